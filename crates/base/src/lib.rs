@@ -1,0 +1,37 @@
+//! Typed ids, pooled lists and control-flow analyses, shared by every stage.
+
+mod dominators;
+mod frequency;
+mod graph;
+mod loops;
+mod pool;
+
+pub use dominators::Dominators;
+pub use frequency::{Frequency, Probability};
+pub use graph::Graph;
+pub use index_vec::{IndexVec, index_vec};
+pub use loops::{Loop, Loops};
+pub use pool::{List, Pool};
+
+/// Declares a `u32` index type that prints by the given format, such as `"b{}"`.
+#[macro_export]
+macro_rules! id {
+    ($(#[$attribute:meta])* $visibility:vis struct $name:ident = $format:literal) => {
+        ::index_vec::define_index_type! {
+            $(#[$attribute])*
+            $visibility struct $name = u32;
+            DISABLE_MAX_INDEX_CHECK = true;
+            DISPLAY_FORMAT = $format;
+            DEBUG_FORMAT = $format;
+        }
+    };
+}
+
+id! {
+    /// A basic block. Each stage numbers its own.
+    pub struct Block = "b{}"
+}
+
+impl Block {
+    pub const ENTRY: Block = Block::from_raw_unchecked(0);
+}

@@ -1,0 +1,104 @@
+//! Many short lists in one allocation.
+
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut, Range};
+
+/// A run of items in a [`Pool`].
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct List<T> {
+    start: u32,
+    len: u32,
+    items: PhantomData<fn() -> T>,
+}
+
+impl<T> List<T> {
+    pub const EMPTY: List<T> = List { start: 0, len: 0, items: PhantomData };
+
+    pub fn len(self) -> usize {
+        self.len as usize
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
+    /// Where the items are in their pool, for tables that run parallel to it.
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+}
+
+impl<T> Clone for List<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for List<T> {}
+
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        List::EMPTY
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Pool<T>(Vec<T>);
+
+impl<T> Pool<T> {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Pool(Vec::with_capacity(capacity))
+    }
+
+    pub fn list(&mut self, items: impl IntoIterator<Item = T>) -> List<T> {
+        let start = self.0.len();
+        self.0.extend(items);
+        self.since(start)
+    }
+
+    /// Adds one item to a list that [`Pool::since`] will close.
+    pub fn push(&mut self, item: T) {
+        self.0.push(item);
+    }
+
+    /// The items added since the pool had `start` of them.
+    pub fn since(&self, start: usize) -> List<T> {
+        List { start: start as u32, len: (self.0.len() - start) as u32, items: PhantomData }
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn items(&self) -> &[T] {
+        &self.0
+    }
+
+    pub fn items_mut(&mut self) -> &mut [T] {
+        &mut self.0
+    }
+}
+
+impl<T> Default for Pool<T> {
+    fn default() -> Self {
+        Pool(Vec::new())
+    }
+}
+
+impl<T> Index<List<T>> for Pool<T> {
+    type Output = [T];
+
+    fn index(&self, list: List<T>) -> &[T] {
+        &self.0[list.range()]
+    }
+}
+
+impl<T> IndexMut<List<T>> for Pool<T> {
+    fn index_mut(&mut self, list: List<T>) -> &mut [T] {
+        &mut self.0[list.range()]
+    }
+}

@@ -1,0 +1,1 @@
+//! The selection DAG: building, combining, legalising and placing.

@@ -1,0 +1,1 @@
+//! Sections, symbols, relocations and unwind tables.

@@ -1,0 +1,1 @@
+//! From syntax trees to RTL and data, with type checks and a source map.

@@ -1,0 +1,1 @@
+//! Liveness, spilling and colouring on SSA form, with an independent checker.

@@ -1,0 +1,1 @@
+//! An incremental SPARC compiler back end.

@@ -1,0 +1,100 @@
+//! Signatures, calls and exception handlers. An aggregate travels as its scalar and vector members.
+
+use base::{List, id};
+
+use crate::{Align, Cell, Expr, Type};
+
+id! {
+    pub struct CallId = "call{}"
+}
+
+id! {
+    pub struct LandingId = "landing{}"
+}
+
+/// Lists in [`crate::Function::params`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Signature {
+    /// At a call, one for each argument, variadic ones too.
+    pub params: List<Param>,
+    pub results: List<Param>,
+    /// For a variadic function, how many parameters come before the `...`.
+    pub fixed: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Param {
+    pub ty: Type,
+    /// How the sender widens a narrow integer to a word.
+    pub extension: Option<Extension>,
+    pub passing: Passing,
+}
+
+impl Param {
+    pub fn plain(ty: Type) -> Param {
+        Param { ty, extension: None, passing: Passing::Plain }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Extension {
+    Sign,
+    Zero,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Passing {
+    Plain,
+    /// A member of a structure passed in registers, so two 32-bit ones may share a slot (LLVM's `inreg`).
+    Packed,
+    /// The address of the memory that receives the result (`sret`).
+    ResultAddress {
+        bytes: u32,
+    },
+    /// The address of an object of which the caller passes a copy (`byval`).
+    Copied {
+        bytes: u32,
+        align: Align,
+    },
+    /// A nested function's static chain (`nest`).
+    StaticChain,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Call {
+    pub callee: Expr,
+    pub signature: Signature,
+    pub arguments: List<Expr>,
+    /// One for each of the signature's results.
+    pub results: List<Cell>,
+    pub tail: Tail,
+    /// As `setjmp` does.
+    pub returns_twice: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Tail {
+    Never,
+    /// The callee does not use the caller's frame, so the call may become a jump if a return follows.
+    Allowed,
+    Required,
+}
+
+/// What an [`crate::Exit::Invoke`] catches. Calls may share one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Landing {
+    /// A word.
+    pub exception: Cell,
+    /// An `i32`: the position, counted from one, of the caught type in [`crate::Function::catch_types`];
+    /// negative for a filter and zero for a cleanup.
+    pub selector: Cell,
+    pub clauses: Vec<Clause>,
+    pub cleanup: bool,
+}
+
+/// Holds indices into [`crate::Function::catch_types`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Clause {
+    Catch(u32),
+    Filter(Vec<u32>),
+}

@@ -1,0 +1,31 @@
+//! Cells: the storage places that effects read and write.
+
+use base::{IndexVec, id};
+
+use crate::Type;
+
+id! {
+    /// A pseudo register of one function. It may be assigned any number of times.
+    pub struct Cell = "c{}"
+}
+
+/// One function's cells.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Cells {
+    types: IndexVec<Cell, Type>,
+}
+
+impl Cells {
+    pub fn new_cell(&mut self, ty: Type) -> Cell {
+        self.types.push(ty)
+    }
+
+    #[inline]
+    pub fn ty(&self, cell: Cell) -> Type {
+        self.types[cell]
+    }
+
+    pub fn count(&self) -> usize {
+        self.types.len()
+    }
+}

@@ -1,0 +1,128 @@
+//! Expressions. They form trees, evaluated left to right; only leaves may be shared.
+
+use base::{Block, List, id};
+
+use crate::{BinaryOp, Cell, Condition, Conversion, NoWrap, Slot, Symbol, Type, UnaryOp, named_enum};
+
+id! {
+    pub struct Expr = "e{}"
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ExprData {
+    pub ty: Type,
+    pub kind: ExprKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ExprKind {
+    /// A scalar integer, held sign-extended from its width: true is -1.
+    Int(i64),
+    /// The bits of a scalar float of at most 64 bits.
+    Float(u64),
+    /// The bits of a scalar integer or float wider than 64: one limb per 64 bits, the lowest first.
+    Wide(List<u64>),
+    Undefined,
+    Cell(Cell),
+    /// A symbol's address; for a thread-local one, this thread's.
+    Symbol(Symbol),
+    /// A block's address, for [`crate::Exit::ComputedJump`].
+    Label(Block),
+    /// The address of an object in the frame.
+    Slot(Slot),
+    Load(Expr, Access),
+    Unary(UnaryOp, Expr),
+    Binary(BinaryOp, NoWrap, Expr, Expr),
+    Convert(Conversion, Expr),
+    /// Ranges of bits, each as its highest and lowest, joined with the first range most significant.
+    Slice(Expr, List<(u32, u32)>),
+    Compare(Condition, Expr, Expr),
+    /// Compares two scalars, and gives the outcome as condition codes.
+    SetFlags(Expr, Expr),
+    ReadFlags(Condition, Expr),
+    /// The condition, then the values if it is true and false; all three are evaluated.
+    /// A vector of conditions chooses lane by lane.
+    Select(Expr, Expr, Expr),
+    /// A vector from its lanes.
+    Vector(List<Expr>),
+    Lane(Expr, u32),
+    /// A vector with one lane replaced.
+    WithLane(Expr, u32, Expr),
+}
+
+/// A power of two, in bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Align(u8);
+
+impl Align {
+    pub const BYTE: Align = Align(0);
+
+    /// The largest power of two that divides `bytes`, up to 2³².
+    pub const fn of(bytes: u64) -> Align {
+        Align((bytes | 1 << 32).trailing_zeros() as u8)
+    }
+
+    pub const fn bytes(self) -> u64 {
+        1 << self.0
+    }
+
+    pub const fn log2(self) -> u32 {
+        self.0 as u32
+    }
+
+    /// What is still known `offset` bytes further on.
+    pub fn at_offset(self, offset: u64) -> Align {
+        self.min(Align::of(offset))
+    }
+
+    pub fn round_up(self, offset: u64) -> u64 {
+        offset.next_multiple_of(self.bytes())
+    }
+}
+
+/// Memory in two different numbered regions does not alias.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Region(pub u8);
+
+impl Region {
+    /// May alias every region.
+    pub const ANY: Region = Region(0);
+
+    pub fn may_alias(self, other: Region) -> bool {
+        self == other || self == Region::ANY || other == Region::ANY
+    }
+}
+
+named_enum! {
+    pub enum Ordering {
+        Relaxed = "relaxed",
+        Acquire = "acquire",
+        Release = "release",
+        AcquireRelease = "acq_rel",
+        Sequential = "seq_cst",
+    }
+}
+
+/// How memory is read or written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub align: Align,
+    pub volatile: bool,
+    pub atomic: Option<Ordering>,
+    pub region: Region,
+}
+
+impl Access {
+    pub fn aligned(align: Align) -> Access {
+        Access { align, ..Access::default() }
+    }
+
+    pub fn at_offset(self, offset: u64) -> Access {
+        Access { align: self.align.at_offset(offset), ..self }
+    }
+
+    /// Neither volatile nor atomic, so it may be removed, merged or split.
+    pub fn is_plain(self) -> bool {
+        !self.volatile && self.atomic.is_none()
+    }
+}

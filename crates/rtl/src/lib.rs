@@ -1,0 +1,32 @@
+//! The register-transfer language: effects that move the values of expressions between cells.
+//!
+//! A [`Function`] holds no text positions and no names, so it stays equal under edits that only rename or
+//! move things. Names live in [`unit`], which says what goes into an object file.
+
+mod annotation;
+mod asm;
+mod call;
+mod cell;
+mod effect;
+mod expr;
+mod function;
+mod operator;
+mod problem;
+mod target;
+mod ty;
+pub mod unit;
+
+pub use annotation::{Annotation, Annotations, Subject};
+pub use asm::{Asm, AsmId, AsmOperand};
+pub use base::Block;
+pub use call::{Call, CallId, Clause, Extension, Landing, LandingId, Param, Passing, Signature, Tail};
+pub use cell::{Cell, Cells};
+pub use effect::{AtomicOp, Case, Effect, Exit, Origin, Primitive, Statement};
+pub use expr::{Access, Align, Expr, ExprData, ExprKind, Ordering, Region};
+pub use function::{
+    Attributes, BlockData, Function, Slot, SlotData, SlotRole, Symbol, SymbolFacts, TlsModel,
+};
+pub use operator::{BinaryOp, Condition, Conversion, FloatCondition, IntCondition, NoWrap, UnaryOp};
+pub use problem::Problem;
+pub use target::{Os, Platform};
+pub use ty::{Class, Type};

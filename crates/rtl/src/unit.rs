@@ -1,0 +1,166 @@
+//! The named things in one object file: functions' headers, data, aliases and declarations.
+
+use std::fmt;
+use std::sync::Arc;
+
+use base::{Block, IndexVec};
+
+use crate::{Align, Symbol};
+
+/// A symbol or section name: any bytes but NUL.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Name(Arc<[u8]>);
+
+impl Name {
+    pub fn new(bytes: impl AsRef<[u8]>) -> Name {
+        Name(bytes.as_ref().into())
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&String::from_utf8_lossy(&self.0))
+    }
+}
+
+impl fmt::Debug for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\"{}\"", self.0.escape_ascii())
+    }
+}
+
+/// What a symbol is to the linker, whether it is defined here or not.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Header {
+    pub name: Name,
+    pub kind: SymbolKind,
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    pub section: Option<Name>,
+    /// The section group that holds the definition.
+    pub comdat: Option<Comdat>,
+    pub align: Align,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SymbolKind {
+    Function,
+    Object,
+    ThreadLocal,
+    /// An alias whose target is a resolver, run when the program is loaded.
+    IndirectFunction,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Linkage {
+    /// Local, and absent from the symbol table where relocations allow it.
+    Private,
+    Internal,
+    Global,
+    Weak,
+    Common,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Visibility {
+    Default,
+    Hidden,
+    Protected,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Comdat {
+    pub signature: Name,
+    /// Whether the linker keeps only one group with this signature.
+    pub deduplicate: bool,
+}
+
+/// The names behind the numbers in one function's RTL.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Bindings {
+    pub symbols: IndexVec<Symbol, Reference>,
+    /// The targets of the function's computed jumps, which [`Reference::Label`] may name.
+    pub labels: Vec<(Name, Block)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Reference {
+    Symbol(Name),
+    /// A block of a function. One that no computed jump reaches stands for the function's start.
+    Label {
+        function: Name,
+        label: Name,
+    },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Data {
+    pub read_only: bool,
+    /// Its address has no meaning, so the linker may merge it with equal data.
+    pub mergeable: bool,
+    /// For an array of integers, the size of one, which decides whether it can merge as a string.
+    pub element_bytes: Option<u32>,
+    pub pieces: Vec<Piece>,
+}
+
+impl Data {
+    pub fn bytes(&self) -> u64 {
+        self.pieces.iter().map(Piece::bytes).sum()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Piece {
+    Bytes(Vec<u8>),
+    Zeros(u64),
+    /// `target - minus + addend`, in a field of 1, 2, 4 or 8 bytes that need not be aligned.
+    Address {
+        bytes: u8,
+        target: Reference,
+        minus: Option<Reference>,
+        addend: i64,
+    },
+}
+
+impl Piece {
+    pub fn bytes(&self) -> u64 {
+        match self {
+            Piece::Bytes(bytes) => bytes.len() as u64,
+            Piece::Zeros(count) => *count,
+            Piece::Address { bytes, .. } => u64::from(*bytes),
+        }
+    }
+}
+
+/// Everything at the top level but a function's definition.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Global {
+    /// Defined elsewhere. It reaches the symbol table only if something uses it.
+    Declaration(Header),
+    Data(Header, Data),
+    Alias {
+        header: Header,
+        target: Name,
+        offset: i64,
+    },
+    Constructors(Vec<Initializer>),
+    Destructors(Vec<Initializer>),
+    /// Symbols that the linker must keep even if nothing uses them.
+    Retained(Vec<Name>),
+    /// Lines of module-level assembly.
+    Assembly(Box<str>),
+    SourceFile(Name),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Initializer {
+    /// Lower runs first; 65535 is the default.
+    pub priority: u16,
+    pub function: Name,
+    /// The entry is dropped along with this symbol's section group.
+    pub associated: Option<Name>,
+}

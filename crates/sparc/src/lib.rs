@@ -1,0 +1,1 @@
+//! SPARC registers, ABIs, selection, frames, delay slots and encoding.

@@ -1,0 +1,1 @@
+//! Outlines, lexers and error-tolerant parsers.
