@@ -15,6 +15,7 @@ mod problem;
 mod target;
 mod ty;
 pub mod unit;
+mod verify;
 
 pub use annotation::{Annotation, Annotations, Subject};
 pub use asm::{Asm, AsmId, AsmOperand};
@@ -30,3 +31,4 @@ pub use operator::{BinaryOp, Condition, Conversion, FloatCondition, IntCondition
 pub use problem::Problem;
 pub use target::{Os, Platform};
 pub use ty::{Class, Type};
+pub use verify::verify;
