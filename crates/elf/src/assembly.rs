@@ -1,0 +1,107 @@
+//! What assembly text adds to a unit, once assembled.
+//!
+//! A statement of inline assembly becomes a small [`Code`] of its own, which [`Code::place`] merges into its
+//! function's. Module-level assembly becomes a [`Code`] with no words.
+
+use rtl::unit::{Comdat, Name, SymbolKind, Visibility};
+
+use crate::{Code, NameId, Relocation, Target};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Directives {
+    pub fragments: Vec<Fragment>,
+    /// In the order written.
+    pub symbols: Vec<(NameId, SymbolDirective)>,
+}
+
+/// A run of bytes for some section.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Fragment {
+    /// `None` is the function's own section, after the function.
+    pub section: Option<SectionRequest>,
+    pub align_log2: u8,
+    pub bytes: Vec<u8>,
+    /// How many zeros follow the bytes.
+    pub zeros: u32,
+    /// Each with the target to subtract, if its value is a difference.
+    pub relocations: Vec<(Relocation, Option<Target>)>,
+}
+
+/// The arguments of `.section`. What is left out follows from the name, or from an earlier request.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SectionRequest {
+    pub name: Name,
+    /// ELF's `sh_flags`.
+    pub flags: Option<u32>,
+    /// ELF's `sh_type`.
+    pub kind: Option<u32>,
+    pub entry_bytes: u32,
+    pub group: Option<Comdat>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SymbolDirective {
+    /// A label, or `.set` to an address.
+    Define {
+        target: Target,
+        addend: i64,
+    },
+    /// `.set` to a number.
+    Absolute(i64),
+    Common {
+        bytes: u64,
+        align_log2: u8,
+    },
+    Global,
+    Weak,
+    Local,
+    Visibility(Visibility),
+    Kind(SymbolKind),
+    Size(u64),
+    /// `.symver`: gives the symbol a second name, such as `name@VERSION`.
+    Version(NameId),
+}
+
+impl Code {
+    /// Takes over all that an assembled statement holds but its words, which the caller puts at `offset`.
+    /// `label_offset` says where each of its [`Target::Label`]s is.
+    pub fn place(&mut self, statement: &Code, offset: u32, label_offset: impl Fn(u32) -> u32) {
+        let first_name = self.names.len();
+        let first_fragment = self.directives.as_ref().map_or(0, |own| own.fragments.len() as u16);
+        let retarget = |target| match target {
+            Target::Named(name) => Target::Named(name + first_name),
+            Target::Code(within) => Target::Code(offset + within),
+            Target::Label(label) => Target::Code(label_offset(label)),
+            Target::Fragment { fragment, offset } => {
+                Target::Fragment { fragment: first_fragment + fragment, offset }
+            }
+            Target::Symbol(_) | Target::Constant(_) | Target::JumpTable(_) => target,
+        };
+
+        self.names.extend(statement.names.iter().cloned());
+        self.align_log2 = self.align_log2.max(statement.align_log2);
+        self.global_registers |= statement.global_registers;
+        self.relocations.extend(statement.relocations.iter().map(|relocation| Relocation {
+            offset: offset + relocation.offset,
+            target: retarget(relocation.target),
+            ..*relocation
+        }));
+
+        let Some(mut directives) = statement.directives.clone() else { return };
+        for (relocation, minus) in directives.fragments.iter_mut().flat_map(|each| &mut each.relocations) {
+            relocation.target = retarget(relocation.target);
+            *minus = minus.map(retarget);
+        }
+        for (name, directive) in &mut directives.symbols {
+            *name += first_name;
+            match directive {
+                SymbolDirective::Define { target, .. } => *target = retarget(*target),
+                SymbolDirective::Version(versioned) => *versioned += first_name,
+                _ => {}
+            }
+        }
+        let own = self.directives.get_or_insert_default();
+        own.fragments.append(&mut directives.fragments);
+        own.symbols.append(&mut directives.symbols);
+    }
+}

@@ -1,0 +1,180 @@
+//! One function's machine code. It holds no position in the object and none of the unit's names, so it
+//! stays valid while the rest of the unit changes. Offsets count bytes from the function's start.
+
+use base::{Block, IndexVec, id};
+use rtl::unit::Name;
+use rtl::{Clause, Origin, Symbol};
+
+use crate::RelocationKind;
+use crate::assembly::Directives;
+
+id! {
+    /// An entry of [`Code::names`].
+    pub struct NameId = "name{}"
+}
+
+id! {
+    /// An entry of a function's constant pool.
+    pub struct ConstantId = "const{}"
+}
+
+id! {
+    pub struct JumpTable = "table{}"
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Code {
+    /// A field that a relocation fills is zero.
+    pub words: Vec<u32>,
+    /// In any order.
+    pub relocations: Vec<Relocation>,
+    /// The least alignment of the first word, as a power of two, if inline assembly asks for one.
+    pub align_log2: u8,
+    /// Run-time routines, well-known symbols and names written in inline assembly.
+    pub names: IndexVec<NameId, Name>,
+    pub constants: IndexVec<ConstantId, Constant>,
+    /// The offset that each entry leads to. In memory an entry is 32 bits: its target's address minus the
+    /// table's.
+    pub jump_tables: IndexVec<JumpTable, Vec<u32>>,
+    /// The offsets of the RTL blocks whose addresses are taken.
+    pub block_offsets: Vec<(Block, u32)>,
+    /// Sorted by offset; [`Frame::ENTRY`] holds until the first. `None` leaves the function out of `.eh_frame`.
+    pub frame_rows: Option<Vec<FrameRow>>,
+    pub exceptions: Option<Box<Exceptions>>,
+    /// What inline assembly put in other sections or said about symbols.
+    pub directives: Option<Box<Directives>>,
+    /// Sorted by offset. Each origin holds until the next.
+    pub origins: Vec<(u32, Origin)>,
+    /// The fixed part of the frame.
+    pub frame_bytes: u64,
+    /// Whether any path takes a register window.
+    pub windowed: bool,
+    pub global_registers: GlobalRegisters,
+}
+
+impl Code {
+    pub fn bytes(&self) -> u32 {
+        self.words.len() as u32 * 4
+    }
+
+    /// The target for a symbol that RTL does not number, such as `memcpy` or `_GLOBAL_OFFSET_TABLE_`.
+    pub fn named(&mut self, name: impl AsRef<[u8]>) -> Target {
+        let known = self.names.position(|other| other.bytes() == name.as_ref());
+        Target::Named(known.unwrap_or_else(|| self.names.push(Name::new(name))))
+    }
+
+    /// The source instruction of the word at an offset.
+    pub fn origin_at(&self, offset: u32) -> Origin {
+        let after = self.origins.partition_point(|&(start, _)| start <= offset);
+        self.origins[..after].last().map_or(Origin::HEADER, |&(_, origin)| origin)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Relocation {
+    pub offset: u32,
+    pub kind: RelocationKind,
+    pub target: Target,
+    pub addend: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    /// Named by [`rtl::unit::Bindings`].
+    Symbol(Symbol),
+    Named(NameId),
+    Constant(ConstantId),
+    JumpTable(JumpTable),
+    /// An offset in this function.
+    Code(u32),
+    /// An offset in one of [`Directives::fragments`].
+    Fragment {
+        fragment: u16,
+        offset: u32,
+    },
+    /// A label operand of `asm goto`, until [`Code::place`] makes it an offset.
+    Label(u32),
+}
+
+/// A read-only value that is aligned to its size, and that the linker may share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    Word(u32),
+    Double(u64),
+    /// The more significant half comes first.
+    Quad([u64; 2]),
+}
+
+/// From `offset` on, the unwinder finds the caller as `frame` says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FrameRow {
+    pub offset: u32,
+    pub frame: Frame,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Frame {
+    /// In the caller's window, with `%sp` lowered by `stack_bytes` and the call's address in the integer
+    /// register of this number.
+    Leaf { stack_bytes: u32, return_register: u8 },
+    /// After `save`.
+    Window,
+}
+
+impl Frame {
+    /// As on entry: `%sp` is the caller's, and `%o7` holds the call's address.
+    pub const ENTRY: Frame = Frame::Leaf { stack_bytes: 0, return_register: 15 };
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Exceptions {
+    pub personality: Symbol,
+    /// Every call, with a handler or without, sorted by offset.
+    pub calls: Vec<CallSite>,
+    pub actions: Vec<Actions>,
+    /// As [`rtl::Function::catch_types`].
+    pub catch_types: Vec<Option<Symbol>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CallSite {
+    /// Of the `call` or `jmpl` itself.
+    pub offset: u32,
+    pub handler: Option<Handler>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Handler {
+    /// The offset at which the unwinder resumes, which is never zero.
+    pub landing_pad: u32,
+    /// An index into [`Exceptions::actions`].
+    pub actions: u32,
+}
+
+/// What a landing pad is entered for, as in [`rtl::Landing`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Actions {
+    pub clauses: Vec<Clause>,
+    pub cleanup: bool,
+}
+
+/// A set of `%g` registers: bit `n` stands for `%gn`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct GlobalRegisters(pub u8);
+
+impl GlobalRegisters {
+    /// Takes the number of any integer register, and ignores those that are not global.
+    pub fn insert(&mut self, number: u8) {
+        self.0 |= 1u8.checked_shl(number.into()).unwrap_or(0);
+    }
+
+    pub fn contains(self, number: u8) -> bool {
+        self.0 >> number & 1 != 0
+    }
+}
+
+impl std::ops::BitOrAssign for GlobalRegisters {
+    fn bitor_assign(&mut self, other: GlobalRegisters) {
+        self.0 |= other.0;
+    }
+}

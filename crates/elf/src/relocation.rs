@@ -1,0 +1,121 @@
+//! The SPARC relocations: one row each, read by the object writer, the listing and the assembler.
+
+/// The part of an instruction or datum that a relocation fills.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Field {
+    /// So many bytes of data.
+    Data(u8),
+    /// The immediate of `sethi`.
+    Imm22,
+    /// The signed immediate of an arithmetic or memory instruction.
+    Simm13,
+    /// A narrower immediate in the instruction's lowest bits.
+    Low(u8),
+    /// A distance in words, of so many bits.
+    Displacement(u8),
+    /// Nothing: the relocation only tells the linker what the instruction is for.
+    Marker,
+}
+
+macro_rules! relocations {
+    ($($(#[$attribute:meta])* $name:ident = $number:literal, $field:expr $(, $operator:literal)?;)*) => {
+        /// The discriminants are the psABI's numbers.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[repr(u8)]
+        pub enum RelocationKind {
+            $($(#[$attribute])* $name = $number,)*
+        }
+
+        impl RelocationKind {
+            pub const ALL: &[RelocationKind] = &[$(RelocationKind::$name),*];
+
+            pub fn field(self) -> Field {
+                use Field::*;
+                match self {
+                    $(RelocationKind::$name => $field,)*
+                }
+            }
+
+            /// Its name in assembly, as the `hi` of `%hi(x)`. Without one, the bare address stands for it.
+            pub fn operator(self) -> Option<&'static str> {
+                match self {
+                    $(RelocationKind::$name => None$(.or(Some($operator)))?,)*
+                }
+            }
+        }
+    };
+}
+
+relocations! {
+    Data8 = 1, Data(1);
+    Data16 = 2, Data(2);
+    Data32 = 3, Data(4);
+    Data64 = 32, Data(8);
+    Unaligned16 = 55, Data(2);
+    Unaligned32 = 23, Data(4);
+    Unaligned64 = 54, Data(8);
+    Disp8 = 4, Data(1), "r_disp8";
+    Disp16 = 5, Data(2), "r_disp16";
+    Disp32 = 6, Data(4), "r_disp32";
+    Disp64 = 46, Data(8), "r_disp64";
+    TlsDtpoff32 = 76, Data(4), "r_tls_dtpoff32";
+    TlsDtpoff64 = 77, Data(8), "r_tls_dtpoff64";
+
+    /// `call`, in absolute code.
+    Wdisp30 = 7, Displacement(30);
+    /// `call`, in position-independent code.
+    Wplt30 = 18, Displacement(30);
+    Wdisp22 = 8, Displacement(22);
+    Wdisp19 = 41, Displacement(19);
+    Wdisp16 = 40, Displacement(16);
+
+    Imm22 = 10, Imm22;
+    Simm13 = 11, Simm13;
+    Simm11 = 31, Low(11);
+    Simm10 = 30, Low(10);
+    Imm7 = 43, Low(7);
+    Imm6 = 45, Low(6);
+    Imm5 = 44, Low(5);
+
+    Hi22 = 9, Imm22, "hi";
+    Lo10 = 12, Simm13, "lo";
+    Hh22 = 34, Imm22, "hh";
+    Hm10 = 35, Simm13, "hm";
+    Lm22 = 36, Imm22, "lm";
+    H44 = 50, Imm22, "h44";
+    M44 = 51, Simm13, "m44";
+    L44 = 52, Simm13, "l44";
+    Hix22 = 48, Imm22, "hix";
+    Lox10 = 49, Simm13, "lox";
+    Pc22 = 17, Imm22, "pc22";
+    Pc10 = 16, Simm13, "pc10";
+
+    Got22 = 15, Imm22, "got22";
+    Got10 = 13, Simm13, "got10";
+    /// In position-independent assembly, the bare address.
+    Got13 = 14, Simm13;
+    GotdataOpHix22 = 82, Imm22, "gdop_hix22";
+    GotdataOpLox10 = 83, Simm13, "gdop_lox10";
+    GotdataOp = 84, Marker, "gdop";
+
+    TlsGdHi22 = 56, Imm22, "tgd_hi22";
+    TlsGdLo10 = 57, Simm13, "tgd_lo10";
+    TlsGdAdd = 58, Marker, "tgd_add";
+    /// The only relocation of a `call` to `__tls_get_addr`; its target is the variable.
+    TlsGdCall = 59, Marker, "tgd_call";
+    TlsLdmHi22 = 60, Imm22, "tldm_hi22";
+    TlsLdmLo10 = 61, Simm13, "tldm_lo10";
+    TlsLdmAdd = 62, Marker, "tldm_add";
+    /// As [`RelocationKind::TlsGdCall`].
+    TlsLdmCall = 63, Marker, "tldm_call";
+    TlsLdoHix22 = 64, Imm22, "tldo_hix22";
+    TlsLdoLox10 = 65, Simm13, "tldo_lox10";
+    TlsLdoAdd = 66, Marker, "tldo_add";
+    TlsIeHi22 = 67, Imm22, "tie_hi22";
+    TlsIeLo10 = 68, Simm13, "tie_lo10";
+    TlsIeLd = 69, Marker, "tie_ld";
+    TlsIeLdx = 70, Marker, "tie_ldx";
+    TlsIeAdd = 71, Marker, "tie_add";
+    TlsLeHix22 = 72, Imm22, "tle_hix22";
+    TlsLeLox10 = 73, Simm13, "tle_lox10";
+}

@@ -1,0 +1,34 @@
+//! All that goes into one object file.
+
+use rtl::Platform;
+use rtl::unit::{Bindings, Global, Header};
+
+use crate::Code;
+
+#[derive(Clone, Debug)]
+pub struct Unit<'a> {
+    pub options: Options,
+    /// In the order in which they are laid out.
+    pub functions: Vec<Function<'a>>,
+    /// The text of [`Global::Assembly`] is not read here.
+    pub globals: Vec<&'a Global>,
+    /// The module-level assembly, assembled.
+    pub assembly: Option<&'a Code>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Function<'a> {
+    pub header: &'a Header,
+    pub bindings: &'a Bindings,
+    pub code: &'a Code,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Options {
+    pub platform: Platform,
+    /// Whether the processor has the V9 instructions, which makes a 32-bit object a V8+ one.
+    pub v9: bool,
+    pub position_independent: bool,
+    pub function_sections: bool,
+    pub data_sections: bool,
+}
