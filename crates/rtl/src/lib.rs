@@ -11,6 +11,7 @@ mod effect;
 mod expr;
 mod function;
 mod operator;
+pub mod print;
 mod problem;
 mod target;
 mod ty;

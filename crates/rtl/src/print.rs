@@ -1,0 +1,253 @@
+//! RTL as text, in the `.rtl` language.
+//!
+//! ```text
+//! export fn dot(a: i64, b: i64, n: i64) -> f64 {
+//!     sum: f64 := 0.0
+//!     if n == 0 goto done  @branch_prob(1/16)
+//!   loop:  @execution_freq(100)
+//!     sum := sum + mem.f64[a] * mem.f64[b]
+//!     a, b, n := a + 8, b + 8, n - 1
+//!     if n != 0 goto loop
+//!   done:
+//!     return sum
+//! }
+//! ```
+//!
+//! The text says everything but origins, and can be read in only one way:
+//!
+//! - A cell's type is written where the cell is first assigned, and holds for the whole function.
+//! - A literal takes the type that its place demands. Where none is demanded it has a suffix: `5_i32`.
+//! - Infix operators serve integers and floats alike, and bind as in Rust. Letters that touch one belong to
+//!   it: `u` makes it unsigned, and `nsw`, `nuw` or `nw` promise no signed, no unsigned or no wrapping at all.
+//! - Every other operator is written `name(operands; options)`. A symbol follows `&` or `call`, so no name of
+//!   an operator is reserved.
+//! - A block without an exit falls into the next one.
+
+mod effects;
+mod exprs;
+mod names;
+mod unit;
+
+use std::fmt::{Display, Write};
+
+use base::{IndexVec, index_vec};
+
+pub use self::names::Names;
+use self::names::{Spellings, quoted, symbol_name};
+pub use self::unit::global;
+use crate::{
+    Align, Annotation, Block, Cell, Clause, ExprKind, Extension, Function, Param, Passing, Signature,
+    SlotRole, Subject, Symbol, SymbolFacts,
+};
+
+/// Prints a function that passes [`crate::verify`].
+pub fn function(function: &Function, names: &Names<'_>) -> String {
+    let mut printer = Printer {
+        function,
+        names: Spellings::new(function, names),
+        typed: index_vec![false; function.cells.count()],
+    };
+    let head = printer.head(names);
+    let mut declarations = printer.declarations(names);
+    let body = printer.body();
+    declarations.extend(printer.unassigned_cells());
+    let declarations: String = declarations.iter().map(|line| format!("    {line}\n")).collect();
+    format!("{head} {{\n{declarations}{body}}}\n")
+}
+
+struct Printer<'a> {
+    function: &'a Function,
+    names: Spellings,
+    /// The cells whose types have been written.
+    typed: IndexVec<Cell, bool>,
+}
+
+impl Printer<'_> {
+    fn head(&mut self, names: &Names<'_>) -> String {
+        let function = self.function;
+        let cells = function.param_cells.iter().map(|&cell| self.assigned(cell)).collect();
+        let (params, results) = (self.params(function.signature, cells), self.results(function.signature));
+        let name = names.header.map_or("fn function".into(), |header| unit::introduction(header, "fn"));
+        let placement = names.header.map(unit::placement).unwrap_or_default();
+        let annotations = self.annotations(Subject::Function);
+        format!("{name}({params}){results}{placement}{}{}", self.attributes(), spaced(" ", &annotations))
+    }
+
+    fn attributes(&self) -> String {
+        let attributes = &self.function.attributes;
+        let switches = [
+            (attributes.keeps_frame_pointer, " @keeps_frame_pointer"),
+            (attributes.naked, " @naked"),
+            (attributes.needs_unwind_table, " @unwind_table"),
+            (attributes.optimize_for_size, " @optimize_for_size"),
+            (attributes.no_jump_tables, " @no_jump_tables"),
+        ];
+        let settings = [("cpu", &attributes.cpu), ("features", &attributes.features)]
+            .into_iter()
+            .filter_map(|(name, value)| Some(format!(" @{name}({})", quoted(value.as_ref()?.as_bytes()))));
+        chosen(switches).chain(settings).collect()
+    }
+
+    /// Parameters or arguments, each with how it is passed. The variadic ones follow `...`.
+    fn params(&self, signature: Signature, mut values: Vec<String>) -> String {
+        for (value, param) in values.iter_mut().zip(&self.function.params[signature.params]) {
+            value.push_str(&passing(param));
+        }
+        if let Some(fixed) = signature.fixed {
+            values.insert(fixed as usize, "...".into());
+        }
+        commas(values)
+    }
+
+    fn results(&self, signature: Signature) -> String {
+        let results = self.function.params[signature.results].iter();
+        spaced(" -> ", &commas(results.map(|result| format!("{}{}", result.ty, passing(result)))))
+    }
+
+    fn declarations(&mut self, names: &Names<'_>) -> Vec<String> {
+        let function = self.function;
+        let mut lines = self.symbol_facts();
+        for (slot, data) in function.slots.iter_enumerated() {
+            let keyword = if data.role == SlotRole::Guard { "guard slot" } else { "slot" };
+            lines.push(format!("{keyword} {}[{}] {}", self.names.slots[slot], data.bytes, align(data.align)));
+        }
+        for (name, block) in names.bindings.iter().flat_map(|bindings| &bindings.labels) {
+            lines.push(format!("export {} as {}", self.names.blocks[*block], symbol_name(name)));
+        }
+        if let Some(personality) = function.personality {
+            lines.push(format!("personality {}", self.names.symbols[personality]));
+        }
+        if !function.catch_types.is_empty() {
+            lines.push(format!("catch_types {}", self.catch_types(0..function.catch_types.len() as u32)));
+        }
+        for (id, landing) in function.landings.iter_enumerated() {
+            let (exception, selector) = (self.assigned(landing.exception), self.assigned(landing.selector));
+            let clauses = landing.clauses.iter().map(|clause| match clause {
+                Clause::Catch(index) => format!("catch({})", self.catch_types([*index])),
+                Clause::Filter(indices) => format!("filter({})", self.catch_types(indices.iter().copied())),
+            });
+            let clauses = commas(clauses.chain(chosen([(landing.cleanup, "cleanup")])));
+            lines.push(format!("landing {id}({exception}, {selector}){}", spaced(" ", &clauses)));
+        }
+        lines
+    }
+
+    /// One `use` line for each set of facts, other than none at all.
+    fn symbol_facts(&self) -> Vec<String> {
+        let mut groups: Vec<(SymbolFacts, Vec<Symbol>)> = Vec::new();
+        for (symbol, &facts) in self.function.symbols.iter_enumerated() {
+            match groups.iter_mut().find(|(other, _)| *other == facts) {
+                Some((_, symbols)) => symbols.push(symbol),
+                None => groups.push((facts, vec![symbol])),
+            }
+        }
+        groups.retain(|(facts, _)| *facts != SymbolFacts::default());
+        let line = |(facts, symbols): (SymbolFacts, Vec<Symbol>)| {
+            let words = chosen([(facts.local, "local"), (facts.weak, "weak")])
+                .chain(facts.tls.map(|model| model.name().into()))
+                .chain((facts.align != Align::BYTE).then(|| align(facts.align)));
+            let symbols = commas(symbols.iter().map(|&symbol| &self.names.symbols[symbol]));
+            format!("use {symbols} as {}", commas(words))
+        };
+        groups.into_iter().map(line).collect()
+    }
+
+    fn catch_types(&self, indices: impl IntoIterator<Item = u32>) -> String {
+        commas(indices.into_iter().map(|index| match self.function.catch_types[index as usize] {
+            Some(symbol) => &self.names.symbols[symbol],
+            None => "any",
+        }))
+    }
+
+    fn body(&mut self) -> String {
+        let function = self.function;
+        let mut text = String::new();
+        for (block, data) in function.blocks.iter_enumerated() {
+            let annotations = self.annotations(Subject::Block(block));
+            if block != Block::ENTRY || !annotations.is_empty() || self.entry_is_named() {
+                _ = writeln!(text, "  {}:{}", self.names.blocks[block], spaced("  ", &annotations));
+            }
+            for statement in &function.statements[data.statements] {
+                let annotations = self.annotations(Subject::Statement(statement.origin));
+                _ = writeln!(text, "    {}{}", self.effect(statement.effect), spaced("  ", &annotations));
+            }
+            let annotations = self.annotations(Subject::Exit(block));
+            if data.exit != crate::Exit::Jump(block + 1) || !annotations.is_empty() {
+                _ = writeln!(text, "    {}{}", self.exit(block, data.exit), spaced("  ", &annotations));
+            }
+        }
+        text
+    }
+
+    fn entry_is_named(&self) -> bool {
+        !self.function.graph().predecessors(Block::ENTRY).is_empty()
+            || self.function.exprs.iter().any(|expr| expr.kind == ExprKind::Label(Block::ENTRY))
+    }
+
+    fn unassigned_cells(&mut self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for expr in &self.function.exprs {
+            if let ExprKind::Cell(cell) = expr.kind
+                && !self.typed[cell]
+            {
+                lines.push(format!("cell {}", self.assigned(cell)));
+            }
+        }
+        lines
+    }
+
+    /// A cell where it receives a value.
+    fn assigned(&mut self, cell: Cell) -> String {
+        let name = &self.names.cells[cell];
+        if std::mem::replace(&mut self.typed[cell], true) {
+            return name.clone();
+        }
+        let annotations = self.annotations(Subject::Cell(cell));
+        format!("{name}: {}{}", self.function.cells.ty(cell), spaced(" ", &annotations))
+    }
+
+    fn annotations(&self, subject: Subject) -> String {
+        let texts = self.function.annotations.on(subject).map(|annotation| match annotation {
+            Annotation::BranchProb(weights) => match **weights {
+                [first, second] => format!("@branch_prob({first}/{})", u64::from(first) + u64::from(second)),
+                _ => format!("@branch_prob({})", commas(weights)),
+            },
+            Annotation::ExecutionFreq(frequency) => format!("@execution_freq({})", frequency.get()),
+            Annotation::NoOptimization => "@no_optimization".into(),
+        });
+        texts.collect::<Vec<_>>().join(" ")
+    }
+}
+
+fn passing(param: &Param) -> String {
+    let extension = match param.extension {
+        None => "",
+        Some(Extension::Sign) => " sext",
+        Some(Extension::Zero) => " zext",
+    };
+    match param.passing {
+        Passing::Plain => extension.into(),
+        Passing::Packed => format!("{extension} packed"),
+        Passing::ResultAddress { bytes } => format!("{extension} result_address({bytes})"),
+        Passing::Copied { bytes, align: to } => format!("{extension} copied({bytes}; {})", align(to)),
+        Passing::StaticChain => format!("{extension} static_chain"),
+    }
+}
+
+fn align(align: Align) -> String {
+    format!("align {}", align.bytes())
+}
+
+fn commas(items: impl IntoIterator<Item: Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// The text after its separator, or nothing if it is empty.
+fn spaced(separator: &str, text: &str) -> String {
+    if text.is_empty() { String::new() } else { format!("{separator}{text}") }
+}
+
+/// The words whose conditions hold.
+fn chosen<const N: usize>(words: [(bool, &str); N]) -> impl Iterator<Item = String> {
+    words.into_iter().filter(|(holds, _)| *holds).map(|(_, word)| word.into())
+}
