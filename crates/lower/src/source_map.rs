@@ -1,0 +1,50 @@
+//! Where the parts of a function's RTL came from. Ranges count from the start of the item.
+
+use std::ops::Range;
+
+use base::{Block, IndexVec};
+use rtl::{Cell, Origin, Problem};
+use syntax::llvm::escaped_offset;
+use syntax::{Diagnostic, TextRange, TextSize};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SourceMap {
+    /// The function's name for [`Origin::HEADER`], and then each instruction.
+    pub origins: IndexVec<Origin, TextRange>,
+    /// The parameters, and then the results of instructions.
+    pub values: Vec<ValueSource>,
+    /// The blocks of the text. Those that lowering adds come after them.
+    pub labels: IndexVec<Block, LabelSource>,
+    /// The string token of each piece of inline assembly, in order.
+    pub templates: Vec<(Origin, TextRange)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ValueSource {
+    /// The name at its definition; for an unnamed value, an empty range where the name would be.
+    pub name: TextRange,
+    pub origin: Origin,
+    /// One cell for each scalar or vector member.
+    pub cells: Range<Cell>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LabelSource {
+    /// With its colon; for an unnamed block, an empty range at its start.
+    pub name: TextRange,
+}
+
+impl SourceMap {
+    /// Places what a later stage found. `item` is the function's text.
+    pub fn locate(&self, problem: &Problem, item: &str) -> Diagnostic {
+        let template = self.templates.iter().find(|(origin, _)| *origin == problem.origin);
+        let range = match template.zip(problem.template_offset) {
+            Some((&(_, string), offset)) => {
+                let at = |offset| TextSize::new(escaped_offset(&item[string], offset) as u32);
+                TextRange::new(at(offset as usize), at(offset as usize + 1)) + string.start()
+            }
+            None => self.origins[problem.origin],
+        };
+        Diagnostic::new(range, problem.message.clone())
+    }
+}

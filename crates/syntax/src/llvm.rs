@@ -1,0 +1,23 @@
+//! LLVM IR.
+//!
+//! [`outline`] cuts a file into items without parsing them. [`parse`] finds one item's tokens, blocks and
+//! instructions. An instruction stays a flat run of tokens, which lowering reads through a [`Cursor`];
+//! [`Parse::syntax`] gives the same structure as a lossless tree.
+
+pub mod ast;
+mod cursor;
+mod kind;
+mod lexer;
+mod outline;
+mod parser;
+mod skip;
+mod text;
+mod tree;
+
+pub use cursor::Cursor;
+pub use kind::SyntaxKind;
+pub use lexer::Token;
+pub use outline::{Item, ItemKind, Namespace, Splice, outline, reoutline};
+pub use parser::{Parse, parse, parse_shallow};
+pub use text::{Name, escaped_offset, key, unescape};
+pub use tree::{Llvm, SyntaxNode, SyntaxToken};

@@ -1,0 +1,176 @@
+//! Tokens. White space and comments are the gaps between them.
+
+use super::SyntaxKind::{self, *};
+use super::skip::{self, is_name_byte, name_end};
+use crate::TextRange;
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Token {
+    pub kind: SyntaxKind,
+    pub(super) start: u32,
+    pub(super) end: u32,
+}
+
+impl Token {
+    #[inline]
+    pub fn range(self) -> TextRange {
+        TextRange::new(self.start.into(), self.end.into())
+    }
+
+    #[inline]
+    pub fn text(self, source: &str) -> &str {
+        &source[self.start as usize..self.end as usize]
+    }
+
+    /// Whether only indentation comes before it on its line.
+    pub(super) fn starts_line(self, source: &str) -> bool {
+        source[..self.start as usize].trim_end_matches([' ', '\t']).ends_with(['\n', '\r'])
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Lexer<'a> {
+    text: &'a [u8],
+    pub(super) position: usize,
+}
+
+impl<'a> Lexer<'a> {
+    pub(super) fn new(text: &'a str, position: usize) -> Lexer<'a> {
+        Lexer { text: text.as_bytes(), position }
+    }
+
+    /// The next token that is not a comment; at the end of the text, an empty [`End`].
+    #[inline(always)]
+    pub(super) fn next_token(&mut self) -> Token {
+        loop {
+            let token = self.next_token_or_comment();
+            if token.kind != Comment {
+                return token;
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn next_token_or_comment(&mut self) -> Token {
+        let mut start = self.position;
+        while matches!(self.text.get(start), Some(b' ' | b'\t'..=b'\r')) {
+            start += 1;
+        }
+        let (kind, end) = token_at(self.text, start);
+        self.position = end;
+        Token { kind, start: start as u32, end: end as u32 }
+    }
+}
+
+#[inline(always)]
+fn token_at(text: &[u8], start: usize) -> (SyntaxKind, usize) {
+    let Some(&first) = text.get(start) else { return (End, start) };
+    let next = start + 1;
+    match first {
+        b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'.' => word(text, start),
+        b'0'..=b'9' | b'-' | b'+' => number(text, start),
+        b'%' => name(LocalName, text, next),
+        b'@' => name(GlobalName, text, next),
+        b'^' => name(SummaryName, text, next),
+        b'$' => or_label(name(ComdatName, text, next), text),
+        b'"' => or_label(string(Quoted, text, start), text),
+        b'!' => match name_end(text, next) {
+            end if end > next => (MetadataName, end),
+            _ => (Bang, next),
+        },
+        b'#' if text.get(next).is_some_and(u8::is_ascii_digit) => (GroupName, name_end(text, next)),
+        b'#' if text[next..].starts_with(b"dbg_") => (RecordName, name_end(text, next)),
+        b';' => (Comment, skip::line_end(text, next)),
+        b'/' if text.get(next) == Some(&b'*') => match skip::block_comment_end(text, start) {
+            Some(end) => (Comment, end),
+            None => (UnclosedComment, text.len()),
+        },
+        b'=' => (Equals, next),
+        b',' => (Comma, next),
+        b'*' => (Star, next),
+        b'|' => (Bar, next),
+        b':' => (Colon, next),
+        b'(' => (OpenParen, next),
+        b')' => (CloseParen, next),
+        b'[' => (OpenBracket, next),
+        b']' => (CloseBracket, next),
+        b'{' => (OpenBrace, next),
+        b'}' => (CloseBrace, next),
+        b'<' => (OpenAngle, next),
+        b'>' => (CloseAngle, next),
+        0x80.. if text[start..].starts_with(BYTE_ORDER_MARK) => (Comment, start + BYTE_ORDER_MARK.len()),
+        0x80.. => or_label((Word, name_end(text, next)), text),
+        _ => (Stray, next),
+    }
+}
+
+#[inline(always)]
+fn word(text: &[u8], start: usize) -> (SyntaxKind, usize) {
+    let end = name_end(text, start + 1);
+    let kind = match &text[start..end] {
+        [b'i', b'0'..=b'9', rest @ ..] if rest.iter().all(u8::is_ascii_digit) => IntType,
+        [b'u' | b's', b'0', b'x', digits @ ..] if are_digits(digits, 16) => Integer,
+        b"..." => Ellipsis,
+        word => SyntaxKind::of_word(word),
+    };
+    or_label((kind, end), text)
+}
+
+#[inline(always)]
+fn number(text: &[u8], start: usize) -> (SyntaxKind, usize) {
+    let mut end = start + 1;
+    while text.get(end).is_some_and(u8::is_ascii_digit) {
+        end += 1;
+    }
+    if text[end - 1].is_ascii_digit() && !text.get(end).is_some_and(|&byte| is_name_byte(byte)) {
+        return or_label((Integer, end), text);
+    }
+    end = name_end(text, end);
+    if matches!(text[end - 1], b'e' | b'E') && text.get(end) == Some(&b'+') {
+        end = name_end(text, end + 1);
+    }
+    let kind = match &text[start..end] {
+        [b'0', b'x', b'H' | b'K' | b'L' | b'M' | b'R', digits @ ..] | [b'0', b'x', digits @ ..] => {
+            if are_digits(digits, 16) {
+                Float
+            } else {
+                Word
+            }
+        }
+        [b'-' | b'+', b'0'..=b'9', ..] | [b'0'..=b'9', ..] if is_decimal_float(&text[start..end]) => Float,
+        _ => Word,
+    };
+    or_label((kind, end), text)
+}
+
+fn are_digits(digits: &[u8], radix: u32) -> bool {
+    !digits.is_empty() && digits.iter().all(|&digit| char::from(digit).is_digit(radix))
+}
+
+fn is_decimal_float(number: &[u8]) -> bool {
+    str::from_utf8(number).is_ok_and(|number| number.parse::<f64>().is_ok())
+}
+
+/// What follows a sigil.
+#[inline(always)]
+fn name(kind: SyntaxKind, text: &[u8], start: usize) -> (SyntaxKind, usize) {
+    match name_end(text, start) {
+        end if end > start => (kind, end),
+        _ if text.get(start) == Some(&b'"') => string(kind, text, start),
+        _ => (Stray, start),
+    }
+}
+
+fn string(kind: SyntaxKind, text: &[u8], quote: usize) -> (SyntaxKind, usize) {
+    match skip::string_end(text, quote) {
+        Ok(end) => (kind, end),
+        Err(_) => (UnclosedString, skip::line_end(text, quote)),
+    }
+}
+
+#[inline(always)]
+fn or_label((kind, end): (SyntaxKind, usize), text: &[u8]) -> (SyntaxKind, usize) {
+    if text.get(end) == Some(&b':') { (Label, end + 1) } else { (kind, end) }
+}

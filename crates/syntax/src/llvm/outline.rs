@@ -1,0 +1,206 @@
+//! Cuts a file into its top-level items, without looking inside their brackets.
+//!
+//! An item runs from its first token to the last one before the next item, so comments between items belong
+//! to none. The scan carries no state from one item to the next, and so it can restart at any of them.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::SyntaxKind::*;
+use super::lexer::{Lexer, Token};
+use super::{key, skip};
+use crate::{TextRange, TextSize};
+
+/// The items of a file shorter than 4 GiB, in order.
+pub fn outline(text: &str) -> Vec<Item> {
+    Items::new(text, 0).collect()
+}
+
+/// Brings `items` up to date after the range `deleted` gave way to `inserted` bytes, which made `text`.
+/// It scans only the items around the edit.
+pub fn reoutline(items: &mut Vec<Item>, text: &str, deleted: TextRange, inserted: TextSize) -> Splice {
+    // An item's end depends on the first tokens of the next, so start one item early.
+    let first = items.partition_point(|item| item.range.end() < deleted.start()).saturating_sub(1);
+    let restart = if first == 0 { 0 } else { items[first].range.start().into() };
+
+    let mut kept = items.partition_point(|item| item.range.start() <= deleted.end());
+    for item in &mut items[kept..] {
+        item.range = item.range - deleted.len() + inserted;
+        item.name = item.name - deleted.len() + inserted;
+    }
+    let mut scan = Items::new(text, restart);
+    let mut fresh = Vec::new();
+    loop {
+        let next_start = scan.token.range().start();
+        kept += items[kept..].iter().take_while(|item| item.range.start() < next_start).count();
+        if items.get(kept).is_some_and(|item| item.range.start() == next_start) {
+            break;
+        }
+        let Some(item) = scan.next() else { break };
+        fresh.push(item);
+    }
+    let splice = Splice { removed: first..kept, inserted: first..first + fresh.len() };
+    items.splice(first..kept, fresh);
+    splice
+}
+
+/// Which items were scanned again: their positions in the old outline, and in the new.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Splice {
+    pub removed: Range<usize>,
+    pub inserted: Range<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Item {
+    pub kind: ItemKind,
+    pub range: TextRange,
+    /// The token that names it. For an item with no name, an empty range at its start.
+    pub name: TextRange,
+}
+
+impl Item {
+    /// Its name within its [`Namespace`]; empty if it has none. `text` is the whole file.
+    pub fn key<'a>(&self, text: &'a str) -> Cow<'a, [u8]> {
+        if self.name.is_empty() { Cow::default() } else { key(&text[self.name]) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ItemKind {
+    /// A `define` that gives code.
+    Function,
+    /// A `declare`, or a `define available_externally`, whose body is only for inlining.
+    Declaration,
+    /// A global variable, alias or indirect function.
+    Variable,
+    Type,
+    Comdat,
+    AttributeGroup,
+    /// A tuple, such as `!0 = !{...}`.
+    Metadata,
+    /// A specialised node, such as `!0 = !DILocation(...)`.
+    DebugInfo,
+    Triple,
+    DataLayout,
+    SourceFile,
+    Assembly,
+    /// Means nothing to a back end: a use-list order or a link-time summary.
+    Ignored,
+    /// Text that starts no item.
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Namespace {
+    Symbol,
+    Type,
+    Comdat,
+    AttributeGroup,
+    Metadata,
+}
+
+impl ItemKind {
+    pub fn namespace(self) -> Option<Namespace> {
+        match self {
+            ItemKind::Function | ItemKind::Declaration | ItemKind::Variable => Some(Namespace::Symbol),
+            ItemKind::Type => Some(Namespace::Type),
+            ItemKind::Comdat => Some(Namespace::Comdat),
+            ItemKind::AttributeGroup => Some(Namespace::AttributeGroup),
+            ItemKind::Metadata | ItemKind::DebugInfo => Some(Namespace::Metadata),
+            _ => None,
+        }
+    }
+}
+
+struct Items<'a> {
+    text: &'a str,
+    /// The first token that no item holds yet, and a lexer just past it.
+    token: Token,
+    lexer: Lexer<'a>,
+}
+
+impl Iterator for Items<'_> {
+    type Item = Item;
+
+    fn next(&mut self) -> Option<Item> {
+        if self.token.kind == End {
+            return None;
+        }
+        let start = self.token.range().start();
+        let kind = self.kind_starting_here().unwrap_or(ItemKind::Unknown);
+        let name_kind = match kind {
+            ItemKind::Function | ItemKind::Declaration => GlobalName,
+            ItemKind::AttributeGroup => GroupName,
+            _ if kind.namespace().is_some() => self.token.kind,
+            _ => End,
+        };
+        let mut name = TextRange::empty(start);
+        loop {
+            if name.is_empty() && self.token.kind == name_kind {
+                name = self.token.range();
+            }
+            let end = self.advance();
+            let strays = kind != ItemKind::Unknown && self.at_unindented_word();
+            if self.token.kind == End || strays || self.kind_starting_here().is_some() {
+                return Some(Item { kind, range: TextRange::new(start, end), name });
+            }
+        }
+    }
+}
+
+impl<'a> Items<'a> {
+    fn new(text: &'a str, start: usize) -> Items<'a> {
+        let mut lexer = Lexer::new(text, start);
+        Items { text, token: lexer.next_token(), lexer }
+    }
+
+    /// Passes a token, or the whole group that it opens, and tells where that ends.
+    fn advance(&mut self) -> TextSize {
+        let (bytes, start) = (self.text.as_bytes(), self.token.start as usize);
+        let end = match self.token.kind {
+            OpenParen | OpenBracket | OpenBrace => skip::group_end(bytes, start),
+            UnclosedString => {
+                let quote = start + usize::from(bytes[start] != b'"');
+                skip::string_end(bytes, quote).unwrap_or_else(|next_item| next_item)
+            }
+            _ => self.token.end as usize,
+        };
+        *self = Items::new(self.text, end);
+        TextSize::of(&self.text[..bytes[..end].trim_ascii_end().len()])
+    }
+
+    /// A half-typed `define` must not spoil the item before it.
+    fn at_unindented_word(&self) -> bool {
+        self.token.kind == Word && self.text[..self.token.start as usize].ends_with('\n')
+    }
+
+    fn kind_starting_here(&self) -> Option<ItemKind> {
+        let mut lexer = self.lexer.clone();
+        let mut ahead = || lexer.next_token().kind;
+        Some(match self.token.kind {
+            Define if ahead() == AvailableExternally => ItemKind::Declaration,
+            Define => ItemKind::Function,
+            Declare => ItemKind::Declaration,
+            Attributes => ItemKind::AttributeGroup,
+            SourceFilename => ItemKind::SourceFile,
+            Module => ItemKind::Assembly,
+            Target => match ahead() {
+                Triple => ItemKind::Triple,
+                DataLayout => ItemKind::DataLayout,
+                _ => return None,
+            },
+            UseListOrder | UseListOrderBb => ItemKind::Ignored,
+            SummaryName if ahead() == Equals => ItemKind::Ignored,
+            GlobalName if ahead() == Equals => ItemKind::Variable,
+            ComdatName if ahead() == Equals => ItemKind::Comdat,
+            LocalName if ahead() == Equals && ahead() == Type => ItemKind::Type,
+            MetadataName if ahead() == Equals => match ahead() {
+                MetadataName => ItemKind::DebugInfo,
+                Distinct if ahead() == MetadataName => ItemKind::DebugInfo,
+                _ => ItemKind::Metadata,
+            },
+            _ => return None,
+        })
+    }
+}

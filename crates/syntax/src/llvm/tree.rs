@@ -1,0 +1,106 @@
+//! The lossless tree of an item, for whoever needs parents, comments or the token at an offset.
+//!
+//! It is built on demand. Compiling needs none of those, and reads the same tokens from their flat array.
+
+use std::cell::RefCell;
+
+use rowan::{GreenNodeBuilder, Language, NodeCache};
+
+use super::SyntaxKind::{self, *};
+use super::lexer::Lexer;
+use super::{Parse, Token};
+use crate::TextRange;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Llvm {}
+
+pub type SyntaxNode = rowan::SyntaxNode<Llvm>;
+pub type SyntaxToken = rowan::SyntaxToken<Llvm>;
+
+impl Language for Llvm {
+    type Kind = SyntaxKind;
+
+    fn kind_from_raw(raw: rowan::SyntaxKind) -> SyntaxKind {
+        SyntaxKind::ALL[usize::from(raw.0)]
+    }
+
+    fn kind_to_raw(kind: SyntaxKind) -> rowan::SyntaxKind {
+        rowan::SyntaxKind(kind as u16)
+    }
+}
+
+/// A cache never forgets a token, so it is replaced after this much text.
+const CACHE_LIFETIME_BYTES: usize = 4 << 20;
+
+thread_local! {
+    /// Shares tokens among the trees that this thread builds, and counts the text that it has seen.
+    static CACHE: RefCell<(NodeCache, usize)> = RefCell::default();
+}
+
+impl Parse {
+    /// Its text is exactly the item's.
+    pub fn syntax(&self) -> SyntaxNode {
+        CACHE.with_borrow_mut(|(cache, bytes_seen)| {
+            *bytes_seen += self.text.len();
+            if *bytes_seen > CACHE_LIFETIME_BYTES {
+                (*cache, *bytes_seen) = Default::default();
+            }
+            let green = GreenNodeBuilder::with_cache(cache);
+            let mut tree = TreeBuilder { text: &self.text, lexer: Lexer::new(&self.text, 0), green };
+            tree.item(self);
+            SyntaxNode::new_root(tree.green.finish())
+        })
+    }
+}
+
+struct TreeBuilder<'a> {
+    text: &'a str,
+    /// Stands at the first byte that is not in the tree yet.
+    lexer: Lexer<'a>,
+    green: GreenNodeBuilder<'a>,
+}
+
+impl TreeBuilder<'_> {
+    fn item(&mut self, parse: &Parse) {
+        self.node(ItemNode, TextRange::up_to((self.text.len() as u32).into()), |tree| {
+            let Some(body) = &parse.body else { return };
+            let (header, rest) = parse.tokens[..body.end as usize].split_at(body.start as usize);
+            let covering = |tokens: &[Token]| tokens[0].range().cover(tokens[tokens.len() - 1].range());
+            tree.node(HeaderNode, covering(header), |_| {});
+            tree.node(BodyNode, covering(rest), |tree| {
+                for block in parse.blocks() {
+                    tree.node(BlockNode, block.range(), |tree| {
+                        for instruction in block.instructions_and_records() {
+                            let kind = if instruction.is_debug() { DebugNode } else { InstructionNode };
+                            tree.node(kind, instruction.range(), |_| {});
+                        }
+                    });
+                }
+            });
+        });
+    }
+
+    fn node(&mut self, kind: SyntaxKind, range: TextRange, add_child_nodes: impl FnOnce(&mut Self)) {
+        self.tokens_until(range.start().into());
+        self.green.start_node(Llvm::kind_to_raw(kind));
+        add_child_nodes(self);
+        self.tokens_until(range.end().into());
+        self.green.finish_node();
+    }
+
+    fn tokens_until(&mut self, end: usize) {
+        while self.lexer.position < end {
+            let gap = self.lexer.position;
+            let token = self.lexer.next_token_or_comment();
+            let start = token.start as usize;
+            if gap < start {
+                self.green.token(Llvm::kind_to_raw(Whitespace), &self.text[gap..start]);
+            }
+            if start < end {
+                self.green.token(Llvm::kind_to_raw(token.kind), token.text(self.text));
+            } else {
+                self.lexer.position = start;
+            }
+        }
+    }
+}
