@@ -108,7 +108,8 @@ impl BinaryOp {
 }
 
 /// Promises about an addition, subtraction, multiplication or left shift. Where one is broken, the result
-/// is unspecified. On an `or`, both together promise that the operands share no set bit.
+/// is unspecified. On an `or`, both together promise that the operands share no set bit,
+/// and on a division that it leaves no remainder.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct NoWrap {
     pub signed: bool,

@@ -21,6 +21,8 @@ impl Type {
     pub const MAX_BITS: u32 = 16_384;
     pub const MAX_LANES: u32 = 16_384;
 
+    /// The type of an effect, which has no value.
+    pub const NOTHING: Type = Type(0);
     pub const BOOL: Type = Type::int(1);
     pub const I8: Type = Type::int(8);
     pub const I16: Type = Type::int(16);
