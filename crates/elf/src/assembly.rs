@@ -3,15 +3,21 @@
 //! A statement of inline assembly becomes a small [`Code`] of its own, which [`Code::place`] merges into its
 //! function's. Module-level assembly becomes a [`Code`] with no words.
 
+use std::ops::Range;
+
 use rtl::unit::{Comdat, Name, SymbolKind, Visibility};
 
-use crate::{Code, NameId, Relocation, Target};
+use crate::{Cfi, Code, NameId, Relocation, Target};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Directives {
     pub fragments: Vec<Fragment>,
     /// In the order written.
     pub symbols: Vec<(NameId, SymbolDirective)>,
+    /// The parts of the function's own words that were written as data.
+    pub data: Vec<Range<u32>>,
+    /// Additions to the function's own unwind table, each with its offset.
+    pub cfi: Vec<(u32, Cfi)>,
 }
 
 /// A run of bytes for some section.
@@ -25,6 +31,18 @@ pub struct Fragment {
     pub zeros: u32,
     /// Each with the target to subtract, if its value is a difference.
     pub relocations: Vec<(Relocation, Option<Target>)>,
+    /// The parts of the bytes that were not written as instructions, in order.
+    pub data: Vec<Range<u32>>,
+    pub procedures: Vec<Procedure>,
+}
+
+/// What lies between `.cfi_startproc` and `.cfi_endproc`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Procedure {
+    pub range: Range<u32>,
+    /// Each with the offset from which it holds, counted as the range is.
+    pub cfi: Vec<(u32, Cfi)>,
+    pub signal_frame: bool,
 }
 
 /// The arguments of `.section`. What is left out follows from the name, or from an earlier request.
@@ -103,5 +121,7 @@ impl Code {
         let own = self.directives.get_or_insert_default();
         own.fragments.append(&mut directives.fragments);
         own.symbols.append(&mut directives.symbols);
+        own.data.extend(directives.data.iter().map(|range| offset + range.start..offset + range.end));
+        own.cfi.extend(directives.cfi.iter().map(|&(within, step)| (offset + within, step)));
     }
 }

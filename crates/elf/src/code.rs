@@ -168,8 +168,13 @@ impl GlobalRegisters {
         self.0 |= 1u8.checked_shl(number.into()).unwrap_or(0);
     }
 
-    pub fn contains(self, number: u8) -> bool {
-        self.0 >> number & 1 != 0
+    /// The members that the V9 ABI wants declared, each with whether it belongs to the application. Only
+    /// those reach the symbol table; the system's own are declared as ignored.
+    pub fn declarations(self) -> impl Iterator<Item = (u8, bool)> {
+        [2, 3, 6, 7]
+            .into_iter()
+            .filter(move |number| self.0 >> number & 1 != 0)
+            .map(|number| (number, number < 6))
     }
 }
 

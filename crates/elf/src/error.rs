@@ -17,6 +17,8 @@ pub enum ErrorKind {
     /// A private symbol, an assembler's local label or an alias's target has no definition.
     Undefined(Name),
     AliasCycle(Name),
+    /// Assembly text has no spelling for a name with a control character or a stray byte.
+    Unspellable(Name),
     /// No relocation can express the difference between two addresses.
     DifferenceAcrossSections,
     SectionConflict(Name),
@@ -49,6 +51,9 @@ impl fmt::Display for ErrorKind {
             ErrorKind::DefinedTwice(name) => write!(f, "`{name}` is defined more than once"),
             ErrorKind::Undefined(name) => write!(f, "`{name}` must be defined in this unit, and is not"),
             ErrorKind::AliasCycle(name) => write!(f, "`{name}` is defined in terms of itself"),
+            ErrorKind::Unspellable(name) => {
+                write!(f, "the name {name:?} cannot be written in assembly, only in an object file")
+            }
             ErrorKind::DifferenceAcrossSections => f.write_str(
                 "a subtracted address must be in the section of the other address or of the field itself",
             ),

@@ -1,12 +1,20 @@
 //! Sections, symbols, relocations and unwind tables: from functions' [`Code`] and a unit's data to an ELF
 //! object. Nothing here knows how the code was made.
+//!
+//! [`layout`] makes every decision about sections and symbols. [`object`] and the assembly listing only
+//! spell out the result, so they cannot disagree.
 
 pub mod assembly;
+mod cfi;
 mod code;
 mod error;
+pub mod layout;
 mod relocation;
+pub mod section;
 mod unit;
+mod writer;
 
+pub use cfi::Cfi;
 pub use code::{
     Actions, CallSite, Code, Constant, ConstantId, Exceptions, Frame, FrameRow, GlobalRegisters, Handler,
     JumpTable, NameId, Relocation, Target,
@@ -14,3 +22,4 @@ pub use code::{
 pub use error::{Error, ErrorKind};
 pub use relocation::{Field, RelocationKind};
 pub use unit::{Function, Options, Unit};
+pub use writer::object;

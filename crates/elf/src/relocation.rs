@@ -1,5 +1,7 @@
 //! The SPARC relocations: one row each, read by the object writer, the listing and the assembler.
 
+use crate::ErrorKind;
+
 /// The part of an instruction or datum that a relocation fills.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Field {
@@ -15,6 +17,97 @@ pub enum Field {
     Displacement(u8),
     /// Nothing: the relocation only tells the linker what the instruction is for.
     Marker,
+}
+
+impl Field {
+    /// The size of the instruction or datum.
+    pub fn bytes(self) -> u8 {
+        if let Field::Data(bytes) = self { bytes } else { 4 }
+    }
+
+    /// Merges a value into the bytes that start with the instruction or datum. A displacement is in bytes.
+    pub fn fill(self, bytes: &mut [u8], value: i64) -> Result<(), ErrorKind> {
+        let bits = self.encode(value)?.to_be_bytes();
+        for (byte, bits) in bytes.iter_mut().zip(&bits[8 - usize::from(self.bytes())..]) {
+            *byte |= bits;
+        }
+        Ok(())
+    }
+
+    /// The bits that stand for a value, in their place.
+    pub fn encode(self, value: i64) -> Result<u64, ErrorKind> {
+        let fit = |field: i64, bits: u8, may_be_unsigned: bool| {
+            let fits = matches!(field >> (bits - 1), 0 | -1) || may_be_unsigned && field >> (bits - 1) == 1;
+            if fits {
+                Ok(field as u64 & u64::MAX >> (64 - bits))
+            } else {
+                Err(ErrorKind::OutOfRange { value, bits })
+            }
+        };
+        match self {
+            Field::Data(bytes) => fit(value, bytes * 8, true),
+            Field::Imm22 => fit(value, 22, true),
+            Field::Simm13 => fit(value, 13, false),
+            Field::Low(bits) => fit(value, bits, true),
+            Field::Displacement(_) if value % 4 != 0 => Err(ErrorKind::Misaligned { value }),
+            // A branch on a register keeps the two high bits apart.
+            Field::Displacement(16) => fit(value / 4, 16, false).map(|d16| (d16 >> 14) << 20 | d16 & 0x3fff),
+            Field::Displacement(bits) => fit(value / 4, bits, false),
+            Field::Marker => Ok(0),
+        }
+    }
+}
+
+impl RelocationKind {
+    /// For an address in a datum of 1, 2, 4 or 8 bytes.
+    pub fn data(bytes: u8, aligned: bool) -> RelocationKind {
+        match (bytes, aligned) {
+            (1, _) => RelocationKind::Data8,
+            (2, true) => RelocationKind::Data16,
+            (2, false) => RelocationKind::Unaligned16,
+            (4, true) => RelocationKind::Data32,
+            (4, false) => RelocationKind::Unaligned32,
+            (_, true) => RelocationKind::Data64,
+            (_, false) => RelocationKind::Unaligned64,
+        }
+    }
+
+    /// For the distance from a datum of 1, 2, 4 or 8 bytes to an address.
+    pub fn distance(bytes: u8) -> RelocationKind {
+        match bytes {
+            1 => RelocationKind::Disp8,
+            2 => RelocationKind::Disp16,
+            4 => RelocationKind::Disp32,
+            _ => RelocationKind::Disp64,
+        }
+    }
+
+    /// Whether the field holds the whole distance from itself to the target.
+    pub fn is_distance(self) -> bool {
+        match self.field() {
+            Field::Data(bytes) => self == RelocationKind::distance(bytes),
+            field => matches!(field, Field::Displacement(_)),
+        }
+    }
+
+    pub fn is_thread_local(self) -> bool {
+        (RelocationKind::TlsGdHi22 as u8..=RelocationKind::TlsDtpoff64 as u8).contains(&(self as u8))
+    }
+
+    /// Whether it marks a call to [`RelocationKind::TLS_HELPER`].
+    pub fn calls_tls_helper(self) -> bool {
+        matches!(self, RelocationKind::TlsGdCall | RelocationKind::TlsLdmCall)
+    }
+
+    /// The linker keeps a table entry for each symbol and ignores the addend, so a section and an offset
+    /// cannot stand in for the symbol.
+    pub(crate) fn needs_symbol(self) -> bool {
+        use RelocationKind::*;
+        self.is_thread_local()
+            || matches!(self, Got22 | Got10 | Got13 | GotdataOpHix22 | GotdataOpLox10 | GotdataOp)
+    }
+
+    pub const TLS_HELPER: &str = "__tls_get_addr";
 }
 
 macro_rules! relocations {
@@ -90,8 +183,9 @@ relocations! {
     Pc22 = 17, Imm22, "pc22";
     Pc10 = 16, Simm13, "pc10";
 
-    Got22 = 15, Imm22, "got22";
-    Got10 = 13, Simm13, "got10";
+    /// GNU as reads `%hi` as this under `-K PIC`, and has no other spelling for it.
+    Got22 = 15, Imm22, "hi";
+    Got10 = 13, Simm13, "lo";
     /// In position-independent assembly, the bare address.
     Got13 = 14, Simm13;
     GotdataOpHix22 = 82, Imm22, "gdop_hix22";

@@ -32,3 +32,18 @@ pub struct Options {
     pub function_sections: bool,
     pub data_sections: bool,
 }
+
+impl Options {
+    pub fn is_64_bit(self) -> bool {
+        self.platform.word_bits == 64
+    }
+
+    pub(crate) fn word_bytes(self) -> u8 {
+        (self.platform.word_bits / 8) as u8
+    }
+
+    /// How far `%sp` and `%fp` lie below the addresses that they stand for.
+    pub fn stack_bias(self) -> i32 {
+        if self.is_64_bit() { 2047 } else { 0 }
+    }
+}

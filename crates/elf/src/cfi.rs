@@ -1,0 +1,73 @@
+//! Call-frame instructions, and the ones that lead from each state of a frame to the next.
+
+use crate::{Frame, FrameRow};
+
+const FRAME_POINTER: u8 = 30;
+const RETURN_ADDRESS_IN_WINDOW: u8 = 31;
+pub(crate) const STACK_POINTER: u8 = 14;
+pub(crate) const RETURN_ADDRESS: u8 = 15;
+
+/// Each is the `.cfi_` directive of a like name. Registers have their DWARF numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cfi {
+    DefineCfa {
+        register: u8,
+        offset: i32,
+    },
+    CfaRegister(u8),
+    CfaOffset(i32),
+    /// The offset is a multiple of the word size.
+    Offset {
+        register: u8,
+        offset: i32,
+    },
+    Register {
+        register: u8,
+        holder: u8,
+    },
+    Restore(u8),
+    Undefined(u8),
+    SameValue(u8),
+    RememberState,
+    RestoreState,
+    WindowSave,
+}
+
+pub(crate) fn instructions(rows: &[FrameRow], stack_bias: i32) -> Vec<(u32, Cfi)> {
+    let mut steps = Vec::with_capacity(4);
+    let last_leaf_row = rows.iter().rposition(|row| row.frame != Frame::Window);
+    let mut in_window = false;
+    let mut leaf = (0, RETURN_ADDRESS);
+    for (index, row) in rows.iter().enumerate() {
+        let mut step = |cfi| steps.push((row.offset, cfi));
+        match row.frame {
+            Frame::Window if in_window => {}
+            Frame::Window => {
+                // No instruction undoes a window save, so the way back out is to restore the whole state.
+                if last_leaf_row > Some(index) {
+                    step(Cfi::RememberState);
+                }
+                step(Cfi::WindowSave);
+                step(Cfi::Register { register: RETURN_ADDRESS, holder: RETURN_ADDRESS_IN_WINDOW });
+                step(Cfi::CfaRegister(FRAME_POINTER));
+            }
+            Frame::Leaf { stack_bytes, return_register } => {
+                if in_window {
+                    step(Cfi::RestoreState);
+                }
+                if stack_bytes != leaf.0 {
+                    step(Cfi::CfaOffset(stack_bias.saturating_add_unsigned(stack_bytes)));
+                }
+                if return_register != leaf.1 {
+                    step(match return_register {
+                        RETURN_ADDRESS => Cfi::Restore(RETURN_ADDRESS),
+                        holder => Cfi::Register { register: RETURN_ADDRESS, holder },
+                    });
+                }
+                leaf = (stack_bytes, return_register);
+            }
+        }
+        in_window = row.frame == Frame::Window;
+    }
+    steps
+}

@@ -1,0 +1,120 @@
+//! Placing a function with its jump tables, and giving names to what its code refers to.
+
+use rtl::Align;
+use rtl::unit::{Bindings, Name};
+use rustc_hash::FxHashMap;
+
+use super::{Builder, Contents, Definition, Fixup, ItemId, SectionId, SymbolId, Unwind};
+use crate::assembly::Procedure;
+use crate::section::{ALLOCATE, EXECUTE};
+use crate::{Code, Function, Relocation, RelocationKind, Target, cfi};
+
+/// Where the parts of one [`Code`] went.
+pub(super) struct Scope<'a> {
+    pub code: &'a Code,
+    /// Module-level assembly has neither bindings nor a body.
+    pub function: Option<(&'a Bindings, ItemId)>,
+    pub jump_tables: Vec<SymbolId>,
+    /// The fragments are consecutive items.
+    pub first_fragment: ItemId,
+}
+
+impl<'a> Builder<'a> {
+    pub(super) fn function(&mut self, function: Function<'a>) {
+        let Function { header, bindings, code } = function;
+        self.owner = Some(&header.name);
+        let section =
+            self.section_of(header, ".text", ALLOCATE | EXECUTE, self.layout.options.function_sections);
+        let align = header.align.max(Align::of(4)).max(Align::of(1 << code.align_log2));
+        let body = self.item(section, align, code.bytes().into(), Contents::Code(code));
+        self.define_item(&header.name, body);
+        self.define_blocks(function, body);
+        self.unwind(function, body);
+
+        let jump_tables =
+            code.jump_tables.iter().map(|table| self.jump_table(function, body, table)).collect();
+        let scope = self.scope(code, section, Some((bindings, body)), jump_tables);
+        let fixups = code.relocations.iter().map(|relocation| self.fixup(&scope, relocation)).collect();
+        self.layout.items[body].fixups = fixups;
+    }
+
+    /// Places the rest of what a [`Code`] brings.
+    pub(super) fn scope(
+        &mut self,
+        code: &'a Code,
+        own_section: SectionId,
+        function: Option<(&'a Bindings, ItemId)>,
+        jump_tables: Vec<SymbolId>,
+    ) -> Scope<'a> {
+        if self.layout.options.is_64_bit() {
+            self.layout.global_registers |= code.global_registers;
+        }
+        let scope = Scope { code, function, jump_tables, first_fragment: self.layout.items.next_idx() };
+        if let Some(directives) = &code.directives {
+            self.directives(&scope, directives, own_section);
+        }
+        scope
+    }
+
+    fn define_blocks(&mut self, function: Function<'a>, body: ItemId) {
+        let offsets: FxHashMap<_, _> = function.code.block_offsets.iter().copied().collect();
+        for (name, block) in &function.bindings.labels {
+            if let Some(&offset) = offsets.get(block) {
+                let label = self.block_label(&function.header.name, name);
+                self.layout.symbols[label].definition = Definition::At { item: body, offset: offset.into() };
+            }
+        }
+    }
+
+    fn unwind(&mut self, function: Function<'a>, body: ItemId) {
+        let code = function.code;
+        let Some(rows) = &code.frame_rows else { return };
+        let mut cfi = cfi::instructions(rows, self.layout.options.stack_bias());
+        if let Some(directives) = &code.directives {
+            cfi.extend(&directives.cfi);
+            cfi.sort_by_key(|&(offset, _)| offset);
+        }
+        let handling = code.exceptions.as_ref().map(|exceptions| self.handling(function, body, exceptions));
+        let procedure = Procedure { range: 0..code.bytes(), cfi, signal_frame: false };
+        self.layout.unwinds.push(Unwind { item: body, procedure, handling });
+    }
+
+    fn jump_table(&mut self, function: Function<'a>, body: ItemId, entries: &[u32]) -> SymbolId {
+        let section =
+            self.section_beside(function.header, ".rodata", 0, self.layout.options.function_sections);
+        let item = self.item(section, Align::of(4), 4 * entries.len() as u64, Contents::ZEROS);
+        let table = self.label(item, 0);
+        let fixups = entries.iter().zip((0..).step_by(4)).map(|(&entry, offset)| Fixup {
+            minus: Some(table),
+            ..Fixup::new(offset, RelocationKind::Data32, self.label(body, entry.into()))
+        });
+        self.layout.items[item].fixups = fixups.collect();
+        table
+    }
+
+    pub(super) fn fixup(&mut self, scope: &Scope<'a>, relocation: &Relocation) -> Fixup {
+        let &Relocation { offset, kind, target, addend } = relocation;
+        if kind.calls_tls_helper() {
+            // The relocation names the variable, and the linker looks for the helper among the symbols.
+            let helper = self.symbol(&Name::new(RelocationKind::TLS_HELPER));
+            self.layout.symbols[helper].used = true;
+        }
+        Fixup { addend, ..Fixup::new(offset.into(), kind, self.target(scope, target)) }
+    }
+
+    pub(super) fn target(&mut self, scope: &Scope<'a>, target: Target) -> SymbolId {
+        match (target, scope.function) {
+            (Target::Symbol(symbol), Some((bindings, _))) => self.reference(&bindings.symbols[symbol]),
+            (Target::Code(offset), Some((_, body))) => self.label(body, offset.into()),
+            (Target::Named(name), _) => self.symbol(&scope.code.names[name]),
+            (Target::Constant(constant), _) => self.constant(scope.code.constants[constant]),
+            (Target::JumpTable(table), _) => scope.jump_tables[table.index()],
+            (Target::Fragment { fragment, offset }, _) => {
+                self.label(scope.first_fragment + usize::from(fragment), offset.into())
+            }
+            (Target::Symbol(_) | Target::Code(_) | Target::Label(_), _) => {
+                unreachable!("{target:?} has no meaning until it is placed in a function")
+            }
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Which fixups have a value already, and which need the linker.
+
+use rtl::unit::{Linkage, SymbolKind};
+
+use super::{Builder, Definition, Fixup, Item, Layout, SymbolId};
+use crate::section::MERGE;
+use crate::{Error, ErrorKind, RelocationKind};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resolution {
+    Value(i64),
+    /// Against the fixup's target.
+    Relocation {
+        kind: RelocationKind,
+        addend: i64,
+    },
+}
+
+impl Layout<'_> {
+    pub fn resolve(&self, item: &Item, fixup: &Fixup) -> Result<Resolution, ErrorKind> {
+        let Fixup { mut kind, addend, .. } = *fixup;
+        let here = item.offset.wrapping_add(fixup.offset);
+        let value = |to: u64, from: u64| addend.wrapping_add_unsigned(to.wrapping_sub(from));
+
+        if let Some(minus) = fixup.minus {
+            let (section, from) = self.address_of(minus).ok_or(ErrorKind::DifferenceAcrossSections)?;
+            return match self.address_of(fixup.target) {
+                Some((other, to)) if other == section && self.move_together(fixup.target, minus) => {
+                    Ok(Resolution::Value(value(to, from)))
+                }
+                _ if section == item.section => {
+                    let kind = RelocationKind::distance(kind.field().bytes());
+                    Ok(Resolution::Relocation { kind, addend: value(here, from) })
+                }
+                _ => Err(ErrorKind::DifferenceAcrossSections),
+            };
+        }
+        if kind.is_distance() && self.is_fixed_place(fixup.target) {
+            match self.address_of(fixup.target) {
+                Some((section, to)) if section == item.section => {
+                    return Ok(Resolution::Value(value(to, here)));
+                }
+                _ if kind == RelocationKind::Wplt30 => kind = RelocationKind::Wdisp30,
+                _ => {}
+            }
+        }
+        Ok(Resolution::Relocation { kind, addend })
+    }
+
+    /// Whether the symbol means its own definition, whatever else is linked and loaded.
+    pub(crate) fn is_fixed_place(&self, symbol: SymbolId) -> bool {
+        let symbol = &self.symbols[symbol];
+        symbol.is_local() && symbol.kind != Some(SymbolKind::IndirectFunction)
+    }
+
+    /// Whether the linker keeps the distance between two symbols of one section.
+    fn move_together(&self, target: SymbolId, minus: SymbolId) -> bool {
+        let item = |symbol| self.item_of(symbol).map(|(item, _)| item);
+        let is_merged = item(target).is_some_and(|item| self.sections[self.items[item].section].has(MERGE));
+        item(target) == item(minus) || !is_merged && self.symbols[target].linkage() != Linkage::Weak
+    }
+
+    fn check(&self, item: &Item, fixup: &Fixup) -> Result<(), ErrorKind> {
+        for symbol in [Some(fixup.target), fixup.minus].into_iter().flatten() {
+            let symbol = &self.symbols[symbol];
+            if let (Definition::Undefined, Some(name)) = (symbol.definition, &symbol.name)
+                && symbol.is_local()
+            {
+                return Err(ErrorKind::Undefined(name.clone()));
+            }
+        }
+        match self.resolve(item, fixup)? {
+            Resolution::Value(value) => fixup.kind.field().encode(value).map(drop),
+            Resolution::Relocation { .. } => Ok(()),
+        }
+    }
+}
+
+impl Builder<'_> {
+    pub(super) fn check_fixups(&mut self) {
+        let layout = &mut self.layout;
+        for fixup in layout.items.iter_mut().flat_map(|item| &mut item.fixups) {
+            // An alias that only renames an undefined symbol cannot be in the symbol table itself.
+            if let Definition::Alias { target, addend } = layout.symbols[fixup.target].definition
+                && matches!(layout.symbols[target].definition, Definition::Undefined | Definition::Common(_))
+            {
+                fixup.target = target;
+                fixup.addend = fixup.addend.wrapping_add(addend);
+            }
+            let target = &mut layout.symbols[fixup.target];
+            target.used = true;
+            if fixup.kind.is_thread_local() {
+                target.kind = Some(SymbolKind::ThreadLocal);
+            }
+        }
+
+        let mut errors = Vec::new();
+        for item in &layout.items {
+            let faults = item.fixups.iter().filter_map(|fixup| layout.check(item, fixup).err());
+            errors.extend(faults.map(|kind| Error { symbol: item.owner.cloned(), kind }));
+        }
+        layout.errors.append(&mut errors);
+    }
+}

@@ -1,0 +1,141 @@
+//! Finding or opening sections, and appending items to them.
+
+use rtl::Align;
+use rtl::unit::{Comdat, Header, Name};
+
+use super::{Builder, Contents, GroupId, Item, ItemId, Section, SectionId};
+use crate::ErrorKind;
+use crate::section::{self, GROUP, MERGE, NOBITS, RETAIN, STRINGS, THREAD_LOCAL};
+
+/// The most that the sections may take in the file.
+const STORED_BYTES_LIMIT: u64 = 1 << 31;
+
+/// Sections of one name stay apart if their groups differ, or if only one is retained.
+pub(super) type Key = (Name, Option<GroupId>, bool);
+
+impl Section {
+    /// An empty section with the type and flags that its name implies, and these flags besides.
+    pub(super) fn named(name: Name, flags: u32) -> Section {
+        let (kind, implied) = section::conventional(name.bytes());
+        Section {
+            name,
+            kind,
+            flags: implied | flags,
+            entry_bytes: 0,
+            group: None,
+            align: Align::BYTE,
+            bytes: 0,
+        }
+    }
+
+    pub(super) fn key(&self) -> Key {
+        (self.name.clone(), self.group, self.flags & RETAIN != 0)
+    }
+
+    pub fn has(&self, flag: u32) -> bool {
+        self.flags & flag != 0
+    }
+}
+
+impl<'a> Builder<'a> {
+    /// The section for a definition: the one that it names, or else the usual one for its kind.
+    pub(super) fn section_of(
+        &mut self,
+        header: &Header,
+        usual: &str,
+        flags: u32,
+        separate: bool,
+    ) -> SectionId {
+        let retain = if self.retained.contains(&header.name) { RETAIN } else { 0 };
+        let Some(name) = &header.section else {
+            return self.section_beside(header, usual, flags | retain, separate || retain != 0);
+        };
+        let wanted = Section::named(name.clone(), flags | retain);
+        if wanted.has(THREAD_LOCAL) && flags & THREAD_LOCAL == 0 {
+            self.fail(ErrorKind::SectionConflict(name.clone()));
+        }
+        let group = self.group(header.comdat.as_ref());
+        self.section(Section { group, ..wanted })
+    }
+
+    /// A section for something that the linker should keep or drop along with a definition.
+    pub(super) fn section_beside(
+        &mut self,
+        header: &Header,
+        usual: &str,
+        flags: u32,
+        separate: bool,
+    ) -> SectionId {
+        let group = self.group(header.comdat.as_ref());
+        let name = if separate || group.is_some() {
+            Name::new([usual.as_bytes(), b".", header.name.bytes()].concat())
+        } else {
+            Name::new(usual)
+        };
+        self.section(Section { group, ..Section::named(name, flags) })
+    }
+
+    /// A section whose entries the linker shares between objects.
+    pub(super) fn merged_section(&mut self, name: &str, flags: u32, entry_bytes: u32) -> SectionId {
+        self.section(Section { entry_bytes, ..Section::named(Name::new(name), MERGE | flags) })
+    }
+
+    pub(super) fn stack_note(&mut self) {
+        self.section(Section::named(Name::new(section::STACK_NOTE), 0));
+    }
+
+    /// Finds or opens a section. One that is shared allows whatever any of its contents needs.
+    pub(super) fn section(&mut self, mut wanted: Section) -> SectionId {
+        wanted.flags = wanted.flags & !GROUP | if wanted.group.is_some() { GROUP } else { 0 };
+        let next = self.layout.sections.next_idx();
+        let id = *self.sections.entry(wanted.key()).or_insert(next);
+        let Some(section) = self.layout.sections.get_mut(id) else {
+            return self.layout.sections.push(wanted);
+        };
+        let differing = section.flags ^ wanted.flags;
+        section.flags |= wanted.flags;
+        if differing & (MERGE | STRINGS) != 0 || section.entry_bytes != wanted.entry_bytes {
+            section.flags &= !(MERGE | STRINGS);
+            section.entry_bytes = 0;
+        }
+        if differing & THREAD_LOCAL != 0 || section.kind != wanted.kind {
+            self.fail(ErrorKind::SectionConflict(wanted.name));
+        }
+        id
+    }
+
+    pub(super) fn group(&mut self, comdat: Option<&Comdat>) -> Option<GroupId> {
+        let comdat = comdat?;
+        let groups = &mut self.layout.groups;
+        Some(*self.groups.entry(comdat.signature.clone()).or_insert_with(|| groups.push(comdat.clone())))
+    }
+
+    pub(super) fn item(
+        &mut self,
+        section: SectionId,
+        align: Align,
+        bytes: u64,
+        contents: Contents<'a>,
+    ) -> ItemId {
+        let Section { kind, bytes: start, .. } = self.layout.sections[section];
+        if kind == NOBITS && !contents.is_zero() {
+            self.fail(ErrorKind::InitializedWithoutStorage(self.layout.sections[section].name.clone()));
+        }
+        let (used, limit) = match kind {
+            NOBITS => (start, 1 << self.layout.options.platform.word_bits.min(62)),
+            _ => (self.stored_bytes, STORED_BYTES_LIMIT),
+        };
+        let offset = start.next_multiple_of(align.bytes());
+        let growth = bytes.saturating_add(offset - start);
+        if used.saturating_add(growth) >= limit {
+            self.fail(ErrorKind::TooLarge { limit });
+        } else {
+            self.stored_bytes += if kind == NOBITS { 0 } else { growth };
+            let section = &mut self.layout.sections[section];
+            section.bytes += growth;
+            section.align = section.align.max(align);
+        }
+        let owner = self.owner;
+        self.layout.items.push(Item { owner, section, offset, bytes, align, contents, fixups: Vec::new() })
+    }
+}
