@@ -45,6 +45,9 @@ pub struct Code {
     pub directives: Option<Box<Directives>>,
     /// Sorted by offset. Each origin holds until the next.
     pub origins: Vec<(u32, Origin)>,
+    /// Sorted by offset: where each word was before it was scheduled, as the producer numbers places.
+    /// Each holds until the next.
+    pub positions: Vec<(u32, u32)>,
     /// The fixed part of the frame.
     pub frame_bytes: u64,
     /// Whether any path takes a register window.

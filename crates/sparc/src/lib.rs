@@ -1,1 +1,7 @@
 //! SPARC registers, ABIs, selection, frames, delay slots and encoding.
+
+pub mod isa;
+pub mod routine;
+pub mod target;
+
+pub use target::Target;

@@ -1,0 +1,221 @@
+//! An instruction: its word, with the registers lifted out so that they can be placeholders.
+
+use elf::RelocationKind;
+
+use super::{Bits, Class, Kind, Op, Part, Position, Reg, RegSet, Register};
+
+/// A register field that the instruction does not use holds `%g0`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Inst<R = Reg> {
+    pub op: Op,
+    pub rd: R,
+    pub rs1: R,
+    pub rs2: R,
+    pub rs3: R,
+    /// The operands that are not registers, each in its place in the word.
+    pub(super) fields: u32,
+    /// Fills the immediate or the displacement, or marks the instruction for the linker.
+    pub symbolic: Option<Symbolic>,
+}
+
+/// A value that the linker works out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Symbolic {
+    pub kind: RelocationKind,
+    pub target: elf::Target,
+    pub addend: i32,
+}
+
+impl Symbolic {
+    pub fn new(kind: RelocationKind, target: elf::Target) -> Symbolic {
+        Symbolic { kind, target, addend: 0 }
+    }
+
+    pub fn is_marker(self) -> bool {
+        self.kind.field() == elf::Field::Marker
+    }
+}
+
+/// An immediate from -4096 to 4095.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Simm13(i16);
+
+impl Simm13 {
+    pub const ZERO: Simm13 = Simm13(0);
+
+    pub const fn new(value: i64) -> Option<Simm13> {
+        if -4096 <= value && value < 4096 { Some(Simm13(value as i16)) } else { None }
+    }
+
+    /// For a value that is known to fit.
+    pub const fn of(value: i32) -> Simm13 {
+        Simm13::new(value as i64).expect("an immediate of 13 bits")
+    }
+
+    pub const fn get(self) -> i32 {
+        self.0 as i32
+    }
+}
+
+/// The second source of an instruction, or the offset of an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand<R = Reg> {
+    Reg(R),
+    Imm(Simm13),
+    Symbolic(Symbolic),
+}
+
+impl<R: Register> From<R> for Operand<R> {
+    fn from(register: R) -> Operand<R> {
+        Operand::Reg(register)
+    }
+}
+
+impl<R> From<Simm13> for Operand<R> {
+    fn from(value: Simm13) -> Operand<R> {
+        Operand::Imm(value)
+    }
+}
+
+impl<R> From<Symbolic> for Operand<R> {
+    fn from(value: Symbolic) -> Operand<R> {
+        Operand::Symbolic(value)
+    }
+}
+
+impl<R: Register> Operand<R> {
+    pub fn is_zero(self) -> bool {
+        self == Operand::Reg(Reg::G0.into()) || self == Operand::Imm(Simm13::ZERO)
+    }
+}
+
+impl Op {
+    #[inline]
+    pub fn kind(self) -> Kind {
+        self.description().kind
+    }
+
+    /// Whether the value can be its second source.
+    pub fn takes_immediate(self, value: i64) -> bool {
+        self.description().immediate.is_some_and(|bits| bits.fits(value))
+    }
+}
+
+impl<R: Register> Inst<R> {
+    /// With every operand zero.
+    pub fn new(op: Op) -> Inst<R> {
+        let zero = Reg::G0.into();
+        Inst { op, rd: zero, rs1: zero, rs2: zero, rs3: zero, fields: 0, symbolic: None }
+    }
+
+    /// The second source, or the offset of the address.
+    pub fn operand(&self) -> Operand<R> {
+        match (self.op.description().immediate, self.symbolic) {
+            (Some(_), Some(symbolic)) if self.get(Bits::I) != 0 => Operand::Symbolic(symbolic),
+            (Some(bits), _) if self.get(Bits::I) != 0 => Operand::Imm(Simm13(self.get(bits) as i16)),
+            _ => Operand::Reg(self.rs2),
+        }
+    }
+
+    /// Replaces the second source. An immediate must satisfy [`Op::takes_immediate`].
+    pub fn with_operand(mut self, operand: impl Into<Operand<R>>) -> Inst<R> {
+        let immediate = self.op.description().immediate;
+        self.fields &= !immediate.map_or(0, |bits| bits.mask() | Bits::I.mask());
+        self.symbolic = self.symbolic.filter(|symbolic| symbolic.is_marker());
+        self.rs2 = Reg::G0.into();
+        let (value, symbolic) = match operand.into() {
+            Operand::Reg(rs2) => return Inst { rs2, ..self },
+            Operand::Imm(value) => (value.get(), None),
+            Operand::Symbolic(symbolic) => (0, Some(symbolic)),
+        };
+        let bits = immediate.expect("an instruction that takes an immediate");
+        Inst { symbolic, ..self }.with(Bits::I, 1).with(bits, value)
+    }
+
+    /// Adds a marker such as `%gdop`, or the relocation for a displacement.
+    pub fn marked(self, symbolic: Symbolic) -> Inst<R> {
+        Inst { symbolic: Some(symbolic), ..self }
+    }
+
+    /// Sets a field that is not a register's. The value must fit.
+    pub fn with(mut self, bits: Bits, value: i32) -> Inst<R> {
+        assert!(bits.fits(value.into()), "{value} does not fit its field in {:?}", self.op);
+        self.fields = self.fields & !bits.mask() | bits.place(value);
+        self
+    }
+
+    pub fn get(&self, bits: Bits) -> i32 {
+        bits.get(self.fields)
+    }
+
+    /// The field that holds the distance of a branch or call.
+    pub fn displacement(&self) -> Option<Bits> {
+        match self.op.description().parts.last() {
+            Some(&Part::Displacement(bits)) => Some(bits),
+            _ => None,
+        }
+    }
+
+    pub fn register(&self, position: Position) -> R {
+        [self.rd, self.rs1, self.rs2, self.rs3][position as usize]
+    }
+
+    pub fn register_mut(&mut self, position: Position) -> &mut R {
+        match position {
+            Position::Rd => &mut self.rd,
+            Position::Rs1 => &mut self.rs1,
+            Position::Rs2 => &mut self.rs2,
+            Position::Rs3 => &mut self.rs3,
+        }
+    }
+
+    /// Replaces each register field, also those that hold `%g0` for want of an operand.
+    pub fn map<S>(self, mut rename: impl FnMut(R) -> S) -> Inst<S> {
+        let Inst { op, rd, rs1, rs2, rs3, fields, symbolic } = self;
+        Inst { op, rd: rename(rd), rs1: rename(rs1), rs2: rename(rs2), rs3: rename(rs3), fields, symbolic }
+    }
+}
+
+impl Inst {
+    /// A field that a relocation fills is zero.
+    #[inline]
+    pub fn encode(&self) -> u32 {
+        debug_assert!(self.has_valid_registers(), "{self:?} has a register of the wrong class");
+        let registers =
+            self.rd.field() << 25 | self.rs1.field() << 14 | self.rs3.field() << 9 | self.rs2.field();
+        self.op.description().opcode | self.fields | registers
+    }
+
+    pub fn has_valid_registers(&self) -> bool {
+        Position::ALL.into_iter().all(|position| {
+            let register = self.register(position);
+            self.op.description().class(position).map_or(register == Reg::G0, |class| class.admits(register))
+        })
+    }
+
+    /// Never holds `%g0`.
+    #[inline]
+    pub fn reads(&self) -> RegSet {
+        let row = self.op.description();
+        let [rd, rs1, rs2, rs3] = row.read_runs;
+        row.reads | run(self.rd, rd) | run(self.rs1, rs1) | run(self.rs2, rs2) | run(self.rs3, rs3)
+    }
+
+    /// Never holds `%g0`. What it writes only sometimes, it also reads.
+    #[inline]
+    pub fn writes(&self) -> RegSet {
+        let row = self.op.description();
+        row.writes | run(self.rd, row.write_run)
+    }
+
+    /// The class of what it writes at `rd`.
+    pub fn result(&self) -> Option<Class> {
+        let row = self.op.description();
+        row.class(Position::Rd).filter(|_| row.write_run != 0)
+    }
+}
+
+#[inline]
+fn run(first: Reg, members: u8) -> RegSet {
+    RegSet(u128::from(members) << first.number() & !1)
+}

@@ -1,0 +1,279 @@
+//! The machine that code is made for, and the options that shape it. Names are llc's.
+
+use rtl::{Attributes, Platform, Type};
+
+use crate::isa::{Features, Op, Reg, RegSet};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    pub platform: Platform,
+    pub relocation_model: RelocationModel,
+    pub code_model: CodeModel,
+    pub optimization: Optimization,
+    pub frame_pointer: FramePointer,
+    /// What the processor has.
+    cpu: Features,
+    /// What feature lists said about it.
+    changes: Changes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RelocationModel {
+    Static,
+    Pic,
+}
+
+/// How many bits an absolute address has on V9.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CodeModel {
+    /// 32.
+    Small,
+    /// 44.
+    Medium,
+    /// 64.
+    Large,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Optimization {
+    O0,
+    O1,
+    O2,
+    O3,
+}
+
+/// Which functions must have a window and a frame from their first instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FramePointer {
+    None,
+    NonLeaf,
+    All,
+}
+
+impl Target {
+    /// With llc's defaults: absolute code at `-O2` for a plain V9 or V8.
+    pub fn new(platform: Platform) -> Target {
+        let is_64_bit = platform.word_bits == 64;
+        Target {
+            platform,
+            relocation_model: RelocationModel::Static,
+            code_model: if is_64_bit { CodeModel::Medium } else { CodeModel::Small },
+            optimization: Optimization::O2,
+            frame_pointer: FramePointer::None,
+            cpu: if is_64_bit { V9 } else { V8 },
+            changes: Changes::default(),
+        }
+    }
+
+    /// Takes the value of `-mcpu`.
+    pub fn with_cpu(self, name: &str) -> Result<Target, String> {
+        let cpu = match name {
+            "" | "generic" => Target::new(self.platform).cpu,
+            _ => cpu_features(name)?,
+        };
+        if self.is_64_bit() && !cpu.has(Features::V9) {
+            return Err(format!("the processor `{name}` cannot run 64-bit code"));
+        }
+        Ok(Target { cpu, ..self })
+    }
+
+    /// Takes the value of `-mattr`, such as `+vis,-popc,+reserve-g2`.
+    pub fn with_features(self, list: &str) -> Result<Target, String> {
+        Ok(Target { changes: self.changes.then(Changes::parse(list)?), ..self })
+    }
+
+    /// As in llc, a function's own processor overrides the command line's, but its features do not.
+    pub fn for_function(self, attributes: &Attributes) -> Result<Target, String> {
+        let target = attributes.cpu.as_deref().map_or(Ok(self), |name| self.with_cpu(name))?;
+        let own = Changes::parse(attributes.features.as_deref().unwrap_or_default())?;
+        Ok(Target { changes: own.then(self.changes), ..target })
+    }
+
+    pub fn is_64_bit(&self) -> bool {
+        self.platform.word_bits == 64
+    }
+
+    pub fn word(&self) -> Type {
+        self.platform.word()
+    }
+
+    pub fn word_bytes(&self) -> u32 {
+        self.platform.word_bits / 8
+    }
+
+    /// How far `%sp` and `%fp` lie below the addresses that they stand for.
+    pub fn stack_bias(&self) -> i32 {
+        if self.is_64_bit() { 2047 } else { 0 }
+    }
+
+    pub fn is_pic(&self) -> bool {
+        self.relocation_model == RelocationModel::Pic
+    }
+
+    pub fn features(&self) -> Features {
+        let features = (self.cpu | self.changes.added) - self.changes.removed;
+        if self.is_64_bit() || features.has(Features::V9) {
+            features | Features::V9
+        } else {
+            features | Features::PRE_V9
+        }
+    }
+
+    pub fn has(&self, feature: Features) -> bool {
+        self.features().has(feature)
+    }
+
+    /// Whether the processor knows the instruction.
+    pub fn supports(&self, op: Op) -> bool {
+        self.has(op.description().needs)
+    }
+
+    /// The registers that belong to the system or the user, and that generated code never writes:
+    /// `%g6`, `%g7`, `%g5` in 32-bit code, and those of `+reserve-…`.
+    pub fn reserved(&self) -> RegSet {
+        let system = if self.is_64_bit() { RegSet::run(Reg::g(6), 2) } else { RegSet::run(Reg::g(5), 3) };
+        system | self.changes.reserved
+    }
+}
+
+const V7: Features = Features::all_of(&[Features::V7, Features::NO_FSMULD]);
+const V8: Features = Features::all_of(&[Features::V7, Features::MUL_DIV]);
+const V9: Features = Features::all_of(&[V8, Features::V9]);
+
+fn cpu_features(name: &str) -> Result<Features, String> {
+    let leon = V8 | Features::LEON;
+    let ultrasparc = V9 | Features::VIS;
+    let niagara = ultrasparc | Features::VIS2 | Features::UA2005;
+    Ok(match name {
+        "v7" => V7,
+        "v8" | "supersparc" | "hypersparc" | "sparclite" | "sparclite86x" | "f934" | "sparclet"
+        | "tsc701" => V8,
+        "leon" | "leon2" => leon,
+        "leon3" => leon | Features::LEON_MAC,
+        "leon4" => leon | Features::LEON_MAC | Features::LEON_CASA,
+        "gr712rc" => leon | Features::LEON_CASA,
+        "gr740" => leon | Features::LEON_MAC | Features::LEON_CASA | Features::LEON_PWR,
+        "myriad2" | "myriad2.1" | "myriad2.2" | "myriad2.3" | "ma2080" | "ma2085" | "ma2100" | "ma2150"
+        | "ma2155" | "ma2450" | "ma2455" | "ma2480" | "ma2485" | "ma2x5x" | "ma2x8x" => {
+            leon | Features::LEON_CASA
+        }
+        "v9" => V9,
+        "ultrasparc" => ultrasparc | Features::SLOW_RDPC,
+        "ultrasparc3" => ultrasparc | Features::VIS2 | Features::SLOW_RDPC,
+        "niagara" => niagara,
+        "niagara2" | "niagara3" => niagara | Features::POPC,
+        "niagara4" => niagara | Features::POPC | Features::VIS3 | Features::UA2007,
+        "ut699" | "at697e" | "at697f" => {
+            return Err(format!("the processor `{name}` needs errata workarounds that are not supported"));
+        }
+        _ => return Err(format!("unknown processor `{name}`")),
+    })
+}
+
+/// The sum of some feature lists.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+struct Changes {
+    added: Features,
+    removed: Features,
+    reserved: RegSet,
+}
+
+impl Changes {
+    fn parse(list: &str) -> Result<Changes, String> {
+        let mut entries = list.split(',').map(str::trim).filter(|entry| !entry.is_empty());
+        entries.try_fold(Changes::default(), |sum, entry| Ok(sum.then(Changes::parse_one(entry)?)))
+    }
+
+    fn parse_one(entry: &str) -> Result<Changes, String> {
+        let (mut is_on, name) = (!entry.starts_with('-'), entry.strip_prefix(['+', '-']).unwrap_or(entry));
+        let unknown = || format!("unknown target feature `{name}`");
+        if let Some(register) = name.strip_prefix("reserve-") {
+            let register =
+                Reg::parse(register).filter(|register| !register.is_float()).ok_or_else(unknown)?;
+            let reserved = if is_on { RegSet::of(register) } else { RegSet::EMPTY };
+            return Ok(Changes { reserved, ..Changes::default() });
+        }
+        let feature = match name {
+            "v9" => Features::V9,
+            "v8plus" => Features::V8_PLUS,
+            "vis" => Features::VIS,
+            "vis2" => Features::VIS2,
+            "vis3" => Features::VIS3,
+            "ua2005" => Features::UA2005,
+            "ua2007" => Features::UA2007,
+            "popc" => Features::POPC,
+            "hard-quad-float" => Features::HARD_QUAD,
+            "soft-float" => Features::SOFT_FLOAT,
+            "no-fmuls" => Features::NO_FMULS,
+            "no-fsmuld" => Features::NO_FSMULD,
+            "slow-rdpc" => Features::SLOW_RDPC,
+            "leon" => Features::LEON,
+            "hasleoncasa" => Features::LEON_CASA,
+            "hasumacsmac" => Features::LEON_MAC,
+            "leonpwrpsr" => Features::LEON_PWR,
+            "soft-mul-div" => {
+                is_on = !is_on;
+                Features::MUL_DIV
+            }
+            // These permit or tune, so code that ignores them is still right.
+            "64bit" | "deprecated-v8" | "no-predictor" | "leoncyclecounter" | "osa2011" | "crypto" => {
+                Features::NONE
+            }
+            "fix-tn0009" | "fix-tn0010" | "fix-tn0011" | "fix-tn0012" | "fix-tn0013" | "insertnopload"
+            | "fixallfdivsqrt" | "detectroundchange" => {
+                if is_on {
+                    return Err(format!("the errata workaround `{name}` is not supported"));
+                }
+                Features::NONE
+            }
+            _ => return Err(unknown()),
+        };
+        let (added, removed) = if is_on { (feature, Features::NONE) } else { (Features::NONE, feature) };
+        Ok(Changes { added, removed, reserved: RegSet::EMPTY })
+    }
+
+    fn then(self, later: Changes) -> Changes {
+        Changes {
+            added: (self.added - later.removed) | later.added,
+            removed: (self.removed - later.added) | later.removed,
+            reserved: self.reserved | later.reserved,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn target(word_bits: u32) -> Target {
+        Target::new(Platform { word_bits, os: rtl::Os::Linux })
+    }
+
+    #[test]
+    fn the_command_line_has_the_last_word_on_features_but_not_on_the_processor() {
+        let command_line = target(64).with_cpu("v9").unwrap().with_features("-vis3,+reserve-g2").unwrap();
+        let own = Attributes {
+            cpu: Some("niagara4".into()),
+            features: Some("+vis3,-popc".into()),
+            ..<_>::default()
+        };
+        let target = command_line.for_function(&own).unwrap();
+        assert!(target.supports(Op::Fmaddd) && !target.supports(Op::Lzcnt) && !target.has(Features::POPC));
+        assert_eq!(format!("{:?}", target.reserved()), "{%g2, %g6, %g7}");
+    }
+
+    #[test]
+    fn older_processors_lack_instructions() {
+        let on = |cpu| target(32).with_cpu(cpu).unwrap();
+        assert!(!on("v7").supports(Op::Umul) && on("v8").supports(Op::Umul));
+        assert!(!on("v8").supports(Op::Casa) && on("leon4").supports(Op::Casa));
+        assert!(on("v8").supports(Op::RdPsr) && !on("v9").supports(Op::RdPsr));
+    }
+
+    #[test]
+    fn what_cannot_be_honoured_is_refused_by_name() {
+        assert_eq!(target(64).with_cpu("leon3").unwrap_err(), "the processor `leon3` cannot run 64-bit code");
+        assert_eq!(target(64).with_features("+avx").unwrap_err(), "unknown target feature `avx`");
+        assert!(target(32).with_features("+fix-tn0013").unwrap_err().contains("`fix-tn0013`"));
+    }
+}
