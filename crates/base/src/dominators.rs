@@ -59,6 +59,12 @@ impl Dominators {
         self.nodes[block].position != NONE
     }
 
+    /// Where a reachable block is in [`Dominators::preorder`].
+    #[inline]
+    pub fn position(&self, block: Block) -> u32 {
+        self.nodes[block].position
+    }
+
     /// The immediate dominator. The entry is its own.
     #[inline]
     pub fn parent(&self, block: Block) -> Block {

@@ -1,0 +1,269 @@
+//! From RTL to a DAG in SSA form, at the RTL's own types.
+
+mod exit;
+mod expr;
+mod flow;
+mod predict;
+mod ssa;
+mod tail_call;
+
+use base::{Block, Dominators, IndexVec, Loops, index_vec};
+use rtl::{Annotation, AsmId, AsmOperand, CallId, Cell, Effect, Function, Subject, Type};
+use smallvec::SmallVec;
+
+use self::flow::{Flow, Role};
+use crate::builder::Builder;
+use crate::frequency::estimate_frequencies;
+use crate::{CellValue, Dag, Edge, Machine, Memory, Node, Op};
+
+type Operands = SmallVec<[Node; 8]>;
+
+pub fn build(function: &Function, machine: &Machine<'_>) -> Dag {
+    let optimize = machine.optimize;
+    let tail_calls = optimize && !function.calls.iter().any(|call| call.returns_twice);
+    let flow = flow::flow(function, tail_calls);
+    let dominators = Dominators::new(&flow.graph);
+    let translate = |irregular: &[Cell]| {
+        let mut translator = Translator {
+            function,
+            flow: &flow,
+            out: Builder::new(machine.word, optimize, false, function.exprs.len() + 2 * flow.blocks.len()),
+            tail_calls,
+            params: ssa::block_params(function, &flow, &dominators, irregular),
+            values: index_vec![None; function.cells.count()],
+            undo: Vec::with_capacity(function.cells.count()),
+            undominated: Vec::new(),
+            unweighted: Vec::new(),
+            jump_address: None,
+        };
+        translator.translate(&dominators);
+        translator
+    };
+    let mut translator = translate(&[]);
+    if !translator.undominated.is_empty() {
+        translator = translate(&translator.undominated);
+    }
+
+    let mut dag = translator.out.dag;
+    let listed =
+        dag.nodes.iter_enumerated().filter(|(_, data)| !data.op.is_invariant() && data.op != Op::Param);
+    dag.list_nodes(&listed.map(|(node, _)| node).collect::<Vec<_>>());
+    let loops = Loops::new(&flow.graph, &dominators);
+    predict::predict(&mut dag, &translator.unweighted, dominators.preorder(), &loops);
+    estimate_frequencies(&mut dag, dominators.preorder(), &loops);
+    dag
+}
+
+struct Translator<'a> {
+    function: &'a Function,
+    flow: &'a Flow,
+    out: Builder,
+    tail_calls: bool,
+    params: Vec<(Block, Cell)>,
+    /// What each cell holds at this point of the walk.
+    values: IndexVec<Cell, Option<Node>>,
+    undo: Vec<(Cell, Option<Node>)>,
+    /// Cells that were read where no assignment dominates.
+    undominated: Vec<Cell>,
+    /// Blocks with several successors and no annotation to weigh them.
+    unweighted: Vec<Block>,
+    /// Where the computed jump that is being translated goes: a last argument for the dispatch block.
+    jump_address: Option<Node>,
+}
+
+impl Translator<'_> {
+    fn translate(&mut self, dominators: &Dominators) {
+        self.out.dag.slots = self.function.slots.clone();
+        self.out.dag.cell_values.reserve(self.function.cells.count());
+        for _ in 1..self.flow.blocks.len() {
+            self.out.new_block();
+        }
+        let mut scopes: Vec<(Block, usize)> = Vec::new();
+        for &block in dominators.preorder() {
+            let parent = dominators.parent(block);
+            while let Some((_, mark)) = scopes.pop_if(|(top, _)| *top != parent) {
+                self.undo.drain(mark..).rev().for_each(|(cell, value)| self.values[cell] = value);
+            }
+            scopes.push((block, self.undo.len()));
+            match self.flow.graph.predecessors(block) {
+                [] => {}
+                [_] => self.out.enter(block, parent),
+                _ => self.out.enter_join(block, parent),
+            }
+            self.translate_block(block, parent);
+        }
+    }
+
+    fn translate_block(&mut self, block: Block, parent: Block) {
+        let role = self.flow.blocks[block].role;
+        self.out.origin = match role {
+            Role::Rtl(source) => self.first_origin(source),
+            _ => self.out.dag[self.out.dag.blocks[parent].exit].origin,
+        };
+        self.receive_params(block);
+        match role {
+            Role::Rtl(source) => return self.translate_rtl_block(source),
+            Role::Dispatch => return self.dispatch(),
+            Role::Entry => self.receive(Node::START, (0..).zip(self.function.param_cells.iter().copied())),
+            Role::After(source, position) => {
+                let results = ssa::exit_results(self.function, source, position);
+                self.receive(self.out.dag.blocks[parent].exit, results);
+            }
+            Role::Label(source) => self.out.dag.blocks[block].label = Some(source),
+            Role::Edge => {}
+        }
+        self.jump();
+    }
+
+    fn first_origin(&self, source: Block) -> rtl::Origin {
+        let data = &self.function.blocks[source];
+        self.function.statements[data.statements].first().map_or(data.exit_origin, |first| first.origin)
+    }
+
+    fn param_range(&self, block: Block) -> std::ops::Range<usize> {
+        if self.flow.graph.predecessors(block).len() < 2 {
+            return 0..0;
+        }
+        let start = self.params.partition_point(|&(other, _)| other < block);
+        start..start + self.params[start..].iter().take_while(|&&(other, _)| other == block).count()
+    }
+
+    fn receive_params(&mut self, block: Block) {
+        let range = self.param_range(block);
+        let types = self.params[range.clone()].iter().map(|&(_, cell)| self.function.cells.ty(cell));
+        let address = (self.flow.blocks[block].role == Role::Dispatch).then_some(self.out.word);
+        let nodes = self.out.add_params(block, types.chain(address));
+        for (position, param) in range.enumerate() {
+            self.assign(self.params[param].1, self.out.dag.node_lists[nodes][position]);
+        }
+    }
+
+    fn translate_rtl_block(&mut self, source: Block) {
+        let block = &mut self.out.dag.blocks[self.out.block];
+        block.source = Some(source);
+        for annotation in self.function.annotations.on(Subject::Block(source)) {
+            if let Annotation::ExecutionFreq(frequency) = annotation {
+                (block.frequency, block.frequency_is_given) = (*frequency, true);
+            }
+        }
+        let tail_call = tail_call::tail_call(self.function, source, self.tail_calls);
+        for (position, statement) in
+            self.function.statements[self.function.blocks[source].statements].iter().enumerate()
+        {
+            self.out.origin = statement.origin;
+            if let Some((_, call)) = tail_call.filter(|&(at, _)| at == position) {
+                let operands = self.call_operands(call);
+                self.out.exit(Op::ReturnCall(call), &operands, &[]);
+                return;
+            }
+            self.effect(statement.effect);
+        }
+        self.exit(source);
+    }
+
+    fn effect(&mut self, effect: Effect) {
+        let function = self.function;
+        match effect {
+            Effect::Nothing => {}
+            Effect::Assign(..) | Effect::Store { .. } => self.transfer(&[effect]),
+            Effect::Parallel(effects) => self.transfer(&function.effects[effects]),
+            Effect::Call(call) => {
+                let operands = self.call_operands(call);
+                let node = self.out.effect(Op::Call(call), Type::NOTHING, &operands);
+                self.receive(
+                    node,
+                    (0..).zip(function.cell_lists[function.calls[call].results].iter().copied()),
+                );
+            }
+            Effect::Asm(asm) => {
+                let operands = self.asm_operands(asm);
+                let node = self.out.effect(Op::Asm(asm), Type::NOTHING, &operands);
+                self.receive(node, (0..).zip(ssa::asm_outputs(function, asm)));
+            }
+            Effect::Primitive { op, results, arguments } => {
+                let operands = self.exprs(arguments);
+                let result = function.cell_lists[results].first();
+                let ty = result.map_or(Type::NOTHING, |&cell| function.cells.ty(cell));
+                let node = self.out.effect(Op::Primitive(op), ty, &operands);
+                result.into_iter().for_each(|&cell| self.assign(cell, node));
+            }
+        }
+    }
+
+    /// Does every read of some assignments and stores, and then every write.
+    fn transfer(&mut self, effects: &[Effect]) {
+        let mut reads = Operands::new();
+        for effect in effects {
+            match *effect {
+                Effect::Assign(_, value) => reads.push(self.expr(value)),
+                Effect::Store { address, value, .. } => {
+                    reads.push(self.expr(address));
+                    reads.push(self.expr(value));
+                }
+                _ => {}
+            }
+        }
+        let mut rest = &reads[..];
+        for effect in effects {
+            match *effect {
+                Effect::Assign(cell, _) => {
+                    self.assign(cell, rest[0]);
+                    rest = &rest[1..];
+                }
+                Effect::Store { access, .. } => {
+                    self.out.effect(Op::Store(Memory::new(access, 0)), Type::NOTHING, &rest[..2]);
+                    rest = &rest[2..];
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn call_operands(&mut self, call: CallId) -> Operands {
+        let call = &self.function.calls[call];
+        let mut operands = smallvec::smallvec![self.expr(call.callee)] as Operands;
+        operands.extend(self.function.expr_lists[call.arguments].iter().map(|&argument| self.expr(argument)));
+        operands
+    }
+
+    fn asm_operands(&mut self, asm: AsmId) -> Operands {
+        let inputs = self.function.asms[asm].operands.iter().filter_map(|operand| match operand {
+            AsmOperand::Input { value, .. } | AsmOperand::Tied { value, .. } => Some(*value),
+            AsmOperand::Memory { address } => Some(*address),
+            AsmOperand::Output { .. } | AsmOperand::Label(_) => None,
+        });
+        inputs.map(|input| self.expr(input)).collect()
+    }
+
+    fn receive(&mut self, source: Node, results: impl IntoIterator<Item = (u32, Cell)>) {
+        for (position, cell) in results {
+            let result = self.out.unique(Op::Result(position), self.function.cells.ty(cell), &[source]);
+            self.assign(cell, result);
+        }
+    }
+
+    fn assign(&mut self, cell: Cell, node: Node) {
+        self.undo.push((cell, self.values[cell].replace(node)));
+        self.out.dag.cell_values.push(CellValue { cell, origin: self.out.origin, node });
+    }
+
+    fn read(&mut self, cell: Cell) -> Node {
+        self.values[cell].unwrap_or_else(|| {
+            self.undominated.push(cell);
+            self.out.undefined(self.function.cells.ty(cell))
+        })
+    }
+
+    /// Ends a block that has one successor.
+    fn jump(&mut self) {
+        let target = self.flow.graph.successors(self.out.block)[0];
+        let mut arguments = Operands::new();
+        for param in self.param_range(target) {
+            let cell = self.params[param].1;
+            arguments
+                .push(self.values[cell].unwrap_or_else(|| self.out.undefined(self.function.cells.ty(cell))));
+        }
+        arguments.extend(self.jump_address.take());
+        self.out.exit(Op::Jump, &arguments, &[Edge::always(target)]);
+    }
+}

@@ -1,0 +1,153 @@
+//! Decides which blocks take which cells as parameters.
+//!
+//! Most RTL is in SSA form already: a cell is assigned once, or once on each way into one block. Those
+//! cells need no analysis as long as every read is dominated, which the builder finds out. The others get
+//! parameters on the iterated dominance frontier of their assignments.
+
+use base::{Block, Dominators, IndexVec, index_vec};
+use rtl::{AsmId, AsmOperand, Cell, Effect, Exit, Function};
+
+use super::flow::{Flow, Role};
+
+/// Sorted by block. `irregular` names cells that are read where no assignment dominates.
+pub(super) fn block_params(
+    function: &Function,
+    flow: &Flow,
+    dominators: &Dominators,
+    irregular: &[Cell],
+) -> Vec<(Block, Cell)> {
+    let mut summaries = index_vec![Summary::default(); function.cells.count()];
+    for block in flow.graph.blocks() {
+        let next = if let &[next] = flow.graph.successors(block) { Some(next) } else { None };
+        assignments(function, flow.blocks[block].role, &mut |cell| summaries[cell].add(block, next));
+    }
+    irregular.iter().for_each(|&cell| summaries[cell].irregular = true);
+
+    let (mut params, mut any_irregular) = (Vec::new(), false);
+    for (cell, summary) in summaries.iter_mut_enumerated() {
+        if summary.blocks > 1 && !summary.irregular {
+            match summary.join.filter(|&join| flow.graph.predecessors(join).len() == summary.blocks as usize)
+            {
+                Some(join) => params.push((join, cell)),
+                None => summary.irregular = true,
+            }
+        }
+        any_irregular |= summary.irregular;
+    }
+    if any_irregular {
+        add_frontier_params(function, flow, dominators, &summaries, &mut params);
+    }
+    params.sort_unstable();
+    params
+}
+
+#[derive(Clone, Copy, Default)]
+struct Summary {
+    /// How many blocks assign the cell.
+    blocks: u32,
+    last: Option<Block>,
+    /// The only successor of every one of them.
+    join: Option<Block>,
+    irregular: bool,
+}
+
+impl Summary {
+    fn add(&mut self, block: Block, next: Option<Block>) {
+        if self.last.replace(block) != Some(block) {
+            self.join = next.filter(|_| self.blocks == 0 || self.join == next);
+            self.blocks += 1;
+        }
+    }
+}
+
+fn add_frontier_params(
+    function: &Function,
+    flow: &Flow,
+    dominators: &Dominators,
+    summaries: &IndexVec<Cell, Summary>,
+    params: &mut Vec<(Block, Cell)>,
+) {
+    let mut frontiers: IndexVec<Block, Vec<Block>> = index_vec![Vec::new(); flow.blocks.len()];
+    let mut assigned = Vec::new();
+    for block in flow.graph.blocks() {
+        for &from in flow.graph.predecessors(block) {
+            let mut runner = from;
+            while runner != dominators.parent(block) && frontiers[runner].last() != Some(&block) {
+                frontiers[runner].push(block);
+                runner = dominators.parent(runner);
+            }
+        }
+        assignments(function, flow.blocks[block].role, &mut |cell| {
+            assigned.extend(summaries[cell].irregular.then_some((cell, block)));
+        });
+    }
+    assigned.sort_unstable();
+    assigned.dedup();
+
+    let mut last_param: IndexVec<Block, Option<Cell>> = index_vec![None; flow.blocks.len()];
+    for group in assigned.chunk_by(|a, b| a.0 == b.0) {
+        let cell = group[0].0;
+        let mut pending: Vec<Block> = group.iter().map(|&(_, block)| block).collect();
+        while let Some(block) = pending.pop() {
+            for &join in &frontiers[block] {
+                if last_param[join].replace(cell) != Some(cell) {
+                    params.push((join, cell));
+                    pending.push(join);
+                }
+            }
+        }
+    }
+}
+
+fn assignments(function: &Function, role: Role, visit: &mut impl FnMut(Cell)) {
+    match role {
+        Role::Entry => function.param_cells.iter().copied().for_each(visit),
+        Role::Rtl(block) => {
+            for statement in &function.statements[function.blocks[block].statements] {
+                effect_assignments(function, statement.effect, visit);
+            }
+        }
+        Role::After(block, position) => {
+            exit_results(function, block, position).into_iter().for_each(|(_, cell)| visit(cell));
+        }
+        Role::Edge | Role::Dispatch | Role::Label(_) => {}
+    }
+}
+
+fn effect_assignments(function: &Function, effect: Effect, visit: &mut impl FnMut(Cell)) {
+    match effect {
+        Effect::Nothing | Effect::Store { .. } => {}
+        Effect::Assign(cell, _) => visit(cell),
+        Effect::Parallel(effects) => {
+            function.effects[effects].iter().for_each(|&effect| effect_assignments(function, effect, visit));
+        }
+        Effect::Call(call) => {
+            function.cell_lists[function.calls[call].results].iter().copied().for_each(visit)
+        }
+        Effect::Asm(asm) => asm_outputs(function, asm).for_each(visit),
+        Effect::Primitive { results, .. } => function.cell_lists[results].iter().copied().for_each(visit),
+    }
+}
+
+pub(super) fn asm_outputs(function: &Function, asm: AsmId) -> impl Iterator<Item = Cell> {
+    function.asms[asm].operands.iter().filter_map(|operand| match operand {
+        AsmOperand::Output { cell, .. } => Some(*cell),
+        _ => None,
+    })
+}
+
+/// The cells that a block's exit assigns on the way to one successor, each with its result number.
+/// A call's exception and selector follow its ordinary results.
+pub(super) fn exit_results(function: &Function, block: Block, successor: u32) -> Vec<(u32, Cell)> {
+    match function.blocks[block].exit {
+        Exit::Invoke { call, .. } if successor == 0 => {
+            (0..).zip(function.cell_lists[function.calls[call].results].iter().copied()).collect()
+        }
+        Exit::Invoke { call, landing, .. } => {
+            let landing = &function.landings[landing];
+            (function.calls[call].results.len() as u32..).zip([landing.exception, landing.selector]).collect()
+        }
+        Exit::AsmGoto { asm, .. } => (0..).zip(asm_outputs(function, asm)).collect(),
+        _ => Vec::new(),
+    }
+}

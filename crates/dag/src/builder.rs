@@ -1,0 +1,185 @@
+//! Adds nodes and blocks, and shares equal nodes.
+//!
+//! Blocks are filled in the order of a walk of the dominator tree. An equal node is shared only if its
+//! block lies on the path from the entry, so every node has a valid place from the moment it is made.
+
+use std::hash::{Hash, Hasher};
+
+use base::{Block, Frequency, IndexVec, List};
+use hashbrown::HashTable;
+use rtl::{Origin, Type};
+use rustc_hash::FxHasher;
+
+use crate::known::Known;
+use crate::{BlockData, Dag, Edge, Memory, Node, NodeData, Op};
+
+pub(crate) struct Builder {
+    pub dag: Dag,
+    pub origin: Origin,
+    pub block: Block,
+    pub word: Type,
+    pub combines: bool,
+    /// Kept only for a legal graph.
+    pub known: Option<IndexVec<Node, Known>>,
+    chain: Node,
+    /// Each node with its hash, so that growing the table reads no node.
+    shared: HashTable<(Node, u32)>,
+    /// The blocks that dominate the current one, each with the last effect in it.
+    path: Vec<(Block, Node)>,
+    on_path: IndexVec<Block, bool>,
+}
+
+impl Builder {
+    pub fn new(word: Type, combines: bool, legal: bool, expected_nodes: usize) -> Builder {
+        let mut builder = Builder {
+            dag: Dag {
+                nodes: IndexVec::with_capacity(expected_nodes),
+                node_lists: base::Pool::with_capacity(expected_nodes * 3),
+                ..Dag::default()
+            },
+            origin: Origin::HEADER,
+            block: Block::ENTRY,
+            word,
+            combines,
+            known: legal.then(|| IndexVec::with_capacity(expected_nodes)),
+            chain: Node::START,
+            shared: HashTable::with_capacity(expected_nodes / 2),
+            path: vec![(Block::ENTRY, Node::START)],
+            on_path: IndexVec::new(),
+        };
+        builder.new_block();
+        builder.on_path[Block::ENTRY] = true;
+        builder.effect(Op::Start, Type::NOTHING, &[]);
+        builder
+    }
+
+    pub fn new_block(&mut self) -> Block {
+        self.on_path.push(false);
+        self.dag.blocks.push(BlockData::empty())
+    }
+
+    pub fn add_params(&mut self, block: Block, types: impl IntoIterator<Item = Type>) -> List<Node> {
+        let start = self.dag.node_lists.len();
+        for ty in types {
+            let param = self.push(Op::Param, ty, &[], Node::START, block);
+            self.dag.node_lists.push(param);
+        }
+        self.dag.blocks[block].params = self.dag.node_lists.since(start);
+        self.dag.blocks[block].params
+    }
+
+    /// Goes on in a block whose only predecessor is `parent`, which must be on the path.
+    pub fn enter(&mut self, block: Block, parent: Block) {
+        while let Some((left, _)) = self.path.pop_if(|(top, _)| *top != parent) {
+            self.on_path[left] = false;
+        }
+        self.chain = self.path.last().expect("a block's parent is on the path").1;
+        self.path.push((block, self.chain));
+        self.on_path[block] = true;
+        self.block = block;
+    }
+
+    /// Goes on in a block that `dominator` dominates. Anything may have happened to memory on the way.
+    pub fn enter_join(&mut self, block: Block, dominator: Block) {
+        self.enter(block, dominator);
+        self.chain = self.push(Op::Param, Type::NOTHING, &[], Node::START, block);
+    }
+
+    pub fn exit(&mut self, op: Op, operands: &[Node], successors: &[Edge]) -> Node {
+        let exit = self.push(op, Type::NOTHING, operands, self.chain, self.block);
+        if !matches!(op, Op::Jump | Op::Branch | Op::Switch(_) | Op::JumpTable(_)) {
+            self.chain = exit;
+        }
+        self.path.last_mut().expect("the current block is on the path").1 = self.chain;
+        let block = &mut self.dag.blocks[self.block];
+        block.exit = exit;
+        block.successors = self.dag.edges.list(successors.iter().copied());
+        exit
+    }
+
+    pub fn jump(&mut self, target: Block, arguments: &[Node]) {
+        self.exit(Op::Jump, arguments, &[Edge::always(target)]);
+    }
+
+    pub fn effect(&mut self, op: Op, ty: Type, operands: &[Node]) -> Node {
+        self.chain = self.push(op, ty, operands, self.chain, self.block);
+        self.chain
+    }
+
+    /// A node that is never shared, and orders nothing.
+    pub fn unique(&mut self, op: Op, ty: Type, operands: &[Node]) -> Node {
+        self.push(op, ty, operands, Node::START, self.block)
+    }
+
+    pub fn load(&mut self, memory: Memory, ty: Type, address: Node) -> Node {
+        if !memory.access.is_plain() {
+            self.effect(Op::Load(memory), ty, &[address])
+        } else if self.combines {
+            self.share(Op::Load(memory), ty, &[address], self.chain)
+        } else {
+            self.push(Op::Load(memory), ty, &[address], self.chain, self.block)
+        }
+    }
+
+    /// The memory that a load read, as another type, if nothing can have changed it since.
+    pub fn reload(&mut self, node: Node, bytes: u32, ty: Type) -> Option<Node> {
+        let Op::Load(memory) = self.dag[node].op else { return None };
+        let is_current = memory.access.is_plain() && self.dag[node].chain == self.chain;
+        (is_current && u32::from(memory.bytes) == bytes)
+            .then(|| self.load(Memory::new(memory.access, bytes), ty, self.dag.operand(node, 0)))
+    }
+
+    /// A node whose value depends on its operands alone.
+    #[inline]
+    pub fn pure(&mut self, op: Op, ty: Type, operands: &[Node]) -> Node {
+        self.share(op, ty, operands, Node::START)
+    }
+
+    fn share(&mut self, op: Op, ty: Type, operands: &[Node], chain: Node) -> Node {
+        let mut hasher = FxHasher::default();
+        (op, ty, chain).hash(&mut hasher);
+        operands.iter().for_each(|operand| operand.hash(&mut hasher));
+        let hash = hasher.finish() as u32;
+        let widened = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+
+        let (dag, fresh) = (&self.dag, self.dag.nodes.next_idx());
+        let is_equal = |&(other, other_hash): &(Node, u32)| {
+            other_hash == hash && {
+                let data = &dag[other];
+                data.op == op && data.ty == ty && data.chain == chain && dag.operands(other) == operands
+            }
+        };
+        let entry = self.shared.entry(widened(hash), is_equal, |&(_, hash)| widened(hash));
+        let (node, _) = entry.or_insert((fresh, hash)).into_mut();
+        if *node != fresh && self.on_path[dag[*node].block] {
+            return *node;
+        }
+        *node = fresh;
+        let block = if op.is_invariant() { Block::ENTRY } else { self.block };
+        self.push(op, ty, operands, chain, block)
+    }
+
+    #[inline]
+    fn push(&mut self, op: Op, ty: Type, operands: &[Node], chain: Node, block: Block) -> Node {
+        if let Some(known) = &mut self.known {
+            known.push(Known::of(&self.dag, known, op, ty, operands));
+        }
+        let operands = self.dag.node_lists.list(operands.iter().copied());
+        self.dag.nodes.push(NodeData { op, ty, operands, chain, block, origin: self.origin })
+    }
+}
+
+impl BlockData {
+    pub(crate) fn empty() -> BlockData {
+        BlockData {
+            params: List::EMPTY,
+            nodes: List::EMPTY,
+            exit: Node::START,
+            successors: List::EMPTY,
+            frequency: Frequency::ONCE,
+            frequency_is_given: false,
+            source: None,
+            label: None,
+        }
+    }
+}

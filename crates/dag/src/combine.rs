@@ -1,0 +1,280 @@
+//! Constructors that fold constants and simplify before they add a node.
+
+use rtl::{BinaryOp, Condition, Conversion, Extension, IntCondition, NoWrap, Type};
+
+use crate::builder::Builder;
+use crate::known::{Known, low_mask, sign_extend};
+use crate::{Node, Op};
+
+impl Builder {
+    pub fn ty(&self, node: Node) -> Type {
+        self.dag[node].ty
+    }
+
+    /// A scalar integer of at most 64 bits.
+    pub fn integer(&mut self, ty: Type, value: i64) -> Node {
+        self.pure(Op::Constant(sign_extend(value, ty.bits())), ty, &[])
+    }
+
+    /// A word.
+    pub fn constant(&mut self, value: i64) -> Node {
+        self.integer(self.word, value)
+    }
+
+    pub fn undefined(&mut self, ty: Type) -> Node {
+        self.pure(Op::Undefined, ty, &[])
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, left: Node, right: Node) -> Node {
+        self.promising_binary(op, NoWrap::NONE, left, right)
+    }
+
+    pub fn with_constant(&mut self, op: BinaryOp, left: Node, right: i64) -> Node {
+        let right = self.integer(self.ty(left), right);
+        self.binary(op, left, right)
+    }
+
+    pub fn negate(&mut self, value: Node) -> Node {
+        let zero = self.constant(0);
+        self.binary(BinaryOp::Sub, zero, value)
+    }
+
+    pub fn promising_binary(&mut self, op: BinaryOp, no_wrap: NoWrap, left: Node, right: Node) -> Node {
+        let ty = self.ty(left);
+        match (self.dag.constant(left), self.dag.constant(right)) {
+            (Some(left), Some(right)) => {
+                if let Some(value) = fold(op, left, right, ty.bits()) {
+                    return self.integer(ty, value);
+                }
+            }
+            (Some(_), None) if op.is_commutative() => return self.promising_binary(op, no_wrap, right, left),
+            (None, Some(constant)) => {
+                if let Some(simpler) = self.simplify_with_constant(op, no_wrap, left, constant) {
+                    return simpler;
+                }
+            }
+            _ => {}
+        }
+        self.pure(Op::Binary(op, no_wrap), ty, &[left, right])
+    }
+
+    fn simplify_with_constant(
+        &mut self,
+        op: BinaryOp,
+        no_wrap: NoWrap,
+        left: Node,
+        right: i64,
+    ) -> Option<Node> {
+        use BinaryOp::*;
+        let ty = self.ty(left);
+        Some(match (op, right) {
+            (Add | Sub | Or | Xor | Shl | ShrU | ShrS, 0) | (Mul | DivS | DivU, 1) | (And, -1) => left,
+            (And | Mul | MulHighS | MulHighU, 0) | (Or, -1) => self.integer(ty, right),
+            (Sub, _) => {
+                let negated = sign_extend(right.wrapping_neg(), ty.bits());
+                let no_wrap = NoWrap { signed: no_wrap.signed && negated != right, unsigned: false };
+                let negated = self.integer(ty, negated);
+                self.promising_binary(Add, no_wrap, left, negated)
+            }
+            (Add, _) if let Op::Address(reference, offset) = self.dag[left].op => {
+                let offset = i32::try_from(right).ok()?.checked_add(offset)?;
+                self.pure(Op::Address(reference, offset), ty, &[])
+            }
+            _ if self.known.is_none() || !self.combines => return None,
+            (And, _) => return self.simplify_mask(left, right),
+            (Xor, 1) if self.dag[left].op.is_comparison() => self.negated_comparison(left),
+            (Shl, 1..64) if let Some((inner, first @ 1..64)) = self.dag.as_binary_constant(left, Shl) => {
+                (first + right < ty.bits().into()).then(|| self.with_constant(Shl, inner, first + right))?
+            }
+            (Shl, 1..64) => {
+                let needed = self.low_bits(left, ty.bits() - (right as u32 & (ty.bits() - 1)));
+                (needed != left).then(|| self.with_constant(Shl, needed, right))?
+            }
+            (ShrU | ShrS, 1..32) if let Op::ExtendIn(extension, 32) = self.dag[left].op => {
+                let inner = self.dag.operand(left, 0);
+                let count = self.constant(right);
+                (op == ShrS || extension == Extension::Zero)
+                    .then(|| self.shift_low(extension, inner, count))?
+            }
+            _ => return None,
+        })
+    }
+
+    fn simplify_mask(&mut self, value: Node, mask: i64) -> Option<Node> {
+        let possible = self.known(value).possible;
+        if possible & !mask as u64 == 0 {
+            return Some(value);
+        }
+        if possible & mask as u64 == 0 {
+            return Some(self.constant(0));
+        }
+        let bits = 64 - mask.leading_zeros();
+        let needed = self.low_bits(value, bits);
+        if bits == 32 && mask as u64 == low_mask(32) {
+            return Some(self.pure(Op::ExtendIn(Extension::Zero, 32), self.word, &[needed]));
+        }
+        (needed != value).then(|| self.with_constant(BinaryOp::And, needed, mask))
+    }
+
+    pub fn known(&self, node: Node) -> Known {
+        self.known.as_ref().expect("only a legal graph is asked about its bits")[node]
+    }
+
+    pub fn is_extended(&self, node: Node, extension: Extension, bits: u32) -> bool {
+        self.known(node).is_extended(extension, bits)
+    }
+
+    /// A node with the same low bits, without the work that only sets the others.
+    pub fn low_bits(&self, mut node: Node, bits: u32) -> Node {
+        loop {
+            node = match self.dag[node].op {
+                Op::ExtendIn(_, kept) if u32::from(kept) >= bits => self.dag.operand(node, 0),
+                Op::Binary(BinaryOp::And, _) => match self.dag.as_binary_constant(node, BinaryOp::And) {
+                    Some((inner, mask)) if mask.trailing_ones() >= bits => inner,
+                    _ => return node,
+                },
+                _ => return node,
+            }
+        }
+    }
+
+    pub fn extend_in(&mut self, extension: Extension, bits: u32, value: Node) -> Node {
+        if self.is_extended(value, extension, bits) {
+            return value;
+        }
+        if self.dag[value].op == Op::Undefined {
+            return self.constant(0);
+        }
+        if extension == Extension::Zero && (bits <= 12 || self.dag.constant(value).is_some()) {
+            return self.with_constant(BinaryOp::And, value, low_mask(bits) as i64);
+        }
+        if let Some(constant) = self.dag.constant(value) {
+            return self.constant(sign_extend(constant, bits));
+        }
+        if bits == 1 && self.is_extended(value, Extension::Zero, 1) {
+            return self.negate(value);
+        }
+        let value = self.low_bits(value, bits);
+        if self.is_extended(value, extension, bits) {
+            return value;
+        }
+        self.pure(Op::ExtendIn(extension, bits as u8), self.word, &[value])
+    }
+
+    pub fn assert_extended(&mut self, extension: Extension, bits: u32, value: Node) -> Node {
+        if self.is_extended(value, extension, bits) || self.dag.constant(value).is_some() {
+            return value;
+        }
+        self.pure(Op::Assert(extension, bits as u8), self.word, &[value])
+    }
+
+    pub fn shift_low(&mut self, extension: Extension, value: Node, count: Node) -> Node {
+        let (value, count) = (self.low_bits(value, 32), self.low_bits(count, 5));
+        match (self.dag.constant(value), self.dag.constant(count).map(|count| count & 31)) {
+            (_, Some(0)) => self.extend_in(extension, 32, value),
+            (Some(value), Some(count)) if extension == Extension::Sign => {
+                self.constant((value as i32 >> count).into())
+            }
+            (Some(value), Some(count)) => self.constant((value as u32 >> count).into()),
+            _ => self.pure(Op::ShiftLow(extension), self.word, &[value, count]),
+        }
+    }
+
+    /// Compares whole words, giving zero or one.
+    pub fn compare(&mut self, condition: IntCondition, left: Node, right: Node) -> Node {
+        match (self.dag.constant(left), self.dag.constant(right)) {
+            (Some(left), Some(right)) => return self.constant(holds(condition, left, right).into()),
+            (Some(_), None) => return self.compare(condition.swapped(), right, left),
+            (None, Some(constant @ (0 | 1)))
+                if condition.is_equality() && self.dag[left].op.is_comparison() =>
+            {
+                let same = (condition == IntCondition::Eq) == (constant == 1);
+                return if same { left } else { self.negated_comparison(left) };
+            }
+            _ => {}
+        }
+        self.pure(Op::Compare(Condition::Int(condition)), self.word, &[left, right])
+    }
+
+    pub fn compare_constant(&mut self, condition: IntCondition, left: Node, right: i64) -> Node {
+        let right = self.constant(right);
+        self.compare(condition, left, right)
+    }
+
+    fn negated_comparison(&mut self, comparison: Node) -> Node {
+        let op = match self.dag[comparison].op {
+            Op::Compare(condition) => Op::Compare(condition.negated()),
+            Op::CompareLow(condition) => Op::CompareLow(condition.negated()),
+            other => unreachable!("{other:?} is no comparison"),
+        };
+        self.pure(op, self.word, &[self.dag.operand(comparison, 0), self.dag.operand(comparison, 1)])
+    }
+
+    /// A legal choice on a condition that is zero or one.
+    pub fn select(&mut self, condition: Node, if_true: Node, if_false: Node) -> Node {
+        if let Some(constant) = self.dag.constant(condition) {
+            return if constant != 0 { if_true } else { if_false };
+        }
+        if if_true == if_false || self.dag[if_false].op == Op::Undefined {
+            return if_true;
+        }
+        match (self.dag[if_true].op, self.dag[if_false].op) {
+            (Op::Undefined, _) => if_false,
+            (Op::Constant(1), Op::Constant(0)) => condition,
+            (Op::Constant(0), Op::Constant(1)) => self.with_constant(BinaryOp::Xor, condition, 1),
+            _ => self.pure(Op::Select, self.ty(if_true), &[condition, if_true, if_false]),
+        }
+    }
+
+    /// A conversion before legalisation.
+    pub fn convert(&mut self, conversion: Conversion, ty: Type, value: Node) -> Node {
+        use Conversion::*;
+        let from = self.ty(value);
+        let is_small_integer = ty.is_int() && !ty.is_vector() && ty.bits() <= 64;
+        match (conversion, self.dag[value].op) {
+            _ if from == ty => value,
+            (SignExtend | Truncate | ExtendNonNegative, Op::Constant(constant)) if is_small_integer => {
+                self.integer(ty, constant)
+            }
+            (ZeroExtend, Op::Constant(constant)) if is_small_integer => {
+                self.integer(ty, constant & low_mask(from.bits()) as i64)
+            }
+            (Bits, Op::Convert(Bits)) if self.combines => self.convert(Bits, ty, self.dag.operand(value, 0)),
+            _ => self.pure(Op::Convert(conversion), ty, &[value]),
+        }
+    }
+}
+
+/// Operands and result are sign-extended from `bits`, which any condition's order survives.
+fn holds(condition: IntCondition, left: i64, right: i64) -> bool {
+    condition.accepts(if condition.is_signed() {
+        left.cmp(&right)
+    } else {
+        (left as u64).cmp(&(right as u64))
+    })
+}
+
+fn fold(op: BinaryOp, left: i64, right: i64, bits: u32) -> Option<i64> {
+    use BinaryOp::*;
+    let (unsigned_left, unsigned_right) = (left as u64 & low_mask(bits), right as u64 & low_mask(bits));
+    let count = (unsigned_right % u64::from(bits)) as u32;
+    Some(match op {
+        Add => left.wrapping_add(right),
+        Sub => left.wrapping_sub(right),
+        Mul => left.wrapping_mul(right),
+        MulHighS => ((i128::from(left) * i128::from(right)) >> bits) as i64,
+        MulHighU => ((u128::from(unsigned_left) * u128::from(unsigned_right)) >> bits) as i64,
+        DivS => left.checked_div(right)?,
+        DivU => unsigned_left.checked_div(unsigned_right)? as i64,
+        RemS => left.checked_rem(right)?,
+        RemU => unsigned_left.checked_rem(unsigned_right)? as i64,
+        And => left & right,
+        Or => left | right,
+        Xor => left ^ right,
+        Eqv => !(left ^ right),
+        Shl => left << count,
+        ShrU => (unsigned_left >> count) as i64,
+        ShrS => left >> count,
+        _ => return None,
+    })
+}

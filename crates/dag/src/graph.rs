@@ -1,0 +1,188 @@
+//! The graph of one function.
+
+use std::ops::{Index, Range};
+
+use base::{Block, Frequency, Graph, IndexVec, List, Pool, Probability, id};
+use rtl::{AsmId, BinaryOp, Cell, LandingId, Origin, Slot, SlotData, Type};
+
+use crate::{Node, NodeData, Op};
+
+id! {
+    pub struct SiteId = "site{}"
+}
+
+/// No edge leads from a block with several successors to one with several predecessors, no block has a
+/// successor twice, and the entry has no predecessor.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Dag {
+    pub nodes: IndexVec<Node, NodeData>,
+    pub blocks: IndexVec<Block, BlockData>,
+    pub node_lists: Pool<Node>,
+    pub edges: Pool<Edge>,
+    pub cases: Pool<(i64, u32)>,
+    pub sites: IndexVec<SiteId, Site>,
+    pub slots: IndexVec<Slot, SlotData>,
+    pub externals: Vec<String>,
+    pub pool: Vec<PoolEntry>,
+    /// Each entry is the position of a successor of the block that jumps through the table.
+    pub jump_tables: Vec<Vec<u32>>,
+    /// The argument slots that the largest call needs.
+    pub outgoing_bytes: u32,
+    /// What each assignment gave its cell; a wide value has an entry for each part.
+    pub cell_values: Vec<CellValue>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BlockData {
+    pub params: List<Node>,
+    /// In order, with the exit last. An invariant node that no block lists is made wherever it is used.
+    pub nodes: List<Node>,
+    pub exit: Node,
+    pub successors: List<Edge>,
+    pub frequency: Frequency,
+    /// Whether an annotation gave the frequency.
+    pub frequency_is_given: bool,
+    /// The RTL block that starts here.
+    pub source: Option<Block>,
+    /// The RTL block whose address leads here.
+    pub label: Option<Block>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Edge {
+    pub target: Block,
+    pub probability: Probability,
+}
+
+impl Edge {
+    pub fn always(target: Block) -> Edge {
+        Edge { target, probability: Probability::ALWAYS }
+    }
+
+    pub fn fork(taken: Block, otherwise: Block, probability: Probability) -> [Edge; 2] {
+        [
+            Edge { target: taken, probability },
+            Edge { target: otherwise, probability: probability.complement() },
+        ]
+    }
+}
+
+/// What a legal call or piece of inline assembly needs beyond its operands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Site {
+    /// The operands are the callee and a [`Op::CopyToRegister`] for each argument register.
+    Call { results: List<Node>, landing: Option<LandingId>, returns_twice: bool },
+    /// Its label operands are its block's successors after the first.
+    Asm { asm: AsmId, operands: Vec<AsmOperandNodes> },
+}
+
+/// The parts of one operand of inline assembly, the lowest first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AsmOperandNodes {
+    /// Its type in the RTL.
+    pub ty: Type,
+    /// Positions among the node's operands.
+    pub inputs: Range<usize>,
+    pub outputs: List<Node>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PoolEntry {
+    pub bits: u64,
+    pub bytes: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CellValue {
+    pub cell: Cell,
+    pub origin: Origin,
+    pub node: Node,
+}
+
+impl Dag {
+    #[inline]
+    pub fn operands(&self, node: Node) -> &[Node] {
+        &self.node_lists[self.nodes[node].operands]
+    }
+
+    #[inline]
+    pub fn operand(&self, node: Node, position: usize) -> Node {
+        self.operands(node)[position]
+    }
+
+    #[inline]
+    pub fn successors(&self, block: Block) -> &[Edge] {
+        &self.edges[self.blocks[block].successors]
+    }
+
+    #[inline]
+    pub fn params(&self, block: Block) -> &[Node] {
+        &self.node_lists[self.blocks[block].params]
+    }
+
+    #[inline]
+    pub fn schedule(&self, block: Block) -> &[Node] {
+        &self.node_lists[self.blocks[block].nodes]
+    }
+
+    #[inline]
+    pub fn constant(&self, node: Node) -> Option<i64> {
+        match self.nodes[node].op {
+            Op::Constant(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The two operands, if the node is this operation.
+    #[inline]
+    pub fn as_binary(&self, node: Node, wanted: BinaryOp) -> Option<(Node, Node)> {
+        matches!(self.nodes[node].op, Op::Binary(op, _) if op == wanted)
+            .then(|| (self.operand(node, 0), self.operand(node, 1)))
+    }
+
+    /// The left operand and the constant, if the node is this operation with a constant on its right.
+    #[inline]
+    pub fn as_binary_constant(&self, node: Node, wanted: BinaryOp) -> Option<(Node, i64)> {
+        let (left, right) = self.as_binary(node, wanted)?;
+        Some((left, self.constant(right)?))
+    }
+
+    pub fn graph(&self) -> Graph {
+        Graph::new(self.blocks.len(), |block, out| {
+            out.extend(self.successors(block).iter().map(|edge| edge.target))
+        })
+    }
+
+    /// Lists each node, in the order given, in the block that it names, with each block's exit last.
+    pub(crate) fn list_nodes(&mut self, nodes: &[Node]) {
+        let mut ends = vec![0; self.blocks.len() + 1];
+        for &node in nodes {
+            ends[self.nodes[node].block.index() + 1] += 1;
+        }
+        for block in 0..self.blocks.len() {
+            ends[block + 1] += ends[block];
+        }
+        let mut sorted = vec![Node::START; nodes.len()];
+        for &node in nodes {
+            let block = self.nodes[node].block;
+            if node != self.blocks[block].exit {
+                sorted[ends[block.index()]] = node;
+                ends[block.index()] += 1;
+            }
+        }
+        let mut start = 0;
+        for (block, &end) in self.blocks.iter_mut().zip(&ends) {
+            block.nodes = self.node_lists.list(sorted[start..end].iter().copied().chain([block.exit]));
+            start = end + 1;
+        }
+    }
+}
+
+impl Index<Node> for Dag {
+    type Output = NodeData;
+
+    #[inline]
+    fn index(&self, node: Node) -> &NodeData {
+        &self.nodes[node]
+    }
+}

@@ -1,0 +1,253 @@
+//! Atomic operations, all built on compare-and-swap. What the machine cannot do calls libatomic.
+
+use rtl::{Access, Align, AtomicOp, BinaryOp, Extension, IntCondition, Ordering, Primitive, Type};
+use smallvec::smallvec;
+
+use super::{Legalizer, Scalar};
+use crate::known::low_mask;
+use crate::{Memory, Node, Op};
+
+const CONTENDED: f32 = 0.05;
+
+/// A byte or half-word as a part of the aligned 32 bits around it.
+struct Field {
+    container: Node,
+    shift: Node,
+    others: Node,
+}
+
+impl Legalizer<'_> {
+    fn is_lock_free(&self, bits: u32, access: Access) -> bool {
+        let bytes = bits.div_ceil(8);
+        self.machine.has_compare_swap
+            && bits <= self.word_bits
+            && bytes.is_power_of_two()
+            && access.align.bytes() >= bytes.into()
+    }
+
+    pub(super) fn atomic_load(
+        &mut self,
+        address: Node,
+        bits: u32,
+        access: Access,
+        ordering: Ordering,
+    ) -> Scalar {
+        if !self.is_lock_free(bits, access) {
+            let buffer = self.buffer(bits);
+            self.call_atomic("__atomic_load", bits, &[address, buffer], &[ordering]);
+            return self.read_buffer(buffer, bits);
+        }
+        let value = self.out.load(Memory::new(access, bits.div_ceil(8)), self.machine.word, address);
+        if ordering != Ordering::Relaxed {
+            self.fence(Ordering::Acquire);
+        }
+        Scalar::one(bits, value)
+    }
+
+    pub(super) fn atomic_store(&mut self, address: Node, value: &Scalar, access: Access, ordering: Ordering) {
+        if !self.is_lock_free(value.bits, access) {
+            let buffer = self.buffer_of(value);
+            self.call_atomic("__atomic_store", value.bits, &[address, buffer], &[ordering]);
+            return;
+        }
+        self.fenced(access, |this| this.store_chunk(address, value.low(), value.bits.div_ceil(8), access));
+    }
+
+    pub(super) fn compare_swap(
+        &mut self,
+        address: Node,
+        expected: &Scalar,
+        new: &Scalar,
+        access: Access,
+    ) -> Scalar {
+        if !self.is_lock_free(new.bits, access) {
+            return self.compare_swap_by_routine(address, expected, new, access);
+        }
+        self.fenced(access, |this| {
+            if new.bits >= 32 {
+                return this.swap_if_equal(address, expected, new);
+            }
+            // Tries again only if the neighbours changed.
+            let field = this.field_at(address, new.bits);
+            let (first, mut old) = (this.peek(field.container, 32), None);
+            this.repeat(&first.parts, CONTENDED, |this, state| {
+                let [expected, new] = [expected, new].map(|value| this.insert_field(&field, state[0], value));
+                let seen = this.swap_if_equal(field.container, &expected, &new);
+                old = Some(this.out.binary(BinaryOp::ShrU, seen.low(), field.shift));
+                let changed = this.out.binary(BinaryOp::Xor, seen.low(), state[0]);
+                let neighbours = Scalar::one(32, this.out.binary(BinaryOp::And, changed, field.others));
+                (this.compare_constant(IntCondition::Ne, &neighbours, 0), seen.parts)
+            });
+            Scalar::one(new.bits, old.expect("the loop has a body"))
+        })
+    }
+
+    pub(super) fn read_modify_write(
+        &mut self,
+        op: AtomicOp,
+        address: Node,
+        operand: &Scalar,
+        access: Access,
+    ) -> Scalar {
+        let bits = operand.bits;
+        if !self.is_lock_free(bits, access) {
+            let first = self.atomic_load(address, bits, access, Ordering::Relaxed);
+            return self.until_swapped(first, |this, old| {
+                let new = this.modified(op, old, operand);
+                this.compare_swap_by_routine(address, old, &new, access)
+            });
+        }
+        self.fenced(access, |this| {
+            if bits >= 32 {
+                let first = this.peek(address, bits);
+                return this.until_swapped(first, |this, old| {
+                    let new = this.modified(op, old, operand);
+                    this.swap_if_equal(address, old, &new)
+                });
+            }
+            let field = this.field_at(address, bits);
+            let extract = |this: &mut Self, container: &Scalar| {
+                Scalar::one(bits, this.out.binary(BinaryOp::ShrU, container.low(), field.shift))
+            };
+            let first = this.peek(field.container, 32);
+            let container = this.until_swapped(first, |this, old| {
+                let value = extract(this, old);
+                let new = this.modified(op, &value, operand);
+                let new = this.insert_field(&field, old.low(), &new);
+                this.swap_if_equal(field.container, old, &new)
+            });
+            extract(this, &container)
+        })
+    }
+
+    /// Repeats an attempt until it sees the value that it expected, and returns that value.
+    fn until_swapped(&mut self, first: Scalar, attempt: impl FnOnce(&mut Self, &Scalar) -> Scalar) -> Scalar {
+        let parts = self.repeat(&first.parts, CONTENDED, |this, state| {
+            let expected = Scalar { bits: first.bits, parts: state.into() };
+            let seen = attempt(this, &expected);
+            (this.compare(IntCondition::Ne, &seen, &expected), seen.parts)
+        });
+        Scalar { bits: first.bits, parts }
+    }
+
+    fn modified(&mut self, op: AtomicOp, old: &Scalar, operand: &Scalar) -> Scalar {
+        let keeps_old = match op {
+            AtomicOp::Swap => return operand.clone(),
+            AtomicOp::Add => return self.binary(BinaryOp::Add, old, operand),
+            AtomicOp::Sub => return self.binary(BinaryOp::Sub, old, operand),
+            AtomicOp::And => return self.binary(BinaryOp::And, old, operand),
+            AtomicOp::Or => return self.binary(BinaryOp::Or, old, operand),
+            AtomicOp::Xor => return self.binary(BinaryOp::Xor, old, operand),
+            AtomicOp::Nand => {
+                let both = self.binary(BinaryOp::And, old, operand);
+                return self.with_constant(BinaryOp::Xor, &both, -1);
+            }
+            AtomicOp::MaxS => IntCondition::GtS,
+            AtomicOp::MinS => IntCondition::LtS,
+            AtomicOp::MaxU => IntCondition::GtU,
+            AtomicOp::MinU => IntCondition::LtU,
+        };
+        let keeps_old = self.compare(keeps_old, old, operand);
+        self.select(keeps_old, old, operand)
+    }
+
+    fn peek(&mut self, address: Node, bits: u32) -> Scalar {
+        Scalar::one(bits, self.out.load(Memory::new(relaxed(bits), bits / 8), self.machine.word, address))
+    }
+
+    /// The machine's own instruction, whose size is its access's alignment.
+    fn swap_if_equal(&mut self, address: Node, expected: &Scalar, new: &Scalar) -> Scalar {
+        let op = Op::Primitive(Primitive::CompareSwap(relaxed(new.bits)));
+        Scalar::one(new.bits, self.out.effect(op, self.machine.word, &[address, expected.low(), new.low()]))
+    }
+
+    fn field_at(&mut self, address: Node, bits: u32) -> Field {
+        use BinaryOp::*;
+        let offset = self.out.with_constant(And, address, 3);
+        let from_end = self.out.with_constant(Xor, offset, 4 - i64::from(bits / 8));
+        let (shift, ones) =
+            (self.out.with_constant(Shl, from_end, 3), self.out.constant(low_mask(bits) as i64));
+        let own = self.out.binary(Shl, ones, shift);
+        Field {
+            container: self.out.with_constant(And, address, -4),
+            shift,
+            others: self.out.with_constant(Xor, own, -1),
+        }
+    }
+
+    fn insert_field(&mut self, field: &Field, container: Node, value: &Scalar) -> Scalar {
+        let clean = self.filled(value, Extension::Zero).low();
+        let shifted = self.out.binary(BinaryOp::Shl, clean, field.shift);
+        let kept = self.out.binary(BinaryOp::And, container, field.others);
+        Scalar::one(32, self.out.binary(BinaryOp::Or, kept, shifted))
+    }
+
+    /// Surrounds a write with the barriers that its ordering needs under the weakest memory model.
+    fn fenced<T>(&mut self, access: Access, write: impl FnOnce(&mut Self) -> T) -> T {
+        use Ordering::*;
+        if let Some(Release | AcquireRelease | Sequential) = access.atomic {
+            self.fence(Release);
+        }
+        let result = write(self);
+        match access.atomic {
+            Some(Acquire | AcquireRelease) => self.fence(Acquire),
+            Some(Sequential) => self.fence(Sequential),
+            _ => {}
+        }
+        result
+    }
+
+    fn fence(&mut self, ordering: Ordering) {
+        self.out.effect(Op::Primitive(Primitive::Fence(ordering)), Type::NOTHING, &[]);
+    }
+
+    fn compare_swap_by_routine(
+        &mut self,
+        address: Node,
+        expected: &Scalar,
+        new: &Scalar,
+        access: Access,
+    ) -> Scalar {
+        let success = access.atomic.unwrap_or(Ordering::Sequential);
+        let failure = match success {
+            Ordering::Release => Ordering::Relaxed,
+            Ordering::AcquireRelease => Ordering::Acquire,
+            same => same,
+        };
+        let (seen, desired) = (self.buffer_of(expected), self.buffer_of(new));
+        self.call_atomic(
+            "__atomic_compare_exchange",
+            new.bits,
+            &[address, seen, desired],
+            &[success, failure],
+        );
+        self.read_buffer(seen, new.bits)
+    }
+
+    fn call_atomic(&mut self, name: &str, bits: u32, addresses: &[Node], orderings: &[Ordering]) {
+        let mut words: super::Parts = smallvec![self.out.constant(bits.div_ceil(8).into())];
+        words.extend_from_slice(addresses);
+        // C's numbers leave a gap for `memory_order_consume`.
+        words.extend(orderings.iter().map(|&ordering| self.out.constant([0, 2, 3, 4, 5][ordering as usize])));
+        let arguments: Vec<_> = words.iter().map(|&word| self.word_argument(word)).collect();
+        self.call_routine(name, &arguments, None);
+    }
+
+    fn buffer(&mut self, bits: u32) -> Node {
+        self.temporary(bits.div_ceil(8).into(), Align::of(self.machine.stack_align))
+    }
+
+    fn buffer_of(&mut self, value: &Scalar) -> Node {
+        let buffer = self.buffer(value.bits);
+        self.store(buffer, Type::int(value.bits), &value.parts, Access::default());
+        buffer
+    }
+
+    fn read_buffer(&mut self, buffer: Node, bits: u32) -> Scalar {
+        Scalar { bits, parts: self.load(buffer, Type::int(bits), Access::default(), Extension::Zero) }
+    }
+}
+
+fn relaxed(bits: u32) -> Access {
+    Access { atomic: Some(Ordering::Relaxed), ..Access::aligned(Align::of((bits / 8).into())) }
+}

@@ -1,0 +1,196 @@
+//! Counting, reversing and regrouping bits.
+
+use rtl::{BinaryOp, Conversion, Extension, IntCondition, Type, UnaryOp};
+
+use super::{Legalizer, Parts, Scalar};
+use crate::known::low_mask;
+use crate::{Node, Op};
+
+impl Legalizer<'_> {
+    pub(super) fn count_ones(&mut self, value: &Scalar) -> Scalar {
+        let mut total = self.out.constant(0);
+        for word in self.filled(value, Extension::Zero).parts {
+            let ones = self.ones_in_word(word);
+            total = self.out.binary(BinaryOp::Add, total, ones);
+        }
+        self.word_as(total, value.bits)
+    }
+
+    fn ones_in_word(&mut self, word: Node) -> Node {
+        use BinaryOp::*;
+        if self.machine.has_count_ones {
+            return self.out.pure(Op::Unary(UnaryOp::CountOnes), self.machine.word, &[word]);
+        }
+        let width = self.out.known(word).unsigned_bits().next_power_of_two().max(8);
+        let shifted_mask = |this: &mut Self, value, shift: u32, group| {
+            let shifted = this.out.with_constant(ShrU, value, shift.into());
+            this.out.with_constant(And, shifted, alternate_groups(group, width))
+        };
+        let odd = shifted_mask(self, word, 1, 1);
+        let pairs = self.out.binary(Sub, word, odd);
+        let (low, high) = (shifted_mask(self, pairs, 0, 2), shifted_mask(self, pairs, 2, 2));
+        let mut sums = self.out.binary(Add, low, high);
+        for shift in (2..width.ilog2()).map(|power| 1 << power) {
+            let shifted = self.out.with_constant(ShrU, sums, shift);
+            sums = self.out.binary(Add, sums, shifted);
+            if shift == 4 {
+                sums = shifted_mask(self, sums, 0, 4);
+            }
+        }
+        self.out.with_constant(And, sums, 127)
+    }
+
+    pub(super) fn leading_zeros(&mut self, value: &Scalar) -> Scalar {
+        use BinaryOp::*;
+        let mut significant = None;
+        for (index, word) in self.filled(value, Extension::Zero).parts.into_iter().enumerate() {
+            let mut smeared = word;
+            for power in 0..self.out.known(word).unsigned_bits().next_power_of_two().ilog2() {
+                let shifted = self.out.with_constant(ShrU, smeared, 1 << power);
+                smeared = self.out.binary(Or, smeared, shifted);
+            }
+            let length = self.ones_in_word(smeared);
+            let here = self.out.with_constant(Add, length, index as i64 * i64::from(self.word_bits));
+            significant = Some(significant.map_or(here, |lower| {
+                let is_set = self.out.compare_constant(IntCondition::Ne, word, 0);
+                self.out.select(is_set, here, lower)
+            }));
+        }
+        let width = self.out.constant(value.bits.into());
+        let zeros = self.out.binary(Sub, width, significant.expect("an integer has a word"));
+        let zeros = self.out.assert_extended(Extension::Zero, value.bits.ilog2() + 1, zeros);
+        self.word_as(zeros, value.bits)
+    }
+
+    pub(super) fn trailing_zeros(&mut self, value: &Scalar) -> Scalar {
+        let (less, inverse) =
+            (self.with_constant(BinaryOp::Add, value, -1), self.with_constant(BinaryOp::Xor, value, -1));
+        let below_lowest = self.binary(BinaryOp::And, &less, &inverse);
+        self.count_ones(&below_lowest)
+    }
+
+    /// Reverses the order of the groups of `unit` bits.
+    pub(super) fn reverse(&mut self, value: &Scalar, unit: u32) -> Scalar {
+        use BinaryOp::*;
+        let width = value.bits.next_power_of_two().min(self.word_bits);
+        let mut parts: Parts = value.parts.iter().rev().copied().collect();
+        for word in &mut parts {
+            for group in (unit.ilog2()..width.ilog2()).map(|power| 1 << power) {
+                let mask = alternate_groups(group, width);
+                let shifted = self.out.with_constant(ShrU, *word, group.into());
+                let (down, kept) =
+                    (self.out.with_constant(And, shifted, mask), self.out.with_constant(And, *word, mask));
+                let up = self.out.with_constant(Shl, kept, group.into());
+                *word = self.out.binary(Or, up, down);
+            }
+        }
+        let padded = Scalar { bits: width * parts.len() as u32, parts };
+        self.field(&padded, padded.bits - value.bits, value.bits)
+    }
+
+    /// The `bits` bits of a value from `offset` up.
+    pub(super) fn field(&mut self, value: &Scalar, offset: u32, bits: u32) -> Scalar {
+        let word = self.word_bits;
+        let parts = (offset..offset + bits).step_by(word as usize).map(|start| {
+            let (index, shift) = ((start / word) as usize, start % word);
+            let low = self.out.with_constant(BinaryOp::ShrU, value.parts[index], shift.into());
+            if shift == 0 || offset + bits <= start + word - shift {
+                return low;
+            }
+            let high = self.out.with_constant(BinaryOp::Shl, value.parts[index + 1], (word - shift).into());
+            self.out.binary(BinaryOp::Or, low, high)
+        });
+        Scalar { bits, parts: parts.collect() }
+    }
+
+    /// One integer from several, the lowest first.
+    pub(super) fn join(&mut self, pieces: &[Scalar]) -> Scalar {
+        let (word, bits) = (self.word_bits, pieces.iter().map(|piece| piece.bits).sum());
+        let mut joined = self.integer(bits, 0);
+        let mut offset = 0;
+        for piece in pieces {
+            let end = offset + piece.bits;
+            let clean = if end == bits { piece.clone() } else { self.filled(piece, Extension::Zero) };
+            for (start, &part) in (offset..end).step_by(word as usize).zip(&clean.parts) {
+                let (index, shift) = ((start / word) as usize, start % word);
+                let low = self.out.with_constant(BinaryOp::Shl, part, shift.into());
+                joined.parts[index] = self.out.binary(BinaryOp::Or, joined.parts[index], low);
+                if shift > 0 && end > start + word - shift {
+                    joined.parts[index + 1] =
+                        self.out.with_constant(BinaryOp::ShrU, part, (word - shift).into());
+                }
+            }
+            offset = end;
+        }
+        joined
+    }
+
+    pub(super) fn reinterpret(&mut self, from: Type, parts: &[Node], to: Type) -> Parts {
+        let whole = self.pack(from, parts);
+        self.unpack(&whole, to)
+    }
+
+    /// A value of any type as one integer. The first lane gives the most significant bits.
+    pub(super) fn pack(&mut self, ty: Type, parts: &[Node]) -> Scalar {
+        let lanes = (0..ty.lanes()).rev().map(|lane| {
+            let lane = self.lane_of(ty.element(), parts, lane);
+            self.bits_of(ty.element(), &lane)
+        });
+        let lanes: Vec<Scalar> = lanes.collect();
+        self.join(&lanes)
+    }
+
+    pub(super) fn unpack(&mut self, whole: &Scalar, ty: Type) -> Parts {
+        let fields = (0..ty.lanes()).rev().flat_map(|lane| {
+            let field = self.field(whole, lane * ty.bits(), ty.bits());
+            self.with_bits(ty.element(), &field).parts
+        });
+        fields.collect()
+    }
+
+    /// A scalar of any type as an integer.
+    pub(super) fn bits_of(&mut self, ty: Type, value: &Scalar) -> Scalar {
+        if !self.has_registers_for(ty) {
+            return value.clone();
+        }
+        if let Some(bits) = self.float_constant_bits(value.low()) {
+            return self.integer(ty.bits(), crate::known::sign_extend(bits as i64, ty.bits()));
+        }
+        if ty.bits() > self.word_bits {
+            return self.through_memory(ty, value, Type::int(ty.bits()));
+        }
+        Scalar::one(ty.bits(), self.change_registers(value.low(), ty.bytes(), self.machine.word))
+    }
+
+    /// The scalar of any type that has these bits.
+    pub(super) fn with_bits(&mut self, ty: Type, bits: &Scalar) -> Scalar {
+        if !self.has_registers_for(ty) {
+            return bits.clone();
+        }
+        if ty.bits() > self.word_bits {
+            return self.through_memory(Type::int(ty.bits()), bits, ty);
+        }
+        let word = self.out.low_bits(bits.low(), ty.bits());
+        match self.out.dag.constant(word) {
+            Some(constant) => self.float_constant(ty, (constant as u64 & low_mask(ty.bits())).into()),
+            None => Scalar::one(ty.bits(), self.change_registers(word, ty.bytes(), ty)),
+        }
+    }
+
+    /// Moves so many low bytes between an integer and a float register.
+    fn change_registers(&mut self, value: Node, bytes: u32, to: Type) -> Node {
+        match self.out.dag[value].op {
+            Op::Undefined => self.out.undefined(to),
+            Op::Convert(Conversion::Bits) if self.out.ty(self.out.dag.operand(value, 0)) == to => {
+                self.out.dag.operand(value, 0)
+            }
+            _ => (self.out.reload(value, bytes, to))
+                .unwrap_or_else(|| self.out.pure(Op::Convert(Conversion::Bits), to, &[value])),
+        }
+    }
+}
+
+/// The low `group` bits of every `2 * group`, within `width` bits: 0x5555, 0x3333, 0x0f0f and so on.
+fn alternate_groups(group: u32, width: u32) -> i64 {
+    ((u64::MAX / ((1 << group) + 1)) & low_mask(width)) as i64
+}

@@ -1,0 +1,343 @@
+//! Calls, returns and the function's own parameters.
+
+use base::Block;
+use rtl::{Access, Align, CallId, Extension, LandingId, Param, Passing, Primitive, Tail, Type};
+use smallvec::smallvec;
+
+use super::convention::{Params, Scalars, lanes_of};
+use super::{Legalizer, Parts, Scalar};
+use crate::{Area, Node, Op, Placement, Reference, Side, Site};
+
+/// What the function's entry leaves for its exits.
+#[derive(Default)]
+pub(super) struct Entry {
+    /// The size of the named parameters' slots.
+    pub named_bytes: u32,
+    /// Whether a tail call may overwrite the incoming arguments.
+    pub rewrites_arguments: bool,
+    /// Where results that fit no registers go.
+    result_address: Option<Node>,
+    /// The registers that may hold variadic arguments, which a required tail call passes on.
+    forwarded: Vec<(u8, Node)>,
+}
+
+/// The raw values that a site defines.
+pub(super) enum Outcome {
+    Call(Returned),
+    Asm(Vec<Parts>),
+}
+
+pub(super) struct Returned {
+    params: Params,
+    way: Way,
+    registers: Parts,
+    exception: Parts,
+}
+
+enum Way {
+    Registers(Placement),
+    Memory(Node),
+}
+
+/// A call whose operands are legal scalars.
+struct Request {
+    callee: Node,
+    params: Params,
+    arguments: Scalars,
+    fixed: usize,
+    results: Params,
+    returns_twice: bool,
+}
+
+impl Legalizer<'_> {
+    pub(super) fn receive_parameters(&mut self) {
+        let (function, convention, word) = (self.function, self.machine.convention, self.machine.word);
+        let in_memory = convention.results(&self.own_results(), Side::Callee).is_none();
+        let mut params = lanes_of(&function.params[function.signature.params]);
+        if in_memory {
+            params.insert(0, Param::plain(word));
+        }
+        let placement = convention.arguments(&params, params.len(), Side::Callee);
+        self.entry.named_bytes = placement.bytes;
+        self.entry.rewrites_arguments = function.calls.iter().any(|call| call.tail == Tail::Required);
+
+        let mut copies = self.registers_from(Node::START, &placement);
+        if function.signature.fixed.is_some() {
+            self.receive_variadic_registers(&mut copies);
+        }
+        let mut values = self.receive(&params, &placement, &copies);
+        if in_memory {
+            self.entry.result_address = Some(values.remove(0).low());
+        }
+        self.define_all(following(Node::START, function.param_cells.len()), &values);
+    }
+
+    fn receive_variadic_registers(&mut self, copies: &mut Parts) {
+        let word = self.machine.word;
+        let reads_them =
+            self.old.nodes.iter().any(|data| data.op == Op::Primitive(Primitive::VariadicArguments));
+        for (number, offset) in self.machine.convention.variadic_registers(self.entry.named_bytes) {
+            let copy = self.out.unique(Op::CopyFromRegister(number), word, &[Node::START]);
+            copies.push(copy);
+            self.entry.forwarded.push((number, copy));
+            if reads_them {
+                let address = self.out.pure(Op::Frame(Area::Incoming(offset)), word, &[]);
+                self.store_chunk(
+                    address,
+                    copy,
+                    word.bytes(),
+                    Access::aligned(Align::of(word.bytes().into())),
+                );
+            }
+        }
+    }
+
+    fn own_results(&self) -> Params {
+        lanes_of(&self.function.params[self.function.signature.results])
+    }
+
+    pub(super) fn return_values(&mut self, values: &[Scalar]) {
+        let (params, mut copies) = (self.own_results(), Parts::new());
+        if let Some(placement) = self.machine.convention.results(&params, Side::Callee) {
+            self.send(&params, values, &placement, Area::Incoming, &mut copies);
+        } else if let Some(address) = self.entry.result_address {
+            let offsets = self.result_layout(&params).0;
+            for ((param, value), offset) in params.iter().zip(values).zip(offsets) {
+                let (address, access) = self.result_place(address, offset, param.ty);
+                self.store(address, param.ty, &value.parts, access);
+            }
+        }
+        self.out.exit(Op::Return, &copies, &[]);
+    }
+
+    fn result_place(&mut self, address: Node, offset: u64, ty: Type) -> (Node, Access) {
+        let align = Align::of(ty.bytes().next_power_of_two().min(self.machine.word.bytes()).into());
+        (self.offset_address(address, offset), Access::aligned(align))
+    }
+
+    pub(super) fn copy_call(&mut self, node: Node, call: CallId) {
+        let mut request = self.request(node, call);
+        self.copy_objects(&mut request);
+        let returned = self.call(request, None);
+        let values = self.returned_values(&returned);
+        self.define_all(following(node, self.function.calls[call].results.len()), &values);
+    }
+
+    pub(super) fn copy_invoke(&mut self, block: Block, node: Node, call: CallId, landing: LandingId) {
+        let mut request = self.request(node, call);
+        self.copy_objects(&mut request);
+        let returned = self.call(request, Some((block, landing)));
+        self.outcomes.insert(node, Outcome::Call(returned));
+    }
+
+    /// Defines the values that `from`'s exit gives to one of its successors.
+    pub(super) fn receive_outcome(&mut self, from: Block, block: Block) {
+        let (old, exit) = (self.old, self.old.blocks[from].exit);
+        let Some(outcome) = self.outcomes.remove(&exit) else { return };
+        self.out.origin = old[exit].origin;
+        let results =
+            old.schedule(block).iter().copied().filter(|&node| matches!(old[node].op, Op::Result(_)));
+        match &outcome {
+            Outcome::Asm(outputs) => results.zip(outputs).for_each(|(node, parts)| self.define(node, parts)),
+            Outcome::Call(returned) if old.successors(from)[0].target == block => {
+                let values = self.returned_values(returned);
+                self.define_all(results, &values);
+            }
+            Outcome::Call(returned) => {
+                results.zip(&returned.exception).for_each(|(node, &part)| self.define(node, &[part]))
+            }
+        }
+        self.outcomes.insert(exit, outcome);
+    }
+
+    /// A jump where the callee needs nothing of this frame; otherwise a call and a return.
+    pub(super) fn copy_return_call(&mut self, node: Node, call: CallId) {
+        let (convention, is_required) =
+            (self.machine.convention, self.function.calls[call].tail == Tail::Required);
+        let mut request = self.request(node, call);
+        let in_memory = convention.results(&request.results, Side::Callee).is_none();
+        let placement = convention.arguments(&request.params, request.fixed, Side::Callee);
+        let needs_frame = in_memory
+            || placement.pieces.iter().any(|piece| matches!(piece.place, crate::Place::Stack { .. }))
+            || request.params.iter().any(|param| matches!(param.passing, Passing::Copied { .. }));
+        if needs_frame && !is_required {
+            self.copy_objects(&mut request);
+            let returned = self.call(request, None);
+            let values = self.returned_values(&returned);
+            return self.return_values(&values);
+        }
+
+        self.reuse_own_objects(&mut request);
+        if let Some(address) = self.entry.result_address {
+            self.pass_result_address(&mut request, address);
+        }
+        let placement = convention.arguments(&request.params, request.fixed, Side::Callee);
+        let mut operands: Parts = smallvec![request.callee];
+        self.send(&request.params, &request.arguments, &placement, Area::Incoming, &mut operands);
+        if is_required {
+            for (number, value) in self.entry.forwarded.clone() {
+                operands.push(self.out.unique(Op::CopyToRegister(number), self.machine.word, &[value]));
+            }
+        }
+        let site = self.out.dag.sites.push(Site::Call {
+            results: base::List::EMPTY,
+            landing: None,
+            returns_twice: false,
+        });
+        self.out.exit(Op::TailCall(site), &operands, &[]);
+    }
+
+    /// A tail call's frame is gone, so its copies go where this function's own copies are.
+    fn reuse_own_objects(&mut self, request: &mut Request) {
+        let copies: Vec<usize> = (0..request.params.len())
+            .filter(|&index| matches!(request.params[index].passing, Passing::Copied { .. }))
+            .collect();
+        if copies.is_empty() {
+            return;
+        }
+        self.copy_objects(request);
+        let own = self.scalars(&following(Node::START, self.function.param_cells.len()).collect::<Vec<_>>());
+        for index in copies {
+            match own.get(index) {
+                Some(home) => {
+                    self.copy_object(
+                        home.low(),
+                        request.arguments[index].low(),
+                        request.params[index].passing,
+                    );
+                    request.arguments[index] = home.clone();
+                }
+                None => self.refuse("a required tail call must have its caller's parameters"),
+            }
+        }
+    }
+
+    /// Calls a run-time routine. With no result type, the scalar that it returns has no parts.
+    pub(super) fn call_routine(
+        &mut self,
+        name: &str,
+        arguments: &[(Param, Scalar)],
+        result: Option<Type>,
+    ) -> Scalar {
+        let routine = self.external(name);
+        let request = Request {
+            callee: self.out.pure(Op::TargetAddress(routine, 0), self.machine.word, &[]),
+            params: arguments.iter().map(|(param, _)| *param).collect(),
+            arguments: arguments.iter().map(|(_, value)| value.clone()).collect(),
+            fixed: arguments.len(),
+            results: result.into_iter().map(Param::plain).collect(),
+            returns_twice: false,
+        };
+        let returned = self.call(request, None);
+        self.returned_values(&returned).pop().unwrap_or(Scalar { bits: 0, parts: Parts::new() })
+    }
+
+    pub(super) fn word_argument(&self, word: Node) -> (Param, Scalar) {
+        (Param::plain(self.machine.word), Scalar::one(self.word_bits, word))
+    }
+
+    fn request(&mut self, node: Node, call: CallId) -> Request {
+        let (call, operands) = (&self.function.calls[call], self.old.operands(node));
+        let params = &self.function.params[call.signature.params];
+        let callee = match self.old[operands[0]].op {
+            Op::Address(reference @ Reference::Symbol(symbol), 0)
+                if self.function.symbols[symbol].tls.is_none() =>
+            {
+                self.out.pure(Op::TargetAddress(reference, 0), self.machine.word, &[])
+            }
+            _ => self.word(operands[0]),
+        };
+        let lanes = lanes_of(params);
+        Request {
+            callee,
+            fixed: call
+                .signature
+                .fixed
+                .map_or(lanes.len(), |fixed| lanes_of(&params[..fixed as usize]).len()),
+            params: lanes,
+            arguments: self.scalars(&operands[1..]),
+            results: lanes_of(&self.function.params[call.signature.results]),
+            returns_twice: call.returns_twice,
+        }
+    }
+
+    fn copy_objects(&mut self, request: &mut Request) {
+        for (param, argument) in request.params.iter().zip(&mut request.arguments) {
+            if let Passing::Copied { bytes, align } = param.passing {
+                let copy = self.temporary(bytes.into(), align);
+                self.copy_object(copy, argument.low(), param.passing);
+                argument.parts[0] = copy;
+            }
+        }
+    }
+
+    fn copy_object(&mut self, to: Node, from: Node, passing: Passing) {
+        if let Passing::Copied { bytes, align } = passing {
+            let bytes = self.out.constant(bytes.into());
+            self.copy_memory([to, from, bytes], [Access::aligned(align); 2], false, false);
+        }
+    }
+
+    fn pass_result_address(&self, request: &mut Request, address: Node) {
+        let (param, argument) = self.word_argument(address);
+        request.params.insert(0, param);
+        request.arguments.insert(0, argument);
+        request.fixed += 1;
+    }
+
+    /// With a landing, the call ends the copy of that old block.
+    fn call(&mut self, mut request: Request, unwinding: Option<(Block, LandingId)>) -> Returned {
+        let convention = self.machine.convention;
+        let way =
+            convention.results(&request.results, Side::Caller).map(Way::Registers).unwrap_or_else(|| {
+                let address = self
+                    .temporary(self.result_layout(&request.results).1, Align::of(self.machine.stack_align));
+                self.pass_result_address(&mut request, address);
+                Way::Memory(address)
+            });
+        let placement = convention.arguments(&request.params, request.fixed, Side::Caller);
+        self.out.dag.outgoing_bytes = self.out.dag.outgoing_bytes.max(placement.bytes);
+        let mut operands: Parts = smallvec![request.callee];
+        self.send(&request.params, &request.arguments, &placement, Area::Outgoing, &mut operands);
+
+        let op = Op::Site(self.out.dag.sites.next_idx());
+        let (node, exception) = match unwinding {
+            None => (self.out.effect(op, Type::NOTHING, &operands), Parts::new()),
+            Some((block, _)) => {
+                let node = self.exit_like(block, op, &operands);
+                let read = |number| self.out.unique(Op::CopyFromRegister(number), self.machine.word, &[node]);
+                (node, convention.exception_registers().map(read)[..].into())
+            }
+        };
+        let registers = match &way {
+            Way::Registers(placement) => self.registers_from(node, placement),
+            Way::Memory(_) => Parts::new(),
+        };
+        let results = self.out.dag.node_lists.list(registers.iter().chain(&exception).copied());
+        let landing = unwinding.map(|(_, landing)| landing);
+        self.out.dag.sites.push(Site::Call { results, landing, returns_twice: request.returns_twice });
+        Returned { params: request.results, way, registers, exception }
+    }
+
+    fn returned_values(&mut self, returned: &Returned) -> Scalars {
+        match &returned.way {
+            Way::Registers(placement) => self.receive(&returned.params, placement, &returned.registers),
+            Way::Memory(address) => {
+                let offsets = self.result_layout(&returned.params).0;
+                let values = returned.params.iter().zip(offsets).map(|(param, offset)| {
+                    let (address, access) = self.result_place(*address, offset, param.ty);
+                    Scalar {
+                        bits: param.ty.bits(),
+                        parts: self.load(address, param.ty, access, Extension::Zero),
+                    }
+                });
+                values.collect()
+            }
+        }
+    }
+}
+
+/// The [`Op::Result`] nodes of an old node that does not end its block: they are numbered right after it.
+pub(super) fn following(node: Node, count: usize) -> impl Iterator<Item = Node> {
+    (1..=count).map(move |offset| node + offset)
+}

@@ -1,0 +1,183 @@
+//! Moves scalars to and from the places that the calling convention gives them.
+
+use rtl::{Access, Align, BinaryOp, Extension, Param, Type};
+use smallvec::{SmallVec, smallvec};
+
+use super::{Legalizer, Parts, Scalar, shape};
+use crate::{Area, Memory, Node, Op, Piece, Place, Placement};
+
+pub(super) type Params = SmallVec<[Param; 6]>;
+pub(super) type Scalars = SmallVec<[Scalar; 6]>;
+
+/// One parameter for each lane.
+pub(super) fn lanes_of(params: &[Param]) -> Params {
+    let mut lanes = Params::new();
+    for param in params {
+        let (ty, count) = shape(param.ty);
+        lanes.extend(std::iter::repeat_n(Param { ty, ..*param }, count as usize));
+    }
+    lanes
+}
+
+impl Legalizer<'_> {
+    /// The lanes of some old nodes.
+    pub(super) fn scalars(&mut self, nodes: &[Node]) -> Scalars {
+        let mut scalars = Scalars::new();
+        for &node in nodes {
+            scalars.extend((0..shape(self.old[node].ty).1).map(|lane| self.scalar(node, lane)));
+        }
+        scalars
+    }
+
+    /// Gives consecutive scalars to old nodes, lane by lane.
+    pub(super) fn define_all(&mut self, nodes: impl Iterator<Item = Node>, scalars: &[Scalar]) {
+        let mut scalars = scalars.iter();
+        for node in nodes {
+            let lanes = scalars.by_ref().take(shape(self.old[node].ty).1 as usize);
+            self.parts[node] = self.part_lists.list(lanes.flat_map(|lane| lane.parts.iter().copied()));
+        }
+    }
+
+    /// Stores what goes on the stack, and appends an [`Op::CopyToRegister`] for each register.
+    pub(super) fn send(
+        &mut self,
+        params: &[Param],
+        values: &[Scalar],
+        placement: &Placement,
+        area: fn(u32) -> Area,
+        copies: &mut Parts,
+    ) {
+        let mut registers = SmallVec::<[(u8, Node); 8]>::new();
+        for piece in &placement.pieces {
+            let (param, value) = (params[piece.scalar as usize], &values[piece.scalar as usize]);
+            let node = self.outgoing_piece(param, value, piece);
+            match piece.place {
+                Place::Register { number, .. } => registers.push((number, node)),
+                Place::Half { number, high: true } => {
+                    registers.push((number, self.out.with_constant(BinaryOp::Shl, node, 32)))
+                }
+                Place::Half { number, high: false } => {
+                    match registers.last_mut().filter(|last| last.0 == number) {
+                        Some((_, high)) => {
+                            let low = self.out.extend_in(Extension::Zero, 32, node);
+                            *high = self.out.binary(BinaryOp::Or, *high, low);
+                        }
+                        None => registers.push((number, node)),
+                    }
+                }
+                Place::Stack { offset, bytes } => {
+                    let address = self.out.pure(Op::Frame(area(offset)), self.machine.word, &[]);
+                    self.store_chunk(address, node, bytes, Access::aligned(Align::of(bytes.into())));
+                }
+            }
+        }
+        for (number, node) in registers {
+            copies.push(self.out.unique(Op::CopyToRegister(number), self.out.ty(node), &[node]));
+        }
+    }
+
+    /// The legal type in which a piece travels.
+    fn piece_type(&self, param: Param, place: Place) -> Type {
+        match place {
+            Place::Register { ty, .. } => ty,
+            Place::Stack { bytes, .. } if self.has_registers_for(param.ty) && bytes == param.ty.bytes() => {
+                param.ty
+            }
+            Place::Stack { .. } | Place::Half { .. } => self.machine.word,
+        }
+    }
+
+    fn outgoing_piece(&mut self, param: Param, value: &Scalar, piece: &Piece) -> Node {
+        let ty = self.piece_type(param, piece.place);
+        if ty == param.ty && value.parts.len() == 1 {
+            return value.low();
+        }
+        let mut bits = self.bits_of(param.ty, value);
+        if let Some(extension) = param.extension {
+            bits = self.filled(&bits, extension);
+        }
+        self.with_bits(ty, &Scalar::one(ty.bits(), bits.parts[piece.limb as usize])).low()
+    }
+
+    /// An [`Op::CopyFromRegister`] for each register that a placement uses.
+    pub(super) fn registers_from(&mut self, source: Node, placement: &Placement) -> Parts {
+        let mut copies = Parts::new();
+        for piece in &placement.pieces {
+            let (number, ty) = match piece.place {
+                Place::Register { number, ty } => (number, ty),
+                Place::Half { number, .. } => (number, self.machine.word),
+                Place::Stack { .. } => continue,
+            };
+            if self.copy_of(&copies, number).is_none() {
+                copies.push(self.out.unique(Op::CopyFromRegister(number), ty, &[source]));
+            }
+        }
+        copies
+    }
+
+    fn copy_of(&self, copies: &[Node], number: u8) -> Option<Node> {
+        copies.iter().copied().rfind(|&copy| self.out.dag[copy].op == Op::CopyFromRegister(number))
+    }
+
+    /// Rebuilds scalars from the registers that [`Self::registers_from`] read, and from the stack.
+    pub(super) fn receive(&mut self, params: &[Param], placement: &Placement, copies: &[Node]) -> Scalars {
+        let mut scalars = Scalars::new();
+        for pieces in placement.pieces.chunk_by(|a, b| a.scalar == b.scalar) {
+            let param = params[pieces[0].scalar as usize];
+            let mut value = Scalar { bits: param.ty.bits(), parts: smallvec![Node::START; pieces.len()] };
+            let is_whole = pieces.len() == 1 && self.piece_type(param, pieces[0].place) == param.ty;
+            for piece in pieces {
+                let (node, ty) =
+                    (self.incoming_piece(param, piece, copies), self.piece_type(param, piece.place));
+                value.parts[piece.limb as usize] =
+                    if is_whole { node } else { self.bits_of(ty, &Scalar::one(ty.bits(), node)).low() };
+            }
+            scalars.push(if is_whole { value } else { self.with_bits(param.ty, &value) });
+        }
+        scalars
+    }
+
+    fn incoming_piece(&mut self, param: Param, piece: &Piece, copies: &[Node]) -> Node {
+        let register = |number| self.copy_of(copies, number).expect("every register was read");
+        let node = match piece.place {
+            Place::Half { number, high: true } => {
+                return self.out.with_constant(BinaryOp::ShrS, register(number), 32);
+            }
+            Place::Half { number, high: false } => return register(number),
+            Place::Register { number, .. } => register(number),
+            Place::Stack { offset, bytes } => {
+                let address = self.out.pure(Op::Frame(Area::Incoming(offset)), self.machine.word, &[]);
+                let (memory, ty) = (
+                    Memory::new(Access::aligned(Align::of(bytes.into())), bytes),
+                    self.piece_type(param, piece.place),
+                );
+                let loaded = match self.entry.rewrites_arguments {
+                    true => self.out.load(memory, ty, address),
+                    false => self.out.pure(Op::LoadInvariant(memory), ty, &[address]),
+                };
+                if bytes < self.machine.word.bytes() {
+                    return loaded;
+                }
+                loaded
+            }
+        };
+        match param.extension {
+            Some(extension) if param.ty.is_int() && param.ty.bits() < self.word_bits => {
+                self.out.assert_extended(extension, param.ty.bits(), node)
+            }
+            _ => node,
+        }
+    }
+
+    /// Where results that fit no registers lie in their memory, each at its natural alignment, and the size.
+    pub(super) fn result_layout(&self, params: &[Param]) -> (Vec<u64>, u64) {
+        let mut end = 0u64;
+        let offsets = params.iter().map(|param| {
+            let size = u64::from(param.ty.bytes().next_power_of_two());
+            let offset = end.next_multiple_of(size.min(self.machine.stack_align));
+            end = offset + size;
+            offset
+        });
+        (offsets.collect(), end)
+    }
+}

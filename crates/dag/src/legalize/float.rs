@@ -1,0 +1,224 @@
+//! Float arithmetic: instructions where the machine has them, and otherwise routines.
+
+use rtl::{
+    Access, Align, BinaryOp, Condition, Conversion, Extension, FloatCondition, IntCondition, NoWrap, Param,
+    Type, UnaryOp,
+};
+
+use super::{Legalizer, Scalar};
+use crate::{Memory, Node, Op, PoolEntry, Reference};
+
+impl Legalizer<'_> {
+    pub(super) fn float_constant(&mut self, ty: Type, bits: u128) -> Scalar {
+        if !self.has_registers_for(ty) {
+            let shifts = (0..ty.bits()).step_by(self.word_bits as usize);
+            return Scalar {
+                bits: ty.bits(),
+                parts: shifts.map(|shift| self.out.constant((bits >> shift) as i64)).collect(),
+            };
+        }
+        if bits == 0 && self.machine.has_float_zero {
+            return Scalar::one(ty.bits(), self.out.pure(Op::FloatConstant(0), ty, &[]));
+        }
+        let entry = PoolEntry { bits: bits as u64, bytes: ty.bytes() as u8 };
+        let index = *self.pool.entry((entry.bits, entry.bytes)).or_insert_with(|| {
+            self.out.dag.pool.push(entry);
+            self.out.dag.pool.len() as u32 - 1
+        });
+        let address = self.address(Reference::Pool(index), 0);
+        let memory = Memory::new(Access::aligned(Align::of(ty.bytes().into())), ty.bytes());
+        Scalar::one(ty.bits(), self.out.pure(Op::LoadInvariant(memory), ty, &[address]))
+    }
+
+    /// The bits of a node that [`Self::float_constant`] made.
+    pub(super) fn float_constant_bits(&self, node: Node) -> Option<u64> {
+        let dag = &self.out.dag;
+        match dag[node].op {
+            Op::FloatConstant(bits) => Some(bits),
+            Op::LoadInvariant(_) => match dag[dag.operand(node, 0)].op {
+                Op::GlobalEntry(Reference::Pool(index)) | Op::AddressLow(Reference::Pool(index), _) => {
+                    Some(dag.pool[index as usize].bits)
+                }
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    pub(super) fn float_unary(&mut self, op: UnaryOp, ty: Type, value: &Scalar) -> Scalar {
+        match op {
+            UnaryOp::FNeg | UnaryOp::FAbs | UnaryOp::FSqrt if self.has_registers_for(ty) => {
+                Scalar::one(ty.bits(), self.out.pure(Op::Unary(op), ty, &[value.low()]))
+            }
+            UnaryOp::FNeg => self.with_sign_bit(BinaryOp::Xor, value, false),
+            UnaryOp::FAbs => self.with_sign_bit(BinaryOp::And, value, true),
+            _ if ty == Type::F16 => {
+                self.in_single_precision(&[value], |this, wide| this.float_unary(op, Type::F32, &wide[0]))
+            }
+            UnaryOp::FSqrt if ty == Type::F128 => {
+                self.call_quad(self.machine.quad.square_root, ty, &[value], ty)
+            }
+            _ => {
+                let suffix = ["f", "", "l"][ty.bits().ilog2() as usize - 5];
+                self.call_on(&format!("{}{suffix}", op.name()), ty, &[value], ty)
+            }
+        }
+    }
+
+    pub(super) fn float_binary(&mut self, op: BinaryOp, ty: Type, left: &Scalar, right: &Scalar) -> Scalar {
+        if op == BinaryOp::FCopySign {
+            return self.copy_sign(ty, left, right);
+        }
+        if self.has_registers_for(ty) {
+            return Scalar::one(
+                ty.bits(),
+                self.out.pure(Op::Binary(op, NoWrap::NONE), ty, &[left.low(), right.low()]),
+            );
+        }
+        let (quad, which) = (self.machine.quad, op as usize - BinaryOp::FAdd as usize);
+        match ty {
+            Type::F16 => self.in_single_precision(&[left, right], |this, wide| {
+                this.float_binary(op, Type::F32, &wide[0], &wide[1])
+            }),
+            Type::F128 => self.call_quad(
+                [quad.add, quad.subtract, quad.multiply, quad.divide][which],
+                ty,
+                &[left, right],
+                ty,
+            ),
+            _ => self.call_on(
+                &format!("__{}{}3", ["add", "sub", "mul", "div"][which], mode(ty)),
+                ty,
+                &[left, right],
+                ty,
+            ),
+        }
+    }
+
+    fn copy_sign(&mut self, ty: Type, magnitude: &Scalar, sign: &Scalar) -> Scalar {
+        let sign = self.bits_of(ty, sign);
+        let negative = self.is_negative(&sign);
+        let positive = self.float_unary(UnaryOp::FAbs, ty, magnitude);
+        let negated = self.float_unary(UnaryOp::FNeg, ty, &positive);
+        self.select(negative, &negated, &positive)
+    }
+
+    /// Combines a float's bits with its sign bit, or with all the others.
+    fn with_sign_bit(&mut self, op: BinaryOp, value: &Scalar, inverted: bool) -> Scalar {
+        let sign = 1i64 << ((value.bits - 1) % self.word_bits);
+        let mut result = value.clone();
+        result.parts[value.parts.len() - 1] =
+            self.out.with_constant(op, value.high(), if inverted { !sign } else { sign });
+        result
+    }
+
+    /// Single precision has enough bits that rounding twice gives what half precision would.
+    fn in_single_precision(
+        &mut self,
+        values: &[&Scalar],
+        compute: impl FnOnce(&mut Self, &[Scalar]) -> Scalar,
+    ) -> Scalar {
+        let wide: Vec<Scalar> = values.iter().map(|value| self.widen_half(value)).collect();
+        let result = compute(self, &wide);
+        self.convert(Conversion::FloatRound, Type::F32, &result, Type::F16)
+    }
+
+    pub(super) fn widen_half(&mut self, value: &Scalar) -> Scalar {
+        self.call_on("__extendhfsf2", Type::F16, &[value], Type::F32)
+    }
+
+    /// Gives zero or one.
+    pub(super) fn float_compare(
+        &mut self,
+        condition: FloatCondition,
+        ty: Type,
+        left: &Scalar,
+        right: &Scalar,
+    ) -> Node {
+        if self.has_registers_for(ty) {
+            // Only a NaN is unordered with itself, which spares loading the constant.
+            let tests_nan = matches!(condition, FloatCondition::Ordered | FloatCondition::Unordered);
+            let is_zero = self.float_constant_bits(right.low()) == Some(0);
+            let operands = [left.low(), if tests_nan && is_zero { left.low() } else { right.low() }];
+            return self.out.pure(Op::Compare(Condition::Float(condition)), self.machine.word, &operands);
+        }
+        match ty {
+            Type::F16 => {
+                let (left, right) = (self.widen_half(left), self.widen_half(right));
+                self.float_compare(condition, Type::F32, &left, &right)
+            }
+            Type::F128 => {
+                let outcome = self.call_quad(self.machine.quad.compare, ty, &[left, right], Type::I32).low();
+                // The routine numbers less before greater, which is the order of the swapped condition.
+                let accepted = self.out.constant(condition.swapped().outcomes().into());
+                let shifted = self.out.binary(BinaryOp::ShrU, accepted, outcome);
+                self.out.with_constant(BinaryOp::And, shifted, 1)
+            }
+            _ => self.compare_by_routine(condition, ty, left, right),
+        }
+    }
+
+    /// Each of these routines answers its own question by the sign of its result, and "no" for a NaN.
+    fn compare_by_routine(
+        &mut self,
+        condition: FloatCondition,
+        ty: Type,
+        left: &Scalar,
+        right: &Scalar,
+    ) -> Node {
+        let (stem, test) = match condition {
+            FloatCondition::Eq => ("eq", IntCondition::Eq),
+            FloatCondition::Gt => ("gt", IntCondition::GtS),
+            FloatCondition::Ge => ("ge", IntCondition::GeS),
+            FloatCondition::Lt => ("lt", IntCondition::LtS),
+            FloatCondition::Le => ("le", IntCondition::LeS),
+            FloatCondition::Unordered => ("unord", IntCondition::Ne),
+            FloatCondition::LessOrGreater => {
+                let [less, greater] = [FloatCondition::Lt, FloatCondition::Gt]
+                    .map(|side| self.compare_by_routine(side, ty, left, right));
+                return self.out.binary(BinaryOp::Or, less, greater);
+            }
+            _ => {
+                let opposite = self.compare_by_routine(condition.negated(), ty, left, right);
+                return self.out.with_constant(BinaryOp::Xor, opposite, 1);
+            }
+        };
+        let answer = self.call_on(&format!("__{stem}{}2", mode(ty)), ty, &[left, right], Type::I32);
+        self.compare_constant(test, &answer, 0)
+    }
+
+    /// Calls a routine whose arguments all have one type.
+    pub(super) fn call_on(&mut self, name: &str, ty: Type, values: &[&Scalar], result: Type) -> Scalar {
+        let param = Param { extension: (ty == Type::F16).then_some(Extension::Zero), ..Param::plain(ty) };
+        let arguments: Vec<_> = values.iter().map(|&value| (param, value.clone())).collect();
+        self.call_routine(name, &arguments, Some(result))
+    }
+
+    /// Calls one of the machine's [`crate::QuadRoutines`]. An integer argument must fill its words.
+    pub(super) fn call_quad(&mut self, name: &str, ty: Type, values: &[&Scalar], result: Type) -> Scalar {
+        let access = Access::aligned(Align::of(self.machine.stack_align));
+        let result_address = (result == Type::F128).then(|| self.scratch(0));
+        let mut arguments: Vec<_> =
+            result_address.map(|address| self.word_argument(address)).into_iter().collect();
+        for (position, &value) in values.iter().enumerate() {
+            arguments.push(if ty == Type::F128 {
+                let address = self.scratch(position + 1);
+                self.store(address, ty, &value.parts, access);
+                self.word_argument(address)
+            } else {
+                (Param::plain(ty), value.clone())
+            });
+        }
+        let returned = self.call_routine(name, &arguments, result_address.is_none().then_some(result));
+        result_address.map_or(returned, |address| Scalar {
+            bits: 128,
+            parts: self.load(address, result, access, Extension::Zero),
+        })
+    }
+}
+
+/// GCC's name for a type, as the names of its run-time routines spell it.
+pub(super) fn mode(ty: Type) -> &'static str {
+    let names = if ty.is_float() { ["hf", "sf", "df", "tf"] } else { ["hi", "si", "di", "ti"] };
+    names[ty.bits().ilog2() as usize - 4]
+}

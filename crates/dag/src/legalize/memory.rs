@@ -1,0 +1,217 @@
+//! Loads, stores, copies and fills. A misaligned access traps, so each is cut to what its alignment allows.
+
+use rtl::{Access, Align, BinaryOp, Conversion, Extension, Type};
+use smallvec::{SmallVec, smallvec};
+
+use super::{Legalizer, Parts, Scalar, shape};
+use crate::{Memory, Node, Op};
+
+/// The most accesses that stand in for a call to `memcpy` or `memset`.
+const INLINE_COPIES: usize = 8;
+const INLINE_FILLS: usize = 12;
+/// Even a copy that may call no routine is a loop beyond this many.
+const UNROLLED: usize = 64;
+
+/// An offset and a size in bytes.
+type Chunk = (u64, u32);
+
+impl Legalizer<'_> {
+    pub(super) fn load(&mut self, address: Node, ty: Type, access: Access, extension: Extension) -> Parts {
+        let (element, lanes) = shape(ty);
+        if let Some(ordering) = access.atomic {
+            let bits = self.atomic_load(address, ty.total_bits(), access, ordering);
+            return self.unpack(&bits, ty);
+        }
+        if lanes == 1 {
+            return self.load_scalar(address, element, access, extension).parts;
+        }
+        if element.bits() % 8 != 0 {
+            let packed = self.load_integer(address, ty.total_bits(), access, extension);
+            return self.unpack(&packed, ty);
+        }
+        let offsets = (0..lanes).map(|lane| u64::from(lane * element.bytes()));
+        let lanes = offsets.flat_map(|offset| {
+            let address = self.offset_address(address, offset);
+            self.load_scalar(address, element, access.at_offset(offset), extension).parts
+        });
+        lanes.collect()
+    }
+
+    fn load_scalar(&mut self, address: Node, ty: Type, access: Access, extension: Extension) -> Scalar {
+        if self.has_registers_for(ty) && self.alignment(address, access.align).bytes() >= ty.bytes().into() {
+            return Scalar::one(ty.bits(), self.out.load(Memory::new(access, ty.bytes()), ty, address));
+        }
+        let bits = self.load_integer(address, ty.bits(), access, extension);
+        self.with_bits(ty, &bits)
+    }
+
+    fn load_integer(&mut self, address: Node, bits: u32, access: Access, extension: Extension) -> Scalar {
+        let (word, bytes) = (self.machine.word, bits.div_ceil(8));
+        let align = self.alignment(address, access.align);
+        if bytes.is_power_of_two() && bytes <= word.bytes() && align.bytes() >= bytes.into() {
+            return Scalar::one(
+                bits,
+                self.out.load(Memory { extension, ..Memory::new(access, bytes) }, word, address),
+            );
+        }
+        let mut pieces = SmallVec::<[Scalar; 4]>::new();
+        for (offset, size) in self.chunks(bytes.into(), align) {
+            let address = self.offset_address(address, offset);
+            pieces.push(Scalar::one(
+                size * 8,
+                self.out.load(Memory::new(access.at_offset(offset), size), word, address),
+            ));
+        }
+        pieces.reverse();
+        Scalar { bits, ..self.join(&pieces) }
+    }
+
+    pub(super) fn store(&mut self, address: Node, ty: Type, parts: &[Node], access: Access) {
+        let (element, lanes) = shape(ty);
+        if let Some(ordering) = access.atomic {
+            let bits = self.pack(ty, parts);
+            return self.atomic_store(address, &bits, access, ordering);
+        }
+        if lanes > 1 && element.bits() % 8 != 0 {
+            let packed = self.pack(ty, parts);
+            return self.store_integer(address, &packed, access);
+        }
+        for lane in 0..lanes {
+            let (offset, value) = (u64::from(lane * element.bytes()), self.lane_of(element, parts, lane));
+            let (address, access) = (self.offset_address(address, offset), access.at_offset(offset));
+            let is_aligned = self.alignment(address, access.align).bytes() >= element.bytes().into();
+            if self.has_registers_for(element)
+                && is_aligned
+                && self.float_constant_bits(value.low()).is_none()
+            {
+                self.store_chunk(address, value.low(), element.bytes(), access);
+            } else {
+                let bits = self.bits_of(element, &value);
+                self.store_integer(address, &bits, access);
+            }
+        }
+    }
+
+    fn store_integer(&mut self, address: Node, value: &Scalar, access: Access) {
+        let bytes = value.bits.div_ceil(8);
+        let value = self.resize(value, Extension::Zero, bytes * 8);
+        for (offset, size) in self.chunks(bytes.into(), self.alignment(address, access.align)) {
+            let piece = self.field(&value, (bytes - offset as u32 - size) * 8, size * 8).low();
+            let address = self.offset_address(address, offset);
+            self.store_chunk(address, piece, size, access.at_offset(offset));
+        }
+    }
+
+    /// One aligned store of a float, or of a word's low bytes.
+    pub(super) fn store_chunk(&mut self, address: Node, value: Node, bytes: u32, access: Access) {
+        let dag = &self.out.dag;
+        let mut value = if dag[value].ty.is_int() { self.out.low_bits(value, bytes * 8) } else { value };
+        if dag[value].op == Op::Convert(Conversion::Bits) {
+            let source = dag.operand(value, 0);
+            if dag[source].ty.is_int() || dag[source].ty.bytes() == bytes {
+                value = source;
+            }
+        }
+        if dag[value].op != Op::Undefined || !access.is_plain() {
+            self.out.effect(Op::Store(Memory::new(access, bytes)), Type::NOTHING, &[address, value]);
+        }
+    }
+
+    pub(super) fn through_memory(&mut self, from: Type, value: &Scalar, to: Type) -> Scalar {
+        let (address, access) = (self.scratch(0), Access::aligned(Align::of(self.machine.stack_align)));
+        self.store(address, from, &value.parts, access);
+        Scalar { bits: to.bits(), parts: self.load(address, to, access, Extension::Zero) }
+    }
+
+    /// The widest aligned accesses that cover so many bytes, in order.
+    fn chunks(&self, bytes: u64, align: Align) -> impl Iterator<Item = Chunk> + Clone + use<> {
+        let widest = align.bytes().min(self.machine.word.bytes().into());
+        let chunk =
+            move |offset: u64| (offset < bytes).then(|| (offset, 1 << widest.min(bytes - offset).ilog2()));
+        std::iter::successors(chunk(0), move |&(offset, size): &Chunk| chunk(offset + u64::from(size)))
+    }
+
+    /// The chunks of a constant size, if there are at most `limit`.
+    fn few_chunks(&self, bytes: Node, align: Align, limit: usize) -> Option<SmallVec<[Chunk; 8]>> {
+        let chunks = self.chunks(self.out.dag.constant(bytes)? as u64, align);
+        chunks.clone().nth(limit).is_none().then(|| chunks.collect())
+    }
+
+    pub(super) fn copy_memory(
+        &mut self,
+        [to, from, bytes]: [Node; 3],
+        access: [Access; 2],
+        may_overlap: bool,
+        inline: bool,
+    ) {
+        let align = self.alignment(to, access[0].align).min(self.alignment(from, access[1].align));
+        let Some(chunks) = self.few_chunks(bytes, align, if inline { UNROLLED } else { INLINE_COPIES })
+        else {
+            if inline {
+                return self.byte_loop(to, bytes, access[0], |this, index| {
+                    let address = this.out.binary(BinaryOp::Add, from, index);
+                    this.out.load(Memory::new(access[1].at_offset(1), 1), this.machine.word, address)
+                });
+            }
+            let arguments = [to, from, bytes].map(|argument| self.word_argument(argument));
+            self.call_routine(if may_overlap { "memmove" } else { "memcpy" }, &arguments, None);
+            return;
+        };
+        // Loading ahead hides latency; with overlap, everything must be loaded first.
+        for batch in chunks.chunks(if may_overlap { UNROLLED } else { 2 }) {
+            let mut values: Parts = smallvec![];
+            for &(offset, size) in batch {
+                let address = self.offset_address(from, offset);
+                values.push(self.out.load(
+                    Memory::new(access[1].at_offset(offset), size),
+                    self.machine.word,
+                    address,
+                ));
+            }
+            for (&(offset, size), value) in batch.iter().zip(values) {
+                let address = self.offset_address(to, offset);
+                self.store_chunk(address, value, size, access[0].at_offset(offset));
+            }
+        }
+    }
+
+    pub(super) fn fill_memory(&mut self, [to, byte, bytes]: [Node; 3], access: Access, inline: bool) {
+        let byte = self.out.extend_in(Extension::Zero, 8, byte);
+        let limit = if inline { UNROLLED } else { INLINE_FILLS };
+        let Some(chunks) = self.few_chunks(bytes, self.alignment(to, access.align), limit) else {
+            if inline {
+                return self.byte_loop(to, bytes, access, |_, _| byte);
+            }
+            let arguments = [to, byte, bytes].map(|argument| self.word_argument(argument));
+            self.call_routine("memset", &arguments, None);
+            return;
+        };
+        let mut pattern =
+            if self.out.dag.constant(byte) == Some(0xff) { self.out.constant(-1) } else { byte };
+        for power in 0..chunks.first().map_or(0, |&(_, size)| size.ilog2()) {
+            let shifted = self.out.with_constant(BinaryOp::Shl, pattern, 8 << power);
+            pattern = self.out.binary(BinaryOp::Or, pattern, shifted);
+        }
+        for (offset, size) in chunks {
+            let address = self.offset_address(to, offset);
+            self.store_chunk(address, pattern, size, access.at_offset(offset));
+        }
+    }
+
+    /// Stores at least one byte, each given by its index.
+    fn byte_loop(
+        &mut self,
+        to: Node,
+        bytes: Node,
+        access: Access,
+        byte_at: impl FnOnce(&mut Self, Node) -> Node,
+    ) {
+        let zero = self.out.constant(0);
+        self.repeat(&[zero], 0.99, |this, state| {
+            let (byte, address) = (byte_at(this, state[0]), this.out.binary(BinaryOp::Add, to, state[0]));
+            this.store_chunk(address, byte, 1, access.at_offset(1));
+            let next = this.out.with_constant(BinaryOp::Add, state[0], 1);
+            (this.out.compare(rtl::IntCondition::Ne, next, bytes), smallvec![next])
+        });
+    }
+}

@@ -1,0 +1,111 @@
+//! What the target can do, as data.
+
+use std::ops::RangeInclusive;
+
+use rtl::{Align, Param, TlsModel, Type};
+
+pub struct Machine<'a> {
+    pub word: Type,
+    pub optimize: bool,
+    /// The constants that an arithmetic instruction or an address can hold.
+    pub immediates: RangeInclusive<i64>,
+    /// The constants that a conditional move can hold.
+    pub select_immediates: RangeInclusive<i64>,
+    /// Whether 32- and 64-bit floats have registers and instructions.
+    pub has_floats: bool,
+    /// Whether float zero takes one instruction and no memory.
+    pub has_float_zero: bool,
+    pub has_count_ones: bool,
+    pub has_high_multiply: bool,
+    /// Whether words and 32-bit integers can be compared and swapped.
+    pub has_compare_swap: bool,
+    /// How many simple instructions a multiplication is worth.
+    pub multiply_cost: u32,
+    pub stack_align: u64,
+    pub addressing: Addressing,
+    /// The most general model that this kind of output needs for a local and for any other symbol.
+    pub tls_models: [TlsModel; 2],
+    pub quad: &'a QuadRoutines,
+    pub convention: &'a dyn Convention,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Addressing {
+    Absolute,
+    GlobalOffsetTable,
+}
+
+/// The routines for 128-bit floats. They take such a float, and any such result first, by address.
+pub struct QuadRoutines {
+    pub add: &'static str,
+    pub subtract: &'static str,
+    pub multiply: &'static str,
+    pub divide: &'static str,
+    pub square_root: &'static str,
+    /// Gives 0 for equal, 1 for less, 2 for greater and 3 for unordered.
+    pub compare: &'static str,
+    /// For 32- and 64-bit floats.
+    pub from_float: [&'static str; 2],
+    pub to_float: [&'static str; 2],
+    /// For signed and unsigned 32-bit integers, then 64-bit ones.
+    pub from_integer: [&'static str; 4],
+    pub to_integer: [&'static str; 4],
+}
+
+/// A calling convention. It sees scalars only, since a vector travels lane by lane.
+pub trait Convention {
+    /// The first `fixed` are named parameters, and the rest variadic.
+    fn arguments(&self, scalars: &[Param], fixed: usize, side: Side) -> Placement;
+
+    /// `None` if they do not fit the registers, so that they travel through memory.
+    fn results(&self, scalars: &[Param], side: Side) -> Option<Placement>;
+
+    /// The registers that may hold variadic arguments after so many bytes of named ones, each with the
+    /// offset of its slot.
+    fn variadic_registers(&self, named_bytes: u32) -> Vec<(u8, u32)>;
+
+    /// How a variadic argument's slot is aligned.
+    fn slot_align(&self, ty: Type) -> Align;
+
+    /// Where the unwinder leaves the exception and its selector.
+    fn exception_registers(&self) -> [u8; 2];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Caller,
+    Callee,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Placement {
+    pub pieces: smallvec::SmallVec<[Piece; 6]>,
+    /// The size of the slots that the values take, whether they are in registers or not.
+    pub bytes: u32,
+}
+
+/// A scalar, or one word of its bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Piece {
+    pub scalar: u32,
+    /// Which word, counted from the lowest.
+    pub limb: u32,
+    pub place: Place,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Register {
+        number: u8,
+        ty: Type,
+    },
+    /// 32 bits of an integer register that two values may share.
+    Half {
+        number: u8,
+        high: bool,
+    },
+    Stack {
+        offset: u32,
+        bytes: u32,
+    },
+}

@@ -1,0 +1,161 @@
+//! Places constants and addresses. They belong to no block, so each gets as many copies as pay off:
+//! outside the loops that use it, shared by the uses that a copy dominates, and absent from other paths.
+
+use base::Block;
+use rtl::BinaryOp;
+use rustc_hash::FxHashMap;
+
+use super::{Flow, HOISTING_GAIN};
+use crate::uses::{Use, Users};
+use crate::{Dag, Machine, Node, NodeData, Op};
+
+/// How many levels of the dominator tree two copies may climb to meet.
+const REACH: usize = 32;
+
+/// Returns every node that the blocks list, in an order that suits each block.
+pub(super) fn place(
+    dag: &mut Dag,
+    alive: &[Node],
+    users: &Users,
+    flow: &Flow,
+    machine: &Machine<'_>,
+) -> Vec<Node> {
+    let first_copy = dag.nodes.next_idx();
+    let mut uses_by_copies: FxHashMap<Node, Vec<Use>> = FxHashMap::default();
+    let (mut wanted, mut groups) = (Vec::new(), Vec::new());
+    // Users come first, so an operand is placed for the copies that were made of its users.
+    for &node in alive.iter().rev() {
+        if !dag[node].op.is_invariant() {
+            continue;
+        }
+        let direct = users.of(node).iter().copied().filter(|each| !dag[each.user].op.is_invariant());
+        let uses = direct.chain(uses_by_copies.remove(&node).unwrap_or_default());
+        wanted.clear();
+        wanted.extend(uses.filter(|&each| needs_register(dag, node, each, machine)).map(|each| {
+            let block = dag[each.user].block;
+            (if machine.optimize { best_block(dag, flow, block) } else { block }, each)
+        }));
+        wanted.sort_by_key(|&(block, _)| flow.dominators.position(block));
+
+        groups.clear();
+        for (index, &(block, _)) in wanted.iter().enumerate() {
+            groups.push((block, index));
+            while let [.., (first, start), (second, _)] = groups[..]
+                && let Some(shared) = meeting_place(dag, flow, node, [first, second], machine)
+            {
+                groups.truncate(groups.len() - 2);
+                groups.push((shared, start));
+            }
+        }
+        for &(block, start) in groups.iter().rev() {
+            let operands = dag.operands(node).first().copied();
+            let origin = dag[wanted[start].1.user].origin;
+            let copy = dag.nodes.push(NodeData {
+                block,
+                origin,
+                operands: dag.node_lists.list(operands),
+                ..dag.nodes[node]
+            });
+            if let Some(operand) = operands {
+                uses_by_copies.entry(operand).or_default().push(Use { user: copy, position: 0 });
+            }
+            for (_, each) in wanted.drain(start..) {
+                dag.node_lists[dag.nodes[each.user].operands][each.position as usize] = copy;
+            }
+        }
+    }
+    schedule(dag, alive, first_copy)
+}
+
+/// Whether a use is better served by a placed copy than by making the value on the spot.
+fn needs_register(dag: &Dag, node: Node, Use { user, position }: Use, machine: &Machine<'_>) -> bool {
+    match (dag[node].op, dag[user].op) {
+        (Op::Undefined | Op::TargetAddress(..) | Op::Constant(0), _) => false,
+        (Op::Constant(_), Op::Site(_)) => false,
+        (Op::Constant(value), Op::Select) if position == 1 => !machine.select_immediates.contains(&value),
+        (Op::Constant(value), Op::Binary(BinaryOp::Add, _))
+            if machine.immediates.contains(&value.wrapping_neg()) =>
+        {
+            false
+        }
+        (Op::Constant(_), Op::Binary(BinaryOp::Add, _))
+            if matches!(dag[dag.operand(user, 0)].op, Op::Frame(_)) =>
+        {
+            false
+        }
+        (Op::Constant(value), _) if !machine.immediates.contains(&value) => true,
+        (Op::Constant(_), Op::Binary(..) | Op::ShiftLow(_)) => position == 0,
+        (Op::Constant(_), user) => matches!(user, Op::Store(_)),
+        (Op::Frame(_), Op::Binary(..) | Op::Compare(_)) => dag.constant(dag.operand(user, 1)).is_none(),
+        (Op::Frame(_), _) => false,
+        _ => true,
+    }
+}
+
+/// The block itself, or one before a loop around it.
+fn best_block(dag: &Dag, flow: &Flow, block: Block) -> Block {
+    let outwards = std::iter::successors(flow.before_loop(block), |&place| flow.before_loop(place));
+    outwards.take(REACH).fold(block, |best, place| {
+        if dag.blocks[place].frequency.get() * HOISTING_GAIN < dag.blocks[best].frequency.get() {
+            place
+        } else {
+            best
+        }
+    })
+}
+
+/// The block in which one copy serves better than one in each of two blocks, which are in preorder.
+fn meeting_place(
+    dag: &Dag,
+    flow: &Flow,
+    node: Node,
+    [first, second]: [Block; 2],
+    machine: &Machine<'_>,
+) -> Option<Block> {
+    if first == second || !machine.optimize {
+        return (first == second).then_some(first);
+    }
+    // What a copy's bytes are worth, in executions.
+    let size = match dag[node].op {
+        Op::GlobalBase => 0.1,
+        Op::Constant(_) | Op::Frame(_) | Op::FloatConstant(_) => {
+            return flow.dominators.dominates(first, second).then_some(first);
+        }
+        _ => 0.01,
+    };
+    let upwards = std::iter::successors(Some(first), |&block| Some(flow.dominators.parent(block)));
+    let common = match flow.dominators.dominates(second, first) {
+        true => second,
+        false => upwards.take(REACH).find(|&block| flow.dominators.dominates(block, second))?,
+    };
+    let (shared, frequency) =
+        (best_block(dag, flow, common), |block: Block| dag.blocks[block].frequency.get());
+    (frequency(shared) <= frequency(first) + frequency(second) + size).then_some(shared)
+}
+
+/// Puts each copy just before its first user in its block, or else at the block's end.
+fn schedule(dag: &Dag, alive: &[Node], first_copy: Node) -> Vec<Node> {
+    fn add(dag: &Dag, node: Node, first_copy: Node, is_added: &mut [bool], order: &mut Vec<Node>) {
+        for &operand in dag.operands(node) {
+            if operand >= first_copy
+                && dag[operand].block == dag[node].block
+                && !std::mem::replace(&mut is_added[operand.index() - first_copy.index()], true)
+            {
+                add(dag, operand, first_copy, is_added, order);
+            }
+        }
+        order.push(node);
+    }
+
+    let mut is_added = vec![false; dag.nodes.len() - first_copy.index()];
+    let mut order = Vec::with_capacity(alive.len() + is_added.len());
+    for &node in alive.iter().filter(|&&node| !dag[node].op.is_invariant()) {
+        add(dag, node, first_copy, &mut is_added, &mut order);
+    }
+    for copy in 0..is_added.len() {
+        if !std::mem::replace(&mut is_added[copy], true) {
+            add(dag, first_copy + copy, first_copy, &mut is_added, &mut order);
+        }
+    }
+    order
+}

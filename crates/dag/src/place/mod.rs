@@ -1,0 +1,68 @@
+//! Finishes a legal DAG: tidies its control flow, drops what is dead, and gives every node its block.
+
+mod flow;
+mod invariants;
+mod motion;
+
+use base::{Block, Dominators, IndexVec, Loops};
+
+use crate::frequency::estimate_frequencies;
+use crate::uses::{Users, count_uses};
+use crate::{Dag, Machine, Node, Op};
+
+/// What the passes that move nodes know of the control flow.
+struct Flow {
+    dominators: Dominators,
+    loops: Loops,
+}
+
+pub(crate) fn place(mut dag: Dag, machine: &Machine<'_>) -> Dag {
+    let is_present = flow::normalize(&mut dag);
+    let graph = dag.graph();
+    let dominators = Dominators::new(&graph);
+    let flow = Flow { loops: Loops::new(&graph, &dominators), dominators };
+    estimate_frequencies(&mut dag, flow.dominators.preorder(), &flow.loops);
+
+    let counts = count_uses(&dag, &graph, |node| is_present[node]);
+    drop_dead_params(&mut dag, &counts);
+    let alive: Vec<Node> =
+        dag.nodes.indices().filter(|&node| counts[node] > 0 && dag[node].op != Op::Param).collect();
+    let users = Users::new(&dag, &alive, &counts);
+    if machine.optimize {
+        motion::sink(&mut dag, &alive, &users, &flow);
+        motion::hoist(&mut dag, &alive, &flow);
+    }
+    let order = invariants::place(&mut dag, &alive, &users, &flow, machine);
+    dag.list_nodes(&order);
+    dag
+}
+
+fn drop_dead_params(dag: &mut Dag, counts: &IndexVec<Node, u32>) {
+    let mut kept = Vec::new();
+    let has_dead: IndexVec<_, bool> =
+        dag.blocks.indices().map(|block| dag.params(block).iter().any(|&param| counts[param] == 0)).collect();
+    for block in dag.blocks.indices() {
+        if let [edge] = *dag.successors(block)
+            && has_dead[edge.target]
+        {
+            let jump = dag.blocks[block].exit;
+            let pairs = dag.params(edge.target).iter().zip(dag.operands(jump));
+            kept.extend(pairs.filter(|&(&param, _)| counts[param] > 0).map(|(_, &argument)| argument));
+            dag.nodes[jump].operands = dag.node_lists.list(kept.drain(..));
+        }
+    }
+    for block in dag.blocks.indices().filter(|&block| has_dead[block]) {
+        kept.extend(dag.params(block).iter().filter(|&&param| counts[param] > 0));
+        dag.blocks[block].params = dag.node_lists.list(kept.drain(..));
+    }
+}
+
+impl Flow {
+    /// The block to which code in `block` may be hoisted from its innermost loop.
+    fn before_loop(&self, block: Block) -> Option<Block> {
+        Some(self.dominators.parent(self.loops.header(self.loops.innermost(block)?)))
+    }
+}
+
+/// Hoisting holds a register for a whole loop, so it must save clearly more than it costs.
+const HOISTING_GAIN: f32 = 1.5;

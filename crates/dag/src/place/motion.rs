@@ -1,0 +1,81 @@
+//! Moves pure nodes to blocks that run less often. A node that gains nothing keeps the source's order,
+//! which tends to keep few values alive.
+
+use base::{Block, IndexVec, index_vec};
+
+use super::{Flow, HOISTING_GAIN};
+use crate::uses::Users;
+use crate::{Dag, Node, Op};
+
+/// How many levels of the dominator tree a node may sink, which keeps the pass linear.
+const REACH: usize = 24;
+
+/// Sinks nodes towards their users.
+pub(super) fn sink(dag: &mut Dag, alive: &[Node], users: &Users, flow: &Flow) {
+    let mut has_sunk: IndexVec<Node, bool> = index_vec![false; dag.nodes.len()];
+    for &node in alive.iter().rev() {
+        let home = dag[node].block;
+        let uses = users.of(node);
+        if !dag[node].op.is_movable() || uses.iter().any(|each| dag[each.user].block == home) {
+            continue;
+        }
+        // Moving a whole tree would keep all its leaves alive in place of its root.
+        let inputs = dag.operands(node).iter().filter(|&&operand| !dag[operand].op.is_invariant()).count();
+        let is_free = |user: Node| matches!(dag[user].op, Op::Assert(..)) || dag[user].op.is_comparison();
+        if inputs > 1 && uses.iter().any(|each| has_sunk[each.user] && !is_free(each.user)) {
+            continue;
+        }
+        if let Some(block) = rarest_place(dag, flow, home, uses.iter().map(|each| dag[each.user].block)) {
+            dag.nodes[node].block = block;
+            has_sunk[node] = true;
+        }
+    }
+}
+
+/// The block below `home` that dominates all the uses and runs least often, if that is less than `home`.
+fn rarest_place(
+    dag: &Dag,
+    flow: &Flow,
+    home: Block,
+    uses: impl Iterator<Item = Block> + Clone,
+) -> Option<Block> {
+    let first = uses.clone().next()?;
+    let upwards = std::iter::successors(Some(first), |&block| Some(flow.dominators.parent(block)));
+    let candidates = upwards.take(REACH).take_while(|&block| block != home);
+    let dominating =
+        candidates.skip_while(|&block| !uses.clone().all(|used| flow.dominators.dominates(block, used)));
+    let is_in_other_loop =
+        |block| flow.loops.innermost(block).is_some_and(|this| !flow.loops.contains(this, home));
+    let best = dominating
+        .filter(|&block| !is_in_other_loop(block))
+        .min_by_key(|&block| dag.blocks[block].frequency)?;
+    (dag.blocks[best].frequency.get() < 0.99 * dag.blocks[home].frequency.get()).then_some(best)
+}
+
+/// Hoists nodes out of the loops in which their operands do not change.
+pub(super) fn hoist(dag: &mut Dag, alive: &[Node], flow: &Flow) {
+    if flow.loops.count() == 0 {
+        return;
+    }
+    for &node in alive {
+        // A comparison is made again wherever it is used.
+        if !dag[node].op.is_movable() || dag[node].op.is_comparison() {
+            continue;
+        }
+        let mut place = dag[node].block;
+        while let Some(before) = flow.before_loop(place) {
+            // What an exit defines is not there yet at the end of its block.
+            let is_ready = |&operand: &Node| flow.dominators.dominates(dag[operand].block, before);
+            if !dag.operands(node).iter().all(is_ready)
+                || matches!(dag[dag.blocks[before].exit].op, Op::Site(_))
+            {
+                break;
+            }
+            place = before;
+            if dag.blocks[place].frequency.get() * HOISTING_GAIN < dag.blocks[dag[node].block].frequency.get()
+            {
+                dag.nodes[node].block = place;
+            }
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! The DAG as text.
+
+use std::fmt::{self, Display, Formatter};
+
+use base::Block;
+use rtl::{Extension, Type};
+
+use crate::{Area, Dag, Memory, Node, Op, Reference, Site};
+
+impl Display for Dag {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for (slot, data) in self.slots.iter_enumerated() {
+            writeln!(f, "{slot}: {} bytes, align {}", data.bytes, data.align.bytes())?;
+        }
+        for (index, entry) in self.pool.iter().enumerate() {
+            writeln!(f, "pool{index}: {} bytes, {:#x}", entry.bytes, entry.bits)?;
+        }
+        let mut is_listed = vec![false; self.nodes.len()];
+        for block in self.blocks.indices() {
+            self.params(block)
+                .iter()
+                .chain(self.schedule(block))
+                .for_each(|node| is_listed[node.index()] = true);
+        }
+        let printer = Printer { dag: self, is_listed };
+        self.blocks.indices().try_for_each(|block| printer.block(f, block))
+    }
+}
+
+struct Printer<'a> {
+    dag: &'a Dag,
+    is_listed: Vec<bool>,
+}
+
+impl Printer<'_> {
+    fn block(&self, f: &mut Formatter<'_>, block: Block) -> fmt::Result {
+        let dag = self.dag;
+        let params: Vec<String> =
+            dag.params(block).iter().map(|&param| format!("{param}: {}", dag[param].ty)).collect();
+        let params = if params.is_empty() { String::new() } else { format!("({})", params.join(", ")) };
+        writeln!(f, "{block}{params}:  ; frequency {:.3}", dag.blocks[block].frequency.get())?;
+        for &node in dag.schedule(block) {
+            let data = &dag[node];
+            let is_exit = node == dag.blocks[block].exit;
+            match data.ty {
+                Type::NOTHING if is_exit && !matches!(data.op, Op::Site(_) | Op::Invoke(..) | Op::Asm(_)) => {
+                    write!(f, "    ")?;
+                }
+                Type::NOTHING => write!(f, "    {node} = ")?,
+                ty => write!(f, "    {node}: {ty} = ")?,
+            }
+            self.expression(f, node)?;
+            if data.chain != Node::START && !is_exit {
+                match dag[data.chain].op {
+                    Op::Param => write!(f, "  after {}", dag[data.chain].block)?,
+                    _ => write!(f, "  after {}", data.chain)?,
+                }
+            }
+            if is_exit {
+                self.successors(f, block)?;
+            }
+            writeln!(f)?;
+        }
+        Ok(())
+    }
+
+    fn successors(&self, f: &mut Formatter<'_>, block: Block) -> fmt::Result {
+        match self.dag.successors(block) {
+            [only] => write!(f, " -> {}", only.target),
+            edges => edges.iter().enumerate().try_for_each(|(position, edge)| {
+                let separator = if position == 0 { " ->" } else { "," };
+                write!(f, "{separator} {} {:.0}%", edge.target, edge.probability.get() * 100.0)
+            }),
+        }
+    }
+
+    fn expression(&self, f: &mut Formatter<'_>, node: Node) -> fmt::Result {
+        f.write_str(&self.dag.label(node))?;
+        for (position, &operand) in self.dag.operands(node).iter().enumerate() {
+            f.write_str(if position == 0 { " " } else { ", " })?;
+            match self.dag[operand].op {
+                _ if self.is_listed[operand.index()] => write!(f, "{operand}")?,
+                Op::Constant(value) => write!(f, "{value}")?,
+                _ => {
+                    f.write_str("(")?;
+                    self.expression(f, operand)?;
+                    f.write_str(")")?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Dag {
+    /// A node's operation, without its operands.
+    pub fn label(&self, node: Node) -> String {
+        let address = |name, reference, offset: i32| match offset {
+            0 => format!("{name}[{}]", self.reference_label(reference)),
+            _ => format!("{name}[{}{offset:+}]", self.reference_label(reference)),
+        };
+        match self[node].op {
+            Op::Constant(value) => format!("constant[{value}]"),
+            Op::FloatConstant(bits) => format!("float_constant[{bits:#x}]"),
+            Op::Address(reference, offset) => address("address", reference, offset),
+            Op::TargetAddress(reference, offset) => address("target_address", reference, offset),
+            Op::AddressHigh(reference, offset) => address("address_high", reference, offset),
+            Op::AddressLow(reference, offset) => address("address_low", reference, offset),
+            Op::GlobalEntry(reference) => address("global_entry", reference, 0),
+            Op::ThreadLocal(symbol, model) => format!("thread_local[{symbol}, {}]", model.name()),
+            Op::Frame(Area::Slot(slot)) => format!("frame[{slot}]"),
+            Op::Frame(Area::Incoming(offset)) => format!("frame[incoming+{offset}]"),
+            Op::Frame(Area::Outgoing(offset)) => format!("frame[outgoing+{offset}]"),
+            Op::Unary(op) => op.name().into(),
+            Op::Binary(op, _) => op.name().into(),
+            Op::Convert(conversion) => conversion.name().into(),
+            Op::Compare(condition) => format!("compare[{}]", condition.name()),
+            Op::CompareLow(condition) => format!("compare_low[{}]", condition.name()),
+            Op::ShiftLow(extension) => format!("shift_low[{}]", extension_name(extension)),
+            Op::ExtendIn(extension, bits) => format!("{}_in[i{bits}]", extension_name(extension)),
+            Op::Assert(extension, bits) => format!("assert_{}[i{bits}]", extension_name(extension)),
+            Op::Result(position) => format!("result[{position}]"),
+            Op::ExtractElement(lane) => format!("extract_element[{lane}]"),
+            Op::InsertElement(lane) => format!("insert_element[{lane}]"),
+            Op::CopyFromRegister(register) => format!("copy_from[r{register}]"),
+            Op::CopyToRegister(register) => format!("copy_to[r{register}]"),
+            Op::Load(memory) => memory_label("load", memory),
+            Op::LoadInvariant(memory) => memory_label("load_invariant", memory),
+            Op::Store(memory) => memory_label("store", memory),
+            Op::Site(site) if matches!(self.sites[site], Site::Asm { .. }) => "asm".into(),
+            Op::Site(_) => "call".into(),
+            Op::Switch(cases) => format!("switch{:?}", &self.cases[cases]),
+            Op::JumpTable(table) => format!("jump_table{:?}", self.jump_tables[table as usize]),
+            Op::Primitive(primitive) => variant_name(primitive),
+            op => variant_name(op),
+        }
+    }
+
+    fn reference_label(&self, reference: Reference) -> String {
+        match reference {
+            Reference::Symbol(symbol) => symbol.to_string(),
+            Reference::External(index) => format!("{:?}", self.externals[index as usize]),
+            Reference::Pool(index) => format!("pool{index}"),
+            Reference::Table(index) => format!("table{index}"),
+            Reference::Label(block) => format!("label{}", block.index()),
+        }
+    }
+}
+
+fn extension_name(extension: Extension) -> &'static str {
+    match extension {
+        Extension::Sign => "sext",
+        Extension::Zero => "zext",
+    }
+}
+
+fn memory_label(name: &str, memory: Memory) -> String {
+    let volatile = if memory.access.is_plain() { "" } else { "ordered_" };
+    match (memory.bytes, memory.extension) {
+        (0, _) => format!("{volatile}{name}"),
+        (bytes, Extension::Zero) => format!("{volatile}{name}[{bytes}]"),
+        (bytes, Extension::Sign) => format!("{volatile}{name}[{bytes}, sext]"),
+    }
+}
+
+/// An enum variant's name in snake case.
+fn variant_name(variant: impl fmt::Debug) -> String {
+    let mut name = String::new();
+    for letter in format!("{variant:?}").chars().take_while(char::is_ascii_alphabetic) {
+        if letter.is_ascii_uppercase() && !name.is_empty() {
+            name.push('_');
+        }
+        name.push(letter.to_ascii_lowercase());
+    }
+    name
+}

@@ -1,0 +1,75 @@
+//! Which nodes matter, and who uses them.
+
+use base::{Graph, IndexVec, index_vec};
+
+use crate::{Dag, Node, Op};
+
+/// Counts each node's uses by nodes that an effect depends on. An effect counts as its own use, so zero
+/// means dead. A jump's operand is used only if the parameter that receives it is.
+pub(crate) fn count_uses(dag: &Dag, graph: &Graph, is_present: impl Fn(Node) -> bool) -> IndexVec<Node, u32> {
+    let mut counts: IndexVec<Node, u32> = index_vec![0; dag.nodes.len()];
+    let mut pending = Vec::new();
+    for (root, data) in dag.nodes.iter_enumerated().rev() {
+        if !data.op.has_effect() || !is_present(root) {
+            continue;
+        }
+        counts[root] += 1;
+        if data.op != Op::Jump {
+            pending.extend_from_slice(dag.operands(root));
+        }
+        while let Some(node) = pending.pop() {
+            counts[node] += 1;
+            let data = &dag[node];
+            if counts[node] > 1 || data.op.has_effect() {
+                continue;
+            }
+            pending.extend(dag.operands(node));
+            if data.op == Op::Param {
+                // A block's parameters are numbered consecutively.
+                let position = node.index() - dag.params(data.block)[0].index();
+                let jumps = graph.predecessors(data.block).iter().map(|&from| dag.blocks[from].exit);
+                pending.extend(jumps.map(|jump| dag.operand(jump, position)));
+            }
+        }
+    }
+    counts
+}
+
+/// One operand of one node.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Use {
+    pub user: Node,
+    pub position: u32,
+}
+
+/// Use lists for the nodes that are alive.
+pub(crate) struct Users {
+    ends: Vec<u32>,
+    uses: Vec<Use>,
+}
+
+impl Users {
+    /// `alive` lists every user, and `counts` is from [`count_uses`].
+    pub fn new(dag: &Dag, alive: &[Node], counts: &IndexVec<Node, u32>) -> Users {
+        let mut ends = Vec::with_capacity(counts.len() + 1);
+        let mut total = 0;
+        ends.push(0);
+        for (node, &count) in counts.iter_enumerated() {
+            ends.push(total);
+            total += count - u32::from(count > 0 && dag[node].op.has_effect());
+        }
+        let mut uses = vec![Use { user: Node::START, position: 0 }; total as usize];
+        for &user in alive {
+            for (position, operand) in dag.operands(user).iter().enumerate() {
+                let end = &mut ends[operand.index() + 1];
+                uses[*end as usize] = Use { user, position: position as u32 };
+                *end += 1;
+            }
+        }
+        Users { ends, uses }
+    }
+
+    pub fn of(&self, node: Node) -> &[Use] {
+        &self.uses[self.ends[node.index()] as usize..self.ends[node.index() + 1] as usize]
+    }
+}
