@@ -23,7 +23,7 @@ use rtl::Align;
 use rtl::unit::{Comdat, Global, Linkage, Name, Piece, SymbolKind, Visibility};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::exceptions::POINTER_ENCODING;
+pub use self::exceptions::{POINTER_ENCODING, TABLE_ENCODING};
 pub use self::resolve::Resolution;
 use crate::assembly::{Fragment, Procedure};
 use crate::{Code, Constant, Error, ErrorKind, GlobalRegisters, Options, RelocationKind, Unit};

@@ -1,6 +1,8 @@
 //! SPARC registers, ABIs, selection, frames, delay slots and encoding.
 
+pub mod assembler;
 pub mod isa;
+pub mod listing;
 pub mod routine;
 pub mod target;
 

@@ -1,6 +1,6 @@
 //! `.eh_frame`, written by gimli.
 
-use gimli::constants::{DW_EH_PE_pcrel, DW_EH_PE_sdata4, DwEhPe};
+use gimli::constants::DwEhPe;
 use gimli::write::{
     Address, CallFrameInstruction, CommonInformationEntry, EhFrame, EndianVec, FrameDescriptionEntry,
     FrameTable, Writer,
@@ -10,12 +10,10 @@ use rtl::Align;
 use rtl::unit::Name;
 use rustc_hash::FxHashMap;
 
-use super::{Builder, Contents, Fixup, POINTER_ENCODING, Section, SymbolId, Unwind};
+use super::{Builder, Contents, Fixup, POINTER_ENCODING, Section, SymbolId, TABLE_ENCODING, Unwind};
 use crate::cfi::{RETURN_ADDRESS, STACK_POINTER};
 use crate::section::ALLOCATE;
 use crate::{Cfi, Options, RelocationKind};
-
-const DISTANCE: DwEhPe = DwEhPe(DW_EH_PE_pcrel.0 | DW_EH_PE_sdata4.0);
 
 impl Builder<'_> {
     pub(super) fn eh_frame(&mut self) {
@@ -54,10 +52,10 @@ fn common_entry(
     let word = options.word_bytes();
     let encoding = Encoding { address_size: word, format: Format::Dwarf32, version: 1 };
     let mut entry = CommonInformationEntry::new(encoding, 4, -(word as i8), register(RETURN_ADDRESS));
-    entry.fde_address_encoding = DISTANCE;
+    entry.fde_address_encoding = DwEhPe(TABLE_ENCODING);
     entry.signal_trampoline = signal_frame;
     entry.personality = personality.map(|pointer| (DwEhPe(POINTER_ENCODING), address(pointer)));
-    entry.lsda_encoding = personality.map(|_| DISTANCE);
+    entry.lsda_encoding = personality.map(|_| DwEhPe(TABLE_ENCODING));
     entry.add_instruction(CallFrameInstruction::Cfa(register(STACK_POINTER), options.stack_bias()));
     entry
 }

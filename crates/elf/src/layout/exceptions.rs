@@ -19,7 +19,10 @@ use crate::{Actions, CallSite, Exceptions, Function, RelocationKind};
 
 /// How tables name a personality routine or a type: by the distance to a word that holds its address. That
 /// keeps them read-only and serves every relocation model and code model alike.
-pub const POINTER_ENCODING: u8 = DW_EH_PE_indirect.0 | DW_EH_PE_pcrel.0 | DW_EH_PE_sdata4.0;
+pub const POINTER_ENCODING: u8 = DW_EH_PE_indirect.0 | TABLE_ENCODING;
+
+/// How `.eh_frame` names a function or its exception table: by a 32-bit distance.
+pub const TABLE_ENCODING: u8 = DW_EH_PE_pcrel.0 | DW_EH_PE_sdata4.0;
 
 /// A call and its delay slot.
 const CALL_BYTES: u32 = 8;

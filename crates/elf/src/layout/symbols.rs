@@ -51,7 +51,8 @@ impl Layout<'_> {
         Some((self.items[item].section, self.items[item].offset.wrapping_add(offset)))
     }
 
-    pub(crate) fn root_of(&self, symbol: SymbolId) -> (SymbolId, i64) {
+    /// The end of a chain of aliases, and the sum of their addends.
+    pub fn root_of(&self, symbol: SymbolId) -> (SymbolId, i64) {
         match self.symbols[symbol].definition {
             Definition::Alias { target, addend } => (target, addend),
             _ => (symbol, 0),

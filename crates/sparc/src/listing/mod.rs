@@ -1,0 +1,113 @@
+//! A unit as assembly text that GNU as turns into the same object. Sections and symbols come from
+//! [`elf::layout`], and instructions are decoded from the very words that the object holds.
+
+mod contents;
+mod data;
+mod directives;
+mod names;
+
+use std::fmt::{self, Write};
+
+use elf::layout::{Contents, Definition, ItemId, Layout, SectionId};
+use elf::{Error, Function, Options, Unit};
+use rtl::Origin;
+
+use self::names::Names;
+
+pub fn unit(unit: &Unit) -> Result<String, Vec<Error>> {
+    let layout = Layout::for_listing(unit);
+    let mut listing = Listing::new(&layout);
+    let errors: Vec<_> = layout.errors.iter().cloned().chain(listing.names.errors()).collect();
+    if !errors.is_empty() {
+        return Err(errors);
+    }
+    listing.whole_unit();
+    Ok(listing.out)
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Line {
+    /// Without its line end.
+    pub text: String,
+    /// For an instruction of the function, where it is and what it came from.
+    pub offset: Option<u32>,
+    pub origin: Option<Origin>,
+}
+
+/// One function with its tables and constants, for reading: it says nothing of sections or linkage.
+pub fn function(function: Function, options: Options) -> Vec<Line> {
+    let unit = Unit { options, functions: vec![function], globals: Vec::new(), assembly: None };
+    let layout = Layout::for_listing(&unit);
+    let mut listing = Listing { instruction_lines: Some(Vec::new()), ..Listing::new(&layout) };
+    layout.items.indices().for_each(|item| listing.contents(item));
+
+    let mut instructions = listing.instruction_lines.into_iter().flatten().peekable();
+    let mut end = 0;
+    let lines = listing.out.split_terminator('\n').map(|text| {
+        end += text.len() + 1;
+        let offset = instructions.next_if(|&(start, _)| start < end).map(|(_, offset)| offset);
+        Line { text: text.into(), offset, origin: offset.map(|offset| function.code.origin_at(offset)) }
+    });
+    lines.collect()
+}
+
+struct Listing<'a> {
+    layout: &'a Layout<'a>,
+    names: Names<'a>,
+    out: String,
+    /// When one function is listed, where in the text each instruction's line starts, and its offset.
+    instruction_lines: Option<Vec<(usize, u32)>>,
+}
+
+impl<'a> Listing<'a> {
+    fn new(layout: &'a Layout<'a>) -> Listing<'a> {
+        Listing { layout, names: Names::new(layout), out: String::new(), instruction_lines: None }
+    }
+
+    fn whole_unit(&mut self) {
+        let layout = self.layout;
+        self.preamble();
+        let mut entered = vec![false; layout.sections.len()];
+        let mut current = None;
+        for (id, item) in layout.items.iter_enumerated() {
+            self.paragraph();
+            if current.replace(item.section) != Some(item.section) {
+                self.section(item.section);
+            }
+            entered[item.section.index()] = true;
+            self.item(id);
+        }
+
+        self.paragraph();
+        for (id, symbol) in layout.symbols.iter_enumerated() {
+            if symbol.name.is_some() && !matches!(symbol.definition, Definition::At { .. }) {
+                self.symbol_without_place(id);
+            }
+        }
+        let empty = |section: &SectionId| !entered[section.index()];
+        layout.sections.indices().filter(empty).for_each(|section| self.section(section));
+    }
+
+    fn item(&mut self, id: ItemId) {
+        let item = &self.layout.items[id];
+        self.align(item);
+        let symbols = self.names.symbols_in(id).to_vec();
+        symbols.iter().for_each(|&(_, symbol)| self.attributes(symbol));
+        self.contents(id);
+        for (offset, symbol) in symbols {
+            let reaches_end = self.layout.symbols[symbol].bytes == Some(item.bytes - offset);
+            self.size(symbol, reaches_end && matches!(item.contents, Contents::Code(_)));
+        }
+    }
+
+    fn paragraph(&mut self) {
+        if !self.out.is_empty() {
+            self.out.push('\n');
+        }
+    }
+}
+
+/// Appends an indented line.
+fn line(out: &mut String, text: fmt::Arguments) {
+    writeln!(out, "\t{text}").expect("a string takes any text");
+}
