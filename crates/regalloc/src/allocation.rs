@@ -82,10 +82,38 @@ pub enum Action {
     },
 }
 
+impl Action {
+    pub fn source(self) -> Option<Location> {
+        match self {
+            Action::Move { from, .. } | Action::Store { from, .. } => Some(Location::Reg(from)),
+            Action::Reload { from, .. } => Some(Location::Slot(from)),
+            Action::Recompute { .. } => None,
+        }
+    }
+
+    pub fn destination(self) -> Location {
+        match self {
+            Action::Move { to, .. } | Action::Reload { to, .. } | Action::Recompute { to } => {
+                Location::Reg(to)
+            }
+            Action::Store { to, .. } => Location::Slot(to),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Location {
     Reg(Reg),
     Slot(Slot),
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Location::Reg(reg) => write!(f, "{reg:?}"),
+            Location::Slot(slot) => write!(f, "{slot}"),
+        }
+    }
 }
 
 /// An instruction whose operands cannot all have registers.

@@ -210,6 +210,34 @@ impl Function {
     pub fn is_copy(&self, inst: Inst) -> bool {
         self.insts[inst].is_copy
     }
+
+    /// Whether the block ends in a jump, in the contract's sense.
+    #[inline]
+    pub fn ends_in_jump(&self, block: Block) -> bool {
+        let terminator = self.insts[self.terminator(block)];
+        terminator.operands.is_empty()
+            && terminator.clobber_set == 0
+            && self.graph.successors(block).len() == 1
+    }
+
+    /// Whether moves may be needed on the way into the block. If not, it carries on from its one predecessor.
+    #[inline]
+    pub(crate) fn is_join(&self, block: Block) -> bool {
+        self.graph.predecessors(block).len() > 1 || !self.blocks[block].parameters.is_empty()
+    }
+
+    /// The predecessors that come earlier, and those that close a cycle.
+    #[inline]
+    pub(crate) fn split_predecessors(&self, block: Block) -> (&[Block], &[Block]) {
+        let predecessors = self.graph.predecessors(block);
+        predecessors.split_at(predecessors.partition_point(|&predecessor| predecessor < block))
+    }
+
+    /// Each operand with its position among those of the whole function.
+    #[inline]
+    pub(crate) fn indexed_operands(&self, inst: Inst) -> impl Iterator<Item = (usize, Operand)> + Clone {
+        self.operand_range(inst).zip(self.operands(inst).iter().copied())
+    }
 }
 
 /// Takes blocks in their final order: [`start_block`](Self::start_block), the instructions with the

@@ -1,9 +1,48 @@
 //! Liveness, spilling and colouring on SSA form, with an independent checker.
+//!
+//! [`function`] states what the input must be like. [`allocate`] then works in four steps:
+//!
+//! 1. `spill` counts registers without naming them, and cuts each value down to the *pieces* of its life that
+//!    it spends in one. Most functions have room for everything and pass through unchanged.
+//! 2. `homes` joins pieces that are copied to each other into *webs*, and reserves a register for each web,
+//!    the most constrained first.
+//! 3. `color` walks the blocks in dominance order and gives each operand its register: the home if it can,
+//!    and otherwise whatever a local repair finds.
+//! 4. `edits` assigns slots, places stores and puts parallel moves in sequence.
+//!
+//! The first two only advise. The walk is correct whatever they say, so they are free to estimate.
 
 mod allocation;
+mod check;
+mod coalesce;
+mod color;
+mod edits;
 pub mod function;
+mod groups;
+mod homes;
+mod listing;
+mod liveness;
 mod machine;
+mod ranges;
+mod spill;
+#[cfg(test)]
+mod tests;
+mod union_find;
+mod verify;
 
 pub use allocation::{Action, Allocation, Edit, Error, ErrorKind, Location, Slot};
+pub use check::check;
 pub use function::{Constraint, Function, FunctionBuilder, Inst, Operand, Role, Value};
+pub use listing::listing;
+pub use liveness::{Liveness, liveness};
 pub use machine::{Class, Machine, Reg, RegSet, RegisterClass, SlotShape};
+pub use ranges::{Point, Segment};
+pub use verify::{Fault, verify};
+
+/// Finds a register for every operand, and the edits that bring the values there.
+pub fn allocate(function: &Function, liveness: &Liveness, machine: &Machine) -> Result<Allocation, Error> {
+    let plan = spill::plan(function, liveness, machine);
+    let homes = homes::choose(function, &plan, machine);
+    let coloring = color::color(function, liveness, &plan, &homes, machine)?;
+    Ok(edits::finish(function, liveness, &plan, machine, coloring))
+}

@@ -1,0 +1,105 @@
+//! Places the stores of spilled values.
+//!
+//! A value never changes, so it needs storing once on each path to a place where it is released. The choice is
+//! between a store at each of those places, and one store that dominates them all.
+
+use std::cell::LazyCell;
+
+use base::{Block, Dominators, IndexVec, index_vec};
+
+use crate::color::{Coloring, Release};
+use crate::spill::Plan;
+use crate::{Action, Edit, Function, Slot, Value};
+
+/// One store may run this much more often than several together, for the sake of size.
+const WORTH_OF_BREVITY: f32 = 1.05;
+
+pub(super) fn place(
+    function: &Function,
+    plan: &Plan,
+    coloring: &Coloring,
+    slot_of: &IndexVec<Value, Option<Slot>>,
+    mut releases: Vec<Release>,
+) -> Vec<Edit> {
+    if releases.is_empty() {
+        return Vec::new();
+    }
+    releases.sort_unstable_by_key(|release| (release.value, release.before));
+    releases.dedup_by_key(|release| (release.value, release.before));
+    let definitions = definitions(function, coloring, slot_of);
+    let dominators = LazyCell::new(|| Dominators::new(&function.graph));
+    let frequency = |release: &Release| function.frequency(release.block).get();
+
+    let mut stores = Vec::with_capacity(releases.len());
+    for sites in releases.chunk_by(|a, b| a.value == b.value) {
+        let value = sites[0].value;
+        let (Some(definition), Some(to)) = (definitions[value], slot_of[value]) else { continue };
+        let mut single = Some(definition).filter(|site| site.before <= function.terminator(site.block));
+        if sites.iter().any(|site| site.block != definition.block) {
+            let above = dominating_blocks(&dominators, definition.block, sites);
+            for block in above {
+                let is_cheaper = single.is_none_or(|best| function.frequency(block).get() < frequency(&best));
+                if is_cheaper {
+                    single = at_entry(function, plan, coloring, block, value).or(single);
+                }
+            }
+        }
+        let single = single
+            .filter(|site| frequency(site) <= sites.iter().map(frequency).sum::<f32>() * WORTH_OF_BREVITY);
+        for site in if single.is_some() { single.as_slice() } else { sites } {
+            let action = Action::Store { from: site.reg, to };
+            stores.push(Edit { before: site.before, value, class: function.class(value), action });
+        }
+    }
+    stores
+}
+
+/// The blocks below the definition's that dominate every site. The value is live in all of them.
+fn dominating_blocks(
+    dominators: &Dominators,
+    definition: Block,
+    sites: &[Release],
+) -> impl Iterator<Item = Block> {
+    let lowest = sites.iter().map(|site| site.block).reduce(|common, block| dominators.common(common, block));
+    std::iter::successors(lowest, |&block| Some(dominators.parent(block)))
+        .take_while(move |&block| block != definition)
+}
+
+fn at_entry(
+    function: &Function,
+    plan: &Plan,
+    coloring: &Coloring,
+    block: Block,
+    value: Value,
+) -> Option<Release> {
+    let position =
+        plan.pieces.live_in(block).iter().position(|&piece| plan.renaming.value(piece) == value)?;
+    let reg = coloring.entry_seats[plan.pieces.live_in.range(block)][position].reg?;
+    Some(Release { value, reg, block, before: function.first_inst(block) })
+}
+
+/// Where each value that has a slot first is in a register. After a terminator, that is outside its block.
+fn definitions(
+    function: &Function,
+    coloring: &Coloring,
+    slot_of: &IndexVec<Value, Option<Slot>>,
+) -> IndexVec<Value, Option<Release>> {
+    let mut definitions = index_vec![None; function.value_count()];
+    for (block, data) in function.blocks.iter_enumerated() {
+        for (&value, seat) in
+            function.parameters(block).iter().zip(&coloring.parameter_seats[data.parameters.range()])
+        {
+            definitions[value] = seat.reg.map(|reg| Release { value, reg, block, before: data.first });
+        }
+        for inst in function.insts(block) {
+            for (index, operand) in function.indexed_operands(inst) {
+                if !operand.is_use() && slot_of[operand.value].is_some() {
+                    let reg = coloring.registers[index];
+                    definitions[operand.value] =
+                        Some(Release { value: operand.value, reg, block, before: inst + 1 });
+                }
+            }
+        }
+    }
+    definitions
+}

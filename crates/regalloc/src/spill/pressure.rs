@@ -1,0 +1,155 @@
+//! Counts the units that live values need, and finds where there are too few.
+
+use std::array;
+use std::ops::{AddAssign, Sub, SubAssign};
+
+use base::Block;
+
+use crate::groups::Groups;
+use crate::{Class, Function, Inst, Liveness, Machine, RegSet, Role, Value};
+
+/// For each class, a number of its units. A value counts against every class that has all the units of its own.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Pressure([i32; Class::LIMIT]);
+
+impl Pressure {
+    #[inline]
+    pub fn on(self, class: Class) -> i32 {
+        self.0[class.index()]
+    }
+
+    #[inline]
+    pub fn exceeds(self, limit: Pressure) -> bool {
+        (limit - self).0.iter().fold(0, |signs, room| signs | room) < 0
+    }
+
+    /// The classes on which this is above the limit.
+    pub fn excesses(self, limit: Pressure) -> impl Iterator<Item = (Class, i32)> {
+        (0..).map(Class).zip((self - limit).0).filter(|&(_, excess)| excess > 0)
+    }
+}
+
+impl Sub for Pressure {
+    type Output = Pressure;
+
+    #[inline]
+    fn sub(self, other: Pressure) -> Pressure {
+        Pressure(array::from_fn(|class| self.0[class] - other.0[class]))
+    }
+}
+
+impl AddAssign for Pressure {
+    #[inline]
+    fn add_assign(&mut self, other: Pressure) {
+        self.0 = array::from_fn(|class| self.0[class] + other.0[class]);
+    }
+}
+
+impl SubAssign for Pressure {
+    #[inline]
+    fn sub_assign(&mut self, other: Pressure) {
+        *self = *self - other;
+    }
+}
+
+pub(super) struct Limits<'a> {
+    function: &'a Function,
+    demands: [Pressure; Class::LIMIT],
+    /// What is left by each of the function's sets of clobbers.
+    capacities: Vec<Pressure>,
+}
+
+impl<'a> Limits<'a> {
+    pub fn new(function: &'a Function, machine: &Machine) -> Limits<'a> {
+        let per_class = |units: &dyn Fn(Class) -> u32| {
+            let mut pressure = Pressure::default();
+            machine.classes().for_each(|class| pressure.0[class.index()] = units(class) as i32);
+            pressure
+        };
+        let mut demands = [Pressure::default(); Class::LIMIT];
+        for own in machine.classes() {
+            let width = u32::from(machine[own].width);
+            demands[own.index()] = per_class(&|class| {
+                if (machine[own].units - machine[class].units).is_empty() { width } else { 0 }
+            });
+        }
+        let capacity = |&clobbers: &RegSet| per_class(&|class| (machine[class].units - clobbers).len());
+        Limits { function, demands, capacities: function.clobber_sets.iter().map(capacity).collect() }
+    }
+
+    #[inline]
+    pub fn demand(&self, value: Value) -> Pressure {
+        self.demands[self.function.class(value).index()]
+    }
+
+    #[inline]
+    pub fn capacity(&self) -> Pressure {
+        self.capacities[0]
+    }
+
+    /// The room for values that outlive the instruction.
+    #[inline]
+    pub fn capacity_across(&self, inst: Inst) -> Pressure {
+        self.capacities[self.function.insts[inst].clobber_set as usize]
+    }
+}
+
+/// The instruction of a block at which a class is shortest of units.
+#[derive(Clone, Copy)]
+pub(super) struct Squeeze {
+    pub inst: Inst,
+    pub class: Class,
+    pub excess: i32,
+}
+
+pub(super) fn squeezes(function: &Function, liveness: &Liveness, limits: &Limits) -> Groups<Block, Squeeze> {
+    let mut squeezes = Groups::with_capacity(function.blocks.len(), 0);
+    let mut worst: Vec<Squeeze> = Vec::new();
+    let capacity = limits.capacity();
+    for block in function.graph.blocks() {
+        let mut pressure = Pressure::default();
+        let parameters = function.parameters(block).iter().filter(|&&value| liveness.is_ever_live(value));
+        parameters.chain(liveness.live_in(block)).for_each(|&value| pressure += limits.demand(value));
+        for inst in function.insts(block) {
+            let [mut early, mut ended, mut defined, mut unused] = [Pressure::default(); 4];
+            for (index, operand) in function.indexed_operands(inst) {
+                let demand = limits.demand(operand.value);
+                if liveness.ends_at(index) {
+                    *if operand.is_use() { &mut ended } else { &mut unused } += demand;
+                }
+                if !operand.is_use() {
+                    defined += demand;
+                }
+                if operand.role == Role::EarlyDef {
+                    early += demand;
+                }
+            }
+            note(&mut worst, inst, pressure, capacity - early);
+            pressure -= ended;
+            note(&mut worst, inst, pressure, limits.capacity_across(inst));
+            pressure += defined;
+            note(&mut worst, inst, pressure, capacity);
+            pressure -= unused;
+        }
+        squeezes.extend(worst.drain(..));
+        squeezes.close();
+    }
+    squeezes
+}
+
+#[inline(always)]
+fn note(worst: &mut Vec<Squeeze>, inst: Inst, pressure: Pressure, limit: Pressure) {
+    if pressure.exceeds(limit) {
+        pressure
+            .excesses(limit)
+            .for_each(|(class, excess)| keep_worse(worst, Squeeze { inst, class, excess }));
+    }
+}
+
+/// Keeps `worst` in the order of the instructions.
+fn keep_worse(worst: &mut Vec<Squeeze>, new: Squeeze) {
+    worst.retain(|old| old.class != new.class || old.excess >= new.excess);
+    if worst.iter().all(|old| old.class != new.class) {
+        worst.push(new);
+    }
+}
