@@ -1,0 +1,152 @@
+//! A routine's blocks in a form that passes can edit.
+
+use base::{Block, IndexVec, index_vec};
+use smallvec::SmallVec;
+
+use crate::Target;
+use crate::isa::Features;
+use crate::routine::{Action, Exit, Routine, Source, Step};
+
+pub struct Body<'a> {
+    /// Blocks keep their numbers. One that a pass drops is left empty and unreachable.
+    pub blocks: IndexVec<Block, Node>,
+    pub entry: Block,
+    /// Everything but its blocks and steps.
+    pub routine: Routine,
+    pub target: &'a Target,
+    pub is_v9: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub steps: Vec<Step>,
+    pub exit: Exit,
+    pub exit_source: Source,
+    /// The delay slot of the exit.
+    pub slot: Slot,
+    pub frequency: f32,
+    pub window: Window,
+    pub label: Option<Block>,
+    /// Something other than an exit's own fields names it, so it must stay a block of this number.
+    pub is_named: bool,
+    pub keep_order: bool,
+    pub keep: bool,
+}
+
+/// Whether a block runs in the function's own register window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Window {
+    Without,
+    /// One of its steps is the `save`.
+    Opens,
+    Within,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    Empty,
+    Always(Step),
+    /// Annulled unless the branch is taken.
+    IfTaken(Step),
+}
+
+impl Node {
+    pub fn new(steps: Vec<Step>, exit: Exit, exit_source: Source, frequency: f32, window: Window) -> Node {
+        Node {
+            steps,
+            exit,
+            exit_source,
+            slot: Slot::Empty,
+            frequency,
+            window,
+            label: None,
+            is_named: false,
+            keep_order: false,
+            keep: false,
+        }
+    }
+}
+
+impl<'a> Body<'a> {
+    pub fn new(mut routine: Routine, target: &'a Target) -> Body<'a> {
+        let steps = std::mem::take(&mut routine.steps);
+        let mut blocks = IndexVec::with_capacity(routine.blocks.len() * 5 / 4 + 2);
+        blocks.extend(std::mem::take(&mut routine.blocks).into_iter().map(|block| Node {
+            label: block.label,
+            is_named: block.label.is_some(),
+            keep_order: block.keep_order,
+            keep: block.keep,
+            ..Node::new(
+                steps[block.steps].to_vec(),
+                block.exit,
+                block.exit_source,
+                block.frequency.get(),
+                Window::Within,
+            )
+        }));
+        for step in steps.items() {
+            if let Action::LoadLabel { block, .. } = step.action {
+                blocks[block].is_named = true;
+            }
+        }
+        for block in blocks.indices() {
+            if let Exit::AsmGoto { targets, .. } | Exit::Computed { targets, .. } = blocks[block].exit {
+                routine.block_lists[targets].iter().for_each(|&named| blocks[named].is_named = true);
+            }
+        }
+        Body { blocks, entry: Block::ENTRY, routine, target, is_v9: target.has(Features::V9) }
+    }
+
+    /// Visits each edge out of a block.
+    #[inline]
+    pub fn each_successor(&self, block: Block, mut visit: impl FnMut(Block)) {
+        let lists = &self.routine.block_lists;
+        match self.blocks[block].exit {
+            Exit::Jump(next) => visit(next),
+            Exit::Branch { taken: first, otherwise: second, .. }
+            | Exit::Invoke { normal: first, unwind: second, .. } => {
+                visit(first);
+                visit(second);
+            }
+            Exit::Switch { table, .. } => {
+                lists[self.routine.jump_tables[table]].iter().copied().for_each(visit)
+            }
+            Exit::Computed { targets, .. } => lists[targets].iter().copied().for_each(visit),
+            Exit::AsmGoto { fallthrough, targets } => {
+                visit(fallthrough);
+                lists[targets].iter().copied().for_each(visit);
+            }
+            Exit::Return { .. } | Exit::TailCall(_) | Exit::Unreachable => {}
+        }
+    }
+
+    /// How many ways lead into each block; zero if it can be dropped. The entry and named blocks have one
+    /// more than their edges.
+    pub fn count_entries(&self) -> IndexVec<Block, u32> {
+        let mut entries = index_vec![0; self.blocks.len()];
+        let mut pending = SmallVec::<[Block; 32]>::new();
+        let mut enter = |block: Block, pending: &mut SmallVec<_>| {
+            entries[block] += 1;
+            if entries[block] == 1 {
+                pending.push(block);
+            }
+        };
+        enter(self.entry, &mut pending);
+        for (block, _) in self.blocks.iter_enumerated().filter(|(_, node)| node.is_named) {
+            enter(block, &mut pending);
+        }
+        while let Some(block) = pending.pop() {
+            self.each_successor(block, |next| enter(next, &mut pending));
+        }
+        entries
+    }
+}
+
+impl Body<'_> {
+    /// For a tail call made without a window, a register to hold `%o7` while the `call` overwrites it.
+    pub fn return_address_keeper(&self, node: &Node) -> Option<crate::isa::Reg> {
+        use crate::isa::{Reg, RegSet};
+        let Exit::TailCall(call) = node.exit else { return None };
+        (RegSet::run(Reg::g(1), 5) - self.target.reserved() - self.routine.calls[call].reads).iter().next()
+    }
+}

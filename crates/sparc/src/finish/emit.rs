@@ -1,0 +1,341 @@
+//! From ordered blocks to [`Code`]: transfers of control, their reach, and the tables that hold offsets.
+
+use base::{Block, IndexVec, Probability, index_vec};
+use elf::{CallSite, Code, Exceptions, Frame, RelocationKind};
+use rtl::{LandingId, Origin, Problem};
+
+use super::body::{Body, Node, Slot, Window};
+use super::output::Output;
+use crate::isa::{Bits, Inst, Op, Reg, Simm13, Symbolic, Test};
+use crate::routine::{Action, Call, Callee, Exit, FragmentId, Step};
+
+/// The step before each call in `body` is the one for its delay slot.
+pub fn emit(body: Body, order: &[Block]) -> Result<Code, Problem> {
+    let mut is_far = index_vec![false; body.blocks.len()];
+    loop {
+        let mut draft = Emitter::run(&body, order, &is_far);
+        if draft.patch_branches() {
+            return Ok(draft.into_code(body));
+        }
+        // Lengthening one branch can push another out of reach. The margin keeps the rounds few.
+        let mut is_stuck = true;
+        for branch in &draft.branches {
+            if let Some(owner) = branch.relaxable
+                && !branch.bits.fits(draft.distance(branch) * 2)
+            {
+                (is_far[owner], is_stuck) = (true, false);
+            }
+        }
+        if is_stuck {
+            return Err(Problem::new(Origin::HEADER, "the function is too large: a branch spans over 8 MB"));
+        }
+    }
+}
+
+/// Machine code whose references to blocks are still open.
+struct Draft {
+    out: Output,
+    offsets: IndexVec<Block, u32>,
+    branches: Vec<Branch>,
+    /// The first word of each [`Action::LoadLabel`].
+    label_loads: Vec<(u32, Block)>,
+    fragments: Vec<(u32, FragmentId)>,
+    calls: Vec<(u32, Option<(Block, LandingId)>)>,
+}
+
+struct Branch {
+    offset: u32,
+    bits: Bits,
+    to: Block,
+    /// The block that it ends, if it has a longer form.
+    relaxable: Option<Block>,
+}
+
+struct Emitter<'a> {
+    body: &'a Body<'a>,
+    draft: Draft,
+}
+
+impl Emitter<'_> {
+    fn run(body: &Body, order: &[Block], is_far: &IndexVec<Block, bool>) -> Draft {
+        let capacity = order.iter().map(|&block| body.blocks[block].steps.len() + 2).sum();
+        let draft = Draft {
+            out: Output::new(capacity, body.target.features(), body.routine.flags.naked),
+            offsets: index_vec![0; body.blocks.len()],
+            branches: Vec::with_capacity(order.len()),
+            label_loads: Vec::new(),
+            fragments: Vec::new(),
+            calls: Vec::new(),
+        };
+        let mut emitter = Emitter { body, draft };
+        for (index, &block) in order.iter().enumerate() {
+            let node = &body.blocks[block];
+            emitter.draft.offsets[block] = emitter.draft.out.offset();
+            let is_within = node.window == Window::Within && !body.routine.flags.naked;
+            emitter.draft.out.frame = if is_within { Frame::Window } else { Frame::ENTRY };
+            emitter.steps(&node.steps);
+            emitter.exit(block, order.get(index + 1).copied(), is_far[block]);
+        }
+        emitter.draft
+    }
+
+    fn steps(&mut self, mut steps: &[Step]) {
+        loop {
+            steps = match steps {
+                [slot, Step { action: Action::Call(call), source }, rest @ ..] => {
+                    self.draft.out.source = *source;
+                    self.call(&self.body.routine.calls[*call], *slot);
+                    rest
+                }
+                [step, rest @ ..] => {
+                    self.step(*step);
+                    rest
+                }
+                [] => return,
+            };
+        }
+    }
+
+    fn step(&mut self, step: Step) {
+        self.draft.out.source = step.source;
+        let offset = self.draft.out.offset();
+        match step.action {
+            Action::Inst(inst) => self.inst(inst),
+            Action::Call(_) => unreachable!("a call comes after the step for its delay slot"),
+            Action::LoadAddress { target, rd, scratch } => {
+                let high = Symbolic { kind: RelocationKind::Pc22, target, addend: -4 };
+                let low = Symbolic { kind: RelocationKind::Pc10, target, addend: 4 };
+                self.add_to_pc(Inst::sethi_symbolic(high, rd), Inst::binary(Op::Add, rd, low, rd), scratch);
+            }
+            Action::LoadLabel { block, rd, scratch } => {
+                self.draft.label_loads.push((offset, block));
+                self.add_to_pc(Inst::sethi(0, rd), Inst::binary(Op::Xor, rd, Simm13::ZERO, rd), scratch);
+            }
+            Action::Fragment(fragment) => {
+                let code = &self.body.routine.fragments[fragment].code;
+                self.draft.out.pad_to(offset.next_multiple_of(1 << code.align_log2));
+                self.draft.fragments.push((self.draft.out.offset(), fragment));
+                self.draft.out.copy(&code.words);
+            }
+        }
+    }
+
+    /// Adds what `high` and `low` build to the address of the word between them.
+    fn add_to_pc(&mut self, high: Inst, low: Inst, scratch: Reg) {
+        let (read_pc, pc) = if self.body.is_v9 {
+            (Inst::unary(Op::RdPc, Reg::G0, scratch), scratch)
+        } else {
+            (Inst::new(Op::Call).with(Bits::DISP30, 2), Reg::O7)
+        };
+        for inst in [high, read_pc, low, Inst::binary(Op::Add, low.rd, pc, low.rd)] {
+            self.inst(inst);
+        }
+    }
+
+    fn call(&mut self, call: &Call, slot: Step) {
+        let source = self.draft.out.source;
+        self.draft.calls.push((self.draft.out.offset(), None));
+        self.inst(self.transfer_to(call.callee, Reg::O7));
+        self.step(slot);
+        if let Some(bytes) = call.result_bytes {
+            self.draft.out.source = source;
+            self.inst(Inst::unimp(bytes & 0xfff));
+        }
+    }
+
+    /// A direct call sets `%o7` whatever `link` is.
+    fn transfer_to(&self, callee: Callee, link: Reg) -> Inst {
+        let kind = if self.body.target.is_pic() { RelocationKind::Wplt30 } else { RelocationKind::Wdisp30 };
+        match callee {
+            Callee::Direct(target) => Inst::new(Op::Call).marked(Symbolic::new(kind, target)),
+            Callee::Tls(symbolic) => Inst::new(Op::Call).marked(symbolic),
+            Callee::Register(address) => Inst::binary(Op::Jmpl, address, Reg::G0, link),
+        }
+    }
+
+    fn exit(&mut self, block: Block, next: Option<Block>, is_far: bool) {
+        let node = &self.body.blocks[block];
+        self.draft.out.source = node.exit_source;
+        match node.exit {
+            Exit::Jump(to) | Exit::AsmGoto { fallthrough: to, .. } => self.go_to(to, node.slot, next),
+            Exit::Invoke { normal, unwind, landing } => {
+                let (_, handler) = self.draft.calls.last_mut().expect("an invoke follows a call");
+                *handler = Some((unwind, landing));
+                self.go_to(normal, node.slot, next);
+            }
+            Exit::Branch { test, taken, otherwise, chance } => {
+                let frame = self.draft.out.frame;
+                if is_far {
+                    self.far_branch(node, test, taken, chance);
+                } else {
+                    self.refer(self.branch(test, chance, node.slot), taken, Some(block));
+                    self.slot(node.slot);
+                }
+                // An annulled slot may hold the `save`.
+                (self.draft.out.frame, self.draft.out.source) = (frame, node.exit_source);
+                self.go_to(otherwise, Slot::Empty, next);
+            }
+            Exit::Switch { base, index, .. } => self.jump(Inst::binary(Op::Jmpl, base, index, Reg::G0), node),
+            Exit::Computed { address, .. } => {
+                self.jump(Inst::binary(Op::Jmpl, address, Reg::G0, Reg::G0), node)
+            }
+            Exit::Return { skips_unimp, .. } => {
+                self.return_(node, Simm13::of(if skips_unimp { 12 } else { 8 }))
+            }
+            Exit::TailCall(call) => self.tail_call(node, self.body.routine.calls[call].callee),
+            // A block that can be entered has a word of its own.
+            Exit::Unreachable if self.draft.offsets[block] == self.draft.out.offset() => {
+                self.inst(Inst::unimp(0));
+            }
+            Exit::Unreachable => {}
+        }
+    }
+
+    fn go_to(&mut self, to: Block, slot: Slot, next: Option<Block>) {
+        if next != Some(to) {
+            self.refer(Inst::branch_always().with(Bits::ANNUL, (slot == Slot::Empty).into()), to, None);
+        }
+        if let Slot::Always(step) | Slot::IfTaken(step) = slot {
+            self.step(step);
+        }
+    }
+
+    fn branch(&self, test: Test, chance: Probability, slot: Slot) -> Inst {
+        let annuls = matches!(slot, Slot::IfTaken(_));
+        let branch = Inst::branch(test, self.body.target.features()).with(Bits::ANNUL, annuls.into());
+        if self.body.is_v9 { branch.with(Bits::LIKELY, (chance >= Probability::EVEN).into()) } else { branch }
+    }
+
+    /// Branches over a `ba`, which has the longest reach.
+    fn far_branch(&mut self, node: &Node, test: Test, taken: Block, chance: Probability) {
+        let (first, second, words) = match node.slot {
+            Slot::IfTaken(_) => (Slot::Empty, node.slot, 4),
+            slot => (slot, Slot::Empty, 3),
+        };
+        let skip = self.branch(test.negated(), chance.complement(), first);
+        self.inst(skip.with(skip.displacement().expect("a branch"), words));
+        self.slot(first);
+        self.draft.out.source = node.exit_source;
+        self.go_to(taken, second, None);
+    }
+
+    fn refer(&mut self, branch: Inst, to: Block, owner: Option<Block>) {
+        self.inst(branch);
+        let bits = branch.displacement().expect("a branch");
+        let relaxable = owner.filter(|_| bits != Bits::DISP22);
+        self.draft.branches.push(Branch { offset: self.draft.out.offset() - 4, bits, to, relaxable });
+    }
+
+    fn return_(&mut self, node: &Node, past_call: Simm13) {
+        let link = if self.body.routine.flags.naked { Reg::O7 } else { Reg::I7 };
+        let slot_restores = match node.slot {
+            Slot::Always(Step { action: Action::Inst(inst), .. }) => inst.op == Op::Restore,
+            _ => true,
+        };
+        let op = if self.draft.out.is_in_window() && !slot_restores { Op::Return } else { Op::Jmpl };
+        self.leave(Inst::binary(op, link, past_call, Reg::G0), node);
+    }
+
+    fn tail_call(&mut self, node: &Node, callee: Callee) {
+        let transfer = self.transfer_to(callee, Reg::G0);
+        if self.draft.out.is_in_window() || transfer.op != Op::Call {
+            return self.leave(transfer, node);
+        }
+        let keeper = self.body.return_address_keeper(node).expect("a free register, or else a window");
+        self.inst(Inst::mov(Reg::O7, keeper));
+        self.draft.out.frame = Frame::Leaf { stack_bytes: 0, return_register: keeper.number() };
+        self.inst(transfer);
+        self.inst(Inst::mov(keeper, Reg::O7));
+    }
+
+    fn leave(&mut self, transfer: Inst, node: &Node) {
+        if self.draft.out.is_in_window() && node.slot == Slot::Empty {
+            self.inst(transfer);
+            self.inst(Inst::new(Op::Restore));
+        } else {
+            self.jump(transfer, node);
+        }
+    }
+
+    fn jump(&mut self, transfer: Inst, node: &Node) {
+        self.inst(transfer);
+        self.slot(node.slot);
+    }
+
+    fn slot(&mut self, slot: Slot) {
+        match slot {
+            Slot::Empty => self.inst(Inst::nop()),
+            Slot::Always(step) | Slot::IfTaken(step) => self.step(step),
+        }
+    }
+
+    fn inst(&mut self, inst: Inst) {
+        self.draft.out.inst(inst);
+    }
+}
+
+impl Draft {
+    /// In words.
+    fn distance(&self, branch: &Branch) -> i64 {
+        (i64::from(self.offsets[branch.to]) - i64::from(branch.offset)) / 4
+    }
+
+    /// Whether every branch reaches.
+    fn patch_branches(&mut self) -> bool {
+        for branch in &self.branches {
+            let distance = self.distance(branch);
+            if !branch.bits.fits(distance) {
+                return false;
+            }
+            self.out.patch(branch.offset, branch.bits, distance as i32);
+        }
+        true
+    }
+
+    fn patch_label_loads(&mut self) {
+        for &(offset, block) in &self.label_loads {
+            // For a negative distance, the `xor` inverts all but the low ten bits.
+            let distance = self.offsets[block].wrapping_sub(offset + 4) as i32;
+            let sign = distance >> 31;
+            self.out.patch(offset, Bits::IMM22, (distance ^ sign) >> 10);
+            self.out.patch(offset + 8, Bits::SIMM13, distance & 0x3ff | sign & !0x3ff);
+        }
+    }
+
+    fn into_code(mut self, body: Body) -> Code {
+        self.patch_label_loads();
+        let Draft { out, offsets, .. } = self;
+        let (routine, mut global_registers) = (body.routine, out.global_registers());
+        global_registers |= routine.code.global_registers;
+        let windowed = out.frame_rows.iter().any(|row| row.frame == Frame::Window);
+        let exceptions = routine.personality.map(|personality| {
+            let calls = self.calls.iter().map(|&(offset, handler)| CallSite {
+                offset,
+                handler: handler
+                    .map(|(pad, landing)| elf::Handler { landing_pad: offsets[pad], actions: landing.raw() }),
+            });
+            let (actions, catch_types) = (routine.landings.raw, routine.catch_types);
+            Box::new(Exceptions { personality, calls: calls.collect(), actions, catch_types })
+        });
+        let table = |&list| routine.block_lists[list].iter().map(|&block| offsets[block]).collect();
+        let labelled = body.blocks.iter().zip(&offsets);
+        let mut code = Code {
+            words: out.words,
+            relocations: out.relocations,
+            jump_tables: routine.jump_tables.iter().map(table).collect(),
+            block_offsets: labelled.filter_map(|(node, &offset)| Some((node.label?, offset))).collect(),
+            frame_rows: (routine.flags.unwind_table || exceptions.is_some()).then_some(out.frame_rows),
+            exceptions,
+            origins: out.origins,
+            positions: out.positions,
+            frame_bytes: if windowed { routine.frame_bytes.into() } else { 0 },
+            windowed,
+            global_registers,
+            ..routine.code
+        };
+        for (offset, fragment) in self.fragments {
+            code.place(&routine.fragments[fragment].code, offset, |block| offsets[Block::from_raw(block)]);
+        }
+        code
+    }
+}
