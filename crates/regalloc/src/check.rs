@@ -108,7 +108,8 @@ impl Tracer<'_> {
         let all = self.allocation.edits();
         let mut edits = &all[..all.partition_point(|edit| edit.before <= terminator)];
         for inst in function.insts(block).rev() {
-            if !self.allocation.is_dropped(inst) && !(inst == terminator && function.ends_in_jump(block)) {
+            let is_jump = inst == terminator && function.ends_in_jump(block);
+            if !is_jump && !self.allocation.is_dropped(inst) {
                 self.inst(inst, is_first_visit)?;
             }
             while let [rest @ .., edit] = edits

@@ -11,12 +11,15 @@
 //! 4. `edits` assigns slots, places stores and puts parallel moves in sequence.
 //!
 //! The first two only advise. The walk is correct whatever they say, so they are free to estimate.
+//!
+//! [`check`] proves a result right, and [`explain`] tells people what was decided and why.
 
 mod allocation;
 mod check;
 mod coalesce;
 mod color;
 mod edits;
+pub mod explain;
 pub mod function;
 mod groups;
 mod homes;
@@ -32,6 +35,7 @@ mod verify;
 
 pub use allocation::{Action, Allocation, Edit, Error, ErrorKind, Location, Slot};
 pub use check::check;
+pub use explain::Explanation;
 pub use function::{Constraint, Function, FunctionBuilder, Inst, Operand, Role, Value};
 pub use listing::listing;
 pub use liveness::{Liveness, liveness};

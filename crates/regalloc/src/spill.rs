@@ -6,7 +6,7 @@
 
 mod outlook;
 mod pieces;
-mod pressure;
+pub(crate) mod pressure;
 mod residents;
 
 use std::borrow::Cow;

@@ -1,5 +1,11 @@
 //! Tests of the allocator as a whole. Every allocation in them goes through the checker.
 
+mod checker;
+mod explanations;
+mod huge;
+mod listings;
+mod machines;
+mod parse;
 mod random;
 
 use crate::{Allocation, Function, Machine, allocate, check, listing, liveness, verify};

@@ -68,6 +68,8 @@ fn edit(function: &Function, machine: &Machine, allocation: &Allocation, edit: E
                 function.operands(inst).iter().any(|operand| operand.constraint == Constraint::Fixed(reg));
             let is_allowed = registers.order.contains(&reg) || registers.temporary == Some(reg) || is_fixed;
             require!(is_allowed, inst, "an edit may not write {value} to {reg:?}");
+            let overwrites_arrival = arrivals(function, machine, inst).overlaps(registers.span(reg));
+            require!(!overwrites_arrival, inst, "an edit overwrites what arrives in {reg:?}");
         }
         Location::Slot(slot) => {
             let fits = allocation.slots.get(slot).is_some_and(|shape| {
@@ -77,4 +79,17 @@ fn edit(function: &Function, machine: &Machine, allocation: &Allocation, edit: E
         }
     }
     Ok(())
+}
+
+/// An instruction that does nothing but name fixed definitions may stand for values that are already there.
+fn arrivals(function: &Function, machine: &Machine, inst: Inst) -> RegSet {
+    let mut units = RegSet::EMPTY;
+    for operand in function.operands(inst) {
+        match operand.constraint {
+            _ if operand.is_use() => return RegSet::EMPTY,
+            Constraint::Fixed(reg) => units |= machine[function.class(operand.value)].span(reg),
+            Constraint::Any | Constraint::Reuse(_) => {}
+        }
+    }
+    units
 }

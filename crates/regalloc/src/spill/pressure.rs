@@ -10,7 +10,7 @@ use crate::{Class, Function, Inst, Liveness, Machine, RegSet, Role, Value};
 
 /// For each class, a number of its units. A value counts against every class that has all the units of its own.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Pressure([i32; Class::LIMIT]);
+pub(crate) struct Pressure([i32; Class::LIMIT]);
 
 impl Pressure {
     #[inline]
@@ -52,7 +52,7 @@ impl SubAssign for Pressure {
     }
 }
 
-pub(super) struct Limits<'a> {
+pub(crate) struct Limits<'a> {
     function: &'a Function,
     demands: [Pressure; Class::LIMIT],
     /// What is left by each of the function's sets of clobbers.
@@ -105,44 +105,61 @@ pub(super) struct Squeeze {
 pub(super) fn squeezes(function: &Function, liveness: &Liveness, limits: &Limits) -> Groups<Block, Squeeze> {
     let mut squeezes = Groups::with_capacity(function.blocks.len(), 0);
     let mut worst: Vec<Squeeze> = Vec::new();
-    let capacity = limits.capacity();
     for block in function.graph.blocks() {
-        let mut pressure = Pressure::default();
-        let parameters = function.parameters(block).iter().filter(|&&value| liveness.is_ever_live(value));
-        parameters.chain(liveness.live_in(block)).for_each(|&value| pressure += limits.demand(value));
-        for inst in function.insts(block) {
-            let [mut early, mut ended, mut defined, mut unused] = [Pressure::default(); 4];
-            for (index, operand) in function.indexed_operands(inst) {
-                let demand = limits.demand(operand.value);
-                if liveness.ends_at(index) {
-                    *if operand.is_use() { &mut ended } else { &mut unused } += demand;
-                }
-                if !operand.is_use() {
-                    defined += demand;
-                }
-                if operand.role == Role::EarlyDef {
-                    early += demand;
+        measure(function, liveness, limits, block, |inst, _, pressure, limit| {
+            if pressure.exceeds(limit) {
+                for (class, excess) in pressure.excesses(limit) {
+                    keep_worse(&mut worst, Squeeze { inst, class, excess });
                 }
             }
-            note(&mut worst, inst, pressure, capacity - early);
-            pressure -= ended;
-            note(&mut worst, inst, pressure, limits.capacity_across(inst));
-            pressure += defined;
-            note(&mut worst, inst, pressure, capacity);
-            pressure -= unused;
-        }
+        });
         squeezes.extend(worst.drain(..));
         squeezes.close();
     }
     squeezes
 }
 
-#[inline(always)]
-fn note(worst: &mut Vec<Squeeze>, inst: Inst, pressure: Pressure, limit: Pressure) {
-    if pressure.exceeds(limit) {
-        pressure
-            .excesses(limit)
-            .for_each(|(class, excess)| keep_worse(worst, Squeeze { inst, class, excess }));
+/// The three times at which an instruction can be short of registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Phase {
+    Reading,
+    Clobbering,
+    Writing,
+}
+
+/// Reports the pressure and its limit in each phase of each instruction, as if nothing were spilled.
+#[inline]
+pub(crate) fn measure(
+    function: &Function,
+    liveness: &Liveness,
+    limits: &Limits,
+    block: Block,
+    mut report: impl FnMut(Inst, Phase, Pressure, Pressure),
+) {
+    let capacity = limits.capacity();
+    let mut pressure = Pressure::default();
+    let parameters = function.parameters(block).iter().filter(|&&value| liveness.is_ever_live(value));
+    parameters.chain(liveness.live_in(block)).for_each(|&value| pressure += limits.demand(value));
+    for inst in function.insts(block) {
+        let [mut early, mut ended, mut defined, mut unused] = [Pressure::default(); 4];
+        for (index, operand) in function.indexed_operands(inst) {
+            let demand = limits.demand(operand.value);
+            if liveness.ends_at(index) {
+                *if operand.is_use() { &mut ended } else { &mut unused } += demand;
+            }
+            if !operand.is_use() {
+                defined += demand;
+            }
+            if operand.role == Role::EarlyDef {
+                early += demand;
+            }
+        }
+        report(inst, Phase::Reading, pressure, capacity - early);
+        pressure -= ended;
+        report(inst, Phase::Clobbering, pressure, limits.capacity_across(inst));
+        pressure += defined;
+        report(inst, Phase::Writing, pressure, capacity);
+        pressure -= unused;
     }
 }
 

@@ -1,56 +1,96 @@
-//! Random functions for random machines: tangled cycles, overlapping widths and every kind of constraint.
+//! Random functions: tangled cycles, overlapping widths and every kind of constraint.
 
 use base::{Block, Dominators, Frequency, Graph};
 use fastrand::Rng;
 
 use super::checked;
-use crate::{
-    Class, Function, FunctionBuilder, Machine, Operand, Reg, RegSet, RegisterClass, SlotShape, Value,
-};
+use super::machines::{INTEGER, SINGLE, class, sparc_like};
+use crate::{Class, Function, FunctionBuilder, Machine, Operand, Reg, RegSet, Value, allocate, liveness};
 
-#[test]
-fn random_functions_pass_the_checker() {
-    let seeds = std::env::var("RESPARC_SEEDS").map_or(1500, |count| count.parse().unwrap());
-    let mut edits = 0;
-    for seed in 0..seeds {
-        let (function, machine) = generate(seed);
-        edits += checked(&function, &machine).edits().len();
-    }
-    assert!(edits as u64 > seeds * 10, "the functions are too easy: {edits} edits");
+/// `RESPARC_SEEDS` asks for a longer run.
+pub fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("RESPARC_SEEDS").map_or(usual, |count| count.parse().unwrap())
 }
 
-const INTEGER: Class = Class(0);
-const SINGLE: Class = Class(1);
-const TEMPORARY: Reg = Reg(14);
-const RESERVED: Reg = Reg(15);
-/// Singles, doubles and quads start here, and doubles and quads reach twice as far.
+#[test]
+fn random_functions_on_cramped_machines_pass_the_checker() {
+    let edits = |seed| {
+        let (function, machine) = cramped(seed);
+        checked(&function, &machine).edits().len() as u64
+    };
+    assert!(seeds(600).map(edits).sum::<u64>() > seeds(600).end * 10, "the functions are too easy");
+}
+
+#[test]
+fn random_functions_on_a_windowed_machine_pass_the_checker() {
+    let slots = |seed| {
+        let (function, machine) = windowed(seed);
+        checked(&function, &machine).slots().len() as u64
+    };
+    assert!(seeds(150).map(slots).sum::<u64>() > seeds(150).end * 5, "the functions are too easy");
+}
+
+#[test]
+fn the_same_function_gets_the_same_allocation() {
+    for seed in 0..20 {
+        let [first, second] = [cramped(seed), cramped(seed)]
+            .map(|(function, machine)| allocate(&function, &liveness(&function), &machine));
+        assert_eq!(first, second);
+    }
+}
+
+/// In no class's order, on either kind of machine.
+const TEMPORARY: Reg = Reg(15);
+const RESERVED: Reg = Reg(14);
+
+/// Singles, doubles and quads start here, so that they straddle the two halves of a [`RegSet`].
 const FLOATS: u8 = 56;
 
-pub(super) fn generate(seed: u64) -> (Function, Machine) {
+pub fn cramped(seed: u64) -> (Function, Machine) {
     let mut random = Rng::with_seed(seed);
-    let machine = machine(&mut random);
+    let machine = cramped_machine(&mut random);
+    let style =
+        Style { most_insts: 12, most_arguments: 3, call_clobbers: RegSet(0b11 | u128::MAX << FLOATS) };
+    (generate(random, &machine, style), machine)
+}
+
+pub fn windowed(seed: u64) -> (Function, Machine) {
+    let windowed = sparc_like();
+    let style = Style { most_insts: 40, most_arguments: 7, call_clobbers: windowed.clobbers };
+    (generate(Rng::with_seed(seed), &windowed.machine, style), windowed.machine)
+}
+
+struct Style {
+    most_insts: usize,
+    /// So few that registers for them always exist.
+    most_arguments: usize,
+    call_clobbers: RegSet,
+}
+
+fn generate(mut random: Rng, machine: &Machine, style: Style) -> Function {
     let graph = graph(&mut random);
     let class_count = random.choice([1, 1, 3, 4, 4]).unwrap();
     let mut generator =
-        Generator { random, machine: &machine, builder: FunctionBuilder::default(), class_count };
+        Generator { random, machine, style, builder: FunctionBuilder::default(), class_count };
     generator.function(&graph);
-    (generator.builder.finish(), machine)
+    generator.builder.finish()
 }
 
-fn machine(random: &mut Rng) -> Machine {
+/// Doubles and quads reach twice as far as singles.
+fn cramped_machine(random: &mut Rng) -> Machine {
     let (integers, low) = (random.u8(3..10), random.choice([8, 8, 12]).unwrap());
     let has_temporary = random.bool();
-    let mut class = |width: u8, units: std::ops::Range<u8>| {
-        let mut order: Vec<Reg> = units.step_by(width.into()).map(Reg).collect();
+    let mut shuffled = |width: u8, units: std::ops::Range<u8>| {
+        let mut order: Vec<u8> = units.step_by(width.into()).collect();
         random.shuffle(&mut order);
-        RegisterClass::new(width, order, SlotShape { size: width * 4, align: width * 4 })
+        class(width, order)
     };
-    let integer = class(1, 0..integers);
+    let integer = shuffled(1, 0..integers);
     Machine::new([
         if has_temporary { integer.with_temporary(TEMPORARY) } else { integer },
-        class(1, FLOATS..FLOATS + low),
-        class(2, FLOATS..FLOATS + low * 2),
-        class(4, FLOATS..FLOATS + low * 2),
+        shuffled(1, FLOATS..FLOATS + low),
+        shuffled(2, FLOATS..FLOATS + low * 2),
+        shuffled(4, FLOATS..FLOATS + low * 2),
     ])
 }
 
@@ -90,6 +130,7 @@ fn graph(random: &mut Rng) -> Graph {
 struct Generator<'a> {
     random: Rng,
     machine: &'a Machine,
+    style: Style,
     builder: FunctionBuilder,
     class_count: u8,
 }
@@ -101,7 +142,7 @@ impl Generator<'_> {
         }
         let dominators = Dominators::new(graph);
         let (most_insts, most_parameters) =
-            (self.random.usize(1..12), self.random.choice([2, 4, 12]).unwrap());
+            (self.random.usize(1..self.style.most_insts), self.random.choice([2, 4, 12]).unwrap());
         let mut parameters: Vec<Vec<Value>> = Vec::new();
         for block in graph.blocks() {
             let count =
@@ -162,11 +203,10 @@ impl Generator<'_> {
         available.push(value);
     }
 
-    /// It has at most three operands on each side, so that registers for them always exist.
     fn inst(&mut self, available: &mut Vec<Value>) {
         let is_constrained = self.random.u8(0..3) == 0;
         let (mut operands, mut fixed) = (Vec::new(), [RegSet::EMPTY; 2]);
-        for _ in 0..self.random.usize(0..=3) {
+        for _ in 0..self.random.usize(0..=if is_constrained { self.style.most_arguments } else { 3 }) {
             if let Some(&value) = self.random.choice(available.iter()) {
                 operands.push(self.maybe_fixed(Operand::read(value), is_constrained, &mut fixed[0]));
             }
@@ -190,7 +230,7 @@ impl Generator<'_> {
         let clobbers = match self.random.u8(0..6) {
             _ if !is_constrained => RegSet::EMPTY,
             0 => RegSet::ALL,
-            1 => RegSet(0b11 | u128::MAX << FLOATS),
+            1 | 3 => self.style.call_clobbers,
             2 => RegSet(self.random.u128(..)),
             _ => RegSet::EMPTY,
         };
