@@ -2,43 +2,36 @@
 //!
 //! [`function`] lowers a definition and [`global`] any other item. They see the rest of the file only through
 //! [`Module`], so each depends on just the names that it uses.
+//!
+//! There is no tree in between: `read` checks tokens and builds RTL in one pass over them. `expand` spells out
+//! the operations that RTL lacks.
 
+mod attributes;
+mod builder;
+mod expand;
+mod function;
+mod global;
+pub mod limits;
 mod module;
+mod read;
 mod source_map;
+mod symbol;
 mod target;
+mod types;
 
-pub use module::*;
+pub use attributes::AttributeGroup;
+pub use function::{Definition, LoweredFunction, function};
+pub use global::global;
+pub use module::{ComdatInfo, Metadata, Module, TypeDefinition};
 pub use source_map::{LabelSource, SourceMap, ValueSource};
+pub use symbol::SymbolInfo;
 pub use syntax::Diagnostic;
 pub use target::{ModuleFlags, platform, triple};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LoweredFunction {
-    /// Present exactly when there are no diagnostics.
-    pub definition: Option<Definition>,
-    pub source_map: SourceMap,
-    /// In the order of the text, syntax errors included.
-    pub diagnostics: Vec<Diagnostic>,
-}
+/// The first fault ends the reading of an instruction or an item.
+type Result<T = ()> = std::result::Result<T, Box<Diagnostic>>;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Definition {
-    pub function: rtl::Function,
-    pub header: rtl::unit::Header,
-    pub bindings: rtl::unit::Bindings,
-}
-
-/// Lowers an item of kind `Function`.
-pub fn function(parse: &syntax::llvm::Parse, _module: &dyn Module) -> LoweredFunction {
-    let diagnostics = vec![*parse.header().error("functions are not supported")];
-    LoweredFunction { definition: None, source_map: SourceMap::default(), diagnostics }
-}
-
-/// Checks any other item, and gives what it adds to the object file.
-pub fn global(
-    _kind: syntax::llvm::ItemKind,
-    text: &str,
-    _module: &dyn Module,
-) -> Result<Option<rtl::unit::Global>, Diagnostic> {
-    Err(*syntax::llvm::parse(text).header().error("this item is not supported"))
+#[cold]
+fn error(range: syntax::TextRange, message: impl Into<String>) -> Box<Diagnostic> {
+    Box::new(Diagnostic::new(range, message))
 }

@@ -1,9 +1,12 @@
 //! What lowering may ask about the rest of the file.
 
 use rtl::Platform;
+use syntax::llvm::{Cursor, Parse, SyntaxKind as K, key, parse};
+
+use crate::{AttributeGroup, Result, SymbolInfo};
 
 /// Each name is an item's [key](syntax::llvm::Item::key). Each answer is made by its type's `new` from the text
-/// of that one item, and stays equal under edits that users of the item cannot see.
+/// of that one item. Making one never fails: [`crate::global`] reports what is wrong with the item.
 pub trait Module {
     fn platform(&self) -> Platform;
 
@@ -20,51 +23,96 @@ pub trait Module {
 
     fn comdat(&self, name: &[u8]) -> Option<&ComdatInfo>;
 
-    /// A tuple. Debug information is never asked for.
+    /// A tuple. Debug information is never needed.
     fn metadata(&self, name: &[u8]) -> Option<&Metadata>;
 }
 
+/// A named type's tokens. Its layout depends on other items, so each user works that out.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct TypeDefinition(syntax::llvm::Parse);
+pub struct TypeDefinition(Parse);
 
 impl TypeDefinition {
     pub fn new(item: &str) -> TypeDefinition {
-        TypeDefinition(syntax::llvm::parse_shallow(item))
+        TypeDefinition(parse(item))
+    }
+
+    pub(crate) fn cursor(&self) -> Cursor<'_> {
+        self.0.header()
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct AttributeGroup(syntax::llvm::Parse);
-
-impl AttributeGroup {
-    pub fn new(item: &str) -> AttributeGroup {
-        AttributeGroup(syntax::llvm::parse_shallow(item))
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ComdatInfo {
+    pub(crate) deduplicate: bool,
 }
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct SymbolInfo(syntax::llvm::Parse);
-
-impl SymbolInfo {
-    pub fn new(item: &str) -> SymbolInfo {
-        SymbolInfo(syntax::llvm::parse_shallow(item))
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct ComdatInfo(syntax::llvm::Parse);
 
 impl ComdatInfo {
     pub fn new(item: &str) -> ComdatInfo {
-        ComdatInfo(syntax::llvm::parse_shallow(item))
+        ComdatInfo::read(&mut parse(item).header()).unwrap_or(ComdatInfo { deduplicate: true })
+    }
+
+    pub(crate) fn read(cursor: &mut Cursor) -> Result<ComdatInfo> {
+        cursor.expect_all(&[K::ComdatName, K::Equals, K::Comdat])?;
+        let deduplicate = match cursor.text() {
+            "any" => true,
+            "nodeduplicate" => false,
+            _ => return Err(cursor.expected("`any` or `nodeduplicate`, the kinds that ELF has")),
+        };
+        cursor.advance();
+        Ok(ComdatInfo { deduplicate })
     }
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Metadata {
+    pub(crate) operands: Vec<MetadataOperand>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Metadata(syntax::llvm::Parse);
+pub(crate) enum MetadataOperand {
+    Text(Box<[u8]>),
+    Int(i64),
+    /// The key of another node.
+    Node(Box<[u8]>),
+    Other,
+}
 
 impl Metadata {
     pub fn new(item: &str) -> Metadata {
-        Metadata(syntax::llvm::parse_shallow(item))
+        Metadata::read_item(&mut parse(item).header()).unwrap_or_default()
+    }
+
+    pub(crate) fn read_item(cursor: &mut Cursor) -> Result<Metadata> {
+        cursor.expect_all(&[K::MetadataName, K::Equals])?;
+        cursor.eat(K::Distinct);
+        Metadata::read_tuple(cursor)
+    }
+
+    pub(crate) fn read_tuple(cursor: &mut Cursor) -> Result<Metadata> {
+        cursor.expect_all(&[K::Bang, K::OpenBrace])?;
+        let mut operands = Vec::new();
+        while cursor.list_continues(K::CloseBrace, operands.is_empty())? {
+            operands.push(MetadataOperand::peek(*cursor));
+            cursor.skip_list_element()?;
+        }
+        Ok(Metadata { operands })
+    }
+}
+
+impl MetadataOperand {
+    pub(crate) fn peek(mut cursor: Cursor) -> MetadataOperand {
+        let operand = match (cursor.peek(), cursor.peek_ahead(1)) {
+            (K::MetadataName, next) if next != K::OpenParen => Some(Self::Node(key(cursor.text()).into())),
+            (K::Bang, K::Quoted) => {
+                cursor.advance();
+                cursor.string().ok().map(|text| Self::Text(text.into()))
+            }
+            (K::IntType, K::Integer) => {
+                cursor.advance();
+                cursor.text().parse().ok().map(Self::Int)
+            }
+            _ => None,
+        };
+        operand.unwrap_or(MetadataOperand::Other)
     }
 }

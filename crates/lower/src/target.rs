@@ -4,6 +4,7 @@ use rtl::{Os, Platform};
 use syntax::llvm::{SyntaxKind, parse};
 
 use crate::Module;
+use crate::module::MetadataOperand;
 
 /// The string in a `target triple` item.
 pub fn triple(item: &str) -> Option<String> {
@@ -40,7 +41,25 @@ pub fn platform(triple: &str) -> Result<Platform, String> {
     Ok(Platform { word_bits, os })
 }
 
-pub(crate) fn for_another_target(finding: &str) -> String {
+/// Why a data layout cannot be the platform's. Its finer points are ignored, since the ABI settles them.
+pub(crate) fn layout_conflict(layout: &str, platform: Platform) -> Option<String> {
+    let pointer = layout.split('-').find_map(|part| part.strip_prefix("p:").or(part.strip_prefix("p0:")));
+    let pointer_bits = pointer.and_then(|sizes| sizes.split(':').next()?.parse().ok()).unwrap_or(64);
+    let word_bits = platform.word_bits;
+    if layout.is_empty() {
+        None
+    } else if !layout.split('-').any(|part| part == "E") {
+        Some(for_another_target("this data layout is little-endian"))
+    } else {
+        (pointer_bits != word_bits).then(|| {
+            format!(
+                "this data layout has {pointer_bits}-bit pointers, but the target's have {word_bits} bits"
+            )
+        })
+    }
+}
+
+fn for_another_target(finding: &str) -> String {
     format!(
         "{finding}, and IR is specific to its target; make it again with \
          `clang --target=sparc64-linux-gnu -S -emit-llvm` or \
@@ -61,7 +80,20 @@ pub struct ModuleFlags {
 
 impl ModuleFlags {
     /// Asks only for [`Module::metadata`].
-    pub fn new(_module: &dyn Module) -> ModuleFlags {
-        ModuleFlags::default()
+    pub fn new(module: &dyn Module) -> ModuleFlags {
+        use MetadataOperand::{Int, Node, Text};
+        let operands = |name: &[u8]| module.metadata(name).map_or(&[][..], |node| &node.operands);
+        let mut flags = ModuleFlags::default();
+        for flag in operands(b"llvm.module.flags") {
+            let Node(flag) = flag else { continue };
+            let [_, Text(name), Int(value)] = operands(flag) else { continue };
+            match &**name {
+                b"PIC Level" => flags.pic = *value != 0,
+                b"PIE Level" => flags.pie = *value != 0,
+                b"Code Model" => flags.code_model = u8::try_from(*value).ok(),
+                _ => {}
+            }
+        }
+        flags
     }
 }

@@ -19,6 +19,11 @@ impl<'a> Cursor<'a> {
         Cursor { source, tokens, position: 0 }
     }
 
+    /// The text of the whole item.
+    pub fn source(&self) -> &'a str {
+        self.source
+    }
+
     #[inline]
     pub fn peek(&self) -> SyntaxKind {
         self.peek_ahead(0)
@@ -90,6 +95,22 @@ impl<'a> Cursor<'a> {
         Ok(())
     }
 
+    pub fn expect_all(&mut self, kinds: &[SyntaxKind]) -> Result<(), Box<Diagnostic>> {
+        kinds.iter().try_for_each(|&kind| self.expect(kind))
+    }
+
+    /// Passes the comma before an element of a list, or the bracket that closes it.
+    #[inline]
+    pub fn list_continues(&mut self, close: SyntaxKind, is_first: bool) -> Result<bool, Box<Diagnostic>> {
+        if self.eat(close) {
+            Ok(false)
+        } else if is_first || self.eat(Comma) {
+            Ok(true)
+        } else {
+            Err(self.expected(&format!("`,` or {}", close.description())))
+        }
+    }
+
     #[inline]
     pub fn expect_text(&mut self, kind: SyntaxKind) -> Result<&'a str, Box<Diagnostic>> {
         let text = self.text();
@@ -125,6 +146,14 @@ impl<'a> Cursor<'a> {
                 return Ok(());
             }
         }
+    }
+
+    /// Passes everything up to a comma or a closing bracket.
+    pub fn skip_list_element(&mut self) -> Result<(), Box<Diagnostic>> {
+        while !matches!(self.peek(), Comma | End) && !self.peek().closes_group() {
+            self.skip()?;
+        }
+        Ok(())
     }
 
     /// Passes a keyword, and its arguments in parentheses if it has any.

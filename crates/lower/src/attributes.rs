@@ -1,0 +1,115 @@
+//! The attributes of functions, calls and variables that change the code.
+
+use syntax::llvm::{Cursor, SyntaxKind as K, parse};
+
+use crate::Result;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct AttributeGroup {
+    pub(crate) flags: Flags,
+    /// A later entry overrides an earlier one.
+    settings: Vec<(Setting, Box<str>)>,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub(crate) struct Flags: u16 {
+        const COLD = 1 << 0;
+        const NAKED = 1 << 1;
+        const NO_UNWIND = 1 << 2;
+        const UNWIND_TABLE = 1 << 3;
+        const NO_OPTIMIZATION = 1 << 4;
+        const OPTIMIZE_FOR_SIZE = 1 << 5;
+        const RETURNS_TWICE = 1 << 6;
+        const KEEP_FRAME_POINTER = 1 << 7;
+        const NO_JUMP_TABLES = 1 << 8;
+        const NO_TAIL_CALLS = 1 << 9;
+        const GUARD_BUFFERS = 1 << 10;
+        const GUARD_STRONG = 1 << 11;
+        const GUARD_ALWAYS = 1 << 12;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Setting {
+    Cpu,
+    Features,
+    GuardedBufferBytes,
+    EntryHook,
+    ExitHook,
+    ZeroSection,
+    DataSection,
+    ConstantSection,
+    RelocatedConstantSection,
+}
+
+impl AttributeGroup {
+    pub fn new(item: &str) -> AttributeGroup {
+        AttributeGroup::read_item(&mut parse(item).header()).unwrap_or_default()
+    }
+
+    pub(crate) fn read_item(cursor: &mut Cursor) -> Result<AttributeGroup> {
+        cursor.expect_all(&[K::Attributes, K::GroupName, K::Equals, K::OpenBrace])?;
+        let mut group = AttributeGroup::default();
+        while !cursor.eat(K::CloseBrace) {
+            if !group.read_one(cursor)? {
+                return Err(cursor.expected("an attribute or `}`"));
+            }
+        }
+        Ok(group)
+    }
+
+    /// Reads the next attribute, if there is one.
+    pub(crate) fn read_one(&mut self, cursor: &mut Cursor) -> Result<bool> {
+        self.flags |= match cursor.peek() {
+            K::Quoted => return self.read_string(cursor).map(|()| true),
+            K::Attribute => Flags::empty(),
+            K::Cold => Flags::COLD,
+            K::Naked => Flags::NAKED,
+            K::NoUnwind => Flags::NO_UNWIND,
+            K::UwTable => Flags::UNWIND_TABLE,
+            K::OptNone => Flags::NO_OPTIMIZATION,
+            K::OptSize | K::MinSize => Flags::OPTIMIZE_FOR_SIZE,
+            K::ReturnsTwice => Flags::RETURNS_TWICE,
+            K::Ssp => Flags::GUARD_BUFFERS,
+            K::SspStrong => Flags::GUARD_STRONG,
+            K::SspReq => Flags::GUARD_ALWAYS,
+            _ => return Ok(false),
+        };
+        cursor.skip_with_arguments()?;
+        cursor.eat_pair(K::Equals, K::Integer);
+        Ok(true)
+    }
+
+    fn read_string(&mut self, cursor: &mut Cursor) -> Result {
+        let name = cursor.string()?;
+        let value = if cursor.eat(K::Equals) { cursor.string()? } else { Default::default() };
+        let mut set = |setting| self.settings.push((setting, String::from_utf8_lossy(&value).into()));
+        match (&*name, &*value) {
+            (b"frame-pointer", b"all") => self.flags |= Flags::KEEP_FRAME_POINTER,
+            (b"no-jump-tables", b"true") => self.flags |= Flags::NO_JUMP_TABLES,
+            (b"disable-tail-calls", b"true") => self.flags |= Flags::NO_TAIL_CALLS,
+            (b"target-cpu", _) => set(Setting::Cpu),
+            (b"target-features", _) => set(Setting::Features),
+            (b"stack-protector-buffer-size", _) => set(Setting::GuardedBufferBytes),
+            (b"instrument-function-entry-inlined", _) => set(Setting::EntryHook),
+            (b"instrument-function-exit-inlined", _) => set(Setting::ExitHook),
+            (b"bss-section", _) => set(Setting::ZeroSection),
+            (b"data-section", _) => set(Setting::DataSection),
+            (b"rodata-section", _) => set(Setting::ConstantSection),
+            (b"relro-section", _) => set(Setting::RelocatedConstantSection),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(crate) fn include(&mut self, other: &AttributeGroup) {
+        self.flags |= other.flags;
+        self.settings.extend_from_slice(&other.settings);
+    }
+
+    pub(crate) fn setting(&self, wanted: Setting) -> Option<&str> {
+        let (_, value) = self.settings.iter().rfind(|(setting, _)| *setting == wanted)?;
+        (!value.is_empty()).then_some(value)
+    }
+}

@@ -1,0 +1,137 @@
+//! Extremes, classes and saturating conversions of floats.
+
+use num_bigint::BigInt;
+use rtl::FloatCondition::{self, *};
+use rtl::{BinaryOp, Condition, Conversion, Expr, ExprKind, Extension, Type, UnaryOp};
+
+use super::integer::range;
+use crate::builder::Builder;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extreme {
+    Least,
+    Greatest,
+}
+
+/// What an extreme makes of one NaN. All but the first rule put minus zero below plus zero.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum NanRule {
+    Ignore,
+    IgnoreAndOrderZeros,
+    Propagate,
+}
+
+impl Builder {
+    pub(crate) fn float_extreme(&mut self, extreme: Extreme, rule: NanRule, left: Expr, right: Expr) -> Expr {
+        let (keeps_left, merge) =
+            if extreme == Extreme::Least { (Le, BinaryOp::Or) } else { (Ge, BinaryOp::And) };
+        let keeps_left = self.compare_floats(keeps_left, left, right);
+        let mut chosen = self.select(keeps_left, left, right);
+        if rule != NanRule::Ignore {
+            // Equal numbers differ at most in the sign of a zero.
+            let [left_bits, right_bits] = [left, right].map(|value| self.float_bits(value));
+            let merged = self.binary(merge, left_bits, right_bits);
+            let merged = self.convert(Conversion::Bits, merged, self.ty(left));
+            let are_equal = self.compare_floats(Eq, left, right);
+            chosen = self.select(are_equal, merged, chosen);
+        }
+        let (is_nan, instead) = match rule {
+            NanRule::Propagate => {
+                (self.compare_floats(Unordered, left, right), self.binary(BinaryOp::FAdd, left, right))
+            }
+            _ => (self.compare_floats(Unordered, right, right), left),
+        };
+        self.select(is_nan, instead, chosen)
+    }
+
+    /// `classes` is LLVM's set: the two NaNs, and then from minus to plus infinity.
+    ///
+    /// Each class is a range of bit patterns, so each run of classes takes one test.
+    pub(crate) fn is_in_classes(&mut self, value: Expr, classes: u64) -> Expr {
+        const POSITIVE: [u32; 6] = [6, 7, 8, 9, 0, 1];
+        const NEGATIVE: [u32; 6] = [5, 4, 3, 2, 0, 1];
+        let ty = self.ty(value);
+        let (one, fraction) = (BigInt::from(1), fraction_bits(ty));
+        let (sign, normal) = (&one << (ty.bits() - 1), &one << fraction);
+        let infinity = &sign - &normal;
+        let starts = [
+            BigInt::ZERO,
+            one,
+            normal.clone(),
+            infinity.clone(),
+            &infinity + 1,
+            infinity + (normal >> 1),
+            sign,
+        ];
+        let [positive, negative] =
+            [POSITIVE, NEGATIVE].map(|order| order.map(|class| classes >> class & 1 != 0));
+
+        let mut bits = self.float_bits(value);
+        let mut wanted = positive.to_vec();
+        if positive == negative {
+            let magnitude = self.wide_constant(self.ty(bits), &(&starts[6] - 1));
+            bits = self.binary(BinaryOp::And, bits, magnitude);
+        } else {
+            wanted.extend(negative);
+        }
+        let start = |class: usize| &starts[class % 6] + &starts[6] * (class / 6);
+        let (bits, mut next, mut is_other) =
+            (self.share(bits), 0, self.constant(ty.with_element(Type::BOOL), 1));
+        for run in wanted.chunk_by(bool::eq) {
+            if run[0] {
+                let is_outside = self.is_outside(bits, &start(next), &(start(next + run.len()) - 1));
+                is_other = self.binary(BinaryOp::And, is_other, is_outside);
+            }
+            next += run.len();
+        }
+        self.with_constant(BinaryOp::Xor, is_other, -1)
+    }
+
+    /// A NaN becomes zero.
+    pub(crate) fn saturating_conversion(&mut self, sign: Extension, value: Expr, to: Type) -> Expr {
+        let (from, is_signed) = (self.ty(value), sign == Extension::Sign);
+        let end = self.power_of_two(from, to.bits() - u32::from(is_signed));
+        let end = self.share(end);
+        let (conversion, start, too_low) = match sign {
+            Extension::Sign => (Conversion::FloatToSigned, self.unary(UnaryOp::FNeg, end), Le),
+            Extension::Zero => (Conversion::FloatToUnsigned, self.constant(from, 0), UnorderedOrLe),
+        };
+        let [least, greatest] = range(sign, to.bits());
+        let mut result = self.convert(conversion, value, to);
+        let nan = is_signed.then_some((Unordered, value, BigInt::ZERO));
+        for (condition, bound, instead) in
+            [(too_low, start, least), (Ge, end, greatest)].into_iter().chain(nan)
+        {
+            let (holds, instead) =
+                (self.compare_floats(condition, value, bound), self.wide_constant(to, &instead));
+            result = self.select(holds, instead, result);
+        }
+        result
+    }
+
+    /// Infinity, if it is too large for the type.
+    pub(crate) fn power_of_two(&mut self, ty: Type, exponent: u32) -> Expr {
+        let fraction = fraction_bits(ty);
+        let infinite = (1 << (ty.bits() - 1 - fraction)) - 1;
+        self.wide_constant(ty, &(BigInt::from((infinite / 2 + exponent).min(infinite)) << fraction))
+    }
+
+    fn compare_floats(&mut self, condition: FloatCondition, left: Expr, right: Expr) -> Expr {
+        let ty = self.ty(left).with_element(Type::BOOL);
+        self.expr(ty, ExprKind::Compare(Condition::Float(condition), left, right))
+    }
+
+    fn float_bits(&mut self, value: Expr) -> Expr {
+        let ty = self.ty(value);
+        self.convert(Conversion::Bits, value, ty.with_element(Type::int(ty.bits())))
+    }
+}
+
+fn fraction_bits(ty: Type) -> u32 {
+    match ty.bits() {
+        16 => 10,
+        32 => 23,
+        64 => 52,
+        _ => 112,
+    }
+}

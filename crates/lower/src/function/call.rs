@@ -1,0 +1,221 @@
+//! The grammar that `call`, `invoke` and `callbr` share, and calls of ordinary functions.
+
+use std::borrow::Cow;
+
+use base::Block;
+use rtl::{Annotation, Call, CallId, Effect, Expr, ExprKind, Passing, Signature, Subject, Tail};
+use smallvec::SmallVec;
+use syntax::TextRange;
+use syntax::llvm::{Cursor, SyntaxKind as K, key};
+
+use super::asm::InlineAsm;
+use crate::attributes::Flags;
+use crate::read::{Members, ParamAttributes, Reader};
+use crate::symbol::DeclaredParam;
+use crate::types::{FieldTypes, Ty};
+use crate::{AttributeGroup, Result, error};
+
+pub(super) enum Callee<'a> {
+    Address(Expr),
+    /// With its whole name.
+    Intrinsic(Cow<'a, [u8]>),
+    Asm(Box<InlineAsm>),
+}
+
+/// All of a call but its callee.
+pub(super) struct Site<'a> {
+    pub(super) callee_range: TextRange,
+    pub(super) result: Ty,
+    result_attributes: ParamAttributes,
+    pub(super) arguments: SmallVec<[Argument; 6]>,
+    /// The members of all the arguments.
+    pub(super) values: Members,
+    /// At the last `metadata` argument.
+    pub(super) metadata: Option<Cursor<'a>>,
+    /// For a variadic function, how many arguments come before the `...`.
+    fixed: Option<usize>,
+    flags: Flags,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Argument {
+    pub(super) ty: Ty,
+    pub(super) attributes: ParamAttributes,
+    pub(super) range: TextRange,
+    pub(super) first_value: usize,
+}
+
+impl<'a> Reader<'a> {
+    /// From after the keyword that starts it.
+    pub(super) fn call(&mut self, keyword: K) -> Result {
+        if keyword != K::Call {
+            self.cursor.expect(K::Call)?;
+        }
+        let (callee, site) = self.call_site()?;
+        let tail = match keyword {
+            K::MustTail => Tail::Required,
+            K::Tail if !self.body.flags.contains(Flags::NO_TAIL_CALLS) => Tail::Allowed,
+            _ => Tail::Never,
+        };
+        self.emit_call(callee, &site, tail)
+    }
+
+    pub(super) fn emit_call(&mut self, callee: Callee, site: &Site, tail: Tail) -> Result {
+        match callee {
+            Callee::Address(address) => {
+                if tail == Tail::Required {
+                    self.leave_frame_early();
+                }
+                let call = self.add_call(address, site, tail)?;
+                self.rtl.emit(Effect::Call(call));
+                Ok(())
+            }
+            Callee::Intrinsic(name) => self.intrinsic(&String::from_utf8_lossy(&name), site),
+            Callee::Asm(asm) => self.inline_asm(*asm, site),
+        }
+    }
+
+    pub(super) fn add_call(&mut self, callee: Expr, site: &Site, tail: Tail) -> Result<CallId> {
+        let first_param = self.rtl.function.params.len();
+        for argument in &site.arguments {
+            if argument.ty == Ty::Metadata {
+                return Err(error(argument.range, "only an intrinsic can take metadata"));
+            }
+            self.add_params(argument.ty, argument.attributes);
+        }
+        let params = self.rtl.function.params.since(first_param);
+        self.add_params(site.result, site.result_attributes);
+        let results = self.rtl.function.params.since(first_param + params.len());
+        let members_before =
+            |fixed| site.arguments.get(fixed).map_or(params.len(), |it: &Argument| it.first_value);
+        let signature =
+            Signature { params, results, fixed: site.fixed.map(|fixed| members_before(fixed) as u32) };
+
+        let block = self.rtl.current_block();
+        if site.flags.contains(Flags::COLD) && block != Block::ENTRY {
+            self.rtl.annotate(Subject::Block(block), Annotation::cold());
+        }
+        let first_result = self.result_cells(site.result);
+        let results = self.cells(first_result, site.result);
+        let function = &mut self.rtl.function;
+        Ok(function.calls.push(Call {
+            callee,
+            signature,
+            arguments: function.expr_lists.list(site.values.iter().copied()),
+            results: function.cell_lists.list(results),
+            tail,
+            returns_twice: site.flags.contains(Flags::RETURNS_TWICE),
+        }))
+    }
+
+    pub(super) fn call_site(&mut self) -> Result<(Callee<'a>, Site<'a>)> {
+        self.promises();
+        let (result, result_attributes) = self.result_type()?;
+        let stated = (self.cursor.peek() == K::OpenParen).then(|| self.param_types()).transpose()?;
+        let mark = self.cursor.mark();
+        let (callee, flags, declared) = self.callee()?;
+        let mut site = Site {
+            callee_range: self.cursor.range_since(mark),
+            result,
+            result_attributes,
+            arguments: SmallVec::new(),
+            values: Members::new(),
+            metadata: None,
+            fixed: None,
+            flags,
+        };
+        self.cursor.expect(K::OpenParen)?;
+        while self.cursor.list_continues(K::CloseParen, site.arguments.is_empty())? {
+            let declared = declared.get(site.arguments.len()).copied().unwrap_or_default();
+            self.argument(&mut site, declared)?;
+        }
+        if let Some((types, is_variadic)) = stated {
+            self.check_arguments(&site, &types, is_variadic)?;
+            site.fixed = is_variadic.then_some(types.len());
+        }
+        let mut attributes = AttributeGroup::default();
+        while self.attribute(&mut attributes)? {}
+        site.flags |= attributes.flags;
+        if self.cursor.peek() == K::OpenBracket {
+            if !matches!(&callee, Callee::Intrinsic(name) if **name == *b"llvm.assume") {
+                return Err(self.cursor.error("operand bundles are not supported, except on `llvm.assume`"));
+            }
+            self.cursor.skip()?;
+        }
+        Ok((callee, site))
+    }
+
+    /// The parameters of a function type, and whether it is variadic.
+    fn param_types(&mut self) -> Result<(FieldTypes, bool)> {
+        self.cursor.advance();
+        let mut types = FieldTypes::new();
+        while self.cursor.list_continues(K::CloseParen, types.is_empty())? {
+            if self.cursor.eat_pair(K::Ellipsis, K::CloseParen) {
+                return Ok((types, true));
+            }
+            types.push(self.ty()?);
+        }
+        Ok((types, false))
+    }
+
+    fn callee(&mut self) -> Result<(Callee<'a>, Flags, &'a [DeclaredParam])> {
+        let callee = match self.cursor.peek() {
+            K::Asm => Callee::Asm(Box::new(self.asm_value()?)),
+            K::GlobalName if self.cursor.text()[1..].trim_start_matches('"').starts_with("llvm.") => {
+                Callee::Intrinsic(key(self.cursor.take()))
+            }
+            K::GlobalName => {
+                let global = self.global()?;
+                let address = self.rtl.expr(self.rtl.word, ExprKind::Symbol(global.symbol));
+                return Ok((Callee::Address(address), global.flags, &global.info.params));
+            }
+            _ => Callee::Address(self.scalar(self.pointer(), self.rtl.word)?),
+        };
+        Ok((callee, Flags::empty(), &[]))
+    }
+
+    fn argument(&mut self, site: &mut Site<'a>, declared: DeclaredParam) -> Result {
+        if self.cursor.peek() == K::Ellipsis {
+            return Err(self.cursor.error("passing on a function's variadic arguments is not supported"));
+        }
+        let (mark, first_value) = (self.cursor.mark(), site.values.len());
+        let ty = self.value_type_or(Some(Ty::Metadata))?;
+        let mut attributes = self.param_attributes(ty)?;
+        attributes.extension = attributes.extension.or(declared.extension);
+        if declared.packed && attributes.passing == Passing::Plain {
+            attributes.passing = Passing::Packed;
+        }
+        if ty == Ty::Metadata {
+            site.metadata = Some(self.cursor);
+            self.cursor.skip_list_element()?;
+        } else {
+            self.value(ty, &mut site.values)?;
+        }
+        site.arguments.push(Argument { ty, attributes, range: self.cursor.range_since(mark), first_value });
+        Ok(())
+    }
+
+    fn check_arguments(&self, site: &Site, types: &[Ty], is_variadic: bool) -> Result {
+        let (given, wanted) = (site.arguments.len(), types.len());
+        if given < wanted || given > wanted && !is_variadic {
+            return Err(error(
+                site.callee_range,
+                format!("the call's type has {}", count_mismatch(wanted, given)),
+            ));
+        }
+        match site.arguments.iter().zip(types).find(|(argument, ty)| argument.ty != **ty) {
+            Some((argument, &ty)) => {
+                Err(self.wrong_argument(argument, &format!("`{}`", self.types.show(ty))))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn wrong_argument(&self, argument: &Argument, wanted: &str) -> Box<crate::Diagnostic> {
+        error(argument.range, format!("expected {wanted}, found `{}`", self.types.show(argument.ty)))
+    }
+}
+
+pub(super) fn count_mismatch(wanted: usize, given: usize) -> String {
+    format!("{wanted} parameter{}, but the call passes {given}", if wanted == 1 { "" } else { "s" })
+}

@@ -1,0 +1,116 @@
+//! The first pass: numbers a function's blocks and instructions, and binds their names.
+
+use std::ops::Range;
+
+use base::{Block, IndexVec};
+use rtl::{Origin, unit};
+use syntax::TextRange;
+use syntax::llvm::ast::Instruction;
+use syntax::llvm::{Name, Parse, SyntaxKind as K};
+
+use crate::read::{Binding, FunctionHeader, Local, LocalId, Reader, State};
+use crate::{Diagnostic, LabelSource};
+
+pub(super) struct Step<'a> {
+    pub(super) instruction: Instruction<'a>,
+    pub(super) origin: Origin,
+    pub(super) defines: Option<LocalId>,
+}
+
+pub(super) struct Layout<'a> {
+    pub(super) steps: Vec<Step<'a>>,
+    /// Positions in `steps`.
+    pub(super) blocks: IndexVec<Block, Range<usize>>,
+    /// The blocks that some `indirectbr` lists.
+    pub(super) computed_labels: Vec<(unit::Name, Block)>,
+}
+
+impl<'a> Layout<'a> {
+    pub(super) fn blocks(&self) -> impl Iterator<Item = (Block, &[Step<'a>])> {
+        self.blocks.iter_enumerated().map(|(block, steps)| (block, &self.steps[steps.clone()]))
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn declare(&mut self, parse: &'a Parse, header: &FunctionHeader<'a>) -> Layout<'a> {
+        let (text, block_count, step_count) = (parse.text(), parse.blocks().len(), parse.instruction_count());
+        self.locals.reserve(header.params.len() + block_count + step_count);
+        self.rtl.reserve(block_count, step_count);
+        self.body.source_map.labels.reserve(block_count);
+        self.body.source_map.origins.reserve(step_count + 1);
+        self.body.source_map.origins.push(header.name.1);
+        for param in &header.params {
+            self.declare_value(param.name, param.range, Origin::HEADER, Block::ENTRY, false);
+        }
+
+        let (mut steps, mut blocks) = (Vec::with_capacity(step_count), IndexVec::with_capacity(block_count));
+        for source in parse.blocks() {
+            let (block, first_step) = (self.rtl.new_block(), steps.len());
+            let (name, range) = match source.label() {
+                Some(label) => (Name::of_label(label.text(text)), label.range()),
+                None => (self.locals.next_name(), TextRange::empty(source.head().start())),
+            };
+            self.body.source_map.labels.push(LabelSource { name: range });
+            self.bind(name, range, Binding::Block(block));
+            for instruction in source.instructions() {
+                let origin = self.body.source_map.origins.push(instruction.range());
+                let result = instruction.result();
+                let defines = (result.is_some() || instruction.has_value()).then(|| {
+                    let range =
+                        result.map_or(TextRange::empty(instruction.range().start()), |name| name.range());
+                    let is_invoke = instruction.opcode() == K::Invoke;
+                    self.declare_value(result.map(|name| name.text(text)), range, origin, block, is_invoke)
+                });
+                steps.push(Step { instruction, origin, defines });
+            }
+            blocks.push(first_step..steps.len());
+        }
+        let computed_labels = self.find_computed_targets(&steps, text);
+        Layout { steps, blocks, computed_labels }
+    }
+
+    #[inline]
+    fn declare_value(
+        &mut self,
+        token: Option<&'a str>,
+        name: TextRange,
+        origin: Origin,
+        block: Block,
+        is_invoke: bool,
+    ) -> LocalId {
+        let id = self.locals.values.push(Local { name, origin, block, is_invoke, state: State::Unseen });
+        self.bind(token.map_or(self.locals.next_name(), Name::new), name, Binding::Value(id));
+        id
+    }
+
+    #[inline]
+    fn bind(&mut self, name: Name<'a>, range: TextRange, binding: Binding) {
+        let Some(earlier) = self.locals.bind(name.clone(), binding) else { return };
+        let earlier = match earlier {
+            Binding::Value(id) => self.locals.values[id].name,
+            Binding::Block(block) => self.body.source_map.labels[block].name,
+        };
+        let message = format!("`%{}` is defined twice", String::from_utf8_lossy(&name.into_bytes()));
+        let note = if earlier.is_empty() {
+            "this has no name, so it takes that number"
+        } else {
+            "first defined here"
+        };
+        self.report(Diagnostic::new(range, message).with_related(earlier, note));
+    }
+
+    fn find_computed_targets(&mut self, steps: &[Step<'a>], text: &'a str) -> Vec<(unit::Name, Block)> {
+        let jumps = steps.iter().filter(|step| step.instruction.opcode() == K::IndirectBr);
+        let names =
+            jumps.flat_map(|step| step.instruction.tokens()).filter(|token| token.kind == K::LocalName);
+        let mut labels = Vec::new();
+        for token in names.map(|token| token.text(text)) {
+            if let Some(Binding::Block(block)) = self.locals.lookup(token)
+                && self.locals.computed_targets.insert(block)
+            {
+                labels.push((unit::Name::new(Name::new(token).into_bytes()), block));
+            }
+        }
+        labels
+    }
+}

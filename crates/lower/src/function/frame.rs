@@ -1,0 +1,157 @@
+//! What attributes add on entry and before each return: the stack protector, and profiling hooks.
+
+use base::Block;
+use rtl::unit::Reference;
+use rtl::{Access, Exit, Expr, ExprKind, IntCondition, Os, Primitive, SlotRole, SymbolFacts};
+use rustc_hash::FxHashSet;
+use syntax::llvm::SyntaxKind as K;
+
+use super::declare::Step;
+use crate::attributes::{Flags, Setting};
+use crate::read::{Binding, FunctionHeader, Reader};
+
+/// The smallest array of bytes that `ssp` protects, unless an attribute says otherwise.
+const GUARDED_BUFFER_BYTES: u64 = 8;
+
+/// Where glibc keeps the canary: so many words past the thread pointer.
+const CANARY_WORD: u64 = 5;
+
+#[derive(Default)]
+pub(super) struct Frame {
+    /// The canary's slot, and the block that reports damage to it.
+    guard: Option<(Expr, Block)>,
+    /// With the function's own address.
+    exit_hook: Option<(Box<str>, Expr)>,
+    /// A `musttail` call has done the next return's work.
+    is_left: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn enter_frame(&mut self, header: &FunctionHeader, steps: &[Step<'a>]) {
+        if self.body.flags.contains(Flags::NAKED) {
+            return;
+        }
+        if self.needs_guard(header, steps) {
+            self.place_guard();
+        }
+        let [entry, exit] =
+            [Setting::EntryHook, Setting::ExitHook].map(|hook| header.attributes.setting(hook));
+        if entry.or(exit).is_some() {
+            let facts = self.module.symbol(&self.locals.function).map(|info| info.facts(self.module));
+            let symbol =
+                self.rtl.symbol(Reference::Symbol(header.symbol.name.clone()), facts.unwrap_or_default());
+            let function = self.rtl.expr(self.rtl.word, ExprKind::Symbol(symbol));
+            entry.into_iter().for_each(|hook| self.call_hook(hook, function));
+            self.body.frame.exit_hook = exit.map(|hook| (hook.into(), function));
+        }
+    }
+
+    pub(super) fn leave_frame(&mut self) {
+        if std::mem::take(&mut self.body.frame.is_left) {
+            return;
+        }
+        if let Some((hook, function)) = self.body.frame.exit_hook.clone() {
+            self.call_hook(&hook, function);
+        }
+        if let Some((slot, failure)) = self.body.frame.guard {
+            let (kept, canary) = (self.rtl.load(self.rtl.word, slot, self.guard_access()), self.canary());
+            let is_damaged = self.rtl.compare(IntCondition::Ne, kept, canary);
+            self.rtl.leave_if(is_damaged, failure);
+        }
+    }
+
+    pub(super) fn leave_frame_early(&mut self) {
+        self.leave_frame();
+        self.body.frame.is_left = true;
+    }
+
+    fn call_hook(&mut self, hook: &str, function: Expr) {
+        if matches!(hook, "__cyg_profile_func_enter" | "__cyg_profile_func_exit") {
+            let caller = self.rtl.primitive_value(Primitive::ReturnAddress(0), self.rtl.word, &[]);
+            self.rtl.call_routine(hook, &[function, caller], None);
+        } else {
+            self.rtl.call_routine(hook.trim_start_matches('\x01'), &[], None);
+        }
+    }
+
+    fn needs_guard(&mut self, header: &FunctionHeader, steps: &[Step<'a>]) -> bool {
+        let is_strong = self.body.flags.contains(Flags::GUARD_STRONG);
+        if self.body.flags.contains(Flags::GUARD_ALWAYS) {
+            return true;
+        } else if !is_strong && !self.body.flags.contains(Flags::GUARD_BUFFERS) {
+            return false;
+        }
+        let stated =
+            header.attributes.setting(Setting::GuardedBufferBytes).and_then(|bytes| bytes.parse().ok());
+        let mut objects = FxHashSet::default();
+        for step in steps.iter().filter(|step| step.instruction.opcode() == K::Alloca) {
+            self.cursor = step.instruction.cursor();
+            self.cursor.advance();
+            let Ok((_, layout)) = self.sized_type() else { continue };
+            let has_count = self.cursor.peek_ahead(1) == K::IntType;
+            let is_buffer = layout.buffer_bytes >= stated.unwrap_or(GUARDED_BUFFER_BYTES);
+            if has_count || is_buffer || is_strong && layout.has_array {
+                return true;
+            }
+            objects.extend(step.defines);
+        }
+        let is_object =
+            |token| matches!(self.locals.lookup(token), Some(Binding::Value(id)) if objects.contains(&id));
+        is_strong && !objects.is_empty() && steps.iter().flat_map(escaping_names).any(is_object)
+    }
+
+    fn place_guard(&mut self) {
+        let (word, access) = (self.rtl.word, self.guard_access());
+        let slot = self.rtl.new_slot(word.bytes().into(), access.align, SlotRole::Guard);
+        // Nothing is in the entry block yet, so it can start again.
+        let failure = self.rtl.new_block();
+        self.rtl.start(failure);
+        if self.module.platform().os == Os::OpenBsd {
+            // The handler takes the function's name, which code may not depend on. It gets an empty one.
+            let zero = self.rtl.constant(word, 0);
+            self.rtl.store(slot, zero, access);
+            self.rtl.call_routine("__stack_smash_handler", &[slot, zero], None);
+        } else {
+            self.rtl.call_routine("__stack_chk_fail", &[], None);
+        }
+        self.rtl.exit(Exit::Unreachable);
+        self.rtl.start(Block::ENTRY);
+        let canary = self.canary();
+        self.rtl.store(slot, canary, access);
+        self.body.frame.guard = Some((slot, failure));
+    }
+
+    fn canary(&mut self) -> Expr {
+        let (word, access) = (self.rtl.word, self.guard_access());
+        let facts = |local| SymbolFacts { local, align: access.align, ..SymbolFacts::default() };
+        let address = match self.module.platform().os {
+            Os::Linux => {
+                let thread = self.rtl.primitive_value(Primitive::ThreadPointer, word, &[]);
+                self.rtl.offset(thread, CANARY_WORD * u64::from(word.bytes()))
+            }
+            Os::OpenBsd => self.rtl.external("__guard_local", facts(true)),
+            Os::FreeBsd | Os::NetBsd | Os::None => self.rtl.external("__stack_chk_guard", facts(false)),
+        };
+        self.rtl.load(word, address, access)
+    }
+
+    /// Volatile, so that the check reads both copies again.
+    fn guard_access(&self) -> Access {
+        Access { volatile: true, ..self.rtl.word_access() }
+    }
+}
+
+/// The local names that an instruction uses as more than the address of a load or store.
+fn escaping_names<'a>(step: &Step<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
+    let (opcode, mut cursor) = (step.instruction.opcode(), step.instruction.cursor());
+    std::iter::from_fn(move || {
+        loop {
+            match (cursor.peek(), cursor.take()) {
+                (K::End | K::Load, _) => return None,
+                (K::Comma, _) if opcode == K::Store => return None,
+                (K::LocalName, name) => return Some(name),
+                _ => {}
+            }
+        }
+    })
+}

@@ -1,0 +1,277 @@
+//! The grammar of function headers, and of the parts that calls and variables share with them.
+
+use rtl::unit::{Comdat, Header, Name, SymbolKind};
+use rtl::{Align, Expr, Extension, Param, Passing};
+use smallvec::SmallVec;
+use syntax::TextRange;
+use syntax::llvm::{SyntaxKind as K, key};
+
+use super::Reader;
+use crate::symbol::{Prefix, symbol_name};
+use crate::types::{Layout, Ty};
+use crate::{AttributeGroup, Result, error};
+
+pub(crate) struct FunctionHeader<'a> {
+    pub(crate) symbol: Header,
+    pub(crate) name: (&'a str, TextRange),
+    pub(crate) result: Ty,
+    pub(crate) result_attributes: ParamAttributes,
+    pub(crate) params: SmallVec<[HeaderParam<'a>; 6]>,
+    pub(crate) is_variadic: bool,
+    pub(crate) attributes: AttributeGroup,
+    pub(crate) personality: Option<(Expr, TextRange)>,
+}
+
+pub(crate) struct HeaderParam<'a> {
+    pub(crate) ty: Ty,
+    pub(crate) attributes: ParamAttributes,
+    pub(crate) name: Option<&'a str>,
+    pub(crate) range: TextRange,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct ParamAttributes {
+    pub(crate) extension: Option<Extension>,
+    pub(crate) passing: Passing,
+    pub(crate) align: Option<Align>,
+    /// What an operand of inline assembly points to.
+    pub(crate) element: Option<Ty>,
+}
+
+impl<'a> Reader<'a> {
+    /// From `define` or `declare` to the body.
+    pub(crate) fn function_header(&mut self) -> Result<FunctionHeader<'a>> {
+        let is_declaration = self.cursor.peek() == K::Declare;
+        self.cursor.advance();
+        let mark = self.cursor.mark();
+        let prefix = Prefix::read(&mut self.cursor)?;
+        match prefix.linkage {
+            None | Some(K::External) => {}
+            Some(linkage)
+                if is_declaration != (linkage == K::ExternWeak)
+                    || matches!(linkage, K::Common | K::Appending) =>
+            {
+                let subject = if is_declaration { "a declaration" } else { "a function's definition" };
+                return Err(self
+                    .cursor
+                    .error_since(mark, format!("{subject} cannot be {}", linkage.description())));
+            }
+            Some(_) => {}
+        }
+        let (result, result_attributes) = self.result_type()?;
+        let name = (self.cursor.text(), self.cursor.range());
+        let mut header = FunctionHeader {
+            symbol: Header {
+                align: Align::of(4),
+                ..prefix.header(self.defined_name()?, SymbolKind::Function)
+            },
+            name,
+            result,
+            result_attributes,
+            params: SmallVec::new(),
+            is_variadic: false,
+            attributes: AttributeGroup::default(),
+            personality: None,
+        };
+        self.params(&mut header, is_declaration)?;
+        self.function_properties(&mut header)?;
+        header.symbol.align = header.symbol.align.max(Align::of(4));
+        Ok(header)
+    }
+
+    pub(crate) fn defined_name(&mut self) -> Result<&'a str> {
+        let range = self.cursor.range();
+        let token = self.cursor.expect_text(K::GlobalName)?;
+        checked_name(symbol_name(&key(token)), range).map(|_| token)
+    }
+
+    /// The calling convention, the result's attributes and its type.
+    pub(crate) fn result_type(&mut self) -> Result<(Ty, ParamAttributes)> {
+        let _ = self.cursor.eat(K::Convention) || self.cursor.eat_pair(K::Cc, K::Integer);
+        if self.cursor.peek() == K::Word && self.cursor.text().ends_with("cc") {
+            return Err(self
+                .cursor
+                .error(format!("the calling convention `{}` is not supported", self.cursor.text())));
+        }
+        let attributes = self.param_attributes(Ty::Void)?;
+        if self.cursor.peek() == K::AddrSpace {
+            self.cursor.skip_with_arguments()?;
+        }
+        Ok((self.value_type_or(Some(Ty::Void))?, attributes))
+    }
+
+    fn params(&mut self, header: &mut FunctionHeader<'a>, is_declaration: bool) -> Result {
+        self.cursor.expect(K::OpenParen)?;
+        while self.cursor.list_continues(K::CloseParen, header.params.is_empty())? {
+            if self.cursor.eat(K::Ellipsis) {
+                header.is_variadic = true;
+                return self.cursor.expect(K::CloseParen);
+            }
+            let unnamed = TextRange::empty(self.cursor.range().start());
+            let ty = self.value_type_or(is_declaration.then_some(Ty::Metadata))?;
+            let attributes = self.param_attributes(ty)?;
+            let range = if self.cursor.peek() == K::LocalName { self.cursor.range() } else { unnamed };
+            let name = (!range.is_empty()).then(|| self.cursor.take());
+            header.params.push(HeaderParam { ty, attributes, name, range });
+        }
+        Ok(())
+    }
+
+    fn function_properties(&mut self, header: &mut FunctionHeader<'a>) -> Result {
+        while self.cursor.peek() != K::End {
+            match self.cursor.peek() {
+                K::UnnamedAddr | K::LocalUnnamedAddr | K::AddrSpace => self.cursor.skip_with_arguments()?,
+                K::Personality => {
+                    self.cursor.advance();
+                    let mark = self.cursor.mark();
+                    header.personality = Some((self.nested(Self::address)?, self.cursor.range_since(mark)));
+                }
+                K::Gc | K::Prefix | K::Prologue => {
+                    return Err(self.cursor.error(format!("`{}` is not supported", self.cursor.text())));
+                }
+                _ if self.attribute(&mut header.attributes)? || self.placement(&mut header.symbol)? => {}
+                _ => return Err(self.cursor.expected("a function's attribute")),
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads an attribute or the name of a group, if one is next. As in LLVM, an undefined group is empty.
+    pub(crate) fn attribute(&mut self, attributes: &mut AttributeGroup) -> Result<bool> {
+        if self.cursor.peek() != K::GroupName {
+            return attributes.read_one(&mut self.cursor);
+        }
+        if let Some(group) = self.module.attribute_group(&key(self.cursor.take())) {
+            attributes.include(group);
+        }
+        Ok(true)
+    }
+
+    /// Reads a section, group, alignment or metadata attachment, if one is next.
+    pub(crate) fn placement(&mut self, symbol: &mut Header) -> Result<bool> {
+        if self.cursor.eat(K::Section) {
+            let range = self.cursor.range();
+            let name = self.cursor.string()?;
+            symbol.section = (!name.is_empty()).then(|| checked_name(Name::new(name), range)).transpose()?;
+        } else if self.cursor.eat(K::Align) {
+            symbol.align = self.alignment()?;
+        } else if self.cursor.peek() == K::Comdat {
+            symbol.comdat = Some(self.comdat(&symbol.name)?);
+        } else if self.cursor.eat(K::MetadataName) {
+            self.skip_metadata()?;
+        } else {
+            return Ok(self.cursor.eat_pair(K::Partition, K::Quoted)
+                || self.cursor.eat_pair(K::CodeModel, K::Quoted));
+        }
+        Ok(true)
+    }
+
+    fn comdat(&mut self, owner: &Name) -> Result<Comdat> {
+        let mark = self.cursor.mark();
+        self.cursor.advance();
+        let mut name = owner.bytes().into();
+        if self.cursor.eat(K::OpenParen) {
+            name = key(self.cursor.expect_text(K::ComdatName)?);
+            self.cursor.expect(K::CloseParen)?;
+        }
+        let signature = checked_name(symbol_name(&name), self.cursor.range_since(mark))?;
+        match self.module.comdat(&name).or_else(|| self.module.comdat(&[b"\x01", &*name].concat())) {
+            Some(info) => Ok(Comdat { signature, deduplicate: info.deduplicate }),
+            None => Err(self.cursor.error_since(mark, format!("the comdat `${signature}` is not defined"))),
+        }
+    }
+
+    /// The attributes of a parameter or argument of the given type.
+    #[inline]
+    pub(crate) fn param_attributes(&mut self, ty: Ty) -> Result<ParamAttributes> {
+        let mut found =
+            ParamAttributes { extension: None, passing: Passing::Plain, align: None, element: None };
+        loop {
+            match self.cursor.peek() {
+                K::Attribute => self.cursor.skip_with_arguments()?,
+                K::SignExt | K::ZeroExt => {
+                    found.extension = Some(if self.cursor.peek() == K::SignExt {
+                        Extension::Sign
+                    } else {
+                        Extension::Zero
+                    });
+                    self.cursor.advance();
+                }
+                K::Align
+                | K::InReg
+                | K::Nest
+                | K::ByVal
+                | K::Sret
+                | K::ElementType
+                | K::Quoted
+                | K::InAlloca
+                | K::Preallocated => {
+                    self.rarer_param_attribute(ty, &mut found)?;
+                }
+                _ => break,
+            }
+        }
+        if let (Passing::Copied { align, .. }, Some(explicit)) = (&mut found.passing, found.align) {
+            *align = explicit;
+        }
+        Ok(found)
+    }
+
+    fn rarer_param_attribute(&mut self, ty: Ty, found: &mut ParamAttributes) -> Result {
+        let (attribute, range) = (self.cursor.peek(), self.cursor.range());
+        if matches!(attribute, K::ByVal | K::Sret | K::Nest) && ty != self.pointer() {
+            return Err(error(
+                range,
+                format!("{} applies only to a parameter of type `ptr`", attribute.description()),
+            ));
+        }
+        self.cursor.advance();
+        match attribute {
+            K::InReg if found.passing == Passing::Plain => found.passing = Passing::Packed,
+            K::Nest => found.passing = Passing::StaticChain,
+            K::Align => {
+                let parenthesised = self.cursor.eat(K::OpenParen);
+                found.align = Some(self.alignment()?);
+                self.cursor.expect_all(if parenthesised { &[K::CloseParen] } else { &[] })?;
+            }
+            K::ByVal | K::Sret | K::ElementType => {
+                self.cursor.expect(K::OpenParen)?;
+                let (pointee, Layout { bytes, align, .. }) = self.sized_type()?;
+                self.cursor.expect(K::CloseParen)?;
+                let bytes =
+                    u32::try_from(bytes).map_err(|_| error(range, "a parameter must be smaller than 4 GiB"));
+                match attribute {
+                    K::ByVal => found.passing = Passing::Copied { bytes: bytes?, align },
+                    K::Sret => found.passing = Passing::ResultAddress { bytes: bytes? },
+                    _ => found.element = Some(pointee),
+                }
+            }
+            K::InAlloca | K::Preallocated => {
+                return Err(error(range, format!("{} is not supported", attribute.description())));
+            }
+            _ => drop(self.cursor.eat_pair(K::Equals, K::Quoted)),
+        }
+        Ok(())
+    }
+
+    /// Appends to the function's pool one parameter for each member of a value.
+    #[inline]
+    pub(crate) fn add_params(&mut self, ty: Ty, attributes: ParamAttributes) {
+        let ParamAttributes { extension, passing, .. } = attributes;
+        if let Some(ty) = ty.cell_type() {
+            let is_narrow = ty.is_int() && !ty.is_vector() && ty.bits() < self.rtl.word.bits();
+            self.rtl.function.params.push(Param { ty, extension: extension.filter(|_| is_narrow), passing });
+        } else {
+            for member in self.types.members(ty) {
+                self.add_params(member.ty, attributes);
+            }
+        }
+    }
+}
+
+fn checked_name(name: Name, range: TextRange) -> Result<Name> {
+    if name.bytes().is_empty() || name.bytes().contains(&0) {
+        return Err(error(range, "a name in an object file cannot be empty or hold a zero byte"));
+    }
+    Ok(name)
+}

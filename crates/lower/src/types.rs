@@ -1,0 +1,261 @@
+//! LLVM's types, and how the SPARC ABIs lay them out. Each item makes a table of the ones that it uses.
+
+use base::{IndexVec, List, Pool, id};
+use rtl::{Align, Type};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+id! {
+    pub(crate) struct AggregateId = "aggregate{}"
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Ty {
+    #[default]
+    Void,
+    Label,
+    Metadata,
+    /// An integer or a float, or a vector of them.
+    Number(Type),
+    /// A pointer or a vector of them, held as words.
+    Pointer(Type),
+    Aggregate(AggregateId),
+}
+
+impl Ty {
+    pub(crate) const BOOL: Ty = Ty::Number(Type::BOOL);
+
+    /// The type of the one cell that holds it, unless it takes none or several.
+    #[inline]
+    pub(crate) fn cell_type(self) -> Option<Type> {
+        match self {
+            Ty::Number(ty) | Ty::Pointer(ty) => Some(ty),
+            _ => None,
+        }
+    }
+
+    /// Numbers or pointers, as this is, in another shape.
+    pub(crate) fn reshaped(self, shape: Type) -> Ty {
+        if matches!(self, Ty::Pointer(_)) { Ty::Pointer(shape) } else { Ty::Number(shape) }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Shape {
+    Array { element: Ty, count: u64 },
+    Struct { fields: List<Field>, packed: bool },
+    Opaque,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Field {
+    pub(crate) ty: Ty,
+    pub(crate) offset: u64,
+    /// How many members of the flattened aggregate come before it.
+    pub(crate) first_member: u64,
+}
+
+/// A scalar or vector within a flattened value.
+#[derive(Clone, Copy)]
+pub(crate) struct Member {
+    pub(crate) ty: Ty,
+    pub(crate) cell_type: Type,
+    pub(crate) offset: u64,
+}
+
+/// Its counts saturate, so whoever needs one exactly checks it against a limit.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Layout {
+    /// With the padding that an array element has.
+    pub(crate) bytes: u64,
+    pub(crate) align: Align,
+    pub(crate) members: u64,
+    pub(crate) nesting: u32,
+    pub(crate) is_unsized: bool,
+    pub(crate) has_array: bool,
+    /// The size of the largest array of bytes that it is, or has as a field.
+    pub(crate) buffer_bytes: u64,
+}
+
+struct Aggregate<'a> {
+    shape: Shape,
+    layout: Layout,
+    name: Option<&'a str>,
+}
+
+pub(crate) type FieldTypes = SmallVec<[Ty; 8]>;
+
+pub(crate) struct Types<'a> {
+    word: Type,
+    aggregates: IndexVec<AggregateId, Aggregate<'a>>,
+    fields: Pool<Field>,
+    arrays: FxHashMap<(Ty, u64), Ty>,
+    literal_structs: FxHashMap<(FieldTypes, bool), Ty>,
+}
+
+impl<'a> Types<'a> {
+    pub(crate) fn new(word: Type) -> Types<'a> {
+        let (aggregates, fields, arrays, literal_structs) = Default::default();
+        Types { word, aggregates, fields, arrays, literal_structs }
+    }
+
+    pub(crate) fn array(&mut self, element: Ty, count: u64) -> Ty {
+        if let Some(&ty) = self.arrays.get(&(element, count)) {
+            return ty;
+        }
+        let inner = self.layout(element);
+        let layout = Layout {
+            bytes: inner.bytes.saturating_mul(count),
+            members: inner.members.saturating_mul(count),
+            nesting: inner.nesting + 1,
+            has_array: true,
+            buffer_bytes: if element == Ty::Number(Type::I8) { count } else { 0 },
+            ..inner
+        };
+        let ty = self.add(Shape::Array { element, count }, layout, None);
+        *self.arrays.entry((element, count)).or_insert(ty)
+    }
+
+    /// Structures without a name are the same type when their fields are.
+    pub(crate) fn structure(&mut self, field_types: FieldTypes, packed: bool, name: Option<&'a str>) -> Ty {
+        if name.is_some() {
+            return self.new_structure(&field_types, packed, name);
+        }
+        let key = (field_types, packed);
+        if let Some(&ty) = self.literal_structs.get(&key) {
+            return ty;
+        }
+        let ty = self.new_structure(&key.0, packed, None);
+        *self.literal_structs.entry(key).or_insert(ty)
+    }
+
+    fn new_structure(&mut self, field_types: &[Ty], packed: bool, name: Option<&'a str>) -> Ty {
+        let round_up =
+            |bytes: u64, align: Align| bytes.checked_next_multiple_of(align.bytes()).unwrap_or(u64::MAX);
+        let first_field = self.fields.len();
+        let mut whole = Layout::default();
+        for &ty in field_types {
+            let field = self.layout(ty);
+            let align = if packed { Align::BYTE } else { field.align };
+            let offset = round_up(whole.bytes, align);
+            self.fields.push(Field { ty, offset, first_member: whole.members });
+            whole = Layout {
+                bytes: offset.saturating_add(field.bytes),
+                align: whole.align.max(align),
+                members: whole.members.saturating_add(field.members),
+                nesting: whole.nesting.max(field.nesting + 1),
+                is_unsized: whole.is_unsized || field.is_unsized,
+                has_array: whole.has_array || field.has_array,
+                buffer_bytes: whole.buffer_bytes.max(field.buffer_bytes),
+            };
+        }
+        whole.bytes = round_up(whole.bytes, whole.align);
+        self.add(Shape::Struct { fields: self.fields.since(first_field), packed }, whole, name)
+    }
+
+    pub(crate) fn opaque(&mut self, name: &'a str) -> Ty {
+        self.add(Shape::Opaque, Layout { is_unsized: true, ..Layout::default() }, Some(name))
+    }
+
+    fn add(&mut self, shape: Shape, layout: Layout, name: Option<&'a str>) -> Ty {
+        Ty::Aggregate(self.aggregates.push(Aggregate { shape, layout, name }))
+    }
+
+    #[inline]
+    pub(crate) fn layout(&self, ty: Ty) -> Layout {
+        match ty {
+            Ty::Number(ty) | Ty::Pointer(ty) => {
+                let align = self.alignment(ty);
+                Layout { bytes: align.round_up(ty.bytes().into()), align, members: 1, ..Layout::default() }
+            }
+            Ty::Aggregate(id) => self.aggregates[id].layout,
+            Ty::Void | Ty::Label | Ty::Metadata => Layout { is_unsized: true, ..Layout::default() },
+        }
+    }
+
+    #[inline]
+    fn alignment(&self, ty: Type) -> Align {
+        let natural = u64::from(ty.bytes().next_power_of_two());
+        Align::of(match ty {
+            _ if ty.is_vector() => natural,
+            Type::F128 if self.word == Type::I32 => 8,
+            _ => natural.min(16),
+        })
+    }
+
+    pub(crate) fn shape(&self, ty: Ty) -> Option<Shape> {
+        let Ty::Aggregate(id) = ty else { return None };
+        Some(self.aggregates[id].shape)
+    }
+
+    /// A structure's field or an array's element.
+    pub(crate) fn field(&self, aggregate: Ty, index: u64) -> Option<Field> {
+        match self.shape(aggregate)? {
+            Shape::Struct { fields, .. } => self.fields[fields].get(usize::try_from(index).ok()?).copied(),
+            Shape::Array { element, count } if index < count => {
+                let Layout { bytes, members, .. } = self.layout(element);
+                let (offset, first_member) = (bytes.saturating_mul(index), members.saturating_mul(index));
+                Some(Field { ty: element, offset, first_member })
+            }
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn member_count(&self, ty: Ty) -> usize {
+        match ty {
+            Ty::Aggregate(id) => self.aggregates[id].layout.members as usize,
+            _ => usize::from(ty.cell_type().is_some()),
+        }
+    }
+
+    /// Flattens a type whose member count is within the limit.
+    #[inline]
+    pub(crate) fn members(&self, ty: Ty) -> SmallVec<[Member; 2]> {
+        let mut members = SmallVec::new();
+        self.add_members(ty, 0, &mut members);
+        members
+    }
+
+    fn add_members(&self, ty: Ty, offset: u64, members: &mut SmallVec<[Member; 2]>) {
+        if let Some(cell_type) = ty.cell_type() {
+            members.push(Member { ty, cell_type, offset });
+        } else if self.member_count(ty) > 0 {
+            for field in (0..).map_while(|index| self.field(ty, index)) {
+                self.add_members(field.ty, offset + field.offset, members);
+            }
+        }
+    }
+
+    /// As LLVM writes it.
+    pub(crate) fn show(&self, ty: Ty) -> String {
+        match ty {
+            Ty::Void => "void".to_owned(),
+            Ty::Label => "label".to_owned(),
+            Ty::Metadata => "metadata".to_owned(),
+            Ty::Number(shape) | Ty::Pointer(shape) if shape.is_vector() => {
+                format!("<{} x {}>", shape.lanes(), self.show(ty.reshaped(shape.element())))
+            }
+            Ty::Pointer(_) => "ptr".to_owned(),
+            Ty::Number(Type::F16) => "half".to_owned(),
+            Ty::Number(Type::F32) => "float".to_owned(),
+            Ty::Number(Type::F64) => "double".to_owned(),
+            Ty::Number(Type::F128) => "fp128".to_owned(),
+            Ty::Number(integer) => integer.to_string(),
+            Ty::Aggregate(id) => self.show_aggregate(&self.aggregates[id]),
+        }
+    }
+
+    fn show_aggregate(&self, aggregate: &Aggregate) -> String {
+        match (aggregate.name, aggregate.shape) {
+            (None, Shape::Array { element, count }) => format!("[{count} x {}]", self.show(element)),
+            (None, Shape::Struct { fields, packed }) => {
+                let fields: Vec<_> = self.fields[fields].iter().map(|field| self.show(field.ty)).collect();
+                let braced =
+                    if fields.is_empty() { "{}".to_owned() } else { format!("{{ {} }}", fields.join(", ")) };
+                if packed { format!("<{braced}>") } else { braced }
+            }
+            (name, _) => name.unwrap_or_default().to_owned(),
+        }
+    }
+}
