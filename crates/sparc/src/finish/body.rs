@@ -4,17 +4,19 @@ use base::{Block, IndexVec, index_vec};
 use smallvec::SmallVec;
 
 use crate::Target;
-use crate::isa::Features;
-use crate::routine::{Action, Exit, Routine, Source, Step};
+use crate::isa::{Features, Reg, RegSet};
+use crate::routine::{Action, CallId, Exit, Routine, Source, Step};
 
 pub struct Body<'a> {
-    /// Blocks keep their numbers. One that a pass drops is left empty and unreachable.
+    /// Blocks keep their numbers, so some are unreachable.
     pub blocks: IndexVec<Block, Node>,
     pub entry: Block,
     /// Everything but its blocks and steps.
     pub routine: Routine,
     pub target: &'a Target,
     pub is_v9: bool,
+    /// What one more word of code is worth, in instructions issued per call of the function.
+    pub word_cost: f32,
 }
 
 #[derive(Clone, Debug)]
@@ -65,6 +67,61 @@ impl Node {
             keep: false,
         }
     }
+
+    /// `Without` or `Within`.
+    pub fn window_at_exit(&self) -> Window {
+        if self.window == Window::Without { Window::Without } else { Window::Within }
+    }
+
+    /// Whether an annotation forbids adding steps to it or taking them away.
+    pub fn is_frozen(&self) -> bool {
+        self.keep || self.keep_order
+    }
+
+    /// Where it leads, if that is all that it does.
+    pub fn forwards_to(&self) -> Option<Block> {
+        match self.exit {
+            Exit::Jump(next) if self.steps.is_empty() && !self.keep => Some(next),
+            _ => None,
+        }
+    }
+
+    pub fn only_returns(&self) -> bool {
+        matches!(self.exit, Exit::Return { .. }) && self.steps.is_empty() && !self.keep
+    }
+
+    /// The edges of a jump or a branch, each with its frequency.
+    pub fn direct_edges(&self) -> impl Iterator<Item = (Block, f32)> + use<> {
+        let edges = match self.exit {
+            Exit::Jump(next) => [Some((next, self.frequency)), None],
+            Exit::Branch { taken, otherwise, chance, .. } => [
+                Some((taken, self.frequency * chance.get())),
+                Some((otherwise, self.frequency * chance.complement().get())),
+            ],
+            _ => [None, None],
+        };
+        edges.into_iter().flatten()
+    }
+
+    /// Changes the successors that the exit names itself, and not by a list.
+    pub fn retarget(&mut self, mut change: impl FnMut(Block) -> Block) {
+        match &mut self.exit {
+            Exit::Jump(next) | Exit::AsmGoto { fallthrough: next, .. } => *next = change(*next),
+            Exit::Branch { taken: first, otherwise: second, .. }
+            | Exit::Invoke { normal: first, unwind: second, .. } => {
+                (*first, *second) = (change(*first), change(*second));
+            }
+            _ => {}
+        }
+    }
+
+    /// Swaps the successors of a branch.
+    pub fn invert(&mut self) {
+        if let Exit::Branch { test, taken, otherwise, chance } = self.exit {
+            let (test, chance) = (test.negated(), chance.complement());
+            self.exit = Exit::Branch { test, taken: otherwise, otherwise: taken, chance };
+        }
+    }
 }
 
 impl<'a> Body<'a> {
@@ -94,7 +151,8 @@ impl<'a> Body<'a> {
                 routine.block_lists[targets].iter().for_each(|&named| blocks[named].is_named = true);
             }
         }
-        Body { blocks, entry: Block::ENTRY, routine, target, is_v9: target.has(Features::V9) }
+        let word_cost = if routine.flags.optimize_for_size { 1e3 } else { 0.03 };
+        Body { blocks, entry: Block::ENTRY, routine, target, is_v9: target.has(Features::V9), word_cost }
     }
 
     /// Visits each edge out of a block.
@@ -140,13 +198,9 @@ impl<'a> Body<'a> {
         }
         entries
     }
-}
 
-impl Body<'_> {
-    /// For a tail call made without a window, a register to hold `%o7` while the `call` overwrites it.
-    pub fn return_address_keeper(&self, node: &Node) -> Option<crate::isa::Reg> {
-        use crate::isa::{Reg, RegSet};
-        let Exit::TailCall(call) = node.exit else { return None };
+    /// For a direct tail call without a window, a register to hold `%o7` while the `call` overwrites it.
+    pub fn return_address_keeper(&self, call: CallId) -> Option<Reg> {
         (RegSet::run(Reg::g(1), 5) - self.target.reserved() - self.routine.calls[call].reads).iter().next()
     }
 }

@@ -7,7 +7,7 @@ use rtl::{LandingId, Origin, Problem};
 use super::body::{Body, Node, Slot, Window};
 use super::output::Output;
 use crate::isa::{Bits, Inst, Op, Reg, Simm13, Symbolic, Test};
-use crate::routine::{Action, Call, Callee, Exit, FragmentId, Step};
+use crate::routine::{Action, Call, CallId, Callee, Exit, FragmentId, Step};
 
 /// The step before each call in `body` is the one for its delay slot.
 pub fn emit(body: Body, order: &[Block]) -> Result<Code, Problem> {
@@ -182,7 +182,7 @@ impl Emitter<'_> {
             Exit::Return { skips_unimp, .. } => {
                 self.return_(node, Simm13::of(if skips_unimp { 12 } else { 8 }))
             }
-            Exit::TailCall(call) => self.tail_call(node, self.body.routine.calls[call].callee),
+            Exit::TailCall(call) => self.tail_call(node, call),
             // A block that can be entered has a word of its own.
             Exit::Unreachable if self.draft.offsets[block] == self.draft.out.offset() => {
                 self.inst(Inst::unimp(0));
@@ -236,12 +236,12 @@ impl Emitter<'_> {
         self.leave(Inst::binary(op, link, past_call, Reg::G0), node);
     }
 
-    fn tail_call(&mut self, node: &Node, callee: Callee) {
-        let transfer = self.transfer_to(callee, Reg::G0);
+    fn tail_call(&mut self, node: &Node, call: CallId) {
+        let transfer = self.transfer_to(self.body.routine.calls[call].callee, Reg::G0);
         if self.draft.out.is_in_window() || transfer.op != Op::Call {
             return self.leave(transfer, node);
         }
-        let keeper = self.body.return_address_keeper(node).expect("a free register, or else a window");
+        let keeper = self.body.return_address_keeper(call).expect("a free register, or else a window");
         self.inst(Inst::mov(Reg::O7, keeper));
         self.draft.out.frame = Frame::Leaf { stack_bytes: 0, return_register: keeper.number() };
         self.inst(transfer);

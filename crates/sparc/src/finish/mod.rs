@@ -1,29 +1,60 @@
 //! From an allocated [`Routine`] to machine code.
+//!
+//! Every pass sees registers by their names inside the window, also in blocks that run without one: only
+//! [`output`] turns `%i` into `%o`. So `save` changes no value, and steps may move across it. Passes trade
+//! size against speed at one rate, [`Body::word_cost`].
 
-#[expect(dead_code)]
 mod body;
+mod compares;
+mod duplicate;
+mod effects;
 mod emit;
+mod hoist;
+mod layout;
+mod liveness;
+mod merge;
 mod output;
+mod simplify;
+mod sink;
+#[cfg(test)]
+mod tests;
 mod window;
 
 use rtl::Problem;
 
+use self::body::Body;
+use self::liveness::Liveness;
 use crate::Target;
-use crate::isa::Inst;
-use crate::routine::{Action, Routine, Step};
+use crate::routine::Routine;
+use crate::target::Optimization;
 
 pub fn finish(routine: Routine, target: &Target) -> Result<elf::Code, Problem> {
-    let mut body = body::Body::new(routine, target);
-    window::place(&mut body);
-    let entries = body.count_entries();
-    let rest = body.blocks.indices().filter(|&block| entries[block] > 0 && block != body.entry);
-    let order: Vec<_> = std::iter::once(body.entry).chain(rest).collect();
-    for node in &mut body.blocks {
-        let with_slot = |step: &Step| {
-            let nop = Step { action: Action::Inst(Inst::nop()), ..*step };
-            matches!(step.action, Action::Call(_)).then_some(nop).into_iter().chain([*step])
-        };
-        node.steps = node.steps.iter().flat_map(with_slot).collect();
-    }
+    let flags = routine.flags;
+    let mut body = Body::new(routine, target);
+    let order = if flags.no_optimization || flags.naked || target.optimization == Optimization::O0 {
+        window::open_on_entry(&mut body);
+        sink::pad_calls(&mut body);
+        layout::as_written(&body)
+    } else {
+        optimize(&mut body)
+    };
     emit::emit(body, &order)
+}
+
+/// Returns the blocks in their final order.
+fn optimize(body: &mut Body) -> Vec<base::Block> {
+    simplify::simplify(body);
+    compares::fuse(body);
+    window::place(body);
+    merge::merge_tails(body);
+    simplify::simplify(body);
+    duplicate::duplicate_tails(body);
+    let entries = simplify::simplify(body);
+    compares::reuse(body, &entries);
+
+    let live = Liveness::new(body, &entries);
+    sink::fill_calls_and_branches(body, &entries);
+    let order = layout::by_frequency(body, &entries, &live);
+    let order = hoist::fill_from_successors(body, &order, entries, live);
+    sink::fill_other_exits(body, order)
 }

@@ -1,0 +1,323 @@
+//! Filling delay slots with a step from after the transfer.
+//!
+//! A step comes from the top of a successor. If nothing else enters that block the step moves; otherwise the
+//! block is split after it, and the branch takes a copy and enters the second part. A slot is annulled
+//! unless its step is harmless on the other path.
+
+use base::{Block, IndexVec, Probability, index_vec};
+
+use super::body::{Body, Node, Slot, Window};
+use super::effects::{Effects, NEEDS_NO_WINDOW, REACH};
+use super::liveness::Liveness;
+use crate::isa::{Inst, Op, RegSet};
+use crate::routine::{Action, Exit, Step};
+
+/// Returns the new order, in which every branch is followed by its `otherwise`.
+pub fn fill_from_successors(
+    body: &mut Body,
+    order: &[Block],
+    entries: IndexVec<Block, u32>,
+    live: Liveness,
+) -> Vec<Block> {
+    let mut next = index_vec![None; body.blocks.len()];
+    order.windows(2).for_each(|pair| next[pair[0]] = Some(pair[1]));
+    let mut hoister = Hoister { body, entries, live, next };
+    hoister.each_block(Hoister::orient);
+    hoister.each_block(Hoister::fill_branch);
+    hoister.each_block(Hoister::fill_jump);
+    let all = std::iter::successors(Some(hoister.body.entry), |&block| hoister.next[block]);
+    all.filter(|&block| hoister.entries[block] > 0).collect()
+}
+
+/// Whether a branch can fill its slot from `from` only by annulling it on the way to `other`.
+pub fn needs_annulling(
+    body: &Body,
+    entries: &IndexVec<Block, u32>,
+    live: &Liveness,
+    from: Block,
+    other: Block,
+) -> bool {
+    let node = &body.blocks[from];
+    first_step(body, node).is_some()
+        && (entries[from] > 1 || harmless_step(body, node, live.on_entry[other]).is_none())
+}
+
+/// The index of the first step that can run before the earlier ones and that `accept`s.
+fn find(body: &Body, node: &Node, accept: impl Fn(&Inst, Effects) -> bool) -> Option<usize> {
+    if node.is_frozen() {
+        return None;
+    }
+    let mut passed = Effects::default();
+    for (index, step) in node.steps.iter().enumerate().take(REACH) {
+        if is_save(step) {
+            passed.writes |= (RegSet::OUTS | RegSet::LOCALS | RegSet::INS) - NEEDS_NO_WINDOW;
+            continue;
+        }
+        let effects = body.ordering(step)?;
+        let fills_call = matches!(node.steps.get(index + 1), Some(Step { action: Action::Call(_), .. }));
+        if !fills_call
+            && effects.commutes_with(passed)
+            && body.slot_filler(step, effects).is_some_and(|inst| accept(inst, effects))
+        {
+            return Some(index);
+        }
+        passed.add(effects);
+    }
+    None
+}
+
+fn first_step(body: &Body, node: &Node) -> Option<usize> {
+    if !node.is_frozen() && node.steps.first().is_some_and(is_save) {
+        Some(0)
+    } else {
+        find(body, node, |_, _| true)
+    }
+}
+
+fn harmless_step(body: &Body, node: &Node, live_elsewhere: RegSet) -> Option<usize> {
+    find(body, node, |inst, effects| {
+        !effects.writes.intersects(live_elsewhere) && body.can_speculate(inst, node.window)
+    })
+}
+
+fn is_save(step: &Step) -> bool {
+    matches!(step.action, Action::Inst(inst) if inst.op == Op::Save)
+}
+
+struct Hoister<'a, 'b> {
+    body: &'a mut Body<'b>,
+    entries: IndexVec<Block, u32>,
+    live: Liveness,
+    /// The order, as a list. It keeps blocks that have lost all their entries.
+    next: IndexVec<Block, Option<Block>>,
+}
+
+/// A way to fill the slot of a branch.
+#[derive(Clone, Copy)]
+enum Way {
+    FromTarget {
+        index: usize,
+        annuls: bool,
+    },
+    FromFallThrough(usize),
+    /// Inverts the branch, to take the step from what was the fall-through.
+    Inverted(usize),
+}
+
+impl Hoister<'_, '_> {
+    fn each_block(&mut self, visit: fn(&mut Self, Block)) {
+        let mut cursor = Some(self.body.entry);
+        while let Some(block) = cursor {
+            if self.entries[block] > 0 {
+                visit(self, block);
+            }
+            cursor = self.next[block];
+        }
+    }
+
+    fn following(&mut self, block: Block) -> Option<Block> {
+        while let Some(next) = self.next[block].filter(|&next| self.entries[next] == 0) {
+            self.next[block] = self.next[next];
+        }
+        self.next[block]
+    }
+
+    fn add_after(&mut self, block: Block, node: Node, live: RegSet) -> Block {
+        self.entries.push(1);
+        self.live.on_entry.push(live);
+        self.next.push(self.next[block]);
+        let added = self.body.blocks.push(node);
+        self.next[block] = Some(added);
+        added
+    }
+
+    /// Makes a branch fall through to `otherwise`.
+    fn orient(&mut self, block: Block) {
+        let Exit::Branch { taken, otherwise, chance, .. } = self.body.blocks[block].exit else { return };
+        let following = self.following(block);
+        if following == Some(taken) || following != Some(otherwise) && chance < Probability::EVEN {
+            self.body.blocks[block].invert();
+        }
+        self.ensure_fall_through(block);
+    }
+
+    fn ensure_fall_through(&mut self, block: Block) {
+        let following = self.following(block);
+        let node = &self.body.blocks[block];
+        let Exit::Branch { test, taken, otherwise, chance } = node.exit else { return };
+        if following != Some(otherwise) {
+            let frequency = node.frequency * chance.complement().get();
+            let jump = Node::new(
+                Vec::new(),
+                Exit::Jump(otherwise),
+                node.exit_source,
+                frequency,
+                node.window_at_exit(),
+            );
+            let otherwise = self.add_after(block, jump, self.live.on_entry[otherwise]);
+            self.body.blocks[block].exit = Exit::Branch { test, taken, otherwise, chance };
+        }
+    }
+
+    fn fill_branch(&mut self, block: Block) {
+        let node = &self.body.blocks[block];
+        let Exit::Branch { taken, otherwise, .. } = node.exit else { return };
+        if node.slot != Slot::Empty || node.keep_order || taken == otherwise {
+            return;
+        }
+        match self.best_way(block) {
+            Some(Way::FromTarget { index, annuls }) => _ = self.take_from_target(block, index, annuls),
+            Some(Way::FromFallThrough(index)) => {
+                let step = self.remove(otherwise, index);
+                self.body.blocks[block].slot = Slot::Always(step);
+            }
+            Some(Way::Inverted(index)) => {
+                self.body.blocks[block].invert();
+                let block = self.take_from_target(block, index, true);
+                self.ensure_fall_through(block);
+            }
+            None => {}
+        }
+    }
+
+    fn best_way(&mut self, block: Block) -> Option<Way> {
+        let Exit::Branch { taken, otherwise, chance, .. } = self.body.blocks[block].exit else { return None };
+        let (after_target, after_fall_through) = (self.following(taken), self.following(otherwise));
+        let body = &*self.body;
+        let (target, fall_through) = (&body.blocks[taken], &body.blocks[otherwise]);
+        let taken_frequency = body.blocks[block].frequency * chance.get();
+        let fall_frequency = body.blocks[block].frequency - taken_frequency;
+
+        let mut best = (None, 0.0);
+        let mut offer = |way, gain: f32| {
+            if gain > best.1 {
+                best = (Some(way), gain);
+            }
+        };
+        if self.entries[otherwise] == 1
+            && let Some(index) = harmless_step(body, fall_through, self.live.on_entry[taken])
+        {
+            offer(Way::FromFallThrough(index), self.step_gain(otherwise, fall_frequency));
+        }
+        if let Some(first) = first_step(body, target) {
+            // A search past the first step would change the order for the block's other predecessors too.
+            let harmless = harmless_step(body, target, self.live.on_entry[otherwise]);
+            let harmless = harmless.filter(|&index| index == first || self.entries[taken] == 1);
+            let way = Way::FromTarget { index: harmless.unwrap_or(first), annuls: harmless.is_none() };
+            offer(
+                way,
+                self.step_gain(taken, taken_frequency) + self.jump_gain(taken, after_target, taken_frequency),
+            );
+        }
+        if let Some(index) = first_step(body, fall_through) {
+            let gain = self.step_gain(otherwise, fall_frequency)
+                + self.jump_gain(otherwise, after_fall_through, fall_frequency);
+            let needs_jump = !(self.would_vanish(otherwise) && after_fall_through == Some(taken));
+            let loss = taken_frequency + body.word_cost + SKIP_COST * fall_frequency;
+            offer(Way::Inverted(index), if needs_jump { gain - loss } else { gain });
+        }
+        best.0
+    }
+
+    /// What is saved on an edge of this frequency when a step of `from` replaces a `nop`.
+    fn step_gain(&self, from: Block, frequency: f32) -> f32 {
+        let node = &self.body.blocks[from];
+        let returns = match node.exit {
+            Exit::Jump(next) => self.body.blocks[next].only_returns(),
+            exit => matches!(exit, Exit::Return { .. } | Exit::TailCall(_)),
+        };
+        // The only step before a return would have filled that slot.
+        let issued = if returns && node.steps.len() == 1 { frequency / 1024.0 } else { frequency };
+        issued + if self.entries[from] == 1 { self.body.word_cost } else { 0.0 }
+    }
+
+    /// What is saved because a branch that takes the only step of `from` goes straight to its successor.
+    fn jump_gain(&self, from: Block, following: Option<Block>, frequency: f32) -> f32 {
+        match self.bypass(from) {
+            Some(to) if following != Some(to) => {
+                let issued = if self.body.blocks[to].only_returns() { 0.0 } else { frequency };
+                issued + if self.entries[from] == 1 { self.body.word_cost } else { 0.0 }
+            }
+            _ => 0.0,
+        }
+    }
+
+    /// Where a block of one step and a jump leads.
+    fn bypass(&self, block: Block) -> Option<Block> {
+        let node = &self.body.blocks[block];
+        match node.exit {
+            Exit::Jump(to) if node.steps.len() == 1 && node.slot == Slot::Empty => Some(to),
+            _ => None,
+        }
+    }
+
+    fn would_vanish(&self, block: Block) -> bool {
+        self.entries[block] == 1 && self.bypass(block).is_some()
+    }
+
+    /// Returns the block that now ends in the branch, which is another if the branch leads to its own block.
+    fn take_from_target(&mut self, block: Block, index: usize, annuls: bool) -> Block {
+        let (Exit::Branch { taken: from, .. } | Exit::Jump(from)) = self.body.blocks[block].exit else {
+            unreachable!("only jumps and branches have a target")
+        };
+        let mut owner = block;
+        let (step, to) = if self.entries[from] == 1 && !self.would_vanish(from) {
+            (self.remove(from, index), from)
+        } else {
+            let to = self.bypass(from).unwrap_or_else(|| self.split(from, index));
+            if from == block {
+                owner = to;
+            }
+            self.entries[from] -= 1;
+            self.entries[to] += u32::from(self.entries[from] > 0);
+            (self.body.blocks[from].steps[0], to)
+        };
+        let node = &mut self.body.blocks[owner];
+        node.slot = if annuls { Slot::IfTaken(step) } else { Slot::Always(step) };
+        if let Exit::Branch { taken: target, .. } | Exit::Jump(target) = &mut node.exit {
+            *target = to;
+        }
+        owner
+    }
+
+    fn remove(&mut self, block: Block, index: usize) -> Step {
+        let step = self.body.blocks[block].steps.remove(index);
+        self.live.on_entry[block] |= self.body.register_effects(&step).writes;
+        if is_save(&step) {
+            self.body.blocks[block].window = Window::Within;
+        }
+        step
+    }
+
+    /// Leaves one step in the block, and returns a new block with all the rest.
+    fn split(&mut self, block: Block, index: usize) -> Block {
+        let (window, live) = (self.body.blocks[block].window, self.live.on_entry[block]);
+        let step = self.remove(block, index);
+        let node = &mut self.body.blocks[block];
+        let rest = Node { label: None, is_named: false, steps: std::mem::take(&mut node.steps), ..*node };
+        let rest = self.add_after(block, rest, self.live.on_entry[block]);
+        self.live.on_entry[block] = live;
+        let node = &mut self.body.blocks[block];
+        (node.steps, node.exit, node.slot) = (vec![step], Exit::Jump(rest), Slot::Empty);
+        node.window = if window == Window::Opens && !is_save(&step) { Window::Without } else { window };
+        rest
+    }
+
+    /// `ba,a` wastes a cycle but saves a word, so an empty block's jump takes a copy only inside a loop.
+    fn fill_jump(&mut self, block: Block) {
+        let following = self.following(block);
+        let node = &self.body.blocks[block];
+        let Some(to) = node.forwards_to().filter(|&to| following != Some(to) && !node.keep_order) else {
+            return;
+        };
+        if (self.entries[to] == 1 || node.frequency * SKIP_COST > 16.0 * self.body.word_cost)
+            && node.slot == Slot::Empty
+            && let Some(index) = first_step(self.body, &self.body.blocks[to])
+        {
+            self.take_from_target(block, index, false);
+        }
+    }
+}
+
+/// What it costs, in instructions, to disturb the fetch of straight code by a short skip or an annulled slot.
+const SKIP_COST: f32 = 0.1;

@@ -1,0 +1,170 @@
+//! Sharing the steps that blocks with the same exit end in.
+
+use std::hash::BuildHasher;
+
+use base::Block;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::body::{Body, Node};
+use crate::isa::Kind;
+use crate::routine::{Action, CallId, Exit};
+
+pub fn merge_tails(body: &mut Body) {
+    number_calls_by_value(body);
+    let entries = body.count_entries();
+    let candidates =
+        body.blocks.iter_enumerated().filter(|&(block, node)| entries[block] > 0 && !node.is_frozen());
+    let mut groups = Vec::new();
+    add_groups(candidates.filter_map(|(block, node)| Some((exit_hash(node)?, block))).collect(), &mut groups);
+    while let Some(mut group) = groups.pop() {
+        let first = &body.blocks[group[0]];
+        group.retain(|&block| same_exit(&body.blocks[block], first));
+        share_exit(body, &group);
+        let Some(&hottest) =
+            group.iter().max_by(|&&a, &&b| body.blocks[a].frequency.total_cmp(&body.blocks[b].frequency))
+        else {
+            continue;
+        };
+        let last_step = |block: Block| Some(FxBuildHasher.hash_one(body.blocks[block].steps.last()?.action));
+        let mut alike = Vec::new();
+        add_groups(group.iter().filter_map(|&block| Some((last_step(block)?, block))).collect(), &mut alike);
+        for mut blocks in alike {
+            share_steps(body, &mut blocks, hottest);
+            if blocks.len() > 1 {
+                groups.push(blocks);
+            }
+        }
+    }
+}
+
+/// Makes equal calls have equal ids.
+fn number_calls_by_value(body: &mut Body) {
+    let mut first = FxHashMap::with_capacity_and_hasher(body.routine.calls.len(), FxBuildHasher);
+    let ids: Vec<CallId> =
+        body.routine.calls.iter_enumerated().map(|(id, call)| *first.entry(call).or_insert(id)).collect();
+    if first.len() == ids.len() {
+        return;
+    }
+    for node in &mut body.blocks {
+        for step in &mut node.steps {
+            if let Action::Call(call) = &mut step.action {
+                *call = ids[call.index()];
+            }
+        }
+        if let Exit::TailCall(call) = &mut node.exit {
+            *call = ids[call.index()];
+        }
+    }
+}
+
+/// Collects the runs of two or more blocks with one key.
+fn add_groups(mut keyed: Vec<(u64, Block)>, groups: &mut Vec<Vec<Block>>) {
+    keyed.sort_unstable();
+    let runs = keyed.chunk_by(|a, b| a.0 == b.0).filter(|run| run.len() > 1);
+    groups.extend(runs.map(|run| run.iter().map(|&(_, block)| block).collect()));
+}
+
+fn exit_hash(node: &Node) -> Option<u64> {
+    let key = match node.exit {
+        Exit::Jump(next) => (0, next.raw(), 0),
+        Exit::Branch { taken, otherwise, .. } => (1, taken.raw(), otherwise.raw()),
+        Exit::Invoke { normal, unwind, .. } => (2, normal.raw(), unwind.raw()),
+        Exit::TailCall(call) => (3, call.raw(), 0),
+        Exit::Return { .. } => (4, 0, 0),
+        Exit::Unreachable => (5, 0, 0),
+        Exit::Switch { .. } | Exit::Computed { .. } | Exit::AsmGoto { .. } => return None,
+    };
+    Some(FxBuildHasher.hash_one((key, node.window_at_exit())))
+}
+
+fn same_exit(a: &Node, b: &Node) -> bool {
+    let without_chance = |mut exit| {
+        if let Exit::Branch { chance, .. } = &mut exit {
+            *chance = base::Probability::EVEN;
+        }
+        exit
+    };
+    without_chance(a.exit) == without_chance(b.exit) && a.window_at_exit() == b.window_at_exit()
+}
+
+/// Keeps one of the blocks that are nothing but the exit.
+fn share_exit(body: &mut Body, group: &[Block]) {
+    let mut kept = None;
+    for &block in group {
+        let node = &body.blocks[block];
+        if node.steps.is_empty() && !matches!(node.exit, Exit::Jump(_)) {
+            let (kept, frequency) = (*kept.get_or_insert(block), node.frequency);
+            if kept != block {
+                body.blocks[block].exit = Exit::Jump(kept);
+                body.blocks[kept].frequency += frequency;
+            }
+        }
+    }
+}
+
+/// Moves the blocks' common tail to a new block, and leaves in `blocks` those that now jump to it.
+/// `hottest` is the block with their exit that can be expected to fall into the successor.
+fn share_steps(body: &mut Body, blocks: &mut Vec<Block>, hottest: Block) {
+    blocks.sort_by(|&a, &b| body.blocks[b].frequency.total_cmp(&body.blocks[a].frequency));
+    let (owner, length) = (blocks[0], common_tail(body, blocks));
+    if length == 0 {
+        return blocks.clear();
+    }
+    let model = &body.blocks[owner];
+    let tail = &model.steps[model.steps.len() - length..];
+    let (exit_words, jumps_anyway) = match model.exit {
+        Exit::Jump(_) => (1, owner == hottest),
+        Exit::Unreachable => (0, false),
+        // The last step would have filled the delay slot.
+        _ => (1, false),
+    };
+    // A call at the start has nothing for its delay slot, and then the owner pays too.
+    let lost_slot = f32::from(matches!(tail[0].action, Action::Call(_)));
+    let gain = |block: Block| {
+        let node = &body.blocks[block];
+        let needs_jump = node.steps.len() > length;
+        let words = length + exit_words - usize::from(needs_jump);
+        let issued = if needs_jump { f32::from(!jumps_anyway) + lost_slot } else { 0.0 };
+        words as f32 * body.word_cost - issued * node.frequency
+    };
+    blocks.retain(|&block| block == owner || gain(block) > 0.0);
+    let owners_loss =
+        if model.steps.len() > length { lost_slot * (model.frequency + body.word_cost) } else { 0.0 };
+    if blocks[1..].iter().map(|&block| gain(block)).sum::<f32>() <= owners_loss {
+        return blocks.clear();
+    }
+
+    let frequency = blocks.iter().map(|&block| body.blocks[block].frequency).sum();
+    let shared = Node::new(tail.to_vec(), model.exit, model.exit_source, frequency, model.window_at_exit());
+    let shared = body.blocks.push(shared);
+    for &block in blocks.iter() {
+        let node = &mut body.blocks[block];
+        node.steps.truncate(node.steps.len() - length);
+        node.exit = Exit::Jump(shared);
+    }
+}
+
+fn common_tail(body: &Body, blocks: &[Block]) -> usize {
+    let (mut length, mut needed) = (0, crate::isa::RegSet::EMPTY);
+    let first = &body.blocks[blocks[0]];
+    needed |= body.transfer_reads(&first.exit);
+    for (depth, step) in first.steps.iter().rev().enumerate() {
+        let has_it = |&block: &Block| {
+            body.blocks[block].steps.iter().nth_back(depth).is_some_and(|other| other.action == step.action)
+        };
+        let can_move = match step.action {
+            Action::Inst(inst) => inst.op.kind() != Kind::Barrier,
+            Action::Call(call) => !body.routine.calls[call].returns_twice,
+            _ => true,
+        };
+        if !can_move || !blocks[1..].iter().all(has_it) {
+            break;
+        }
+        let effects = body.register_effects(step);
+        needed = effects.live_before(needed);
+        if !needed.intersects(body.delayed_state()) {
+            length = depth + 1;
+        }
+    }
+    length
+}

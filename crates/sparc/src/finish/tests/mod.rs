@@ -1,0 +1,70 @@
+//! Routines written by hand with the code that they become, and random ones that are run before and after.
+
+mod examples;
+mod machine;
+mod random;
+
+use base::{Block, Frequency, Probability};
+use rtl::{Os, Platform, Symbol};
+
+use crate::Target;
+use crate::isa::{Codes, Inst, IntCond, Op, Operand, Reg, RegSet, Simm13, Test};
+use crate::routine::{Action, BlockData, Call, CallId, Callee, Exit, Routine, Source, Step};
+
+fn target(word_bits: u32) -> Target {
+    Target::new(Platform { word_bits, os: Os::Linux })
+}
+
+fn new_routine() -> Routine {
+    let mut routine = Routine { frame_bytes: 176, ..Routine::default() };
+    routine.flags.unwind_table = true;
+    routine
+}
+
+impl Routine {
+    fn add(&mut self, frequency: f32, actions: &[Action], exit: Exit) -> &mut BlockData {
+        let steps = self.steps.list(actions.iter().map(|&action| Step { action, source: Source::HEADER }));
+        let block = self.blocks.push(BlockData::new(steps, exit, Source::HEADER, Frequency::new(frequency)));
+        &mut self.blocks[block]
+    }
+
+    fn add_call(&mut self, callee: Callee, reads: &[Reg]) -> CallId {
+        let reads = reads.iter().copied().collect();
+        self.calls.push(Call { callee, reads, result_bytes: None, returns_twice: false })
+    }
+}
+
+const RETURN: Exit = Exit::Return { reads: RegSet::of(Reg::i(0)), skips_unimp: false };
+
+fn symbol(number: usize) -> Callee {
+    Callee::Direct(elf::Target::Symbol(Symbol::new(number)))
+}
+
+fn imm(value: i32) -> Operand {
+    Simm13::of(value).into()
+}
+
+fn op(op: Op, rs1: Reg, source: impl Into<Operand>, rd: Reg) -> Action {
+    Action::Inst(Inst::binary(op, rs1, source, rd))
+}
+
+fn mov(source: impl Into<Operand>, rd: Reg) -> Action {
+    Action::Inst(Inst::mov(source, rd))
+}
+
+fn cmp(rs1: Reg, source: impl Into<Operand>) -> Action {
+    op(Op::Subcc, rs1, source, Reg::G0)
+}
+
+fn jump(to: usize) -> Exit {
+    Exit::Jump(Block::new(to))
+}
+
+fn when(cond: IntCond) -> Test {
+    Test::Int(cond, Codes::Xcc)
+}
+
+fn branch(test: Test, chance: f32, taken: usize, otherwise: usize) -> Exit {
+    let (taken, otherwise) = (Block::new(taken), Block::new(otherwise));
+    Exit::Branch { test, taken, otherwise, chance: Probability::new(chance) }
+}
