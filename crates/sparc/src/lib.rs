@@ -1,10 +1,19 @@
 //! SPARC registers, ABIs, selection, frames, delay slots and encoding.
 
+mod abi;
 pub mod assembler;
 pub mod finish;
+mod frame;
 pub mod isa;
 pub mod listing;
+mod registers;
+mod rewrite;
 pub mod routine;
+mod select;
+mod selected;
+mod stages;
 pub mod target;
 
 pub use target::Target;
+pub use selected::{Selected, show_color, show_liveness};
+pub use stages::{build_dag, check_allocation, code, color, generic_dag, liveness, select};

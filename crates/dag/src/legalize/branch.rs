@@ -32,7 +32,7 @@ impl Legalizer<'_> {
             Op::Invoke(call, landing) => self.copy_invoke(block, exit, call, landing),
             Op::ReturnCall(call) => self.copy_return_call(exit, call),
             Op::Asm(asm) => self.copy_asm_goto(block, exit, asm),
-            _ => drop(self.out.exit(Op::Unreachable, &[], &[])),
+            _ => _ = self.out.exit(Op::Unreachable, &[], &[]),
         }
     }
 
@@ -46,9 +46,11 @@ impl Legalizer<'_> {
 
     fn copy_jump(&mut self, target: Block, operands: &[Node]) {
         if self.continues_predecessor(target) {
-            if let ([param], [operand]) = (self.old.params(target), operands) {
-                let parts = self.parts(*operand);
-                self.define(*param, &parts);
+            for (&param, &operand) in self.old.params(target).iter().zip(operands) {
+                if self.uses[param] > 0 {
+                    let parts = self.parts(operand);
+                    self.define(param, &parts);
+                }
             }
             return;
         }
@@ -105,7 +107,7 @@ impl Legalizer<'_> {
         match self.out.dag.constant(condition) {
             Some(0) => self.out.jump(no, &[]),
             None if yes != no => {
-                drop(self.out.exit(Op::Branch, &[condition], &Edge::fork(yes, no, Probability::new(chance))))
+                self.out.exit(Op::Branch, &[condition], &Edge::fork(yes, no, Probability::new(chance)));
             }
             _ => self.out.jump(yes, &[]),
         }

@@ -23,7 +23,7 @@ pub(super) struct Entry {
 
 /// The raw values that a site defines.
 pub(super) enum Outcome {
-    Call(Returned),
+    Call(Box<Returned>),
     Asm(Vec<Parts>),
 }
 
@@ -127,7 +127,7 @@ impl Legalizer<'_> {
         let mut request = self.request(node, call);
         self.copy_objects(&mut request);
         let returned = self.call(request, Some((block, landing)));
-        self.outcomes.insert(node, Outcome::Call(returned));
+        self.outcomes.insert(node, Outcome::Call(Box::new(returned)));
     }
 
     /// Defines the values that `from`'s exit gives to one of its successors.

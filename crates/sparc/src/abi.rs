@@ -1,0 +1,115 @@
+//! The V9 calling convention.
+//!
+//! Every argument has a positional slot above the window's save area, and travels in the register that
+//! belongs to its slot if there is one: `%o0`–`%o5` for the first six, `%f0`–`%f31` for the first sixteen.
+
+use dag::{Convention, Piece, Place, Placement, QuadRoutines, Side};
+use rtl::{Align, Param, Passing, Type};
+
+use crate::isa::Reg;
+
+/// Where the argument slots start, above the biased stack pointer.
+pub(crate) const ARGUMENTS_OFFSET: u32 = 128;
+/// A callee may store the argument registers, so their slots are always there.
+pub(crate) const REGISTER_SLOT_BYTES: u32 = 48;
+pub(crate) const STACK_ALIGN: u64 = 16;
+
+const FLOAT_SLOT_BYTES: u32 = 128;
+const STATIC_CHAIN: Reg = Reg::g(5);
+
+pub(crate) const QUAD_ROUTINES: QuadRoutines = QuadRoutines {
+    add: "_Qp_add",
+    subtract: "_Qp_sub",
+    multiply: "_Qp_mul",
+    divide: "_Qp_div",
+    square_root: "_Qp_sqrt",
+    compare: "_Qp_cmp",
+    from_float: ["_Qp_stoq", "_Qp_dtoq"],
+    to_float: ["_Qp_qtos", "_Qp_qtod"],
+    from_integer: ["_Qp_itoq", "_Qp_uitoq", "_Qp_xtoq", "_Qp_uxtoq"],
+    to_integer: ["_Qp_qtoi", "_Qp_qtoui", "_Qp_qtox", "_Qp_qtoux"],
+};
+
+pub(crate) struct V9 {
+    pub has_floats: bool,
+}
+
+impl Convention for V9 {
+    fn arguments(&self, scalars: &[Param], fixed: usize, side: Side) -> Placement {
+        self.place(scalars, fixed, side, |param| param.passing == Passing::Packed)
+    }
+
+    fn results(&self, scalars: &[Param], side: Side) -> Option<Placement> {
+        let packs = |param: Param| param.passing == Passing::Packed || self.has_floats && param.ty == Type::F32;
+        let placement = self.place(scalars, scalars.len(), side, packs);
+        placement.pieces.iter().all(|piece| !matches!(piece.place, Place::Stack { .. })).then_some(placement)
+    }
+
+    fn variadic_registers(&self, named_bytes: u32) -> Vec<(u8, u32)> {
+        let offsets = (named_bytes..REGISTER_SLOT_BYTES).step_by(8);
+        offsets.map(|offset| (integer_register(offset, Side::Callee), offset)).collect()
+    }
+
+    fn slot_align(&self, ty: Type) -> Align {
+        Align::of(if ty == Type::F128 { 16 } else { 8 })
+    }
+
+    fn exception_registers(&self) -> [u8; 2] {
+        [Reg::i(0).number(), Reg::i(1).number()]
+    }
+}
+
+impl V9 {
+    fn place(&self, scalars: &[Param], fixed: usize, side: Side, packs: impl Fn(Param) -> bool) -> Placement {
+        let mut placement = Placement::default();
+        let mut offset = 0;
+        for (scalar, &param) in (0..).zip(scalars) {
+            let mut add = |limb, place| placement.pieces.push(Piece { scalar, limb, place });
+            let in_floats = self.has_floats && (scalar as usize) < fixed && param.ty.is_float();
+            let in_floats = in_floats && param.ty != Type::F16;
+            if param.passing == Passing::StaticChain {
+                add(0, Place::Register { number: STATIC_CHAIN.number(), ty: Type::I64 });
+            } else if packs(param) && param.ty.bits() <= 32 {
+                add(0, half_slot(offset, in_floats, side));
+                offset += 4;
+            } else {
+                offset = self.slot_align(param.ty).round_up(offset.into()) as u32;
+                for limb in (0..param.ty.bits().div_ceil(64)).rev() {
+                    let is_single = in_floats && param.ty == Type::F32;
+                    add(limb, if is_single { half_slot(offset + 4, true, side) } else { slot(offset, in_floats, side) });
+                    offset += 8;
+                }
+            }
+        }
+        Placement { bytes: offset.next_multiple_of(8), ..placement }
+    }
+}
+
+fn slot(offset: u32, in_floats: bool, side: Side) -> Place {
+    match in_floats {
+        true if offset < FLOAT_SLOT_BYTES => Place::Register { number: float_register(offset), ty: Type::F64 },
+        false if offset < REGISTER_SLOT_BYTES => {
+            Place::Register { number: integer_register(offset, side), ty: Type::I64 }
+        }
+        _ => Place::Stack { offset, bytes: 8 },
+    }
+}
+
+fn half_slot(offset: u32, in_floats: bool, side: Side) -> Place {
+    match in_floats {
+        true if offset < FLOAT_SLOT_BYTES => Place::Register { number: float_register(offset), ty: Type::F32 },
+        false if offset < REGISTER_SLOT_BYTES => {
+            Place::Half { number: integer_register(offset, side), high: offset.is_multiple_of(8) }
+        }
+        _ => Place::Stack { offset, bytes: 4 },
+    }
+}
+
+fn integer_register(offset: u32, side: Side) -> u8 {
+    let bank = if side == Side::Caller { Reg::o } else { Reg::i };
+    bank((offset / 8) as u8).number()
+}
+
+fn float_register(offset: u32) -> u8 {
+    Reg::f((offset / 4) as u8).number()
+}

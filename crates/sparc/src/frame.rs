@@ -1,0 +1,86 @@
+//! Lays out a function's frame. Addresses fall from top to bottom, and both pointers lie lower by the bias.
+//!
+//! ```text
+//!         the caller's argument slots       Area::Incoming
+//!         the caller's window save area
+//! %fp ->
+//!         scratch space and spill slots     nearest, so that 13 bits reach them
+//!         the stack protector's guard
+//!         objects, the smallest first
+//!         what `alloca` takes               Area::Dynamic
+//!         argument slots for callees        Area::Outgoing
+//!         this window's save area
+//! %sp ->
+//! ```
+
+use base::{IndexVec, index_vec};
+use regalloc::Allocation;
+use rtl::{Origin, Problem, Slot, SlotRole};
+
+use crate::abi::{ARGUMENTS_OFFSET, REGISTER_SLOT_BYTES, STACK_ALIGN};
+use crate::isa::{Reg, Simm13};
+use crate::selected::{Area, Selected};
+
+const LARGEST_FRAME: u64 = (1 << 31) - (1 << 16);
+
+/// Each offset is a depth below the frame's top.
+pub(crate) struct Frame {
+    pub bytes: u32,
+    bias: i64,
+    /// What lies below the dynamic area.
+    bottom_bytes: i64,
+    is_fixed: bool,
+    objects: IndexVec<Slot, u32>,
+    spills: IndexVec<regalloc::Slot, u32>,
+}
+
+/// A register and an offset, which may not fit an instruction.
+pub(crate) type Address = (Reg, i64);
+
+impl Frame {
+    pub fn new(selected: &Selected, allocation: &Allocation) -> Result<Frame, Problem> {
+        let needs = &selected.frame;
+        // So many spill slots that one may be out of reach need the scratch space too.
+        let mut depth: u64 = if needs.has_scratch || allocation.slots().len() > 256 { 8 } else { 0 };
+        let mut add = |bytes: u64, align: u64| {
+            depth = depth.saturating_add(bytes).min(LARGEST_FRAME + 1).next_multiple_of(align);
+            depth as u32
+        };
+        let spills = allocation.slots().iter().map(|slot| add(slot.size.into(), slot.align.into())).collect();
+
+        let mut order: Vec<_> = needs.objects.iter_enumerated().filter_map(|(slot, data)| Some((slot, (*data)?))).collect();
+        order.sort_by_key(|(_, data)| (data.role != SlotRole::Guard, data.bytes));
+        let mut objects = index_vec![0; needs.objects.len()];
+        order.into_iter().for_each(|(slot, data)| objects[slot] = add(data.bytes.max(1), data.align.bytes()));
+
+        let outgoing = needs.outgoing_bytes.map_or(0, |bytes| bytes.max(REGISTER_SLOT_BYTES));
+        let bottom_bytes = u64::from(ARGUMENTS_OFFSET + outgoing).next_multiple_of(STACK_ALIGN);
+        let bytes = add(bottom_bytes, STACK_ALIGN);
+        if u64::from(bytes) > LARGEST_FRAME {
+            return Err(Problem::new(Origin::HEADER, "the stack frame is too large: the limit is 2 GB"));
+        }
+        let (bias, is_fixed) = (selected.target.stack_bias().into(), !needs.moves_stack_pointer);
+        Ok(Frame { bytes, bias, bottom_bytes: bottom_bytes as i64, is_fixed, objects, spills })
+    }
+
+    pub fn address(&self, area: Area, offset: i32) -> Address {
+        let offset = i64::from(offset);
+        match area {
+            Area::Object(slot) => self.below_top(i64::from(self.objects[slot]) - offset),
+            Area::Scratch => self.below_top(8),
+            Area::Incoming => (Reg::FP, self.bias + i64::from(ARGUMENTS_OFFSET) + offset),
+            Area::Outgoing => (Reg::SP, self.bias + i64::from(ARGUMENTS_OFFSET) + offset),
+            Area::Dynamic => (Reg::SP, self.bias + self.bottom_bytes),
+        }
+    }
+
+    pub fn spill(&self, slot: regalloc::Slot) -> Address {
+        self.below_top(self.spills[slot].into())
+    }
+
+    fn below_top(&self, depth: i64) -> Address {
+        let (from_top, from_bottom) = (self.bias - depth, self.bias - depth + i64::from(self.bytes));
+        let prefers_bottom = Simm13::new(from_top).is_none() && Simm13::new(from_bottom).is_some();
+        if prefers_bottom && self.is_fixed { (Reg::SP, from_bottom) } else { (Reg::FP, from_top) }
+    }
+}

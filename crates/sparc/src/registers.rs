@@ -1,0 +1,72 @@
+//! The registers as the allocator sees them. Its units have the numbers of [`Reg`].
+
+use regalloc::{Machine, RegisterClass, SlotShape};
+use rtl::Type;
+
+use crate::Target;
+use crate::isa::{Class, Reg, RegSet};
+
+const INT: regalloc::Class = regalloc::Class(0);
+const SINGLE: regalloc::Class = regalloc::Class(1);
+const DOUBLE: regalloc::Class = regalloc::Class(2);
+
+/// Never allocated, so that code added after allocation has a register.
+pub(crate) const TEMPORARY: Reg = Reg::O7;
+
+const GLOBALS: RegSet = RegSet::run(Reg::g(1), 7);
+const OUTS: RegSet = RegSet::run(Reg::o(0), 6);
+const INS: RegSet = RegSet::run(Reg::i(0), 6);
+
+/// What a call may overwrite.
+pub(crate) const VOLATILE: RegSet = GLOBALS.union(OUTS).union(RegSet::FLOATS);
+/// What may hold a value.
+pub(crate) const ALLOCATABLE: RegSet = VOLATILE.union(RegSet::LOCALS).union(INS);
+
+/// Globals come first, and in a function without calls the incoming registers next, since code that needs
+/// no others needs no window.
+pub(crate) fn machine(target: &Target, has_calls: bool) -> Machine {
+    let banks =
+        if has_calls { [GLOBALS, OUTS, RegSet::LOCALS, INS] } else { [GLOBALS, INS, OUTS, RegSet::LOCALS] };
+    let integers = banks.into_iter().flat_map(|bank| (bank - target.reserved()).iter());
+    // The upper doubles overlap no single.
+    let doubles = (32..64).chain(0..32).step_by(2).map(Reg::f);
+    let slot = |bytes| SlotShape { size: bytes, align: bytes };
+    Machine::new([
+        RegisterClass::new(1, integers.map(unit), slot(target.word_bytes() as u8)).with_temporary(unit(TEMPORARY)),
+        RegisterClass::new(1, (0..32).map(Reg::f).map(unit), slot(4)),
+        RegisterClass::new(2, doubles.map(unit), slot(8)),
+    ])
+}
+
+pub(crate) fn unit(register: Reg) -> regalloc::Reg {
+    regalloc::Reg(register.number())
+}
+
+pub(crate) fn units(registers: RegSet) -> regalloc::RegSet {
+    regalloc::RegSet(registers.0)
+}
+
+pub(crate) fn register(unit: regalloc::Reg) -> Reg {
+    Reg::new(unit.0)
+}
+
+/// The class for a legal type.
+pub(crate) fn class_of(ty: Type) -> Class {
+    match ty {
+        Type::F32 => Class::Single,
+        Type::F64 => Class::Double,
+        _ => Class::Int,
+    }
+}
+
+pub(crate) fn allocator_class(class: Class) -> regalloc::Class {
+    match class {
+        Class::Int | Class::IntPair => INT,
+        Class::Single => SINGLE,
+        Class::Double | Class::Quad => DOUBLE,
+    }
+}
+
+pub(crate) fn class(class: regalloc::Class) -> Class {
+    [Class::Int, Class::Single, Class::Double][class.index()]
+}

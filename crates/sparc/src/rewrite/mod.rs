@@ -1,0 +1,251 @@
+//! Puts the allocator's registers, moves and spills into the selected code, and fills in the frame.
+
+mod template;
+
+use base::Block;
+use regalloc::{Allocation, Edit, Value};
+use rtl::{Annotation, Function, Problem, Subject};
+
+use crate::frame::{Address, Frame};
+use crate::isa::{Class, Inst, Kind, Op, Reg, RegSet, Register, Simm13};
+use crate::registers::{self, TEMPORARY, register};
+use crate::routine::{self, Action, BlockData, Call, CallId, Flags, Routine, Source};
+use crate::select::set_small;
+use crate::selected::{Area, Callee, Exit, Selected, Step, Var};
+use crate::target::{FramePointer, Optimization};
+
+pub(crate) fn rewrite(function: &Function, selected: &Selected, allocation: &Allocation) -> Result<Routine, Problem> {
+    let frame = Frame::new(selected, allocation)?;
+    let mut routine = Routine {
+        steps: base::Pool::with_capacity(selected.steps.len() + allocation.edits().len()),
+        code: selected.tables.code.clone(),
+        frame_bytes: frame.bytes,
+        flags: flags(function, selected),
+        personality: function.personality,
+        catch_types: function.catch_types.clone(),
+        landings: (function.landings.iter())
+            .map(|landing| elf::Actions { clauses: landing.clauses.clone(), cleanup: landing.cleanup })
+            .collect(),
+        ..Routine::default()
+    };
+    for table in &selected.tables.jump_tables {
+        routine.jump_tables.push(routine.block_lists.list(table.iter().copied()));
+    }
+    let (edits, dropped) = (allocation.edits(), allocation.dropped());
+    let mut rewriter = Rewriter { function, selected, allocation, frame, routine, source: Source::HEADER, edits, dropped };
+    selected.blocks.indices().try_for_each(|block| rewriter.block(block))?;
+    Ok(rewriter.routine)
+}
+
+fn flags(function: &Function, selected: &Selected) -> Flags {
+    let (needs, attributes) = (&selected.frame, &function.attributes);
+    let keeps_frame_pointer = match selected.target.frame_pointer {
+        FramePointer::None => attributes.keeps_frame_pointer,
+        FramePointer::NonLeaf => attributes.keeps_frame_pointer || needs.outgoing_bytes.is_some(),
+        FramePointer::All => true,
+    };
+    Flags {
+        needs_window: needs.needs_window || needs.moves_stack_pointer || keeps_frame_pointer,
+        frame_is_private: !needs.address_is_taken,
+        naked: attributes.naked,
+        no_optimization: !is_optimized(function, &selected.target),
+        optimize_for_size: attributes.optimize_for_size,
+        unwind_table: attributes.needs_unwind_table,
+    }
+}
+
+pub(crate) fn is_optimized(function: &Function, target: &crate::Target) -> bool {
+    target.optimization != Optimization::O0 && !function.annotations.has(Subject::Function, &Annotation::NoOptimization)
+}
+
+pub(crate) fn copy<R: Register>(class: Class, from: R, to: R) -> Inst<R> {
+    match class {
+        Class::Int | Class::IntPair => Inst::mov(from, to),
+        Class::Single => Inst::unary(Op::Fmovs, from, to),
+        Class::Double | Class::Quad => Inst::unary(Op::Fmovd, from, to),
+    }
+}
+
+struct Rewriter<'a> {
+    function: &'a Function,
+    selected: &'a Selected,
+    allocation: &'a Allocation,
+    frame: Frame,
+    routine: Routine,
+    source: Source,
+    /// Those that are still to come.
+    edits: &'a [Edit],
+    dropped: &'a [regalloc::Inst],
+}
+
+impl<'a> Rewriter<'a> {
+    fn block(&mut self, block: Block) -> Result<(), Problem> {
+        let (selected, start) = (self.selected, self.routine.steps.len());
+        for inst in selected.function.insts(block) {
+            let operation = selected.operations[inst];
+            self.source = Source { origin: operation.origin, position: inst.raw() };
+            let count = self.edits.iter().take_while(|edit| edit.before == inst).count();
+            let edits = self.edits.split_off(..count).unwrap_or_default();
+            edits.iter().for_each(|edit| self.edit(edit, edits));
+            if self.dropped.first() == Some(&inst) {
+                self.dropped = &self.dropped[1..];
+                continue;
+            }
+            for step in &selected.steps[operation.steps] {
+                self.step(inst, step)?;
+            }
+        }
+        let (steps, exit) = (self.routine.steps.since(start), self.exit(block));
+        let data = BlockData::new(steps, exit, self.source, selected.function.frequency(block));
+        self.routine.blocks.push(BlockData { label: selected.blocks[block].label, ..data });
+        Ok(())
+    }
+
+    /// The register of each of an operation's variables.
+    #[inline]
+    fn placer(&self, inst: regalloc::Inst) -> impl Fn(Var) -> Reg + Copy + use<'a> {
+        let function = &self.selected.function;
+        let (operands, registers) = (function.operands(inst), self.allocation.registers(function, inst));
+        // A value that is read twice may be in two registers, of which a result overwrites the first.
+        move |var| {
+            var.resolve(|value| {
+                let position = operands.iter().rposition(|operand| operand.value == value);
+                register(registers[position.expect("a step's values are its operation's operands")])
+            })
+        }
+    }
+
+    fn step(&mut self, inst: regalloc::Inst, step: &Step) -> Result<(), Problem> {
+        let place = self.placer(inst);
+        let action = match *step {
+            Step::Inst(_) | Step::InFrame(..) => {
+                self.plain_step(step, place, true);
+                return Ok(());
+            }
+            Step::Call { callee, returns_twice } => Action::Call(self.call(inst, callee, returns_twice)),
+            Step::LoadAddress { target, rd, scratch } => Action::LoadAddress { target, rd: place(rd), scratch: place(scratch) },
+            Step::LoadLabel { block, rd, scratch } => Action::LoadLabel { block, rd: place(rd), scratch: place(scratch) },
+            Step::Asm(statement) => {
+                let fragment = self.fragment(inst, &self.selected.tables.statements[statement])?;
+                Action::Fragment(self.routine.fragments.push(fragment))
+            }
+        };
+        self.routine.steps.push(routine::Step { action, source: self.source });
+        Ok(())
+    }
+
+    #[inline]
+    fn plain_step(&mut self, step: &Step, place: impl Fn(Var) -> Reg, temporary_is_free: bool) {
+        match *step {
+            Step::Inst(inst) => self.emit(inst.map(place)),
+            Step::InFrame(inst, area, offset) => {
+                self.in_frame(inst.op, place(inst.rd), self.frame.address(area, offset), temporary_is_free);
+            }
+            _ => unreachable!("only instructions are repeated"),
+        }
+    }
+
+    #[inline]
+    fn emit(&mut self, inst: Inst) {
+        self.routine.steps.push(routine::Step { action: Action::Inst(inst), source: self.source });
+    }
+
+    fn in_frame(&mut self, op: Op, data: Reg, (base, offset): Address, temporary_is_free: bool) {
+        if let Some(offset) = Simm13::new(offset) {
+            return self.emit(Inst::binary(op, base, offset, data));
+        }
+        let (index, is_borrowed) = match () {
+            () if op.kind() != Kind::Store && !data.is_float() => (data, false),
+            () if temporary_is_free => (TEMPORARY, false),
+            () => (if data == Reg::l(0) { Reg::l(1) } else { Reg::l(0) }, true),
+        };
+        let ([store, load], scratch) = (self.spill_ops(Class::Int), self.frame.address(Area::Scratch, 0));
+        if is_borrowed {
+            self.in_frame(store, index, scratch, false);
+        }
+        set_small(offset, index).into_iter().for_each(|inst| self.emit(inst));
+        self.emit(Inst::binary(op, base, index, data));
+        if is_borrowed {
+            self.in_frame(load, index, scratch, false);
+        }
+    }
+
+    fn spill_ops(&self, class: Class) -> [Op; 2] {
+        match class {
+            Class::Int | Class::IntPair if self.selected.target.is_64_bit() => [Op::Stx, Op::Ldx],
+            Class::Int | Class::IntPair => [Op::St, Op::Ld],
+            Class::Single => [Op::Stf, Op::Ldf],
+            Class::Double | Class::Quad => [Op::Stdf, Op::Lddf],
+        }
+    }
+
+    /// `siblings` are all the edits before the same operation.
+    fn edit(&mut self, edit: &Edit, siblings: &[Edit]) {
+        let class = registers::class(edit.class);
+        let [store, load] = self.spill_ops(class);
+        let mut spill = |op, data, slot| {
+            let (address, temporary) = (self.frame.spill(slot), regalloc::Location::Reg(registers::unit(TEMPORARY)));
+            let is_far = Simm13::new(address.1).is_none();
+            let is_free = !is_far || siblings.iter().all(|other| other.action.destination() != temporary);
+            self.in_frame(op, register(data), address, is_free);
+        };
+        match edit.action {
+            regalloc::Action::Store { from, to } => spill(store, from, to),
+            regalloc::Action::Reload { from, to } => spill(load, to, from),
+            regalloc::Action::Move { from, to } => self.emit(copy(class, register(from), register(to))),
+            regalloc::Action::Recompute { to } => self.recompute(edit.value, register(to)),
+        }
+    }
+
+    fn recompute(&mut self, value: Value, to: Reg) {
+        let selected = self.selected;
+        for step in &selected.steps[selected.operations[selected.recipe(value)].steps] {
+            self.plain_step(step, |var| var.resolve(|_| to), false);
+        }
+    }
+
+    fn call(&mut self, inst: regalloc::Inst, callee: Callee, returns_twice: bool) -> CallId {
+        let (callee, reads) = match callee {
+            Callee::Direct(target) => (routine::Callee::Direct(target), self.reads(inst, 0)),
+            Callee::Tls(marker) => (routine::Callee::Tls(marker), RegSet::of(Reg::o(0))),
+            Callee::Indirect(_) => {
+                let address = self.allocation.registers(&self.selected.function, inst)[0];
+                (routine::Callee::Register(register(address)), self.reads(inst, 1))
+            }
+        };
+        self.routine.calls.push(Call { callee, reads, result_bytes: None, returns_twice })
+    }
+
+    /// The registers of an operation's inputs, but for the first few.
+    fn reads(&self, inst: regalloc::Inst, skipped: usize) -> RegSet {
+        let inputs = self.operand_registers(inst).skip(skipped).filter(|(operand, _)| operand.is_use());
+        inputs.fold(RegSet::EMPTY, |all, (_, registers)| all | registers)
+    }
+
+    fn operand_registers(&self, inst: regalloc::Inst) -> impl Iterator<Item = (regalloc::Operand, RegSet)> {
+        let function = &self.selected.function;
+        function.operands(inst).iter().zip(self.allocation.registers(function, inst)).map(|(&operand, &first)| {
+            (operand, RegSet::run(register(first), registers::class(function.class(operand.value)).width()))
+        })
+    }
+
+    fn exit(&mut self, block: Block) -> routine::Exit {
+        let function = &self.selected.function;
+        let (inst, successors) = (function.terminator(block), function.graph().successors(block));
+        let place = self.placer(inst);
+        let mut list = |blocks: &[Block]| self.routine.block_lists.list(blocks.iter().copied());
+        match self.selected.blocks[block].exit {
+            Exit::Jump => routine::Exit::Jump(successors[0]),
+            Exit::Branch(test, chance) => {
+                routine::Exit::Branch { test: test.map(place), taken: successors[0], otherwise: successors[1], chance }
+            }
+            Exit::Switch { base, index, table } => routine::Exit::Switch { base: place(base), index: place(index), table },
+            Exit::Computed(address) => routine::Exit::Computed { address: place(address), targets: list(successors) },
+            Exit::Invoke(landing) => routine::Exit::Invoke { normal: successors[0], unwind: successors[1], landing },
+            Exit::AsmGoto => routine::Exit::AsmGoto { fallthrough: successors[0], targets: list(&successors[1..]) },
+            Exit::Return => routine::Exit::Return { reads: self.reads(inst, 0), skips_unimp: false },
+            Exit::TailCall(callee) => routine::Exit::TailCall(self.call(inst, callee, false)),
+            Exit::Unreachable => routine::Exit::Unreachable,
+        }
+    }
+}

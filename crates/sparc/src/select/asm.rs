@@ -1,0 +1,259 @@
+//! The operands of inline assembly, by GCC's constraints for SPARC.
+
+use dag::{AsmOperandNodes, Node};
+use regalloc::{Operand, Value};
+use rtl::{AsmId, AsmOperand, Problem, Type};
+
+use super::{Selector, value_of};
+use crate::isa::{Class, Reg, RegSet};
+use crate::registers::{ALLOCATABLE, class_of, unit};
+use crate::selected::{Argument, Statement, Step};
+
+/// Registers that the statement has named, or that were picked for it.
+struct Claims {
+    taken: RegSet,
+    pins_registers: bool,
+}
+
+/// Where one operand's parts go.
+#[derive(Clone, Copy)]
+struct Home {
+    class: Class,
+    /// Of the most significant part; the others follow it.
+    first: Option<Reg>,
+}
+
+impl Home {
+    fn constrain(self, operand: Operand, part: usize) -> Operand {
+        let register = |first: Reg| Reg::new(first.number() + part as u8 * self.class.width());
+        self.first.map_or(operand, |first| operand.fixed(unit(register(first))))
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn asm(&mut self, node: Node, asm: AsmId, nodes: &[AsmOperandNodes]) -> Result<(), Problem> {
+        let origin = self.out.origin;
+        self.statement(node, asm, nodes).map_err(|message| Problem::new(origin, message))
+    }
+
+    fn statement(&mut self, node: Node, asm: AsmId, nodes: &[AsmOperandNodes]) -> Result<(), String> {
+        let (dag, source) = (self.dag, &self.function.asms[asm]);
+        let clobbers = source.clobbers.iter().try_fold(RegSet::EMPTY, |all, name| Ok::<_, String>(all | clobber(name)?))?;
+        let (homes, claims) = self.homes(node, &source.operands, nodes, clobbers)?;
+
+        let (mut operands, mut arguments, mut results) = (Vec::new(), Vec::new(), Vec::new());
+        let mut labels = dag.successors(self.block).iter().skip(1);
+        for ((operand, parts), home) in source.operands.iter().zip(nodes).zip(&homes) {
+            let inputs = parts.inputs.clone().rev().map(|position| self.operand(node, position));
+            let inputs: Vec<Node> = inputs.collect();
+            arguments.push(match (operand, *home) {
+                (AsmOperand::Label(_), _) => Argument::Label(labels.next().expect("each label is a successor").target),
+                (AsmOperand::Memory { .. }, _) => {
+                    operands.push(Operand::read(self.value(inputs[0])));
+                    Argument::Memory(operands.len() - 1)
+                }
+                (_, None) => match dag[inputs[0]].op {
+                    dag::Op::TargetAddress(reference, offset) => Argument::Address(self.link_target(reference), offset),
+                    _ => Argument::Constant(dag.constant(inputs[0]).unwrap_or(0)),
+                },
+                (&AsmOperand::Output { early, .. }, Some(home)) => {
+                    let first = operands.len();
+                    for (part, &output) in dag.node_lists[parts.outputs].iter().rev().enumerate() {
+                        let is_direct = class_of(dag[output].ty) == home.class;
+                        let value = if is_direct { value_of(output) } else { self.out.fresh(home.class) };
+                        results.extend((!is_direct).then_some((value, home.class, output)));
+                        operands.push(home.constrain(if early { Operand::write_early(value) } else { Operand::write(value) }, part));
+                    }
+                    Argument::Register(first)
+                }
+                (_, Some(home)) => {
+                    let first = operands.len();
+                    for (part, &input) in inputs.iter().enumerate() {
+                        operands.push(home.constrain(Operand::read(self.in_class(input, home.class)), part));
+                    }
+                    Argument::Register(first)
+                }
+            });
+        }
+        for (operand, &input) in source.operands.iter().zip(&arguments) {
+            if let (&AsmOperand::Tied { output, .. }, Argument::Register(input)) = (operand, input)
+                && let Argument::Register(first) = arguments[output as usize]
+            {
+                self.tie(&mut operands, first, input, nodes[output as usize].outputs.len())?;
+            }
+        }
+        self.keep_out_of(clobbers, &mut operands);
+
+        let pins_registers = claims.pins_registers;
+        let statement = self.tables.statements.push(Statement { asm, arguments, clobbers, pins_registers });
+        self.out.operation(operands, [Step::Asm(statement)]);
+        if !results.is_empty() && dag.blocks[self.block].exit == node {
+            return Err("an output of `asm goto` must be in a register of its own type".into());
+        }
+        for (value, class, output) in results {
+            self.move_bits(value.into(), class, value_of(output).into(), class_of(dag[output].ty));
+        }
+        Ok(())
+    }
+
+    /// Makes an output start as an input.
+    fn tie(&mut self, operands: &mut [Operand], output: usize, input: usize, parts: usize) -> Result<(), String> {
+        for part in 0..parts {
+            let (written, read) = (operands[output + part], operands.get(input + part).copied());
+            let read = read.filter(|read| read.is_use()).ok_or("a tied input is narrower than its output")?;
+            if written.role == regalloc::Role::EarlyDef {
+                // No other input may share the register, not even one with the same value.
+                operands[input + part].value = self.private_copy(read.value);
+            }
+            operands[output + part] = match written.constraint {
+                regalloc::Constraint::Fixed(register) => Operand::write(written.value).fixed(register),
+                _ => Operand::write(written.value)
+                    .reusing(u8::try_from(input + part).map_err(|_| "the statement has too many operands")?),
+            };
+        }
+        Ok(())
+    }
+
+    fn private_copy(&mut self, value: Value) -> Value {
+        let class = self.out.class(self.dag, value);
+        let copy = self.out.fresh(class);
+        self.out.emit(crate::rewrite::copy(class, value.into(), copy.into()));
+        copy
+    }
+
+    /// No operand and no other value may be in a clobbered register.
+    fn keep_out_of(&mut self, clobbers: RegSet, operands: &mut Vec<Operand>) {
+        let mut free = clobbers & ALLOCATABLE;
+        for operand in operands.iter() {
+            if let regalloc::Constraint::Fixed(first) = operand.constraint {
+                free = free - RegSet::run(Reg::new(first.0), self.out.class(self.dag, operand.value).width());
+            }
+        }
+        for register in free.iter() {
+            let class = [Class::Int, Class::Single, Class::Double].into_iter().find(|class| class.admits(register));
+            if let Some(class) = class {
+                operands.push(Operand::write_early(self.out.fresh(class)).fixed(unit(register)));
+            }
+        }
+    }
+
+    fn in_class(&mut self, node: Node, class: Class) -> Value {
+        let (value, own) = (self.value(node), class_of(self.dag[node].ty));
+        if own == class {
+            return value;
+        }
+        let moved = self.out.fresh(class);
+        self.move_bits(value.into(), own, moved.into(), class);
+        moved
+    }
+
+    /// `None` for an operand that takes no register of its own choosing.
+    fn homes(
+        &self,
+        node: Node,
+        operands: &[AsmOperand],
+        nodes: &[AsmOperandNodes],
+        clobbers: RegSet,
+    ) -> Result<(Vec<Option<Home>>, Claims), String> {
+        let constraints = operands.iter().map(|operand| match operand {
+            AsmOperand::Input { constraint, .. } | AsmOperand::Output { constraint, .. } => Some(&**constraint),
+            _ => None,
+        });
+        let mut claims = Claims { taken: clobbers | self.target.reserved(), pins_registers: false };
+        for register in constraints.clone().filter_map(|constraint| Reg::parse(in_braces(constraint?)?)) {
+            claims.taken |= RegSet::run(register, 4.min(Reg::COUNT - register.number()));
+        }
+        let mut homes = Vec::new();
+        for (constraint, parts) in constraints.zip(nodes) {
+            let constant = (parts.inputs.len() == 1).then(|| self.dag[self.operand(node, parts.inputs.start)].op);
+            homes.push(match constraint {
+                Some(letters) if in_braces(letters).is_some() || !constant.is_some_and(|op| takes_constant(letters, op)) => {
+                    let count = parts.inputs.len().max(parts.outputs.len());
+                    Some(self.home(letters, parts.ty, count, &mut claims)?)
+                }
+                _ => None,
+            });
+        }
+        for (position, operand) in operands.iter().enumerate() {
+            if let &AsmOperand::Tied { output, .. } = operand {
+                homes[position] = homes[output as usize];
+                if nodes[position].inputs.len() != nodes[output as usize].outputs.len() {
+                    return Err("a tied input must take as many registers as its output".into());
+                }
+            }
+        }
+        Ok((homes, claims))
+    }
+
+    fn home(&self, constraint: &str, ty: Type, parts: usize, claims: &mut Claims) -> Result<Home, String> {
+        let unsuitable = || format!("the constraint `{constraint}` cannot be met by this operand of type {ty}");
+        let named = in_braces(constraint).map(|name| Reg::parse(name).ok_or(format!("unknown register `{name}`")));
+        let named = named.transpose()?;
+        let takes_integer = constraint.contains(['r', 'g', 'X', 'p', 'h', 'U']);
+        let in_floats = match named {
+            Some(register) => register.is_float(),
+            None if constraint.contains(['f', 'e']) => ty.is_float() || !takes_integer,
+            None if takes_integer => false,
+            None => return Err(unsuitable()),
+        };
+        let class = match ty.total_bits() {
+            _ if ty.is_vector() || parts > 2 => return Err(unsuitable()),
+            _ if !in_floats => Class::Int,
+            ..=32 => Class::Single,
+            _ => Class::Double,
+        };
+        let length = class.width() * parts as u8;
+        let is_usable = |first: Reg| {
+            class.admits(first)
+                && first.number().is_multiple_of(length)
+                && (RegSet::run(first, length) - ALLOCATABLE - self.target.reserved()).is_empty()
+        };
+        let is_low_double = class == Class::Double && !constraint.contains('e');
+        let first = match named {
+            Some(register) if is_usable(register) => Some(register),
+            Some(register) => return Err(format!("an operand of type {ty} cannot be kept in {register}")),
+            // The allocator has no class for these, so they get registers that nothing else claims.
+            None if parts > 1 || is_low_double => {
+                let bank = if in_floats { RegSet::run(Reg::f(0), 32) } else { RegSet::OUTS | RegSet::LOCALS };
+                let is_free = |&first: &Reg| is_usable(first) && !RegSet::run(first, length).intersects(claims.taken);
+                let first = bank.iter().find(is_free).ok_or("the statement needs more registers than there are")?;
+                claims.taken |= RegSet::run(first, length);
+                Some(first)
+            }
+            None => None,
+        };
+        claims.pins_registers |= named.is_some_and(|register| (RegSet::OUTS | RegSet::INS).contains(register));
+        Ok(Home { class, first })
+    }
+}
+
+fn in_braces(constraint: &str) -> Option<&str> {
+    constraint.strip_prefix('{')?.strip_suffix('}').map(|name| name.trim_start_matches('%'))
+}
+
+fn takes_constant(letters: &str, op: dag::Op) -> bool {
+    letters.chars().any(|letter| match (letter, op) {
+        ('i' | 's' | 'X', dag::Op::TargetAddress(..)) | ('i' | 'n' | 'g' | 'X', dag::Op::Constant(_)) => true,
+        ('I', dag::Op::Constant(value)) => (-4096..4096).contains(&value),
+        ('J', dag::Op::Constant(value)) => value == 0,
+        ('K' | 'N', dag::Op::Constant(value)) => value & 0x3ff == 0 && matches!(value >> 32, 0 | -1),
+        ('L', dag::Op::Constant(value)) => (-1024..1024).contains(&value),
+        ('M', dag::Op::Constant(value)) => (-512..512).contains(&value),
+        ('O', dag::Op::Constant(value)) => value == 4096,
+        ('P', dag::Op::Constant(value)) => value == -1,
+        _ => false,
+    })
+}
+
+/// Every statement is taken to change memory and the condition codes.
+fn clobber(name: &str) -> Result<RegSet, String> {
+    let name = name.trim_start_matches('%');
+    match Reg::parse(name) {
+        Some(upper) if upper >= Reg::f(32) => Ok(RegSet::run(Reg::new(upper.number() & !1), 2)),
+        Some(register) => Ok(RegSet::of(register)),
+        None if ["memory", "cc", "icc", "xcc", "y", "gsr", "fcc0", "fcc1", "fcc2", "fcc3"].contains(&name) => {
+            Ok(RegSet::EMPTY)
+        }
+        None => Err(format!("unknown register `{name}` among the clobbers")),
+    }
+}

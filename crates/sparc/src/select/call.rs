@@ -1,0 +1,104 @@
+//! Calls, returns and the function's arguments. The DAG has already given each value its register.
+
+use base::Block;
+use dag::{Node, Op, Site, SiteId};
+use regalloc::Operand;
+use rtl::Problem;
+use smallvec::SmallVec;
+
+use super::{Selector, value_of};
+use crate::isa::{Reg, RegSet};
+use crate::registers::{ALLOCATABLE, VOLATILE, unit};
+use crate::selected::{Callee, Exit, Step};
+
+type Operands = SmallVec<[Operand; 8]>;
+
+/// The unwinder writes these on its way to a landing pad.
+const EXCEPTION: RegSet = RegSet::run(Reg::i(0), 2);
+
+impl Selector<'_> {
+    pub(super) fn receive_arguments(&mut self) {
+        let dag = self.dag;
+        let is_argument =
+            |&node: &Node| matches!(dag[node].op, Op::CopyFromRegister(_)) && dag.operand(node, 0) == Node::START;
+        let arguments = self.received(dag.schedule(Block::ENTRY).iter().copied().filter(is_argument));
+        self.out.operation(arguments, []);
+    }
+
+    pub(super) fn return_values(&mut self, exit: Node) -> Exit {
+        let results = self.sent(self.dag.operands(exit));
+        self.out.operation(results, []);
+        Exit::Return
+    }
+
+    pub(super) fn site(&mut self, node: Node, site: SiteId) -> Result<(), Problem> {
+        let dag = self.dag;
+        let (results, landing, returns_twice) = match &dag.sites[site] {
+            Site::Asm { asm, operands } => return self.asm(node, *asm, operands),
+            &Site::Call { results, landing, returns_twice } => (results, landing, returns_twice),
+        };
+        let (callee, mut operands) = self.callee_and_arguments(node);
+        operands.extend(self.received(dag.node_lists[results].iter().copied()));
+        self.out.operation(operands, [Step::Call { callee, returns_twice }]);
+        self.note_call();
+        if returns_twice {
+            // `longjmp` leaves the window as it was last, and not as it was at the `setjmp`.
+            self.out.clobber(ALLOCATABLE);
+            (self.out.keeps_slots_apart, self.frame.needs_window) = (true, true);
+        } else if landing.is_some() {
+            self.out.clobber(VOLATILE | EXCEPTION);
+        }
+        Ok(())
+    }
+
+    pub(super) fn site_exit(&mut self, node: Node, site: SiteId) -> Result<Exit, Problem> {
+        self.site(node, site)?;
+        Ok(match self.dag.sites[site] {
+            Site::Call { landing, .. } => Exit::Invoke(landing.expect("only a call that unwinds ends a block")),
+            Site::Asm { .. } => Exit::AsmGoto,
+        })
+    }
+
+    pub(super) fn tail_call(&mut self, node: Node) -> Exit {
+        let (callee, mut operands) = self.callee_and_arguments(node);
+        if let Callee::Indirect(_) = callee {
+            let global = (RegSet::run(Reg::g(1), 4) - self.target.reserved()).iter().next();
+            operands[0] = operands[0].fixed(unit(global.unwrap_or(Reg::g(1))));
+        }
+        self.out.operation(operands, []);
+        Exit::TailCall(callee)
+    }
+
+    /// Makes the last operation a call.
+    pub(super) fn note_call(&mut self) {
+        self.out.clobber(VOLATILE);
+        self.frame.outgoing_bytes = Some(self.dag.outgoing_bytes);
+    }
+
+    /// An indirect callee is the first operand.
+    fn callee_and_arguments(&mut self, node: Node) -> (Callee, Operands) {
+        let (address, mut operands) = (self.operand(node, 0), self.sent(&self.dag.operands(node)[1..]));
+        if let Op::TargetAddress(reference, _) = self.dag[address].op {
+            return (Callee::Direct(self.link_target(reference)), operands);
+        }
+        let address = self.value(address);
+        operands.insert(0, Operand::read(address));
+        (Callee::Indirect(address.into()), operands)
+    }
+
+    fn sent(&mut self, copies: &[Node]) -> Operands {
+        let operands = copies.iter().filter_map(|&copy| {
+            let Op::CopyToRegister(number) = self.dag[copy].op else { unreachable!("an argument has a register") };
+            Some(Operand::read(self.argument(self.operand(copy, 0))?).fixed(regalloc::Reg(number)))
+        });
+        operands.collect()
+    }
+
+    fn received(&self, copies: impl Iterator<Item = Node>) -> Operands {
+        let operands = copies.filter(|&copy| self.is_wanted[copy]).map(|copy| {
+            let Op::CopyFromRegister(number) = self.dag[copy].op else { unreachable!("a result has a register") };
+            Operand::write(value_of(copy)).fixed(regalloc::Reg(number))
+        });
+        operands.collect()
+    }
+}

@@ -1,0 +1,92 @@
+//! Loads and stores, and the address forms that they take.
+
+use dag::{Memory, Node};
+use elf::RelocationKind;
+use rtl::{BinaryOp, Extension, Type};
+
+use super::address::FramePlace;
+use super::{Selector, Source};
+use crate::isa::{Inst, Op, Simm13};
+use crate::selected::{Step, Var};
+
+#[derive(Clone, Copy)]
+pub(super) enum Address {
+    Sum(Var, Source),
+    Frame(FramePlace),
+}
+
+impl Address {
+    pub fn access(self, op: Op, data: Var) -> Step {
+        match self {
+            Address::Sum(base, offset) => Inst::load(op, base, offset, data).into(),
+            Address::Frame((area, offset)) => Step::InFrame(Inst::load(op, Var::ZERO, Var::ZERO, data), area, offset),
+        }
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn load(&mut self, node: Node, memory: Memory, result: Var) {
+        let is_signed = memory.extension == Extension::Sign;
+        let op = match (self.dag[node].ty, memory.bytes) {
+            (Type::F32, _) => Op::Ldf,
+            (Type::F64, _) => Op::Lddf,
+            (_, 1) if is_signed => Op::Ldsb,
+            (_, 1) => Op::Ldub,
+            (_, 2) if is_signed => Op::Ldsh,
+            (_, 2) => Op::Lduh,
+            (Type::I64, 4) if is_signed => Op::Ldsw,
+            (_, 4) => Op::Ld,
+            _ => Op::Ldx,
+        };
+        let address = self.address(self.operand(node, 0));
+        match address {
+            // A far one would need a second register.
+            Address::Frame((_, 0..1024)) if self.dag[node].op.is_invariant() => {
+                self.out.constant(result, [address.access(op, result)]);
+            }
+            _ => self.out.emit(address.access(op, result)),
+        }
+    }
+
+    pub(super) fn store(&mut self, node: Node, memory: Memory) {
+        let value = self.operand(node, 1);
+        let op = match (self.dag[value].ty, memory.bytes) {
+            (Type::F32, _) => Op::Stf,
+            (Type::F64, _) => Op::Stdf,
+            (_, 1) => Op::Stb,
+            (_, 2) => Op::Sth,
+            (_, 4) => Op::St,
+            _ => Op::Stx,
+        };
+        let (address, value) = (self.address(self.operand(node, 0)), self.register(value));
+        self.out.emit(address.access(op, value));
+    }
+
+    /// A sum that is needed as a value anyway is not taken apart, which would keep its terms alive too.
+    pub(super) fn address(&mut self, node: Node) -> Address {
+        if let Some(place) = self.frame_place(node, Some(0)) {
+            return Address::Frame(place);
+        }
+        let folds = !self.uses.is_data(node);
+        match self.dag[node].op {
+            dag::Op::AddressLow(reference, offset) if folds => {
+                let kind = self.absolute_low_kind();
+                let high = self.register(self.operand(node, 0));
+                Address::Sum(high, self.symbolic(kind, reference, offset).into())
+            }
+            dag::Op::Binary(BinaryOp::Add, _) if folds => {
+                let (base, offset) = (self.operand(node, 0), self.operand(node, 1));
+                let is_immediate = self.dag.constant(offset).and_then(Simm13::new).is_some();
+                if is_immediate || self.uses.is_placed(offset) && !self.uses.has_hotter_user(node) {
+                    return Address::Sum(self.register(base), self.source(offset));
+                }
+                Address::Sum(self.register(node), Var::ZERO.into())
+            }
+            _ => Address::Sum(self.register(node), Var::ZERO.into()),
+        }
+    }
+
+    pub(super) fn absolute_low_kind(&self) -> RelocationKind {
+        if self.is_44_bit() { RelocationKind::L44 } else { RelocationKind::Lo10 }
+    }
+}

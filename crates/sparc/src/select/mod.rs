@@ -1,0 +1,208 @@
+//! Chooses SPARC instructions for a legal DAG.
+//!
+//! The walk goes backwards, so every user is seen before what it uses. A user either takes a node into its
+//! own instruction or asks for it in a register, and a pure node that nobody asked for is not emitted.
+
+mod address;
+mod asm;
+mod call;
+mod condition;
+mod constant;
+mod float;
+mod integer;
+mod memory;
+mod output;
+mod primitive;
+mod uses;
+
+use base::{Block, IndexVec, index_vec};
+use dag::{Dag, Node, Op};
+use regalloc::{Operand, Value};
+use rtl::{Function, Problem};
+
+pub(crate) use self::constant::set_small;
+use self::output::Output;
+use self::uses::Uses;
+use crate::Target;
+use crate::isa::{Class, Features, Inst, Simm13};
+use crate::registers::class_of;
+use crate::selected::{BlockData, Exit, FrameNeeds, Selected, Tables, Var};
+
+type Source = crate::isa::Operand<Var>;
+
+pub(crate) fn select(function: &Function, dag: &Dag, target: Target) -> Result<Selected, Problem> {
+    let mut selector = Selector {
+        function,
+        dag,
+        target,
+        features: target.features(),
+        uses: Uses::new(dag),
+        is_wanted: index_vec![false; dag.nodes.len()],
+        block: Block::ENTRY,
+        out: Output::new(dag),
+        tables: Tables::default(),
+        frame: FrameNeeds { objects: index_vec![None; dag.slots.len()], ..FrameNeeds::default() },
+        table_numbers: vec![None; dag.jump_tables.len()],
+        constant_numbers: vec![None; dag.pool.len()],
+        labels: dag.blocks.iter_enumerated().filter_map(|(block, data)| Some((data.label?, block))).collect(),
+    };
+    selector.labels.sort_unstable();
+    for block in dag.blocks.indices().rev() {
+        selector.select_block(block)?;
+    }
+    Ok(selector.out.finish(dag, target, selector.tables, selector.frame))
+}
+
+struct Selector<'a> {
+    function: &'a Function,
+    dag: &'a Dag,
+    target: Target,
+    features: Features,
+    uses: Uses,
+    /// Whether a later instruction reads the node from a register.
+    is_wanted: IndexVec<Node, bool>,
+    block: Block,
+    out: Output,
+    tables: Tables,
+    frame: FrameNeeds,
+    table_numbers: Vec<Option<elf::JumpTable>>,
+    constant_numbers: Vec<Option<elf::ConstantId>>,
+    /// Each RTL block whose address is taken, with the block that it leads to. Sorted.
+    labels: Vec<(Block, Block)>,
+}
+
+impl Selector<'_> {
+    fn select_block(&mut self, block: Block) -> Result<(), Problem> {
+        let dag = self.dag;
+        let (&exit, body) = dag.schedule(block).split_last().expect("a block has an exit");
+        self.block = block;
+        self.out.start_node(dag[exit].origin);
+        let data = BlockData { exit: self.select_exit(exit)?, label: dag.blocks[block].label };
+        for &node in body.iter().rev() {
+            if self.is_wanted[node] || dag[node].op.has_effect() {
+                self.out.start_node(dag[node].origin);
+                self.select_node(node)?;
+            }
+        }
+        self.out.end_block(data);
+        Ok(())
+    }
+
+    fn select_node(&mut self, node: Node) -> Result<(), Problem> {
+        let (data, result) = (&self.dag[node], Var::from(value_of(node)));
+        match data.op {
+            // Their source defines them.
+            Op::CopyFromRegister(_) | Op::Output => {}
+            Op::Start => self.receive_arguments(),
+            Op::Site(site) => self.site(node, site)?,
+            Op::Load(memory) | Op::LoadInvariant(memory) => self.load(node, memory, result),
+            Op::Store(memory) => self.store(node, memory),
+            Op::Primitive(primitive) => self.primitive(node, primitive, result)?,
+            Op::TrapIf => self.trap_if(self.operand(node, 0)),
+            Op::Compare(_) | Op::CompareLow(_) => self.truth_value(node, result),
+            Op::Select => self.choose(node, result),
+            op if op.is_invariant() => self.invariant(node, result),
+            Op::Convert(_) | Op::FloatToInteger | Op::IntegerToFloat => self.convert(node, result),
+            _ if data.ty.is_float() => self.float(node, result),
+            _ => self.integer(node, result),
+        }
+        Ok(())
+    }
+
+    fn select_exit(&mut self, exit: Node) -> Result<Exit, Problem> {
+        let dag = self.dag;
+        Ok(match dag[exit].op {
+            Op::Jump => {
+                let arguments: smallvec::SmallVec<[_; 8]> =
+                    self.operands(exit).map(|argument| self.argument(argument)).collect();
+                self.out.jump(&arguments);
+                Exit::Jump
+            }
+            Op::Branch => self.branch(self.operand(exit, 0), dag.successors(self.block)[0].probability),
+            Op::JumpTable(table) => self.jump_through_table(exit, table),
+            Op::ComputedJump => {
+                let address = self.value(self.operand(exit, 0));
+                self.out.operation([Operand::read(address)], []);
+                Exit::Computed(address.into())
+            }
+            Op::Site(site) => self.site_exit(exit, site)?,
+            Op::TailCall(_) => self.tail_call(exit),
+            Op::Return => self.return_values(exit),
+            _ => {
+                self.out.operation([], []);
+                Exit::Unreachable
+            }
+        })
+    }
+
+    /// An operand, past the nodes that only make a promise about it.
+    #[inline]
+    fn operand(&self, node: Node, position: usize) -> Node {
+        uses::underlying(self.dag, self.dag.operand(node, position))
+    }
+
+    fn operands<'d>(&self, node: Node) -> impl Iterator<Item = Node> + use<'d>
+    where
+        Self: 'd,
+    {
+        let dag: &'d Dag = self.dag;
+        dag.operands(node).iter().map(move |&operand| uses::underlying(dag, operand))
+    }
+
+    /// The node in a register that the allocator chooses.
+    #[inline]
+    fn value(&mut self, node: Node) -> Value {
+        if self.uses.is_placed(node) {
+            self.is_wanted[node] = true;
+            return value_of(node);
+        }
+        let fresh = self.out.fresh(class_of(self.dag[node].ty));
+        self.invariant(node, fresh.into());
+        fresh
+    }
+
+    /// `None` if any value will do.
+    fn argument(&mut self, node: Node) -> Option<Value> {
+        (self.dag[node].op != Op::Undefined).then(|| self.value(node))
+    }
+
+    /// The node in any register, which may be `%g0`.
+    #[inline]
+    fn register(&mut self, node: Node) -> Var {
+        match self.dag[node].op {
+            Op::Constant(0) => Var::ZERO,
+            Op::Undefined if self.dag[node].ty.is_int() => Var::ZERO,
+            _ => self.value(node).into(),
+        }
+    }
+
+    /// The node as an instruction's second source.
+    #[inline]
+    fn source(&mut self, node: Node) -> Source {
+        match self.dag.constant(node).and_then(Simm13::new) {
+            Some(immediate) => immediate.into(),
+            None => self.register(node).into(),
+        }
+    }
+
+    /// Emits `op left, right` into a new value.
+    fn compute(&mut self, op: crate::isa::Op, left: Var, right: impl Into<Source>) -> Var {
+        let result = self.out.fresh(Class::Int).into();
+        self.out.emit(Inst::binary(op, left, right, result));
+        result
+    }
+
+    /// Picks by the word size.
+    fn for_word<T>(&self, on_64: T, on_32: T) -> T {
+        if self.target.is_64_bit() { on_64 } else { on_32 }
+    }
+}
+
+/// Until [`Output::finish`] numbers them, a node's value has the node's number.
+fn value_of(node: Node) -> Value {
+    Value::from_raw(node.raw())
+}
+
+fn immediate(value: i32) -> Source {
+    Simm13::of(value).into()
+}

@@ -1,0 +1,212 @@
+//! Collects operations in the order of the backward walk, and turns them round for the allocator.
+
+use std::ops::Range;
+
+use base::{IndexVec, List, Pool, index_vec};
+use dag::{Dag, Node};
+use regalloc::{FunctionBuilder, Operand, Role, Value};
+use rtl::Origin;
+
+use super::value_of;
+use crate::Target;
+use crate::isa::{Class, Inst, Kind, RegSet};
+use crate::registers::{self, allocator_class, class_of, units};
+use crate::selected::{BlockData, FrameNeeds, Operation, Selected, Step, Tables, Var};
+
+pub(super) struct Output {
+    pub origin: Origin,
+    pub keeps_slots_apart: bool,
+    drafts: Vec<Draft>,
+    /// Where each node's drafts start. They are in order among themselves.
+    node_starts: Vec<u32>,
+    blocks: Vec<DraftBlock>,
+    steps: Pool<Step>,
+    operands: Pool<Operand>,
+    arguments: Pool<Option<Value>>,
+    jump_arguments: List<Option<Value>>,
+    clobber_sets: Vec<RegSet>,
+    node_count: usize,
+    /// The classes of the values that stand for no node.
+    fresh: Vec<Class>,
+}
+
+#[derive(Clone, Copy)]
+struct Draft {
+    operation: Operation,
+    operands: List<Operand>,
+    clobber_set: u32,
+    is_recomputable: bool,
+}
+
+struct DraftBlock {
+    data: BlockData,
+    /// In `node_starts`.
+    nodes: Range<usize>,
+    arguments: List<Option<Value>>,
+}
+
+impl Output {
+    pub fn new(dag: &Dag) -> Output {
+        let expected = dag.blocks.iter().map(|block| block.nodes.len()).sum();
+        Output {
+            origin: Origin::HEADER,
+            keeps_slots_apart: false,
+            drafts: Vec::with_capacity(expected),
+            node_starts: Vec::with_capacity(expected + 1),
+            blocks: Vec::with_capacity(dag.blocks.len()),
+            steps: Pool::with_capacity(expected),
+            operands: Pool::with_capacity(expected * 2),
+            arguments: Pool::default(),
+            jump_arguments: List::EMPTY,
+            clobber_sets: vec![RegSet::EMPTY],
+            node_count: dag.nodes.len(),
+            fresh: Vec::new(),
+        }
+    }
+
+    pub fn fresh(&mut self, class: Class) -> Value {
+        self.fresh.push(class);
+        Value::new(self.node_count + self.fresh.len() - 1)
+    }
+
+    pub fn start_node(&mut self, origin: Origin) {
+        self.origin = origin;
+        self.node_starts.push(self.drafts.len() as u32);
+    }
+
+    pub fn end_block(&mut self, data: BlockData) {
+        let nodes = self.blocks.last().map_or(0, |last| last.nodes.end)..self.node_starts.len();
+        self.blocks.push(DraftBlock { data, nodes, arguments: std::mem::take(&mut self.jump_arguments) });
+    }
+
+    pub fn jump(&mut self, arguments: &[Option<Value>]) {
+        self.jump_arguments = self.arguments.list(arguments.iter().copied());
+        self.operation([], []);
+    }
+
+    #[inline]
+    pub fn operation(
+        &mut self,
+        operands: impl IntoIterator<Item = Operand>,
+        steps: impl IntoIterator<Item = Step>,
+    ) {
+        let operation = Operation { steps: self.steps.list(steps), origin: self.origin };
+        let operands = self.operands.list(operands);
+        self.drafts.push(Draft { operation, operands, clobber_set: 0, is_recomputable: false });
+    }
+
+    /// Says what the last operation destroys.
+    pub fn clobber(&mut self, registers: RegSet) {
+        if self.clobber_sets.last() != Some(&registers) {
+            self.clobber_sets.push(registers);
+        }
+        self.last().clobber_set = self.clobber_sets.len() as u32 - 1;
+    }
+
+    /// An operation that reads no value and writes only `result`, so that it can be repeated anywhere.
+    pub fn constant(&mut self, result: Var, steps: impl IntoIterator<Item = impl Into<Step>>) {
+        self.operation(result.value().map(Operand::write), steps.into_iter().map(Into::into));
+        self.last().is_recomputable = true;
+    }
+
+    #[inline]
+    pub fn emit(&mut self, step: impl Into<Step>) {
+        self.sequence(&[step.into()], None);
+    }
+
+    /// An operation whose operands follow from its instructions, which write at most one value.
+    /// With `initial`, that value starts in the register of this one.
+    #[inline]
+    pub fn sequence(&mut self, steps: &[Step], initial: Option<Value>) {
+        let start = self.operands.len();
+        initial.into_iter().for_each(|value| self.operands.push(Operand::read(value)));
+        let mut result: Option<Operand> = None;
+        for step in steps {
+            let (Step::Inst(inst) | Step::InFrame(inst, ..)) = step else { continue };
+            let (sources, written) = sources_and_result(inst, initial.is_some());
+            for value in sources.into_iter().filter_map(Var::value) {
+                match &mut result {
+                    Some(result) if result.value == value => continue,
+                    Some(result) => result.role = Role::EarlyDef,
+                    None => {}
+                }
+                self.operands.push(Operand::read(value));
+            }
+            result = result.or(written.value().map(Operand::write));
+        }
+        if let Some(result) = result {
+            self.operands.push(if initial.is_some() { result.reusing(0) } else { result });
+        }
+        let operation = Operation { steps: self.steps.list(steps.iter().copied()), origin: self.origin };
+        let operands = self.operands.since(start);
+        self.drafts.push(Draft { operation, operands, clobber_set: 0, is_recomputable: false });
+    }
+
+    fn last(&mut self) -> &mut Draft {
+        self.drafts.last_mut().expect("an operation was just added")
+    }
+
+    pub fn finish(mut self, dag: &Dag, target: Target, tables: Tables, frame: FrameNeeds) -> Selected {
+        self.node_starts.push(self.drafts.len() as u32);
+        let mut builder = FunctionBuilder::with_capacity(self.blocks.len(), self.drafts.len());
+        if self.keeps_slots_apart {
+            builder.keep_slots_apart();
+        }
+        let mut numbers: IndexVec<Value, Value> = index_vec![Value::new(0); self.node_count + self.fresh.len()];
+        let (mut operations, mut recipes) = (IndexVec::with_capacity(self.drafts.len()), Vec::new());
+        let mut blocks = IndexVec::with_capacity(self.blocks.len());
+        for (block, draft_block) in dag.blocks.indices().zip(self.blocks.iter().rev()) {
+            for &param in dag.params(block) {
+                numbers[value_of(param)] = builder.new_value(allocator_class(class_of(dag[param].ty)));
+            }
+            let params = dag.params(block).iter().map(|&param| numbers[value_of(param)]);
+            builder.start_block(dag.blocks[block].frequency, params);
+            for node in draft_block.nodes.clone().rev() {
+                for draft in &self.drafts[self.node_starts[node] as usize..self.node_starts[node + 1] as usize] {
+                    let operands = &self.operands[draft.operands];
+                    for operand in operands.iter().filter(|operand| !operand.is_use()) {
+                        numbers[operand.value] = builder.new_value(allocator_class(self.class(dag, operand.value)));
+                    }
+                    let renumbered = operands.iter().map(|each| Operand { value: numbers[each.value], ..*each });
+                    let clobbers = units(self.clobber_sets[draft.clobber_set as usize]);
+                    let inst = builder.push_clobbering(renumbered, clobbers);
+                    if draft.is_recomputable {
+                        builder.set_recomputable(numbers[operands[0].value], draft.operation.steps.len() as u8);
+                        recipes.push((numbers[operands[0].value], inst));
+                    }
+                    operations.push(draft.operation);
+                }
+            }
+            let arguments = self.arguments[draft_block.arguments].iter();
+            builder.end_block(
+                dag.successors(block).iter().map(|edge| edge.target),
+                arguments.map(|argument| argument.map(|value| numbers[value])),
+            );
+            blocks.push(draft_block.data);
+        }
+
+        let renumber = |var: Var| var.value().map_or(var, |value| numbers[value].into());
+        self.steps.items_mut().iter_mut().for_each(|step| *step = step.map(renumber));
+        blocks.iter_mut().for_each(|block: &mut BlockData| block.exit = block.exit.map(renumber));
+        let machine = registers::machine(&target, frame.outgoing_bytes.is_some());
+        let function = builder.finish();
+        Selected { target, function, machine, operations, blocks, steps: self.steps, recipes, tables, frame }
+    }
+
+    pub fn class(&self, dag: &Dag, value: Value) -> Class {
+        match value.index().checked_sub(self.node_count) {
+            Some(fresh) => self.fresh[fresh],
+            None => class_of(dag[Node::new(value.index())].ty),
+        }
+    }
+}
+
+/// A store reads `rd`, unless it is a swap, which modifies it.
+#[inline]
+fn sources_and_result(inst: &Inst<Var>, modifies: bool) -> ([Var; 3], Var) {
+    if !modifies && inst.op.kind() == Kind::Store {
+        ([inst.rd, inst.rs1, inst.rs2], Var::ZERO)
+    } else {
+        ([inst.rs1, inst.rs2, inst.rs3], inst.rd)
+    }
+}

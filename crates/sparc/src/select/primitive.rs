@@ -1,0 +1,99 @@
+//! The effects that the machine provides: atomics, the stack, the chain of frames and traps.
+
+use dag::Node;
+use rtl::{Ordering, Primitive, Problem};
+
+use super::address::THREAD_POINTER;
+use super::{Selector, immediate};
+use crate::isa::{Class, Codes, Inst, IntCond, Op, Reg};
+use crate::selected::{Area, Step, Var};
+
+/// Software traps, as GCC numbers them.
+pub(super) const ABORT: u8 = 5;
+const BREAKPOINT: u8 = 1;
+
+/// Each level takes an instruction.
+const DEEPEST_FRAME: u32 = 4096;
+
+impl Selector<'_> {
+    pub(super) fn primitive(&mut self, node: Node, primitive: Primitive, result: Var) -> Result<(), Problem> {
+        let stack_pointer = Var::from(Reg::SP);
+        match primitive {
+            Primitive::CompareSwap(access) => {
+                let [address, expected] = [0, 1].map(|position| self.register(self.operand(node, position)));
+                let new = self.value(self.operand(node, 2));
+                let op = if access.align.bytes() == 8 { Op::Casxa } else { Op::Casa };
+                self.out.sequence(&[Inst::compare_swap(op, address, expected, result, self.features).into()], Some(new));
+            }
+            Primitive::Fence(ordering) => self.fence(ordering),
+            Primitive::CompilerFence => {}
+            Primitive::AllocateStack(_) => {
+                let bytes = self.source(self.operand(node, 0));
+                let start = Step::InFrame(Inst::binary(Op::Add, Var::ZERO, Var::ZERO, result), Area::Dynamic, 0);
+                self.out.sequence(&[Inst::binary(Op::Sub, stack_pointer, bytes, stack_pointer).into(), start], None);
+                (self.frame.moves_stack_pointer, self.frame.address_is_taken) = (true, true);
+            }
+            Primitive::SaveStack => {
+                self.out.emit(Inst::mov(stack_pointer, result));
+                self.frame.needs_window = true;
+            }
+            Primitive::RestoreStack => {
+                let mark = self.register(self.operand(node, 0));
+                self.out.emit(Inst::mov(mark, stack_pointer));
+                self.frame.moves_stack_pointer = true;
+            }
+            Primitive::FrameAddress(depth) => {
+                let frame = self.in_caller(depth, Reg::FP)?;
+                self.out.emit(Inst::binary(Op::Add, frame, immediate(self.target.stack_bias()), result));
+                self.frame.address_is_taken = true;
+            }
+            Primitive::ReturnAddress(depth) => {
+                let address = self.in_caller(depth, Reg::I7)?;
+                self.out.emit(Inst::mov(address, result));
+            }
+            Primitive::ThreadPointer => self.out.emit(Inst::mov(Var::from(THREAD_POINTER), result)),
+            Primitive::Prefetch { write } => {
+                let address = self.register(self.operand(node, 0));
+                self.out.emit(Inst::prefetch(address, Var::ZERO, if write { 2 } else { 0 }));
+            }
+            Primitive::Trap => self.out.emit(Inst::trap(IntCond::Always, Codes::Icc, ABORT)),
+            Primitive::Breakpoint => self.out.emit(Inst::trap(IntCond::Always, Codes::Icc, BREAKPOINT)),
+            other => unreachable!("{other:?} is expanded during legalisation"),
+        }
+        Ok(())
+    }
+
+    fn fence(&mut self, ordering: Ordering) {
+        const LOAD_LOAD: u8 = 1;
+        const STORE_LOAD: u8 = 2;
+        const LOAD_STORE: u8 = 4;
+        const STORE_STORE: u8 = 8;
+        self.out.emit(Inst::membar(match ordering {
+            Ordering::Relaxed => return,
+            Ordering::Acquire => LOAD_LOAD | LOAD_STORE,
+            Ordering::Release => LOAD_STORE | STORE_STORE,
+            Ordering::AcquireRelease => LOAD_LOAD | LOAD_STORE | STORE_STORE,
+            Ordering::Sequential => LOAD_LOAD | STORE_LOAD | LOAD_STORE | STORE_STORE,
+        }));
+    }
+
+    /// What an `%i` register holds in the window so many callers up.
+    fn in_caller(&mut self, depth: u32, register: Reg) -> Result<Var, Problem> {
+        if depth > DEEPEST_FRAME {
+            return Err(Problem::new(self.out.origin, format!("at most {DEEPEST_FRAME} callers can be looked up")));
+        }
+        self.frame.needs_window = true;
+        if depth == 0 {
+            return Ok(register.into());
+        }
+        self.out.emit(Inst::new(Op::Flushw));
+        Ok((1..=depth).fold(Reg::FP.into(), |frame, level| {
+            let saved = if level == depth { register } else { Reg::FP };
+            let position = u32::from(saved.number() - Reg::l(0).number());
+            let offset = self.target.stack_bias() + (position * self.target.word_bytes()) as i32;
+            let value = self.out.fresh(Class::Int).into();
+            self.out.emit(Inst::load(self.for_word(Op::Ldx, Op::Ld), frame, immediate(offset), value));
+            value
+        }))
+    }
+}

@@ -1,0 +1,217 @@
+//! A function after instruction selection: SPARC instructions on values, in SSA form.
+//!
+//! The allocator sees each [`Operation`] as one instruction. An operation may hold several steps, and nothing
+//! is put between them, which is how condition codes get from a compare to its use.
+
+mod print;
+
+use base::{Block, IndexVec, List, Pool, Probability, id};
+use elf::JumpTable;
+use regalloc::Value;
+use rtl::{AsmId, LandingId, Origin, Slot, SlotData};
+
+pub use self::print::{show_color, show_liveness};
+use crate::Target;
+use crate::isa::{Inst, Reg, RegSet, Register, Symbolic, Test};
+
+id! {
+    pub struct StatementId = "asm{}"
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Selected {
+    /// With the function's own processor and features.
+    pub(crate) target: Target,
+    pub(crate) function: regalloc::Function,
+    pub(crate) machine: regalloc::Machine,
+    pub(crate) operations: IndexVec<regalloc::Inst, Operation>,
+    pub(crate) blocks: IndexVec<Block, BlockData>,
+    pub(crate) steps: Pool<Step>,
+    /// The operation that defines each recomputable value, sorted by value.
+    pub(crate) recipes: Vec<(Value, regalloc::Inst)>,
+    pub(crate) tables: Tables,
+    pub(crate) frame: FrameNeeds,
+}
+
+impl Selected {
+    /// The operation that defines a recomputable value.
+    pub(crate) fn recipe(&self, value: Value) -> regalloc::Inst {
+        self.recipes[self.recipes.partition_point(|&(other, _)| other < value)].1
+    }
+}
+
+/// What steps refer to.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Tables {
+    /// Holds only names and constants.
+    pub code: elf::Code,
+    pub jump_tables: IndexVec<JumpTable, Vec<Block>>,
+    pub statements: IndexVec<StatementId, Statement>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct FrameNeeds {
+    /// `None` for an object that no instruction refers to.
+    pub objects: IndexVec<Slot, Option<SlotData>>,
+    /// `None` if the function makes no call.
+    pub outgoing_bytes: Option<u32>,
+    pub has_scratch: bool,
+    pub moves_stack_pointer: bool,
+    pub needs_window: bool,
+    pub address_is_taken: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Operation {
+    pub steps: List<Step>,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct BlockData {
+    /// Follows the steps of the block's last operation, whose operands it shares.
+    pub exit: Exit,
+    /// The RTL block whose address leads here.
+    pub label: Option<Block>,
+}
+
+/// A physical register, or a value, numbered above them all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Var(u32);
+
+impl Var {
+    pub const ZERO: Var = Var(0);
+
+    pub fn value(self) -> Option<Value> {
+        self.0.checked_sub(Reg::COUNT.into()).map(Value::from_raw)
+    }
+
+    /// Its register, given that of a value.
+    #[inline]
+    pub fn resolve(self, place: impl FnOnce(Value) -> Reg) -> Reg {
+        self.value().map_or_else(|| Reg::new(self.0 as u8), place)
+    }
+}
+
+impl From<Reg> for Var {
+    fn from(register: Reg) -> Var {
+        Var(register.number().into())
+    }
+}
+
+impl From<Value> for Var {
+    fn from(value: Value) -> Var {
+        Var(value.raw() + u32::from(Reg::COUNT))
+    }
+}
+
+impl Register for Var {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Step {
+    Inst(Inst<Var>),
+    /// A load, store or `add` whose base and offset are filled in once the frame is laid out.
+    InFrame(Inst<Var>, Area, i32),
+    Call { callee: Callee, returns_twice: bool },
+    LoadAddress { target: elf::Target, rd: Var, scratch: Var },
+    LoadLabel { block: Block, rd: Var, scratch: Var },
+    Asm(StatementId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Area {
+    Object(Slot),
+    Incoming,
+    Outgoing,
+    /// Eight bytes that carry a value between integer and float registers.
+    Scratch,
+    /// What was last taken from the stack.
+    Dynamic,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Callee {
+    Direct(elf::Target),
+    Tls(Symbolic),
+    Indirect(Var),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Jump,
+    /// The chance is that of the first successor, to which the test leads.
+    Branch(Test<Var>, Probability),
+    Switch { base: Var, index: Var, table: JumpTable },
+    Computed(Var),
+    Invoke(LandingId),
+    AsmGoto,
+    Return,
+    TailCall(Callee),
+    Unreachable,
+}
+
+/// A statement of inline assembly.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Statement {
+    pub asm: AsmId,
+    /// In the order in which the template numbers them.
+    pub arguments: Vec<Argument>,
+    pub clobbers: RegSet,
+    /// Whether it names a register, which then cannot be renamed.
+    pub pins_registers: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Argument {
+    /// The operation's operand at this position; for a pair, the more significant register.
+    Register(usize),
+    /// The address in the operation's operand at this position.
+    Memory(usize),
+    Constant(i64),
+    Address(elf::Target, i32),
+    Label(Block),
+}
+
+impl Step {
+    #[inline]
+    pub fn map(self, mut rename: impl FnMut(Var) -> Var) -> Step {
+        match self {
+            Step::Inst(inst) => Step::Inst(inst.map(rename)),
+            Step::InFrame(inst, area, offset) => Step::InFrame(inst.map(rename), area, offset),
+            Step::Call { callee, returns_twice } => Step::Call { callee: callee.map(rename), returns_twice },
+            Step::LoadAddress { target, rd, scratch } => {
+                Step::LoadAddress { target, rd: rename(rd), scratch: rename(scratch) }
+            }
+            Step::LoadLabel { block, rd, scratch } => {
+                Step::LoadLabel { block, rd: rename(rd), scratch: rename(scratch) }
+            }
+            Step::Asm(_) => self,
+        }
+    }
+}
+
+impl From<Inst<Var>> for Step {
+    fn from(inst: Inst<Var>) -> Step {
+        Step::Inst(inst)
+    }
+}
+
+impl Callee {
+    fn map(self, rename: impl FnOnce(Var) -> Var) -> Callee {
+        if let Callee::Indirect(address) = self { Callee::Indirect(rename(address)) } else { self }
+    }
+}
+
+impl Exit {
+    pub fn map(self, mut rename: impl FnMut(Var) -> Var) -> Exit {
+        match self {
+            Exit::Branch(test, chance) => Exit::Branch(test.map(rename), chance),
+            Exit::Switch { base, index, table } => {
+                Exit::Switch { base: rename(base), index: rename(index), table }
+            }
+            Exit::Computed(address) => Exit::Computed(rename(address)),
+            Exit::TailCall(callee) => Exit::TailCall(callee.map(rename)),
+            Exit::Jump | Exit::Invoke(_) | Exit::AsmGoto | Exit::Return | Exit::Unreachable => self,
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The stages from RTL to machine code. Each is a pure function of the results before it.
+
+use dag::{Addressing, Dag};
+use regalloc::{Allocation, Liveness};
+use rtl::{Function, Origin, Problem, TlsModel};
+
+use crate::isa::Features;
+use crate::rewrite::{is_optimized, rewrite};
+use crate::{Selected, Target, abi};
+
+/// The DAG at the RTL's own types, before legalisation.
+pub fn generic_dag(function: &Function, target: &Target) -> Dag {
+    with_machine(function, target, |machine| dag::build(function, machine))
+}
+
+pub fn build_dag(function: &Function, target: &Target) -> Result<Dag, Problem> {
+    let target = own_target(function, target)?;
+    with_machine(function, &target, |machine| dag::legalize(function, &dag::build(function, machine), machine))
+}
+
+pub fn select(function: &Function, dag: &Dag, target: &Target) -> Result<Selected, Problem> {
+    crate::select::select(function, dag, own_target(function, target)?)
+}
+
+pub fn liveness(selected: &Selected) -> Liveness {
+    regalloc::liveness(&selected.function)
+}
+
+pub fn color(selected: &Selected, liveness: &Liveness) -> Result<Allocation, Problem> {
+    regalloc::allocate(&selected.function, liveness, &selected.machine)
+        .map_err(|error| Problem::new(selected.operations[error.inst].origin, error.to_string()))
+}
+
+/// Confirms, with no code of the allocator's, that every operand finds its value.
+pub fn check_allocation(selected: &Selected, allocation: &Allocation) -> Result<(), String> {
+    regalloc::check(&selected.function, &selected.machine, allocation).map_err(|fault| fault.to_string())
+}
+
+/// Instructions come from `selected`, which holds the function's own target.
+pub fn code(
+    function: &Function,
+    selected: &Selected,
+    allocation: &Allocation,
+    _target: &Target,
+) -> Result<elf::Code, Problem> {
+    crate::finish::finish(rewrite(function, selected, allocation)?, &selected.target)
+}
+
+fn own_target(function: &Function, target: &Target) -> Result<Target, Problem> {
+    let refuse = |message| Problem::new(Origin::HEADER, message);
+    if !target.is_64_bit() {
+        return Err(refuse("32-bit SPARC is not supported".into()));
+    }
+    target.for_function(&function.attributes).map_err(refuse)
+}
+
+fn with_machine<T>(function: &Function, target: &Target, work: impl FnOnce(&dag::Machine<'_>) -> T) -> T {
+    let has_floats = !target.has(Features::SOFT_FLOAT);
+    work(&dag::Machine {
+        word: target.word(),
+        optimize: is_optimized(function, target),
+        immediates: -4096..=4095,
+        select_immediates: -512..=511,
+        has_floats,
+        has_float_zero: target.has(Features::VIS),
+        has_count_ones: target.has(Features::POPC),
+        has_high_multiply: target.has(Features::VIS3),
+        has_compare_swap: true,
+        multiply_cost: 4,
+        stack_align: abi::STACK_ALIGN,
+        addressing: if target.is_pic() { Addressing::GlobalOffsetTable } else { Addressing::Absolute },
+        tls_models: match target.is_pic() {
+            true => [TlsModel::LocalDynamic, TlsModel::GeneralDynamic],
+            false => [TlsModel::LocalExec, TlsModel::InitialExec],
+        },
+        quad: &abi::QUAD_ROUTINES,
+        convention: &abi::V9 { has_floats },
+    })
+}
