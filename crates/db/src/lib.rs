@@ -1,1 +1,76 @@
-//! The compiler's queries.
+//! The compiler's queries, and the database that holds them for one file.
+//!
+//! [`Database::set_text`] cuts the file into items and updates one input for each. `queries` lists what is
+//! computed from an item, stage by stage. [`Database::object`] and the other products run those queries on
+//! every core, and only then add what changes with every edit: the order of items, and positions in the file.
+
+mod build;
+mod diagnostic;
+mod input;
+mod module;
+mod options;
+mod queries;
+mod show;
+mod stage;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+pub use sparc::Target;
+pub use sparc::target::{CodeModel, FramePointer, Optimization, RelocationModel};
+
+pub use self::diagnostic::Diagnostic;
+use self::input::File;
+pub use self::input::MAX_FILE_BYTES;
+pub use self::options::Options;
+pub use self::stage::Stage;
+
+/// One file and all that is known about it. Files share nothing, so an edit cancels no other file's work, and
+/// dropping the database frees its inputs. A clone is a snapshot for another thread.
+#[salsa::db]
+#[derive(Clone)]
+pub struct Database {
+    // Declared first, so that a snapshot lets go of it before a waiting edit resumes.
+    file: Arc<File>,
+    retention: Retention,
+    storage: salsa::Storage<Database>,
+}
+
+/// What becomes of a function's intermediate results once it has code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Retention {
+    /// Its RTL stays, so that the next edit recomputes as little as it can.
+    ForEdits,
+    /// Their memory goes to the next functions. Edits still work, but recompute more.
+    OneShot,
+}
+
+impl Database {
+    /// Starts with an empty file.
+    pub fn new(options: Options, retention: Retention) -> Database {
+        Database::with_storage(options, retention, salsa::Storage::default())
+    }
+
+    fn with_storage(options: Options, retention: Retention, storage: salsa::Storage<Database>) -> Database {
+        let db = Database { file: Arc::default(), retention, storage };
+        input::Settings::new(&db, options, 0);
+        db
+    }
+}
+
+#[salsa::db]
+trait Db: salsa::Database {
+    /// Salsa does not see this read, so a query may use it only through [`input::find`].
+    fn directory(&self) -> &input::Directory;
+}
+
+#[salsa::db]
+impl Db for Database {
+    fn directory(&self) -> &input::Directory {
+        &self.file.directory
+    }
+}
+
+#[salsa::db]
+impl salsa::Database for Database {}

@@ -1,0 +1,159 @@
+//! Compiles every item, on every thread of the current rayon pool, and puts the parts together.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rtl::unit::Global;
+use salsa::{Database as _, Durability};
+
+use crate::diagnostic::Places;
+use crate::input::{Entry, Item};
+use crate::queries::{Faults, Part, compile};
+use crate::stage::Bug;
+use crate::{Database, Diagnostic, Retention, Target, options};
+
+/// A one-shot build frees its intermediate results after about this much text for each thread.
+const BATCH_BYTES: usize = 512 << 10;
+
+/// Small items are handed to a thread in runs of about this much text.
+const TASK_BYTES: usize = 16 << 10;
+
+impl Database {
+    /// A relocatable ELF file, or else every diagnostic, in the order of the text.
+    pub fn object(&mut self) -> Result<Vec<u8>, Vec<Diagnostic>> {
+        self.build(elf::object)
+    }
+
+    /// Text for GNU as, or else every diagnostic, in the order of the text.
+    pub fn assembly(&mut self) -> Result<String, Vec<Diagnostic>> {
+        self.build(sparc::listing::unit)
+    }
+
+    pub fn target(&self) -> Result<Target, Vec<Diagnostic>> {
+        options::target(self).clone().map_err(|error| {
+            vec![Diagnostic::new(error.item.map(|item| Places::new(self).of(item)), error.message)]
+        })
+    }
+
+    fn build<T>(
+        &mut self,
+        write: fn(&elf::Unit) -> Result<T, Vec<elf::Error>>,
+    ) -> Result<T, Vec<Diagnostic>> {
+        let target = self.target()?;
+        let entries = self.file.entries.clone();
+        let parts = self.for_each(&entries, |db, item| compile(db, item))?;
+        let written = Bug::catch(|| {
+            let assembly = assemble(&entries, &parts, &target)?;
+            let unit = unit(&parts, assembly.as_ref(), options::object_options(self, &target));
+            write(&unit).map_err(|errors| {
+                let places = Places::new(self);
+                errors.iter().map(|error| places.layout_error(error)).collect()
+            })
+        });
+        written.map_err(|bug| vec![Diagnostic::internal(self, None, bug)])?
+    }
+
+    /// The result for each entry, if none has a fault.
+    pub(crate) fn for_each<T: Send>(
+        &mut self,
+        entries: &[Entry],
+        query: impl Fn(&Database, Item) -> Result<T, Faults> + Sync,
+    ) -> Result<Vec<T>, Vec<Diagnostic>> {
+        let results = self.in_parallel(entries, |db, item| Bug::catch(|| query(db, item)));
+        let (mut values, mut diagnostics, mut places) = (Vec::with_capacity(entries.len()), Vec::new(), None);
+        for (entry, result) in entries.iter().zip(results) {
+            if let Some(first) = entry.redefines {
+                diagnostics.push(places.get_or_insert_with(|| Places::new(self)).redefinition(entry, first));
+            }
+            match result {
+                Ok(Ok(value)) => values.push(value),
+                Ok(Err(Faults(faults))) => {
+                    diagnostics.extend(faults.into_iter().map(|each| Diagnostic::within(entry, each)))
+                }
+                Err(bug) => diagnostics.push(Diagnostic::internal(self, Some(entry), bug)),
+            }
+        }
+        if diagnostics.is_empty() { Ok(values) } else { Err(diagnostics) }
+    }
+
+    /// The largest items start first, so that no thread is left alone with one at the end.
+    fn in_parallel<T: Send>(
+        &mut self,
+        entries: &[Entry],
+        work: impl Fn(&Database, Item) -> T + Sync,
+    ) -> Vec<T> {
+        let mut jobs: Vec<_> = entries.iter().map(|entry| (entry, None)).collect();
+        let mut queue: Vec<_> = jobs.iter_mut().collect();
+        let bytes = |job: &&mut (&Entry, Option<T>)| usize::from(job.0.outline.range.len());
+        queue.sort_by_key(|job| Reverse(bytes(job)));
+
+        let mut rest = &mut queue[..];
+        while let Some(largest) = rest.first().map(bytes) {
+            let budget = match self.retention {
+                Retention::ForEdits => usize::MAX,
+                Retention::OneShot => rayon::current_num_threads() * largest.max(BATCH_BYTES),
+            };
+            let mut batch = take(&mut rest, budget, bytes);
+            let tasks =
+                std::iter::from_fn(|| (!batch.is_empty()).then(|| take(&mut batch, TASK_BYTES, bytes)));
+            tasks.par_bridge().for_each_with(self.clone(), |db, task| {
+                task.iter_mut().for_each(|(entry, result)| *result = Some(work(db, entry.item)));
+            });
+            if !rest.is_empty() {
+                // Salsa evicts results and reclaims bodies only as revisions pass.
+                self.synthetic_write(Durability::LOW);
+            }
+        }
+        jobs.into_iter().filter_map(|(_, result)| result).collect()
+    }
+}
+
+/// Splits off the fewest jobs that fill the budget, or all of them.
+fn take<'a, T>(jobs: &mut &'a mut [T], budget: usize, bytes: impl Fn(&T) -> usize) -> &'a mut [T] {
+    let mut total = 0;
+    let last = jobs.iter().position(|job| {
+        total += bytes(job);
+        total >= budget
+    });
+    let count = last.map_or(jobs.len(), |last| last + 1);
+    let (taken, rest) = std::mem::take(jobs).split_at_mut(count);
+    *jobs = rest;
+    taken
+}
+
+fn unit<'a>(
+    parts: &'a [Option<Arc<Part>>],
+    assembly: Option<&'a elf::Code>,
+    options: elf::Options,
+) -> elf::Unit<'a> {
+    let mut unit = elf::Unit { options, functions: Vec::new(), globals: Vec::new(), assembly };
+    for part in parts.iter().flatten() {
+        match &**part {
+            Part::Function { header, bindings, code } => {
+                unit.functions.push(elf::Function { header, bindings, code })
+            }
+            Part::Global(global) => unit.globals.push(global),
+        }
+    }
+    unit
+}
+
+/// The items of module-level assembly are the lines of one text.
+fn assemble(
+    entries: &[Entry],
+    parts: &[Option<Arc<Part>>],
+    target: &Target,
+) -> Result<Option<elf::Code>, Vec<Diagnostic>> {
+    let (mut text, mut starts) = (String::new(), Vec::new());
+    for (entry, part) in entries.iter().zip(parts) {
+        if let Some(Part::Global(Global::Assembly(lines))) = part.as_deref() {
+            starts.push((text.len(), entry));
+            text.extend([lines, "\n"]);
+        }
+    }
+    (!text.is_empty()).then(|| sparc::assembler::module(&text, target)).transpose().map_err(|error| {
+        let entry = starts.iter().rfind(|(start, _)| *start <= error.offset).map(|(_, entry)| *entry);
+        vec![Diagnostic::new(entry, error.message)]
+    })
+}

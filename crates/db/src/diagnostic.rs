@@ -1,0 +1,81 @@
+//! Errors at their places in the whole file.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use syntax::llvm::Namespace;
+
+use crate::Database;
+use crate::input::{Entry, Item, Space};
+use crate::stage::Bug;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub message: String,
+    /// In bytes. `None` if the fault is in the options or in the file as a whole.
+    pub range: Option<Range<usize>>,
+    /// Another place that explains it, such as an earlier definition.
+    pub related: Option<(Range<usize>, &'static str)>,
+    /// The fault is the compiler's and not the input's.
+    pub is_internal: bool,
+}
+
+impl Diagnostic {
+    pub(crate) fn new(entry: Option<&Entry>, message: impl Into<String>) -> Diagnostic {
+        let range = entry.map(|entry| entry.head().into());
+        Diagnostic { message: message.into(), range, related: None, is_internal: false }
+    }
+
+    pub(crate) fn within(entry: &Entry, fault: syntax::Diagnostic) -> Diagnostic {
+        let start = entry.outline.range.start();
+        Diagnostic {
+            message: fault.message,
+            range: Some((fault.range + start).into()),
+            related: fault.related.map(|(range, label)| ((range + start).into(), label)),
+            is_internal: false,
+        }
+    }
+
+    pub(crate) fn internal(db: &Database, entry: Option<&Entry>, bug: Bug) -> Diagnostic {
+        let name = entry.map(|entry| &db.text()[entry.outline.name]).filter(|name| !name.is_empty());
+        let subject = name.map_or("the unit".to_owned(), |name| format!("`{name}`"));
+        Diagnostic {
+            is_internal: true,
+            ..Diagnostic::new(entry, format!("internal error in {subject} {bug}"))
+        }
+    }
+}
+
+/// Finds items' places, for errors that name an item.
+pub(crate) struct Places<'db> {
+    db: &'db Database,
+    entries: FxHashMap<Item, &'db Entry>,
+}
+
+impl<'db> Places<'db> {
+    pub fn new(db: &'db Database) -> Places<'db> {
+        Places { db, entries: db.file.entries.iter().map(|entry| (entry.item, entry)).collect() }
+    }
+
+    pub fn of(&self, item: Item) -> &'db Entry {
+        self.entries[&item]
+    }
+
+    pub fn redefinition(&self, entry: &Entry, first: Item) -> Diagnostic {
+        let message = format!("`{}` is defined more than once", &self.db.text()[entry.outline.name]);
+        let related = Some((self.of(first).head().into(), "first defined here"));
+        Diagnostic { related, ..Diagnostic::new(Some(entry), message) }
+    }
+
+    pub fn layout_error(&self, error: &elf::Error) -> Diagnostic {
+        let directory = &self.db.file.directory;
+        let item = match &error.symbol {
+            Some(name) => directory.first(Space::Named(Namespace::Symbol), name.bytes()),
+            None => directory.first(Space::Unnamed(syntax::llvm::ItemKind::Assembly), b""),
+        };
+        match item {
+            Some(item) => Diagnostic::new(Some(self.of(item)), error.kind.to_string()),
+            None => Diagnostic::new(None, error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! What the user asks for, and the target that follows from that and the file.
+
+use rtl::{Os, Platform};
+
+use crate::input::{Item, Settings};
+use crate::module::{module_flags, triple_item};
+use crate::{CodeModel, Db, FramePointer, Optimization, RelocationModel, Target};
+
+/// What is `None` comes from the file, or failing that is llc's default.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    pub triple: Option<String>,
+    /// Replaces the triple's first part.
+    pub architecture: Option<String>,
+    pub cpu: Option<String>,
+    /// Such as `+popc,+reserve-g2`.
+    pub features: String,
+    pub relocation_model: Option<RelocationModel>,
+    pub code_model: Option<CodeModel>,
+    pub optimization: Option<Optimization>,
+    pub frame_pointer: Option<FramePointer>,
+    pub function_sections: bool,
+    pub data_sections: bool,
+    /// Runs the RTL verifier and the allocation checker on every function.
+    pub verify: bool,
+}
+
+pub(crate) const DEFAULT_PLATFORM: Platform = Platform { word_bits: 64, os: Os::Linux };
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct TargetError {
+    pub message: String,
+    /// `None` if the options are at fault.
+    pub item: Option<Item>,
+}
+
+/// Survives every edit that leaves the triple and the module's flags alone.
+#[salsa::tracked]
+pub(crate) fn target(db: &dyn Db) -> Result<Target, TargetError> {
+    let (options, flags) = (Settings::get(db).options(db), module_flags(db));
+    let of_options = |message| TargetError { message, item: None };
+    let platform = match (&options.triple, triple_item(db)) {
+        (Some(triple), _) => platform(Some(triple), options).map_err(of_options)?,
+        (None, item) => {
+            let triple = item.and_then(|item| lower::triple(item.text(db)));
+            platform(triple.as_deref(), options).map_err(|message| TargetError { message, item })?
+        }
+    };
+    let target = Target::new(platform).with_cpu(options.cpu.as_deref().unwrap_or_default());
+    let mut target = target.and_then(|target| target.with_features(&options.features)).map_err(of_options)?;
+
+    let relocation_model = options.relocation_model.or(flags.pic.then_some(RelocationModel::Pic));
+    let code_model = options.code_model.or(flags.code_model.map(|number| match number {
+        0 | 1 => CodeModel::Small,
+        2 | 3 => CodeModel::Medium,
+        _ => CodeModel::Large,
+    }));
+    target.relocation_model = relocation_model.unwrap_or(target.relocation_model);
+    target.code_model = code_model.filter(|_| target.is_64_bit()).unwrap_or(target.code_model);
+    target.optimization = options.optimization.unwrap_or(target.optimization);
+    target.frame_pointer = options.frame_pointer.unwrap_or(target.frame_pointer);
+    Ok(target)
+}
+
+fn platform(triple: Option<&str>, options: &Options) -> Result<Platform, String> {
+    let Some(architecture) = &options.architecture else {
+        return triple.map_or(Ok(DEFAULT_PLATFORM), lower::platform);
+    };
+    let system = triple.and_then(|triple| triple.split_once('-')).map_or("linux", |(_, system)| system);
+    lower::platform(&format!("{architecture}-{system}"))
+}
+
+pub(crate) fn object_options(db: &dyn Db, target: &Target) -> elf::Options {
+    let options = Settings::get(db).options(db);
+    elf::Options {
+        platform: target.platform,
+        v9: target.has(sparc::isa::Features::V9),
+        position_independent: target.is_pic(),
+        function_sections: options.function_sections,
+        data_sections: options.data_sections,
+    }
+}

@@ -1,0 +1,141 @@
+//! The pipeline, one query to a stage.
+//!
+//! ```text
+//! Item ─ parse ─ rtl ─┬─ Body ─ dag ─ select ─ liveness ─ color ─ code ─┐
+//!                     └─ names and the source map ──────────────────────┴─ compile
+//! ```
+//!
+//! The stages up to `rtl` are keyed by the item. The rest are keyed by the [`Body`], and read nothing else, so
+//! they survive any edit that leaves the RTL equal. Only the first and last results are small and often asked
+//! for: those in between have an `lru`, and are computed again if an editor wants an old one.
+
+use std::sync::Arc;
+
+use ::dag::Dag;
+use ::rtl::Problem;
+use ::rtl::unit::{Bindings, Global, Header};
+use elf::Code;
+use lower::{Definition, SourceMap};
+use regalloc::{Allocation, Liveness};
+use sparc::Selected;
+use syntax::Diagnostic;
+use syntax::llvm::{ItemKind, Parse};
+
+use crate::input::{Item, Settings};
+use crate::module::Module;
+use crate::{Db, Stage, Target};
+
+#[salsa::tracked(lru = 8, no_eq)]
+pub(crate) fn parse(db: &dyn Db, item: Item) -> Parse {
+    Stage::Parse.run(|| syntax::llvm::parse(item.text(db).clone()))
+}
+
+/// Survives edits to everything but the function's own text and the facts that it asks the module for.
+#[salsa::tracked(lru = 8, no_eq)]
+pub(crate) fn rtl<'db>(db: &'db dyn Db, item: Item) -> Result<Lowered<'db>, Faults> {
+    let (target, module) = context(db);
+    let lowered = Stage::Rtl.run(|| lower::function(parse(db, item), &module));
+    let Definition { function, header, bindings } = lowered.definition.ok_or(Faults(lowered.diagnostics))?;
+    let verify = Settings::get(db).options(db).verify;
+    if verify && let Err(problem) = ::rtl::verify(&function, target.platform) {
+        Stage::Rtl.fail(problem.message);
+    }
+    Ok(Lowered {
+        body: Body::new(db, function, target, verify),
+        header,
+        bindings,
+        source_map: lowered.source_map,
+    })
+}
+
+#[salsa::tracked(lru = 8, no_eq)]
+pub(crate) fn dag<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Dag, Problem> {
+    Stage::Dag.run(|| sparc::build_dag(body.function(db), body.target(db)))
+}
+
+#[salsa::tracked(lru = 8, no_eq)]
+pub(crate) fn select<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Selected, Problem> {
+    let dag = passed(dag(db, body))?;
+    Stage::Select.run(|| sparc::select(body.function(db), dag, body.target(db)))
+}
+
+#[salsa::tracked(lru = 8, no_eq)]
+pub(crate) fn liveness<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Liveness, Problem> {
+    let selected = passed(select(db, body))?;
+    Ok(Stage::Liveness.run(|| sparc::liveness(selected)))
+}
+
+#[salsa::tracked(lru = 8, no_eq)]
+pub(crate) fn color<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Allocation, Problem> {
+    let (selected, liveness) = (passed(select(db, body))?, passed(liveness(db, body))?);
+    let allocation = Stage::Color.run(|| sparc::color(selected, liveness))?;
+    if *body.verify(db)
+        && let Err(message) = sparc::check_allocation(selected, &allocation)
+    {
+        Stage::Color.fail(message);
+    }
+    Ok(allocation)
+}
+
+#[salsa::tracked(no_eq)]
+pub(crate) fn code<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Arc<Code>, Problem> {
+    let (selected, allocation) = (passed(select(db, body))?, passed(color(db, body))?);
+    Stage::Code.run(|| sparc::code(body.function(db), selected, allocation, body.target(db))).map(Arc::new)
+}
+
+/// All that an item adds to the object file, or else what is wrong with it. The result refers to nothing in
+/// the database, so it outlives the stages behind it.
+#[salsa::tracked(no_eq, returns(clone))]
+pub(crate) fn compile(db: &dyn Db, item: Item) -> Result<Option<Arc<Part>>, Faults> {
+    let kind = item.kind(db);
+    if kind != ItemKind::Function {
+        let global = Stage::Rtl.run(|| lower::global(kind, item.text(db), &context(db).1));
+        return Ok(global.map_err(|fault| Faults(vec![fault]))?.map(|global| Arc::new(Part::Global(global))));
+    }
+    let lowered = passed(rtl(db, item))?;
+    let code = passed(code(db, lowered.body)).map_err(|problem| lowered.locate(&problem, item.text(db)))?;
+    let (header, bindings) = (lowered.header.clone(), lowered.bindings.clone());
+    Ok(Some(Arc::new(Part::Function { header, bindings, code: code.clone() })))
+}
+
+/// All that a function's code depends on. Equal bodies share their stages, whether they come from one function
+/// before and after a renaming, or from two instances of a template. Salsa frees a body, with its stages,
+/// once a few revisions have not used it.
+#[salsa::interned]
+pub(crate) struct Body<'db> {
+    pub function: ::rtl::Function,
+    pub target: Target,
+    verify: bool,
+}
+
+#[derive(salsa::SalsaValue)]
+pub(crate) struct Lowered<'db> {
+    pub body: Body<'db>,
+    pub header: Header,
+    pub bindings: Bindings,
+    pub source_map: SourceMap,
+}
+
+impl Lowered<'_> {
+    pub fn locate(&self, problem: &Problem, text: &str) -> Faults {
+        Faults(vec![self.source_map.locate(problem, text)])
+    }
+}
+
+/// What is wrong with one item, at places that count from its start.
+#[derive(Clone, salsa::SalsaValue)]
+pub(crate) struct Faults(pub Vec<Diagnostic>);
+
+pub(crate) enum Part {
+    Function { header: Header, bindings: Bindings, code: Arc<Code> },
+    Global(Global),
+}
+
+pub(crate) fn passed<T, E: Clone>(stage: &Result<T, E>) -> Result<&T, E> {
+    stage.as_ref().map_err(E::clone)
+}
+
+fn context(db: &dyn Db) -> (Target, Module<'_>) {
+    let target = *crate::options::target(db).as_ref().ok().expect("no item is compiled without a target");
+    (target, Module { db, platform: target.platform, is_pic: target.is_pic() })
+}
