@@ -1,0 +1,92 @@
+//! The options that every command takes. Their names are llc's.
+
+use std::num::NonZeroUsize;
+
+use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
+use clap::{ArgAction, Args};
+use db::{CodeModel, FramePointer, Optimization, Options, RelocationModel};
+
+#[derive(Args)]
+#[command(next_help_heading = "Code generation")]
+pub struct Flags {
+    /// The optimisation level [default: 2]
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = one_of(LEVELS))]
+    pub optimization: Option<Optimization>,
+    /// The target, such as sparc64-unknown-linux-gnu [default: the file's]
+    #[arg(long, value_name = "TRIPLE", visible_alias = "target")]
+    pub mtriple: Option<String>,
+    /// Replaces the target's architecture
+    #[arg(long, value_name = "ARCH", value_parser = ["sparc64", "sparcv9", "sparc"])]
+    march: Option<String>,
+    /// The processor, for functions that name none
+    #[arg(long, value_name = "CPU")]
+    pub mcpu: Option<String>,
+    /// Features to add or remove, such as +popc,-vis,+reserve-g2
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    mattr: Vec<String>,
+    /// Absolute or position-independent code [default: static for llc, otherwise as the file says]
+    #[arg(long, value_name = "MODEL", value_parser = one_of(RELOCATION_MODELS))]
+    pub relocation_model: Option<RelocationModel>,
+    /// Whether absolute addresses have 32, 44 or 64 bits [default: the file's, or medium]
+    #[arg(long, value_name = "MODEL", value_parser = one_of(CODE_MODELS))]
+    code_model: Option<CodeModel>,
+    /// Which functions must keep a frame pointer
+    #[arg(long, value_name = "WHICH", value_parser = one_of(FRAME_POINTERS))]
+    frame_pointer: Option<FramePointer>,
+    /// Give each function its own section
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "true", value_parser = BoolishValueParser::new())]
+    function_sections: Option<bool>,
+    /// Give each variable its own section
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "true", value_parser = BoolishValueParser::new())]
+    data_sections: Option<bool>,
+    /// Check each function's RTL and register allocation
+    #[arg(long, alias = "verify-machineinstrs")]
+    verify: bool,
+    /// The number of threads [default: all cores]
+    #[arg(short, long, value_name = "N", env = "RESPARC_JOBS")]
+    pub jobs: Option<NonZeroUsize>,
+}
+
+const LEVELS: [(&str, Optimization); 4] =
+    [("0", Optimization::O0), ("1", Optimization::O1), ("2", Optimization::O2), ("3", Optimization::O3)];
+
+const RELOCATION_MODELS: [(&str, RelocationModel); 3] = [
+    ("static", RelocationModel::Static),
+    ("pic", RelocationModel::Pic),
+    ("dynamic-no-pic", RelocationModel::Static),
+];
+
+const CODE_MODELS: [(&str, CodeModel); 3] =
+    [("small", CodeModel::Small), ("medium", CodeModel::Medium), ("large", CodeModel::Large)];
+
+const FRAME_POINTERS: [(&str, FramePointer); 3] =
+    [("none", FramePointer::None), ("non-leaf", FramePointer::NonLeaf), ("all", FramePointer::All)];
+
+impl Flags {
+    pub fn options(&self) -> Options {
+        Options {
+            triple: self.mtriple.clone(),
+            architecture: self.march.clone(),
+            cpu: self.mcpu.clone(),
+            features: self.mattr.join(","),
+            relocation_model: self.relocation_model,
+            code_model: self.code_model,
+            optimization: self.optimization,
+            frame_pointer: self.frame_pointer,
+            function_sections: self.function_sections == Some(true),
+            data_sections: self.data_sections == Some(true),
+            verify: self.verify,
+        }
+    }
+}
+
+pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    choices: [(&'static str, T); N],
+) -> impl TypedValueParser<Value = T> {
+    let named = move |name: String| {
+        choices.iter().find(|choice| choice.0 == name).map(|choice| choice.1).ok_or("unknown")
+    };
+    PossibleValuesParser::new(choices.map(|choice| choice.0)).try_map(named)
+}

@@ -1,1 +1,0 @@
-//! An incremental SPARC compiler back end.

@@ -1,0 +1,142 @@
+//! The command line.
+
+mod build;
+mod flags;
+mod llc;
+mod output;
+mod report;
+mod source;
+mod toolchain;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Args, Parser, ValueEnum};
+use db::Stage;
+
+use self::flags::Flags;
+use self::report::Rejected;
+use self::source::Source;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// An incremental SPARC compiler back end.
+#[derive(Parser)]
+#[command(name = "resparc", version, propagate_version = true, args_override_self = true)]
+enum Command {
+    /// Compile files to assembly or objects, or link them into a program
+    Build(build::Build),
+    /// Build a program and run it, under QEMU unless this machine is a SPARC
+    Run(build::Run),
+    /// Print one stage of compilation
+    Show(Show),
+    /// Report what is wrong with files, and write nothing
+    Check(Check),
+    /// Compile one file, taking llc's command line
+    Llc(llc::Llc),
+}
+
+#[derive(Args)]
+struct Show {
+    /// LLVM IR, C or C++; `-` reads IR from standard input
+    file: PathBuf,
+    /// The stage to print
+    #[arg(long, value_parser = flags::one_of(Stage::ALL.map(|stage| (stage.name(), stage))))]
+    stage: Stage,
+    /// Print only this function
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Args)]
+struct Check {
+    /// LLVM IR, C or C++; `-` reads IR from standard input
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+    /// How to write diagnostics
+    #[arg(long, value_enum, default_value_t = CheckFormat::Text)]
+    format: CheckFormat,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum CheckFormat {
+    /// With source lines, on standard error
+    Text,
+    /// One object to a line, on standard output
+    Json,
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::try_parse_from(arguments()) {
+        Ok(command) => command.run(),
+        Err(error) => {
+            _ = error.print();
+            return if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+        }
+    };
+    outcome.unwrap_or_else(|error| report::failure(&error))
+}
+
+impl Command {
+    fn run(self) -> Result<ExitCode> {
+        match self {
+            Command::Build(build) => build.run()?,
+            Command::Run(run) => return run.run(),
+            Command::Show(show) => show.run()?,
+            Command::Check(check) => return check.run(),
+            Command::Llc(llc) => llc.run()?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Through a link named `resparc-llc`, the program acts as that subcommand.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    if arguments.first().and_then(|program| Path::new(program).file_stem()) == Some("resparc-llc".as_ref()) {
+        arguments.splice(..1, ["resparc".into(), "llc".into()]);
+    }
+    if let [_, subcommand, rest @ ..] = &mut arguments[..]
+        && subcommand == "llc"
+    {
+        llc::double_dashes(rest);
+    }
+    arguments
+}
+
+impl Show {
+    fn run(self) -> Result<()> {
+        let function = self.function.as_deref().map(|name| name.strip_prefix('@').unwrap_or(name));
+        let source = Source::load(&self.file, &self.flags)?;
+        let text = source.compile(&self.flags, |db| db.show(self.stage, function))?;
+        output::write(Path::new("-"), text.as_bytes())
+    }
+}
+
+impl Check {
+    fn run(self) -> Result<ExitCode> {
+        let mut status = ExitCode::SUCCESS;
+        for file in &self.files {
+            let source = Source::load(file, &self.flags);
+            let Err(error) = source.and_then(|source| source.compile(&self.flags, |db| db.object())) else {
+                continue;
+            };
+            status = match (self.format, error.downcast_ref::<Rejected>()) {
+                (CheckFormat::Json, Some(rejected)) => {
+                    std::io::stdout().write_all(rejected.json().as_bytes())?;
+                    rejected.status()
+                }
+                _ => report::failure(&error),
+            };
+        }
+        Ok(status)
+    }
+}

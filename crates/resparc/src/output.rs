@@ -1,0 +1,53 @@
+//! Writes files so that a failure leaves the earlier one intact.
+
+use std::fs;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+/// `-` is standard output.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_with_mode(path, bytes, 0o666)
+}
+
+pub fn write_executable(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_with_mode(path, bytes, 0o777)
+}
+
+pub fn spare_inputs<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    if output.is_file()
+        && let Ok(real) = output.canonicalize()
+        && inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == real))
+    {
+        bail!("the output would replace the input `{}`", output.display());
+    }
+    Ok(())
+}
+
+fn write_with_mode(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
+    if path == Path::new("-") {
+        let mut stdout = io::stdout().lock();
+        return match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            result => result.context("cannot write to standard output"),
+        };
+    }
+    replace(path, bytes, mode).with_context(|| format!("cannot write `{}`", path.display()))
+}
+
+fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+    // Renaming would put a plain file in the place of a device, a pipe or a link.
+    if path.exists() && !path.is_file() {
+        return fs::write(path, bytes);
+    }
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().unwrap_or(&path);
+    let file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(mode)).tempfile_in(folder);
+    // The temporary name in the error would only confuse.
+    let mut file = file.map_err(|error| error.kind())?;
+    file.as_file_mut().write_all(bytes)?;
+    file.persist(&path)?;
+    Ok(())
+}

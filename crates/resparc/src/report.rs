@@ -1,0 +1,123 @@
+//! Diagnostics, for people and for programs.
+
+use std::fmt;
+use std::io::Write;
+use std::ops::Range;
+use std::process::ExitCode;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use db::Diagnostic;
+use line_index::{LineIndex, TextSize};
+use serde_json::{Value, json};
+
+/// People stop reading; JSON has no such limit.
+const MAX_SHOWN: usize = 50;
+
+/// A longer range is cut short, since it is likely to be a whole function or initialiser.
+const MAX_UNDERLINED_BYTES: usize = 400;
+
+const INTERNAL_ERROR_STATUS: u8 = 70;
+
+/// Prints the error, and gives the status to exit with.
+pub fn failure(error: &anyhow::Error) -> ExitCode {
+    let (text, status) = match error.downcast_ref::<Rejected>() {
+        Some(rejected) => (rejected.to_string(), rejected.status()),
+        None => {
+            (render(Group::with_title(Level::ERROR.primary_title(format!("{error:#}")))), ExitCode::FAILURE)
+        }
+    };
+    _ = writeln!(anstream::stderr(), "{text}");
+    status
+}
+
+/// A file and its faults.
+#[derive(Debug)]
+pub struct Rejected {
+    name: String,
+    text: String,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Rejected {
+    pub fn new(name: String, text: &str, diagnostics: Vec<Diagnostic>) -> Rejected {
+        Rejected { name, text: text.to_owned(), diagnostics }
+    }
+
+    pub fn status(&self) -> ExitCode {
+        let is_internal = self.diagnostics.iter().any(|diagnostic| diagnostic.is_internal);
+        if is_internal { INTERNAL_ERROR_STATUS.into() } else { ExitCode::FAILURE }
+    }
+
+    /// Lines and columns count from one, and a column counts bytes.
+    pub fn json(&self) -> String {
+        let lines = LineIndex::new(&self.text);
+        let position = |offset: usize| {
+            let position = lines.line_col(TextSize::new(offset as u32));
+            json!({ "offset": offset, "line": position.line + 1, "column": position.col + 1 })
+        };
+        let span =
+            |range: &Range<usize>| json!({ "start": position(range.start), "end": position(range.end) });
+        let object = |diagnostic: &Diagnostic| -> Value {
+            let related = diagnostic.related.as_ref();
+            json!({
+                "file": self.name,
+                "severity": if diagnostic.is_internal { "internal" } else { "error" },
+                "message": diagnostic.message,
+                "span": diagnostic.range.as_ref().map(span),
+                "related": related.map(|(range, label)| json!({ "message": label, "span": span(range) })),
+            })
+        };
+        self.diagnostics.iter().map(|diagnostic| format!("{}\n", object(diagnostic))).collect()
+    }
+
+    fn group<'a>(&'a self, diagnostic: &'a Diagnostic, lines: &LineIndex) -> Group<'a> {
+        let mut group = Group::with_title(Level::ERROR.primary_title(&diagnostic.message));
+        let Some(range) = &diagnostic.range else {
+            return group.element(Level::NOTE.message(format!("while compiling `{}`", self.name)));
+        };
+        let range = self.shortened(range);
+        let related = diagnostic.related.as_ref().map(|(range, label)| (self.shortened(range), *label));
+
+        // The renderer indexes all the text that it gets, so it gets only the lines that it needs.
+        let other = related.as_ref().map_or(&range, |(range, _)| range);
+        let first = lines.line_col(TextSize::new(range.start.min(other.start) as u32));
+        let start = range.start.min(other.start) - first.col as usize;
+        let end = range.end.max(other.end);
+        let end = self.text[end..].find('\n').map_or(self.text.len(), |length| end + length + 1);
+        let within = |range: Range<usize>| range.start - start..range.end - start;
+        let snippet = Snippet::source(&self.text[start..end])
+            .path(&self.name)
+            .line_start(first.line as usize + 1)
+            .annotation(AnnotationKind::Primary.span(within(range)))
+            .annotations(
+                related.map(|(range, label)| AnnotationKind::Context.span(within(range)).label(label)),
+            );
+        group = group.element(snippet);
+        if diagnostic.is_internal {
+            group = group.element(Level::NOTE.message("this is a fault in resparc, and not in the input"));
+        }
+        group
+    }
+
+    fn shortened(&self, range: &Range<usize>) -> Range<usize> {
+        range.start..range.end.min(self.text.floor_char_boundary(range.start + MAX_UNDERLINED_BYTES))
+    }
+}
+
+impl fmt::Display for Rejected {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines = LineIndex::new(&self.text);
+        let shown = self.diagnostics.iter().take(MAX_SHOWN);
+        let mut paragraphs: Vec<_> = shown.map(|diagnostic| render(self.group(diagnostic, &lines))).collect();
+        if let hidden @ 1.. = self.diagnostics.len() - paragraphs.len() {
+            paragraphs.push(format!("and {hidden} more; `resparc check --format json` lists them all"));
+        }
+        f.write_str(&paragraphs.join("\n\n"))
+    }
+}
+
+impl std::error::Error for Rejected {}
+
+fn render(group: Group) -> String {
+    Renderer::styled().render(&[group])
+}
