@@ -1,4 +1,5 @@
-; Euclid's algorithm. `resparc run` prints "gcd(1071, 462) = 21".
+; Euclid's algorithm.
+; output: gcd(1071, 462) = 21
 target triple = "sparc64-unknown-linux-gnu"
 
 @format = private constant [21 x i8] c"gcd(%lu, %lu) = %lu\0A\00"

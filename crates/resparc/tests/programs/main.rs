@@ -1,0 +1,137 @@
+//! Compiles programs with the checkers on, links them with GCC's driver and runs them under QEMU.
+
+mod signatures;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use libtest_mimic::{Arguments, Trial};
+
+use self::support::{RESPARC, directives, files, outcome, succeed, testdata};
+
+#[derive(Clone, Copy)]
+struct Configuration {
+    level: &'static str,
+    is_pic: bool,
+}
+
+const CONFIGURATIONS: [Configuration; 4] = [
+    Configuration { level: "-O0", is_pic: false },
+    Configuration { level: "-O0", is_pic: true },
+    Configuration { level: "-O2", is_pic: false },
+    Configuration { level: "-O2", is_pic: true },
+];
+
+fn main() -> ExitCode {
+    let mut trials = vec![trial("shared_library".into(), shared_library)];
+    for source in [files("run", &["c", "cpp", "ll"]), files("examples", &["c", "ll"])].concat() {
+        for configuration in CONFIGURATIONS {
+            let model = if configuration.is_pic { "pic" } else { "absolute" };
+            let name = format!("run/{}{}-{model}", source.file_stem().unwrap().display(), configuration.level);
+            let source = source.clone();
+            trials.push(trial(name, move |scratch| program(&source, configuration, scratch)));
+        }
+    }
+    let seeds = std::env::var("SIGNATURE_SEEDS").map_or(12, |count| count.parse().unwrap());
+    for seed in 0..seeds {
+        trials.push(trial(format!("signatures/{seed}"), move |scratch| {
+            let source = scratch.join("signatures.c");
+            fs::write(&source, signatures::program(seed)).unwrap();
+            program(&source, CONFIGURATIONS[seed as usize % CONFIGURATIONS.len()], scratch);
+        }));
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+/// A failure leaves its files in `target/tmp`.
+fn trial(name: String, test: impl FnOnce(&Path) + Send + 'static) -> Trial {
+    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join(&name);
+    Trial::test(name, move || {
+        fs::create_dir_all(&scratch)?;
+        test(&scratch);
+        Ok(fs::remove_dir_all(&scratch)?)
+    })
+}
+
+/// The source's comments say what it must print, both as an object and through GNU as.
+fn program(source: &Path, configuration: Configuration, scratch: &Path) {
+    let text = fs::read_to_string(source).unwrap();
+    let expected: String = directives(&text, "output").map(|line| format!("{line}\n")).collect();
+    let status = directives(&text, "status").next().map_or(0, |status| status.parse().unwrap());
+    let flags: Vec<_> = directives(&text, "flags").flat_map(str::split_whitespace).collect();
+    assert!(!expected.is_empty(), "{} expects no output", source.display());
+
+    let companions: Vec<_> = directives(&text, "companion")
+        .map(|name| {
+            let object = scratch.join(name).with_extension("gcc.o");
+            succeed(gcc().args(["-O1", "-DCOMPANION", "-c"]).arg(source.with_file_name(name)).arg("-o").arg(&object));
+            object
+        })
+        .collect();
+    let ir = ir(source, configuration, &flags, scratch);
+    for code in ["code.o", "code.s"].map(|name| scratch.join(name)) {
+        compile(&ir, configuration, &code);
+        let program = code.with_added_extension("exe");
+        let model: &[_] = if configuration.is_pic { &["-fPIE", "-pie"] } else { &["-fno-pie", "-no-pie"] };
+        succeed(gcc().args(model).arg(&code).args(&companions).args(LIBRARIES).arg("-o").arg(&program));
+        let run = outcome(&mut qemu(&program));
+        assert!(
+            (run.status, &run.stdout) == (Some(status), &expected),
+            "{} gave {:?} and printed:\n{}{}\nIt should give {status} and print:\n{expected}",
+            program.display(),
+            run.status,
+            run.stdout,
+            run.stderr
+        );
+    }
+}
+
+fn shared_library(scratch: &Path) {
+    let (folder, configuration) = (testdata("library"), Configuration { level: "-O2", is_pic: true });
+    let [object, library, program] = ["library.o", "library.so", "host"].map(|name| scratch.join(name));
+    compile(&ir(&folder.join("library.c"), configuration, &[], scratch), configuration, &object);
+    succeed(gcc().args(["-shared", "-Wl,-z,text"]).arg(&object).arg("-o").arg(&library));
+    succeed(gcc().arg("-rdynamic").arg(folder.join("host.c")).arg("-o").arg(&program));
+
+    let host = fs::read_to_string(folder.join("host.c")).unwrap();
+    let expected: Vec<_> = directives(&host, "output").collect();
+    assert_eq!(succeed(qemu(&program).arg(&library)).lines().collect::<Vec<_>>(), expected);
+}
+
+fn ir(source: &Path, configuration: Configuration, flags: &[&str], scratch: &Path) -> PathBuf {
+    if source.extension() == Some("ll".as_ref()) {
+        return source.to_owned();
+    }
+    let ir = scratch.join("input.ll");
+    let mut clang = Command::new("clang-22");
+    clang.args(["--target=sparc64-linux-gnu", "-S", "-emit-llvm", "-w", "-ffp-contract=off", configuration.level]);
+    clang.arg(if configuration.is_pic { "-fPIC" } else { "-fno-pic" }).args(flags);
+    succeed(clang.arg("-I").arg(testdata("run")).arg(source).arg("-o").arg(&ir));
+    ir
+}
+
+fn compile(ir: &Path, configuration: Configuration, code: &Path) {
+    let mut llc = Command::new(RESPARC);
+    llc.args(["llc", "-verify", configuration.level]);
+    llc.arg(if configuration.is_pic { "-relocation-model=pic" } else { "-relocation-model=static" });
+    llc.arg(if code.extension() == Some("s".as_ref()) { "-filetype=asm" } else { "-filetype=obj" });
+    succeed(llc.arg(ir).arg("-o").arg(code));
+}
+
+const LIBRARIES: [&str; 6] = ["-pthread", "-shared-libgcc", "-Wl,--as-needed", "-lstdc++", "-lm", "-latomic"];
+
+fn gcc() -> Command {
+    let mut command = Command::new("sparc64-linux-gnu-gcc");
+    command.args(["-w", "-Wa,--fatal-warnings", "-Wl,--fatal-warnings", "-I"]).arg(testdata("run"));
+    command
+}
+
+/// Wrong code may never end, or may dump core.
+fn qemu(program: &Path) -> Command {
+    let mut command = Command::new("prlimit");
+    command.args(["--core=0", "timeout", "60", "qemu-sparc64", "-L", "/usr/sparc64-linux-gnu"]).arg(program);
+    command
+}

@@ -1,0 +1,138 @@
+//! Seeded random call signatures. The program is its own companion (see `testdata/run/both_ways.h`), so each
+//! function is called from resparc's code into GCC's and from GCC's into resparc's. The receiver checks every
+//! scalar of every argument and of the result.
+
+use std::fmt::Write;
+
+use fastrand::Rng;
+
+const FUNCTIONS: usize = 30;
+
+pub fn program(seed: u64) -> String {
+    let mut generator = Generator { random: Rng::with_seed(seed), text: PRELUDE.to_owned(), structures: 0 };
+    let calls: String = (0..FUNCTIONS).map(|number| generator.function(number)).collect();
+    let done = format!("{FUNCTIONS} calls");
+    format!("{}EXERCISE {{\n{calls}    puts(\"{done}\");\n}}\n\n// output: {done}\n// output: {done}\n", generator.text)
+}
+
+const PRELUDE: &str = r#"// companion: signatures.c
+#include <stdarg.h>
+
+#include "both_ways.h"
+
+#define CHECK(test) if (!(test)) printf("%s, line %d: %s\n", __func__, __LINE__, #test)
+
+"#;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Integer,
+    Pointer,
+    Real,
+}
+
+/// Each with whether it is passed unchanged as a variadic argument.
+const SCALARS: [(&str, Kind, bool); 14] = [
+    ("signed char", Kind::Integer, false),
+    ("unsigned char", Kind::Integer, false),
+    ("short", Kind::Integer, false),
+    ("unsigned short", Kind::Integer, false),
+    ("int", Kind::Integer, true),
+    ("unsigned", Kind::Integer, true),
+    ("long", Kind::Integer, true),
+    ("__int128", Kind::Integer, true),
+    ("char *", Kind::Pointer, true),
+    ("float", Kind::Real, false),
+    ("float", Kind::Real, false),
+    ("double", Kind::Real, true),
+    ("double", Kind::Real, true),
+    ("long double", Kind::Real, true),
+];
+
+struct Value {
+    ty: String,
+    /// Each scalar's path, such as `.m1`, and its constant.
+    scalars: Vec<(String, String)>,
+}
+
+impl Value {
+    fn define(&self, name: &str) -> String {
+        let assignments = self.scalars.iter().map(|(path, constant)| format!(" {name}{path} = {constant};"));
+        format!("    {} {name};{}\n", self.ty, assignments.collect::<String>())
+    }
+
+    fn check(&self, name: &str) -> String {
+        self.scalars.iter().map(|(path, constant)| format!("    CHECK({name}{path} == {constant});\n")).collect()
+    }
+}
+
+struct Generator {
+    random: Rng,
+    text: String,
+    structures: usize,
+}
+
+impl Generator {
+    /// Defines a function, and gives the statement that calls the other side's.
+    fn function(&mut self, number: usize) -> String {
+        let most = if self.random.bool() { 6 } else { 22 };
+        let count = self.random.usize(1..=most);
+        let is_variadic = self.random.u8(..4) == 0;
+        let named = if is_variadic { self.random.usize(1..=count) } else { count };
+        // `va_start` needs the last named parameter to be unpromoted too.
+        let arguments: Vec<_> = (0..count).map(|index| self.value(is_variadic && index + 1 >= named)).collect();
+        let result = self.value(false);
+
+        let (mut parameters, mut body, mut call) = (String::new(), String::new(), String::new());
+        for (index, argument) in arguments.iter().enumerate() {
+            let (name, ty) = (format!("a{index}"), &argument.ty);
+            if index == named {
+                _ = writeln!(body, "    va_list rest;\n    va_start(rest, a{});", named - 1);
+            }
+            if index < named {
+                _ = write!(parameters, ", {ty} {name}");
+            } else {
+                _ = writeln!(body, "    {ty} {name} = va_arg(rest, {ty});");
+            }
+            body += &argument.check(&name);
+            call += &argument.define(&name);
+        }
+        let (ty, ellipsis) = (&result.ty, if is_variadic { ", ..." } else { "" });
+        body += &result.define("result");
+        _ = writeln!(self.text, "FUNCTION({ty}, f{number}{parameters}{ellipsis}) {{\n{body}    return result;\n}}\n");
+
+        let names: Vec<_> = (0..count).map(|index| format!("a{index}")).collect();
+        _ = writeln!(call, "    {ty} result = THERE(f{number})({});", names.join(", "));
+        _ = writeln!(self.text, "static void call{number}(void) {{\n{call}{}}}\n", result.check("result"));
+        format!("    call{number}();\n")
+    }
+
+    fn value(&mut self, is_variadic: bool) -> Value {
+        if self.random.u8(..4) == 0 { self.structure() } else { self.scalar(is_variadic) }
+    }
+
+    fn structure(&mut self) -> Value {
+        let (mut members, mut scalars) = (String::new(), Vec::new());
+        for index in 0..self.random.usize(1..=5) {
+            let member = if self.random.u8(..8) == 0 { self.structure() } else { self.scalar(false) };
+            _ = write!(members, " {} m{index};", member.ty);
+            scalars.extend(member.scalars.into_iter().map(|(path, constant)| (format!(".m{index}{path}"), constant)));
+        }
+        self.structures += 1;
+        let ty = format!("struct s{}", self.structures);
+        _ = writeln!(self.text, "{ty} {{{members} }};");
+        Value { ty, scalars }
+    }
+
+    fn scalar(&mut self, is_variadic: bool) -> Value {
+        let choices: Vec<_> = SCALARS.into_iter().filter(|&(_, _, unpromoted)| unpromoted || !is_variadic).collect();
+        let (ty, kind, _) = self.random.choice(choices).unwrap();
+        let (high, low) = (self.random.u64(..), self.random.u64(..));
+        let constant = match kind {
+            Kind::Integer => format!("({ty})((unsigned __int128){high:#x} << 64 | {low:#x})"),
+            Kind::Pointer => format!("({ty}){low:#x}"),
+            Kind::Real => format!("({ty})0x1.{high:016x}{:08x}p{}L", low as u32, self.random.i8(-20..20)),
+        };
+        Value { ty: ty.to_owned(), scalars: vec![(String::new(), constant)] }
+    }
+}

@@ -1,0 +1,47 @@
+set positional-arguments
+
+packages := "clang-22 llvm-22 qemu-user gcc-multilib-sparc64-linux-gnu g++-multilib-sparc64-linux-gnu python3-venv"
+suite_packages := "time csmith libcsmith-dev gcc-12-source duktape-dev libstb-dev libxxhash-dev nlohmann-json3-dev"
+python_tools := "ruff==0.17.8 mypy==2.5.0"
+python := justfile_directory() / "target/python/bin"
+suites := "python3 -B testdata/suites/main.py"
+sudo := if `id -u` == "0" { "" } else { "sudo" }
+
+# Install what the tests need, then run the lints, the tests and a slice of the outside suites
+test: setup lint
+    cargo test --workspace --locked --no-fail-fast
+    {{ suites }} conformance torture abi exceptions csmith --every 13 --resparc target/debug/resparc
+
+# Install Debian's packages for the tests, the suites and the benchmark
+setup:
+    #!/bin/sh -e
+    wanted="{{ packages }} {{ suite_packages }}"
+    dpkg -s $wanted >/dev/null 2>&1 && exit
+    {{ sudo }} apt-get update
+    {{ sudo }} env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $wanted
+
+# Check the format and the lints of the Rust and the Python
+lint:
+    cargo fmt --all --check
+    cargo clippy --workspace --all-targets --locked -- -D warnings
+    test -x '{{ python }}/pip' || python3 -m venv target/python
+    '{{ python }}/pip' install --quiet --disable-pip-version-check {{ python_tools }}
+    '{{ python }}/ruff' format --no-cache --check testdata/suites
+    '{{ python }}/ruff' check --no-cache testdata/suites
+    '{{ python }}/mypy' --strict --cache-dir target/mypy testdata/suites
+
+# Rewrite the golden files and the inline expectations from today's output
+bless:
+    UPDATE_EXPECT=1 cargo test --workspace --lib --test golden
+
+# Run GCC's tests, Csmith's programs and a Rust program: `just conformance torture --only '2000*' --asm`
+conformance *arguments: setup release
+    {{ suites }} conformance "$@"
+
+# Measure compile time and code quality beside llc and GCC: `just bench --only sqlite`
+bench *arguments: setup release
+    {{ suites }} bench "$@"
+
+[private]
+release:
+    cargo build --release --locked

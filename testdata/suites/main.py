@@ -1,0 +1,76 @@
+"""Runs other people's code through resparc, beside llc and GCC. docs/testing.md describes the suites."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatch
+from pathlib import Path
+
+import conformance
+import programs
+from toolchain import TARGETS, Failed
+
+SUITES: dict[str, Callable[[int], Iterable[conformance.Case]]] = {
+    "torture": lambda every: list(conformance.torture())[::every],
+    "abi": lambda every: list(conformance.abi())[::every],
+    "exceptions": lambda every: list(conformance.exceptions())[::every],
+    "csmith": lambda every: conformance.csmith(range(0, 300, every)),
+    "rust": lambda _: conformance.rust(),
+}
+
+
+def run_suites(args: argparse.Namespace) -> bool:
+    compiler, passed = [args.resparc.resolve(), "llc", "-verify"], True
+    for suite in args.suites or SUITES:
+        print(f"== {suite}", flush=True)
+        cases = [case for case in SUITES[suite](args.every) if fnmatch(case.name.split("/")[1], args.only)]
+        passed &= conformance.check(compiler, TARGETS[args.target], cases, ".s" if args.asm else ".o")
+    return passed
+
+
+def bench(args: argparse.Namespace) -> bool:
+    compiler = [args.resparc.resolve(), "llc"]
+    chosen = [program for program in programs.programs() if fnmatch(program.name, args.only)]
+    if not chosen:
+        raise Failed(f"no program is named {args.only}")
+    report("llc's cost over resparc's", programs.speed(compiler, chosen))
+    report("resparc's code over llc's", programs.quality(compiler, TARGETS[args.target], chosen))
+    return True
+
+
+def report(title: str, figures: dict[str, float]) -> None:
+    print(f"{title}:", ", ".join(f"{name} {value:.3f}" for name, value in figures.items()), end="\n\n")
+
+
+def suite_name(name: str) -> str:
+    if name not in SUITES:
+        raise argparse.ArgumentTypeError(f"choose from {', '.join(SUITES)}")
+    return name
+
+
+def main() -> bool:
+    shared = argparse.ArgumentParser(add_help=False)
+    shared.add_argument("--resparc", type=Path, default=Path("target/release/resparc"))
+    shared.add_argument("--target", choices=TARGETS, default="v9")
+    shared.add_argument("--only", default="*", help="a glob on the names of cases or programs")
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True)
+    commands.add_parser("bench", parents=[shared]).set_defaults(run=bench)
+    suites = commands.add_parser("conformance", parents=[shared])
+    suites.set_defaults(run=run_suites)
+    suites.add_argument("suites", nargs="*", type=suite_name, help="default: all")
+    suites.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth case")
+    suites.add_argument("--asm", action="store_true", help="go through assembly text and GNU as")
+
+    args = parser.parse_args()
+    return bool(args.run(args))
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(0 if main() else 1)
+    except Failed as failure:
+        sys.exit(str(failure))
