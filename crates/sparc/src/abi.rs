@@ -40,7 +40,8 @@ impl Convention for V9 {
     }
 
     fn results(&self, scalars: &[Param], side: Side) -> Option<Placement> {
-        let packs = |param: Param| param.passing == Passing::Packed || self.has_floats && param.ty == Type::F32;
+        let packs =
+            |param: Param| param.passing == Passing::Packed || self.has_floats && param.ty == Type::F32;
         let placement = self.place(scalars, scalars.len(), side, packs);
         placement.pieces.iter().all(|piece| !matches!(piece.place, Place::Stack { .. })).then_some(placement)
     }
@@ -76,7 +77,14 @@ impl V9 {
                 offset = self.slot_align(param.ty).round_up(offset.into()) as u32;
                 for limb in (0..param.ty.bits().div_ceil(64)).rev() {
                     let is_single = in_floats && param.ty == Type::F32;
-                    add(limb, if is_single { half_slot(offset + 4, true, side) } else { slot(offset, in_floats, side) });
+                    add(
+                        limb,
+                        if is_single {
+                            half_slot(offset + 4, true, side)
+                        } else {
+                            slot(offset, in_floats, side)
+                        },
+                    );
                     offset += 8;
                 }
             }
@@ -87,7 +95,9 @@ impl V9 {
 
 fn slot(offset: u32, in_floats: bool, side: Side) -> Place {
     match in_floats {
-        true if offset < FLOAT_SLOT_BYTES => Place::Register { number: float_register(offset), ty: Type::F64 },
+        true if offset < FLOAT_SLOT_BYTES => {
+            Place::Register { number: float_register(offset), ty: Type::F64 }
+        }
         false if offset < REGISTER_SLOT_BYTES => {
             Place::Register { number: integer_register(offset, side), ty: Type::I64 }
         }
@@ -97,7 +107,9 @@ fn slot(offset: u32, in_floats: bool, side: Side) -> Place {
 
 fn half_slot(offset: u32, in_floats: bool, side: Side) -> Place {
     match in_floats {
-        true if offset < FLOAT_SLOT_BYTES => Place::Register { number: float_register(offset), ty: Type::F32 },
+        true if offset < FLOAT_SLOT_BYTES => {
+            Place::Register { number: float_register(offset), ty: Type::F32 }
+        }
         false if offset < REGISTER_SLOT_BYTES => {
             Place::Half { number: integer_register(offset, side), high: offset.is_multiple_of(8) }
         }

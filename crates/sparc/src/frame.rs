@@ -48,7 +48,8 @@ impl Frame {
         };
         let spills = allocation.slots().iter().map(|slot| add(slot.size.into(), slot.align.into())).collect();
 
-        let mut order: Vec<_> = needs.objects.iter_enumerated().filter_map(|(slot, data)| Some((slot, (*data)?))).collect();
+        let mut order: Vec<_> =
+            needs.objects.iter_enumerated().filter_map(|(slot, data)| Some((slot, (*data)?))).collect();
         order.sort_by_key(|(_, data)| (data.role != SlotRole::Guard, data.bytes));
         let mut objects = index_vec![0; needs.objects.len()];
         order.into_iter().for_each(|(slot, data)| objects[slot] = add(data.bytes.max(1), data.align.bytes()));

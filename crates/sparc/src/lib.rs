@@ -14,6 +14,6 @@ mod selected;
 mod stages;
 pub mod target;
 
-pub use target::Target;
 pub use selected::{Selected, show_color, show_liveness};
 pub use stages::{build_dag, check_allocation, code, color, generic_dag, liveness, select};
+pub use target::Target;

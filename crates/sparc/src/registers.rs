@@ -32,7 +32,8 @@ pub(crate) fn machine(target: &Target, has_calls: bool) -> Machine {
     let doubles = (32..64).chain(0..32).step_by(2).map(Reg::f);
     let slot = |bytes| SlotShape { size: bytes, align: bytes };
     Machine::new([
-        RegisterClass::new(1, integers.map(unit), slot(target.word_bytes() as u8)).with_temporary(unit(TEMPORARY)),
+        RegisterClass::new(1, integers.map(unit), slot(target.word_bytes() as u8))
+            .with_temporary(unit(TEMPORARY)),
         RegisterClass::new(1, (0..32).map(Reg::f).map(unit), slot(4)),
         RegisterClass::new(2, doubles.map(unit), slot(8)),
     ])

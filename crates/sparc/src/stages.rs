@@ -15,7 +15,9 @@ pub fn generic_dag(function: &Function, target: &Target) -> Dag {
 
 pub fn build_dag(function: &Function, target: &Target) -> Result<Dag, Problem> {
     let target = own_target(function, target)?;
-    with_machine(function, &target, |machine| dag::legalize(function, &dag::build(function, machine), machine))
+    with_machine(function, &target, |machine| {
+        dag::legalize(function, &dag::build(function, machine), machine)
+    })
 }
 
 pub fn select(function: &Function, dag: &Dag, target: &Target) -> Result<Selected, Problem> {

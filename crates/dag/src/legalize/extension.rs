@@ -94,7 +94,11 @@ impl Planner<'_> {
                 return self.vote_as_passed(params, &operands[1..], frequency);
             }
             Op::Return => {
-                return self.vote_as_passed(&function.params[function.signature.results], operands, frequency);
+                return self.vote_as_passed(
+                    &function.params[function.signature.results],
+                    operands,
+                    frequency,
+                );
             }
             Op::Jump => {
                 for (&value, &param) in operands.iter().zip(dag.params(dag.successors(data.block)[0].target))

@@ -14,7 +14,11 @@ use crate::select::set_small;
 use crate::selected::{Area, Callee, Exit, Selected, Step, Var};
 use crate::target::{FramePointer, Optimization};
 
-pub(crate) fn rewrite(function: &Function, selected: &Selected, allocation: &Allocation) -> Result<Routine, Problem> {
+pub(crate) fn rewrite(
+    function: &Function,
+    selected: &Selected,
+    allocation: &Allocation,
+) -> Result<Routine, Problem> {
     let frame = Frame::new(selected, allocation)?;
     let mut routine = Routine {
         steps: base::Pool::with_capacity(selected.steps.len() + allocation.edits().len()),
@@ -32,7 +36,8 @@ pub(crate) fn rewrite(function: &Function, selected: &Selected, allocation: &All
         routine.jump_tables.push(routine.block_lists.list(table.iter().copied()));
     }
     let (edits, dropped) = (allocation.edits(), allocation.dropped());
-    let mut rewriter = Rewriter { function, selected, allocation, frame, routine, source: Source::HEADER, edits, dropped };
+    let mut rewriter =
+        Rewriter { function, selected, allocation, frame, routine, source: Source::HEADER, edits, dropped };
     selected.blocks.indices().try_for_each(|block| rewriter.block(block))?;
     Ok(rewriter.routine)
 }
@@ -55,7 +60,8 @@ fn flags(function: &Function, selected: &Selected) -> Flags {
 }
 
 pub(crate) fn is_optimized(function: &Function, target: &crate::Target) -> bool {
-    target.optimization != Optimization::O0 && !function.annotations.has(Subject::Function, &Annotation::NoOptimization)
+    target.optimization != Optimization::O0
+        && !function.annotations.has(Subject::Function, &Annotation::NoOptimization)
 }
 
 pub(crate) fn copy<R: Register>(class: Class, from: R, to: R) -> Inst<R> {
@@ -123,8 +129,12 @@ impl<'a> Rewriter<'a> {
                 return Ok(());
             }
             Step::Call { callee, returns_twice } => Action::Call(self.call(inst, callee, returns_twice)),
-            Step::LoadAddress { target, rd, scratch } => Action::LoadAddress { target, rd: place(rd), scratch: place(scratch) },
-            Step::LoadLabel { block, rd, scratch } => Action::LoadLabel { block, rd: place(rd), scratch: place(scratch) },
+            Step::LoadAddress { target, rd, scratch } => {
+                Action::LoadAddress { target, rd: place(rd), scratch: place(scratch) }
+            }
+            Step::LoadLabel { block, rd, scratch } => {
+                Action::LoadLabel { block, rd: place(rd), scratch: place(scratch) }
+            }
             Step::Asm(statement) => {
                 let fragment = self.fragment(inst, &self.selected.tables.statements[statement])?;
                 Action::Fragment(self.routine.fragments.push(fragment))
@@ -184,7 +194,8 @@ impl<'a> Rewriter<'a> {
         let class = registers::class(edit.class);
         let [store, load] = self.spill_ops(class);
         let mut spill = |op, data, slot| {
-            let (address, temporary) = (self.frame.spill(slot), regalloc::Location::Reg(registers::unit(TEMPORARY)));
+            let (address, temporary) =
+                (self.frame.spill(slot), regalloc::Location::Reg(registers::unit(TEMPORARY)));
             let is_far = Simm13::new(address.1).is_none();
             let is_free = !is_far || siblings.iter().all(|other| other.action.destination() != temporary);
             self.in_frame(op, register(data), address, is_free);
@@ -224,9 +235,14 @@ impl<'a> Rewriter<'a> {
 
     fn operand_registers(&self, inst: regalloc::Inst) -> impl Iterator<Item = (regalloc::Operand, RegSet)> {
         let function = &self.selected.function;
-        function.operands(inst).iter().zip(self.allocation.registers(function, inst)).map(|(&operand, &first)| {
-            (operand, RegSet::run(register(first), registers::class(function.class(operand.value)).width()))
-        })
+        function.operands(inst).iter().zip(self.allocation.registers(function, inst)).map(
+            |(&operand, &first)| {
+                (
+                    operand,
+                    RegSet::run(register(first), registers::class(function.class(operand.value)).width()),
+                )
+            },
+        )
     }
 
     fn exit(&mut self, block: Block) -> routine::Exit {
@@ -236,13 +252,24 @@ impl<'a> Rewriter<'a> {
         let mut list = |blocks: &[Block]| self.routine.block_lists.list(blocks.iter().copied());
         match self.selected.blocks[block].exit {
             Exit::Jump => routine::Exit::Jump(successors[0]),
-            Exit::Branch(test, chance) => {
-                routine::Exit::Branch { test: test.map(place), taken: successors[0], otherwise: successors[1], chance }
+            Exit::Branch(test, chance) => routine::Exit::Branch {
+                test: test.map(place),
+                taken: successors[0],
+                otherwise: successors[1],
+                chance,
+            },
+            Exit::Switch { base, index, table } => {
+                routine::Exit::Switch { base: place(base), index: place(index), table }
             }
-            Exit::Switch { base, index, table } => routine::Exit::Switch { base: place(base), index: place(index), table },
-            Exit::Computed(address) => routine::Exit::Computed { address: place(address), targets: list(successors) },
-            Exit::Invoke(landing) => routine::Exit::Invoke { normal: successors[0], unwind: successors[1], landing },
-            Exit::AsmGoto => routine::Exit::AsmGoto { fallthrough: successors[0], targets: list(&successors[1..]) },
+            Exit::Computed(address) => {
+                routine::Exit::Computed { address: place(address), targets: list(successors) }
+            }
+            Exit::Invoke(landing) => {
+                routine::Exit::Invoke { normal: successors[0], unwind: successors[1], landing }
+            }
+            Exit::AsmGoto => {
+                routine::Exit::AsmGoto { fallthrough: successors[0], targets: list(&successors[1..]) }
+            }
             Exit::Return => routine::Exit::Return { reads: self.reads(inst, 0), skips_unimp: false },
             Exit::TailCall(callee) => routine::Exit::TailCall(self.call(inst, callee, false)),
             Exit::Unreachable => routine::Exit::Unreachable,

@@ -45,18 +45,27 @@ impl Rewriter<'_> {
         let mut renamable = !names_window && !statement.pins_registers && code.directives.is_none();
         for &word in &code.words {
             match decode(word, self.selected.target.features()) {
-                Some(inst) if !depends_on_window(inst.op) => (reads, writes) = (reads | inst.reads(), writes | inst.writes()),
+                Some(inst) if !depends_on_window(inst.op) => {
+                    (reads, writes) = (reads | inst.reads(), writes | inst.writes())
+                }
                 _ => renamable = false,
             }
         }
         Ok(Fragment { code, reads, writes, renamable })
     }
 
-    fn spell(&self, argument: Argument, modifier: &str, registers: &[regalloc::Reg]) -> Result<String, String> {
+    fn spell(
+        &self,
+        argument: Argument,
+        modifier: &str,
+        registers: &[regalloc::Reg],
+    ) -> Result<String, String> {
         Ok(match (argument, modifier) {
             (Argument::Register(at), "" | "f" | "r" | "H") => register(registers[at]).to_string(),
             (Argument::Register(at), "L") => Reg::new(registers[at].0 | 1).to_string(),
-            (Argument::Register(at), "a") | (Argument::Memory(at), "") => format!("[{}]", register(registers[at])),
+            (Argument::Register(at), "a") | (Argument::Memory(at), "") => {
+                format!("[{}]", register(registers[at]))
+            }
             (Argument::Memory(at), "m" | "f" | "a") => register(registers[at]).to_string(),
             (Argument::Constant(0), "r") => Reg::G0.to_string(),
             (Argument::Constant(value), "" | "c" | "r") => value.to_string(),
@@ -64,7 +73,9 @@ impl Rewriter<'_> {
             (Argument::Label(block), "" | "l" | "c") => format!("{{label{}}}", block.index()),
             (Argument::Address(elf::Target::Label(label), _), "" | "l" | "c") => format!("{{label{label}}}"),
             (Argument::Address(elf::Target::Symbol(symbol), 0), "" | "c") => format!("{{{symbol}}}"),
-            (Argument::Address(elf::Target::Symbol(symbol), offset), "" | "c") => format!("{{{symbol}}}{offset:+}"),
+            (Argument::Address(elf::Target::Symbol(symbol), offset), "" | "c") => {
+                format!("{{{symbol}}}{offset:+}")
+            }
             _ => return Err(format!("the modifier `{modifier}` does not apply to this operand")),
         })
     }
@@ -84,7 +95,8 @@ fn expand(
     let (mut expansion, mut rest) = (Expansion::default(), template);
     loop {
         expansion.sources.push((expansion.text.len(), template.len() - rest.len()));
-        let (literal, escape) = rest.split_once('$').map_or((rest, None), |(before, after)| (before, Some(after)));
+        let (literal, escape) =
+            rest.split_once('$').map_or((rest, None), |(before, after)| (before, Some(after)));
         expansion.text.push_str(literal);
         let Some(escape) = escape else { return Ok(expansion) };
         let offset = template.len() - escape.len() - 1;
@@ -101,7 +113,10 @@ fn expand(
             ("", "uid") => Ok(assembler::UNIQUE.into()),
             ("", "comment") => Ok("!".into()),
             ("", "private") => Ok(".L".into()),
-            _ => number.parse().map_err(|_| "expected an operand's number after `$`".into()).and_then(|number| spell(number, modifier)),
+            _ => number
+                .parse()
+                .map_err(|_| "expected an operand's number after `$`".into())
+                .and_then(|number| spell(number, modifier)),
         };
         expansion.text.push_str(&text.map_err(|message| (offset, message))?);
         rest = after;

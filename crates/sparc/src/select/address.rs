@@ -41,7 +41,8 @@ impl Selector<'_> {
                 let symbolic = self.symbolic(GotdataOp, reference, 0);
                 let table = self.register(self.operand(node, 0));
                 let offset = self.linker_constant(symbolic, GotdataOpHix22, Op::Xor, GotdataOpLox10);
-                self.out.emit(Inst::load(self.for_word(Op::Ldx, Op::Ld), table, offset, result).marked(symbolic));
+                self.out
+                    .emit(Inst::load(self.for_word(Op::Ldx, Op::Ld), table, offset, result).marked(symbolic));
             }
             dag::Op::AddressHigh(reference, offset) => self.address_high(reference, offset, result),
             dag::Op::AddressLow(reference, offset) => self.address_low(node, reference, offset, result),
@@ -71,12 +72,17 @@ impl Selector<'_> {
 
     pub(super) fn frame_address(&mut self, (area, offset): FramePlace, result: Var) {
         self.frame.address_is_taken = true;
-        self.out.constant(result, [Step::InFrame(Inst::binary(Op::Add, Var::ZERO, Var::ZERO, result), area, offset)]);
+        self.out.constant(
+            result,
+            [Step::InFrame(Inst::binary(Op::Add, Var::ZERO, Var::ZERO, result), area, offset)],
+        );
     }
 
     /// No jump can lead to a label that has no block, so any address in the function will do for it.
     pub(super) fn labelled(&self, label: Block) -> Block {
-        self.labels.binary_search_by_key(&label, |&(source, _)| source).map_or(Block::ENTRY, |at| self.labels[at].1)
+        self.labels
+            .binary_search_by_key(&label, |&(source, _)| source)
+            .map_or(Block::ENTRY, |at| self.labels[at].1)
     }
 
     fn using_program_counter(&mut self, result: Var, step: impl FnOnce(Var, Var) -> Step) {
@@ -100,7 +106,8 @@ impl Selector<'_> {
             return self.out.constant(result, steps);
         }
         let upper = self.linker_constant(symbolic, Hh22, Op::Or, Hm10);
-        let (upper, middle) = (self.compute(Op::Sllx, upper, immediate(32)), self.out.fresh(Class::Int).into());
+        let (upper, middle) =
+            (self.compute(Op::Sllx, upper, immediate(32)), self.out.fresh(Class::Int).into());
         self.out.constant(middle, [Inst::sethi_symbolic(Symbolic { kind: Lm22, ..symbolic }, middle)]);
         self.out.emit(Inst::binary(Op::Or, upper, middle, result));
     }
@@ -132,7 +139,9 @@ impl Selector<'_> {
         if model == TlsModel::LocalExec {
             let high = Inst::sethi_symbolic(marker(TlsLeHix22), result);
             let low = Inst::binary(Op::Xor, result, marker(TlsLeLox10), result);
-            return self.out.constant(result, [high, low, Inst::binary(Op::Add, THREAD_POINTER.into(), result, result)]);
+            return self
+                .out
+                .constant(result, [high, low, Inst::binary(Op::Add, THREAD_POINTER.into(), result, result)]);
         }
         let table = self.value(self.operand(node, 0));
         if model == TlsModel::InitialExec {
@@ -140,7 +149,9 @@ impl Selector<'_> {
             let (load, kind) = self.for_word((Op::Ldx, TlsIeLdx), (Op::Ld, TlsIeLd));
             let offset = self.out.fresh(Class::Int).into();
             self.out.emit(Inst::load(load, table.into(), entry, offset).marked(marker(kind)));
-            return self.out.emit(Inst::binary(Op::Add, THREAD_POINTER.into(), offset, result).marked(marker(TlsIeAdd)));
+            return self
+                .out
+                .emit(Inst::binary(Op::Add, THREAD_POINTER.into(), offset, result).marked(marker(TlsIeAdd)));
         }
         // The general model serves for a local symbol too, and is shorter when it is used once.
         let entry = self.linker_constant(marker(TlsGdAdd), TlsGdHi22, Op::Add, TlsGdLo10);
@@ -171,7 +182,8 @@ impl Selector<'_> {
 
         let (number, successors) = (self.table_number(table), self.dag.successors(self.block));
         let positions = self.dag.jump_tables[table as usize].iter();
-        self.tables.jump_tables[number] = positions.map(|&position| successors[position as usize].target).collect();
+        self.tables.jump_tables[number] =
+            positions.map(|&position| successors[position as usize].target).collect();
         Exit::Switch { base: base.into(), index: entry.into(), table: number }
     }
 
@@ -195,7 +207,9 @@ impl Selector<'_> {
                     dag::PoolEntry { bits, .. } => elf::Constant::Double(bits),
                 };
                 let number = &mut self.constant_numbers[index as usize];
-                elf::Target::Constant(*number.get_or_insert_with(|| self.tables.code.constants.push(constant)))
+                elf::Target::Constant(
+                    *number.get_or_insert_with(|| self.tables.code.constants.push(constant)),
+                )
             }
         }
     }

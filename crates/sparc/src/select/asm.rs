@@ -38,7 +38,10 @@ impl Selector<'_> {
 
     fn statement(&mut self, node: Node, asm: AsmId, nodes: &[AsmOperandNodes]) -> Result<(), String> {
         let (dag, source) = (self.dag, &self.function.asms[asm]);
-        let clobbers = source.clobbers.iter().try_fold(RegSet::EMPTY, |all, name| Ok::<_, String>(all | clobber(name)?))?;
+        let clobbers = source
+            .clobbers
+            .iter()
+            .try_fold(RegSet::EMPTY, |all, name| Ok::<_, String>(all | clobber(name)?))?;
         let (homes, claims) = self.homes(node, &source.operands, nodes, clobbers)?;
 
         let (mut operands, mut arguments, mut results) = (Vec::new(), Vec::new(), Vec::new());
@@ -47,13 +50,17 @@ impl Selector<'_> {
             let inputs = parts.inputs.clone().rev().map(|position| self.operand(node, position));
             let inputs: Vec<Node> = inputs.collect();
             arguments.push(match (operand, *home) {
-                (AsmOperand::Label(_), _) => Argument::Label(labels.next().expect("each label is a successor").target),
+                (AsmOperand::Label(_), _) => {
+                    Argument::Label(labels.next().expect("each label is a successor").target)
+                }
                 (AsmOperand::Memory { .. }, _) => {
                     operands.push(Operand::read(self.value(inputs[0])));
                     Argument::Memory(operands.len() - 1)
                 }
                 (_, None) => match dag[inputs[0]].op {
-                    dag::Op::TargetAddress(reference, offset) => Argument::Address(self.link_target(reference), offset),
+                    dag::Op::TargetAddress(reference, offset) => {
+                        Argument::Address(self.link_target(reference), offset)
+                    }
                     _ => Argument::Constant(dag.constant(inputs[0]).unwrap_or(0)),
                 },
                 (&AsmOperand::Output { early, .. }, Some(home)) => {
@@ -62,7 +69,10 @@ impl Selector<'_> {
                         let is_direct = class_of(dag[output].ty) == home.class;
                         let value = if is_direct { value_of(output) } else { self.out.fresh(home.class) };
                         results.extend((!is_direct).then_some((value, home.class, output)));
-                        operands.push(home.constrain(if early { Operand::write_early(value) } else { Operand::write(value) }, part));
+                        operands.push(home.constrain(
+                            if early { Operand::write_early(value) } else { Operand::write(value) },
+                            part,
+                        ));
                     }
                     Argument::Register(first)
                 }
@@ -97,7 +107,13 @@ impl Selector<'_> {
     }
 
     /// Makes an output start as an input.
-    fn tie(&mut self, operands: &mut [Operand], output: usize, input: usize, parts: usize) -> Result<(), String> {
+    fn tie(
+        &mut self,
+        operands: &mut [Operand],
+        output: usize,
+        input: usize,
+        parts: usize,
+    ) -> Result<(), String> {
         for part in 0..parts {
             let (written, read) = (operands[output + part], operands.get(input + part).copied());
             let read = read.filter(|read| read.is_use()).ok_or("a tied input is narrower than its output")?;
@@ -130,7 +146,8 @@ impl Selector<'_> {
             }
         }
         for register in free.iter() {
-            let class = [Class::Int, Class::Single, Class::Double].into_iter().find(|class| class.admits(register));
+            let class =
+                [Class::Int, Class::Single, Class::Double].into_iter().find(|class| class.admits(register));
             if let Some(class) = class {
                 operands.push(Operand::write_early(self.out.fresh(class)).fixed(unit(register)));
             }
@@ -156,7 +173,9 @@ impl Selector<'_> {
         clobbers: RegSet,
     ) -> Result<(Vec<Option<Home>>, Claims), String> {
         let constraints = operands.iter().map(|operand| match operand {
-            AsmOperand::Input { constraint, .. } | AsmOperand::Output { constraint, .. } => Some(&**constraint),
+            AsmOperand::Input { constraint, .. } | AsmOperand::Output { constraint, .. } => {
+                Some(&**constraint)
+            }
             _ => None,
         });
         let mut claims = Claims { taken: clobbers | self.target.reserved(), pins_registers: false };
@@ -165,9 +184,13 @@ impl Selector<'_> {
         }
         let mut homes = Vec::new();
         for (constraint, parts) in constraints.zip(nodes) {
-            let constant = (parts.inputs.len() == 1).then(|| self.dag[self.operand(node, parts.inputs.start)].op);
+            let constant =
+                (parts.inputs.len() == 1).then(|| self.dag[self.operand(node, parts.inputs.start)].op);
             homes.push(match constraint {
-                Some(letters) if in_braces(letters).is_some() || !constant.is_some_and(|op| takes_constant(letters, op)) => {
+                Some(letters)
+                    if in_braces(letters).is_some()
+                        || !constant.is_some_and(|op| takes_constant(letters, op)) =>
+                {
                     let count = parts.inputs.len().max(parts.outputs.len());
                     Some(self.home(letters, parts.ty, count, &mut claims)?)
                 }
@@ -186,8 +209,10 @@ impl Selector<'_> {
     }
 
     fn home(&self, constraint: &str, ty: Type, parts: usize, claims: &mut Claims) -> Result<Home, String> {
-        let unsuitable = || format!("the constraint `{constraint}` cannot be met by this operand of type {ty}");
-        let named = in_braces(constraint).map(|name| Reg::parse(name).ok_or(format!("unknown register `{name}`")));
+        let unsuitable =
+            || format!("the constraint `{constraint}` cannot be met by this operand of type {ty}");
+        let named =
+            in_braces(constraint).map(|name| Reg::parse(name).ok_or(format!("unknown register `{name}`")));
         let named = named.transpose()?;
         let takes_integer = constraint.contains(['r', 'g', 'X', 'p', 'h', 'U']);
         let in_floats = match named {
@@ -215,14 +240,17 @@ impl Selector<'_> {
             // The allocator has no class for these, so they get registers that nothing else claims.
             None if parts > 1 || is_low_double => {
                 let bank = if in_floats { RegSet::run(Reg::f(0), 32) } else { RegSet::OUTS | RegSet::LOCALS };
-                let is_free = |&first: &Reg| is_usable(first) && !RegSet::run(first, length).intersects(claims.taken);
-                let first = bank.iter().find(is_free).ok_or("the statement needs more registers than there are")?;
+                let is_free =
+                    |&first: &Reg| is_usable(first) && !RegSet::run(first, length).intersects(claims.taken);
+                let first =
+                    bank.iter().find(is_free).ok_or("the statement needs more registers than there are")?;
                 claims.taken |= RegSet::run(first, length);
                 Some(first)
             }
             None => None,
         };
-        claims.pins_registers |= named.is_some_and(|register| (RegSet::OUTS | RegSet::INS).contains(register));
+        claims.pins_registers |=
+            named.is_some_and(|register| (RegSet::OUTS | RegSet::INS).contains(register));
         Ok(Home { class, first })
     }
 }
@@ -251,7 +279,9 @@ fn clobber(name: &str) -> Result<RegSet, String> {
     match Reg::parse(name) {
         Some(upper) if upper >= Reg::f(32) => Ok(RegSet::run(Reg::new(upper.number() & !1), 2)),
         Some(register) => Ok(RegSet::of(register)),
-        None if ["memory", "cc", "icc", "xcc", "y", "gsr", "fcc0", "fcc1", "fcc2", "fcc3"].contains(&name) => {
+        None if ["memory", "cc", "icc", "xcc", "y", "gsr", "fcc0", "fcc1", "fcc2", "fcc3"]
+            .contains(&name) =>
+        {
             Ok(RegSet::EMPTY)
         }
         None => Err(format!("unknown register `{name}` among the clobbers")),

@@ -19,8 +19,9 @@ const EXCEPTION: RegSet = RegSet::run(Reg::i(0), 2);
 impl Selector<'_> {
     pub(super) fn receive_arguments(&mut self) {
         let dag = self.dag;
-        let is_argument =
-            |&node: &Node| matches!(dag[node].op, Op::CopyFromRegister(_)) && dag.operand(node, 0) == Node::START;
+        let is_argument = |&node: &Node| {
+            matches!(dag[node].op, Op::CopyFromRegister(_)) && dag.operand(node, 0) == Node::START
+        };
         let arguments = self.received(dag.schedule(Block::ENTRY).iter().copied().filter(is_argument));
         self.out.operation(arguments, []);
     }
@@ -54,7 +55,9 @@ impl Selector<'_> {
     pub(super) fn site_exit(&mut self, node: Node, site: SiteId) -> Result<Exit, Problem> {
         self.site(node, site)?;
         Ok(match self.dag.sites[site] {
-            Site::Call { landing, .. } => Exit::Invoke(landing.expect("only a call that unwinds ends a block")),
+            Site::Call { landing, .. } => {
+                Exit::Invoke(landing.expect("only a call that unwinds ends a block"))
+            }
             Site::Asm { .. } => Exit::AsmGoto,
         })
     }
@@ -88,7 +91,9 @@ impl Selector<'_> {
 
     fn sent(&mut self, copies: &[Node]) -> Operands {
         let operands = copies.iter().filter_map(|&copy| {
-            let Op::CopyToRegister(number) = self.dag[copy].op else { unreachable!("an argument has a register") };
+            let Op::CopyToRegister(number) = self.dag[copy].op else {
+                unreachable!("an argument has a register")
+            };
             Some(Operand::read(self.argument(self.operand(copy, 0))?).fixed(regalloc::Reg(number)))
         });
         operands.collect()
@@ -96,7 +101,9 @@ impl Selector<'_> {
 
     fn received(&self, copies: impl Iterator<Item = Node>) -> Operands {
         let operands = copies.filter(|&copy| self.is_wanted[copy]).map(|copy| {
-            let Op::CopyFromRegister(number) = self.dag[copy].op else { unreachable!("a result has a register") };
+            let Op::CopyFromRegister(number) = self.dag[copy].op else {
+                unreachable!("a result has a register")
+            };
             Operand::write(value_of(copy)).fixed(regalloc::Reg(number))
         });
         operands.collect()

@@ -89,7 +89,8 @@ impl Selector<'_> {
             return;
         }
         let check = self.check_comparison(node, true);
-        let set = [Inst::mov(immediate(0), result), Inst::move_if(Class::Int, check.test, immediate(1), result)];
+        let set =
+            [Inst::mov(immediate(0), result), Inst::move_if(Class::Int, check.test, immediate(1), result)];
         self.out.sequence(&check.then(&set), None);
     }
 
@@ -97,7 +98,8 @@ impl Selector<'_> {
         use IntCondition::*;
         let Comparison { condition, left, right, codes } = comparison;
         if (condition, right) == (LtS, None) {
-            let (op, top) = if codes == Codes::Icc { (Op::Srl, 31) } else { (self.right_shift(Extension::Zero), 63) };
+            let (op, top) =
+                if codes == Codes::Icc { (Op::Srl, 31) } else { (self.right_shift(Extension::Zero), 63) };
             let value = self.register(left);
             self.out.emit(Inst::binary(op, value, immediate(top), result));
             return true;
@@ -114,7 +116,8 @@ impl Selector<'_> {
             _ => return false,
         };
         let (op, addend) = if wants_carry { (Op::Addx, 0) } else { (Op::Subx, -1) };
-        self.out.sequence(&[compare.into(), Inst::binary(op, Var::ZERO, immediate(addend), result).into()], None);
+        self.out
+            .sequence(&[compare.into(), Inst::binary(op, Var::ZERO, immediate(addend), result).into()], None);
         true
     }
 
@@ -128,11 +131,11 @@ impl Selector<'_> {
 
     /// The node, if it is a comparison that is better made again than kept in a register.
     fn foldable(&self, node: Node) -> Option<Node> {
-        let is_free = || {
-            self.comparison(node).is_some_and(|it| it.right.is_none() && it.codes == Codes::Xcc)
-        };
-        let is_kept = self.uses.has_hotter_user(node) || self.uses.is_data(node) && self.dag[node].block != self.block;
-        (self.dag[node].op.is_comparison() && (!is_kept || !self.uses.is_data(node) && is_free())).then_some(node)
+        let is_free = || self.comparison(node).is_some_and(|it| it.right.is_none() && it.codes == Codes::Xcc);
+        let is_kept =
+            self.uses.has_hotter_user(node) || self.uses.is_data(node) && self.dag[node].block != self.block;
+        (self.dag[node].op.is_comparison() && (!is_kept || !self.uses.is_data(node) && is_free()))
+            .then_some(node)
     }
 
     fn is_set(&self, node: Node) -> Comparison {
@@ -181,12 +184,16 @@ impl Selector<'_> {
         let compare = match right {
             Some(right) => Inst::compare(Op::Subcc, self.register(left), self.source(right)),
             None if is_own_mask => {
-                let (op, value, mask) = self.logic(BinaryOp::And, self.operand(left, 0), self.operand(left, 1));
+                let (op, value, mask) =
+                    self.logic(BinaryOp::And, self.operand(left, 0), self.operand(left, 1));
                 let op = if op == Op::And { Op::Andcc } else { Op::Andncc };
                 Inst::compare(op, self.register(value), self.source(mask))
             }
             None if may_test_register && codes == Codes::Xcc && self.features.has(Features::V9) => {
-                return Check { compare: None, test: Test::Register(reg_cond(condition), self.register(left)) };
+                return Check {
+                    compare: None,
+                    test: Test::Register(reg_cond(condition), self.register(left)),
+                };
             }
             None => Inst::compare(Op::Subcc, self.register(left), immediate(0)),
         };

@@ -33,7 +33,12 @@ impl Selector<'_> {
         let (from, to, value) = (self.is_double(operand), self.is_double(node), self.register(operand));
         let op = match self.dag[node].op {
             dag::Op::Convert(Conversion::Bits) => {
-                return self.move_bits(value, class_of(self.dag[operand].ty), result, class_of(self.dag[node].ty));
+                return self.move_bits(
+                    value,
+                    class_of(self.dag[operand].ty),
+                    result,
+                    class_of(self.dag[node].ty),
+                );
             }
             dag::Op::FloatToInteger => [[Op::Fstoi, Op::Fstox], [Op::Fdtoi, Op::Fdtox]][from][to],
             dag::Op::IntegerToFloat => [[Op::Fitos, Op::Fitod], [Op::Fxtos, Op::Fxtod]][from][to],

@@ -110,7 +110,8 @@ impl Selector<'_> {
 
     /// Extends so many low bits, and shifts them left by `raised`.
     fn extend(&mut self, extension: Extension, bits: i32, node: Node, raised: i32, result: Var) {
-        if bits == 32 && self.dag[node].op == dag::Op::Convert(Conversion::Bits) && self.uses.is_private(node) {
+        if bits == 32 && self.dag[node].op == dag::Op::Convert(Conversion::Bits) && self.uses.is_private(node)
+        {
             let float = self.operand(node, 0);
             if self.dag[float].ty == rtl::Type::F32 {
                 let float = self.register(float);

@@ -19,7 +19,9 @@ impl Address {
     pub fn access(self, op: Op, data: Var) -> Step {
         match self {
             Address::Sum(base, offset) => Inst::load(op, base, offset, data).into(),
-            Address::Frame((area, offset)) => Step::InFrame(Inst::load(op, Var::ZERO, Var::ZERO, data), area, offset),
+            Address::Frame((area, offset)) => {
+                Step::InFrame(Inst::load(op, Var::ZERO, Var::ZERO, data), area, offset)
+            }
         }
     }
 }

@@ -152,7 +152,8 @@ impl Output {
         if self.keeps_slots_apart {
             builder.keep_slots_apart();
         }
-        let mut numbers: IndexVec<Value, Value> = index_vec![Value::new(0); self.node_count + self.fresh.len()];
+        let mut numbers: IndexVec<Value, Value> =
+            index_vec![Value::new(0); self.node_count + self.fresh.len()];
         let (mut operations, mut recipes) = (IndexVec::with_capacity(self.drafts.len()), Vec::new());
         let mut blocks = IndexVec::with_capacity(self.blocks.len());
         for (block, draft_block) in dag.blocks.indices().zip(self.blocks.iter().rev()) {
@@ -162,16 +163,21 @@ impl Output {
             let params = dag.params(block).iter().map(|&param| numbers[value_of(param)]);
             builder.start_block(dag.blocks[block].frequency, params);
             for node in draft_block.nodes.clone().rev() {
-                for draft in &self.drafts[self.node_starts[node] as usize..self.node_starts[node + 1] as usize] {
+                for draft in
+                    &self.drafts[self.node_starts[node] as usize..self.node_starts[node + 1] as usize]
+                {
                     let operands = &self.operands[draft.operands];
                     for operand in operands.iter().filter(|operand| !operand.is_use()) {
-                        numbers[operand.value] = builder.new_value(allocator_class(self.class(dag, operand.value)));
+                        numbers[operand.value] =
+                            builder.new_value(allocator_class(self.class(dag, operand.value)));
                     }
-                    let renumbered = operands.iter().map(|each| Operand { value: numbers[each.value], ..*each });
+                    let renumbered =
+                        operands.iter().map(|each| Operand { value: numbers[each.value], ..*each });
                     let clobbers = units(self.clobber_sets[draft.clobber_set as usize]);
                     let inst = builder.push_clobbering(renumbered, clobbers);
                     if draft.is_recomputable {
-                        builder.set_recomputable(numbers[operands[0].value], draft.operation.steps.len() as u8);
+                        builder
+                            .set_recomputable(numbers[operands[0].value], draft.operation.steps.len() as u8);
                         recipes.push((numbers[operands[0].value], inst));
                     }
                     operations.push(draft.operation);

@@ -23,14 +23,21 @@ impl Selector<'_> {
                 let [address, expected] = [0, 1].map(|position| self.register(self.operand(node, position)));
                 let new = self.value(self.operand(node, 2));
                 let op = if access.align.bytes() == 8 { Op::Casxa } else { Op::Casa };
-                self.out.sequence(&[Inst::compare_swap(op, address, expected, result, self.features).into()], Some(new));
+                self.out.sequence(
+                    &[Inst::compare_swap(op, address, expected, result, self.features).into()],
+                    Some(new),
+                );
             }
             Primitive::Fence(ordering) => self.fence(ordering),
             Primitive::CompilerFence => {}
             Primitive::AllocateStack(_) => {
                 let bytes = self.source(self.operand(node, 0));
-                let start = Step::InFrame(Inst::binary(Op::Add, Var::ZERO, Var::ZERO, result), Area::Dynamic, 0);
-                self.out.sequence(&[Inst::binary(Op::Sub, stack_pointer, bytes, stack_pointer).into(), start], None);
+                let start =
+                    Step::InFrame(Inst::binary(Op::Add, Var::ZERO, Var::ZERO, result), Area::Dynamic, 0);
+                self.out.sequence(
+                    &[Inst::binary(Op::Sub, stack_pointer, bytes, stack_pointer).into(), start],
+                    None,
+                );
                 (self.frame.moves_stack_pointer, self.frame.address_is_taken) = (true, true);
             }
             Primitive::SaveStack => {
@@ -80,7 +87,10 @@ impl Selector<'_> {
     /// What an `%i` register holds in the window so many callers up.
     fn in_caller(&mut self, depth: u32, register: Reg) -> Result<Var, Problem> {
         if depth > DEEPEST_FRAME {
-            return Err(Problem::new(self.out.origin, format!("at most {DEEPEST_FRAME} callers can be looked up")));
+            return Err(Problem::new(
+                self.out.origin,
+                format!("at most {DEEPEST_FRAME} callers can be looked up"),
+            ));
         }
         self.frame.needs_window = true;
         if depth == 0 {

@@ -112,9 +112,20 @@ pub(crate) enum Step {
     Inst(Inst<Var>),
     /// A load, store or `add` whose base and offset are filled in once the frame is laid out.
     InFrame(Inst<Var>, Area, i32),
-    Call { callee: Callee, returns_twice: bool },
-    LoadAddress { target: elf::Target, rd: Var, scratch: Var },
-    LoadLabel { block: Block, rd: Var, scratch: Var },
+    Call {
+        callee: Callee,
+        returns_twice: bool,
+    },
+    LoadAddress {
+        target: elf::Target,
+        rd: Var,
+        scratch: Var,
+    },
+    LoadLabel {
+        block: Block,
+        rd: Var,
+        scratch: Var,
+    },
     Asm(StatementId),
 }
 
@@ -141,7 +152,11 @@ pub(crate) enum Exit {
     Jump,
     /// The chance is that of the first successor, to which the test leads.
     Branch(Test<Var>, Probability),
-    Switch { base: Var, index: Var, table: JumpTable },
+    Switch {
+        base: Var,
+        index: Var,
+        table: JumpTable,
+    },
     Computed(Var),
     Invoke(LandingId),
     AsmGoto,

@@ -45,7 +45,11 @@ impl Printer<'_> {
         let params = parenthesized(function.parameters(block).iter().map(Value::to_string));
         writeln!(out, "{block}{params}:  ; frequency {:.3}", function.frequency(block).get())?;
         if let Some(liveness) = self.liveness {
-            writeln!(out, "    ; live in: {{{}}}", joined(liveness.live_in(block).iter().map(Value::to_string)))?;
+            writeln!(
+                out,
+                "    ; live in: {{{}}}",
+                joined(liveness.live_in(block).iter().map(Value::to_string))
+            )?;
         }
         for inst in function.insts(block) {
             for edit in self.allocation.map_or(&[][..], |allocation| allocation.edits_before(inst)) {
@@ -63,7 +67,10 @@ impl Printer<'_> {
             } else if lines.is_empty() && !function.operands(inst).is_empty() {
                 lines.push(format!("receive {}", self.operands(inst, false)));
             }
-            let dying = function.operands(inst).iter().filter(|operand| operand.is_use() && self.ends_at(operand.value, inst));
+            let dying = function
+                .operands(inst)
+                .iter()
+                .filter(|operand| operand.is_use() && self.ends_at(operand.value, inst));
             let mut dying: Vec<String> = dying.map(|operand| operand.value.to_string()).collect();
             dying.dedup();
             if let (Some(last), false) = (lines.last_mut(), dying.is_empty()) {
@@ -88,11 +95,16 @@ impl Printer<'_> {
                     other => format!("{other:?}").to_lowercase(),
                 };
                 let place = if offset == 0 { area } else { format!("{area}{offset:+}") };
-                let text = self.instruction(inst, Inst::binary(instruction.op, Reg::FP.into(), Var::ZERO, instruction.rd));
+                let text = self.instruction(
+                    inst,
+                    Inst::binary(instruction.op, Reg::FP.into(), Var::ZERO, instruction.rd),
+                );
                 text.replace("%fp, %g0", "%fp").replace("%fp", &place)
             }
             Step::Call { callee, .. } => self.call("call", inst, callee),
-            Step::LoadAddress { target, rd, .. } => format!("address {}, {}", self.target(target), self.var(inst, rd)),
+            Step::LoadAddress { target, rd, .. } => {
+                format!("address {}, {}", self.target(target), self.var(inst, rd))
+            }
             Step::LoadLabel { block, rd, .. } => format!("address {block}, {}", self.var(inst, rd)),
             Step::Asm(_) => format!("asm({}) -> ({})", self.operands(inst, true), self.operands(inst, false)),
         }
@@ -100,7 +112,11 @@ impl Printer<'_> {
 
     fn instruction(&self, inst: regalloc::Inst, instruction: Inst<Var>) -> String {
         let mut text = String::new();
-        instruction.print(&mut text, |out, var, _| *out += &self.var(inst, var), |out, target| *out += &self.target(target));
+        instruction.print(
+            &mut text,
+            |out, var, _| *out += &self.var(inst, var),
+            |out, target| *out += &self.target(target),
+        );
         let operands = self.selected.function.operands(inst);
         if let Some(&regalloc::Operand { constraint: Constraint::Reuse(input), value, .. }) = operands.last()
             && instruction.rd == value.into()
@@ -117,7 +133,11 @@ impl Printer<'_> {
             Callee::Indirect(_) => String::new(),
         };
         let results = self.operands(inst, false);
-        format!("{word} {name}({}){}{results}", self.operands(inst, true), if results.is_empty() { "" } else { " -> " })
+        format!(
+            "{word} {name}({}){}{results}",
+            self.operands(inst, true),
+            if results.is_empty() { "" } else { " -> " }
+        )
     }
 
     fn exit(&self, block: Block, inst: regalloc::Inst) -> String {
@@ -135,7 +155,10 @@ impl Printer<'_> {
                 format!("{condition} {successors}")
             }
             Exit::Switch { base, index, .. } => {
-                format!("{} -> {successors}", self.instruction(inst, Inst::binary(Op::Jmpl, base, index, Var::ZERO)))
+                format!(
+                    "{} -> {successors}",
+                    self.instruction(inst, Inst::binary(Op::Jmpl, base, index, Var::ZERO))
+                )
             }
             Exit::Computed(address) => format!("jmp {} -> {successors}", self.var(inst, address)),
             Exit::Invoke(_) | Exit::AsmGoto => format!("goto {successors}"),
@@ -146,7 +169,8 @@ impl Printer<'_> {
     }
 
     fn operands(&self, inst: regalloc::Inst, are_uses: bool) -> String {
-        let operands = self.selected.function.operands(inst).iter().filter(|operand| operand.is_use() == are_uses);
+        let operands =
+            self.selected.function.operands(inst).iter().filter(|operand| operand.is_use() == are_uses);
         joined(operands.map(|operand| match operand.constraint {
             Constraint::Fixed(unit) => format!("{}:{}", operand.value, register(unit)),
             _ => self.var(inst, operand.value.into()),
@@ -158,7 +182,9 @@ impl Printer<'_> {
         let Some(value) = var.value() else { return var.resolve(|_| Reg::G0).to_string() };
         let position = function.operands(inst).iter().rposition(|operand| operand.value == value);
         match self.allocation.zip(position) {
-            Some((allocation, position)) => format!("{value}:{}", register(allocation.registers(function, inst)[position])),
+            Some((allocation, position)) => {
+                format!("{value}:{}", register(allocation.registers(function, inst)[position]))
+            }
             None => value.to_string(),
         }
     }
@@ -166,7 +192,9 @@ impl Printer<'_> {
     fn target(&self, target: elf::Target) -> String {
         match target {
             elf::Target::Symbol(symbol) => symbol.to_string(),
-            elf::Target::Named(name) => String::from_utf8_lossy(self.selected.tables.code.names[name].bytes()).into(),
+            elf::Target::Named(name) => {
+                String::from_utf8_lossy(self.selected.tables.code.names[name].bytes()).into()
+            }
             elf::Target::Constant(constant) => constant.to_string(),
             elf::Target::JumpTable(table) => table.to_string(),
             other => format!("{other:?}"),
@@ -195,11 +223,12 @@ impl Printer<'_> {
                 }
             }
         }
-        let lines = homes.iter().enumerate().filter(|(_, places)| !places.is_empty()).map(|(index, places)| {
-            let value = Value::new(index);
-            let class = registers::class(function.class(value));
-            format!("{value}: {}\n", joined(places.iter().map(|&place| location_name(place, class))))
-        });
+        let lines =
+            homes.iter().enumerate().filter(|(_, places)| !places.is_empty()).map(|(index, places)| {
+                let value = Value::new(index);
+                let class = registers::class(function.class(value));
+                format!("{value}: {}\n", joined(places.iter().map(|&place| location_name(place, class))))
+            });
         ["\n".to_owned()].into_iter().chain(lines).collect()
     }
 }
