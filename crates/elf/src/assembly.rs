@@ -85,13 +85,17 @@ impl Code {
     /// `label_offset` says where each of its [`Target::Label`]s is.
     pub fn place(&mut self, statement: &Code, offset: u32, label_offset: impl Fn(u32) -> u32) {
         let first_name = self.names.len();
-        let first_fragment = self.directives.as_ref().map_or(0, |own| own.fragments.len() as u16);
+        let first_fragment = self.directives.as_ref().map_or(0, |own| own.fragments.len());
         let retarget = |target| match target {
             Target::Named(name) => Target::Named(name + first_name),
             Target::Code(within) => Target::Code(offset + within),
             Target::Label(label) => Target::Code(label_offset(label)),
             Target::Fragment { fragment, offset } => {
-                Target::Fragment { fragment: first_fragment + fragment, offset }
+                let fragment = (first_fragment + usize::from(fragment)).try_into();
+                Target::Fragment {
+                    fragment: fragment.expect("a function has at most 65,536 fragments"),
+                    offset,
+                }
             }
             Target::Symbol(_) | Target::Constant(_) | Target::JumpTable(_) => target,
         };

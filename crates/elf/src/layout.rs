@@ -130,6 +130,8 @@ pub struct Symbol {
     pub bytes: Option<u64>,
     /// Whether a fixup or a directive names it.
     used: bool,
+    /// Assembly set it to different numbers, so no fixup may name it.
+    is_ambiguous: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

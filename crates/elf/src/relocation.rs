@@ -90,6 +90,25 @@ impl RelocationKind {
         }
     }
 
+    /// What it puts in its field for an absolute number, if it has a meaning for one.
+    pub fn part_of(self, number: i64) -> Option<i64> {
+        use RelocationKind::*;
+        let bits = |lowest: u8, count: u8| number >> lowest & ((1 << count) - 1);
+        Some(match self {
+            Hi22 | Lm22 | Got22 => bits(10, 22),
+            Lo10 | Got10 => bits(0, 10),
+            Hh22 => bits(42, 22),
+            Hm10 => bits(32, 10),
+            H44 => bits(22, 22),
+            M44 => bits(12, 10),
+            L44 => bits(0, 12),
+            Hix22 => bits(10, 22) ^ 0x3f_ffff,
+            Lox10 => bits(0, 10) - 1024,
+            _ if self.operator().is_none() && !self.is_distance() => number,
+            _ => return None,
+        })
+    }
+
     pub fn is_thread_local(self) -> bool {
         (RelocationKind::TlsGdHi22 as u8..=RelocationKind::TlsDtpoff64 as u8).contains(&(self as u8))
     }

@@ -70,12 +70,11 @@ impl<'a> Builder<'a> {
                 let place = self.layout.symbols[target].definition;
                 self.define(name, if is_place { place } else { Definition::Alias { target, addend } });
             }
-            SymbolDirective::Absolute(value) => {
-                // Each use of a macro may set the same constant again.
-                if !matches!(symbol.definition, Definition::Absolute(_)) {
-                    self.define(name, Definition::Absolute(value));
-                }
-            }
+            // Each statement may set a name for its own use.
+            SymbolDirective::Absolute(value) => match symbol.definition {
+                Definition::Absolute(earlier) => symbol.is_ambiguous |= earlier != value,
+                _ => _ = self.define(name, Definition::Absolute(value)),
+            },
             SymbolDirective::Common { bytes, align_log2 } => {
                 let symbol = self.define(name, Definition::Common(Align::of(1 << align_log2)));
                 symbol.stated_linkage = Some(Linkage::Common);

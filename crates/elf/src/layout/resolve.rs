@@ -35,6 +35,14 @@ impl Layout<'_> {
                 _ => Err(ErrorKind::DifferenceAcrossSections),
             };
         }
+        // Inline assembly may use a number that other assembly text gave a name.
+        let (root, further) = self.root_of(fixup.target);
+        if let Definition::Absolute(number) = self.symbols[root].definition
+            && self.symbols[fixup.target].linkage() != Linkage::Weak
+            && let Some(part) = kind.part_of(number.wrapping_add(further).wrapping_add(addend))
+        {
+            return Ok(Resolution::Value(part));
+        }
         if kind.is_distance() && self.is_fixed_place(fixup.target) {
             match self.address_of(fixup.target) {
                 Some((section, to)) if section == item.section => {
@@ -63,10 +71,12 @@ impl Layout<'_> {
     fn check(&self, item: &Item, fixup: &Fixup) -> Result<(), ErrorKind> {
         for symbol in [Some(fixup.target), fixup.minus].into_iter().flatten() {
             let symbol = &self.symbols[symbol];
-            if let (Definition::Undefined, Some(name)) = (symbol.definition, &symbol.name)
-                && symbol.is_local()
-            {
+            let Some(name) = &symbol.name else { continue };
+            if symbol.definition == Definition::Undefined && symbol.is_local() {
                 return Err(ErrorKind::Undefined(name.clone()));
+            }
+            if symbol.is_ambiguous {
+                return Err(ErrorKind::DefinedTwice(name.clone()));
             }
         }
         match self.resolve(item, fixup)? {

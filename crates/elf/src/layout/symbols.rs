@@ -8,7 +8,16 @@ use crate::{Error, ErrorKind};
 impl Symbol {
     fn new(name: Option<Name>, definition: Definition) -> Symbol {
         let visibility = Visibility::Default;
-        Symbol { name, definition, stated_linkage: None, visibility, kind: None, bytes: None, used: false }
+        Symbol {
+            name,
+            definition,
+            stated_linkage: None,
+            visibility,
+            kind: None,
+            bytes: None,
+            used: false,
+            is_ambiguous: false,
+        }
     }
 
     /// Where nothing states it, an assembler's rule applies: what is defined here is local.

@@ -1,5 +1,29 @@
 //! Assembles the text of inline and module-level assembly, in the dialect of GNU as.
+//!
+//! One pass appends each statement's bytes to a *stream*, of which there is one for each subsection. Nothing
+//! changes its size later, so a label's place is final as soon as it is defined. A field whose expression is
+//! not a number yet waits for the end of the text, and then gets its value or becomes a relocation.
+//!
+//! Each text is assembled alone. Its symbols reach the rest of the unit, but its macros do not.
 
+mod blocks;
+mod cursor;
+mod data;
+mod expression;
+mod fields;
+mod instruction;
+mod operands;
+mod output;
+mod sections;
+mod source;
+mod symbols;
+mod synthetic;
+#[cfg(test)]
+mod tests;
+mod unwind;
+mod value;
+
+use self::cursor::Cursor;
 use crate::target::Target;
 
 /// Stands for `${:uid}`. A label with this in its name belongs to its statement alone, so that equal
@@ -15,14 +39,88 @@ pub struct Error {
 
 /// One statement of inline assembly, with its operands written out. `{sym3}` is symbol 3 of the function, and
 /// `{label2}` becomes `elf::Target::Label(2)`.
-pub fn inline(text: &str, target: &Target) -> Result<elf::Code, Error> {
-    module(text, target)
+pub fn inline(text: &str, target: &Target) -> Result<elf::Code> {
+    assemble(text, target, true)
 }
 
 /// All the module-level assembly of a unit, for [`elf::Unit::assembly`].
-pub fn module(text: &str, _: &Target) -> Result<elf::Code, Error> {
-    match text.find(|character: char| !character.is_whitespace()) {
-        Some(offset) => Err(Error { offset, message: "assembly text is not supported".into() }),
-        None => Ok(elf::Code::default()),
+pub fn module(text: &str, target: &Target) -> Result<elf::Code> {
+    assemble(text, target, false)
+}
+
+type Result<T, E = Error> = std::result::Result<T, E>;
+
+fn fail<T>(offset: usize, message: impl Into<String>) -> Result<T> {
+    Err(Error { offset, message: message.into() })
+}
+
+struct Assembler<'a> {
+    target: &'a Target,
+    is_inline: bool,
+    streams: sections::Streams,
+    symbols: symbols::Symbols,
+    expansions: blocks::Expansions,
+    /// What lies between `.cfi_startproc` and `.cfi_endproc`, while that is being read.
+    procedure: Option<unwind::OpenProcedure>,
+    waiting: Vec<fields::Field>,
+    code: elf::Code,
+    directives: elf::assembly::Directives,
+}
+
+fn assemble(text: &str, target: &Target, is_inline: bool) -> Result<elf::Code> {
+    let mut assembler = Assembler {
+        target,
+        is_inline,
+        streams: sections::Streams::new(is_inline),
+        symbols: symbols::Symbols::default(),
+        expansions: blocks::Expansions::default(),
+        procedure: None,
+        waiting: Vec::new(),
+        code: elf::Code::default(),
+        directives: elf::assembly::Directives::default(),
+    };
+    let clean = source::without_comments(text)?;
+    assembler.run(&source::statements(Cursor::new(&clean)))?;
+    assembler.finish()
+}
+
+impl Assembler<'_> {
+    fn run(&mut self, mut statements: &[Cursor]) -> Result<()> {
+        while let Some(&(mut line)) = statements.split_off_first() {
+            self.statement(&mut line, &mut statements)?;
+            line.end()?;
+        }
+        Ok(())
+    }
+
+    /// A statement that opens a block takes the block from those that follow.
+    fn statement(&mut self, line: &mut Cursor, following: &mut &[Cursor]) -> Result<()> {
+        let at = line.offset();
+        if self.definition(line)? {
+            return Ok(());
+        }
+        let word = line.word();
+        if word.is_empty() {
+            return line.expected("an instruction, a directive or a label");
+        }
+        if self.invoke_macro(word, at, line)? {
+            return Ok(());
+        }
+        let Some(directive) = word.strip_prefix('.') else { return self.instruction(word, at, line) };
+        let is_known = self.block_directive(directive, at, line, following)?
+            || self.section_directive(directive, at, line)?
+            || self.data_directive(directive, at, line)?
+            || self.symbol_directive(directive, line)?
+            || self.unwind_directive(directive, at, line)?;
+        match directive {
+            _ if is_known => {}
+            // Registers are declared as they are used, and the rest only describes the source.
+            "register" | "file" | "ident" | "loc" | "proc" | "empty" | "extern" | "addrsig"
+            | "addrsig_sym" | "cfi_sections" | "warning" => _ = line.take_rest(),
+            "err" => return fail(at, "`.err` was reached"),
+            "error" => return fail(at, String::from_utf8_lossy(&line.string()?)),
+            _ => return fail(at, format!("the directive `{word}` is not supported")),
+        }
+        Ok(())
     }
 }

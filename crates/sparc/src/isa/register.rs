@@ -80,7 +80,7 @@ impl Reg {
     }
 
     /// Its five bits in an instruction. An upper float register keeps its sixth bit in the lowest.
-    pub(super) const fn field(self) -> u32 {
+    pub(crate) const fn field(self) -> u32 {
         (self.0 & 31 | self.0 >> 6) as u32
     }
 

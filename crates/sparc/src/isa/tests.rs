@@ -4,18 +4,25 @@ use elf::RelocationKind;
 use expect_test::expect;
 
 use super::*;
+use crate::assembler;
+use crate::target::Target;
 
 #[test]
 fn every_v9_form_agrees_with_gnu_as() {
-    check_against_gnu_as(Features::ANY_V9, &["-64", "-Av9m"]);
+    check_against_gnu_as(Features::ANY_V9, target(64, "niagara4"), &["-64", "-Av9m"]);
 }
 
 #[test]
 fn every_v8_form_agrees_with_gnu_as() {
-    check_against_gnu_as(Features::ANY_V8, &["-32", "-Aleon"]);
+    check_against_gnu_as(Features::ANY_V8, target(32, "gr740"), &["-32", "-Aleon"]);
 }
 
-fn check_against_gnu_as(features: Features, flags: &[&str]) {
+fn target(word_bits: u32, cpu: &str) -> Target {
+    Target::new(rtl::Platform { word_bits, os: rtl::Os::Linux }).with_cpu(cpu).unwrap()
+}
+
+/// Checks the encoder, the decoder, the printer and our own assembler.
+fn check_against_gnu_as(features: Features, target: Target, flags: &[&str]) {
     let mut random = fastrand::Rng::with_seed(1);
     let mut samples = Vec::new();
     for &op in Op::ALL.iter().filter(|op| features.has(op.description().needs)) {
@@ -34,6 +41,11 @@ fn check_against_gnu_as(features: Features, flags: &[&str]) {
     let mut faults = Vec::new();
     for (&(word, inst), &assembled) in samples.iter().zip(theirs.iter().step_by(2)) {
         assert_eq!(inst.encode(), word, "{inst}");
+        assert_eq!(
+            assembler::inline(&inst.to_string(), &target).map(|code| code.words),
+            Ok(vec![word]),
+            "{inst}"
+        );
         if assembled != word {
             faults.push(format!("{inst}: ours {word:08x}, theirs {assembled:08x}"));
         }

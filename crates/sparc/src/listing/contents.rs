@@ -182,7 +182,9 @@ impl<'a> Listing<'a> {
     }
 
     fn address(&self, kind: RelocationKind, target: SymbolId, addend: i64) -> String {
-        let (target, addend) = (self.names.symbol(target), plus(addend));
+        let stand_in = self.names.stand_in(target).filter(|_| self.instruction_lines.is_none());
+        let (target, addend) =
+            (stand_in.unwrap_or_else(|| self.names.symbol(target).to_string()), plus(addend));
         match kind.operator() {
             Some(operator) => format!("%{operator}({target}{addend})"),
             None => format!("{target}{addend}"),

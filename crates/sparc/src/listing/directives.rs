@@ -19,6 +19,11 @@ impl Listing<'_> {
             let role = if is_scratch { "scratch" } else { "ignore" };
             line(&mut self.out, format_args!(".register %g{number}, #{role}"));
         }
+        for id in self.layout.symbols.indices() {
+            if let Some(stand_in) = self.names.stand_in(id) {
+                line(&mut self.out, format_args!(".weakref {stand_in}, {}", self.names.symbol(id)));
+            }
+        }
     }
 
     pub(super) fn section(&mut self, id: SectionId) {

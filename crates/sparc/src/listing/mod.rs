@@ -67,6 +67,16 @@ impl<'a> Listing<'a> {
     fn whole_unit(&mut self) {
         let layout = self.layout;
         self.preamble();
+        // The assembler must know that a name is a number before it meets a use.
+        let is_absolute =
+            |id| matches!(layout.symbols[layout.root_of(id).0].definition, Definition::Absolute(_));
+        let placeless = layout.symbols.iter_enumerated().filter(|(_, symbol)| {
+            symbol.name.is_some() && !matches!(symbol.definition, Definition::At { .. })
+        });
+        let (numbers, others): (Vec<_>, Vec<_>) =
+            placeless.map(|(id, _)| id).partition(|&id| is_absolute(id));
+        numbers.into_iter().for_each(|id| self.symbol_without_place(id));
+
         let mut entered = vec![false; layout.sections.len()];
         let mut current = None;
         for (id, item) in layout.items.iter_enumerated() {
@@ -79,11 +89,7 @@ impl<'a> Listing<'a> {
         }
 
         self.paragraph();
-        for (id, symbol) in layout.symbols.iter_enumerated() {
-            if symbol.name.is_some() && !matches!(symbol.definition, Definition::At { .. }) {
-                self.symbol_without_place(id);
-            }
-        }
+        others.into_iter().for_each(|id| self.symbol_without_place(id));
         let empty = |section: &SectionId| !entered[section.index()];
         layout.sections.indices().filter(empty).for_each(|section| self.section(section));
     }

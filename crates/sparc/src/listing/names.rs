@@ -88,6 +88,12 @@ impl<'a> Names<'a> {
         })
     }
 
+    /// GNU as looks for the end of an operand without regard to quotes, so some names need another there.
+    pub fn stand_in(&self, id: SymbolId) -> Option<String> {
+        let is_awkward = self.spellings[id].contains([',', '(', ')', ']']);
+        (is_awkward && self.layout.is_in_symbol_table(id)).then(|| format!("{}{}", self.prefix, id.index()))
+    }
+
     pub fn label(&self, item: ItemId, offset: u64) -> impl Display {
         let number = self.labels[item].partition_point(|&other| other < offset);
         fmt::from_fn(move |f| write!(f, "{}{}_{number}", self.prefix, item.index()))

@@ -1,0 +1,32 @@
+//! One text, assembled by us and by GNU as.
+
+use resparc_sparc::target::RelocationModel::{Pic, Static};
+
+use crate::digest::assert_same;
+use crate::sample::{Sample, target};
+use crate::tools::Folder;
+
+fn check(word_sizes: &[u32], text: &str) {
+    for target in word_sizes.iter().flat_map(|&bits| [target(bits, Static), target(bits, Pic)]) {
+        let (folder, mut sample) = (Folder::new(), Sample::for_target(target));
+        sample.assembly(text);
+        sample.write(&folder, "ours.o");
+        folder.gnu_as(&target, &format!("{text}\n.section .note.GNU-stack\n"), "theirs.o");
+        assert_same(&folder, "ours.o", "theirs.o");
+    }
+}
+
+#[test]
+fn synthetic_instructions_and_relocation_operators() {
+    check(&[64, 32], include_str!("../../testdata/synthetic.s"));
+}
+
+#[test]
+fn v9_spellings() {
+    check(&[64], include_str!("../../testdata/synthetic-v9.s"));
+}
+
+#[test]
+fn directives_and_expressions() {
+    check(&[64, 32], include_str!("../../testdata/directives.s"));
+}
