@@ -14,6 +14,7 @@ mod exit;
 mod frame;
 mod instruction;
 mod intrinsic;
+mod lifetime;
 mod memory;
 mod vector;
 
@@ -72,6 +73,7 @@ pub(crate) struct Body {
     defining: Option<LocalId>,
     flow: edges::Flow,
     frame: frame::Frame,
+    lifetimes: lifetime::Lifetimes,
     source_map: SourceMap,
     diagnostics: Vec<Diagnostic>,
 }
@@ -105,6 +107,9 @@ impl<'a> Reader<'a> {
             self.block(block, steps, &layout, &header)?;
         }
         self.check_uses(parse.text());
+        if self.body.diagnostics.is_empty() {
+            self.share_slots();
+        }
         if !self.rtl.function.landings.is_empty() {
             self.rtl.function.personality = self.body.personality;
         }

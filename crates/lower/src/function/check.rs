@@ -66,7 +66,7 @@ impl Reader<'_> {
 
 impl Flow {
     /// Where there is an `invoke`, a second node for each block stands for the edge on which it returns.
-    fn graph(&self) -> Graph {
+    pub(super) fn graph(&self) -> Graph {
         let count = self.blocks.len();
         let has_invoke = self.blocks.iter().any(|block| block.normal.is_some());
         Graph::new(if has_invoke { 2 * count } else { count }, |node, out| match self.blocks.get(node) {

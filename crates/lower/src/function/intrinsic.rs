@@ -62,9 +62,16 @@ impl Reader<'_> {
     /// What only an optimiser has a use for.
     fn hint(&mut self, stem: &str, site: &Site) -> Expansion {
         match stem {
-            "lifetime.start"
-            | "lifetime.end"
-            | "assume"
+            "lifetime.start" | "lifetime.end" => {
+                // Before LLVM 22 a size comes first.
+                let address = match site.arguments.len() {
+                    2 => self.operands(site, [INT, POINTER])?[1],
+                    _ => self.operands(site, [POINTER])?[0],
+                };
+                self.mark_lifetime(address, stem == "lifetime.start");
+                gives([])
+            }
+            "assume"
             | "experimental.noalias.scope.decl"
             | "invariant.start"
             | "invariant.end"

@@ -1,7 +1,7 @@
 //! Loads, stores and objects in the frame.
 
 use base::Block;
-use rtl::{Access, Align, ExprKind, Ordering, Primitive, SlotRole};
+use rtl::{Access, Align, Effect, ExprKind, Ordering, Primitive, SlotRole};
 use syntax::llvm::SyntaxKind as K;
 
 use crate::Result;
@@ -91,7 +91,11 @@ impl Reader<'_> {
                 self.rtl.primitive_value(Primitive::AllocateStack(align), self.rtl.word, &[bytes])
             }
         };
-        self.assign(self.pointer(), [address]);
+        let cell = self.result_cells(self.pointer());
+        self.rtl.emit(Effect::Assign(cell, address));
+        if let ExprKind::Slot(slot) = self.rtl.kind(address) {
+            self.body.lifetimes.objects.insert(cell, slot);
+        }
         Ok(())
     }
 

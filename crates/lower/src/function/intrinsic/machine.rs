@@ -87,6 +87,15 @@ impl Reader<'_> {
                 return self.callers_up(site).and_then(|up| self.machine_word(Primitive::ReturnAddress(up)));
             }
             "eh.dwarf.cfa" => return self.machine_word(Primitive::FrameAddress(0)),
+            // An empty allocation lies where this frame's objects end.
+            "stackaddress" => {
+                let none = self.rtl.constant(word, 0);
+                return gives([self.rtl.primitive_value(
+                    Primitive::AllocateStack(Align::BYTE),
+                    word,
+                    &[none],
+                )]);
+            }
             "thread.pointer" => return self.machine_word(Primitive::ThreadPointer),
             "eh.typeid.for" => {
                 let [descriptor] = self.operands(site, [POINTER])?;
