@@ -1,15 +1,14 @@
 //! Joins values that would like to share a location into webs, unless their lives overlap.
 //!
 //! Only values that a chain of affinities connects can end up together, so overlaps are looked for only among
-//! those. Most such families have none and become one web. In the others, the heaviest affinities go first.
-
-use std::cmp::Reverse;
+//! those. Most such families have none.
 
 use base::{Frequency, IndexVec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::groups::Groups;
 use crate::union_find::UnionFind;
-use crate::{Liveness, Segment, Value};
+use crate::{Segment, Value};
 
 /// A family with more members than this live at once leaves the rest out, which keeps the work linear.
 const MOST_LIVE_RELATIVES: usize = 64;
@@ -21,35 +20,49 @@ pub(crate) struct Affinity {
     pub frequency: Frequency,
 }
 
-/// Names each value's web by its lowest member.
-pub(crate) fn webs(
-    count: usize,
-    liveness: &Liveness,
-    mut affinities: Vec<Affinity>,
-) -> IndexVec<Value, Value> {
-    let mut families = UnionFind::new(count);
-    for &Affinity { ends: [a, b], .. } in &affinities {
-        families.unite(a, b);
-    }
-    let families = families.into_names();
-    if affinities.is_empty() {
-        return families;
-    }
-    let mut overlaps = Overlaps::find(&families, liveness);
-    if overlaps.rivals.is_empty() {
-        return families;
-    }
+/// Each web is named by its lowest member.
+pub(crate) struct Webs {
+    names: UnionFind<Value>,
+    /// Links the members of each web in a ring.
+    next: IndexVec<Value, Value>,
+    overlaps: Overlaps,
+}
 
-    let mut webs = UnionFind::new(count);
-    affinities.sort_by_key(|affinity| Reverse(affinity.frequency));
-    for Affinity { ends, .. } in affinities {
-        let [a, b] = ends.map(|end| webs.find(end));
-        if a != b && overlaps.allow(a, b, &mut webs) {
-            webs.unite(a, b);
-            overlaps.merge(a.min(b), a.max(b));
+impl Webs {
+    /// Starts with each value alone. Only the ends of these affinities may be united.
+    pub fn new(lives: &Groups<Value, Segment>, affinities: &[Affinity]) -> Webs {
+        let count = lives.key_count();
+        Webs {
+            names: UnionFind::new(count),
+            next: (0..count).map(Value::new).collect(),
+            overlaps: Overlaps::find(lives, affinities),
         }
     }
-    webs.into_names()
+
+    #[inline]
+    pub fn find(&mut self, member: Value) -> Value {
+        self.names.find(member)
+    }
+
+    /// Returns the united web, unless the two are one already or overlap.
+    pub fn unite(&mut self, a: Value, b: Value) -> Option<Value> {
+        let (a, b) = (self.find(a), self.find(b));
+        if a == b || !self.overlaps.allow(a, b, &mut self.names) {
+            return None;
+        }
+        self.next.swap(a, b);
+        self.overlaps.merge(a.min(b), a.max(b));
+        Some(self.names.unite(a, b))
+    }
+
+    #[inline]
+    pub fn members(&self, web: Value) -> impl Iterator<Item = Value> + Clone {
+        std::iter::successors(Some(web), move |&member| Some(self.next[member]).filter(|&next| next != web))
+    }
+
+    pub fn into_names(self) -> IndexVec<Value, Value> {
+        self.names.into_names()
+    }
 }
 
 #[derive(Default)]
@@ -60,14 +73,20 @@ struct Overlaps {
 }
 
 impl Overlaps {
-    fn find(families: &IndexVec<Value, Value>, liveness: &Liveness) -> Overlaps {
-        let mut is_listed = vec![false; families.len()];
+    fn find(lives: &Groups<Value, Segment>, affinities: &[Affinity]) -> Overlaps {
+        if affinities.is_empty() {
+            return Overlaps::default();
+        }
+        let mut families = UnionFind::new(lives.key_count());
+        for &Affinity { ends: [a, b], .. } in affinities {
+            families.unite(a, b);
+        }
+        let mut is_listed = vec![false; lives.key_count()];
         let mut segments: Vec<(Value, Segment, Value)> = Vec::new();
-        for (member, &family) in families.iter_enumerated().filter(|&(member, &family)| member != family) {
-            for value in [family, member] {
-                if !std::mem::replace(&mut is_listed[value.index()], true) {
-                    segments.extend(liveness.segments(value).iter().map(|&segment| (family, segment, value)));
-                }
+        for value in affinities.iter().flat_map(|affinity| affinity.ends) {
+            if !std::mem::replace(&mut is_listed[value.index()], true) {
+                let family = families.find(value);
+                segments.extend(lives[value].iter().map(|&segment| (family, segment, value)));
             }
         }
         segments.sort_unstable_by_key(|&(family, segment, _)| {

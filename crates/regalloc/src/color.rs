@@ -99,7 +99,16 @@ pub(crate) fn color(
         departure_starts: index_vec![0; function.blocks.len()],
     };
     let registers = Registers::new(function, machine, homes);
-    let mut walk = Walk { function, liveness, plan, homes, registers, coloring, block: Block::ENTRY };
+    let mut walk = Walk {
+        function,
+        liveness,
+        plan,
+        homes,
+        registers,
+        coloring,
+        block: Block::ENTRY,
+        unwanted_next: RegSet::EMPTY,
+    };
     function.graph.blocks().try_for_each(|block| walk.block(block))?;
     Ok(walk.coloring)
 }
@@ -112,6 +121,8 @@ struct Walk<'a> {
     registers: Registers<'a>,
     coloring: Coloring,
     block: Block,
+    /// The registers whose values the next block does not take over, if it carries on from this one.
+    unwanted_next: RegSet,
 }
 
 impl Walk<'_> {
@@ -120,8 +131,12 @@ impl Walk<'_> {
         self.block = block;
         if function.is_join(block) {
             self.choose_seats();
+            self.take_seats();
+        } else if matches!(function.graph.predecessors(block), &[predecessor] if predecessor + 1 == block) {
+            self.registers.clear(self.unwanted_next);
+        } else {
+            self.take_seats();
         }
-        self.take_seats();
         let terminator = function.terminator(block);
         for inst in function.insts(block).take_while(|&inst| inst != terminator) {
             self.inst(inst)?;
@@ -136,7 +151,7 @@ impl Walk<'_> {
 
     fn take_seats(&mut self) {
         let (block, plan) = (self.block, self.plan);
-        self.registers.clear();
+        self.registers.clear(self.registers.firsts());
         let entry_seats = &self.coloring.entry_seats[plan.pieces.live_in.range(block)];
         let parameter_seats = &self.coloring.parameter_seats[self.function.blocks[block].parameters.range()];
         for (pieces, seats) in
@@ -276,7 +291,7 @@ impl Walk<'_> {
         let mut left_behind = registers.firsts();
         let seats = plan.pieces.live_in(successor).iter().map(|&piece| {
             let seat = registers.seat(plan.renaming.value(piece));
-            left_behind -= seat.reg.into_iter().collect();
+            seat.reg.into_iter().for_each(|reg| left_behind -= RegSet::span(reg, 1));
             seat
         });
         let (block, before) = if function.is_join(successor) {
@@ -292,6 +307,9 @@ impl Walk<'_> {
             entry_seats.iter_mut().zip(seats).for_each(|(entry, seat)| *entry = seat);
             (successor, function.first_inst(successor))
         };
+        if successor == self.block + 1 {
+            self.unwanted_next = left_behind;
+        }
         for reg in left_behind.iter() {
             let value = registers.occupant(reg);
             if !registers.seat(value).is_safe

@@ -57,6 +57,11 @@ impl<K: Idx, T: Copy> Groups<K, T> {
         self.starts.push(self.items.len() as u32);
     }
 
+    #[inline]
+    pub fn key_count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
     pub fn item_count(&self) -> usize {
         self.items.len()
     }

@@ -4,8 +4,7 @@
 //!
 //! 1. `spill` counts registers without naming them, and cuts each value down to the *pieces* of its life that
 //!    it spends in one. Most functions have room for everything and pass through unchanged.
-//! 2. `homes` joins pieces that are copied to each other into *webs*, and reserves a register for each web,
-//!    the most constrained first.
+//! 2. `homes` joins pieces that are copied to each other into *webs*, and reserves a register for each web.
 //! 3. `color` walks the blocks in dominance order and gives each operand its register: the home if it can,
 //!    and otherwise whatever a local repair finds.
 //! 4. `edits` assigns slots, places stores and puts parallel moves in sequence.

@@ -29,6 +29,11 @@ impl Point {
     }
 
     #[inline]
+    pub fn is_after(self) -> bool {
+        !self.0.is_multiple_of(2)
+    }
+
+    #[inline]
     pub fn next(self) -> Point {
         Point(self.0 + 1)
     }
@@ -41,7 +46,7 @@ impl Point {
 
 impl fmt::Debug for Point {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.inst(), if self.0.is_multiple_of(2) { "" } else { "'" })
+        write!(f, "{}{}", self.inst(), if self.is_after() { "'" } else { "" })
     }
 }
 

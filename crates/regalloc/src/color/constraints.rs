@@ -330,7 +330,10 @@ impl<'a> Claims<'a> {
                 let to = if is_last_chance {
                     self.free_register(class, piece, closed, Point::before(self.inst))
                 } else {
-                    let known = [self.walk.registers.seat(value).reg, self.walk.homes.of[piece].reg];
+                    let known = [
+                        self.walk.registers.seat(value).reg,
+                        self.walk.homes.at(piece, Point::after(self.inst)),
+                    ];
                     known.into_iter().flatten().find(|&reg| class.avoiding(closed).contains(reg))
                 };
                 self.movers[position].to = to;

@@ -37,10 +37,10 @@ impl Walk<'_> {
         };
         offer(&|guest, _| {
             let lingers = guest.is_unanimous && guest.usual.is_some() && !is_header;
-            homes.of[guest.piece].reg.filter(|&home| !lingers || guest.usual == Some(home))
+            homes.at(guest.piece, start).filter(|&home| !lingers || guest.usual == Some(home))
         });
         offer(&|guest, _| guest.usual.filter(|_| !is_header));
-        offer(&|guest, _| homes.of[guest.piece].reg);
+        offer(&|guest, _| homes.at(guest.piece, start));
         offer(&|guest, free| {
             let class = self.registers.class(self.plan.renaming.value(guest.piece));
             let lasting = homes.most_lasting(class, free, guest.piece, start);

@@ -144,10 +144,12 @@ impl<'a> Registers<'a> {
         self.strays &= self.occupied;
     }
 
-    pub fn clear(&mut self) {
-        for reg in self.firsts.iter() {
-            self.values[self.occupants[reg.index()]].reg = None;
+    /// Empties the registers that start at these units.
+    pub fn clear(&mut self, firsts: RegSet) {
+        if firsts != self.firsts {
+            return firsts.iter().for_each(|reg| self.remove(self.occupant(reg), reg));
         }
+        firsts.iter().for_each(|reg| self.values[self.occupants[reg.index()]].reg = None);
         [self.occupied, self.firsts, self.away, self.strays] = [RegSet::EMPTY; 4];
     }
 }

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use base::{IndexVec, index_vec};
 
-use crate::coalesce::{self, Affinity};
+use crate::coalesce::{Affinity, Webs};
 use crate::color::{Coloring, Release};
 use crate::{Function, Liveness, Machine, Point, Segment, Slot, SlotShape, Value};
 
@@ -22,11 +22,16 @@ pub(super) fn assign(
     releases: &[Release],
 ) -> (IndexVec<Value, Option<Slot>>, IndexVec<Slot, SlotShape>) {
     let mut spilled: Vec<Value> = releases.iter().map(|release| release.value).collect();
-    let affinities = parameters_in_memory(function, liveness, coloring, &mut spilled);
+    let mut affinities = parameters_in_memory(function, liveness, coloring, &mut spilled);
     if spilled.is_empty() {
         return Default::default();
     }
-    let webs = coalesce::webs(function.value_count(), liveness, affinities);
+    let mut webs = Webs::new(&liveness.ranges.segments, &affinities);
+    affinities.sort_by_key(|affinity| Reverse(affinity.frequency));
+    for Affinity { ends: [a, b], .. } in affinities {
+        webs.unite(a, b);
+    }
+    let webs = webs.into_names();
 
     let mut extents: IndexVec<Value, Option<Segment>> = index_vec![None; function.value_count()];
     spilled.iter().for_each(|&value| extents[webs[value]] = Some(extent(liveness, value)));

@@ -44,7 +44,9 @@ pub enum Purpose {
     Parameter(Value, Option<Obstacle>),
     /// This call would destroy it in the old register.
     Survive(Inst),
-    /// The old register is needed for something else, or other paths have the value in the new one.
+    /// This operand of the instruction takes the old register.
+    MakeWay(Value),
+    /// The old register is needed later, or other paths have the value in the new one.
     Relocate,
 }
 
@@ -112,8 +114,8 @@ impl Explanation<'_> {
 
     fn purpose(&self, value: Value, before: Inst, from: Reg, to: Reg) -> Purpose {
         let function = self.function;
-        let operands = function.operands(before);
-        for (operand, &reg) in operands.iter().zip(self.allocation.registers(function, before)) {
+        let (operands, registers) = (function.operands(before), self.allocation.registers(function, before));
+        for (operand, &reg) in operands.iter().zip(registers) {
             match operand.constraint {
                 Constraint::Fixed(_) if reg == to && operand.value == value => {
                     return Purpose::Operand(self.obstacle(value, to));
@@ -136,9 +138,13 @@ impl Explanation<'_> {
         }
         let destroys = |call: Inst, reg| function.clobbers(call).overlaps(self.span(value, reg));
         let mut later = self.calls_crossed(value).filter(|&call| call >= before);
-        later
-            .find(|&call| destroys(call, from) && !destroys(call, to))
-            .map_or(Purpose::Relocate, Purpose::Survive)
+        if let Some(call) = later.find(|&call| destroys(call, from) && !destroys(call, to)) {
+            return Purpose::Survive(call);
+        }
+        let mut others = operands.iter().map(|operand| operand.value).zip(registers);
+        let taker = others
+            .find(|&(other, &reg)| other != value && self.span(other, reg).overlaps(self.span(value, from)));
+        taker.map_or(Purpose::Relocate, |(other, _)| Purpose::MakeWay(other))
     }
 
     fn obstacle(&self, value: Value, reg: Reg) -> Option<Obstacle> {

@@ -105,7 +105,7 @@ fn explains_who_won_at_a_spill() {
 }
 
 #[test]
-fn explains_copies_to_parameters() {
+fn explains_a_loop_variable_that_overlaps_its_next_value() {
     check(
         tiny(3),
         "b0:
@@ -119,11 +119,11 @@ fn explains_copies_to_parameters() {
             v0: Coalesced(v1), crosses [], meets []
               i0'..i2 r0
             v1: Coalesced(v0), crosses [], meets [v2]
-              i2..i3' r0
-            v2: Free, crosses [], meets [v1]
-              i2'..i4 r1
-              i4..i5 r0
-              Move { before: i4, from: r1, to: r0, purpose: Parameter(v1, Some(Occupied(v1))) }
+              i2..i2' r0
+              i2..i3' r1
+              Move { before: i2, from: r0, to: r1, purpose: MakeWay(v2) }
+            v2: Coalesced(v1), crosses [], meets [v1]
+              i2'..i5 r0
             Peak { inst: i2, class: Class(0), needed: 2, available: 3 }
         "#]],
     );

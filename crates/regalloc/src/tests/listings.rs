@@ -400,3 +400,67 @@ fn a_copy_is_coalesced() {
         "#]],
     );
 }
+
+#[test]
+fn walking_a_list_with_its_previous_link_takes_one_move() {
+    check(
+        sparc_like(),
+        "b0:
+           v0@%i0 v1@%i1 = op
+           op -> b1(v0, v1)
+         b1(v2, v3): x10
+           op v2 v3
+           v4 = op v3
+           op v4 -> b2 -> b3
+         b2: x9
+           op -> b1(v3, v4)
+         b3:
+           op",
+        expect![[r#"
+            b0: x1
+              i0 v0@%i0 v1@%i1 = op
+              i1 op -> b1(v0, v1)
+            b1(v2, v3): x10
+              i2 op v2:%i0 v3:%i1
+                  %i0 <- %i1  (v3)
+              i3 v4:%i1 = op v3:%i1
+              i4 op v4:%i1 -> b2 -> b3
+            b2: x9
+              i5 op -> b1(v3, v4)
+            b3: x1
+              i6 op
+        "#]],
+    );
+}
+
+#[test]
+fn a_returned_value_does_not_push_an_argument_out_of_its_register() {
+    check(
+        sparc_like(),
+        "b0:
+           v0@%i0 v1@%i1 = op
+           op v0 -> b1 -> b2
+         b1: x0.25
+           op -> b3(v1)
+         b2: x0.75
+           call
+           v2 = op v0 v1
+           op -> b3(v2)
+         b3(v3):
+           op v3@%i0",
+        expect![[r#"
+            b0: x1
+              i0 v0@%i0 v1@%i1 = op
+              i1 op v0:%i0 -> b1 -> b2
+            b1: x0.25
+                  %i0 <- %i1  (v1)
+              i2 op -> b3(v1)
+            b2: x0.75
+              i3 call
+              i4 v2:%i0 = op v0:%i0 v1:%i1
+              i5 op -> b3(v2)
+            b3(v3): x1
+              i6 op v3@%i0
+        "#]],
+    );
+}

@@ -1,0 +1,197 @@
+//! Forms the webs and chooses their homes, in this order:
+//!
+//! 1. copies and fixed operands, the most frequent first, unite webs or draw them to registers;
+//! 2. webs that cross calls take one of the few registers that they can;
+//! 3. other webs with several segments follow, the longest first;
+//! 4. plain intervals go by their start, the order that packs intervals best.
+//!
+//! A web for which no one register is free is divided. A piece for which none is free stays without a home.
+
+use std::cmp::Reverse;
+
+use base::{Frequency, IndexVec, index_vec};
+
+use super::{Call, Hint, Homes};
+use crate::coalesce::{Affinity, Webs};
+use crate::ranges::Piece;
+use crate::spill::Plan;
+use crate::{Function, Machine, Reg, RegSet, RegisterClass};
+
+/// A move to a fixed input counts for less than others: it never needs a block of its own.
+const SHARE_OF_INPUT_MOVE: f32 = 0.6;
+
+/// A home that a call clobbers costs a move out and a move back, and as much again for their size.
+const COST_OF_CROSSING: f32 = 4.0;
+
+pub(super) fn choose<'p>(
+    function: &Function,
+    plan: &'p Plan,
+    machine: &Machine,
+    homes: Homes<'p>,
+    affinities: &[Affinity],
+    hints: &[Hint],
+) -> Homes<'p> {
+    let webs = Webs::new(&homes.lives.segments, affinities);
+    let refused = index_vec![RegSet::EMPTY; homes.of.len()];
+    let mut chooser = Chooser { function, plan, machine, homes, webs, refused };
+    chooser.grant_wishes(affinities, hints);
+    chooser.place_the_rest();
+    chooser.homes
+}
+
+struct Chooser<'a, 'p> {
+    function: &'a Function,
+    plan: &'p Plan<'p>,
+    machine: &'a Machine,
+    homes: Homes<'p>,
+    webs: Webs,
+    /// For each web, the registers that it has been found not to fit.
+    refused: IndexVec<Piece, RegSet>,
+}
+
+#[derive(Clone, Copy)]
+enum Wish {
+    Together([Piece; 2]),
+    In(Piece, Reg),
+}
+
+impl<'a> Chooser<'a, '_> {
+    fn class(&self, piece: Piece) -> &'a RegisterClass {
+        &self.machine[self.function.class(self.plan.renaming.value(self.homes.lives.owner(piece)))]
+    }
+
+    /// Goes from the most frequent move to the least, and avoids each that it still can.
+    fn grant_wishes(&mut self, affinities: &[Affinity], hints: &[Hint]) {
+        let mut merged = hints.to_vec();
+        merged.sort_by_key(|hint| (hint.piece, hint.reg));
+        merged.dedup_by(|next, kept| {
+            let is_same = (next.piece, next.reg) == (kept.piece, kept.reg);
+            kept.frequency += if is_same { next.frequency } else { 0.0 };
+            is_same
+        });
+        let mut wishes: Vec<(f32, Wish)> = Vec::with_capacity(merged.len() + affinities.len());
+        for hint in merged {
+            let share = if hint.point.is_after() { 1.0 } else { SHARE_OF_INPUT_MOVE };
+            wishes.push((hint.frequency * share, Wish::In(hint.piece, hint.reg)));
+        }
+        wishes.extend(affinities.iter().map(|each| (each.frequency.get(), Wish::Together(each.ends))));
+        wishes.sort_by_key(|&(frequency, _)| Reverse(frequency.to_bits()));
+        for (frequency, wish) in wishes {
+            match wish {
+                Wish::In(piece, reg) => self.try_home(piece, reg, frequency),
+                Wish::Together([a, b]) => match [a, b].map(|end| self.homes.of[end].reg) {
+                    [Some(_), Some(_)] => {}
+                    [Some(reg), None] => self.try_home(b, reg, frequency),
+                    [None, Some(reg)] => self.try_home(a, reg, frequency),
+                    [None, None] => {
+                        let refused = self.refused[self.webs.find(a)] | self.refused[self.webs.find(b)];
+                        self.webs.unite(a, b).into_iter().for_each(|web| self.refused[web] = refused);
+                    }
+                },
+            }
+        }
+        for affinity in affinities {
+            affinity.ends.into_iter().for_each(|end| self.homes.of[end].matters = true);
+        }
+        for hint in hints {
+            let span = self.class(hint.piece).span(hint.reg);
+            self.homes.reserved[hint.point.index()] |= span;
+            self.homes.of[hint.piece].matters = true;
+        }
+    }
+
+    fn try_home(&mut self, piece: Piece, reg: Reg, frequency: f32) {
+        let (web, class) = (self.webs.find(piece), self.class(piece));
+        if self.homes.of[web].reg.is_some() || !(class.starts - self.refused[web]).contains(reg) {
+            return;
+        }
+        let (members, span) = (self.webs.members(web), class.span(reg));
+        let crossed = self.homes.crossed(members.clone());
+        let pays = !crossed.clobbers.overlaps(span) || frequency > COST_OF_CROSSING * crossed.frequency;
+        let unfit = if pays { self.homes.taken(members.clone()) } else { crossed.clobbers };
+        if unfit.overlaps(span) {
+            self.refused[web] |= !class.avoiding(unfit);
+        } else {
+            self.homes.reserve(members, class, reg);
+        }
+    }
+
+    fn place_the_rest(&mut self) {
+        let lives = &self.homes.lives.segments;
+        let (mut webs, mut intervals) = (Vec::new(), Vec::with_capacity(self.homes.of.len()));
+        for web in self.homes.of.indices() {
+            if self.homes.of[web].reg.is_some() || lives[web].is_empty() || self.webs.find(web) != web {
+                continue;
+            }
+            let members = self.webs.members(web);
+            if let (&[segment], None) = (&lives[web], members.clone().nth(1))
+                && self.homes.calls_across(segment).is_empty()
+            {
+                intervals.push((segment.start, web));
+                continue;
+            }
+            let segments = members.clone().flat_map(|piece| &lives[piece]);
+            let length: usize = segments.map(|segment| segment.indices().len()).sum();
+            webs.push((web, self.homes.crossed(members), length));
+            self.homes.of[web].matters = true;
+        }
+        webs.sort_by_key(|&(_, crossed, length)| Reverse((crossed.frequency.to_bits(), length)));
+        for (web, crossed, _) in webs {
+            self.place_web(web, crossed);
+        }
+        intervals.sort_by_key(|&(start, _)| start);
+        for (_, piece) in intervals {
+            let class = self.class(piece);
+            if let Some(reg) = class.preferred(class.avoiding(self.homes.taken([piece]))) {
+                self.homes.reserve([piece], class, reg);
+            }
+        }
+    }
+
+    fn place_web(&mut self, web: Piece, crossed: Call) {
+        let (members, class) = (self.webs.members(web), self.class(web));
+        let taken = self.homes.taken(members.clone());
+        let crosses_rarely =
+            || COST_OF_CROSSING * crossed.frequency < self.hottest_start(members.clone()).get();
+        let reg = class
+            .preferred(class.avoiding(taken | crossed.clobbers))
+            .or_else(|| class.preferred(class.avoiding(taken)).filter(|_| crosses_rarely()));
+        if let Some(reg) = reg {
+            return self.homes.reserve(members, class, reg);
+        }
+        drop(members);
+        self.divide(web);
+    }
+
+    fn hottest_start(&self, pieces: impl IntoIterator<Item = Piece>) -> Frequency {
+        let starts = pieces.into_iter().map(|piece| self.homes.lives.segments[piece][0].start.inst());
+        starts
+            .map(|inst| self.function.frequency(self.function.block_of(inst)))
+            .max()
+            .unwrap_or(Frequency::ONCE)
+    }
+
+    /// Repeatedly gives the register that suits the most frequent members to all that it suits.
+    fn divide(&mut self, web: Piece) {
+        let class = self.class(web);
+        let options = |piece: Piece| {
+            let unsuitable = self.homes.taken([piece]) | self.homes.crossed([piece]).clobbers;
+            (piece, class.avoiding(unsuitable), self.hottest_start([piece]).get())
+        };
+        let mut left: Vec<(Piece, RegSet, f32)> = self.webs.members(web).map(options).collect();
+        left.retain(|(_, options, _)| !options.is_empty());
+        while !left.is_empty() {
+            let mut votes = [0.0f32; Reg::LIMIT];
+            for &(_, options, frequency) in &left {
+                options.iter().for_each(|reg| votes[reg.index()] += frequency);
+            }
+            let Some(&best) = class.order.iter().min_by_key(|reg| Reverse(votes[reg.index()].to_bits()))
+            else {
+                return;
+            };
+            for (piece, ..) in left.extract_if(.., |(_, options, _)| options.contains(best)) {
+                self.homes.reserve([piece], class, best);
+            }
+        }
+    }
+}

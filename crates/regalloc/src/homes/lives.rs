@@ -1,0 +1,122 @@
+//! The lives for which homes are reserved: those of the pieces, with some loop variables cut in two.
+//!
+//! A loop may compute a variable's next value while it still needs the present one. A move on the edge back would
+//! need a block of its own, and `previous, current = current, next` would need two moves there. So the present
+//! value hands its home over at that definition, and spends the overlap in a *refuge* with a home of its own,
+//! which can be that of `previous`.
+
+use std::borrow::Cow;
+
+use base::Block;
+use rustc_hash::FxHashMap;
+
+use crate::groups::Groups;
+use crate::ranges::Piece;
+use crate::spill::Plan;
+use crate::{Function, Point, Segment};
+
+/// A move on an edge may need a jump as well.
+const COST_OF_EDGE_MOVE: f32 = 1.25;
+
+pub(super) struct Lives<'a> {
+    /// Refuges are numbered after all pieces.
+    pub segments: Cow<'a, Groups<Piece, Segment>>,
+    /// The parameter of each refuge.
+    owners: Vec<Piece>,
+    refuges: FxHashMap<Piece, Piece>,
+}
+
+impl<'a> Lives<'a> {
+    pub fn new(function: &Function, plan: &'a Plan) -> Lives<'a> {
+        let whole = &plan.pieces.ranges.segments;
+        let mut handovers = Vec::new();
+        function.graph.blocks().for_each(|block| add_handovers(function, plan, block, &mut handovers));
+        if handovers.is_empty() {
+            return Lives {
+                segments: Cow::Borrowed(whole),
+                owners: Vec::new(),
+                refuges: FxHashMap::default(),
+            };
+        }
+        handovers.sort_unstable();
+        handovers.dedup_by_key(|&mut (parameter, _)| parameter);
+
+        let count = whole.key_count();
+        let mut segments =
+            Groups::with_capacity(count + handovers.len(), whole.item_count() + 4 * handovers.len());
+        let mut pending = handovers.iter().peekable();
+        for piece in (0..count).map(Piece::new) {
+            match pending.next_if(|&&(parameter, _)| parameter == piece) {
+                Some(&(_, next)) => cut(&whole[piece], &whole[next], false, &mut segments),
+                None => segments.extend(whole[piece].iter().copied()),
+            }
+            segments.close();
+        }
+        for &(parameter, next) in &handovers {
+            cut(&whole[parameter], &whole[next], true, &mut segments);
+            segments.close();
+        }
+        let owners: Vec<Piece> = handovers.iter().map(|&(parameter, _)| parameter).collect();
+        let refuges = owners.iter().copied().zip((count..).map(Piece::new)).collect();
+        Lives { segments: Cow::Owned(segments), owners, refuges }
+    }
+
+    /// The piece's refuge if it is there at this point, or else the piece.
+    #[inline]
+    pub fn at(&self, piece: Piece, point: Point) -> Piece {
+        let refuge = self.refuges.get(&piece).copied();
+        refuge.filter(|&refuge| covers(&self.segments[refuge], point)).unwrap_or(piece)
+    }
+
+    /// Undoes [`at`](Self::at).
+    #[inline]
+    pub fn owner(&self, piece: Piece) -> Piece {
+        let first = self.segments.key_count() - self.owners.len();
+        piece.index().checked_sub(first).map_or(piece, |position| self.owners[position])
+    }
+}
+
+/// If the block closes a loop: each parameter that should make way for its argument, with that argument.
+fn add_handovers(function: &Function, plan: &Plan, block: Block, handovers: &mut Vec<(Piece, Piece)>) {
+    let &[header] = function.graph.successors(block) else { return };
+    if header > block {
+        return;
+    }
+    let arguments = plan.renaming.arguments(function, block);
+    for (&parameter, &argument) in function.parameters(header).iter().zip(arguments) {
+        let Some(next) = argument.filter(|&next| next.index() < function.value_count()) else { continue };
+        let start = plan.pieces.segments(next)[0].start;
+        let life = plan.pieces.segments(parameter);
+        let is_in_the_way = start.is_after() && covers(life, start);
+        // If the parameter is itself passed on, the one move replaces two.
+        let is_passed_on = covers(life, Point::before(function.terminator(block)));
+        let saving = COST_OF_EDGE_MOVE + if is_passed_on { 1.0 } else { 0.0 };
+        let cost = || function.frequency(function.block_of(start.inst())).get();
+        if is_in_the_way && cost() <= saving * function.frequency(block).get() {
+            handovers.push((parameter, next));
+        }
+    }
+}
+
+fn covers(life: &[Segment], point: Point) -> bool {
+    life.get(life.partition_point(|segment| segment.end <= point))
+        .is_some_and(|segment| segment.contains(point))
+}
+
+/// Adds the parts of `life` that are inside `other`, or those that are outside.
+fn cut(life: &[Segment], mut other: &[Segment], keep_inside: bool, parts: &mut Groups<Piece, Segment>) {
+    for &Segment { mut start, end } in life {
+        while start < end {
+            other = &other[other.partition_point(|segment| segment.end <= start)..];
+            let (is_inside, change) = match other.first() {
+                Some(segment) if segment.contains(start) => (true, segment.end.min(end)),
+                Some(segment) => (false, segment.start.min(end)),
+                None => (false, end),
+            };
+            if is_inside == keep_inside {
+                parts.push(Segment { start, end: change });
+            }
+            start = change;
+        }
+    }
+}
