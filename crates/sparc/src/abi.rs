@@ -52,7 +52,7 @@ impl Convention for V9 {
     }
 
     fn slot_align(&self, ty: Type) -> Align {
-        Align::of(if ty == Type::F128 { 16 } else { 8 })
+        Align::of(if ty.bits() > 64 { 16 } else { 8 })
     }
 
     fn exception_registers(&self) -> [u8; 2] {

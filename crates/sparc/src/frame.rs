@@ -6,7 +6,7 @@
 //! %fp ->
 //!         scratch space and spill slots     nearest, so that 13 bits reach them
 //!         the stack protector's guard
-//!         objects, the smallest first
+//!         objects                           the smallest first, unless there is a guard
 //!         what `alloca` takes               Area::Dynamic
 //!         argument slots for callees        Area::Outgoing
 //!         this window's save area
@@ -50,7 +50,11 @@ impl Frame {
 
         let mut order: Vec<_> =
             needs.objects.iter_enumerated().filter_map(|(slot, data)| Some((slot, (*data)?))).collect();
-        order.sort_by_key(|(_, data)| (data.role != SlotRole::Guard, data.bytes));
+        order.sort_by_key(|(_, data)| (data.role == SlotRole::Guard, data.bytes));
+        if order.last().is_some_and(|(_, data)| data.role == SlotRole::Guard) {
+            // An overrun buffer then reaches the guard before it reaches anything smaller.
+            order.reverse();
+        }
         let mut objects = index_vec![0; needs.objects.len()];
         order.into_iter().for_each(|(slot, data)| objects[slot] = add(data.bytes.max(1), data.align.bytes()));
 

@@ -24,6 +24,10 @@ impl Rewriter<'_> {
             template_offset: Some(offset.min(template.len()) as u32),
             ..Problem::new(self.source.origin, message)
         };
+        // The assembler would take these for operands.
+        if let Some(offset) = template.find("{sym").or_else(|| template.find("{label")) {
+            return Err(problem(offset, "a `{` here is not SPARC assembly".into()));
+        }
         let registers = self.allocation.registers(&self.selected.function, inst);
         let expansion = expand(template, |number, modifier| {
             let argument = statement.arguments.get(number).ok_or(format!("there is no operand {number}"))?;

@@ -120,7 +120,7 @@ impl Selector<'_> {
         }
         let value = self.register(node);
         if bits == 32 {
-            return self.out.emit(Inst::binary(low_shift(extension), value, Var::ZERO, result));
+            return self.out.emit(Inst::binary(low_shift(extension), value, immediate(0), result));
         }
         let spare = self.for_word(64, 32) - bits;
         let high = self.compute(self.for_word(Op::Sllx, Op::Sll), value, immediate(spare));
