@@ -40,7 +40,8 @@ impl Folder {
 
     fn names(&self) -> Vec<String> {
         let entries = fs::read_dir(self.0.path()).unwrap();
-        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         names
     }
@@ -104,7 +105,10 @@ fn compiling_ir_needs_no_other_program() {
     succeed(folder.command(RESPARC, "build -S good.ll").env("PATH", ""));
     succeed(folder.command(RESPARC, "build -c good.ll").env("PATH", ""));
     assert!(folder.read("good.s").contains(&b'%') && folder.read("good.o").starts_with(b"\x7fELF"));
-    refuse(folder.command(RESPARC, "build good.ll").env("PATH", ""), "package g++-multilib-sparc64-linux-gnu");
+    refuse(
+        folder.command(RESPARC, "build good.ll").env("PATH", ""),
+        "package g++-multilib-sparc64-linux-gnu",
+    );
 }
 
 #[test]
@@ -155,7 +159,8 @@ fn llc_names_its_output_as_llc_does() {
 #[test]
 fn llc_takes_every_spelling_of_an_option() {
     let folder = Folder::new();
-    let expected = folder.succeed("llc -O1 -relocation-model=pic -mattr=-vis -function-sections good.ll -o -");
+    let expected =
+        folder.succeed("llc -O1 -relocation-model=pic -mattr=-vis -function-sections good.ll -o -");
     for options in [
         "--O1 --relocation-model=pic --mattr=-vis --function-sections --o -",
         "-O=1 -relocation-model pic -mattr -vis -function-sections=true -data-sections=0 -o=-",
@@ -191,7 +196,12 @@ fn llc_options_shape_the_code() {
 #[test]
 fn llc_takes_sparc_targets_and_no_others() {
     let folder = Folder::new();
-    for target in ["-mtriple=sparc64-unknown-freebsd13", "-mtriple=sparc64-netbsd", "-mtriple=sparc64-openbsd", "-march=sparcv9"] {
+    for target in [
+        "-mtriple=sparc64-unknown-freebsd13",
+        "-mtriple=sparc64-netbsd",
+        "-mtriple=sparc64-openbsd",
+        "-march=sparcv9",
+    ] {
         folder.succeed(&format!("llc {target} -filetype=obj good.ll"));
         assert_eq!(folder.read("good.o")[18..20], [0, 43], "{target}");
     }
@@ -214,7 +224,9 @@ fn bitcode_goes_through_llvm_dis() {
 fn files_as_people_save_them_give_the_same_code() {
     let folder = Folder::new();
     let expected = folder.succeed("llc good.ll -o -");
-    for text in [GOOD.replace('\n', "\r\n"), format!("\u{feff}{GOOD}"), GOOD.replace(' ', "\t"), GOOD.trim().into()] {
+    for text in
+        [GOOD.replace('\n', "\r\n"), format!("\u{feff}{GOOD}"), GOOD.replace(' ', "\t"), GOOD.trim().into()]
+    {
         folder.write("größe.ll", &text);
         assert_eq!(folder.succeed("llc größe.ll -o -"), expected, "{text:?}");
     }
@@ -244,7 +256,10 @@ fn check_is_silent_on_good_files_and_gives_json_on_request() {
 #[test]
 fn a_flood_of_errors_is_cut_short() {
     let folder = Folder::new();
-    folder.write("flood.ll", (0..60).map(|number| BAD.replace("get", &format!("f{number}"))).collect::<String>());
+    folder.write(
+        "flood.ll",
+        (0..60).map(|number| BAD.replace("get", &format!("f{number}"))).collect::<String>(),
+    );
     folder.refuse("check flood.ll", "and 10 more");
 }
 

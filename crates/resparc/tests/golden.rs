@@ -21,7 +21,9 @@ fn main() -> ExitCode {
             })
         })
     };
-    let all = trials("stages", stages).chain(trials("assembly", assembly)).chain(trials("diagnostics", diagnostics));
+    let all = trials("stages", stages)
+        .chain(trials("assembly", assembly))
+        .chain(trials("diagnostics", diagnostics));
     libtest_mimic::run(&Arguments::from_args(), all.collect()).exit_code()
 }
 

@@ -30,7 +30,8 @@ fn main() -> ExitCode {
     for source in [files("run", &["c", "cpp", "ll"]), files("examples", &["c", "ll"])].concat() {
         for configuration in CONFIGURATIONS {
             let model = if configuration.is_pic { "pic" } else { "absolute" };
-            let name = format!("run/{}{}-{model}", source.file_stem().unwrap().display(), configuration.level);
+            let name =
+                format!("run/{}{}-{model}", source.file_stem().unwrap().display(), configuration.level);
             let source = source.clone();
             trials.push(trial(name, move |scratch| program(&source, configuration, scratch)));
         }
@@ -67,7 +68,13 @@ fn program(source: &Path, configuration: Configuration, scratch: &Path) {
     let companions: Vec<_> = directives(&text, "companion")
         .map(|name| {
             let object = scratch.join(name).with_extension("gcc.o");
-            succeed(gcc().args(["-O1", "-DCOMPANION", "-c"]).arg(source.with_file_name(name)).arg("-o").arg(&object));
+            succeed(
+                gcc()
+                    .args(["-O1", "-DCOMPANION", "-c"])
+                    .arg(source.with_file_name(name))
+                    .arg("-o")
+                    .arg(&object),
+            );
             object
         })
         .collect();
@@ -107,7 +114,14 @@ fn ir(source: &Path, configuration: Configuration, flags: &[&str], scratch: &Pat
     }
     let ir = scratch.join("input.ll");
     let mut clang = Command::new("clang-22");
-    clang.args(["--target=sparc64-linux-gnu", "-S", "-emit-llvm", "-w", "-ffp-contract=off", configuration.level]);
+    clang.args([
+        "--target=sparc64-linux-gnu",
+        "-S",
+        "-emit-llvm",
+        "-w",
+        "-ffp-contract=off",
+        configuration.level,
+    ]);
     clang.arg(if configuration.is_pic { "-fPIC" } else { "-fno-pic" }).args(flags);
     succeed(clang.arg("-I").arg(testdata("run")).arg(source).arg("-o").arg(&ir));
     ir

@@ -12,7 +12,10 @@ pub fn program(seed: u64) -> String {
     let mut generator = Generator { random: Rng::with_seed(seed), text: PRELUDE.to_owned(), structures: 0 };
     let calls: String = (0..FUNCTIONS).map(|number| generator.function(number)).collect();
     let done = format!("{FUNCTIONS} calls");
-    format!("{}EXERCISE {{\n{calls}    puts(\"{done}\");\n}}\n\n// output: {done}\n// output: {done}\n", generator.text)
+    format!(
+        "{}EXERCISE {{\n{calls}    puts(\"{done}\");\n}}\n\n// output: {done}\n// output: {done}\n",
+        generator.text
+    )
 }
 
 const PRELUDE: &str = r#"// companion: signatures.c
@@ -62,7 +65,10 @@ impl Value {
     }
 
     fn check(&self, name: &str) -> String {
-        self.scalars.iter().map(|(path, constant)| format!("    CHECK({name}{path} == {constant});\n")).collect()
+        self.scalars
+            .iter()
+            .map(|(path, constant)| format!("    CHECK({name}{path} == {constant});\n"))
+            .collect()
     }
 }
 
@@ -80,7 +86,8 @@ impl Generator {
         let is_variadic = self.random.u8(..4) == 0;
         let named = if is_variadic { self.random.usize(1..=count) } else { count };
         // `va_start` needs the last named parameter to be unpromoted too.
-        let arguments: Vec<_> = (0..count).map(|index| self.value(is_variadic && index + 1 >= named)).collect();
+        let arguments: Vec<_> =
+            (0..count).map(|index| self.value(is_variadic && index + 1 >= named)).collect();
         let result = self.value(false);
 
         let (mut parameters, mut body, mut call) = (String::new(), String::new(), String::new());
@@ -99,7 +106,10 @@ impl Generator {
         }
         let (ty, ellipsis) = (&result.ty, if is_variadic { ", ..." } else { "" });
         body += &result.define("result");
-        _ = writeln!(self.text, "FUNCTION({ty}, f{number}{parameters}{ellipsis}) {{\n{body}    return result;\n}}\n");
+        _ = writeln!(
+            self.text,
+            "FUNCTION({ty}, f{number}{parameters}{ellipsis}) {{\n{body}    return result;\n}}\n"
+        );
 
         let names: Vec<_> = (0..count).map(|index| format!("a{index}")).collect();
         _ = writeln!(call, "    {ty} result = THERE(f{number})({});", names.join(", "));
@@ -108,15 +118,24 @@ impl Generator {
     }
 
     fn value(&mut self, is_variadic: bool) -> Value {
-        if self.random.u8(..4) == 0 { self.structure() } else { self.scalar(is_variadic) }
+        if self.random.u8(..4) == 0 {
+            self.structure()
+        } else {
+            self.scalar(|_, unpromoted| unpromoted || !is_variadic)
+        }
     }
 
     fn structure(&mut self) -> Value {
         let (mut members, mut scalars) = (String::new(), Vec::new());
-        for index in 0..self.random.usize(1..=5) {
-            let member = if self.random.u8(..8) == 0 { self.structure() } else { self.scalar(false) };
+        let count = self.random.usize(1..=5);
+        // clang's IR for a structure that is one 16-byte scalar can put it in other slots than GCC does.
+        let suits = |ty: &str, _| count > 1 || !matches!(ty, "__int128" | "long double");
+        for index in 0..count {
+            let member = if self.random.u8(..8) == 0 { self.structure() } else { self.scalar(suits) };
             _ = write!(members, " {} m{index};", member.ty);
-            scalars.extend(member.scalars.into_iter().map(|(path, constant)| (format!(".m{index}{path}"), constant)));
+            scalars.extend(
+                member.scalars.into_iter().map(|(path, constant)| (format!(".m{index}{path}"), constant)),
+            );
         }
         self.structures += 1;
         let ty = format!("struct s{}", self.structures);
@@ -124,8 +143,9 @@ impl Generator {
         Value { ty, scalars }
     }
 
-    fn scalar(&mut self, is_variadic: bool) -> Value {
-        let choices: Vec<_> = SCALARS.into_iter().filter(|&(_, _, unpromoted)| unpromoted || !is_variadic).collect();
+    fn scalar(&mut self, suits: impl Fn(&str, bool) -> bool) -> Value {
+        let choices: Vec<_> =
+            SCALARS.into_iter().filter(|&(ty, _, unpromoted)| suits(ty, unpromoted)).collect();
         let (ty, kind, _) = self.random.choice(choices).unwrap();
         let (high, low) = (self.random.u64(..), self.random.u64(..));
         let constant = match kind {

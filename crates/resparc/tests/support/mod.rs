@@ -13,7 +13,8 @@ pub fn testdata(folder: &str) -> PathBuf {
 /// In the order of their names.
 pub fn files(folder: &str, extensions: &[&str]) -> Vec<PathBuf> {
     let paths = fs::read_dir(testdata(folder)).unwrap().map(|entry| entry.unwrap().path());
-    let mut paths: Vec<_> = paths.filter(|path| extensions.iter().any(|each| path.extension() == Some(each.as_ref()))).collect();
+    let mut paths: Vec<_> =
+        paths.filter(|path| extensions.iter().any(|each| path.extension() == Some(each.as_ref()))).collect();
     assert!(!paths.is_empty(), "testdata/{folder} has no tests");
     paths.sort();
     paths
@@ -36,7 +37,9 @@ pub struct Outcome {
 }
 
 pub fn outcome(command: &mut Command) -> Outcome {
-    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}; `just setup` installs the tools"));
+    let output = command
+        .output()
+        .unwrap_or_else(|error| panic!("{command:?}: {error}; `just setup` installs the tools"));
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     Outcome { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
 }
