@@ -11,7 +11,8 @@ entry:
                                    i64 1, label %second
                                    i64 2, label %third
                                    i64 3, label %fourth
-                                   i64 4, label %fifth ]
+                                   i64 4, label %fifth
+                                   i64 5, label %sixth ]
 first:
   ret ptr @outside
 second:
@@ -22,6 +23,8 @@ fourth:
   ret ptr @choose
 fifth:
   ret ptr inttoptr (i64 1 to ptr)
+sixth:
+  ret ptr inttoptr (i64 2 to ptr)
 none:
   ret ptr null
 }

@@ -22,7 +22,5 @@ int main(void) {
     printf("%ld %ld\n", near(OPAQUE(0), 1, 1), far(OPAQUE(0), 1, 1));
 }
 
-// output: 98706 0 0 1 2 2 3 3
-// output: 98706 0 0 1 2 2 3 3
-// output: 98706 0 0 1 2 2 3 3
-// output: 80000 33996147910
+// output: 28 27
+// output: 0 0

@@ -66,3 +66,20 @@ define i32 @main(i32 %argc) {
   call void @show(i64 %larger.wide)
   ret i32 0
 }
+
+; libgcc has no conversions for `half` on SPARC. These handle positive, normal numbers.
+define hidden float @__extendhfsf2(i16 %half) {
+  %wide = zext i16 %half to i32
+  %shifted = shl i32 %wide, 13
+  %bits = add i32 %shifted, 939524096
+  %float = bitcast i32 %bits to float
+  ret float %float
+}
+
+define hidden i16 @__truncsfhf2(float %float) {
+  %bits = bitcast float %float to i32
+  %rebiased = sub i32 %bits, 939524096
+  %shifted = lshr i32 %rebiased, 13
+  %half = trunc i32 %shifted to i16
+  ret i16 %half
+}

@@ -43,6 +43,12 @@ impl Database {
         let target = self.target()?;
         let entries = self.file.entries.clone();
         let parts = self.for_each(&entries, |db, item| compile(db, item))?;
+        // clang names the processor only in attributes, which are the same for most functions.
+        let first_function = parts.iter().flatten().find_map(|part| match **part {
+            Part::Function { target, .. } => Some(target),
+            Part::Global(_) => None,
+        });
+        let target = first_function.unwrap_or(target);
         let written = Bug::catch(|| {
             let assembly = assemble(&entries, &parts, &target)?;
             let unit = unit(&parts, assembly.as_ref(), options::object_options(self, &target));
@@ -130,7 +136,7 @@ fn unit<'a>(
     let mut unit = elf::Unit { options, functions: Vec::new(), globals: Vec::new(), assembly };
     for part in parts.iter().flatten() {
         match &**part {
-            Part::Function { header, bindings, code } => {
+            Part::Function { header, bindings, code, .. } => {
                 unit.functions.push(elf::Function { header, bindings, code })
             }
             Part::Global(global) => unit.globals.push(global),

@@ -94,8 +94,10 @@ pub(crate) fn compile(db: &dyn Db, item: Item) -> Result<Option<Arc<Part>>, Faul
     }
     let lowered = passed(rtl(db, item))?;
     let code = passed(code(db, lowered.body)).map_err(|problem| lowered.locate(&problem, item.text(db)))?;
+    let (function, unit_target) = (lowered.body.function(db), *lowered.body.target(db));
+    let target = unit_target.for_function(&function.attributes).unwrap_or(unit_target);
     let (header, bindings) = (lowered.header.clone(), lowered.bindings.clone());
-    Ok(Some(Arc::new(Part::Function { header, bindings, code: code.clone() })))
+    Ok(Some(Arc::new(Part::Function { header, bindings, code: code.clone(), target })))
 }
 
 /// All that a function's code depends on. Equal bodies share their stages, whether they come from one function
@@ -127,7 +129,7 @@ impl Lowered<'_> {
 pub(crate) struct Faults(pub Vec<Diagnostic>);
 
 pub(crate) enum Part {
-    Function { header: Header, bindings: Bindings, code: Arc<Code> },
+    Function { header: Header, bindings: Bindings, code: Arc<Code>, target: Target },
     Global(Global),
 }
 

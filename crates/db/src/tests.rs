@@ -159,9 +159,10 @@ fn renumbering_strings_and_attribute_groups_stops_at_rtl() {
     check(
         &[("@.str.1", "@.str.2"), ("#0", "#7")],
         expect![[r#"
-        @add: parse rtl
-        @greet: parse rtl
-    "#]],
+            @add: parse rtl
+            @count: rtl
+            @greet: parse rtl
+        "#]],
     );
 }
 

@@ -73,6 +73,8 @@ pub struct Linkage {
 pub fn link(inputs: &[PathBuf], libraries: &[String], linkage: Linkage, program: &Path) -> Result<()> {
     GCC.output(|command| {
         command.args(inputs.iter().map(|input| operand(input))).arg("-o").arg(program);
+        // Assembly inputs may use any processor's instructions.
+        command.args((!linkage.is_32_bit).then_some("-Wa,-Av9d"));
         command.args(linkage.has_absolute_code.then_some("-no-pie"));
         command.args(linkage.is_32_bit.then_some(["-m32", "-static"]).into_iter().flatten());
         command.args(libraries.iter().map(|name| format!("-l{name}")));

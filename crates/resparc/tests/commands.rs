@@ -12,7 +12,8 @@ use tempfile::TempDir;
 
 use self::support::{RESPARC, directives, files, outcome, succeed};
 
-const GOOD: &str = "@x = global i64 1\n\ndefine i64 @get() {\n  %v = load i64, ptr @x\n  ret i64 %v\n}\n";
+const GOOD: &str =
+    "@x = global i64 1, align 8\n\ndefine i64 @get() {\n  %v = load i64, ptr @x, align 8\n  ret i64 %v\n}\n";
 const BAD: &str = "define i64 @get() {\n  ret i64 %missing\n}\n";
 
 /// A folder that holds `good.ll` and `bad.ll`.

@@ -137,9 +137,10 @@ fn compile(ir: &Path, configuration: Configuration, code: &Path) {
 
 const LIBRARIES: [&str; 6] = ["-pthread", "-shared-libgcc", "-Wl,--as-needed", "-lstdc++", "-lm", "-latomic"];
 
+/// clang's default processor has VIS, and GCC's has not.
 fn gcc() -> Command {
     let mut command = Command::new("sparc64-linux-gnu-gcc");
-    command.args(["-w", "-Wa,--fatal-warnings", "-Wl,--fatal-warnings", "-I"]).arg(testdata("run"));
+    command.args(["-w", "-Wa,-Av9a,--fatal-warnings", "-Wl,--fatal-warnings", "-I"]).arg(testdata("run"));
     command
 }
 
