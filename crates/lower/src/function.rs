@@ -27,6 +27,7 @@ use syntax::llvm::{Parse, SyntaxKind as K, key};
 use self::declare::{Layout, Step};
 use crate::attributes::{Flags, Setting};
 use crate::read::{FunctionHeader, LocalId, Reader, State};
+use crate::symbol::is_intrinsic;
 use crate::types::Ty;
 use crate::{Diagnostic, Module, Result, SourceMap, ValueSource, error, limits};
 
@@ -82,7 +83,7 @@ impl<'a> Reader<'a> {
     fn definition(&mut self, parse: &'a Parse) -> Result<(Header, Bindings)> {
         let header = self.function_header()?;
         let (token, name_range) = header.name;
-        if header.symbol.name.bytes().starts_with(b"llvm.") {
+        if is_intrinsic(token) {
             return Err(error(
                 name_range,
                 "names that start with `llvm.` are for intrinsics, which have no body",

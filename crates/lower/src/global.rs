@@ -6,13 +6,13 @@ mod fold;
 use rtl::Align;
 use rtl::unit::{Data, Global, Header, Initializer, Name, Piece, SymbolKind};
 use syntax::TextRange;
-use syntax::llvm::{ItemKind, SyntaxKind as K, parse};
+use syntax::llvm::{Cursor, ItemKind, SyntaxKind as K, parse};
 
 use self::data::DataWriter;
 use self::fold::Folded;
 use crate::attributes::Setting;
 use crate::read::{Part, Reader, Wanted};
-use crate::symbol::Prefix;
+use crate::symbol::{Prefix, is_intrinsic};
 use crate::types::{Shape, Ty};
 use crate::{AttributeGroup, ComdatInfo, Diagnostic, Metadata, Module, Result, error, target};
 
@@ -26,6 +26,9 @@ pub fn global(
         return Ok(None);
     }
     let parse = parse(text);
+    if kind == ItemKind::Declaration && declares_intrinsic(parse.header()) {
+        return Ok(None);
+    }
     let mut reader = Reader::new(module, parse.header());
     let global = reader.item(kind).map_err(|fault| *fault)?;
     if reader.cursor.peek() != K::End {
@@ -40,9 +43,7 @@ impl Reader<'_> {
     fn item(&mut self, kind: ItemKind) -> Result<Option<Global>> {
         match kind {
             ItemKind::Function | ItemKind::Declaration => {
-                let header = self.function_header()?;
-                let is_intrinsic = header.symbol.name.bytes().starts_with(b"llvm.");
-                Ok((!is_intrinsic).then(|| declaration(header.symbol)))
+                Ok(Some(declaration(self.function_header()?.symbol)))
             }
             ItemKind::Variable => self.variable(),
             ItemKind::Type => self.type_definition().map(|_| None),
@@ -211,6 +212,14 @@ impl Reader<'_> {
             )),
         }
     }
+}
+
+/// Only calls of intrinsics are checked: optimisers leave behind declarations that no back end could call.
+fn declares_intrinsic(mut cursor: Cursor) -> bool {
+    while !matches!(cursor.peek(), K::GlobalName | K::End) {
+        cursor.advance();
+    }
+    cursor.peek() == K::GlobalName && is_intrinsic(cursor.text())
 }
 
 fn declaration(header: Header) -> Global {

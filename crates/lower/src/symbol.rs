@@ -177,3 +177,8 @@ fn tls_model(mut cursor: Cursor) -> Result<TlsModel> {
 pub(crate) fn symbol_name(key: &[u8]) -> Name {
     Name::new(key.strip_prefix(b"\x01").unwrap_or(key))
 }
+
+/// From a token that names a global.
+pub(crate) fn is_intrinsic(token: &str) -> bool {
+    token[1..].trim_start_matches('"').starts_with("llvm.")
+}

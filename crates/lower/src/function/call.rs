@@ -11,7 +11,7 @@ use syntax::llvm::{Cursor, SyntaxKind as K, key};
 use super::asm::InlineAsm;
 use crate::attributes::Flags;
 use crate::read::{Members, ParamAttributes, Reader};
-use crate::symbol::DeclaredParam;
+use crate::symbol::{DeclaredParam, is_intrinsic};
 use crate::types::{FieldTypes, Ty};
 use crate::{AttributeGroup, Result, error};
 
@@ -161,9 +161,7 @@ impl<'a> Reader<'a> {
     fn callee(&mut self) -> Result<(Callee<'a>, Flags, &'a [DeclaredParam])> {
         let callee = match self.cursor.peek() {
             K::Asm => Callee::Asm(Box::new(self.asm_value()?)),
-            K::GlobalName if self.cursor.text()[1..].trim_start_matches('"').starts_with("llvm.") => {
-                Callee::Intrinsic(key(self.cursor.take()))
-            }
+            K::GlobalName if is_intrinsic(self.cursor.text()) => Callee::Intrinsic(key(self.cursor.take())),
             K::GlobalName => {
                 let global = self.global()?;
                 let address = self.rtl.expr(self.rtl.word, ExprKind::Symbol(global.symbol));

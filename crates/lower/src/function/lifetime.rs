@@ -4,6 +4,7 @@
 //! up to a `llvm.lifetime.end`.
 
 use std::cmp::Reverse;
+use std::collections::VecDeque;
 
 use base::{Block, Graph, IndexVec, index_vec};
 use rtl::{Cell, Expr, ExprKind, Function, Slot};
@@ -68,23 +69,26 @@ fn overlaps(slots: &[Slot], markers: &[Marker], graph: &Graph, slot_count: usize
         .for_each(|run| in_block[run[0].block] = run);
 
     let mut overlaps = vec![0; slots.len()];
-    let mut alive_after: IndexVec<Block, Objects> = index_vec![0; graph.block_count()];
-    let (order, mut has_grown) = (graph.reverse_postorder(), true);
-    while std::mem::take(&mut has_grown) {
-        for &block in &order {
-            let mut alive =
-                graph.predecessors(block).iter().fold(0, |alive, &from| alive | alive_after[from]);
-            for marker in in_block[block] {
-                match positions[marker.slot] {
-                    Some(object) if marker.starts => {
-                        overlaps[object] |= alive;
-                        alive |= 1 << object;
-                    }
-                    Some(object) => alive &= !(1 << object),
-                    None => {}
+    let mut alive_before: IndexVec<Block, Option<Objects>> = index_vec![None; graph.block_count()];
+    // A block comes back only when its set has grown, so at most once for each object.
+    let mut pending = VecDeque::from([Block::ENTRY]);
+    while let Some(block) = pending.pop_front() {
+        let mut alive = alive_before[block].unwrap_or(0);
+        for marker in in_block[block] {
+            match positions[marker.slot] {
+                Some(object) if marker.starts => {
+                    overlaps[object] |= alive;
+                    alive |= 1 << object;
                 }
+                Some(object) => alive &= !(1 << object),
+                None => {}
             }
-            has_grown |= std::mem::replace(&mut alive_after[block], alive) != alive;
+        }
+        for &next in graph.successors(block) {
+            let grown = Some(alive_before[next].unwrap_or(0) | alive);
+            if std::mem::replace(&mut alive_before[next], grown) != grown {
+                pending.push_back(next);
+            }
         }
     }
     overlaps

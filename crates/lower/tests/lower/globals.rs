@@ -59,6 +59,7 @@ fn symbols_keep_their_linkage() {
             @inner = weak alias i8, getelementptr (i8, ptr @shared, i64 1)
             @chosen = ifunc void (), ptr @start
             declare void @start()
+            declare token @llvm.coro.id(i32, ptr, ptr, ptr)
             @llvm.global_ctors = appending global [1 x { i32, ptr, ptr }]
                 [{ i32, ptr, ptr } { i32 101, ptr @start, ptr @shared }]
             @llvm.used = appending global [1 x ptr] [ptr @local], section "llvm.metadata"
