@@ -8,7 +8,7 @@ use syntax::llvm::{Name, SyntaxKind as K, key};
 use super::{Members, Reader, Wanted, number};
 use crate::symbol::symbol_name;
 use crate::types::{Shape, Ty};
-use crate::{Diagnostic, Result, limits};
+use crate::{Diagnostic, Result, error, limits};
 
 pub(crate) enum Part<'p> {
     Scalar(Expr),
@@ -167,13 +167,12 @@ impl<'a> Reader<'a> {
 
     fn block_address(&mut self) -> Result<Expr> {
         self.cursor.expect_all(&[K::BlockAddress, K::OpenParen])?;
-        let function = key(self.cursor.text());
-        if self.cursor.peek() != K::GlobalName
-            || !self.module.symbol(&function).is_some_and(|it| it.is_function)
-        {
-            return Err(self.cursor.expected("a function of this file"));
+        let range = self.cursor.range();
+        let function = key(self.cursor.expect_text(K::GlobalName)?);
+        if !self.module.symbol(&function).is_some_and(|it| it.is_function) {
+            return Err(error(range, "expected a function of this file"));
         }
-        self.cursor.expect_all(&[K::GlobalName, K::Comma])?;
+        self.cursor.expect(K::Comma)?;
         let token = self.cursor.text();
         let block = match self.locals.function == function {
             true => Some(self.block_name()?),

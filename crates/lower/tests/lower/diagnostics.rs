@@ -239,6 +239,7 @@ fn half_typed_instructions() {
               %a = add i32 %x,
               %b = ad i32 %a, 1
               %c = mul i32 %a %b
+              %e = load i8, ptr blockaddress(
               %d =
               ret i32 %c
             }
@@ -250,6 +251,8 @@ fn half_typed_instructions() {
                 %b = «ad» i32 %a, 1
             expected `,`, found `%b`
                 %c = mul i32 %a «%b»
+            expected a name such as `@x` after this
+                %e = load i8, ptr blockaddress«(»
             expected an instruction after this
                 %d «=»
         "#]],
