@@ -110,7 +110,10 @@ impl<'a> Listing<'a> {
         }
         let inst = decode(word, self.layout.options);
         let has_delay_slot = inst.is_some_and(|inst| inst.op.kind() == Kind::Transfer);
-        let indent = if std::mem::replace(in_delay_slot, has_delay_slot) { "\t " } else { "\t" };
+        // A label follows `ba,a`, which has no use for its slot.
+        let is_labelled = marks.iter().any(|(_, mark)| matches!(mark, Mark::Label | Mark::Symbol(_)));
+        let indent =
+            if std::mem::replace(in_delay_slot, has_delay_slot) && !is_labelled { "\t " } else { "\t" };
         let Some(inst) = inst else {
             return line(&mut self.out, format_args!(".word {word:#010x}"));
         };
@@ -230,7 +233,8 @@ pub(super) fn branch_targets(item: &Item, options: Options) -> Vec<u64> {
     let mut targets = Vec::new();
     for run in runs(item).iter().filter(|run| run.is_code) {
         for (&word, offset) in run.bytes.as_chunks().0.iter().zip((run.start..).step_by(4)) {
-            let inst = decode(u32::from_be_bytes(word), options);
+            // Branches and calls have the top bit clear, and most other words need no decoding.
+            let inst = (word[0] < 0x80).then(|| decode(u32::from_be_bytes(word), options)).flatten();
             targets.extend(inst.and_then(|inst| branch_target(item, offset, inst)));
         }
     }
