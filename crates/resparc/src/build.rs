@@ -11,8 +11,7 @@ use clap::Args;
 
 use crate::flags::Flags;
 use crate::source::{Language, Source};
-use crate::toolchain::{self, Linkage};
-use crate::{output, report};
+use crate::{output, report, toolchain};
 
 #[derive(Args)]
 pub struct Build {
@@ -57,7 +56,7 @@ impl Build {
             let path = self.output.unwrap_or("a.out".into());
             output::spare_inputs(&path, files)?;
             let scratch = tempfile::tempdir()?;
-            let (program, _) = self.inputs.link(scratch.path())?;
+            let program = self.inputs.link(scratch.path())?;
             return output::write_executable(&path, &fs::read(program)?);
         }
 
@@ -98,8 +97,8 @@ impl Run {
     /// A program that a signal ends gives the status that a shell would.
     pub fn run(self) -> Result<ExitCode> {
         let scratch = tempfile::tempdir()?;
-        let (program, linkage) = self.inputs.link(scratch.path())?;
-        let status = toolchain::execute(&program, &self.arguments, linkage)?;
+        let program = self.inputs.link(scratch.path())?;
+        let status = toolchain::execute(&program, &self.arguments)?;
         let Some(code) = status.code().or(status.signal().map(|signal| 128 + signal)) else {
             bail!("the program ended with {status}");
         };
@@ -108,24 +107,23 @@ impl Run {
 }
 
 impl Inputs {
-    fn link(&self, scratch: &Path) -> Result<(PathBuf, Linkage)> {
-        let mut linkage = Linkage::default();
+    fn link(&self, scratch: &Path) -> Result<PathBuf> {
+        let mut is_pic = true;
         let objects = all(self.files.iter().enumerate().map(|(index, file)| {
             if Language::of(file) == Language::Linked {
                 return Ok(file.clone());
             }
             let source = Source::load(file, &self.flags)?;
             let (target, object) = source.compile(&self.flags, |db| Ok((db.target()?, db.object()?)))?;
-            linkage.is_32_bit |= !target.is_64_bit();
-            linkage.has_absolute_code |= !target.is_pic();
+            is_pic &= target.is_pic();
             // The linker's messages name the object, so it is called after its source.
             let path = scratch.join(format!("{index}-{}.o", file.file_name().unwrap_or_default().display()));
             fs::write(&path, object)?;
             Ok(path)
         }))?;
         let program = scratch.join("program");
-        toolchain::link(&objects, &self.libraries, linkage, &program)?;
-        Ok((program, linkage))
+        toolchain::link(&objects, &self.libraries, is_pic, &program)?;
+        Ok(program)
     }
 }
 

@@ -32,8 +32,6 @@ const GCC: Tool = Tool {
 
 const QEMU: Tool = Tool { variable: "RESPARC_QEMU", names: &["qemu-sparc64"], debian_package: "qemu-user" };
 
-const QEMU_32: Tool = Tool { names: &["qemu-sparc32plus"], ..QEMU };
-
 /// Where Debian's cross toolchain keeps the target's libraries.
 const SYSROOT: &str = "/usr/sparc64-linux-gnu";
 
@@ -63,20 +61,12 @@ pub fn disassemble(bitcode: &[u8]) -> Result<Vec<u8>> {
     })
 }
 
-/// What the linker must know of the objects.
-#[derive(Clone, Copy, Default)]
-pub struct Linkage {
-    pub is_32_bit: bool,
-    pub has_absolute_code: bool,
-}
-
-pub fn link(inputs: &[PathBuf], libraries: &[String], linkage: Linkage, program: &Path) -> Result<()> {
+pub fn link(inputs: &[PathBuf], libraries: &[String], is_pic: bool, program: &Path) -> Result<()> {
     GCC.output(|command| {
         command.args(inputs.iter().map(|input| operand(input))).arg("-o").arg(program);
         // Assembly inputs may use any processor's instructions.
-        command.args((!linkage.is_32_bit).then_some("-Wa,-Av9d"));
-        command.args(linkage.has_absolute_code.then_some("-no-pie"));
-        command.args(linkage.is_32_bit.then_some(["-m32", "-static"]).into_iter().flatten());
+        command.arg("-Wa,-Av9d");
+        command.args((!is_pic).then_some("-no-pie"));
         command.args(libraries.iter().map(|name| format!("-l{name}")));
         // IR does not say which language it came from.
         command.args(["-shared-libgcc", "-Wl,--as-needed", "-lstdc++", "-lm", "-latomic"]);
@@ -85,12 +75,11 @@ pub fn link(inputs: &[PathBuf], libraries: &[String], linkage: Linkage, program:
     Ok(())
 }
 
-pub fn execute(program: &Path, arguments: &[OsString], linkage: Linkage) -> Result<ExitStatus> {
+pub fn execute(program: &Path, arguments: &[OsString]) -> Result<ExitStatus> {
     if cfg!(target_arch = "sparc64") {
         return Ok(Command::new(program).args(arguments).status()?);
     }
-    let qemu = if linkage.is_32_bit { QEMU_32 } else { QEMU };
-    qemu.start(|command| {
+    QEMU.start(|command| {
         let sysroot = std::env::var_os("QEMU_LD_PREFIX").unwrap_or(SYSROOT.into());
         command.arg("-L").arg(sysroot).arg(program).args(arguments).status()
     })
