@@ -6,6 +6,7 @@
 
 mod build;
 mod diagnostic;
+mod hashed;
 mod input;
 mod module;
 mod options;

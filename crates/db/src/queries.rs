@@ -21,6 +21,7 @@ use sparc::Selected;
 use syntax::Diagnostic;
 use syntax::llvm::{ItemKind, Parse};
 
+use crate::hashed::Hashed;
 use crate::input::{Item, Settings};
 use crate::module::Module;
 use crate::{Db, Stage, Target};
@@ -41,7 +42,7 @@ pub(crate) fn rtl<'db>(db: &'db dyn Db, item: Item) -> Result<Lowered<'db>, Faul
         Stage::Rtl.fail(problem.message);
     }
     Ok(Lowered {
-        body: Body::new(db, function, target, verify),
+        body: Body::new(db, Hashed::new(function), target, verify),
         header,
         bindings,
         source_map: lowered.source_map,
@@ -105,7 +106,8 @@ pub(crate) fn compile(db: &dyn Db, item: Item) -> Result<Option<Arc<Part>>, Faul
 /// once a few revisions have not used it.
 #[salsa::interned]
 pub(crate) struct Body<'db> {
-    pub function: ::rtl::Function,
+    #[returns(deref)]
+    pub function: Hashed<::rtl::Function>,
     pub target: Target,
     verify: bool,
 }

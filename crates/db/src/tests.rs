@@ -222,6 +222,18 @@ fn undoing_an_edit_stops_at_rtl() {
 }
 
 #[test]
+fn code_survives_the_eviction_of_the_stages_before_it() {
+    let function = |number| format!("define i32 @f{number}(i32 %x) {{\n  ret i32 {number}\n}}\n");
+    let mut text: String = (0..40).map(function).collect();
+    let mut session = Session::new();
+    session.build(text.clone());
+    for number in 0..40 {
+        text = text.replace(&format!("@f{number}(i32 %x"), &format!("@f{number}(i32 %y"));
+        assert_eq!(session.build(text.clone()), format!("@f{number}: parse rtl\n"));
+    }
+}
+
+#[test]
 fn the_inputs_of_removed_items_are_used_again() {
     let mut session = Session::new();
     let mut items = rustc_hash::FxHashSet::default();
