@@ -42,6 +42,10 @@ conformance *arguments: setup release
 bench *arguments: setup release
     {{ suites }} bench "$@"
 
+# Count the instructions that a benchmark issues, by function and opcode: `just profile sqlite --function NAME`
+profile *arguments: setup release
+    {{ suites }} profile "$@"
+
 [private]
 release:
     cargo build --release --locked

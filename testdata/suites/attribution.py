@@ -85,4 +85,6 @@ def annotate(builds: dict[str, list[Line]], function: str) -> None:
         print(f"\n== {name}")
         for line in lines:
             if line.function == function:
-                print(f"{line.issued or '':>10} {line.address:7x}  {re.sub(r' <[^>]*[+]0x.*', '', line.text)}")
+                print(
+                    f"{line.issued or '':>10} {line.address:7x}  {re.sub(r' <[^>]*[+]0x.*', '', line.text)}"
+                )

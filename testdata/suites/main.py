@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import argparse
 import sys
+import tempfile
 from collections.abc import Callable, Iterable
 from fnmatch import fnmatch
 from pathlib import Path
 
+import attribution
 import conformance
 import programs
-from toolchain import TARGETS, Failed
+from toolchain import TARGETS, Failed, compile_ir
 
 SUITES: dict[str, Callable[[int], Iterable[conformance.Case]]] = {
     "torture": lambda every: list(conformance.torture())[::every],
@@ -32,12 +34,32 @@ def run_suites(args: argparse.Namespace) -> bool:
 
 def bench(args: argparse.Namespace) -> bool:
     compiler = [args.resparc.resolve(), "llc"]
-    chosen = [program for program in programs.programs() if fnmatch(program.name, args.only)]
-    if not chosen:
-        raise Failed(f"no program is named {args.only}")
+    chosen = programs_named(args.only)
     report("llc's cost over resparc's", programs.speed(compiler, chosen))
     report("resparc's code over llc's", programs.quality(compiler, TARGETS[args.target], chosen))
     return True
+
+
+def profile(args: argparse.Namespace) -> bool:
+    target, program = TARGETS[args.target], programs_named(args.program)[0]
+    with tempfile.TemporaryDirectory() as scratch:
+        ours = compile_ir([args.resparc.resolve(), "llc"], program.ir(target), Path(scratch, "ours.o"))
+        objects = zip(("resparc", "llc", "gcc"), (ours, *programs.peer_objects(target, program)), strict=True)
+        builds = {name: attribution.measure(target, code) for name, code in objects}
+    if args.function is None:
+        attribution.tables(builds)
+    elif any(line.function == args.function for line in builds["resparc"]):
+        attribution.annotate(builds, args.function)
+    else:
+        raise Failed(f"{program.name} has no function named {args.function}")
+    return True
+
+
+def programs_named(pattern: str) -> list[programs.Program]:
+    chosen = [program for program in programs.programs() if fnmatch(program.name, pattern)]
+    if not chosen:
+        raise Failed(f"no program is named {pattern}")
+    return chosen
 
 
 def report(title: str, figures: dict[str, float]) -> None:
@@ -54,12 +76,17 @@ def main() -> bool:
     shared = argparse.ArgumentParser(add_help=False)
     shared.add_argument("--resparc", type=Path, default=Path("target/release/resparc"))
     shared.add_argument("--target", choices=TARGETS, default="v9")
-    shared.add_argument("--only", default="*", help="a glob on the names of cases or programs")
+    several = argparse.ArgumentParser(add_help=False, parents=[shared])
+    several.add_argument("--only", default="*", help="a glob on the names of cases or programs")
 
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    commands.add_parser("bench", parents=[shared]).set_defaults(run=bench)
-    suites = commands.add_parser("conformance", parents=[shared])
+    commands.add_parser("bench", parents=[several]).set_defaults(run=bench)
+    profiler = commands.add_parser("profile", parents=[shared])
+    profiler.set_defaults(run=profile)
+    profiler.add_argument("program")
+    profiler.add_argument("--function", help="list its instructions, each with its count")
+    suites = commands.add_parser("conformance", parents=[several])
     suites.set_defaults(run=run_suites)
     suites.add_argument("suites", nargs="*", type=suite_name, help="default: all")
     suites.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth case")
