@@ -86,6 +86,10 @@ impl Node {
         }
     }
 
+    pub fn is_impossible(&self) -> bool {
+        matches!(self.exit, Exit::Unreachable) && self.steps.is_empty() && !self.keep
+    }
+
     pub fn only_returns(&self) -> bool {
         matches!(self.exit, Exit::Return { .. }) && self.steps.is_empty() && !self.keep
     }
@@ -151,7 +155,7 @@ impl<'a> Body<'a> {
                 routine.block_lists[targets].iter().for_each(|&named| blocks[named].is_named = true);
             }
         }
-        let word_cost = if routine.flags.optimize_for_size { 1e3 } else { 0.03 };
+        let word_cost = if routine.flags.optimize_for_size { 1e3 } else { 0.15 };
         Body { blocks, entry: Block::ENTRY, routine, target, is_v9: target.has(Features::V9), word_cost }
     }
 

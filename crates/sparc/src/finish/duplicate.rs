@@ -58,4 +58,4 @@ fn pays(body: &Body, node: &Node, tail: &Node) -> bool {
 }
 
 /// Frequencies are mostly guesses, and words are certain.
-const DOUBT: f32 = 2.0;
+const DOUBT: f32 = 8.0;

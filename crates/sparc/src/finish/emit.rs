@@ -161,7 +161,9 @@ impl Emitter<'_> {
             Exit::Invoke { normal, unwind, landing } => {
                 let (_, handler) = self.draft.calls.last_mut().expect("an invoke follows a call");
                 *handler = Some((unwind, landing));
-                self.go_to(normal, node.slot, next);
+                if !self.body.blocks[normal].is_impossible() {
+                    self.go_to(normal, node.slot, next);
+                }
             }
             Exit::Branch { test, taken, otherwise, chance } => {
                 let frame = self.draft.out.frame;
@@ -183,8 +185,8 @@ impl Emitter<'_> {
                 self.return_(node, Simm13::of(if skips_unimp { 12 } else { 8 }))
             }
             Exit::TailCall(call) => self.tail_call(node, call),
-            // A block that can be entered has a word of its own.
-            Exit::Unreachable if self.draft.offsets[block] == self.draft.out.offset() => {
+            // A function or a label needs an address of its own.
+            Exit::Unreachable if node.steps.is_empty() && (node.is_named || self.draft.out.offset() == 0) => {
                 self.inst(Inst::unimp(0));
             }
             Exit::Unreachable => {}

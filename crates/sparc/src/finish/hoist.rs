@@ -80,6 +80,16 @@ fn harmless_step(body: &Body, node: &Node, live_elsewhere: RegSet) -> Option<usi
     })
 }
 
+fn common_step(body: &Body, first: &Node, second: &Node) -> Option<(usize, usize)> {
+    let position = |inst: &Inst| {
+        let has_it = second.steps.iter().take(REACH).any(|step| step.action == Action::Inst(*inst));
+        has_it.then(|| find(body, second, |other, _| other == inst))?
+    };
+    let index = find(body, first, |inst, _| position(inst).is_some())?;
+    let Action::Inst(inst) = &first.steps[index].action else { return None };
+    Some((index, position(inst)?))
+}
+
 fn is_save(step: &Step) -> bool {
     matches!(step.action, Action::Inst(inst) if inst.op == Op::Save)
 }
@@ -100,6 +110,11 @@ enum Way {
         annuls: bool,
     },
     FromFallThrough(usize),
+    /// Both successors can start with the same step.
+    FromBoth {
+        in_target: usize,
+        in_fall_through: usize,
+    },
     /// Inverts the branch, to take the step from what was the fall-through.
     Inverted(usize),
 }
@@ -171,6 +186,10 @@ impl Hoister<'_, '_> {
                 let step = self.remove(otherwise, index);
                 self.body.blocks[block].slot = Slot::Always(step);
             }
+            Some(Way::FromBoth { in_target, in_fall_through }) => {
+                self.remove(otherwise, in_fall_through);
+                self.take_from_target(block, in_target, false);
+            }
             Some(Way::Inverted(index)) => {
                 self.body.blocks[block].invert();
                 let block = self.take_from_target(block, index, true);
@@ -208,6 +227,15 @@ impl Hoister<'_, '_> {
                 way,
                 self.step_gain(taken, taken_frequency) + self.jump_gain(taken, after_target, taken_frequency),
             );
+            if self.entries[otherwise] == 1
+                && let Some((in_target, in_fall_through)) = common_step(body, target, fall_through)
+            {
+                let gain = self.step_gain(taken, taken_frequency) + self.step_gain(otherwise, fall_frequency);
+                offer(
+                    Way::FromBoth { in_target, in_fall_through },
+                    gain + self.jump_gain(taken, after_target, taken_frequency),
+                );
+            }
         }
         if let Some(index) = first_step(body, fall_through) {
             let gain = self.step_gain(otherwise, fall_frequency)

@@ -4,12 +4,15 @@ use std::hash::BuildHasher;
 
 use base::Block;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use super::body::{Body, Node};
+use super::effects::{Effects, REACH};
 use crate::isa::Kind;
-use crate::routine::{Action, CallId, Exit};
+use crate::routine::{Action, CallId, Exit, Step};
 
-pub fn merge_tails(body: &mut Body) {
+/// Whether it made any new block.
+pub fn merge_tails(body: &mut Body) -> bool {
     number_calls_by_value(body);
     let entries = body.count_entries();
     let candidates =
@@ -25,9 +28,8 @@ pub fn merge_tails(body: &mut Body) {
         else {
             continue;
         };
-        let last_step = |block: Block| Some(FxBuildHasher.hash_one(body.blocks[block].steps.last()?.action));
         let mut alike = Vec::new();
-        add_groups(group.iter().filter_map(|&block| Some((last_step(block)?, block))).collect(), &mut alike);
+        add_groups(commonest_endings(body, &group), &mut alike);
         for mut blocks in alike {
             share_steps(body, &mut blocks, hottest);
             if blocks.len() > 1 {
@@ -35,6 +37,7 @@ pub fn merge_tails(body: &mut Body) {
             }
         }
     }
+    body.blocks.len() > entries.len()
 }
 
 /// Makes equal calls have equal ids.
@@ -62,6 +65,43 @@ fn add_groups(mut keyed: Vec<(u64, Block)>, groups: &mut Vec<Vec<Block>>) {
     keyed.sort_unstable();
     let runs = keyed.chunk_by(|a, b| a.0 == b.0).filter(|run| run.len() > 1);
     groups.extend(runs.map(|run| run.iter().map(|&(_, block)| block).collect()));
+}
+
+/// For each block, the hash of the step that could end it and that most of the others could end in too.
+fn commonest_endings(body: &Body, group: &[Block]) -> Vec<(u64, Block)> {
+    let mut endings = Vec::new();
+    for (member, &block) in group.iter().enumerate() {
+        let steps = &body.blocks[block].steps;
+        endings.extend(
+            could_be_last(body, steps).map(|index| (FxBuildHasher.hash_one(steps[index].action), member)),
+        );
+    }
+    endings.sort_unstable();
+    let mut best = vec![(1, 0); group.len()];
+    for run in endings.chunk_by(|a, b| a.0 == b.0) {
+        for &(hash, member) in run {
+            if run.len() > best[member].0 {
+                best[member] = (run.len(), hash);
+            }
+        }
+    }
+    let shared = best.into_iter().zip(group).filter(|((count, _), _)| *count > 1);
+    shared.map(|((_, hash), &block)| (hash, block)).collect()
+}
+
+/// The indices of the steps that could run after all the others, latest first.
+fn could_be_last<'a>(body: &'a Body, steps: &'a [Step]) -> impl Iterator<Item = usize> + 'a {
+    let mut passed = Some(Effects::default());
+    let candidates = steps.iter().enumerate().rev().take(REACH).map_while(move |(index, step)| {
+        let (mut later, effects) = (passed?, body.ordering(step));
+        let can_move = effects.map_or(index + 1 == steps.len(), |effects| effects.commutes_with(later));
+        passed = effects.map(|effects| {
+            later.add(effects);
+            later
+        });
+        Some(can_move.then_some(index))
+    });
+    candidates.flatten()
 }
 
 fn exit_hash(node: &Node) -> Option<u64> {
@@ -106,7 +146,7 @@ fn share_exit(body: &mut Body, group: &[Block]) {
 /// `hottest` is the block with their exit that can be expected to fall into the successor.
 fn share_steps(body: &mut Body, blocks: &mut Vec<Block>, hottest: Block) {
     blocks.sort_by(|&a, &b| body.blocks[b].frequency.total_cmp(&body.blocks[a].frequency));
-    let (owner, length) = (blocks[0], common_tail(body, blocks));
+    let (owner, length) = (blocks[0], align_tails(body, blocks));
     if length == 0 {
         return blocks.clear();
     }
@@ -144,27 +184,38 @@ fn share_steps(body: &mut Body, blocks: &mut Vec<Block>, hottest: Block) {
     }
 }
 
-fn common_tail(body: &Body, blocks: &[Block]) -> usize {
-    let (mut length, mut needed) = (0, crate::isa::RegSet::EMPTY);
-    let first = &body.blocks[blocks[0]];
-    needed |= body.transfer_reads(&first.exit);
-    for (depth, step) in first.steps.iter().rev().enumerate() {
-        let has_it = |&block: &Block| {
-            body.blocks[block].steps.iter().nth_back(depth).is_some_and(|other| other.action == step.action)
-        };
-        let can_move = match step.action {
-            Action::Inst(inst) => inst.op.kind() != Kind::Barrier,
-            Action::Call(call) => !body.routine.calls[call].returns_twice,
-            _ => true,
-        };
-        if !can_move || !blocks[1..].iter().all(has_it) {
-            break;
+/// Reorders the blocks' steps so that they end alike, and says for how many steps.
+fn align_tails(body: &mut Body, blocks: &[Block]) -> usize {
+    let mut needed = body.transfer_reads(&body.blocks[blocks[0]].exit);
+    let mut length = 0;
+    for depth in 0.. {
+        let Some(indices) = common_ending(body, blocks, depth) else { break };
+        for (&block, index) in blocks.iter().zip(indices) {
+            let steps = &mut body.blocks[block].steps;
+            let end = steps.len() - depth;
+            steps[index..end].rotate_left(1);
         }
-        let effects = body.register_effects(step);
-        needed = effects.live_before(needed);
+        let steps = &body.blocks[blocks[0]].steps;
+        needed = body.register_effects(&steps[steps.len() - 1 - depth]).live_before(needed);
         if !needed.intersects(body.delayed_state()) {
             length = depth + 1;
         }
     }
     length
+}
+
+/// Where each block has a step that all could run just before their last `depth` steps.
+fn common_ending(body: &Body, blocks: &[Block], depth: usize) -> Option<SmallVec<[usize; 8]>> {
+    let rest = |block: Block| &body.blocks[block].steps[..body.blocks[block].steps.len() - depth];
+    could_be_last(body, rest(blocks[0])).find_map(|index| {
+        let action = rest(blocks[0])[index].action;
+        let can_share = match action {
+            Action::Inst(inst) => inst.op.kind() != Kind::Barrier,
+            Action::Call(call) => !body.routine.calls[call].returns_twice,
+            _ => true,
+        };
+        let find =
+            |&block: &Block| could_be_last(body, rest(block)).find(|&at| rest(block)[at].action == action);
+        if can_share { blocks.iter().map(find).collect() } else { None }
+    })
 }

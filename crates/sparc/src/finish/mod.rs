@@ -46,8 +46,14 @@ fn optimize(body: &mut Body) -> Vec<base::Block> {
     simplify::simplify(body);
     compares::fuse(body);
     window::place(body);
-    merge::merge_tails(body);
-    simplify::simplify(body);
+    // Blocks that were merged whole can leave their predecessors with the same exit.
+    for _ in 0..2 {
+        let has_merged = merge::merge_tails(body);
+        simplify::simplify(body);
+        if !has_merged {
+            break;
+        }
+    }
     duplicate::duplicate_tails(body);
     let entries = simplify::simplify(body);
     compares::reuse(body, &entries);

@@ -21,10 +21,7 @@ fn chain_branches(body: &mut Body) {
     for block in body.blocks.indices() {
         body.blocks[block].retarget(|next| destinations[next]);
         let Exit::Branch { taken, otherwise, .. } = body.blocks[block].exit else { continue };
-        let is_impossible = |next: Block| {
-            let node = &body.blocks[next];
-            node.steps.is_empty() && matches!(node.exit, Exit::Unreachable) && !node.keep
-        };
+        let is_impossible = |next: Block| body.blocks[next].is_impossible();
         if taken == otherwise || is_impossible(taken) {
             body.blocks[block].exit = Exit::Jump(otherwise);
         } else if is_impossible(otherwise) {

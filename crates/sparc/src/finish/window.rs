@@ -19,7 +19,7 @@ pub fn place(body: &mut Body) {
     let may_go_without = !body.routine.flags.needs_window
         && body.target.frame_pointer != FramePointer::All
         && (body.target.reserved() - RegSet::GLOBALS).is_empty();
-    if !(may_go_without && (make_leaf(body) || shrink_wrap(body))) {
+    if !(may_go_without && (make_leaf(body) || shrink_wrap(body, true) || shrink_wrap(body, false))) {
         open_on_entry(body);
     }
 }
@@ -147,11 +147,11 @@ impl Trade {
 }
 
 /// Runs copies of the first blocks without a window, as far as they can lead to a return.
-fn shrink_wrap(body: &mut Body) -> bool {
+fn shrink_wrap(body: &mut Body, may_trade: bool) -> bool {
     if body.target.frame_pointer != FramePointer::None {
         return false;
     }
-    let mut early = windowless_start(body);
+    let mut early = windowless_start(body, may_trade);
     // Each round gives up the blocks that cost most to have twice.
     for longest_copy in [usize::MAX, 3, 1, 0] {
         keep_paths_to_returns(body, &mut early);
@@ -171,12 +171,12 @@ fn shrink_wrap(body: &mut Body) -> bool {
 }
 
 /// The blocks that can be reached without a window, nearest first.
-fn windowless_start(body: &Body) -> Vec<Block> {
+fn windowless_start(body: &Body, may_trade: bool) -> Vec<Block> {
     let can_be_copied = |block: Block| {
         let node = &body.blocks[block];
         matches!(node.exit, Exit::Jump(_) | Exit::Branch { .. } | Exit::Return { .. } | Exit::TailCall(_))
             && !(node.keep || node.is_named)
-            && names(body, node).is_some()
+            && names(body, node).is_some_and(|named| may_trade || (named - NEEDS_NO_WINDOW).is_empty())
             && !node.steps.iter().any(|step| matches!(step.action, Action::Fragment(_)))
     };
     reach(body, can_be_copied)

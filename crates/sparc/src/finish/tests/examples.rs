@@ -203,17 +203,14 @@ fn a_loop_is_rotated_and_its_slot_filled_from_the_top() {
     check(
         write,
         expect![[r#"
-        00: brnz,a,pt %o1, .+20
-        04: ldx [%o1+8], %g1
-        08: retl
-        12: nop
-        16: ldx [%o1+8], %g1
-        20: ldx [%o1], %o1
-        24: brnz,pt %o1, .-8
-        28: add %o0, %g1, %o0
-        32: retl
-        36: nop
-    "#]],
+            00: ba,a .+12
+            04: add %o0, %g1, %o0
+            08: ldx [%o1], %o1
+            12: brnz,a,pt %o1, .-8
+            16: ldx [%o1+8], %g1
+            20: retl
+            24: nop
+        "#]],
     );
 }
 
