@@ -53,9 +53,28 @@ impl Builder {
                     return simpler;
                 }
             }
+            _ if self.known.is_some() && self.combines => {
+                if let Some(simpler) = self.absorb_negation(op, left, right) {
+                    return simpler;
+                }
+            }
             _ => {}
         }
         self.pure(Op::Binary(op, no_wrap), ty, &[left, right])
+    }
+
+    fn absorb_negation(&mut self, op: BinaryOp, left: Node, right: Node) -> Option<Node> {
+        let negated = |node| {
+            let (zero, inner) = self.dag.as_binary(node, BinaryOp::Sub)?;
+            (self.dag.constant(zero) == Some(0)).then_some(inner)
+        };
+        let (op, left, right) = match op {
+            BinaryOp::Add if let Some(inner) = negated(right) => (BinaryOp::Sub, left, inner),
+            BinaryOp::Add => (BinaryOp::Sub, right, negated(left)?),
+            BinaryOp::Sub => (BinaryOp::Add, left, negated(right)?),
+            _ => return None,
+        };
+        Some(self.binary(op, left, right))
     }
 
     fn simplify_with_constant(

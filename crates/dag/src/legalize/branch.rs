@@ -4,11 +4,19 @@ use base::{Block, Probability};
 use rtl::{BinaryOp, Extension, UnaryOp};
 use smallvec::SmallVec;
 
-use super::{Legalizer, Parts};
+use super::{Legalizer, Parts, Scalar};
 use crate::{Edge, Node, Op};
 
 /// How deep a condition's `and`s and `or`s are turned into branches.
 const SPLIT_DEPTH: u32 = 4;
+
+/// A condition in terms of old ones, or as a legal zero or one.
+enum Logic {
+    Value(Node),
+    Not(Node),
+    And(Node, Node),
+    Or(Node, Node),
+}
 
 impl Legalizer<'_> {
     pub(super) fn copy_exit(&mut self, block: Block, exit: Node) {
@@ -17,8 +25,7 @@ impl Legalizer<'_> {
             Op::Jump => self.copy_jump(successors[0].target, operands),
             Op::Branch => {
                 let targets = [self.block(successors[0].target), self.block(successors[1].target)];
-                let depth = if self.machine.optimize { SPLIT_DEPTH } else { 0 };
-                self.branch_on(operands[0], targets, successors[0].probability.get(), depth);
+                self.branch_on(operands[0], targets, successors[0].probability.get(), self.split_depth());
             }
             Op::Switch(cases) => self.switch(block, operands[0], &self.old.cases[cases]),
             Op::ComputedJump => {
@@ -69,37 +76,62 @@ impl Legalizer<'_> {
         self.out.jump(target, &arguments);
     }
 
+    pub(super) fn split_depth(&self) -> u32 {
+        if self.machine.optimize { SPLIT_DEPTH } else { 0 }
+    }
+
+    /// Takes apart an old condition that has no other use.
+    fn logic_of(&mut self, condition: Node, depth: u32) -> Logic {
+        let old = self.old;
+        match (old[condition].op, old.operands(condition)) {
+            _ if depth == 0 || self.uses[condition] != 1 => {}
+            (Op::Unary(UnaryOp::Not), &[inner]) => return Logic::Not(inner),
+            (Op::Binary(BinaryOp::Xor, _), &[inner, ones]) if old.constant(ones) == Some(-1) => {
+                return Logic::Not(inner);
+            }
+            (Op::Binary(BinaryOp::And, _), &[first, second]) => return Logic::And(first, second),
+            (Op::Binary(BinaryOp::Or, _), &[first, second]) => return Logic::Or(first, second),
+            (Op::Select, &[first, second, rest]) if old.constant(rest) == Some(0) => {
+                return Logic::And(first, second);
+            }
+            (Op::Select, &[first, rest, second]) if old.constant(rest) == Some(-1) => {
+                return Logic::Or(first, second);
+            }
+            _ => {}
+        }
+        let value = self.word(condition);
+        Logic::Value(self.out.extend_in(Extension::Zero, 1, value))
+    }
+
     /// Branches on an old condition. Two branches cost less than computing two truth values.
     fn branch_on(&mut self, condition: Node, [yes, no]: [Block; 2], chance: f32, depth: u32) {
-        let (old, here) = (self.old, self.out.block);
-        let is_own = depth > 0 && self.uses[condition] == 1;
-        let (first, second, is_and) = match (old[condition].op, old.operands(condition)) {
-            (Op::Unary(UnaryOp::Not), &[inner]) if is_own => {
-                return self.branch_on(inner, [no, yes], 1.0 - chance, depth);
-            }
-            (Op::Binary(BinaryOp::Xor, _), &[inner, ones]) if is_own && old.constant(ones) == Some(-1) => {
-                return self.branch_on(inner, [no, yes], 1.0 - chance, depth - 1);
-            }
-            (Op::Binary(op @ (BinaryOp::And | BinaryOp::Or), _), &[first, second]) if is_own => {
-                (first, second, op == BinaryOp::And)
-            }
-            (Op::Select, &[first, second, rest]) if is_own && old.constant(rest) == Some(0) => {
-                (first, second, true)
-            }
-            (Op::Select, &[first, rest, second]) if is_own && old.constant(rest) == Some(-1) => {
-                (first, second, false)
-            }
-            _ => {
-                let value = self.word(condition);
-                let value = self.out.extend_in(Extension::Zero, 1, value);
-                return self.branch(value, [yes, no], chance);
-            }
+        let (first, second, is_and) = match self.logic_of(condition, depth) {
+            Logic::Value(value) => return self.branch(value, [yes, no], chance),
+            Logic::Not(inner) => return self.branch_on(inner, [no, yes], 1.0 - chance, depth - 1),
+            Logic::And(first, second) => (first, second, true),
+            Logic::Or(first, second) => (first, second, false),
         };
-        let middle = self.out.new_block();
+        let (here, middle) = (self.out.block, self.out.new_block());
         let each = if is_and { chance.sqrt() } else { 1.0 - (1.0 - chance).sqrt() };
         self.branch_on(first, if is_and { [middle, no] } else { [yes, middle] }, each, depth - 1);
         self.out.enter(middle, here);
         self.branch_on(second, [yes, no], each, depth - 1);
+    }
+
+    /// Chooses on an old condition, with a conditional move for each of its parts.
+    pub(super) fn select_on(&mut self, condition: Node, yes: &Scalar, no: &Scalar, depth: u32) -> Scalar {
+        match self.logic_of(condition, depth) {
+            Logic::Value(value) => self.select(value, yes, no),
+            Logic::Not(inner) => self.select_on(inner, no, yes, depth - 1),
+            Logic::And(first, second) => {
+                let inner = self.select_on(second, yes, no, depth - 1);
+                self.select_on(first, &inner, no, depth - 1)
+            }
+            Logic::Or(first, second) => {
+                let inner = self.select_on(second, yes, no, depth - 1);
+                self.select_on(first, yes, &inner, depth - 1)
+            }
+        }
     }
 
     /// Branches on a legal condition, to blocks without parameters.

@@ -245,8 +245,11 @@ impl Legalizer<'_> {
                 Scalar::one(1, outcome)
             }
             Op::Select => {
-                let condition = self.out.extend_in(Extension::Zero, 1, first.low());
                 let (if_true, if_false) = (self.scalar(operands[1], lane), self.scalar(operands[2], lane));
+                if !from.is_vector() && if_true.parts.len() == 1 && ty != Type::BOOL {
+                    return self.select_on(operands[0], &if_true, &if_false, self.split_depth());
+                }
+                let condition = self.out.extend_in(Extension::Zero, 1, first.low());
                 self.select(condition, &if_true, &if_false)
             }
             other => unreachable!("{other:?} does not work lane by lane"),
