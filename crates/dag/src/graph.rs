@@ -23,7 +23,6 @@ pub struct Dag {
     pub sites: IndexVec<SiteId, Site>,
     pub slots: IndexVec<Slot, SlotData>,
     pub externals: Vec<String>,
-    pub pool: Vec<PoolEntry>,
     /// Each entry is the position of a successor of the block that jumps through the table.
     pub jump_tables: Vec<Vec<u32>>,
     /// The argument slots that the largest call needs.
@@ -84,12 +83,6 @@ pub struct AsmOperandNodes {
     /// Positions among the node's operands.
     pub inputs: Range<usize>,
     pub outputs: List<Node>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PoolEntry {
-    pub bits: u64,
-    pub bytes: u8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

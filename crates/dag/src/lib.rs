@@ -18,7 +18,7 @@ mod print;
 mod uses;
 
 pub use build::build;
-pub use graph::{AsmOperandNodes, BlockData, CellValue, Dag, Edge, PoolEntry, Site, SiteId};
+pub use graph::{AsmOperandNodes, BlockData, CellValue, Dag, Edge, Site, SiteId};
 pub use legalize::legalize;
 pub use machine::{Addressing, Convention, Machine, Piece, Place, Placement, QuadRoutines, Side};
 pub use node::{Area, Memory, Node, NodeData, Op, Reference};

@@ -95,6 +95,8 @@ pub enum Op {
     ThreadLocal(Symbol, TlsModel),
     /// Reads memory that is always there and never changes, so it is pure.
     LoadInvariant(Memory),
+    /// The bits of a float, read from its operand, [`Reference::Pool`].
+    LoadConstant(u64),
     /// What its operand, a site or [`Op::Start`], left in a register.
     CopyFromRegister(u8),
     /// Its operand, which a site or a return takes in a register.
@@ -132,10 +134,12 @@ pub enum Reference {
     Symbol(Symbol),
     /// A run-time routine, in [`crate::Dag::externals`].
     External(u32),
-    /// An entry of [`crate::Dag::pool`].
-    Pool(u32),
+    /// The function's float constants.
+    Pool,
     /// One of [`crate::Dag::jump_tables`].
     Table(u32),
+    /// Constant text, in [`rtl::Function::strings`].
+    String(List<u8>),
     /// A block of the RTL.
     Label(Block),
 }
@@ -186,7 +190,7 @@ impl Op {
         match self {
             Constant(_) | FloatConstant(_) | Undefined | Address(..) | TargetAddress(..) | Frame(_) => true,
             GlobalBase | GlobalEntry(_) | AddressHigh(..) | AddressLow(..) | ThreadLocal(..) => true,
-            _ => matches!(self, LoadInvariant(_)),
+            _ => matches!(self, LoadInvariant(_) | LoadConstant(_)),
         }
     }
 

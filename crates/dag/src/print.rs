@@ -12,9 +12,6 @@ impl Display for Dag {
         for (slot, data) in self.slots.iter_enumerated() {
             writeln!(f, "{slot}: {} bytes, align {}", data.bytes, data.align.bytes())?;
         }
-        for (index, entry) in self.pool.iter().enumerate() {
-            writeln!(f, "pool{index}: {} bytes, {:#x}", entry.bytes, entry.bits)?;
-        }
         let mut is_listed = vec![false; self.nodes.len()];
         for block in self.blocks.indices() {
             self.params(block)
@@ -102,6 +99,7 @@ impl Dag {
         match self[node].op {
             Op::Constant(value) => format!("constant[{value}]"),
             Op::FloatConstant(bits) => format!("float_constant[{bits:#x}]"),
+            Op::LoadConstant(bits) => format!("load_constant[{bits:#x}]"),
             Op::Address(reference, offset) => address("address", reference, offset),
             Op::TargetAddress(reference, offset) => address("target_address", reference, offset),
             Op::AddressHigh(reference, offset) => address("address_high", reference, offset),
@@ -140,7 +138,8 @@ impl Dag {
         match reference {
             Reference::Symbol(symbol) => symbol.to_string(),
             Reference::External(index) => format!("{:?}", self.externals[index as usize]),
-            Reference::Pool(index) => format!("pool{index}"),
+            Reference::Pool => "constant_pool".into(),
+            Reference::String(bytes) => format!("string{}", bytes.range().start),
             Reference::Table(index) => format!("table{index}"),
             Reference::Label(block) => format!("label{}", block.index()),
         }

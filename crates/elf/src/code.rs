@@ -3,7 +3,7 @@
 
 use base::{Block, IndexVec, id};
 use rtl::unit::Name;
-use rtl::{Clause, Origin, Symbol};
+use rtl::{Align, Clause, Origin, Symbol};
 
 use crate::RelocationKind;
 use crate::assembly::Directives;
@@ -99,13 +99,11 @@ pub enum Target {
     Label(u32),
 }
 
-/// A read-only value that is aligned to its size, and that the linker may share.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Constant {
-    Word(u32),
-    Double(u64),
-    /// The more significant half comes first.
-    Quad([u64; 2]),
+/// Read-only bytes, which equal constants of other functions may share.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Constant {
+    pub bytes: Vec<u8>,
+    pub align: Align,
 }
 
 /// From `offset` on, the unwinder finds the caller as `frame` says.

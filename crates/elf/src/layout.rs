@@ -196,7 +196,7 @@ struct Builder<'a> {
     labels: FxHashMap<(&'a Name, &'a Name), SymbolId>,
     sections: FxHashMap<sections::Key, SectionId>,
     groups: FxHashMap<Name, GroupId>,
-    constants: FxHashMap<Constant, SymbolId>,
+    constants: FxHashMap<&'a Constant, SymbolId>,
     /// For each symbol that exception tables name, the word that holds its address.
     pointers: FxHashMap<SymbolId, SymbolId>,
     /// The arguments of each `.symver`.

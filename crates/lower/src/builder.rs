@@ -190,7 +190,7 @@ impl Builder {
         use ExprKind::*;
         matches!(
             self.kind(expr),
-            Int(_) | Float(_) | Wide(_) | Undefined | Cell(_) | Symbol(_) | Label(_) | Slot(_)
+            Int(_) | Float(_) | Wide(_) | Undefined | Cell(_) | Symbol(_) | Label(_) | String(_) | Slot(_)
         )
     }
 

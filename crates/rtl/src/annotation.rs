@@ -23,7 +23,46 @@ pub enum Annotation {
     ExecutionFreq(Frequency),
     /// On a function: no combining, hoisting, chaining or slot filling.
     NoOptimization,
+    /// On anything: appears in the assembly.
+    Comment(Box<str>),
+    /// On a block: its instructions keep their order, and none moves into a delay slot.
+    NoReorder,
+    /// On a statement, an exit or a block.
+    CtrlDef(Control),
+    /// On a statement, an exit or a block: it is never hoisted above a definition of the control cell.
+    CtrlUse(Control),
+    /// On a function: comments in the assembly say which registers and slots hold marked cells.
+    PrintCellInfo,
+    /// On a function: its safepoints get stack maps.
+    GcInfo,
+    /// On a call, with a name for its map. The callee may change every marked cell that lives across it.
+    GcSafepoint(Box<str>),
+    /// On a block: it calls the collector, so it is cold.
+    CallGc,
+    /// On a cell: the client's information about it. A cell that is assigned a copy inherits it.
+    MarkReg(Box<str>),
+    /// On a block: labels for it in the assembly.
+    BlockNames(Box<[Box<str>]>),
+    /// On a block with no statements: layout keeps it.
+    EmptyBlock,
+    /// On an exit: it is not threaded through its targets.
+    NoBranchChaining,
+    /// On a function: a cell pinned to the frame pointer is worked out from the frame, so it needs no window.
+    UsesVirtualFramePointer,
+    /// On a call: it also assigns this cell, in its pinned register or else as one more result.
+    ReturnArg(Cell),
+    /// On a cell: it is always in this register, which the target names, as in `l3` or `f2`. No other value
+    /// gets the register. The cell may be read before any assignment, and then has what the register holds.
+    Pin(Box<str>),
+    /// On a cell: it is pinned to a register of its own that the compiler picks.
+    Dedicated,
+    /// On anything: has no meaning, and appears in the assembly as a comment. The arguments are text.
+    Other { name: Box<str>, arguments: Option<Box<str>> },
 }
+
+/// A control-dependence cell. It holds no value, and only orders what names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Control(pub u32);
 
 impl Annotation {
     /// For a block that calls a cold function.

@@ -9,6 +9,9 @@ id! {
     pub struct Cell = "c{}"
 }
 
+/// Persistent, so a copy is free.
+pub type CellSet = im::OrdSet<Cell>;
+
 /// One function's cells.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Cells {

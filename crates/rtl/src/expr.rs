@@ -28,6 +28,8 @@ pub enum ExprKind {
     Symbol(Symbol),
     /// A block's address, for [`crate::Exit::ComputedJump`].
     Label(Block),
+    /// The address of these bytes, read-only and followed by a zero.
+    String(List<u8>),
     /// The address of an object in the frame.
     Slot(Slot),
     Load(Expr, Access),

@@ -46,6 +46,7 @@ pub struct Function {
     pub params: Pool<Param>,
     pub cases: Pool<Case>,
     pub limbs: Pool<u64>,
+    pub strings: Pool<u8>,
     pub bit_ranges: Pool<(u32, u32)>,
 }
 

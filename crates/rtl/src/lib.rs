@@ -10,6 +10,7 @@ mod cell;
 mod effect;
 mod expr;
 mod function;
+mod liveness;
 mod operator;
 pub mod print;
 mod problem;
@@ -18,16 +19,17 @@ mod ty;
 pub mod unit;
 mod verify;
 
-pub use annotation::{Annotation, Annotations, Subject};
+pub use annotation::{Annotation, Annotations, Control, Subject};
 pub use asm::{Asm, AsmId, AsmOperand};
 pub use base::Block;
 pub use call::{Call, CallId, Clause, Extension, Landing, LandingId, Param, Passing, Signature, Tail};
-pub use cell::{Cell, Cells};
+pub use cell::{Cell, CellSet, Cells};
 pub use effect::{AtomicOp, Case, Effect, Exit, Origin, Primitive, Statement};
 pub use expr::{Access, Align, Expr, ExprData, ExprKind, Ordering, Region};
 pub use function::{
     Attributes, BlockData, Function, Slot, SlotData, SlotRole, Symbol, SymbolFacts, TlsModel,
 };
+pub use liveness::{Liveness, Step};
 pub use operator::{BinaryOp, Condition, Conversion, FloatCondition, IntCondition, NoWrap, UnaryOp};
 pub use problem::Problem;
 pub use target::{Os, Platform};

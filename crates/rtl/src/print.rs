@@ -214,6 +214,26 @@ impl Printer<'_> {
             },
             Annotation::ExecutionFreq(frequency) => format!("@execution_freq({})", frequency.get()),
             Annotation::NoOptimization => "@no_optimization".into(),
+            Annotation::Comment(text) => format!("@comment({})", quoted(text.as_bytes())),
+            Annotation::NoReorder => "@noreorder".into(),
+            Annotation::CtrlDef(control) => format!("@ctrl_def(ctrl{})", control.0),
+            Annotation::CtrlUse(control) => format!("@ctrl_use(ctrl{})", control.0),
+            Annotation::PrintCellInfo => "@print_cellinfo".into(),
+            Annotation::GcInfo => "@gc_info".into(),
+            Annotation::GcSafepoint(name) => format!("@gc_safepoint({})", quoted(name.as_bytes())),
+            Annotation::CallGc => "@call_gc".into(),
+            Annotation::MarkReg(info) => format!("@mark_reg({})", quoted(info.as_bytes())),
+            Annotation::BlockNames(names) => {
+                format!("@block_names({})", commas(names.iter().map(|name| quoted(name.as_bytes()))))
+            }
+            Annotation::EmptyBlock => "@empty_block".into(),
+            Annotation::NoBranchChaining => "@no_branch_chaining".into(),
+            Annotation::UsesVirtualFramePointer => "@uses_virtual_frame_pointer".into(),
+            Annotation::ReturnArg(cell) => format!("@return_arg({})", self.names.cells[*cell]),
+            Annotation::Pin(register) => format!("@pin(%{register})"),
+            Annotation::Dedicated => "@dedicated".into(),
+            Annotation::Other { name, arguments: None } => format!("@{name}"),
+            Annotation::Other { name, arguments: Some(arguments) } => format!("@{name}({arguments})"),
         });
         texts.collect::<Vec<_>>().join(" ")
     }

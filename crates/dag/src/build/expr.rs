@@ -21,6 +21,7 @@ impl Translator<'_> {
             ExprKind::Undefined => self.out.undefined(ty),
             ExprKind::Symbol(symbol) => self.out.pure(Op::Address(Reference::Symbol(symbol), 0), ty, &[]),
             ExprKind::Label(block) => self.out.pure(Op::Address(Reference::Label(block), 0), ty, &[]),
+            ExprKind::String(bytes) => self.out.pure(Op::Address(Reference::String(bytes), 0), ty, &[]),
             ExprKind::Slot(slot) => self.out.pure(Op::Frame(Area::Slot(slot)), ty, &[]),
             ExprKind::Load(address, access) => {
                 let address = self.expr(address);

@@ -6,7 +6,7 @@ use rtl::{
 };
 
 use super::{Legalizer, Scalar};
-use crate::{Memory, Node, Op, PoolEntry, Reference};
+use crate::{Node, Op, Reference};
 
 impl Legalizer<'_> {
     pub(super) fn float_constant(&mut self, ty: Type, bits: u128) -> Scalar {
@@ -20,27 +20,14 @@ impl Legalizer<'_> {
         if bits == 0 && self.machine.has_float_zero {
             return Scalar::one(ty.bits(), self.out.pure(Op::FloatConstant(0), ty, &[]));
         }
-        let entry = PoolEntry { bits: bits as u64, bytes: ty.bytes() as u8 };
-        let index = *self.pool.entry((entry.bits, entry.bytes)).or_insert_with(|| {
-            self.out.dag.pool.push(entry);
-            self.out.dag.pool.len() as u32 - 1
-        });
-        let address = self.address(Reference::Pool(index), 0);
-        let memory = Memory::new(Access::aligned(Align::of(ty.bytes().into())), ty.bytes());
-        Scalar::one(ty.bits(), self.out.pure(Op::LoadInvariant(memory), ty, &[address]))
+        let pool = self.address(Reference::Pool, 0);
+        Scalar::one(ty.bits(), self.out.pure(Op::LoadConstant(bits as u64), ty, &[pool]))
     }
 
     /// The bits of a node that [`Self::float_constant`] made.
     pub(super) fn float_constant_bits(&self, node: Node) -> Option<u64> {
-        let dag = &self.out.dag;
-        match dag[node].op {
-            Op::FloatConstant(bits) => Some(bits),
-            Op::LoadInvariant(_) => match dag[dag.operand(node, 0)].op {
-                Op::GlobalEntry(Reference::Pool(index)) | Op::AddressLow(Reference::Pool(index), _) => {
-                    Some(dag.pool[index as usize].bits)
-                }
-                _ => None,
-            },
+        match self.out.dag[node].op {
+            Op::FloatConstant(bits) | Op::LoadConstant(bits) => Some(bits),
             _ => None,
         }
     }

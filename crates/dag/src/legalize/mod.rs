@@ -76,7 +76,6 @@ pub fn legalize(function: &Function, old: &Dag, machine: &Machine<'_>) -> Result
         blocks: index_vec![None; old.blocks.len()],
         outcomes: FxHashMap::default(),
         entry: call::Entry::default(),
-        pool: FxHashMap::default(),
         scratch_slots: Vec::new(),
         problem: None,
     };
@@ -105,7 +104,6 @@ struct Legalizer<'a> {
     /// What the exits that define values left for their successors.
     outcomes: FxHashMap<Node, Outcome>,
     entry: call::Entry,
-    pool: FxHashMap<(u64, u8), u32>,
     scratch_slots: Vec<rtl::Slot>,
     problem: Option<Problem>,
 }

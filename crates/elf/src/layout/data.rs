@@ -98,18 +98,16 @@ impl<'a> Builder<'a> {
     }
 
     /// An entry of the constant pool, which all the unit's functions share.
-    pub(super) fn constant(&mut self, constant: Constant) -> SymbolId {
-        if let Some(&symbol) = self.constants.get(&constant) {
+    pub(super) fn constant(&mut self, constant: &'a Constant) -> SymbolId {
+        if let Some(&symbol) = self.constants.get(constant) {
             return symbol;
         }
-        let contents = match constant {
-            Constant::Word(word) => word.to_be_bytes().to_vec(),
-            Constant::Double(double) => double.to_be_bytes().to_vec(),
-            Constant::Quad(halves) => halves.map(u64::to_be_bytes).concat(),
+        let section = match constant.bytes.len() as u64 {
+            bytes @ (4 | 8 | 16) if bytes == constant.align.bytes() => self.constant_section(bytes),
+            _ => self.section(Section::named(Name::new(".rodata"), 0)),
         };
-        let bytes = contents.len() as u64;
-        let section = self.constant_section(bytes);
-        let item = self.item(section, Align::of(bytes), bytes, Contents::Bytes(contents.into()));
+        let contents = Contents::Bytes(constant.bytes.clone().into());
+        let item = self.item(section, constant.align, constant.bytes.len() as u64, contents);
         let symbol = self.label(item, 0);
         self.constants.insert(constant, symbol);
         symbol

@@ -107,7 +107,7 @@ impl<'a> Builder<'a> {
             (Target::Symbol(symbol), Some((bindings, _))) => self.reference(&bindings.symbols[symbol]),
             (Target::Code(offset), Some((_, body))) => self.label(body, offset.into()),
             (Target::Named(name), _) => self.symbol(&scope.code.names[name]),
-            (Target::Constant(constant), _) => self.constant(scope.code.constants[constant]),
+            (Target::Constant(constant), _) => self.constant(&scope.code.constants[constant]),
             (Target::JumpTable(table), _) => scope.jump_tables[table.index()],
             (Target::Fragment { fragment, offset }, _) => {
                 self.label(scope.first_fragment + usize::from(fragment), offset.into())

@@ -77,6 +77,7 @@ impl Printer<'_> {
             ExprKind::Undefined if context == Typed => atom("undefined".into()),
             ExprKind::Undefined => atom(format!("undefined.{ty}")),
             ExprKind::Cell(cell) => atom(self.names.cells[cell].clone()),
+            ExprKind::String(bytes) => atom(super::quoted(&function.strings[bytes])),
             ExprKind::Slot(slot) => atom(self.names.slots[slot].clone()),
             ExprKind::Symbol(symbol) => (Binding::Prefix, vec![text(&self.names.symbols[symbol])]),
             ExprKind::Label(block) => (Binding::Prefix, vec![text("&&"), text(&self.names.blocks[block])]),

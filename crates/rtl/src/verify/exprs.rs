@@ -19,7 +19,7 @@ impl Verifier<'_> {
         let ExprData { ty, kind } = *entry(&self.function.exprs, expr)?;
         let is_leaf = matches!(
             kind,
-            Int(_) | Float(_) | Wide(_) | Undefined | Cell(_) | Symbol(_) | Label(_) | Slot(_)
+            Int(_) | Float(_) | Wide(_) | Undefined | Cell(_) | Symbol(_) | Label(_) | String(_) | Slot(_)
         );
         if std::mem::replace(&mut self.used[expr], true) {
             require!(is_leaf, "{expr} is used twice, but only leaves may be shared");
@@ -57,6 +57,7 @@ impl Verifier<'_> {
             ExprKind::Cell(cell) => self.cell(cell)?,
             ExprKind::Symbol(symbol) => entry(&function.symbols, symbol).and(Ok(self.word))?,
             ExprKind::Label(block) => self.block(block).and(Ok(self.word))?,
+            ExprKind::String(_) => self.word,
             ExprKind::Slot(slot) => entry(&function.slots, slot).and(Ok(self.word))?,
             ExprKind::Load(address, _) => self.expect("an address", address, self.word).and(storable(ty))?,
             ExprKind::Unary(op, operand) => {

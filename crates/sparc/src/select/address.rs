@@ -4,7 +4,7 @@ use base::Block;
 use dag::{Node, Reference};
 use elf::RelocationKind::{self, *};
 use regalloc::Operand;
-use rtl::{BinaryOp, Symbol, TlsModel};
+use rtl::{Align, BinaryOp, Symbol, TlsModel};
 
 use super::{Selector, immediate};
 use crate::isa::{Class, Inst, Op, Reg, Symbolic};
@@ -201,16 +201,18 @@ impl Selector<'_> {
             Reference::External(index) => self.tables.code.named(&self.dag.externals[index as usize]),
             Reference::Table(table) => elf::Target::JumpTable(self.table_number(table)),
             Reference::Label(label) => elf::Target::Label(self.labelled(label).raw()),
-            Reference::Pool(index) => {
-                let constant = match self.dag.pool[index as usize] {
-                    dag::PoolEntry { bits, bytes: 4 } => elf::Constant::Word(bits as u32),
-                    dag::PoolEntry { bits, .. } => elf::Constant::Double(bits),
-                };
-                let number = &mut self.constant_numbers[index as usize];
+            Reference::Pool => elf::Target::Constant(self.pool_number()),
+            Reference::String(text) => {
+                let bytes = [&self.function.strings[text], &[0]].concat();
                 elf::Target::Constant(
-                    *number.get_or_insert_with(|| self.tables.code.constants.push(constant)),
+                    self.tables.code.constants.push(elf::Constant { bytes, align: Align::BYTE }),
                 )
             }
         }
+    }
+
+    pub(super) fn pool_number(&mut self) -> elf::ConstantId {
+        let empty = || elf::Constant { bytes: Vec::new(), align: Align::BYTE };
+        *self.pool.get_or_insert_with(|| self.tables.code.constants.push(empty()))
     }
 }

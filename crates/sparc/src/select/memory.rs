@@ -2,11 +2,11 @@
 
 use dag::{Memory, Node};
 use elf::RelocationKind;
-use rtl::{BinaryOp, Extension, Type};
+use rtl::{Align, BinaryOp, Extension, Type};
 
 use super::address::FramePlace;
 use super::{Selector, Source};
-use crate::isa::{Inst, Op, Simm13};
+use crate::isa::{Class, Inst, Op, Simm13};
 use crate::selected::{Step, Var};
 
 #[derive(Clone, Copy)]
@@ -48,6 +48,24 @@ impl Selector<'_> {
             }
             _ => self.out.emit(address.access(op, result)),
         }
+    }
+
+    pub(super) fn load_constant(&mut self, node: Node, bits: u64, result: Var) {
+        let (ty, number) = (self.dag[node].ty, self.pool_number());
+        let (pool, size) = (&mut self.tables.code.constants[number], ty.bytes() as usize);
+        let offset = *self.pool_offsets.entry((bits, ty)).or_insert_with(|| {
+            pool.align = pool.align.max(Align::of(size as u64));
+            pool.bytes.resize(pool.bytes.len().next_multiple_of(size), 0);
+            pool.bytes.extend(&bits.to_be_bytes()[8 - size..]);
+            pool.bytes.len() - size
+        });
+        let base = self.register(self.operand(node, 0));
+        let offset = Simm13::new(offset as i64).map(Source::from).unwrap_or_else(|| {
+            let far = Var::from(self.out.fresh(Class::Int));
+            self.constant(offset as i64, far);
+            far.into()
+        });
+        self.out.emit(Inst::load([Op::Ldf, Op::Lddf][self.is_double(node)], base, offset, result));
     }
 
     pub(super) fn store(&mut self, node: Node, memory: Memory) {

@@ -18,7 +18,8 @@ mod uses;
 use base::{Block, IndexVec, index_vec};
 use dag::{Dag, Node, Op};
 use regalloc::{Operand, Value};
-use rtl::{Function, Problem};
+use rtl::{Function, Problem, Type};
+use rustc_hash::FxHashMap;
 
 pub(crate) use self::constant::set_small;
 use self::output::Output;
@@ -43,7 +44,8 @@ pub(crate) fn select(function: &Function, dag: &Dag, target: Target) -> Result<S
         tables: Tables::default(),
         frame: FrameNeeds { objects: index_vec![None; dag.slots.len()], ..FrameNeeds::default() },
         table_numbers: vec![None; dag.jump_tables.len()],
-        constant_numbers: vec![None; dag.pool.len()],
+        pool: None,
+        pool_offsets: FxHashMap::default(),
         labels: dag.blocks.iter_enumerated().filter_map(|(block, data)| Some((data.label?, block))).collect(),
     };
     selector.labels.sort_unstable();
@@ -66,7 +68,9 @@ struct Selector<'a> {
     tables: Tables,
     frame: FrameNeeds,
     table_numbers: Vec<Option<elf::JumpTable>>,
-    constant_numbers: Vec<Option<elf::ConstantId>>,
+    /// One block holds all the float constants, so that one address reaches them.
+    pool: Option<elf::ConstantId>,
+    pool_offsets: FxHashMap<(u64, Type), usize>,
     /// Each RTL block whose address is taken, with the block that it leads to. Sorted.
     labels: Vec<(Block, Block)>,
 }
@@ -96,6 +100,7 @@ impl Selector<'_> {
             Op::Start => self.receive_arguments(),
             Op::Site(site) => self.site(node, site)?,
             Op::Load(memory) | Op::LoadInvariant(memory) => self.load(node, memory, result),
+            Op::LoadConstant(bits) => self.load_constant(node, bits, result),
             Op::Store(memory) => self.store(node, memory),
             Op::Primitive(primitive) => self.primitive(node, primitive, result)?,
             Op::TrapIf => self.trap_if(self.operand(node, 0)),

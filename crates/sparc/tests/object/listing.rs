@@ -12,7 +12,9 @@ fn function_with_tables() -> Sample {
     let mut sample = Sample::new();
     let text = "save %sp, -176, %sp; 1: sethi 0, %g2; sethi 0, %g1; brnz %i0, 1b; dec %i0; call puts; nop; ret; restore";
     let (.., code) = sample.function(global("choose"), text);
-    let constant = Target::Constant(code.constants.push(Constant::Double(1.5f64.to_bits())));
+    let constant = Target::Constant(
+        code.constants.push(Constant { bytes: 1.5f64.to_be_bytes().into(), align: rtl::Align::of(8) }),
+    );
     let table = Target::JumpTable(code.jump_tables.push(vec![4, 28]));
     for (offset, target) in [(4, constant), (8, table)] {
         code.relocations.push(Relocation { offset, kind: RelocationKind::GotdataOpHix22, target, addend: 0 });
