@@ -24,6 +24,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::constant::set_small;
 use self::output::Output;
 use self::uses::Uses;
+pub(crate) use self::uses::underlying;
 use crate::Target;
 use crate::isa::{Class, Features, Inst, Simm13};
 use crate::registers::class_of;

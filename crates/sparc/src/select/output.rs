@@ -11,7 +11,7 @@ use super::value_of;
 use crate::Target;
 use crate::isa::{Class, Inst, Kind, RegSet};
 use crate::registers::{self, allocator_class, class_of, units};
-use crate::selected::{BlockData, FrameNeeds, Operation, Selected, Step, Tables, Var};
+use crate::selected::{BlockData, FrameNeeds, NO_VALUE, Operation, Selected, Step, Tables, Var};
 
 pub(super) struct Output {
     pub origin: Origin,
@@ -152,8 +152,7 @@ impl Output {
         if self.keeps_slots_apart {
             builder.keep_slots_apart();
         }
-        let mut numbers: IndexVec<Value, Value> =
-            index_vec![Value::new(0); self.node_count + self.fresh.len()];
+        let mut numbers: IndexVec<Value, Value> = index_vec![NO_VALUE; self.node_count + self.fresh.len()];
         let (mut operations, mut recipes) = (IndexVec::with_capacity(self.drafts.len()), Vec::new());
         let mut blocks = IndexVec::with_capacity(self.blocks.len());
         for (block, draft_block) in dag.blocks.indices().zip(self.blocks.iter().rev()) {
@@ -196,7 +195,8 @@ impl Output {
         blocks.iter_mut().for_each(|block: &mut BlockData| block.exit = block.exit.map(renumber));
         let machine = registers::machine(&target, frame.outgoing_bytes.is_some());
         let function = builder.finish();
-        Selected { target, function, machine, operations, blocks, steps: self.steps, recipes, tables, frame }
+        let (steps, node_values) = (self.steps, IndexVec::from_vec(numbers.raw));
+        Selected { target, function, machine, operations, blocks, steps, recipes, node_values, tables, frame }
     }
 
     pub fn class(&self, dag: &Dag, value: Value) -> Class {

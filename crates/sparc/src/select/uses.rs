@@ -72,7 +72,7 @@ fn only_promises(op: Op) -> bool {
 
 /// The node that holds the same bits and takes an instruction.
 #[inline]
-pub(super) fn underlying(dag: &Dag, mut node: Node) -> Node {
+pub(crate) fn underlying(dag: &Dag, mut node: Node) -> Node {
     while only_promises(dag[node].op) {
         node = dag.operand(node, 0);
     }

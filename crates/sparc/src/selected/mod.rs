@@ -6,6 +6,7 @@
 mod print;
 
 use base::{Block, IndexVec, List, Pool, Probability, id};
+use dag::{Dag, Node};
 use elf::JumpTable;
 use regalloc::Value;
 use rtl::{AsmId, LandingId, Origin, Slot, SlotData};
@@ -29,11 +30,19 @@ pub struct Selected {
     pub(crate) steps: Pool<Step>,
     /// The operation that defines each recomputable value, sorted by value.
     pub(crate) recipes: Vec<(Value, regalloc::Inst)>,
+    pub(crate) node_values: IndexVec<Node, Value>,
     pub(crate) tables: Tables,
     pub(crate) frame: FrameNeeds,
 }
 
+pub(crate) const NO_VALUE: Value = Value::from_raw_unchecked(u32::MAX);
+
 impl Selected {
+    /// `None` for a node that is dead, or was taken into its users' instructions.
+    pub fn node_value(&self, dag: &Dag, node: Node) -> Option<Value> {
+        Some(self.node_values[crate::select::underlying(dag, node)]).filter(|&value| value != NO_VALUE)
+    }
+
     /// The operation that defines a recomputable value.
     pub(crate) fn recipe(&self, value: Value) -> regalloc::Inst {
         self.recipes[self.recipes.partition_point(|&(other, _)| other < value)].1
