@@ -35,7 +35,7 @@ pub(crate) struct Homes<'a> {
     calls_before: Vec<u32>,
 }
 
-/// What one or more calls destroy, and how often.
+/// What one or more calls destroy or define, and how often.
 #[derive(Clone, Copy, Default)]
 struct Call {
     clobbers: RegSet,
@@ -61,12 +61,12 @@ pub(crate) fn choose<'a>(function: &Function, plan: &'a Plan, machine: &Machine)
         calls: Vec::new(),
         calls_before: Vec::with_capacity(function.inst_count() + 1),
     };
-    let (affinities, hints) = survey(function, plan, &mut homes);
+    let (affinities, hints) = survey(function, plan, machine, &mut homes);
     chooser::choose(function, plan, machine, homes, &affinities, &hints)
 }
 
 /// Lists the copies, the fixed operands and the calls.
-fn survey(function: &Function, plan: &Plan, homes: &mut Homes) -> (Vec<Affinity>, Vec<Hint>) {
+fn survey(function: &Function, plan: &Plan, machine: &Machine, homes: &mut Homes) -> (Vec<Affinity>, Vec<Hint>) {
     let (mut affinities, mut hints) = (Vec::new(), Vec::new());
     let items = function.operands.items();
     let piece = |index: usize| plan.renaming.operand(index, items[index].value);
@@ -88,14 +88,15 @@ fn survey(function: &Function, plan: &Plan, homes: &mut Homes) -> (Vec<Affinity>
             if !data.is_constrained {
                 continue;
             }
-            if data.clobber_set != 0 {
-                homes.calls.push(Call { clobbers: function.clobbers(inst), frequency: frequency.get() });
-            }
+            let mut clobbers = function.clobbers(inst);
             for (index, operand) in function.indexed_operands(inst) {
                 let point = if operand.is_use() { Point::before(inst) } else { Point::after(inst) };
                 match operand.constraint {
                     Constraint::Any => {}
                     Constraint::Fixed(reg) => {
+                        if !operand.is_use() {
+                            clobbers |= machine[function.class(operand.value)].span(reg);
+                        }
                         hints.push(Hint {
                             piece: homes.lives.at(piece(index), point),
                             reg,
@@ -105,6 +106,9 @@ fn survey(function: &Function, plan: &Plan, homes: &mut Homes) -> (Vec<Affinity>
                     }
                     Constraint::Reuse(input) => relate(piece(index), piece(first + usize::from(input)), inst),
                 }
+            }
+            if data.clobber_set != 0 {
+                homes.calls.push(Call { clobbers, frequency: frequency.get() });
             }
         }
         if let &[successor] = function.graph.successors(block) {
