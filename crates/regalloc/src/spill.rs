@@ -10,6 +10,9 @@ pub(crate) mod pressure;
 mod residents;
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
+
+use base::Dominators;
 
 use crate::ranges::Renaming;
 use crate::{Function, Liveness, Machine};
@@ -19,16 +22,19 @@ pub(crate) struct Plan<'a> {
     /// The lists of those that enter a block are in no order.
     pub pieces: Cow<'a, Liveness>,
     pub renaming: Renaming,
+    /// Only spilling needs them.
+    pub dominators: OnceCell<Dominators>,
 }
 
 pub(crate) fn plan<'a>(function: &Function, liveness: &'a Liveness, machine: &Machine) -> Plan<'a> {
     let limits = pressure::Limits::new(function, machine);
     let squeezes = pressure::squeezes(function, liveness, &limits);
     if squeezes.item_count() == 0 {
-        return Plan { pieces: Cow::Borrowed(liveness), renaming: Renaming::default() };
+        return Plan { pieces: Cow::Borrowed(liveness), renaming: Renaming::default(), dominators: OnceCell::new() };
     }
-    let outlook = outlook::Outlook::new(function, liveness, &limits, &squeezes);
+    let dominators = Dominators::new(&function.graph);
+    let outlook = outlook::Outlook::new(function, liveness, &dominators, &limits, &squeezes);
     let stays = residents::choose(function, liveness, &limits, &squeezes, &outlook);
     let (pieces, renaming) = pieces::connect(function, stays);
-    Plan { pieces: Cow::Owned(pieces), renaming }
+    Plan { pieces: Cow::Owned(pieces), renaming, dominators: dominators.into() }
 }

@@ -3,8 +3,6 @@
 //! A value never changes, so it needs storing once on each path to a place where it is released. The choice is
 //! between a store at each of those places, and one store that dominates them all.
 
-use std::cell::LazyCell;
-
 use base::{Block, Dominators, IndexVec, index_vec};
 
 use crate::color::{Coloring, Release};
@@ -27,7 +25,7 @@ pub(super) fn place(
     releases.sort_unstable_by_key(|release| (release.value, release.before));
     releases.dedup_by_key(|release| (release.value, release.before));
     let definitions = definitions(function, coloring, slot_of);
-    let dominators = LazyCell::new(|| Dominators::new(&function.graph));
+    let dominators = plan.dominators.get_or_init(|| Dominators::new(&function.graph));
     let frequency = |release: &Release| function.frequency(release.block).get();
 
     let mut stores = Vec::with_capacity(releases.len());
@@ -36,7 +34,7 @@ pub(super) fn place(
         let (Some(definition), Some(to)) = (definitions[value], slot_of[value]) else { continue };
         let mut single = Some(definition).filter(|site| site.before <= function.terminator(site.block));
         if sites.iter().any(|site| site.block != definition.block) {
-            let above = dominating_blocks(&dominators, definition.block, sites);
+            let above = dominating_blocks(dominators, definition.block, sites);
             for block in above {
                 let is_cheaper = single.is_none_or(|best| function.frequency(block).get() < frequency(&best));
                 if is_cheaper {

@@ -9,7 +9,7 @@
 //! can then tell who loses at each squeeze, and so which values a loop does well to keep in registers. The third
 //! lets the blocks inside the loop know that those values will be wanted at its next turn.
 
-use base::{Block, IndexVec, index_vec};
+use base::{Block, Dominators, IndexVec, Loops, index_vec};
 
 use super::pressure::{Limits, Squeeze};
 use crate::groups::Groups;
@@ -71,6 +71,7 @@ impl<'a> Outlook<'a> {
     pub fn new(
         function: &'a Function,
         liveness: &'a Liveness,
+        dominators: &Dominators,
         limits: &Limits,
         squeezes: &Groups<Block, Squeeze>,
     ) -> Outlook<'a> {
@@ -95,8 +96,29 @@ impl<'a> Outlook<'a> {
                 outlook.through(block, squeezes, limits, &mut current, &mut rivals);
                 outlook.take_entry(block, &mut current, sweep != Sweep::LoopBodies || !is_header(block));
             }
+            if sweep == Sweep::Uses {
+                outlook.inherit_from_outer_loops(&Loops::new(&function.graph, dominators), &mut current);
+            }
         }
         outlook
+    }
+
+    /// One sweep does not show an inner loop what the next turn of the loop around it will use.
+    fn inherit_from_outer_loops(&mut self, loops: &Loops, current: &mut IndexVec<Value, Prospect>) {
+        let (function, liveness) = (self.function, self.liveness);
+        for inner in loops.iter().rev() {
+            let Some(outer) = loops.parent(inner) else { continue };
+            let (inner, outer) = (loops.header(inner), loops.header(outer));
+            let chance = (function.frequency(outer).get() / function.frequency(inner).get()).min(1.0) / 2.0;
+            for (&value, &prospect) in liveness.live_in(outer).iter().zip(self.live_in(outer)) {
+                current[value] = prospect;
+            }
+            let prospects = &mut self.live_in[liveness.live_in.range(inner)];
+            for (&value, prospect) in liveness.live_in(inner).iter().zip(prospects) {
+                prospect.used = prospect.used.max(chance * current[value].used);
+            }
+            liveness.live_in(outer).iter().for_each(|&value| current[value] = Prospect::default());
+        }
     }
 
     pub fn live_in(&self, block: Block) -> &[Prospect] {
