@@ -66,7 +66,12 @@ pub(crate) fn choose<'a>(function: &Function, plan: &'a Plan, machine: &Machine)
 }
 
 /// Lists the copies, the fixed operands and the calls.
-fn survey(function: &Function, plan: &Plan, machine: &Machine, homes: &mut Homes) -> (Vec<Affinity>, Vec<Hint>) {
+fn survey(
+    function: &Function,
+    plan: &Plan,
+    machine: &Machine,
+    homes: &mut Homes,
+) -> (Vec<Affinity>, Vec<Hint>) {
     let (mut affinities, mut hints) = (Vec::new(), Vec::new());
     let items = function.operands.items();
     let piece = |index: usize| plan.renaming.operand(index, items[index].value);

@@ -30,7 +30,11 @@ pub(crate) fn plan<'a>(function: &Function, liveness: &'a Liveness, machine: &Ma
     let limits = pressure::Limits::new(function, machine);
     let squeezes = pressure::squeezes(function, liveness, &limits);
     if squeezes.item_count() == 0 {
-        return Plan { pieces: Cow::Borrowed(liveness), renaming: Renaming::default(), dominators: OnceCell::new() };
+        return Plan {
+            pieces: Cow::Borrowed(liveness),
+            renaming: Renaming::default(),
+            dominators: OnceCell::new(),
+        };
     }
     let dominators = Dominators::new(&function.graph);
     let outlook = outlook::Outlook::new(function, liveness, &dominators, &limits, &squeezes);

@@ -10,7 +10,7 @@ use crate::spill::Plan;
 use crate::{Action, Edit, Function, Slot, Value};
 
 /// One store may run this much more often than several together, for the sake of size.
-const WORTH_OF_BREVITY: f32 = 1.05;
+const WORTH_OF_BREVITY: f32 = 1.25;
 
 pub(super) fn place(
     function: &Function,

@@ -16,10 +16,13 @@ use crate::groups::Groups;
 use crate::{Function, Liveness, Value};
 
 /// The number of instructions over which a chance fades to a half.
-const HORIZON: f32 = 200.0;
+const HORIZON: f32 = 100.0;
 
 /// Smaller chances count as this.
 const NEGLIGIBLE: f32 = 1e-9;
+
+/// A chance that is not worth preparing for.
+pub(super) const UNLIKELY: f32 = 1e-6;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Prospect {
@@ -35,10 +38,16 @@ impl Prospect {
         HORIZON / self.used.max(NEGLIGIBLE) - HORIZON
     }
 
+    /// Of a prospect at a loop's header. The header and the edges back to it must agree on this, or a
+    /// parameter is stored and reloaded at every turn.
+    pub fn is_kept_by_loop(self) -> bool {
+        self.used > self.evicted || self.evicted < UNLIKELY
+    }
+
     /// On an edge back to a loop's header, a value that the loop keeps is reloaded if it is missing,
     /// so arriving is as good as a use. The chances still rank those values.
     fn at_next_turn(self) -> Prospect {
-        if self.used > self.evicted {
+        if self.is_kept_by_loop() {
             Prospect { used: 0.75 + self.used / 4.0, evicted: 0.0 }
         } else {
             Self::EVICTED

@@ -5,11 +5,14 @@
 
 use base::{Block, IndexVec, index_vec};
 
-use super::outlook::{Outlook, Prospect};
+use super::outlook::{Outlook, Prospect, UNLIKELY};
 use super::pieces::{Stay, Stays};
 use super::pressure::{Limits, Pressure, Squeeze};
 use crate::groups::Groups;
 use crate::{Class, Constraint, Function, Inst, Liveness, Point, Role, Value};
+
+/// Reloads on edges take more room than one after the join, and may need blocks of their own.
+const COST_OF_EDGE_RELOAD: f32 = 1.3;
 
 const NEVER: Inst = Inst::from_raw_unchecked(u32::MAX);
 const ABSENT: u32 = u32::MAX;
@@ -166,8 +169,9 @@ impl Walk<'_> {
             let Arrival { present, unstored } = self.arrivals[value];
             let lacking = (entering - present) / total;
             // A header's chance of a use looks two turns ahead.
-            let cost = if is_header { 2.0 * lacking + 1.25 * prospect.evicted } else { lacking };
-            if prospect.used > cost || cost < 1e-6 {
+            let cost =
+                if is_header { 2.0 * (lacking + prospect.evicted) } else { COST_OF_EDGE_RELOAD * lacking };
+            if prospect.used > cost || cost < UNLIKELY {
                 candidates.push((
                     prospect.used - cost,
                     Resident { value, stay: Stay::NONE, is_stored: unstored == 0.0 },
@@ -177,9 +181,10 @@ impl Walk<'_> {
         for (&value, prospect) in function.parameters(block).iter().zip(self.outlook.parameters(block)) {
             // A parameter in memory needs its arguments stored. One in a register is itself stored if evicted.
             let Arrival { present, unstored } = self.arrivals[value];
-            let cost = ((entering - present) / total + prospect.evicted) * if is_header { 2.0 } else { 1.0 };
+            let cost = COST_OF_EDGE_RELOAD * (entering - present) / total + prospect.evicted;
             let gain = prospect.used + unstored / total - cost;
-            if self.liveness.is_ever_live(value) && (gain >= 0.0 || is_header && prospect.evicted < 0.01) {
+            let is_wanted = if is_header { prospect.is_kept_by_loop() } else { gain >= 0.0 };
+            if is_wanted && self.liveness.is_ever_live(value) {
                 candidates
                     .push((gain, Resident { value, stay: Stay::of_definition(value), is_stored: false }));
             }

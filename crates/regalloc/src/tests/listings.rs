@@ -464,3 +464,70 @@ fn a_returned_value_does_not_push_an_argument_out_of_its_register() {
         "#]],
     );
 }
+
+#[test]
+fn a_value_that_crosses_a_call_avoids_the_register_that_the_call_defines() {
+    check(
+        sparc_like(),
+        "b0:
+           v0@%i0 = op
+           v1@%i0 = call
+           op v0 v1
+           v2@%i0 = call
+           op v0 v2",
+        expect![[r#"
+            b0: x1
+              i0 v0@%i0 = op
+                  %i1 <- %i0  (v0)
+              i1 v1@%i0 = call
+              i2 op v0:%i1 v1:%i0
+              i3 v2@%i0 = call
+              i4 op v0:%i1 v2:%i0
+        "#]],
+    );
+}
+
+#[test]
+fn an_inner_loop_keeps_what_the_loop_around_it_uses_next() {
+    check(
+        tiny(3),
+        "b0:
+           v0 v1 = op
+           op -> b1
+         b1: x100
+           op v1
+           op -> b2
+         b2: x1000
+           v2 v3 = op
+           op v2 v3 -> b3 -> b4
+         b3: x900
+           op -> b2
+         b4: x100
+           op -> b5 -> b6
+         b5: x99
+           op -> b1
+         b6:
+           op v0",
+        expect![[r#"
+            b0: x1
+              i0 v0:r0 v1:r1 = op
+                  slot0 <- r0  (v0)
+              i1 op -> b1
+            b1: x100
+              i2 op v1:r1
+              i3 op -> b2
+            b2: x1000
+              i4 v2:r0 v3:r2 = op
+              i5 op v2:r0 v3:r2 -> b3 -> b4
+            b3: x900
+              i6 op -> b2
+            b4: x100
+              i7 op -> b5 -> b6
+            b5: x99
+              i8 op -> b1
+            b6: x1
+                  r0 <- slot0  (v0)
+              i9 op v0:r0
+        "#]],
+    );
+}
