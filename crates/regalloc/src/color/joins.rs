@@ -26,13 +26,16 @@ impl Walk<'_> {
         let is_header = !function.split_predecessors(block).1.is_empty();
         let start = Point::before(function.first_inst(block));
         let mut guests = self.guests();
-        let mut taken = RegSet::EMPTY;
+        let (mut taken, mut unseated) = (RegSet::EMPTY, guests.len());
         let mut offer = |choice: &dyn Fn(&Guest, RegSet) -> Option<Reg>| {
-            for guest in guests.iter_mut().filter(|guest| guest.seat.reg.is_none()) {
+            for guest in guests.iter_mut().filter(|guest| guest.seat.reg.is_none()).take(unseated) {
                 let class = self.registers.class(self.plan.renaming.value(guest.piece));
                 let free = class.avoiding(taken);
                 guest.seat.reg = choice(guest, free).filter(|&reg| free.contains(reg));
-                taken |= guest.seat.reg.map_or(RegSet::EMPTY, |reg| class.span(reg));
+                if let Some(reg) = guest.seat.reg {
+                    taken |= class.span(reg);
+                    unseated -= 1;
+                }
             }
         };
         offer(&|guest, _| {

@@ -106,6 +106,11 @@ pub(super) fn squeezes(function: &Function, liveness: &Liveness, limits: &Limits
     let mut squeezes = Groups::with_capacity(function.blocks.len(), 0);
     let mut worst: Vec<Squeeze> = Vec::new();
     for block in function.graph.blocks() {
+        // A lone jump needs no more than the blocks around it.
+        if function.insts(block).len() == 1 && function.ends_in_jump(block) {
+            squeezes.close();
+            continue;
+        }
         measure(function, liveness, limits, block, |inst, _, pressure, limit| {
             if pressure.exceeds(limit) {
                 for (class, excess) in pressure.excesses(limit) {
