@@ -92,6 +92,19 @@ pub struct Landing {
     pub cleanup: bool,
 }
 
+impl Landing {
+    /// Every index that the clauses hold.
+    pub(crate) fn catch_types(&self) -> impl Iterator<Item = u32> {
+        self.clauses
+            .iter()
+            .flat_map(|clause| match clause {
+                Clause::Catch(index) => std::slice::from_ref(index),
+                Clause::Filter(indices) => indices,
+            })
+            .copied()
+    }
+}
+
 /// Holds indices into [`crate::Function::catch_types`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Clause {

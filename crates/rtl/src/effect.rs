@@ -2,7 +2,7 @@
 
 use base::{Block, List, id};
 
-use crate::{Access, Align, AsmId, CallId, Cell, Expr, LandingId, Ordering, named_enum};
+use crate::{Access, Align, AsmId, CallId, Cell, Expr, LandingId, Ordering, Type, named_enum};
 
 id! {
     /// The source instruction that something came from: its position in its function, not counting debug
@@ -78,6 +78,26 @@ pub enum Primitive {
     Trap,
     /// Stops in a debugger, which may go on.
     Breakpoint,
+}
+
+impl Primitive {
+    /// The types of the arguments and of the result. `value` is the result's, where that may vary.
+    pub fn types(self, word: Type, value: Type) -> (Vec<Type>, Option<Type>) {
+        use Primitive::*;
+        match self {
+            Atomic(..) => (vec![word, value], Some(value)),
+            CompareSwap(_) => (vec![word, value, value], Some(value)),
+            Fence(_) | CompilerFence | Trap | Breakpoint => (vec![], None),
+            CopyMemory { .. } => (vec![word, word, word], None),
+            FillMemory { .. } => (vec![word, Type::I8, word], None),
+            AllocateStack(_) => (vec![word], Some(word)),
+            SaveStack | VariadicArguments | FrameAddress(_) | ReturnAddress(_) | ThreadPointer => {
+                (vec![], Some(word))
+            }
+            RestoreStack | Prefetch { .. } => (vec![word], None),
+            NextArgument => (vec![word], Some(value)),
+        }
+    }
 }
 
 named_enum! {

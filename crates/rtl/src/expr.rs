@@ -1,6 +1,6 @@
 //! Expressions. They form trees, evaluated left to right; only leaves may be shared.
 
-use base::{Block, List, id};
+use base::{Block, List, Pool, id};
 
 use crate::{BinaryOp, Cell, Condition, Conversion, NoWrap, Slot, Symbol, Type, UnaryOp, named_enum};
 
@@ -50,6 +50,30 @@ pub enum ExprKind {
     Lane(Expr, u32),
     /// A vector with one lane replaced.
     WithLane(Expr, u32, Expr),
+}
+
+impl ExprKind {
+    /// In the order of evaluation. `lanes` is the pool that a vector's list is in.
+    pub fn each_operand(self, lanes: &Pool<Expr>, visit: impl FnMut(Expr)) {
+        use ExprKind::*;
+        let operands: &[Expr] = match self {
+            Int(_) | Float(_) | Wide(_) | Undefined | Cell(_) | Symbol(_) | Label(_) | String(_)
+            | Slot(_) => &[],
+            Load(only, _)
+            | Unary(_, only)
+            | Convert(_, only)
+            | Slice(only, _)
+            | ReadFlags(_, only)
+            | Lane(only, _) => &[only],
+            Binary(_, _, left, right)
+            | Compare(_, left, right)
+            | SetFlags(left, right)
+            | WithLane(left, _, right) => &[left, right],
+            Select(condition, if_true, if_false) => &[condition, if_true, if_false],
+            Vector(list) => &lanes[list],
+        };
+        operands.iter().copied().for_each(visit);
+    }
 }
 
 /// A power of two, in bytes.

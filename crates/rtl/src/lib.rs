@@ -5,6 +5,7 @@
 
 mod annotation;
 mod asm;
+pub mod builder;
 mod call;
 mod cell;
 mod effect;

@@ -159,23 +159,9 @@ impl Function {
     }
 
     fn add_reads(&self, expr: Expr, cells: &mut Vec<Cell>) {
-        use ExprKind::*;
-        let mut add = |operands: &[Expr]| operands.iter().for_each(|&operand| self.add_reads(operand, cells));
         match self.exprs[expr].kind {
-            Int(_) | Float(_) | Wide(_) | Undefined | Symbol(_) | Label(_) | String(_) | Slot(_) => {}
-            Load(only, _)
-            | Unary(_, only)
-            | Convert(_, only)
-            | Slice(only, _)
-            | ReadFlags(_, only)
-            | Lane(only, _) => add(&[only]),
-            Binary(_, _, left, right)
-            | Compare(_, left, right)
-            | SetFlags(left, right)
-            | WithLane(left, _, right) => add(&[left, right]),
-            Select(condition, if_true, if_false) => add(&[condition, if_true, if_false]),
-            Vector(lanes) => add(&self.expr_lists[lanes]),
-            Cell(cell) => cells.push(cell),
+            ExprKind::Cell(cell) => cells.push(cell),
+            kind => kind.each_operand(&self.expr_lists, |operand| self.add_reads(operand, cells)),
         }
     }
 }

@@ -7,6 +7,7 @@ mod exprs;
 
 use base::{IndexVec, List, Pool, index_vec};
 
+pub(crate) use self::exprs::{converts, sliced, unary_applies};
 use crate::{Annotation, Block, Cell, Expr, Function, Origin, Platform, Problem, Signature, Subject, Type};
 
 /// Reports the first fault, at the origin of the statement that holds it.
@@ -72,6 +73,9 @@ impl Verifier<'_> {
                 Subject::Cell(cell) => drop(self.cell(cell)?),
                 Subject::Function | Subject::Statement(_) => {}
             }
+            let may_be_call = matches!(subject, Subject::Statement(_) | Subject::Exit(_));
+            let (applies, _) = annotation.placement(*subject, may_be_call);
+            require!(applies, "{annotation:?} does not apply to {subject:?}");
             match (*subject, annotation) {
                 (Subject::Exit(block), Annotation::BranchProb(weights)) => {
                     let mut successors = Vec::new();
@@ -82,9 +86,8 @@ impl Verifier<'_> {
                         "{block} has {weights} weights for {successors} successors"
                     );
                 }
-                (Subject::Block(_), Annotation::ExecutionFreq(_))
-                | (Subject::Function, Annotation::NoOptimization) => {}
-                _ => return Err(format!("{annotation:?} does not apply to {subject:?}")),
+                (_, &Annotation::ReturnArg(cell)) => drop(self.cell(cell)?),
+                _ => {}
             }
         }
         Ok(())

@@ -7,7 +7,7 @@ use super::{
     storable,
 };
 use crate::{
-    AsmId, AsmOperand, CallId, Case, Cell, Clause, Effect, Exit, Expr, ExprKind, LandingId, Primitive, Type,
+    AsmId, AsmOperand, CallId, Case, Cell, Effect, Exit, Expr, ExprKind, LandingId, Primitive, Type,
 };
 
 impl Verifier<'_> {
@@ -78,11 +78,7 @@ impl Verifier<'_> {
         let landing = entry(&self.function.landings, landing)?;
         same_type("an exception", self.cell(landing.exception)?, self.word)?;
         same_type("a selector", self.cell(landing.selector)?, Type::I32)?;
-        let caught = landing.clauses.iter().flat_map(|clause| match clause {
-            Clause::Catch(index) => std::slice::from_ref(index),
-            Clause::Filter(indices) => indices,
-        });
-        for &index in caught {
+        for index in landing.catch_types() {
             require!((index as usize) < self.function.catch_types.len(), "catch type {index} does not exist");
         }
         Ok(())
@@ -114,21 +110,9 @@ impl Verifier<'_> {
         let (result_types, argument_types) = (self.results(results)?, self.trees(arguments)?);
         let word = self.word;
         let value = result_types.first().copied().unwrap_or(word);
-        let (takes, gives): (&[Type], &[Type]) = match op {
-            Atomic(..) => (&[word, value], &[value]),
-            CompareSwap(_) => (&[word, value, value], &[value]),
-            Fence(_) | CompilerFence | Trap | Breakpoint => (&[], &[]),
-            CopyMemory { .. } => (&[word, word, word], &[]),
-            FillMemory { .. } => (&[word, Type::I8, word], &[]),
-            AllocateStack(_) => (&[word], &[word]),
-            SaveStack | VariadicArguments | FrameAddress(_) | ReturnAddress(_) | ThreadPointer => {
-                (&[], &[word])
-            }
-            RestoreStack | Prefetch { .. } => (&[word], &[]),
-            NextArgument => (&[word], &[storable(value)?]),
-        };
-        same_types(&format!("the arguments of {op:?}"), &argument_types, takes)?;
-        same_types(&format!("the results of {op:?}"), &result_types, gives)?;
+        let (takes, gives) = op.types(word, storable(value)?);
+        same_types(&format!("the arguments of {op:?}"), &argument_types, &takes)?;
+        same_types(&format!("the results of {op:?}"), &result_types, gives.as_slice())?;
         match op {
             Atomic(..) | CompareSwap(_) => require!(is_scalar_int(value), "{value} has no atomic operations"),
             CopyMemory { inline: true, .. } | FillMemory { inline: true, .. } => {

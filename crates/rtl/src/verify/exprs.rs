@@ -136,7 +136,7 @@ impl Verifier<'_> {
     }
 }
 
-fn unary_applies(op: UnaryOp, ty: Type) -> bool {
+pub(crate) fn unary_applies(op: UnaryOp, ty: Type) -> bool {
     use UnaryOp::*;
     match op {
         Neg | Not | CountOnes | LeadingZeros | TrailingZeros | ReverseBits => ty.is_int(),
@@ -146,7 +146,7 @@ fn unary_applies(op: UnaryOp, ty: Type) -> bool {
     }
 }
 
-fn converts(conversion: Conversion, from: Type, to: Type) -> bool {
+pub(crate) fn converts(conversion: Conversion, from: Type, to: Type) -> bool {
     use Conversion::*;
     let lanewise =
         |source, result| from.class() == source && to.class() == result && from.with_element(to) == to;
@@ -163,7 +163,7 @@ fn converts(conversion: Conversion, from: Type, to: Type) -> bool {
     }
 }
 
-fn sliced(from: Type, ranges: &[(u32, u32)]) -> Checked<Type> {
+pub(crate) fn sliced(from: Type, ranges: &[(u32, u32)]) -> Checked<Type> {
     require!(is_scalar_int(from), "{from} cannot be sliced");
     let mut bits = 0;
     for &(highest, lowest) in ranges {

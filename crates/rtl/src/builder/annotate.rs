@@ -1,0 +1,48 @@
+//! Attaches annotations to what they apply to.
+
+use super::error::{require, same_count};
+use super::{Builder, Result};
+use crate::{Annotation, Subject};
+
+impl Builder {
+    /// An exit is annotated once it is built, and a call before the next call is.
+    pub fn annotate(&mut self, subject: Subject, annotation: Annotation) -> Result {
+        use Annotation::*;
+        let (applies, place) = annotation.placement(subject, self.last_call == Some(subject));
+        require!(applies, "this annotation belongs on {place}");
+        if let (Subject::Exit(block), BranchProb(weights)) = (subject, &annotation) {
+            let mut successors = Vec::new();
+            self.function.successors(block, &mut successors);
+            same_count("weight", weights.len(), successors.len())?;
+        }
+        if matches!(annotation, Pin(_) | Dedicated) {
+            let has_register = self.annotations_on(subject).any(|other| matches!(other, Pin(_) | Dedicated));
+            require!(!has_register, "this cell already has a register");
+        }
+        self.annotations.push((subject, annotation));
+        Ok(())
+    }
+
+    pub fn annotations_on(&self, subject: Subject) -> impl Iterator<Item = &Annotation> {
+        self.annotations.iter().filter(move |(other, _)| *other == subject).map(|(_, annotation)| annotation)
+    }
+}
+
+impl Annotation {
+    /// Whether it may be on this subject, and in words what it may be on.
+    pub(crate) fn placement(&self, subject: Subject, is_call: bool) -> (bool, &'static str) {
+        use Annotation::*;
+        let on_block = matches!(subject, Subject::Block(_));
+        let on_cell = matches!(subject, Subject::Cell(_));
+        let on_function = subject == Subject::Function;
+        match self {
+            Comment(_) | Other { .. } => (true, "anything"),
+            NoOptimization | PrintCellInfo | GcInfo | UsesVirtualFramePointer => (on_function, "a function"),
+            ExecutionFreq(_) | NoReorder | CallGc | BlockNames(_) | EmptyBlock => (on_block, "a block"),
+            BranchProb(_) | NoBranchChaining => (matches!(subject, Subject::Exit(_)), "a branch or a jump"),
+            CtrlDef(_) | CtrlUse(_) => (!on_cell && !on_function, "a statement or a block"),
+            GcSafepoint(_) | ReturnArg(_) => (is_call, "a call"),
+            MarkReg(_) | Pin(_) | Dedicated => (on_cell, "a cell"),
+        }
+    }
+}

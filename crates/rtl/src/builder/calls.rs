@@ -1,0 +1,211 @@
+//! Prototypes, and calls that match arguments to them.
+
+use base::Block;
+
+use super::error::{require, same_count, same_type, storable};
+use super::{Builder, Error, ErrorKind, Result, Value};
+use crate::{
+    Call, CallId, Cell, Effect, Exit, Landing, LandingId, Param, Passing, Signature, Subject, Symbol, Tail,
+    Type,
+};
+
+/// What a function or a client operator takes and gives.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Prototype {
+    pub params: Vec<Parameter>,
+    pub results: Vec<Param>,
+    pub variadic: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Parameter {
+    pub name: Box<str>,
+    pub kind: ParameterKind,
+    pub param: Param,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ParameterKind {
+    /// Arrives in a cell.
+    Argument,
+    /// Must be a constant.
+    Immediate,
+    /// A constant stays one, and anything else arrives in a cell.
+    Operand,
+}
+
+/// One with no name goes to the first parameter that has none yet.
+#[derive(Clone, Copy, Debug)]
+pub struct Argument<'a> {
+    pub name: Option<&'a str>,
+    pub value: Value,
+}
+
+impl From<Value> for Argument<'_> {
+    fn from(value: Value) -> Self {
+        Argument { name: None, value }
+    }
+}
+
+/// An error counts the arguments, then the results, then the callee.
+#[derive(Clone, Copy, Debug)]
+pub struct CallSite<'a> {
+    pub callee: Value,
+    pub prototype: &'a Prototype,
+    pub arguments: &'a [Argument<'a>],
+    /// How the arguments after the `...` are passed. Those past the end of this list are plain.
+    pub variadic: &'a [Param],
+    /// None at all, to drop them.
+    pub results: &'a [Cell],
+    pub tail: Tail,
+    pub returns_twice: bool,
+}
+
+impl<'a> CallSite<'a> {
+    pub fn new(
+        callee: Value,
+        prototype: &'a Prototype,
+        arguments: &'a [Argument],
+        results: &'a [Cell],
+    ) -> Self {
+        CallSite {
+            callee,
+            prototype,
+            arguments,
+            variadic: &[],
+            results,
+            tail: Tail::Never,
+            returns_twice: false,
+        }
+    }
+}
+
+impl Builder {
+    pub fn call(&mut self, site: CallSite<'_>) -> Result {
+        let call = self.new_call(site)?;
+        self.emit(Effect::Call(call));
+        self.last_call = Some(Subject::Statement(self.origin));
+        Ok(())
+    }
+
+    /// A call that may unwind. Returns the block that it ends.
+    pub fn invoke(
+        &mut self,
+        site: CallSite<'_>,
+        normal: Block,
+        unwind: Block,
+        landing: LandingId,
+    ) -> Result<Block> {
+        let call = self.new_call(site)?;
+        let block = self.end(Exit::Invoke { call, normal, unwind, landing });
+        self.last_call = Some(Subject::Exit(block));
+        Ok(block)
+    }
+
+    pub fn set_personality(&mut self, personality: Symbol) {
+        self.function.personality = Some(personality);
+    }
+
+    /// Appends a type descriptor, or `None` to catch everything, and returns the index for clauses.
+    pub fn add_catch_type(&mut self, descriptor: Option<Symbol>) -> u32 {
+        self.function.catch_types.push(descriptor);
+        self.function.catch_types.len() as u32 - 1
+    }
+
+    pub fn new_landing(&mut self, landing: Landing) -> Result<LandingId> {
+        require!(self.function.personality.is_some(), "a function that catches needs a personality routine");
+        same_type(self.cell_type(landing.exception), self.word, 0)?;
+        same_type(self.cell_type(landing.selector), Type::I32, 1)?;
+        for index in landing.catch_types() {
+            require!((index as usize) < self.function.catch_types.len(), "there is no catch type {index}");
+        }
+        Ok(self.function.landings.push(landing))
+    }
+
+    fn new_call(&mut self, site: CallSite<'_>) -> Result<CallId> {
+        let CallSite { callee, prototype, arguments, results, tail, returns_twice, .. } = site;
+        let values = self.arrange(prototype, arguments)?;
+        let fixed = prototype.params.len();
+        let mut variadic = Vec::new();
+        for (position, &value) in values.iter().enumerate().skip(fixed) {
+            let param = site.variadic.get(position - fixed).copied().unwrap_or(Param::plain(self.ty(value)));
+            self.expect(value, param.ty, position)?;
+            variadic.push(param);
+        }
+        if !results.is_empty() {
+            same_count("result", results.len(), prototype.results.len())?;
+        }
+        for (index, (&cell, result)) in results.iter().zip(&prototype.results).enumerate() {
+            let position = arguments.len() + index;
+            same_type(result.ty, self.cell_type(cell), position)?;
+            if results[..index].contains(&cell) {
+                return Err(Error::new("a cell is assigned twice at once").at(position));
+            }
+        }
+        self.expect(callee, self.word, arguments.len() + results.len())?;
+
+        let signature = self.signature(prototype, &variadic)?;
+        let results = match results {
+            [] => prototype.results.iter().map(|result| self.new_cell(result.ty)).collect(),
+            _ => results.to_vec(),
+        };
+        let trees = self.trees(&[&[callee], &values[..]].concat());
+        let arguments = self.function.expr_lists.list(trees[1..].iter().copied());
+        let results = self.function.cell_lists.list(results);
+        Ok(self.function.calls.push(Call {
+            callee: trees[0],
+            signature,
+            arguments,
+            results,
+            tail,
+            returns_twice,
+        }))
+    }
+
+    /// Checks arguments, and puts them in the order of the parameters.
+    pub(super) fn arrange(&self, prototype: &Prototype, arguments: &[Argument<'_>]) -> Result<Vec<Value>> {
+        let params = &prototype.params;
+        if !prototype.variadic || arguments.len() < params.len() {
+            same_count("argument", arguments.len(), params.len())?;
+        }
+        let (mut values, mut first_free) = (vec![None; arguments.len()], 0);
+        for (position, &Argument { name, value }) in arguments.iter().enumerate() {
+            while values[first_free].is_some() {
+                first_free += 1;
+            }
+            let index = name.map_or(Ok(first_free), |name| {
+                let index = params.iter().position(|parameter| *parameter.name == *name);
+                index.ok_or_else(|| Error::from(ErrorKind::UnknownParameter(name.into())).at(position))
+            })?;
+            if values[index].replace(value).is_some() {
+                return Err(Error::new(format!("`{}` is given twice", params[index].name)).at(position));
+            }
+            if let Some(Parameter { name, kind, param }) = params.get(index) {
+                self.expect(value, param.ty, position)?;
+                if *kind == ParameterKind::Immediate && !self.is_constant(value) {
+                    return Err(Error::from(ErrorKind::NotConstant(name.clone())).at(position));
+                }
+            }
+        }
+        Ok(values.into_iter().flatten().collect())
+    }
+
+    pub(super) fn signature(&mut self, prototype: &Prototype, variadic: &[Param]) -> Result<Signature> {
+        let params = prototype.params.iter().map(|parameter| &parameter.param).chain(variadic);
+        for (position, param) in params.clone().chain(&prototype.results).enumerate() {
+            self.check_param(*param).map_err(|error| error.at(position))?;
+        }
+        Ok(Signature {
+            params: self.function.params.list(params.copied()),
+            results: self.function.params.list(prototype.results.iter().copied()),
+            fixed: prototype.variadic.then_some(prototype.params.len() as u32),
+        })
+    }
+
+    fn check_param(&self, Param { ty, extension, passing }: Param) -> Result {
+        storable(ty)?;
+        require!(extension.is_none() || ty.is_int(), "`{ty}` cannot be sign- or zero-extended");
+        let is_address = matches!(passing, Passing::ResultAddress { .. } | Passing::Copied { .. });
+        if is_address { same_type(ty, self.word, 0) } else { Ok(()) }
+    }
+}
