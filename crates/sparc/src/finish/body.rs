@@ -8,7 +8,7 @@ use crate::isa::{Features, Reg, RegSet};
 use crate::routine::{Action, CallId, Exit, Routine, Source, Step};
 
 pub struct Body<'a> {
-    /// Blocks keep their numbers, so some are unreachable.
+    /// Blocks keep their numbers, so some are unreachable. Simplifying empties those.
     pub blocks: IndexVec<Block, Node>,
     pub entry: Block,
     /// Everything but its blocks and steps.

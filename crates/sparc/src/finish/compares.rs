@@ -9,14 +9,29 @@ use crate::routine::{Action, Exit, Step};
 
 /// Folds each compare into an instruction near it. Condition codes must not be live between blocks yet.
 pub fn fuse(body: &mut Body) {
+    let mut fused = Vec::new();
     for node in body.blocks.iter_mut().filter(|node| !node.keep_order) {
         for index in (0..node.steps.len()).rev() {
-            if let Some(compare) = plain(&node.steps[index]).filter(|inst| is_compare(inst)).copied()
+            if let Action::Inst(compare) = node.steps[index].action
+                && is_compare(&compare)
                 && (fuse_backwards(node, index, compare) || fuse_forwards(node, index, compare))
             {
-                node.steps.remove(index);
+                node.steps[index].action = Action::Inst(Inst::nop());
+                fused.push(index);
             }
         }
+        remove_steps(node, &mut fused);
+    }
+}
+
+/// Takes the indices from `descending`.
+fn remove_steps(node: &mut Node, descending: &mut Vec<usize>) {
+    if !descending.is_empty() {
+        let mut indices = 0..;
+        node.steps.retain(|_| {
+            let index = indices.next();
+            descending.pop_if(|last| Some(*last) == index).is_none()
+        });
     }
 }
 
@@ -135,27 +150,41 @@ pub fn reuse(body: &mut Body, entries: &IndexVec<Block, u32>) {
     }
     let roots = body.blocks.indices().filter(|&block| is_root[block]);
     let mut pending: Vec<_> = roots.map(|block| (block, None)).collect();
+    let mut repeated = Vec::new();
     while let Some((block, mut known)) = pending.pop() {
         let node = &mut body.blocks[block];
-        let may_drop = !node.keep_order;
-        node.steps.retain(|step| {
-            let before = known;
-            known = plain(step).and_then(|inst| codes_after(inst, before));
-            !(may_drop && known.is_some() && known == before && plain(step).is_some_and(is_compare))
-        });
+        for (index, step) in node.steps.iter().enumerate() {
+            match &step.action {
+                Action::Inst(inst) if known.is_none() && inst.op != Op::Subcc => {}
+                Action::Inst(inst) if inst.op.kind() != Kind::Barrier => {
+                    let before = known;
+                    known = codes_after(inst, before);
+                    if is_compare(inst) && known == before && !node.keep_order {
+                        repeated.push(index);
+                    }
+                }
+                _ => known = None,
+            }
+        }
+        repeated.reverse();
+        remove_steps(node, &mut repeated);
         pending.extend(children(node).map(|child| (child, known)));
     }
 }
 
 fn codes_after(inst: &Inst, before: Option<Compared>) -> Option<Compared> {
+    let writes = inst.writes();
     let known = match inst.op {
         Op::Subcc if inst.symbolic.is_none() => {
-            let right = if inst.operand().is_zero() { Simm13::ZERO.into() } else { inst.operand() };
-            Compared { left: inst.rs1, right }
+            let right = inst.operand();
+            Compared {
+                left: inst.rs1,
+                right: if right == Reg::G0.into() { Simm13::ZERO.into() } else { right },
+            }
         }
-        _ => before.filter(|_| !inst.writes().intersects(RegSet::CCR))?,
+        _ => before.filter(|_| !writes.intersects(RegSet::CCR))?,
     };
-    let is_written = |register| inst.writes().contains(register);
-    (!is_written(known.left) && !matches!(known.right, Operand::Reg(right) if is_written(right)))
-        .then_some(known)
+    let is_overwritten =
+        writes.contains(known.left) || matches!(known.right, Operand::Reg(right) if writes.contains(right));
+    (!is_overwritten).then_some(known)
 }

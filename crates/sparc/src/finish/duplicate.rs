@@ -7,8 +7,8 @@ use crate::routine::{Action, Exit};
 
 const LONGEST_COPY: usize = 8;
 
-pub fn duplicate_tails(body: &mut Body) {
-    let entries = body.count_entries();
+/// Whether it copied any.
+pub fn duplicate_tails(body: &mut Body, entries: &IndexVec<Block, u32>) -> bool {
     let jumps = body.blocks.iter_enumerated().filter_map(|(block, node)| match node.exit {
         Exit::Jump(next) if entries[block] > 0 => Some((block, next)),
         _ => None,
@@ -22,6 +22,7 @@ pub fn duplicate_tails(body: &mut Body) {
             falling[next] = Some(block);
         }
     }
+    let mut has_copied = false;
     for (block, next) in jumps {
         if falling[next] != Some(block)
             && block != next
@@ -32,8 +33,10 @@ pub fn duplicate_tails(body: &mut Body) {
             node.steps.extend_from_slice(&tail.steps);
             (node.exit, node.exit_source) = (tail.exit, tail.exit_source);
             tail.frequency = (tail.frequency - node.frequency).max(tail.frequency / 16.0);
+            has_copied = true;
         }
     }
+    has_copied
 }
 
 fn pays(body: &Body, node: &Node, tail: &Node) -> bool {

@@ -5,12 +5,19 @@
 //! unless its step is harmless on the other path.
 
 use base::{Block, IndexVec, Probability, index_vec};
+use smallvec::SmallVec;
 
 use super::body::{Body, Node, Slot, Window};
 use super::effects::{Effects, NEEDS_NO_WINDOW, REACH};
 use super::liveness::Liveness;
 use crate::isa::{Inst, Op, RegSet};
 use crate::routine::{Action, Exit, Step};
+
+/// What it costs, in instructions, to disturb the fetch of straight code by a short skip or an annulled slot.
+const SKIP_COST: f32 = 0.1;
+
+/// How many of a block's steps a slot may choose from, if the block has no other entry.
+const CHOICES: usize = 3;
 
 /// Returns the new order, in which every branch is followed by its `otherwise`.
 pub fn fill_from_successors(
@@ -38,56 +45,59 @@ pub fn needs_annulling(
     other: Block,
 ) -> bool {
     let node = &body.blocks[from];
-    first_step(body, node).is_some()
-        && (entries[from] > 1 || harmless_step(body, node, live.on_entry[other]).is_none())
+    let movable = Movable::of(body, node, if entries[from] > 1 { 1 } else { CHOICES });
+    movable.first().is_some() && (entries[from] > 1 || movable.harmless(body, live.on_entry[other]).is_none())
 }
 
-/// The index of the first step that can run before the earlier ones and that `accept`s.
-fn find(body: &Body, node: &Node, accept: impl Fn(&Inst, Effects) -> bool) -> Option<usize> {
-    if node.is_frozen() {
-        return None;
-    }
-    let mut passed = Effects::default();
-    for (index, step) in node.steps.iter().enumerate().take(REACH) {
-        if is_save(step) {
-            passed.writes |= (RegSet::OUTS | RegSet::LOCALS | RegSet::INS) - NEEDS_NO_WINDOW;
-            continue;
+/// The steps of a block that could be its first.
+struct Movable<'a> {
+    node: &'a Node,
+    /// Each with its index, and the registers that it writes.
+    steps: SmallVec<[(usize, &'a Inst, RegSet); CHOICES]>,
+}
+
+impl<'a> Movable<'a> {
+    fn of(body: &Body, node: &'a Node, wanted: usize) -> Movable<'a> {
+        let (mut steps, mut passed) = (SmallVec::new(), Effects::default());
+        for (index, step) in node.steps.iter().enumerate().take(if node.is_frozen() { 0 } else { REACH }) {
+            if is_save(step) {
+                passed.writes |= (RegSet::OUTS | RegSet::LOCALS | RegSet::INS) - NEEDS_NO_WINDOW;
+                continue;
+            }
+            if matches!(node.steps.get(index + 1), Some(Step { action: Action::Call(_), .. })) {
+                break;
+            }
+            let Some(effects) = body.ordering(step) else { break };
+            if effects.commutes_with(passed)
+                && let Some(inst) = body.slot_filler(step, effects)
+            {
+                steps.push((index, inst, effects.writes));
+                if steps.len() == wanted {
+                    break;
+                }
+            }
+            passed.add(effects);
         }
-        let effects = body.ordering(step)?;
-        let fills_call = matches!(node.steps.get(index + 1), Some(Step { action: Action::Call(_), .. }));
-        if !fills_call
-            && effects.commutes_with(passed)
-            && body.slot_filler(step, effects).is_some_and(|inst| accept(inst, effects))
-        {
-            return Some(index);
-        }
-        passed.add(effects);
+        Movable { node, steps }
     }
-    None
-}
 
-fn first_step(body: &Body, node: &Node) -> Option<usize> {
-    if !node.is_frozen() && node.steps.first().is_some_and(is_save) {
-        Some(0)
-    } else {
-        find(body, node, |_, _| true)
+    fn first(&self) -> Option<usize> {
+        let opens = !self.node.is_frozen() && self.node.steps.first().is_some_and(is_save);
+        if opens { Some(0) } else { self.steps.first().map(|&(index, ..)| index) }
     }
-}
 
-fn harmless_step(body: &Body, node: &Node, live_elsewhere: RegSet) -> Option<usize> {
-    find(body, node, |inst, effects| {
-        !effects.writes.intersects(live_elsewhere) && body.can_speculate(inst, node.window)
-    })
-}
+    fn harmless(&self, body: &Body, live_elsewhere: RegSet) -> Option<usize> {
+        self.steps.iter().find_map(|&(index, inst, writes)| {
+            (!writes.intersects(live_elsewhere) && body.can_speculate(inst, self.node.window))
+                .then_some(index)
+        })
+    }
 
-fn common_step(body: &Body, first: &Node, second: &Node) -> Option<(usize, usize)> {
-    let position = |inst: &Inst| {
-        let has_it = second.steps.iter().take(REACH).any(|step| step.action == Action::Inst(*inst));
-        has_it.then(|| find(body, second, |other, _| other == inst))?
-    };
-    let index = find(body, first, |inst, _| position(inst).is_some())?;
-    let Action::Inst(inst) = &first.steps[index].action else { return None };
-    Some((index, position(inst)?))
+    fn in_common(&self, other: &Movable) -> Option<(usize, usize)> {
+        self.steps.iter().find_map(|&(index, inst, _)| {
+            other.steps.iter().find(|(_, other, _)| *other == inst).map(|&(other, ..)| (index, other))
+        })
+    }
 }
 
 fn is_save(step: &Step) -> bool {
@@ -203,7 +213,10 @@ impl Hoister<'_, '_> {
         let Exit::Branch { taken, otherwise, chance, .. } = self.body.blocks[block].exit else { return None };
         let (after_target, after_fall_through) = (self.following(taken), self.following(otherwise));
         let body = &*self.body;
-        let (target, fall_through) = (&body.blocks[taken], &body.blocks[otherwise]);
+        let movable = |from: Block| {
+            Movable::of(body, &body.blocks[from], if self.entries[from] > 1 { 1 } else { CHOICES })
+        };
+        let (target, fall_through) = (movable(taken), movable(otherwise));
         let taken_frequency = body.blocks[block].frequency * chance.get();
         let fall_frequency = body.blocks[block].frequency - taken_frequency;
 
@@ -214,21 +227,19 @@ impl Hoister<'_, '_> {
             }
         };
         if self.entries[otherwise] == 1
-            && let Some(index) = harmless_step(body, fall_through, self.live.on_entry[taken])
+            && let Some(index) = fall_through.harmless(body, self.live.on_entry[taken])
         {
             offer(Way::FromFallThrough(index), self.step_gain(otherwise, fall_frequency));
         }
-        if let Some(first) = first_step(body, target) {
-            // A search past the first step would change the order for the block's other predecessors too.
-            let harmless = harmless_step(body, target, self.live.on_entry[otherwise]);
-            let harmless = harmless.filter(|&index| index == first || self.entries[taken] == 1);
+        if let Some(first) = target.first() {
+            let harmless = target.harmless(body, self.live.on_entry[otherwise]);
             let way = Way::FromTarget { index: harmless.unwrap_or(first), annuls: harmless.is_none() };
             offer(
                 way,
                 self.step_gain(taken, taken_frequency) + self.jump_gain(taken, after_target, taken_frequency),
             );
             if self.entries[otherwise] == 1
-                && let Some((in_target, in_fall_through)) = common_step(body, target, fall_through)
+                && let Some((in_target, in_fall_through)) = target.in_common(&fall_through)
             {
                 let gain = self.step_gain(taken, taken_frequency) + self.step_gain(otherwise, fall_frequency);
                 offer(
@@ -237,7 +248,7 @@ impl Hoister<'_, '_> {
                 );
             }
         }
-        if let Some(index) = first_step(body, fall_through) {
+        if let Some(index) = fall_through.first() {
             let gain = self.step_gain(otherwise, fall_frequency)
                 + self.jump_gain(otherwise, after_fall_through, fall_frequency);
             let needs_jump = !(self.would_vanish(otherwise) && after_fall_through == Some(taken));
@@ -338,14 +349,13 @@ impl Hoister<'_, '_> {
         let Some(to) = node.forwards_to().filter(|&to| following != Some(to) && !node.keep_order) else {
             return;
         };
-        if (self.entries[to] == 1 || node.frequency * SKIP_COST > 16.0 * self.body.word_cost)
-            && node.slot == Slot::Empty
-            && let Some(index) = first_step(self.body, &self.body.blocks[to])
-        {
+        let pays = self.entries[to] == 1 || node.frequency * SKIP_COST > 4.0 * self.body.word_cost;
+        if !pays || node.slot != Slot::Empty {
+            return;
+        }
+        let first = Movable::of(self.body, &self.body.blocks[to], 1).first();
+        if let Some(index) = first {
             self.take_from_target(block, index, false);
         }
     }
 }
-
-/// What it costs, in instructions, to disturb the fetch of straight code by a short skip or an annulled slot.
-const SKIP_COST: f32 = 0.1;

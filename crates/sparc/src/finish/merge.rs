@@ -2,32 +2,52 @@
 
 use std::hash::BuildHasher;
 
-use base::Block;
+use base::{Block, IndexVec};
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::body::{Body, Node};
 use super::effects::{Effects, REACH};
+use super::simplify::simplify;
 use crate::isa::Kind;
 use crate::routine::{Action, CallId, Exit, Step};
 
-/// Whether it made any new block.
-pub fn merge_tails(body: &mut Body) -> bool {
+type Group = SmallVec<[Block; 6]>;
+
+/// Leaves the body simplified, and returns [`Body::count_entries`].
+pub fn merge_tails(body: &mut Body) -> IndexVec<Block, u32> {
     number_calls_by_value(body);
+    let first_tail = body.blocks.next_idx();
     let entries = body.count_entries();
+    merge_among(body, |block, _| entries[block] > 0);
+    let entries = simplify(body);
+    if body.blocks.next_idx() == first_tail {
+        return entries;
+    }
+    // Blocks that were merged whole can leave their predecessors with the same exit.
+    merge_among(body, |block, node| {
+        let last_successor = match node.exit {
+            Exit::Invoke { normal, unwind, .. } => Some(normal.max(unwind)),
+            _ => node.direct_edges().map(|(next, _)| next).max(),
+        };
+        entries[block] > 0 && last_successor >= Some(first_tail)
+    });
+    simplify(body)
+}
+
+fn merge_among(body: &mut Body, is_candidate: impl Fn(Block, &Node) -> bool) {
     let candidates =
-        body.blocks.iter_enumerated().filter(|&(block, node)| entries[block] > 0 && !node.is_frozen());
+        body.blocks.iter_enumerated().filter(|&(block, node)| is_candidate(block, node) && !node.is_frozen());
     let mut groups = Vec::new();
     add_groups(candidates.filter_map(|(block, node)| Some((exit_hash(node)?, block))).collect(), &mut groups);
     while let Some(mut group) = groups.pop() {
         let first = &body.blocks[group[0]];
-        group.retain(|&block| same_exit(&body.blocks[block], first));
+        group.retain(|&mut block| same_exit(&body.blocks[block], first));
         share_exit(body, &group);
-        let Some(&hottest) =
-            group.iter().max_by(|&&a, &&b| body.blocks[a].frequency.total_cmp(&body.blocks[b].frequency))
-        else {
+        let hottest = group.iter().map(|&block| body.blocks[block].frequency).fold(0.0, f32::max);
+        if group.iter().filter(|&&block| !body.blocks[block].steps.is_empty()).count() < 2 {
             continue;
-        };
+        }
         let mut alike = Vec::new();
         add_groups(commonest_endings(body, &group), &mut alike);
         for mut blocks in alike {
@@ -37,7 +57,6 @@ pub fn merge_tails(body: &mut Body) -> bool {
             }
         }
     }
-    body.blocks.len() > entries.len()
 }
 
 /// Makes equal calls have equal ids.
@@ -61,7 +80,7 @@ fn number_calls_by_value(body: &mut Body) {
 }
 
 /// Collects the runs of two or more blocks with one key.
-fn add_groups(mut keyed: Vec<(u64, Block)>, groups: &mut Vec<Vec<Block>>) {
+fn add_groups(mut keyed: Vec<(u64, Block)>, groups: &mut Vec<Group>) {
     keyed.sort_unstable();
     let runs = keyed.chunk_by(|a, b| a.0 == b.0).filter(|run| run.len() > 1);
     groups.extend(runs.map(|run| run.iter().map(|&(_, block)| block).collect()));
@@ -69,7 +88,7 @@ fn add_groups(mut keyed: Vec<(u64, Block)>, groups: &mut Vec<Vec<Block>>) {
 
 /// For each block, the hash of the step that could end it and that most of the others could end in too.
 fn commonest_endings(body: &Body, group: &[Block]) -> Vec<(u64, Block)> {
-    let mut endings = Vec::new();
+    let mut endings = SmallVec::<[(u64, usize); 32]>::new();
     for (member, &block) in group.iter().enumerate() {
         let steps = &body.blocks[block].steps;
         endings.extend(
@@ -77,7 +96,7 @@ fn commonest_endings(body: &Body, group: &[Block]) -> Vec<(u64, Block)> {
         );
     }
     endings.sort_unstable();
-    let mut best = vec![(1, 0); group.len()];
+    let mut best: SmallVec<[(usize, u64); 8]> = smallvec![(1, 0); group.len()];
     for run in endings.chunk_by(|a, b| a.0 == b.0) {
         for &(hash, member) in run {
             if run.len() > best[member].0 {
@@ -143,8 +162,8 @@ fn share_exit(body: &mut Body, group: &[Block]) {
 }
 
 /// Moves the blocks' common tail to a new block, and leaves in `blocks` those that now jump to it.
-/// `hottest` is the block with their exit that can be expected to fall into the successor.
-fn share_steps(body: &mut Body, blocks: &mut Vec<Block>, hottest: Block) {
+/// `hottest` is the frequency of the block with their exit that can be expected to fall into the successor.
+fn share_steps(body: &mut Body, blocks: &mut Group, hottest: f32) {
     blocks.sort_by(|&a, &b| body.blocks[b].frequency.total_cmp(&body.blocks[a].frequency));
     let (owner, length) = (blocks[0], align_tails(body, blocks));
     if length == 0 {
@@ -153,7 +172,7 @@ fn share_steps(body: &mut Body, blocks: &mut Vec<Block>, hottest: Block) {
     let model = &body.blocks[owner];
     let tail = &model.steps[model.steps.len() - length..];
     let (exit_words, jumps_anyway) = match model.exit {
-        Exit::Jump(_) => (1, owner == hottest),
+        Exit::Jump(_) => (1, model.frequency >= hottest),
         Exit::Unreachable => (0, false),
         // The last step would have filled the delay slot.
         _ => (1, false),
@@ -167,7 +186,7 @@ fn share_steps(body: &mut Body, blocks: &mut Vec<Block>, hottest: Block) {
         let issued = if needs_jump { f32::from(!jumps_anyway) + lost_slot } else { 0.0 };
         words as f32 * body.word_cost - issued * node.frequency
     };
-    blocks.retain(|&block| block == owner || gain(block) > 0.0);
+    blocks.retain(|&mut block| block == owner || gain(block) > 0.0);
     let owners_loss =
         if model.steps.len() > length { lost_slot * (model.frequency + body.word_cost) } else { 0.0 };
     if blocks[1..].iter().map(|&block| gain(block)).sum::<f32>() <= owners_loss {

@@ -43,19 +43,13 @@ pub fn finish(routine: Routine, target: &Target) -> Result<elf::Code, Problem> {
 
 /// Returns the blocks in their final order.
 fn optimize(body: &mut Body) -> Vec<base::Block> {
-    simplify::simplify(body);
-    compares::fuse(body);
-    window::place(body);
-    // Blocks that were merged whole can leave their predecessors with the same exit.
-    for _ in 0..2 {
-        let has_merged = merge::merge_tails(body);
-        simplify::simplify(body);
-        if !has_merged {
-            break;
-        }
-    }
-    duplicate::duplicate_tails(body);
     let entries = simplify::simplify(body);
+    compares::fuse(body);
+    window::place(body, &entries);
+    let mut entries = merge::merge_tails(body);
+    if duplicate::duplicate_tails(body, &entries) {
+        entries = simplify::simplify(body);
+    }
     compares::reuse(body, &entries);
 
     let live = Liveness::new(body, &entries);

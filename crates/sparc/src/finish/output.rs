@@ -19,6 +19,8 @@ pub struct Output {
     pub frame: Frame,
     /// What the next word comes from.
     pub source: Source,
+    /// The same two for the last word.
+    described: Option<(Frame, Source)>,
     /// Bit `n` is set if an instruction names register `n`.
     named: u32,
     features: Features,
@@ -39,6 +41,7 @@ impl Output {
             positions: Vec::with_capacity(capacity),
             frame: Frame::ENTRY,
             source: Source::HEADER,
+            described: None,
             named: 0,
             features,
             is_naked,
@@ -120,15 +123,16 @@ impl Output {
     }
 
     fn word(&mut self, word: u32) {
-        let offset = self.offset();
-        if self.frame_rows.last().map_or(Frame::ENTRY, |row| row.frame) != self.frame {
+        let (offset, Source { origin, position }) = (self.offset(), self.source);
+        let last = self.described.replace((self.frame, self.source));
+        if last.map_or(Frame::ENTRY, |(frame, _)| frame) != self.frame {
             self.frame_rows.push(FrameRow { offset, frame: self.frame });
         }
-        if self.origins.last().is_none_or(|&(_, origin)| origin != self.source.origin) {
-            self.origins.push((offset, self.source.origin));
+        if last.is_none_or(|(_, source)| source.origin != origin) {
+            self.origins.push((offset, origin));
         }
-        if self.positions.last().is_none_or(|&(_, position)| position != self.source.position) {
-            self.positions.push((offset, self.source.position));
+        if last.is_none_or(|(_, source)| source.position != position) {
+            self.positions.push((offset, position));
         }
         self.words.push(word);
     }

@@ -36,6 +36,9 @@ fn destinations(body: &Body) -> IndexVec<Block, Block> {
     let mut is_visited: IndexVec<Block, bool> = index_vec![false; body.blocks.len()];
     let mut path = Vec::new();
     for start in body.blocks.indices() {
+        if body.blocks[start].forwards_to().is_none() {
+            continue;
+        }
         let mut end = start;
         while let Some(next) = body.blocks[end].forwards_to()
             && !std::mem::replace(&mut is_visited[end], true)
@@ -50,19 +53,23 @@ fn destinations(body: &Body) -> IndexVec<Block, Block> {
 
 fn join_blocks(body: &mut Body, entries: &mut IndexVec<Block, u32>) {
     let mut joins_previous: IndexVec<Block, bool> = index_vec![false; body.blocks.len()];
-    for (block, node) in body.blocks.iter_enumerated() {
-        if let Exit::Jump(next) = node.exit
-            && entries[block] > 0
+    let mut heads = Vec::new();
+    for (block, &count) in entries.iter_enumerated() {
+        let node = &mut body.blocks[block];
+        if count == 0 {
+            node.steps.clear();
+            node.exit = Exit::Unreachable;
+        } else if let Exit::Jump(next) = node.exit
             && entries[next] == 1
+            && !node.is_frozen()
+            && !body.blocks[next].is_frozen()
         {
-            joins_previous[next] = !node.is_frozen() && !body.blocks[next].is_frozen();
+            joins_previous[next] = true;
+            heads.push(block);
         }
     }
     // Starting only at the head of each run copies every step once.
-    for block in body.blocks.indices() {
-        if joins_previous[block] || entries[block] == 0 {
-            continue;
-        }
+    for block in heads.into_iter().filter(|&block| !joins_previous[block]) {
         while let Exit::Jump(next) = body.blocks[block].exit
             && joins_previous[next]
         {

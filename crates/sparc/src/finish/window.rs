@@ -13,13 +13,13 @@ use crate::routine::{Action, Callee, Exit, Source, Step};
 use crate::target::FramePointer;
 
 /// The most blocks that may run before the window opens.
-const MOST_EARLY_BLOCKS: usize = 32;
+const MOST_EARLY_BLOCKS: usize = 20;
 
-pub fn place(body: &mut Body) {
+pub fn place(body: &mut Body, entries: &IndexVec<Block, u32>) {
     let may_go_without = !body.routine.flags.needs_window
         && body.target.frame_pointer != FramePointer::All
         && (body.target.reserved() - RegSet::GLOBALS).is_empty();
-    if !(may_go_without && (make_leaf(body) || shrink_wrap(body, true) || shrink_wrap(body, false))) {
+    if !(may_go_without && (make_leaf(body) || shrink_wrap(body, entries))) {
         open_on_entry(body);
     }
 }
@@ -147,41 +147,31 @@ impl Trade {
 }
 
 /// Runs copies of the first blocks without a window, as far as they can lead to a return.
-fn shrink_wrap(body: &mut Body, may_trade: bool) -> bool {
+fn shrink_wrap(body: &mut Body, entries: &IndexVec<Block, u32>) -> bool {
     if body.target.frame_pointer != FramePointer::None {
         return false;
     }
-    let mut early = windowless_start(body, may_trade);
-    // Each round gives up the blocks that cost most to have twice.
-    for longest_copy in [usize::MAX, 3, 1, 0] {
-        keep_paths_to_returns(body, &mut early);
-        if early.is_empty() {
-            return false;
-        }
-        let plan = Plan::new(body, &early);
-        if plan.pays(body, 0.0, 0) {
-            return plan.carry_out(body);
-        }
-        early.retain(|&block| {
-            let node = &body.blocks[block];
-            !plan.is_also_late[block] || node.steps.len() <= longest_copy && node.direct_edges().count() < 2
-        });
+    let early = reach(body, |block| can_run_early(body, &body.blocks[block]));
+    let Some(plan) = Plan::choose(body, early) else { return false };
+    if plan.carry_out(body, entries) {
+        return true;
     }
-    false
-}
-
-/// The blocks that can be reached without a window, nearest first.
-fn windowless_start(body: &Body, may_trade: bool) -> Vec<Block> {
-    let can_be_copied = |block: Block| {
-        let node = &body.blocks[block];
-        matches!(node.exit, Exit::Jump(_) | Exit::Branch { .. } | Exit::Return { .. } | Exit::TailCall(_))
-            && !(node.keep || node.is_named)
-            && names(body, node).is_some_and(|named| may_trade || (named - NEEDS_NO_WINDOW).is_empty())
-            && !node.steps.iter().any(|step| matches!(step.action, Action::Fragment(_)))
+    // There were too few spare registers, or too many to hand over.
+    let needs_no_trade = |&block: &Block| {
+        names(body, &body.blocks[block]).is_some_and(|named| (named - NEEDS_NO_WINDOW).is_empty())
     };
-    reach(body, can_be_copied)
+    let early = plan.early.iter().map(|&(block, _)| block).filter(needs_no_trade).collect();
+    Plan::choose(body, early).is_some_and(|plan| plan.carry_out(body, entries))
 }
 
+fn can_run_early(body: &Body, node: &Node) -> bool {
+    matches!(node.exit, Exit::Jump(_) | Exit::Branch { .. } | Exit::Return { .. } | Exit::TailCall(_))
+        && !(node.keep || node.is_named)
+        && !node.steps.iter().any(|step| matches!(step.action, Action::Call(_) | Action::Fragment(_)))
+        && names(body, node).is_some()
+}
+
+/// The admitted blocks that can be reached through such blocks alone, nearest first.
 fn reach(body: &Body, admits: impl Fn(Block) -> bool) -> Vec<Block> {
     let mut found: Vec<Block> = [body.entry].into_iter().filter(|&entry| admits(entry)).collect();
     let mut visited = 0;
@@ -223,6 +213,23 @@ struct Plan {
 }
 
 impl Plan {
+    /// Each round gives up the blocks that cost most to have twice.
+    fn choose(body: &Body, mut early: Vec<Block>) -> Option<Plan> {
+        for longest_copy in [3, 1, 0] {
+            keep_paths_to_returns(body, &mut early);
+            let plan = (!early.is_empty()).then(|| Plan::new(body, &early))?;
+            if plan.pays(body, 0.0, 0) {
+                return Some(plan);
+            }
+            early.retain(|&block| {
+                let node = &body.blocks[block];
+                !plan.is_also_late[block]
+                    || node.steps.len() <= longest_copy && node.direct_edges().count() < 2
+            });
+        }
+        None
+    }
+
     fn new(body: &Body, early: &[Block]) -> Plan {
         let mut is_also_late: IndexVec<Block, bool> = index_vec![false; body.blocks.len()];
         let successors = early.iter().flat_map(|&block| body.blocks[block].direct_edges());
@@ -268,12 +275,11 @@ impl Plan {
         escapes - copy_frequency > words as f32 * body.word_cost
     }
 
-    fn carry_out(&self, body: &mut Body) -> bool {
+    fn carry_out(&self, body: &mut Body, entries: &IndexVec<Block, u32>) -> bool {
         let early = || self.early.iter().map(|&(block, _)| block);
         let named = early().filter_map(|block| names(body, &body.blocks[block]));
         let named = named.fold(RegSet::EMPTY, RegSet::union);
-        let live =
-            (!(named - NEEDS_NO_WINDOW).is_empty()).then(|| Liveness::new(body, &body.count_entries()));
+        let live = (!(named - NEEDS_NO_WINDOW).is_empty()).then(|| Liveness::new(body, entries));
         let live_at = |block: Block| live.as_ref().map_or(RegSet::EMPTY, |live| live.on_entry[block]);
         let busy = early().map(live_at).fold(named, RegSet::union);
         let Some(trade) = Trade::new(body, named, busy) else { return false };

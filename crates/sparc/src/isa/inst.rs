@@ -198,6 +198,12 @@ impl Inst {
     pub fn reads(&self) -> RegSet {
         let row = self.op.description();
         let [rd, rs1, rs2, rs3] = row.read_runs;
+        // Most instructions name only integer registers, whose bits fit one machine word.
+        if (self.rd.number() | self.rs1.number() | self.rs2.number() | self.rs3.number()) < 32 {
+            let run = |first: Reg, members: u8| u64::from(members) << (first.number() & 31);
+            return row.reads
+                | RegSet(((run(self.rd, rd) | run(self.rs1, rs1) | run(self.rs2, rs2)) & !1).into());
+        }
         row.reads | run(self.rd, rd) | run(self.rs1, rs1) | run(self.rs2, rs2) | run(self.rs3, rs3)
     }
 

@@ -310,6 +310,81 @@ fn cold_tails_are_shared() {
 }
 
 #[test]
+fn tails_are_shared_whatever_their_order() {
+    let write = |routine: &mut Routine| {
+        let (first, second) = (op(Op::Add, I1, imm(1), I1), op(Op::Xor, I1, G1, I1));
+        routine.add(1.0, &[load(I1, G1)], branch(is_zero(I0), 0.5, 1, 2));
+        routine.add(0.5, &[first, second, mov(imm(1), I0)], jump(3));
+        routine.add(0.5, &[first, mov(imm(2), I0), second], jump(3));
+        routine.add(1.0, &[op(Op::Sub, I0, I1, I0)], RETURN);
+    };
+    check(
+        write,
+        expect![[r#"
+            00: brnz,pt %o0, .+28
+            04: ldx [%o1], %g1
+            08: mov 1, %o0
+            12: add %o1, 1, %o1
+            16: xor %o1, %g1, %o1
+            20: retl
+            24: sub %o0, %o1, %o0
+            28: ba .-16
+            32: mov 2, %o0
+        "#]],
+    );
+}
+
+#[test]
+fn a_step_that_both_successors_start_with_fills_the_slot() {
+    let write = |routine: &mut Routine| {
+        routine.add(1.0, &[], branch(is_zero(I0), 0.5, 1, 2));
+        routine.add(0.5, &[load(I1, G1), op(Op::Add, G1, imm(1), I0)], RETURN);
+        routine.add(0.5, &[load(I1, G1), op(Op::Sub, G1, I0, I0)], RETURN);
+    };
+    check(
+        write,
+        expect![[r#"
+        00: brnz,pt %o0, .+16
+        04: ldx [%o1], %g1
+        08: retl
+        12: add %g1, 1, %o0
+        16: retl
+        20: sub %g1, %o0, %o0
+    "#]],
+    );
+}
+
+#[test]
+fn a_frequent_jump_becomes_a_copy_of_its_target() {
+    let write = |routine: &mut Routine| {
+        routine.add(1.0, &[], jump(1));
+        routine.add(100.0, &[load(I1, G1)], branch(is_zero(G1), 0.5, 2, 3));
+        routine.add(50.0, &[op(Op::Add, I0, imm(1), I0), op(Op::Sllx, I0, imm(2), I0)], jump(4));
+        routine.add(50.0, &[op(Op::Xor, I0, G1, I0), op(Op::Sra, I0, imm(2), I0)], jump(4));
+        routine.add(100.0, &[op(Op::Ldx, I1, imm(8), I1)], branch(is_zero(I1), 0.01, 5, 1));
+        routine.add(1.0, &[], RETURN);
+    };
+    check(
+        write,
+        expect![[r#"
+        00: ldx [%o1], %g1
+        04: brnz,pt %g1, .+28
+        08: ldx [%o1+8], %o1
+        12: add %o0, 1, %o0
+        16: brnz,pt %o1, .-16
+        20: sllx %o0, 2, %o0
+        24: retl
+        28: nop
+        32: xor %o0, %g1, %o0
+        36: brnz,pt %o1, .-36
+        40: sra %o0, 2, %o0
+        44: retl
+        48: nop
+    "#]],
+    );
+}
+
+#[test]
 fn annotations_hold_steps_and_blocks_in_place() {
     let annotated = |annotate: fn(&mut Routine)| {
         move |routine: &mut Routine| {
