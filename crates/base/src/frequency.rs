@@ -10,7 +10,7 @@ pub struct Frequency(f32);
 impl Frequency {
     pub const ONCE: Frequency = Frequency(1.0);
 
-    pub fn new(executions: f32) -> Frequency {
+    pub const fn new(executions: f32) -> Frequency {
         Frequency(if executions > 1e-12 { executions.min(1e18) } else { 1e-12 })
     }
 

@@ -11,7 +11,7 @@ use rtl::{Origin, Type};
 use rustc_hash::FxHasher;
 
 use crate::known::Known;
-use crate::{BlockData, Dag, Edge, Memory, Node, NodeData, Op};
+use crate::{BlockData, Dag, Edge, Machine, Memory, Node, NodeData, Op};
 
 pub(crate) struct Builder {
     pub dag: Dag,
@@ -30,17 +30,18 @@ pub(crate) struct Builder {
 }
 
 impl Builder {
-    pub fn new(word: Type, combines: bool, legal: bool, expected_nodes: usize) -> Builder {
+    pub fn new(machine: &Machine<'_>, legal: bool, expected_nodes: usize) -> Builder {
         let mut builder = Builder {
             dag: Dag {
                 nodes: IndexVec::with_capacity(expected_nodes),
                 node_lists: base::Pool::with_capacity(expected_nodes * 3),
+                register_names: machine.register_names,
                 ..Dag::default()
             },
             origin: Origin::HEADER,
             block: Block::ENTRY,
-            word,
-            combines,
+            word: machine.word,
+            combines: machine.optimize,
             known: legal.then(|| IndexVec::with_capacity(expected_nodes)),
             chain: Node::START,
             shared: HashTable::with_capacity(expected_nodes / 2),
@@ -83,6 +84,11 @@ impl Builder {
     pub fn enter_join(&mut self, block: Block, dominator: Block) {
         self.enter(block, dominator);
         self.chain = self.push(Op::Param, Type::NOTHING, &[], Node::START, block);
+    }
+
+    /// Whether the node's block dominates the current one.
+    pub fn is_available(&self, node: Node) -> bool {
+        self.on_path[self.dag[node].block]
     }
 
     pub fn exit(&mut self, op: Op, operands: &[Node], successors: &[Edge]) -> Node {

@@ -3,7 +3,7 @@
 use std::ops::{Index, Range};
 
 use base::{Block, Frequency, Graph, IndexVec, List, Pool, Probability, id};
-use rtl::{AsmId, BinaryOp, Cell, LandingId, Origin, Slot, SlotData, Type};
+use rtl::{AsmId, BinaryOp, CallId, Cell, LandingId, Origin, Slot, SlotData, Type};
 
 use crate::{Node, NodeData, Op};
 
@@ -29,6 +29,7 @@ pub struct Dag {
     pub outgoing_bytes: u32,
     /// What each assignment gave its cell; a wide value has an entry for each part.
     pub cell_values: Vec<CellValue>,
+    pub(crate) register_names: &'static [String],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +71,7 @@ impl Edge {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Site {
     /// The operands are the callee and a [`Op::CopyToRegister`] for each argument register.
-    Call { results: List<Node>, landing: Option<LandingId>, returns_twice: bool },
+    Call { results: List<Node>, landing: Option<LandingId>, returns_twice: bool, source: Option<CallId> },
     /// Its label operands are its block's successors after the first.
     Asm { asm: AsmId, operands: Vec<AsmOperandNodes> },
 }
@@ -85,6 +86,7 @@ pub struct AsmOperandNodes {
     pub outputs: List<Node>,
 }
 
+/// A handle: it follows its node from one graph into the next, and keeps no code alive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CellValue {
     pub cell: Cell,
@@ -101,6 +103,14 @@ impl Dag {
     #[inline]
     pub fn operand(&self, node: Node, position: usize) -> Node {
         self.operands(node)[position]
+    }
+
+    /// The values of an [`Op::Return`] before legalisation.
+    pub(crate) fn returned(&self, exit: Node) -> &[Node] {
+        match self.operands(exit) {
+            &[merged] if self.nodes[merged].op == Op::MergeValues => self.operands(merged),
+            values => values,
+        }
     }
 
     #[inline]

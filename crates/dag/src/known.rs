@@ -43,6 +43,7 @@ impl Known {
             Op::ExtendIn(extension, bits) | Op::Assert(extension, bits) => {
                 operand(0).extended(extension, bits.into())
             }
+            Op::After => operand(0),
             Op::Select => operand(1).either(operand(2)),
             Op::ShiftLow(extension) => {
                 let count = dag.constant(operands[1]).map(|count| count as u32 & 31);

@@ -9,6 +9,7 @@ mod builder;
 mod combine;
 mod frequency;
 mod graph;
+mod homes;
 mod known;
 mod legalize;
 mod machine;
@@ -19,6 +20,8 @@ mod uses;
 
 pub use build::build;
 pub use graph::{AsmOperandNodes, BlockData, CellValue, Dag, Edge, Site, SiteId};
+pub use homes::{Carriage, Carried, Homes, Pin};
 pub use legalize::legalize;
 pub use machine::{Addressing, Convention, Machine, Piece, Place, Placement, QuadRoutines, Side};
 pub use node::{Area, Memory, Node, NodeData, Op, Reference};
+pub use print::Leaf;

@@ -27,6 +27,9 @@ pub struct Machine<'a> {
     pub tls_models: [TlsModel; 2],
     pub quad: &'a QuadRoutines,
     pub convention: &'a dyn Convention,
+    pub homes: &'a crate::Homes,
+    /// By number, for those who read the graph.
+    pub register_names: &'static [String],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

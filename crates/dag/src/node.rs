@@ -35,6 +35,8 @@ pub enum Op {
     // Leaves.
     /// Sign-extended from its width.
     Constant(i64),
+    /// A constant that never goes into a register.
+    TargetConstant(i64),
     FloatConstant(u64),
     Undefined,
     /// An address and an offset.
@@ -52,6 +54,10 @@ pub enum Op {
     Convert(Conversion),
     Compare(Condition),
     Select,
+    /// `(value, token)`: the value, for users that must stay below an [`Op::Control`].
+    After,
+    /// What a pinned register holds at this point.
+    ReadRegister(u8),
 
     // Before legalisation only.
     /// One of the results of a call, of inline assembly or of [`Op::Start`].
@@ -62,6 +68,8 @@ pub enum Op {
     ExtractElement(u32),
     InsertElement(u32),
     Vector,
+    /// The several values that a function returns.
+    MergeValues,
     Call(CallId),
     Invoke(CallId, LandingId),
     /// A call whose results, if the function has any, it returns.
@@ -118,6 +126,9 @@ pub enum Op {
     /// `(address, value)`
     Store(Memory),
     Primitive(Primitive),
+    WriteRegister(u8),
+    /// The definition of a control cell.
+    Control,
 
     // Exits.
     /// Its operands are the successor's parameters.
@@ -147,6 +158,8 @@ pub enum Reference {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Area {
     Slot(Slot),
+    /// The value of the frame pointer.
+    Pointer,
     /// So many bytes into the caller's argument slots.
     Incoming(u32),
     /// So many bytes into a callee's argument slots.
@@ -178,7 +191,7 @@ impl Op {
             Binary(op, _) => op.traps_on_overflow(),
             Start | Store(_) | Primitive(_) | Call(_) | Invoke(..) | ReturnCall(_) | Asm(_) | Site(_) => true,
             TailCall(_) | TrapIf | Switch(_) | JumpTable(_) | Jump | Branch | ComputedJump => true,
-            Return | Unreachable => true,
+            Return | Unreachable | WriteRegister(_) | Control => true,
             _ => false,
         }
     }
@@ -189,6 +202,7 @@ impl Op {
         use Op::*;
         match self {
             Constant(_) | FloatConstant(_) | Undefined | Address(..) | TargetAddress(..) | Frame(_) => true,
+            TargetConstant(_) => true,
             GlobalBase | GlobalEntry(_) | AddressHigh(..) | AddressLow(..) | ThreadLocal(..) => true,
             _ => matches!(self, LoadInvariant(_) | LoadConstant(_)),
         }
@@ -201,7 +215,7 @@ impl Op {
         match self {
             Binary(op, _) => !op.divides() && !op.traps_on_overflow(),
             Unary(_) | Convert(_) | Compare(_) | Select | CompareLow(_) | ShiftLow(_) | ExtendIn(..) => true,
-            Assert(..) | FloatToInteger | IntegerToFloat => true,
+            Assert(..) | After | FloatToInteger | IntegerToFloat => true,
             _ => false,
         }
     }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use base::Block;
-use rtl::{Extension, Type};
+use rtl::{Cell, Condition, Extension, Type};
 
 use crate::{Area, Dag, Memory, Node, Op, Reference, Site};
 
@@ -19,7 +19,10 @@ impl Display for Dag {
                 .chain(self.schedule(block))
                 .for_each(|node| is_listed[node.index()] = true);
         }
-        let printer = Printer { dag: self, is_listed };
+        let mut handles: Vec<_> = self.cell_values.iter().map(|handle| (handle.node, handle.cell)).collect();
+        handles.sort_unstable();
+        handles.dedup();
+        let printer = Printer { dag: self, is_listed, handles };
         self.blocks.indices().try_for_each(|block| printer.block(f, block))
     }
 }
@@ -27,6 +30,7 @@ impl Display for Dag {
 struct Printer<'a> {
     dag: &'a Dag,
     is_listed: Vec<bool>,
+    handles: Vec<(Node, Cell)>,
 }
 
 impl Printer<'_> {
@@ -35,9 +39,15 @@ impl Printer<'_> {
         let params: Vec<String> =
             dag.params(block).iter().map(|&param| format!("{param}: {}", dag[param].ty)).collect();
         let params = if params.is_empty() { String::new() } else { format!("({})", params.join(", ")) };
-        writeln!(f, "{block}{params}:  ; frequency {:.3}", dag.blocks[block].frequency.get())?;
+        let label =
+            dag.blocks[block].source.map_or(String::new(), |source| format!(", debug_label rtl.{source}"));
+        writeln!(f, "{block}{params}:  ; frequency {:.3}{label}", dag.blocks[block].frequency.get())?;
+        let mut origin = None;
         for &node in dag.schedule(block) {
             let data = &dag[node];
+            if origin.replace(data.origin) != Some(data.origin) {
+                writeln!(f, "  source_location {}", data.origin)?;
+            }
             let is_exit = node == dag.blocks[block].exit;
             match data.ty {
                 Type::NOTHING if is_exit && !matches!(data.op, Op::Site(_) | Op::Invoke(..) | Op::Asm(_)) => {
@@ -56,6 +66,10 @@ impl Printer<'_> {
             if is_exit {
                 self.successors(f, block)?;
             }
+            let handles = &self.handles[self.handles.partition_point(|&(other, _)| other < node)..];
+            for (_, cell) in handles.iter().take_while(|&&(other, _)| other == node) {
+                write!(f, "  handle {cell}")?;
+            }
             writeln!(f)?;
         }
         Ok(())
@@ -73,8 +87,10 @@ impl Printer<'_> {
 
     fn expression(&self, f: &mut Formatter<'_>, node: Node) -> fmt::Result {
         f.write_str(&self.dag.label(node))?;
+        let leaf = self.dag.leaf(node);
+        leaf.iter().try_for_each(|leaf| write!(f, " {leaf}"))?;
         for (position, &operand) in self.dag.operands(node).iter().enumerate() {
-            f.write_str(if position == 0 { " " } else { ", " })?;
+            f.write_str(if position == 0 && leaf.is_none() { " " } else { ", " })?;
             match self.dag[operand].op {
                 _ if self.is_listed[operand.index()] => write!(f, "{operand}")?,
                 Op::Constant(value) => write!(f, "{value}")?,
@@ -89,8 +105,40 @@ impl Printer<'_> {
     }
 }
 
+/// An operand so small that it is stored inside its user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Leaf {
+    ValueType(Type),
+    ConditionCode(Condition),
+    Register(&'static str),
+}
+
+impl Display for Leaf {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Leaf::ValueType(ty) => write!(f, "type:{ty}"),
+            Leaf::ConditionCode(condition) => write!(f, "cc:{}", condition.name()),
+            Leaf::Register(name) => write!(f, "reg:{name}"),
+        }
+    }
+}
+
 impl Dag {
-    /// A node's operation, without its operands.
+    pub fn leaf(&self, node: Node) -> Option<Leaf> {
+        use Op::*;
+        Some(match self[node].op {
+            Compare(condition) => Leaf::ConditionCode(condition),
+            CompareLow(condition) => Leaf::ConditionCode(Condition::Int(condition)),
+            ExtendIn(_, bits) | Assert(_, bits) => Leaf::ValueType(Type::int(bits.into())),
+            CopyFromRegister(number)
+            | CopyToRegister(number)
+            | ReadRegister(number)
+            | WriteRegister(number) => Leaf::Register(&self.register_names[usize::from(number)]),
+            _ => return None,
+        })
+    }
+
+    /// A node's operation, without its leaf and its operands.
     pub fn label(&self, node: Node) -> String {
         let address = |name, reference, offset: i32| match offset {
             0 => format!("{name}[{}]", self.reference_label(reference)),
@@ -98,6 +146,8 @@ impl Dag {
         };
         match self[node].op {
             Op::Constant(value) => format!("constant[{value}]"),
+            Op::TargetConstant(value) => format!("target_constant[{value}]"),
+            Op::Frame(Area::Pointer) => "frame[pointer]".into(),
             Op::FloatConstant(bits) => format!("float_constant[{bits:#x}]"),
             Op::LoadConstant(bits) => format!("load_constant[{bits:#x}]"),
             Op::Address(reference, offset) => address("address", reference, offset),
@@ -112,16 +162,12 @@ impl Dag {
             Op::Unary(op) => op.name().into(),
             Op::Binary(op, _) => op.name().into(),
             Op::Convert(conversion) => conversion.name().into(),
-            Op::Compare(condition) => format!("compare[{}]", condition.name()),
-            Op::CompareLow(condition) => format!("compare_low[{}]", condition.name()),
             Op::ShiftLow(extension) => format!("shift_low[{}]", extension_name(extension)),
-            Op::ExtendIn(extension, bits) => format!("{}_in[i{bits}]", extension_name(extension)),
-            Op::Assert(extension, bits) => format!("assert_{}[i{bits}]", extension_name(extension)),
+            Op::ExtendIn(extension, _) => format!("{}_in", extension_name(extension)),
+            Op::Assert(extension, _) => format!("assert_{}", extension_name(extension)),
             Op::Result(position) => format!("result[{position}]"),
             Op::ExtractElement(lane) => format!("extract_element[{lane}]"),
             Op::InsertElement(lane) => format!("insert_element[{lane}]"),
-            Op::CopyFromRegister(register) => format!("copy_from[r{register}]"),
-            Op::CopyToRegister(register) => format!("copy_to[r{register}]"),
             Op::Load(memory) => memory_label("load", memory),
             Op::LoadInvariant(memory) => memory_label("load_invariant", memory),
             Op::Store(memory) => memory_label("store", memory),

@@ -61,7 +61,7 @@ fn function(db: &dyn Db, lowered: &Lowered, text: &str, stage: Stage) -> Result<
     let selected = || passed(queries::select(db, *body));
     let shown = match stage {
         Stage::Parse | Stage::Rtl => return Ok(rtl::print::function(function, &names(lowered, text))),
-        Stage::GenericDag => sparc::generic_dag(function, target).to_string(),
+        Stage::GenericDag => sparc::generic_dag(function, target)?.to_string(),
         Stage::Dag => passed(queries::dag(db, *body))?.to_string(),
         Stage::Select => selected()?.to_string(),
         Stage::Liveness => sparc::show_liveness(selected()?, passed(queries::liveness(db, *body))?),

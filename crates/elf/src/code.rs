@@ -3,7 +3,7 @@
 
 use base::{Block, IndexVec, id};
 use rtl::unit::Name;
-use rtl::{Align, Clause, Origin, Symbol};
+use rtl::{Align, CallId, Clause, Origin, Symbol};
 
 use crate::RelocationKind;
 use crate::assembly::Directives;
@@ -48,6 +48,10 @@ pub struct Code {
     /// Sorted by offset: where each word was before it was scheduled, as the producer numbers places.
     /// Each holds until the next.
     pub positions: Vec<(u32, u32)>,
+    /// The offset of each `call` or `jmpl` that the RTL asked for, in a function with stack maps.
+    pub calls: Vec<(u32, CallId)>,
+    /// Sorted by offset. Only a listing shows them.
+    pub notes: Vec<(u32, Note)>,
     /// The fixed part of the frame.
     pub frame_bytes: u64,
     /// Whether any path takes a register window.
@@ -97,6 +101,12 @@ pub enum Target {
     },
     /// A label operand of `asm goto`, until [`Code::place`] makes it an offset.
     Label(u32),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Note {
+    Comment(Box<str>),
+    Label(Box<str>),
 }
 
 /// Read-only bytes, which equal constants of other functions may share.

@@ -2,7 +2,7 @@
 
 use base::{Block, Frequency};
 
-use crate::{Cell, Origin};
+use crate::{Cell, Function, Origin};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
@@ -65,9 +65,16 @@ pub enum Annotation {
 pub struct Control(pub u32);
 
 impl Annotation {
+    pub const COLD: Frequency = Frequency::new(1.0 / 4096.0);
+
     /// For a block that calls a cold function.
     pub fn cold() -> Annotation {
-        Annotation::ExecutionFreq(Frequency::new(1.0 / 4096.0))
+        Annotation::ExecutionFreq(Annotation::COLD)
+    }
+
+    /// Whether it is only for readers, and so must leave the code as it is.
+    pub fn is_remark(&self) -> bool {
+        matches!(self, Annotation::Comment(_) | Annotation::Other { .. })
     }
 }
 
@@ -90,6 +97,29 @@ impl Annotations {
 
     pub fn iter(&self) -> impl Iterator<Item = &(Subject, Annotation)> {
         self.0.iter()
+    }
+}
+
+impl Function {
+    /// The statements and exits that a subject covers.
+    pub fn origins_of(&self, subject: Subject) -> Vec<Origin> {
+        match subject {
+            Subject::Function | Subject::Cell(_) => Vec::new(),
+            Subject::Statement(origin) => vec![origin],
+            Subject::Exit(block) => vec![self.blocks[block].exit_origin],
+            Subject::Block(block) => {
+                let statements = self.statements[self.blocks[block].statements].iter();
+                statements.map(|statement| statement.origin).chain([self.blocks[block].exit_origin]).collect()
+            }
+        }
+    }
+
+    /// Sorted: all that the accepted annotations cover.
+    pub fn origins_where(&self, accepts: impl Fn(&Annotation) -> bool) -> Vec<Origin> {
+        let subjects = self.annotations.iter().filter(|(_, annotation)| accepts(annotation));
+        let mut origins: Vec<Origin> = subjects.flat_map(|&(subject, _)| self.origins_of(subject)).collect();
+        origins.sort_unstable();
+        origins
     }
 }
 

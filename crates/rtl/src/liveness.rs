@@ -75,6 +75,14 @@ impl Liveness {
 }
 
 impl Function {
+    /// Where a cell is first assigned or read.
+    pub fn first_mention(&self, cell: Cell) -> Origin {
+        let steps = self.blocks.indices().flat_map(|block| self.steps(block));
+        let mentions = steps.filter(|step| step.assigns.contains(&cell) || step.reads.contains(&cell));
+        let first = mentions.map(|step| step.origin).min().filter(|_| !self.param_cells.contains(&cell));
+        first.unwrap_or(Origin::HEADER)
+    }
+
     /// A block's statements and then its exit.
     pub fn steps(&self, block: Block) -> Vec<Step> {
         let data = &self.blocks[block];

@@ -72,6 +72,7 @@ impl Frame {
         let offset = i64::from(offset);
         match area {
             Area::Object(slot) => self.below_top(i64::from(self.objects[slot]) - offset),
+            Area::Pointer => (Reg::FP, offset),
             Area::Scratch => self.below_top(8),
             Area::Incoming => (Reg::FP, self.bias + i64::from(ARGUMENTS_OFFSET) + offset),
             Area::Outgoing => (Reg::SP, self.bias + i64::from(ARGUMENTS_OFFSET) + offset),

@@ -2,10 +2,12 @@
 
 mod abi;
 pub mod assembler;
+mod cells;
 pub mod finish;
 mod frame;
 pub mod isa;
 pub mod listing;
+mod notes;
 mod registers;
 mod rewrite;
 pub mod routine;

@@ -1,5 +1,7 @@
 //! The registers as the allocator sees them. Its units have the numbers of [`Reg`].
 
+use std::sync::LazyLock;
+
 use regalloc::{Machine, RegisterClass, SlotShape};
 use rtl::Type;
 
@@ -22,6 +24,9 @@ pub(crate) const VOLATILE: RegSet = GLOBALS.union(OUTS).union(RegSet::FLOATS);
 /// What may hold a value.
 pub(crate) const ALLOCATABLE: RegSet = VOLATILE.union(RegSet::LOCALS).union(INS);
 
+/// What must be left for the allocator, of each kind.
+pub(crate) const FEWEST_FREE: usize = 4;
+
 /// Globals come first, and in a function without calls the incoming registers next, since code that needs
 /// no others needs no window.
 pub(crate) fn machine(target: &Target, has_calls: bool) -> Machine {
@@ -30,13 +35,24 @@ pub(crate) fn machine(target: &Target, has_calls: bool) -> Machine {
     let integers = banks.into_iter().flat_map(|bank| (bank - target.reserved()).iter());
     // The upper doubles overlap no single.
     let doubles = (32..64).chain(0..32).step_by(2).map(Reg::f);
+    let doubles = doubles.filter(|&first| !target.reserved().intersects(RegSet::run(first, 2)));
+    let singles = (RegSet::run(Reg::f(0), 32) - target.reserved()).iter();
     let slot = |bytes| SlotShape { size: bytes, align: bytes };
     Machine::new([
         RegisterClass::new(1, integers.map(unit), slot(target.word_bytes() as u8))
             .with_temporary(unit(TEMPORARY)),
-        RegisterClass::new(1, (0..32).map(Reg::f).map(unit), slot(4)),
+        RegisterClass::new(1, singles.map(unit), slot(4)),
         RegisterClass::new(2, doubles.map(unit), slot(8)),
     ])
+}
+
+/// By their numbers in the DAG.
+pub(crate) fn names() -> &'static [String] {
+    static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let state = (0..32).map(|number| if number == 0 { "%y".into() } else { format!("%asr{number}") });
+        (0..Reg::COUNT).map(|number| Reg::new(number).to_string()).chain(state).collect()
+    });
+    &NAMES
 }
 
 pub(crate) fn unit(register: Reg) -> regalloc::Reg {

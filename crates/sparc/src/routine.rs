@@ -122,6 +122,8 @@ pub struct Call {
     /// For a V8 call that returns a structure, the size to put in the `unimp` after it.
     pub result_bytes: Option<u32>,
     pub returns_twice: bool,
+    /// If given, it comes back in [`elf::Code::calls`], and keeps the call from merging with another.
+    pub source: Option<rtl::CallId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,20 +4,19 @@ use dag::{Addressing, Dag};
 use regalloc::{Allocation, Liveness};
 use rtl::{Function, Origin, Problem, TlsModel};
 
-use crate::isa::Features;
+use crate::frame::Frame;
+use crate::isa::{Features, RegSet};
+use crate::notes::add_notes;
 use crate::rewrite::{is_optimized, rewrite};
-use crate::{Selected, Target, abi};
+use crate::{Selected, Target, abi, cells, registers};
 
 /// The DAG at the RTL's own types, before legalisation.
-pub fn generic_dag(function: &Function, target: &Target) -> Dag {
-    with_machine(function, target, |machine| dag::build(function, machine))
+pub fn generic_dag(function: &Function, target: &Target) -> Result<Dag, Problem> {
+    with_machine(function, target, |machine| Ok(dag::build(function, machine)))
 }
 
 pub fn build_dag(function: &Function, target: &Target) -> Result<Dag, Problem> {
-    let target = own_target(function, target)?;
-    with_machine(function, &target, |machine| {
-        dag::legalize(function, &dag::build(function, machine), machine)
-    })
+    with_machine(function, target, |machine| dag::legalize(function, &dag::build(function, machine), machine))
 }
 
 pub fn select(function: &Function, dag: &Dag, target: &Target) -> Result<Selected, Problem> {
@@ -38,14 +37,20 @@ pub fn check_allocation(selected: &Selected, allocation: &Allocation) -> Result<
     regalloc::check(&selected.function, &selected.machine, allocation).map_err(|fault| fault.to_string())
 }
 
-/// Instructions come from `selected`, which holds the function's own target.
 pub fn code(
     function: &Function,
     selected: &Selected,
     allocation: &Allocation,
-    _target: &Target,
+    target: &Target,
 ) -> Result<elf::Code, Problem> {
-    crate::finish::finish(rewrite(function, selected, allocation)?, &selected.target)
+    let frame = Frame::new(selected, allocation)?;
+    let mut code = crate::finish::finish(rewrite(function, selected, allocation, &frame)?, &selected.target)?;
+    if !code.calls.is_empty() {
+        let target = own_target(function, target)?;
+        cells::add_stack_maps(&mut code, function, &cells::homes(function, &target)?, &frame, &target);
+    }
+    add_notes(&mut code, function, selected, allocation);
+    Ok(code)
 }
 
 fn own_target(function: &Function, target: &Target) -> Result<Target, Problem> {
@@ -53,10 +58,19 @@ fn own_target(function: &Function, target: &Target) -> Result<Target, Problem> {
     if !target.is_64_bit() {
         return Err(refuse("32-bit SPARC is not supported".into()));
     }
-    target.for_function(&function.attributes).map_err(refuse)
+    let target = target.for_function(&function.attributes).map_err(refuse)?;
+    if (registers::ALLOCATABLE - RegSet::FLOATS - target.reserved()).iter().count() < registers::FEWEST_FREE {
+        return Err(refuse("too many registers are reserved: values need four".into()));
+    }
+    Ok(target)
 }
 
-fn with_machine<T>(function: &Function, target: &Target, work: impl FnOnce(&dag::Machine<'_>) -> T) -> T {
+fn with_machine(
+    function: &Function,
+    target: &Target,
+    work: impl FnOnce(&dag::Machine<'_>) -> Result<Dag, Problem>,
+) -> Result<Dag, Problem> {
+    let target = &own_target(function, target)?;
     let has_floats = !target.has(Features::SOFT_FLOAT);
     work(&dag::Machine {
         word: target.word(),
@@ -77,5 +91,7 @@ fn with_machine<T>(function: &Function, target: &Target, work: impl FnOnce(&dag:
         },
         quad: &abi::QUAD_ROUTINES,
         convention: &abi::V9 { has_floats },
+        homes: &cells::homes(function, target)?,
+        register_names: registers::names(),
     })
 }

@@ -128,6 +128,10 @@ impl Target {
         self.has(op.description().needs)
     }
 
+    pub(crate) fn reserving(self, registers: RegSet) -> Target {
+        Target { changes: Changes { reserved: self.changes.reserved | registers, ..self.changes }, ..self }
+    }
+
     /// The registers that belong to the system or the user, and that generated code never writes:
     /// `%g6`, `%g7`, `%g5` in 32-bit code, and those of `+reserve-…`.
     pub fn reserved(&self) -> RegSet {

@@ -1,7 +1,7 @@
 //! Translates the ends of blocks.
 
 use base::{Block, Probability};
-use rtl::{Annotation, Exit, Subject};
+use rtl::{Annotation, Exit, Subject, Type};
 use smallvec::SmallVec;
 
 use super::Translator;
@@ -15,14 +15,14 @@ impl Translator<'_> {
         self.out.origin = data.exit_origin;
         let successors = self.flow.graph.successors(self.out.block).len();
         let (op, operands) = match data.exit {
-            Exit::Jump(_) => return self.jump(),
+            Exit::Jump(_) => return self.jump_from(source),
             Exit::Branch { condition: value, .. } | Exit::Switch { value, .. } if successors == 1 => {
                 self.expr(value);
-                return self.jump();
+                return self.jump_from(source);
             }
             Exit::ComputedJump { address, .. } => {
                 self.jump_address = Some(self.expr(address));
-                return self.jump();
+                return self.jump_from(source);
             }
             Exit::Branch { condition, .. } => (Op::Branch, smallvec::smallvec![self.expr(condition)]),
             Exit::Switch { value, cases, .. } => {
@@ -33,11 +33,21 @@ impl Translator<'_> {
             }
             Exit::Invoke { call, landing, .. } => (Op::Invoke(call, landing), self.call_operands(call)),
             Exit::AsmGoto { asm, .. } => (Op::Asm(asm), self.asm_operands(asm)),
+            Exit::Return(values) if values.len() > 1 => {
+                let values = self.exprs(values);
+                (Op::Return, smallvec::smallvec![self.out.unique(Op::MergeValues, Type::NOTHING, &values)])
+            }
             Exit::Return(values) => (Op::Return, self.exprs(values)),
             Exit::Unreachable => (Op::Unreachable, SmallVec::new()),
         };
         let edges = self.weighted_edges(source);
+        self.define_controls(Subject::Exit(source));
         self.out.exit(op, &operands, &edges);
+    }
+
+    fn jump_from(&mut self, source: Block) {
+        self.define_controls(Subject::Exit(source));
+        self.jump();
     }
 
     pub(super) fn dispatch(&mut self) {

@@ -1,5 +1,7 @@
 //! From RTL to a DAG in SSA form, at the RTL's own types.
 
+mod call;
+mod control;
 mod exit;
 mod expr;
 mod flow;
@@ -8,28 +10,34 @@ mod ssa;
 mod tail_call;
 
 use base::{Block, Dominators, IndexVec, Loops, index_vec};
-use rtl::{Annotation, AsmId, AsmOperand, CallId, Cell, Effect, Function, Subject, Type};
+use rtl::{Annotation, Cell, Effect, Function, Subject, Type};
 use smallvec::SmallVec;
 
+use self::control::Controls;
 use self::flow::{Flow, Role};
 use crate::builder::Builder;
 use crate::frequency::estimate_frequencies;
-use crate::{CellValue, Dag, Edge, Machine, Memory, Node, Op};
+use crate::{Area, CellValue, Dag, Edge, Homes, Machine, Memory, Node, Op, Pin};
 
 type Operands = SmallVec<[Node; 8]>;
 
 pub fn build(function: &Function, machine: &Machine<'_>) -> Dag {
-    let optimize = machine.optimize;
-    let tail_calls = optimize && !function.calls.iter().any(|call| call.returns_twice);
+    let homes = machine.homes;
+    let tail_calls = machine.optimize
+        && homes.pins.is_empty()
+        && homes.carried.is_empty()
+        && !function.calls.iter().any(|call| call.returns_twice);
     let flow = flow::flow(function, tail_calls);
     let dominators = Dominators::new(&flow.graph);
     let translate = |irregular: &[Cell]| {
         let mut translator = Translator {
             function,
             flow: &flow,
-            out: Builder::new(machine.word, optimize, false, function.exprs.len() + 2 * flow.blocks.len()),
+            out: Builder::new(machine, false, function.exprs.len() + 2 * flow.blocks.len()),
+            homes,
+            controls: Controls::new(function),
             tail_calls,
-            params: ssa::block_params(function, &flow, &dominators, irregular),
+            params: ssa::block_params(function, homes, &flow, &dominators, irregular),
             values: index_vec![None; function.cells.count()],
             undo: Vec::with_capacity(function.cells.count()),
             undominated: Vec::new(),
@@ -58,6 +66,8 @@ struct Translator<'a> {
     function: &'a Function,
     flow: &'a Flow,
     out: Builder,
+    homes: &'a Homes,
+    controls: Controls,
     tail_calls: bool,
     params: Vec<(Block, Cell)>,
     /// What each cell holds at this point of the walk.
@@ -142,22 +152,29 @@ impl Translator<'_> {
         let block = &mut self.out.dag.blocks[self.out.block];
         block.source = Some(source);
         for annotation in self.function.annotations.on(Subject::Block(source)) {
-            if let Annotation::ExecutionFreq(frequency) = annotation {
-                (block.frequency, block.frequency_is_given) = (*frequency, true);
-            }
+            let frequency = match annotation {
+                Annotation::ExecutionFreq(frequency) => *frequency,
+                Annotation::CallGc if !block.frequency_is_given => Annotation::COLD,
+                _ => continue,
+            };
+            (block.frequency, block.frequency_is_given) = (frequency, true);
         }
+        self.define_controls(Subject::Block(source));
         let tail_call = tail_call::tail_call(self.function, source, self.tail_calls);
         for (position, statement) in
             self.function.statements[self.function.blocks[source].statements].iter().enumerate()
         {
             self.out.origin = statement.origin;
+            self.use_controls([Subject::Block(source), Subject::Statement(statement.origin)]);
             if let Some((_, call)) = tail_call.filter(|&(at, _)| at == position) {
                 let operands = self.call_operands(call);
                 self.out.exit(Op::ReturnCall(call), &operands, &[]);
                 return;
             }
             self.effect(statement.effect);
+            self.define_controls(Subject::Statement(statement.origin));
         }
+        self.use_controls([Subject::Block(source), Subject::Exit(source)]);
         self.exit(source);
     }
 
@@ -167,14 +184,7 @@ impl Translator<'_> {
             Effect::Nothing => {}
             Effect::Assign(..) | Effect::Store { .. } => self.transfer(&[effect]),
             Effect::Parallel(effects) => self.transfer(&function.effects[effects]),
-            Effect::Call(call) => {
-                let operands = self.call_operands(call);
-                let node = self.out.effect(Op::Call(call), Type::NOTHING, &operands);
-                self.receive(
-                    node,
-                    (0..).zip(function.cell_lists[function.calls[call].results].iter().copied()),
-                );
-            }
+            Effect::Call(call) => self.call(call),
             Effect::Asm(asm) => {
                 let operands = self.asm_operands(asm);
                 let node = self.out.effect(Op::Asm(asm), Type::NOTHING, &operands);
@@ -219,39 +229,27 @@ impl Translator<'_> {
         }
     }
 
-    fn call_operands(&mut self, call: CallId) -> Operands {
-        let call = &self.function.calls[call];
-        let mut operands = smallvec::smallvec![self.expr(call.callee)] as Operands;
-        operands.extend(self.function.expr_lists[call.arguments].iter().map(|&argument| self.expr(argument)));
-        operands
-    }
-
-    fn asm_operands(&mut self, asm: AsmId) -> Operands {
-        let inputs = self.function.asms[asm].operands.iter().filter_map(|operand| match operand {
-            AsmOperand::Input { value, .. } | AsmOperand::Tied { value, .. } => Some(*value),
-            AsmOperand::Memory { address } => Some(*address),
-            AsmOperand::Output { .. } | AsmOperand::Label(_) => None,
-        });
-        inputs.map(|input| self.expr(input)).collect()
-    }
-
-    fn receive(&mut self, source: Node, results: impl IntoIterator<Item = (u32, Cell)>) {
-        for (position, cell) in results {
-            let result = self.out.unique(Op::Result(position), self.function.cells.ty(cell), &[source]);
-            self.assign(cell, result);
-        }
-    }
-
     fn assign(&mut self, cell: Cell, node: Node) {
+        if let Some(Pin::Register(number)) = self.homes.pin(cell) {
+            self.out.effect(Op::WriteRegister(number), Type::NOTHING, &[node]);
+            return;
+        }
         self.undo.push((cell, self.values[cell].replace(node)));
         self.out.dag.cell_values.push(CellValue { cell, origin: self.out.origin, node });
     }
 
     fn read(&mut self, cell: Cell) -> Node {
-        self.values[cell].unwrap_or_else(|| {
-            self.undominated.push(cell);
-            self.out.undefined(self.function.cells.ty(cell))
-        })
+        let ty = self.function.cells.ty(cell);
+        let value = match (self.values[cell], self.homes.pin(cell)) {
+            (_, Some(Pin::Register(number))) => self.out.unique(Op::ReadRegister(number), ty, &[]),
+            (_, Some(Pin::FramePointer)) => self.out.pure(Op::Frame(Area::Pointer), ty, &[]),
+            (Some(value), None) => value,
+            (None, None) => {
+                self.undominated.push(cell);
+                self.out.undefined(ty)
+            }
+        };
+        self.controls.tokens.iter().fold(value, |value, &token| self.out.pure(Op::After, ty, &[value, token]))
     }
 
     /// Ends a block that has one successor.

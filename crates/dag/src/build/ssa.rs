@@ -8,10 +8,12 @@ use base::{Block, Dominators, IndexVec, index_vec};
 use rtl::{AsmId, AsmOperand, Cell, Effect, Exit, Function};
 
 use super::flow::{Flow, Role};
+use crate::Homes;
 
 /// Sorted by block. `irregular` names cells that are read where no assignment dominates.
 pub(super) fn block_params(
     function: &Function,
+    homes: &Homes,
     flow: &Flow,
     dominators: &Dominators,
     irregular: &[Cell],
@@ -19,7 +21,7 @@ pub(super) fn block_params(
     let mut summaries = index_vec![Summary::default(); function.cells.count()];
     for block in flow.graph.blocks() {
         let next = if let &[next] = flow.graph.successors(block) { Some(next) } else { None };
-        assignments(function, flow.blocks[block].role, &mut |cell| summaries[cell].add(block, next));
+        assignments(function, homes, flow.blocks[block].role, &mut |cell| summaries[cell].add(block, next));
     }
     irregular.iter().for_each(|&cell| summaries[cell].irregular = true);
 
@@ -35,7 +37,7 @@ pub(super) fn block_params(
         any_irregular |= summary.irregular;
     }
     if any_irregular {
-        add_frontier_params(function, flow, dominators, &summaries, &mut params);
+        add_frontier_params(function, homes, flow, dominators, &summaries, &mut params);
     }
     params.sort_unstable();
     params
@@ -62,6 +64,7 @@ impl Summary {
 
 fn add_frontier_params(
     function: &Function,
+    homes: &Homes,
     flow: &Flow,
     dominators: &Dominators,
     summaries: &IndexVec<Cell, Summary>,
@@ -77,7 +80,7 @@ fn add_frontier_params(
                 runner = dominators.parent(runner);
             }
         }
-        assignments(function, flow.blocks[block].role, &mut |cell| {
+        assignments(function, homes, flow.blocks[block].role, &mut |cell| {
             assigned.extend(summaries[cell].irregular.then_some((cell, block)));
         });
     }
@@ -99,12 +102,17 @@ fn add_frontier_params(
     }
 }
 
-fn assignments(function: &Function, role: Role, visit: &mut impl FnMut(Cell)) {
+fn assignments(function: &Function, homes: &Homes, role: Role, visit: &mut impl FnMut(Cell)) {
+    let visit = &mut |cell| {
+        if homes.pin(cell).is_none() {
+            visit(cell);
+        }
+    };
     match role {
         Role::Entry => function.param_cells.iter().copied().for_each(visit),
         Role::Rtl(block) => {
             for statement in &function.statements[function.blocks[block].statements] {
-                effect_assignments(function, statement.effect, visit);
+                effect_assignments(function, homes, statement.effect, visit);
             }
         }
         Role::After(block, position) => {
@@ -114,15 +122,18 @@ fn assignments(function: &Function, role: Role, visit: &mut impl FnMut(Cell)) {
     }
 }
 
-fn effect_assignments(function: &Function, effect: Effect, visit: &mut impl FnMut(Cell)) {
+fn effect_assignments(function: &Function, homes: &Homes, effect: Effect, visit: &mut impl FnMut(Cell)) {
     match effect {
         Effect::Nothing | Effect::Store { .. } => {}
         Effect::Assign(cell, _) => visit(cell),
         Effect::Parallel(effects) => {
-            function.effects[effects].iter().for_each(|&effect| effect_assignments(function, effect, visit));
+            function.effects[effects]
+                .iter()
+                .for_each(|&effect| effect_assignments(function, homes, effect, visit));
         }
         Effect::Call(call) => {
-            function.cell_lists[function.calls[call].results].iter().copied().for_each(visit)
+            homes.carried_by(call).iter().for_each(|each| visit(each.cell));
+            function.cell_lists[function.calls[call].results].iter().copied().for_each(visit);
         }
         Effect::Asm(asm) => asm_outputs(function, asm).for_each(visit),
         Effect::Primitive { results, .. } => function.cell_lists[results].iter().copied().for_each(visit),

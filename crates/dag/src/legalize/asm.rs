@@ -64,6 +64,9 @@ impl Legalizer<'_> {
             Op::Address(reference, offset) if takes(&['i', 's', 'X']) && !takes(&['r']) => {
                 [self.out.pure(Op::TargetAddress(reference, offset), self.machine.word, &[])][..].into()
             }
+            Op::Constant(value) if takes(&['i', 'n']) => {
+                [self.out.pure(Op::TargetConstant(value), self.machine.word, &[])][..].into()
+            }
             Op::Constant(value) if (2..=self.word_bits).contains(&self.old[input].ty.bits()) => {
                 [self.out.constant(value)][..].into()
             }

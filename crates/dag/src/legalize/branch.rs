@@ -33,7 +33,7 @@ impl Legalizer<'_> {
                 self.exit_like(block, Op::ComputedJump, &[address]);
             }
             Op::Return => {
-                let values = self.scalars(operands);
+                let values = self.scalars(self.old.returned(exit));
                 self.return_values(&values);
             }
             Op::Invoke(call, landing) => self.copy_invoke(block, exit, call, landing),

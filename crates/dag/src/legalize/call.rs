@@ -6,7 +6,7 @@ use smallvec::smallvec;
 
 use super::convention::{Params, Scalars, lanes_of};
 use super::{Legalizer, Parts, Scalar};
-use crate::{Area, Node, Op, Placement, Reference, Side, Site};
+use crate::{Area, Carriage, Node, Op, Placement, Reference, Side, Site};
 
 /// What the function's entry leaves for its exits.
 #[derive(Default)]
@@ -32,6 +32,8 @@ pub(super) struct Returned {
     way: Way,
     registers: Parts,
     exception: Parts,
+    /// What became of [`Request::carried`].
+    carried: Parts,
 }
 
 enum Way {
@@ -47,6 +49,9 @@ struct Request {
     fixed: usize,
     results: Params,
     returns_twice: bool,
+    source: Option<CallId>,
+    /// Words that are in these registers during the call, which may change them.
+    carried: Vec<(u8, Node)>,
 }
 
 impl Legalizer<'_> {
@@ -119,8 +124,12 @@ impl Legalizer<'_> {
         let mut request = self.request(node, call);
         self.copy_objects(&mut request);
         let returned = self.call(request, None);
-        let values = self.returned_values(&returned);
-        self.define_all(following(node, self.function.calls[call].results.len()), &values);
+        let mut values = self.returned_values(&returned);
+        values.extend(returned.carried.iter().map(|&word| Scalar::one(self.word_bits, word)));
+        let old = self.old;
+        let is_result =
+            |&next: &Node| matches!(old.nodes.get(next), Some(data) if matches!(data.op, Op::Result(_)));
+        self.define_all((1..).map(|offset: usize| node + offset).take_while(is_result), &values);
     }
 
     pub(super) fn copy_invoke(&mut self, block: Block, node: Node, call: CallId, landing: LandingId) {
@@ -183,6 +192,7 @@ impl Legalizer<'_> {
             results: base::List::EMPTY,
             landing: None,
             returns_twice: false,
+            source: Some(call),
         });
         self.out.exit(Op::TailCall(site), &operands, &[]);
     }
@@ -227,8 +237,17 @@ impl Legalizer<'_> {
             fixed: arguments.len(),
             results: result.into_iter().map(Param::plain).collect(),
             returns_twice: false,
+            source: None,
+            carried: Vec::new(),
         };
+        // The program does not see this call, so it must leave the pinned cells alone.
+        let pinned = &self.machine.homes.volatile;
+        let saved: Parts =
+            pinned.iter().map(|&(number, ty)| self.out.unique(Op::ReadRegister(number), ty, &[])).collect();
         let returned = self.call(request, None);
+        for (&(number, _), value) in pinned.iter().zip(saved) {
+            self.out.effect(Op::WriteRegister(number), Type::NOTHING, &[value]);
+        }
         self.returned_values(&returned).pop().unwrap_or(Scalar { bits: 0, parts: Parts::new() })
     }
 
@@ -236,8 +255,9 @@ impl Legalizer<'_> {
         (Param::plain(self.machine.word), Scalar::one(self.word_bits, word))
     }
 
-    fn request(&mut self, node: Node, call: CallId) -> Request {
-        let (call, operands) = (&self.function.calls[call], self.old.operands(node));
+    fn request(&mut self, node: Node, id: CallId) -> Request {
+        let call = &self.function.calls[id];
+        let (operands, further) = self.old.operands(node).split_at(1 + call.arguments.len());
         let params = &self.function.params[call.signature.params];
         let callee = match self.old[operands[0]].op {
             Op::Address(reference @ Reference::Symbol(symbol), 0)
@@ -247,6 +267,17 @@ impl Legalizer<'_> {
             }
             _ => self.word(operands[0]),
         };
+        let (mut results, mut carried) =
+            (lanes_of(&self.function.params[call.signature.results]), Vec::new());
+        for each in self.machine.homes.carried_by(id) {
+            match each.way {
+                Carriage::Result(_) => {
+                    results.extend(lanes_of(&[Param::plain(self.function.cells.ty(each.cell))]))
+                }
+                Carriage::Register(number) => carried.push((number, self.word(further[carried.len()]))),
+                Carriage::Slot(_) | Carriage::Saved => {}
+            }
+        }
         let lanes = lanes_of(params);
         Request {
             callee,
@@ -256,8 +287,10 @@ impl Legalizer<'_> {
                 .map_or(lanes.len(), |fixed| lanes_of(&params[..fixed as usize]).len()),
             params: lanes,
             arguments: self.scalars(&operands[1..]),
-            results: lanes_of(&self.function.params[call.signature.results]),
+            results,
             returns_twice: call.returns_twice,
+            source: Some(id),
+            carried,
         }
     }
 
@@ -299,13 +332,20 @@ impl Legalizer<'_> {
         self.out.dag.outgoing_bytes = self.out.dag.outgoing_bytes.max(placement.bytes);
         let mut operands: Parts = smallvec![request.callee];
         self.send(&request.params, &request.arguments, &placement, Area::Outgoing, &mut operands);
+        let word = self.machine.word;
+        operands.extend(
+            request
+                .carried
+                .iter()
+                .map(|&(number, value)| self.out.unique(Op::CopyToRegister(number), word, &[value])),
+        );
 
         let op = Op::Site(self.out.dag.sites.next_idx());
         let (node, exception) = match unwinding {
             None => (self.out.effect(op, Type::NOTHING, &operands), Parts::new()),
             Some((block, _)) => {
                 let node = self.exit_like(block, op, &operands);
-                let read = |number| self.out.unique(Op::CopyFromRegister(number), self.machine.word, &[node]);
+                let read = |number| self.out.unique(Op::CopyFromRegister(number), word, &[node]);
                 (node, convention.exception_registers().map(read)[..].into())
             }
         };
@@ -313,10 +353,18 @@ impl Legalizer<'_> {
             Way::Registers(placement) => self.registers_from(node, placement),
             Way::Memory(_) => Parts::new(),
         };
-        let results = self.out.dag.node_lists.list(registers.iter().chain(&exception).copied());
-        let landing = unwinding.map(|(_, landing)| landing);
-        self.out.dag.sites.push(Site::Call { results, landing, returns_twice: request.returns_twice });
-        Returned { params: request.results, way, registers, exception }
+        let read = |&(number, _): &(u8, Node)| self.out.unique(Op::CopyFromRegister(number), word, &[node]);
+        let carried: Parts = request.carried.iter().map(read).collect();
+        let results =
+            self.out.dag.node_lists.list(registers.iter().chain(&exception).chain(&carried).copied());
+        let Request { returns_twice, source, .. } = request;
+        self.out.dag.sites.push(Site::Call {
+            results,
+            landing: unwinding.map(|(_, landing)| landing),
+            returns_twice,
+            source,
+        });
+        Returned { params: request.results, way, registers, exception, carried }
     }
 
     fn returned_values(&mut self, returned: &Returned) -> Scalars {

@@ -96,7 +96,7 @@ impl Planner<'_> {
             Op::Return => {
                 return self.vote_as_passed(
                     &function.params[function.signature.results],
-                    operands,
+                    dag.returned(node),
                     frequency,
                 );
             }

@@ -24,7 +24,7 @@ mod switch;
 mod wide;
 
 use base::{Block, Dominators, IndexVec, List, Pool, index_vec};
-use rtl::{Class, Condition, Conversion, Extension, Function, Problem, Subject, Type, UnaryOp};
+use rtl::{Annotation, Class, Condition, Conversion, Extension, Function, Problem, Subject, Type, UnaryOp};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -67,7 +67,7 @@ pub fn legalize(function: &Function, old: &Dag, machine: &Machine<'_>) -> Result
         old,
         machine,
         graph: &graph,
-        out: Builder::new(machine.word, machine.optimize, true, old.nodes.len() * 3 / 2),
+        out: Builder::new(machine, true, old.nodes.len() * 3 / 2),
         word_bits: machine.word.bits(),
         extensions: extension::plan(function, old, &uses, machine),
         uses,
@@ -84,7 +84,7 @@ pub fn legalize(function: &Function, old: &Dag, machine: &Machine<'_>) -> Result
     legalizer.copy_cell_values();
     match legalizer.problem {
         Some(problem) => Err(problem),
-        None => Ok(place::place(legalizer.out.dag, machine)),
+        None => Ok(place::place(legalizer.out.dag, function, machine)),
     }
 }
 
@@ -132,9 +132,16 @@ impl Legalizer<'_> {
 
     /// Whether a block can simply be appended to the one that jumps to it.
     fn continues_predecessor(&self, block: Block) -> bool {
-        let is_annotated = |source| self.function.annotations.on(Subject::Block(source)).next().is_some();
-        matches!(self.graph.predecessors(block), &[from] if self.old[self.old.blocks[from].exit].op == Op::Jump)
+        let &[from] = self.graph.predecessors(block) else { return false };
+        let (annotations, from) = (&self.function.annotations, &self.old.blocks[from]);
+        let shapes_code = |annotation: &Annotation| !annotation.is_remark();
+        let is_annotated = |source| annotations.on(Subject::Block(source)).any(shapes_code);
+        let ends_apart = |source| {
+            annotations.has(Subject::Exit(source), &Annotation::NoBranchChaining) || is_annotated(source)
+        };
+        self.old[from.exit].op == Op::Jump
             && !self.old.blocks[block].source.is_some_and(is_annotated)
+            && !from.source.is_some_and(ends_apart)
     }
 
     fn begin_block(&mut self, block: Block, dominator: Block) {
@@ -183,7 +190,21 @@ impl Legalizer<'_> {
     fn copy_node(&mut self, node: Node) {
         let (data, operands) = (&self.old[node], self.old.operands(node));
         let parts = match data.op {
-            Op::Result(_) => return,
+            Op::Result(_) | Op::MergeValues => return,
+            Op::Control => smallvec![self.out.effect(Op::Control, Type::NOTHING, &[])],
+            Op::After => {
+                let (parts, token) = (self.parts(operands[0]), self.word(operands[1]));
+                parts
+                    .iter()
+                    .map(|&part| self.out.pure(Op::After, self.out.ty(part), &[part, token]))
+                    .collect()
+            }
+            Op::ReadRegister(_) => smallvec![self.out.unique(data.op, self.part_type(data.ty), &[])],
+            Op::WriteRegister(_) => {
+                let value = self.word(operands[0]);
+                self.out.effect(data.op, Type::NOTHING, &[value]);
+                return;
+            }
             Op::Start => return self.receive_parameters(),
             Op::Call(call) => return self.copy_call(node, call),
             Op::Asm(asm) => return self.copy_asm(node, asm),
@@ -312,6 +333,7 @@ impl Legalizer<'_> {
             Op::Undefined => smallvec![self.out.undefined(self.part_type(ty)); self.part_count(ty)],
             Op::Address(reference, offset) => smallvec![self.address(reference, offset)],
             Op::Frame(crate::Area::Slot(slot)) => smallvec![self.slot_address(slot)],
+            frame @ Op::Frame(_) => smallvec![self.out.pure(frame, ty, &[])],
             other => unreachable!("{other:?} is used before it is defined"),
         };
         if parts.iter().all(|&part| self.out.dag[part].op.is_invariant()) {

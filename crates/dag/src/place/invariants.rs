@@ -70,7 +70,7 @@ pub(super) fn place(
 /// Whether a use is better served by a placed copy than by making the value on the spot.
 fn needs_register(dag: &Dag, node: Node, Use { user, position }: Use, machine: &Machine<'_>) -> bool {
     match (dag[node].op, dag[user].op) {
-        (Op::Undefined | Op::TargetAddress(..) | Op::Constant(0), _) => false,
+        (Op::Undefined | Op::TargetAddress(..) | Op::TargetConstant(_) | Op::Constant(0), _) => false,
         (Op::Constant(_), Op::Site(_)) => false,
         (Op::Constant(value), Op::Select) if position == 1 => !machine.select_immediates.contains(&value),
         (Op::Constant(value), Op::Binary(BinaryOp::Add, _))

@@ -16,7 +16,7 @@ struct Flow {
     loops: Loops,
 }
 
-pub(crate) fn place(mut dag: Dag, machine: &Machine<'_>) -> Dag {
+pub(crate) fn place(mut dag: Dag, function: &rtl::Function, machine: &Machine<'_>) -> Dag {
     let is_present = flow::normalize(&mut dag);
     let graph = dag.graph();
     let dominators = Dominators::new(&graph);
@@ -29,8 +29,12 @@ pub(crate) fn place(mut dag: Dag, machine: &Machine<'_>) -> Dag {
         dag.nodes.indices().filter(|&node| counts[node] > 0 && dag[node].op != Op::Param).collect();
     let users = Users::new(&dag, &alive, &counts);
     if machine.optimize {
-        motion::sink(&mut dag, &alive, &users, &flow);
-        motion::hoist(&mut dag, &alive, &flow);
+        let rigid = function.origins_where(|annotation| *annotation == rtl::Annotation::NoReorder);
+        let is_movable =
+            |&node: &Node| dag[node].op.is_movable() && rigid.binary_search(&dag[node].origin).is_err();
+        let movable: Vec<Node> = alive.iter().copied().filter(is_movable).collect();
+        motion::sink(&mut dag, &movable, &users, &flow);
+        motion::hoist(&mut dag, &movable, &flow);
     }
     let order = invariants::place(&mut dag, &alive, &users, &flow, machine);
     dag.list_nodes(&order);

@@ -11,12 +11,12 @@ use crate::{Dag, Node, Op};
 const REACH: usize = 24;
 
 /// Sinks nodes towards their users.
-pub(super) fn sink(dag: &mut Dag, alive: &[Node], users: &Users, flow: &Flow) {
+pub(super) fn sink(dag: &mut Dag, movable: &[Node], users: &Users, flow: &Flow) {
     let mut has_sunk: IndexVec<Node, bool> = index_vec![false; dag.nodes.len()];
-    for &node in alive.iter().rev() {
+    for &node in movable.iter().rev() {
         let home = dag[node].block;
         let uses = users.of(node);
-        if !dag[node].op.is_movable() || uses.iter().any(|each| dag[each.user].block == home) {
+        if uses.iter().any(|each| dag[each.user].block == home) {
             continue;
         }
         // Moving a whole tree would keep all its leaves alive in place of its root.
@@ -53,13 +53,13 @@ fn rarest_place(
 }
 
 /// Hoists nodes out of the loops in which their operands do not change.
-pub(super) fn hoist(dag: &mut Dag, alive: &[Node], flow: &Flow) {
+pub(super) fn hoist(dag: &mut Dag, movable: &[Node], flow: &Flow) {
     if flow.loops.count() == 0 {
         return;
     }
-    for &node in alive {
+    for &node in movable {
         // A comparison is made again wherever it is used.
-        if !dag[node].op.is_movable() || dag[node].op.is_comparison() {
+        if dag[node].op.is_comparison() {
             continue;
         }
         let mut place = dag[node].block;

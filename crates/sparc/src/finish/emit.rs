@@ -41,6 +41,7 @@ struct Draft {
     label_loads: Vec<(u32, Block)>,
     fragments: Vec<(u32, FragmentId)>,
     calls: Vec<(u32, Option<(Block, LandingId)>)>,
+    call_sources: Vec<(u32, rtl::CallId)>,
 }
 
 struct Branch {
@@ -66,6 +67,7 @@ impl Emitter<'_> {
             label_loads: Vec::new(),
             fragments: Vec::new(),
             calls: Vec::new(),
+            call_sources: Vec::new(),
         };
         let mut emitter = Emitter { body, draft };
         for (index, &block) in order.iter().enumerate() {
@@ -135,6 +137,7 @@ impl Emitter<'_> {
     fn call(&mut self, call: &Call, slot: Step) {
         let source = self.draft.out.source;
         self.draft.calls.push((self.draft.out.offset(), None));
+        self.draft.call_sources.extend(call.source.map(|source| (self.draft.out.offset(), source)));
         self.inst(self.transfer_to(call.callee, Reg::O7));
         self.step(slot);
         if let Some(bytes) = call.result_bytes {
@@ -328,6 +331,7 @@ impl Draft {
             block_offsets: labelled.filter_map(|(node, &offset)| Some((node.label?, offset))).collect(),
             frame_rows: (routine.flags.unwind_table || exceptions.is_some()).then_some(out.frame_rows),
             exceptions,
+            calls: self.call_sources,
             origins: out.origins,
             positions: out.positions,
             frame_bytes: if windowed { routine.frame_bytes.into() } else { 0 },

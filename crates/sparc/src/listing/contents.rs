@@ -6,7 +6,7 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use elf::layout::{Contents, Distance, Fixup, Item, ItemId, Resolution, SymbolId, Unwind};
-use elf::{Cfi, Field, Options, RelocationKind};
+use elf::{Cfi, Field, Note, Options, RelocationKind};
 use rtl::Align;
 use rtl::unit::Piece;
 
@@ -27,6 +27,7 @@ struct Run<'a> {
 enum Mark<'a> {
     Symbol(SymbolId),
     Label,
+    Note(&'a Note),
     Start(&'a Unwind),
     Cfi(Cfi),
     End,
@@ -77,6 +78,9 @@ impl<'a> Listing<'a> {
             marks.push((procedure.range.end.into(), Mark::End));
         }
         marks.extend(self.names.labels_in(id).iter().map(|&offset| (offset, Mark::Label)));
+        if let Contents::Code(code) = item.contents {
+            marks.extend(code.notes.iter().map(|(offset, note)| ((*offset).into(), Mark::Note(note))));
+        }
         marks.extend(item.fixups.iter().map(|fixup| (fixup.offset, Mark::Fixup(fixup))));
         if let Contents::ExceptionTable { distances, .. } = &item.contents {
             marks.extend(distances.iter().map(|distance| (distance.offset, Mark::Distance(distance))));
@@ -89,6 +93,12 @@ impl<'a> Listing<'a> {
         match mark {
             Mark::Symbol(symbol) => _ = writeln!(self.out, "{}:", self.names.symbol(symbol)),
             Mark::Label => _ = writeln!(self.out, "{}:", self.names.label(item, offset)),
+            Mark::Note(Note::Label(name)) if let Some(label) = self.names.block_label(item, name) => {
+                _ = writeln!(self.out, "{label}:");
+            }
+            Mark::Note(Note::Comment(text) | Note::Label(text)) => {
+                text.split(char::is_control).for_each(|part| line(&mut self.out, format_args!("! {part}")));
+            }
             Mark::Start(unwind) => self.start_procedure(unwind),
             Mark::Cfi(cfi) => self.cfi(cfi),
             Mark::End => line(&mut self.out, format_args!(".cfi_endproc")),

@@ -15,6 +15,7 @@ pub(super) struct Names<'a> {
     /// Starts every name that the assembler should keep to itself, and no other.
     prefix: String,
     spellings: IndexVec<SymbolId, String>,
+    block_labels: FxHashSet<String>,
     /// For each item, the offsets that need a label, sorted.
     labels: IndexVec<ItemId, Vec<u64>>,
     /// For each item, the named symbols in it, sorted by their offsets.
@@ -27,6 +28,7 @@ impl<'a> Names<'a> {
             layout,
             prefix: local_prefix(layout),
             spellings: IndexVec::new(),
+            block_labels: FxHashSet::default(),
             labels: layout.items.iter().map(|item| branch_targets(item, layout.options)).collect(),
             symbols: index_vec![Vec::new(); layout.items.len()],
         };
@@ -97,6 +99,12 @@ impl<'a> Names<'a> {
     pub fn label(&self, item: ItemId, offset: u64) -> impl Display {
         let number = self.labels[item].partition_point(|&other| other < offset);
         fmt::from_fn(move |f| write!(f, "{}{}_{number}", self.prefix, item.index()))
+    }
+
+    /// `None` if the name cannot be a label, or the function has one of that name already.
+    pub fn block_label(&mut self, item: ItemId, name: &str) -> Option<String> {
+        let label = format!("{}{}.{name}", self.prefix, item.index());
+        (is_plain(label.as_bytes()) && self.block_labels.insert(label.clone())).then_some(label)
     }
 
     pub fn labels_in(&self, item: ItemId) -> &[u64] {

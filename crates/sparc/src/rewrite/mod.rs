@@ -1,5 +1,6 @@
 //! Puts the allocator's registers, moves and spills into the selected code, and fills in the frame.
 
+mod annotations;
 mod template;
 
 use base::Block;
@@ -9,7 +10,7 @@ use rtl::{Annotation, Function, Problem, Subject};
 use crate::frame::{Address, Frame};
 use crate::isa::{Class, Inst, Kind, Op, Reg, RegSet, Register, Simm13};
 use crate::registers::{self, TEMPORARY, register};
-use crate::routine::{self, Action, BlockData, Call, CallId, Flags, Routine, Source};
+use crate::routine::{self, Action, BlockData, Call, Flags, Routine, Source};
 use crate::select::set_small;
 use crate::selected::{Area, Callee, Exit, Selected, Step, Var};
 use crate::target::{FramePointer, Optimization};
@@ -18,8 +19,8 @@ pub(crate) fn rewrite(
     function: &Function,
     selected: &Selected,
     allocation: &Allocation,
+    frame: &Frame,
 ) -> Result<Routine, Problem> {
-    let frame = Frame::new(selected, allocation)?;
     let mut routine = Routine {
         steps: base::Pool::with_capacity(selected.steps.len() + allocation.edits().len()),
         code: selected.tables.code.clone(),
@@ -39,6 +40,7 @@ pub(crate) fn rewrite(
     let mut rewriter =
         Rewriter { function, selected, allocation, frame, routine, source: Source::HEADER, edits, dropped };
     selected.blocks.indices().try_for_each(|block| rewriter.block(block))?;
+    annotations::mark_blocks(&mut rewriter.routine, function, selected);
     Ok(rewriter.routine)
 }
 
@@ -76,7 +78,7 @@ struct Rewriter<'a> {
     function: &'a Function,
     selected: &'a Selected,
     allocation: &'a Allocation,
-    frame: Frame,
+    frame: &'a Frame,
     routine: Routine,
     source: Source,
     /// Those that are still to come.
@@ -128,7 +130,10 @@ impl<'a> Rewriter<'a> {
                 self.plain_step(step, place, true);
                 return Ok(());
             }
-            Step::Call { callee, returns_twice } => Action::Call(self.call(inst, callee, returns_twice)),
+            Step::Call { callee, returns_twice, source } => {
+                let call = Call { returns_twice, source, ..self.call(inst, callee) };
+                Action::Call(self.routine.calls.push(call))
+            }
             Step::LoadAddress { target, rd, scratch } => {
                 Action::LoadAddress { target, rd: place(rd), scratch: place(scratch) }
             }
@@ -215,7 +220,7 @@ impl<'a> Rewriter<'a> {
         }
     }
 
-    fn call(&mut self, inst: regalloc::Inst, callee: Callee, returns_twice: bool) -> CallId {
+    fn call(&self, inst: regalloc::Inst, callee: Callee) -> Call {
         let (callee, reads) = match callee {
             Callee::Direct(target) => (routine::Callee::Direct(target), self.reads(inst, 0)),
             Callee::Tls(marker) => (routine::Callee::Tls(marker), RegSet::of(Reg::o(0))),
@@ -224,7 +229,7 @@ impl<'a> Rewriter<'a> {
                 (routine::Callee::Register(register(address)), self.reads(inst, 1))
             }
         };
-        self.routine.calls.push(Call { callee, reads, result_bytes: None, returns_twice })
+        Call { callee, reads, result_bytes: None, returns_twice: false, source: None }
     }
 
     /// The registers of an operation's inputs, but for the first few.
@@ -271,7 +276,9 @@ impl<'a> Rewriter<'a> {
                 routine::Exit::AsmGoto { fallthrough: successors[0], targets: list(&successors[1..]) }
             }
             Exit::Return => routine::Exit::Return { reads: self.reads(inst, 0), skips_unimp: false },
-            Exit::TailCall(callee) => routine::Exit::TailCall(self.call(inst, callee, false)),
+            Exit::TailCall(callee) => {
+                routine::Exit::TailCall(self.routine.calls.push(self.call(inst, callee)))
+            }
             Exit::Unreachable => routine::Exit::Unreachable,
         }
     }

@@ -4,11 +4,11 @@ use base::Block;
 use dag::{Node, Reference};
 use elf::RelocationKind::{self, *};
 use regalloc::Operand;
-use rtl::{Align, BinaryOp, Symbol, TlsModel};
+use rtl::{Align, BinaryOp, Problem, Symbol, TlsModel};
 
 use super::{Selector, immediate};
 use crate::isa::{Class, Inst, Op, Reg, Symbolic};
-use crate::registers::unit;
+use crate::registers::{VOLATILE, unit};
 use crate::selected::{Area, Callee, Exit, Step, Var};
 use crate::target::CodeModel;
 
@@ -19,7 +19,7 @@ pub(super) const THREAD_POINTER: Reg = Reg::g(7);
 impl Selector<'_> {
     pub(super) fn invariant(&mut self, node: Node, result: Var) {
         match self.dag[node].op {
-            dag::Op::Constant(value) => self.constant(value, result),
+            dag::Op::Constant(value) | dag::Op::TargetConstant(value) => self.constant(value, result),
             dag::Op::FloatConstant(_) => {
                 let op = [Op::Fzeros, Op::Fzero][self.is_double(node)];
                 self.out.constant(result, [Inst::unary(op, Var::ZERO, result)]);
@@ -46,7 +46,6 @@ impl Selector<'_> {
             }
             dag::Op::AddressHigh(reference, offset) => self.address_high(reference, offset, result),
             dag::Op::AddressLow(reference, offset) => self.address_low(node, reference, offset, result),
-            dag::Op::ThreadLocal(symbol, model) => self.thread_local(node, symbol, model, result),
             other => unreachable!("{other:?} has no value of its own"),
         }
     }
@@ -62,6 +61,10 @@ impl Selector<'_> {
             dag::Op::Frame(dag::Area::Slot(slot)) => {
                 self.frame.objects[slot] = Some(self.dag.slots[slot]);
                 (Area::Object(slot), 0)
+            }
+            dag::Op::Frame(dag::Area::Pointer) => {
+                self.frame.address_is_taken = true;
+                (Area::Pointer, 0)
             }
             dag::Op::Frame(dag::Area::Incoming(start)) => (Area::Incoming, start),
             dag::Op::Frame(dag::Area::Outgoing(start)) => (Area::Outgoing, start),
@@ -134,36 +137,55 @@ impl Selector<'_> {
         self.out.emit(Inst::binary(Op::Or, high, low, result));
     }
 
-    fn thread_local(&mut self, node: Node, symbol: Symbol, model: TlsModel, result: Var) {
+    pub(super) fn thread_local(
+        &mut self,
+        node: Node,
+        symbol: Symbol,
+        model: TlsModel,
+        result: Var,
+    ) -> Result<(), Problem> {
         let marker = |kind| Symbolic::new(kind, elf::Target::Symbol(symbol));
-        if model == TlsModel::LocalExec {
-            let high = Inst::sethi_symbolic(marker(TlsLeHix22), result);
-            let low = Inst::binary(Op::Xor, result, marker(TlsLeLox10), result);
-            return self
-                .out
-                .constant(result, [high, low, Inst::binary(Op::Add, THREAD_POINTER.into(), result, result)]);
+        match model {
+            TlsModel::LocalExec => {
+                let high = Inst::sethi_symbolic(marker(TlsLeHix22), result);
+                let low = Inst::binary(Op::Xor, result, marker(TlsLeLox10), result);
+                self.out.constant(
+                    result,
+                    [high, low, Inst::binary(Op::Add, THREAD_POINTER.into(), result, result)],
+                );
+            }
+            TlsModel::InitialExec => {
+                let table = self.register(self.operand(node, 0));
+                let entry = self.linker_constant(marker(TlsIeAdd), TlsIeHi22, Op::Add, TlsIeLo10);
+                let (load, kind) = self.for_word((Op::Ldx, TlsIeLdx), (Op::Ld, TlsIeLd));
+                let offset = self.out.fresh(Class::Int).into();
+                self.out.emit(Inst::load(load, table, entry, offset).marked(marker(kind)));
+                self.out.emit(
+                    Inst::binary(Op::Add, THREAD_POINTER.into(), offset, result).marked(marker(TlsIeAdd)),
+                );
+            }
+            _ if self.out.pinned.intersects(VOLATILE) => {
+                let message = "this thread-local address takes a call, which would overwrite a pinned cell";
+                return Err(Problem::new(self.out.origin, message));
+            }
+            // The general model serves for a local symbol too, and is shorter when it is used once.
+            _ => self.ask_for_thread_local(node, marker, result),
         }
+        Ok(())
+    }
+
+    fn ask_for_thread_local(&mut self, node: Node, marker: impl Fn(RelocationKind) -> Symbolic, result: Var) {
         let table = self.value(self.operand(node, 0));
-        if model == TlsModel::InitialExec {
-            let entry = self.linker_constant(marker(TlsIeAdd), TlsIeHi22, Op::Add, TlsIeLo10);
-            let (load, kind) = self.for_word((Op::Ldx, TlsIeLdx), (Op::Ld, TlsIeLd));
-            let offset = self.out.fresh(Class::Int).into();
-            self.out.emit(Inst::load(load, table.into(), entry, offset).marked(marker(kind)));
-            return self
-                .out
-                .emit(Inst::binary(Op::Add, THREAD_POINTER.into(), offset, result).marked(marker(TlsIeAdd)));
-        }
-        // The general model serves for a local symbol too, and is shorter when it is used once.
         let entry = self.linker_constant(marker(TlsGdAdd), TlsGdHi22, Op::Add, TlsGdLo10);
         let argument = Reg::o(0);
         let sources = [Some(table), entry.value()].into_iter().flatten().map(Operand::read);
         let address = result.value().map(|value| Operand::write(value).fixed(unit(argument)));
         let steps = [
             Inst::binary(Op::Add, table.into(), entry, argument.into()).marked(marker(TlsGdAdd)).into(),
-            Step::Call { callee: Callee::Tls(marker(TlsGdCall)), returns_twice: false },
+            Step::Call { callee: Callee::Tls(marker(TlsGdCall)), returns_twice: false, source: None },
         ];
-        self.out.operation(sources.chain(address), steps);
-        self.note_call();
+        self.out.bound_operation(self.dag, sources.chain(address).collect(), &steps, VOLATILE);
+        self.frame.outgoing_bytes = Some(self.dag.outgoing_bytes);
     }
 
     /// A number that the linker gives in two parts.

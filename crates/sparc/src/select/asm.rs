@@ -6,7 +6,7 @@ use rtl::{AsmId, AsmOperand, Problem, Type};
 
 use super::{Selector, value_of};
 use crate::isa::{Class, Reg, RegSet};
-use crate::registers::{ALLOCATABLE, class_of, unit};
+use crate::registers::{ALLOCATABLE, TEMPORARY, class_of, unit};
 use crate::selected::{Argument, Statement, Step};
 
 /// Registers that the statement has named, or that were picked for it.
@@ -61,6 +61,7 @@ impl Selector<'_> {
                     dag::Op::TargetAddress(reference, offset) => {
                         Argument::Address(self.link_target(reference), offset)
                     }
+                    dag::Op::TargetConstant(value) => Argument::Constant(value),
                     _ => Argument::Constant(dag.constant(inputs[0]).unwrap_or(0)),
                 },
                 (&AsmOperand::Output { early, .. }, Some(home)) => {
@@ -96,7 +97,13 @@ impl Selector<'_> {
 
         let pins_registers = claims.pins_registers;
         let statement = self.tables.statements.push(Statement { asm, arguments, clobbers, pins_registers });
-        self.out.operation(operands, [Step::Asm(statement)]);
+        // A statement may name the system's registers too, and no value may stay in those either.
+        let pinned = std::mem::replace(
+            &mut self.out.pinned,
+            RegSet::run(Reg::G0, Reg::COUNT) - (ALLOCATABLE - self.target.reserved()),
+        );
+        self.out.bound_operation(dag, operands.into(), &[Step::Asm(statement)], RegSet::EMPTY);
+        self.out.pinned = pinned;
         if !results.is_empty() && dag.blocks[self.block].exit == node {
             return Err("an output of `asm goto` must be in a register of its own type".into());
         }
@@ -119,7 +126,7 @@ impl Selector<'_> {
             let read = read.filter(|read| read.is_use()).ok_or("a tied input is narrower than its output")?;
             if written.role == regalloc::Role::EarlyDef {
                 // No other input may share the register, not even one with the same value.
-                operands[input + part].value = self.private_copy(read.value);
+                operands[input + part].value = self.out.private_copy(self.dag, read.value);
             }
             operands[output + part] = match written.constraint {
                 regalloc::Constraint::Fixed(register) => Operand::write(written.value).fixed(register),
@@ -130,16 +137,9 @@ impl Selector<'_> {
         Ok(())
     }
 
-    fn private_copy(&mut self, value: Value) -> Value {
-        let class = self.out.class(self.dag, value);
-        let copy = self.out.fresh(class);
-        self.out.emit(crate::rewrite::copy(class, value.into(), copy.into()));
-        copy
-    }
-
     /// No operand and no other value may be in a clobbered register.
     fn keep_out_of(&mut self, clobbers: RegSet, operands: &mut Vec<Operand>) {
-        let mut free = clobbers & ALLOCATABLE;
+        let mut free = (clobbers & ALLOCATABLE) - self.target.reserved();
         for operand in operands.iter() {
             if let regalloc::Constraint::Fixed(first) = operand.constraint {
                 free = free - RegSet::run(Reg::new(first.0), self.out.class(self.dag, operand.value).width());
@@ -231,7 +231,7 @@ impl Selector<'_> {
         let is_usable = |first: Reg| {
             class.admits(first)
                 && first.number().is_multiple_of(length)
-                && (RegSet::run(first, length) - ALLOCATABLE - self.target.reserved()).is_empty()
+                && !RegSet::run(first, length).contains(TEMPORARY)
         };
         let is_low_double = class == Class::Double && !constraint.contains('e');
         let first = match named {
@@ -239,7 +239,11 @@ impl Selector<'_> {
             Some(register) => return Err(format!("an operand of type {ty} cannot be kept in {register}")),
             // The allocator has no class for these, so they get registers that nothing else claims.
             None if parts > 1 || is_low_double => {
-                let bank = if in_floats { RegSet::run(Reg::f(0), 32) } else { RegSet::OUTS | RegSet::LOCALS };
+                let bank = if in_floats {
+                    RegSet::run(Reg::f(0), 32)
+                } else {
+                    RegSet::run(Reg::o(0), 6) | RegSet::LOCALS
+                };
                 let is_free =
                     |&first: &Reg| is_usable(first) && !RegSet::run(first, length).intersects(claims.taken);
                 let first =
@@ -262,6 +266,7 @@ fn in_braces(constraint: &str) -> Option<&str> {
 fn takes_constant(letters: &str, op: dag::Op) -> bool {
     letters.chars().any(|letter| match (letter, op) {
         ('i' | 's' | 'X', dag::Op::TargetAddress(..)) | ('i' | 'n' | 'g' | 'X', dag::Op::Constant(_)) => true,
+        (_, dag::Op::TargetConstant(_)) => true,
         ('I', dag::Op::Constant(value)) => (-4096..4096).contains(&value),
         ('J', dag::Op::Constant(value)) => value == 0,
         ('K' | 'N', dag::Op::Constant(value)) => value & 0x3ff == 0 && matches!(value >> 32, 0 | -1),

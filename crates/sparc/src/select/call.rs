@@ -3,15 +3,13 @@
 use base::Block;
 use dag::{Node, Op, Site, SiteId};
 use regalloc::Operand;
-use rtl::Problem;
-use smallvec::SmallVec;
+use rtl::{Annotation, Problem, Subject};
 
+use super::output::Operands;
 use super::{Selector, value_of};
 use crate::isa::{Reg, RegSet};
 use crate::registers::{ALLOCATABLE, VOLATILE, unit};
 use crate::selected::{Callee, Exit, Step};
-
-type Operands = SmallVec<[Operand; 8]>;
 
 /// The unwinder writes these on its way to a landing pad.
 const EXCEPTION: RegSet = RegSet::run(Reg::i(0), 2);
@@ -23,32 +21,38 @@ impl Selector<'_> {
             matches!(dag[node].op, Op::CopyFromRegister(_)) && dag.operand(node, 0) == Node::START
         };
         let arguments = self.received(dag.schedule(Block::ENTRY).iter().copied().filter(is_argument));
-        self.out.operation(arguments, []);
+        self.out.bound_operation(dag, arguments, &[], RegSet::EMPTY);
     }
 
     pub(super) fn return_values(&mut self, exit: Node) -> Exit {
         let results = self.sent(self.dag.operands(exit));
-        self.out.operation(results, []);
+        self.out.bound_operation(self.dag, results, &[], RegSet::EMPTY);
         Exit::Return
     }
 
     pub(super) fn site(&mut self, node: Node, site: SiteId) -> Result<(), Problem> {
         let dag = self.dag;
-        let (results, landing, returns_twice) = match &dag.sites[site] {
+        let (results, landing, returns_twice, source) = match &dag.sites[site] {
             Site::Asm { asm, operands } => return self.asm(node, *asm, operands),
-            &Site::Call { results, landing, returns_twice } => (results, landing, returns_twice),
+            &Site::Call { results, landing, returns_twice, source } => {
+                (results, landing, returns_twice, source)
+            }
         };
         let (callee, mut operands) = self.callee_and_arguments(node);
         operands.extend(self.received(dag.node_lists[results].iter().copied()));
-        self.out.operation(operands, [Step::Call { callee, returns_twice }]);
-        self.note_call();
-        if returns_twice {
+        let clobbers = match landing {
             // `longjmp` leaves the window as it was last, and not as it was at the `setjmp`.
-            self.out.clobber(ALLOCATABLE);
-            (self.out.keeps_slots_apart, self.frame.needs_window) = (true, true);
-        } else if landing.is_some() {
-            self.out.clobber(VOLATILE | EXCEPTION);
-        }
+            _ if returns_twice => ALLOCATABLE,
+            Some(_) => VOLATILE | EXCEPTION,
+            None => VOLATILE,
+        };
+        let source = source.filter(|_| self.function.annotations.has(Subject::Function, &Annotation::GcInfo));
+        self.out.bound_operation(dag, operands, &[Step::Call { callee, returns_twice, source }], clobbers);
+        self.frame.outgoing_bytes = Some(dag.outgoing_bytes);
+        self.frame.needs_window |= returns_twice;
+        self.out.keeps_slots_apart |= returns_twice;
+        // The collector writes to the frame.
+        self.frame.address_is_taken |= source.is_some();
         Ok(())
     }
 
@@ -68,14 +72,8 @@ impl Selector<'_> {
             let global = (RegSet::run(Reg::g(1), 4) - self.target.reserved()).iter().next();
             operands[0] = operands[0].fixed(unit(global.unwrap_or(Reg::g(1))));
         }
-        self.out.operation(operands, []);
+        self.out.bound_operation(self.dag, operands, &[], RegSet::EMPTY);
         Exit::TailCall(callee)
-    }
-
-    /// Makes the last operation a call.
-    pub(super) fn note_call(&mut self) {
-        self.out.clobber(VOLATILE);
-        self.frame.outgoing_bytes = Some(self.dag.outgoing_bytes);
     }
 
     /// An indirect callee is the first operand.

@@ -12,13 +12,14 @@ mod float;
 mod integer;
 mod memory;
 mod output;
+mod pinned;
 mod primitive;
 mod uses;
 
 use base::{Block, IndexVec, index_vec};
 use dag::{Dag, Node, Op};
 use regalloc::{Operand, Value};
-use rtl::{Function, Problem, Type};
+use rtl::{Annotation, Function, Problem, Subject, Type};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::constant::set_small;
@@ -26,6 +27,7 @@ use self::output::Output;
 use self::uses::Uses;
 pub(crate) use self::uses::underlying;
 use crate::Target;
+use crate::cells::Pins;
 use crate::isa::{Class, Features, Inst, Simm13};
 use crate::registers::class_of;
 use crate::selected::{BlockData, Exit, FrameNeeds, Selected, Tables, Var};
@@ -33,7 +35,12 @@ use crate::selected::{BlockData, Exit, FrameNeeds, Selected, Tables, Var};
 type Source = crate::isa::Operand<Var>;
 
 pub(crate) fn select(function: &Function, dag: &Dag, target: Target) -> Result<Selected, Problem> {
+    let pins = Pins::new(function, &target)?;
+    let pinned = pins.registers() - target.reserved();
+    let target = target.reserving(pinned);
     let mut selector = Selector {
+        node: Node::START,
+        next_changes: if pins.is_empty() { FxHashMap::default() } else { pinned::next_changes(dag) },
         function,
         dag,
         target,
@@ -41,7 +48,7 @@ pub(crate) fn select(function: &Function, dag: &Dag, target: Target) -> Result<S
         uses: Uses::new(dag),
         is_wanted: index_vec![false; dag.nodes.len()],
         block: Block::ENTRY,
-        out: Output::new(dag),
+        out: Output::new(dag, pinned),
         tables: Tables::default(),
         frame: FrameNeeds { objects: index_vec![None; dag.slots.len()], ..FrameNeeds::default() },
         table_numbers: vec![None; dag.jump_tables.len()],
@@ -53,7 +60,13 @@ pub(crate) fn select(function: &Function, dag: &Dag, target: Target) -> Result<S
     for block in dag.blocks.indices().rev() {
         selector.select_block(block)?;
     }
-    Ok(selector.out.finish(dag, target, selector.tables, selector.frame))
+    let mut selected = selector.out.finish(dag, target, selector.tables, selector.frame);
+    if function.annotations.has(Subject::Function, &Annotation::PrintCellInfo) {
+        let values =
+            dag.cell_values.iter().filter_map(|each| Some((each.cell, selected.node_value(dag, each.node)?)));
+        selected.cell_values = values.collect();
+    }
+    Ok(selected)
 }
 
 struct Selector<'a> {
@@ -64,7 +77,10 @@ struct Selector<'a> {
     uses: Uses,
     /// Whether a later instruction reads the node from a register.
     is_wanted: IndexVec<Node, bool>,
+    /// What is being selected.
     block: Block,
+    node: Node,
+    next_changes: FxHashMap<Node, Node>,
     out: Output,
     tables: Tables,
     frame: FrameNeeds,
@@ -80,24 +96,33 @@ impl Selector<'_> {
     fn select_block(&mut self, block: Block) -> Result<(), Problem> {
         let dag = self.dag;
         let (&exit, body) = dag.schedule(block).split_last().expect("a block has an exit");
-        self.block = block;
+        (self.block, self.node) = (block, exit);
         self.out.start_node(dag[exit].origin);
-        let data = BlockData { exit: self.select_exit(exit)?, label: dag.blocks[block].label };
+        let data = BlockData {
+            exit: self.select_exit(exit)?,
+            label: dag.blocks[block].label,
+            source: dag.blocks[block].source,
+        };
         for &node in body.iter().rev() {
             if self.is_wanted[node] || dag[node].op.has_effect() {
                 self.out.start_node(dag[node].origin);
-                self.select_node(node)?;
+                self.node = node;
+                self.select_node(node, value_of(node).into())?;
             }
         }
         self.out.end_block(data);
         Ok(())
     }
 
-    fn select_node(&mut self, node: Node) -> Result<(), Problem> {
-        let (data, result) = (&self.dag[node], Var::from(value_of(node)));
+    fn select_node(&mut self, node: Node, result: Var) -> Result<(), Problem> {
+        let data = &self.dag[node];
         match data.op {
             // Their source defines them.
             Op::CopyFromRegister(_) | Op::Output => {}
+            Op::Control => {}
+            Op::ReadRegister(number) => self.read_register(node, number, result),
+            Op::WriteRegister(number) => self.write_register(node, number)?,
+            Op::ThreadLocal(symbol, model) => self.thread_local(node, symbol, model, result)?,
             Op::Start => self.receive_arguments(),
             Op::Site(site) => self.site(node, site)?,
             Op::Load(memory) | Op::LoadInvariant(memory) => self.load(node, memory, result),
@@ -178,6 +203,7 @@ impl Selector<'_> {
         match self.dag[node].op {
             Op::Constant(0) => Var::ZERO,
             Op::Undefined if self.dag[node].ty.is_int() => Var::ZERO,
+            Op::ReadRegister(number) if let Some(register) = self.still_pinned(node, number) => register,
             _ => self.value(node).into(),
         }
     }

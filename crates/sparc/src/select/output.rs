@@ -4,17 +4,22 @@ use std::ops::Range;
 
 use base::{IndexVec, List, Pool, index_vec};
 use dag::{Dag, Node};
-use regalloc::{FunctionBuilder, Operand, Role, Value};
+use regalloc::{Constraint, FunctionBuilder, Operand, Role, Value};
 use rtl::Origin;
 
 use super::value_of;
 use crate::Target;
 use crate::isa::{Class, Inst, Kind, RegSet};
 use crate::registers::{self, allocator_class, class_of, units};
+use crate::rewrite::copy;
 use crate::selected::{BlockData, FrameNeeds, NO_VALUE, Operation, Selected, Step, Tables, Var};
+
+pub(super) type Operands = smallvec::SmallVec<[Operand; 8]>;
 
 pub(super) struct Output {
     pub origin: Origin,
+    /// The registers of pinned cells.
+    pub pinned: RegSet,
     pub keeps_slots_apart: bool,
     drafts: Vec<Draft>,
     /// Where each node's drafts start. They are in order among themselves.
@@ -46,10 +51,11 @@ struct DraftBlock {
 }
 
 impl Output {
-    pub fn new(dag: &Dag) -> Output {
+    pub fn new(dag: &Dag, pinned: RegSet) -> Output {
         let expected = dag.blocks.iter().map(|block| block.nodes.len()).sum();
         Output {
             origin: Origin::HEADER,
+            pinned,
             keeps_slots_apart: false,
             drafts: Vec::with_capacity(expected),
             node_starts: Vec::with_capacity(expected + 1),
@@ -95,18 +101,48 @@ impl Output {
         self.drafts.push(Draft { operation, operands, clobber_set: 0, is_recomputable: false });
     }
 
-    /// Says what the last operation destroys.
-    pub fn clobber(&mut self, registers: RegSet) {
-        if self.clobber_sets.last() != Some(&registers) {
-            self.clobber_sets.push(registers);
+    /// An operation with operands in particular registers. A value passes through a pinned one only for a
+    /// moment, so it is copied there just before, or from there just after.
+    pub fn bound_operation(&mut self, dag: &Dag, mut operands: Operands, steps: &[Step], clobbers: RegSet) {
+        let (pinned, mut results) = (self.pinned, Vec::new());
+        for operand in operands.iter_mut().filter(|_| !pinned.is_empty()) {
+            let class = self.class(dag, operand.value);
+            let Constraint::Fixed(first) = operand.constraint else { continue };
+            match pinned.intersects(RegSet::run(registers::register(first), class.width())) {
+                false => {}
+                true if operand.is_use() => operand.value = self.private_copy(dag, operand.value),
+                true => {
+                    let received = self.fresh(class);
+                    results.push(copy(
+                        class,
+                        received.into(),
+                        std::mem::replace(&mut operand.value, received).into(),
+                    ));
+                }
+            }
         }
-        self.last().clobber_set = self.clobber_sets.len() as u32 - 1;
+        self.operation(operands, steps.iter().copied());
+        if !clobbers.is_empty() {
+            if self.clobber_sets.last() != Some(&clobbers) {
+                self.clobber_sets.push(clobbers);
+            }
+            self.last().clobber_set = self.clobber_sets.len() as u32 - 1;
+        }
+        results.into_iter().for_each(|inst: Inst<Var>| self.emit(inst));
+    }
+
+    /// A copy that the allocator cannot see through.
+    pub fn private_copy(&mut self, dag: &Dag, value: Value) -> Value {
+        let class = self.class(dag, value);
+        let fresh = self.fresh(class);
+        self.emit(copy::<Var>(class, value.into(), fresh.into()));
+        fresh
     }
 
     /// An operation that reads no value and writes only `result`, so that it can be repeated anywhere.
     pub fn constant(&mut self, result: Var, steps: impl IntoIterator<Item = impl Into<Step>>) {
         self.operation(result.value().map(Operand::write), steps.into_iter().map(Into::into));
-        self.last().is_recomputable = true;
+        self.last().is_recomputable = result.value().is_some();
     }
 
     #[inline]
@@ -196,7 +232,19 @@ impl Output {
         let machine = registers::machine(&target, frame.outgoing_bytes.is_some());
         let function = builder.finish();
         let (steps, node_values) = (self.steps, IndexVec::from_vec(numbers.raw));
-        Selected { target, function, machine, operations, blocks, steps, recipes, node_values, tables, frame }
+        Selected {
+            target,
+            function,
+            machine,
+            operations,
+            blocks,
+            steps,
+            recipes,
+            node_values,
+            cell_values: Vec::new(),
+            tables,
+            frame,
+        }
     }
 
     pub fn class(&self, dag: &Dag, value: Value) -> Class {

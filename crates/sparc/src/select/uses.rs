@@ -67,7 +67,7 @@ impl Uses {
 }
 
 fn only_promises(op: Op) -> bool {
-    matches!(op, Op::Assert(..) | Op::Unary(UnaryOp::Freeze))
+    matches!(op, Op::Assert(..) | Op::After | Op::Unary(UnaryOp::Freeze))
 }
 
 /// The node that holds the same bits and takes an instruction.

@@ -9,7 +9,7 @@ use base::{Block, IndexVec, List, Pool, Probability, id};
 use dag::{Dag, Node};
 use elf::JumpTable;
 use regalloc::Value;
-use rtl::{AsmId, LandingId, Origin, Slot, SlotData};
+use rtl::{AsmId, CallId, Cell, LandingId, Origin, Slot, SlotData};
 
 pub use self::print::{show_color, show_liveness};
 use crate::Target;
@@ -31,6 +31,8 @@ pub struct Selected {
     /// The operation that defines each recomputable value, sorted by value.
     pub(crate) recipes: Vec<(Value, regalloc::Inst)>,
     pub(crate) node_values: IndexVec<Node, Value>,
+    /// Kept only if the function's annotations ask about its cells.
+    pub(crate) cell_values: Vec<(Cell, Value)>,
     pub(crate) tables: Tables,
     pub(crate) frame: FrameNeeds,
 }
@@ -82,6 +84,8 @@ pub(crate) struct BlockData {
     pub exit: Exit,
     /// The RTL block whose address leads here.
     pub label: Option<Block>,
+    /// The RTL block that starts here.
+    pub source: Option<Block>,
 }
 
 /// A physical register, or a value, numbered above them all.
@@ -124,6 +128,7 @@ pub(crate) enum Step {
     Call {
         callee: Callee,
         returns_twice: bool,
+        source: Option<CallId>,
     },
     LoadAddress {
         target: elf::Target,
@@ -141,6 +146,8 @@ pub(crate) enum Step {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Area {
     Object(Slot),
+    /// Counts from the frame pointer itself.
+    Pointer,
     Incoming,
     Outgoing,
     /// Eight bytes that carry a value between integer and float registers.
@@ -202,7 +209,9 @@ impl Step {
         match self {
             Step::Inst(inst) => Step::Inst(inst.map(rename)),
             Step::InFrame(inst, area, offset) => Step::InFrame(inst.map(rename), area, offset),
-            Step::Call { callee, returns_twice } => Step::Call { callee: callee.map(rename), returns_twice },
+            Step::Call { callee, returns_twice, source } => {
+                Step::Call { callee: callee.map(rename), returns_twice, source }
+            }
             Step::LoadAddress { target, rd, scratch } => {
                 Step::LoadAddress { target, rd: rename(rd), scratch: rename(scratch) }
             }

@@ -30,7 +30,7 @@ impl Routine {
 
     fn add_call(&mut self, callee: Callee, reads: &[Reg]) -> CallId {
         let reads = reads.iter().copied().collect();
-        self.calls.push(Call { callee, reads, result_bytes: None, returns_twice: false })
+        self.calls.push(Call { callee, reads, result_bytes: None, returns_twice: false, source: None })
     }
 }
 

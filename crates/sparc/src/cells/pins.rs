@@ -1,0 +1,219 @@
+//! Pinned and dedicated cells. Their registers are taken from the allocator for the whole function.
+
+use dag::{Homes, Pin};
+use rtl::{Annotation, Cell, Class, Exit, Function, Liveness, Origin, Problem, Subject, Type};
+
+use crate::Target;
+use crate::isa::{Reg, RegSet};
+use crate::registers::{ALLOCATABLE, FEWEST_FREE, VOLATILE, class_of};
+
+/// In the DAG, the state registers are numbered from here.
+pub(crate) const STATE_REGISTERS: u8 = Reg::COUNT;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Home {
+    Registers(RegSet),
+    /// An ancillary state register; `%y` is number 0.
+    State(u8),
+    /// The comparison is made again wherever the codes are read, so such a cell needs nothing kept.
+    Codes(RegSet),
+}
+
+impl Home {
+    fn overlaps(self, other: Home) -> bool {
+        match (self, other) {
+            (Home::Registers(own), Home::Registers(others)) => {
+                (own & others) - RegSet::of(Reg::G0) != RegSet::EMPTY
+            }
+            _ => self == other,
+        }
+    }
+
+    pub fn first(self) -> Option<Reg> {
+        if let Home::Registers(registers) = self { registers.iter().next() } else { None }
+    }
+}
+
+/// Sorted by cell.
+#[derive(Default)]
+pub(crate) struct Pins(Vec<(Cell, Home)>);
+
+impl Pins {
+    pub fn new(function: &Function, target: &Target) -> Result<Pins, Problem> {
+        let (mut pins, mut dedicated) = (Pins::default(), Vec::new());
+        let refuse = |cell, message| Problem {
+            cells: vec![cell],
+            ..Problem::new(function.first_mention(cell), message)
+        };
+        for (subject, annotation) in function.annotations.iter() {
+            match (*subject, annotation) {
+                (Subject::Cell(cell), Annotation::Pin(_)) if pins.home(cell).is_some() => {
+                    return Err(refuse(cell, "`{0}` is pinned twice".into()));
+                }
+                (Subject::Cell(cell), Annotation::Pin(name)) => {
+                    let home = named_home(name, function.cells.ty(cell), target);
+                    pins.0.push((cell, home.map_err(|message| refuse(cell, message))?));
+                }
+                (Subject::Cell(cell), Annotation::Dedicated) => dedicated.push(cell),
+                _ => {}
+            }
+        }
+        dedicated.dedup();
+        dedicated.retain(|&cell| pins.home(cell).is_none());
+        for cell in dedicated {
+            let home = free_home(function.cells.ty(cell), pins.registers() | target.reserved(), target);
+            pins.0.push((cell, home.map_err(|message| refuse(cell, message.into()))?));
+        }
+        pins.0.sort_unstable_by_key(|&(cell, _)| cell);
+        if let Some(&(cell, _)) = pins.0.last() {
+            pins.check_room(function, target).map_err(|message| refuse(cell, message.into()))?;
+        }
+        Ok(pins)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn home(&self, cell: Cell) -> Option<Home> {
+        self.0.binary_search_by_key(&cell, |&(pinned, _)| pinned).ok().map(|at| self.0[at].1)
+    }
+
+    /// Those that the allocator could otherwise use.
+    pub fn registers(&self) -> RegSet {
+        let held = self
+            .0
+            .iter()
+            .map(|(_, home)| if let Home::Registers(held) = home { *held } else { RegSet::EMPTY });
+        held.fold(RegSet::EMPTY, RegSet::union) & ALLOCATABLE
+    }
+
+    fn check_room(&self, function: &Function, target: &Target) -> Result<(), &'static str> {
+        let (pinned, free) =
+            (self.registers() - target.reserved(), ALLOCATABLE - self.registers() - target.reserved());
+        let banks = [RegSet::run(Reg::G0, 32), RegSet::run(Reg::f(0), 32), RegSet::run(Reg::f(32), 32)];
+        if banks.iter().any(|&bank| (free & bank).iter().count() < FEWEST_FREE) {
+            return Err("too many cells are pinned: other values need four registers of each kind");
+        }
+        let forks = |block: &rtl::BlockData| matches!(block.exit, Exit::Invoke { .. } | Exit::AsmGoto { .. });
+        if pinned.intersects(VOLATILE | RegSet::INS) && function.blocks.iter().any(forks) {
+            return Err(
+                "a function that catches exceptions or uses `asm goto` can pin cells only to `%l` registers",
+            );
+        }
+        Ok(())
+    }
+
+    pub fn check_overlaps(&self, function: &Function, liveness: &Liveness) -> Result<(), Problem> {
+        let mut problem = None;
+        let mut check = |origin, assigned: &[Cell], live: &rtl::CellSet| {
+            for (&cell, home) in assigned.iter().filter_map(|cell| Some((cell, self.home(*cell)?))) {
+                let clashes =
+                    |&&other: &&Cell| other != cell && self.home(other).is_some_and(|it| it.overlaps(home));
+                if let Some(&other) = live.iter().chain(assigned).find(clashes) {
+                    let message = "assigning `{0}` overwrites `{1}`, which is pinned to the same register and still live";
+                    let note = Some((function.first_mention(other), "the other cell first appears here"));
+                    problem.get_or_insert(Problem {
+                        cells: vec![cell, other],
+                        note,
+                        ..Problem::new(origin, message)
+                    });
+                }
+            }
+        };
+        check(Origin::HEADER, &function.param_cells, &liveness.live_in(rtl::Block::ENTRY));
+        for block in function.blocks.indices() {
+            liveness.walk_back(block, |step, live| check(step.origin, &step.assigns, live));
+        }
+        let frame_pointer =
+            self.0.iter().find(|(_, home)| home.first() == Some(Reg::FP)).map(|&(cell, _)| cell);
+        let steps = function
+            .blocks
+            .indices()
+            .filter(|_| frame_pointer.is_some())
+            .flat_map(|block| function.steps(block));
+        let assignments = steps.map(|step| (step.origin, step.assigns));
+        for (origin, cells) in [(Origin::HEADER, function.param_cells.clone())].into_iter().chain(assignments)
+        {
+            if cells.iter().any(|&cell| self.home(cell).and_then(Home::first) == Some(Reg::FP)) {
+                return Err(Problem::new(origin, "`%fp` can be read, and not assigned"));
+            }
+        }
+        problem.map_or(Ok(()), Err)
+    }
+
+    pub fn homes(&self, function: &Function, target: &Target) -> Homes {
+        let is_virtual = function.annotations.has(Subject::Function, &Annotation::UsesVirtualFramePointer);
+        let mut homes = Homes::default();
+        for &(cell, home) in &self.0 {
+            let pin = match (home, home.first()) {
+                (Home::State(number), _) => Pin::Register(STATE_REGISTERS + number),
+                (_, Some(Reg::FP)) if is_virtual => Pin::FramePointer,
+                (_, Some(first)) => Pin::Register(first.number()),
+                (_, None) => continue,
+            };
+            homes.pins.push((cell, pin));
+            if let Some(first) = home.first().filter(|&first| (VOLATILE - target.reserved()).contains(first))
+            {
+                let ty = if first.is_float() { function.cells.ty(cell) } else { target.word() };
+                homes
+                    .volatile
+                    .extend(Some((first.number(), ty)).filter(|entry| !homes.volatile.contains(entry)));
+            }
+        }
+        homes
+    }
+}
+
+fn named_home(name: &str, ty: Type, target: &Target) -> Result<Home, String> {
+    let is_word = ty.is_int() && !ty.is_vector() && ty.bits() <= target.word().bits();
+    let state = ["y", "", "ccr", "asi", "tick", "pc", "fprs"]
+        .iter()
+        .position(|known| *known == name && !name.is_empty());
+    let state = state
+        .map(|number| number as u8)
+        .or_else(|| name.strip_prefix("asr")?.parse().ok().filter(|number| (16..32).contains(number)));
+    let (home, suits) = match (name, state, Reg::parse(name)) {
+        ("icc" | "xcc", ..) => (Home::Codes(RegSet::CCR), ty.class() == Class::IntFlags),
+        ("fcc0" | "fcc1" | "fcc2" | "fcc3", ..) => (
+            Home::Codes(RegSet(RegSet::FCC0.0 << (name.as_bytes()[3] - b'0'))),
+            ty.class() == Class::FloatFlags,
+        ),
+        (_, Some(number), _) => (Home::State(number), is_word),
+        (.., Some(Reg::O7)) => {
+            return Err("`{0}` cannot be pinned to `%o7`, which calls and far addresses overwrite".into());
+        }
+        (.., Some(register)) if register.is_float() => {
+            let class = class_of(ty);
+            let suits =
+                ty.is_float() && class.admits(register) && !target.has(crate::isa::Features::SOFT_FLOAT);
+            (Home::Registers(RegSet::run(register, if suits { class.width() } else { 1 })), suits)
+        }
+        (.., Some(register)) => (Home::Registers(RegSet::of(register)), is_word),
+        _ => return Err(format!("`{{0}}` is pinned to `%{name}`, which is not a register")),
+    };
+    if suits { Ok(home) } else { Err(format!("`{{0}}` has the type {ty}, which `%{name}` cannot hold")) }
+}
+
+/// Registers that calls leave alone come first, and the last of each bank, which the ABI uses least.
+fn free_home(ty: Type, taken: RegSet, target: &Target) -> Result<Home, &'static str> {
+    let class = class_of(ty);
+    let banks = match class {
+        crate::isa::Class::Int if ty.is_int() && !ty.is_vector() && ty.bits() <= target.word().bits() => {
+            [RegSet::LOCALS, RegSet::run(Reg::i(2), 4)]
+        }
+        crate::isa::Class::Int => {
+            return Err("`{0}` cannot be dedicated: its type does not fit one register");
+        }
+        _ if target.has(crate::isa::Features::SOFT_FLOAT) => {
+            return Err("`{0}` cannot be dedicated without float registers");
+        }
+        _ => [RegSet::FLOATS, RegSet::EMPTY],
+    };
+    let candidates = banks.into_iter().flat_map(|bank| bank.iter().collect::<Vec<_>>().into_iter().rev());
+    let mut runs =
+        candidates.filter(|&first| class.admits(first)).map(|first| RegSet::run(first, class.width()));
+    runs.find(|run| !run.intersects(taken))
+        .map(Home::Registers)
+        .ok_or("no register is left to dedicate to `{0}`")
+}

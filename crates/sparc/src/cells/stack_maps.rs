@@ -1,0 +1,93 @@
+//! Stack maps: for each safepoint, where its marked cells are. `docs/annotations.md` gives the format.
+
+use dag::{Carriage, Homes};
+use elf::assembly::{Fragment, SectionRequest};
+use elf::{Code, Relocation, RelocationKind};
+use rtl::unit::Name;
+use rtl::{Annotation, Function};
+use rustc_hash::FxHashMap;
+
+use super::Marks;
+use crate::Target;
+use crate::frame::Frame;
+use crate::isa::Reg;
+use crate::selected::Area;
+
+/// A name without a dot makes the linker define `__start_` and `__stop_` symbols for it.
+const SECTION: &str = "resparc_gc_maps";
+
+const HEADER_BYTES: usize = 16;
+const ROOT_BYTES: usize = 12;
+
+pub(crate) fn add_stack_maps(
+    code: &mut Code,
+    function: &Function,
+    homes: &Homes,
+    frame: &Frame,
+    target: &Target,
+) {
+    let marks = Marks::new(function);
+    let steps = function.blocks.indices().flat_map(|block| function.steps(block));
+    let names: FxHashMap<_, _> = steps
+        .filter_map(|step| {
+            let name = function.annotations.on(step.subject).find_map(|annotation| match annotation {
+                Annotation::GcSafepoint(name) => Some(name),
+                _ => None,
+            });
+            step.call.zip(name)
+        })
+        .collect();
+
+    let mut maps = Fragment {
+        section: Some(SectionRequest {
+            name: Name::new(SECTION),
+            flags: Some(elf::section::ALLOCATE),
+            kind: Some(elf::section::PROGBITS),
+            entry_bytes: 0,
+            group: None,
+        }),
+        align_log2: 2,
+        ..Fragment::default()
+    };
+    for (offset, call) in &code.calls {
+        let Some(name) = names.get(call) else { continue };
+        let roots = homes.carried_by(*call).iter().filter_map(|carried| {
+            let place = match carried.way {
+                Carriage::Register(number) => in_saved_window(Reg::new(number), target),
+                Carriage::Slot(slot) => frame.address(Area::Object(slot), 0),
+                Carriage::Result(_) | Carriage::Saved => return None,
+            };
+            Some((place, marks.info(carried.cell)?))
+        });
+        let (kind, target) = (RelocationKind::Disp32, elf::Target::Code(*offset));
+        maps.relocations
+            .push((Relocation { offset: maps.bytes.len() as u32, kind, target, addend: 0 }, None));
+        maps.bytes.extend(entry(name, &roots.collect::<Vec<_>>()));
+    }
+    if !maps.bytes.is_empty() {
+        maps.data.push(0..maps.bytes.len() as u32);
+        code.directives.get_or_insert_default().fragments.push(maps);
+    }
+}
+
+/// Where a register of the window is once the windows are flushed.
+fn in_saved_window(register: Reg, target: &Target) -> (Reg, i64) {
+    let position = u32::from(register.number() - Reg::l(0).number());
+    (Reg::SP, i64::from(target.stack_bias()) + i64::from(position * target.word_bytes()))
+}
+
+fn entry(name: &str, roots: &[((Reg, i64), &str)]) -> Vec<u8> {
+    let mut texts = Vec::new();
+    let mut text = |text: &str| {
+        let offset = HEADER_BYTES + ROOT_BYTES * roots.len() + texts.len();
+        texts.extend(text.bytes().chain([0]));
+        offset as u32
+    };
+    let mut words = vec![0, 0, roots.len() as u32, text(name)];
+    for &((base, offset), info) in roots {
+        words.extend([base.number().into(), offset as u32, text(info)]);
+    }
+    texts.resize(texts.len().next_multiple_of(4), 0);
+    words[1] = (4 * words.len() + texts.len()) as u32;
+    words.into_iter().flat_map(u32::to_be_bytes).chain(texts).collect()
+}
