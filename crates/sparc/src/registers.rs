@@ -27,11 +27,9 @@ pub(crate) const ALLOCATABLE: RegSet = VOLATILE.union(RegSet::LOCALS).union(INS)
 /// What must be left for the allocator, of each kind.
 pub(crate) const FEWEST_FREE: usize = 4;
 
-/// Globals come first, and in a function without calls the incoming registers next, since code that needs
-/// no others needs no window.
-pub(crate) fn machine(target: &Target, has_calls: bool) -> Machine {
-    let banks =
-        if has_calls { [GLOBALS, OUTS, RegSet::LOCALS, INS] } else { [GLOBALS, INS, OUTS, RegSet::LOCALS] };
+/// Globals and incoming registers come first, since code that uses no others needs no window.
+pub(crate) fn machine(target: &Target) -> Machine {
+    let banks = [GLOBALS, INS, OUTS, RegSet::LOCALS];
     let integers = banks.into_iter().flat_map(|bank| (bank - target.reserved()).iter());
     // The upper doubles overlap no single.
     let doubles = (32..64).chain(0..32).step_by(2).map(Reg::f);

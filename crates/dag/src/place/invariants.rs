@@ -12,15 +12,8 @@ use crate::{Dag, Machine, Node, NodeData, Op};
 /// How many levels of the dominator tree two copies may climb to meet.
 const REACH: usize = 32;
 
-/// Returns every node that the blocks list, in an order that suits each block.
-pub(super) fn place(
-    dag: &mut Dag,
-    alive: &[Node],
-    users: &Users,
-    flow: &Flow,
-    machine: &Machine<'_>,
-) -> Vec<Node> {
-    let first_copy = dag.nodes.next_idx();
+/// Adds the copies to the graph's nodes.
+pub(super) fn place(dag: &mut Dag, alive: &[Node], users: &Users, flow: &Flow, machine: &Machine<'_>) {
     let mut uses_by_copies: FxHashMap<Node, Vec<Use>> = FxHashMap::default();
     let (mut wanted, mut groups) = (Vec::new(), Vec::new());
     // Users come first, so an operand is placed for the copies that were made of its users.
@@ -64,7 +57,6 @@ pub(super) fn place(
             }
         }
     }
-    schedule(dag, alive, first_copy)
 }
 
 /// Whether a use is better served by a placed copy than by making the value on the spot.
@@ -131,31 +123,4 @@ fn meeting_place(
     let (shared, frequency) =
         (best_block(dag, flow, common), |block: Block| dag.blocks[block].frequency.get());
     (frequency(shared) <= frequency(first) + frequency(second) + size).then_some(shared)
-}
-
-/// Puts each copy just before its first user in its block, or else at the block's end.
-fn schedule(dag: &Dag, alive: &[Node], first_copy: Node) -> Vec<Node> {
-    fn add(dag: &Dag, node: Node, first_copy: Node, is_added: &mut [bool], order: &mut Vec<Node>) {
-        for &operand in dag.operands(node) {
-            if operand >= first_copy
-                && dag[operand].block == dag[node].block
-                && !std::mem::replace(&mut is_added[operand.index() - first_copy.index()], true)
-            {
-                add(dag, operand, first_copy, is_added, order);
-            }
-        }
-        order.push(node);
-    }
-
-    let mut is_added = vec![false; dag.nodes.len() - first_copy.index()];
-    let mut order = Vec::with_capacity(alive.len() + is_added.len());
-    for &node in alive.iter().filter(|&&node| !dag[node].op.is_invariant()) {
-        add(dag, node, first_copy, &mut is_added, &mut order);
-    }
-    for copy in 0..is_added.len() {
-        if !std::mem::replace(&mut is_added[copy], true) {
-            add(dag, first_copy + copy, first_copy, &mut is_added, &mut order);
-        }
-    }
-    order
 }

@@ -3,6 +3,7 @@
 mod flow;
 mod invariants;
 mod motion;
+mod order;
 
 use base::{Block, Dominators, IndexVec, Loops};
 
@@ -28,16 +29,16 @@ pub(crate) fn place(mut dag: Dag, function: &rtl::Function, machine: &Machine<'_
     let alive: Vec<Node> =
         dag.nodes.indices().filter(|&node| counts[node] > 0 && dag[node].op != Op::Param).collect();
     let users = Users::new(&dag, &alive, &counts);
-    if machine.optimize {
-        let rigid = function.origins_where(|annotation| *annotation == rtl::Annotation::NoReorder);
-        let is_movable =
-            |&node: &Node| dag[node].op.is_movable() && rigid.binary_search(&dag[node].origin).is_err();
-        let movable: Vec<Node> = alive.iter().copied().filter(is_movable).collect();
-        motion::sink(&mut dag, &movable, &users, &flow);
-        motion::hoist(&mut dag, &movable, &flow);
-    }
-    let order = invariants::place(&mut dag, &alive, &users, &flow, machine);
-    dag.list_nodes(&order);
+    let rigid = function.origins_where(|annotation| *annotation == rtl::Annotation::NoReorder);
+    let is_movable = |&node: &Node| {
+        machine.optimize && dag[node].op.is_movable() && rigid.binary_search(&dag[node].origin).is_err()
+    };
+    let movable: Vec<Node> = alive.iter().copied().filter(is_movable).collect();
+    motion::sink(&mut dag, &movable, &users, &flow);
+    motion::hoist(&mut dag, &movable, &flow);
+    let first_copy = dag.nodes.next_idx();
+    invariants::place(&mut dag, &alive, &users, &flow, machine);
+    dag.list_nodes(&order::order(&dag, &alive, &movable, first_copy));
     dag
 }
 

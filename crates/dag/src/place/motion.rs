@@ -3,6 +3,7 @@
 
 use base::{Block, IndexVec, index_vec};
 
+use super::order::is_step;
 use super::{Flow, HOISTING_GAIN};
 use crate::uses::Users;
 use crate::{Dag, Node, Op};
@@ -25,21 +26,22 @@ pub(super) fn sink(dag: &mut Dag, movable: &[Node], users: &Users, flow: &Flow) 
         if inputs > 1 && uses.iter().any(|each| has_sunk[each.user] && !is_free(each.user)) {
             continue;
         }
-        if let Some(block) = rarest_place(dag, flow, home, uses.iter().map(|each| dag[each.user].block)) {
+        if let Some(block) = rarest_place(dag, flow, node, uses.iter().map(|each| dag[each.user].block)) {
             dag.nodes[node].block = block;
             has_sunk[node] = true;
         }
     }
 }
 
-/// The block below `home` that dominates all the uses and runs least often, if that is less than `home`.
+/// The block below the node's that dominates all the uses and runs least often, if that is less than now.
+/// A counter's step also moves where it runs as often, to get past the old value's uses.
 fn rarest_place(
     dag: &Dag,
     flow: &Flow,
-    home: Block,
+    node: Node,
     uses: impl Iterator<Item = Block> + Clone,
 ) -> Option<Block> {
-    let first = uses.clone().next()?;
+    let (home, first) = (dag[node].block, uses.clone().next()?);
     let upwards = std::iter::successors(Some(first), |&block| Some(flow.dominators.parent(block)));
     let candidates = upwards.take(REACH).take_while(|&block| block != home);
     let dominating =
@@ -49,7 +51,10 @@ fn rarest_place(
     let best = dominating
         .filter(|&block| !is_in_other_loop(block))
         .min_by_key(|&block| dag.blocks[block].frequency)?;
-    (dag.blocks[best].frequency.get() < 0.99 * dag.blocks[home].frequency.get()).then_some(best)
+    let is_step =
+        is_step(dag, node) || matches!(dag[node].op, Op::Assert(..)) && is_step(dag, dag.operand(node, 0));
+    (dag.blocks[best].frequency.get() < if is_step { 1.01 } else { 0.99 } * dag.blocks[home].frequency.get())
+        .then_some(best)
 }
 
 /// Hoists nodes out of the loops in which their operands do not change.

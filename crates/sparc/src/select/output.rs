@@ -229,7 +229,7 @@ impl Output {
         let renumber = |var: Var| var.value().map_or(var, |value| numbers[value].into());
         self.steps.items_mut().iter_mut().for_each(|step| *step = step.map(renumber));
         blocks.iter_mut().for_each(|block: &mut BlockData| block.exit = block.exit.map(renumber));
-        let machine = registers::machine(&target, frame.outgoing_bytes.is_some());
+        let machine = registers::machine(&target);
         let function = builder.finish();
         let (steps, node_values) = (self.steps, IndexVec::from_vec(numbers.raw));
         Selected {
