@@ -11,6 +11,7 @@ mod input;
 mod module;
 mod options;
 mod queries;
+mod report;
 mod show;
 mod stage;
 #[cfg(test)]

@@ -9,7 +9,7 @@ use syntax::llvm::{ItemKind, SyntaxKind, SyntaxNode};
 
 use crate::input::{Entry, Item};
 use crate::queries::{self, Faults, Lowered, Part, passed};
-use crate::{Database, Db, Diagnostic, Stage, options};
+use crate::{Database, Db, Diagnostic, Stage, report};
 
 impl Database {
     /// One stage of the named function, or of all. Without a name, `parse` and `rtl` show the other items too.
@@ -17,14 +17,10 @@ impl Database {
     pub fn show(&mut self, stage: Stage, function: Option<&str>) -> Result<String, Vec<Diagnostic>> {
         self.target()?;
         let is_function = |entry: &Entry| entry.outline.kind == ItemKind::Function;
-        let is_wanted = |entry: &&Entry| match function {
-            Some(name) => is_function(entry) && *entry.outline.key(self.text()) == *name.as_bytes(),
-            None => is_function(entry) || matches!(stage, Stage::Parse | Stage::Rtl),
+        let entries = match (function, stage) {
+            (None, Stage::Parse | Stage::Rtl) => self.file.entries.clone(),
+            _ => self.functions(function)?,
         };
-        let entries: Vec<Entry> = self.file.entries.iter().filter(is_wanted).copied().collect();
-        if let (Some(name), []) = (function, &entries[..]) {
-            return Err(vec![Diagnostic::new(None, format!("no function named `{name}` is defined"))]);
-        }
         let texts = self.for_each(&entries, |db, item| stage.run(|| show(db, item, stage)))?;
 
         let (mut out, mut follows_function) = (String::new(), false);
@@ -36,6 +32,19 @@ impl Database {
             follows_function = is_function(entry);
         }
         Ok(out)
+    }
+
+    /// The definitions of the named function, of which there must be one, or of all.
+    pub(crate) fn functions(&self, name: Option<&str>) -> Result<Vec<Entry>, Vec<Diagnostic>> {
+        let is_wanted = |entry: &&Entry| {
+            entry.outline.kind == ItemKind::Function
+                && name.is_none_or(|name| *entry.outline.key(self.text()) == *name.as_bytes())
+        };
+        let entries: Vec<Entry> = self.file.entries.iter().filter(is_wanted).copied().collect();
+        if let (Some(name), []) = (name, &entries[..]) {
+            return Err(vec![Diagnostic::new(None, format!("no function named `{name}` is defined"))]);
+        }
+        Ok(entries)
     }
 }
 
@@ -56,26 +65,38 @@ fn show(db: &dyn Db, item: Item, stage: Stage) -> Result<String, Faults> {
 }
 
 fn function(db: &dyn Db, lowered: &Lowered, text: &str, stage: Stage) -> Result<String, Problem> {
-    let Lowered { body, header, bindings, .. } = lowered;
+    let Lowered { body, header, .. } = lowered;
     let (function, target) = (body.function(db), body.target(db));
-    let selected = || passed(queries::select(db, *body));
+    let joined = |lines: Vec<sparc::Line>| lines.into_iter().map(|line| line.text + "\n").collect::<String>();
     let shown = match stage {
         Stage::Parse | Stage::Rtl => return Ok(rtl::print::function(function, &names(lowered, text))),
         Stage::GenericDag => sparc::generic_dag(function, target)?.to_string(),
         Stage::Dag => passed(queries::dag(db, *body))?.to_string(),
-        Stage::Select => selected()?.to_string(),
-        Stage::Liveness => sparc::show_liveness(selected()?, passed(queries::liveness(db, *body))?),
-        Stage::Color => sparc::show_color(selected()?, passed(queries::color(db, *body))?),
+        Stage::Select | Stage::Liveness => joined(operations(db, lowered, stage)?),
+        Stage::Color => {
+            joined(operations(db, lowered, stage)?) + "\n" + &report::join(db, lowered, text)?.table()
+        }
         Stage::Code => {
-            let function = elf::Function { header, bindings, code: passed(queries::code(db, *body))? };
-            let lines = sparc::listing::function(function, options::object_options(db, target));
+            let lines = report::listing(db, lowered, passed(queries::code(db, *body))?);
             return Ok(lines.into_iter().map(|line| line.text + "\n").collect());
         }
     };
     Ok(format!("fn {}\n{shown}", header.name))
 }
 
-fn names<'a>(lowered: &'a Lowered, text: &'a str) -> Names<'a> {
+/// The stages from `select` to `color`.
+pub(crate) fn operations(db: &dyn Db, lowered: &Lowered, stage: Stage) -> Result<Vec<sparc::Line>, Problem> {
+    let (selected, bindings) = (passed(queries::select(db, lowered.body))?, &lowered.bindings);
+    Ok(match stage {
+        Stage::Color => sparc::show_color(report::stages(db, lowered)?)?,
+        Stage::Liveness => {
+            sparc::show_liveness(selected, bindings, passed(queries::liveness(db, lowered.body))?)
+        }
+        _ => sparc::show_select(selected, bindings),
+    })
+}
+
+pub(crate) fn names<'a>(lowered: &'a Lowered, text: &'a str) -> Names<'a> {
     let bare = |name: TextRange| text[name].trim_matches(['%', ':', '"']);
     let mut names =
         Names { header: Some(&lowered.header), bindings: Some(&lowered.bindings), ..Names::default() };

@@ -56,7 +56,17 @@ pub struct Code {
     pub frame_bytes: u64,
     /// Whether any path takes a register window.
     pub windowed: bool,
+    pub windowless: Windowless,
     pub global_registers: GlobalRegisters,
+}
+
+/// How the producer's registers were renamed where the code runs without a window, for those who explain it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Windowless {
+    /// The numbers of a register that only a window has, and of the one that stands in for it.
+    pub stand_ins: Vec<(u8, u8)>,
+    /// If only some paths take a window, the positions that run before it, each with whether it also runs after.
+    pub positions: Vec<(u32, bool)>,
 }
 
 impl Code {

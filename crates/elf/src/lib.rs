@@ -17,7 +17,7 @@ mod writer;
 pub use cfi::Cfi;
 pub use code::{
     Actions, CallSite, Code, Constant, ConstantId, Exceptions, Frame, FrameRow, GlobalRegisters, Handler,
-    JumpTable, NameId, Note, Relocation, Target,
+    JumpTable, NameId, Note, Relocation, Target, Windowless,
 };
 pub use error::{Error, ErrorKind};
 pub use relocation::{Field, RelocationKind};

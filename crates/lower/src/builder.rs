@@ -16,6 +16,7 @@ pub(crate) struct Builder {
     /// Given to whatever is emitted.
     pub(crate) origin: Origin,
     pub(crate) references: IndexVec<Symbol, Reference>,
+    pub(crate) library_calls: Vec<Origin>,
     symbols: FxHashMap<Reference, Symbol>,
     /// One leaf serves every read of a cell.
     cell_leaves: IndexVec<Cell, Expr>,
@@ -33,6 +34,7 @@ impl Builder {
             word,
             origin,
             references,
+            library_calls: Vec::new(),
             symbols,
             cell_leaves,
             annotations,
@@ -115,6 +117,7 @@ impl Builder {
     /// Calls a routine of the C library or the compiler's. A parameter narrower than a word is an `int`.
     pub(crate) fn call_routine(&mut self, name: &str, arguments: &[Expr], result: Option<Cell>) {
         let callee = self.external(name, SymbolFacts::default());
+        self.library_calls.push(self.origin);
         let (function, word) = (&mut self.function, self.word);
         let param = |argument: &Expr| {
             let ty = function.exprs[*argument].ty;

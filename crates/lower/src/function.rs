@@ -54,7 +54,9 @@ pub fn function(parse: &Parse, module: &dyn Module) -> LoweredFunction {
     let lowered = reader.definition(parse).map_err(|fault| reader.body.diagnostics.push(*fault));
     reader.map_values();
 
-    let Body { mut diagnostics, source_map, .. } = reader.body;
+    let Body { mut diagnostics, mut source_map, .. } = reader.body;
+    source_map.library_calls = std::mem::take(&mut reader.rtl.library_calls);
+    source_map.library_calls.sort_unstable();
     diagnostics.sort_by_key(|diagnostic| diagnostic.range.start());
     let definition = lowered.ok().filter(|_| diagnostics.is_empty()).map(|(header, bindings)| {
         let (function, symbols) = reader.rtl.finish();

@@ -17,6 +17,8 @@ pub struct SourceMap {
     pub labels: IndexVec<Block, LabelSource>,
     /// The string token of each piece of inline assembly, in order.
     pub templates: Vec<(Origin, TextRange)>,
+    /// The instructions that became calls of library routines, in order.
+    pub library_calls: Vec<Origin>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

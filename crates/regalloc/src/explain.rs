@@ -12,17 +12,20 @@ pub use self::pressure::{Peak, Spill};
 pub use self::reasons::{Move, Obstacle, Purpose, Reason};
 use crate::groups::Groups;
 use crate::{
-    Allocation, Class, Edit, Fault, Function, Inst, Liveness, Location, Machine, Point, Reg, RegSet, Segment,
-    Value, check,
+    Allocation, Class, Edit, Fault, Function, Inst, Liveness, Location, Machine, Reg, RegSet, Segment, Value,
+    check,
 };
 
-/// Making one takes about as long as [`check`]. Each question then costs no more than a pass over the function.
+/// Making one takes about as long as [`check`]. A question about a value then takes time by the
+/// number of its ranges and edits, and not by the function's size.
 pub struct Explanation<'a> {
     function: &'a Function,
     liveness: &'a Liveness,
     machine: &'a Machine,
     allocation: &'a Allocation,
     ranges: Groups<Value, LiveRange>,
+    /// For each unit, the ranges that hold it, in order.
+    occupants: Vec<Vec<(Segment, Value)>>,
     edits: Groups<Value, Edit>,
     mentions: Groups<Value, Mention>,
     /// The values that each is copied to or from: by an instruction, on an edge or for a reuse.
@@ -63,12 +66,14 @@ impl<'a> Explanation<'a> {
             let operands = function.indexed_operands(inst);
             mentions.extend(operands.map(|(index, operand)| (operand.value, Mention { inst, index })));
         }
+        let ranges = ranges(function, machine, allocation)?;
         Ok(Explanation {
             function,
             liveness,
             machine,
             allocation,
-            ranges: ranges(function, machine, allocation)?,
+            occupants: occupants(function, machine, &ranges),
+            ranges,
             edits: Groups::from_pairs(count, &edits),
             mentions: Groups::from_pairs(count, &mentions),
             relatives: reasons::relatives(function),
@@ -90,11 +95,13 @@ impl<'a> Explanation<'a> {
 
     /// The instructions with clobbers that the value outlives, in order.
     pub fn calls_crossed(&self, value: Value) -> impl Iterator<Item = Inst> {
-        self.liveness.segments(value).iter().flat_map(|segment| {
-            let insts = segment.crossed();
-            let rest = &self.calls[self.calls.partition_point(|&call| call < insts.start)..];
-            rest.iter().copied().take_while(move |&call| call < insts.end)
-        })
+        self.liveness.segments(value).iter().flat_map(|&segment| self.calls_within(segment))
+    }
+
+    fn calls_within(&self, segment: Segment) -> impl Iterator<Item = Inst> {
+        let insts = segment.crossed();
+        let rest = &self.calls[self.calls.partition_point(|&call| call < insts.start)..];
+        rest.iter().copied().take_while(move |&call| call < insts.end)
     }
 
     /// The interference graph: for each value, in order, those that are live at the same time and compete for
@@ -134,12 +141,32 @@ impl<'a> Explanation<'a> {
         self.machine[self.class(value)].span(reg)
     }
 
-    fn register_at(&self, value: Value, point: Point) -> Option<Reg> {
-        self.ranges[value].iter().find_map(|range| match range.location {
-            Location::Reg(reg) if range.segment.contains(point) => Some(reg),
-            _ => None,
+    /// The values that have one of the units at some time in the segment.
+    fn occupants(&self, units: RegSet, during: Segment) -> impl Iterator<Item = Value> {
+        units.iter().flat_map(move |unit| {
+            let all = &self.occupants[unit.index()];
+            let rest = &all[all.partition_point(|(held, _)| held.end <= during.start)..];
+            rest.iter().take_while(move |(held, _)| held.start < during.end).map(|&(_, value)| value)
         })
     }
+}
+
+fn occupants(
+    function: &Function,
+    machine: &Machine,
+    ranges: &Groups<Value, LiveRange>,
+) -> Vec<Vec<(Segment, Value)>> {
+    let mut occupants = vec![Vec::new(); Reg::LIMIT];
+    for value in function.values.indices() {
+        for range in ranges[value].iter().filter(|range| range.segment.start < range.segment.end) {
+            let Location::Reg(reg) = range.location else { continue };
+            for unit in machine[function.class(value)].span(reg).iter() {
+                occupants[unit.index()].push((range.segment, value));
+            }
+        }
+    }
+    occupants.iter_mut().for_each(|ranges| ranges.sort_unstable());
+    occupants
 }
 
 /// Joins up what the checker finds block by block.

@@ -9,6 +9,7 @@ pub mod isa;
 pub mod listing;
 mod notes;
 mod registers;
+pub mod report;
 mod rewrite;
 pub mod routine;
 mod select;
@@ -16,6 +17,6 @@ mod selected;
 mod stages;
 pub mod target;
 
-pub use selected::{Selected, show_color, show_liveness};
+pub use selected::{Line, Selected, show_color, show_liveness, show_select};
 pub use stages::{build_dag, check_allocation, code, color, generic_dag, liveness, select};
 pub use target::Target;

@@ -1,12 +1,14 @@
 //! Where registers are scarce, and who gets them there.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use base::IndexVec;
 
 use super::Explanation;
 use crate::spill::pressure::{Limits, Phase, Pressure, measure};
-use crate::{Action, Class, Function, Inst, Liveness, Location, Machine, Point, Value};
+use crate::{Action, Class, Function, Inst, Liveness, Location, Machine, Point, Segment, Value};
 
 /// The units of a class that live values need at an instruction, as if nothing were spilled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,8 +33,15 @@ pub struct Spill {
 
 const PHASES: [Phase; 3] = [Phase::Reading, Phase::Clobbering, Phase::Writing];
 
-/// The pressure and its limit in each phase.
-pub(super) struct Table(IndexVec<Inst, [(Pressure, Pressure); 3]>);
+pub(super) struct Table {
+    /// The pressure and its limit in each phase.
+    pressures: IndexVec<Inst, [(Pressure, Pressure); 3]>,
+    /// For each class, a tournament tree that finds the fewest spare units in any run of moments.
+    tightest: [OnceCell<Vec<(i32, Moment)>>; Class::LIMIT],
+}
+
+/// Numbers the phases of all instructions, in order.
+type Moment = u32;
 
 impl Table {
     pub fn new(function: &Function, liveness: &Liveness, machine: &Machine) -> Table {
@@ -43,12 +52,38 @@ impl Table {
                 table[inst][phase as usize] = (pressure, limit);
             });
         }
-        Table(table)
+        Table { pressures: table, tightest: Default::default() }
     }
 
     fn at(&self, inst: Inst, phase: Phase, class: Class) -> Peak {
-        let (pressure, limit) = self.0[inst][phase as usize];
+        let (pressure, limit) = self.pressures[inst][phase as usize];
         Peak { inst, class, needed: pressure.on(class) as u32, available: limit.on(class).max(0) as u32 }
+    }
+
+    fn at_moment(&self, moment: Moment, class: Class) -> (Peak, Phase) {
+        let phase = PHASES[moment as usize % PHASES.len()];
+        (self.at(Inst::new(moment as usize / PHASES.len()), phase, class), phase)
+    }
+
+    /// The fewest spare units, and the first moment that has so few.
+    fn tightest(&self, moments: Range<Moment>, class: Class) -> Option<(i32, Moment)> {
+        let count = self.pressures.len() * PHASES.len();
+        let tree = self.tightest[class.index()].get_or_init(|| {
+            let mut tree = vec![(0, 0); count];
+            tree.extend((0..count as Moment).map(|moment| {
+                let (peak, _) = self.at_moment(moment, class);
+                (peak.available as i32 - peak.needed as i32, moment)
+            }));
+            (1..count).rev().for_each(|parent| tree[parent] = tree[2 * parent].min(tree[2 * parent + 1]));
+            tree
+        });
+        let (mut start, mut end) = (count + moments.start as usize, count + moments.end as usize);
+        let levels = std::iter::from_fn(|| {
+            let edges = (start < end).then(|| tree[start].min(tree[end - 1]));
+            (start, end) = (start.div_ceil(2), end / 2);
+            edges
+        });
+        levels.min()
     }
 }
 
@@ -77,51 +112,61 @@ impl Explanation<'_> {
         if !is_recomputed && !self.is_in_memory(value) {
             return None;
         }
-        let (peak, phase, _) = self.shortages(value).min_by_key(|&(peak, _, has_register)| {
-            (has_register, i64::from(peak.available) - i64::from(peak.needed))
-        })?;
-        let holds = |other: Value, point| self.register_at(other, point).is_some();
-        let (before, after) = (Point::before(peak.inst), Point::after(peak.inst));
-        let is_defined = |other: Value| {
-            self.function
-                .operands(peak.inst)
-                .iter()
-                .any(|operand| operand.value == other && !operand.is_use())
-        };
-        let wins = |&other: &Value| match phase {
-            _ if other == value || !self.competes(other, peak.class) => false,
-            Phase::Reading => holds(other, before),
-            Phase::Clobbering => holds(other, after) && !is_defined(other),
-            Phase::Writing => holds(other, after) || is_defined(other),
-        };
+        let life = || self.liveness.segments(value).iter().map(|&segment| moments(segment)).collect();
+        let (peak, phase) = self.worst(value, self.homeless(value)).or_else(|| self.worst(value, life()))?;
+
+        let point = if phase == Phase::Reading { Point::before(peak.inst) } else { Point::after(peak.inst) };
+        let now = Segment { start: point, end: point.next() };
+        let mut winners: Vec<Value> = self.occupants(self.machine[peak.class].units, now).collect();
+        let results = self.function.operands(peak.inst).iter().filter(|operand| !operand.is_use());
+        let results: Vec<Value> = results.map(|operand| operand.value).collect();
+        match phase {
+            Phase::Reading => {}
+            Phase::Clobbering => winners.retain(|winner| !results.contains(winner)),
+            Phase::Writing => winners.extend(results),
+        }
+        winners.retain(|&winner| winner != value && self.competes(winner, peak.class));
+        winners.sort_unstable();
+        winners.dedup();
         let is_across_call = phase == Phase::Clobbering && !self.function.clobbers(peak.inst).is_empty();
-        Some(Spill { peak, is_across_call, winners: self.function.values.indices().filter(wins).collect() })
+        Some(Spill { peak, is_across_call, winners })
     }
 
-    /// Each pressure that the value adds to, and whether it has a register at that time.
-    fn shortages(&self, value: Value) -> impl Iterator<Item = (Peak, Phase, bool)> {
-        let units = self.machine[self.class(value)].units;
-        let classes = move || {
-            let wider =
-                self.machine.classes().filter(move |&class| (units - self.machine[class].units).is_empty());
-            std::iter::once(self.class(value)).chain(wider)
-        };
-        let mut in_register = vec![false; self.function.inst_count() * 2];
-        for range in self.ranges(value).iter().filter(|range| matches!(range.location, Location::Reg(_))) {
-            in_register[range.segment.indices()].fill(true);
-        }
-        let times = self.liveness.segments(value).iter().flat_map(|&segment| {
-            let insts = (segment.start.inst().raw()..segment.end.next().inst().raw()).map(Inst::from_raw);
-            insts.flat_map(|inst| PHASES.map(|phase| (inst, phase))).filter_map(move |(inst, phase)| {
-                let point = if phase == Phase::Reading { Point::before(inst) } else { Point::after(inst) };
-                let is_live = segment.contains(point)
-                    && (phase != Phase::Clobbering || segment.crossed().contains(&inst));
-                is_live.then_some((inst, phase, point))
-            })
+    /// The greatest of the pressures that the value adds to at those times.
+    fn worst(&self, value: Value, times: Vec<Range<Moment>>) -> Option<(Peak, Phase)> {
+        let own = self.class(value);
+        let is_wider = |&class: &Class| (self.machine[own].units - self.machine[class].units).is_empty();
+        let classes = std::iter::once(own).chain(self.machine.classes().filter(is_wider));
+        let candidates = classes.flat_map(|class| {
+            times.iter().filter_map(move |run| Some((self.pressures.tightest(run.clone(), class)?, class)))
         });
-        times.flat_map(move |(inst, phase, point)| {
-            let has_register = in_register[point.index()];
-            classes().map(move |class| (self.pressures.at(inst, phase, class), phase, has_register))
-        })
+        let ((_, moment), class) = candidates.min_by_key(|&(tightness, _)| tightness)?;
+        Some(self.pressures.at_moment(moment, class))
     }
+
+    /// When the value is live and has no register.
+    fn homeless(&self, value: Value) -> Vec<Range<Moment>> {
+        let in_registers = self.ranges(value).iter().filter(|range| {
+            matches!(range.location, Location::Reg(_)) && range.segment.start < range.segment.end
+        });
+        let mut housed = in_registers.map(|range| moments(range.segment)).peekable();
+        let (mut gaps, mut now) = (Vec::new(), 0);
+        for life in self.liveness.segments(value).iter().map(|&segment| moments(segment)) {
+            now = life.start.max(now);
+            while let Some(next) = housed.next_if(|next| next.start < life.end) {
+                gaps.push(now..next.start);
+                now = next.end.max(now);
+            }
+            gaps.push(now..life.end);
+        }
+        gaps
+    }
+}
+
+/// An instruction's clobbering counts only if the segment crosses it.
+fn moments(Segment { start, end }: Segment) -> Range<Moment> {
+    let moment = |point: Point, later: Phase| {
+        point.inst().raw() * PHASES.len() as Moment + if point.is_after() { later as Moment } else { 0 }
+    };
+    moment(start, Phase::Writing)..moment(end, Phase::Clobbering)
 }

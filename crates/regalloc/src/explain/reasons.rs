@@ -2,7 +2,10 @@
 
 use super::{Explanation, Mention};
 use crate::groups::Groups;
-use crate::{Action, Constraint, Edit, Function, Inst, Location, Point, Reg, Value};
+use crate::{Action, Constraint, Edit, Function, Inst, Location, Point, Reg, Segment, Value};
+
+/// How many calls after a move may be the reason for it.
+const CALLS_AHEAD: usize = 8;
 
 /// Why a value starts its life where it does. The first that applies is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,8 +100,8 @@ impl Explanation<'_> {
         if let Some(&other) = self.relatives[value].iter().find(shares) {
             return Reason::Coalesced(other);
         }
-        let survived =
-            self.calls_crossed(value).find(|&call| self.register_at(value, Point::after(call)) == Some(reg));
+        let kept = self.ranges(value).iter().filter(|range| range.location == Location::Reg(reg));
+        let survived = kept.flat_map(|range| self.calls_within(range.segment)).next();
         survived.map_or(Reason::Free, Reason::Survives)
     }
 
@@ -137,8 +140,12 @@ impl Explanation<'_> {
             }
         }
         let destroys = |call: Inst, reg| function.clobbers(call).overlaps(self.span(value, reg));
-        let mut later = self.calls_crossed(value).filter(|&call| call >= before);
-        if let Some(call) = later.find(|&call| destroys(call, from) && !destroys(call, to)) {
+        let (now, life) = (Point::before(before), self.liveness.segments(value));
+        let later = life[life.partition_point(|segment| segment.end <= now)..].iter();
+        let calls = later
+            .flat_map(|&Segment { start, end }| self.calls_within(Segment { start: start.max(now), end }));
+        if let Some(call) = calls.take(CALLS_AHEAD).find(|&call| destroys(call, from) && !destroys(call, to))
+        {
             return Purpose::Survive(call);
         }
         let mut others = operands.iter().map(|operand| operand.value).zip(registers);
@@ -151,19 +158,12 @@ impl Explanation<'_> {
         let units = self.span(value, reg);
         let call = || self.calls_crossed(value).find(|&call| self.function.clobbers(call).overlaps(units));
         let elsewhere = || self.fixed_mentions(value).find(|&(_, fixed)| fixed != reg);
-        let life = self.liveness.segments(value);
-        let is_in_the_way = |&other: &Value| {
-            other != value
-                && self.ranges(other).iter().any(|range| {
-                    let next = life.get(life.partition_point(|own| own.end <= range.segment.start));
-                    matches!(range.location, Location::Reg(held) if self.span(other, held).overlaps(units))
-                        && next.is_some_and(|own| own.start < range.segment.end)
-                })
-        };
+        let life = self.liveness.segments(value).iter();
+        let mut occupants = life.flat_map(|&segment| self.occupants(units, segment));
         call()
             .map(Obstacle::Call)
             .or_else(|| elsewhere().map(|(inst, fixed)| Obstacle::FixedElsewhere(inst, fixed)))
-            .or_else(|| self.function.values.indices().find(is_in_the_way).map(Obstacle::Occupied))
+            .or_else(|| occupants.find(|&other| other != value).map(Obstacle::Occupied))
     }
 
     fn definition(&self, value: Value) -> Option<Mention> {

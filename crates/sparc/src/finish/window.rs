@@ -54,6 +54,7 @@ fn make_leaf(body: &mut Body) -> bool {
     for block in body.blocks.indices() {
         trade.apply(body, block);
     }
+    trade.record(body);
     true
 }
 
@@ -115,6 +116,12 @@ impl Trade {
 
     fn rename(&self, register: Reg) -> Reg {
         if self.replaced.contains(register) { self.spares[usize::from(register.number())] } else { register }
+    }
+
+    fn record(&self, body: &mut Body) {
+        let stand_ins =
+            self.replaced.iter().map(|register| (register.number(), self.rename(register).number()));
+        body.routine.code.windowless.stand_ins.extend(stand_ins);
     }
 
     /// Makes a block run without the window.
@@ -291,9 +298,13 @@ impl Plan {
             return false;
         }
 
+        trade.record(body);
         let first_new = body.blocks.next_idx();
         for &(block, frequency) in &self.early {
             let mut copy = Node { frequency, ..body.blocks[block].clone() };
+            let sources = copy.steps.iter().map(|step| step.source).chain([copy.exit_source]);
+            let positions = sources.map(|source| (source.position, self.is_also_late[block]));
+            body.routine.code.windowless.positions.extend(positions);
             copy.retarget(|next| {
                 let mut all = self.early.iter().chain(&self.openings);
                 first_new + all.position(|&(block, _)| block == next).expect("a planned successor")

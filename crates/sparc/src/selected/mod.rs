@@ -11,7 +11,7 @@ use elf::JumpTable;
 use regalloc::Value;
 use rtl::{AsmId, CallId, Cell, LandingId, Origin, Slot, SlotData};
 
-pub use self::print::{show_color, show_liveness};
+pub use self::print::{Line, show_color, show_liveness, show_select};
 use crate::Target;
 use crate::isa::{Inst, Reg, RegSet, Register, Symbolic, Test};
 

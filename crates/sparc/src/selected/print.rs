@@ -1,64 +1,74 @@
 //! Selected code as text: on its own, with what is live, or with its registers.
 
-use std::fmt::{self, Display, Formatter, Write};
+use std::fmt::Write;
 
 use base::Block;
-use regalloc::{Action, Allocation, Constraint, Liveness, Location, Value};
+use regalloc::{Constraint, Liveness, Location, Value};
+use rtl::Problem;
+use rtl::unit::Bindings;
 
 use super::{Area, Callee, Exit, Selected, Step, Var};
-use crate::isa::{Class, Features, Inst, Op, Reg};
-use crate::registers::{self, register};
+use crate::isa::{Features, Inst, Op, Reg};
+use crate::registers::register;
+use crate::report::{Places, Stages, symbol_name};
 
-impl Display for Selected {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str(&Printer { selected: self, liveness: None, allocation: None }.function())
-    }
+pub struct Line {
+    pub block: Block,
+    /// `None` in a block's heading.
+    pub operation: Option<regalloc::Inst>,
+    pub text: String,
 }
 
-pub fn show_liveness(selected: &Selected, liveness: &Liveness) -> String {
-    Printer { selected, liveness: Some(liveness), allocation: None }.function()
+pub fn show_select(selected: &Selected, bindings: &Bindings) -> Vec<Line> {
+    Printer { selected, bindings, liveness: None, places: None }.function()
 }
 
-/// The code with its registers, moves and spills, and then where each value lives.
-pub fn show_color(selected: &Selected, allocation: &Allocation) -> String {
-    let printer = Printer { selected, liveness: None, allocation: Some(allocation) };
-    printer.function() + &printer.homes(allocation)
+pub fn show_liveness(selected: &Selected, bindings: &Bindings, liveness: &Liveness) -> Vec<Line> {
+    Printer { selected, bindings, liveness: Some(liveness), places: None }.function()
+}
+
+/// The numbered operations, with their moves and spills, and their registers as the final code names them.
+pub fn show_color(stages: Stages<'_>) -> Result<Vec<Line>, Problem> {
+    let (Stages { selected, bindings, .. }, places) = (stages, Some(Places::new(stages)?));
+    Ok(Printer { selected, bindings, liveness: None, places }.function())
 }
 
 struct Printer<'a> {
     selected: &'a Selected,
+    bindings: &'a Bindings,
     liveness: Option<&'a Liveness>,
-    allocation: Option<&'a Allocation>,
+    places: Option<Places<'a>>,
 }
 
 impl Printer<'_> {
-    fn function(&self) -> String {
-        let mut out = String::new();
-        for block in self.selected.blocks.indices() {
-            self.block(&mut out, block).expect("a string takes any text");
-        }
+    fn function(&self) -> Vec<Line> {
+        let mut out = Vec::new();
+        self.selected.blocks.indices().for_each(|block| self.block(&mut out, block));
         out
     }
 
-    fn block(&self, out: &mut String, block: Block) -> fmt::Result {
+    fn block(&self, out: &mut Vec<Line>, block: Block) {
         let function = &self.selected.function;
+        let mut add = |operation, text| out.push(Line { block, operation, text });
         let params = parenthesized(function.parameters(block).iter().map(Value::to_string));
-        writeln!(out, "{block}{params}:  ; frequency {:.3}", function.frequency(block).get())?;
+        add(None, format!("{block}{params}:  ; frequency {:.3}", function.frequency(block).get()));
         if let Some(liveness) = self.liveness {
-            writeln!(
-                out,
-                "    ; live in: {{{}}}",
-                joined(liveness.live_in(block).iter().map(Value::to_string))
-            )?;
+            let live = joined(liveness.live_in(block).iter().map(Value::to_string));
+            add(None, format!("    ; live in: {{{live}}}"));
         }
         for inst in function.insts(block) {
-            for edit in self.allocation.map_or(&[][..], |allocation| allocation.edits_before(inst)) {
-                let name = |location| location_name(location, registers::class(edit.class));
-                let source = edit.action.source().map_or("made again".into(), name);
-                writeln!(out, "  + {} <- {source}  ; {}", name(edit.action.destination()), edit.value)?;
-            }
-            if self.allocation.is_some_and(|allocation| allocation.is_dropped(inst)) {
-                continue;
+            let mut margin = "  ".to_owned();
+            if let Some(places) = &self.places {
+                for edit in places.allocation.edits_before(inst) {
+                    let name = |location| places.at(inst, edit.class, location).to_string();
+                    let (from, to) = (edit.action.source().map(name), name(edit.action.destination()));
+                    let from = from.as_deref().unwrap_or("made again");
+                    add(Some(inst), format!("   +  {to} <- {from}  ; {}", edit.value));
+                }
+                if places.allocation.is_dropped(inst) {
+                    continue;
+                }
+                margin = format!("{:4}", inst.index());
             }
             let steps = self.selected.steps[self.selected.operations[inst].steps].iter();
             let mut lines: Vec<String> = steps.map(|step| self.step(inst, step)).collect();
@@ -74,11 +84,10 @@ impl Printer<'_> {
             let mut dying: Vec<String> = dying.map(|operand| operand.value.to_string()).collect();
             dying.dedup();
             if let (Some(last), false) = (lines.last_mut(), dying.is_empty()) {
-                write!(last, "  ; last use of {}", dying.join(", "))?;
+                _ = write!(last, "  ; last use of {}", dying.join(", "));
             }
-            lines.iter().try_for_each(|line| writeln!(out, "    {line}"))?;
+            lines.iter().for_each(|line| add(Some(inst), format!("{margin}  {line}")));
         }
-        Ok(())
     }
 
     fn ends_at(&self, value: Value, inst: regalloc::Inst) -> bool {
@@ -172,7 +181,7 @@ impl Printer<'_> {
         let operands =
             self.selected.function.operands(inst).iter().filter(|operand| operand.is_use() == are_uses);
         joined(operands.map(|operand| match operand.constraint {
-            Constraint::Fixed(unit) => format!("{}:{}", operand.value, register(unit)),
+            Constraint::Fixed(unit) => self.in_register(inst, operand.value, unit),
             _ => self.var(inst, operand.value.into()),
         }))
     }
@@ -181,17 +190,25 @@ impl Printer<'_> {
         let function = &self.selected.function;
         let Some(value) = var.value() else { return var.resolve(|_| Reg::G0).to_string() };
         let position = function.operands(inst).iter().rposition(|operand| operand.value == value);
-        match self.allocation.zip(position) {
-            Some((allocation, position)) => {
-                format!("{value}:{}", register(allocation.registers(function, inst)[position]))
+        match self.places.as_ref().zip(position) {
+            Some((places, position)) => {
+                self.in_register(inst, value, places.allocation.registers(function, inst)[position])
             }
             None => value.to_string(),
         }
     }
 
+    fn in_register(&self, inst: regalloc::Inst, value: Value, unit: regalloc::Reg) -> String {
+        let class = self.selected.function.class(value);
+        match &self.places {
+            Some(places) => format!("{value}:{}", places.at(inst, class, Location::Reg(unit))),
+            None => format!("{value}:{}", register(unit)),
+        }
+    }
+
     fn target(&self, target: elf::Target) -> String {
         match target {
-            elf::Target::Symbol(symbol) => symbol.to_string(),
+            elf::Target::Symbol(symbol) => format!("@{}", symbol_name(self.bindings, symbol).escape_debug()),
             elf::Target::Named(name) => {
                 String::from_utf8_lossy(self.selected.tables.code.names[name].bytes()).into()
             }
@@ -199,47 +216,6 @@ impl Printer<'_> {
             elf::Target::JumpTable(table) => table.to_string(),
             other => format!("{other:?}"),
         }
-    }
-
-    /// Each value with the places that it has, in the order of the code.
-    fn homes(&self, allocation: &Allocation) -> String {
-        let function = &self.selected.function;
-        let mut homes: Vec<Vec<Location>> = vec![Vec::new(); function.value_count()];
-        let mut add = |value: Value, location| {
-            if !homes[value.index()].contains(&location) {
-                homes[value.index()].push(location);
-            }
-        };
-        for inst in self.selected.operations.indices() {
-            for edit in allocation.edits_before(inst) {
-                edit.action.source().into_iter().for_each(|source| add(edit.value, source));
-                if !matches!(edit.action, Action::Move { .. }) {
-                    add(edit.value, edit.action.destination());
-                }
-            }
-            for (operand, &unit) in function.operands(inst).iter().zip(allocation.registers(function, inst)) {
-                if !allocation.is_dropped(inst) {
-                    add(operand.value, Location::Reg(unit));
-                }
-            }
-        }
-        let lines =
-            homes.iter().enumerate().filter(|(_, places)| !places.is_empty()).map(|(index, places)| {
-                let value = Value::new(index);
-                let class = registers::class(function.class(value));
-                format!("{value}: {}\n", joined(places.iter().map(|&place| location_name(place, class))))
-            });
-        ["\n".to_owned()].into_iter().chain(lines).collect()
-    }
-}
-
-fn location_name(location: Location, class: Class) -> String {
-    match location {
-        Location::Slot(slot) => format!("spill{}", slot.index()),
-        Location::Reg(unit) if class == Class::Double && register(unit) < Reg::f(32) => {
-            format!("{}+{}", register(unit), Reg::new(unit.0 + 1))
-        }
-        Location::Reg(unit) => register(unit).to_string(),
     }
 }
 

@@ -407,14 +407,17 @@ fn annotations_hold_steps_and_blocks_in_place() {
         24: ldx [%o1], %o0
     "#]],
     );
-    check(annotated(|routine| routine.blocks[1].keep = true), expect![[r#"
+    check(
+        annotated(|routine| routine.blocks[1].keep = true),
+        expect![[r#"
         00: brz,pn %o1, .+16
         04: mov 1, %o0
         08: retl
         12: ldx [%o1], %o0
         16: retl
         20: nop
-    "#]]);
+    "#]],
+    );
     check(
         annotated(|routine| routine.flags.no_optimization = true),
         expect![[r#"
@@ -444,16 +447,22 @@ fn a_fragment_is_renamed_in_a_leaf_and_left_alone_in_a_naked_function() {
             routine.add(1.0, &[Action::Fragment(fragment)], RETURN);
         }
     };
-    check(with_fragment(false), expect![[r#"
+    check(
+        with_fragment(false),
+        expect![[r#"
         00: mov %o1, %o0
         04: retl
         08: nop
-    "#]]);
-    check(with_fragment(true), expect![[r#"
+    "#]],
+    );
+    check(
+        with_fragment(true),
+        expect![[r#"
         00: mov %i1, %i0
         04: retl
         08: nop
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -464,7 +473,10 @@ fn v8_reads_the_program_counter_by_a_call_and_follows_a_structure_call_with_unim
         (routine.calls[call].result_bytes, routine.frame_bytes) = (Some(24), 96);
         routine.add(1.0, &[address, Action::Call(call), op(Op::Xor, I0, I1, I0)], RETURN);
     };
-    check_on(&target(32), write, expect![[r#"
+    check_on(
+        &target(32),
+        write,
+        expect![[r#"
         00: save %sp, -96, %sp
         04| sethi %pc22(name0-4), %o0
         08| call .+8
@@ -476,7 +488,8 @@ fn v8_reads_the_program_counter_by_a_call_and_follows_a_structure_call_with_unim
         32| xor %i0, %i1, %i0
         36| ret
         40| restore
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]

@@ -1,0 +1,191 @@
+//! Joins what the back end decided with the source's names and places.
+
+use std::ops::Range;
+
+use ::report::{Allocation, Callee, Fate, Instruction, Report, Statement, Value};
+use rtl::{Annotation, Cell, ExprKind, Problem, Subject};
+use sparc::report::{Assignment, Stages};
+use syntax::TextRange;
+
+use crate::input::{Entry, Item};
+use crate::queries::{self, Faults, Lowered, passed};
+use crate::stage::Bug;
+use crate::{Database, Db, Diagnostic, options};
+
+impl Database {
+    /// What became of a function's values and statements. Faults in other functions do not matter.
+    pub fn report(&self, function: &str) -> Result<Report, Vec<Diagnostic>> {
+        self.target()?;
+        let entry = self.functions(Some(function))?[0];
+        match Bug::catch(|| report(self, entry.item)) {
+            Ok(Ok(report)) => Ok(placed(report.clone(), &entry)),
+            Ok(Err(Faults(faults))) => {
+                Err(faults.iter().map(|fault| Diagnostic::within(&entry, fault.clone())).collect())
+            }
+            Err(bug) => Err(vec![Diagnostic::internal(self, Some(&entry), bug)]),
+        }
+    }
+
+    /// The report of the named function, or of each.
+    pub fn reports(&mut self, function: Option<&str>) -> Result<Vec<Report>, Vec<Diagnostic>> {
+        self.target()?;
+        let entries = self.functions(function)?;
+        let reports = self.for_each(&entries, |db, item| report(db, item).clone())?;
+        Ok(reports.into_iter().zip(&entries).map(|(report, entry)| placed(report, entry)).collect())
+    }
+}
+
+/// Its spans count from the item's start, so it survives whatever `rtl` does. No build asks for it.
+#[salsa::tracked(lru = 32, no_eq)]
+pub(crate) fn report(db: &dyn Db, item: Item) -> Result<Report, Faults> {
+    let (lowered, text) = (passed(queries::rtl(db, item))?, item.text(db));
+    join(db, lowered, text).map_err(|problem| lowered.locate(&problem, text))
+}
+
+pub(crate) fn stages<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>) -> Result<Stages<'db>, Problem> {
+    let body = lowered.body;
+    Ok(Stages {
+        bindings: &lowered.bindings,
+        dag: passed(queries::dag(db, body))?,
+        selected: passed(queries::select(db, body))?,
+        liveness: passed(queries::liveness(db, body))?,
+        allocation: passed(queries::color(db, body))?,
+        code: passed(queries::code(db, body))?,
+    })
+}
+
+pub(crate) fn listing(db: &dyn Db, lowered: &Lowered, code: &elf::Code) -> Vec<sparc::listing::Line> {
+    let function = elf::Function { header: &lowered.header, bindings: &lowered.bindings, code };
+    sparc::listing::function(function, options::object_options(db, lowered.body.target(db)))
+}
+
+fn placed(mut report: Report, entry: &Entry) -> Report {
+    let start = usize::from(entry.outline.range.start());
+    let statements = report.statements.iter_mut().map(|statement| &mut statement.span);
+    let values = report.values.iter_mut().map(|value| &mut value.span);
+    for span in statements.chain(values).chain([&mut report.span]) {
+        *span = span.start + start..span.end + start;
+    }
+    report
+}
+
+pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>, text: &str) -> Result<Report, Problem> {
+    let (stages, source_map) = (stages(db, lowered)?, &lowered.source_map);
+    let mut allocation = sparc::report::allocation(stages)?;
+    for call in &mut allocation.calls {
+        let origin = rtl::Origin::new(allocation.operations[call.operation]);
+        if let Callee::Function(name) = &call.callee
+            && source_map.library_calls.binary_search(&origin).is_ok()
+        {
+            call.callee = Callee::Library(name.clone());
+        }
+    }
+    let values = values(
+        lowered.body.function(db),
+        lowered,
+        text,
+        &sparc::report::assignments(stages)?,
+        &mut allocation,
+    );
+
+    let statement = |&range: &TextRange| Statement { span: range.into(), instructions: Vec::new() };
+    let mut statements: Vec<Statement> = source_map.origins.iter().map(statement).collect();
+    let mut instructions = Vec::with_capacity(stages.code.words.len());
+    for line in listing(db, lowered, stages.code) {
+        let Some((offset, origin)) = line.offset.zip(line.origin) else { continue };
+        statements[origin.index()].instructions.push(instructions.len());
+        instructions.push(Instruction {
+            text: line.text.trim().replace('\t', " "),
+            statement: origin.index(),
+            operation: sparc::report::operation_at(stages.code, offset),
+        });
+    }
+    let name = lowered.header.name.to_string();
+    Ok(Report { name, span: 0..text.len(), statements, values, allocation, instructions })
+}
+
+/// Also tells each life which of the values it holds.
+fn values(
+    function: &rtl::Function,
+    lowered: &Lowered,
+    text: &str,
+    assignments: &[Assignment],
+    allocation: &mut Allocation,
+) -> Vec<Value> {
+    let (sources, mut is_read) = (&lowered.source_map.values, vec![false; function.cells.count()]);
+    for expr in &function.exprs {
+        if let ExprKind::Cell(cell) = expr.kind {
+            is_read[cell.index()] = true;
+        }
+    }
+    let tail_calls = allocation.calls.iter().filter(|call| allocation.leaves_function(call.operation));
+    let mut tail_calls: Vec<_> = tail_calls.map(|call| allocation.operations[call.operation]).collect();
+    tail_calls.sort_unstable();
+
+    let pin = |cell| {
+        function.annotations.on(Subject::Cell(cell)).find_map(|annotation| match annotation {
+            Annotation::Pin(register) => Some(format!("%{register}")),
+            _ => None,
+        })
+    };
+
+    let mut values = Vec::with_capacity(sources.len());
+    for (source, chosen) in sources.iter().zip(choose(lowered, assignments)) {
+        let parts = cells(&source.cells).zip(chosen).flat_map(|(cell, assignment)| match assignment {
+            _ if let Some(register) = pin(cell) => vec![Fate::Pinned(register)],
+            _ if !is_read[cell.index()] => vec![Fate::Dead],
+            Some(assignment) => assignment.parts.iter().map(|(_, fate)| fate.clone()).collect(),
+            None if tail_calls.binary_search(&source.origin.index()).is_ok() => vec![Fate::Forwarded],
+            None => vec![Fate::Eliminated],
+        });
+        let (name, statement) = (text[source.name].into(), source.origin.index());
+        values.push(Value { name, span: source.name.into(), statement, parts: parts.collect() });
+    }
+
+    let mut hold = |id: usize, fate: &Fate| {
+        if let Fate::Allocated(life) = *fate
+            && allocation.lives[life].values.last() != Some(&id)
+        {
+            allocation.lives[life].values.push(id);
+        }
+    };
+    // What a cell holds where paths join goes by the cell's first name.
+    let mut is_named = vec![false; function.cells.count()];
+    for (id, (source, value)) in sources.iter().zip(&values).enumerate() {
+        value.parts.iter().for_each(|fate| hold(id, fate));
+        for cell in cells(&source.cells).filter(|cell| !std::mem::replace(&mut is_named[cell.index()], true))
+        {
+            let joins = assignments_to(assignments, cell).iter().filter(|assignment| assignment.is_join);
+            joins.flat_map(|join| &join.parts).for_each(|(_, fate)| hold(id, fate));
+        }
+    }
+    values
+}
+
+/// For each of the source's values, the assignment that defines each of its cells.
+pub(crate) fn choose<'a>(
+    lowered: &'a Lowered,
+    assignments: &'a [Assignment],
+) -> impl Iterator<Item = impl Iterator<Item = Option<&'a Assignment>>> {
+    lowered.source_map.values.iter().map(move |source| {
+        cells(&source.cells).map(move |cell| {
+            let all = assignments_to(assignments, cell);
+            let first = all.partition_point(|each| (each.is_join, each.origin) < (false, source.origin));
+            match (all.get(first), all) {
+                (Some(own), _) if !own.is_join && own.origin == source.origin => Some(own),
+                // A phi is assigned on its edges, and a landing pad on the way to it.
+                (_, [only]) => Some(only),
+                _ => all.iter().find(|each| each.is_join),
+            }
+        })
+    })
+}
+
+fn assignments_to(assignments: &[Assignment], cell: Cell) -> &[Assignment] {
+    let rest = &assignments[assignments.partition_point(|assignment| assignment.cell < cell)..];
+    &rest[..rest.partition_point(|assignment| assignment.cell == cell)]
+}
+
+fn cells(range: &Range<Cell>) -> impl Iterator<Item = Cell> + use<> {
+    (range.start.index()..range.end.index()).map(Cell::new)
+}

@@ -1,0 +1,74 @@
+//! What became of each assignment to a cell.
+
+use base::{IndexVec, index_vec};
+use dag::{Dag, Node, Op};
+use report::Fate;
+use rtl::{Cell, Origin, Problem};
+
+use super::Stages;
+use super::places::bracketed;
+use crate::Selected;
+use crate::frame::Frame;
+use crate::select::underlying;
+use crate::selected::Area;
+
+pub struct Assignment {
+    pub cell: Cell,
+    pub origin: Origin,
+    /// It is no statement's, but what the cell holds where paths with different assignments join.
+    pub is_join: bool,
+    /// The lowest first.
+    pub parts: Vec<(Node, Fate)>,
+}
+
+/// Sorted by cell, and then by origin, with the joins last.
+pub fn assignments(Stages { dag, selected, allocation, .. }: Stages<'_>) -> Result<Vec<Assignment>, Problem> {
+    let (frame, folds) = (Frame::new(selected, allocation)?, folds(dag, selected));
+    let fate = |node: Node| match (selected.node_value(dag, node), dag[node].op) {
+        (Some(value), _) => Fate::Allocated(value.index()),
+        (_, Op::Frame(dag::Area::Slot(slot))) if selected.frame.objects[slot].is_some() => {
+            Fate::FrameAddress(bracketed(frame.address(Area::Object(slot), 0)))
+        }
+        (_, Op::Frame(dag::Area::Incoming(offset))) => {
+            Fate::FrameAddress(bracketed(frame.address(Area::Incoming, offset as i32)))
+        }
+        (_, Op::Frame(_)) => Fate::Eliminated,
+        (_, op) if op.is_invariant() => Fate::Constant,
+        _ => folds[node].clone().unwrap_or(Fate::Eliminated),
+    };
+
+    let mut is_seen: IndexVec<Node, bool> = index_vec![false; dag.nodes.len()];
+    let mut assignments: Vec<Assignment> = Vec::with_capacity(dag.cell_values.len());
+    for &dag::CellValue { cell, origin, node, .. } in &dag.cell_values {
+        // A parameter goes to its own cell before it is copied to any other.
+        let is_join = dag[node].op == Op::Param && !std::mem::replace(&mut is_seen[node], true);
+        let node = underlying(dag, node);
+        match assignments.last_mut() {
+            Some(last) if (last.cell, last.origin, last.is_join) == (cell, origin, is_join) => {
+                last.parts.push((node, fate(node)));
+            }
+            _ => assignments.push(Assignment { cell, origin, is_join, parts: vec![(node, fate(node))] }),
+        }
+    }
+    assignments.sort_by_key(|assignment| (assignment.cell, assignment.is_join, assignment.origin));
+    Ok(assignments)
+}
+
+/// For each node, what it is if it has no value: part of the first instruction that uses it.
+fn folds(dag: &Dag, selected: &Selected) -> IndexVec<Node, Option<Fate>> {
+    let mut folds: IndexVec<Node, Option<Fate>> = index_vec![None; dag.nodes.len()];
+    for &user in dag.blocks.indices().flat_map(|block| dag.schedule(block)).rev() {
+        let (op, statement) = (dag[user].op, dag[user].origin.index());
+        let is_emitted = op.has_effect() || selected.node_value(dag, user).is_some();
+        let accesses = matches!(op, Op::Load(_) | Op::LoadInvariant(_) | Op::Store(_));
+        for (position, &operand) in dag.operands(user).iter().enumerate() {
+            let fate = match () {
+                () if accesses && position == 0 => Some(Fate::FoldedIntoAddress(statement)),
+                () if is_emitted => Some(Fate::Folded(statement)),
+                () => folds[user].clone(),
+            };
+            folds[operand] = fate.or(folds[operand].take());
+        }
+    }
+    folds
+}

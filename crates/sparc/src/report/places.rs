@@ -1,0 +1,128 @@
+//! Spells the allocator's registers and slots as the final code does.
+//!
+//! The allocator assumes a window. Where the code has none, `%i` registers are named `%o`, and spare registers
+//! stand in for `%l` and `%o`.
+
+use std::ops::Range;
+
+use base::{Block, IndexVec, index_vec};
+use regalloc::explain::LiveRange;
+use regalloc::{Allocation, Inst, Point};
+use report::{Location, Window};
+use rtl::Problem;
+
+use super::Stages;
+use crate::Selected;
+use crate::frame::{Address, Frame};
+use crate::isa::{Class, Reg};
+use crate::registers::{self, register};
+use crate::selected::Exit;
+
+pub(crate) struct Places<'a> {
+    pub allocation: &'a Allocation,
+    frame: Frame,
+    stand_ins: &'a [(u8, u8)],
+    /// The points from which each holds.
+    sides: Vec<(usize, Sides)>,
+}
+
+/// On which sides of the `save` a block runs. Shrink-wrapping may copy it to both.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Sides {
+    before: bool,
+    after: bool,
+}
+
+impl Sides {
+    const BEFORE: Sides = Sides { before: true, after: false };
+    const AFTER: Sides = Sides { before: false, after: true };
+}
+
+impl<'a> Places<'a> {
+    pub fn new(Stages { selected, allocation, code, .. }: Stages<'a>) -> Result<Places<'a>, Problem> {
+        let sides = match super::window(code) {
+            Window::Leaf => vec![(0, Sides::BEFORE)],
+            Window::Windowed => vec![(0, Sides::AFTER)],
+            Window::ShrinkWrapped => shrink_wrapped(selected, allocation, &code.windowless.positions),
+        };
+        let frame = Frame::new(selected, allocation)?;
+        Ok(Places { allocation, frame, stand_ins: &code.windowless.stand_ins, sides })
+    }
+
+    /// In code that runs both with a window and without, this is the name with one.
+    pub fn at(&self, inst: Inst, class: regalloc::Class, location: regalloc::Location) -> Location {
+        let (_, sides) = self.sides[self.run_at(Point::before(inst).index())];
+        self.name(class, location, sides.after)
+    }
+
+    /// Cuts a range wherever the name of its register changes.
+    pub fn ranges(&self, class: regalloc::Class, range: LiveRange, out: &mut Vec<report::LiveRange>) {
+        let (Range { start, end }, first) = (range.segment.indices(), out.len());
+        for run in self.run_at(start)..=self.run_at(start.max(end.saturating_sub(1))) {
+            let (from, sides) = self.sides[run];
+            let points = from.max(start)..self.sides.get(run + 1).map_or(end, |&(next, _)| next.min(end));
+            for has_window in
+                [sides.before.then_some(false), sides.after.then_some(true)].into_iter().flatten()
+            {
+                let location = self.name(class, range.location, has_window);
+                let continues =
+                    |old: &&mut report::LiveRange| old.location == location && old.points.end >= points.start;
+                match out[first..].iter_mut().rev().take(2).find(continues) {
+                    Some(old) => old.points.end = points.end,
+                    None => out.push(report::LiveRange { points: points.clone(), location }),
+                }
+            }
+        }
+    }
+
+    fn run_at(&self, point: usize) -> usize {
+        self.sides.partition_point(|&(start, _)| start <= point) - 1
+    }
+
+    fn name(&self, class: regalloc::Class, location: regalloc::Location, has_window: bool) -> Location {
+        let own = match location {
+            regalloc::Location::Slot(slot) => return Location::Slot(bracketed(self.frame.spill(slot))),
+            regalloc::Location::Reg(unit) => register(unit),
+        };
+        Location::Register(match registers::class(class) {
+            Class::Double if own < Reg::f(32) => format!("{own}+{}", Reg::new(own.number() + 1)),
+            _ if has_window => own.to_string(),
+            _ => {
+                let stand_in = self.stand_ins.iter().find(|&&(replaced, _)| replaced == own.number());
+                stand_in.map_or(own, |&(_, spare)| Reg::new(spare)).in_callers_window().to_string()
+            }
+        })
+    }
+}
+
+pub(super) fn bracketed((base, offset): Address) -> String {
+    if offset == 0 { format!("[{base}]") } else { format!("[{base}{offset:+}]") }
+}
+
+fn shrink_wrapped(
+    selected: &Selected,
+    allocation: &Allocation,
+    early: &[(u32, bool)],
+) -> Vec<(usize, Sides)> {
+    let function = &selected.function;
+    let mut known: IndexVec<Block, Option<Sides>> = index_vec![None; selected.blocks.len()];
+    known[Block::ENTRY] = Some(Sides::BEFORE);
+    for &(position, after) in early {
+        known[function.block_of(Inst::from_raw(position))] = Some(Sides { before: true, after });
+    }
+    let mut runs = Vec::new();
+    for block in function.graph().blocks() {
+        let first = function.first_inst(block);
+        // A block that only jumps has left no trace, and runs as the code before it does.
+        let only_jumps = function.insts(block).all(|inst| {
+            allocation.edits_before(inst).is_empty()
+                && (selected.operations[inst].steps.is_empty() || allocation.is_dropped(inst))
+        }) && selected.blocks[block].exit == Exit::Jump;
+        let inherited = || function.graph().predecessors(block).iter().find_map(|&earlier| known[earlier]);
+        let sides = known[block].or_else(|| inherited().filter(|_| only_jumps)).unwrap_or(Sides::AFTER);
+        known[block] = Some(sides);
+        runs.push((Point::before(first).index(), sides));
+    }
+    runs.dedup_by_key(|&mut (_, sides)| sides);
+    runs
+}
