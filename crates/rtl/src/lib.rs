@@ -11,6 +11,7 @@ mod cell;
 mod effect;
 mod expr;
 mod function;
+pub mod interpret;
 mod liveness;
 mod operator;
 pub mod print;
