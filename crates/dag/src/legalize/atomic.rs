@@ -45,6 +45,7 @@ impl Legalizer<'_> {
     }
 
     pub(super) fn atomic_store(&mut self, address: Node, value: &Scalar, access: Access, ordering: Ordering) {
+        let value = &self.in_whole_bytes(value);
         if !self.is_lock_free(value.bits, access) {
             let buffer = self.buffer_of(value);
             self.call_atomic("__atomic_store", value.bits, &[address, buffer], &[ordering]);
@@ -60,6 +61,15 @@ impl Legalizer<'_> {
         new: &Scalar,
         access: Access,
     ) -> Scalar {
+        if !new.bits.is_multiple_of(8) {
+            // The machine would also compare the bits above the value.
+            return self.update(address, new.bits, access, |this, old| {
+                let is_expected =
+                    this.compare(IntCondition::Eq, &Scalar { bits: new.bits, ..old.clone() }, expected);
+                let new = this.in_whole_bytes(new);
+                this.select(is_expected, &new, old)
+            });
+        }
         if !self.is_lock_free(new.bits, access) {
             return self.compare_swap_by_routine(address, expected, new, access);
         }
@@ -89,11 +99,25 @@ impl Legalizer<'_> {
         operand: &Scalar,
         access: Access,
     ) -> Scalar {
-        let bits = operand.bits;
+        self.update(address, operand.bits, access, |this, old| {
+            let new = this.modified(op, &Scalar { bits: operand.bits, ..old.clone() }, operand);
+            this.in_whole_bytes(&new)
+        })
+    }
+
+    /// Replaces the whole bytes that hold so many bits by a function of them, and returns the old ones.
+    fn update(
+        &mut self,
+        address: Node,
+        bits: u32,
+        access: Access,
+        change: impl FnOnce(&mut Self, &Scalar) -> Scalar,
+    ) -> Scalar {
+        let bits = bits.next_multiple_of(8);
         if !self.is_lock_free(bits, access) {
             let first = self.atomic_load(address, bits, access, Ordering::Relaxed);
             return self.until_swapped(first, |this, old| {
-                let new = this.modified(op, old, operand);
+                let new = change(this, old);
                 this.compare_swap_by_routine(address, old, &new, access)
             });
         }
@@ -101,7 +125,7 @@ impl Legalizer<'_> {
             if bits >= 32 {
                 let first = this.peek(address, bits);
                 return this.until_swapped(first, |this, old| {
-                    let new = this.modified(op, old, operand);
+                    let new = change(this, old);
                     this.swap_if_equal(address, old, &new)
                 });
             }
@@ -112,7 +136,7 @@ impl Legalizer<'_> {
             let first = this.peek(field.container, 32);
             let container = this.until_swapped(first, |this, old| {
                 let value = extract(this, old);
-                let new = this.modified(op, &value, operand);
+                let new = change(this, &value);
                 let new = this.insert_field(&field, old.low(), &new);
                 this.swap_if_equal(field.container, old, &new)
             });

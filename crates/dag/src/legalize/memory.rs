@@ -92,9 +92,14 @@ impl Legalizer<'_> {
         }
     }
 
+    /// An integer as it is stored.
+    pub(super) fn in_whole_bytes(&mut self, value: &Scalar) -> Scalar {
+        self.resize(value, Extension::Zero, value.bits.next_multiple_of(8))
+    }
+
     fn store_integer(&mut self, address: Node, value: &Scalar, access: Access) {
-        let bytes = value.bits.div_ceil(8);
-        let value = self.resize(value, Extension::Zero, bytes * 8);
+        let value = self.in_whole_bytes(value);
+        let bytes = value.bits / 8;
         for (offset, size) in self.chunks(bytes.into(), self.alignment(address, access.align)) {
             let piece = self.field(&value, (bytes - offset as u32 - size) * 8, size * 8).low();
             let address = self.offset_address(address, offset);
