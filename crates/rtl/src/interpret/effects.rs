@@ -33,12 +33,14 @@ impl Frame<'_, '_> {
             Exit::Switch { value, cases, default } => {
                 let value = self.value(value)?;
                 let (bits, width) = (value.word()?.into(), value.ty().bits());
-                let case = function.cases[cases].iter().find(|case| wrapped(&case.value.into(), width) == bits);
+                let case =
+                    function.cases[cases].iter().find(|case| wrapped(&case.value.into(), width) == bits);
                 case.map_or(default, |case| case.target)
             }
             Exit::ComputedJump { address, targets } => {
                 let address = self.value(address)?.word()?;
-                let target = function.block_lists[targets].iter().find(|&&block| self.label(block) == address);
+                let target =
+                    function.block_lists[targets].iter().find(|&&block| self.label(block) == address);
                 *target.ok_or(Stop::Undefined("a computed jump to none of its targets"))?
             }
             Exit::Invoke { call, normal, .. } => self.call(call).and(Ok(normal))?,
@@ -89,7 +91,9 @@ impl Frame<'_, '_> {
                 let old = memory.load(word(0)?, ty, access)?;
                 let new = match (old.bits(), operand.bits()) {
                     _ if op == AtomicOp::Swap => operand.clone(),
-                    (Some(old), Some(bits)) => Value::from_bits(ty, integer::atomic(op, ty.bits(), &old, &bits)),
+                    (Some(old), Some(bits)) => {
+                        Value::from_bits(ty, integer::atomic(op, ty.bits(), &old, &bits))
+                    }
                     _ => Value::unspecified(ty),
                 };
                 memory.store(word(0)?, &new, access)?;
@@ -109,7 +113,9 @@ impl Frame<'_, '_> {
                 }
                 memory.copy((word(0)?, to), (word(1)?, from), word(2)?)?;
             }
-            Primitive::FillMemory { to, .. } => memory.fill((word(0)?, to), &arguments[1].lanes()[0], word(2)?)?,
+            Primitive::FillMemory { to, .. } => {
+                memory.fill((word(0)?, to), &arguments[1].lanes()[0], word(2)?)?
+            }
             Primitive::AllocateStack(align) => {
                 let address = self.allocate(word(0)?, align)?;
                 return Ok(Some(self.word(address)));
@@ -121,7 +127,9 @@ impl Frame<'_, '_> {
             }
             Primitive::RestoreStack => {
                 let position = self.stack.binary_search(&word(0)?);
-                self.free_stack(position.or(Err(Stop::Undefined("restoring the stack to no live mark")))? + 1);
+                self.free_stack(
+                    position.or(Err(Stop::Undefined("restoring the stack to no live mark")))? + 1,
+                );
             }
             Primitive::Fence(_) | Primitive::CompilerFence | Primitive::Prefetch { .. } => {}
             Primitive::Trap => return Err(Stop::Trap),

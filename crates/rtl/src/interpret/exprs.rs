@@ -42,9 +42,8 @@ impl Frame<'_, '_> {
             ExprKind::Binary(op, _, left, right) if op.is_float() => {
                 self.zip(ty, left, right, |left, right| Ok(float::binary(op, ty.bits(), left, right)))?
             }
-            ExprKind::Binary(op, promises, left, right) => {
-                self.zip(ty, left, right, |left, right| integer::binary(op, promises, ty.bits(), left, right))?
-            }
+            ExprKind::Binary(op, promises, left, right) => self
+                .zip(ty, left, right, |left, right| integer::binary(op, promises, ty.bits(), left, right))?,
             ExprKind::Convert(Conversion::Bits, operand) => self.value(operand)?.reinterpreted(ty),
             ExprKind::Convert(conversion, operand) => {
                 let from = function.exprs[operand].ty.bits();
@@ -67,7 +66,8 @@ impl Frame<'_, '_> {
                 let mut conditions = conditions.lanes().iter().cycle();
                 self.zip(ty, if_true, if_false, |if_true, if_false| {
                     let chosen = conditions.next().and_then(Lane::bits);
-                    Ok(chosen.map_or(Lane::Unspecified, |bit| if bit.bit(0) { if_true } else { if_false }.clone()))
+                    Ok(chosen
+                        .map_or(Lane::Unspecified, |bit| if bit.bit(0) { if_true } else { if_false }.clone()))
                 })?
             }
             ExprKind::Vector(lanes) => {

@@ -25,9 +25,15 @@ macro_rules! in_format {
 /// A float of any format, exactly.
 enum Real {
     Nan,
-    Infinite { negative: bool },
+    Infinite {
+        negative: bool,
+    },
     /// The magnitude is `significand` times two to the `exponent`.
-    Finite { negative: bool, significand: BigUint, exponent: i32 },
+    Finite {
+        negative: bool,
+        significand: BigUint,
+        exponent: i32,
+    },
 }
 
 pub(super) fn unary(op: UnaryOp, width: u32, operand: &Lane) -> Lane {
@@ -63,7 +69,9 @@ fn square_root(significand: BigUint, exponent: i32) -> Real {
 pub(super) fn binary(op: BinaryOp, width: u32, left: &Lane, right: &Lane) -> Lane {
     match (op, left, right) {
         (BinaryOp::FCopySign, _, Lane::Bits(sign)) => with_sign(left, width, sign.bit((width - 1).into())),
-        (BinaryOp::FCopySign, ..) | (_, Lane::Unspecified, _) | (_, _, Lane::Unspecified) => Lane::Unspecified,
+        (BinaryOp::FCopySign, ..) | (_, Lane::Unspecified, _) | (_, _, Lane::Unspecified) => {
+            Lane::Unspecified
+        }
         _ => in_format!(width, arithmetic(op, left, right)),
     }
 }
@@ -143,7 +151,8 @@ pub(super) fn to_integer(width: u32, operand: &Lane) -> Option<BigInt> {
     let Real::Finite { negative, significand, exponent } = in_format!(width, real(operand)) else {
         return None;
     };
-    let magnitude = BigInt::from(if exponent < 0 { significand >> -exponent } else { significand << exponent });
+    let magnitude =
+        BigInt::from(if exponent < 0 { significand >> -exponent } else { significand << exponent });
     Some(if negative { -magnitude } else { magnitude })
 }
 

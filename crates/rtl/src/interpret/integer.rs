@@ -59,7 +59,8 @@ pub(super) fn binary(op: BinaryOp, promises: NoWrap, width: u32, left: &Lane, ri
     if op.traps_on_overflow() && overflows(op, Extension::Sign) {
         return Err(Stop::Trap);
     }
-    let extension = if matches!(op, MulHighU | DivU | RemU | ShrU) { Extension::Zero } else { Extension::Sign };
+    let extension =
+        if matches!(op, MulHighU | DivU | RemU | ShrU) { Extension::Zero } else { Extension::Sign };
     let is_open = match op {
         Add | Sub | Mul | Shl => {
             promises.signed && overflows(op, Extension::Sign)

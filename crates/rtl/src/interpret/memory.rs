@@ -28,7 +28,10 @@ struct Object {
 enum Byte {
     Known(u8),
     /// One of the `size` bytes of a [`Lane::Nan`].
-    Nan { position: u8, size: u8 },
+    Nan {
+        position: u8,
+        size: u8,
+    },
     Unspecified,
 }
 
@@ -66,7 +69,10 @@ impl Memory {
         if !ty.bits().is_multiple_of(8) {
             write(bytes, &value.bits().into());
         } else {
-            bytes.chunks_mut(ty.bits() as usize / 8).zip(value.lanes()).for_each(|(to, lane)| write(to, lane));
+            bytes
+                .chunks_mut(ty.bits() as usize / 8)
+                .zip(value.lanes())
+                .for_each(|(to, lane)| write(to, lane));
         }
         Ok(())
     }
