@@ -200,7 +200,7 @@ impl Legalizer<'_> {
     }
 
     fn insert_field(&mut self, field: &Field, container: Node, value: &Scalar) -> Scalar {
-        let clean = self.filled(value, Extension::Zero).low();
+        let clean = self.confined(value).low();
         let shifted = self.out.binary(BinaryOp::Shl, clean, field.shift);
         let kept = self.out.binary(BinaryOp::And, container, field.others);
         Scalar::one(32, self.out.binary(BinaryOp::Or, kept, shifted))

@@ -125,6 +125,16 @@ impl Legalizer<'_> {
         joined
     }
 
+    /// The same integer with zeros above it, for one that will share a word with others. A broken promise
+    /// makes its known bits wrong, and must not spoil its neighbours.
+    pub(super) fn confined(&mut self, value: &Scalar) -> Scalar {
+        if value.bits.is_multiple_of(self.word_bits) {
+            return value.clone();
+        }
+        let frozen = self.freeze(value.clone());
+        Scalar { bits: value.bits, ..self.filled(&frozen, Extension::Zero) }
+    }
+
     pub(super) fn reinterpret(&mut self, from: Type, parts: &[Node], to: Type) -> Parts {
         let whole = self.pack(from, parts);
         self.unpack(&whole, to)
@@ -132,9 +142,10 @@ impl Legalizer<'_> {
 
     /// A value of any type as one integer. The first lane gives the most significant bits.
     pub(super) fn pack(&mut self, ty: Type, parts: &[Node]) -> Scalar {
-        let lanes = (0..ty.lanes()).rev().map(|lane| {
-            let lane = self.lane_of(ty.element(), parts, lane);
-            self.bits_of(ty.element(), &lane)
+        let lanes = (0..ty.lanes()).rev().map(|index| {
+            let lane = self.lane_of(ty.element(), parts, index);
+            let bits = self.bits_of(ty.element(), &lane);
+            if index == 0 { bits } else { self.confined(&bits) }
         });
         let lanes: Vec<Scalar> = lanes.collect();
         self.join(&lanes)

@@ -1,6 +1,6 @@
 //! Moves scalars to and from the places that the calling convention gives them.
 
-use rtl::{Access, Align, BinaryOp, Extension, Param, Type};
+use rtl::{Access, Align, BinaryOp, Param, Type};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Legalizer, Parts, Scalar, shape};
@@ -59,7 +59,7 @@ impl Legalizer<'_> {
                 Place::Half { number, high: false } => {
                     match registers.last_mut().filter(|last| last.0 == number) {
                         Some((_, high)) => {
-                            let low = self.out.extend_in(Extension::Zero, 32, node);
+                            let low = self.confined(&Scalar::one(32, node)).low();
                             *high = self.out.binary(BinaryOp::Or, *high, low);
                         }
                         None => registers.push((number, node)),

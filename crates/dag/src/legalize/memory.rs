@@ -1,6 +1,6 @@
 //! Loads, stores, copies and fills. A misaligned access traps, so each is cut to what its alignment allows.
 
-use rtl::{Access, Align, BinaryOp, Conversion, Extension, Type};
+use rtl::{Access, Align, BinaryOp, Conversion, Extension, IntCondition, Type};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Legalizer, Parts, Scalar, shape};
@@ -153,7 +153,8 @@ impl Legalizer<'_> {
         let Some(chunks) = self.few_chunks(bytes, align, if inline { UNROLLED } else { INLINE_COPIES })
         else {
             if inline {
-                return self.byte_loop(to, bytes, access[0], |this, index| {
+                let is_backwards = may_overlap.then(|| self.out.compare(IntCondition::GtU, to, from));
+                return self.byte_loop(to, bytes, access[0], is_backwards, |this, index| {
                     let address = this.out.binary(BinaryOp::Add, from, index);
                     this.out.load(Memory::new(access[1].at_offset(1), 1), this.machine.word, address)
                 });
@@ -185,7 +186,7 @@ impl Legalizer<'_> {
         let limit = if inline { UNROLLED } else { INLINE_FILLS };
         let Some(chunks) = self.few_chunks(bytes, self.alignment(to, access.align), limit) else {
             if inline {
-                return self.byte_loop(to, bytes, access, |_, _| byte);
+                return self.byte_loop(to, bytes, access, None, |_, _| byte);
             }
             let arguments = [to, byte, bytes].map(|argument| self.word_argument(argument));
             self.call_routine("memset", &arguments, None);
@@ -209,14 +210,20 @@ impl Legalizer<'_> {
         to: Node,
         bytes: Node,
         access: Access,
+        is_backwards: Option<Node>,
         byte_at: impl FnOnce(&mut Self, Node) -> Node,
     ) {
         let zero = self.out.constant(0);
         self.repeat(&[zero], 0.99, |this, state| {
-            let (byte, address) = (byte_at(this, state[0]), this.out.binary(BinaryOp::Add, to, state[0]));
+            let index = is_backwards.map_or(state[0], |is_backwards| {
+                let last = this.out.with_constant(BinaryOp::Add, bytes, -1);
+                let from_end = this.out.binary(BinaryOp::Sub, last, state[0]);
+                this.out.select(is_backwards, from_end, state[0])
+            });
+            let (byte, address) = (byte_at(this, index), this.out.binary(BinaryOp::Add, to, index));
             this.store_chunk(address, byte, 1, access.at_offset(1));
             let next = this.out.with_constant(BinaryOp::Add, state[0], 1);
-            (this.out.compare(rtl::IntCondition::Ne, next, bytes), smallvec![next])
+            (this.out.compare(IntCondition::Ne, next, bytes), smallvec![next])
         });
     }
 }

@@ -283,6 +283,7 @@ impl Legalizer<'_> {
                 Op::Undefined => self.float_constant(ty, 0).low(),
                 // Nothing that is known of these rests on a promise that the program may break.
                 op if op.is_comparison() || op.is_invariant() || matches!(op, Op::Load(_)) => *part,
+                Op::Convert(Conversion::Bits) if ty.is_int() => *part,
                 _ => self.out.pure(Op::Unary(UnaryOp::Freeze), ty, &[*part]),
             };
         }

@@ -38,7 +38,7 @@ impl Verifier<'_> {
         let function = self.function;
         let result = match kind {
             ExprKind::Int(value) => {
-                require!(is_scalar_int(ty), "an integer constant has type {ty}");
+                require!(is_scalar_int(ty) && ty.bits() <= 64, "an integer constant has type {ty}");
                 require!(is_sign_extended(value, ty.bits()), "{value} is not sign-extended from {ty}");
                 ty
             }

@@ -42,7 +42,8 @@ impl Selector<'_> {
                 return self.simple(op, left, right, result);
             }
             BinaryOp::Shl => {
-                if let (dag::Op::ExtendIn(extension, bits), Some(count @ 1..)) = (self.dag[left].op, constant)
+                if let (dag::Op::ExtendIn(extension, bits), Some(count @ 1..64)) =
+                    (self.dag[left].op, constant)
                     && bits != 32
                     && count + i64::from(bits) <= top
                     && self.uses.is_private(left)
