@@ -47,8 +47,8 @@ named_enum! {
 }
 
 named_enum! {
-    /// Both operands and the result have one type. Division by zero is undefined, and a shift by the width
-    /// or more gives an unspecified value.
+    /// Both operands and the result have one type. Division by zero is undefined. A shift by the width or
+    /// more gives an unspecified value, and so does a signed division or remainder whose quotient overflows.
     pub enum BinaryOp {
         Add = "add",
         Sub = "sub",

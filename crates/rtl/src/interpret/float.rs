@@ -179,7 +179,7 @@ fn rounded<F: Float>(real: Real) -> Lane {
         Real::Infinite { negative } => (negative, F::INFINITY),
         // Hexadecimal text is the one form in which the library takes a significand of any length.
         Real::Finite { negative, significand, exponent } => {
-            (negative, format!("{significand:#x}p{exponent}").parse().ok().expect("a hexadecimal float"))
+            (negative, format!("{significand:#x}p{exponent}").parse().expect("a hexadecimal float"))
         }
     };
     Lane::of(if negative { -magnitude } else { magnitude }.to_bits())

@@ -3,8 +3,8 @@
 use num_bigint::BigUint;
 use rtl::unit::{Bindings, Name, Reference};
 use rtl::{
-    Access, BinaryOp, Block, BlockData, Cell, Condition, Conversion, Effect, Exit, Expr, ExprData, ExprKind,
-    Function, NoWrap, Origin, Param, Primitive, Statement, SymbolFacts, Type,
+    Access, BinaryOp, Block, BlockData, Call, Cell, Condition, Conversion, Effect, Exit, Expr, ExprData,
+    ExprKind, Function, NoWrap, Origin, Param, Primitive, Signature, Statement, SymbolFacts, Tail, Type,
 };
 
 pub struct Draft {
@@ -59,6 +59,29 @@ impl Draft {
         let results = self.function.cell_lists.list(result);
         let arguments = self.function.expr_lists.list(arguments.iter().copied());
         self.emit(Effect::Primitive { op, results, arguments });
+    }
+
+    pub fn call(
+        &mut self,
+        callee: Expr,
+        params: &[Param],
+        arguments: &[Expr],
+        results: &[Param],
+        tail: Tail,
+    ) -> Vec<Expr> {
+        let function = &mut self.function;
+        let cells: Vec<Cell> = results.iter().map(|result| function.cells.new_cell(result.ty)).collect();
+        let [params, results] = [params, results].map(|list| function.params.list(list.iter().copied()));
+        let call = function.calls.push(Call {
+            callee,
+            signature: Signature { params, results, fixed: None },
+            arguments: function.expr_lists.list(arguments.iter().copied()),
+            results: function.cell_lists.list(cells.iter().copied()),
+            tail,
+            returns_twice: false,
+        });
+        self.emit(Effect::Call(call));
+        cells.into_iter().map(|cell| self.read(cell)).collect()
     }
 
     pub fn assigned(&mut self, value: Expr) -> Cell {

@@ -166,6 +166,9 @@ impl Generator {
         if let Class::IntFlags | Class::FloatFlags = ty.class() {
             return self.flags(ty, depth);
         }
+        if !self.is_total && self.one_in(100) {
+            return self.draft.expr(ty, ExprKind::Undefined);
+        }
         if depth == 0 || self.one_in(8) {
             return if self.one_in(5) { self.constant(ty) } else { self.variable(ty) };
         }
@@ -181,6 +184,10 @@ impl Generator {
     fn flags(&mut self, ty: Type, depth: u32) -> Expr {
         if let Some(cell) = self.some_cell(|other| other == ty).filter(|_| self.one_in(3)) {
             return self.draft.read(cell);
+        }
+        if depth > 0 && self.one_in(4) {
+            let (condition, sides) = (self.value(Type::BOOL, 1), [0, 0].map(|depth| self.flags(ty, depth)));
+            return self.draft.select(condition, sides[0], sides[1]);
         }
         let class = if ty.class() == Class::IntFlags { Class::Int } else { Class::Float };
         let [left, right] = [depth, 0].map(|depth| self.value(Type::scalar(class, ty.bits()), depth));
@@ -259,12 +266,12 @@ impl Generator {
         let (ty, bits) = (self.draft.ty(count), self.draft.ty(count).bits());
         let kind = self.draft.function.exprs[count].kind;
         match kind {
+            _ if !self.is_total && self.one_in(6) => count,
             ExprKind::Int(_) | ExprKind::Wide(_) => {
                 let any = self.random.u32(..bits);
                 let count = pick(&mut self.random, &[any, any, any, 1, bits - 1, bits / 2, 32, 64]) % bits;
                 self.draft.int(ty, count.into())
             }
-            _ if !self.is_total && self.one_in(4) => count,
             _ if self.is_total => self.draft.with_int(BinaryOp::And, count, (1 << bits.ilog2()) - 1),
             _ => self.draft.with_int(BinaryOp::And, count, u64::from(bits.next_power_of_two()) - 1),
         }

@@ -1,9 +1,9 @@
 //! Programs with control flow, memory traffic and calls.
 
 use rtl::{
-    Access, Align, Annotation, AtomicOp, BinaryOp, Block, Call, Case, Cell, Class, Condition, Effect, Exit,
-    Expr, ExprKind, Extension, IntCondition, Ordering, Param, Passing, Primitive, Region, Signature,
-    SlotData, SlotRole, Subject, SymbolFacts, Tail, Type,
+    Access, Align, Annotation, AtomicOp, BinaryOp, Block, Case, Cell, Class, Condition, Effect, Exit, Expr,
+    ExprKind, Extension, IntCondition, Ordering, Param, Passing, Primitive, Region, SlotData, SlotRole,
+    Subject, SymbolFacts, Tail, Type, UnaryOp,
 };
 
 use crate::draft::Draft;
@@ -24,10 +24,12 @@ impl Generator {
     pub fn control_flow(&mut self) {
         self.is_total = true;
         for _ in 0..self.random.u32(..3) {
-            let (params, results) = (self.params(0, 20), self.params(1, 5));
+            let tail_callee = self.callees.len().checked_sub(1).filter(|_| self.random.bool());
+            let results = tail_callee.map(|number| self.signature_of(number)[1].clone());
+            let (params, results) = (self.params(0, 20), results.unwrap_or_else(|| self.params(1, 5)));
             let entry = std::mem::replace(&mut self.draft, Draft::new(&params, &results));
             self.cells = self.draft.function.param_cells.clone();
-            self.callee_body(&results);
+            self.callee_body(&results, tail_callee);
             self.callees.push(std::mem::replace(&mut self.draft, entry));
         }
         self.cells.clear();
@@ -51,7 +53,13 @@ impl Generator {
         let targets: Vec<Block> =
             (0..pick(&mut self.random, &[2, 3, 4, 12])).map(|_| self.draft.new_block()).collect();
         let (join, outcome) = (self.draft.new_block(), self.draft.function.cells.new_cell(Type::I8));
-        let exit = self.switch(&targets);
+        let mut exit = self.switch(&targets);
+        // The tests that would lead to an unreachable default are left out.
+        if let Exit::Switch { default, .. } = &mut exit
+            && self.one_in(4)
+        {
+            *default = self.draft.new_block();
+        }
         self.draft.exit(exit);
         for (number, target) in (0..).zip(targets) {
             self.draft.enter(target);
@@ -77,14 +85,17 @@ impl Generator {
         (0..count).map(param).collect()
     }
 
-    fn callee_body(&mut self, results: &[Param]) {
+    fn callee_body(&mut self, results: &[Param], tail_callee: Option<usize>) {
         self.declare_cells(1);
         if self.random.bool() {
             self.blocks(3);
         }
         self.cells.retain(|_| self.random.u32(..4) > 0);
         self.observe_cells();
-        let values: Vec<Expr> = results.iter().map(|result| self.value(result.ty, 1)).collect();
+        let values: Vec<Expr> = match tail_callee {
+            Some(number) => self.call(number, Tail::Allowed),
+            None => results.iter().map(|result| self.value(result.ty, 1)).collect(),
+        };
         let values = self.draft.function.expr_lists.list(values);
         self.draft.exit(Exit::Return(values));
     }
@@ -194,7 +205,10 @@ impl Generator {
 
     fn statement(&mut self) {
         match self.random.u32(..10) {
-            0 | 1 if !self.callees.is_empty() => self.call(),
+            0 | 1 if !self.callees.is_empty() => {
+                let number = self.random.usize(..self.callees.len());
+                self.call(number, Tail::Never).into_iter().for_each(|result| self.keep(result));
+            }
             2 | 3 => self.memory_statement(),
             4 | 5 => self.parallel(),
             _ => {
@@ -226,34 +240,21 @@ impl Generator {
         self.draft.emit(Effect::Parallel(effects));
     }
 
-    fn call(&mut self) {
-        let number = self.random.usize(..self.callees.len());
+    /// The parameters and the results.
+    fn signature_of(&self, number: usize) -> [Vec<Param>; 2] {
         let callee = &self.callees[number].function;
-        let [params, results] =
-            [callee.signature.params, callee.signature.results].map(|it| callee.params[it].to_vec());
+        [callee.signature.params, callee.signature.results].map(|list| callee.params[list].to_vec())
+    }
+
+    fn call(&mut self, number: usize, tail: Tail) -> Vec<Expr> {
+        let [params, results] = self.signature_of(number);
         let mut callee =
             self.draft.symbol(&callee_name(number), SymbolFacts { local: true, ..Default::default() });
         if self.one_in(4) {
-            callee = self.draft.expr(Type::I64, ExprKind::Unary(rtl::UnaryOp::Freeze, callee));
+            callee = self.draft.expr(Type::I64, ExprKind::Unary(UnaryOp::Freeze, callee));
         }
         let arguments: Vec<Expr> = params.iter().map(|param| self.value(param.ty, 0)).collect();
-        let cells: Vec<Cell> =
-            results.iter().map(|result| self.draft.function.cells.new_cell(result.ty)).collect();
-        let function = &mut self.draft.function;
-        let (params, results) = (function.params.list(params), function.params.list(results));
-        let call = function.calls.push(Call {
-            callee,
-            signature: Signature { params, results, fixed: None },
-            arguments: function.expr_lists.list(arguments),
-            results: function.cell_lists.list(cells.iter().copied()),
-            tail: Tail::Never,
-            returns_twice: false,
-        });
-        self.draft.emit(Effect::Call(call));
-        for cell in cells {
-            let value = self.draft.read(cell);
-            self.keep(value);
-        }
+        self.draft.call(callee, &params, &arguments, &results, tail)
     }
 
     /// Puts a value in a cell, or else observes it.

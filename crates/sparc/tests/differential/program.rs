@@ -92,7 +92,7 @@ impl Program {
         let ending = match interpreter.run(entry, vec![Value::from_bits(Type::I64, buffer.into())]) {
             Ok(_) => Ending::Returned,
             Err(Stop::Trap) => Ending::Trapped,
-            Err(Stop::Unspecified) => return None,
+            Err(Stop::Unspecified | Stop::Undefined("reaching `unreachable`")) => return None,
             Err(stop) => panic!("{stop:?} in\n{}", self.text()),
         };
         Some(Expected { ending, memory: interpreter.memory, buffer })
