@@ -133,6 +133,10 @@ impl Legalizer<'_> {
     /// Whether a block can simply be appended to the one that jumps to it.
     fn continues_predecessor(&self, block: Block) -> bool {
         let &[from] = self.graph.predecessors(block) else { return false };
+        // With one predecessor, only a computed jump's dispatch has a parameter. It is that block's own exit.
+        if !self.old.params(block).is_empty() {
+            return true;
+        }
         let (annotations, from) = (&self.function.annotations, &self.old.blocks[from]);
         let shapes_code = |annotation: &Annotation| !annotation.is_remark();
         let is_annotated = |source| annotations.on(Subject::Block(source)).any(shapes_code);

@@ -2,8 +2,8 @@
 
 use resparc_sparc::Target;
 use rtl::{
-    Access, Align, AtomicOp, BinaryOp, Conversion, Exit, Expr, ExprKind, NoWrap, Ordering, Param, Passing,
-    Primitive, SymbolFacts, Tail, Type,
+    Access, Align, Annotation, AtomicOp, BinaryOp, Block, Conversion, Exit, Expr, ExprKind, NoWrap, Ordering,
+    Param, Passing, Primitive, Subject, SymbolFacts, Tail, Type,
 };
 
 use crate::draft::Draft;
@@ -81,6 +81,21 @@ fn a_shift_by_the_largest_count_compiles() {
         store(draft, vector);
     });
     assert_eq!(found[0], 9);
+}
+
+#[test]
+fn an_annotated_block_may_end_in_the_only_computed_jump() {
+    let found = run(vec![], &[0], |draft| {
+        let target = draft.new_block();
+        let address = draft.expr(Type::I64, ExprKind::Label(target));
+        let targets = draft.function.block_lists.list([target]);
+        draft.exit(Exit::ComputedJump { address, targets });
+        draft.function.annotations = vec![(Subject::Block(Block::ENTRY), Annotation::cold())].into();
+        draft.enter(target);
+        let mark = draft.int(Type::I8, 1);
+        store(draft, mark);
+    });
+    assert_eq!(found, [1]);
 }
 
 /// What the buffer holds after a run on the machine, with which the interpreter must agree.
