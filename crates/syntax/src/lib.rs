@@ -2,7 +2,10 @@
 //! any text has an outline and any item has a tree.
 
 mod diagnostic;
+mod item;
 pub mod llvm;
+pub mod rtl;
 
 pub use diagnostic::Diagnostic;
+pub use item::{Item, ItemKind, Language, Namespace};
 pub use rowan::{TextRange, TextSize};

@@ -17,7 +17,9 @@ mod tree;
 pub use cursor::Cursor;
 pub use kind::SyntaxKind;
 pub use lexer::Token;
-pub use outline::{Item, ItemKind, Namespace, Splice, outline, reoutline};
+pub use outline::{Splice, outline, reoutline};
 pub use parser::{Parse, parse, parse_shallow};
 pub use text::{Name, escaped_offset, key, unescape};
 pub use tree::{Llvm, SyntaxNode, SyntaxToken};
+
+pub use crate::{Item, ItemKind, Namespace};

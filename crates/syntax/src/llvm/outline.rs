@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::SyntaxKind::*;
 use super::lexer::{Lexer, Token};
 use super::{key, skip};
-use crate::{TextRange, TextSize};
+use crate::{Item, ItemKind, TextRange, TextSize};
 
 /// The items of a file shorter than 4 GiB, in order.
 pub fn outline(text: &str) -> Vec<Item> {
@@ -51,65 +51,10 @@ pub struct Splice {
     pub inserted: Range<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Item {
-    pub kind: ItemKind,
-    pub range: TextRange,
-    /// The token that names it. For an item with no name, an empty range at its start.
-    pub name: TextRange,
-}
-
 impl Item {
     /// Its name within its [`Namespace`]; empty if it has none. `text` is the whole file.
     pub fn key<'a>(&self, text: &'a str) -> Cow<'a, [u8]> {
         if self.name.is_empty() { Cow::default() } else { key(&text[self.name]) }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum ItemKind {
-    /// A `define` that gives code.
-    Function,
-    /// A `declare`, or a `define available_externally`, whose body is only for inlining.
-    Declaration,
-    /// A global variable, alias or indirect function.
-    Variable,
-    Type,
-    Comdat,
-    AttributeGroup,
-    /// A tuple, such as `!0 = !{...}`.
-    Metadata,
-    /// A specialised node, such as `!0 = !DILocation(...)`.
-    DebugInfo,
-    Triple,
-    DataLayout,
-    SourceFile,
-    Assembly,
-    /// Means nothing to a back end: a use-list order or a link-time summary.
-    Ignored,
-    /// Text that starts no item.
-    Unknown,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Namespace {
-    Symbol,
-    Type,
-    Comdat,
-    AttributeGroup,
-    Metadata,
-}
-
-impl ItemKind {
-    pub fn namespace(self) -> Option<Namespace> {
-        match self {
-            ItemKind::Function | ItemKind::Declaration | ItemKind::Variable => Some(Namespace::Symbol),
-            ItemKind::Type => Some(Namespace::Type),
-            ItemKind::Comdat => Some(Namespace::Comdat),
-            ItemKind::AttributeGroup => Some(Namespace::AttributeGroup),
-            ItemKind::Metadata | ItemKind::DebugInfo => Some(Namespace::Metadata),
-            _ => None,
-        }
     }
 }
 
