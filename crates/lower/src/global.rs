@@ -62,9 +62,7 @@ impl Reader<'_> {
                 Ok((!name.contains(&0)).then(|| Global::SourceFile(Name::new(name))))
             }
             ItemKind::Assembly => Ok(Some(Global::Assembly(self.text_after(&[K::Module, K::Asm])?))),
-            ItemKind::DebugInfo | ItemKind::Ignored | ItemKind::Unknown => {
-                Err(self.cursor.expected(NEXT_ITEM))
-            }
+            _ => Err(self.cursor.expected(NEXT_ITEM)),
         }
     }
 

@@ -5,6 +5,8 @@
 //!
 //! There is no tree in between: `read` checks tokens and builds RTL in one pass over them. `expand` spells out
 //! the operations that RTL lacks.
+//!
+//! [`text`] does the same for `.rtl` files.
 
 mod attributes;
 mod builder;
@@ -17,6 +19,7 @@ mod read;
 mod source_map;
 mod symbol;
 mod target;
+pub mod text;
 mod types;
 
 pub use attributes::AttributeGroup;

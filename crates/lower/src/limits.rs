@@ -26,6 +26,12 @@ pub const FIXED_POINT_BITS: u32 = INTEGER_BITS / 2;
 /// How far `llvm.frameaddress` and `llvm.returnaddress` walk the stack.
 pub const CALLERS_UP: u32 = 4096;
 
+/// Client operators within the expansions of others.
+pub const EXPANSION_DEPTH: usize = 16;
+
+/// The client operators that one use of one expands to.
+pub const EXPANSIONS: u32 = 4096;
+
 pub const ALIGNMENT: u64 = 1 << 32;
 
 /// The size of a global variable or of an object in a frame.

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use base::{Block, IndexVec};
 use rtl::{Cell, Origin, Problem};
-use syntax::llvm::escaped_offset;
-use syntax::{Diagnostic, TextRange, TextSize};
+use syntax::{Diagnostic, Language, TextRange, TextSize};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SourceMap {
+    pub language: Language,
     /// The function's name for [`Origin::HEADER`], and then each instruction.
     pub origins: IndexVec<Origin, TextRange>,
     /// The parameters, and then the results of instructions.
@@ -42,11 +42,16 @@ impl SourceMap {
         let template = self.templates.iter().find(|(origin, _)| *origin == problem.origin);
         let range = match template.zip(problem.template_offset) {
             Some((&(_, string), offset)) => {
-                let at = |offset| TextSize::new(escaped_offset(&item[string], offset) as u32);
+                let at = |offset| TextSize::new(self.language.escaped_offset(&item[string], offset) as u32);
                 TextRange::new(at(offset as usize), at(offset as usize + 1)) + string.start()
             }
             None => self.origins[problem.origin],
         };
-        Diagnostic::new(range, problem.message.clone())
+        let name = |cell| {
+            let value = self.values.iter().find(|value| value.cells.contains(&cell) && !value.name.is_empty());
+            value.map_or_else(|| cell.to_string(), |value| item[value.name].to_owned())
+        };
+        let related = problem.note.map(|(origin, label)| (self.origins[origin], label));
+        Diagnostic { related, ..Diagnostic::new(range, problem.worded(name)) }
     }
 }

@@ -82,21 +82,27 @@ impl SymbolInfo {
     }
 
     pub(crate) fn facts(&self, module: &dyn Module) -> SymbolFacts {
-        let cheapest_model = |written: TlsModel| {
-            written.max(match (module.is_shared_library(), self.facts.local) {
-                (true, false) => TlsModel::GeneralDynamic,
-                (true, true) => TlsModel::LocalDynamic,
-                (false, false) => TlsModel::InitialExec,
-                (false, true) => TlsModel::LocalExec,
-            })
-        };
-        SymbolFacts { tls: self.facts.tls.map(cheapest_model), ..self.facts }
+        with_cheapest_tls(self.facts, module.is_shared_library())
+    }
+
+    pub fn written_facts(&self) -> SymbolFacts {
+        self.facts
     }
 
     pub(crate) fn flags(&self, module: &dyn Module) -> Flags {
         let groups = self.attribute_groups.iter().filter_map(|name| module.attribute_group(name));
         groups.fold(self.flags, |flags, group| flags | group.flags)
     }
+}
+
+pub(crate) fn with_cheapest_tls(facts: SymbolFacts, is_shared_library: bool) -> SymbolFacts {
+    let cheapest = match (is_shared_library, facts.local) {
+        (true, false) => TlsModel::GeneralDynamic,
+        (true, true) => TlsModel::LocalDynamic,
+        (false, false) => TlsModel::InitialExec,
+        (false, true) => TlsModel::LocalExec,
+    };
+    SymbolFacts { tls: facts.tls.map(|written| written.max(cheapest)), ..facts }
 }
 
 /// The keywords between `define`, `declare` or `=` and the type.

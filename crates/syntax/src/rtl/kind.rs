@@ -84,6 +84,7 @@ syntax_kinds! {
         LabelRef,
         SymbolRef,
         LandingRef,
+        ParamRef,
         /// A built-in or client operator.
         OperatorRef,
         Type,
@@ -103,7 +104,7 @@ syntax_kinds! {
         Value,
         /// `(Argument | AsmOperand)* Setting*`
         Arguments,
-        /// `...`, or an expression and then `Passing*` or `Annotation*`.
+        /// `...`, or `ParamRef?`, an expression and then `Passing*` or `Annotation*`.
         Argument,
         /// The tokens of one option after a semicolon, such as `align 4`.
         Setting,

@@ -154,11 +154,14 @@ impl Parser<'_> {
     pub(super) fn arguments(&mut self) -> Parsed<u32> {
         let mut height = 0;
         let mut argument = |parser: &mut Self| {
-            if !parser.eat(Ellipsis) {
-                height = height.max(parser.expression()?);
-                parser.nested(Self::passing)?;
+            if parser.at(Word) && parser.ahead(1).kind == Colon {
+                parser.leaf(ParamRef);
+                parser.bump();
+            } else if parser.eat(Ellipsis) {
+                return Ok(());
             }
-            Ok(())
+            height = height.max(parser.expression()?);
+            parser.nested(Self::passing)
         };
         self.node(Arguments, |parser| {
             parser.bracketed(PARENS, |parser| {

@@ -58,7 +58,7 @@ impl Parser<'_> {
         } else if self.ahead(1).kind == Quoted && self.eat_keyword("instruction") {
             self.expect(Quoted)
         } else {
-            self.element()
+            self.commas(Self::element)
         }
     }
 

@@ -1,0 +1,61 @@
+//! The options after a semicolon, as in `mem.i32[p; align 1, volatile]`.
+
+use rtl::Align;
+use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode, SyntaxToken};
+
+use super::{fault, literal, nearest, unknown_message};
+use crate::Result;
+
+/// Each is taken by asking for it, and [`Settings::finish`] refuses what is left.
+pub(super) struct Settings {
+    left: Vec<SyntaxNode>,
+    asked: Vec<&'static str>,
+}
+
+impl Settings {
+    pub fn of(node: &SyntaxNode) -> Settings {
+        Settings { left: node.all(K::Setting).collect(), asked: Vec::new() }
+    }
+
+    /// The option that starts with these words, and the tokens after them.
+    pub fn take(&mut self, words: &'static str) -> Option<(SyntaxNode, Vec<SyntaxToken>)> {
+        self.asked.push(words);
+        let starts = |setting: &SyntaxNode| {
+            let mut tokens = setting.tokens();
+            words.split(' ').all(|word| tokens.next().is_some_and(|token| token.text() == word))
+        };
+        let setting = self.left.remove(self.left.iter().position(starts)?);
+        let rest = setting.tokens().skip(words.split(' ').count()).collect();
+        Some((setting, rest))
+    }
+
+    pub fn flag(&mut self, word: &'static str) -> Result<bool> {
+        match self.take(word) {
+            Some((setting, rest)) if !rest.is_empty() => Err(fault(&setting, format!("`{word}` takes no value"))),
+            found => Ok(found.is_some()),
+        }
+    }
+
+    pub fn value(&mut self, words: &'static str) -> Result<Option<SyntaxToken>> {
+        match self.take(words) {
+            Some((setting, rest)) if rest.len() != 1 => Err(fault(&setting, format!("`{words}` takes one value"))),
+            found => Ok(found.and_then(|(_, mut rest)| rest.pop())),
+        }
+    }
+
+    pub fn align(&mut self, words: &'static str, default: Align) -> Result<Align> {
+        self.value(words)?.map_or(Ok(default), |token| literal::alignment(&token))
+    }
+
+    pub fn finish(self) -> Result {
+        let Some(setting) = self.left.first() else { return Ok(()) };
+        let (token, known) = (setting.token(), self.asked.iter().copied());
+        let message = match nearest(token.text(), known) {
+            Some(same) if same == token.text() => format!("`{same}` is given twice"),
+            None if self.asked.is_empty() => "this takes no options".to_owned(),
+            None => format!("the options here are `{}`", self.asked.join("`, `")),
+            other => unknown_message("option", token.text(), other),
+        };
+        Err(fault(setting, message))
+    }
+}
