@@ -6,8 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use salsa::{Database as _, Setter};
 use smallvec::SmallVec;
-use syntax::TextRange;
-use syntax::llvm::{self, ItemKind, Namespace};
+use syntax::{ItemKind, Namespace, TextRange};
 
 use crate::{Database, Db, Options};
 
@@ -40,6 +39,15 @@ pub(crate) fn find(db: &dyn Db, space: Space, name: &[u8]) -> Option<Item> {
         None => _ = Settings::get(db).additions(db),
     }
     item
+}
+
+/// The name that an unknown one is most likely a slip for. Only a new name or the loss of that one changes it.
+pub(crate) fn nearest(db: &dyn Db, namespace: Namespace, name: &str) -> Option<String> {
+    Settings::get(db).additions(db);
+    let space = Space::Named(namespace);
+    let names = db.directory().0.get(&space)?.keys().filter_map(|name| str::from_utf8(name).ok());
+    let nearest = lower::text::nearest(name, names)?;
+    find(db, space, nearest.as_bytes()).map(|_| nearest.to_owned())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,7 +86,7 @@ pub(crate) struct File {
 #[derive(Clone, Copy)]
 pub(crate) struct Entry {
     pub item: Item,
-    pub outline: llvm::Item,
+    pub outline: syntax::Item,
     /// An earlier item that has the same name.
     pub redefines: Option<Item>,
 }
@@ -96,7 +104,10 @@ impl Database {
     }
 
     pub fn set_options(&mut self, options: Options) {
-        Settings::get(self).set_options(self).to(options);
+        let language = options.language;
+        if Settings::get(self).set_options(self).to(options).language != language {
+            self.set_text(self.text().to_owned());
+        }
     }
 
     /// Takes at most [`MAX_FILE_BYTES`]. An item is matched with the one that had its name before.
@@ -105,13 +116,14 @@ impl Database {
         let File { directory: mut before, mut vacant, .. } = Arc::unwrap_or_clone(mem::take(&mut self.file));
         let (mut directory, mut entries, mut has_additions) = (Directory::default(), Vec::new(), false);
 
-        for outline in llvm::outline(&text) {
+        let language = Settings::get(self).options(self).language;
+        for outline in language.outline(&text) {
             if matches!(outline.kind, ItemKind::DebugInfo | ItemKind::Ignored) {
                 continue;
             }
             let namespace = outline.kind.namespace().filter(|_| !outline.name.is_empty());
             let space = namespace.map_or(Space::Unnamed(outline.kind), Space::Named);
-            let name = Arc::from(outline.key(&text));
+            let name = Arc::from(language.key(&outline, &text));
             let namesakes = directory.namesakes(space, &name);
             let earlier = before.0.get(&space).and_then(|names| names.get(&name)?.get(namesakes.len()));
             let (kind, text) = (outline.kind, &text[outline.range]);

@@ -10,6 +10,7 @@ mod hashed;
 mod input;
 mod module;
 mod options;
+mod print;
 mod queries;
 mod report;
 mod show;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 
 pub use sparc::Target;
 pub use sparc::target::{CodeModel, FramePointer, Optimization, RelocationModel};
+pub use syntax::Language;
 
 pub use self::diagnostic::Diagnostic;
 use self::input::File;
@@ -63,7 +65,7 @@ impl Database {
 
 #[salsa::db]
 trait Db: salsa::Database {
-    /// Salsa does not see this read, so a query may use it only through [`input::find`].
+    /// Salsa does not see this read, so a query may use it only through [`input::find`] and [`input::nearest`].
     fn directory(&self) -> &input::Directory;
 }
 

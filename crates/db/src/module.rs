@@ -1,12 +1,15 @@
 //! What one item may know of the others. Each fact is a query on the one item that states it, so an edit that
 //! leaves the fact equal, such as one to a callee's body, goes no further.
 
+mod text;
+
 use lower::{AttributeGroup, ComdatInfo, Metadata, ModuleFlags, SymbolInfo, TypeDefinition};
-use rtl::Platform;
+use rtl::{Platform, SymbolFacts};
 use syntax::llvm::{ItemKind, Namespace};
 
-use crate::Db;
 use crate::input::{Item, Space, find};
+use crate::options::language;
+use crate::{Db, Language};
 
 pub(crate) struct Module<'db> {
     pub db: &'db dyn Db,
@@ -15,6 +18,10 @@ pub(crate) struct Module<'db> {
 }
 
 impl Module<'_> {
+    pub fn is_shared(&self) -> bool {
+        self.is_pic && !module_flags(self.db).pie
+    }
+
     fn find(&self, namespace: Namespace, name: &[u8]) -> Option<Item> {
         find(self.db, Space::Named(namespace), name)
     }
@@ -26,7 +33,7 @@ impl lower::Module for Module<'_> {
     }
 
     fn is_shared_library(&self) -> bool {
-        self.is_pic && !module_flags(self.db).pie
+        self.is_shared()
     }
 
     fn named_type(&self, name: &[u8]) -> Option<&TypeDefinition> {
@@ -77,10 +84,28 @@ fn metadata(db: &dyn Db, item: Item) -> Metadata {
 
 #[salsa::tracked(returns(copy))]
 pub(crate) fn module_flags(db: &dyn Db) -> ModuleFlags {
+    if language(db) == Language::Rtl {
+        return triple_item(db).map(|item| text::target_info(db, item).flags).unwrap_or_default();
+    }
     // Flags are metadata, which means the same on every platform.
     ModuleFlags::new(&Module { db, platform: crate::options::DEFAULT_PLATFORM, is_pic: false })
 }
 
 pub(crate) fn triple_item(db: &dyn Db) -> Option<Item> {
     find(db, Space::Unnamed(ItemKind::Triple), b"")
+}
+
+pub(crate) fn triple(db: &dyn Db, item: Item) -> Option<String> {
+    match language(db) {
+        Language::Llvm => lower::triple(item.text(db)),
+        Language::Rtl => text::target_info(db, item).triple.clone(),
+    }
+}
+
+/// What a symbol's own item says about it.
+pub(crate) fn written_facts(db: &dyn Db, item: Item) -> SymbolFacts {
+    match language(db) {
+        Language::Llvm => symbol(db, item).written_facts(),
+        Language::Rtl => text::text_symbol(db, item).written_facts(),
+    }
 }

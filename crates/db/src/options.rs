@@ -3,12 +3,13 @@
 use rtl::{Os, Platform};
 
 use crate::input::{Item, Settings};
-use crate::module::{module_flags, triple_item};
-use crate::{CodeModel, Db, FramePointer, Optimization, RelocationModel, Target};
+use crate::module::{module_flags, triple, triple_item};
+use crate::{CodeModel, Db, FramePointer, Language, Optimization, RelocationModel, Target};
 
 /// What is `None` comes from the file, or failing that is llc's default.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
+    pub language: Language,
     pub triple: Option<String>,
     /// Replaces the triple's first part.
     pub architecture: Option<String>,
@@ -42,7 +43,7 @@ pub(crate) fn target(db: &dyn Db) -> Result<Target, TargetError> {
     let platform = match (&options.triple, triple_item(db)) {
         (Some(triple), _) => platform(Some(triple), options).map_err(of_options)?,
         (None, item) => {
-            let triple = item.and_then(|item| lower::triple(item.text(db)));
+            let triple = item.and_then(|item| triple(db, item));
             platform(triple.as_deref(), options).map_err(|message| TargetError { message, item })?
         }
     };
@@ -50,11 +51,7 @@ pub(crate) fn target(db: &dyn Db) -> Result<Target, TargetError> {
     let mut target = target.and_then(|target| target.with_features(&options.features)).map_err(of_options)?;
 
     let relocation_model = options.relocation_model.or(flags.pic.then_some(RelocationModel::Pic));
-    let code_model = options.code_model.or(flags.code_model.map(|number| match number {
-        0 | 1 => CodeModel::Small,
-        2 | 3 => CodeModel::Medium,
-        _ => CodeModel::Large,
-    }));
+    let code_model = options.code_model.or(flags.code_model.map(code_model));
     target.relocation_model = relocation_model.unwrap_or(target.relocation_model);
     target.code_model = code_model.filter(|_| target.is_64_bit()).unwrap_or(target.code_model);
     target.optimization = options.optimization.unwrap_or(target.optimization);
@@ -62,9 +59,29 @@ pub(crate) fn target(db: &dyn Db) -> Result<Target, TargetError> {
     Ok(target)
 }
 
+/// From LLVM's number for it.
+pub(crate) fn code_model(number: u8) -> CodeModel {
+    match number {
+        0 | 1 => CodeModel::Small,
+        2 | 3 => CodeModel::Medium,
+        _ => CodeModel::Large,
+    }
+}
+
+/// A query of its own, so that other options can change without disturbing its readers.
+#[salsa::tracked(returns(copy))]
+pub(crate) fn language(db: &dyn Db) -> Language {
+    Settings::get(db).options(db).language
+}
+
 fn platform(triple: Option<&str>, options: &Options) -> Result<Platform, String> {
     let Some(architecture) = &options.architecture else {
-        return triple.map_or(Ok(DEFAULT_PLATFORM), lower::platform);
+        return match triple {
+            Some(triple) if options.language == Language::Rtl && !triple.starts_with("sparc") => {
+                Err(format!("`{triple}` is not a SPARC target, such as `sparc64-unknown-linux-gnu`"))
+            }
+            _ => triple.map_or(Ok(DEFAULT_PLATFORM), lower::platform),
+        };
     };
     let system = triple.and_then(|triple| triple.split_once('-')).map_or("linux", |(_, system)| system);
     lower::platform(&format!("{architecture}-{system}"))

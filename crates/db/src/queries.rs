@@ -18,24 +18,30 @@ use elf::Code;
 use lower::{Definition, SourceMap};
 use regalloc::{Allocation, Liveness};
 use sparc::Selected;
-use syntax::Diagnostic;
-use syntax::llvm::{ItemKind, Parse};
+use syntax::{Diagnostic, ItemKind, Language};
 
 use crate::hashed::Hashed;
 use crate::input::{Item, Settings};
 use crate::module::Module;
+use crate::options::language;
 use crate::{Db, Stage, Target};
 
 #[salsa::tracked(lru = 8, no_eq)]
 pub(crate) fn parse(db: &dyn Db, item: Item) -> Parse {
-    Stage::Parse.run(|| syntax::llvm::parse(item.text(db).clone()))
+    Stage::Parse.run(|| match language(db) {
+        Language::Llvm => Parse::Llvm(syntax::llvm::parse(item.text(db).clone())),
+        Language::Rtl => Parse::Rtl(syntax::rtl::parse(item.text(db))),
+    })
 }
 
 /// Survives edits to everything but the function's own text and the facts that it asks the module for.
 #[salsa::tracked(lru = 8, no_eq)]
 pub(crate) fn rtl<'db>(db: &'db dyn Db, item: Item) -> Result<Lowered<'db>, Faults> {
     let (target, module) = context(db);
-    let lowered = Stage::Rtl.run(|| lower::function(parse(db, item), &module));
+    let lowered = Stage::Rtl.run(|| match parse(db, item) {
+        Parse::Llvm(parse) => lower::function(parse, &module),
+        Parse::Rtl(parse) => lower::text::function(parse, &module),
+    });
     let Definition { function, header, bindings } = lowered.definition.ok_or(Faults(lowered.diagnostics))?;
     let verify = Settings::get(db).options(db).verify;
     if verify && let Err(problem) = ::rtl::verify(&function, target.platform) {
@@ -90,8 +96,12 @@ pub(crate) fn code<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Arc<Code>, P
 pub(crate) fn compile(db: &dyn Db, item: Item) -> Result<Option<Arc<Part>>, Faults> {
     let kind = item.kind(db);
     if kind != ItemKind::Function {
-        let global = Stage::Rtl.run(|| lower::global(kind, item.text(db), &context(db).1));
-        return Ok(global.map_err(|fault| Faults(vec![fault]))?.map(|global| Arc::new(Part::Global(global))));
+        let (text, module) = (item.text(db), context(db).1);
+        let global = Stage::Rtl.run(|| match language(db) {
+            Language::Llvm => lower::global(kind, text, &module).map_err(|fault| vec![fault]),
+            Language::Rtl => lower::text::global(&syntax::rtl::parse(text), &module),
+        });
+        return Ok(global.map_err(Faults)?.map(|global| Arc::new(Part::Global(global))));
     }
     let lowered = passed(rtl(db, item))?;
     let code = passed(code(db, lowered.body)).map_err(|problem| lowered.locate(&problem, item.text(db)))?;
@@ -99,6 +109,11 @@ pub(crate) fn compile(db: &dyn Db, item: Item) -> Result<Option<Arc<Part>>, Faul
     let target = unit_target.for_function(&function.attributes).unwrap_or(unit_target);
     let (header, bindings) = (lowered.header.clone(), lowered.bindings.clone());
     Ok(Some(Arc::new(Part::Function { header, bindings, code: code.clone(), target })))
+}
+
+pub(crate) enum Parse {
+    Llvm(syntax::llvm::Parse),
+    Rtl(syntax::rtl::Parse),
 }
 
 /// All that a function's code depends on. Equal bodies share their stages, whether they come from one function
@@ -139,7 +154,7 @@ pub(crate) fn passed<T, E: Clone>(stage: &Result<T, E>) -> Result<&T, E> {
     stage.as_ref().map_err(E::clone)
 }
 
-fn context(db: &dyn Db) -> (Target, Module<'_>) {
+pub(crate) fn context(db: &dyn Db) -> (Target, Module<'_>) {
     let target = *crate::options::target(db).as_ref().ok().expect("no item is compiled without a target");
     (target, Module { db, platform: target.platform, is_pic: target.is_pic() })
 }

@@ -1,15 +1,14 @@
 //! Each stage as text.
 
-use std::fmt::Write;
+use std::collections::BTreeSet;
 
 use rtl::print::Names;
 use rtl::{Cell, Problem};
-use syntax::TextRange;
-use syntax::llvm::{ItemKind, SyntaxKind, SyntaxNode};
+use syntax::{ItemKind, TextRange};
 
 use crate::input::{Entry, Item};
-use crate::queries::{self, Faults, Lowered, Part, passed};
-use crate::{Database, Db, Diagnostic, Stage, report};
+use crate::queries::{self, Faults, Lowered, Parse, Part, passed};
+use crate::{Database, Db, Diagnostic, Stage, print, report};
 
 impl Database {
     /// One stage of the named function, or of all. Without a name, `parse` and `rtl` show the other items too.
@@ -21,9 +20,18 @@ impl Database {
             (None, Stage::Parse | Stage::Rtl) => self.file.entries.clone(),
             _ => self.functions(function)?,
         };
-        let texts = self.for_each(&entries, |db, item| stage.run(|| show(db, item, stage)))?;
+        let is_file = (function, stage) == (None, Stage::Rtl);
+        let shown = self.for_each(&entries, |db, item| {
+            let lowered =
+                (is_file && item.kind(db) == ItemKind::Function).then(|| passed(queries::rtl(db, item)));
+            let undeclared = lowered.transpose()?.map(|lowered| print::undeclared(db, lowered));
+            Ok((stage.run(|| show(db, item, stage))?, undeclared))
+        })?;
+        let (texts, undeclared): (Vec<_>, Vec<_>) = shown.into_iter().unzip();
+        let undeclared: BTreeSet<String> = undeclared.into_iter().flatten().flatten().collect();
+        let preamble = print::target(self).filter(|_| is_file).into_iter().chain(undeclared);
 
-        let (mut out, mut follows_function) = (String::new(), false);
+        let (mut out, mut follows_function) = (preamble.map(|line| line + "\n").collect::<String>(), false);
         for (entry, text) in entries.iter().zip(texts).filter(|(_, text)| !text.is_empty()) {
             if !out.is_empty() && (follows_function || is_function(entry)) {
                 out.push('\n');
@@ -38,7 +46,7 @@ impl Database {
     pub(crate) fn functions(&self, name: Option<&str>) -> Result<Vec<Entry>, Vec<Diagnostic>> {
         let is_wanted = |entry: &&Entry| {
             entry.outline.kind == ItemKind::Function
-                && name.is_none_or(|name| *entry.outline.key(self.text()) == *name.as_bytes())
+                && name.is_none_or(|name| **entry.item.name(self) == *name.as_bytes())
         };
         let entries: Vec<Entry> = self.file.entries.iter().filter(is_wanted).copied().collect();
         if let (Some(name), []) = (name, &entries[..]) {
@@ -50,26 +58,28 @@ impl Database {
 
 fn show(db: &dyn Db, item: Item, stage: Stage) -> Result<String, Faults> {
     if stage == Stage::Parse {
-        let mut out = String::new();
-        tree(&mut out, &queries::parse(db, item).syntax(), 0);
-        return Ok(out);
+        return Ok(match queries::parse(db, item) {
+            Parse::Llvm(parse) => syntax::describe(&parse.syntax()),
+            Parse::Rtl(parse) => syntax::describe(&parse.syntax()),
+        });
     }
     if item.kind(db) != ItemKind::Function {
         return Ok(match queries::compile(db, item)?.as_deref() {
-            Some(Part::Global(global)) => rtl::print::global(global),
+            Some(Part::Global(global)) => print::global(db, item, global),
             _ => String::new(),
         });
     }
     let (lowered, text) = (passed(queries::rtl(db, item))?, item.text(db));
-    function(db, lowered, text, stage).map_err(|problem| lowered.locate(&problem, text))
+    function(db, item, lowered, stage).map_err(|problem| lowered.locate(&problem, text))
 }
 
-fn function(db: &dyn Db, lowered: &Lowered, text: &str, stage: Stage) -> Result<String, Problem> {
+fn function(db: &dyn Db, item: Item, lowered: &Lowered, stage: Stage) -> Result<String, Problem> {
+    let text = item.text(db);
     let Lowered { body, header, .. } = lowered;
     let (function, target) = (body.function(db), body.target(db));
     let joined = |lines: Vec<sparc::Line>| lines.into_iter().map(|line| line.text + "\n").collect::<String>();
     let shown = match stage {
-        Stage::Parse | Stage::Rtl => return Ok(rtl::print::function(function, &names(lowered, text))),
+        Stage::Parse | Stage::Rtl => return Ok(print::function(db, item, lowered)),
         Stage::GenericDag => sparc::generic_dag(function, target)?.to_string(),
         Stage::Dag => passed(queries::dag(db, *body))?.to_string(),
         Stage::Select | Stage::Liveness => joined(operations(db, lowered, stage)?),
@@ -108,15 +118,4 @@ pub(crate) fn names<'a>(lowered: &'a Lowered, text: &'a str) -> Names<'a> {
         .blocks
         .extend(lowered.source_map.labels.iter_enumerated().map(|(block, label)| (block, bare(label.name))));
     names
-}
-
-/// A line for each node, with its range in the item and its own tokens.
-fn tree(out: &mut String, node: &SyntaxNode, depth: usize) {
-    _ = write!(out, "{:depth$}{:?} {:?}", "", node.kind(), node.text_range());
-    let tokens = node.children_with_tokens().filter_map(|child| child.into_token());
-    for token in tokens.filter(|token| token.kind() != SyntaxKind::Whitespace) {
-        _ = write!(out, " {:?}`{}`", token.kind(), token.text().trim_end());
-    }
-    out.push('\n');
-    node.children().for_each(|child| tree(out, &child, depth + 2));
 }

@@ -47,8 +47,9 @@ impl SourceMap {
             }
             None => self.origins[problem.origin],
         };
-        let name = |cell| {
-            let value = self.values.iter().find(|value| value.cells.contains(&cell) && !value.name.is_empty());
+        let name = |cell: Cell| {
+            let value =
+                self.values.iter().find(|value| value.cells.contains(&cell) && !value.name.is_empty());
             value.map_or_else(|| cell.to_string(), |value| item[value.name].to_owned())
         };
         let related = problem.note.map(|(origin, label)| (self.origins[origin], label));

@@ -45,7 +45,9 @@ pub trait Module {
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const LONGEST: usize = 200;
     let slack = (name.len() / 3).max(1);
-    let close = candidates.into_iter().filter(|other| name.len() <= LONGEST && other.len().abs_diff(name.len()) <= slack);
+    let close = candidates
+        .into_iter()
+        .filter(|other| name.len() <= LONGEST && other.len().abs_diff(name.len()) <= slack);
     let scored = close.map(|other| (strsim::osa_distance(name, other), other));
     scored.filter(|&(distance, _)| distance <= slack && distance < name.len()).min().map(|(_, other)| other)
 }
@@ -78,7 +80,8 @@ fn bytes(token: &syntax::rtl::SyntaxToken) -> Result<Vec<u8>> {
 
 /// A word, or the contents of a string.
 fn text(token: &syntax::rtl::SyntaxToken) -> Result<Box<str>> {
-    let text = String::from_utf8(bytes(token)?).map_err(|_| error(token.text_range(), "this must be UTF-8"))?;
+    let text =
+        String::from_utf8(bytes(token)?).map_err(|_| error(token.text_range(), "this must be UTF-8"))?;
     Ok(text.into())
 }
 

@@ -39,7 +39,7 @@ pub struct Run {
 
 #[derive(Args)]
 struct Inputs {
-    /// LLVM IR, C or C++; when linking, also assembly, objects and libraries
+    /// LLVM IR, RTL, C or C++; when linking, also assembly, objects and libraries
     #[arg(required = true)]
     files: Vec<PathBuf>,
     /// Link with this library

@@ -4,11 +4,14 @@ use std::num::NonZeroUsize;
 
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args};
-use db::{CodeModel, FramePointer, Optimization, Options, RelocationModel};
+use db::{CodeModel, FramePointer, Language, Optimization, Options, RelocationModel};
 
 #[derive(Args)]
 #[command(next_help_heading = "Code generation")]
 pub struct Flags {
+    /// The language of standard input and of files with no known extension [default: ir]
+    #[arg(short = 'x', long, value_name = "LANGUAGE", value_parser = one_of(LANGUAGES))]
+    pub language: Option<Language>,
     /// The optimisation level [default: 2]
     #[arg(short = 'O', value_name = "LEVEL", value_parser = one_of(LEVELS))]
     pub optimization: Option<Optimization>,
@@ -49,6 +52,8 @@ pub struct Flags {
     pub jobs: Option<NonZeroUsize>,
 }
 
+const LANGUAGES: [(&str, Language); 2] = [("ir", Language::Llvm), ("rtl", Language::Rtl)];
+
 const LEVELS: [(&str, Optimization); 4] =
     [("0", Optimization::O0), ("1", Optimization::O1), ("2", Optimization::O2), ("3", Optimization::O3)];
 
@@ -65,8 +70,9 @@ const FRAME_POINTERS: [(&str, FramePointer); 3] =
     [("none", FramePointer::None), ("non-leaf", FramePointer::NonLeaf), ("all", FramePointer::All)];
 
 impl Flags {
-    pub fn options(&self) -> Options {
+    pub fn options(&self, language: Language) -> Options {
         Options {
+            language,
             triple: self.mtriple.clone(),
             architecture: self.march.clone(),
             cpu: self.mcpu.clone(),

@@ -14,7 +14,7 @@ use crate::source::Source;
 #[derive(Args)]
 #[command(after_help = "As with llc, an option may start with one dash or two.")]
 pub struct Llc {
-    /// LLVM IR, as text or bitcode
+    /// LLVM IR, as text or bitcode, or RTL
     #[arg(default_value = "-")]
     input: PathBuf,
     /// Where to write [default: beside the input, or standard output]
@@ -39,10 +39,11 @@ impl Llc {
         self.flags.relocation_model.get_or_insert(RelocationModel::Static);
         let path = self.output.clone().unwrap_or_else(|| self.default_output());
         output::spare_inputs(&path, [&self.input])?;
-        let bytes = Source::read_ir(&self.input)?.compile(&self.flags, |db| match self.filetype {
-            FileType::Asm => db.assembly().map(String::into_bytes),
-            FileType::Obj | FileType::Null => db.object(),
-        })?;
+        let bytes =
+            Source::read_ir(&self.input, &self.flags)?.compile(&self.flags, |db| match self.filetype {
+                FileType::Asm => db.assembly().map(String::into_bytes),
+                FileType::Obj | FileType::Null => db.object(),
+            })?;
         if self.filetype == FileType::Null { Ok(()) } else { output::write(&path, &bytes) }
     }
 
@@ -50,7 +51,7 @@ impl Llc {
         let extension = if self.filetype == FileType::Asm { "s" } else { "o" };
         match self.input.extension() {
             _ if self.input == Path::new("-") => self.input.clone(),
-            Some(old) if old == "ll" || old == "bc" => self.input.with_extension(extension),
+            Some(old) if old == "ll" || old == "bc" || old == "rtl" => self.input.with_extension(extension),
             _ => self.input.with_added_extension(extension),
         }
     }

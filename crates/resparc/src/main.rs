@@ -42,7 +42,7 @@ enum Command {
 
 #[derive(Args)]
 struct Show {
-    /// LLVM IR, C or C++; `-` reads IR from standard input
+    /// LLVM IR, RTL, C or C++; `-` reads standard input
     file: PathBuf,
     /// The stage to print
     #[arg(long, value_parser = flags::one_of(Stage::ALL.map(|stage| (stage.name(), stage))))]
@@ -56,7 +56,7 @@ struct Show {
 
 #[derive(Args)]
 struct Check {
-    /// LLVM IR, C or C++; `-` reads IR from standard input
+    /// LLVM IR, RTL, C or C++; `-` reads standard input
     #[arg(required = true)]
     files: Vec<PathBuf>,
     /// How to write diagnostics

@@ -22,10 +22,12 @@ pub struct Source {
     /// For messages.
     name: String,
     text: String,
+    language: db::Language,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Language {
+    /// LLVM IR or RTL.
     Ir,
     C,
     Cxx,
@@ -48,35 +50,45 @@ impl Source {
     /// Reads IR, or has clang make it.
     pub fn load(path: &Path, flags: &Flags) -> Result<Source> {
         match Language::of(path) {
-            Language::Ir => Source::read_ir(path),
-            Language::C | Language::Cxx => {
-                Source::new(format!("{} (as IR)", path.display()), toolchain::clang(path, flags)?)
+            Language::Ir => Source::read_ir(path, flags),
+            Language::C | Language::Cxx => Source::new(
+                format!("{} (as IR)", path.display()),
+                toolchain::clang(path, flags)?,
+                db::Language::Llvm,
+            ),
+            Language::Linked => {
+                bail!("`{}` can only be linked: it is not LLVM IR, RTL, C or C++", path.display())
             }
-            Language::Linked => bail!("`{}` can only be linked: it is not LLVM IR, C or C++", path.display()),
         }
     }
 
-    pub fn read_ir(path: &Path) -> Result<Source> {
+    pub fn read_ir(path: &Path, flags: &Flags) -> Result<Source> {
         let name = if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() };
         let bytes = read(path).with_context(|| format!("cannot read `{name}`"))?;
         if bytes.starts_with(b"BC\xc0\xde") {
             let text = toolchain::disassemble(&bytes).with_context(|| {
                 format!("`{name}` is bitcode, which must first become text, as by `llvm-dis {name}`")
             })?;
-            return Source::new(format!("{name} (as text)"), text);
+            return Source::new(format!("{name} (as text)"), text, db::Language::Llvm);
         }
-        Source::new(name, bytes)
+        let language = match path.extension().and_then(|extension| extension.to_str()) {
+            Some("rtl") => db::Language::Rtl,
+            Some("ll") => db::Language::Llvm,
+            _ => flags.language.unwrap_or_default(),
+        };
+        Source::new(name, bytes, language)
     }
 
-    fn new(name: String, bytes: Vec<u8>) -> Result<Source> {
+    fn new(name: String, bytes: Vec<u8>, language: db::Language) -> Result<Source> {
         match String::from_utf8(bytes) {
-            Ok(text) => Ok(Source { name, text }),
+            Ok(text) => Ok(Source { name, text, language }),
             Err(error) => {
                 let (valid, rest) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
                 let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
+                let escape = if language == db::Language::Rtl { "\\x" } else { "\\" };
                 bail!(
                     "`{name}` is not UTF-8 text: line {line} has the byte {0:#04x}; \
-                     save it as UTF-8, and write such a byte in a string as `\\{0:02X}`",
+                     save it as UTF-8, and write such a byte in a string as `{escape}{0:02X}`",
                     rest[0]
                 )
             }
@@ -95,7 +107,7 @@ impl Source {
         };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build()?;
         pool.install(|| {
-            let mut db = Database::new(flags.options(), Retention::OneShot);
+            let mut db = Database::new(flags.options(self.language), Retention::OneShot);
             db.set_text(self.text);
             let product = product(&mut db);
             let product = product.map_err(|faults| Rejected::new(self.name, db.text(), faults).into());

@@ -34,6 +34,14 @@ impl Param {
     pub fn plain(ty: Type) -> Param {
         Param { ty, extension: None, passing: Passing::Plain }
     }
+
+    /// Whether it is an integer that has a register to itself and does not fill it.
+    pub fn is_narrow(self, word: Type) -> bool {
+        self.passing == Passing::Plain
+            && self.ty.is_int()
+            && !self.ty.is_vector()
+            && self.ty.bits() < word.bits()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

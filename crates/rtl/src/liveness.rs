@@ -1,6 +1,6 @@
 //! What each statement reads and assigns, and which cells are live around it.
 
-use base::{Block, IndexVec, index_vec};
+use base::{Block, Dominators, IndexVec, index_vec};
 
 use crate::{
     Annotation, AsmId, AsmOperand, CallId, Cell, CellSet, Effect, Exit, Expr, ExprKind, Function, Origin,
@@ -75,6 +75,34 @@ impl Liveness {
 }
 
 impl Function {
+    /// The cells that some path reads before anything assigns them. Pinned ones always hold something.
+    pub fn unassigned_cells(&self) -> Vec<Cell> {
+        let graph = self.graph();
+        let dominators = Dominators::new(&graph);
+        // Most cells have a first assignment that dominates every read, and need no analysis.
+        let mut assigned_in: IndexVec<Cell, Option<Block>> = index_vec![None; self.cells.count()];
+        let mut is_doubtful = index_vec![false; self.cells.count()];
+        self.param_cells.iter().for_each(|&cell| assigned_in[cell] = Some(Block::ENTRY));
+        for (subject, annotation) in self.annotations.iter() {
+            if let (Subject::Cell(cell), Annotation::Pin(_)) = (*subject, annotation) {
+                assigned_in[cell] = Some(Block::ENTRY);
+            }
+        }
+        for block in graph.reverse_postorder() {
+            for step in self.steps(block) {
+                for cell in step.reads {
+                    is_doubtful[cell] |=
+                        !assigned_in[cell].is_some_and(|first| dominators.dominates(first, block));
+                }
+                step.assigns.into_iter().for_each(|cell| _ = assigned_in[cell].get_or_insert(block));
+            }
+        }
+        if !is_doubtful.contains(&true) {
+            return Vec::new();
+        }
+        Liveness::new(self, |cell| is_doubtful[cell]).live_in(Block::ENTRY).into_iter().collect()
+    }
+
     /// Where a cell is first assigned or read.
     pub fn first_mention(&self, cell: Cell) -> Origin {
         let steps = self.blocks.indices().flat_map(|block| self.steps(block));

@@ -13,16 +13,10 @@
 //! }
 //! ```
 //!
-//! The text says everything but origins, and can be read in only one way:
-//!
-//! - A cell's type is written where the cell is first assigned, and holds for the whole function.
-//! - A literal takes the type that its place demands. Where none is demanded it has a suffix: `5_i32`.
-//! - Infix operators serve integers and floats alike, and bind as in Rust. Letters that touch one belong to
-//!   it: `u` makes it unsigned, and `nsw`, `nuw` or `nw` promise no signed, no unsigned or no wrapping at all.
-//! - Every other operator is written `name(operands; options)`. A symbol follows `&` or `call`, so no name of
-//!   an operator is reserved.
-//! - A block without an exit falls into the next one.
+//! `docs/rtl.md` describes the language. The text says everything but origins and the facts about symbols,
+//! which belong to their declarations. It has no blocks in braces and no client operators, which RTL does not keep.
 
+mod calls;
 mod effects;
 mod exprs;
 mod names;
@@ -32,31 +26,31 @@ use std::fmt::{Display, Write};
 
 use base::{IndexVec, index_vec};
 
+pub use self::calls::Declared;
 pub use self::names::Names;
 use self::names::{Spellings, quoted, symbol_name};
 pub use self::unit::global;
-use crate::{
-    Align, Annotation, Block, Cell, Clause, ExprKind, Extension, Function, Param, Passing, Signature,
-    SlotRole, Subject, Symbol, SymbolFacts,
-};
+use crate::{Align, Annotation, Block, Cell, Clause, Exit, ExprKind, Function, SlotRole, Subject};
 
 /// Prints a function that passes [`crate::verify`].
 pub fn function(function: &Function, names: &Names<'_>) -> String {
     let mut printer = Printer {
         function,
+        context: names,
         names: Spellings::new(function, names),
         typed: index_vec![false; function.cells.count()],
     };
     let head = printer.head(names);
     let mut declarations = printer.declarations(names);
     let body = printer.body();
-    declarations.extend(printer.unassigned_cells());
+    declarations.extend(printer.untyped_cells());
     let declarations: String = declarations.iter().map(|line| format!("    {line}\n")).collect();
     format!("{head} {{\n{declarations}{body}}}\n")
 }
 
 struct Printer<'a> {
     function: &'a Function,
+    context: &'a Names<'a>,
     names: Spellings,
     /// The cells whose types have been written.
     typed: IndexVec<Cell, bool>,
@@ -66,9 +60,13 @@ impl Printer<'_> {
     fn head(&mut self, names: &Names<'_>) -> String {
         let function = self.function;
         let cells = function.param_cells.iter().map(|&cell| self.assigned(cell)).collect();
-        let (params, results) = (self.params(function.signature, cells), self.results(function.signature));
+        let (params, results) =
+            (self.params(function.signature, cells), self.results(function.signature, true));
         let name = names.header.map_or("fn function".into(), |header| unit::introduction(header, "fn"));
-        let placement = names.header.map(unit::placement).unwrap_or_default();
+        let placement = names
+            .header
+            .map(|header| unit::placement(header, names.stated, Align::of(4)))
+            .unwrap_or_default();
         let annotations = self.annotations(Subject::Function);
         format!("{name}({params}){results}{placement}{}{}", self.attributes(), spaced(" ", &annotations))
     }
@@ -88,31 +86,15 @@ impl Printer<'_> {
         chosen(switches).chain(settings).collect()
     }
 
-    /// Parameters or arguments, each with how it is passed. The variadic ones follow `...`.
-    fn params(&self, signature: Signature, mut values: Vec<String>) -> String {
-        for (value, param) in values.iter_mut().zip(&self.function.params[signature.params]) {
-            value.push_str(&passing(param));
-        }
-        if let Some(fixed) = signature.fixed {
-            values.insert(fixed as usize, "...".into());
-        }
-        commas(values)
-    }
-
-    fn results(&self, signature: Signature) -> String {
-        let results = self.function.params[signature.results].iter();
-        spaced(" -> ", &commas(results.map(|result| format!("{}{}", result.ty, passing(result)))))
-    }
-
     fn declarations(&mut self, names: &Names<'_>) -> Vec<String> {
         let function = self.function;
-        let mut lines = self.symbol_facts();
+        let mut lines = Vec::new();
         for (slot, data) in function.slots.iter_enumerated() {
             let keyword = if data.role == SlotRole::Guard { "guard slot" } else { "slot" };
             lines.push(format!("{keyword} {}[{}] {}", self.names.slots[slot], data.bytes, align(data.align)));
         }
         for (name, block) in names.bindings.iter().flat_map(|bindings| &bindings.labels) {
-            lines.push(format!("export {} as {}", self.names.blocks[*block], symbol_name(name)));
+            lines.push(format!("label {} as {}", self.names.blocks[*block], symbol_name(name)));
         }
         if let Some(personality) = function.personality {
             lines.push(format!("personality {}", self.names.symbols[personality]));
@@ -129,27 +111,10 @@ impl Printer<'_> {
             let clauses = commas(clauses.chain(chosen([(landing.cleanup, "cleanup")])));
             lines.push(format!("landing {id}({exception}, {selector}){}", spaced(" ", &clauses)));
         }
-        lines
-    }
-
-    /// One `use` line for each set of facts, other than none at all.
-    fn symbol_facts(&self) -> Vec<String> {
-        let mut groups: Vec<(SymbolFacts, Vec<Symbol>)> = Vec::new();
-        for (symbol, &facts) in self.function.symbols.iter_enumerated() {
-            match groups.iter_mut().find(|(other, _)| *other == facts) {
-                Some((_, symbols)) => symbols.push(symbol),
-                None => groups.push((facts, vec![symbol])),
-            }
+        for cell in function.unassigned_cells() {
+            lines.push(format!("{} := undefined", self.assigned(cell)));
         }
-        groups.retain(|(facts, _)| *facts != SymbolFacts::default());
-        let line = |(facts, symbols): (SymbolFacts, Vec<Symbol>)| {
-            let words = chosen([(facts.local, "local"), (facts.weak, "weak")])
-                .chain(facts.tls.map(|model| model.name().into()))
-                .chain((facts.align != Align::BYTE).then(|| align(facts.align)));
-            let symbols = commas(symbols.iter().map(|&symbol| &self.names.symbols[symbol]));
-            format!("use {symbols} as {}", commas(words))
-        };
-        groups.into_iter().map(line).collect()
+        lines
     }
 
     fn catch_types(&self, indices: impl IntoIterator<Item = u32>) -> String {
@@ -172,7 +137,7 @@ impl Printer<'_> {
                 _ = writeln!(text, "    {}{}", self.effect(statement.effect), spaced("  ", &annotations));
             }
             let annotations = self.annotations(Subject::Exit(block));
-            if data.exit != crate::Exit::Jump(block + 1) || !annotations.is_empty() {
+            if data.exit != Exit::Jump(block + 1) || !annotations.is_empty() {
                 _ = writeln!(text, "    {}{}", self.exit(block, data.exit), spaced("  ", &annotations));
             }
         }
@@ -180,20 +145,25 @@ impl Printer<'_> {
     }
 
     fn entry_is_named(&self) -> bool {
-        !self.function.graph().predecessors(Block::ENTRY).is_empty()
+        let entry = self.function.blocks[Block::ENTRY];
+        entry.statements.is_empty() && entry.exit == Exit::Jump(Block::ENTRY + 1)
+            || !self.function.graph().predecessors(Block::ENTRY).is_empty()
             || self.function.exprs.iter().any(|expr| expr.kind == ExprKind::Label(Block::ENTRY))
     }
 
-    fn unassigned_cells(&mut self) -> Vec<String> {
-        let mut lines = Vec::new();
-        for expr in &self.function.exprs {
-            if let ExprKind::Cell(cell) = expr.kind
-                && !self.typed[cell]
-            {
-                lines.push(format!("cell {}", self.assigned(cell)));
-            }
-        }
-        lines
+    /// Those that are mentioned, but whose types no assignment has given.
+    fn untyped_cells(&mut self) -> Vec<String> {
+        let function = self.function;
+        let read = function.exprs.iter().filter_map(|expr| match expr.kind {
+            ExprKind::Cell(cell) => Some(cell),
+            _ => None,
+        });
+        let annotated = function.annotations.iter().filter_map(|entry| match *entry {
+            (Subject::Cell(cell), _) | (_, Annotation::ReturnArg(cell)) => Some(cell),
+            _ => None,
+        });
+        let line = |cell: Cell| (!self.typed[cell]).then(|| format!("cell {}", self.assigned(cell)));
+        read.chain(annotated).filter_map(line).collect()
     }
 
     /// A cell where it receives a value.
@@ -209,7 +179,9 @@ impl Printer<'_> {
     fn annotations(&self, subject: Subject) -> String {
         let texts = self.function.annotations.on(subject).map(|annotation| match annotation {
             Annotation::BranchProb(weights) => match **weights {
-                [first, second] => format!("@branch_prob({first}/{})", u64::from(first) + u64::from(second)),
+                [first, second] if first | second != 0 => {
+                    format!("@branch_prob({first}/{})", u64::from(first) + u64::from(second))
+                }
                 _ => format!("@branch_prob({})", commas(weights)),
             },
             Annotation::ExecutionFreq(frequency) => format!("@execution_freq({})", frequency.get()),
@@ -236,21 +208,6 @@ impl Printer<'_> {
             Annotation::Other { name, arguments: Some(arguments) } => format!("@{name}({arguments})"),
         });
         texts.collect::<Vec<_>>().join(" ")
-    }
-}
-
-fn passing(param: &Param) -> String {
-    let extension = match param.extension {
-        None => "",
-        Some(Extension::Sign) => " sext",
-        Some(Extension::Zero) => " zext",
-    };
-    match param.passing {
-        Passing::Plain => extension.into(),
-        Passing::Packed => format!("{extension} packed"),
-        Passing::ResultAddress { bytes } => format!("{extension} result_address({bytes})"),
-        Passing::Copied { bytes, align: to } => format!("{extension} copied({bytes}; {})", align(to)),
-        Passing::StaticChain => format!("{extension} static_chain"),
     }
 }
 

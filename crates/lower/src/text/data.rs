@@ -14,7 +14,8 @@ use crate::{Result, limits};
 
 pub(super) fn data(head: Head, read_only: bool, value: &SyntaxNode, module: &dyn Module) -> Result<Global> {
     let Head { mut header, is_aligned, others, .. } = head;
-    let mut writer = Writer { module, data: Data { read_only, ..Data::default() }, align: Align::BYTE, length: 0 };
+    let mut writer =
+        Writer { module, data: Data { read_only, ..Data::default() }, align: Align::BYTE, length: 0 };
     for written in others {
         match written.name() {
             "mergeable" if read_only => writer.data.mergeable = written.bare(true)?,
@@ -67,7 +68,9 @@ impl Writer<'_> {
         self.align = self.align.max(Align::of(8));
         match node.kind() {
             K::Apply => {}
-            K::Literal => return Err(fault(node, format!("a number in data needs a type, as in `i32({node})`"))),
+            K::Literal => {
+                return Err(fault(node, format!("a number in data needs a type, as in `i32({node})`")));
+            }
             _ => return self.scalar(node, platform.word()),
         }
         let (name, arguments) = (node.part(K::OperatorRef).token(), node.part(K::Arguments));
@@ -75,7 +78,8 @@ impl Writer<'_> {
         let values = super::function::positional(&arguments)?;
         if name.text() == "zeros" {
             let [count] = &values[..] else { return Err(fault(&arguments, "expected one size, in bytes")) };
-            return literal::counted(count, limits::object_bytes(platform)).map(|count| self.push(Piece::Zeros(count)));
+            return literal::counted(count, limits::object_bytes(platform))
+                .map(|count| self.push(Piece::Zeros(count)));
         }
         let ty = literal::ty(name.text(), name.text_range(), platform)?;
         if ty.is_vector() || !ty.is_int() && !ty.is_float() {
@@ -141,8 +145,10 @@ impl Sum {
             K::Literal => {
                 let (ty, bits) = literal::constant(node, Some(Type::I64), module.platform())?;
                 let value: BigInt = signed(&bits, ty.bits());
-                let value = i64::try_from(value).ok().filter(|_| ty.is_int()).ok_or_else(|| fault(node, FORMS))?;
-                self.addend = self.addend.wrapping_add(if is_subtracted { value.wrapping_neg() } else { value });
+                let value =
+                    i64::try_from(value).ok().filter(|_| ty.is_int()).ok_or_else(|| fault(node, FORMS))?;
+                self.addend =
+                    self.addend.wrapping_add(if is_subtracted { value.wrapping_neg() } else { value });
                 Ok(())
             }
             K::Address if node.optional(K::SymbolRef).is_some() => {
@@ -178,7 +184,8 @@ pub(super) fn plain_symbol(node: &SyntaxNode, module: &dyn Module) -> Result<Nam
 pub(super) fn alias(header: Header, value: &SyntaxNode, module: &dyn Module) -> Result<Global> {
     let elements: Vec<_> = value.all(K::Argument).collect();
     if let [element] = &elements[..]
-        && let Sum { target: Some(Reference::Symbol(target)), minus: None, addend } = Sum::of(&element.operand(), module)?
+        && let Sum { target: Some(Reference::Symbol(target)), minus: None, addend } =
+            Sum::of(&element.operand(), module)?
     {
         return unannotated(element).and(Ok(Global::Alias { header, target, offset: addend }));
     }

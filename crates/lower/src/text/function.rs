@@ -27,12 +27,15 @@ const MAX_DIAGNOSTICS: usize = 100;
 
 /// Lowers an item of kind `Function`.
 pub fn function(parse: &Parse, module: &dyn Module) -> LoweredFunction {
-    let failed = |diagnostics| LoweredFunction { definition: None, source_map: SourceMap::default(), diagnostics };
+    let failed =
+        |diagnostics| LoweredFunction { definition: None, source_map: SourceMap::default(), diagnostics };
     if !parse.errors().is_empty() {
         return failed(parse.errors().to_vec());
     }
     match definition(&parse.syntax(), module) {
-        Ok((definition, source_map)) => LoweredFunction { definition: Some(definition), source_map, diagnostics: Vec::new() },
+        Ok((definition, source_map)) => {
+            LoweredFunction { definition: Some(definition), source_map, diagnostics: Vec::new() }
+        }
         Err(mut diagnostics) => {
             diagnostics.sort_by_key(|diagnostic| diagnostic.range.start());
             diagnostics.dedup();
@@ -51,11 +54,15 @@ pub fn computed_labels(parse: &Parse) -> Vec<Name> {
     names.filter_map(|name| linker_name(&name.token()).ok()).collect()
 }
 
-fn definition(item: &SyntaxNode, module: &dyn Module) -> std::result::Result<(Definition, SourceMap), Vec<Diagnostic>> {
+fn definition(
+    item: &SyntaxNode,
+    module: &dyn Module,
+) -> std::result::Result<(Definition, SourceMap), Vec<Diagnostic>> {
     let begin = || -> Result<_> {
         let (head, prototype) = (Head::read(item)?, head::prototype(item, Side::Callee, module.platform())?);
         let body = item.optional(K::Block);
-        let body = body.ok_or_else(|| fault(&item.part(K::Name), "this needs a body in braces, or else `extern`"))?;
+        let body =
+            body.ok_or_else(|| fault(&item.part(K::Name), "this needs a body in braces, or else `extern`"))?;
         Ok((head, Lowering::new(module, item, &prototype)?, body))
     };
     let (head, mut lowering, body) = begin().map_err(|fault| vec![*fault])?;
@@ -162,7 +169,9 @@ impl<T> At<T> for builder::Result<T> {
         self.map_err(|error| {
             let node = error.operand.and_then(|position| operands.get(position)).unwrap_or(whole);
             match error.kind {
-                builder::ErrorKind::Mismatch { expected, found } => expression::mismatch(node, expected, found),
+                builder::ErrorKind::Mismatch { expected, found } => {
+                    expression::mismatch(node, expected, found)
+                }
                 _ => fault(node, error.to_string()),
             }
         })

@@ -27,10 +27,15 @@ fn item(item: &SyntaxNode, module: &dyn Module) -> Result<Option<Global>> {
         "source" if bytes(&string())?.is_empty() => Global::SourceFile(Name::new("")),
         "source" => Global::SourceFile(linker_name(&string())?),
         "asm" => Global::Assembly(text(&string())?),
-        "constructors" => Global::Constructors(elements().map(|each| initializer(&each, module)).collect::<Result<_>>()?),
-        "destructors" => Global::Destructors(elements().map(|each| initializer(&each, module)).collect::<Result<_>>()?),
+        "constructors" => {
+            Global::Constructors(elements().map(|each| initializer(&each, module)).collect::<Result<_>>()?)
+        }
+        "destructors" => {
+            Global::Destructors(elements().map(|each| initializer(&each, module)).collect::<Result<_>>()?)
+        }
         "retain" => {
-            let retained = |each: SyntaxNode| unannotated(&each).and(data::plain_symbol(&each.operand(), module));
+            let retained =
+                |each: SyntaxNode| unannotated(&each).and(data::plain_symbol(&each.operand(), module));
             Global::Retained(elements().map(retained).collect::<Result<_>>()?)
         }
         "region" if item.optional(K::Value).is_some() => return Err(fault(item, "a region is only a name")),
@@ -48,7 +53,8 @@ fn on_unit(written: &Written) -> Result {
     if written.name() == "gc_info" {
         return written.bare(());
     }
-    Err(written.fault("only `@gc_info` applies to a whole file; a function's annotations come before its `{`"))
+    Err(written
+        .fault("only `@gc_info` applies to a whole file; a function's annotations come before its `{`"))
 }
 
 pub(super) fn unannotated(node: &SyntaxNode) -> Result {
@@ -79,7 +85,9 @@ fn initializer(element: &SyntaxNode, module: &dyn Module) -> Result<Initializer>
     let mut entry = Initializer { priority: u16::MAX, function, associated: None };
     for written in Written::on(element) {
         match written.name() {
-            "priority" => entry.priority = literal::count(written.only(&[K::Number])?, u16::MAX.into())? as u16,
+            "priority" => {
+                entry.priority = literal::count(written.only(&[K::Number])?, u16::MAX.into())? as u16
+            }
             "associated" => entry.associated = Some(linker_name(written.word_or_string()?)?),
             _ => return Err(written.misplaced()),
         }
@@ -101,7 +109,12 @@ impl TargetInfo {
     /// Never fails: [`global`] reports what is wrong with the item.
     pub fn new(item: &str) -> TargetInfo {
         let parse = parse(item);
-        parse.errors().is_empty().then(|| TargetInfo::read(&parse.syntax()).ok()).flatten().unwrap_or_default()
+        parse
+            .errors()
+            .is_empty()
+            .then(|| TargetInfo::read(&parse.syntax()).ok())
+            .flatten()
+            .unwrap_or_default()
     }
 
     fn read(item: &SyntaxNode) -> Result<TargetInfo> {
@@ -112,7 +125,8 @@ impl TargetInfo {
                 "pic" => flags.pic = written.bare(true)?,
                 "pie" => (flags.pic, flags.pie) = written.bare((true, true))?,
                 "code_model" => {
-                    flags.code_model = Some(CODE_MODELS[written.choice(&CODE_MODELS.map(|(name, _)| name))?].1);
+                    flags.code_model =
+                        Some(CODE_MODELS[written.choice(&CODE_MODELS.map(|(name, _)| name))?].1);
                 }
                 _ => return Err(written.misplaced()),
             }

@@ -29,7 +29,13 @@ impl SymbolInfo {
             let Head { header, facts, is_extern, .. } = Head::read(&item)?;
             let prototype = item.optional(K::Params).map(|_| prototype(&item, Side::Caller, platform));
             let is_data = matches!(header.kind, SymbolKind::Object | SymbolKind::ThreadLocal);
-            Ok(SymbolInfo { facts, is_defined: !is_extern, prototype: prototype.transpose()?, is_data, is_broken: false })
+            Ok(SymbolInfo {
+                facts,
+                is_defined: !is_extern,
+                prototype: prototype.transpose()?,
+                is_data,
+                is_broken: false,
+            })
         };
         let info = parse.errors().is_empty().then(|| read(parse.syntax()).ok()).flatten();
         info.unwrap_or(SymbolInfo { is_broken: true, ..SymbolInfo::default() })
@@ -64,7 +70,10 @@ impl OperatorInfo {
     }
 
     pub(super) fn read(&self, module: &dyn Module) -> Result<Operator<SyntaxNode>> {
-        self.0.errors().first().map_or_else(|| operator(&self.0.syntax(), module), |first| Err(first.clone().into()))
+        self.0
+            .errors()
+            .first()
+            .map_or_else(|| operator(&self.0.syntax(), module), |first| Err(first.clone().into()))
     }
 }
 
@@ -76,10 +85,14 @@ pub(super) fn operator(item: &SyntaxNode, module: &dyn Module) -> Result<Operato
             let (name, info) = symbol(module, &routine)?;
             let params = |of: &Prototype| of.params.iter().map(|each| each.param).collect::<Vec<_>>();
             let agrees = |other: &Prototype| {
-                (params(other), &other.results, other.variadic) == (params(&prototype), &prototype.results, false)
+                (params(other), &other.results, other.variadic)
+                    == (params(&prototype), &prototype.results, false)
             };
             if info.is_data || !info.prototype.as_ref().is_none_or(agrees) {
-                return Err(fault(&routine, format!("`{name}` does not take and give what the operator does")));
+                return Err(fault(
+                    &routine,
+                    format!("`{name}` does not take and give what the operator does"),
+                ));
             }
             return Ok(Binding::Routine(name, info.facts(module)));
         }
@@ -113,7 +126,9 @@ impl Head {
         let (mut others, mut is_aligned) = (Vec::new(), false);
         for written in Written::on(item) {
             match written.name() {
-                "align" => (facts.align, is_aligned) = (literal::alignment(written.only(&[K::Number])?)?, true),
+                "align" => {
+                    (facts.align, is_aligned) = (literal::alignment(written.only(&[K::Number])?)?, true)
+                }
                 "local" => facts.local = written.bare(true)?,
                 "tls" if facts.tls.is_some() => {
                     let names: Vec<_> = TlsModel::ALL.iter().map(|model| model.name()).collect();
@@ -197,7 +212,9 @@ pub(super) fn prototype(item: &SyntaxNode, side: Side, platform: Platform) -> Re
 
 pub(super) fn results(node: &SyntaxNode, side: Side, platform: Platform) -> Result<Vec<Param>> {
     let results = node.all(K::Results).flat_map(|results| results.all(K::Param));
-    results.map(|node| param(&node, literal::declared_type(&node, platform)?, side == Side::Callee, platform)).collect()
+    results
+        .map(|node| param(&node, literal::declared_type(&node, platform)?, side == Side::Callee, platform))
+        .collect()
 }
 
 /// Reads a node's `Passing` words. Where they name no extension, the sender widens a narrow integer as C does
@@ -209,13 +226,21 @@ pub(super) fn param(node: &SyntaxNode, ty: Type, is_sent: bool, platform: Platfo
     let (mut extension, mut passing) = (None, Passing::Plain);
     for word in node.all(K::Passing) {
         let (keyword, arguments) = (word.token(), word.optional(K::Arguments));
-        let needs = |holds, what| if holds { Ok(()) } else { Err(fault(&word, format!("`{keyword}` is for {what}"))) };
+        let needs = |holds, what| {
+            if holds { Ok(()) } else { Err(fault(&word, format!("`{keyword}` is for {what}"))) }
+        };
         match (keyword.text(), arguments) {
-            ("sext", None) => extension = needs(ty.is_int(), "integers").and(Ok(Some(Some(Extension::Sign))))?,
-            ("zext", None) => extension = needs(ty.is_int(), "integers").and(Ok(Some(Some(Extension::Zero))))?,
+            ("sext", None) => {
+                extension = needs(ty.is_int(), "integers").and(Ok(Some(Some(Extension::Sign))))?
+            }
+            ("zext", None) => {
+                extension = needs(ty.is_int(), "integers").and(Ok(Some(Some(Extension::Zero))))?
+            }
             ("noext", None) => extension = Some(None),
             ("packed", None) => passing = Passing::Packed,
-            ("static_chain", None) => passing = needs(ty == platform.word(), "addresses").and(Ok(Passing::StaticChain))?,
+            ("static_chain", None) => {
+                passing = needs(ty == platform.word(), "addresses").and(Ok(Passing::StaticChain))?
+            }
             ("result_address" | "copied", Some(arguments)) => {
                 needs(ty == platform.word(), "addresses")?;
                 passing = in_memory(keyword.text(), &arguments)?;

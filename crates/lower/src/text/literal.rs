@@ -16,8 +16,10 @@ pub(super) fn opt_type(word: &str, platform: Platform) -> Option<std::result::Re
     if word == "word" {
         return Some(Ok(platform.word()));
     }
-    let classes = [("icc", Class::IntFlags), ("fcc", Class::FloatFlags), ("i", Class::Int), ("f", Class::Float)];
-    let (class, sizes) = classes.iter().find_map(|&(prefix, class)| Some((class, word.strip_prefix(prefix)?)))?;
+    let classes =
+        [("icc", Class::IntFlags), ("fcc", Class::FloatFlags), ("i", Class::Int), ("f", Class::Float)];
+    let (class, sizes) =
+        classes.iter().find_map(|&(prefix, class)| Some((class, word.strip_prefix(prefix)?)))?;
     let number = |digits: &str| {
         let is_number = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
         is_number.then(|| digits.parse().unwrap_or(u32::MAX))
@@ -32,12 +34,16 @@ pub(super) fn opt_type(word: &str, platform: Platform) -> Option<std::result::Re
 fn sized(class: Class, bits: u32, lanes: Option<u32>) -> std::result::Result<Type, String> {
     let is_float = matches!(class, Class::Float | Class::FloatFlags);
     match lanes {
-        _ if is_float && !matches!(bits, 16 | 32 | 64 | 128) => Err("a float has 16, 32, 64 or 128 bits".into()),
+        _ if is_float && !matches!(bits, 16 | 32 | 64 | 128) => {
+            Err("a float has 16, 32, 64 or 128 bits".into())
+        }
         _ if !(1..=limits::INTEGER_BITS).contains(&bits) => {
             Err(format!("an integer has from 1 to {} bits", limits::INTEGER_BITS))
         }
         None => Ok(Type::scalar(class, bits)),
-        Some(_) if !matches!(class, Class::Int | Class::Float) => Err("condition codes form no vector".into()),
+        Some(_) if !matches!(class, Class::Int | Class::Float) => {
+            Err("condition codes form no vector".into())
+        }
         Some(lanes @ 1..=limits::VECTOR_LANES) if lanes * bits <= limits::VECTOR_BITS => {
             Ok(Type::scalar(class, bits).vector(lanes))
         }
@@ -51,7 +57,9 @@ fn sized(class: Class, bits: u32, lanes: Option<u32>) -> std::result::Result<Typ
 
 pub(super) fn ty(word: &str, range: TextRange, platform: Platform) -> Result<Type> {
     let unknown = || match word.strip_prefix('u').filter(|bits| bits.parse::<u32>().is_ok()) {
-        Some(bits) => format!("there is no type `{word}`; operators have signs and types do not, so use `i{bits}`"),
+        Some(bits) => {
+            format!("there is no type `{word}`; operators have signs and types do not, so use `i{bits}`")
+        }
         None => format!("there is no type `{word}`; types look like `i32`, `f64`, `word` or `i16x4`"),
     };
     opt_type(word, platform).unwrap_or_else(|| Err(unknown())).map_err(|message| error(range, message))
@@ -72,7 +80,9 @@ pub(super) fn dotted_type(token: &SyntaxToken, platform: Platform) -> Result<Typ
 pub(super) fn split_suffix(number: &str) -> (&str, Option<&str>) {
     let is_hexadecimal = number.starts_with("0x");
     match number.rsplit_once('_') {
-        Some((digits, suffix)) if suffix.starts_with(['i', 'w', 'u']) || suffix.starts_with('f') && !is_hexadecimal => {
+        Some((digits, suffix))
+            if suffix.starts_with(['i', 'w', 'u']) || suffix.starts_with('f') && !is_hexadecimal =>
+        {
             (digits, Some(suffix))
         }
         _ => (number, None),
@@ -112,7 +122,11 @@ pub(super) fn alignment(token: &SyntaxToken) -> Result<Align> {
 
 /// A number, character or truth value, as its type and its bits. A number with no suffix is `wanted`, or
 /// failing that a word or an `f64`.
-pub(super) fn constant(node: &SyntaxNode, wanted: Option<Type>, platform: Platform) -> Result<(Type, BigInt)> {
+pub(super) fn constant(
+    node: &SyntaxNode,
+    wanted: Option<Type>,
+    platform: Platform,
+) -> Result<(Type, BigInt)> {
     let last = node.last_token().filter(|_| node.kind() == K::Literal);
     let Some(token) = last else { return Err(fault(node, "expected a number")) };
     let wanted = wanted.filter(|ty| ty.is_int() || ty.is_float());
@@ -145,7 +159,8 @@ fn number(digits: &str, is_negative: bool, ty: Type) -> std::result::Result<BigI
         let value = F::from_str_r(text, Round::NearestTiesToEven).ok()?.value;
         Some(value.is_finite().then(|| value.to_bits()))
     }
-    let malformed = || "this is not a number; numbers look like `12`, `0xff`, `0b101`, `1.5e3` or `7_i32`".to_owned();
+    let malformed =
+        || "this is not a number; numbers look like `12`, `0xff`, `0b101`, `1.5e3` or `7_i32`".to_owned();
     if !ty.is_float() && is_float(digits) && digits.replace('_', "").parse::<f64>().is_ok() {
         return Err(format!("expected `{ty}`, found a float"));
     } else if !ty.is_float() {

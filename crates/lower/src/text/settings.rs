@@ -31,14 +31,18 @@ impl Settings {
 
     pub fn flag(&mut self, word: &'static str) -> Result<bool> {
         match self.take(word) {
-            Some((setting, rest)) if !rest.is_empty() => Err(fault(&setting, format!("`{word}` takes no value"))),
+            Some((setting, rest)) if !rest.is_empty() => {
+                Err(fault(&setting, format!("`{word}` takes no value")))
+            }
             found => Ok(found.is_some()),
         }
     }
 
     pub fn value(&mut self, words: &'static str) -> Result<Option<SyntaxToken>> {
         match self.take(words) {
-            Some((setting, rest)) if rest.len() != 1 => Err(fault(&setting, format!("`{words}` takes one value"))),
+            Some((setting, rest)) if rest.len() != 1 => {
+                Err(fault(&setting, format!("`{words}` takes one value")))
+            }
             found => Ok(found.and_then(|(_, mut rest)| rest.pop())),
         }
     }

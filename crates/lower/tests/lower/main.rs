@@ -24,7 +24,9 @@ fn lower(ir: &str) -> String {
     let lower_item = |kind, text| match kind {
         ItemKind::Function => show_function(&resparc_lower::function(&parse(text), &file), text, &file),
         _ => match resparc_lower::global(kind, text, &file) {
-            Ok(global) => global.as_ref().map(print::global).unwrap_or_default(),
+            Ok(global) => {
+                global.as_ref().map(|global| print::global(global, Default::default())).unwrap_or_default()
+            }
             Err(fault) => show_fault(&fault, text),
         },
     };

@@ -27,7 +27,8 @@ const CONFIGURATIONS: [Configuration; 4] = [
 
 fn main() -> ExitCode {
     let mut trials = vec![trial("shared_library".into(), shared_library)];
-    for source in [files("run", &["c", "cpp", "ll"]), files("examples", &["c", "ll"])].concat() {
+    for source in [files("run", &["c", "cpp", "ll", "rtl"]), files("examples", &["c", "ll", "rtl"])].concat()
+    {
         for configuration in CONFIGURATIONS {
             let model = if configuration.is_pic { "pic" } else { "absolute" };
             let name =
@@ -109,7 +110,7 @@ fn shared_library(scratch: &Path) {
 }
 
 fn ir(source: &Path, configuration: Configuration, flags: &[&str], scratch: &Path) -> PathBuf {
-    if source.extension() == Some("ll".as_ref()) {
+    if source.extension().is_some_and(|extension| extension == "ll" || extension == "rtl") {
         return source.to_owned();
     }
     let ir = scratch.join("input.ll");

@@ -6,9 +6,7 @@ use super::exprs::Context::{self, Typed, Untyped};
 use super::exprs::{access_options, integer};
 use super::names::quoted;
 use super::{Printer, align, chosen, commas, spaced};
-use crate::{
-    AsmId, AsmOperand, Block, CallId, Cell, Effect, Exit, Expr, ExprKind, Param, Primitive, Tail, Type,
-};
+use crate::{AsmId, AsmOperand, Block, Cell, Effect, Exit, Expr, Primitive, Type};
 
 impl Printer<'_> {
     pub(super) fn effect(&mut self, effect: Effect) -> String {
@@ -36,11 +34,11 @@ impl Printer<'_> {
                     format!("        {} goto {}\n", integer(case.value, ty, Typed), self.label(case.target))
                 });
                 let (value, default) = (self.expr(value, Untyped), self.label(default));
-                format!("switch {value} else goto {default} {{\n{}    }}", cases.collect::<String>())
+                format!("switch {value} {{\n{}        else goto {default}\n    }}", cases.collect::<String>())
             }
             Exit::ComputedJump { address, targets } => {
                 let targets = commas(function.block_lists[targets].iter().map(|&target| self.label(target)));
-                format!("goto ({}){}", self.expr(address, Typed), spaced(" in ", &targets))
+                format!("goto ({}) in{}", self.expr(address, Typed), spaced(" ", &targets))
             }
             Exit::Invoke { call, normal, unwind, landing } => {
                 let (call, normal) = (self.call(call), self.unless_next(" goto ", block, normal));
@@ -70,30 +68,6 @@ impl Printer<'_> {
         if places.is_empty() { "nothing".into() } else { format!("{} := {}", commas(places), commas(values)) }
     }
 
-    fn call(&mut self, call: CallId) -> String {
-        let function = self.function;
-        let call = function.calls[call];
-        let callee = self.expr(call.callee, Typed);
-        let callee = match callee.strip_prefix('&') {
-            Some(name) if matches!(function.exprs[call.callee].kind, ExprKind::Symbol(_)) => name.into(),
-            _ => format!("({callee})"),
-        };
-        let arguments = self.params(call.signature, self.exprs(call.arguments, Untyped));
-        let options = commas(chosen([
-            (call.tail == Tail::Allowed, "tail"),
-            (call.tail == Tail::Required, "must_tail"),
-            (call.returns_twice, "returns_twice"),
-        ]));
-        let is_plain = |result: &Param| *result == Param::plain(result.ty);
-        let all_plain = function.params[call.signature.results].iter().all(is_plain);
-        let results = if all_plain { String::new() } else { self.results(call.signature) };
-        format!(
-            "{}call {callee}({arguments}{}){results}",
-            self.receivers(call.results),
-            spaced("; ", &options)
-        )
-    }
-
     fn asm(&mut self, asm: AsmId) -> String {
         let asm = &self.function.asms[asm];
         let operands = asm.operands.iter().map(|operand| match operand {
@@ -109,7 +83,8 @@ impl Printer<'_> {
             AsmOperand::Label(target) => format!("goto {}", self.label(*target)),
         });
         let operands = spaced(", ", &commas(operands));
-        let clobbers = commas(asm.clobbers.iter().map(|clobber| quoted(clobber.as_bytes())));
+        let clobbers =
+            asm.clobbers.iter().map(|clobber| quoted(clobber.as_bytes())).collect::<Vec<_>>().join(" ");
         format!("asm({}{operands}{})", quoted(asm.template.as_bytes()), spaced("; clobbers ", &clobbers))
     }
 
@@ -122,12 +97,12 @@ impl Printer<'_> {
         format!("{}{name}({arguments}{})", self.receivers(results), spaced(separator, &commas(options)))
     }
 
-    fn receivers(&mut self, cells: List<Cell>) -> String {
+    pub(super) fn receivers(&mut self, cells: List<Cell>) -> String {
         let cells = commas(self.function.cell_lists[cells].iter().map(|&cell| self.assigned(cell)));
         if cells.is_empty() { cells } else { cells + " := " }
     }
 
-    fn exprs(&self, list: List<Expr>, context: Context) -> Vec<String> {
+    pub(super) fn exprs(&self, list: List<Expr>, context: Context) -> Vec<String> {
         self.function.expr_lists[list].iter().map(|&expr| self.expr(expr, context)).collect()
     }
 

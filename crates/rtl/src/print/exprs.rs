@@ -88,7 +88,9 @@ impl Printer<'_> {
             ExprKind::Unary(op, operand) => self.unary(op, ty, operand, context),
             ExprKind::Binary(op, no_wrap, left, right) => match binary_sign(op) {
                 Some((sign, binding)) => {
-                    self.infix(&format!("{sign}{}", promise(no_wrap)), binding, left, right, context)
+                    let means_nothing = op.is_float() || matches!(op, BinaryOp::And | BinaryOp::Xor);
+                    let promise = if means_nothing { "" } else { promise(no_wrap) };
+                    self.infix(&format!("{sign}{promise}"), binding, left, right, context)
                 }
                 None => applied(op.name(), self.pair(left, right, context, [Binding::Choice; 2])),
             },

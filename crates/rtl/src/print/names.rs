@@ -6,8 +6,9 @@ use std::fmt::Display;
 use base::IndexVec;
 use index_vec::Idx;
 
+use super::Declared;
 use crate::unit::{Bindings, Header, Name, Reference};
-use crate::{Block, Cell, Function, Slot, Symbol};
+use crate::{Block, Cell, Function, Slot, Symbol, SymbolFacts, Type};
 
 /// The names that a function's source gave to its parts. What has none is printed by its number.
 #[derive(Clone, Debug, Default)]
@@ -18,34 +19,30 @@ pub struct Names<'a> {
     pub cells: Vec<(Cell, &'a str)>,
     pub slots: Vec<(Slot, &'a str)>,
     pub blocks: Vec<(Block, &'a str)>,
+    /// The facts about the function's own symbol that its header does not imply.
+    pub stated: SymbolFacts,
+    pub declared: IndexVec<Symbol, Declared>,
+    /// An `i64` unless it says otherwise.
+    pub word: Option<Type>,
 }
 
-const KEYWORDS: [&str; 25] = [
-    "any",
+const KEYWORDS: [&str; 16] = [
     "as",
     "asm",
     "by",
     "call",
-    "catch_types",
-    "cell",
     "else",
-    "export",
     "false",
     "goto",
-    "guard",
     "if",
     "in",
-    "landing",
-    "nothing",
-    "personality",
+    "mem",
     "return",
-    "slot",
     "switch",
     "true",
     "undefined",
-    "unreachable",
     "unwind",
-    "use",
+    "while",
 ];
 
 pub(super) struct Spellings {
@@ -91,7 +88,9 @@ fn spell<I: Idx + Display>(
         if spellings.get(id).is_some_and(String::is_empty) {
             let prefix =
                 if suggestion.starts_with(|c: char| c.is_ascii_digit()) { number_prefix } else { "" };
-            let valid = suggestion.replace(|c| !is_name_char(c), "_").replace("..", "._");
+            let valid = suggestion
+                .replace(|c: char| !is_name_char(c) && !c.is_alphanumeric(), "_")
+                .replace("..", "._");
             let valid = if is_dotted_operator(&valid) { valid.replacen('.', "_", 1) } else { valid };
             spellings[id] = unique(format!("{prefix}{valid}"), id);
         }
@@ -115,7 +114,7 @@ pub(super) fn address(reference: &Reference) -> String {
     match reference {
         Reference::Symbol(name) => format!("&{}", symbol_name(name)),
         Reference::Label { function, label } => {
-            format!("&&{}::{}", symbol_name(function), symbol_name(label))
+            format!("&&{}::{}", symbol_name(function), quoted(label.bytes()))
         }
     }
 }

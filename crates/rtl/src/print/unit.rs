@@ -2,20 +2,27 @@
 
 use super::names::{address, quoted, symbol_name};
 use super::{chosen, commas, spaced};
-use crate::Align;
 use crate::unit::{Data, Global, Header, Initializer, Linkage, Name, Piece, SymbolKind, Visibility};
+use crate::{Align, SymbolFacts, TlsModel};
 
-pub fn global(global: &Global) -> String {
+/// `stated` holds the facts about its symbol that the header does not imply.
+pub fn global(global: &Global, stated: SymbolFacts) -> String {
     let text = match global {
         Global::Declaration(header) => {
             let introduction = introduction(header, kind(header.kind));
             let introduction = introduction.strip_prefix("export ").unwrap_or(&introduction);
-            format!("extern {introduction}{}", placement(header))
+            let usual = if header.kind == SymbolKind::Function { Align::of(4) } else { Align::BYTE };
+            format!("extern {introduction}{}", placement(header, stated, usual))
         }
-        Global::Data(header, contents) => data(header, contents),
+        Global::Data(header, contents) => data(header, contents, stated),
         Global::Alias { header, target, offset } => {
             let introduction = introduction(header, &format!("alias {}", kind(header.kind)));
-            format!("{introduction}{} = {}{}", placement(header), symbol(target), addend(*offset))
+            format!(
+                "{introduction}{} = {}{}",
+                placement(header, stated, Align::BYTE),
+                symbol(target),
+                addend(*offset)
+            )
         }
         Global::Constructors(entries) => format!("constructors {}", braced(entries.iter().map(initializer))),
         Global::Destructors(entries) => format!("destructors {}", braced(entries.iter().map(initializer))),
@@ -43,14 +50,17 @@ pub(super) fn introduction(header: &Header, keyword: &str) -> String {
     format!("{linkage}{visibility}{keyword} {}", symbol_name(&header.name))
 }
 
-pub(super) fn placement(header: &Header) -> String {
+/// `usual` is the alignment that needs no mention.
+pub(super) fn placement(header: &Header, stated: SymbolFacts, usual: Align) -> String {
     let section = header.section.iter().map(|name| format!(" @section({})", quoted(name.bytes())));
     let group = header.comdat.iter().map(|comdat| {
         let kind = if comdat.deduplicate { "comdat" } else { "group" };
         format!(" @{kind}({})", symbol_name(&comdat.signature))
     });
-    let align = (header.align != Align::BYTE).then(|| format!(" @align({})", header.align.bytes()));
-    section.chain(group).chain(align).collect()
+    let align = (header.align != usual).then(|| format!(" @align({})", header.align.bytes()));
+    let model = stated.tls.filter(|&model| model != TlsModel::GeneralDynamic);
+    let model = model.map(|model| format!(" @tls({})", model.name()));
+    section.chain(group).chain(align).chain(chosen([(stated.local, " @local")])).chain(model).collect()
 }
 
 fn kind(kind: SymbolKind) -> &'static str {
@@ -62,12 +72,14 @@ fn kind(kind: SymbolKind) -> &'static str {
     }
 }
 
-fn data(header: &Header, data: &Data) -> String {
+fn data(header: &Header, data: &Data, stated: SymbolFacts) -> String {
     let keyword = format!("{}{}", if data.read_only { "const " } else { "" }, kind(header.kind));
     let element = data.element_bytes.map(|bytes| format!(" @element_bytes({bytes})"));
     let facts: String = chosen([(data.mergeable, " @mergeable")]).chain(element).collect();
     let pieces = braced(data.pieces.iter().map(piece));
-    format!("{}{}{facts} = {pieces}", introduction(header, &keyword), placement(header))
+    let is_text = data.pieces.iter().all(|piece| matches!(piece, Piece::Bytes(_)));
+    let placement = placement(header, stated, if is_text { Align::BYTE } else { Align::of(8) });
+    format!("{}{placement}{facts} = {pieces}", introduction(header, &keyword))
 }
 
 fn piece(piece: &Piece) -> String {

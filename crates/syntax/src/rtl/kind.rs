@@ -2,13 +2,35 @@
 
 /// No cell, slot or label may have these names. Every other word is a keyword only in its place.
 pub const RESERVED: [&str; 15] = [
-    "as", "asm", "by", "call", "else", "false", "goto", "if", "in", "return", "switch", "true", "undefined",
-    "unwind", "while",
+    "as",
+    "asm",
+    "by",
+    "call",
+    "else",
+    "false",
+    "goto",
+    "if",
+    "in",
+    "return",
+    "switch",
+    "true",
+    "undefined",
+    "unwind",
+    "while",
 ];
 
 /// What may come before the keyword of an item.
 pub(super) const MODIFIERS: [&str; 11] = [
-    "export", "extern", "weak", "common", "private", "hidden", "protected", "const", "thread_local", "alias",
+    "export",
+    "extern",
+    "weak",
+    "common",
+    "private",
+    "hidden",
+    "protected",
+    "const",
+    "thread_local",
+    "alias",
     "indirect",
 ];
 
@@ -177,6 +199,11 @@ syntax_kinds! {
 impl SyntaxKind {
     pub fn is_trivia(self) -> bool {
         matches!(self, SyntaxKind::Whitespace | SyntaxKind::Comment)
+    }
+
+    /// Of a statement that does nothing where it stands.
+    pub fn is_declaration(self) -> bool {
+        (SyntaxKind::CellDeclaration..=SyntaxKind::Landing).contains(&self)
     }
 
     pub fn is_expression(self) -> bool {

@@ -121,7 +121,8 @@ fn word(text: &str) -> usize {
 
 fn number(text: &str) -> usize {
     let (digits, rest) = text.split_at(word(text));
-    let has_exponent = digits.ends_with(['e', 'E']) && !digits.starts_with("0x") && rest.starts_with(['+', '-']);
+    let has_exponent =
+        digits.ends_with(['e', 'E']) && !digits.starts_with("0x") && rest.starts_with(['+', '-']);
     digits.len() + if has_exponent { 1 + word(&rest[1..]) } else { 0 }
 }
 

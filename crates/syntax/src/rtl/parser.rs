@@ -66,7 +66,18 @@ impl<'a> Parser<'a> {
     fn new(text: &'a str, reads_body: bool) -> Parser<'a> {
         let mut lexer = Lexer::new(text);
         let (token, (last_end, written, green, errors)) = (lexer.next_token(), Default::default());
-        Parser { text, token, lexer, last_end, written, green, errors, in_brackets: false, depth: 0, reads_body }
+        Parser {
+            text,
+            token,
+            lexer,
+            last_end,
+            written,
+            green,
+            errors,
+            in_brackets: false,
+            depth: 0,
+            reads_body,
+        }
     }
 
     fn finish(mut self) -> Parse {

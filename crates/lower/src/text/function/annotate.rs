@@ -62,7 +62,9 @@ impl Lowering<'_> {
         use Annotation::*;
         let string = || text(written.word_or_string()?);
         Ok(match written.name() {
-            "block_names" => BlockNames(written.list(&[K::Word, K::Quoted])?.map(text).collect::<Result<_>>()?),
+            "block_names" => {
+                BlockNames(written.list(&[K::Word, K::Quoted])?.map(text).collect::<Result<_>>()?)
+            }
             "branch_prob" => BranchProb(weights(written)?),
             "call_gc" => written.bare(CallGc)?,
             "comment" => Comment(string()?),
@@ -116,9 +118,12 @@ fn weights(written: &Written) -> Result<Box<[u32]>> {
         [part, slash, whole] if slash.text() == "/" => {
             let (part, whole) = (literal::count(part, most)?, literal::count(whole, 2 * most)?);
             let rest = whole.checked_sub(part).filter(|&rest| whole > 0 && rest <= most);
-            Ok([part as u32, rest.ok_or_else(|| written.fault("a chance lies between 0 and 1"))? as u32].into())
+            Ok([part as u32, rest.ok_or_else(|| written.fault("a chance lies between 0 and 1"))? as u32]
+                .into())
         }
-        _ if written.arguments.len() == 1 && written.arguments[0].text().contains('.') => Err(written.malformed()),
+        _ if written.arguments.len() == 1 && written.arguments[0].text().contains('.') => {
+            Err(written.malformed())
+        }
         _ => written.list(&[K::Number])?.map(|weight| Ok(literal::count(weight, most)? as u32)).collect(),
     }
 }

@@ -89,7 +89,10 @@ impl From<builder::Error> for Refusal {
 pub(in super::super) fn check_operator(item: &SyntaxNode, module: &dyn Module) -> Result {
     let (operator, name) = (head::operator(item, module)?, item.part(K::Name));
     let word = &*operator.name;
-    if built_in(word).is_some() || statement::is_primitive(word) || literal::opt_type(word, module.platform()).is_some() {
+    if built_in(word).is_some()
+        || statement::is_primitive(word)
+        || literal::opt_type(word, module.platform()).is_some()
+    {
         return Err(fault(&name, format!("`{word}` is a built-in operator")));
     }
     let mut lowering = Lowering::new(module, item, &Prototype::default())?;
@@ -133,7 +136,8 @@ impl Lowering<'_> {
                     return Err(fault(node, format!("a type must follow, as in `{name}.{example}`")));
                 }
                 let to = literal::dotted_type(&name, self.platform)?;
-                let same_bits = (conversion == Conversion::Bits && to.is_float() && !to.is_vector()).then(|| Type::int(to.bits()));
+                let same_bits = (conversion == Conversion::Bits && to.is_float() && !to.is_vector())
+                    .then(|| Type::int(to.bits()));
                 let value = self.expression(only, same_bits)?;
                 self.rtl.convert(conversion, value, to)
             }
@@ -150,7 +154,8 @@ impl Lowering<'_> {
                 self.rtl.set_flags(left, right)
             }
             (BuiltIn::WithLane, [vector, lane, value]) => {
-                let (vector, lane) = (self.expression(vector, wanted)?, literal::counted(lane, u32::MAX.into())?);
+                let (vector, lane) =
+                    (self.expression(vector, wanted)?, literal::counted(lane, u32::MAX.into())?);
                 let value = self.typed(value, self.rtl.ty(vector).element())?;
                 self.rtl.with_lane(vector, lane as u32, value)
             }
@@ -171,13 +176,20 @@ impl Lowering<'_> {
         if literal::opt_type(name.text(), self.platform).is_none() {
             return match self.client(node)?[..] {
                 [only] => Ok(only),
-                ref results => Err(fault(node, format!("`{name}` gives {} values, but one is needed here", results.len()))),
+                ref results => Err(fault(
+                    node,
+                    format!("`{name}` gives {} values, but one is needed here", results.len()),
+                )),
             };
         }
-        let (ty, nodes) = (literal::ty(name.text(), name.text_range(), self.platform)?, positional(&arguments)?);
+        let (ty, nodes) =
+            (literal::ty(name.text(), name.text_range(), self.platform)?, positional(&arguments)?);
         Settings::of(&arguments).finish()?;
         if !ty.is_vector() {
-            return Err(fault(node, format!("a conversion says how it is done, as in `sext.{ty}(...)` or `trunc.{ty}(...)`")));
+            return Err(fault(
+                node,
+                format!("a conversion says how it is done, as in `sext.{ty}(...)` or `trunc.{ty}(...)`"),
+            ));
         } else if nodes.len() != ty.lanes() as usize {
             return Err(fault(&arguments, format!("`{ty}` has {} lanes", ty.lanes())));
         }
@@ -195,8 +207,12 @@ impl Lowering<'_> {
     /// Applies a client operator now, before the rest of its statement.
     pub(super) fn client(&mut self, node: &SyntaxNode) -> Result<Vec<Value>> {
         let (name, list) = (node.part(K::OperatorRef), node.part(K::Arguments));
-        let info = self.module.operator(name.token().text().as_bytes()).ok_or_else(|| self.unknown_operator(&name))?;
-        let broken = |cause: Box<Diagnostic>| fault(&name, format!("`{name}` cannot be applied: {}", cause.message));
+        let info = self
+            .module
+            .operator(name.token().text().as_bytes())
+            .ok_or_else(|| self.unknown_operator(&name))?;
+        let broken =
+            |cause: Box<Diagnostic>| fault(&name, format!("`{name}` cannot be applied: {}", cause.message));
         let operator = info.read(self.module).map_err(broken)?;
         Settings::of(&list).finish()?;
         let (nodes, statement) = (list.all(K::Argument).collect::<Vec<_>>(), self.rtl.origin());
@@ -216,7 +232,11 @@ impl Lowering<'_> {
         }
     }
 
-    fn expand(&mut self, operator: &Operator<SyntaxNode>, arguments: &[Argument]) -> std::result::Result<Vec<Value>, Refusal> {
+    fn expand(
+        &mut self,
+        operator: &Operator<SyntaxNode>,
+        arguments: &[Argument],
+    ) -> std::result::Result<Vec<Value>, Refusal> {
         let Operator { name, prototype, .. } = operator;
         self.expansion_count += 1;
         let refusal = if self.expansions.iter().any(|outer| outer.operator == *name) {
@@ -241,7 +261,10 @@ impl Lowering<'_> {
     fn expansion(&mut self, prototype: &Prototype, value: &SyntaxNode) -> Result<Vec<Value>> {
         let nodes = positional(value)?;
         if nodes.len() != prototype.results.len() {
-            return Err(fault(value, format!("expected a value for each of {} results", prototype.results.len())));
+            return Err(fault(
+                value,
+                format!("expected a value for each of {} results", prototype.results.len()),
+            ));
         }
         nodes.iter().zip(&prototype.results).map(|(node, result)| self.typed(node, result.ty)).collect()
     }
@@ -252,11 +275,16 @@ impl Lowering<'_> {
         if statement::is_primitive(token.text()) {
             return fault(node, format!("`{token}` has an effect, so it is a whole statement"));
         } else if self.module.symbol(token.text().as_bytes()).is_some() {
-            return fault(node, format!("`{token}` is not an operator; a function is called by `call {token}(...)`"));
+            return fault(
+                node,
+                format!("`{token}` is not an operator; a function is called by `call {token}(...)`"),
+            );
         }
-        let (client, primitives) = (self.module.nearest(Namespace::Operator, token.text()), statement::primitive_names());
+        let (client, primitives) =
+            (self.module.nearest(Namespace::Operator, token.text()), statement::primitive_names());
         let known = built_ins().map(|(name, _)| &*name).chain(primitives.iter().map(String::as_str));
-        let suggestion = nearest(word, known).map(|name| format!("{name}{dotted}")).filter(|name| name != token.text());
+        let suggestion =
+            nearest(word, known).map(|name| format!("{name}{dotted}")).filter(|name| name != token.text());
         fault(node, unknown_message("operator", token.text(), client.or(suggestion).as_deref()))
     }
 }

@@ -21,11 +21,17 @@ pub(super) fn names(arguments: &[SyntaxNode]) -> Vec<Option<SyntaxToken>> {
 
 impl Lowering<'_> {
     /// Returns what the call's annotations go on.
-    pub(super) fn call(&mut self, node: &SyntaxNode, places: &[SyntaxNode], statement: &SyntaxNode) -> Result<Subject> {
+    pub(super) fn call(
+        &mut self,
+        node: &SyntaxNode,
+        places: &[SyntaxNode],
+        statement: &SyntaxNode,
+    ) -> Result<Subject> {
         let results = places.iter().map(|place| self.receiver(place)).collect::<Result<Vec<Cell>>>()?;
         let (callee, declared) = self.callee(node)?;
         let list = node.part(K::Arguments);
-        let (dots, nodes): (Vec<_>, Vec<_>) = list.all(K::Argument).partition(|each| each.first_child().is_none());
+        let (dots, nodes): (Vec<_>, Vec<_>) =
+            list.all(K::Argument).partition(|each| each.first_child().is_none());
         let names = names(&nodes);
         let (prototype, arguments) = match declared {
             Some(prototype) => {
@@ -39,15 +45,23 @@ impl Lowering<'_> {
             None => self.own_prototype(node, &dots, &nodes, &results)?,
         };
         let extras = nodes.iter().zip(&arguments).skip(prototype.params.len());
-        let variadic = extras.map(|(node, argument)| head::param(node, self.rtl.ty(argument.value), true, self.platform));
+        let variadic = extras
+            .map(|(node, argument)| head::param(node, self.rtl.ty(argument.value), true, self.platform));
         let variadic = variadic.collect::<Result<Vec<Param>>>()?;
 
         let mut settings = Settings::of(&list);
         let (may_jump, must_jump) = (settings.flag("tail")?, settings.flag("must_tail")?);
-        let is_setjmp = node.optional(K::SymbolRef).is_some_and(|name| RETURN_TWICE.contains(&name.token().text()));
+        let is_setjmp =
+            node.optional(K::SymbolRef).is_some_and(|name| RETURN_TWICE.contains(&name.token().text()));
         let site = CallSite {
             variadic: &variadic,
-            tail: if must_jump { Tail::Required } else if may_jump { Tail::Allowed } else { Tail::Never },
+            tail: if must_jump {
+                Tail::Required
+            } else if may_jump {
+                Tail::Allowed
+            } else {
+                Tail::Never
+            },
             returns_twice: settings.flag("returns_twice")? || is_setjmp,
             ..CallSite::new(callee, &prototype, &arguments, &results)
         };
@@ -59,9 +73,10 @@ impl Lowering<'_> {
         };
         let handler = self.label(&unwind.part(K::LabelRef))?;
         let landing = declare::find(&self.landings, "landing", &unwind.part(K::LandingRef))?;
-        let block: Block = self.with_successor(node.optional(K::LabelRef), statement, |lowering, normal| {
-            lowering.rtl.invoke(site, normal, handler, landing).at(node, &operands)
-        })?;
+        let block: Block =
+            self.with_successor(node.optional(K::LabelRef), statement, |lowering, normal| {
+                lowering.rtl.invoke(site, normal, handler, landing).at(node, &operands)
+            })?;
         Ok(Subject::Exit(block))
     }
 
@@ -69,10 +84,11 @@ impl Lowering<'_> {
         let Some(node) = call.optional(K::SymbolRef) else {
             return Ok((self.typed(&call.operand(), self.rtl.word())?, None));
         };
-        let (name, info) = symbol(self.module, &node).map_err(|unknown| match self.values.get(node.token().text()) {
-            Some(_) => fault(&node, format!("a call through a cell is written `call ({node})(...)`")),
-            None => unknown,
-        })?;
+        let (name, info) =
+            symbol(self.module, &node).map_err(|unknown| match self.values.get(node.token().text()) {
+                Some(_) => fault(&node, format!("a call through a cell is written `call ({node})(...)`")),
+                None => unknown,
+            })?;
         if info.is_broken {
             return Err(fault(&node, format!("`{name}` cannot be called, as its declaration has an error")));
         } else if info.is_data {
@@ -96,11 +112,16 @@ impl Lowering<'_> {
             first_free += is_given[first_free..].iter().take_while(|&&is_given| is_given).count();
             let index = name.map_or(Ok(first_free), |name| {
                 let known = params.iter().map(|parameter| &*parameter.name);
-                known.clone().position(|other| other == name).ok_or_else(|| unknown("parameter", &node.part(K::ParamRef), known))
+                known
+                    .clone()
+                    .position(|other| other == name)
+                    .ok_or_else(|| unknown("parameter", &node.part(K::ParamRef), known))
             })?;
             let operand = node.expressions().next().ok_or_else(|| fault(node, "expected a value"))?;
             let value = match (params.get(index), node.optional(K::Passing)) {
-                (Some(_), Some(passing)) => return Err(fault(&passing, "the prototype says how this is passed")),
+                (Some(_), Some(passing)) => {
+                    return Err(fault(&passing, "the prototype says how this is passed"));
+                }
                 (Some(parameter), None) => {
                     is_given[index] = true;
                     self.typed(&operand, parameter.param.ty)?

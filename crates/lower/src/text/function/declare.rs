@@ -14,7 +14,8 @@ impl Lowering<'_> {
         let params = item.part(K::Params).all(K::Param).zip(self.rtl.params().to_vec());
         params.for_each(|(param, cell)| self.attempt(|lowering| lowering.param(&param, cell)));
 
-        let is_entry = |label: &SyntaxNode| body.first_child().as_ref() == Some(label);
+        let first = body.children().find(|child| !child.kind().is_declaration());
+        let is_entry = |label: &SyntaxNode| first.as_ref() == Some(label);
         let mut later = Vec::new();
         for node in body.descendants() {
             match node.kind() {
@@ -32,7 +33,9 @@ impl Lowering<'_> {
         for node in later {
             self.attempt(|lowering| match node.kind() {
                 K::LabelExport => lowering.export_label(&node.part(K::LabelRef), &node.part(K::Name)),
-                K::Personality => lowering.symbol(&node.operand()).map(|symbol| lowering.rtl.set_personality(symbol)),
+                K::Personality => {
+                    lowering.symbol(&node.operand()).map(|symbol| lowering.rtl.set_personality(symbol))
+                }
                 K::CatchTypes => node.expressions().try_for_each(|each| lowering.catch_type(&each).map(drop)),
                 _ => lowering.landing(&node),
             });
@@ -41,7 +44,8 @@ impl Lowering<'_> {
 
     fn param(&mut self, param: &SyntaxNode, cell: Cell) -> Result {
         let name = param.optional(K::Name);
-        let name = name.ok_or_else(|| fault(param, format!("a parameter needs a name, as in `x: {param}`")))?;
+        let name =
+            name.ok_or_else(|| fault(param, format!("a parameter needs a name, as in `x: {param}`")))?;
         self.name_cell(&name.token(), cell)?;
         self.annotate(param, Subject::Cell(cell))
     }
@@ -55,7 +59,8 @@ impl Lowering<'_> {
         let cell = match self.values.get(name.text()) {
             Some(&(Local::Cell(cell), _)) if self.rtl.cell_type(cell) == ty => cell,
             Some(&(Local::Cell(cell), first)) => {
-                let message = format!("`{name}` is already an `{}`, and a cell has one type", self.rtl.cell_type(cell));
+                let message =
+                    format!("`{name}` is already an `{}`, and a cell has one type", self.rtl.cell_type(cell));
                 return Err(fault(binding, message).with_related(first, "declared here").into());
             }
             _ => self.new_cell(&name, ty)?,
@@ -116,7 +121,12 @@ impl Lowering<'_> {
                 (Some("cleanup"), []) => landing.cleanup = true,
                 (Some("catch"), &[only]) => landing.clauses.push(Clause::Catch(only)),
                 (Some("filter"), _) => landing.clauses.push(Clause::Filter(types)),
-                _ => return Err(fault(&clause, "expected `catch(&type)`, `catch(any)`, `filter(...)` or `cleanup`")),
+                _ => {
+                    return Err(fault(
+                        &clause,
+                        "expected `catch(&type)`, `catch(any)`, `filter(...)` or `cleanup`",
+                    ));
+                }
             }
         }
         let id = self.rtl.new_landing(landing).at(node, &places)?;
@@ -147,7 +157,9 @@ impl Lowering<'_> {
     /// A register needs no declaration. It is then a word, an `f32`, or from `%f32` on an `f64`.
     pub(super) fn local(&mut self, name: &SyntaxToken) -> Result<Local> {
         let is_register = name.kind() == K::Register;
-        if let Some(&(local, _)) = self.values.get(name.text()).filter(|_| is_register || self.expansions.is_empty()) {
+        if let Some(&(local, _)) =
+            self.values.get(name.text()).filter(|_| is_register || self.expansions.is_empty())
+        {
             return Ok(local);
         } else if is_register {
             let float = name.text().strip_prefix("%f").and_then(|number| number.parse::<u32>().ok());
@@ -168,7 +180,9 @@ impl Lowering<'_> {
         let is_known = name.kind() == K::Register || self.values.contains_key(name.text());
         match self.local(name) {
             Ok(Local::Cell(cell)) => Ok(cell),
-            Ok(Local::Slot(_)) => Err(error(name.text_range(), format!("`{name}` is a slot's address, which is fixed"))),
+            Ok(Local::Slot(_)) => {
+                Err(error(name.text_range(), format!("`{name}` is a slot's address, which is fixed")))
+            }
             Ok(Local::Broken) => Err(self.already_reported()),
             Err(mut fault) => {
                 if !is_known && !fault.message.contains(';') {

@@ -3,8 +3,8 @@
 
 use rtl::builder::Value;
 use rtl::{
-    Access, Align, BinaryOp, Condition, FloatCondition, IntCondition, NoWrap, Ordering, Region, SymbolFacts, Type,
-    UnaryOp,
+    Access, Align, BinaryOp, Condition, FloatCondition, IntCondition, NoWrap, Ordering, Region, SymbolFacts,
+    Type, UnaryOp,
 };
 use syntax::Namespace;
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode, SyntaxToken};
@@ -74,7 +74,9 @@ impl Lowering<'_> {
         let symbol = match (node.optional(K::SymbolRef), node.optional(K::LabelRef)) {
             (Some(name), None) => self.symbol_named(&name).map_err(|unknown| {
                 match self.values.get(name.token().text()).filter(|_| self.expansions.is_empty()) {
-                    Some((Local::Slot(_), _)) => fault(node, format!("a slot's name is its address: write `{name}`")),
+                    Some((Local::Slot(_), _)) => {
+                        fault(node, format!("a slot's name is its address: write `{name}`"))
+                    }
                     Some(_) => fault(node, "a cell has no address; a `slot` has"),
                     None => unknown,
                 }
@@ -96,7 +98,10 @@ impl Lowering<'_> {
             "-" if ty.is_float() => UnaryOp::FNeg,
             "-" => UnaryOp::Neg,
             "!" if ty.bits() != 1 => {
-                return Err(fault(node, format!("`!` is for conditions; for an `{ty}`, write `== 0` or `~`")));
+                return Err(fault(
+                    node,
+                    format!("`!` is for conditions; for an `{ty}`, write `== 0` or `~`"),
+                ));
             }
             _ => UnaryOp::Not,
         };
@@ -107,7 +112,10 @@ impl Lowering<'_> {
         let token = node.token();
         let (sign, no_wrap) = without_promise(token.text());
         if matches!(sign, "&&" | "||") {
-            let message = format!("`{sign}` is a branch, so it is only for `if` and `while`; `{}` gives a value", &sign[1..]);
+            let message = format!(
+                "`{sign}` is a branch, so it is only for `if` and `while`; `{}` gives a value",
+                &sign[1..]
+            );
             return Err(error(token.text_range(), message));
         }
         let comparison = comparison(sign);
@@ -116,7 +124,8 @@ impl Lowering<'_> {
         let ty = self.rtl.ty(left);
         let inapplicable = || error(token.text_range(), format!("`{token}` does not apply to `{ty}`"));
         let built = if let Some((int, float)) = comparison {
-            let condition = if ty.is_float() { float.map(Condition::Float) } else { Some(Condition::Int(int)) };
+            let condition =
+                if ty.is_float() { float.map(Condition::Float) } else { Some(Condition::Int(int)) };
             self.rtl.compare(condition.ok_or_else(inapplicable)?, left, right)
         } else {
             let (int, float) = arithmetic(sign);
@@ -127,7 +136,12 @@ impl Lowering<'_> {
     }
 
     /// Two operands of one type.
-    pub(super) fn pair(&mut self, of: &SyntaxToken, nodes: &[SyntaxNode], wanted: Option<Type>) -> Result<(Value, Value)> {
+    pub(super) fn pair(
+        &mut self,
+        of: &SyntaxToken,
+        nodes: &[SyntaxNode],
+        wanted: Option<Type>,
+    ) -> Result<(Value, Value)> {
         let leader = usize::from(adapts(&nodes[0]) && (!adapts(&nodes[1]) || is_float_literal(&nodes[1])));
         let first = self.expression(&nodes[leader], wanted)?;
         let second = self.expression(&nodes[1 - leader], Some(self.rtl.ty(first)))?;
@@ -139,7 +153,10 @@ impl Lowering<'_> {
         let odd = usize::from(wanted.map_or(types[1].bits() <= types[0].bits(), |ty| ty != types[1]));
         let what = if types[0].class() == types[1].class() { "widths" } else { "types" };
         let advice = advice(types[1 - odd], types[odd]);
-        let message = format!("the operands of `{of}` have different {what}, `{}` and `{}`{advice}", types[0], types[1]);
+        let message = format!(
+            "the operands of `{of}` have different {what}, `{}` and `{}`{advice}",
+            types[0], types[1]
+        );
         Err(self.with_declaration(fault(&nodes[odd], message), &nodes[odd]))
     }
 
@@ -154,7 +171,9 @@ impl Lowering<'_> {
         let value = self.expression(&node.operand(), None)?;
         let mut ranges = Vec::new();
         for range in node.all(K::BitRange) {
-            let bound = |token: Option<SyntaxToken>| literal::count(&token.expect("a range has a number"), u32::MAX.into());
+            let bound = |token: Option<SyntaxToken>| {
+                literal::count(&token.expect("a range has a number"), u32::MAX.into())
+            };
             ranges.push((bound(range.tokens().next())? as u32, bound(range.tokens().last())? as u32));
         }
         match ranges[..] {
@@ -187,13 +206,16 @@ impl Lowering<'_> {
         let name = token.text();
         if token.kind() != K::Number && !self.module.contains(Namespace::Region, name.as_bytes()) {
             let suggestion = self.module.nearest(Namespace::Region, name);
-            let advice = suggestion.is_none().then(|| format!("; declare it at the top level with `region {name}`"));
-            let message = unknown_message("region", name, suggestion.as_deref()) + &advice.unwrap_or_default();
+            let advice =
+                suggestion.is_none().then(|| format!("; declare it at the top level with `region {name}`"));
+            let message =
+                unknown_message("region", name, suggestion.as_deref()) + &advice.unwrap_or_default();
             return Err(error(token.text_range(), message));
         }
         let index = self.regions.iter().position(|other| **other == *name).unwrap_or(self.regions.len());
         let number = u8::try_from(index + 1);
-        let number = number.map_err(|_| error(token.text_range(), "a function may use at most 255 regions"))?;
+        let number =
+            number.map_err(|_| error(token.text_range(), "a function may use at most 255 regions"))?;
         self.regions.extend((index == self.regions.len()).then(|| name.into()));
         Ok(Region(number))
     }
@@ -202,7 +224,9 @@ impl Lowering<'_> {
     pub(super) fn with_declaration(&self, fault: Box<Diagnostic>, node: &SyntaxNode) -> Box<Diagnostic> {
         let is_cell = node.kind() == K::ValueRef && self.expansions.is_empty() && fault.related.is_none();
         match is_cell.then(|| self.values.get(node.token().text())).flatten() {
-            Some(&(_, declared)) if declared != node.text_range() => fault.with_related(declared, "declared here").into(),
+            Some(&(_, declared)) if declared != node.text_range() => {
+                fault.with_related(declared, "declared here").into()
+            }
             _ => fault,
         }
     }
@@ -251,7 +275,9 @@ fn is_float_literal(node: &SyntaxNode) -> bool {
 
 fn without_promise(sign: &str) -> (&str, NoWrap) {
     let promises = [("nsw", true, false), ("nuw", false, true), ("nw", true, true)];
-    let stripped = |&(letters, signed, unsigned)| Some((sign.strip_suffix::<&str>(letters)?, NoWrap { signed, unsigned }));
+    let stripped = |&(letters, signed, unsigned)| {
+        Some((sign.strip_suffix::<&str>(letters)?, NoWrap { signed, unsigned }))
+    };
     promises.iter().find_map(stripped).unwrap_or((sign, NoWrap::NONE))
 }
 

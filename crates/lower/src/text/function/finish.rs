@@ -10,7 +10,11 @@ use super::{Local, Lowering, MAX_DIAGNOSTICS};
 use crate::{Definition, Diagnostic, SourceMap};
 
 impl Lowering<'_> {
-    pub(super) fn finish(mut self, header: Header, body: &SyntaxNode) -> Result<(Definition, SourceMap), Vec<Diagnostic>> {
+    pub(super) fn finish(
+        mut self,
+        header: Header,
+        body: &SyntaxNode,
+    ) -> Result<(Definition, SourceMap), Vec<Diagnostic>> {
         if self.diagnostics.is_empty() {
             self.diagnostics = self.undefined_controls().collect();
         }
@@ -20,7 +24,8 @@ impl Lowering<'_> {
         let brace = body.last_token().expect("a body has braces").text_range();
         self.originate(brace);
         let Lowering { rtl, mut map, order, values, reads, .. } = self;
-        let (mut function, mut bindings) = rtl.finish().map_err(|fault| vec![Diagnostic::new(brace, fault.to_string())])?;
+        let (mut function, mut bindings) =
+            rtl.finish().map_err(|fault| vec![Diagnostic::new(brace, fault.to_string())])?;
         function.attributes.needs_unwind_table |= function.personality.is_some();
         renumber(&mut function, &mut bindings, order.iter().map(|&(block, _)| block));
         map.labels = order.into_iter().map(|(_, label)| label).collect();
@@ -28,7 +33,8 @@ impl Lowering<'_> {
 
         let unassigned = function.unassigned_cells();
         let faults = unassigned.iter().take(MAX_DIAGNOSTICS).map(|&cell| {
-            let named = values.iter().find(|(_, (local, _))| matches!(*local, Local::Cell(other) if other == cell));
+            let named =
+                values.iter().find(|(_, (local, _))| matches!(*local, Local::Cell(other) if other == cell));
             let (name, &(_, declared)) = named.expect("a cell without a name is assigned at once");
             let (origin, is_ever_assigned) = early_read(&function, cell);
             let read = reads.iter().find(|read| (read.0, read.1) == (cell, origin));
@@ -56,7 +62,11 @@ fn early_read(function: &Function, cell: Cell) -> (Origin, bool) {
         if std::mem::replace(&mut is_seen[block], true) {
             continue;
         }
-        match function.steps(block).iter().find(|step| step.reads.contains(&cell) || step.assigns.contains(&cell)) {
+        match function
+            .steps(block)
+            .iter()
+            .find(|step| step.reads.contains(&cell) || step.assigns.contains(&cell))
+        {
             Some(step) if step.reads.contains(&cell) => reads.push(step.origin),
             Some(_) => {}
             None => function.successors(block, &mut pending),
@@ -82,8 +92,11 @@ fn renumber(function: &mut Function, bindings: &mut Bindings, order: impl Iterat
     let change = |block: &mut Block| *block = numbers[*block];
     for data in &mut function.blocks {
         match &mut data.exit {
-            Exit::Jump(only) | Exit::Switch { default: only, .. } | Exit::AsmGoto { fallthrough: only, .. } => change(only),
-            Exit::Branch { taken: first, otherwise: second, .. } | Exit::Invoke { normal: first, unwind: second, .. } => {
+            Exit::Jump(only)
+            | Exit::Switch { default: only, .. }
+            | Exit::AsmGoto { fallthrough: only, .. } => change(only),
+            Exit::Branch { taken: first, otherwise: second, .. }
+            | Exit::Invoke { normal: first, unwind: second, .. } => {
                 [first, second].into_iter().for_each(change);
             }
             Exit::ComputedJump { .. } | Exit::Return(_) | Exit::Unreachable => {}

@@ -29,7 +29,7 @@ impl Lowering<'_> {
     fn statement(&mut self, node: &SyntaxNode) -> Result {
         if node.kind() == K::Label {
             return self.start_label(node);
-        } else if (K::CellDeclaration..=K::Landing).contains(&node.kind()) {
+        } else if node.kind().is_declaration() {
             return unannotated(node);
         }
         let must_stay_empty = self.kept_empty.is_some() && self.kept_empty == self.rtl.current_block();
@@ -39,7 +39,9 @@ impl Lowering<'_> {
         self.open(node);
         // The statements in braces have origins of their own.
         let head = node.optional(K::Block).and_then(|_| node.expressions().next());
-        self.originate(head.map_or(node.text_range(), |head| node.token().text_range().cover(head.text_range())));
+        self.originate(
+            head.map_or(node.text_range(), |head| node.token().text_range().cover(head.text_range())),
+        );
         let subject = match node.kind() {
             K::If => return self.conditional(node),
             K::While => return self.repetition(node),
@@ -128,7 +130,11 @@ impl Lowering<'_> {
         let mut join = (arms.len() == 1).then_some(starts[1]);
         for (arm, start) in arms.iter().zip(starts) {
             self.start_at(start, arm);
-            if arm.kind() == K::If { self.attempt(|lowering| lowering.statement(arm)) } else { self.block(arm) }
+            if arm.kind() == K::If {
+                self.attempt(|lowering| lowering.statement(arm))
+            } else {
+                self.block(arm)
+            }
             if self.rtl.current_block().is_some() {
                 let join = *join.get_or_insert_with(|| self.rtl.new_block());
                 self.rtl.jump(join);
@@ -159,7 +165,12 @@ impl Lowering<'_> {
     }
 
     /// `&&` and `||` become a branch for each side.
-    fn branch(&mut self, condition: &SyntaxNode, [taken, otherwise]: [Block; 2], annotations: &[(Annotation, TextRange)]) -> Result {
+    fn branch(
+        &mut self,
+        condition: &SyntaxNode,
+        [taken, otherwise]: [Block; 2],
+        annotations: &[(Annotation, TextRange)],
+    ) -> Result {
         if !is_compound(condition) {
             let value = self.typed(condition, Type::BOOL)?;
             let block = if condition.text() == "true" && annotations.is_empty() {
@@ -172,12 +183,22 @@ impl Lowering<'_> {
         let (sides, sign) = (condition.expressions().collect::<Vec<_>>(), condition.token());
         let annotations = match sign.text() {
             "(" => return self.branch(&sides[0], [taken, otherwise], annotations),
-            "!" => return self.branch(&sides[0], [otherwise, taken], &with_chance(annotations, |chance| 1.0 - chance)),
+            "!" => {
+                return self.branch(
+                    &sides[0],
+                    [otherwise, taken],
+                    &with_chance(annotations, |chance| 1.0 - chance),
+                );
+            }
             "&&" => with_chance(annotations, f64::sqrt),
             _ => with_chance(annotations, |chance| 1.0 - (1.0 - chance).sqrt()),
         };
         let second = self.rtl.new_block();
-        self.branch(&sides[0], if sign.text() == "&&" { [second, otherwise] } else { [taken, second] }, &annotations)?;
+        self.branch(
+            &sides[0],
+            if sign.text() == "&&" { [second, otherwise] } else { [taken, second] },
+            &annotations,
+        )?;
         self.start_at(second, &sides[1]);
         self.branch(&sides[1], [taken, otherwise], &annotations)
     }
@@ -214,12 +235,15 @@ impl Lowering<'_> {
                 operands.push(number);
             }
         }
-        self.with_successor(default, node, |lowering, default| lowering.rtl.switch(value, &cases, default).at(node, &operands))
+        self.with_successor(default, node, |lowering, default| {
+            lowering.rtl.switch(value, &cases, default).at(node, &operands)
+        })
     }
 
     fn returned(&mut self, node: &SyntaxNode) -> Result<Block> {
         let function = self.rtl.function();
-        let types: Vec<Type> = function.params[function.signature.results].iter().map(|result| result.ty).collect();
+        let types: Vec<Type> =
+            function.params[function.signature.results].iter().map(|result| result.ty).collect();
         let values = node.expressions().enumerate().map(|(position, value)| match types.get(position) {
             Some(&ty) => self.typed(&value, ty),
             None => self.expression(&value, None),
@@ -239,7 +263,10 @@ fn is_compound(condition: &SyntaxNode) -> bool {
 }
 
 /// The same annotations, with another chance that the branch is taken.
-fn with_chance(annotations: &[(Annotation, TextRange)], change: fn(f64) -> f64) -> Vec<(Annotation, TextRange)> {
+fn with_chance(
+    annotations: &[(Annotation, TextRange)],
+    change: fn(f64) -> f64,
+) -> Vec<(Annotation, TextRange)> {
     const SCALE: u32 = 1 << 24;
     let mut annotations = annotations.to_vec();
     for (annotation, _) in &mut annotations {

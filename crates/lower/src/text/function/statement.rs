@@ -10,9 +10,23 @@ use super::{At, Lowering, positional};
 use crate::{Result, limits};
 
 const PRIMITIVES: [&str; 17] = [
-    "allocate_stack", "breakpoint", "compare_swap", "compiler_fence", "copy_memory", "fence", "fill_memory",
-    "frame_address", "move_memory", "next_argument", "prefetch", "restore_stack", "return_address", "save_stack",
-    "thread_pointer", "trap", "variadic_arguments",
+    "allocate_stack",
+    "breakpoint",
+    "compare_swap",
+    "compiler_fence",
+    "copy_memory",
+    "fence",
+    "fill_memory",
+    "frame_address",
+    "move_memory",
+    "next_argument",
+    "prefetch",
+    "restore_stack",
+    "return_address",
+    "save_stack",
+    "thread_pointer",
+    "trap",
+    "variadic_arguments",
 ];
 
 fn atomic(name: &str) -> Option<AtomicOp> {
@@ -45,7 +59,9 @@ impl Lowering<'_> {
                 self.client(only)?;
                 self.rtl.nothing();
             }
-            _ if places.is_empty() => return Err(fault(node, "this value goes nowhere; assign it with `:=`")),
+            _ if places.is_empty() => {
+                return Err(fault(node, "this value goes nowhere; assign it with `:=`"));
+            }
             _ => self.assignments(node, &places, &sources)?,
         }
         Ok(Subject::Statement(self.rtl.origin()))
@@ -58,15 +74,22 @@ impl Lowering<'_> {
             _ if sources.len() != places.len() => Vec::new(),
             _ => {
                 let typed = sources.iter().zip(&targets).zip(places).map(|((source, &(_, ty)), place)| {
-                    let is_whole = |fault: &crate::Diagnostic| fault.range == source.text_range() && fault.message.starts_with("expected `");
-                    self.typed(source, ty).map_err(|fault| if is_whole(&fault) { self.with_declaration(fault, place) } else { fault })
+                    let is_whole = |fault: &crate::Diagnostic| {
+                        fault.range == source.text_range() && fault.message.starts_with("expected `")
+                    };
+                    self.typed(source, ty).map_err(|fault| {
+                        if is_whole(&fault) { self.with_declaration(fault, place) } else { fault }
+                    })
                 });
                 typed.collect::<Result<_>>()?
             }
         };
         if values.len() != places.len() {
             let found = if values.is_empty() { sources.len() } else { values.len() };
-            let message = format!("each place needs one value, but there are {} on the left and {found} on the right", places.len());
+            let message = format!(
+                "each place needs one value, but there are {} on the left and {found} on the right",
+                places.len()
+            );
             return Err(fault(node, message));
         }
         let mut pairs = Vec::new();
@@ -97,16 +120,26 @@ impl Lowering<'_> {
         let op = self.primitive_op(node, ty, &mut nodes, &mut settings)?;
         settings.finish()?;
         let (takes, _) = op.types(self.rtl.word(), ty);
-        let values = nodes.iter().enumerate().map(|(position, node)| self.expression(node, takes.get(position).copied()));
+        let values = nodes
+            .iter()
+            .enumerate()
+            .map(|(position, node)| self.expression(node, takes.get(position).copied()));
         let values = values.collect::<Result<Vec<_>>>()?;
         self.rtl.primitive(op, result, &values).at(node, &[&nodes, places].concat())
     }
 
     /// Takes from `nodes` what only looks like an operand.
-    fn primitive_op(&mut self, node: &SyntaxNode, ty: Type, nodes: &mut Vec<SyntaxNode>, settings: &mut Settings) -> Result<Primitive> {
+    fn primitive_op(
+        &mut self,
+        node: &SyntaxNode,
+        ty: Type,
+        nodes: &mut Vec<SyntaxNode>,
+        settings: &mut Settings,
+    ) -> Result<Primitive> {
         let name = node.part(K::OperatorRef).token();
         let mut last = |what: &str| nodes.pop().ok_or_else(|| fault(node, format!("`{name}` takes {what}")));
-        let mut callers = || Result::Ok(literal::counted(&last("a number of callers")?, limits::CALLERS_UP.into())? as u32);
+        let mut callers =
+            || Result::Ok(literal::counted(&last("a number of callers")?, limits::CALLERS_UP.into())? as u32);
         Ok(match name.text() {
             "frame_address" => Primitive::FrameAddress(callers()?),
             "return_address" => Primitive::ReturnAddress(callers()?),
@@ -174,12 +207,18 @@ impl Lowering<'_> {
         Ok(match node.token().text() {
             "goto" => AsmArgument::Label(self.label(&child)?),
             "mem" => AsmArgument::Memory { address: self.typed(&child, self.rtl.word())? },
-            "in" => AsmArgument::Input { constraint: text(&detail())?, value: self.expression(&child, None)? },
+            "in" => {
+                AsmArgument::Input { constraint: text(&detail())?, value: self.expression(&child, None)? }
+            }
             "tied" => {
                 let output = literal::count(&detail(), u32::MAX.into())? as u32;
                 AsmArgument::Tied { output, value: self.expression(&child, None)? }
             }
-            word => AsmArgument::Output { constraint: text(&detail())?, cell: self.receiver(&child)?, early: word == "early_out" },
+            word => AsmArgument::Output {
+                constraint: text(&detail())?,
+                cell: self.receiver(&child)?,
+                early: word == "early_out",
+            },
         })
     }
 }

@@ -79,7 +79,9 @@ impl Parser<'_> {
         while self.continues_with(OpenBracket) {
             self.within_limit(height)?;
             self.node_from(start, Index, |parser| {
-                parser.bracketed(BRACKETS, |parser| parser.commas(|parser| parser.node(BitRange, Self::bit_range)))
+                parser.bracketed(BRACKETS, |parser| {
+                    parser.commas(|parser| parser.node(BitRange, Self::bit_range))
+                })
             })?;
             height += 1;
         }
@@ -93,14 +95,17 @@ impl Parser<'_> {
     }
 
     fn atom(&mut self) -> Parsed<u32> {
-        let is_applied = || Some(self.ahead(1)).is_some_and(|next| next.kind == OpenParen && !next.starts_line);
+        let is_applied =
+            || Some(self.ahead(1)).is_some_and(|next| next.kind == OpenParen && !next.starts_line);
         match (self.token.kind, self.word()) {
             (Number | Character | Quoted, _) => self.leaf(Literal),
             (Sign, "-") => self.node(Literal, |parser| (0..2).for_each(|_| parser.bump())),
             (Sign, "&" | "&&") => self.node(Address, Self::address)?,
             (OpenParen, _) => return self.paren(),
             (Register, _) => self.leaf(ValueRef),
-            (Word, word) if matches!(word, "true" | "false" | "undefined") || word.starts_with("undefined.") => {
+            (Word, word)
+                if matches!(word, "true" | "false" | "undefined") || word.starts_with("undefined.") =>
+            {
                 self.node(Literal, |parser| parser.bump_as(Keyword));
             }
             (Word, "call") => return Err(self.fault("a call is a whole statement, as in `x := call f(y)`")),

@@ -44,7 +44,10 @@ impl Parser<'_> {
             Equals => {
                 self.bump();
                 self.join_lines();
-                self.node(Value, |parser| if keyword == "operator" { parser.meaning() } else { parser.elements() })
+                self.node(
+                    Value,
+                    |parser| if keyword == "operator" { parser.meaning() } else { parser.elements() },
+                )
             }
             _ if keyword == "fn" => self.require(self.at(End), "`{`"),
             _ => self.require(self.at(End), "`=`"),
@@ -63,7 +66,11 @@ impl Parser<'_> {
     }
 
     fn elements(&mut self) -> Parsed {
-        if self.at(OpenBrace) { self.bracketed(BRACES, |parser| parser.list(Self::element)) } else { self.element() }
+        if self.at(OpenBrace) {
+            self.bracketed(BRACES, |parser| parser.list(Self::element))
+        } else {
+            self.element()
+        }
     }
 
     fn element(&mut self) -> Parsed {

@@ -32,7 +32,8 @@ impl<'a> Parser<'a> {
         let mut depth = 0_u32;
         self.skip(|token| {
             let passes = depth > 0 || !token.starts_line && token.kind != CloseBrace;
-            depth = (depth + u32::from(token.kind == OpenBrace)).saturating_sub((token.kind == CloseBrace).into());
+            depth = (depth + u32::from(token.kind == OpenBrace))
+                .saturating_sub((token.kind == CloseBrace).into());
             passes
         });
     }
@@ -113,7 +114,11 @@ impl<'a> Parser<'a> {
 
     fn binding(&mut self) -> Parsed {
         self.node(Binding, |parser| {
-            if parser.continues_with(Register) { parser.leaf(Name) } else { parser.local_name(Name, "a cell")? }
+            if parser.continues_with(Register) {
+                parser.leaf(Name)
+            } else {
+                parser.local_name(Name, "a cell")?
+            }
             parser.expect(Colon)?;
             if super::RESERVED.contains(&parser.word()) {
                 return Err(parser.fault("expected a type; a label has a line to itself"));
@@ -161,7 +166,11 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         self.bump_as(Keyword);
-        if self.word() == "if" { self.nested(|parser| parser.node(If, Self::conditional)) } else { self.block() }
+        if self.word() == "if" {
+            self.nested(|parser| parser.node(If, Self::conditional))
+        } else {
+            self.block()
+        }
     }
 
     fn repetition(&mut self) -> Parsed {
@@ -205,7 +214,8 @@ impl<'a> Parser<'a> {
     }
 
     fn returned(&mut self) -> Parsed {
-        let has_values = self.continues() && !matches!(self.token.kind, AnnotationName | CloseBrace | Semicolon);
+        let has_values =
+            self.continues() && !matches!(self.token.kind, AnnotationName | CloseBrace | Semicolon);
         if has_values { self.expressions() } else { Ok(()) }
     }
 
@@ -224,12 +234,15 @@ impl<'a> Parser<'a> {
 
     fn asm_operand(&mut self) -> Parsed {
         let word = self.word();
-        let is_known = ["in", "tied", "out", "early_out", "mem", "goto"].iter().any(|word| self.eat_keyword(word));
+        let is_known =
+            ["in", "tied", "out", "early_out", "mem", "goto"].iter().any(|word| self.eat_keyword(word));
         self.require(is_known, "`in`, `out`, `early_out`, `tied`, `mem` or `goto`")?;
         match word {
             "goto" => return self.label_ref(),
             "mem" => return self.bracketed(BRACKETS, Self::expression).map(drop),
-            _ => self.bracketed(PARENS, |parser| parser.expect(if word == "tied" { Number } else { Quoted }))?,
+            _ => {
+                self.bracketed(PARENS, |parser| parser.expect(if word == "tied" { Number } else { Quoted }))?
+            }
         }
         if word.ends_with("out") { self.place() } else { self.expression().map(drop) }
     }

@@ -1,0 +1,61 @@
+//! The same for the items of an `.rtl` file.
+
+use lower::text::{self, OperatorInfo, SymbolInfo, TargetInfo};
+use rtl::Platform;
+use rtl::unit::Name;
+use syntax::{ItemKind, Namespace};
+
+use super::Module;
+use crate::input::{Item, nearest};
+use crate::{Db, queries};
+
+impl text::Module for Module<'_> {
+    fn platform(&self) -> Platform {
+        self.platform
+    }
+
+    fn is_shared_library(&self) -> bool {
+        self.is_shared()
+    }
+
+    fn symbol(&self, name: &[u8]) -> Option<&SymbolInfo> {
+        Some(text_symbol(self.db, self.find(Namespace::Symbol, name)?))
+    }
+
+    fn operator(&self, name: &[u8]) -> Option<&OperatorInfo> {
+        Some(operator(self.db, self.find(Namespace::Operator, name)?))
+    }
+
+    fn labels(&self, function: &[u8]) -> Option<&[Name]> {
+        let item = self.find(Namespace::Symbol, function)?;
+        (item.kind(self.db) == ItemKind::Function).then(|| &labels(self.db, item)[..])
+    }
+
+    fn contains(&self, namespace: Namespace, name: &[u8]) -> bool {
+        self.find(namespace, name).is_some()
+    }
+
+    fn nearest(&self, namespace: Namespace, name: &str) -> Option<String> {
+        nearest(self.db, namespace, name)
+    }
+}
+
+#[salsa::tracked]
+pub(super) fn text_symbol(db: &dyn Db, item: Item) -> SymbolInfo {
+    SymbolInfo::new(item.text(db), queries::context(db).0.platform)
+}
+
+#[salsa::tracked]
+fn operator(db: &dyn Db, item: Item) -> OperatorInfo {
+    OperatorInfo::new(item.text(db))
+}
+
+#[salsa::tracked]
+fn labels(db: &dyn Db, item: Item) -> Vec<Name> {
+    text::computed_labels(&syntax::rtl::parse(item.text(db)))
+}
+
+#[salsa::tracked]
+pub(crate) fn target_info(db: &dyn Db, item: Item) -> TargetInfo {
+    TargetInfo::new(item.text(db))
+}

@@ -1,0 +1,109 @@
+//! Items as `.rtl` text that compiles to the same program.
+
+use lower::ModuleFlags;
+use rtl::print::{Declared, Names};
+use rtl::unit::{Global, Header, Name, Reference, SymbolKind};
+use rtl::{ExprKind, Os, SymbolFacts};
+use syntax::{ItemKind, Namespace};
+
+use crate::input::{Item, Space, find};
+use crate::module::{module_flags, triple_item, written_facts};
+use crate::queries::{self, Lowered, Part, context};
+use crate::{Db, options};
+
+/// The `target` item, unless the file leaves everything to the defaults.
+pub(crate) fn target(db: &dyn Db) -> Option<String> {
+    let (platform, flags) = (context(db).0.platform, module_flags(db));
+    if triple_item(db).is_none() && platform == options::DEFAULT_PLATFORM && flags == ModuleFlags::default() {
+        return None;
+    }
+    let architecture = if platform.word_bits == 64 { "sparc64" } else { "sparc" };
+    let system = match platform.os {
+        Os::Linux => "linux",
+        Os::FreeBsd => "freebsd",
+        Os::NetBsd => "netbsd",
+        Os::OpenBsd => "openbsd",
+        Os::None => "none",
+    };
+    let relocation = if flags.pie {
+        " @pie"
+    } else if flags.pic {
+        " @pic"
+    } else {
+        ""
+    };
+    let model = flags.code_model.map_or("", |number| match options::code_model(number) {
+        crate::CodeModel::Small => " @code_model(small)",
+        crate::CodeModel::Medium => " @code_model(medium)",
+        crate::CodeModel::Large => " @code_model(large)",
+    });
+    Some(format!("target \"{architecture}-unknown-{system}\"{relocation}{model}"))
+}
+
+pub(crate) fn global(db: &dyn Db, item: Item, global: &Global) -> String {
+    let stated = match global {
+        Global::Declaration(header) => stated(db, item, header, false),
+        Global::Data(header, _) | Global::Alias { header, .. } => stated(db, item, header, true),
+        _ => SymbolFacts::default(),
+    };
+    rtl::print::global(global, stated)
+}
+
+pub(crate) fn function(db: &dyn Db, item: Item, lowered: &Lowered) -> String {
+    let declared = lowered.bindings.symbols.iter().map(|reference| match reference {
+        Reference::Symbol(name) => {
+            item_named(db, name).map_or(Declared::Open, |item| declared(db, item).clone())
+        }
+        Reference::Label { .. } => Declared::Other,
+    });
+    let names = Names {
+        stated: stated(db, item, &lowered.header, true),
+        declared: declared.collect(),
+        word: Some(context(db).0.platform.word()),
+        ..crate::show::names(lowered, item.text(db))
+    };
+    rtl::print::function(lowered.body.function(db), &names)
+}
+
+/// Declarations for what lowering brought in itself, such as library routines.
+pub(crate) fn undeclared(db: &dyn Db, lowered: &Lowered) -> Vec<String> {
+    let function = lowered.body.function(db);
+    let lines = lowered.bindings.symbols.iter_enumerated().filter_map(|(symbol, reference)| {
+        let Reference::Symbol(name) = reference else { return None };
+        let is_called =
+            || function.calls.iter().any(|call| function.exprs[call.callee].kind == ExprKind::Symbol(symbol));
+        item_named(db, name)
+            .is_none()
+            .then(|| format!("extern {} {name}", if is_called() { "fn" } else { "data" }))
+    });
+    lines.collect()
+}
+
+/// LLVM marks a name that must be taken verbatim with a first byte of 1.
+fn item_named(db: &dyn Db, name: &Name) -> Option<Item> {
+    let find = |name: &[u8]| find(db, Space::Named(Namespace::Symbol), name);
+    find(name.bytes()).or_else(|| find(&[b"\x01", name.bytes()].concat()))
+}
+
+/// The facts about a symbol that its header does not imply.
+fn stated(db: &dyn Db, item: Item, header: &Header, is_defined: bool) -> SymbolFacts {
+    let (facts, is_shared) = (written_facts(db, item), context(db).1.is_shared());
+    SymbolFacts { local: facts.local && !lower::text::implies_local(header, is_defined, is_shared), ..facts }
+}
+
+/// Small, so that it stays when the callee's RTL is dropped.
+#[salsa::tracked]
+fn declared(db: &dyn Db, item: Item) -> Declared {
+    if item.kind(db) == ItemKind::Function {
+        let function = queries::rtl(db, item).as_ref().map(|lowered| lowered.body.function(db));
+        return function.map_or(Declared::Open, |function| Declared::function(function, function.signature));
+    }
+    match queries::compile(db, item).ok().flatten().as_deref() {
+        Some(Part::Global(Global::Declaration(header) | Global::Alias { header, .. }))
+            if matches!(header.kind, SymbolKind::Function | SymbolKind::IndirectFunction) =>
+        {
+            Declared::Open
+        }
+        _ => Declared::Other,
+    }
+}

@@ -1,0 +1,117 @@
+//! Signatures and calls.
+
+use super::exprs::Context::{Typed, Untyped};
+use super::{Printer, align, chosen, commas, spaced};
+use crate::{Call, CallId, ExprKind, Extension, Function, Param, Passing, Signature, Tail, Type};
+
+/// What the text declares a symbol to be, which decides how a call to it is written.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Declared {
+    /// A function with no prototype.
+    #[default]
+    Open,
+    Function {
+        params: Vec<Param>,
+        results: Vec<Param>,
+        variadic: bool,
+    },
+    /// Data or a label.
+    Other,
+}
+
+impl Declared {
+    pub fn function(function: &Function, signature: Signature) -> Declared {
+        let params = &function.params[signature.params];
+        Declared::Function {
+            params: params[..signature.fixed.map_or(params.len(), |fixed| fixed as usize)].to_vec(),
+            results: function.params[signature.results].to_vec(),
+            variadic: signature.fixed.is_some(),
+        }
+    }
+}
+
+impl Printer<'_> {
+    /// A call that agrees with its callee's prototype does not repeat it. One that disagrees goes by address.
+    pub(super) fn call(&mut self, call: CallId) -> String {
+        let (function, call) = (self.function, self.function.calls[call]);
+        let declared = match function.exprs[call.callee].kind {
+            ExprKind::Symbol(symbol) => self.context.declared.get(symbol).unwrap_or(&Declared::Open),
+            _ => &Declared::Other,
+        };
+        let params = &function.params[call.signature.params];
+        let fixed = call.signature.fixed.map_or(params.len(), |fixed| fixed as usize);
+        let agrees = *declared == Declared::function(function, call.signature)
+            && params[fixed..].iter().all(|param| !matches!(param.ty, Type::F16 | Type::F32));
+        let address = self.expr(call.callee, Typed);
+        let callee =
+            if agrees || *declared == Declared::Open { address[1..].into() } else { format!("({address})") };
+        let (arguments, results) = if agrees {
+            (self.checked_arguments(&call, fixed), String::new())
+        } else {
+            self.own_signature(&call)
+        };
+        let options = commas(chosen([
+            (call.tail == Tail::Allowed, "tail"),
+            (call.tail == Tail::Required, "must_tail"),
+            (call.returns_twice, "returns_twice"),
+        ]));
+        format!(
+            "{}call {callee}({arguments}{}){results}",
+            self.receivers(call.results),
+            spaced("; ", &options)
+        )
+    }
+
+    fn checked_arguments(&self, call: &Call, fixed: usize) -> String {
+        let function = self.function;
+        let arguments =
+            function.expr_lists[call.arguments].iter().zip(&function.params[call.signature.params]);
+        commas(arguments.enumerate().map(|(position, (&argument, param))| match position < fixed {
+            true => self.expr(argument, Typed),
+            false => self.expr(argument, Untyped) + &self.passing(param, true),
+        }))
+    }
+
+    fn own_signature(&self, call: &Call) -> (String, String) {
+        let is_plain = |result: &Param| *result == Param::plain(result.ty);
+        let all_plain = self.function.params[call.signature.results].iter().all(is_plain);
+        let results = if all_plain { String::new() } else { self.results(call.signature, false) };
+        (self.params(call.signature, self.exprs(call.arguments, Untyped)), results)
+    }
+
+    /// Parameters or arguments, each with how it is passed. The variadic ones follow `...`.
+    pub(super) fn params(&self, signature: Signature, mut values: Vec<String>) -> String {
+        for (value, param) in values.iter_mut().zip(&self.function.params[signature.params]) {
+            value.push_str(&self.passing(param, true));
+        }
+        if let Some(fixed) = signature.fixed {
+            values.insert(fixed as usize, "...".into());
+        }
+        commas(values)
+    }
+
+    pub(super) fn results(&self, signature: Signature, are_sent: bool) -> String {
+        let results = self.function.params[signature.results].iter();
+        spaced(
+            " -> ",
+            &commas(results.map(|result| format!("{}{}", result.ty, self.passing(result, are_sent)))),
+        )
+    }
+
+    /// A narrow integer is sent extended unless the text says otherwise.
+    fn passing(&self, param: &Param, is_sent: bool) -> String {
+        let extension = match param.extension {
+            None if is_sent && param.is_narrow(self.context.word.unwrap_or(Type::I64)) => " noext",
+            None => "",
+            Some(Extension::Sign) => " sext",
+            Some(Extension::Zero) => " zext",
+        };
+        match param.passing {
+            Passing::Plain => extension.into(),
+            Passing::Packed => format!("{extension} packed"),
+            Passing::ResultAddress { bytes } => format!("{extension} result_address({bytes})"),
+            Passing::Copied { bytes, align: to } => format!("{extension} copied({bytes}; {})", align(to)),
+            Passing::StaticChain => format!("{extension} static_chain"),
+        }
+    }
+}
