@@ -84,7 +84,7 @@ impl Database {
     }
 
     /// The largest items start first, so that no thread is left alone with one at the end.
-    fn in_parallel<T: Send>(
+    pub(crate) fn in_parallel<T: Send>(
         &mut self,
         entries: &[Entry],
         work: impl Fn(&Database, Item) -> T + Sync,

@@ -5,10 +5,12 @@
 //! every core, and only then add what changes with every edit: the order of items, and positions in the file.
 
 mod build;
+mod built;
 mod diagnostic;
 mod hashed;
 mod input;
 mod module;
+mod novelty;
 mod options;
 mod print;
 mod queries;
@@ -24,9 +26,11 @@ pub use sparc::Target;
 pub use sparc::target::{CodeModel, FramePointer, Optimization, RelocationModel};
 pub use syntax::Language;
 
+pub use self::built::{BuiltFault, BuiltFunction, BuiltUnit};
 pub use self::diagnostic::Diagnostic;
 use self::input::File;
 pub use self::input::MAX_FILE_BYTES;
+pub use self::novelty::Novelty;
 pub use self::options::Options;
 pub use self::stage::Stage;
 

@@ -12,8 +12,12 @@ mod error;
 mod flow;
 mod operators;
 mod statements;
+#[cfg(test)]
+mod tests;
 mod trees;
 mod values;
+
+use std::collections::BTreeMap;
 
 use base::{Block, IndexVec, List, Pool, id};
 use rustc_hash::FxHashMap;
@@ -40,7 +44,7 @@ pub struct Builder {
     word: Type,
     origin: Origin,
     symbols: FxHashMap<Reference, Symbol>,
-    annotations: Vec<(Subject, Annotation)>,
+    annotations: BTreeMap<Subject, Vec<Annotation>>,
     formulas: IndexVec<Value, Formula>,
     /// The lanes of vector formulas.
     lanes: Pool<Expr>,
@@ -60,7 +64,7 @@ impl Builder {
             word: platform.word(),
             origin: Origin::HEADER,
             symbols: FxHashMap::default(),
-            annotations: Vec::new(),
+            annotations: BTreeMap::new(),
             formulas: IndexVec::new(),
             lanes: Pool::default(),
             open: None,
@@ -90,7 +94,9 @@ impl Builder {
                 return Err(ErrorKind::MissingReturn.into());
             }
         }
-        self.function.annotations = self.annotations.into();
+        let annotations =
+            self.annotations.into_iter().flat_map(|(subject, all)| std::iter::repeat(subject).zip(all));
+        self.function.annotations = Vec::from_iter(annotations).into();
         Ok((self.function, self.bindings))
     }
 

@@ -19,12 +19,12 @@ impl Builder {
             let has_register = self.annotations_on(subject).any(|other| matches!(other, Pin(_) | Dedicated));
             require!(!has_register, "this cell already has a register");
         }
-        self.annotations.push((subject, annotation));
+        self.annotations.entry(subject).or_default().push(annotation);
         Ok(())
     }
 
     pub fn annotations_on(&self, subject: Subject) -> impl Iterator<Item = &Annotation> {
-        self.annotations.iter().filter(move |(other, _)| *other == subject).map(|(_, annotation)| annotation)
+        self.annotations.get(&subject).into_iter().flatten()
     }
 }
 

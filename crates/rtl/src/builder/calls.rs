@@ -17,6 +17,30 @@ pub struct Prototype {
     pub variadic: bool,
 }
 
+impl Prototype {
+    /// For arguments with these names, the parameter that each goes to. Variadic ones count on past the last.
+    pub fn positions<'a>(&self, names: impl ExactSizeIterator<Item = Option<&'a str>>) -> Result<Vec<usize>> {
+        if !self.variadic || names.len() < self.params.len() {
+            same_count("argument", names.len(), self.params.len())?;
+        }
+        let (mut is_given, mut first_free) = (vec![false; names.len()], 0);
+        let indices = names.enumerate().map(|(position, name)| {
+            while is_given[first_free] {
+                first_free += 1;
+            }
+            let index = name.map_or(Ok(first_free), |name| {
+                let index = self.params.iter().position(|parameter| *parameter.name == *name);
+                index.ok_or_else(|| Error::from(ErrorKind::UnknownParameter(name.into())).at(position))
+            })?;
+            if std::mem::replace(&mut is_given[index], true) {
+                return Err(Error::new(format!("`{}` is given twice", self.params[index].name)).at(position));
+            }
+            Ok(index)
+        });
+        indices.collect()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Parameter {
     pub name: Box<str>,
@@ -164,30 +188,18 @@ impl Builder {
 
     /// Checks arguments, and puts them in the order of the parameters.
     pub(super) fn arrange(&self, prototype: &Prototype, arguments: &[Argument<'_>]) -> Result<Vec<Value>> {
-        let params = &prototype.params;
-        if !prototype.variadic || arguments.len() < params.len() {
-            same_count("argument", arguments.len(), params.len())?;
-        }
-        let (mut values, mut first_free) = (vec![None; arguments.len()], 0);
-        for (position, &Argument { name, value }) in arguments.iter().enumerate() {
-            while values[first_free].is_some() {
-                first_free += 1;
-            }
-            let index = name.map_or(Ok(first_free), |name| {
-                let index = params.iter().position(|parameter| *parameter.name == *name);
-                index.ok_or_else(|| Error::from(ErrorKind::UnknownParameter(name.into())).at(position))
-            })?;
-            if values[index].replace(value).is_some() {
-                return Err(Error::new(format!("`{}` is given twice", params[index].name)).at(position));
-            }
-            if let Some(Parameter { name, kind, param }) = params.get(index) {
+        let indices = prototype.positions(arguments.iter().map(|argument| argument.name))?;
+        let mut values: Vec<Value> = arguments.iter().map(|argument| argument.value).collect();
+        for (position, (index, &Argument { value, .. })) in indices.into_iter().zip(arguments).enumerate() {
+            values[index] = value;
+            if let Some(Parameter { name, kind, param }) = prototype.params.get(index) {
                 self.expect(value, param.ty, position)?;
                 if *kind == ParameterKind::Immediate && !self.is_constant(value) {
                     return Err(Error::from(ErrorKind::NotConstant(name.clone())).at(position));
                 }
             }
         }
-        Ok(values.into_iter().flatten().collect())
+        Ok(values)
     }
 
     pub(super) fn signature(&mut self, prototype: &Prototype, variadic: &[Param]) -> Result<Signature> {

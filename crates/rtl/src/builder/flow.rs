@@ -86,7 +86,7 @@ impl Builder {
     /// Passes through a block with no statements that layout keeps, and returns it.
     pub fn empty_block(&mut self) -> Block {
         let (empty, after) = (self.new_block(), self.new_block());
-        self.annotations.push((Subject::Block(empty), Annotation::EmptyBlock));
+        self.annotations.insert(Subject::Block(empty), vec![Annotation::EmptyBlock]);
         for block in [empty, after] {
             self.jump(block);
             self.begin(block);

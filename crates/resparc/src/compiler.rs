@@ -1,0 +1,231 @@
+//! The long-lived compiler.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::ops::Range;
+
+use db::{BuiltFault, BuiltUnit, Database, MAX_FILE_BYTES, Novelty, Retention};
+use rtl::Origin;
+use rtl::unit::Name;
+
+use crate::item::Spans;
+use crate::{Allocation, Diagnostic, Error, Item, Machine, Options, Result};
+
+/// Only address space: pages are touched as nested types and constants need them.
+const STACK_BYTES: usize = 32 << 20;
+
+/// Holds named units, and keeps what it has compiled for as long as it is still valid.
+///
+/// A unit is either text or built items. Edits are cheap: work happens when a result is asked for, on all cores.
+/// The result after any edits equals that of a new compiler, byte for byte.
+///
+/// ```
+/// # use resparc::{Compiler, Options};
+/// let mut compiler = Compiler::new(Options::new())?;
+/// let text = "define i64 @one() { ret i64 1 }\ndefine i64 @two() { ret i64 3 }\n";
+/// compiler.set_text("numbers.ll", text)?;
+/// assert_eq!(compiler.recompiled("numbers.ll")?, ["one", "two"]);
+///
+/// let at = text.find('3').unwrap();
+/// compiler.edit("numbers.ll", at..at + 1, "2")?;
+/// let object = compiler.object("numbers.ll")?;
+/// assert_eq!(compiler.recompiled("numbers.ll")?, ["two"]);
+/// # Ok::<(), resparc::Error>(())
+/// ```
+pub struct Compiler {
+    options: Options,
+    machine: Machine,
+    units: HashMap<String, Unit>,
+    threads: rayon::ThreadPool,
+}
+
+struct Unit {
+    contents: Contents,
+    novelty: Novelty,
+}
+
+enum Contents {
+    Text(Database),
+    Built(BuiltUnit, HashMap<Name, Spans>),
+}
+
+impl Compiler {
+    /// Has no units yet. Fails if the options name no machine that is supported.
+    pub fn new(options: Options) -> Result<Compiler> {
+        let target =
+            Database::new(options.0.clone(), Retention::ForEdits).target().map_err(Error::in_text)?;
+        let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+        let threads = threads.map_err(|error| Error::new(format!("cannot start threads: {error}")))?;
+        Ok(Compiler { options, machine: Machine(target), units: HashMap::new(), threads })
+    }
+
+    /// The machine that the options choose, for which functions are built.
+    pub fn machine(&self) -> Machine {
+        self.machine
+    }
+
+    /// Makes a unit of text, or replaces all of its text. It is RTL if the unit's name ends in `.rtl`, and
+    /// otherwise LLVM IR. No file is read, and faults in the text show only in the unit's results.
+    pub fn set_text(&mut self, unit: &str, text: impl Into<String>) -> Result<()> {
+        let text = text.into();
+        if text.len() as u64 > MAX_FILE_BYTES {
+            return Err(Error::new(format!("`{unit}` is larger than the limit of 4 GiB")));
+        }
+        let new = |options| Contents::Text(Database::new(options, Retention::ForEdits));
+        let Contents::Text(database) = self.contents_or(unit, new) else { return Err(not_text(unit)) };
+        database.set_text(text);
+        Ok(())
+    }
+
+    /// Replaces some bytes of a unit's text.
+    pub fn edit(&mut self, unit: &str, span: Range<usize>, replacement: &str) -> Result<()> {
+        let text = self.text(unit)?;
+        if text.get(span.clone()).is_none() {
+            return Err(Error::new(format!(
+                "{span:?} is outside the text of `{unit}`, or splits a character"
+            )));
+        }
+        self.set_text(unit, [&text[..span.start], replacement, &text[span.end..]].concat())
+    }
+
+    /// A unit's text, as edited.
+    pub fn text(&self, unit: &str) -> Result<&str> {
+        match &self.units.get(unit).ok_or_else(|| unknown(unit))?.contents {
+            Contents::Text(database) => Ok(database.text()),
+            Contents::Built(..) => Err(not_text(unit)),
+        }
+    }
+
+    /// Adds a [`Function`](crate::Function) or [`Data`](crate::Data) to a built unit, which is made if it is new.
+    /// It replaces what had the same symbol name. The unit's items go into its object in the order of their names.
+    pub fn define(&mut self, unit: &str, item: impl Into<Item>) -> Result<()> {
+        let machine = self.machine;
+        match item.into() {
+            Item::Function(function) if function.machine != machine => {
+                Err(Error::new("this was built for another machine")
+                    .within(&function.built.header.name.to_string(), None))
+            }
+            Item::Function(function) => {
+                let (built, spans) = self.built(unit)?;
+                spans.insert(function.built.header.name.clone(), function.spans);
+                built.set_function(function.built, function.uses);
+                Ok(())
+            }
+            Item::Data(data) => {
+                let name = data.symbol.name().to_owned();
+                let (header, data, uses) = data.lower(machine).map_err(|error| error.within(&name, None))?;
+                let (built, spans) = self.built(unit)?;
+                spans.remove(&header.name);
+                built.set_data(header, data, uses);
+                Ok(())
+            }
+        }
+    }
+
+    /// Removes a function or data from a built unit, and says whether it was there.
+    pub fn undefine(&mut self, unit: &str, symbol: &str) -> bool {
+        let Some(Unit { contents: Contents::Built(built, spans), .. }) = self.units.get_mut(unit) else {
+            return false;
+        };
+        spans.remove(&Name::new(symbol));
+        built.remove(&Name::new(symbol))
+    }
+
+    /// Removes a unit and frees its memory, and says whether it was there.
+    pub fn remove(&mut self, unit: &str) -> bool {
+        self.units.remove(unit).is_some()
+    }
+
+    /// A unit as a relocatable ELF file, or else all of its faults.
+    pub fn object(&mut self, unit: &str) -> Result<Vec<u8>> {
+        self.with(unit, |unit| match &mut unit.contents {
+            Contents::Text(database) => database.object().map_err(Error::in_text),
+            Contents::Built(built, spans) => built.object().map_err(|faults| placed(faults, spans)),
+        })
+    }
+
+    /// A unit as text for GNU as, or else all of its faults.
+    pub fn assembly(&mut self, unit: &str) -> Result<String> {
+        self.with(unit, |unit| match &mut unit.contents {
+            Contents::Text(database) => database.assembly().map_err(Error::in_text),
+            Contents::Built(built, spans) => built.assembly().map_err(|faults| placed(faults, spans)),
+        })
+    }
+
+    /// All that keeps a unit from becoming an object.
+    pub fn diagnostics(&mut self, unit: &str) -> Vec<Diagnostic> {
+        self.object(unit).map_or_else(|error| error.diagnostics().to_vec(), |_| Vec::new())
+    }
+
+    /// Where a function's values are. Faults in other functions do not matter.
+    pub fn allocation(&mut self, unit: &str, function: &str) -> Result<Allocation> {
+        self.with(unit, |unit| match &unit.contents {
+            Contents::Text(database) => {
+                let report = database.report(function).map_err(Error::in_text)?;
+                Ok(Allocation::new(&report, |value| Some(value.span.clone())))
+            }
+            Contents::Built(built, spans) => {
+                let name = Name::new(function);
+                let report = built.report(&name).map_err(|fault| placed(vec![fault], spans))?;
+                Ok(Allocation::new(&report, |value| spans[&name][value.statement].clone()))
+            }
+        })
+    }
+
+    /// Brings a unit up to date, and names the functions whose code was made since the last time that this was
+    /// asked, in the unit's order. One that has a fault has no code.
+    pub fn recompiled(&mut self, unit: &str) -> Result<Vec<String>> {
+        self.with(unit, |unit| {
+            let names = match &mut unit.contents {
+                Contents::Text(database) => database.recompiled(&mut unit.novelty),
+                Contents::Built(built, _) => built.recompiled(&mut unit.novelty),
+            };
+            Ok(names.iter().map(Name::to_string).collect())
+        })
+    }
+
+    fn with<T: Send>(&mut self, unit: &str, work: impl FnOnce(&mut Unit) -> Result<T> + Send) -> Result<T> {
+        let unit = self.units.get_mut(unit).ok_or_else(|| unknown(unit))?;
+        self.threads.install(|| work(unit))
+    }
+
+    fn built(&mut self, unit: &str) -> Result<(&mut BuiltUnit, &mut HashMap<Name, Spans>)> {
+        match self.contents_or(unit, |options| Contents::Built(BuiltUnit::new(options), HashMap::new())) {
+            Contents::Built(built, spans) => Ok((built, spans)),
+            Contents::Text(_) => Err(Error::new(format!("`{unit}` is text, so it takes no built items"))),
+        }
+    }
+
+    fn contents_or(&mut self, unit: &str, new: impl FnOnce(db::Options) -> Contents) -> &mut Contents {
+        let new = || Unit { contents: new(self.options.0.clone()), novelty: Novelty::default() };
+        &mut self.units.entry(unit.to_owned()).or_insert_with(new).contents
+    }
+}
+
+impl fmt::Debug for Compiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Compiler").field("options", &self.options).finish_non_exhaustive()
+    }
+}
+
+fn placed(faults: Vec<BuiltFault>, spans: &HashMap<Name, Spans>) -> Error {
+    Error::of(faults.into_iter().map(|fault| {
+        let spans = fault.symbol.as_ref().and_then(|name| spans.get(name));
+        let span = |origin: Origin| spans?.get(origin.index())?.clone();
+        Diagnostic {
+            message: fault.message,
+            symbol: fault.symbol.as_ref().map(Name::to_string),
+            span: span(fault.origin),
+            related: fault.note.and_then(|(origin, label)| Some((span(origin)?, label))),
+            is_internal: fault.is_internal,
+        }
+    }))
+}
+
+fn unknown(unit: &str) -> Error {
+    Error::new(format!("there is no unit named `{unit}`"))
+}
+
+fn not_text(unit: &str) -> Error {
+    Error::new(format!("`{unit}` is a built unit, so it has no text"))
+}

@@ -1,0 +1,63 @@
+//! An incremental compiler back end for SPARC.
+//!
+//! A [`Compiler`] holds units, each of which becomes one object file. A unit is the text of a file, in LLVM IR
+//! or RTL, or a set of functions and data that you build. After an edit, only the functions that it changes are
+//! compiled again.
+//!
+//! ```
+//! use resparc::{BinaryOp, Builder, Compiler, Options, Signature, Symbol, Type};
+//!
+//! let mut compiler = Compiler::new(Options::new())?;
+//!
+//! let signature = Signature::new().param("x", Type::I64).result(Type::I64);
+//! let mut b = Builder::new(compiler.machine(), &Symbol::function("next", signature))?;
+//! let sum = b.binary(BinaryOp::Add, b.params()[0], 1)?;
+//! b.ret([sum])?;
+//! compiler.define("counter", b.finish()?)?;
+//!
+//! assert!(compiler.assembly("counter")?.contains("%o0, 1, %o0"));
+//! assert!(compiler.object("counter")?.starts_with(b"\x7fELF"));
+//! # Ok::<(), resparc::Error>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | Compile and edit | [`Compiler`], [`Options`], [`Allocation`], [`Error`] |
+//! | Name functions, data and externals | [`Symbol`], [`Signature`], [`Data`] |
+//! | Build a function | [`Builder`], [`Type`], [`Operand`], [`Memory`], [`Annotation`] |
+//! | Work with registers | [`Cell`], [`CellKind`], [`CellSet`], [`Machine`] |
+//! | Add operators | [`Operators`] |
+
+#![deny(missing_docs)]
+
+mod allocation;
+mod annotation;
+mod builder;
+mod cell;
+mod client;
+mod compiler;
+mod error;
+mod item;
+mod machine;
+mod operand;
+mod operator;
+mod symbol;
+mod ty;
+
+pub use allocation::{Allocation, Placement};
+pub use annotation::{Annotation, Subject};
+pub use builder::Builder;
+pub use cell::{Cell, CellKind, CellSet};
+pub use client::Operators;
+pub use compiler::Compiler;
+pub use error::{Diagnostic, Error, Result};
+pub use item::{Data, Function, Item};
+pub use machine::{Machine, Options};
+pub use operand::{Argument, Block, Memory, Operand, Place, Value};
+pub use operator::{AtomicOp, BinaryOp, Condition, Conversion, Ordering, UnaryOp};
+pub use symbol::{Linkage, Signature, Symbol, Visibility};
+pub use ty::Type;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;
