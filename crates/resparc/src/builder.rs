@@ -111,12 +111,22 @@ impl Builder {
     }
 
     /// Ends the function. Control that runs off its end returns, if it has no results.
+    ///
+    /// It is an error if some path reads a cell before assigning it. Assigning [`Builder::undefined`] permits that.
     pub fn finish(mut self) -> Result<Function> {
         self.next_statement();
         let place = |error: Error| error.within(self.symbol.name(), self.span.as_ref());
         let header = self.symbol.header().map_err(place)?;
         let (function, bindings) =
             self.inner.finish().map_err(|error| place(Error::new(error.to_string())))?;
+        if let Some(&cell) = function.unassigned_cells().first() {
+            let (origin, complaint) = function.early_read(cell);
+            let position = self.pseudos.iter().take_while(|&&pseudo| pseudo != Pseudo::Value(cell)).count();
+            let id = Cell::FIRST_PSEUDO_ID as usize + position;
+            let name = self.names.get(&cell).map_or(format!("c{id}"), |name| name.to_string());
+            return Err(Error::new(format!("`{name}` {complaint}"))
+                .within(self.symbol.name(), self.spans[origin.index()].as_ref()));
+        }
         let built =
             db::BuiltFunction { function, header, bindings, names: self.names, origins: self.spans.len() };
         Ok(Function {

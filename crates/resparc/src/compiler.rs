@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
 
-use db::{BuiltFault, BuiltUnit, Database, MAX_FILE_BYTES, Novelty, Retention};
+use db::{BuiltFault, BuiltUnit, Database, Language, MAX_FILE_BYTES, Novelty, Retention};
 use rtl::Origin;
 use rtl::unit::Name;
 
@@ -71,7 +71,9 @@ impl Compiler {
         if text.len() as u64 > MAX_FILE_BYTES {
             return Err(Error::new(format!("`{unit}` is larger than the limit of 4 GiB")));
         }
-        let new = |options| Contents::Text(Database::new(options, Retention::ForEdits));
+        let language = if unit.ends_with(".rtl") { Language::Rtl } else { Language::Llvm };
+        let new =
+            |options| Contents::Text(Database::new(db::Options { language, ..options }, Retention::ForEdits));
         let Contents::Text(database) = self.contents_or(unit, new) else { return Err(not_text(unit)) };
         database.set_text(text);
         Ok(())

@@ -103,6 +103,34 @@ impl Function {
         Liveness::new(self, |cell| is_doubtful[cell]).live_in(Block::ENTRY).into_iter().collect()
     }
 
+    /// For one of the unassigned cells, a read that some path reaches first, and words to follow the cell's name.
+    pub fn early_read(&self, cell: Cell) -> (Origin, &'static str) {
+        let mut steps = self.blocks.indices().flat_map(|block| self.steps(block));
+        let is_ever_assigned = steps.any(|step| step.assigns.contains(&cell));
+        let (mut pending, mut is_seen) = (vec![Block::ENTRY], index_vec![false; self.blocks.len()]);
+        let mut reads = Vec::new();
+        while let Some(block) = pending.pop() {
+            if std::mem::replace(&mut is_seen[block], true) {
+                continue;
+            }
+            match self
+                .steps(block)
+                .iter()
+                .find(|step| step.reads.contains(&cell) || step.assigns.contains(&cell))
+            {
+                Some(step) if step.reads.contains(&cell) => reads.push(step.origin),
+                Some(_) => {}
+                None => self.successors(block, &mut pending),
+            }
+        }
+        let complaint = if is_ever_assigned {
+            "may be read here before it is assigned"
+        } else {
+            "is read, but never assigned"
+        };
+        (reads.into_iter().min().expect("the cell is live at the entry"), complaint)
+    }
+
     /// Where a cell is first assigned or read.
     pub fn first_mention(&self, cell: Cell) -> Origin {
         let steps = self.blocks.indices().flat_map(|block| self.steps(block));

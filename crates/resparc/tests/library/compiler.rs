@@ -91,7 +91,8 @@ fn the_allocation_of_a_built_function_has_the_clients_names_and_spans() -> Resul
 #[test]
 fn text_is_edited_and_diagnosed_in_place() -> Result<()> {
     let ir = "define i64 @f(i64 %a) {\n  %r = add i64 %a, 11\n  ret i64 %r\n}\ndefine i64 @g() {\n  ret i64 22\n}\n";
-    for (unit, text, parameter) in [("unit.ll", ir, "%a")] {
+    let rtl = "export fn f(a: i64) -> i64 {\n  return a + 11\n}\nexport fn g() -> i64 {\n  return 22\n}\n";
+    for (unit, text, parameter) in [("unit.ll", ir, "%a"), ("unit.rtl", rtl, "a")] {
         let (mut warm, at) = (compiler(), text.find("22").unwrap());
         warm.set_text(unit, text)?;
         assert_eq!(warm.recompiled(unit)?, ["f", "g"]);

@@ -123,6 +123,12 @@ fn a_function_must_be_complete() {
         b.jump(block)
     };
     assert_eq!(refusal(dangling).unwrap(), "control reaches a block that was never started");
+    let one_sided = |b: &mut Builder| {
+        let cell = b.new_cell(I64);
+        b.if_else(true, |b| b.assign(cell, 1), |_| Ok(()))?;
+        b.ret([cell])
+    };
+    assert_eq!(refusal(one_sided).unwrap(), "`c258` may be read here before it is assigned");
     assert_eq!(refusal(|b| b.if_else(true, |b| b.ret([1]), Builder::trap)), None);
 }
 

@@ -36,43 +36,16 @@ impl Lowering<'_> {
             let named =
                 values.iter().find(|(_, (local, _))| matches!(*local, Local::Cell(other) if other == cell));
             let (name, &(_, declared)) = named.expect("a cell without a name is assigned at once");
-            let (origin, is_ever_assigned) = early_read(&function, cell);
+            let (origin, complaint) = function.early_read(cell);
             let read = reads.iter().find(|read| (read.0, read.1) == (cell, origin));
-            let message = match is_ever_assigned {
-                true => format!("`{name}` may be read here before it is assigned"),
-                false => format!("`{name}` is read, but never assigned"),
-            };
             let range: TextRange = read.map_or(map.origins[origin], |read| read.2);
-            Diagnostic::new(range, message).with_related(declared, "declared here")
+            Diagnostic::new(range, format!("`{name}` {complaint}")).with_related(declared, "declared here")
         });
         match faults.collect::<Vec<_>>() {
             faults if faults.is_empty() => Ok((Definition { function, header, bindings }, map)),
             faults => Err(faults),
         }
     }
-}
-
-/// A read that some path reaches with no assignment on the way, and whether there is any assignment at all.
-fn early_read(function: &Function, cell: Cell) -> (Origin, bool) {
-    let mut steps = function.blocks.indices().flat_map(|block| function.steps(block));
-    let is_ever_assigned = steps.any(|step| step.assigns.contains(&cell));
-    let (mut pending, mut is_seen) = (vec![Block::ENTRY], index_vec![false; function.blocks.len()]);
-    let mut reads = Vec::new();
-    while let Some(block) = pending.pop() {
-        if std::mem::replace(&mut is_seen[block], true) {
-            continue;
-        }
-        match function
-            .steps(block)
-            .iter()
-            .find(|step| step.reads.contains(&cell) || step.assigns.contains(&cell))
-        {
-            Some(step) if step.reads.contains(&cell) => reads.push(step.origin),
-            Some(_) => {}
-            None => function.successors(block, &mut pending),
-        }
-    }
-    (reads.into_iter().min().expect("the cell is live at the entry"), is_ever_assigned)
 }
 
 fn find_first_assignments(function: &Function, map: &mut SourceMap) {
