@@ -7,7 +7,7 @@ use std::hash::{Hash, Hasher};
 
 use base::{Block, Frequency, IndexVec, List};
 use hashbrown::HashTable;
-use rtl::{Origin, Type};
+use rtl::{Origin, Region, Type};
 use rustc_hash::FxHasher;
 
 use crate::known::Known;
@@ -121,10 +121,22 @@ impl Builder {
         if !memory.access.is_plain() {
             self.effect(Op::Load(memory), ty, &[address])
         } else if self.combines {
-            self.share(Op::Load(memory), ty, &[address], self.chain)
+            self.share(Op::Load(memory), ty, &[address], self.last_to_affect(memory.access.region))
         } else {
             self.push(Op::Load(memory), ty, &[address], self.chain, self.block)
         }
+    }
+
+    /// The chain, short of some plain stores to other regions.
+    fn last_to_affect(&self, region: Region) -> Node {
+        const REACH: usize = 16;
+        let before = |&effect: &Node| match self.dag[effect].op {
+            Op::Store(Memory { access, .. }) if access.is_plain() && !access.region.may_alias(region) => {
+                Some(self.dag[effect].chain)
+            }
+            _ => None,
+        };
+        std::iter::successors(Some(self.chain), before).take(REACH).last().unwrap_or(self.chain)
     }
 
     /// The memory that a load read, as another type, if nothing can have changed it since.

@@ -2,13 +2,12 @@
 
 use base::Block;
 use elf::{Code, Note};
-use regalloc::{Action, Allocation, Location, Value};
-use rtl::{Annotation, Function, Origin, Subject};
+use regalloc::{Allocation, Location, Value};
+use rtl::{Annotation, Function, Origin, Problem, Subject};
 use rustc_hash::FxHashMap;
 
 use crate::cells::{Marks, Pins};
-use crate::isa::{Kind, Reg, decode};
-use crate::registers::register;
+use crate::report::Places;
 use crate::selected::Selected;
 
 /// The label by which finishing reports where a named block is. A block whose address is taken has its own.
@@ -16,7 +15,12 @@ pub(crate) fn name_label(function: &Function, block: Block) -> Block {
     block + function.blocks.len()
 }
 
-pub(crate) fn add_notes(code: &mut Code, function: &Function, selected: &Selected, allocation: &Allocation) {
+pub(crate) fn add_notes(
+    code: &mut Code,
+    function: &Function,
+    selected: &Selected,
+    allocation: &Allocation,
+) -> Result<(), Problem> {
     let mut starts: Option<Vec<(Origin, u32)>> = None;
     let mut notes = Vec::new();
     for (subject, annotation) in function.annotations.iter() {
@@ -29,7 +33,7 @@ pub(crate) fn add_notes(code: &mut Code, function: &Function, selected: &Selecte
                 continue;
             }
             Annotation::PrintCellInfo => {
-                notes.extend(cell_info(code, function, selected, allocation));
+                notes.extend(cell_info(code, function, selected, allocation)?);
                 continue;
             }
             _ => continue,
@@ -48,6 +52,7 @@ pub(crate) fn add_notes(code: &mut Code, function: &Function, selected: &Selecte
     code.block_offsets.retain(|(block, _)| block.index() < function.blocks.len());
     notes.sort_by_key(|(offset, note)| (*offset, matches!(note, Note::Comment(_))));
     code.notes = notes;
+    Ok(())
 }
 
 /// Each origin with the offset of its first word, sorted.
@@ -69,55 +74,40 @@ fn labels(code: &Code, function: &Function, subject: Subject, annotation: &Annot
     })
 }
 
-/// A comment for each instruction that puts a marked value in a register, or spills it.
+/// A comment wherever a marked value gets a place: by its definition, a copy, a spill or a reload.
 fn cell_info(
     code: &Code,
     function: &Function,
     selected: &Selected,
     allocation: &Allocation,
-) -> Vec<(u32, Note)> {
-    let marks = Marks::new(function);
+) -> Result<Vec<(u32, Note)>, Problem> {
+    let (marks, places) = (Marks::new(function), Places::new(selected, allocation, code)?);
+    let comment =
+        |offset, place: &str, info: &str| (offset, Note::Comment(format!("{place}: {info}").into()));
+    let pins = Pins::new(function, &selected.target)?;
+    let pinned = (0..function.cells.count())
+        .map(rtl::Cell::new)
+        .filter_map(|cell| Some(comment(0, &pins.home(cell)?.first()?.to_string(), marks.info(cell)?)));
+    let mut notes: Vec<_> = pinned.collect();
+
     let by_value: FxHashMap<Value, &str> =
         selected.cell_values.iter().filter_map(|&(cell, value)| Some((value, marks.info(cell)?))).collect();
-    let pins = Pins::new(function, &selected.target).unwrap_or_default();
-    let pinned = function.annotations.iter().filter_map(|(subject, _)| match *subject {
-        Subject::Cell(cell) => Some((pins.home(cell)?.first()?, marks.info(cell)?, false)),
-        _ => None,
-    });
-    let pinned: Vec<(Reg, &str, bool)> = pinned.collect();
-
-    let mut notes = Vec::new();
-    for (offset, &word) in (0..).step_by(4).zip(&code.words) {
-        let Some(inst) = decode(word, selected.target.features()) else { continue };
-        let position = code.positions[code.positions.partition_point(|&(start, _)| start <= offset) - 1].1;
-        let operation = regalloc::Inst::from_raw(position);
-        let operands = selected
-            .function
-            .operands(operation)
-            .iter()
-            .zip(allocation.registers(&selected.function, operation));
-        let defined = operands
-            .filter(|(operand, _)| !operand.is_use())
-            .map(|(operand, &unit)| (operand.value, unit, false));
-        let edited = allocation.edits_before(operation).iter().filter_map(|edit| {
-            match (edit.action, edit.action.destination()) {
-                (Action::Store { from, .. }, _) => Some((edit.value, from, true)),
-                (_, Location::Reg(to)) => Some((edit.value, to, false)),
-                _ => None,
-            }
-        });
-        let marked = defined
-            .chain(edited)
-            .filter_map(|(value, unit, is_spill)| Some((register(unit), *by_value.get(&value)?, is_spill)));
-        let is_store = inst.op.kind() == Kind::Store;
-        let mut held = marked.chain(pinned.iter().copied()).filter(|&(.., is_spill)| is_spill == is_store);
-        if let Some((_, info, _)) =
-            held.find(|(named, ..)| [*named, named.in_callers_window()].contains(&inst.rd))
+    let mut starts: Vec<(u32, u32)> =
+        code.positions.iter().map(|&(offset, position)| (position, offset)).collect();
+    starts.sort_unstable();
+    for inst in selected.operations.indices() {
+        let edited = allocation.edits_before(inst).iter().map(|edit| (edit.value, edit.action.destination()));
+        let operands =
+            selected.function.operands(inst).iter().zip(allocation.registers(&selected.function, inst));
+        let defined = operands.filter(|(operand, _)| !operand.is_use() && !allocation.is_dropped(inst));
+        let next = starts.get(starts.partition_point(|&(position, _)| position < inst.raw()));
+        let offset = next.map_or(code.bytes(), |&(_, offset)| offset);
+        for (value, location) in
+            edited.chain(defined.map(|(operand, &unit)| (operand.value, Location::Reg(unit))))
         {
-            let text =
-                if is_store { format!("spills {}: {info}", inst.rd) } else { format!("{}: {info}", inst.rd) };
-            notes.push((offset, Note::Comment(text.into())));
+            let place = || places.at(inst, selected.function.class(value), location);
+            notes.extend(by_value.get(&value).map(|info| comment(offset, place().name(), info)));
         }
     }
-    notes
+    Ok(notes)
 }

@@ -49,7 +49,7 @@ pub fn code(
         let target = own_target(function, target)?;
         cells::add_stack_maps(&mut code, function, &cells::homes(function, &target)?, &frame, &target);
     }
-    add_notes(&mut code, function, selected, allocation);
+    add_notes(&mut code, function, selected, allocation)?;
     Ok(code)
 }
 

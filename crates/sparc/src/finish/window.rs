@@ -91,10 +91,11 @@ fn names(body: &Body, node: &Node) -> Option<RegSet> {
 /// Stack arguments are found the same way from `%sp`, as long as there is no frame.
 fn reaches_callers_frame(body: &Body, inst: &Inst) -> bool {
     let save_area = body.target.stack_bias() + 16 * body.target.word_bytes() as i32;
-    inst.rs1 == Reg::FP
-        && inst.rd != Reg::FP
+    let is_argument = inst.rs1 == Reg::FP
         && matches!(inst.op.kind(), Kind::Load | Kind::Store)
-        && matches!(inst.operand(), Operand::Imm(offset) if offset.get() >= save_area)
+        && matches!(inst.operand(), Operand::Imm(offset) if offset.get() >= save_area);
+    // Only the virtual frame pointer is copied without the routine asking for a window.
+    inst.rd != Reg::FP && (is_argument || *inst == Inst::mov(Reg::FP, inst.rd))
 }
 
 /// What stands in for each `%l` and `%o` register while there is no window.

@@ -35,7 +35,8 @@ pub struct Stages<'a> {
 pub fn allocation(stages: Stages<'_>) -> Result<Allocation, Problem> {
     let Stages { selected, code, .. } = stages;
     let (function, explanation) = (&selected.function, explanation(stages));
-    let lives = lives::lives(stages, &explanation, &Places::new(stages)?);
+    let lives =
+        lives::lives(stages, &explanation, &Places::new(stages.selected, stages.allocation, stages.code)?);
     let peak = |class| explanation.peak(allocator_class(class)).map(lives::pressure);
     let summary = Summary {
         instructions: code.words.len(),

@@ -11,7 +11,6 @@ use regalloc::{Allocation, Inst, Point};
 use report::{Location, Window};
 use rtl::Problem;
 
-use super::Stages;
 use crate::Selected;
 use crate::frame::{Address, Frame};
 use crate::isa::{Class, Reg};
@@ -39,7 +38,11 @@ impl Sides {
 }
 
 impl<'a> Places<'a> {
-    pub fn new(Stages { selected, allocation, code, .. }: Stages<'a>) -> Result<Places<'a>, Problem> {
+    pub fn new(
+        selected: &'a crate::Selected,
+        allocation: &'a Allocation,
+        code: &'a elf::Code,
+    ) -> Result<Places<'a>, Problem> {
         let sides = match super::window(code) {
             Window::Leaf => vec![(0, Sides::BEFORE)],
             Window::Windowed => vec![(0, Sides::AFTER)],

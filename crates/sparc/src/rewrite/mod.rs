@@ -152,7 +152,17 @@ impl<'a> Rewriter<'a> {
     #[inline]
     fn plain_step(&mut self, step: &Step, place: impl Fn(Var) -> Reg, temporary_is_free: bool) {
         match *step {
-            Step::Inst(inst) => self.emit(inst.map(place)),
+            Step::Inst(inst) => {
+                let inst = inst.map(place);
+                if inst.rd != inst.rs2
+                    || inst.result().is_none_or(|class| inst != copy(class, inst.rd, inst.rd))
+                {
+                    self.emit(inst);
+                }
+            }
+            Step::InFrame(inst, Area::Pointer, 0) if inst.op == Op::Add => {
+                self.emit(Inst::mov(Reg::FP, place(inst.rd)))
+            }
             Step::InFrame(inst, area, offset) => {
                 self.in_frame(inst.op, place(inst.rd), self.frame.address(area, offset), temporary_is_free);
             }

@@ -79,6 +79,7 @@ impl Selector<'_> {
             _ if !self.uses.is_private(value) || self.dag[value].block != self.block => false,
             dag::Op::Load(memory) => memory.access.is_plain() && value + 1 == node && register != Var::ZERO,
             dag::Op::Binary(..) | dag::Op::Unary(_) | dag::Op::ShiftLow(_) | dag::Op::ExtendIn(..) => true,
+            dag::Op::LoadConstant(_) | dag::Op::GlobalEntry(_) | dag::Op::AddressLow(..) => true,
             _ => false,
         };
         // The stack pointer must be valid after every instruction.

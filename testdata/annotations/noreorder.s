@@ -1,0 +1,24 @@
+	.text
+	.align 4
+	.type put, @function
+put:
+	add %o1, 1, %g1
+	stx %g1, [%o0]
+	retl
+	 nop
+	.size put, .-put
+
+	.align 4
+	.global main
+	.type main, @function
+main:
+	save %sp, -192, %sp
+	add %fp, 2039, %o0
+	call put
+	 mov 8, %o1
+	ldx [%fp+2039], %g1
+	return %i7+8
+	 sra %g1, 0, %o0
+	.size main, .-main
+
+	.section ".note.GNU-stack", "", @progbits

@@ -1,0 +1,95 @@
+	.register %g2, #scratch
+	.register %g3, #scratch
+
+	.text
+	.align 4
+	.type clobber, @function
+clobber:
+	save %sp, -128, %sp
+	mov 0, %g1
+	sethi %h44(.L1_0), %g2
+	or %g2, %m44(.L1_0), %g2
+	sllx %g2, 12, %g2
+	or %g2, %l44(.L1_0), %g2
+	ld [%g2], %f2
+	ret
+	 restore %i0, 1, %o0
+	.size clobber, .-clobber
+
+	.section .rodata.cst4, "aM", @progbits, 4
+	.align 4
+.L1_0:
+	.word 0
+
+	.text
+	.align 4
+	.global main
+	.type main, @function
+main:
+	save %sp, -192, %sp
+	mov 0, %l3
+	mov 4, %o0
+	mov 10, %g1
+	sethi %h44(.L3_0), %g2
+	or %g2, %m44(.L3_0), %g2
+	sllx %g2, 12, %g2
+	or %g2, %l44(.L3_0), %g2
+	brz,pn %o0, .L2_1
+	 ldd [%g2], %f2
+.L2_0:
+	add %l3, %g1, %l3
+	mov %o0, %g2
+	mov %o0, %i0
+	mov %g1, %i1
+	fmovd %f2, %f32
+	std %f32, [%fp+2031]
+	call clobber
+	 mov %g2, %o0
+	mov %o0, %g2
+	mov %i0, %o0
+	mov %i1, %g1
+	ldd [%fp+2031], %f32
+	fmovd %f32, %f2
+	add %o0, -1, %o0
+	brnz,pt %o0, .L2_0
+	 add %l3, %g2, %l3
+.L2_1:
+	mov %l3, %o1
+	mov %g1, %o3
+	mov %o0, %i0
+	mov %g1, %i1
+	fmovd %f2, %f32
+	std %f32, [%fp+2031]
+	mov 0, %g2
+	mov 0, %o2
+	call __divti3
+	 mov %g2, %o0
+	mov %i0, %o0
+	mov %i1, %g1
+	ldd [%fp+2031], %f32
+	fmovd %f32, %f2
+	mov %l3, %g2
+	mov %g1, %l3
+	mov %g2, %g1
+	mov 2, %g2
+	wr %g2, 0, %y
+	add %g1, %l3, %g2
+	add %g2, %o1, %g2
+	rd %y, %g3
+	add %g2, %g3, %g2
+	faddd %f2, %f2, %f32
+	fdtoi %f32, %f0
+	st %f0, [%fp+2039]
+	ld [%fp+2039], %g3
+	mulx %g2, %g3, %g2
+	return %i7+8
+	 sra %g2, 0, %o0
+	.size main, .-main
+
+	.section .rodata.cst8, "aM", @progbits, 8
+	.align 8
+.L3_0:
+	.xword 0x3fe0000000000000
+
+	.global __divti3
+	.section ".note.GNU-stack", "", @progbits
