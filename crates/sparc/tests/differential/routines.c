@@ -45,6 +45,15 @@ static uint16_t to_half(tf value) {
 #define TO_HALF(m) uint16_t NAME(__trunc##m##hf2)(passed_##m x) { return to_half(IN(m, x)); }
 TO_HALF(sf) TO_HALF(df) TO_HALF(tf)
 
+/* Under QEMU the C library's version now and then rounds the wrong way, in GCC's programs too. */
+void _Qp_mul(tf *result, const tf *x, const tf *y) {
+  __asm__ volatile("ldd [%1], %%f0; ldd [%1+8], %%f2; ldd [%2], %%f4; ldd [%2+8], %%f6\n"
+                   "fmulq %%f0, %%f4, %%f0; std %%f0, [%0]; std %%f2, [%0+8]"
+                   :
+                   : "r"(result), "r"(x), "r"(y)
+                   : "f0", "f1", "f2", "f3", "f4", "f5", "f6", "f7", "memory");
+}
+
 #ifdef SOFT_FLOAT
 #define UNARY(name, m, function) passed_##m NAME(name)(passed_##m x) { return OUT(m, function(IN(m, x))); }
 #define BINARY(name, m, op) \
