@@ -1,8 +1,9 @@
 set positional-arguments
 
-packages := "clang-22 llvm-22 qemu-user gcc-multilib-sparc64-linux-gnu g++-multilib-sparc64-linux-gnu python3-venv"
+packages := "clang-22 llvm-22 qemu-user gcc-multilib-sparc64-linux-gnu g++-multilib-sparc64-linux-gnu python3-venv chromium graphviz"
 suite_packages := "time csmith libcsmith-dev gcc-12-source duktape-dev libstb-dev libxxhash-dev nlohmann-json3-dev"
 python_tools := "ruff==0.17.8 mypy==2.5.0"
+biome := "@biomejs/biome@2.6.11"
 python := justfile_directory() / "target/python/bin"
 suites := "python3 -B testdata/suites/main.py"
 sudo := if `id -u` == "0" { "" } else { "sudo" }
@@ -16,11 +17,12 @@ test: setup lint
 setup:
     #!/bin/sh -e
     wanted="{{ packages }} {{ suite_packages }}"
+    command -v npx >/dev/null || wanted="$wanted npm"
     dpkg -s $wanted >/dev/null 2>&1 && exit
     {{ sudo }} apt-get update
     {{ sudo }} env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $wanted
 
-# Check the format and the lints of the Rust and the Python
+# Check the format and the lints of the Rust, the Python, the JavaScript and the CSS
 lint:
     cargo fmt --all --check
     cargo clippy --workspace --all-targets --locked -- -D warnings
@@ -29,10 +31,11 @@ lint:
     '{{ python }}/ruff' format --no-cache --check testdata/suites
     '{{ python }}/ruff' check --no-cache testdata/suites
     '{{ python }}/mypy' --strict --cache-dir target/mypy testdata/suites
+    npx --yes {{ biome }} ci --error-on-warnings --indent-style=space --line-width=110 crates
 
 # Rewrite the golden files and the inline expectations from today's output
 bless:
-    UPDATE_EXPECT=1 cargo test --workspace --lib --test golden
+    UPDATE_EXPECT=1 cargo test --workspace --lib --test golden --test pictures
 
 # Run GCC's tests, Csmith's programs and a Rust program: `just conformance torture --only '2000*' --asm`
 conformance *arguments: setup release

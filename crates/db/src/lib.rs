@@ -12,6 +12,7 @@ mod input;
 mod module;
 mod novelty;
 mod options;
+mod pictures;
 mod print;
 mod queries;
 mod report;

@@ -50,19 +50,22 @@ pub(crate) fn global(db: &dyn Db, item: Item, global: &Global) -> String {
 }
 
 pub(crate) fn function(db: &dyn Db, item: Item, lowered: &Lowered) -> String {
+    rtl::print::function(lowered.body.function(db), &names(db, item, lowered))
+}
+
+pub(crate) fn names<'a>(db: &'a dyn Db, item: Item, lowered: &'a Lowered) -> Names<'a> {
     let declared = lowered.bindings.symbols.iter().map(|reference| match reference {
         Reference::Symbol(name) => {
             item_named(db, name).map_or(Declared::Open, |item| declared(db, item).clone())
         }
         Reference::Label { .. } => Declared::Other,
     });
-    let names = Names {
+    Names {
         stated: stated(db, item, &lowered.header, true),
         declared: declared.collect(),
         word: Some(context(db).0.platform.word()),
         ..crate::show::names(lowered, item.text(db))
-    };
-    rtl::print::function(lowered.body.function(db), &names)
+    }
 }
 
 /// Declarations for what lowering brought in itself, such as library routines.

@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use ::report::{Allocation, Callee, Fate, Instruction, Report, Statement, Value};
-use rtl::{Annotation, Cell, ExprKind, Problem, Subject};
+use lower::{SourceMap, ValueSource};
+use rtl::{Annotation, Cell, Origin, Problem, Subject};
+use rustc_hash::FxHashMap;
 use sparc::report::{Assignment, Stages};
-use syntax::TextRange;
+use syntax::{Language, TextRange, TextSize};
 
 use crate::input::{Entry, Item};
 use crate::queries::{self, Faults, Lowered, passed};
@@ -18,7 +20,11 @@ impl Database {
         self.target()?;
         let entry = self.functions(Some(function))?[0];
         match Bug::catch(|| report(self, entry.item)) {
-            Ok(Ok(report)) => Ok(placed(report.clone(), &entry)),
+            Ok(Ok(report)) => {
+                let mut report = report.clone();
+                place(&mut report, &entry);
+                Ok(report)
+            }
             Ok(Err(Faults(faults))) => {
                 Err(faults.iter().map(|fault| Diagnostic::within(&entry, fault.clone())).collect())
             }
@@ -30,8 +36,9 @@ impl Database {
     pub fn reports(&mut self, function: Option<&str>) -> Result<Vec<Report>, Vec<Diagnostic>> {
         self.target()?;
         let entries = self.functions(function)?;
-        let reports = self.for_each(&entries, |db, item| report(db, item).clone())?;
-        Ok(reports.into_iter().zip(&entries).map(|(report, entry)| placed(report, entry)).collect())
+        let mut reports = self.for_each(&entries, |db, item| report(db, item).clone())?;
+        reports.iter_mut().zip(&entries).for_each(|(report, entry)| place(report, entry));
+        Ok(reports)
     }
 }
 
@@ -59,34 +66,29 @@ pub(crate) fn listing(db: &dyn Db, lowered: &Lowered, code: &elf::Code) -> Vec<s
     sparc::listing::function(function, options::object_options(db, lowered.body.target(db)))
 }
 
-fn placed(mut report: Report, entry: &Entry) -> Report {
+/// Makes its spans count from the file's start.
+pub(crate) fn place(report: &mut Report, entry: &Entry) {
     let start = usize::from(entry.outline.range.start());
     let statements = report.statements.iter_mut().map(|statement| &mut statement.span);
     let values = report.values.iter_mut().map(|value| &mut value.span);
     for span in statements.chain(values).chain([&mut report.span]) {
         *span = span.start + start..span.end + start;
     }
-    report
 }
 
 pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>, text: &str) -> Result<Report, Problem> {
     let (stages, source_map) = (stages(db, lowered)?, &lowered.source_map);
     let mut allocation = sparc::report::allocation(stages)?;
     for call in &mut allocation.calls {
-        let origin = rtl::Origin::new(allocation.operations[call.operation]);
+        let origin = Origin::new(allocation.operations[call.operation]);
         if let Callee::Function(name) = &call.callee
             && source_map.library_calls.binary_search(&origin).is_ok()
         {
             call.callee = Callee::Library(name.clone());
         }
     }
-    let values = values(
-        lowered.body.function(db),
-        lowered,
-        text,
-        &sparc::report::assignments(stages)?,
-        &mut allocation,
-    );
+    let (function, assignments) = (lowered.body.function(db), sparc::report::assignments(stages)?);
+    let values = values(function, &sources(function, source_map, text), text, &assignments, &mut allocation);
 
     let statement = |&range: &TextRange| Statement { span: range.into(), instructions: Vec::new() };
     let mut statements: Vec<Statement> = source_map.origins.iter().map(statement).collect();
@@ -104,20 +106,52 @@ pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>, text: &str)
     Ok(Report { name, span: 0..text.len(), statements, values, allocation, instructions })
 }
 
+/// The report's values. The source map has a cell of a `.rtl` file once, and this adds its later assignments.
+pub(crate) fn sources(function: &rtl::Function, map: &SourceMap, text: &str) -> Vec<ValueSource> {
+    let mut sources = map.values.clone();
+    if map.language != Language::Rtl {
+        return sources;
+    }
+    let declared: FxHashMap<Cell, &ValueSource> =
+        map.values.iter().map(|value| (value.cells.start, value)).collect();
+    for step in function.blocks.indices().flat_map(|block| function.steps(block)) {
+        let statement = map.origins[step.origin];
+        for first in step.assigns.iter().filter_map(|cell| declared.get(cell)) {
+            if let Some(start) = find_word(&text[statement], &text[first.name]) {
+                let name = TextRange::at(statement.start() + TextSize::new(start as u32), first.name.len());
+                let is_later = step.origin != first.origin;
+                sources.extend(is_later.then(|| ValueSource {
+                    name,
+                    origin: step.origin,
+                    cells: first.cells.clone(),
+                }));
+            }
+        }
+    }
+    sources.sort_by_key(|source| (source.name.start(), source.cells.start));
+    sources.dedup();
+    sources
+}
+
+fn find_word(text: &str, word: &str) -> Option<usize> {
+    let continues = |character: char| character.is_alphanumeric() || "_.$".contains(character);
+    let mut starts = text.match_indices(word).map(|(start, _)| start).take_while(|_| !word.is_empty());
+    starts.find(|&start| {
+        !text[..start].ends_with(continues) && !text[start + word.len()..].starts_with(continues)
+    })
+}
+
 /// Also tells each life which of the values it holds.
 fn values(
     function: &rtl::Function,
-    lowered: &Lowered,
+    sources: &[ValueSource],
     text: &str,
     assignments: &[Assignment],
     allocation: &mut Allocation,
 ) -> Vec<Value> {
-    let (sources, mut is_read) = (&lowered.source_map.values, vec![false; function.cells.count()]);
-    for expr in &function.exprs {
-        if let ExprKind::Cell(cell) = expr.kind {
-            is_read[cell.index()] = true;
-        }
-    }
+    let mut is_read = vec![false; function.cells.count()];
+    let steps = function.blocks.indices().flat_map(|block| function.steps(block));
+    steps.flat_map(|step| step.reads).for_each(|cell| is_read[cell.index()] = true);
     let tail_calls = allocation.calls.iter().filter(|call| allocation.leaves_function(call.operation));
     let mut tail_calls: Vec<_> = tail_calls.map(|call| allocation.operations[call.operation]).collect();
     tail_calls.sort_unstable();
@@ -130,14 +164,15 @@ fn values(
     };
 
     let mut values = Vec::with_capacity(sources.len());
-    for (source, chosen) in sources.iter().zip(choose(lowered, assignments)) {
-        let parts = cells(&source.cells).zip(chosen).flat_map(|(cell, assignment)| match assignment {
-            _ if let Some(register) = pin(cell) => vec![Fate::Pinned(register)],
-            _ if !is_read[cell.index()] => vec![Fate::Dead],
-            Some(assignment) => assignment.parts.iter().map(|(_, fate)| fate.clone()).collect(),
-            None if tail_calls.binary_search(&source.origin.index()).is_ok() => vec![Fate::Forwarded],
-            None => vec![Fate::Eliminated],
-        });
+    for source in sources {
+        let parts =
+            cells(&source.cells).flat_map(|cell| match definition(assignments, cell, source.origin) {
+                _ if let Some(register) = pin(cell) => vec![Fate::Pinned(register)],
+                _ if !is_read[cell.index()] => vec![Fate::Dead],
+                Some(assignment) => assignment.parts.iter().map(|(_, fate)| fate.clone()).collect(),
+                None if tail_calls.binary_search(&source.origin.index()).is_ok() => vec![Fate::Forwarded],
+                None => vec![Fate::Eliminated],
+            });
         let (name, statement) = (text[source.name].into(), source.origin.index());
         values.push(Value { name, span: source.name.into(), statement, parts: parts.collect() });
     }
@@ -162,23 +197,14 @@ fn values(
     values
 }
 
-/// For each of the source's values, the assignment that defines each of its cells.
-pub(crate) fn choose<'a>(
-    lowered: &'a Lowered,
-    assignments: &'a [Assignment],
-) -> impl Iterator<Item = impl Iterator<Item = Option<&'a Assignment>>> {
-    lowered.source_map.values.iter().map(move |source| {
-        cells(&source.cells).map(move |cell| {
-            let all = assignments_to(assignments, cell);
-            let first = all.partition_point(|each| (each.is_join, each.origin) < (false, source.origin));
-            match (all.get(first), all) {
-                (Some(own), _) if !own.is_join && own.origin == source.origin => Some(own),
-                // A phi is assigned on its edges, and a landing pad on the way to it.
-                (_, [only]) => Some(only),
-                _ => all.iter().find(|each| each.is_join),
-            }
-        })
-    })
+fn definition(assignments: &[Assignment], cell: Cell, origin: Origin) -> Option<&Assignment> {
+    let all = assignments_to(assignments, cell);
+    match (all.get(all.partition_point(|each| (each.is_join, each.origin) < (false, origin))), all) {
+        (Some(own), _) if !own.is_join && own.origin == origin => Some(own),
+        // A phi is assigned on its edges, and a landing pad on the way to it.
+        (_, [only]) => Some(only),
+        _ => all.get(all.partition_point(|each| !each.is_join)),
+    }
 }
 
 fn assignments_to(assignments: &[Assignment], cell: Cell) -> &[Assignment] {
@@ -186,6 +212,6 @@ fn assignments_to(assignments: &[Assignment], cell: Cell) -> &[Assignment] {
     &rest[..rest.partition_point(|assignment| assignment.cell == cell)]
 }
 
-fn cells(range: &Range<Cell>) -> impl Iterator<Item = Cell> + use<> {
+pub(crate) fn cells(range: &Range<Cell>) -> impl Iterator<Item = Cell> + use<> {
     (range.start.index()..range.end.index()).map(Cell::new)
 }

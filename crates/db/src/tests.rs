@@ -114,6 +114,25 @@ fn check(replacements: &[(&str, &str)], reruns: Expect) {
 }
 
 #[test]
+fn a_report_reads_the_builds_results_and_follows_its_function() {
+    let mut session = Session::new();
+    let reports = |session: &Session| {
+        let runs = std::mem::take(&mut *session.runs.lock().unwrap());
+        let names = runs.iter().map(|run| session.db.ingredient_debug_name(run.ingredient_index()));
+        names.filter(|name| ["report", "color"].contains(&&**name)).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(reports(&session), "color color color color");
+    let before = session.db.report("add").unwrap();
+    assert_eq!(reports(&session), "report");
+
+    session.db.set_text(FILE.replace("@counter = global i64 0", "@counter = global i64 100"));
+    let after = session.db.report("add").unwrap();
+    assert_eq!(reports(&session), "");
+    assert_eq!(after.allocation, before.allocation);
+    assert_eq!(&session.db.text()[after.values[2].span.clone()], "%sum");
+}
+
+#[test]
 fn editing_a_body_reruns_that_function_and_not_its_caller() {
     check(
         &[("%sum, 17", "%sum, 18")],

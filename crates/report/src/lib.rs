@@ -183,7 +183,7 @@ pub enum Location {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
-    /// Nothing reads it.
+    /// No other operation reads it: it is dead, or a scratch register.
     Unused,
     /// It is made only where it is needed.
     Rematerialized,

@@ -89,7 +89,7 @@ impl Report {
     fn reason(&self, life: &Life) -> String {
         let place = life.ranges.first().map_or("its register", |range| range.location.name());
         match life.reason {
-            Reason::Unused => "Nothing reads it.".into(),
+            Reason::Unused => "No later operation reads it.".into(),
             Reason::Rematerialized => "It is made where it is needed.".into(),
             Reason::InMemory => format!("The paths that join leave it in {place}."),
             Reason::Arrives(0) => format!("It arrives in {place}, by the calling convention."),
@@ -106,12 +106,13 @@ impl Report {
     fn spill(&self, life: &Life, Spill { pressure, is_across_call, winners }: &Spill) -> String {
         let fate = if life.is_in_memory() { "Spilled" } else { "Rematerialised" };
         let (needed, available) = (counted(pressure.needed as usize, "register"), pressure.available);
-        let shortage = match is_across_call {
-            true => format!(
-                "{needed} must outlive {}, which keeps {available}",
-                self.operation(pressure.operation)
-            ),
-            false => format!("at worst, live values need {needed} of {available}"),
+        let shortage = match (is_across_call, self.operation(pressure.operation)) {
+            _ if pressure.needed <= available => {
+                return format!("{fate} with registers to spare, to suit another path or a fixed operand.");
+            }
+            (true, call) if available == 0 => format!("no register of its kind survives {call}"),
+            (true, call) => format!("{needed} must outlive {call}, which keeps {available}"),
+            (false, _) => format!("at worst, live values need {needed}, and there are {available}"),
         };
         match list(winners.len(), winners.iter().map(|&winner| self.life_name(winner)), ", ") {
             names if names.is_empty() => format!("{fate}: {shortage}."),
@@ -122,6 +123,8 @@ impl Report {
     fn purpose(&self, before: OperationId, purpose: Purpose) -> String {
         let because = |obstacle| match obstacle {
             None => String::new(),
+            Some(Obstacle::Call(call)) if call == before => ", which it outlives".into(),
+            Some(Obstacle::Fixed(0)) => ", as it arrives elsewhere".into(),
             Some(Obstacle::Call(call)) => format!(", as it outlives {}", self.operation(call)),
             Some(Obstacle::Fixed(by)) => format!(", as {} fixes it elsewhere", self.operation(by)),
             Some(Obstacle::Occupied(other)) => format!(", as {} is there until then", self.life_name(other)),
@@ -144,7 +147,6 @@ impl Report {
         {
             Ok(Callee::Function(name) | Callee::Library(name)) => format!("the call to {name}"),
             Ok(callee) => callee.to_string(),
-            Err(_) if operation == 0 => "the caller".into(),
             Err(_) if self.allocation.leaves_function(operation) => "the return".into(),
             Err(_) => "an instruction with fixed registers".into(),
         }

@@ -5,6 +5,7 @@ mod flags;
 mod llc;
 mod output;
 mod report;
+mod show;
 mod source;
 mod toolchain;
 
@@ -15,7 +16,6 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Args, Parser, ValueEnum};
-use db::Stage;
 
 use self::flags::Flags;
 use self::report::Rejected;
@@ -33,25 +33,11 @@ enum Command {
     /// Build a program and run it, under QEMU unless this machine is a SPARC
     Run(build::Run),
     /// Print one stage of compilation
-    Show(Show),
+    Show(show::Show),
     /// Report what is wrong with files, and write nothing
     Check(Check),
     /// Compile one file, taking llc's command line
     Llc(llc::Llc),
-}
-
-#[derive(Args)]
-struct Show {
-    /// LLVM IR, RTL, C or C++; `-` reads standard input
-    file: PathBuf,
-    /// The stage to print
-    #[arg(long, value_parser = flags::one_of(Stage::ALL.map(|stage| (stage.name(), stage))))]
-    stage: Stage,
-    /// Print only this function
-    #[arg(long, value_name = "NAME")]
-    function: Option<String>,
-    #[command(flatten)]
-    flags: Flags,
 }
 
 #[derive(Args)]
@@ -110,15 +96,6 @@ fn arguments() -> Vec<OsString> {
         llc::double_dashes(rest);
     }
     arguments
-}
-
-impl Show {
-    fn run(self) -> Result<()> {
-        let function = self.function.as_deref().map(|name| name.strip_prefix('@').unwrap_or(name));
-        let source = Source::load(&self.file, &self.flags)?;
-        let text = source.compile(&self.flags, |db| db.show(self.stage, function))?;
-        output::write(Path::new("-"), text.as_bytes())
-    }
 }
 
 impl Check {

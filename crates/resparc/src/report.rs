@@ -48,15 +48,9 @@ impl Rejected {
         if is_internal { INTERNAL_ERROR_STATUS.into() } else { ExitCode::FAILURE }
     }
 
-    /// Lines and columns count from one, and a column counts bytes.
     pub fn json(&self) -> String {
         let lines = LineIndex::new(&self.text);
-        let position = |offset: usize| {
-            let position = lines.line_col(TextSize::new(offset as u32));
-            json!({ "offset": offset, "line": position.line + 1, "column": position.col + 1 })
-        };
-        let span =
-            |range: &Range<usize>| json!({ "start": position(range.start), "end": position(range.end) });
+        let span = |range: &Range<usize>| pictures::json::span(range, &lines);
         let object = |diagnostic: &Diagnostic| -> Value {
             let related = diagnostic.related.as_ref();
             json!({

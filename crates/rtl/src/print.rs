@@ -34,18 +34,26 @@ use crate::{Align, Annotation, Block, Cell, Clause, Exit, ExprKind, Function, Sl
 
 /// Prints a function that passes [`crate::verify`].
 pub fn function(function: &Function, names: &Names<'_>) -> String {
-    let mut printer = Printer {
-        function,
-        context: names,
-        names: Spellings::new(function, names),
-        typed: index_vec![false; function.cells.count()],
-    };
+    let mut printer = Printer::new(function, names);
     let head = printer.head(names);
     let mut declarations = printer.declarations(names);
-    let body = printer.body();
+    let body = printer.body().concat();
     declarations.extend(printer.untyped_cells());
     let declarations: String = declarations.iter().map(|line| format!("    {line}\n")).collect();
     format!("{head} {{\n{declarations}{body}}}\n")
+}
+
+/// The parts of what [`function`] prints.
+pub struct Outline {
+    /// Each block's label and statements.
+    pub blocks: Vec<String>,
+    pub cells: IndexVec<Cell, String>,
+}
+
+pub fn outline(function: &Function, names: &Names<'_>) -> Outline {
+    let mut printer = Printer::new(function, names);
+    function.param_cells.iter().for_each(|&cell| printer.typed[cell] = true);
+    Outline { blocks: printer.body(), cells: printer.names.cells }
 }
 
 struct Printer<'a> {
@@ -56,7 +64,12 @@ struct Printer<'a> {
     typed: IndexVec<Cell, bool>,
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
+    fn new(function: &'a Function, names: &'a Names<'a>) -> Printer<'a> {
+        let typed = index_vec![false; function.cells.count()];
+        Printer { function, context: names, names: Spellings::new(function, names), typed }
+    }
+
     fn head(&mut self, names: &Names<'_>) -> String {
         let function = self.function;
         let cells = function.param_cells.iter().map(|&cell| self.assigned(cell)).collect();
@@ -124,10 +137,10 @@ impl Printer<'_> {
         }))
     }
 
-    fn body(&mut self) -> String {
+    fn body(&mut self) -> Vec<String> {
         let function = self.function;
-        let mut text = String::new();
-        for (block, data) in function.blocks.iter_enumerated() {
+        let mut texts = vec![String::new(); function.blocks.len()];
+        for ((block, data), text) in function.blocks.iter_enumerated().zip(&mut texts) {
             let annotations = self.annotations(Subject::Block(block));
             if block != Block::ENTRY || !annotations.is_empty() || self.entry_is_named() {
                 _ = writeln!(text, "  {}:{}", self.names.blocks[block], spaced("  ", &annotations));
@@ -141,7 +154,7 @@ impl Printer<'_> {
                 _ = writeln!(text, "    {}{}", self.exit(block, data.exit), spaced("  ", &annotations));
             }
         }
-        text
+        texts
     }
 
     fn entry_is_named(&self) -> bool {

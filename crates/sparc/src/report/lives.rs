@@ -11,6 +11,12 @@ pub(super) fn lives(stages: Stages<'_>, explanation: &Explanation<'_>, places: &
     let life = |value: Value| {
         let (class, mut ranges) = (function.class(value), Vec::new());
         explanation.ranges(value).iter().for_each(|&range| places.ranges(class, range, &mut ranges));
+        // Nothing reads a scratch register, but its instruction still takes it.
+        if let (true, Some(location), &[segment]) =
+            (ranges.is_empty(), explanation.first_location(value), stages.liveness.segments(value))
+        {
+            places.ranges(class, explain::LiveRange { segment, location }, &mut ranges);
+        }
         // Of the places that a value has from the same point, the one that it was defined in comes first.
         let first = explanation.first_location(value).zip(explanation.ranges(value).first());
         let first = first.map(|(location, range)| places.at(range.segment.start.inst(), class, location));

@@ -1,0 +1,154 @@
+//! Gathers what the pictures of a function need.
+
+use ::pictures::dot;
+use ::pictures::page::{self, Column, Subject};
+use dag::{Dag, Node};
+use lower::ValueSource;
+use rtl::{Cell, Problem};
+use rustc_hash::FxHashMap;
+
+use crate::input::Item;
+use crate::queries::{self, Lowered, passed};
+use crate::{Database, Db, Diagnostic, Stage, print, report, show};
+
+impl Database {
+    /// A graph in Graphviz's language for the named function, or for each. [`Stage::Parse`] is drawn as
+    /// [`Stage::Rtl`].
+    pub fn graphs(&mut self, stage: Stage, function: Option<&str>) -> Result<String, Vec<Diagnostic>> {
+        Ok(self.draw(function, |db, item, lowered| graph(db, item, lowered, stage))?.concat())
+    }
+
+    /// What a page shows of the named function, or of each.
+    pub fn page(&mut self, function: Option<&str>) -> Result<Vec<page::Function>, Vec<Diagnostic>> {
+        let mut functions = self.draw(function, stages)?;
+        let entries = self.functions(function)?;
+        functions.iter_mut().zip(&entries).for_each(|(each, entry)| report::place(&mut each.report, entry));
+        Ok(functions)
+    }
+
+    fn draw<T: Send>(
+        &mut self,
+        function: Option<&str>,
+        picture: impl for<'db> Fn(&'db dyn Db, Item, &'db Lowered<'db>) -> Result<T, Problem> + Sync,
+    ) -> Result<Vec<T>, Vec<Diagnostic>> {
+        self.target()?;
+        self.for_each(&self.functions(function)?, |db, item| {
+            let (lowered, text) = (passed(queries::rtl(db, item))?, item.text(db));
+            picture(db, item, lowered).map_err(|problem| lowered.locate(&problem, text))
+        })
+    }
+}
+
+fn graph<'db>(
+    db: &'db dyn Db,
+    item: Item,
+    lowered: &'db Lowered<'db>,
+    stage: Stage,
+) -> Result<String, Problem> {
+    let (name, body, text) = (lowered.header.name.to_string(), lowered.body, item.text(db));
+    let dag_graph = |dag: &Dag| {
+        let sources = report::sources(body.function(db), &lowered.source_map, text);
+        let values = node_values(dag, &cell_values(&sources)).into_iter();
+        dot::dag(&name, dag, &values.map(|(node, value)| (node, &text[sources[value].name])).collect())
+    };
+    let flow = |graph: &base::Graph, texts: Vec<String>| {
+        let successors = |block| graph.successors(block).iter().map(|next| next.index()).collect();
+        let blocks =
+            graph.blocks().zip(texts).map(|(block, text)| dot::Block { text, successors: successors(block) });
+        dot::control_flow(&name, &blocks.collect::<Vec<_>>())
+    };
+    Ok(match stage {
+        Stage::Parse | Stage::Rtl => {
+            let function = body.function(db);
+            flow(&function.graph(), rtl::print::outline(function, &print::names(db, item, lowered)).blocks)
+        }
+        Stage::GenericDag => dag_graph(&sparc::generic_dag(body.function(db), body.target(db))?),
+        Stage::Dag => dag_graph(passed(queries::dag(db, body))?),
+        Stage::Select | Stage::Liveness => {
+            let lines = show::operations(db, lowered, stage)?;
+            let blocks = lines.chunk_by(|a, b| a.block == b.block);
+            let texts = blocks.map(|lines| lines.iter().flat_map(|line| [&line.text, "\n"]).collect());
+            flow(&passed(queries::dag(db, body))?.graph(), texts.collect())
+        }
+        Stage::Color => {
+            let neighbors = sparc::report::interference(report::stages(db, lowered)?);
+            dot::interference(&report::join(db, lowered, text)?, &neighbors)
+        }
+        Stage::Code => dot::control_flow(&name, &code_blocks(db, lowered)?),
+    })
+}
+
+fn code_blocks<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>) -> Result<Vec<dot::Block>, Problem> {
+    let stages = report::stages(db, lowered)?;
+    let listing = report::listing(db, lowered, stages.code);
+    // Each instruction, with the labels before it.
+    let mut words = listing.split_inclusive(|line| line.offset.is_some());
+    let blocks = sparc::report::code_blocks(stages).into_iter().map(|block| {
+        let lines = words.by_ref().take(block.words.len()).flatten();
+        let lines = lines.filter(|line| line.offset.is_some() || line.text.ends_with(':'));
+        let text = lines.map(|line| line.text.replacen('\t', "  ", 1).replace('\t', " ") + "\n").collect();
+        dot::Block { text, successors: block.successors }
+    });
+    Ok(blocks.collect())
+}
+
+fn stages<'db>(db: &'db dyn Db, item: Item, lowered: &'db Lowered<'db>) -> Result<page::Function, Problem> {
+    let text = item.text(db);
+    let (report, stages) = (report::join(db, lowered, text)?, report::stages(db, lowered)?);
+    let (function, names) = (lowered.body.function(db), print::names(db, item, lowered));
+
+    let spellings = rtl::print::outline(function, &names).cells;
+    let values = cell_values(&report::sources(function, &lowered.source_map, text));
+    let rtl = Column {
+        name: Stage::Rtl.name(),
+        lines: rtl::print::function(function, &names).lines().map(|line| (line.into(), None)).collect(),
+        words: values
+            .iter()
+            .map(|(&cell, &value)| (spellings[cell].clone(), Subject::Value(value)))
+            .collect(),
+    };
+    let generic =
+        dag_column(Stage::GenericDag, &sparc::generic_dag(function, lowered.body.target(db))?, &values);
+    let mut legal = dag_column(Stage::Dag, stages.dag, &values);
+    legal.words.extend(stages.dag.nodes.indices().filter_map(|node| {
+        Some((node.to_string(), Subject::Life(stages.selected.node_value(stages.dag, node)?.index())))
+    }));
+
+    let mut columns = vec![rtl, generic, legal];
+    for stage in [Stage::Select, Stage::Liveness, Stage::Color] {
+        let statement = |operation: regalloc::Inst| report.allocation.operations[operation.index()];
+        let lines = show::operations(db, lowered, stage)?.into_iter();
+        let lives = 0..report.allocation.lives.len();
+        columns.push(Column {
+            name: stage.name(),
+            lines: lines.map(|line| (line.text, line.operation.map(statement))).collect(),
+            words: lives.map(|life| (regalloc::Value::new(life).to_string(), Subject::Life(life))).collect(),
+        });
+    }
+    let code = report::listing(db, lowered, stages.code).into_iter();
+    let code = code.map(|line| (line.text, line.offset.map(|offset| offset as usize / 4))).collect();
+    Ok(page::Function { report, columns, code })
+}
+
+fn dag_column(stage: Stage, dag: &Dag, values: &FxHashMap<Cell, usize>) -> Column {
+    let origins: FxHashMap<_, _> =
+        dag.nodes.iter_enumerated().map(|(node, data)| (node.to_string(), data.origin.index())).collect();
+    let statement = |line: &str| origins.get(line.trim_start().split([':', ' ']).next()?).copied();
+    let values = node_values(dag, values).into_iter();
+    Column {
+        name: stage.name(),
+        lines: dag.to_string().lines().map(|line| (line.into(), statement(line))).collect(),
+        words: values.map(|(node, value)| (node.to_string(), Subject::Value(value))).collect(),
+    }
+}
+
+/// The first of the source's values that each cell holds.
+fn cell_values(sources: &[ValueSource]) -> FxHashMap<Cell, usize> {
+    let values = sources.iter().enumerate().rev();
+    values.flat_map(|(value, source)| report::cells(&source.cells).map(move |cell| (cell, value))).collect()
+}
+
+/// The first that each node is.
+fn node_values(dag: &Dag, values: &FxHashMap<Cell, usize>) -> FxHashMap<Node, usize> {
+    dag.cell_values.iter().rev().filter_map(|held| Some((held.node, *values.get(&held.cell)?))).collect()
+}
