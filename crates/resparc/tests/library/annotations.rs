@@ -45,7 +45,7 @@ fn sample(b: &mut Builder, annotations: &[(Site, Annotation)]) -> Result<()> {
 fn annotations_change_the_assembly() {
     let plain = assembly(|b| sample(b, &[]));
     let pointer = (Site::Cell, MarkReg("pointer"));
-    let cases: [(&[(Site, Annotation)], &str); 8] = [
+    let cases: [(&[(Site, Annotation)], &str); 9] = [
         (&[(Site::Branch, BranchProb(&[100, 1]))], ""),
         (&[(Site::Block, NoReorder)], "nop"),
         (&[(Site::Block, CallGc)], ""),
@@ -53,6 +53,7 @@ fn annotations_change_the_assembly() {
         (&[(Site::Store, Comment("kept for later"))], "kept for later"),
         (&[(Site::Call, Other("my.note", Some("1, 2")))], "my.note(1, 2)"),
         (&[(Site::Function, NoOptimization)], "nop"),
+        (&[(Site::Function, PrintCellInfo), pointer], "pointer"),
         (&[(Site::Function, GcInfo), pointer, (Site::Call, GcSafepoint("here"))], "resparc_gc_maps"),
     ];
     for (annotations, expected) in cases {
@@ -73,14 +74,14 @@ fn a_call_defines_its_return_arg() {
 }
 
 #[test]
-fn a_virtual_frame_pointer_is_worked_out_from_the_frame() {
+fn a_virtual_frame_pointer_needs_no_window() {
     let text = |is_virtual: bool| {
         assembly(|b| {
             is_virtual.then(|| b.annotate(Subject::Function, UsesVirtualFramePointer)).transpose()?;
             b.ret([resparc::Cell::int(30)?])
         })
     };
-    assert_ne!(text(true), text(false));
+    assert_eq!([false, true].map(|is_virtual| text(is_virtual).contains("save")), [true, false]);
 }
 
 #[test]

@@ -162,20 +162,20 @@ fn a_new_variable_has_the_properties_and_a_clone_has_the_storage() {
 }
 
 #[test]
-fn a_region_is_shared_by_its_clone_and_not_by_a_new_variable() {
-    let mut compiler = compiler();
-    let mut is_new = |other: fn(&mut resparc::Builder, Cell) -> Result<Cell>| {
-        let copy = function(&Symbol::function("copy", on_words(&["from", "to"])), |b| {
+fn memory_in_different_regions_does_not_alias() {
+    let loads = |other: fn(&mut resparc::Builder, Cell) -> Result<Cell>| {
+        let text = assembly(|b| {
             let region = b.new_region()?;
-            let (read, other) = (b.load(Memory::new(I64, b.params()[0]).region(region))?, other(b, region)?);
-            b.assign(Memory::new(I64, b.params()[1]).region(other), read)?;
-            b.ret([0])
+            let read = b.load(Memory::new(I64, b.params()[0]).region(region))?;
+            let (before, other) = (b.hold(read)?, other(b, region)?);
+            b.assign(Memory::new(I64, b.params()[1]).region(other), 0)?;
+            let product = b.binary(Mul, before, read)?;
+            b.ret([product])
         });
-        compiler.define("unit", copy).unwrap();
-        !compiler.recompiled("unit").unwrap().is_empty()
+        text.matches("ldx").count()
     };
-    assert!(is_new(|_, region| Ok(region)) && !is_new(|b, region| b.clone_cell(region)));
-    assert!(is_new(|b, _| b.new_region()) && !is_new(|b, region| b.new_variable(region)));
+    assert_eq!([loads(|b, _| b.new_region()), loads(|b, region| b.new_variable(region))], [1, 1]);
+    assert_eq!([loads(|_, region| Ok(region)), loads(|b, region| b.clone_cell(region))], [2, 2]);
     let mut b = of_one_word();
     assert_eq!((0..300).filter(|_| b.new_region().is_ok()).count(), 255);
 }
