@@ -55,8 +55,11 @@ pub struct QuadRoutines {
     pub to_integer: [&'static str; 4],
 }
 
-/// A calling convention. It sees scalars only, since a vector travels lane by lane.
+/// A calling convention. To it a scalar is also a vector that travels whole.
 pub trait Convention {
+    /// Whether a vector travels as its bits. Otherwise each lane is a parameter.
+    fn keeps_whole(&self, vector: Type) -> bool;
+
     /// The first `fixed` are named parameters, and the rest variadic.
     fn arguments(&self, scalars: &[Param], fixed: usize, side: Side) -> Placement;
 

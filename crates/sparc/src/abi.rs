@@ -2,6 +2,7 @@
 //!
 //! Every argument has a positional slot above the window's save area, and travels in the register that
 //! belongs to its slot if there is one: `%o0`–`%o5` for the first six, `%f0`–`%f31` for the first sixteen.
+//! A vector travels as a float of its size would, which is GCC's rule.
 
 use dag::{Convention, Piece, Place, Placement, QuadRoutines, Side};
 use rtl::{Align, Param, Passing, Type};
@@ -15,6 +16,7 @@ pub(crate) const REGISTER_SLOT_BYTES: u32 = 48;
 pub(crate) const STACK_ALIGN: u64 = 16;
 
 const FLOAT_SLOT_BYTES: u32 = 128;
+const RESULT_BYTES: u32 = 32;
 const STATIC_CHAIN: Reg = Reg::g(5);
 
 pub(crate) const QUAD_ROUTINES: QuadRoutines = QuadRoutines {
@@ -35,13 +37,18 @@ pub(crate) struct V9 {
 }
 
 impl Convention for V9 {
+    /// Those that GCC has and keeps in registers.
+    fn keeps_whole(&self, vector: Type) -> bool {
+        vector.bits() >= 8 && vector.total_bits().is_power_of_two() && vector.bytes() <= RESULT_BYTES
+    }
+
     fn arguments(&self, scalars: &[Param], fixed: usize, side: Side) -> Placement {
         self.place(scalars, fixed, side, |param| param.passing == Passing::Packed)
     }
 
     fn results(&self, scalars: &[Param], side: Side) -> Option<Placement> {
         let packs =
-            |param: Param| param.passing == Passing::Packed || self.has_floats && param.ty == Type::F32;
+            |param: Param| param.passing == Passing::Packed || self.has_floats && suits_floats(param.ty);
         let placement = self.place(scalars, scalars.len(), side, packs);
         placement.pieces.iter().all(|piece| !matches!(piece.place, Place::Stack { .. })).then_some(placement)
     }
@@ -52,7 +59,7 @@ impl Convention for V9 {
     }
 
     fn slot_align(&self, ty: Type) -> Align {
-        Align::of(if ty.bits() > 64 { 16 } else { 8 })
+        Align::of(if ty.total_bits() > 64 { 16 } else { 8 })
     }
 
     fn exception_registers(&self) -> [u8; 2] {
@@ -66,31 +73,33 @@ impl V9 {
         let mut offset = 0;
         for (scalar, &param) in (0..).zip(scalars) {
             let mut add = |limb, place| placement.pieces.push(Piece { scalar, limb, place });
-            let in_floats = self.has_floats && (scalar as usize) < fixed && param.ty.is_float();
-            let in_floats = in_floats && param.ty != Type::F16;
+            let in_floats = self.has_floats && (scalar as usize) < fixed && suits_floats(param.ty);
+            let bits = param.ty.total_bits();
             if param.passing == Passing::StaticChain {
                 add(0, Place::Register { number: STATIC_CHAIN.number(), ty: Type::I64 });
-            } else if packs(param) && param.ty.bits() <= 32 {
+            } else if packs(param) && bits <= 32 {
                 add(0, half_slot(offset, in_floats, side));
                 offset += 4;
             } else {
                 offset = self.slot_align(param.ty).round_up(offset.into()) as u32;
-                for limb in (0..param.ty.bits().div_ceil(64)).rev() {
-                    let is_single = in_floats && param.ty == Type::F32;
-                    add(
-                        limb,
-                        if is_single {
-                            half_slot(offset + 4, true, side)
-                        } else {
-                            slot(offset, in_floats, side)
-                        },
-                    );
+                for limb in (0..bits.div_ceil(64)).rev() {
+                    let place = match in_floats && bits <= 32 {
+                        // GCC puts this one vector in the left half of a register.
+                        true if param.ty == Type::F32.vector(1) && offset < FLOAT_SLOT_BYTES => half_slot(offset, true, side),
+                        true => half_slot(offset + 4, true, side),
+                        false => slot(offset, in_floats, side),
+                    };
+                    add(limb, place);
                     offset += 8;
                 }
             }
         }
         Placement { bytes: offset.next_multiple_of(8), ..placement }
     }
+}
+
+fn suits_floats(ty: Type) -> bool {
+    ty.is_vector() || ty.is_float() && ty != Type::F16
 }
 
 fn slot(offset: u32, in_floats: bool, side: Side) -> Place {

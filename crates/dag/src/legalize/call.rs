@@ -4,7 +4,7 @@ use base::Block;
 use rtl::{Access, Align, CallId, Extension, LandingId, Param, Passing, Primitive, Tail, Type};
 use smallvec::smallvec;
 
-use super::convention::{Params, Scalars, lanes_of};
+use super::convention::{Params, Scalars, held};
 use super::{Legalizer, Parts, Scalar};
 use crate::{Area, Carriage, Node, Op, Placement, Reference, Side, Site};
 
@@ -58,7 +58,7 @@ impl Legalizer<'_> {
     pub(super) fn receive_parameters(&mut self) {
         let (function, convention, word) = (self.function, self.machine.convention, self.machine.word);
         let in_memory = convention.results(&self.own_results(), Side::Callee).is_none();
-        let mut params = lanes_of(&function.params[function.signature.params]);
+        let mut params = self.scalar_params(&function.params[function.signature.params]);
         if in_memory {
             params.insert(0, Param::plain(word));
         }
@@ -98,7 +98,7 @@ impl Legalizer<'_> {
     }
 
     fn own_results(&self) -> Params {
-        lanes_of(&self.function.params[self.function.signature.results])
+        self.scalar_params(&self.function.params[self.function.signature.results])
     }
 
     pub(super) fn return_values(&mut self, values: &[Scalar]) {
@@ -107,7 +107,7 @@ impl Legalizer<'_> {
             self.send(&params, values, &placement, Area::Incoming, &mut copies);
         } else if let Some(address) = self.entry.result_address {
             let offsets = self.result_layout(&params).0;
-            for ((param, value), offset) in params.iter().zip(values).zip(offsets) {
+            for ((param, value), offset) in params.iter().copied().map(held).zip(values).zip(offsets) {
                 let (address, access) = self.result_place(address, offset, param.ty);
                 self.store(address, param.ty, &value.parts, access);
             }
@@ -268,24 +268,24 @@ impl Legalizer<'_> {
             _ => self.word(operands[0]),
         };
         let (mut results, mut carried) =
-            (lanes_of(&self.function.params[call.signature.results]), Vec::new());
+            (self.scalar_params(&self.function.params[call.signature.results]), Vec::new());
         for each in self.machine.homes.carried_by(id) {
             match each.way {
                 Carriage::Result(_) => {
-                    results.extend(lanes_of(&[Param::plain(self.function.cells.ty(each.cell))]))
+                    results.extend(self.scalar_params(&[Param::plain(self.function.cells.ty(each.cell))]))
                 }
                 Carriage::Register(number) => carried.push((number, self.word(further[carried.len()]))),
                 Carriage::Slot(_) | Carriage::Saved => {}
             }
         }
-        let lanes = lanes_of(params);
+        let scalars = self.scalar_params(params);
         Request {
             callee,
             fixed: call
                 .signature
                 .fixed
-                .map_or(lanes.len(), |fixed| lanes_of(&params[..fixed as usize]).len()),
-            params: lanes,
+                .map_or(scalars.len(), |fixed| self.scalar_params(&params[..fixed as usize]).len()),
+            params: scalars,
             arguments: self.scalars(&operands[1..]),
             results,
             returns_twice: call.returns_twice,
@@ -372,7 +372,7 @@ impl Legalizer<'_> {
             Way::Registers(placement) => self.receive(&returned.params, placement, &returned.registers),
             Way::Memory(address) => {
                 let offsets = self.result_layout(&returned.params).0;
-                let values = returned.params.iter().zip(offsets).map(|(param, offset)| {
+                let values = returned.params.iter().copied().map(held).zip(offsets).map(|(param, offset)| {
                     let (address, access) = self.result_place(*address, offset, param.ty);
                     Scalar {
                         bits: param.ty.bits(),

@@ -9,32 +9,57 @@ use crate::{Area, Memory, Node, Op, Piece, Place, Placement};
 pub(super) type Params = SmallVec<[Param; 6]>;
 pub(super) type Scalars = SmallVec<[Scalar; 6]>;
 
-/// One parameter for each lane.
-pub(super) fn lanes_of(params: &[Param]) -> Params {
-    let mut lanes = Params::new();
-    for param in params {
-        let (ty, count) = shape(param.ty);
-        lanes.extend(std::iter::repeat_n(Param { ty, ..*param }, count as usize));
-    }
-    lanes
+/// A vector that travels whole is held as the integer of its bits.
+pub(super) fn held(param: Param) -> Param {
+    if param.ty.is_vector() { Param { ty: Type::int(param.ty.total_bits()), ..param } } else { param }
 }
 
 impl Legalizer<'_> {
-    /// The lanes of some old nodes.
-    pub(super) fn scalars(&mut self, nodes: &[Node]) -> Scalars {
-        let mut scalars = Scalars::new();
-        for &node in nodes {
-            scalars.extend((0..shape(self.old[node].ty).1).map(|lane| self.scalar(node, lane)));
+    /// What a value travels as, and how many of those it takes.
+    pub(super) fn travelling_shape(&self, ty: Type) -> (Type, u32) {
+        if self.travels_whole(ty) { (ty, 1) } else { shape(ty) }
+    }
+
+    fn travels_whole(&self, ty: Type) -> bool {
+        ty.is_vector() && self.machine.convention.keeps_whole(ty)
+    }
+
+    /// One parameter for each scalar that travels.
+    pub(super) fn scalar_params(&self, params: &[Param]) -> Params {
+        let mut scalars = Params::new();
+        for param in params {
+            let (ty, count) = self.travelling_shape(param.ty);
+            scalars.extend(std::iter::repeat_n(Param { ty, ..*param }, count as usize));
         }
         scalars
     }
 
-    /// Gives consecutive scalars to old nodes, lane by lane.
+    /// The scalars that some old nodes travel as.
+    pub(super) fn scalars(&mut self, nodes: &[Node]) -> Scalars {
+        let mut scalars = Scalars::new();
+        for &node in nodes {
+            let ty = self.old[node].ty;
+            if self.travels_whole(ty) {
+                let (bits, lanes) = (ty.total_bits(), self.parts(node));
+                scalars.push(Scalar { bits, parts: self.reinterpret(ty, &lanes, Type::int(bits)) });
+            } else {
+                scalars.extend((0..shape(ty).1).map(|lane| self.scalar(node, lane)));
+            }
+        }
+        scalars
+    }
+
+    /// The reverse of [`Self::scalars`].
     pub(super) fn define_all(&mut self, nodes: impl Iterator<Item = Node>, scalars: &[Scalar]) {
         let mut scalars = scalars.iter();
         for node in nodes {
-            let lanes = scalars.by_ref().take(shape(self.old[node].ty).1 as usize);
-            self.parts[node] = self.part_lists.list(lanes.flat_map(|lane| lane.parts.iter().copied()));
+            let ty = self.old[node].ty;
+            let own = scalars.by_ref().take(self.travelling_shape(ty).1 as usize);
+            let mut parts: Parts = own.flat_map(|scalar| scalar.parts.iter().copied()).collect();
+            if self.travels_whole(ty) {
+                parts = self.reinterpret(Type::int(ty.total_bits()), &parts, ty);
+            }
+            self.define(node, &parts);
         }
     }
 
@@ -49,7 +74,7 @@ impl Legalizer<'_> {
     ) {
         let mut registers = SmallVec::<[(u8, Node); 8]>::new();
         for piece in &placement.pieces {
-            let (param, value) = (params[piece.scalar as usize], &values[piece.scalar as usize]);
+            let (param, value) = (held(params[piece.scalar as usize]), &values[piece.scalar as usize]);
             let node = self.outgoing_piece(param, value, piece);
             match piece.place {
                 Place::Register { number, .. } => registers.push((number, node)),
@@ -123,7 +148,7 @@ impl Legalizer<'_> {
     pub(super) fn receive(&mut self, params: &[Param], placement: &Placement, copies: &[Node]) -> Scalars {
         let mut scalars = Scalars::new();
         for pieces in placement.pieces.chunk_by(|a, b| a.scalar == b.scalar) {
-            let param = params[pieces[0].scalar as usize];
+            let param = held(params[pieces[0].scalar as usize]);
             let mut value = Scalar { bits: param.ty.bits(), parts: smallvec![Node::START; pieces.len()] };
             let is_whole = pieces.len() == 1 && self.piece_type(param, pieces[0].place) == param.ty;
             for piece in pieces {

@@ -3,7 +3,7 @@
 use rtl::{Access, Align, BinaryOp, Extension, Primitive, Type};
 use smallvec::smallvec;
 
-use super::{Legalizer, Parts, shape};
+use super::{Legalizer, Parts};
 use crate::{Area, Node, Op};
 
 impl Legalizer<'_> {
@@ -52,9 +52,9 @@ impl Legalizer<'_> {
         if slack > 0 { self.round_up(start, align) } else { start }
     }
 
-    /// Each lane takes whole slots, and lies at their end.
+    /// Each scalar takes whole slots, and lies at their end.
     fn next_argument(&mut self, list: Node, ty: Type) -> Parts {
-        let (word, (element, lanes)) = (self.machine.word, shape(ty));
+        let (word, (element, lanes)) = (self.machine.word, self.travelling_shape(ty));
         let access = Access::aligned(Align::of(word.bytes().into()));
         let mut next = self.load(list, word, access, Extension::Zero)[0];
         let mut parts = Parts::new();
