@@ -81,21 +81,25 @@ pub enum SymbolDirective {
 }
 
 impl Code {
+    /// What [`Target::Fragment`] can number.
+    pub const MAX_FRAGMENTS: usize = 1 << u16::BITS;
+
+    pub fn fragment_count(&self) -> usize {
+        self.directives.as_ref().map_or(0, |own| own.fragments.len())
+    }
+
     /// Takes over all that an assembled statement holds but its words, which the caller puts at `offset`.
     /// `label_offset` says where each of its [`Target::Label`]s is.
     pub fn place(&mut self, statement: &Code, offset: u32, label_offset: impl Fn(u32) -> u32) {
         let first_name = self.names.len();
-        let first_fragment = self.directives.as_ref().map_or(0, |own| own.fragments.len());
+        let first_fragment = self.fragment_count();
         let retarget = |target| match target {
             Target::Named(name) => Target::Named(name + first_name),
             Target::Code(within) => Target::Code(offset + within),
             Target::Label(label) => Target::Code(label_offset(label)),
             Target::Fragment { fragment, offset } => {
                 let fragment = (first_fragment + usize::from(fragment)).try_into();
-                Target::Fragment {
-                    fragment: fragment.expect("a function has at most 65,536 fragments"),
-                    offset,
-                }
+                Target::Fragment { fragment: fragment.expect("the caller keeps to `MAX_FRAGMENTS`"), offset }
             }
             Target::Symbol(_) | Target::Constant(_) | Target::JumpTable(_) => target,
         };

@@ -18,6 +18,7 @@ use syntax::llvm::{Cursor, SyntaxKind as K, key};
 pub(crate) use self::constant::Part;
 pub(crate) use self::header::{FunctionHeader, ParamAttributes};
 pub(crate) use self::locals::{Binding, Local, LocalId, Locals, State, Use};
+pub(crate) use self::operator::cast_fault;
 use crate::attributes::Flags;
 use crate::builder::Builder;
 use crate::function::Body;

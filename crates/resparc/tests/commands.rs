@@ -213,6 +213,15 @@ fn llc_takes_sparc_targets_and_no_others() {
 }
 
 #[test]
+fn too_many_pieces_of_other_sections_are_refused() {
+    let folder = Folder::new();
+    let template: String = (0..256).map(|n| format!(".pushsection .data.{n}; .popsection;")).collect();
+    let statements = format!("  call void asm sideeffect \"{template}\", \"\"()\n").repeat(257);
+    folder.write("many.ll", format!("define void @f() {{\n{statements}  ret void\n}}\n"));
+    folder.refuse("llc many.ll", "at most 65536 times in one function");
+}
+
+#[test]
 fn bitcode_goes_through_llvm_dis() {
     let folder = Folder::new();
     folder.write("named.ll", format!("source_filename = \"named\"\n{GOOD}"));

@@ -4,6 +4,9 @@ use base::{Block, id};
 
 use crate::{Cell, Expr};
 
+/// Starts a constraint such as `{global g7}`: the register holds a global variable, so it must be reserved.
+pub const GLOBAL_REGISTER: &str = "{global ";
+
 id! {
     pub struct AsmId = "asm{}"
 }

@@ -22,7 +22,7 @@ pub mod unit;
 mod verify;
 
 pub use annotation::{Annotation, Annotations, Control, Subject};
-pub use asm::{Asm, AsmId, AsmOperand};
+pub use asm::{Asm, AsmId, AsmOperand, GLOBAL_REGISTER};
 pub use base::Block;
 pub use call::{Call, CallId, Clause, Extension, Landing, LandingId, Param, Passing, Signature, Tail};
 pub use cell::{Cell, CellSet, Cells};

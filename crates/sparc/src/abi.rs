@@ -85,7 +85,9 @@ impl V9 {
                 for limb in (0..bits.div_ceil(64)).rev() {
                     let place = match in_floats && bits <= 32 {
                         // GCC puts this one vector in the left half of a register.
-                        true if param.ty == Type::F32.vector(1) && offset < FLOAT_SLOT_BYTES => half_slot(offset, true, side),
+                        true if param.ty == Type::F32.vector(1) && offset < FLOAT_SLOT_BYTES => {
+                            half_slot(offset, true, side)
+                        }
                         true => half_slot(offset + 4, true, side),
                         false => slot(offset, in_floats, side),
                     };

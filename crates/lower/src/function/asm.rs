@@ -1,15 +1,19 @@
 //! Inline assembly: pairs LLVM's constraint string with a call's arguments and results.
 
+mod constraint;
+
 use base::Block;
-use rtl::{Access, Align, Asm, AsmId, AsmOperand, Cell, Effect, Exit, Expr, SlotRole, Type};
+use rtl::{
+    Access, Align, Asm, AsmId, AsmOperand, Cell, Conversion, Effect, Exit, Expr, ExprKind, Primitive,
+    SlotRole, Tail, Type,
+};
 use syntax::TextRange;
 use syntax::llvm::SyntaxKind as K;
 
+use self::constraint::{Constraint, Given};
 use super::call::{Argument, Callee, Site};
 use crate::read::Reader;
 use crate::{Result, error};
-
-const MEMORY_LETTERS: [char; 6] = ['m', 'o', 'V', '<', '>', 'X'];
 
 pub(super) struct InlineAsm {
     template: Box<str>,
@@ -17,39 +21,13 @@ pub(super) struct InlineAsm {
     constraints_range: TextRange,
 }
 
-struct Constraint<'c> {
-    is_output: bool,
-    is_early: bool,
-    /// The call passes the operand's address.
-    is_indirect: bool,
-    /// Of several alternatives, the first.
-    letters: &'c str,
+/// Where an output goes once the statement has left it in a cell of its register's type.
+enum Destination {
+    Cell(Cell),
+    Memory(Expr, Access),
 }
 
-impl<'c> Constraint<'c> {
-    fn new(text: &'c str) -> Constraint<'c> {
-        let letters = text.trim_start_matches(['=', '&', '*', '%']);
-        let has = |modifier| text[..text.len() - letters.len()].contains(modifier);
-        let letters = letters.split_once('|').map_or(letters, |(first, _)| first);
-        Constraint { is_output: has('='), is_early: has('&'), is_indirect: has('*'), letters }
-    }
-
-    fn allows_memory(&self) -> bool {
-        !self.letters.starts_with('{') && self.letters.contains(MEMORY_LETTERS)
-    }
-
-    fn allows_only_memory(&self) -> bool {
-        self.letters.chars().all(|letter| letter != 'X' && MEMORY_LETTERS.contains(&letter))
-    }
-
-    /// The output whose place it shares.
-    fn tie(&self) -> Option<u32> {
-        self.letters.trim_matches(|letter: char| letter.is_ascii_alphabetic()).parse().ok()
-    }
-}
-
-/// A register output that the call wants in memory: the address, and the cell.
-type LateStore = (Expr, Cell, Access);
+type LateOutput = (Cell, Destination);
 
 impl Reader<'_> {
     /// From `asm` to the arguments.
@@ -77,7 +55,7 @@ impl Reader<'_> {
 
     /// `callbr`
     pub(super) fn asm_goto(&mut self) -> Result<Exit> {
-        let (callee, site) = self.call_site()?;
+        let (callee, site) = self.call_site(Tail::Never)?;
         let Callee::Asm(asm) = callee else {
             return Err(error(site.callee_range, "`callbr` takes only inline assembly"));
         };
@@ -100,21 +78,71 @@ impl Reader<'_> {
         Ok(Exit::Jump(targets[0]))
     }
 
-    fn store_outputs(&mut self, stores: &[LateStore]) {
-        for &(address, cell, access) in stores {
-            self.rtl.store(address, self.rtl.read(cell), access);
+    fn store_outputs(&mut self, stores: &[LateOutput]) {
+        for (cell, destination) in stores {
+            let value = self.rtl.read(*cell);
+            match *destination {
+                Destination::Memory(address, access) => self.rtl.store(address, value, access),
+                Destination::Cell(result) => {
+                    let value = self.rtl.convert(Conversion::Bits, value, self.rtl.ty(self.rtl.read(result)));
+                    self.rtl.emit(Effect::Assign(result, value));
+                }
+            }
         }
     }
 
-    fn add_asm(&mut self, asm: InlineAsm, site: &Site, labels: &[Block]) -> Result<(AsmId, Vec<LateStore>)> {
+    /// Of the alternatives in constraints such as `r|m`, the first that is sure to suit every operand.
+    fn alternative(&self, constraints: &str, site: &Site) -> usize {
+        let count = constraints.split(',').map(|text| text.split('|').count()).max().unwrap_or(1);
+        let suits_all = |&alternative: &usize| {
+            let mut arguments = site.arguments.iter();
+            constraints.split(',').filter(|text| !text.starts_with(['~', '!'])).all(|text| {
+                let constraint = Constraint::new(text, alternative);
+                let is_result = constraint.is_output && !constraint.is_indirect;
+                constraint.surely_suits(match (!is_result).then(|| arguments.next()).flatten() {
+                    None => Given::Result,
+                    Some(argument) if constraint.is_indirect => {
+                        Given::Variable(self.variable_type(argument).map(|(ty, _)| ty))
+                    }
+                    Some(argument) => Given::Value {
+                        ty: argument.ty.cell_type(),
+                        is_constant: site.values.get(argument.first_value).is_some_and(|&value| {
+                            matches!(self.rtl.kind(value), ExprKind::Int(_) | ExprKind::Symbol(_))
+                        }),
+                    },
+                })
+            })
+        };
+        (0..count).find(suits_all).unwrap_or(0)
+    }
+
+    /// How the variable that an indirect operand points to would be loaded.
+    fn variable_type(&self, argument: &Argument) -> Option<(Type, Access)> {
+        let element = argument.attributes.element?;
+        let layout = self.types.layout(element);
+        let as_integer = matches!(layout.bytes, 1 | 2 | 4 | 8).then(|| Type::int(layout.bytes as u32 * 8));
+        Some((element.cell_type().or(as_integer)?, Access::aligned(layout.align)))
+    }
+
+    fn in_register_type(&mut self, constraint: &Constraint, value: Expr) -> Expr {
+        let ty = self.rtl.ty(value);
+        if ty.is_vector() {
+            self.rtl.convert(Conversion::Bits, value, constraint.register_type(ty))
+        } else {
+            value
+        }
+    }
+
+    fn add_asm(&mut self, asm: InlineAsm, site: &Site, labels: &[Block]) -> Result<(AsmId, Vec<LateOutput>)> {
         let mismatch =
             |what| error(asm.constraints_range, format!("these constraints do not match the call's {what}"));
         let first_result = self.result_cells(site.result);
         let mut results = self.cells(first_result, site.result);
         let (mut arguments, mut labels) = (site.arguments.iter(), labels.iter());
         let (mut operands, mut clobbers, mut stores) = (Vec::new(), Vec::new(), Vec::new());
+        let alternative = self.alternative(&asm.constraints, site);
         for text in asm.constraints.split(',').filter(|text| !text.is_empty()) {
-            let constraint = Constraint::new(text);
+            let constraint = Constraint::new(text, alternative);
             if let Some(clobber) = text.strip_prefix('~') {
                 clobbers.push(clobber.trim_matches(['{', '}']).into());
             } else if text.starts_with('!') {
@@ -122,7 +150,13 @@ impl Reader<'_> {
             } else if constraint.letters.is_empty() {
                 return Err(error(asm.constraints_range, format!("the constraint `{text}` names no place")));
             } else if constraint.is_output && !constraint.is_indirect {
-                let cell = results.next().ok_or_else(|| mismatch("result"))?;
+                let result = results.next().ok_or_else(|| mismatch("result"))?;
+                let ty = self.rtl.ty(self.rtl.read(result));
+                let mut cell = result;
+                if constraint.register_type(ty) != ty {
+                    cell = self.rtl.new_cell(constraint.register_type(ty));
+                    stores.push((cell, Destination::Cell(result)));
+                }
                 operands.push(output(&constraint, cell));
             } else {
                 let argument = arguments.next().ok_or_else(|| mismatch("arguments"))?;
@@ -135,6 +169,9 @@ impl Reader<'_> {
                 }
                 let value = site.values[argument.first_value];
                 let operand = match constraint.is_indirect {
+                    true if constraint.tie().is_some() => self
+                        .tied_variable(&constraint, argument, value, &operands)
+                        .ok_or_else(|| mismatch("outputs"))?,
                     true => self.indirect_operand(&constraint, argument, value, &mut stores)?,
                     false => {
                         self.direct_input(&constraint, value, &operands).ok_or_else(|| mismatch("outputs"))?
@@ -159,31 +196,56 @@ impl Reader<'_> {
         constraint: &Constraint,
         argument: &Argument,
         address: Expr,
-        stores: &mut Vec<LateStore>,
+        stores: &mut Vec<LateOutput>,
     ) -> Result<AsmOperand> {
         let address = self.rtl.share(address);
-        let in_register = argument.attributes.element.and_then(|element| {
-            let layout = self.types.layout(element);
-            let as_integer =
-                matches!(layout.bytes, 1 | 2 | 4 | 8).then(|| Type::int(layout.bytes as u32 * 8));
-            Some((element.cell_type().or(as_integer)?, Access::aligned(layout.align)))
-        });
         let prefers_register = |ty: Type| {
             constraint.letters.contains('r') && !ty.is_vector() && ty.bits() <= self.rtl.word.bits()
         };
-        match in_register.filter(|&(ty, _)| !constraint.allows_memory() || prefers_register(ty)) {
+        match self
+            .variable_type(argument)
+            .filter(|&(ty, _)| !constraint.allows_memory() || prefers_register(ty))
+        {
             Some((ty, access)) if constraint.is_output => {
-                let cell = self.rtl.new_cell(ty);
-                stores.push((address, cell, access));
+                let cell = self.rtl.new_cell(constraint.register_type(ty));
+                stores.push((cell, Destination::Memory(address, access)));
                 Ok(output(constraint, cell))
             }
             Some((ty, access)) => Ok(AsmOperand::Input {
                 constraint: constraint.letters.into(),
-                value: self.rtl.load(ty, address, access),
+                value: self.rtl.load(constraint.register_type(ty), address, access),
             }),
             None if constraint.allows_memory() => Ok(AsmOperand::Memory { address }),
             None => Err(error(argument.range, "this operand needs an `elementtype` that fits in a register")),
         }
+    }
+
+    /// `None` if the variable cannot start the output that it is tied to.
+    fn tied_variable(
+        &mut self,
+        constraint: &Constraint,
+        argument: &Argument,
+        from: Expr,
+        earlier: &[AsmOperand],
+    ) -> Option<AsmOperand> {
+        let &AsmOperand::Memory { address } = earlier.get(constraint.tie()? as usize)? else {
+            let (ty, access) = self.variable_type(argument)?;
+            let value = self.rtl.load(ty, from, access);
+            return self.direct_input(constraint, value, earlier);
+        };
+        if self.rtl.kind(address) != self.rtl.kind(from) {
+            let bytes = self.types.layout(argument.attributes.element?).bytes;
+            let bytes = self.rtl.constant(self.rtl.word, bytes as i64);
+            let copy = Primitive::CopyMemory {
+                to: Align::BYTE,
+                from: Align::BYTE,
+                may_overlap: true,
+                volatile: false,
+                inline: false,
+            };
+            self.rtl.primitive(copy, None, &[address, from, bytes]);
+        }
+        Some(AsmOperand::Memory { address })
     }
 
     /// `None` if it is tied to something that is no output.
@@ -196,15 +258,21 @@ impl Reader<'_> {
         let bytes = u64::from(self.rtl.ty(value).bytes());
         let (address, align) = match constraint.tie() {
             Some(output) => match *earlier.get(output as usize)? {
-                AsmOperand::Output { .. } => return Some(AsmOperand::Tied { output, value }),
+                AsmOperand::Output { ref constraint, .. } => {
+                    let value = self.in_register_type(&Constraint::new(constraint, 0), value);
+                    return Some(AsmOperand::Tied { output, value });
+                }
                 AsmOperand::Memory { address } => (address, Align::BYTE),
                 _ => return None,
             },
-            None if constraint.allows_only_memory() => {
+            None if constraint.needs_memory(self.rtl.ty(value)) => {
                 let align = Align::of(bytes.next_power_of_two().min(16));
                 (self.rtl.new_slot(bytes, align, SlotRole::Object), align)
             }
-            None => return Some(AsmOperand::Input { constraint: constraint.letters.into(), value }),
+            None => {
+                let value = self.in_register_type(constraint, value);
+                return Some(AsmOperand::Input { constraint: constraint.letters.into(), value });
+            }
         };
         self.rtl.store(address, value, Access::aligned(align));
         Some(AsmOperand::Memory { address })

@@ -23,6 +23,7 @@ pub(super) enum Callee<'a> {
 }
 
 /// All of a call but its callee.
+#[derive(Clone)]
 pub(super) struct Site<'a> {
     pub(super) callee_range: TextRange,
     pub(super) result: Ty,
@@ -30,8 +31,8 @@ pub(super) struct Site<'a> {
     pub(super) arguments: SmallVec<[Argument; 6]>,
     /// The members of all the arguments.
     pub(super) values: Members,
-    /// At the last `metadata` argument.
-    pub(super) metadata: Option<Cursor<'a>>,
+    /// At each `metadata` argument.
+    pub(super) metadata: Vec<Cursor<'a>>,
     /// For a variadic function, how many arguments come before the `...`.
     fixed: Option<usize>,
     flags: Flags,
@@ -51,12 +52,12 @@ impl<'a> Reader<'a> {
         if keyword != K::Call {
             self.cursor.expect(K::Call)?;
         }
-        let (callee, site) = self.call_site()?;
         let tail = match keyword {
             K::MustTail => Tail::Required,
             K::Tail if !self.body.flags.contains(Flags::NO_TAIL_CALLS) => Tail::Allowed,
             _ => Tail::Never,
         };
+        let (callee, site) = self.call_site(tail)?;
         self.emit_call(callee, &site, tail)
     }
 
@@ -108,7 +109,7 @@ impl<'a> Reader<'a> {
         }))
     }
 
-    pub(super) fn call_site(&mut self) -> Result<(Callee<'a>, Site<'a>)> {
+    pub(super) fn call_site(&mut self, tail: Tail) -> Result<(Callee<'a>, Site<'a>)> {
         self.promises();
         let (result, result_attributes) = self.result_type()?;
         let stated = (self.cursor.peek() == K::OpenParen).then(|| self.param_types()).transpose()?;
@@ -120,12 +121,16 @@ impl<'a> Reader<'a> {
             result_attributes,
             arguments: SmallVec::new(),
             values: Members::new(),
-            metadata: None,
+            metadata: Vec::new(),
             fixed: None,
             flags,
         };
         self.cursor.expect(K::OpenParen)?;
         while self.cursor.list_continues(K::CloseParen, site.arguments.is_empty())? {
+            if self.cursor.peek() == K::Ellipsis {
+                self.forwarded_arguments(tail, stated.as_ref().is_some_and(|(_, is_variadic)| *is_variadic))?;
+                break;
+            }
             let declared = declared.get(site.arguments.len()).copied().unwrap_or_default();
             self.argument(&mut site, declared)?;
         }
@@ -172,10 +177,17 @@ impl<'a> Reader<'a> {
         Ok((callee, Flags::empty(), &[]))
     }
 
-    fn argument(&mut self, site: &mut Site<'a>, declared: DeclaredParam) -> Result {
-        if self.cursor.peek() == K::Ellipsis {
-            return Err(self.cursor.error("passing on a function's variadic arguments is not supported"));
+    /// `...)`, which adds nothing: a required tail call always passes on the variadic arguments.
+    fn forwarded_arguments(&mut self, tail: Tail, is_variadic: bool) -> Result {
+        if tail != Tail::Required || !is_variadic || self.rtl.function.signature.fixed.is_none() {
+            return Err(self
+                .cursor
+                .error("only a `musttail` call from one variadic function to another passes on `...`"));
         }
+        self.cursor.expect_all(&[K::Ellipsis, K::CloseParen])
+    }
+
+    fn argument(&mut self, site: &mut Site<'a>, declared: DeclaredParam) -> Result {
         let (mark, first_value) = (self.cursor.mark(), site.values.len());
         let ty = self.value_type_or(Some(Ty::Metadata))?;
         let mut attributes = self.param_attributes(ty)?;
@@ -184,7 +196,7 @@ impl<'a> Reader<'a> {
             attributes.passing = Passing::Packed;
         }
         if ty == Ty::Metadata {
-            site.metadata = Some(self.cursor);
+            site.metadata.push(self.cursor);
             self.cursor.skip_list_element()?;
         } else {
             self.value(ty, &mut site.values)?;

@@ -12,7 +12,7 @@ use crate::{Result, error};
 
 impl Reader<'_> {
     pub(super) fn invoke(&mut self) -> Result<Exit> {
-        let (callee, site) = self.call_site()?;
+        let (callee, site) = self.call_site(rtl::Tail::Never)?;
         self.cursor.expect(K::To)?;
         let normal = self.label(false)?;
         self.cursor.expect(K::Unwind)?;

@@ -120,24 +120,23 @@ impl Reader<'_> {
     }
 
     fn float_comparison(&mut self) -> Result<(Ty, Expr)> {
-        /// Each one's position is the set of outcomes that it accepts.
-        const PREDICATES: [&str; 16] = [
-            "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult",
-            "ule", "une", "true",
-        ];
-        let Some(outcomes) = PREDICATES.iter().position(|&name| name == self.cursor.text()) else {
+        let Some(outcomes) = float_predicate(self.cursor.text()) else {
             return Err(self.cursor.expected("a comparison such as `oeq`, `olt` or `une`"));
         };
         self.cursor.advance();
         let (_, left, right) = self.operand_pair(Wanted::Floats)?;
+        let outcome = self.compare_by_outcomes(outcomes, left, right);
+        Ok((Ty::Number(self.rtl.ty(outcome)), outcome))
+    }
+
+    pub(super) fn compare_by_outcomes(&mut self, outcomes: usize, left: Expr, right: Expr) -> Expr {
         let shape = self.rtl.ty(left).with_element(Type::BOOL);
-        let outcome = match FloatCondition::ALL.get(outcomes.wrapping_sub(1)) {
+        match FloatCondition::ALL.get(outcomes.wrapping_sub(1)) {
             Some(&condition) => {
                 self.rtl.expr(shape, ExprKind::Compare(Condition::Float(condition), left, right))
             }
             None => self.rtl.constant(shape, (outcomes != 0).into()),
-        };
-        Ok((Ty::Number(shape), outcome))
+        }
     }
 
     fn select(&mut self) -> Result {
@@ -211,4 +210,13 @@ impl Reader<'_> {
             }
         }
     }
+}
+
+/// The set of outcomes that a comparison such as `olt` accepts.
+pub(super) fn float_predicate(name: &str) -> Option<usize> {
+    const PREDICATES: [&str; 16] = [
+        "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule",
+        "une", "true",
+    ];
+    PREDICATES.iter().position(|&predicate| predicate == name)
 }

@@ -1,8 +1,10 @@
 //! Finds what an intrinsic's name means, and checks a call against it. The declaration is not needed.
 
+mod constrained;
 mod float;
 mod integer;
 mod machine;
+mod shuffle;
 mod vector;
 
 use rtl::{Expr, Type};
@@ -44,6 +46,8 @@ impl Reader<'_> {
             Self::integer_intrinsic,
             Self::float_intrinsic,
             Self::vector_intrinsic,
+            Self::shuffle_intrinsic,
+            Self::constrained_intrinsic,
         ];
         let Some(members) =
             families.iter().find_map(|family| family(self, stem, site).transpose()).transpose()?

@@ -211,7 +211,12 @@ impl Reader<'_> {
     }
 }
 
-fn cast_fault(conversion: Conversion, any_width: bool, from: Type, to: Type) -> Option<&'static str> {
+pub(crate) fn cast_fault(
+    conversion: Conversion,
+    any_width: bool,
+    from: Type,
+    to: Type,
+) -> Option<&'static str> {
     use Conversion::*;
     match conversion {
         Bits => (from.total_bits() != to.total_bits()).then_some("their sizes differ"),

@@ -16,14 +16,25 @@ use self::support::{RESPARC, directives, files, outcome, succeed, testdata};
 struct Configuration {
     level: &'static str,
     is_pic: bool,
+    /// More of llc's.
+    options: &'static str,
 }
 
 const CONFIGURATIONS: [Configuration; 4] = [
-    Configuration { level: "-O0", is_pic: false },
-    Configuration { level: "-O0", is_pic: true },
-    Configuration { level: "-O2", is_pic: false },
-    Configuration { level: "-O2", is_pic: true },
+    Configuration { level: "-O0", is_pic: false, options: "" },
+    Configuration { level: "-O0", is_pic: true, options: "" },
+    Configuration { level: "-O2", is_pic: false, options: "" },
+    Configuration { level: "-O2", is_pic: true, options: "" },
 ];
+
+/// Each is tried on [`VARIED_PROGRAMS`], as absolute and as position-independent code.
+const OPTIONS: [(&str, &str); 4] = [
+    ("small", "-code-model=small -frame-pointer=all -mattr=-vis"),
+    ("large", "-code-model=large -function-sections -data-sections"),
+    ("popc", "-mattr=+popc,+vis2 -frame-pointer=non-leaf"),
+    ("reserved", "-mattr=+reserve-g1,+reserve-g2,+reserve-g3,+reserve-g4,+reserve-l0,+reserve-l5"),
+];
+const VARIED_PROGRAMS: [&str; 3] = ["intrinsic_integers", "switches", "thread_locals"];
 
 fn main() -> ExitCode {
     let mut trials = vec![trial("shared_library".into(), shared_library)];
@@ -35,6 +46,16 @@ fn main() -> ExitCode {
                 format!("run/{}{}-{model}", source.file_stem().unwrap().display(), configuration.level);
             let source = source.clone();
             trials.push(trial(name, move |scratch| program(&source, configuration, scratch)));
+        }
+    }
+    for (label, options) in OPTIONS {
+        for name in VARIED_PROGRAMS {
+            trials.push(trial(format!("options/{label}-{name}"), move |scratch| {
+                for is_pic in [false, true] {
+                    let source = testdata("run").join(name).with_extension("c");
+                    program(&source, Configuration { level: "-O2", is_pic, options }, scratch);
+                }
+            }));
         }
     }
     let seeds = std::env::var("SIGNATURE_SEEDS").map_or(12, |count| count.parse().unwrap());
@@ -98,7 +119,8 @@ fn program(source: &Path, configuration: Configuration, scratch: &Path) {
 }
 
 fn shared_library(scratch: &Path) {
-    let (folder, configuration) = (testdata("library"), Configuration { level: "-O2", is_pic: true });
+    let (folder, configuration) =
+        (testdata("library"), Configuration { level: "-O2", is_pic: true, options: "" });
     let [object, library, program] = ["library.o", "library.so", "host"].map(|name| scratch.join(name));
     compile(&ir(&folder.join("library.c"), configuration, &[], scratch), configuration, &object);
     succeed(gcc().args(["-shared", "-Wl,-z,text"]).arg(&object).arg("-o").arg(&library));
@@ -130,7 +152,7 @@ fn ir(source: &Path, configuration: Configuration, flags: &[&str], scratch: &Pat
 
 fn compile(ir: &Path, configuration: Configuration, code: &Path) {
     let mut llc = Command::new(RESPARC);
-    llc.args(["llc", "-verify", configuration.level]);
+    llc.args(["llc", "-verify", configuration.level]).args(configuration.options.split_whitespace());
     llc.arg(if configuration.is_pic { "-relocation-model=pic" } else { "-relocation-model=static" });
     llc.arg(if code.extension() == Some("s".as_ref()) { "-filetype=asm" } else { "-filetype=obj" });
     succeed(llc.arg(ir).arg("-o").arg(code));

@@ -15,6 +15,15 @@ pub fn emit(body: Body, order: &[Block]) -> Result<Code, Problem> {
     loop {
         let mut draft = Emitter::run(&body, order, &is_far);
         if draft.patch_branches() {
+            let pieces =
+                draft.fragments.iter().map(|&(_, id)| body.routine.fragments[id].code.fragment_count());
+            if pieces.sum::<usize>() > Code::MAX_FRAGMENTS {
+                let message = format!(
+                    "inline assembly may add to other sections at most {} times in one function",
+                    Code::MAX_FRAGMENTS
+                );
+                return Err(Problem::new(Origin::HEADER, message));
+            }
             return Ok(draft.into_code(body));
         }
         // Lengthening one branch can push another out of reach. The margin keeps the rounds few.

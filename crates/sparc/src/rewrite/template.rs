@@ -34,8 +34,11 @@ impl Rewriter<'_> {
             self.spell(*argument, modifier, registers)
         });
         let expansion = expansion.map_err(|(offset, message)| problem(offset, message))?;
-        let code = assembler::inline(&expansion.text, &self.selected.target)
-            .map_err(|error| problem(expansion.source_of(error.offset), error.message))?;
+        let (before, after) = relays(statement, registers);
+        let code = assembler::inline(&format!("{before}{}{after}", expansion.text), &self.selected.target)
+            .map_err(|error| {
+                problem(expansion.source_of(error.offset.saturating_sub(before.len())), error.message)
+            })?;
 
         let (mut reads, mut writes) = (RegSet::STATE, RegSet::STATE | statement.clobbers);
         for (operand, registers) in self.operand_registers(inst) {
@@ -66,6 +69,8 @@ impl Rewriter<'_> {
     ) -> Result<String, String> {
         Ok(match (argument, modifier) {
             (Argument::Register(at), "" | "f" | "r" | "H") => register(registers[at]).to_string(),
+            (Argument::Relayed { register, .. }, "" | "r") => register.to_string(),
+            (Argument::Relayed { register, .. }, "a") => format!("[{register}]"),
             (Argument::Register(at), "L") => Reg::new(registers[at].0 | 1).to_string(),
             (Argument::Register(at), "a") | (Argument::Memory(at), "") => {
                 format!("[{}]", register(registers[at]))
@@ -85,6 +90,19 @@ impl Rewriter<'_> {
     }
 }
 
+/// The copies that go before and after the template.
+fn relays(statement: &Statement, registers: &[regalloc::Reg]) -> (String, String) {
+    let (mut before, mut after) = (String::new(), String::new());
+    for argument in &statement.arguments {
+        let &Argument::Relayed { at, register: named, is_output } = argument else { continue };
+        match (register(registers[at]), is_output) {
+            (own, false) => before += &format!("mov {own}, {named}\n"),
+            (own, true) => after += &format!("\nmov {named}, {own}"),
+        }
+    }
+    (before, after)
+}
+
 fn depends_on_window(op: Op) -> bool {
     let is_local_branch = matches!(op, Op::Bicc | Op::Bpcc | Op::Bpr | Op::Fbfcc | Op::Fbpfcc);
     op.kind() == Kind::Transfer && !is_local_branch
@@ -97,6 +115,7 @@ fn expand(
     spell: impl Fn(usize, &str) -> Result<String, String>,
 ) -> Result<Expansion, (usize, String)> {
     let (mut expansion, mut rest) = (Expansion::default(), template);
+    let mut in_dialects = false;
     loop {
         expansion.sources.push((expansion.text.len(), template.len() - rest.len()));
         let (literal, escape) =
@@ -107,13 +126,24 @@ fn expand(
         expansion.sources.push((expansion.text.len(), offset));
 
         let digits = escape.len() - escape.trim_start_matches(|next: char| next.is_ascii_digit()).len();
-        let (reference, after) = match escape.strip_prefix('{') {
+        let (reference, mut after) = match escape.strip_prefix('{') {
             Some(braced) => braced.split_once('}').ok_or((offset, "this `${` is not closed".into()))?,
-            None => escape.split_at(if escape.starts_with('$') { 1 } else { digits }),
+            None => escape.split_at(if escape.starts_with(['$', '(', '|', ')']) { 1 } else { digits }),
         };
         let (number, modifier) = reference.split_once(':').unwrap_or((reference, ""));
         let text = match (number, modifier) {
             ("$", "") => Ok("$".into()),
+            // clang writes `{a|b}`, the same in several dialects, as `$(a$|b$)`. SPARC has only the first.
+            ("(", "") => {
+                in_dialects = true;
+                Ok(String::new())
+            }
+            ("|", "") if in_dialects => {
+                after = &after[after.find("$)").ok_or((offset, "these dialects have no `$)`".into()))?..];
+                Ok(String::new())
+            }
+            (")", "") if std::mem::take(&mut in_dialects) => Ok(String::new()),
+            ("|", "") => Ok("|".into()),
             ("", "uid") => Ok(assembler::UNIQUE.into()),
             ("", "comment") => Ok("!".into()),
             ("", "private") => Ok(".L".into()),

@@ -21,9 +21,15 @@ struct Home {
     class: Class,
     /// Of the most significant part; the others follow it.
     first: Option<Reg>,
+    /// The register that the template sees, where that is one that cannot hold a value.
+    relay: Option<Reg>,
 }
 
 impl Home {
+    fn argument(self, at: usize, is_output: bool) -> Argument {
+        self.relay.map_or(Argument::Register(at), |register| Argument::Relayed { at, register, is_output })
+    }
+
     fn constrain(self, operand: Operand, part: usize) -> Operand {
         let register = |first: Reg| Reg::new(first.number() + part as u8 * self.class.width());
         self.first.map_or(operand, |first| operand.fixed(unit(register(first))))
@@ -75,14 +81,15 @@ impl Selector<'_> {
                             part,
                         ));
                     }
-                    Argument::Register(first)
+                    home.argument(first, true)
                 }
                 (_, Some(home)) => {
                     let first = operands.len();
                     for (part, &input) in inputs.iter().enumerate() {
                         operands.push(home.constrain(Operand::read(self.in_class(input, home.class)), part));
                     }
-                    Argument::Register(first)
+                    self.frame.moves_stack_pointer |= home.relay == Some(Reg::SP);
+                    home.argument(first, false)
                 }
             });
         }
@@ -95,6 +102,8 @@ impl Selector<'_> {
         }
         self.keep_out_of(clobbers, &mut operands);
 
+        let relays_output =
+            arguments.iter().any(|it| matches!(it, Argument::Relayed { is_output: true, .. }));
         let pins_registers = claims.pins_registers;
         let statement = self.tables.statements.push(Statement { asm, arguments, clobbers, pins_registers });
         // A statement may name the system's registers too, and no value may stay in those either.
@@ -104,8 +113,8 @@ impl Selector<'_> {
         );
         self.out.bound_operation(dag, operands.into(), &[Step::Asm(statement)], RegSet::EMPTY);
         self.out.pinned = pinned;
-        if !results.is_empty() && dag.blocks[self.block].exit == node {
-            return Err("an output of `asm goto` must be in a register of its own type".into());
+        if (relays_output || !results.is_empty()) && dag.blocks[self.block].exit == node {
+            return Err("an output of `asm goto` must be in an ordinary register of its own type".into());
         }
         for (value, class, output) in results {
             self.move_bits(value.into(), class, value_of(output).into(), class_of(dag[output].ty));
@@ -214,6 +223,18 @@ impl Selector<'_> {
         let named =
             in_braces(constraint).map(|name| Reg::parse(name).ok_or(format!("unknown register `{name}`")));
         let named = named.transpose()?;
+        let relay =
+            named.filter(|register| [Reg::G0, Reg::SP, TEMPORARY, Reg::FP, Reg::I7].contains(register));
+        if let Some(register) = named
+            && constraint.starts_with(rtl::GLOBAL_REGISTER)
+            && relay.is_none()
+            && !self.target.reserved().contains(register)
+        {
+            let name = register.to_string().replace('%', "");
+            return Err(format!(
+                "{register} holds a global variable, so it must be reserved: use clang's `-ffixed-{name}` or `-mattr=+reserve-{name}`"
+            ));
+        }
         let takes_integer = constraint.contains(['r', 'g', 'X', 'p', 'h', 'U']);
         let in_floats = match named {
             Some(register) => register.is_float(),
@@ -235,6 +256,7 @@ impl Selector<'_> {
         };
         let is_low_double = class == Class::Double && !constraint.contains('e');
         let first = match named {
+            Some(_) if relay.is_some() && parts == 1 => None,
             Some(register) if is_usable(register) => Some(register),
             Some(register) => return Err(format!("an operand of type {ty} cannot be kept in {register}")),
             // The allocator has no class for these, so they get registers that nothing else claims.
@@ -255,12 +277,16 @@ impl Selector<'_> {
         };
         claims.pins_registers |=
             named.is_some_and(|register| (RegSet::OUTS | RegSet::INS).contains(register));
-        Ok(Home { class, first })
+        Ok(Home { class, first, relay })
     }
 }
 
 fn in_braces(constraint: &str) -> Option<&str> {
-    constraint.strip_prefix('{')?.strip_suffix('}').map(|name| name.trim_start_matches('%'))
+    constraint
+        .strip_prefix(rtl::GLOBAL_REGISTER)
+        .or(constraint.strip_prefix('{'))?
+        .strip_suffix('}')
+        .map(|name| name.trim_start_matches('%'))
 }
 
 fn takes_constant(letters: &str, op: dag::Op) -> bool {

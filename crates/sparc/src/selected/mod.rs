@@ -196,6 +196,13 @@ pub(crate) struct Statement {
 pub(crate) enum Argument {
     /// The operation's operand at this position; for a pair, the more significant register.
     Register(usize),
+    /// A register that is never allocated, such as `%sp`. The statement copies the operation's operand at
+    /// this position to it first, or from it last.
+    Relayed {
+        at: usize,
+        register: Reg,
+        is_output: bool,
+    },
     /// The address in the operation's operand at this position.
     Memory(usize),
     Constant(i64),

@@ -102,8 +102,8 @@ impl Reader<'_> {
                 let position = self.catch_type(descriptor, site.arguments[0].range)?;
                 return gives([self.rtl.constant(Type::I32, i64::from(position) + 1)]);
             }
-            // Register windows leave no register for a prologue to save.
-            "eh.unwind.init" => {}
+            // The callers' registers reach the stack when the windows are flushed, as looking up a caller does.
+            "eh.unwind.init" => drop(self.rtl.primitive_value(Primitive::FrameAddress(1), word, &[])),
             "trap" | "ubsantrap" => self.rtl.primitive(Primitive::Trap, None, &[]),
             "debugtrap" => self.rtl.primitive(Primitive::Breakpoint, None, &[]),
             // LLVM defines these as zero wherever a target does not provide them.
@@ -147,7 +147,7 @@ impl Reader<'_> {
 
     /// Empty assembly, whose one operand is the register that the call's metadata names.
     fn touch_register(&mut self, site: &Site, operand: impl FnOnce(Box<str>) -> AsmOperand) -> Result {
-        let mut node = site.metadata.unwrap_or_default();
+        let mut node = site.metadata.first().copied().unwrap_or_default();
         let tuple = match node.peek() {
             K::MetadataName => self.module.metadata(&key(node.text())).cloned(),
             _ => Metadata::read_tuple(&mut node).ok(),
@@ -158,7 +158,7 @@ impl Reader<'_> {
                 "this intrinsic takes a register's name, as in `metadata !{!\"g7\"}`",
             ));
         };
-        let constraint = format!("{{{}}}", String::from_utf8_lossy(name).trim_start_matches('%'));
+        let constraint = format!("{}{}}}", rtl::GLOBAL_REGISTER, String::from_utf8_lossy(name));
         let asm =
             Asm { template: "".into(), operands: vec![operand(constraint.into())], clobbers: Vec::new() };
         let asm = self.rtl.function.asms.push(asm);
