@@ -77,6 +77,9 @@ impl Reader<'_> {
         self.cursor.expect(K::Equals)?;
         let prefix = Prefix::read(&mut self.cursor)?;
         let mut header = prefix.header(token, SymbolKind::Object);
+        if header.kind == SymbolKind::ThreadLocal && self.module.platform().os == rtl::Os::OpenBsd {
+            return Err(error(name_range, "OpenBSD emulates thread-local variables, which is not supported"));
+        }
         let keyword = self.cursor.peek();
         if !matches!(keyword, K::Global | K::Constant | K::Alias | K::IFunc) {
             return Err(self.cursor.expected("`global`, `constant`, `alias` or `ifunc`"));

@@ -206,6 +206,8 @@ fn llc_takes_sparc_targets_and_no_others() {
         folder.succeed(&format!("llc {target} -filetype=obj good.ll"));
         assert_eq!(folder.read("good.o")[18..20], [0, 43], "{target}");
     }
+    folder.write("thread.ll", "@x = external thread_local global i32\n");
+    folder.refuse("llc -mtriple=sparc64-openbsd thread.ll", "OpenBSD emulates thread-local variables");
     folder.refuse("llc -mtriple=x86_64-linux-gnu good.ll", "--target=sparc64-linux-gnu");
     folder.refuse("llc -mcpu=pentium good.ll", "unknown processor `pentium`");
     folder.refuse("llc -mattr=+avx good.ll", "unknown target feature `avx`");
