@@ -3,15 +3,23 @@
 use std::fmt::{self, Display, Formatter};
 
 use base::Block;
-use rtl::{Cell, Condition, Extension, Type};
+use rtl::{Cell, Condition, Extension, Origin, Type};
 
 use crate::{Area, Dag, Memory, Node, Op, Reference, Site};
 
 impl Display for Dag {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for (slot, data) in self.slots.iter_enumerated() {
-            writeln!(f, "{slot}: {} bytes, align {}", data.bytes, data.align.bytes())?;
-        }
+        self.lines().iter().try_for_each(|(line, _)| writeln!(f, "{line}"))
+    }
+}
+
+impl Dag {
+    /// Its text, and the statement that each line came from.
+    pub fn lines(&self) -> Vec<(String, Option<Origin>)> {
+        let slots = self.slots.iter_enumerated();
+        let slots =
+            slots.map(|(slot, data)| format!("{slot}: {} bytes, align {}", data.bytes, data.align.bytes()));
+        let mut lines = slots.map(|line| (line, None)).collect();
         let mut is_listed = vec![false; self.nodes.len()];
         for block in self.blocks.indices() {
             self.params(block)
@@ -23,7 +31,8 @@ impl Display for Dag {
         handles.sort_unstable();
         handles.dedup();
         let printer = Printer { dag: self, is_listed, handles };
-        self.blocks.indices().try_for_each(|block| printer.block(f, block))
+        self.blocks.indices().for_each(|block| printer.block(&mut lines, block));
+        lines
     }
 }
 
@@ -34,43 +43,48 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    fn block(&self, f: &mut Formatter<'_>, block: Block) -> fmt::Result {
+    fn block(&self, lines: &mut Vec<(String, Option<Origin>)>, block: Block) {
         let dag = self.dag;
         let params: Vec<String> =
             dag.params(block).iter().map(|&param| format!("{param}: {}", dag[param].ty)).collect();
         let params = if params.is_empty() { String::new() } else { format!("({})", params.join(", ")) };
         let label =
             dag.blocks[block].source.map_or(String::new(), |source| format!(", debug_label rtl.{source}"));
-        writeln!(f, "{block}{params}:  ; frequency {:.3}{label}", dag.blocks[block].frequency.get())?;
-        let mut origin = None;
+        let frequency = dag.blocks[block].frequency.get();
+        lines.push((format!("{block}{params}:  ; frequency {frequency:.3}{label}"), None));
+        let mut previous = None;
         for &node in dag.schedule(block) {
-            let data = &dag[node];
-            if origin.replace(data.origin) != Some(data.origin) {
-                writeln!(f, "  source_location {}", data.origin)?;
+            let origin = dag[node].origin;
+            if previous.replace(origin) != Some(origin) {
+                lines.push((format!("  source_location {origin}"), Some(origin)));
             }
-            let is_exit = node == dag.blocks[block].exit;
-            match data.ty {
-                Type::NOTHING if is_exit && !matches!(data.op, Op::Site(_) | Op::Invoke(..) | Op::Asm(_)) => {
-                    write!(f, "    ")?;
-                }
-                Type::NOTHING => write!(f, "    {node} = ")?,
-                ty => write!(f, "    {node}: {ty} = ")?,
+            lines.push((fmt::from_fn(|f| self.node(f, block, node)).to_string(), Some(origin)));
+        }
+    }
+
+    fn node(&self, f: &mut Formatter<'_>, block: Block, node: Node) -> fmt::Result {
+        let (dag, data) = (self.dag, &self.dag[node]);
+        let is_exit = node == dag.blocks[block].exit;
+        match data.ty {
+            Type::NOTHING if is_exit && !matches!(data.op, Op::Site(_) | Op::Invoke(..) | Op::Asm(_)) => {
+                write!(f, "    ")?;
             }
-            self.expression(f, node)?;
-            if data.chain != Node::START && !is_exit {
-                match dag[data.chain].op {
-                    Op::Param => write!(f, "  after {}", dag[data.chain].block)?,
-                    _ => write!(f, "  after {}", data.chain)?,
-                }
+            Type::NOTHING => write!(f, "    {node} = ")?,
+            ty => write!(f, "    {node}: {ty} = ")?,
+        }
+        self.expression(f, node)?;
+        if data.chain != Node::START && !is_exit {
+            match dag[data.chain].op {
+                Op::Param => write!(f, "  after {}", dag[data.chain].block)?,
+                _ => write!(f, "  after {}", data.chain)?,
             }
-            if is_exit {
-                self.successors(f, block)?;
-            }
-            let handles = &self.handles[self.handles.partition_point(|&(other, _)| other < node)..];
-            for (_, cell) in handles.iter().take_while(|&&(other, _)| other == node) {
-                write!(f, "  handle {cell}")?;
-            }
-            writeln!(f)?;
+        }
+        if is_exit {
+            self.successors(f, block)?;
+        }
+        let handles = &self.handles[self.handles.partition_point(|&(other, _)| other < node)..];
+        for (_, cell) in handles.iter().take_while(|&&(other, _)| other == node) {
+            write!(f, "  handle {cell}")?;
         }
         Ok(())
     }

@@ -43,6 +43,16 @@ impl Database {
         let target = self.target()?;
         let entries = self.file.entries.clone();
         let parts = self.for_each(&entries, |db, item| compile(db, item))?;
+        self.link(target, &parts, write)
+    }
+
+    /// Takes a part for each entry.
+    pub(crate) fn link<T>(
+        &self,
+        target: Target,
+        parts: &[Option<Arc<Part>>],
+        write: fn(&elf::Unit) -> Result<T, Vec<elf::Error>>,
+    ) -> Result<T, Vec<Diagnostic>> {
         // clang names the processor only in attributes, which are the same for most functions.
         let first_function = parts.iter().flatten().find_map(|part| match **part {
             Part::Function { target, .. } => Some(target),
@@ -50,8 +60,8 @@ impl Database {
         });
         let target = first_function.unwrap_or(target);
         let written = Bug::catch(|| {
-            let assembly = assemble(&entries, &parts, &target)?;
-            let unit = unit(&parts, assembly.as_ref(), options::object_options(self, &target));
+            let assembly = assemble(self.entries(), parts, &target)?;
+            let unit = unit(parts, assembly.as_ref(), options::object_options(self, &target));
             write(&unit).map_err(|errors| {
                 let places = Places::new(self);
                 errors.iter().map(|error| places.layout_error(error)).collect()
@@ -67,6 +77,14 @@ impl Database {
         query: impl Fn(&Database, Item) -> Result<T, Faults> + Sync,
     ) -> Result<Vec<T>, Vec<Diagnostic>> {
         let results = self.in_parallel(entries, |db, item| Bug::catch(|| query(db, item)));
+        self.gather(entries, results)
+    }
+
+    pub(crate) fn gather<T>(
+        &self,
+        entries: &[Entry],
+        results: impl IntoIterator<Item = Result<Result<T, Faults>, Bug>>,
+    ) -> Result<Vec<T>, Vec<Diagnostic>> {
         let (mut values, mut diagnostics, mut places) = (Vec::with_capacity(entries.len()), Vec::new(), None);
         for (entry, result) in entries.iter().zip(results) {
             if let Some(first) = entry.redefines {

@@ -1,12 +1,10 @@
 //! The inputs: one for each top-level item, which keeps its identity while the text around it changes.
 
-use std::mem;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use salsa::{Database as _, Setter};
 use smallvec::SmallVec;
-use syntax::{ItemKind, Namespace, TextRange};
+use syntax::{ItemKind, Language, Namespace, TextRange};
 
 use crate::{Database, Db, Options};
 
@@ -18,11 +16,11 @@ pub(crate) struct Settings {
     pub options: Options,
     /// Changes whenever the directory gains a name.
     #[returns(copy)]
-    additions: u64,
+    pub additions: u64,
 }
 
 #[salsa::input]
-pub(crate) struct Item {
+pub struct Item {
     /// Set, even to an equal value, whenever the item enters or leaves the directory.
     pub name: Arc<[u8]>,
     #[returns(copy)]
@@ -57,18 +55,25 @@ pub(crate) enum Space {
     Unnamed(ItemKind),
 }
 
+impl Space {
+    pub fn of(outline: &syntax::Item) -> Space {
+        let namespace = outline.kind.namespace().filter(|_| !outline.name.is_empty());
+        namespace.map_or(Space::Unnamed(outline.kind), Space::Named)
+    }
+}
+
 /// The items that have each name, in the file's order.
 #[derive(Clone, Default)]
-pub(crate) struct Directory(FxHashMap<Space, FxHashMap<Arc<[u8]>, Namesakes>>);
+pub struct Directory(pub(crate) FxHashMap<Space, FxHashMap<Arc<[u8]>, Namesakes>>);
 
-type Namesakes = SmallVec<[Item; 2]>;
+pub(crate) type Namesakes = SmallVec<[Item; 2]>;
 
 impl Directory {
-    pub fn first(&self, space: Space, name: &[u8]) -> Option<Item> {
+    pub(crate) fn first(&self, space: Space, name: &[u8]) -> Option<Item> {
         self.0.get(&space)?.get(name)?.first().copied()
     }
 
-    fn namesakes(&mut self, space: Space, name: &Arc<[u8]>) -> &mut Namesakes {
+    pub(crate) fn namesakes(&mut self, space: Space, name: &Arc<[u8]>) -> &mut Namesakes {
         self.0.entry(space).or_default().entry(name.clone()).or_default()
     }
 }
@@ -77,14 +82,16 @@ impl Directory {
 #[derive(Clone, Default)]
 pub(crate) struct File {
     pub text: String,
+    pub outline: Vec<syntax::Item>,
     pub entries: Vec<Entry>,
     pub directory: Directory,
     /// Salsa never frees an input, so those of removed items wait here for new ones.
-    vacant: Vec<Item>,
+    pub vacant: Vec<Item>,
 }
 
+/// An item and its place.
 #[derive(Clone, Copy)]
-pub(crate) struct Entry {
+pub struct Entry {
     pub item: Item,
     pub outline: syntax::Item,
     /// An earlier item that has the same name.
@@ -103,71 +110,17 @@ impl Database {
         &self.file.text
     }
 
-    pub fn set_options(&mut self, options: Options) {
-        let language = options.language;
-        if Settings::get(self).set_options(self).to(options).language != language {
-            self.set_text(self.text().to_owned());
-        }
+    pub fn language(&self) -> Language {
+        Settings::get(self).options(self).language
     }
 
-    /// Takes at most [`MAX_FILE_BYTES`]. An item is matched with the one that had its name before.
-    pub fn set_text(&mut self, text: String) {
-        self.trigger_cancellation();
-        let File { directory: mut before, mut vacant, .. } = Arc::unwrap_or_clone(mem::take(&mut self.file));
-        let (mut directory, mut entries, mut has_additions) = (Directory::default(), Vec::new(), false);
-
-        let language = Settings::get(self).options(self).language;
-        for outline in language.outline(&text) {
-            if matches!(outline.kind, ItemKind::DebugInfo | ItemKind::Ignored) {
-                continue;
-            }
-            let namespace = outline.kind.namespace().filter(|_| !outline.name.is_empty());
-            let space = namespace.map_or(Space::Unnamed(outline.kind), Space::Named);
-            let name = Arc::from(language.key(&outline, &text));
-            let namesakes = directory.namesakes(space, &name);
-            let earlier = before.0.get(&space).and_then(|names| names.get(&name)?.get(namesakes.len()));
-            let (kind, text) = (outline.kind, &text[outline.range]);
-            has_additions |= earlier.is_none();
-            let item = match earlier {
-                Some(&item) => self.update(item, kind, text),
-                None => match vacant.pop() {
-                    Some(item) => {
-                        item.set_name(self).to(name);
-                        self.update(item, kind, text)
-                    }
-                    None => Item::new(self, name, kind, text.into()),
-                },
-            };
-            entries.push(Entry { item, outline, redefines: namespace.and(namesakes.first().copied()) });
-            namesakes.push(item);
-        }
-
-        for (space, names) in before.0.drain() {
-            for (name, items) in names {
-                let remaining = directory.0.get(&space).and_then(|names| names.get(&name));
-                for &item in items.iter().skip(remaining.map_or(0, Namesakes::len)) {
-                    item.set_name(self).to(Arc::default());
-                    item.set_text(self).to(Arc::default());
-                    vacant.push(item);
-                }
-            }
-        }
-        if has_additions {
-            let settings = Settings::get(self);
-            let additions = settings.additions(self) + 1;
-            settings.set_additions(self).to(additions);
-        }
-        self.file = Arc::new(File { text, entries, directory, vacant });
+    /// Every item of the text, in order.
+    pub fn outline(&self) -> &[syntax::Item] {
+        &self.file.outline
     }
 
-    /// Salsa's setters never compare.
-    fn update(&mut self, item: Item, kind: ItemKind, text: &str) -> Item {
-        if item.kind(self) != kind {
-            item.set_kind(self).to(kind);
-        }
-        if **item.text(self) != *text {
-            item.set_text(self).to(text.into());
-        }
-        item
+    /// The items that matter to the compiler, in order.
+    pub fn entries(&self) -> &[Entry] {
+        &self.file.entries
     }
 }

@@ -7,6 +7,8 @@
 mod build;
 mod built;
 mod diagnostic;
+mod edit;
+mod editor;
 mod hashed;
 mod input;
 mod module;
@@ -23,16 +25,19 @@ mod tests;
 
 use std::sync::Arc;
 
+pub use salsa::Cancelled;
 pub use sparc::Target;
 pub use sparc::target::{CodeModel, FramePointer, Optimization, RelocationModel};
 pub use syntax::Language;
 
 pub use self::built::{BuiltFault, BuiltFunction, BuiltUnit};
 pub use self::diagnostic::Diagnostic;
+pub use self::editor::function_report;
 use self::input::File;
-pub use self::input::MAX_FILE_BYTES;
+pub use self::input::{Entry, Item, MAX_FILE_BYTES};
 pub use self::novelty::Novelty;
 pub use self::options::Options;
+pub use self::show::Line;
 pub use self::stage::Stage;
 
 /// One file and all that is known about it. Files share nothing, so an edit cancels no other file's work, and
@@ -68,9 +73,10 @@ impl Database {
     }
 }
 
+/// What a query sees. The editor adds queries of its own.
 #[salsa::db]
-trait Db: salsa::Database {
-    /// Salsa does not see this read, so a query may use it only through [`input::find`] and [`input::nearest`].
+pub trait Db: salsa::Database {
+    /// Salsa does not see this read, so a query may use it only through `input::find` and `input::nearest`.
     fn directory(&self) -> &input::Directory;
 }
 

@@ -49,8 +49,8 @@ pub(crate) fn global(db: &dyn Db, item: Item, global: &Global) -> String {
     rtl::print::global(global, stated)
 }
 
-pub(crate) fn function(db: &dyn Db, item: Item, lowered: &Lowered) -> String {
-    rtl::print::function(lowered.body.function(db), &names(db, item, lowered))
+pub(crate) fn function(db: &dyn Db, item: Item, lowered: &Lowered) -> Vec<(String, Option<rtl::Origin>)> {
+    rtl::print::lines(lowered.body.function(db), &names(db, item, lowered))
 }
 
 pub(crate) fn names<'a>(db: &'a dyn Db, item: Item, lowered: &'a Lowered) -> Names<'a> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use rtl::print::Names;
-use rtl::{Cell, Problem};
+use rtl::{Cell, Origin, Problem};
 use syntax::{ItemKind, TextRange};
 
 use crate::input::{Entry, Item};
@@ -56,42 +56,67 @@ impl Database {
     }
 }
 
+/// A line of a stage's text, without its end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Line {
+    pub text: String,
+    /// What it came from, counted from the item's start.
+    pub source: Option<TextRange>,
+}
+
 fn show(db: &dyn Db, item: Item, stage: Stage) -> Result<String, Faults> {
-    if stage == Stage::Parse {
-        return Ok(match queries::parse(db, item) {
-            Parse::Llvm(parse) => syntax::describe(&parse.syntax()),
-            Parse::Rtl(parse) => syntax::describe(&parse.syntax()),
-        });
-    }
-    if item.kind(db) != ItemKind::Function {
+    if stage != Stage::Parse && item.kind(db) != ItemKind::Function {
         return Ok(match queries::compile(db, item)?.as_deref() {
             Some(Part::Global(global)) => print::global(db, item, global),
             _ => String::new(),
         });
     }
-    let (lowered, text) = (passed(queries::rtl(db, item))?, item.text(db));
-    function(db, item, lowered, stage).map_err(|problem| lowered.locate(&problem, text))
+    Ok(lines(db, item, stage)?.into_iter().map(|line| line.text + "\n").collect())
 }
 
-fn function(db: &dyn Db, item: Item, lowered: &Lowered, stage: Stage) -> Result<String, Problem> {
-    let text = item.text(db);
+/// Only a function has stages after `parse`.
+pub(crate) fn lines(db: &dyn Db, item: Item, stage: Stage) -> Result<Vec<Line>, Faults> {
+    if stage == Stage::Parse {
+        let nodes = match queries::parse(db, item) {
+            Parse::Llvm(parse) => syntax::describe_nodes(&parse.syntax()),
+            Parse::Rtl(parse) => syntax::describe_nodes(&parse.syntax()),
+        };
+        return Ok(nodes.into_iter().map(|(text, range)| Line { text, source: Some(range) }).collect());
+    }
+    let (lowered, text) = (passed(queries::rtl(db, item))?, item.text(db));
+    let lines = function(db, item, lowered, stage).map_err(|problem| lowered.locate(&problem, text))?;
+    let source = |origin: Origin| lowered.source_map.origins[origin];
+    Ok(lines.into_iter().map(|(text, origin)| Line { text, source: origin.map(source) }).collect())
+}
+
+fn function(
+    db: &dyn Db,
+    item: Item,
+    lowered: &Lowered,
+    stage: Stage,
+) -> Result<Vec<(String, Option<Origin>)>, Problem> {
     let Lowered { body, header, .. } = lowered;
-    let (function, target) = (body.function(db), body.target(db));
-    let joined = |lines: Vec<sparc::Line>| lines.into_iter().map(|line| line.text + "\n").collect::<String>();
-    let shown = match stage {
+    let mut lines = vec![(format!("fn {}", header.name), Some(Origin::HEADER))];
+    match stage {
         Stage::Parse | Stage::Rtl => return Ok(print::function(db, item, lowered)),
-        Stage::GenericDag => sparc::generic_dag(function, target)?.to_string(),
-        Stage::Dag => passed(queries::dag(db, *body))?.to_string(),
-        Stage::Select | Stage::Liveness => joined(operations(db, lowered, stage)?),
-        Stage::Color => {
-            joined(operations(db, lowered, stage)?) + "\n" + &report::join(db, lowered, text)?.table()
+        Stage::GenericDag => lines.extend(sparc::generic_dag(body.function(db), body.target(db))?.lines()),
+        Stage::Dag => lines.extend(passed(queries::dag(db, *body))?.lines()),
+        Stage::Select | Stage::Liveness | Stage::Color => {
+            let selected = passed(queries::select(db, *body))?;
+            let origin = |operation| selected.origin(operation);
+            let shown = operations(db, lowered, stage)?;
+            lines.extend(shown.into_iter().map(|line| (line.text, line.operation.map(origin))));
         }
         Stage::Code => {
             let lines = report::listing(db, lowered, passed(queries::code(db, *body))?);
-            return Ok(lines.into_iter().map(|line| line.text + "\n").collect());
+            return Ok(lines.into_iter().map(|line| (line.text, line.origin)).collect());
         }
-    };
-    Ok(format!("fn {}\n{shown}", header.name))
+    }
+    if stage == Stage::Color {
+        let table = report::join(db, lowered, item.text(db))?.table();
+        lines.extend([""].into_iter().chain(table.lines()).map(|line| (line.to_owned(), None)));
+    }
+    Ok(lines)
 }
 
 /// The stages from `select` to `color`.

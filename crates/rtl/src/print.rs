@@ -22,7 +22,7 @@ mod exprs;
 mod names;
 mod unit;
 
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 
 use base::{IndexVec, index_vec};
 
@@ -30,17 +30,28 @@ pub use self::calls::Declared;
 pub use self::names::Names;
 use self::names::{Spellings, quoted, symbol_name};
 pub use self::unit::global;
-use crate::{Align, Annotation, Block, Cell, Clause, Exit, ExprKind, Function, SlotRole, Subject};
+use crate::{Align, Annotation, Block, Cell, Clause, Exit, ExprKind, Function, Origin, SlotRole, Subject};
 
 /// Prints a function that passes [`crate::verify`].
 pub fn function(function: &Function, names: &Names<'_>) -> String {
+    joined(lines(function, names))
+}
+
+/// The lines of [`function`], each with the statement that it shows.
+pub fn lines(function: &Function, names: &Names<'_>) -> Vec<(String, Option<Origin>)> {
     let mut printer = Printer::new(function, names);
     let head = printer.head(names);
     let mut declarations = printer.declarations(names);
-    let body = printer.body().concat();
+    let body = printer.body();
     declarations.extend(printer.untyped_cells());
-    let declarations: String = declarations.iter().map(|line| format!("    {line}\n")).collect();
-    format!("{head} {{\n{declarations}{body}}}\n")
+    let mut lines = vec![(format!("{head} {{"), Some(Origin::HEADER))];
+    lines.extend(declarations.iter().map(|line| (format!("    {line}"), None)));
+    lines.extend(body.into_iter().flatten().chain([("}".into(), None)]));
+    lines
+}
+
+fn joined(lines: Vec<(String, Option<Origin>)>) -> String {
+    lines.into_iter().map(|(line, _)| line + "\n").collect()
 }
 
 /// The parts of what [`function`] prints.
@@ -53,7 +64,7 @@ pub struct Outline {
 pub fn outline(function: &Function, names: &Names<'_>) -> Outline {
     let mut printer = Printer::new(function, names);
     function.param_cells.iter().for_each(|&cell| printer.typed[cell] = true);
-    Outline { blocks: printer.body(), cells: printer.names.cells }
+    Outline { blocks: printer.body().into_iter().map(joined).collect(), cells: printer.names.cells }
 }
 
 struct Printer<'a> {
@@ -137,24 +148,27 @@ impl<'a> Printer<'a> {
         }))
     }
 
-    fn body(&mut self) -> Vec<String> {
+    fn body(&mut self) -> Vec<Vec<(String, Option<Origin>)>> {
         let function = self.function;
-        let mut texts = vec![String::new(); function.blocks.len()];
-        for ((block, data), text) in function.blocks.iter_enumerated().zip(&mut texts) {
+        let mut blocks = vec![Vec::new(); function.blocks.len()];
+        for ((block, data), lines) in function.blocks.iter_enumerated().zip(&mut blocks) {
             let annotations = self.annotations(Subject::Block(block));
             if block != Block::ENTRY || !annotations.is_empty() || self.entry_is_named() {
-                _ = writeln!(text, "  {}:{}", self.names.blocks[block], spaced("  ", &annotations));
+                let line = format!("  {}:{}", self.names.blocks[block], spaced("  ", &annotations));
+                lines.push((line, None));
             }
             for statement in &function.statements[data.statements] {
                 let annotations = self.annotations(Subject::Statement(statement.origin));
-                _ = writeln!(text, "    {}{}", self.effect(statement.effect), spaced("  ", &annotations));
+                let line = format!("    {}{}", self.effect(statement.effect), spaced("  ", &annotations));
+                lines.push((line, Some(statement.origin)));
             }
             let annotations = self.annotations(Subject::Exit(block));
             if data.exit != Exit::Jump(block + 1) || !annotations.is_empty() {
-                _ = writeln!(text, "    {}{}", self.exit(block, data.exit), spaced("  ", &annotations));
+                let line = format!("    {}{}", self.exit(block, data.exit), spaced("  ", &annotations));
+                lines.push((line, Some(data.exit_origin)));
             }
         }
-        texts
+        blocks
     }
 
     fn entry_is_named(&self) -> bool {

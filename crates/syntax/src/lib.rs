@@ -5,9 +5,10 @@ mod describe;
 mod diagnostic;
 mod item;
 pub mod llvm;
+mod rescan;
 pub mod rtl;
 
-pub use describe::describe;
+pub use describe::{describe, describe_nodes};
 pub use diagnostic::Diagnostic;
 pub use item::{Item, ItemKind, Language, Namespace};
 pub use rowan::{TextRange, TextSize};

@@ -11,6 +11,7 @@ mod text;
 mod tree;
 
 pub use kind::{RESERVED, SyntaxKind};
+pub(crate) use outline::Items;
 pub use outline::outline;
 pub use parser::{MAX_NESTING, Parse, parse, parse_head};
 pub use text::{escaped_offset, key, unescape};

@@ -1,8 +1,8 @@
 //! The outline and the parser, on sound text and on text in the middle of an edit.
 
 use expect_test::expect;
-use resparc_syntax::llvm::{outline, parse, reoutline};
-use resparc_syntax::{TextRange, TextSize};
+use resparc_syntax::llvm::{outline, parse};
+use resparc_syntax::{Language, TextRange, TextSize};
 
 const SAMPLE: &str = r#"target triple = "sparc64-unknown-linux-gnu"
 %pair = type { i8, ptr } ; a comment with a { brace
@@ -80,7 +80,7 @@ fn edits_keep_the_outline_fresh_and_the_trees_lossless() {
             let (deleted, inserted) = (span(text.len()), &SAMPLE[span(SAMPLE.len())]);
             let size = |offset: usize| TextSize::new(offset as u32);
             text.replace_range(deleted.clone(), inserted);
-            reoutline(
+            Language::Llvm.reoutline(
                 &mut items,
                 &text,
                 TextRange::new(size(deleted.start), size(deleted.end)),

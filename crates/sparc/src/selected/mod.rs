@@ -40,6 +40,10 @@ pub struct Selected {
 pub(crate) const NO_VALUE: Value = Value::from_raw_unchecked(u32::MAX);
 
 impl Selected {
+    pub fn origin(&self, operation: regalloc::Inst) -> Origin {
+        self.operations[operation].origin
+    }
+
     /// `None` for a node that is dead, or was taken into its users' instructions.
     pub fn node_value(&self, dag: &Dag, node: Node) -> Option<Value> {
         Some(self.node_values[crate::select::underlying(dag, node)]).filter(|&value| value != NO_VALUE)

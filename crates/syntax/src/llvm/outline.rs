@@ -4,51 +4,16 @@
 //! to none. The scan carries no state from one item to the next, and so it can restart at any of them.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use super::SyntaxKind::*;
 use super::lexer::{Lexer, Token};
 use super::{key, skip};
+use crate::rescan::Scan;
 use crate::{Item, ItemKind, TextRange, TextSize};
 
 /// The items of a file shorter than 4 GiB, in order.
 pub fn outline(text: &str) -> Vec<Item> {
     Items::new(text, 0).collect()
-}
-
-/// Brings `items` up to date after the range `deleted` gave way to `inserted` bytes, which made `text`.
-/// It scans only the items around the edit.
-pub fn reoutline(items: &mut Vec<Item>, text: &str, deleted: TextRange, inserted: TextSize) -> Splice {
-    // An item's end depends on the first tokens of the next, so start one item early.
-    let first = items.partition_point(|item| item.range.end() < deleted.start()).saturating_sub(1);
-    let restart = if first == 0 { 0 } else { items[first].range.start().into() };
-
-    let mut kept = items.partition_point(|item| item.range.start() <= deleted.end());
-    for item in &mut items[kept..] {
-        item.range = item.range - deleted.len() + inserted;
-        item.name = item.name - deleted.len() + inserted;
-    }
-    let mut scan = Items::new(text, restart);
-    let mut fresh = Vec::new();
-    loop {
-        let next_start = scan.token.range().start();
-        kept += items[kept..].iter().take_while(|item| item.range.start() < next_start).count();
-        if items.get(kept).is_some_and(|item| item.range.start() == next_start) {
-            break;
-        }
-        let Some(item) = scan.next() else { break };
-        fresh.push(item);
-    }
-    let splice = Splice { removed: first..kept, inserted: first..first + fresh.len() };
-    items.splice(first..kept, fresh);
-    splice
-}
-
-/// Which items were scanned again: their positions in the old outline, and in the new.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Splice {
-    pub removed: Range<usize>,
-    pub inserted: Range<usize>,
 }
 
 impl Item {
@@ -58,7 +23,7 @@ impl Item {
     }
 }
 
-struct Items<'a> {
+pub(crate) struct Items<'a> {
     text: &'a str,
     /// The first token that no item holds yet, and a lexer just past it.
     token: Token,
@@ -94,12 +59,18 @@ impl Iterator for Items<'_> {
     }
 }
 
-impl<'a> Items<'a> {
+impl<'a> Scan<'a> for Items<'a> {
     fn new(text: &'a str, start: usize) -> Items<'a> {
         let mut lexer = Lexer::new(text, start);
         Items { text, token: lexer.next_token(), lexer }
     }
 
+    fn next_start(&self) -> TextSize {
+        self.token.range().start()
+    }
+}
+
+impl Items<'_> {
     /// Passes a token, or the whole group that it opens, and tells where that ends.
     fn advance(&mut self) -> TextSize {
         let (bytes, start) = (self.text.as_bytes(), self.token.start as usize);

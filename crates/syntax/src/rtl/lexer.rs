@@ -18,7 +18,11 @@ pub(super) struct Lexer<'a> {
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Lexer<'a> {
-        Lexer { text, position: 0 }
+        Lexer::at(text, 0)
+    }
+
+    pub fn at(text: &'a str, position: usize) -> Lexer<'a> {
+        Lexer { text, position }
     }
 
     /// Passes over spaces and comments. At the end it keeps giving [`End`].

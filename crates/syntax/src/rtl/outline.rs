@@ -6,36 +6,56 @@
 use super::SyntaxKind::*;
 use super::kind::MODIFIERS;
 use super::lexer::{Lexer, Token};
-use crate::{Item, ItemKind, TextRange};
+use crate::rescan::Scan;
+use crate::{Item, ItemKind, TextRange, TextSize};
 
 /// The items of a file shorter than 4 GiB, in order.
 pub fn outline(text: &str) -> Vec<Item> {
-    let (mut items, mut lexer) = (Vec::<Item>::new(), Lexer::new(text));
-    let (mut depth, mut previous) = (0_u32, End);
-    loop {
-        let token = lexer.next_token();
-        if token.kind == End {
-            return items;
-        }
-        let named = token.starts_line.then(|| named_head(text, token, lexer.clone())).flatten();
-        let starts_item = token.starts_line
-            && !matches!(previous, Equals | Comma | Arrow | Sign)
-            && depth == 0
-            && !continues(text, token);
-        match items.last_mut().filter(|_| named.is_none() && !starts_item) {
-            Some(item) => item.range = item.range.cover(token.range),
-            None => {
-                let (kind, name) = named.unwrap_or_else(|| other_head(text, token));
-                items.push(Item { kind, range: token.range, name });
-                depth = 0;
+    Items::new(text, 0).collect()
+}
+
+pub(crate) struct Items<'a> {
+    text: &'a str,
+    /// The first token that no item holds yet, and a lexer just past it.
+    token: Token,
+    lexer: Lexer<'a>,
+}
+
+impl<'a> Scan<'a> for Items<'a> {
+    fn new(text: &'a str, start: usize) -> Items<'a> {
+        let mut lexer = Lexer::at(text, start);
+        Items { text, token: lexer.next_token(), lexer }
+    }
+
+    fn next_start(&self) -> TextSize {
+        self.token.range.start()
+    }
+}
+
+impl Iterator for Items<'_> {
+    type Item = Item;
+
+    fn next(&mut self) -> Option<Item> {
+        let (text, first) = (self.text, Some(self.token).filter(|token| token.kind != End)?);
+        let (kind, name) =
+            named_head(text, first, self.lexer.clone()).unwrap_or_else(|| other_head(text, first));
+        let mut depth = 0_u32;
+        loop {
+            let last = std::mem::replace(&mut self.token, self.lexer.next_token());
+            match last.kind {
+                OpenParen | OpenBracket | OpenBrace => depth += 1,
+                CloseParen | CloseBracket | CloseBrace => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+            let is_complete = depth == 0 && !matches!(last.kind, Equals | Comma | Arrow | Sign);
+            let next = self.token;
+            let starts_item = || {
+                is_complete && !continues(text, next) || named_head(text, next, self.lexer.clone()).is_some()
+            };
+            if next.kind == End || next.starts_line && starts_item() {
+                return Some(Item { kind, range: first.range.cover(last.range), name });
             }
         }
-        match token.kind {
-            OpenParen | OpenBracket | OpenBrace => depth += 1,
-            CloseParen | CloseBracket | CloseBrace => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        previous = token.kind;
     }
 }
 

@@ -54,10 +54,10 @@ pub struct Flags {
 
 const LANGUAGES: [(&str, Language); 2] = [("ir", Language::Llvm), ("rtl", Language::Rtl)];
 
-const LEVELS: [(&str, Optimization); 4] =
+pub const LEVELS: [(&str, Optimization); 4] =
     [("0", Optimization::O0), ("1", Optimization::O1), ("2", Optimization::O2), ("3", Optimization::O3)];
 
-const RELOCATION_MODELS: [(&str, RelocationModel); 3] = [
+pub const RELOCATION_MODELS: [(&str, RelocationModel); 3] = [
     ("static", RelocationModel::Static),
     ("pic", RelocationModel::Pic),
     ("dynamic-no-pic", RelocationModel::Static),

@@ -3,6 +3,7 @@
 mod build;
 mod flags;
 mod llc;
+mod lsp;
 mod output;
 mod report;
 mod show;
@@ -38,6 +39,8 @@ enum Command {
     Check(Check),
     /// Compile one file, taking llc's command line
     Llc(llc::Llc),
+    /// Serve an editor on standard input and output
+    Lsp(lsp::Lsp),
 }
 
 #[derive(Args)]
@@ -79,6 +82,7 @@ impl Command {
             Command::Show(show) => show.run()?,
             Command::Check(check) => return check.run(),
             Command::Llc(llc) => llc.run()?,
+            Command::Lsp(lsp) => return lsp.run(),
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -16,7 +16,7 @@ use crate::toolchain;
 const BYTES_PER_THREAD: usize = 32 << 10;
 
 /// Only address space: pages are touched as nested types and constants need them.
-const STACK_BYTES: usize = 32 << 20;
+pub const STACK_BYTES: usize = 32 << 20;
 
 pub struct Source {
     /// For messages.

@@ -1,0 +1,67 @@
+//! Answers about single items, on the caller's thread. They need no more than a snapshot, and faults in other
+//! items do not matter to them.
+
+use ::report::Report;
+use syntax::{ItemKind, TextRange};
+
+use crate::input::{Entry, Item};
+use crate::queries::{Faults, compile};
+use crate::stage::Bug;
+use crate::{Database, Db, Diagnostic, Line, Stage, options, report, show};
+
+/// `None` unless the item is a function that compiles. Spans count from the item's start.
+pub fn function_report(db: &dyn Db, item: Item) -> Option<&Report> {
+    let is_compiled = item.kind(db) == ItemKind::Function && options::target(db).is_ok();
+    // Asking for the build's own result now saves running the stages again once they are dropped.
+    is_compiled.then(|| compile(db, item).ok())??;
+    report::report(db, item).as_ref().ok()
+}
+
+impl Database {
+    /// The entries that touch a range.
+    pub fn entries_in(&self, range: TextRange) -> &[Entry] {
+        let entries = self.entries();
+        let rest = &entries[entries.partition_point(|entry| entry.outline.range.end() < range.start())..];
+        &rest[..rest.partition_point(|entry| entry.outline.range.start() <= range.end())]
+    }
+
+    /// The first function with this name.
+    pub fn function_named(&self, name: &str) -> Option<&Entry> {
+        let is_named = |entry: &&Entry| **entry.item.name(self) == *name.as_bytes();
+        self.entries().iter().filter(|entry| entry.outline.kind == ItemKind::Function).find(is_named)
+    }
+
+    /// Runs a query on an item, and reports a panic in it as the compiler's fault.
+    pub fn guard<'db, T>(
+        &'db self,
+        entry: &Entry,
+        query: impl Fn(&'db dyn Db, Item) -> T,
+    ) -> Result<T, Diagnostic> {
+        Bug::catch(|| query(self, entry.item)).map_err(|bug| Diagnostic::internal(self, Some(entry), bug))
+    }
+
+    /// What a build finds wrong with these entries. The file must have a [`Database::target`].
+    pub fn faults(&self, entries: &[Entry]) -> Vec<Diagnostic> {
+        let results = entries.iter().map(|entry| Bug::catch(|| compile(self, entry.item)));
+        self.gather(entries, results).err().unwrap_or_default()
+    }
+
+    /// What a build finds wrong only when it puts the items together. It gets there if no entry has a fault.
+    pub fn unit_faults(&self) -> Vec<Diagnostic> {
+        let Ok(target) = self.target() else { return Vec::new() };
+        let parts = self.entries().iter().map(|entry| Bug::catch(|| compile(self, entry.item)));
+        let parts = self.gather(self.entries(), parts).ok();
+        parts.and_then(|parts| self.link(target, &parts, elf::object).err()).unwrap_or_default()
+    }
+
+    /// One stage of a function.
+    pub fn lines(&self, function: &Entry, stage: Stage) -> Result<Vec<Line>, Vec<Diagnostic>> {
+        if stage != Stage::Parse {
+            self.target()?;
+        }
+        let lines = self.guard(function, |db, item| stage.run(|| show::lines(db, item, stage)));
+        lines.map_err(|bug| vec![bug])?.map_err(|Faults(faults)| {
+            faults.into_iter().map(|fault| Diagnostic::within(function, fault)).collect()
+        })
+    }
+}

@@ -1,0 +1,83 @@
+//! Remarks on code that is right, but slower than it looks.
+
+use report::{Callee, Report, TransferKind};
+use syntax::TextRange;
+
+use crate::text_range;
+
+/// The frame is addressed from `%fp`, with offsets down to -4096, and its bias takes the first 2047 of them back.
+const REACHABLE_FRAME_BYTES: u64 = 4096 + 2047;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Advice {
+    SpillInLoop,
+    LargeFrame,
+    LibraryCall,
+}
+
+pub(crate) struct Remark {
+    pub kind: Advice,
+    pub range: TextRange,
+    pub message: String,
+    pub related: Option<(TextRange, &'static str)>,
+}
+
+pub(crate) fn remarks(report: &Report) -> Vec<Remark> {
+    large_frame(report).into_iter().chain(spills_in_loops(report)).chain(library_calls(report)).collect()
+}
+
+fn large_frame(report: &Report) -> Option<Remark> {
+    let bytes = report.allocation.summary.frame_bytes;
+    (bytes > REACHABLE_FRAME_BYTES).then(|| Remark {
+        kind: Advice::LargeFrame,
+        range: text_range(&report.statements[0].span),
+        message: format!("the frame has {bytes} bytes, and each address past the first {REACHABLE_FRAME_BYTES} takes extra instructions"),
+        related: None,
+    })
+}
+
+fn spills_in_loops(report: &Report) -> Vec<Remark> {
+    let allocation = &report.allocation;
+    let statement = |operation: usize| text_range(&report.statements[allocation.operations[operation]].span);
+    let transfers: Vec<_> = allocation.spills_in_loops().collect();
+    let remarks = transfers.chunk_by(|(one, _), (other, _)| one == other).map(|transfers| {
+        let (life, first) = (&allocation.lives[transfers[0].0], transfers[0].1);
+        let has = |kind| transfers.iter().any(|(_, transfer)| transfer.kind == kind);
+        let fate = match (has(TransferKind::Store), has(TransferKind::Reload)) {
+            (true, true) => "stored and reloaded",
+            (true, false) => "stored",
+            (false, _) => "reloaded",
+        };
+        let value =
+            life.values.iter().map(|&value| &report.values[value]).find(|value| !value.name.is_empty());
+        let subject = value.map_or("a temporary".into(), |value| format!("`{}`", value.name));
+        Remark {
+            kind: Advice::SpillInLoop,
+            range: value.map_or(statement(first.before), |value| text_range(&value.span)),
+            message: format!("{subject} is spilled, and {fate} in a loop"),
+            related: life
+                .spill
+                .as_ref()
+                .map(|spill| (statement(spill.pressure.operation), "pressure is highest here")),
+        }
+    });
+    remarks.collect()
+}
+
+fn library_calls(report: &Report) -> Vec<Remark> {
+    let calls = report.allocation.calls.iter().filter_map(|call| match &call.callee {
+        Callee::Library(name) => Some((report.allocation.operations[call.operation], name)),
+        _ => None,
+    });
+    // Each lane of a vector makes the same call.
+    let mut calls: Vec<_> = calls.collect();
+    calls.sort_unstable();
+    calls.dedup();
+    let remarks = calls.into_iter().map(|(statement, name)| Remark {
+        kind: Advice::LibraryCall,
+        range: text_range(&report.statements[statement].span),
+        message: format!("this becomes a call to `{name}`"),
+        related: None,
+    });
+    remarks.collect()
+}

@@ -1,0 +1,152 @@
+//! On a value, where it lives and why. On a statement, the instructions that it became.
+
+use db::{Database, Entry};
+use report::{Fate, LifeId, Report, StatementId, Value};
+use syntax::{TextRange, TextSize};
+
+use crate::{Lines, function_at, text_range};
+
+/// How many assignments, parts or places a hover lists.
+const MOST_LISTED: usize = 8;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hover {
+    pub range: TextRange,
+    pub paragraphs: Vec<Paragraph>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Paragraph {
+    Heading(String),
+    Text(String),
+    List(Vec<String>),
+    Assembly(Vec<String>),
+}
+
+pub fn hover(db: &Database, lines: &Lines, offset: TextSize) -> Option<Hover> {
+    let function = function_at(db, offset)?;
+    let report = db.guard(function, db::function_report).ok()??;
+    let subject = Subject { report, function, lines };
+    let mentions: Vec<TextRange> = Vec::new(); // MENTIONS
+    subject.value_hover(&mentions, offset).or_else(|| subject.statement_hover(offset))
+}
+
+struct Subject<'a> {
+    report: &'a Report,
+    function: &'a Entry,
+    lines: &'a Lines,
+}
+
+impl Subject<'_> {
+    /// `mentions` are the places, in order, of the name under the cursor.
+    fn value_hover(&self, mentions: &[TextRange], offset: TextSize) -> Option<Hover> {
+        let range = *mentions.iter().find(|mention| mention.contains(offset))?;
+        let is_mentioned = |value: &&Value| {
+            mentions.binary_search_by_key(&self.place(&value.span).start(), |mention| mention.start()).is_ok()
+        };
+        // A cell of RTL has a value for each assignment, and a use may see any of them.
+        let values: Vec<&Value> = self.report.values.iter().filter(is_mentioned).collect();
+        let mut paragraphs = Vec::new();
+        if let Some(value) = values.iter().find(|value| self.place(&value.span) == range) {
+            self.describe(value, "", &mut paragraphs);
+            paragraphs.extend(self.code(value.statement).filter(|_| value.statement != 0));
+        } else {
+            for value in values.iter().take(MOST_LISTED) {
+                let which = (values.len() > 1).then(|| format!(" from line {}", self.line(value.statement)));
+                self.describe(value, &which.unwrap_or_default(), &mut paragraphs);
+            }
+            paragraphs.extend(rest(values.len(), "assignments").map(Paragraph::Text));
+        }
+        (!paragraphs.is_empty()).then_some(Hover { range, paragraphs })
+    }
+
+    fn statement_hover(&self, offset: TextSize) -> Option<Hover> {
+        let ranges = self.report.statements.iter().map(|statement| self.place(&statement.span));
+        let range = ranges.clone().filter(|range| range.contains(offset)).min_by_key(|range| range.len())?;
+        let mut paragraphs = Vec::new();
+        if range == self.place(&self.report.statements[0].span) {
+            paragraphs.push(Paragraph::Heading(self.report.allocation.summary.to_string()));
+        }
+        // One statement of the text may be several of RTL.
+        let statements = ranges.enumerate().filter(|&(_, other)| other == range);
+        paragraphs.extend(statements.filter_map(|(statement, _)| self.code(statement)));
+        if paragraphs.is_empty() {
+            paragraphs.push(Paragraph::Text("It has no instructions of its own.".into()));
+        }
+        Some(Hover { range, paragraphs })
+    }
+
+    fn code(&self, statement: StatementId) -> Option<Paragraph> {
+        let instructions = &self.report.statements[statement].instructions;
+        let texts =
+            instructions.iter().map(|&instruction| self.report.instructions[instruction].text.clone());
+        (!instructions.is_empty()).then(|| Paragraph::Assembly(texts.collect()))
+    }
+
+    fn describe(&self, value: &Value, which: &str, out: &mut Vec<Paragraph>) {
+        out.push(Paragraph::Heading(format!("{}{which}: {}", value.name, self.report.hint(value))));
+        for (position, fate) in value.parts.iter().enumerate().take(MOST_LISTED) {
+            let part = (value.parts.len() > 1).then(|| format!("Part {position}: "));
+            out.push(Paragraph::Text(part.unwrap_or_default() + &self.reason(fate)));
+            if let Fate::Allocated(life) = *fate {
+                out.extend(Some(self.places(life)).filter(|places| !places.is_empty()).map(Paragraph::List));
+            }
+        }
+        out.extend(rest(value.parts.len(), "parts").map(Paragraph::Text));
+    }
+
+    fn reason(&self, fate: &Fate) -> String {
+        match fate {
+            Fate::Allocated(life) => {
+                let spill = self.report.allocation.lives[*life].spill.iter();
+                let lines = spill.map(|spill| self.operation_line(spill.pressure.operation));
+                let pressure = lines.map(|line| format!("Pressure is highest at line {line}."));
+                self.report.explain(*life).into_iter().chain(pressure).collect::<Vec<_>>().join(" ")
+            }
+            Fate::Pinned(register) => format!("An annotation keeps it in {register}."),
+            Fate::Constant => "It is known before the function runs, and is made where it is used.".into(),
+            Fate::FrameAddress(_) => "It is a place in the frame, and is made where it is used.".into(),
+            Fate::FoldedIntoAddress(by) => {
+                format!("The access at line {} adds it up itself.", self.line(*by))
+            }
+            Fate::Folded(by) => format!("The code of line {} does its work too.", self.line(*by)),
+            Fate::Forwarded => "The tail call returns it straight to the caller.".into(),
+            Fate::Eliminated => "What reads it was simplified, and does without it.".into(),
+            Fate::Dead => "Nothing reads it.".into(),
+        }
+    }
+
+    /// Each location, with the first and last lines whose code finds the life there.
+    fn places(&self, life: LifeId) -> Vec<String> {
+        let life = &self.report.allocation.lives[life];
+        let locations = life.locations();
+        let places = locations.iter().take(MOST_LISTED).map(|&location| {
+            let points =
+                life.ranges.iter().filter(|range| range.location == *location).map(|range| &range.points);
+            let operations = points
+                .flat_map(|points| points.start / 2..=points.start.max(points.end.saturating_sub(1)) / 2);
+            let lines = operations.map(|operation| self.operation_line(operation));
+            match lines.fold((u32::MAX, 0), |(first, last), line| (first.min(line), last.max(line))) {
+                (first, last) if first == last => format!("{location} at line {first}"),
+                (first, last) => format!("{location} within lines {first} to {last}"),
+            }
+        });
+        places.chain(rest(locations.len(), "places")).collect()
+    }
+
+    fn place(&self, span: &report::Span) -> TextRange {
+        text_range(span) + self.function.outline.range.start()
+    }
+
+    fn line(&self, statement: StatementId) -> u32 {
+        self.lines.number(self.place(&self.report.statements[statement].span).start())
+    }
+
+    fn operation_line(&self, operation: usize) -> u32 {
+        self.line(self.report.allocation.operations[operation])
+    }
+}
+
+fn rest(count: usize, plural: &str) -> Option<String> {
+    (count > MOST_LISTED).then(|| format!("These are {MOST_LISTED} of {count} {plural}."))
+}

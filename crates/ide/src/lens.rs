@@ -1,0 +1,46 @@
+//! A line of figures above each function.
+//!
+//! ```text
+//! 14 instructions, windowed, 176 frame bytes, 0 spills, integer pressure 3/26 (since saving: +2 instructions)
+//! ```
+
+use db::{Database, Entry};
+use report::{Pressure, Summary};
+
+use crate::digest::digest;
+use crate::name;
+
+/// `saved` is the file as it was last saved, if it has been edited since.
+pub fn lens(db: &Database, function: &Entry, saved: Option<&Database>) -> String {
+    let Some(now) = summary(db, function) else { return "not compiled".into() };
+    let before = saved.map(|saved| saved.function_named(&name(db, function)).map(|old| summary(saved, old)));
+    let changes = match before {
+        Some(None) => return format!("{now} (new since saving)"),
+        Some(Some(Some(before))) => changes(before, now),
+        None | Some(Some(None)) => Vec::new(),
+    };
+    if changes.is_empty() { now.to_string() } else { format!("{now} (since saving: {})", changes.join(", ")) }
+}
+
+fn summary(db: &Database, function: &Entry) -> Option<Summary> {
+    Some(db.guard(function, digest).ok()??.summary)
+}
+
+fn changes(before: Summary, now: Summary) -> Vec<String> {
+    let figures = |summary: Summary| {
+        let needed = |peak: Option<Pressure>| peak.map_or(0, |peak| i64::from(peak.needed));
+        [
+            (summary.instructions as i64, "instruction", "instructions"),
+            (summary.frame_bytes as i64, "frame byte", "frame bytes"),
+            (summary.spills as i64, "spill", "spills"),
+            (needed(summary.integer_peak), "integer pressure", "integer pressure"),
+            (needed(summary.float_peak), "float pressure", "float pressure"),
+        ]
+    };
+    let changes =
+        figures(before).into_iter().zip(figures(now)).filter_map(|((old, ..), (new, one, many))| {
+            (new != old)
+                .then(|| format!("{:+} {}", new - old, if new.abs_diff(old) == 1 { one } else { many }))
+        });
+    changes.chain((before.window != now.window).then(|| format!("was {}", before.window.name()))).collect()
+}

@@ -1,0 +1,159 @@
+//! The language server: one loop over [`Event`], which owns every document.
+//!
+//! A request about a few functions compiles them on the loop's own thread, at once. Once edits have settled,
+//! `sweep` compiles the rest on snapshots, which the next edit cancels. A request that needs a whole file waits
+//! for that without holding up the others.
+
+mod client;
+mod dispatch;
+mod document;
+mod from_proto;
+mod notifications;
+mod requests;
+mod settings;
+mod sweep;
+mod to_proto;
+mod views;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::io::{self, ErrorKind};
+use std::ops::ControlFlow;
+use std::process::ExitCode;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
+use std::time::Instant;
+
+use anyhow::{Result, anyhow};
+use clap::Args;
+use lsp_server::{Message, Request, RequestId};
+use lsp_types::Uri;
+
+use self::client::Client;
+use self::document::Document;
+use self::settings::Settings;
+use crate::source::STACK_BYTES;
+
+#[derive(Args)]
+pub struct Lsp {
+    /// Changes nothing; some clients always pass it
+    #[arg(long, hide = true)]
+    stdio: bool,
+}
+
+impl Lsp {
+    pub fn run(self) -> Result<ExitCode> {
+        let (sender, events) = mpsc::channel();
+        let server = Server::new(Client::new(Box::new(io::stdout())), sender.clone())?;
+        thread::spawn(move || read_messages(&sender));
+        let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || server.run(&events))?;
+        thread.join().map_err(|_| anyhow!("the language server stopped on an internal error"))
+    }
+}
+
+enum Event {
+    Message(Message),
+    Malformed(io::Error),
+    InputClosed,
+    /// A document has had no edit for a while.
+    Settled,
+    Swept(sweep::Wave),
+}
+
+fn read_messages(events: &Sender<Event>) {
+    let mut input = io::stdin().lock();
+    loop {
+        let event = match Message::read(&mut input) {
+            Ok(Some(message)) => Event::Message(message),
+            Err(error) if error.kind() == ErrorKind::InvalidData => Event::Malformed(error),
+            Ok(None) | Err(_) => break,
+        };
+        _ = events.send(event);
+    }
+    _ = events.send(Event::InputClosed);
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Starting,
+    Serving,
+    ShutDown,
+}
+
+struct Server {
+    client: Client,
+    phase: Phase,
+    settings: Settings,
+    settings_request: Option<RequestId>,
+    documents: BTreeMap<Uri, Document>,
+    /// Events that have arrived. Reading ahead lets a cancellation overtake its request.
+    queue: VecDeque<Event>,
+    /// Requests that wait for a document's sweep.
+    waiting: Vec<(Uri, Request)>,
+    sweeper: sweep::Sweeper,
+}
+
+impl Server {
+    fn new(client: Client, events: Sender<Event>) -> Result<Server> {
+        Ok(Server {
+            client,
+            phase: Phase::Starting,
+            settings: Settings::default(),
+            settings_request: None,
+            documents: BTreeMap::new(),
+            queue: VecDeque::new(),
+            waiting: Vec::new(),
+            sweeper: sweep::Sweeper::new(events)?,
+        })
+    }
+
+    fn run(mut self, events: &Receiver<Event>) -> ExitCode {
+        loop {
+            let event = self.next_event(events);
+            if self.handle(event).is_break() {
+                return if self.phase == Phase::ShutDown { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+            }
+        }
+    }
+
+    fn next_event(&mut self, events: &Receiver<Event>) -> Event {
+        events.try_iter().for_each(|event| self.enqueue(event));
+        loop {
+            if let Some(event) = self.queue.pop_front() {
+                return event;
+            }
+            self.use_idle_time();
+            let event = match self.next_settling() {
+                Some(time) => events.recv_timeout(time.saturating_duration_since(Instant::now())).ok(),
+                None => events.recv().ok(),
+            };
+            self.enqueue(event.unwrap_or(Event::Settled));
+        }
+    }
+
+    fn enqueue(&mut self, event: Event) {
+        match event {
+            Event::Message(Message::Notification(notification))
+                if notification.method == "$/cancelRequest" =>
+            {
+                self.cancel(&notification.params)
+            }
+            event => self.queue.push_back(event),
+        }
+    }
+
+    fn handle(&mut self, event: Event) -> ControlFlow<()> {
+        match event {
+            Event::Message(Message::Request(request)) => self.request(request),
+            Event::Message(Message::Notification(exit)) if exit.method == "exit" => {
+                return ControlFlow::Break(());
+            }
+            Event::Message(Message::Notification(notification)) => self.notification(notification),
+            Event::Message(Message::Response(response)) => self.response(response),
+            Event::Malformed(error) => self.client.reject_message(&error),
+            Event::InputClosed => return ControlFlow::Break(()),
+            Event::Settled => self.settle(),
+            Event::Swept(wave) => self.finish_wave(wave),
+        }
+        ControlFlow::Continue(())
+    }
+}

@@ -1,0 +1,105 @@
+//! An open file.
+
+use db::{Database, MAX_FILE_BYTES, Options, Retention};
+use ide::{Encoding, Lines};
+use lsp_types::{TextDocumentContentChangeEvent, Uri};
+use syntax::{TextRange, TextSize};
+
+use super::dispatch::{Answer, invalid};
+use super::sweep::Sweep;
+use super::views::ViewFiles;
+use super::{Server, from_proto};
+
+pub struct Document {
+    pub db: Database,
+    pub lines: Lines,
+    pub version: i32,
+    /// Where the user last looked or typed. The sweep starts there.
+    pub focus: TextSize,
+    pub sweep: Sweep,
+    pub has_published: bool,
+    pub view_files: ViewFiles,
+    options: Options,
+    saved: Saved,
+    is_modified: bool,
+}
+
+/// The file as it was opened or last saved.
+struct Saved {
+    text: String,
+    /// Takes over the text when a lens first needs it.
+    db: Option<Database>,
+}
+
+impl Document {
+    pub fn new(text: String, version: i32, options: Options, encoding: Encoding) -> Document {
+        let (lines, saved) = (Lines::new(&text, encoding), Saved { text: text.clone(), db: None });
+        Document {
+            db: database(text, options.clone()),
+            lines,
+            version,
+            focus: TextSize::default(),
+            sweep: Sweep::due(),
+            has_published: false,
+            view_files: ViewFiles::default(),
+            options,
+            saved,
+            is_modified: false,
+        }
+    }
+
+    /// Fails if the text would pass [`MAX_FILE_BYTES`].
+    pub fn change(&mut self, change: TextDocumentContentChangeEvent) -> Result<(), ()> {
+        let whole = TextRange::up_to(TextSize::of(self.db.text()));
+        let deleted = change.range.map_or(whole, |range| from_proto::range(self, range));
+        if u64::from(u32::from(whole.len() - deleted.len())) + change.text.len() as u64 > MAX_FILE_BYTES {
+            return Err(());
+        }
+        self.db.edit(deleted, &change.text);
+        self.lines.edit(self.db.text(), deleted, TextSize::of(&change.text));
+        (self.focus, self.is_modified) = (deleted.start(), true);
+        Ok(())
+    }
+
+    pub fn set_options(&mut self, options: Options) {
+        if options != self.options {
+            self.databases().for_each(|db| db.set_options(options.clone()));
+            self.options = options;
+        }
+    }
+
+    pub fn mark_saved(&mut self) {
+        (self.saved, self.is_modified) = (Saved { text: self.db.text().to_owned(), db: None }, false);
+    }
+
+    /// The file as it is, and as it was saved if it has been edited since.
+    pub fn versions(&mut self) -> (&Database, Option<&Database>) {
+        let Saved { text, db } = &mut self.saved;
+        let compiled = || database(std::mem::take(text), self.options.clone());
+        (&self.db, self.is_modified.then(|| &*db.get_or_insert_with(compiled)))
+    }
+
+    pub fn databases(&mut self) -> impl Iterator<Item = &mut Database> {
+        [&mut self.db].into_iter().chain(&mut self.saved.db)
+    }
+}
+
+fn database(text: String, options: Options) -> Database {
+    let mut db = Database::new(options, Retention::ForEdits);
+    db.set_text(text);
+    db
+}
+
+impl Server {
+    pub(super) fn document(&self, uri: &Uri) -> Answer<&Document> {
+        self.documents.get(uri).ok_or_else(|| not_open(uri))
+    }
+
+    pub(super) fn document_mut(&mut self, uri: &Uri) -> Answer<&mut Document> {
+        self.documents.get_mut(uri).ok_or_else(|| not_open(uri))
+    }
+}
+
+fn not_open(uri: &Uri) -> super::dispatch::Failure {
+    invalid(format!("`{}` is not open", uri.as_str()))
+}

@@ -1,0 +1,95 @@
+//! The section `resparc` of the client's configuration.
+
+use db::{Language, Optimization, Options, RelocationModel};
+use ide::{Advice, HintKind, Severity};
+use serde_json::Value;
+
+use crate::flags::{LEVELS, RELOCATION_MODELS};
+
+const HINTS: [(&str, HintKind); 6] = [
+    ("inlayHints.registers", HintKind::Register),
+    ("inlayHints.splits", HintKind::Split),
+    ("inlayHints.spills", HintKind::Spill),
+    ("inlayHints.rematerialized", HintKind::Rematerialized),
+    ("inlayHints.folded", HintKind::Folded),
+    ("inlayHints.dead", HintKind::Dead),
+];
+
+const ADVICE: [(&str, Advice); 3] = [
+    ("advice.spillsInLoops", Advice::SpillInLoop),
+    ("advice.largeFrames", Advice::LargeFrame),
+    ("advice.libraryCalls", Advice::LibraryCall),
+];
+
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Settings {
+    target: Option<String>,
+    cpu: Option<String>,
+    features: String,
+    optimization: Option<Optimization>,
+    relocation_model: Option<RelocationModel>,
+    hidden_hints: Vec<HintKind>,
+    hidden_advice: Vec<Advice>,
+}
+
+impl Settings {
+    /// Passes over unknown names, which may be the client's own.
+    pub fn parse(section: &Value) -> Result<Settings, String> {
+        Ok(Settings {
+            target: text(section, "target"),
+            cpu: text(section, "cpu"),
+            features: text(section, "features").unwrap_or_default(),
+            optimization: choice(section, "optimization", &LEVELS)?,
+            relocation_model: choice(section, "relocationModel", &RELOCATION_MODELS)?,
+            hidden_hints: switched_off(section, &HINTS)?,
+            hidden_advice: switched_off(section, &ADVICE)?,
+        })
+    }
+
+    pub fn options(&self, language: Language) -> Options {
+        Options {
+            language,
+            triple: self.target.clone(),
+            cpu: self.cpu.clone(),
+            features: self.features.clone(),
+            optimization: self.optimization,
+            relocation_model: self.relocation_model,
+            ..Options::default()
+        }
+    }
+
+    pub fn shows_hint(&self, kind: HintKind) -> bool {
+        !self.hidden_hints.contains(&kind)
+    }
+
+    pub fn shows_diagnostic(&self, severity: Severity) -> bool {
+        !matches!(severity, Severity::Advice(kind) if self.hidden_advice.contains(&kind))
+    }
+}
+
+fn text(section: &Value, name: &str) -> Option<String> {
+    match name.split('.').fold(section, |value, key| &value[key]) {
+        Value::Null => None,
+        Value::String(text) => Some(text.clone()).filter(|text| !text.is_empty()),
+        other => Some(other.to_string()),
+    }
+}
+
+fn choice<T: Copy>(section: &Value, name: &str, choices: &[(&str, T)]) -> Result<Option<T>, String> {
+    let Some(text) = text(section, name) else { return Ok(None) };
+    let chosen = choices.iter().find(|choice| choice.0 == text).map(|choice| Some(choice.1));
+    chosen.ok_or_else(|| {
+        let names: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
+        format!("the setting `resparc.{name}` is `{text}`, but must be one of: {}", names.join(", "))
+    })
+}
+
+fn switched_off<T: Copy>(section: &Value, switches: &[(&str, T)]) -> Result<Vec<T>, String> {
+    let mut off = Vec::new();
+    for &(name, kind) in switches {
+        if choice(section, name, &[("true", true), ("false", false)])? == Some(false) {
+            off.push(kind);
+        }
+    }
+    Ok(off)
+}
