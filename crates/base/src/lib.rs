@@ -1,10 +1,13 @@
 //! Typed ids, pooled lists and control-flow analyses, shared by every stage.
 
+pub mod as_vec;
 mod dominators;
 mod frequency;
 mod graph;
 mod loops;
 mod pool;
+
+use serde::{Deserialize, Serialize};
 
 pub use dominators::Dominators;
 pub use frequency::{Frequency, Probability};
@@ -29,6 +32,7 @@ macro_rules! id {
 
 id! {
     /// A basic block. Each stage numbers its own.
+    #[derive(Serialize, Deserialize)]
     pub struct Block = "b{}"
 }
 

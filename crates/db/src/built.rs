@@ -131,6 +131,7 @@ impl BuiltUnit {
             let BuiltFunction { header, bindings, .. } = source.built(db);
             let (source_map, names) = source_map(source.built(db));
             let lowered = Lowered {
+                reads: Vec::new(),
                 body: body(db, source),
                 header: header.clone(),
                 bindings: bindings.clone(),

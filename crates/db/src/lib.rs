@@ -6,6 +6,7 @@
 
 mod build;
 mod built;
+mod cache;
 mod diagnostic;
 mod edit;
 mod editor;
@@ -31,6 +32,7 @@ pub use sparc::target::{CodeModel, FramePointer, Optimization, RelocationModel};
 pub use syntax::Language;
 
 pub use self::built::{BuiltFault, BuiltFunction, BuiltUnit};
+pub use self::cache::{Account, Cache, CacheError, Reason, Recomputed, Usage};
 pub use self::diagnostic::Diagnostic;
 pub use self::editor::function_report;
 use self::input::File;
@@ -48,6 +50,7 @@ pub struct Database {
     // Declared first, so that a snapshot lets go of it before a waiting edit resumes.
     file: Arc<File>,
     retention: Retention,
+    ledger: Option<Arc<cache::Ledger>>,
     storage: salsa::Storage<Database>,
 }
 
@@ -67,7 +70,7 @@ impl Database {
     }
 
     fn with_storage(options: Options, retention: Retention, storage: salsa::Storage<Database>) -> Database {
-        let db = Database { file: Arc::default(), retention, storage };
+        let db = Database { file: Arc::default(), retention, ledger: None, storage };
         input::Settings::new(&db, options, 0);
         db
     }
@@ -78,12 +81,18 @@ impl Database {
 pub trait Db: salsa::Database {
     /// Salsa does not see this read, so a query may use it only through `input::find` and `input::nearest`.
     fn directory(&self) -> &input::Directory;
+
+    fn ledger(&self) -> Option<&cache::Ledger>;
 }
 
 #[salsa::db]
 impl Db for Database {
     fn directory(&self) -> &input::Directory {
         &self.file.directory
+    }
+
+    fn ledger(&self) -> Option<&cache::Ledger> {
+        self.ledger.as_deref()
     }
 }
 

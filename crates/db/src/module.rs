@@ -1,29 +1,43 @@
 //! What one item may know of the others. Each fact is a query on the one item that states it, so an edit that
 //! leaves the fact equal, such as one to a callee's body, goes no further.
 
+mod reads;
 mod text;
+
+use std::cell::RefCell;
 
 use lower::{AttributeGroup, ComdatInfo, Metadata, ModuleFlags, SymbolInfo, TypeDefinition};
 use rtl::{Platform, SymbolFacts};
-use syntax::llvm::{ItemKind, Namespace};
+use syntax::llvm::ItemKind;
 
+use self::reads::Reads;
+pub(crate) use self::reads::{Question, Read};
 use crate::input::{Item, Space, find};
 use crate::options::language;
 use crate::{Db, Language};
 
 pub(crate) struct Module<'db> {
-    pub db: &'db dyn Db,
-    pub platform: Platform,
-    pub is_pic: bool,
+    db: &'db dyn Db,
+    platform: Platform,
+    is_pic: bool,
+    reads: Option<RefCell<Reads>>,
 }
 
-impl Module<'_> {
+impl<'db> Module<'db> {
+    pub fn new(db: &'db dyn Db, platform: Platform, is_pic: bool) -> Module<'db> {
+        Module { db, platform, is_pic, reads: None }
+    }
+
     pub fn is_shared(&self) -> bool {
         self.is_pic && !module_flags(self.db).pie
     }
 
-    fn find(&self, namespace: Namespace, name: &[u8]) -> Option<Item> {
-        find(self.db, Space::Named(namespace), name)
+    fn find(&self, question: Question, name: &[u8]) -> Option<Item> {
+        let item = find(self.db, Space::Named(question.namespace()), name);
+        if let Some(reads) = &self.reads {
+            reads.borrow_mut().note(question, name, item);
+        }
+        item
     }
 }
 
@@ -37,23 +51,23 @@ impl lower::Module for Module<'_> {
     }
 
     fn named_type(&self, name: &[u8]) -> Option<&TypeDefinition> {
-        Some(named_type(self.db, self.find(Namespace::Type, name)?))
+        Some(named_type(self.db, self.find(Question::Type, name)?))
     }
 
     fn attribute_group(&self, name: &[u8]) -> Option<&AttributeGroup> {
-        Some(attribute_group(self.db, self.find(Namespace::AttributeGroup, name)?))
+        Some(attribute_group(self.db, self.find(Question::AttributeGroup, name)?))
     }
 
     fn symbol(&self, name: &[u8]) -> Option<&SymbolInfo> {
-        Some(symbol(self.db, self.find(Namespace::Symbol, name)?))
+        Some(symbol(self.db, self.find(Question::Symbol, name)?))
     }
 
     fn comdat(&self, name: &[u8]) -> Option<&ComdatInfo> {
-        Some(comdat(self.db, self.find(Namespace::Comdat, name)?))
+        Some(comdat(self.db, self.find(Question::Comdat, name)?))
     }
 
     fn metadata(&self, name: &[u8]) -> Option<&Metadata> {
-        Some(metadata(self.db, self.find(Namespace::Metadata, name)?))
+        Some(metadata(self.db, self.find(Question::Metadata, name)?))
     }
 }
 
@@ -88,7 +102,7 @@ pub(crate) fn module_flags(db: &dyn Db) -> ModuleFlags {
         return triple_item(db).map(|item| text::target_info(db, item).flags).unwrap_or_default();
     }
     // Flags are metadata, which means the same on every platform.
-    ModuleFlags::new(&Module { db, platform: crate::options::DEFAULT_PLATFORM, is_pic: false })
+    ModuleFlags::new(&Module::new(db, crate::options::DEFAULT_PLATFORM, false))
 }
 
 pub(crate) fn triple_item(db: &dyn Db) -> Option<Item> {

@@ -12,17 +12,18 @@
 use std::sync::Arc;
 
 use ::dag::Dag;
-use ::rtl::Problem;
 use ::rtl::unit::{Bindings, Global, Header};
+use ::rtl::{Attributes, Problem};
 use elf::Code;
 use lower::{Definition, SourceMap};
 use regalloc::{Allocation, Liveness};
 use sparc::Selected;
 use syntax::{Diagnostic, ItemKind, Language};
 
+use crate::cache::{self, Ledger};
 use crate::hashed::Hashed;
 use crate::input::{Item, Settings};
-use crate::module::Module;
+use crate::module::{Module, Read};
 use crate::options::language;
 use crate::{Db, Stage, Target};
 
@@ -38,6 +39,7 @@ pub(crate) fn parse(db: &dyn Db, item: Item) -> Parse {
 #[salsa::tracked(lru = 8, no_eq)]
 pub(crate) fn rtl<'db>(db: &'db dyn Db, item: Item) -> Result<Lowered<'db>, Faults> {
     let (target, module) = context(db);
+    let module = if db.ledger().is_some_and(Ledger::wants_reads) { module.noting_reads() } else { module };
     let lowered = Stage::Rtl.run(|| match parse(db, item) {
         Parse::Llvm(parse) => lower::function(parse, &module),
         Parse::Rtl(parse) => lower::text::function(parse, &module),
@@ -52,6 +54,7 @@ pub(crate) fn rtl<'db>(db: &'db dyn Db, item: Item) -> Result<Lowered<'db>, Faul
         header,
         bindings,
         source_map: lowered.source_map,
+        reads: module.into_reads(),
     })
 }
 
@@ -86,8 +89,10 @@ pub(crate) fn color<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Allocation,
 
 #[salsa::tracked(no_eq)]
 pub(crate) fn code<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Arc<Code>, Problem> {
-    let (selected, allocation) = (passed(select(db, body))?, passed(color(db, body))?);
-    Stage::Code.run(|| sparc::code(body.function(db), selected, allocation, body.target(db))).map(Arc::new)
+    cache::code(db, body, || {
+        let (selected, allocation) = (passed(select(db, body))?, passed(color(db, body))?);
+        Stage::Code.run(|| sparc::code(body.function(db), selected, allocation, body.target(db)))
+    })
 }
 
 /// All that an item adds to the object file, or else what is wrong with it. The result refers to nothing in
@@ -103,12 +108,13 @@ pub(crate) fn compile(db: &dyn Db, item: Item) -> Result<Option<Arc<Part>>, Faul
         });
         return Ok(global.map_err(Faults)?.map(|global| Arc::new(Part::Global(global))));
     }
-    let lowered = passed(rtl(db, item))?;
-    let code = passed(code(db, lowered.body)).map_err(|problem| lowered.locate(&problem, item.text(db)))?;
-    let (function, unit_target) = (lowered.body.function(db), *lowered.body.target(db));
-    let target = unit_target.for_function(&function.attributes).unwrap_or(unit_target);
-    let (header, bindings) = (lowered.header.clone(), lowered.bindings.clone());
-    Ok(Some(Arc::new(Part::Function { header, bindings, code: code.clone(), target })))
+    let function = cache::function(db, item, || {
+        let lowered = passed(rtl(db, item))?;
+        let code =
+            passed(code(db, lowered.body)).map_err(|problem| lowered.locate(&problem, item.text(db)))?;
+        Ok((lowered, code))
+    });
+    function.map(|part| Some(Arc::new(part)))
 }
 
 pub(crate) enum Parse {
@@ -124,7 +130,7 @@ pub(crate) struct Body<'db> {
     #[returns(deref)]
     pub function: Hashed<::rtl::Function>,
     pub target: Target,
-    verify: bool,
+    pub verify: bool,
 }
 
 #[derive(salsa::SalsaValue)]
@@ -133,6 +139,8 @@ pub(crate) struct Lowered<'db> {
     pub header: Header,
     pub bindings: Bindings,
     pub source_map: SourceMap,
+    /// Noted only for the cache.
+    pub reads: Vec<Read>,
 }
 
 impl Lowered<'_> {
@@ -150,11 +158,29 @@ pub(crate) enum Part {
     Global(Global),
 }
 
+impl Part {
+    pub fn function(
+        db: &dyn Db,
+        header: Header,
+        bindings: Bindings,
+        attributes: &Attributes,
+        code: Arc<Code>,
+    ) -> Part {
+        let unit_target = context(db).0;
+        Part::Function {
+            header,
+            bindings,
+            code,
+            target: unit_target.for_function(attributes).unwrap_or(unit_target),
+        }
+    }
+}
+
 pub(crate) fn passed<T, E: Clone>(stage: &Result<T, E>) -> Result<&T, E> {
     stage.as_ref().map_err(E::clone)
 }
 
 pub(crate) fn context(db: &dyn Db) -> (Target, Module<'_>) {
     let target = *crate::options::target(db).as_ref().ok().expect("no item is compiled without a target");
-    (target, Module { db, platform: target.platform, is_pic: target.is_pic() })
+    (target, Module::new(db, target.platform, target.is_pic()))
 }

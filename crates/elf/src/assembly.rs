@@ -6,10 +6,11 @@
 use std::ops::Range;
 
 use rtl::unit::{Comdat, Name, SymbolKind, Visibility};
+use serde::{Deserialize, Serialize};
 
 use crate::{Cfi, Code, NameId, Relocation, Target};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Directives {
     pub fragments: Vec<Fragment>,
     /// In the order written.
@@ -21,7 +22,7 @@ pub struct Directives {
 }
 
 /// A run of bytes for some section.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Fragment {
     /// `None` is the function's own section, after the function.
     pub section: Option<SectionRequest>,
@@ -37,7 +38,7 @@ pub struct Fragment {
 }
 
 /// What lies between `.cfi_startproc` and `.cfi_endproc`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Procedure {
     pub range: Range<u32>,
     /// Each with the offset from which it holds, counted as the range is.
@@ -46,7 +47,7 @@ pub struct Procedure {
 }
 
 /// The arguments of `.section`. What is left out follows from the name, or from an earlier request.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SectionRequest {
     pub name: Name,
     /// ELF's `sh_flags`.
@@ -57,7 +58,7 @@ pub struct SectionRequest {
     pub group: Option<Comdat>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum SymbolDirective {
     /// A label, or `.set` to an address.
     Define {

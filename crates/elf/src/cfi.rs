@@ -1,5 +1,7 @@
 //! Call-frame instructions, and the ones that lead from each state of a frame to the next.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Frame, FrameRow};
 
 const FRAME_POINTER: u8 = 30;
@@ -8,7 +10,7 @@ pub(crate) const STACK_POINTER: u8 = 14;
 pub(crate) const RETURN_ADDRESS: u8 = 15;
 
 /// Each is the `.cfi_` directive of a like name. Registers have their DWARF numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Cfi {
     DefineCfa {
         register: u8,

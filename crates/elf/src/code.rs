@@ -4,25 +4,29 @@
 use base::{Block, IndexVec, id};
 use rtl::unit::Name;
 use rtl::{Align, CallId, Clause, Origin, Symbol};
+use serde::{Deserialize, Serialize};
 
 use crate::RelocationKind;
 use crate::assembly::Directives;
 
 id! {
     /// An entry of [`Code::names`].
+    #[derive(Serialize, Deserialize)]
     pub struct NameId = "name{}"
 }
 
 id! {
     /// An entry of a function's constant pool.
+    #[derive(Serialize, Deserialize)]
     pub struct ConstantId = "const{}"
 }
 
 id! {
+    #[derive(Serialize, Deserialize)]
     pub struct JumpTable = "table{}"
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Code {
     /// A field that a relocation fills is zero.
     pub words: Vec<u32>,
@@ -31,10 +35,13 @@ pub struct Code {
     /// The least alignment of the first word, as a power of two, if inline assembly asks for one.
     pub align_log2: u8,
     /// Run-time routines, well-known symbols and names written in inline assembly.
+    #[serde(with = "base::as_vec")]
     pub names: IndexVec<NameId, Name>,
+    #[serde(with = "base::as_vec")]
     pub constants: IndexVec<ConstantId, Constant>,
     /// The offset that each entry leads to. In memory an entry is 32 bits: its target's address minus the
     /// table's.
+    #[serde(with = "base::as_vec")]
     pub jump_tables: IndexVec<JumpTable, Vec<u32>>,
     /// The offsets of the RTL blocks whose addresses are taken.
     pub block_offsets: Vec<(Block, u32)>,
@@ -61,7 +68,7 @@ pub struct Code {
 }
 
 /// How the producer's registers were renamed where the code runs without a window, for those who explain it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Windowless {
     /// The numbers of a register that only a window has, and of the one that stands in for it.
     pub stand_ins: Vec<(u8, u8)>,
@@ -87,7 +94,7 @@ impl Code {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Relocation {
     pub offset: u32,
     pub kind: RelocationKind,
@@ -95,7 +102,7 @@ pub struct Relocation {
     pub addend: i64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Target {
     /// Named by [`rtl::unit::Bindings`].
     Symbol(Symbol),
@@ -113,27 +120,27 @@ pub enum Target {
     Label(u32),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Note {
     Comment(Box<str>),
     Label(Box<str>),
 }
 
 /// Read-only bytes, which equal constants of other functions may share.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Constant {
     pub bytes: Vec<u8>,
     pub align: Align,
 }
 
 /// From `offset` on, the unwinder finds the caller as `frame` says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FrameRow {
     pub offset: u32,
     pub frame: Frame,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Frame {
     /// In the caller's window, with `%sp` lowered by `stack_bytes` and the call's address in the integer
     /// register of this number.
@@ -147,7 +154,7 @@ impl Frame {
     pub const ENTRY: Frame = Frame::Leaf { stack_bytes: 0, return_register: 15 };
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Exceptions {
     pub personality: Symbol,
     /// Every call, with a handler or without, sorted by offset.
@@ -157,14 +164,14 @@ pub struct Exceptions {
     pub catch_types: Vec<Option<Symbol>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CallSite {
     /// Of the `call` or `jmpl` itself.
     pub offset: u32,
     pub handler: Option<Handler>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Handler {
     /// The offset at which the unwinder resumes, which is never zero.
     pub landing_pad: u32,
@@ -173,14 +180,14 @@ pub struct Handler {
 }
 
 /// What a landing pad is entered for, as in [`rtl::Landing`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Actions {
     pub clauses: Vec<Clause>,
     pub cleanup: bool,
 }
 
 /// A set of `%g` registers: bit `n` stands for `%gn`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct GlobalRegisters(pub u8);
 
 impl GlobalRegisters {

@@ -1,5 +1,7 @@
 //! The SPARC relocations: one row each, read by the object writer, the listing and the assembler.
 
+use serde::{Deserialize, Serialize};
+
 use crate::ErrorKind;
 
 /// The part of an instruction or datum that a relocation fills.
@@ -132,7 +134,7 @@ impl RelocationKind {
 macro_rules! relocations {
     ($($(#[$attribute:meta])* $name:ident = $number:literal, $field:expr $(, $operator:literal)?;)*) => {
         /// The discriminants are the psABI's numbers.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         #[repr(u8)]
         pub enum RelocationKind {
             $($(#[$attribute])* $name = $number,)*

@@ -1,10 +1,12 @@
 //! Signatures, calls and exception handlers. An aggregate travels as its scalar and vector members.
 
 use base::{List, id};
+use serde::{Deserialize, Serialize};
 
 use crate::{Align, Cell, Expr, Type};
 
 id! {
+    #[derive(Serialize, Deserialize)]
     pub struct CallId = "call{}"
 }
 
@@ -114,7 +116,7 @@ impl Landing {
 }
 
 /// Holds indices into [`crate::Function::catch_types`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Clause {
     Catch(u32),
     Filter(Vec<u32>),

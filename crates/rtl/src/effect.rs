@@ -1,12 +1,14 @@
 //! Effects: the statements of a block, and the exit that ends it.
 
 use base::{Block, List, id};
+use serde::{Deserialize, Serialize};
 
 use crate::{Access, Align, AsmId, CallId, Cell, Expr, LandingId, Ordering, Type, named_enum};
 
 id! {
     /// The source instruction that something came from: its position in its function, not counting debug
     /// records. Every later stage carries it, so that each answer leads back to the source.
+    #[derive(Serialize, Deserialize)]
     pub struct Origin = "o{}"
 }
 

@@ -1,6 +1,7 @@
 //! Expressions. They form trees, evaluated left to right; only leaves may be shared.
 
 use base::{Block, List, Pool, id};
+use serde::{Deserialize, Serialize};
 
 use crate::{BinaryOp, Cell, Condition, Conversion, NoWrap, Slot, Symbol, Type, UnaryOp, named_enum};
 
@@ -77,7 +78,7 @@ impl ExprKind {
 }
 
 /// A power of two, in bytes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Align(u8);
 
 impl Align {

@@ -1,6 +1,7 @@
 //! A function: its blocks, and the arenas that they refer to.
 
 use base::{Block, Graph, IndexVec, List, Pool, id};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Align, Annotations, Asm, AsmId, AsmOperand, Call, CallId, Case, Cell, Cells, Effect, Exit, Expr,
@@ -9,6 +10,7 @@ use crate::{
 
 id! {
     /// One of the symbols that a function uses, numbered by first use. Its name is kept elsewhere.
+    #[derive(Serialize, Deserialize)]
     pub struct Symbol = "sym{}"
 }
 
@@ -57,7 +59,7 @@ pub struct BlockData {
     pub exit_origin: Origin,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Attributes {
     /// Has a frame of its own from its first instruction, even as a leaf.
     pub keeps_frame_pointer: bool,

@@ -4,11 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use base::{Block, IndexVec};
+use serde::{Deserialize, Serialize};
 
 use crate::{Align, Symbol};
 
 /// A symbol or section name: any bytes but NUL.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Name(Arc<[u8]>);
 
 impl Name {
@@ -34,7 +35,7 @@ impl fmt::Debug for Name {
 }
 
 /// What a symbol is to the linker, whether it is defined here or not.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Header {
     pub name: Name,
     pub kind: SymbolKind,
@@ -46,7 +47,7 @@ pub struct Header {
     pub align: Align,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum SymbolKind {
     Function,
     Object,
@@ -55,7 +56,7 @@ pub enum SymbolKind {
     IndirectFunction,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Linkage {
     /// Local, and absent from the symbol table where relocations allow it.
     Private,
@@ -65,14 +66,14 @@ pub enum Linkage {
     Common,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Visibility {
     Default,
     Hidden,
     Protected,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Comdat {
     pub signature: Name,
     /// Whether the linker keeps only one group with this signature.
@@ -80,14 +81,15 @@ pub struct Comdat {
 }
 
 /// The names behind the numbers in one function's RTL.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Bindings {
+    #[serde(with = "base::as_vec")]
     pub symbols: IndexVec<Symbol, Reference>,
     /// The targets of the function's computed jumps, which [`Reference::Label`] may name.
     pub labels: Vec<(Name, Block)>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Reference {
     Symbol(Name),
     /// A block of a function. One that no computed jump reaches stands for the function's start.

@@ -5,7 +5,7 @@ use rtl::Platform;
 use rtl::unit::Name;
 use syntax::{ItemKind, Namespace};
 
-use super::Module;
+use super::{Module, Question};
 use crate::input::{Item, nearest};
 use crate::{Db, queries};
 
@@ -19,20 +19,20 @@ impl text::Module for Module<'_> {
     }
 
     fn symbol(&self, name: &[u8]) -> Option<&SymbolInfo> {
-        Some(text_symbol(self.db, self.find(Namespace::Symbol, name)?))
+        Some(text_symbol(self.db, self.find(Question::TextSymbol, name)?))
     }
 
     fn operator(&self, name: &[u8]) -> Option<&OperatorInfo> {
-        Some(operator(self.db, self.find(Namespace::Operator, name)?))
+        Some(operator(self.db, self.find(Question::Operator, name)?))
     }
 
     fn labels(&self, function: &[u8]) -> Option<&[Name]> {
-        let item = self.find(Namespace::Symbol, function)?;
+        let item = self.find(Question::Labels, function)?;
         (item.kind(self.db) == ItemKind::Function).then(|| &labels(self.db, item)[..])
     }
 
     fn contains(&self, namespace: Namespace, name: &[u8]) -> bool {
-        self.find(namespace, name).is_some()
+        self.find(Question::Contains(namespace), name).is_some()
     }
 
     fn nearest(&self, namespace: Namespace, name: &str) -> Option<String> {

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod build;
+mod cache;
 mod flags;
 mod llc;
 mod lsp;
@@ -8,6 +9,7 @@ mod output;
 mod report;
 mod show;
 mod source;
+mod summary;
 mod toolchain;
 
 use std::ffi::OsString;
@@ -41,6 +43,9 @@ enum Command {
     Llc(llc::Llc),
     /// Serve an editor on standard input and output
     Lsp(lsp::Lsp),
+    /// Inspect or empty the cache of compiled functions
+    #[command(subcommand)]
+    Cache(cache::Command),
 }
 
 #[derive(Args)]
@@ -83,6 +88,7 @@ impl Command {
             Command::Check(check) => return check.run(),
             Command::Llc(llc) => llc.run()?,
             Command::Lsp(lsp) => return lsp.run(),
+            Command::Cache(cache) => cache.run()?,
         }
         Ok(ExitCode::SUCCESS)
     }

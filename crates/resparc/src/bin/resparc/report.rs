@@ -30,6 +30,10 @@ pub fn failure(error: &anyhow::Error) -> ExitCode {
     status
 }
 
+pub fn warning(message: &str) {
+    _ = writeln!(anstream::stderr(), "{}", render(Group::with_title(Level::WARNING.primary_title(message))));
+}
+
 /// A file and its faults.
 #[derive(Debug)]
 pub struct Rejected {

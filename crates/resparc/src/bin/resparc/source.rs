@@ -10,7 +10,7 @@ use db::{Database, Diagnostic, MAX_FILE_BYTES, Retention};
 
 use crate::flags::Flags;
 use crate::report::Rejected;
-use crate::toolchain;
+use crate::{cache, toolchain};
 
 /// Less text than this is not worth another thread.
 const BYTES_PER_THREAD: usize = 32 << 10;
@@ -107,9 +107,11 @@ impl Source {
         };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build()?;
         pool.install(|| {
-            let mut db = Database::new(flags.options(self.language), Retention::OneShot);
+            let mut db =
+                cache::database(flags.options(self.language), Retention::OneShot, self.name.as_ref());
             db.set_text(self.text);
             let product = product(&mut db);
+            cache::settle(&mut db, &self.name);
             let product = product.map_err(|faults| Rejected::new(self.name, db.text(), faults).into());
             // Freeing takes a while, and the process need not wait for it.
             rayon::spawn(|| drop(db));

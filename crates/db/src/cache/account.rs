@@ -1,0 +1,160 @@
+//! What a build recomputed, and why.
+
+use std::fmt;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use syntax::{ItemKind, Language, Namespace};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{CacheError, Journal, Ledger, Miss, Visit, lock, settings};
+use crate::options::language;
+use crate::{Database, Stage};
+
+#[derive(Debug, Default)]
+pub struct Account {
+    pub functions: usize,
+    /// In the order of the text.
+    pub recomputed: Vec<Recomputed>,
+    /// The first thing that went wrong with the cache. It did the build no harm.
+    pub fault: Option<CacheError>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Recomputed {
+    pub function: String,
+    pub reason: Reason,
+    /// The last stage that ran: [`Stage::Rtl`] if there was already code for the RTL.
+    pub through: Stage,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reason {
+    FirstBuild,
+    Compiler,
+    New,
+    Text,
+    Options,
+    /// Another item changed. Only a cache knows which.
+    Uses(Option<String>),
+    Evicted,
+}
+
+/// The file as it was last built. It explains, and decides nothing.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct History {
+    compiler: u128,
+    settings: u128,
+    /// Digests of each function's name and text.
+    texts: FxHashMap<u64, u64>,
+}
+
+impl Database {
+    /// Saves the work since the last call in the cache, and tells what it was. The account is empty unless the
+    /// database is [`Database::accounted`].
+    pub fn settle(&mut self) -> Account {
+        let Some(ledger) = &self.ledger else { return Account::default() };
+        let mut account = if self.target().is_ok() { self.account(ledger) } else { Account::default() };
+        account.fault = ledger.store.as_ref().and_then(|store| store.save().err());
+        account
+    }
+
+    fn account(&self, ledger: &Ledger) -> Account {
+        let Journal { visits, made } = ledger.take_journal();
+        let mut history = lock(&ledger.history);
+        let before = history.take().or_else(|| ledger.store.as_ref()?.get(ledger.history_key)?.decode());
+        let mut now =
+            History { compiler: ledger.compiler, settings: settings(self), texts: Default::default() };
+
+        let mut account = Account::default();
+        for entry in self.file.entries.iter().filter(|entry| entry.outline.kind == ItemKind::Function) {
+            account.functions += 1;
+            let name = entry.item.name(self);
+            let name_digest = xxh3_64(name);
+            let earlier = before.as_ref().and_then(|before| before.texts.get(&name_digest).copied());
+            let visit = visits.get(&entry.item);
+            now.texts
+                .extend(visit.map(|visit| visit.text as u64).or(earlier).map(|text| (name_digest, text)));
+
+            let Some(Visit { text, lowered: Some((miss, code)) }) = visit else { continue };
+            let reason = match (&before, miss) {
+                (None, _) => Reason::FirstBuild,
+                (Some(before), _) if before.compiler != now.compiler => Reason::Compiler,
+                _ if earlier.is_none() => Reason::New,
+                _ if earlier != Some(*text as u64) => Reason::Text,
+                (Some(before), _) if before.settings != now.settings => Reason::Options,
+                (_, Miss::Stale(question, name)) => {
+                    Reason::Uses(Some(spelled(language(self), question.namespace(), name)))
+                }
+                (_, Miss::Absent) if ledger.store.is_none() => Reason::Uses(None),
+                (_, Miss::Absent) => Reason::Evicted,
+            };
+            let through = if made.contains_key(&Arc::as_ptr(code).addr()) { Stage::Code } else { Stage::Rtl };
+            account.recomputed.push(Recomputed { function: printable(name), reason, through });
+        }
+
+        if let Some(store) = &ledger.store
+            && before.as_ref() != Some(&now)
+        {
+            store.put(ledger.history_key, &now);
+        }
+        *history = Some(now);
+        account
+    }
+}
+
+impl Reason {
+    /// The first stage whose input changed or whose result was lost.
+    pub fn stage(&self) -> Stage {
+        match self {
+            Reason::Options | Reason::Uses(_) => Stage::Rtl,
+            Reason::FirstBuild | Reason::Compiler | Reason::New | Reason::Text | Reason::Evicted => {
+                Stage::Parse
+            }
+        }
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Reason::FirstBuild => "first-build",
+            Reason::Compiler => "compiler",
+            Reason::New => "new",
+            Reason::Text => "text",
+            Reason::Options => "options",
+            Reason::Uses(_) => "uses",
+            Reason::Evicted => "evicted",
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Reason::FirstBuild => "no earlier build of the file is known",
+            Reason::Compiler => "the compiler changed",
+            Reason::New => "it is new",
+            Reason::Text => "its text changed",
+            Reason::Options => "the target or the options changed",
+            Reason::Uses(Some(item)) => return write!(f, "it uses `{item}`, which changed"),
+            Reason::Uses(None) => "something that it uses changed",
+            Reason::Evicted => "it is no longer in the cache",
+        })
+    }
+}
+
+fn spelled(language: Language, namespace: Namespace, name: &[u8]) -> String {
+    let sigil = match (language, namespace) {
+        (Language::Llvm, Namespace::Symbol) => "@",
+        (Language::Llvm, Namespace::Type) => "%",
+        (Language::Llvm, Namespace::Comdat) => "$",
+        (Language::Llvm, Namespace::AttributeGroup) => "#",
+        (Language::Llvm, Namespace::Metadata) => "!",
+        _ => "",
+    };
+    format!("{sigil}{}", printable(name))
+}
+
+fn printable(name: &[u8]) -> String {
+    String::from_utf8_lossy(name).into_owned()
+}

@@ -1,0 +1,311 @@
+//! A table of checksummed entries in SQLite, which many processes share and none relies on.
+//!
+//! A build reads from one snapshot, and writes all that it made in one transaction at its end. A fault turns
+//! lookups into misses, and is reported once the build is over.
+//!
+//! No clock is needed to know what was least recently used. A row's id is its place in an endless log: a new
+//! entry goes at the end and takes up its size, and an old one that is used again moves to the end.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+use std::{fmt, fs, io, mem, thread};
+
+use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::lock;
+
+/// Another layout of the table needs another name.
+const FILE_NAME: &str = "functions-1.sqlite";
+
+const SCHEMA: &str = "
+    PRAGMA auto_vacuum = FULL;
+    PRAGMA journal_mode = WAL;
+    BEGIN IMMEDIATE;
+    CREATE TABLE IF NOT EXISTS entries (place INTEGER PRIMARY KEY, key BLOB NOT NULL UNIQUE, value BLOB NOT NULL);
+    PRAGMA user_version = 1;
+    COMMIT;";
+
+/// How long to wait for other processes.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// Ages are told apart to this fraction of the limit, so that most builds which change nothing write nothing.
+const AGE_STEPS: u64 = 16;
+
+/// Where the cache is, and on what terms.
+#[derive(Clone, Debug)]
+pub struct Cache {
+    pub folder: PathBuf,
+    /// In bytes.
+    pub limit: u64,
+    /// Differs between any two builds of the compiler whose code differs.
+    pub compiler: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    pub entries: u64,
+    pub bytes: u64,
+}
+
+#[derive(Debug)]
+pub enum CacheError {
+    /// The file is not what was written.
+    Damaged(String),
+    /// The system refuses: the disk is full, say, or the folder read-only.
+    Unavailable(String),
+}
+
+impl Cache {
+    /// Creates nothing.
+    pub fn usage(&self) -> Result<Usage, CacheError> {
+        if !self.file().try_exists()? {
+            return Ok(Usage::default());
+        }
+        let connection = self.connect()?;
+        Ok(Usage { entries: number(&connection, "SELECT count(*) FROM entries")?, bytes: size(&connection)? })
+    }
+
+    /// Removes the cache's own files and nothing else. A build that has them open goes on unharmed.
+    pub fn clean(&self) -> io::Result<()> {
+        ["-wal", "-shm", ""].into_iter().try_for_each(|suffix| {
+            match fs::remove_file(self.folder.join(format!("{FILE_NAME}{suffix}"))) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+                result => result,
+            }
+        })
+    }
+
+    pub(super) fn file(&self) -> PathBuf {
+        self.folder.join(FILE_NAME)
+    }
+
+    fn connect(&self) -> Result<Connection, CacheError> {
+        fs::create_dir_all(&self.folder)?;
+        // SQLite would take a relative path that starts with `file:` for a URI.
+        let (path, started) = (std::path::absolute(self.file())?, Instant::now());
+        loop {
+            match connect(&path) {
+                // SQLite does not wait by itself when two processes race to set a new file up.
+                Err(error) if is_busy(&error) && started.elapsed() < PATIENCE => {
+                    thread::sleep(Duration::from_millis(2));
+                }
+                result => return Ok(result?),
+            }
+        }
+    }
+
+    fn age_step(&self) -> i64 {
+        (self.limit / AGE_STEPS) as i64 + 1
+    }
+}
+
+fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    let connection = Connection::open(path)?;
+    connection.busy_timeout(PATIENCE)?;
+    // A power cut may then damage the file, which costs only time.
+    connection.execute_batch("PRAGMA synchronous = OFF")?;
+    if number(&connection, "PRAGMA user_version")? == 0 {
+        connection.execute_batch(SCHEMA)?;
+    }
+    Ok(connection)
+}
+
+pub(super) type Key = u128;
+
+/// One file's use of the cache.
+pub(super) struct Store {
+    cache: Cache,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    snapshot: Option<Snapshot>,
+    /// The first, after which nothing more is read.
+    fault: Option<CacheError>,
+    added: Vec<(Key, Vec<u8>)>,
+    /// Those that were used, and lie far enough back to be worth moving.
+    renewed: Vec<Key>,
+}
+
+struct Snapshot {
+    connection: Connection,
+    end: i64,
+}
+
+/// A value, and then its checksum, which has been checked.
+pub(super) struct Entry(Vec<u8>);
+
+impl Entry {
+    pub fn decode<'a, T: Deserialize<'a>>(&'a self) -> Option<T> {
+        postcard::from_bytes(&self.0).ok()
+    }
+}
+
+impl Store {
+    pub fn new(cache: Cache) -> Store {
+        Store { cache, state: Mutex::default() }
+    }
+
+    pub fn get(&self, key: Key) -> Option<Entry> {
+        let bytes = lock(&self.state).get(&self.cache, key)?;
+        if bytes.split_last_chunk().is_some_and(|(value, sum)| checksum(key, value) == *sum) {
+            return Some(Entry(bytes));
+        }
+        lock(&self.state).fault.get_or_insert(CacheError::Damaged("an entry fails its checksum".to_owned()));
+        None
+    }
+
+    /// No lookup finds it before [`Store::save`], so what a build reuses does not depend on its threads' timing.
+    pub fn put(&self, key: Key, value: &impl Serialize) {
+        let mut bytes = postcard::to_allocvec(value).expect("plain data can be encoded");
+        bytes.extend(checksum(key, &bytes));
+        lock(&self.state).added.push((key, bytes));
+    }
+
+    /// Ends a build, and tells the first fault that it met. A damaged file gives way to a new one.
+    pub fn save(&self) -> Result<(), CacheError> {
+        let State { snapshot, fault, added, renewed } = mem::take(&mut *lock(&self.state));
+        let write = |snapshot: Option<Snapshot>| {
+            let mut connection = snapshot.map_or_else(|| self.cache.connect(), Snapshot::close)?;
+            Ok(write(&mut connection, &self.cache, &added, &renewed)?)
+        };
+        let outcome = match fault {
+            Some(fault) => {
+                drop(snapshot);
+                Err(fault)
+            }
+            None if added.is_empty() && renewed.is_empty() => Ok(()),
+            None => write(snapshot),
+        };
+        if let Err(CacheError::Damaged(_)) = outcome {
+            self.cache.clean()?;
+            write(None)?;
+        }
+        outcome
+    }
+}
+
+impl State {
+    fn get(&mut self, cache: &Cache, key: Key) -> Option<Vec<u8>> {
+        if self.fault.is_some() {
+            return None;
+        }
+        self.try_get(cache, key).map_err(|fault| self.fault = Some(fault)).ok()?
+    }
+
+    fn try_get(&mut self, cache: &Cache, key: Key) -> Result<Option<Vec<u8>>, CacheError> {
+        let snapshot = match &self.snapshot {
+            Some(snapshot) => snapshot,
+            None => self.snapshot.insert(Snapshot::open(cache)?),
+        };
+        let mut select =
+            snapshot.connection.prepare_cached("SELECT place, value FROM entries WHERE key = ?")?;
+        let row = select.query_row([key.to_le_bytes()], |row| <(i64, Vec<u8>)>::try_from(row)).optional()?;
+        let Some((place, bytes)) = row else { return Ok(None) };
+        if snapshot.end.saturating_sub(place) > cache.age_step() {
+            self.renewed.push(key);
+        }
+        Ok(Some(bytes))
+    }
+}
+
+impl Snapshot {
+    fn open(cache: &Cache) -> Result<Snapshot, CacheError> {
+        let connection = cache.connect()?;
+        connection.execute_batch("BEGIN")?;
+        Ok(Snapshot { end: end(&connection)?, connection })
+    }
+
+    fn close(self) -> Result<Connection, CacheError> {
+        self.connection.execute_batch("COMMIT")?;
+        Ok(self.connection)
+    }
+}
+
+fn write(
+    connection: &mut Connection,
+    cache: &Cache,
+    added: &[(Key, Vec<u8>)],
+    renewed: &[Key],
+) -> rusqlite::Result<()> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let mut place = end(&transaction)?;
+    for key in renewed {
+        place = place.saturating_add(1);
+        let mut renew = transaction.prepare_cached("UPDATE entries SET place = ? WHERE key = ?")?;
+        renew.execute((place, key.to_le_bytes()))?;
+    }
+    for (key, bytes) in added {
+        place = place.saturating_add(bytes.len() as i64);
+        let mut insert = transaction.prepare_cached("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)")?;
+        insert.execute((place, key.to_le_bytes(), bytes))?;
+    }
+    let drop_oldest = "DELETE FROM entries WHERE place < (SELECT min(place) FROM entries) + ?";
+    while size(&transaction)? > cache.limit && transaction.execute(drop_oldest, [cache.age_step()])? > 0 {}
+    transaction.commit()
+}
+
+fn end(connection: &Connection) -> rusqlite::Result<i64> {
+    connection.query_row("SELECT coalesce(max(place), 0) FROM entries", [], |row| row.get(0))
+}
+
+/// Of the file, once the free pages have left it.
+fn size(connection: &Connection) -> rusqlite::Result<u64> {
+    let (pages, free) =
+        (number(connection, "PRAGMA page_count")?, number(connection, "PRAGMA freelist_count")?);
+    Ok(pages.saturating_sub(free) * number(connection, "PRAGMA page_size")?)
+}
+
+fn number(connection: &Connection, query: &str) -> rusqlite::Result<u64> {
+    connection.query_row(query, [], |row| row.get(0)).map(i64::unsigned_abs)
+}
+
+/// It covers the key too, since a damaged index could lead to a sound entry of another function.
+fn checksum(key: Key, value: &[u8]) -> [u8; 8] {
+    xxh3_64_with_seed(value, key as u64).to_le_bytes()
+}
+
+fn is_busy(error: &rusqlite::Error) -> bool {
+    error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
+}
+
+impl From<rusqlite::Error> for CacheError {
+    fn from(error: rusqlite::Error) -> CacheError {
+        use ErrorCode::*;
+        match error.sqlite_error_code() {
+            Some(
+                PermissionDenied
+                | DatabaseBusy
+                | DatabaseLocked
+                | OutOfMemory
+                | ReadOnly
+                | SystemIoFailure
+                | DiskFull
+                | CannotOpen
+                | FileLockingProtocolFailed
+                | TooBig,
+            ) => CacheError::Unavailable(error.to_string()),
+            // The statements are fixed, so any other complaint is about what the file holds.
+            _ => CacheError::Damaged(error.to_string()),
+        }
+    }
+}
+
+impl From<io::Error> for CacheError {
+    fn from(error: io::Error) -> CacheError {
+        CacheError::Unavailable(error.to_string())
+    }
+}
+
+impl fmt::Display for CacheError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (CacheError::Damaged(cause) | CacheError::Unavailable(cause)) = self;
+        f.write_str(cause)
+    }
+}
+
+impl std::error::Error for CacheError {}

@@ -1,0 +1,86 @@
+//! What lowering asked the module, in a form that another process can ask again.
+
+use lower::Module as _;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+use syntax::Namespace;
+
+use super::Module;
+use crate::hashed::digest;
+use crate::input::Item;
+
+/// One for each way to ask about a name. Asking for the nearest name is left out: only a fault leads to it, and
+/// functions with faults are not stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Question {
+    Type,
+    AttributeGroup,
+    Symbol,
+    Comdat,
+    Metadata,
+    TextSymbol,
+    Operator,
+    Labels,
+    Contains(Namespace),
+}
+
+impl Question {
+    pub fn namespace(self) -> Namespace {
+        match self {
+            Question::Type => Namespace::Type,
+            Question::AttributeGroup => Namespace::AttributeGroup,
+            Question::Symbol | Question::TextSymbol | Question::Labels => Namespace::Symbol,
+            Question::Comdat => Namespace::Comdat,
+            Question::Metadata => Namespace::Metadata,
+            Question::Operator => Namespace::Operator,
+            Question::Contains(namespace) => namespace,
+        }
+    }
+}
+
+#[derive(salsa::SalsaValue)]
+pub(crate) struct Read {
+    pub question: Question,
+    pub name: Box<[u8]>,
+}
+
+#[derive(Default)]
+pub(super) struct Reads {
+    in_order: Vec<Read>,
+    answered: FxHashSet<(Question, Item)>,
+}
+
+impl Reads {
+    pub fn note(&mut self, question: Question, name: &[u8], item: Option<Item>) {
+        if item.is_none_or(|item| self.answered.insert((question, item))) {
+            self.in_order.push(Read { question, name: name.into() });
+        }
+    }
+}
+
+impl Module<'_> {
+    pub fn noting_reads(self) -> Self {
+        Module { reads: Some(Default::default()), ..self }
+    }
+
+    pub fn into_reads(self) -> Vec<Read> {
+        self.reads.map(|reads| reads.into_inner().in_order).unwrap_or_default()
+    }
+
+    /// A digest of just what lowering would be told.
+    pub fn answer(&self, question: Question, name: &[u8]) -> u64 {
+        let text: &dyn lower::text::Module = self;
+        let answer = match question {
+            Question::Type => digest(&self.named_type(name)),
+            Question::AttributeGroup => digest(&self.attribute_group(name)),
+            Question::Symbol => digest(&self.symbol(name)),
+            Question::Comdat => digest(&self.comdat(name)),
+            Question::Metadata => digest(&self.metadata(name)),
+            Question::TextSymbol => digest(&text.symbol(name)),
+            Question::Operator => digest(&text.operator(name)),
+            Question::Labels => digest(&text.labels(name)),
+            Question::Contains(namespace) => digest(&text.contains(namespace, name)),
+        };
+        answer as u64
+    }
+}
