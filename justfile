@@ -12,6 +12,7 @@ sudo := if `id -u` == "0" { "" } else { "sudo" }
 test: setup lint
     cargo test --workspace --locked --no-fail-fast
     {{ suites }} conformance torture abi exceptions csmith --every 13 --resparc target/debug/resparc
+    {{ suites }} conformance torture exceptions --rtl --every 29 --resparc target/debug/resparc
 
 # Install Debian's packages for the tests, the suites and the benchmark
 setup:

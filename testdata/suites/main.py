@@ -28,7 +28,7 @@ def run_suites(args: argparse.Namespace) -> bool:
     for suite in args.suites or SUITES:
         print(f"== {suite}", flush=True)
         cases = [case for case in SUITES[suite](args.every) if fnmatch(case.name.split("/")[1], args.only)]
-        passed &= conformance.check(compiler, TARGETS[args.target], cases, ".s" if args.asm else ".o")
+        passed &= conformance.check(compiler, TARGETS[args.target], cases, ".s" if args.asm else ".o", args.rtl)
     return passed
 
 
@@ -91,6 +91,7 @@ def main() -> bool:
     suites.add_argument("suites", nargs="*", type=suite_name, help="default: all")
     suites.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth case")
     suites.add_argument("--asm", action="store_true", help="go through assembly text and GNU as")
+    suites.add_argument("--rtl", action="store_true", help="print each case as RTL, and compile that text")
 
     args = parser.parse_args()
     return bool(args.run(args))
