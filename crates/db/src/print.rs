@@ -37,7 +37,7 @@ pub(crate) fn target(db: &dyn Db) -> Option<String> {
         crate::CodeModel::Medium => " @code_model(medium)",
         crate::CodeModel::Large => " @code_model(large)",
     });
-    Some(format!("target \"{architecture}-unknown-{system}\"{relocation}{model}"))
+    Some(format!("target \"{architecture}-unknown-{system}\"{relocation}{model}\n"))
 }
 
 pub(crate) fn global(db: &dyn Db, item: Item, global: &Global) -> String {

@@ -1,9 +1,8 @@
 //! Each stage as text.
 
-use std::collections::BTreeSet;
-
 use rtl::print::Names;
 use rtl::{Cell, Origin, Problem};
+use rustc_hash::FxHashSet;
 use syntax::{ItemKind, TextRange};
 
 use crate::input::{Entry, Item};
@@ -28,10 +27,9 @@ impl Database {
             Ok((stage.run(|| show(db, item, stage))?, undeclared))
         })?;
         let (texts, undeclared): (Vec<_>, Vec<_>) = shown.into_iter().unzip();
-        let undeclared: BTreeSet<String> = undeclared.into_iter().flatten().flatten().collect();
-        let preamble = print::target(self).filter(|_| is_file).into_iter().chain(undeclared);
 
-        let (mut out, mut follows_function) = (preamble.map(|line| line + "\n").collect::<String>(), false);
+        let target = print::target(self).filter(|_| is_file);
+        let (mut out, mut follows_function) = (target.unwrap_or_default(), false);
         for (entry, text) in entries.iter().zip(texts).filter(|(_, text)| !text.is_empty()) {
             if !out.is_empty() && (follows_function || is_function(entry)) {
                 out.push('\n');
@@ -39,7 +37,10 @@ impl Database {
             out.extend([text.trim_end(), "\n"]);
             follows_function = is_function(entry);
         }
-        Ok(out)
+        let mut seen = FxHashSet::default();
+        let undeclared = undeclared.iter().flatten().flatten().filter(|&line| seen.insert(line));
+        let undeclared: String = undeclared.map(|line| format!("{line}\n")).collect();
+        Ok(if undeclared.is_empty() { out } else { format!("{out}\n{undeclared}") })
     }
 
     /// The definitions of the named function, of which there must be one, or of all.

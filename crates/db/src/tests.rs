@@ -1,5 +1,7 @@
 //! What an edit recomputes, read from salsa's events, and that the result always equals a cold build's.
 
+mod text;
+
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
@@ -59,11 +61,16 @@ fn cold(text: &str, options: Options, retention: Retention) -> Result<Vec<u8>, V
 
 struct Session {
     db: Database,
+    options: Options,
     runs: Arc<Mutex<Vec<DatabaseKeyIndex>>>,
 }
 
 impl Session {
     fn new() -> Session {
+        Session::of(FILE, options())
+    }
+
+    fn of(text: &str, options: Options) -> Session {
         let runs = Arc::<Mutex<Vec<_>>>::default();
         let log = runs.clone();
         let storage = Storage::new(Some(Box::new(move |event| {
@@ -71,16 +78,19 @@ impl Session {
                 log.lock().unwrap().push(database_key);
             }
         })));
-        let mut session =
-            Session { db: Database::with_storage(options(), Retention::ForEdits, storage), runs };
-        session.build(FILE.to_owned());
+        let mut session = Session {
+            db: Database::with_storage(options.clone(), Retention::ForEdits, storage),
+            options,
+            runs,
+        };
+        session.build(text.to_owned());
         session
     }
 
     /// Lists the stages that ran for each function.
     fn build(&mut self, text: String) -> String {
         self.runs.lock().unwrap().clear();
-        let expected = cold(&text, options(), Retention::OneShot).unwrap();
+        let expected = cold(&text, self.options.clone(), Retention::OneShot).unwrap();
         self.db.set_text(text);
         assert!(self.db.object().unwrap() == expected, "the object differs from a cold build's");
 

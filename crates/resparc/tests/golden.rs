@@ -13,17 +13,18 @@ use libtest_mimic::{Arguments, Trial};
 use self::support::{RESPARC, directives, files, outcome, succeed};
 
 fn main() -> ExitCode {
-    let trials = |folder: &'static str, check: fn(&Path)| {
-        files(folder, &["ll"]).into_iter().map(move |input: PathBuf| {
+    let trials = |folder: &'static str, extensions: &[&str], check: fn(&Path)| {
+        files(folder, extensions).into_iter().map(move |input: PathBuf| {
             Trial::test(format!("{folder}/{}", input.file_stem().unwrap().display()), move || {
                 check(&input);
                 Ok(())
             })
         })
     };
-    let all = trials("stages", stages)
-        .chain(trials("assembly", assembly))
-        .chain(trials("diagnostics", diagnostics));
+    let all = trials("stages", &["ll"], stages)
+        .chain(trials("text", &["rtl"], text))
+        .chain(trials("assembly", &["ll"], assembly))
+        .chain(trials("diagnostics", &["ll", "rtl"], diagnostics));
     libtest_mimic::run(&Arguments::from_args(), all.collect()).exit_code()
 }
 
@@ -32,6 +33,14 @@ fn stages(input: &Path) {
         let shown = succeed(resparc("show", input).args(["--stage", stage]));
         expect_file![input.with_extension(stage)].assert_eq(&shown);
     }
+}
+
+fn text(input: &Path) {
+    for (stage, extension) in [("parse", "parse"), ("rtl", "printed")] {
+        let shown = succeed(resparc("show", input).args(["--stage", stage]));
+        expect_file![input.with_extension(extension)].assert_eq(&shown);
+    }
+    assembly(input);
 }
 
 fn assembly(input: &Path) {

@@ -38,7 +38,8 @@ pub fn function(parse: &Parse, module: &dyn Module) -> LoweredFunction {
         }
         Err(mut diagnostics) => {
             diagnostics.sort_by_key(|diagnostic| diagnostic.range.start());
-            diagnostics.dedup();
+            let mut seen = FxHashSet::default();
+            diagnostics.retain(|diagnostic| seen.insert(diagnostic.clone()));
             failed(diagnostics)
         }
     }

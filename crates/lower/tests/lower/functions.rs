@@ -22,7 +22,7 @@ fn phis_become_parallel_copies_on_their_edges() {
             !0 = !{!"branch_weights", !"expected", i32 2000, i32 1}
         "#,
         expect![[r#"
-            export fn swap(n: i64) -> i64 @align(4) {
+            export fn swap(n: i64) -> i64 {
                 a: i64, b: i64 := 0, n
               loop:
                 again: i1 := a <u b
@@ -53,9 +53,9 @@ fn a_computed_jump_leaves_live_phis_alone() {
             }
         ",
         expect![[r#"
-            export fn hop(to: i64) -> i32 @align(4) {
-                export done as done
-                export again as again
+            export fn hop(to: i64) -> i32 noext {
+                label done as done
+                label again as again
                 c2: i32 := 0
               again:
                 n: i32 := c2
@@ -82,7 +82,7 @@ fn a_wide_switch_tests_its_large_cases_first() {
             }
         ",
         expect![[r#"
-            export fn pick(x: i128) @align(4) {
+            export fn pick(x: i128) {
                 if x == 0x10000000000000000 goto hit else goto b3
               hit:
                 unreachable
@@ -91,8 +91,9 @@ fn a_wide_switch_tests_its_large_cases_first() {
               b3:
                 if sext.i128(trunc.i64(x)) != x goto other
               b4:
-                switch trunc.i64(x) else goto other {
+                switch trunc.i64(x) {
                     -1 goto hit
+                    else goto other
                 }
             }
         "#]],
@@ -113,7 +114,7 @@ fn aggregates_are_flattened_by_the_abi_layout() {
             }
         ",
         expect![[r#"
-            export fn second(p: i64, i: i32) -> i8, f64, f64 @align(4) {
+            export fn second(p: i64, i: i32 noext) -> i8 noext, f64, f64 {
                 at: i64 := p + sext.i64(i) * 24 + 16
                 x: f64 := mem.f64[at; volatile]
                 whole: i8 := mem.i8[p; align 16]
@@ -142,8 +143,8 @@ fn calls_keep_what_the_convention_needs() {
             }
         ",
         expect![[r#"
-            extern fn f @align(4)
-            export fn caller(out: i64 result_address(8), z: f32 packed, c2: f32 packed, n: i64) @align(4) {
+            extern fn f
+            export fn caller(out: i64 result_address(8), z: f32 packed, c2: f32 packed, n: i64) {
                 exact: i64 := n /nw 24
               next:  @execution_freq(0.00024414063)
                 c5: i8 := call f(out copied(12; align 4), 1_i16 zext, ..., exact; tail) -> i8 sext
@@ -171,8 +172,8 @@ fn landings_share_one_table_of_types() {
         ",
         expect![[r#"
             extern data int
-            extern fn personality @align(4)
-            export fn try(f: i64) -> i32 @align(4) @unwind_table {
+            extern fn personality
+            export fn try(f: i64) -> i32 noext @unwind_table {
                 personality &personality
                 catch_types any, &int
                 landing landing0(caught: i64, c2: i32) catch(any), filter(&int), cleanup
@@ -203,7 +204,7 @@ fn assembly_operands_find_their_places() {
             }
         "#,
         expect![[r#"
-            export fn operands(p: i64, x: i32) -> i32 @align(4) {
+            export fn operands(p: i64, x: i32 noext) -> i32 noext {
                 slot slot0[4] align 4
                 mem.i32[p; align 1] := 7
                 mem.i32[slot0] := x
@@ -243,7 +244,7 @@ fn only_objects_that_are_never_alive_together_share_a_slot() {
             }
         ",
         expect![[r#"
-            export fn scopes(again: i1) @align(4) {
+            export fn scopes(again: i1 noext) {
                 slot slot0[32] align 8
                 slot slot1[4] align 4
                 slot slot2[2] align 2
@@ -274,13 +275,13 @@ fn the_stack_protector_guards_only_what_can_be_overrun() {
             }
         ",
         expect![[r#"
-            export fn plain() @align(4) {
+            export fn plain() {
                 slot slot0[4] align 4
                 x: i64 := slot0
                 mem.i32[x] := 0
                 return
             }
-            export fn escapes(out: i64) @align(4) {
+            export fn escapes(out: i64) {
                 guard slot slot0[8] align 8
                 slot slot1[4] align 4
                 c1: i64 := thread_pointer()
@@ -311,7 +312,7 @@ fn overflow_checks_use_the_cheapest_test() {
             }
         ",
         expect![[r#"
-            export fn checks(a: i32, b: i64) @align(4) {
+            export fn checks(a: i32 noext, b: i64) {
                 c2: i64 := sext.i64(a) * sext.i64(a)
                 c3: i32 := trunc.i32(c2)
                 narrow: i32 := c3
@@ -340,8 +341,7 @@ fn the_thirty_two_bit_target_has_narrow_words() {
             }
         "#,
         expect![[r#"
-            export fn address(p: i32, i: i64) -> i64 @align(4) {
-                use &__stack_chk_guard as align 4
+            export fn address(p: i32 noext, i: i64) -> i64 {
                 guard slot slot0[4] align 4
                 mem.i32[slot0; volatile] := mem.i32[&__stack_chk_guard; volatile]
                 at: i32 := p + trunc.i32(i) * 24 + 8

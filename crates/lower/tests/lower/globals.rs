@@ -40,7 +40,7 @@ fn constant_expressions_fold_to_relocations() {
         ",
         expect![[r#"
             export data table @align(4) @element_bytes(4) = { zeros(16) }
-            export data end @align(8) = { i64(&table + 16) }
+            export data end = { i64(&table + 16) }
             export data gap @align(4) = { i32(&end - &gap) }
             data can hold only a number, an address plus a number, or the distance between two addresses
                 @scaled = global i64 «mul (i64 ptrtoint (ptr @end to i64), i64 2)»
@@ -71,7 +71,7 @@ fn symbols_keep_their_linkage() {
             extern weak data maybe
             weak alias data inner = &shared + 1
             export alias indirect fn chosen = &start
-            extern fn start @align(4)
+            extern fn start
             constructors { &start @priority(101) @associated(shared) }
             retain { &local }
             asm(".text")

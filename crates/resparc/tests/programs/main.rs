@@ -79,7 +79,7 @@ fn trial(name: String, test: impl FnOnce(&Path) + Send + 'static) -> Trial {
     })
 }
 
-/// The source's comments say what it must print, both as an object and through GNU as.
+/// The source's comments say what it must print, as an object, through GNU as, and through its printed RTL.
 fn program(source: &Path, configuration: Configuration, scratch: &Path) {
     let text = fs::read_to_string(source).unwrap();
     let expected: String = directives(&text, "output").map(|line| format!("{line}\n")).collect();
@@ -101,8 +101,12 @@ fn program(source: &Path, configuration: Configuration, scratch: &Path) {
         })
         .collect();
     let ir = ir(source, configuration, &flags, scratch);
-    for code in ["code.o", "code.s"].map(|name| scratch.join(name)) {
-        compile(&ir, configuration, &code);
+    let [object, assembly, printed] = ["code.o", "code.s", "printed.o"].map(|name| scratch.join(name));
+    compile(&ir, configuration, &object);
+    compile(&ir, configuration, &assembly);
+    compile(&as_rtl(&ir, configuration, scratch), configuration, &printed);
+    let differs = fs::read(&printed).unwrap() != fs::read(&object).unwrap();
+    for code in [object, assembly].into_iter().chain(differs.then_some(printed)) {
         let program = code.with_added_extension("exe");
         let model: &[_] = if configuration.is_pic { &["-fPIE", "-pie"] } else { &["-fno-pie", "-no-pie"] };
         succeed(gcc().args(model).arg(&code).args(&companions).args(LIBRARIES).arg("-o").arg(&program));
@@ -148,6 +152,14 @@ fn ir(source: &Path, configuration: Configuration, flags: &[&str], scratch: &Pat
     clang.arg(if configuration.is_pic { "-fPIC" } else { "-fno-pic" }).args(flags);
     succeed(clang.arg("-I").arg(testdata("run")).arg(source).arg("-o").arg(&ir));
     ir
+}
+
+fn as_rtl(ir: &Path, configuration: Configuration, scratch: &Path) -> PathBuf {
+    let (path, model) = (scratch.join("printed.rtl"), if configuration.is_pic { "pic" } else { "static" });
+    let text =
+        succeed(Command::new(RESPARC).args(["show", "--stage=rtl", "--relocation-model", model]).arg(ir));
+    fs::write(&path, text).unwrap();
+    path
 }
 
 fn compile(ir: &Path, configuration: Configuration, code: &Path) {

@@ -78,7 +78,7 @@ impl Lowering<'_> {
         Ok(cell)
     }
 
-    /// Until [`Lowering::finish`], every value has the header for its origin.
+    /// [`Lowering::finish`] works out its origin.
     fn name_cell(&mut self, name: &SyntaxToken, cell: Cell) -> Result {
         define(&mut self.values, name, Local::Cell(cell))?;
         // A register that an expansion names is written in another item.

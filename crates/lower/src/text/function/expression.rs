@@ -222,7 +222,10 @@ impl Lowering<'_> {
 
     /// Points at where a cell got its type, if the node is one.
     pub(super) fn with_declaration(&self, fault: Box<Diagnostic>, node: &SyntaxNode) -> Box<Diagnostic> {
-        let is_cell = node.kind() == K::ValueRef && self.expansions.is_empty() && fault.related.is_none();
+        let is_cell = node.kind() == K::ValueRef
+            && node.token().kind() == K::Word
+            && self.expansions.is_empty()
+            && fault.related.is_none();
         match is_cell.then(|| self.values.get(node.token().text())).flatten() {
             Some(&(_, declared)) if declared != node.text_range() => {
                 fault.with_related(declared, "declared here").into()

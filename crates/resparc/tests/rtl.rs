@@ -1,0 +1,65 @@
+//! `.rtl` files at the command line, and the examples in their manual.
+
+#[allow(dead_code)]
+mod support;
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::Command;
+
+use self::support::{RESPARC, directives, files, outcome, succeed, testdata};
+
+/// Runs it if it says what it prints.
+fn check_example(path: &Path) {
+    let expected: String =
+        directives(&fs::read_to_string(path).unwrap(), "output").map(|line| format!("{line}\n")).collect();
+    let command = if expected.is_empty() { "check" } else { "run" };
+    assert_eq!(succeed(Command::new(RESPARC).args([command, "--verify"]).arg(path)), expected);
+}
+
+#[test]
+fn the_examples_run() {
+    for name in ["checksum.rtl", "matrix.rtl"] {
+        check_example(&testdata("examples").join(name));
+    }
+    let mut run = Command::new(RESPARC);
+    run.arg("run").arg(testdata("examples").join("checksum.rtl")).args(["--", "Wikipedia"]);
+    assert_eq!(succeed(&mut run), "adaac02e 11e60398 Wikipedia\n");
+}
+
+#[test]
+fn the_manuals_examples_compile() {
+    let (manual, scratch) = (include_str!("../../../docs/rtl.md"), tempfile::tempdir().unwrap());
+    let examples: Vec<_> =
+        manual.split("```rtl\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
+    assert!(examples.len() >= 8);
+    for (number, example) in examples.iter().enumerate() {
+        let path = scratch.path().join(format!("example{number}.rtl"));
+        fs::write(&path, example).unwrap();
+        check_example(&path);
+    }
+}
+
+#[test]
+fn a_flag_gives_the_language_of_standard_input() {
+    let path = testdata("text").join("dot.rtl");
+    let from_input = |flags: &[&str]| {
+        outcome(Command::new(RESPARC).arg("llc").args(flags).stdin(File::open(&path).unwrap()))
+    };
+    let from_file = succeed(Command::new(RESPARC).arg("llc").arg(&path).args(["-x", "ir", "-o", "-"]));
+    assert_eq!(from_input(&["-x", "rtl"]).stdout, from_file);
+    assert_eq!(from_input(&[]).status, Some(1));
+}
+
+#[test]
+fn printed_ir_compiles_to_the_same_assembly() {
+    let scratch = tempfile::tempdir().unwrap();
+    let printed = scratch.path().join("printed.rtl");
+    for ir in ["stages", "assembly", "run"].into_iter().flat_map(|folder| files(folder, &["ll"])) {
+        let resparc = |words: &[&str], input: &Path| succeed(Command::new(RESPARC).args(words).arg(input));
+        fs::write(&printed, resparc(&["show", "--stage=rtl"], &ir)).unwrap();
+        let [direct, indirect] =
+            [&ir, &printed].map(|input| resparc(&["build", "-S", "--verify", "-o", "-"], input));
+        assert!(direct == indirect, "{} compiles differently as RTL", ir.display());
+    }
+}
