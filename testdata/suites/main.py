@@ -28,7 +28,9 @@ def run_suites(args: argparse.Namespace) -> bool:
     for suite in args.suites or SUITES:
         print(f"== {suite}", flush=True)
         cases = [case for case in SUITES[suite](args.every) if fnmatch(case.name.split("/")[1], args.only)]
-        passed &= conformance.check(compiler, TARGETS[args.target], cases, ".s" if args.asm else ".o", args.rtl)
+        passed &= conformance.check(
+            compiler, TARGETS[args.target], cases, ".s" if args.asm else ".o", args.rtl
+        )
     return passed
 
 

@@ -35,7 +35,10 @@ pub trait Module {
     /// A function's [`computed_labels`].
     fn labels(&self, function: &[u8]) -> Option<&[Name]>;
 
-    fn contains(&self, namespace: Namespace, name: &[u8]) -> bool;
+    fn has_region(&self, name: &[u8]) -> bool;
+
+    /// Whether `@gc_info` stands at the top level.
+    fn has_gc_info(&self) -> bool;
 
     /// The [`nearest`] name of an item.
     fn nearest(&self, namespace: Namespace, name: &str) -> Option<String>;

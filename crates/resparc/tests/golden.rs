@@ -14,37 +14,40 @@ use self::support::{RESPARC, directives, files, outcome, succeed};
 
 fn main() -> ExitCode {
     let trials = |folder: &'static str, extensions: &[&str], check: fn(&Path)| {
-        files(folder, extensions).into_iter().map(move |input: PathBuf| {
-            Trial::test(format!("{folder}/{}", input.file_stem().unwrap().display()), move || {
-                check(&input);
-                Ok(())
-            })
-        })
+        let is_printed = |path: &PathBuf| is_rtl(path) && path.with_extension("ll").exists();
+        files(folder, extensions).into_iter().filter(move |path| !is_printed(path)).map(
+            move |input: PathBuf| {
+                Trial::test(format!("{folder}/{}", input.file_stem().unwrap().display()), move || {
+                    check(&input);
+                    Ok(())
+                })
+            },
+        )
     };
-    let all = trials("stages", &["ll"], stages)
-        .chain(trials("text", &["rtl"], text))
-        .chain(trials("assembly", &["ll"], assembly))
+    let all = trials("stages", &["ll", "rtl"], stages)
+        .chain(trials("assembly", &["ll", "rtl"], assembly))
         .chain(trials("diagnostics", &["ll", "rtl"], diagnostics));
     libtest_mimic::run(&Arguments::from_args(), all.collect()).exit_code()
+}
+
+fn is_rtl(path: &Path) -> bool {
+    path.extension() == Some("rtl".as_ref())
 }
 
 fn stages(input: &Path) {
     for stage in Stage::ALL.map(Stage::name) {
         let shown = succeed(resparc("show", input).args(["--stage", stage]));
-        expect_file![input.with_extension(stage)].assert_eq(&shown);
-    }
-}
-
-fn text(input: &Path) {
-    for (stage, extension) in [("parse", "parse"), ("rtl", "printed")] {
-        let shown = succeed(resparc("show", input).args(["--stage", stage]));
+        let extension = if stage == "rtl" && is_rtl(input) { "printed" } else { stage };
         expect_file![input.with_extension(extension)].assert_eq(&shown);
     }
-    assembly(input);
 }
 
 fn assembly(input: &Path) {
     expect_file![input.with_extension("s")].assert_eq(&succeed(resparc("llc", input).args(["-o", "-"])));
+    if is_rtl(input) {
+        let printed = succeed(resparc("show", input).arg("--stage=rtl"));
+        expect_file![input.with_extension("printed")].assert_eq(&printed);
+    }
 }
 
 fn diagnostics(input: &Path) {

@@ -42,7 +42,7 @@ fn the_manuals_examples_compile() {
 
 #[test]
 fn a_flag_gives_the_language_of_standard_input() {
-    let path = testdata("text").join("dot.rtl");
+    let path = testdata("stages").join("dot.rtl");
     let from_input = |flags: &[&str]| {
         outcome(Command::new(RESPARC).arg("llc").args(flags).stdin(File::open(&path).unwrap()))
     };
@@ -56,7 +56,9 @@ fn printed_ir_compiles_to_the_same_assembly() {
     let scratch = tempfile::tempdir().unwrap();
     let printed = scratch.path().join("printed.rtl");
     for ir in ["stages", "assembly", "run"].into_iter().flat_map(|folder| files(folder, &["ll"])) {
-        let resparc = |words: &[&str], input: &Path| succeed(Command::new(RESPARC).args(words).arg(input));
+        let resparc = |words: &[&str], input: &Path| {
+            succeed(Command::new(RESPARC).args(words).arg("--relocation-model=pic").arg(input))
+        };
         fs::write(&printed, resparc(&["show", "--stage=rtl"], &ir)).unwrap();
         let [direct, indirect] =
             [&ir, &printed].map(|input| resparc(&["build", "-S", "--verify", "-o", "-"], input));

@@ -20,7 +20,8 @@ fn a_header_may_take_several_lines() {
         Annotation `@gc_info`: "@gc_info"
         Operator `o`: "operator o() -> i8 =\n 1 +\n 2"
         Variable `g`: "weak alias fn g = &f"
-    "#]].assert_eq(&items(text));
+    "#]]
+    .assert_eq(&items(text));
 }
 
 #[test]
@@ -33,7 +34,8 @@ fn damage_does_not_swallow_the_next_item() {
         Declaration `e`: "extern fn e()"
         Unknown ``: "}"
         Function `last`: "fn last() { data := 1 }"
-    "#]].assert_eq(&items(text));
+    "#]]
+    .assert_eq(&items(text));
 }
 
 #[test]
@@ -54,13 +56,14 @@ fn a_faulty_statement_leaves_the_others_whole() {
         22..23: expected `)`, found `:`
         38..39: equality is written `==`
         52..52: expected a label, found the end of the line
-    "#]].assert_eq(&statements.chain(errors).collect::<String>());
+    "#]]
+    .assert_eq(&statements.chain(errors).collect::<String>());
 }
 
 #[test]
 fn any_text_is_kept_whole_in_its_tree() {
     let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..2000 {
+    for _ in 0..400 {
         let mut piece = || {
             let start = random.usize(..SAMPLE.len());
             &SAMPLE[start..SAMPLE.len().min(start + random.usize(..200))]

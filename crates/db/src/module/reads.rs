@@ -21,7 +21,8 @@ pub(crate) enum Question {
     TextSymbol,
     Operator,
     Labels,
-    Contains(Namespace),
+    Region,
+    GcInfo,
 }
 
 impl Question {
@@ -33,7 +34,8 @@ impl Question {
             Question::Comdat => Namespace::Comdat,
             Question::Metadata => Namespace::Metadata,
             Question::Operator => Namespace::Operator,
-            Question::Contains(namespace) => namespace,
+            Question::Region => Namespace::Region,
+            Question::GcInfo => Namespace::Annotation,
         }
     }
 }
@@ -79,7 +81,8 @@ impl Module<'_> {
             Question::TextSymbol => digest(&text.symbol(name)),
             Question::Operator => digest(&text.operator(name)),
             Question::Labels => digest(&text.labels(name)),
-            Question::Contains(namespace) => digest(&text.contains(namespace, name)),
+            Question::Region => digest(&text.has_region(name)),
+            Question::GcInfo => digest(&text.has_gc_info()),
         };
         answer as u64
     }

@@ -6,7 +6,7 @@ use rtl::unit::Name;
 use syntax::{ItemKind, Namespace};
 
 use super::{Module, Question};
-use crate::input::{Item, nearest};
+use crate::input::{Item, Space, find, nearest};
 use crate::{Db, queries};
 
 impl text::Module for Module<'_> {
@@ -31,8 +31,15 @@ impl text::Module for Module<'_> {
         (item.kind(self.db) == ItemKind::Function).then(|| &labels(self.db, item)[..])
     }
 
-    fn contains(&self, namespace: Namespace, name: &[u8]) -> bool {
-        self.find(Question::Contains(namespace), name).is_some()
+    fn has_region(&self, name: &[u8]) -> bool {
+        self.find(Question::Region, name).is_some()
+    }
+
+    fn has_gc_info(&self) -> bool {
+        if let Some(reads) = &self.reads {
+            reads.borrow_mut().note(Question::GcInfo, b"", None);
+        }
+        has_gc_info(self.db)
     }
 
     fn nearest(&self, namespace: Namespace, name: &str) -> Option<String> {
@@ -58,4 +65,10 @@ fn labels(db: &dyn Db, item: Item) -> Vec<Name> {
 #[salsa::tracked]
 pub(crate) fn target_info(db: &dyn Db, item: Item) -> TargetInfo {
     TargetInfo::new(item.text(db))
+}
+
+/// Every function asks, and a name that is absent must be looked up again whenever the file gains one.
+#[salsa::tracked(returns(copy))]
+fn has_gc_info(db: &dyn Db) -> bool {
+    find(db, Space::Named(Namespace::Annotation), b"@gc_info").is_some()
 }

@@ -2,8 +2,8 @@
 
 use base::Frequency;
 use rtl::{Annotation, Control, Subject};
+use syntax::TextRange;
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode};
-use syntax::{Namespace, TextRange};
 
 use super::super::annotation::Written;
 use super::super::{literal, nearest, text, unknown_message};
@@ -33,7 +33,7 @@ impl Lowering<'_> {
             }
         }
         let has_maps = read.iter().any(|(annotation, _)| *annotation == Annotation::GcInfo);
-        if !has_maps && self.module.contains(Namespace::Annotation, b"@gc_info") {
+        if !has_maps && self.module.has_gc_info() {
             read.push((Annotation::GcInfo, TextRange::default()));
         }
         self.attach(Subject::Function, read)

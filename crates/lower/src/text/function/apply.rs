@@ -282,7 +282,8 @@ impl Lowering<'_> {
         }
         let (client, primitives) =
             (self.module.nearest(Namespace::Operator, token.text()), statement::primitive_names());
-        let known = built_ins().map(|(name, _)| &*name).chain(primitives.iter().map(String::as_str));
+        let known =
+            built_ins().map(|(name, _)| -> &str { name }).chain(primitives.iter().map(String::as_str));
         let suggestion =
             nearest(word, known).map(|name| format!("{name}{dotted}")).filter(|name| name != token.text());
         fault(node, unknown_message("operator", token.text(), client.or(suggestion).as_deref()))

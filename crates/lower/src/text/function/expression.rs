@@ -204,7 +204,7 @@ impl Lowering<'_> {
     /// A slip in a name would promise that memory does not alias, so names are declared. Numbers are not.
     fn region(&mut self, token: &SyntaxToken) -> Result<Region> {
         let name = token.text();
-        if token.kind() != K::Number && !self.module.contains(Namespace::Region, name.as_bytes()) {
+        if token.kind() != K::Number && !self.module.has_region(name.as_bytes()) {
             let suggestion = self.module.nearest(Namespace::Region, name);
             let advice =
                 suggestion.is_none().then(|| format!("; declare it at the top level with `region {name}`"));

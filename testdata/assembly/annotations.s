@@ -5,17 +5,19 @@
 	.global walk
 	.type walk, @function
 walk:
+	! %i0: pointer
 	! @my.note(a, (b), "c")
 	save %sp, -176, %sp
 	cmp %g7, %i1
 	bleu,pt %xcc, .L0_2
 	 mov 0, %l7
 .L0_0:
-	call collect
 	! %l0: pointer
+	! %l0: pointer
+	call collect
 	 mov %i0, %l0
-	ba .L0_2
 	! %i0: pointer
+	ba .L0_2
 	 mov %l0, %i0
 .L0_1:
 	! the value
@@ -57,9 +59,8 @@ both:
 	.global frame
 	.type frame, @function
 frame:
-	save %sp, -128, %sp
-	ret
-	 restore %fp, 0, %o0
+	retl
+	 mov %sp, %o0
 	.size frame, .-frame
 
 	.global collect
