@@ -1,16 +1,21 @@
 //! `resparc build` and `resparc run`.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs;
+use std::io::{self, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
-use clap::Args;
+use clap::{Args, ValueEnum};
+use db::Retention;
 
+use crate::batch::{Batch, Form};
 use crate::flags::Flags;
-use crate::source::{Language, Source};
+use crate::source::Language;
+use crate::watch::Watch;
 use crate::{output, report, toolchain};
 
 #[derive(Args)]
@@ -24,8 +29,25 @@ pub struct Build {
     /// Write objects, and do not link
     #[arg(short = 'c')]
     objects: bool,
+    /// Build again whenever an input or a header changes
+    #[arg(long)]
+    watch: bool,
+    /// List the functions that were recomputed, from which stage and why
+    #[arg(long)]
+    explain: bool,
+    /// How to write the summary and that list
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
     #[command(flatten)]
     inputs: Inputs,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// On standard error
+    Text,
+    /// One object for each build, on standard output
+    Json,
 }
 
 #[derive(Args)]
@@ -52,34 +74,73 @@ struct Inputs {
 impl Build {
     pub fn run(self) -> Result<()> {
         let Inputs { files, flags, .. } = &self.inputs;
-        if !self.assembly && !self.objects {
-            let path = self.output.unwrap_or("a.out".into());
-            output::spare_inputs(&path, files)?;
-            let scratch = tempfile::tempdir()?;
-            let program = self.inputs.link(scratch.path())?;
-            return output::write_executable(&path, &fs::read(program)?);
+        let outputs = self.outputs()?;
+        let form = if self.assembly { Form::Assembly } else { Form::Object };
+        let retention = if self.watch { Retention::ForEdits } else { Retention::OneShot };
+        let sources: Vec<_> =
+            if self.links() { self.inputs.sources().collect() } else { files.iter().collect() };
+        let mut batch = Batch::new(sources, flags, form, retention)?;
+        if !self.watch {
+            return self.build(&mut batch, &outputs);
         }
 
-        ensure!(
-            self.output.is_none() || files.len() == 1,
-            "`-o` names one file, but each input makes its own"
-        );
-        let paths: Vec<_> = files.iter().map(|file| self.output_for(file)).collect();
-        for (index, path) in paths.iter().enumerate() {
-            output::spare_inputs(path, files)?;
-            ensure!(
-                !paths[..index].contains(path),
-                "two inputs would both be written to `{}`",
-                path.display()
-            );
+        ensure!(!files.contains(&"-".into()), "`--watch` cannot follow standard input");
+        let mut watch = Watch::new(files)?;
+        loop {
+            if let Err(error) = self.build(&mut batch, &outputs) {
+                report::failure(&error);
+            }
+            watch.follow(batch.headers(), batch.unfinished());
+            batch.invalidate(&watch.changes()?);
         }
-        let products = all(files.iter().map(|file| {
-            let source = Source::load(file, flags)?;
-            source.compile(flags, |db| {
-                if self.assembly { db.assembly().map(String::into_bytes) } else { db.object() }
-            })
-        }))?;
-        paths.iter().zip(products).try_for_each(|(path, bytes)| output::write(path, &bytes))
+    }
+
+    fn build(&self, batch: &mut Batch, outputs: &[PathBuf]) -> Result<()> {
+        batch.compile()?;
+        if self.links() {
+            let scratch = tempfile::tempdir()?;
+            let program = self.inputs.link(batch, scratch.path())?;
+            output::write_executable(&outputs[0], &fs::read(program)?)?;
+        } else {
+            for (path, (_, product)) in outputs.iter().zip(batch.products()) {
+                output::write(path, &product.bytes)?;
+            }
+        }
+        let summary = batch.take_summary();
+        if self.format == Format::Json {
+            return output::write("-".as_ref(), (summary.json(self.explain) + "\n").as_bytes());
+        }
+        let explanation = if self.explain { summary.explanation() } else { String::new() };
+        _ = io::stderr().write_all(format!("{explanation}{summary}\n").as_bytes());
+        Ok(())
+    }
+
+    fn links(&self) -> bool {
+        !self.assembly && !self.objects
+    }
+
+    /// The program, or else a file for each input.
+    fn outputs(&self) -> Result<Vec<PathBuf>> {
+        let files = &self.inputs.files;
+        let paths = if self.links() {
+            vec![self.output.clone().unwrap_or("a.out".into())]
+        } else {
+            ensure!(
+                self.output.is_none() || files.len() == 1,
+                "`-o` names one file, but each input makes its own"
+            );
+            files.iter().map(|file| self.output_for(file)).collect()
+        };
+        let mut seen = HashSet::new();
+        for path in &paths {
+            ensure!(seen.insert(path), "two inputs would both be written to `{}`", path.display());
+            ensure!(
+                self.format == Format::Text || path != Path::new("-"),
+                "`--format json` needs standard output, so `-o` must name a file"
+            );
+            output::spare_inputs(path, files)?;
+        }
+        Ok(paths)
     }
 
     fn output_for(&self, file: &Path) -> PathBuf {
@@ -96,8 +157,12 @@ impl Build {
 impl Run {
     /// A program that a signal ends gives the status that a shell would.
     pub fn run(self) -> Result<ExitCode> {
+        let inputs = &self.inputs;
+        let mut batch =
+            Batch::new(inputs.sources().collect(), &inputs.flags, Form::Object, Retention::OneShot)?;
+        batch.compile()?;
         let scratch = tempfile::tempdir()?;
-        let program = self.inputs.link(scratch.path())?;
+        let program = inputs.link(&batch, scratch.path())?;
         let status = toolchain::execute(&program, &self.arguments)?;
         let Some(code) = status.code().or(status.signal().map(|signal| 128 + signal)) else {
             bail!("the program ended with {status}");
@@ -107,34 +172,23 @@ impl Run {
 }
 
 impl Inputs {
-    fn link(&self, scratch: &Path) -> Result<PathBuf> {
-        let mut is_pic = true;
-        let objects = all(self.files.iter().enumerate().map(|(index, file)| {
-            if Language::of(file) == Language::Linked {
+    /// `batch` holds the files that are not for the linker alone.
+    fn link(&self, batch: &Batch, scratch: &Path) -> Result<PathBuf> {
+        let (mut products, mut is_pic) = (batch.products().peekable(), true);
+        let objects = self.files.iter().enumerate().map(|(index, file)| {
+            let Some((_, product)) = products.next_if(|(source, _)| source == file) else {
                 return Ok(file.clone());
-            }
-            let source = Source::load(file, &self.flags)?;
-            let (target, object) = source.compile(&self.flags, |db| Ok((db.target()?, db.object()?)))?;
-            is_pic &= target.is_pic();
-            // The linker's messages name the object, so it is called after its source.
-            let path = scratch.join(format!("{index}-{}.o", file.file_name().unwrap_or_default().display()));
-            fs::write(&path, object)?;
-            Ok(path)
-        }))?;
+            };
+            is_pic &= product.is_pic;
+            toolchain::store_object(scratch, index, file, &product.bytes)
+        });
+        let objects = objects.collect::<Result<Vec<_>>>()?;
         let program = scratch.join("program");
         toolchain::link(&objects, &self.libraries, is_pic, &program)?;
         Ok(program)
     }
-}
 
-/// Goes on after a failure, so that every file gets its diagnostics. The last one is the caller's to report.
-fn all<T>(results: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> {
-    let (mut values, mut failure) = (Vec::new(), None);
-    for result in results {
-        match result {
-            Ok(value) => values.push(value),
-            Err(error) => _ = failure.replace(error).map(|earlier| report::failure(&earlier)),
-        }
+    fn sources(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().filter(|file| Language::of(file) != Language::Linked)
     }
-    failure.map_or(Ok(values), Err)
 }

@@ -1,7 +1,9 @@
 //! The command line.
 
+mod batch;
 mod build;
 mod cache;
+mod cc;
 mod flags;
 mod llc;
 mod lsp;
@@ -11,6 +13,7 @@ mod show;
 mod source;
 mod summary;
 mod toolchain;
+mod watch;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -41,6 +44,11 @@ enum Command {
     Check(Check),
     /// Compile one file, taking llc's command line
     Llc(llc::Llc),
+    /// Compile and link C, taking GCC's command line
+    Cc(cc::Cc),
+    /// Compile and link C++, taking GCC's command line
+    #[command(name = "c++")]
+    Cxx(cc::Cc),
     /// Serve an editor on standard input and output
     Lsp(lsp::Lsp),
     /// Inspect or empty the cache of compiled functions
@@ -87,6 +95,8 @@ impl Command {
             Command::Show(show) => show.run()?,
             Command::Check(check) => return check.run(),
             Command::Llc(llc) => llc.run()?,
+            Command::Cc(cc) => cc.run(false)?,
+            Command::Cxx(cc) => cc.run(true)?,
             Command::Lsp(lsp) => return lsp.run(),
             Command::Cache(cache) => cache.run()?,
         }
@@ -94,11 +104,12 @@ impl Command {
     }
 }
 
-/// Through a link named `resparc-llc`, the program acts as that subcommand.
+/// Through a link such as `resparc-cc`, the program acts as that subcommand.
 fn arguments() -> Vec<OsString> {
     let mut arguments: Vec<OsString> = std::env::args_os().collect();
-    if arguments.first().and_then(|program| Path::new(program).file_stem()) == Some("resparc-llc".as_ref()) {
-        arguments.splice(..1, ["resparc".into(), "llc".into()]);
+    let name = arguments.first().and_then(|program| Path::new(program).file_stem()?.to_str());
+    if let Some(subcommand @ ("llc" | "cc" | "c++")) = name.and_then(|name| name.strip_prefix("resparc-")) {
+        arguments.splice(..1, ["resparc".into(), subcommand.into()]);
     }
     if let [_, subcommand, rest @ ..] = &mut arguments[..]
         && subcommand == "llc"

@@ -34,6 +34,18 @@ pub fn warning(message: &str) {
     _ = writeln!(anstream::stderr(), "{}", render(Group::with_title(Level::WARNING.primary_title(message))));
 }
 
+/// Goes on after a failure, so that every file gets its diagnostics. The last one is the caller's to report.
+pub fn all<T>(results: impl Iterator<Item = anyhow::Result<T>>) -> anyhow::Result<Vec<T>> {
+    let (mut values, mut failure) = (Vec::new(), None);
+    for result in results {
+        match result {
+            Ok(value) => values.push(value),
+            Err(error) => _ = failure.replace(error).map(|earlier| self::failure(&earlier)),
+        }
+    }
+    failure.map_or(Ok(values), Err)
+}
+
 /// A file and its faults.
 #[derive(Debug)]
 pub struct Rejected {

@@ -1,16 +1,19 @@
 //! From a file's name to its IR, and from that to a product.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use db::{Database, Diagnostic, MAX_FILE_BYTES, Retention};
+use rayon::ThreadPool;
 
+use crate::cache;
 use crate::flags::Flags;
 use crate::report::Rejected;
-use crate::{cache, toolchain};
+use crate::summary::Summary;
+use crate::toolchain::{self, Notes};
 
 /// Less text than this is not worth another thread.
 const BYTES_PER_THREAD: usize = 32 << 10;
@@ -19,6 +22,7 @@ const BYTES_PER_THREAD: usize = 32 << 10;
 pub const STACK_BYTES: usize = 32 << 20;
 
 pub struct Source {
+    path: PathBuf,
     /// For messages.
     name: String,
     text: String,
@@ -49,39 +53,50 @@ impl Language {
 impl Source {
     /// Reads IR, or has clang make it.
     pub fn load(path: &Path, flags: &Flags) -> Result<Source> {
+        let mut notes = Notes::default();
+        let source = Source::load_with_notes(path, flags, &mut notes);
+        _ = anstream::stderr().write_all(&notes.messages);
+        source
+    }
+
+    pub fn load_with_notes(path: &Path, flags: &Flags, notes: &mut Notes) -> Result<Source> {
         match Language::of(path) {
             Language::Ir => Source::read_ir(path, flags),
-            Language::C | Language::Cxx => Source::new(
-                format!("{} (as IR)", path.display()),
-                toolchain::clang(path, flags)?,
-                db::Language::Llvm,
-            ),
+            Language::C | Language::Cxx => Source::from_clang(path, toolchain::clang(path, flags, notes)?),
             Language::Linked => {
                 bail!("`{}` can only be linked: it is not LLVM IR, RTL, C or C++", path.display())
             }
         }
     }
 
+    pub fn from_clang(path: &Path, ir: Vec<u8>) -> Result<Source> {
+        Source::new(path, format!("{} (as IR)", path.display()), ir, db::Language::Llvm)
+    }
+
     pub fn read_ir(path: &Path, flags: &Flags) -> Result<Source> {
+        let language = match path.extension().and_then(|extension| extension.to_str()) {
+            Some("rtl") => db::Language::Rtl,
+            Some("ll") => db::Language::Llvm,
+            _ => flags.language.unwrap_or_default(),
+        };
+        Source::read(path, language)
+    }
+
+    pub fn read(path: &Path, language: db::Language) -> Result<Source> {
         let name = if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() };
         let bytes = read(path).with_context(|| format!("cannot read `{name}`"))?;
         if bytes.starts_with(b"BC\xc0\xde") {
             let text = toolchain::disassemble(&bytes).with_context(|| {
                 format!("`{name}` is bitcode, which must first become text, as by `llvm-dis {name}`")
             })?;
-            return Source::new(format!("{name} (as text)"), text, db::Language::Llvm);
+            return Source::new(path, format!("{name} (as text)"), text, db::Language::Llvm);
         }
-        let language = match path.extension().and_then(|extension| extension.to_str()) {
-            Some("rtl") => db::Language::Rtl,
-            Some("ll") => db::Language::Llvm,
-            _ => flags.language.unwrap_or_default(),
-        };
-        Source::new(name, bytes, language)
+        Source::new(path, name, bytes, language)
     }
 
-    fn new(name: String, bytes: Vec<u8>, language: db::Language) -> Result<Source> {
+    fn new(path: &Path, name: String, bytes: Vec<u8>, language: db::Language) -> Result<Source> {
         match String::from_utf8(bytes) {
-            Ok(text) => Ok(Source { name, text, language }),
+            Ok(text) => Ok(Source { path: path.to_owned(), name, text, language }),
             Err(error) => {
                 let (valid, rest) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
                 let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
@@ -95,29 +110,54 @@ impl Source {
         }
     }
 
+    /// Compiles it once, on threads of its own.
     pub fn compile<T: Send>(
         self,
         flags: &Flags,
         product: impl FnOnce(&mut Database) -> Result<T, Vec<Diagnostic>> + Send,
     ) -> Result<T> {
-        let cores = || std::thread::available_parallelism().ok();
-        let threads = match self.text.len() / BYTES_PER_THREAD {
-            0 | 1 => 1,
-            worthwhile => worthwhile.min(flags.jobs.or_else(cores).map_or(1, NonZeroUsize::get)),
-        };
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build()?;
-        pool.install(|| {
-            let mut db =
-                cache::database(flags.options(self.language), Retention::OneShot, self.name.as_ref());
-            db.set_text(self.text);
-            let product = product(&mut db);
-            cache::settle(&mut db, &self.name);
-            let product = product.map_err(|faults| Rejected::new(self.name, db.text(), faults).into());
+        Ok(self.compile_with_summary(flags, product)?.0)
+    }
+
+    pub fn compile_with_summary<T: Send>(
+        self,
+        flags: &Flags,
+        product: impl FnOnce(&mut Database) -> Result<T, Vec<Diagnostic>> + Send,
+    ) -> Result<(T, Summary)> {
+        let worthwhile = self.text.len() / BYTES_PER_THREAD;
+        let threads = if worthwhile <= 1 { 1 } else { worthwhile.min(jobs(flags)) };
+        pool(threads)?.install(|| {
+            let mut db = self.database(flags, Retention::OneShot);
+            let product = self.compile_in(&mut db, product);
             // Freeing takes a while, and the process need not wait for it.
             rayon::spawn(|| drop(db));
             product
         })
     }
+
+    pub fn database(&self, flags: &Flags, retention: Retention) -> Database {
+        cache::database(flags.options(self.language), retention, &self.path)
+    }
+
+    /// Compiles it on the current pool, as an edit of whatever the database held.
+    pub fn compile_in<T>(
+        self,
+        db: &mut Database,
+        product: impl FnOnce(&mut Database) -> Result<T, Vec<Diagnostic>>,
+    ) -> Result<(T, Summary)> {
+        db.set_text(self.text);
+        let product = product(db);
+        let summary = cache::settle(db, &self.path.to_string_lossy());
+        Ok((product.map_err(|faults| Rejected::new(self.name, db.text(), faults))?, summary))
+    }
+}
+
+pub fn jobs(flags: &Flags) -> usize {
+    flags.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+}
+
+pub fn pool(threads: usize) -> Result<ThreadPool> {
+    Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build()?)
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {

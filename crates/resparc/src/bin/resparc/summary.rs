@@ -19,6 +19,11 @@ impl Summary {
         Summary { functions: account.functions, recomputed: vec![(file.to_owned(), account.recomputed)] }
     }
 
+    /// Leaves the summary of a build that reuses everything.
+    pub fn take(&mut self) -> Summary {
+        Summary { functions: self.functions, recomputed: std::mem::take(&mut self.recomputed) }
+    }
+
     /// A line for each function of which any stage ran.
     pub fn explanation(&self) -> String {
         let line = |(file, Recomputed { function, reason, through }): (&str, &Recomputed)| {

@@ -1,7 +1,9 @@
 //! The outside programs, which do what is not a back end's job.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
 use std::io::{self, Seek, Write};
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
@@ -10,7 +12,7 @@ use db::{Optimization, RelocationModel};
 
 use crate::flags::Flags;
 
-struct Tool {
+pub struct Tool {
     /// Names another program to use.
     variable: &'static str,
     /// In order of preference.
@@ -18,71 +20,115 @@ struct Tool {
     debian_package: &'static str,
 }
 
-const CLANG: Tool =
+pub const CLANG: Tool =
     Tool { variable: "RESPARC_CLANG", names: &["clang-22", "clang"], debian_package: "clang-22" };
 
 const LLVM_DIS: Tool =
     Tool { variable: "RESPARC_LLVM_DIS", names: &["llvm-dis-22", "llvm-dis"], debian_package: "llvm-22" };
 
-const GCC: Tool = Tool {
+pub const GCC: Tool = Tool {
     variable: "RESPARC_LINKER",
     names: &["sparc64-linux-gnu-gcc"],
     debian_package: "g++-multilib-sparc64-linux-gnu",
 };
+
+pub const GXX: Tool = Tool { variable: "RESPARC_CXX_LINKER", names: &["sparc64-linux-gnu-g++"], ..GCC };
 
 const QEMU: Tool = Tool { variable: "RESPARC_QEMU", names: &["qemu-sparc64"], debian_package: "qemu-user" };
 
 /// Where Debian's cross toolchain keeps the target's libraries.
 const SYSROOT: &str = "/usr/sparc64-linux-gnu";
 
+pub const TRIPLE: &str = "sparc64-linux-gnu";
+
+/// Lets assembly use any processor's instructions.
+pub const ANY_PROCESSOR: &str = "-Wa,-Av9d";
+
+/// What clang leaves beside the IR, whether or not it succeeds.
+#[derive(Default)]
+pub struct Notes {
+    /// In colour, for a stream that strips it.
+    pub messages: Vec<u8>,
+    /// The files that it included, if this is `Some` beforehand.
+    pub headers: Option<Vec<PathBuf>>,
+}
+
 /// The IR of a C or C++ file.
-pub fn clang(source: &Path, flags: &Flags) -> Result<Vec<u8>> {
+pub fn clang(source: &Path, flags: &Flags, notes: &mut Notes) -> Result<Vec<u8>> {
     let level = flags.optimization.unwrap_or(Optimization::O2);
-    let triple = flags.mtriple.as_deref().unwrap_or("sparc64-linux-gnu");
-    CLANG.output(|command| {
+    let triple = flags.mtriple.as_deref().unwrap_or(TRIPLE);
+    let list = notes.headers.is_some().then(tempfile::NamedTempFile::new).transpose()?;
+    let (program, output) = CLANG.start(|command| {
         command.args(["-S", "-emit-llvm", "-o", "-", &format!("-{level:?}"), &format!("--target={triple}")]);
         command.args(flags.mcpu.iter().map(|cpu| format!("-mcpu={cpu}")));
         command.args(flags.relocation_model.map(|model| match model {
             RelocationModel::Static => "-fno-pic",
             RelocationModel::Pic => "-fPIC",
         }));
-        command.arg(operand(source));
-        Ok(())
-    })
+        if let Some(list) = &list {
+            // Unlike a rule for make, this list is written even if a header is missing.
+            command.args(["-Xclang", "-sys-header-deps", "-Xclang", "-header-include-file", "-Xclang"]);
+            command.arg(list.path());
+        }
+        command.arg("-fcolor-diagnostics").arg(operand(source)).output()
+    })?;
+    notes.messages = output.stderr;
+    if let Some(list) = list {
+        notes.headers = Some(header_paths(&fs::read(list)?));
+    }
+    check(&program, output.status)?;
+    Ok(output.stdout)
+}
+
+/// One to a line, with a backslash before each quote and backslash.
+fn header_paths(list: &[u8]) -> Vec<PathBuf> {
+    let path = |line: &[u8]| {
+        let mut bytes = line.iter().copied();
+        let unescaped =
+            || bytes.next().and_then(|byte| if byte == b'\\' { bytes.next() } else { Some(byte) });
+        OsString::from_vec(std::iter::from_fn(unescaped).collect()).into()
+    };
+    list.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()).map(path).collect()
 }
 
 pub fn disassemble(bitcode: &[u8]) -> Result<Vec<u8>> {
-    LLVM_DIS.output(|command| {
-        let mut input = tempfile::tempfile()?;
-        input.write_all(bitcode)?;
-        input.rewind()?;
-        command.stdin(input);
-        Ok(())
-    })
+    LLVM_DIS.output(|command| Ok(command.stdin(as_input(bitcode)?)))
+}
+
+/// For a program's standard input. A pipe would need a thread to fill it.
+pub fn as_input(bytes: &[u8]) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(bytes)?;
+    file.rewind()?;
+    Ok(file)
+}
+
+/// The linker's messages name the object, so it is called after its source.
+pub fn store_object(scratch: &Path, index: usize, source: &Path, object: &[u8]) -> Result<PathBuf> {
+    let path = scratch.join(format!("{index}-{}.o", source.file_name().unwrap_or_default().display()));
+    fs::write(&path, object).with_context(|| format!("cannot write `{}`", path.display()))?;
+    Ok(path)
 }
 
 pub fn link(inputs: &[PathBuf], libraries: &[String], is_pic: bool, program: &Path) -> Result<()> {
-    GCC.output(|command| {
+    GCC.run(|command| {
         command.args(inputs.iter().map(|input| operand(input))).arg("-o").arg(program);
-        // Assembly inputs may use any processor's instructions.
-        command.arg("-Wa,-Av9d");
-        command.args((!is_pic).then_some("-no-pie"));
+        command.arg(ANY_PROCESSOR).args((!is_pic).then_some("-no-pie"));
         command.args(libraries.iter().map(|name| format!("-l{name}")));
         // IR does not say which language it came from.
-        command.args(["-shared-libgcc", "-Wl,--as-needed", "-lstdc++", "-lm", "-latomic"]);
-        Ok(())
-    })?;
-    Ok(())
+        Ok(command.args(["-shared-libgcc", "-Wl,--as-needed", "-lstdc++", "-lm", "-latomic"]))
+    })
 }
 
 pub fn execute(program: &Path, arguments: &[OsString]) -> Result<ExitStatus> {
     if cfg!(target_arch = "sparc64") {
         return Ok(Command::new(program).args(arguments).status()?);
     }
-    QEMU.start(|command| {
+    let (_, status) = QEMU.start(|command| {
         let sysroot = std::env::var_os("QEMU_LD_PREFIX").unwrap_or(SYSROOT.into());
         command.arg("-L").arg(sysroot).arg(program).args(arguments).status()
-    })
+    })?;
+    Ok(status)
 }
 
 /// Keeps a file's name from being read as an option or a response file.
@@ -91,25 +137,35 @@ fn operand(path: &Path) -> PathBuf {
     if is_ambiguous { Path::new(".").join(path) } else { path.to_owned() }
 }
 
+fn check(program: &OsStr, status: ExitStatus) -> Result<()> {
+    ensure!(status.success(), "`{}` failed ({status})", program.display());
+    Ok(())
+}
+
 impl Tool {
     /// What it writes to standard output. Its messages go straight to the user.
-    fn output(&self, prepare: impl Fn(&mut Command) -> io::Result<()>) -> Result<Vec<u8>> {
-        let (program, output) = self.start(|command| {
-            prepare(command)?;
-            Ok((command.get_program().to_owned(), command.stderr(Stdio::inherit()).output()?))
-        })?;
-        ensure!(output.status.success(), "`{}` failed ({})", program.display(), output.status);
+    pub fn output(&self, prepare: impl Fn(&mut Command) -> io::Result<&mut Command>) -> Result<Vec<u8>> {
+        let (program, output) = self.start(|command| prepare(command)?.stderr(Stdio::inherit()).output())?;
+        check(&program, output.status)?;
         Ok(output.stdout)
     }
 
-    fn start<T>(&self, run: impl Fn(&mut Command) -> io::Result<T>) -> Result<T> {
+    /// It shares the user's input and output.
+    pub fn run(&self, prepare: impl Fn(&mut Command) -> io::Result<&mut Command>) -> Result<()> {
+        let (program, status) = self.start(|command| prepare(command)?.status())?;
+        check(&program, status)
+    }
+
+    /// Also says which program ran.
+    fn start<T>(&self, run: impl Fn(&mut Command) -> io::Result<T>) -> Result<(OsString, T)> {
         let Tool { variable, names, debian_package } = self;
         let names = std::env::var_os(variable)
             .map_or_else(|| names.iter().map(OsString::from).collect(), |name| vec![name]);
         for name in &names {
             match run(&mut Command::new(name)) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-                result => return result.with_context(|| format!("cannot run `{}`", name.display())),
+                Err(error) => return Err(error).context(format!("cannot run `{}`", name.display())),
+                Ok(result) => return Ok((name.clone(), result)),
             }
         }
         bail!(

@@ -1,5 +1,9 @@
 //! The command line, as a user or a build system meets it.
 
+mod build;
+mod cc;
+mod engines;
+#[path = "../support/mod.rs"]
 mod support;
 
 use std::fs::{self, File};

@@ -1,0 +1,287 @@
+//! `resparc cc` and `resparc c++`: clang is the front end, and the system's GCC assembles and links.
+
+mod options;
+mod request;
+mod response;
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, Parser};
+
+use self::request::{Goal, Input, Kind, Operand, Request};
+use crate::batch::Form;
+use crate::flags::Flags;
+use crate::source::Source;
+use crate::toolchain::{self, CLANG, GCC, GXX, TRIPLE};
+use crate::{output, report};
+
+/// A longer command line reaches the linker in a response file.
+const MAX_COMMAND_BYTES: usize = 64 << 10;
+
+const HELP: &str = "\
+Compiles C and C++ for SPARC, taking GCC's command line
+
+Usage: resparc cc|c++ [OPTION...] FILE...
+
+  -c, -S, -E       Stop at an object, at assembly, or after preprocessing
+  -o FILE          Where to write
+  -x LANGUAGE      The language of the files that follow
+  -Wa,... -Wl,...  Options for the assembler and the linker
+  @FILE            More arguments
+  --explain        List the functions that were compiled, and why
+  --verify         Check each function's RTL and register allocation
+
+GCC's other options work too. One that resparc cannot honour is refused by name.
+";
+
+#[derive(Args)]
+#[command(disable_help_flag = true, disable_version_flag = true)]
+pub struct Cc {
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
+}
+
+#[derive(Parser)]
+#[command(no_binary_name = true, args_override_self = true)]
+struct BackEnd {
+    #[command(flatten)]
+    flags: Flags,
+}
+
+struct Driver {
+    request: Request,
+    flags: Flags,
+    is_cxx: bool,
+}
+
+impl Cc {
+    pub fn run(self, is_cxx: bool) -> Result<()> {
+        let request = Request::parse(response::expand(self.arguments)?, is_cxx)?;
+        let flags = BackEnd::try_parse_from(&request.back_end)?.flags;
+        Driver { request, flags, is_cxx }.run()
+    }
+}
+
+impl Driver {
+    fn run(&self) -> Result<()> {
+        let request = &self.request;
+        if let Some(question) = &request.question {
+            return output::write(Path::new("-"), &self.answer(question)?);
+        }
+        let links_options = request.goal == Goal::Program && !request.operands.is_empty();
+        if request.inputs().next().is_none() && !links_options {
+            ensure!(request.is_verbose, "no input files");
+            return Ok(io::stderr().write_all(&self.answer("--version".as_ref())?)?);
+        }
+        if let Some(path) = &request.output {
+            output::spare_inputs(path, request.inputs().map(|input| &input.path))?;
+        }
+        if request.goal == Goal::FrontEnd {
+            return self.run_front_end();
+        }
+        ensure!(
+            !request.inputs().any(|input| input.is_standard_input() && input.kind == Kind::Linked),
+            "standard input needs `-x` to name its language, or `-E`"
+        );
+        let only_headers = request.inputs().map(|input| input.kind == Kind::Header).min() == Some(true);
+        if request.goal == Goal::Program && !only_headers { self.link() } else { self.translate_each() }
+    }
+
+    fn answer(&self, question: &OsStr) -> Result<Vec<u8>> {
+        let ask_clang = || CLANG.output(|command| Ok(self.front_end(command).arg(question)));
+        Ok(match &*question.to_string_lossy() {
+            "--help" => HELP.into(),
+            "-dumpmachine" => format!("{TRIPLE}\n").into(),
+            "--version" => [format!("resparc {}\n", env!("CARGO_PKG_VERSION")).into(), ask_clang()?].concat(),
+            "-dumpversion" | "-print-resource-dir" | "-print-file-name=include" => ask_clang()?,
+            _ => GCC.output(|command| Ok(command.args(self.linker_options()).arg(question)))?,
+        })
+    }
+
+    fn run_front_end(&self) -> Result<()> {
+        let is_read = |input: &&Input| match input.kind {
+            Kind::Source | Kind::Header | Kind::AssemblyWithMacros => true,
+            Kind::Linked | Kind::Assembly | Kind::Ir(_) => input.is_standard_input(),
+        };
+        let inputs = self.used_inputs(is_read)?;
+        let texts = report::all(inputs.iter().map(|input| self.clang(input, &[])))?;
+        match &self.request.output {
+            _ if self.request.front_end.iter().any(|option| option == "-fsyntax-only") => Ok(()),
+            path => output::write(path.as_deref().unwrap_or("-".as_ref()), &texts.concat()),
+        }
+    }
+
+    fn translate_each(&self) -> Result<()> {
+        let to_assembly = self.request.goal == Goal::Assembly;
+        let inputs = self.used_inputs(|input| match input.kind {
+            Kind::Linked => false,
+            Kind::Assembly => !to_assembly,
+            _ => true,
+        })?;
+        report::all(inputs.iter().map(|input| {
+            let path = self.request.output.clone().unwrap_or_else(|| match input.kind {
+                Kind::Header => input.path.with_added_extension("gch"),
+                _ => input.renamed(if to_assembly { "s" } else { "o" }),
+            });
+            output::spare_inputs(&path, [&input.path])?;
+            output::write(&path, &self.translate(input)?)
+        }))?;
+        Ok(())
+    }
+
+    /// Warns of the others, as GCC does.
+    fn used_inputs(&self, is_used: impl Fn(&&Input) -> bool) -> Result<Vec<&Input>> {
+        let (used, unused): (Vec<_>, Vec<_>) = self.request.inputs().partition(is_used);
+        for Input { path, .. } in unused {
+            path.metadata().with_context(|| format!("cannot read `{}`", path.display()))?;
+            report::warning(&format!(
+                "`{}` is unused, as the build stops before it is needed",
+                path.display()
+            ));
+        }
+        ensure!(
+            self.request.output.is_none() || used.len() <= 1,
+            "`-o` names one file, but with `-c`, `-S` or `-E` each input makes its own"
+        );
+        Ok(used)
+    }
+
+    /// Assembly if that is the goal, or else an object. A header is precompiled.
+    fn translate(&self, input: &Input) -> Result<Vec<u8>> {
+        let stops_at_assembly = self.request.goal == Goal::Assembly;
+        let needs_assembly = stops_at_assembly || self.request.uses_gnu_as;
+        let assembly = match input.kind {
+            Kind::Header => return self.clang(input, &["-o", "-"]),
+            Kind::Assembly | Kind::Linked => return self.assemble(&input.path, None),
+            Kind::AssemblyWithMacros => self.clang(input, &["-E"])?,
+            Kind::Source | Kind::Ir(_) if needs_assembly => self.compile(input, Form::Assembly)?,
+            Kind::Source | Kind::Ir(_) => return self.compile(input, Form::Object),
+        };
+        if stops_at_assembly { Ok(assembly) } else { self.assemble("-".as_ref(), Some(&assembly)) }
+    }
+
+    fn compile(&self, input: &Input, form: Form) -> Result<Vec<u8>> {
+        let source = match input.kind {
+            Kind::Ir(language) => Source::read(&input.path, language)?,
+            _ => Source::from_clang(&input.path, self.clang(input, &["-S", "-emit-llvm", "-o", "-"])?)?,
+        };
+        let (bytes, summary) = source.compile_with_summary(&self.flags, |db| form.of(db))?;
+        if self.request.explains {
+            // One write, so that the lines of parallel jobs stay whole.
+            _ = io::stderr().write_all(format!("{}{summary}\n", summary.explanation()).as_bytes());
+        }
+        Ok(bytes)
+    }
+
+    fn clang(&self, input: &Input, action: &[&str]) -> Result<Vec<u8>> {
+        let dependencies = self.dependency_options(input)?;
+        CLANG.output(|command| {
+            self.front_end(command).args(action).args(&dependencies).stdin(Stdio::inherit());
+            command.args(self.request.is_verbose.then_some("-v"));
+            // Unless `-x` says otherwise, standard input is preprocessed as the driver's own language.
+            let own = if self.is_cxx { "c++" } else { "c" };
+            let language = if input.kind == Kind::Linked { own } else { input.language };
+            Ok(command.args(["-x", language]).arg(&input.path))
+        })
+    }
+
+    fn front_end<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        // GCC says nothing of an option that this step has no use for.
+        command.arg(format!("--target={TRIPLE}")).arg("-Qunused-arguments").args(&self.request.front_end)
+    }
+
+    /// clang writes to a pipe, so it cannot derive the rule's file and target from its output's name.
+    fn dependency_options(&self, input: &Input) -> Result<Vec<OsString>> {
+        let Request { dependencies, output, goal, .. } = &self.request;
+        let mut options: Vec<OsString> = Vec::new();
+        let mut file = dependencies.file.clone();
+        if dependencies.are_wanted {
+            let file = file.get_or_insert_with(|| {
+                output.as_ref().map_or_else(|| input.renamed("d"), |path| path.with_extension("d"))
+            });
+            ensure!(
+                *goal == Goal::FrontEnd || !["-", "/dev/stdout"].map(Path::new).contains(&&**file),
+                "`-MF {}` works only with `-E`, `-M` or `-MM`",
+                file.display()
+            );
+            if !dependencies.have_target {
+                let target = output.clone().filter(|_| *goal != Goal::FrontEnd);
+                options.extend(["-MQ".into(), target.unwrap_or_else(|| input.renamed("o")).into()]);
+            }
+        }
+        options.extend(file.into_iter().flat_map(|file| ["-MF".into(), file.into()]));
+        Ok(options)
+    }
+
+    /// `text` is the standard input.
+    fn assemble(&self, path: &Path, text: Option<&[u8]>) -> Result<Vec<u8>> {
+        let Request { addressing, assembler, front_end, .. } = &self.request;
+        let object = tempfile::NamedTempFile::new()?;
+        GCC.run(|command| {
+            command.args(["-c", toolchain::ANY_PROCESSOR]).args(addressing).args(assembler);
+            command.args(include_folders(front_end));
+            if let Some(text) = text {
+                command.stdin(toolchain::as_input(text)?);
+            }
+            Ok(command.args(["-x", "assembler"]).arg(path).arg("-o").arg(object.path()))
+        })?;
+        Ok(fs::read(object.path())?)
+    }
+
+    fn link(&self) -> Result<()> {
+        let scratch = tempfile::tempdir()?;
+        let operands = self.request.operands.iter().enumerate();
+        let mut arguments = report::all(operands.map(|(index, operand)| match operand {
+            Operand::ForLinker(option) => Ok(option.clone()),
+            Operand::Input(input) if input.kind == Kind::Linked => Ok(input.path.clone().into()),
+            Operand::Input(input) => {
+                let name = input.path.display();
+                ensure!(input.kind != Kind::Header, "`{name}` is a header, which cannot be linked");
+                Ok(toolchain::store_object(scratch.path(), index, &input.path, &self.translate(input)?)?
+                    .into())
+            }
+        }))?;
+        if arguments.iter().map(|argument| argument.len() + 1).sum::<usize>() > MAX_COMMAND_BYTES {
+            let file = scratch.path().join("arguments");
+            fs::write(&file, response::join(&arguments))?;
+            arguments = vec![[OsStr::new("@"), file.as_ref()].into_iter().collect()];
+        }
+
+        let path = self.request.output.clone().unwrap_or("a.out".into());
+        // The linker's own rule for make must name the real output.
+        let names_output = |option: &OsString| option.to_string_lossy().contains("--dependency-file");
+        let is_direct = self.linker_options().any(names_output);
+        let linked: PathBuf = if is_direct { path.clone() } else { scratch.path().join("program") };
+        (if self.is_cxx { GXX } else { GCC }).run(|command| {
+            Ok(command.args(&arguments).args(self.request.is_verbose.then_some("-v")).arg("-o").arg(&linked))
+        })?;
+        // After `-Wl,--version` there is nothing to move.
+        if is_direct || !linked.exists() {
+            Ok(())
+        } else if self.linker_options().any(|option| option == "-r") {
+            output::write(&path, &fs::read(linked)?)
+        } else {
+            output::write_executable(&path, &fs::read(linked)?)
+        }
+    }
+
+    fn linker_options(&self) -> impl Iterator<Item = &OsString> {
+        self.request.operands.iter().filter_map(|operand| match operand {
+            Operand::ForLinker(option) => Some(option),
+            Operand::Input(_) => None,
+        })
+    }
+}
+
+/// The `-I` options, which `.include` and `.incbin` search too.
+fn include_folders(options: &[OsString]) -> impl Iterator<Item = &OsString> {
+    let mut follows = false;
+    options.iter().filter(move |option| {
+        std::mem::replace(&mut follows, *option == "-I") || option.as_encoded_bytes().starts_with(b"-I")
+    })
+}

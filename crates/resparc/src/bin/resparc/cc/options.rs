@@ -1,0 +1,104 @@
+//! What each of GCC's options means here.
+//!
+//! clang accepts many options that only LLVM's back end acts on, and they leave no trace in the IR. So the
+//! `-f` and `-m` options are listed, and one that is not listed is refused.
+
+/// Who gets an option.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    FrontEnd,
+    Assembler,
+    Linker,
+    FrontEndAndLinker,
+    /// It asks for what happens anyway.
+    Nobody,
+}
+
+/// Options that may have their value in the next argument.
+const WITH_VALUE: &str = "-o -x -D -U -I -include -imacros -isystem -iquote -idirafter -iprefix -iwithprefix \
+    -iwithprefixbefore -isysroot -include-pch -MF -MT -MQ -Xpreprocessor -Xclang -Xassembler -Xlinker \
+    -l -L -B -T -u -e -z --sysroot -target --param";
+
+/// `-f` options whose whole effect is in the IR or in clang's messages. Each may also start with `no-`.
+const FEATURES: &str = "access-control align-functions aligned-allocation aligned-new \
+    ansi-escape-codes asm associative-math asynchronous-unwind-tables bracket-depth builtin caret-diagnostics \
+    char8_t check-new color-diagnostics common constexpr-backtrace-limit constexpr-depth constexpr-steps \
+    coroutines cx-limited-range cxx-exceptions debug-prefix-map delete-null-pointer-checks \
+    dollars-in-identifiers elide-constructors error-limit exceptions exec-charset fast-math file-prefix-map \
+    finite-loops finite-math-only fp-contract freestanding gnu-keywords gnu89-inline gnuc-version hosted \
+    inline inline-functions input-charset instrument-functions jump-tables lax-vector-conversions \
+    macro-backtrace-limit macro-prefix-map math-errno max-errors merge-all-constants message-length \
+    ms-extensions omit-frame-pointer operator-names optimize-sibling-calls pack-struct pch-instantiate-templates \
+    pch-preprocess permissive reciprocal-math rtti semantic-interposition short-enums short-wchar show-column \
+    signed-bitfields signed-char signed-zeros sized-deallocation slp-vectorize stack-protector \
+    stack-protector-all stack-protector-strong strict-aliasing strict-enums strict-flex-arrays strict-overflow \
+    tabstop template-backtrace-limit template-depth threadsafe-statics tls-model trapv tree-slp-vectorize \
+    tree-vectorize trigraphs trivial-auto-var-init unroll-loops unsafe-math-optimizations unsigned-char \
+    unwind-tables use-cxa-atexit vectorize visibility visibility-inlines-hidden wrapv wrapv-pointer";
+
+/// Families of such options, by how their names start.
+const FEATURE_FAMILIES: &str = "builtin- diagnostics- fixed- template-depth-";
+
+/// `-m` options that become attributes or module flags. Each may also start with `no-`.
+const MACHINE: &str = "cmodel cpu fsmuld hard-quad-float popc soft-quad-float vis vis2 vis3";
+
+const FRONT_END: &str = "-ansi -C -CC -H -P -dD -dI -dM -fno-trapping-math -nostdinc -nostdinc++ -pedantic \
+    -pedantic-errors -trigraphs -undef -w -MG -MP -Qunused-arguments";
+const FRONT_END_PREFIXES: &str = "-D -U -I -i -W -g -std= --std= -Xpreprocessor";
+
+const LINKER: &str = "-no-pie -nodefaultlibs -nolibc -nostartfiles -nostdlib -pie -r -rdynamic -s -shared \
+    -shared-libgcc -static -static-libgcc -static-libstdc++ -static-pie";
+const LINKER_PREFIXES: &str = "-l -L -B -T -u -e -z -Wl, -Xlinker -fuse-ld= -specs= --specs=";
+
+const DEFAULTS: &str = "-pipe -m64 -mfpu -mhard-float -mstack-bias -mapp-regs -mno-flat -fplt -fno-lto \
+    -fno-ident -fcf-protection=none -fno-stack-clash-protection -fno-stack-check -fno-rounding-math \
+    -fno-sanitize=all -fno-openmp -fzero-initialized-in-bss -fintegrated-as";
+
+/// They look like members of a family above, but need what resparc does not do.
+const EXCEPTIONS: &str = "-gsplit-dwarf -emit-llvm";
+
+/// What build systems pass through `-Xclang` for precompiled headers.
+const FOR_CLANG_ITSELF: &str = "-emit-pch -include-pch -include -fno-pch-timestamp";
+
+pub fn takes_value(option: &str) -> bool {
+    is_among(option, WITH_VALUE)
+}
+
+/// `None` if resparc cannot honour the option.
+pub fn route(option: &str, value: Option<&str>) -> Option<Route> {
+    Some(match option {
+        _ if starts_with_any(option, EXCEPTIONS) => return None,
+        "-Xclang" => {
+            value.filter(|value| !value.starts_with('-') || is_among(value, FOR_CLANG_ITSELF))?;
+            Route::FrontEnd
+        }
+        "--param" => value.filter(|value| value.starts_with("ssp-buffer-size=")).map(|_| Route::FrontEnd)?,
+        _ if option.starts_with("--param=ssp-buffer-size=") => Route::FrontEnd,
+        _ if starts_with_any(option, "-pthread --sysroot") => Route::FrontEndAndLinker,
+        _ if starts_with_any(option, "-Wa, -Xassembler") => Route::Assembler,
+        _ if is_among(option, DEFAULTS) => Route::Nobody,
+        _ if is_among(option, FRONT_END) => Route::FrontEnd,
+        _ if is_among(option, LINKER) || starts_with_any(option, LINKER_PREFIXES) => Route::Linker,
+        _ if starts_with_any(option, FRONT_END_PREFIXES) || is_in_the_ir(option) => Route::FrontEnd,
+        _ => return None,
+    })
+}
+
+fn is_in_the_ir(option: &str) -> bool {
+    let Some((family, name)) = option.split_at_checked(2) else { return false };
+    let name = name.strip_prefix("no-").unwrap_or(name);
+    let name = name.split_once('=').map_or(name, |(name, _)| name);
+    match family {
+        "-f" => is_among(name, FEATURES) || starts_with_any(name, FEATURE_FAMILIES),
+        "-m" => is_among(name, MACHINE),
+        _ => false,
+    }
+}
+
+fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|each| each == word)
+}
+
+fn starts_with_any(word: &str, list: &str) -> bool {
+    list.split(' ').any(|each| word.starts_with(each))
+}

@@ -1,0 +1,267 @@
+//! Reads GCC's command line, and sorts it by the program that each part is for.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::options::{self, Route};
+use crate::toolchain::TRIPLE;
+
+#[derive(Default)]
+pub struct Request {
+    pub goal: Goal,
+    pub question: Option<OsString>,
+    pub output: Option<PathBuf>,
+    /// In the order given, which matters to the linker.
+    pub operands: Vec<Operand>,
+    pub front_end: Vec<OsString>,
+    /// In the spelling of resparc's other commands.
+    pub back_end: Vec<&'static str>,
+    pub assembler: Vec<OsString>,
+    /// The last of `-fPIC` and its kin, which changes what `%hi` means to the assembler.
+    pub addressing: Option<OsString>,
+    pub uses_gnu_as: bool,
+    pub dependencies: Dependencies,
+    pub is_verbose: bool,
+    pub explains: bool,
+}
+
+/// Where to stop. Of several, the earliest counts.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Goal {
+    /// Preprocessed text, dependencies or only diagnostics.
+    FrontEnd,
+    Assembly,
+    Object,
+    #[default]
+    Program,
+}
+
+#[derive(Default)]
+pub struct Dependencies {
+    pub are_wanted: bool,
+    pub file: Option<PathBuf>,
+    pub have_target: bool,
+}
+
+pub enum Operand {
+    Input(Input),
+    ForLinker(OsString),
+}
+
+pub struct Input {
+    pub path: PathBuf,
+    /// As `-x` names it.
+    pub language: &'static str,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Source,
+    Header,
+    Ir(db::Language),
+    Assembly,
+    AssemblyWithMacros,
+    /// An object, a library or a linker script.
+    Linked,
+}
+
+/// Each with the extensions that imply it.
+const LANGUAGES: [(&str, Kind, &[&str]); 10] = [
+    ("c", Kind::Source, &["c"]),
+    ("c++", Kind::Source, &["cc", "cp", "cpp", "cxx", "c++", "C", "CPP"]),
+    ("cpp-output", Kind::Source, &["i"]),
+    ("c++-cpp-output", Kind::Source, &["ii"]),
+    ("c-header", Kind::Header, &["h"]),
+    ("c++-header", Kind::Header, &["hh", "hpp", "hxx", "h++", "H"]),
+    ("assembler", Kind::Assembly, &["s"]),
+    ("assembler-with-cpp", Kind::AssemblyWithMacros, &["S", "sx"]),
+    ("ir", Kind::Ir(db::Language::Llvm), &["ll", "bc"]),
+    ("rtl", Kind::Ir(db::Language::Rtl), &["rtl"]),
+];
+
+impl Request {
+    pub fn parse(arguments: Vec<OsString>, is_cxx: bool) -> Result<Request> {
+        let mut request = Request { back_end: vec!["-O0"], ..Request::default() };
+        let (mut arguments, mut language) = (arguments.into_iter(), None);
+        while let Some(argument) = arguments.next() {
+            let option = argument.to_string_lossy();
+            if option == "-" || !option.starts_with('-') {
+                request.operands.push(Operand::Input(Input::new(argument.into(), language, is_cxx)));
+                continue;
+            }
+            let needs_value = || format!("`{option}` needs a value");
+            let value = options::takes_value(&option).then(|| arguments.next().with_context(needs_value));
+            let word = Word { option: &argument, value: value.transpose()? };
+            if let Some(name) = word.value_of("-x") {
+                language = named_language(&name.to_string_lossy())?;
+            } else if !request.take_own(&word)? {
+                request.pass_on(&word)?;
+            }
+        }
+        Ok(request)
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = &Input> {
+        self.operands.iter().filter_map(|operand| match operand {
+            Operand::Input(input) => Some(input),
+            Operand::ForLinker(_) => None,
+        })
+    }
+
+    /// Whether the option is one that resparc acts on itself, and is done with.
+    fn take_own(&mut self, word: &Word) -> Result<bool> {
+        if let Some(path) = word.value_of("-o") {
+            self.output = Some(path.into());
+        } else if let Some(path) = word.value_of("-MF") {
+            self.dependencies.file = Some(path.into());
+        } else if word.value_of("-MT").or(word.value_of("-MQ")).is_some() {
+            self.dependencies.have_target = true;
+            self.front_end.extend(word.arguments());
+        } else if let Some(path) = word.value_of("-Wp,-MD,") {
+            self.want_dependencies("-MD", Some(path));
+        } else if let Some(path) = word.value_of("-Wp,-MMD,") {
+            self.want_dependencies("-MMD", Some(path));
+        } else if let Some(level) = word.value_of("-O") {
+            self.optimize(&level.to_string_lossy())?;
+        } else if let Some(triple) = word.value_of("--target=").or(word.value_of("-target")) {
+            let triple = triple.to_string_lossy();
+            let is_ours = triple.replace("-unknown-", "-") == TRIPLE;
+            ensure!(is_ours, "the target `{triple}` is not supported here, only `{TRIPLE}`");
+        } else {
+            return Ok(self.take_switch(word.option));
+        }
+        Ok(true)
+    }
+
+    fn take_switch(&mut self, argument: &OsStr) -> bool {
+        match &*argument.to_string_lossy() {
+            "-c" => self.goal = self.goal.min(Goal::Object),
+            "-S" => self.goal = self.goal.min(Goal::Assembly),
+            "-E" | "-M" | "-MM" | "-fsyntax-only" => {
+                self.goal = Goal::FrontEnd;
+                self.front_end.push(argument.into());
+            }
+            option @ ("-MD" | "-MMD") => self.want_dependencies(option, None),
+            "-fpic" | "-fPIC" | "-fpie" | "-fPIE" => self.address(argument, "--relocation-model=pic"),
+            "-fno-pic" | "-fno-PIC" | "-fno-pie" | "-fno-PIE" => {
+                self.address(argument, "--relocation-model=static")
+            }
+            "-ffunction-sections" => self.back_end.push("--function-sections=true"),
+            "-fno-function-sections" => self.back_end.push("--function-sections=false"),
+            "-fdata-sections" => self.back_end.push("--data-sections=true"),
+            "-fno-data-sections" => self.back_end.push("--data-sections=false"),
+            "-fno-integrated-as" => self.uses_gnu_as = true,
+            "-v" | "--verbose" => self.is_verbose = true,
+            "--verify" => self.back_end.push("--verify"),
+            "--explain" => self.explains = true,
+            "--help" | "--version" | "-dumpmachine" | "-dumpversion" => self.question = Some(argument.into()),
+            option if option.trim_start_matches('-').starts_with("print-") => {
+                self.question = Some(argument.into())
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn pass_on(&mut self, word: &Word) -> Result<()> {
+        let value = word.value.as_deref().map(OsStr::to_string_lossy);
+        let Some(route) = options::route(&word.option.to_string_lossy(), value.as_deref()) else {
+            let words: Vec<_> = word.arguments().collect();
+            bail!("resparc does not support the option `{}`", words.join(" ".as_ref()).display());
+        };
+        if matches!(route, Route::FrontEnd | Route::FrontEndAndLinker) {
+            self.front_end.extend(word.arguments());
+        }
+        if matches!(route, Route::Linker | Route::FrontEndAndLinker) {
+            self.operands.extend(word.arguments().map(Operand::ForLinker));
+        }
+        if route == Route::Assembler {
+            self.uses_gnu_as = true;
+            self.assembler.extend(word.arguments());
+        }
+        Ok(())
+    }
+
+    fn optimize(&mut self, level: &str) -> Result<()> {
+        let (front_end, back_end): (&[&str], _) = match (level, level.parse::<u32>()) {
+            (_, Ok(0)) => (&["-O0"], "-O0"),
+            ("", _) | (_, Ok(1)) => (&["-O1"], "-O1"),
+            (_, Ok(2)) => (&["-O2"], "-O2"),
+            (_, Ok(_)) => (&["-O3"], "-O3"),
+            ("s", _) => (&["-Os"], "-O2"),
+            ("z", _) => (&["-Oz"], "-O2"),
+            ("fast", _) => (&["-Ofast", "-Wno-deprecated-ofast"], "-O3"),
+            _ => bail!("resparc does not support the option `-O{level}`"),
+        };
+        self.front_end.extend(front_end.iter().map(OsString::from));
+        self.back_end.push(back_end);
+        Ok(())
+    }
+
+    fn address(&mut self, argument: &OsStr, model: &'static str) {
+        self.front_end.push(argument.into());
+        self.back_end.push(model);
+        self.addressing = Some(argument.into());
+    }
+
+    fn want_dependencies(&mut self, option: &str, file: Option<&OsStr>) {
+        self.front_end.push(option.into());
+        self.dependencies.are_wanted = true;
+        if let Some(file) = file {
+            self.dependencies.file = Some(file.into());
+        }
+    }
+}
+
+/// An option, with the next argument if that is its value.
+struct Word<'a> {
+    option: &'a OsStr,
+    value: Option<OsString>,
+}
+
+impl Word<'_> {
+    /// The value, joined or separate, if this is the named option.
+    fn value_of(&self, name: &str) -> Option<&OsStr> {
+        let joined = self.option.as_bytes().strip_prefix(name.as_bytes())?;
+        Some(self.value.as_deref().unwrap_or(OsStr::from_bytes(joined)))
+    }
+
+    fn arguments(&self) -> impl Iterator<Item = OsString> {
+        std::iter::once(self.option.to_owned()).chain(self.value.clone())
+    }
+}
+
+fn named_language(name: &str) -> Result<Option<(&'static str, Kind)>> {
+    let known = LANGUAGES.iter().find(|language| language.0 == name);
+    ensure!(known.is_some() || name == "none", "resparc does not support the language in `-x {name}`");
+    Ok(known.map(|&(name, kind, _)| (name, kind)))
+}
+
+impl Input {
+    fn new(path: PathBuf, chosen: Option<(&'static str, Kind)>, is_cxx: bool) -> Input {
+        let extension = path.extension().and_then(OsStr::to_str).unwrap_or_default();
+        let extension = match extension {
+            "c" if is_cxx => "cc",
+            "i" if is_cxx => "ii",
+            "h" if is_cxx => "hh",
+            _ => extension,
+        };
+        let implied = LANGUAGES.iter().find(|language| language.2.contains(&extension));
+        let (language, kind) =
+            chosen.or(implied.map(|&(name, kind, _)| (name, kind))).unwrap_or(("none", Kind::Linked));
+        Input { path, language, kind }
+    }
+
+    pub fn is_standard_input(&self) -> bool {
+        self.path == Path::new("-")
+    }
+
+    /// The file in the current folder that is named after this one.
+    pub fn renamed(&self, extension: &str) -> PathBuf {
+        Path::new(self.path.file_name().unwrap_or_default()).with_extension(extension)
+    }
+}

@@ -1,0 +1,288 @@
+//! `resparc cc` and `resparc c++` do what build systems expect of GCC.
+
+use std::fs::{self, File};
+use std::os::unix::fs::symlink;
+
+use crate::support::{RESPARC, outcome, succeed};
+use crate::{Folder, refuse};
+
+const MAIN: &str =
+    "#include <stdio.h>\n#include \"part.h\"\nint main(void) { printf(\"%d\\n\", part(FACTOR)); }\n";
+const PART: &str = "int base = 6;\nint part(int n) { return base * n; }\n";
+
+impl Folder {
+    /// `main.c`, `part.c` and `part.h` make a program that prints 42.
+    pub fn with_project() -> Folder {
+        let folder = Folder::new();
+        folder.write("main.c", MAIN);
+        folder.write("part.c", PART);
+        folder.write("part.h", "#define FACTOR 7\nint part(int);\n");
+        folder
+    }
+
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8(self.read(name)).unwrap()
+    }
+
+    /// What the program prints.
+    #[track_caller]
+    pub fn run(&self, program: &str) -> String {
+        succeed(self.command("qemu-sparc64", "-L /usr/sparc64-linux-gnu -E LD_LIBRARY_PATH=.").arg(program))
+    }
+
+    /// configure takes any message for a failure.
+    #[track_caller]
+    fn cc(&self, words: &str) -> String {
+        let outcome = outcome(&mut self.command(RESPARC, &format!("cc {words}")));
+        assert_eq!((outcome.status, &*outcome.stderr), (Some(0), ""), "{words}");
+        outcome.stdout
+    }
+
+    fn readelf(&self, words: &str) -> String {
+        succeed(self.command("sparc64-linux-gnu-readelf", words).arg("-W"))
+    }
+}
+
+#[test]
+fn outputs_are_named_after_their_inputs_in_the_current_folder() {
+    let folder = Folder::with_project();
+    fs::create_dir(folder.path("deep")).unwrap();
+    folder.write("deep/größe v1.2.c", PART);
+    succeed(folder.command(RESPARC, "cc -c main.c").arg("deep/größe v1.2.c"));
+    succeed(folder.command(RESPARC, "cc main.o").arg("größe v1.2.o"));
+    assert_eq!(folder.run("a.out"), "42\n");
+}
+
+#[test]
+fn the_code_is_resparcs_own() {
+    let folder = Folder::with_project();
+    folder.cc("-O2 -c part.c -occ.o");
+    folder.succeed("build -c part.c -o build.o");
+    assert_eq!(folder.read("cc.o"), folder.read("build.o"));
+    assert_eq!(folder.cc("-S part.c -o -"), folder.succeed("build -O0 -S part.c -o -"));
+}
+
+#[test]
+fn each_step_reads_what_the_one_before_wrote() {
+    for model in ["-fPIC", "-fno-pic -no-pie"] {
+        let folder = Folder::with_project();
+        folder.cc(&format!("{model} -E main.c -o main.i"));
+        fs::remove_file(folder.path("part.h")).unwrap();
+        folder.cc(&format!("{model} -O2 -c -S -Iunused main.i part.c"));
+        folder.cc(&format!("{model} -c main.s"));
+        folder.cc(&format!("{model} main.o part.s -o program"));
+        assert_eq!(folder.run("program"), "42\n", "{model}");
+    }
+}
+
+#[test]
+fn preprocessing_takes_macros_and_folders() {
+    let folder = Folder::with_project();
+    fs::create_dir(folder.path("include")).unwrap();
+    folder.write("include/one.h", "ONE");
+    folder.write("text.c", "#include <one.h>\nTWO THREE FACTOR __sparc__\n");
+    let text = folder.cc("-E -P -I include -DONE -D TWO=2 -DTHREE -UTHREE -include part.h text.c");
+    assert!(text.split_whitespace().eq("int part(int); 1 2 THREE 7 1".split(' ')), "{text}");
+    assert_eq!(folder.cc("-fsyntax-only main.c part.c"), "");
+}
+
+#[test]
+fn a_language_holds_until_the_next_and_names_standard_input() {
+    let folder = Folder::with_project();
+    folder.write("main.txt", MAIN);
+    folder.cc("-c part.c");
+    folder.cc("-x c main.txt -xnone part.o -o named");
+    let piped = |words| {
+        let mut command = folder.command(RESPARC, words);
+        command.stdin(File::open(folder.path("main.c")).unwrap());
+        command
+    };
+    succeed(&mut piped("cc part.o -xc - -o piped"));
+    assert_eq!(folder.run("named") + &folder.run("piped"), "42\n42\n");
+    assert!(succeed(&mut piped("cc -E -")).contains("part(7)"));
+    refuse(&mut piped("cc -c -"), "needs `-x`");
+    folder.refuse("cc -x fortran main.txt", "`-x fortran`");
+}
+
+#[test]
+fn rules_for_make_have_gccs_names_and_targets() {
+    let folder = Folder::with_project();
+    folder.write("use.c", "#include \"part.h\"\n");
+    fs::create_dir(folder.path("out")).unwrap();
+    for (words, file) in [
+        ("-c -MMD", "use.d"),
+        ("-S -MMD", "use.d"),
+        ("-E -MMD", "use.d"),
+        ("-c -MMD -o out/$x.obj", "out/$x.d"),
+        ("-c -MMD -MP -MT one -MQ $two -MF rule", "rule"),
+        ("-c -Wp,-MMD,rule", "rule"),
+        ("-MM -MFrule", "rule"),
+        ("-MM -o rule", "rule"),
+    ] {
+        let rules = [(RESPARC, "cc"), ("sparc64-linux-gnu-gcc", "")].map(|(program, subcommand)| {
+            succeed(&mut folder.command(program, &format!("{subcommand} {words} use.c")));
+            let rule = folder.text(file).split_whitespace().collect::<Vec<_>>().join(" ");
+            fs::remove_file(folder.path(file)).unwrap();
+            rule
+        });
+        assert_eq!(rules[0], rules[1], "{words}");
+    }
+    folder.cc("-c -MD main.c");
+    assert!(folder.text("main.d").contains("stdio.h") && folder.cc("-M main.c").contains("stdio.h"));
+    assert_eq!(folder.cc("-MM main.c"), "main.o: main.c part.h\n");
+}
+
+#[test]
+fn libraries_are_shared_or_static() {
+    let folder = Folder::with_project();
+    folder.cc("-O2 -fPIC -shared part.c -Wl,-soname,libpart.so -o libpart.so");
+    folder.cc("main.c -L . -l part -Xlinker -rpath -Xlinker /nowhere -o shared");
+    let dynamic = folder.readelf("-d shared");
+    assert!(dynamic.contains("[libpart.so]") && dynamic.contains("[/nowhere]"), "{dynamic}");
+
+    folder.cc("-c part.c");
+    succeed(&mut folder.command("sparc64-linux-gnu-ar", "rcs libpart.a part.o"));
+    folder.cc("-static main.c -L. -lpart -o static");
+    assert!(folder.readelf("-d static").contains("no dynamic section"));
+    assert_eq!(folder.run("shared") + &folder.run("static"), "42\n42\n");
+    folder.refuse("cc -static -L. -lpart main.c", "undefined reference to `part'");
+}
+
+#[test]
+fn assembly_is_preprocessed_and_the_assembler_gets_its_options() {
+    let folder = Folder::with_project();
+    fs::create_dir(folder.path("include")).unwrap();
+    folder.write("include/return.s", "retl\n");
+    folder.write("part.S", ".global part\npart:\n.include \"return.s\"\nadd %o0, SOME + more, %o0\n");
+    folder.cc("main.c part.S -DSOME=30 -I include -Wa,--defsym,more=5,--noexecstack");
+    assert_eq!(folder.run("a.out"), "42\n");
+    folder.cc("-c part.c -Xassembler --defsym=marker=1");
+    assert!(folder.readelf("-s part.o").contains("marker"));
+}
+
+#[test]
+fn options_shape_the_code() {
+    let folder = Folder::new();
+    folder.write("f.c", "long x = 1;\nint f(void) { return __builtin_popcountl(x); }\n");
+    for (before, option, mark) in [
+        ("-fno-pic", "-fPIC", "_GLOBAL_OFFSET_TABLE_"),
+        ("-fno-pic", "-mcmodel=medlow", "%hi(x)"),
+        ("-ffunction-sections -fno-function-sections", "-ffunction-sections", ".text.f"),
+        ("", "-fdata-sections", ".data.x"),
+        ("", "-fno-omit-frame-pointer", "save"),
+        ("", "-fstack-protector-all", "__stack_chk_fail"),
+        ("", "-fvisibility=hidden", ".hidden"),
+        ("", "-mcpu=niagara2", "popc"),
+    ] {
+        assert!(!folder.cc(&format!("-O2 -S f.c -o - {before}")).contains(mark), "{option}");
+        assert!(folder.cc(&format!("-O2 -S f.c -o - {before} {option}")).contains(mark), "{option}");
+    }
+}
+
+#[test]
+fn what_cannot_be_honoured_is_refused_by_name() {
+    let folder = Folder::with_project();
+    let options = "-m32,-Og,-mflat,-flto,-fsanitize=address,-fstack-clash-protection,-fno-zero-initialized-in-bss,\
+        -mllvm,-Xclang -fsplit-stack,-gsplit-dwarf,-emit-llvm,--coverage,-fnonsense,-é";
+    for option in options.split(',') {
+        folder.refuse(&format!("cc -c part.c {option}"), &format!("the option `{option}`"));
+    }
+    folder.refuse("cc -c part.c --target=x86_64-linux-gnu", "`x86_64-linux-gnu`");
+    assert!(!folder.path("part.o").exists());
+}
+
+#[test]
+fn response_files_quote_nest_and_outgrow_the_command_line() {
+    let folder = Folder::with_project();
+    folder.write("outer", "\u{feff}-E\r\n'-DA=a  b' \"-DB='c'\"\t-DC=d\\ #e @inner");
+    folder.write("inner", "-P text.c");
+    folder.write("text.c", "A B C");
+    assert_eq!(folder.cc("@outer").trim(), "a b 'c' d #e");
+
+    let padding = format!("-L{}\n", "x".repeat(200)).repeat(400);
+    folder.cc("-c part.c -o \"a\\b.o");
+    folder.write("long", format!("{padding} main.c \\\"a\\\\b.o"));
+    folder.cc("@long");
+    assert_eq!(folder.run("a.out"), "42\n");
+
+    folder.write("loop", "@loop");
+    folder.refuse("cc @loop", "nest more than");
+    folder.refuse("cc @absent", "response file `absent`");
+}
+
+#[test]
+fn questions_are_answered() {
+    let folder = Folder::new();
+    assert_eq!(folder.cc("-dumpmachine"), "sparc64-linux-gnu\n");
+    let version = folder.cc("--version");
+    assert!(version.starts_with("resparc ") && version.contains("clang version"), "{version}");
+    assert!(folder.cc("-dumpversion").starts_with(|first: char| first.is_ascii_digit()));
+    assert!(fs::exists(folder.cc("-print-libgcc-file-name").trim()).unwrap());
+    assert!(folder.cc("--help").contains("-Wl,"));
+    let verbose = outcome(&mut folder.command(RESPARC, "cc -v"));
+    assert_eq!((verbose.status, verbose.stderr), (Some(0), version));
+}
+
+#[test]
+fn a_failure_gives_status_one_and_keeps_the_earlier_output() {
+    let folder = Folder::with_project();
+    folder.write("wrong.c", "int f(void) { return missing; }");
+    folder.write("warns.c", "void f(void) { int unused; }");
+    folder.write("opcode.c", "void f(void) { __asm__(\"frob %g1\"); }");
+    folder.write("out", "earlier");
+    for (words, cause) in [
+        ("-c wrong.c", "wrong.c:1:22"),
+        ("-c -Wall -Werror warns.c", "unused variable"),
+        ("-c opcode.c", "frob"),
+        ("main.c", "undefined reference to `part'"),
+        ("-c absent.c", "absent.c"),
+        ("-c main.c part.c", "`-o` names one file"),
+        ("", "no input files"),
+        ("main.c -I", "`-I` needs a value"),
+    ] {
+        folder.refuse(&format!("cc -o out {words}"), cause);
+    }
+    folder.refuse("cc part.c -o part.c", "would replace the input");
+    assert_eq!(folder.text("out") + &folder.text("part.c"), format!("earlier{PART}"));
+
+    folder.refuse("cc -c wrong.c part.c", "missing");
+    let warned = outcome(&mut folder.command(RESPARC, "cc -Wall -c warns.c part.o"));
+    assert_eq!(warned.status, Some(0));
+    assert!(warned.stderr.contains("unused variable") && warned.stderr.contains("`part.o` is unused"));
+}
+
+#[test]
+fn a_missing_tool_is_named_with_its_package() {
+    let folder = Folder::with_project();
+    for (words, tool, package) in [
+        ("cc -c main.c", "clang-22", "clang-22"),
+        ("cc good.ll", "sparc64-linux-gnu-gcc", "g++-multilib-sparc64-linux-gnu"),
+        ("c++ good.ll", "sparc64-linux-gnu-g++", "g++-multilib-sparc64-linux-gnu"),
+    ] {
+        let message = format!("`{tool}` is not installed; Debian has it in the package {package}");
+        refuse(folder.command(RESPARC, words).env("PATH", ""), &message);
+    }
+}
+
+#[test]
+fn links_choose_the_language_and_its_library() {
+    let folder = Folder::with_project();
+    folder.write(
+        "throws.c",
+        "extern \"C\" int part(int), printf(const char *, ...);\n\
+         int main() { try { throw part(7); } catch (int n) { printf(\"%d\\n\", n); } }\n",
+    );
+    for (link, words) in [("resparc-cc", "-c part.c"), ("resparc-c++", "-Wno-deprecated throws.c part.o")] {
+        symlink(RESPARC, folder.path(link)).unwrap();
+        succeed(&mut folder.command(folder.path(link).to_str().unwrap(), words));
+    }
+    assert_eq!(folder.run("a.out"), "42\n");
+}
+
+#[test]
+fn a_precompiled_header_is_used() {
+    let folder = Folder::with_project();
+    folder.write("bare.c", "int f(void) { return part(FACTOR); }");
+    folder.cc("part.h");
+    assert!(folder.cc("-include-pch part.h.gch -S bare.c -o -").contains("part"));
+}
