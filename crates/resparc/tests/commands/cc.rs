@@ -163,7 +163,10 @@ fn assembly_is_preprocessed_and_the_assembler_gets_its_options() {
 #[test]
 fn options_shape_the_code() {
     let folder = Folder::new();
-    folder.write("f.c", "long x = 1;\nint f(void) { return __builtin_popcountl(x); }\n");
+    folder.write(
+        "f.c",
+        "long x = 1;\nint f(void) { return __builtin_popcountl(x); }\ndouble g(double y) { return y + 1; }\n",
+    );
     for (before, option, mark) in [
         ("-fno-pic", "-fPIC", "_GLOBAL_OFFSET_TABLE_"),
         ("-fno-pic", "-mcmodel=medlow", "%hi(x)"),
@@ -173,6 +176,7 @@ fn options_shape_the_code() {
         ("", "-fstack-protector-all", "__stack_chk_fail"),
         ("", "-fvisibility=hidden", ".hidden"),
         ("", "-mcpu=niagara2", "popc"),
+        ("-msoft-float -mhard-float", "-msoft-float", "__adddf3"),
     ] {
         assert!(!folder.cc(&format!("-O2 -S f.c -o - {before}")).contains(mark), "{option}");
         assert!(folder.cc(&format!("-O2 -S f.c -o - {before} {option}")).contains(mark), "{option}");

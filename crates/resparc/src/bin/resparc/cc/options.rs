@@ -20,27 +20,29 @@ const WITH_VALUE: &str = "-o -x -D -U -I -include -imacros -isystem -iquote -idi
     -l -L -B -T -u -e -z --sysroot -target --param";
 
 /// `-f` options whose whole effect is in the IR or in clang's messages. Each may also start with `no-`.
-const FEATURES: &str = "access-control align-functions aligned-allocation aligned-new \
-    ansi-escape-codes asm associative-math asynchronous-unwind-tables bracket-depth builtin caret-diagnostics \
-    char8_t check-new color-diagnostics common constexpr-backtrace-limit constexpr-depth constexpr-steps \
-    coroutines cx-limited-range cxx-exceptions debug-prefix-map delete-null-pointer-checks \
-    dollars-in-identifiers elide-constructors error-limit exceptions exec-charset fast-math file-prefix-map \
+const FEATURES: &str = "access-control align-functions aligned-allocation aligned-new ansi-escape-codes asm \
+    associative-math asynchronous-unwind-tables bracket-depth builtin caret-diagnostics char8_t check-new \
+    color-diagnostics common constexpr-backtrace-limit constexpr-depth constexpr-steps coroutines \
+    cx-limited-range cxx-exceptions debug-prefix-map delete-null-pointer-checks dollars-in-identifiers \
+    elide-constructors error-limit exceptions excess-precision exec-charset fast-math file-prefix-map \
     finite-loops finite-math-only fp-contract freestanding gnu-keywords gnu89-inline gnuc-version hosted \
-    inline inline-functions input-charset instrument-functions jump-tables lax-vector-conversions \
+    ident inline inline-functions input-charset instrument-functions jump-tables lax-vector-conversions \
     macro-backtrace-limit macro-prefix-map math-errno max-errors merge-all-constants message-length \
-    ms-extensions omit-frame-pointer operator-names optimize-sibling-calls pack-struct pch-instantiate-templates \
-    pch-preprocess permissive reciprocal-math rtti semantic-interposition short-enums short-wchar show-column \
-    signed-bitfields signed-char signed-zeros sized-deallocation slp-vectorize stack-protector \
-    stack-protector-all stack-protector-strong strict-aliasing strict-enums strict-flex-arrays strict-overflow \
-    tabstop template-backtrace-limit template-depth threadsafe-statics tls-model trapv tree-slp-vectorize \
-    tree-vectorize trigraphs trivial-auto-var-init unroll-loops unsafe-math-optimizations unsigned-char \
-    unwind-tables use-cxa-atexit vectorize visibility visibility-inlines-hidden wrapv wrapv-pointer";
+    ms-extensions omit-frame-pointer operator-names optimize-sibling-calls pack-struct \
+    pch-instantiate-templates pch-preprocess permissive random-seed reciprocal-math rtti \
+    semantic-interposition short-enums short-wchar show-column signed-bitfields signed-char signed-zeros \
+    sized-deallocation slp-vectorize stack-protector stack-protector-all stack-protector-strong \
+    strict-aliasing strict-enums strict-flex-arrays strict-overflow tabstop template-backtrace-limit \
+    template-depth threadsafe-statics tls-model trapv tree-slp-vectorize tree-vectorize trigraphs \
+    trivial-auto-var-init unroll-loops unsafe-math-optimizations unsigned-char unwind-tables use-cxa-atexit \
+    vectorize visibility visibility-inlines-hidden wrapv wrapv-pointer";
 
 /// Families of such options, by how their names start.
 const FEATURE_FAMILIES: &str = "builtin- diagnostics- fixed- template-depth-";
 
 /// `-m` options that become attributes or module flags. Each may also start with `no-`.
-const MACHINE: &str = "cmodel cpu fsmuld hard-quad-float popc soft-quad-float vis vis2 vis3";
+const MACHINE: &str =
+    "cmodel cpu fpu fsmuld hard-float hard-quad-float popc soft-float soft-quad-float vis vis2 vis3";
 
 const FRONT_END: &str = "-ansi -C -CC -H -P -dD -dI -dM -fno-trapping-math -nostdinc -nostdinc++ -pedantic \
     -pedantic-errors -trigraphs -undef -w -MG -MP -Qunused-arguments";
@@ -50,8 +52,8 @@ const LINKER: &str = "-no-pie -nodefaultlibs -nolibc -nostartfiles -nostdlib -pi
     -shared-libgcc -static -static-libgcc -static-libstdc++ -static-pie";
 const LINKER_PREFIXES: &str = "-l -L -B -T -u -e -z -Wl, -Xlinker -fuse-ld= -specs= --specs=";
 
-const DEFAULTS: &str = "-pipe -m64 -mfpu -mhard-float -mstack-bias -mapp-regs -mno-flat -fplt -fno-lto \
-    -fno-ident -fcf-protection=none -fno-stack-clash-protection -fno-stack-check -fno-rounding-math \
+const DEFAULTS: &str = "-pipe -m64 -mstack-bias -mapp-regs -mno-flat -fplt -fno-lto \
+    -fcf-protection=none -fno-stack-clash-protection -fno-stack-check -fno-rounding-math \
     -fno-sanitize=all -fno-openmp -fzero-initialized-in-bss -fintegrated-as";
 
 /// They look like members of a family above, but need what resparc does not do.
