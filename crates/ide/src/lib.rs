@@ -12,6 +12,7 @@ mod hints;
 mod hover;
 mod lens;
 mod lines;
+pub mod navigation;
 mod view;
 
 use std::ops::Range;

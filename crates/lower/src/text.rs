@@ -16,7 +16,8 @@ use rtl::unit::Name;
 use syntax::Namespace;
 use syntax::rtl::{Node, SyntaxNode, unescape};
 
-pub use self::function::{computed_labels, function};
+pub use self::annotation::annotations;
+pub use self::function::{built_in_operators, computed_labels, function, is_built_in};
 pub use self::global::{TargetInfo, global};
 pub use self::head::{OperatorInfo, SymbolInfo, implies_local};
 use crate::{Diagnostic, Result, error};

@@ -16,11 +16,11 @@ mod tree;
 
 pub use cursor::Cursor;
 pub use kind::SyntaxKind;
-pub use lexer::Token;
+pub use lexer::{Token, tokens};
 pub(crate) use outline::Items;
 pub use outline::outline;
 pub use parser::{Parse, parse, parse_shallow};
-pub use text::{Name, escaped_offset, key, unescape};
+pub use text::{Name, escaped_offset, key, spell, unescape};
 pub use tree::{Llvm, SyntaxNode, SyntaxToken};
 
 pub use crate::{Item, ItemKind, Namespace};

@@ -52,6 +52,11 @@ const OF_ITEMS: [(&str, &str); 20] = [
     ("unwind_table", ""),
 ];
 
+/// Each known name, with an example of its arguments.
+pub fn annotations() -> impl Iterator<Item = (&'static str, &'static str)> {
+    OF_CODE.into_iter().chain(OF_ITEMS)
+}
+
 /// An annotation as it is written.
 #[derive(Clone)]
 pub(super) struct Written {
@@ -130,11 +135,11 @@ impl Written {
     }
 
     fn nearest(&self) -> Option<&'static str> {
-        nearest(self.name(), OF_CODE.iter().chain(&OF_ITEMS).map(|(name, _)| *name))
+        nearest(self.name(), annotations().map(|(name, _)| name))
     }
 
     fn example(&self) -> Option<&'static str> {
-        OF_CODE.iter().chain(&OF_ITEMS).find(|(name, _)| *name == self.name()).map(|(_, example)| *example)
+        annotations().find(|&(name, _)| name == self.name()).map(|(_, example)| example)
     }
 
     pub fn fault(&self, message: impl Into<String>) -> Box<Diagnostic> {

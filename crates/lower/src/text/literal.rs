@@ -16,6 +16,10 @@ pub(super) fn opt_type(word: &str, platform: Platform) -> Option<std::result::Re
     if word == "word" {
         return Some(Ok(platform.word()));
     }
+    opt_sized_type(word)
+}
+
+pub(super) fn opt_sized_type(word: &str) -> Option<std::result::Result<Type, String>> {
     let classes =
         [("icc", Class::IntFlags), ("fcc", Class::FloatFlags), ("i", Class::Int), ("f", Class::Float)];
     let (class, sizes) =

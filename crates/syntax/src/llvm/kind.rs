@@ -178,6 +178,16 @@ syntax_kinds! {
 }
 
 impl SyntaxKind {
+    pub fn keywords() -> impl Iterator<Item = (&'static str, SyntaxKind)> {
+        WORDS.iter().copied()
+    }
+
+    /// Whether it is a type all by itself.
+    pub fn is_type(self) -> bool {
+        use SyntaxKind::*;
+        (VoidType..=TokenType).contains(&self) || matches!(self, IntType | ForeignType)
+    }
+
     pub fn is_keyword(self) -> bool {
         self >= SyntaxKind::Ret
     }

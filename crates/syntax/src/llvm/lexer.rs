@@ -30,6 +30,12 @@ impl Token {
     }
 }
 
+/// The tokens of any piece of text, without its comments.
+pub fn tokens(text: &str) -> impl Iterator<Item = Token> {
+    let mut lexer = Lexer::new(text, 0);
+    std::iter::repeat_with(move || lexer.next_token()).take_while(|token| token.kind != End)
+}
+
 #[derive(Clone)]
 pub(super) struct Lexer<'a> {
     text: &'a [u8],

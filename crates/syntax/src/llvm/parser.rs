@@ -77,6 +77,10 @@ impl Parse {
         &self.text
     }
 
+    pub fn tokens(&self) -> &[Token] {
+        &self.tokens
+    }
+
     /// Faults in a function's braces. Whoever reads a header or an instruction finds the faults in it.
     pub fn errors(&self) -> &[Diagnostic] {
         &self.errors

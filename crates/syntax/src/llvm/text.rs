@@ -48,6 +48,19 @@ pub fn key(token: &str) -> Cow<'_, [u8]> {
     }
 }
 
+/// How a name that is not a number is written after its sigil, in quotes if it needs them.
+pub fn spell(name: &str) -> String {
+    let is_plain = |c: char| c.is_ascii() && super::skip::is_name_byte(c as u8);
+    if name.chars().all(is_plain) && name.starts_with(|c: char| !c.is_ascii_digit()) {
+        return name.into();
+    }
+    let escaped = name.chars().map(|c| match c {
+        '"' | '\\' | '\0'..='\x1f' => format!("\\{:02X}", c as u8),
+        _ => c.into(),
+    });
+    format!("\"{}\"", escaped.collect::<String>())
+}
+
 /// The bytes of a string token or a bare name.
 #[inline]
 pub fn unescape(token: &str) -> Cow<'_, [u8]> {

@@ -20,7 +20,7 @@ pub const RESERVED: [&str; 15] = [
 ];
 
 /// What may come before the keyword of an item.
-pub(super) const MODIFIERS: [&str; 11] = [
+pub const MODIFIERS: [&str; 11] = [
     "export",
     "extern",
     "weak",

@@ -115,7 +115,12 @@ fn takes_letters(sign: &str, letters: &str) -> bool {
     }
 }
 
-fn is_name_char(c: char) -> bool {
+/// Whether the text is exactly one [`Word`].
+pub fn is_word(text: &str) -> bool {
+    token("", text) == (Word, text.len())
+}
+
+pub fn is_name_char(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '.' | '$')
 }
 

@@ -9,6 +9,19 @@ pub fn key(token: &str) -> Cow<'_, [u8]> {
     bytes.map_or(token.as_bytes().into(), Cow::Owned)
 }
 
+/// How a symbol's name is written, in quotes if it needs them.
+pub fn spell(name: &str) -> String {
+    if super::is_word(name) {
+        return name.into();
+    }
+    let escaped = name.chars().map(|c| match c {
+        '"' | '\\' => format!("\\{c}"),
+        '\0'..='\x1f' => format!("\\x{:02x}", c as u8),
+        _ => c.into(),
+    });
+    format!("\"{}\"", escaped.collect::<String>())
+}
+
 /// The bytes of a string or character token, or else where it has an escape that does not exist.
 pub fn unescape(token: &str) -> Result<Vec<u8>, Range<usize>> {
     decoded(token).map(|(at, byte)| byte.ok_or_else(|| at..token.ceil_char_boundary(at + 2))).collect()

@@ -38,6 +38,18 @@ fn built_in(word: &str) -> Option<BuiltIn> {
     (name == word || matches!(op, BuiltIn::Convert(_))).then_some(op)
 }
 
+/// Whether a word before `(` means something without any client operator.
+pub fn is_built_in(word: &str) -> bool {
+    let is_type = word == "word" || literal::opt_sized_type(word).is_some();
+    is_type || built_in(word).is_some() || statement::is_primitive(word)
+}
+
+/// The names of operators and effects, each with whether a dot and a type follow it.
+pub fn built_in_operators() -> impl Iterator<Item = (String, bool)> {
+    let operators = built_ins().map(|(name, op)| (name.to_owned(), matches!(op, BuiltIn::Convert(_))));
+    operators.chain(statement::primitive_names().into_iter().map(|name| (name, false)))
+}
+
 /// For an `Apply` whose type is that of some operands, those operands.
 pub(super) fn operands_of_its_type(node: &SyntaxNode) -> Option<Vec<SyntaxNode>> {
     let count = match built_in(node.part(K::OperatorRef).token().text())? {
@@ -89,10 +101,7 @@ impl From<builder::Error> for Refusal {
 pub(in super::super) fn check_operator(item: &SyntaxNode, module: &dyn Module) -> Result {
     let (operator, name) = (head::operator(item, module)?, item.part(K::Name));
     let word = &*operator.name;
-    if built_in(word).is_some()
-        || statement::is_primitive(word)
-        || literal::opt_type(word, module.platform()).is_some()
-    {
+    if is_built_in(word) {
         return Err(fault(&name, format!("`{word}` is a built-in operator")));
     }
     let mut lowering = Lowering::new(module, item, &Prototype::default())?;

@@ -1,0 +1,149 @@
+//! What people expect of any language server, for both languages.
+//!
+//! Everything here needs only the text and its outline, so it works on broken files and on IR for any target.
+//! `mentions` lists the names that one item writes and what each refers to, and `search` finds the few items that
+//! may mention a name. The features are written once on top of those two. Nothing is cached.
+
+mod completion;
+mod fixes;
+#[cfg(test)]
+mod fixture;
+mod folding;
+mod mentions;
+mod references;
+mod rename;
+mod search;
+mod semantic_tokens;
+mod symbols;
+#[cfg(test)]
+mod tests;
+
+use syntax::{Item, ItemKind, Language, TextRange, TextSize};
+
+pub use self::completion::{Completion, Completions, completions};
+pub use self::fixes::{Fix, fixes};
+pub use self::folding::{Fold, folds};
+pub use self::references::{Reference, definition, highlights, references};
+pub use self::rename::{prepare_rename, rename};
+pub use self::semantic_tokens::{Token, semantic_tokens};
+pub use self::symbols::{Symbol, document_symbols, matching_symbols};
+
+#[derive(Clone, Copy)]
+pub struct File<'a> {
+    pub language: Language,
+    pub text: &'a str,
+    /// The whole outline of the text.
+    pub items: &'a [Item],
+}
+
+/// What a word stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Function,
+    Global,
+    Type,
+    Comdat,
+    AttributeGroup,
+    Metadata,
+    /// A client operator.
+    Operator,
+    Region,
+    Parameter,
+    /// An instruction's result, a cell or a slot.
+    Value,
+    Register,
+    Label,
+    /// An opcode, an intrinsic or an operator of the language.
+    BuiltIn,
+    Annotation,
+    Keyword,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Definition,
+    Write,
+    Read,
+    /// In a comment that lists a block's predecessors.
+    Remark,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub range: TextRange,
+    pub text: String,
+}
+
+impl Edit {
+    fn insert(at: TextSize, text: impl Into<String>) -> Edit {
+        Edit { range: TextRange::empty(at), text: text.into() }
+    }
+}
+
+impl<'a> File<'a> {
+    fn whole(self) -> TextRange {
+        TextRange::up_to(TextSize::of(self.text))
+    }
+
+    /// The positions of the items that overlap or touch a range.
+    fn items_in(self, range: TextRange) -> std::ops::Range<usize> {
+        let first = self.items.partition_point(|item| item.range.end() < range.start());
+        first..self.items.partition_point(|item| item.range.start() <= range.end())
+    }
+
+    fn item_kind(self, item: &Item) -> Option<Kind> {
+        let is_function = || match self.language {
+            Language::Llvm => item.kind != ItemKind::Variable,
+            Language::Rtl => {
+                self.text[TextRange::new(item.range.start(), item.name.start())].trim_end().ends_with("fn")
+            }
+        };
+        Some(match item.kind {
+            _ if item.name.is_empty() => return None,
+            ItemKind::Function | ItemKind::Declaration | ItemKind::Variable if is_function() => {
+                Kind::Function
+            }
+            ItemKind::Declaration | ItemKind::Variable => Kind::Global,
+            ItemKind::Type => Kind::Type,
+            ItemKind::Comdat => Kind::Comdat,
+            ItemKind::AttributeGroup => Kind::AttributeGroup,
+            ItemKind::Metadata | ItemKind::DebugInfo => Kind::Metadata,
+            ItemKind::Operator => Kind::Operator,
+            ItemKind::Region => Kind::Region,
+            _ => return None,
+        })
+    }
+
+    fn line_start(self, at: TextSize) -> TextSize {
+        let before = &self.text.as_bytes()[..at.into()];
+        let after_mark = || self.text.len() - self.text.trim_start_matches('\u{feff}').len();
+        let start = memchr::memrchr2(b'\n', b'\r', before).map_or_else(after_mark, |end| end + 1);
+        at.min(TextSize::new(start as u32))
+    }
+
+    fn line_ending(self) -> &'static str {
+        if self.text.split('\n').next().is_some_and(|line| line.ends_with('\r')) { "\r\n" } else { "\n" }
+    }
+
+    /// The start of what follows a name on its line, to tell what the name is.
+    fn detail(self, name: TextRange) -> String {
+        const LONGEST: usize = 100;
+        let rest = &self.text[name.end().into()..];
+        let rest = &rest[..rest.floor_char_boundary(LONGEST)];
+        let comment = if self.language == Language::Llvm { ";" } else { "//" };
+        let line = rest.split(['\n', '\r']).next().unwrap_or_default();
+        let code = line.split_once(comment).map_or(line, |(code, _)| code);
+        let cut = if code.len() + 4 > LONGEST { "…" } else { "" };
+        format!("{}{cut}", code.trim_start_matches([' ', '\t', '=', ':']).trim_end_matches([' ', '\t', '{']))
+    }
+}
+
+/// Lower is better: 0 for a prefix, 1 for a substring, 2 for letters in order. Case does not matter.
+fn match_rank(query: &str, candidate: &str) -> Option<u8> {
+    let mut rest = candidate.bytes();
+    if !query.bytes().all(|wanted| rest.any(|byte| byte.eq_ignore_ascii_case(&wanted))) {
+        return None;
+    }
+    let position = candidate.to_ascii_lowercase().find(&query.to_ascii_lowercase());
+    Some(position.map_or(2, |position| u8::from(position > 0)))
+}

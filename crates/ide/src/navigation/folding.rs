@@ -1,0 +1,180 @@
+//! What can be folded: items, blocks, runs of similar one-line items, and comments between items.
+
+use syntax::rtl::{self, Node, SyntaxKind as K, SyntaxNode};
+use syntax::{Item, ItemKind, Language, TextRange, TextSize, llvm};
+
+use super::File;
+
+/// It spans lines, and ends before a closing brace that has a line to itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fold {
+    pub range: TextRange,
+    pub is_comment: bool,
+}
+
+/// In the order of their starts.
+pub fn folds(file: File<'_>) -> Vec<Fold> {
+    let spans_lines = |range: TextRange| file.text[range].contains('\n');
+    let mut code = Vec::new();
+    let is_alike = |one: &Item, next: &Item| {
+        one.kind.namespace() == next.kind.namespace()
+            && file.item_kind(one) == file.item_kind(next)
+            && !spans_lines(one.range)
+            && !spans_lines(next.range)
+    };
+    for run in file.items.chunk_by(is_alike) {
+        code.push(run[0].range.cover(run[run.len() - 1].range));
+    }
+    for item in file.items.iter().filter(|item| item.kind == ItemKind::Function) {
+        if file.language == Language::Llvm {
+            code.extend(llvm_blocks(file, item).into_iter().map(|(_, block)| block));
+            continue;
+        }
+        let tree = rtl::parse(&file.text[item.range]).syntax();
+        let is_nested = |node: &SyntaxNode| node.parent().is_some_and(|parent| parent != tree);
+        let braces = tree.descendants().filter(|node| matches!(node.kind(), K::Block | K::Switch));
+        code.extend(braces.filter(is_nested).map(|node| node.text_range() + item.range.start()));
+        code.extend(rtl_blocks(&tree, item).map(|(_, block)| block));
+    }
+
+    let code =
+        code.into_iter().map(|range| Fold { range: without_closing_line(file, range), is_comment: false });
+    let comments = comment_runs(file).into_iter().map(|range| Fold { range, is_comment: true });
+    let mut folds: Vec<_> = code.chain(comments).filter(|fold| spans_lines(fold.range)).collect();
+    folds.sort_by_key(|fold| fold.range.start());
+    folds
+}
+
+/// Each label of a function without its colon, and the text from there to the next one.
+pub(super) fn labelled_blocks(file: File<'_>, item: &Item) -> Vec<(TextRange, TextRange)> {
+    match file.language {
+        _ if item.kind != ItemKind::Function => Vec::new(),
+        Language::Llvm => llvm_blocks(file, item),
+        Language::Rtl => rtl_blocks(&rtl::parse(&file.text[item.range]).syntax(), item).collect(),
+    }
+}
+
+/// Editors ask after every edit and for the whole file, so this reads only the first token of each line.
+fn llvm_blocks(file: File<'_>, item: &Item) -> Vec<(TextRange, TextRange)> {
+    let is_label = |token: &llvm::Token| token.kind == llvm::SyntaxKind::Label;
+    let labels: Vec<_> = lines(file, item.range)
+        .filter_map(|line| {
+            Some(llvm::tokens(&file.text[line]).next().filter(is_label)?.range() + line.start())
+        })
+        .collect();
+    let body_end = without_closing_line(file, item.range).end();
+    let ends = labels.iter().skip(1).map(|next| next.start()).chain([body_end]);
+    let blocks = labels.iter().zip(ends).map(|(label, end)| {
+        let name = TextRange::new(label.start(), label.end() - TextSize::of(':'));
+        (name, trimmed(file, label.cover_offset(end)))
+    });
+    blocks.collect()
+}
+
+fn rtl_blocks(tree: &SyntaxNode, item: &Item) -> impl Iterator<Item = (TextRange, TextRange)> + use<> {
+    let start = item.range.start();
+    tree.descendants().filter(|node| node.kind() == K::Label).filter_map(move |label| {
+        let statements = std::iter::successors(label.next_sibling(), SyntaxNode::next_sibling);
+        let last = statements.take_while(|node| node.kind() != K::Label).last().unwrap_or(label.clone());
+        Some((
+            label.optional(K::Name)?.text_range() + start,
+            label.text_range().cover(last.text_range()) + start,
+        ))
+    })
+}
+
+fn comment_runs(file: File<'_>) -> Vec<TextRange> {
+    let starts = [TextSize::new(0)].into_iter().chain(file.items.iter().map(|item| item.range.end()));
+    let ends = file.items.iter().map(|item| item.range.start()).chain([file.whole().end()]);
+    let mut runs = Vec::new();
+    for (start, end) in starts.zip(ends) {
+        // The first line of a gap is the end of an item's.
+        let gap: Vec<_> =
+            lines(file, TextRange::new(start, end)).skip(usize::from(start > 0.into())).collect();
+        let paragraphs = gap.split(|&line| file.text[line].trim().is_empty());
+        runs.extend(paragraphs.filter_map(|lines| Some(trimmed(file, lines.first()?.cover(*lines.last()?)))));
+    }
+    runs
+}
+
+fn lines(file: File<'_>, range: TextRange) -> impl Iterator<Item = TextRange> {
+    file.text[range].split_inclusive('\n').scan(range.start(), |start, line| {
+        let range = TextRange::at(*start, TextSize::of(line));
+        *start = range.end();
+        Some(range)
+    })
+}
+
+fn without_closing_line(file: File<'_>, range: TextRange) -> TextRange {
+    let inside = file.text[range].strip_suffix('}').map(|inside| inside.trim_end_matches([' ', '\t']));
+    let inside = inside.filter(|inside| inside.ends_with('\n'));
+    inside.map_or(range, |inside| trimmed(file, TextRange::at(range.start(), TextSize::of(inside))))
+}
+
+fn trimmed(file: File<'_>, range: TextRange) -> TextRange {
+    TextRange::at(range.start(), TextSize::of(file.text[range].trim_ascii_end()))
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    use super::super::fixture::Fixture;
+    use super::*;
+
+    fn check(fixture: Fixture, expected: Expect) {
+        let describe = |fold: Fold| {
+            let lines: Vec<_> = fixture.text[fold.range].lines().map(str::trim).collect();
+            let kind = if fold.is_comment { "comment" } else { "code" };
+            format!("{kind}: {} … {}\n", lines[0], lines[lines.len() - 1])
+        };
+        expected.assert_eq(&folds(fixture.file()).into_iter().map(describe).collect::<String>());
+    }
+
+    #[test]
+    fn llvm() {
+        let text = "
+; one
+; two
+
+; alone
+define void @f() {
+entry:
+  br label %1
+
+1:
+  ret void
+}
+declare void @g()
+!0 = !{}
+!1 = !DIFile()";
+        check(Fixture::llvm(text), expect![[r#"
+            comment: ; one … ; two
+            code: define void @f() { … ret void
+            code: entry: … br label %1
+            code: 1: … ret void
+            code: !0 = !{} … !1 = !DIFile()
+        "#]]);
+    }
+
+    #[test]
+    fn rtl() {
+        let text = "
+fn f(n: i64) {
+  again:
+    if n == 0 {
+        return
+    } else {
+        n := n - 1
+    }
+    goto again
+  done:
+}";
+        check(Fixture::rtl(text), expect![[r#"
+            code: fn f(n: i64) { … done:
+            code: again: … goto again
+            code: { … return
+            code: { … n := n - 1
+        "#]]);
+    }
+}
