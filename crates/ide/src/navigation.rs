@@ -30,10 +30,10 @@ pub use self::symbols::{Symbol, document_symbols, matching_symbols};
 
 #[derive(Clone, Copy)]
 pub struct File<'a> {
-    pub language: Language,
-    pub text: &'a str,
+    language: Language,
+    text: &'a str,
     /// The whole outline of the text.
-    pub items: &'a [Item],
+    items: &'a [Item],
 }
 
 /// What a word stands for.
@@ -81,7 +81,11 @@ impl Edit {
 }
 
 impl<'a> File<'a> {
-    fn whole(self) -> TextRange {
+    pub fn of(db: &'a db::Database) -> File<'a> {
+        File { language: db.language(), text: db.text(), items: db.outline() }
+    }
+
+    pub fn whole(self) -> TextRange {
         TextRange::up_to(TextSize::of(self.text))
     }
 

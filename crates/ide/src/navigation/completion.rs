@@ -162,7 +162,11 @@ attributes #0 = { cold }
             "ret void ; %",
             "call void asm \"mov %",
         ];
-        check(Language::Llvm, text, &lines, expect![[r#"
+        check(
+            Language::Llvm,
+            text,
+            &lines,
+            expect![[r#"
             %x = add i32 [%] → %x %sum %0 %count
             %x = add i32 [%s] → %sum
             %x = add i32 1, [] → %x %sum %0 %count %pair i32
@@ -180,11 +184,17 @@ attributes #0 = { cold }
             ret void, !dbg [!] → !0
             ret void ; %[] →
             call void asm ["mov %] →
-        "#]]);
-        check(Language::Llvm, "define void @f() { ret void }\n‸", &["de", "@x = glob"], expect![[r#"
+        "#]],
+        );
+        check(
+            Language::Llvm,
+            "define void @f() { ret void }\n‸",
+            &["de", "@x = glob"],
+            expect![[r#"
             [de] → define declare module
             @x = [glob] → global
-        "#]]);
+        "#]],
+        );
     }
 
     #[test]
@@ -220,7 +230,11 @@ fn f(count: i64) {
             "call f(\"a t",
             "// t",
         ];
-        check(Language::Rtl, text, &lines, expect![[r#"
+        check(
+            Language::Rtl,
+            text,
+            &lines,
+            expect![[r#"
             [] → total count if while goto call
             total := [t] → total true twice trunc trailing_zeros thread_pointer
             total := count % [c] → count call count_ones cos copy_sign compare
@@ -241,12 +255,18 @@ fn f(count: i64) {
             cell x: word @pin([%g] → %g0 %g1 %g2 %g3 %g4 %g5
             call f("a t[] →
             // t[] →
-        "#]]);
-        check(Language::Rtl, "fn f() {}\n‸", &["ex", "fn g() -> ", "fn g"], expect![[r#"
+        "#]],
+        );
+        check(
+            Language::Rtl,
+            "fn f() {}\n‸",
+            &["ex", "fn g() -> ", "fn g"],
+            expect![[r#"
             [ex] → export extern
             fn g() -> [] → i64 word i32 i16 i8 i1
             fn [g] →
-        "#]]);
+        "#]],
+        );
     }
 
     #[test]

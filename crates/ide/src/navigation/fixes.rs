@@ -63,7 +63,8 @@ fn nearest(file: File<'_>, unknown: &Mention<'_>) -> Option<Fix> {
         return None;
     }
     let (sigil, written) = file.text[unknown.range].split_at(usize::from(file.language == Language::Llvm));
-    let spelling = |range: TextRange| file.text[range].strip_prefix(sigil).unwrap_or(&file.text[range]).to_owned();
+    let spelling =
+        |range: TextRange| file.text[range].strip_prefix(sigil).unwrap_or(&file.text[range]).to_owned();
     let mut known: Vec<String> = match unknown.name.scope {
         Scope::File(namespace) => file.items_of(namespace).map(|(_, item)| spelling(item.name)).collect(),
         Scope::Local(item, _) => {
@@ -155,7 +156,11 @@ done:
             "load i32, ptr null, ‸algin 4",
             "‸load i32, ptr null\nnext:",
         ];
-        check(Language::Llvm, text, &lines, expect![[r#"
+        check(
+            Language::Llvm,
+            text,
+            &lines,
+            expect![[r#"
             call void @print(i32 %‸count)
             call void @print(i32 %‸cuont)
                 Change to `%count`
@@ -186,7 +191,8 @@ done:
             ‸load i32, ptr null
             next:
                 End the block with `br label %next`
-        "#]]);
+        "#]],
+        );
     }
 
     #[test]
@@ -216,7 +222,11 @@ fn f(count: i64) {
             "goto done @‸no_branch_chainig",
             "goto done @‸my.note",
         ];
-        check(Language::Rtl, text, &lines, expect![[r#"
+        check(
+            Language::Rtl,
+            text,
+            &lines,
+            expect![[r#"
             count := ‸%g7
             call print(‸cuont)
                 Change to `count`
@@ -249,7 +259,8 @@ fn f(count: i64) {
             goto done @‸no_branch_chainig
                 Change to `@no_branch_chaining`
             goto done @‸my.note
-        "#]]);
+        "#]],
+        );
     }
 
     #[test]

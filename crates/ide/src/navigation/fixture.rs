@@ -51,7 +51,10 @@ impl Fixture {
     pub fn edited(&self, edits: &[Edit]) -> String {
         assert!(edits.is_sorted_by(|one, next| one.range.end() <= next.range.start()), "{edits:?}");
         let mut text = self.text.clone();
-        edits.iter().rev().for_each(|edit| text.replace_range(std::ops::Range::<usize>::from(edit.range), &edit.text));
+        edits
+            .iter()
+            .rev()
+            .for_each(|edit| text.replace_range(std::ops::Range::<usize>::from(edit.range), &edit.text));
         text
     }
 

@@ -148,13 +148,16 @@ entry:
 declare void @g()
 !0 = !{}
 !1 = !DIFile()";
-        check(Fixture::llvm(text), expect![[r#"
+        check(
+            Fixture::llvm(text),
+            expect![[r#"
             comment: ; one … ; two
             code: define void @f() { … ret void
             code: entry: … br label %1
             code: 1: … ret void
             code: !0 = !{} … !1 = !DIFile()
-        "#]]);
+        "#]],
+        );
     }
 
     #[test]
@@ -170,11 +173,14 @@ fn f(n: i64) {
     goto again
   done:
 }";
-        check(Fixture::rtl(text), expect![[r#"
+        check(
+            Fixture::rtl(text),
+            expect![[r#"
             code: fn f(n: i64) { … done:
             code: again: … goto again
             code: { … return
             code: { … n := n - 1
-        "#]]);
+        "#]],
+        );
     }
 }

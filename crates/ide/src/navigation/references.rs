@@ -46,6 +46,7 @@ mod tests {
 
     fn check(fixture: Fixture, expected: Expect) {
         let found = references(fixture.file(), fixture.cursor);
+        assert!(!found.is_empty());
         let first = found.iter().find(|each| each.role == Role::Definition).map(|each| each.range);
         assert_eq!(definition(fixture.file(), fixture.cursor), first);
         expected
@@ -63,7 +64,9 @@ define %t @f(%t %t, ptr byval(%t) %p) {
 
     #[test]
     fn a_type_and_a_value_may_share_a_name() {
-        check(Fixture::llvm(&TYPE_AND_VALUE.replace("x %t", "x %‸t")), expect![[r#"
+        check(
+            Fixture::llvm(&TYPE_AND_VALUE.replace("x %t", "x %‸t")),
+            expect![[r#"
             %t = type { i32 }
             ^^ Definition
             define %t @f(%t %t, ptr byval(%t) %p) {
@@ -76,8 +79,11 @@ define %t @f(%t %t, ptr byval(%t) %p) {
                     ^^ Read
               %c = phi %t [ %t, %0 ]
                        ^^ Read
-        "#]]);
-        check(Fixture::llvm(&TYPE_AND_VALUE.replace("noundef %t", "noundef %t‸")), expect![[r#"
+        "#]],
+        );
+        check(
+            Fixture::llvm(&TYPE_AND_VALUE.replace("noundef %t", "noundef %t‸")),
+            expect![[r#"
             define %t @f(%t %t, ptr byval(%t) %p) {
                             ^^ Definition
               %b = call fastcc %t (%t, ...) @g(%t noundef %t)
@@ -86,7 +92,8 @@ define %t @f(%t %t, ptr byval(%t) %p) {
                        ^^ Read
               %c = phi %t [ %t, %0 ]
                             ^^ Read
-        "#]]);
+        "#]],
+        );
     }
 
     #[test]
@@ -98,7 +105,9 @@ define i32 @f(i32 %x) {
   %z = add i32 %xx, %‸x
   ret %x
 define i32 @g(i32 %x) { ret i32 %x }";
-        check(Fixture::llvm(text), expect![[r#"
+        check(
+            Fixture::llvm(text),
+            expect![[r#"
             define i32 @f(i32 %x) {
                               ^^ Definition
               %y = ad i32 %x, ; %x
@@ -107,7 +116,8 @@ define i32 @g(i32 %x) { ret i32 %x }";
                                 ^^ Read
               ret %x
                   ^^ Read
-        "#]]);
+        "#]],
+        );
     }
 
     #[test]
@@ -119,14 +129,17 @@ declare void @f()
 define void @ff() {
   call void ‸@f()
 }"#;
-        check(Fixture::llvm(text), expect![[r#"
+        check(
+            Fixture::llvm(text),
+            expect![[r#"
             @table = global [2 x ptr] [ptr @"f", ptr @"\66"]
                                            ^^^^      ^^^^^^ Read, Read
             declare void @f()
                          ^^ Definition
               call void @f()
                         ^^ Read
-        "#]]);
+        "#]],
+        );
     }
 
     #[test]
@@ -138,7 +151,9 @@ define void @f(i32) {
 next:  ; preds = %1, %next
   %x = phi i32 [ %0, %1 ], [ 0, %next ]
 }";
-        check(Fixture::llvm(text), expect![[r#"
+        check(
+            Fixture::llvm(text),
+            expect![[r#"
             @table = global ptr blockaddress(@f, %next)
                                                  ^^^^^ Read
               br label %next
@@ -147,13 +162,17 @@ next:  ; preds = %1, %next
             ^^^^ Definition
               %x = phi i32 [ %0, %1 ], [ 0, %next ]
                                             ^^^^^ Read
-        "#]]);
-        check(Fixture::llvm(&text.replace('‸', "").replace("= %1", "= %‸1")), expect![[r#"
+        "#]],
+        );
+        check(
+            Fixture::llvm(&text.replace('‸', "").replace("= %1", "= %‸1")),
+            expect![[r#"
               br label %next
               | Definition
               %x = phi i32 [ %0, %1 ], [ 0, %next ]
                                  ^^ Read
-        "#]]);
+        "#]],
+        );
     }
 
     #[test]
@@ -163,24 +182,33 @@ $f = comdat any
 define void @f() #1 comdat !dbg !1 { ret void, !dbg !12 }
 attributes #1 = { cold }
 !1 = distinct !DISubprogram(scope: !1)";
-        check(Fixture::llvm(&text.replace("scope: !", "scope: !‸")), expect![[r#"
+        check(
+            Fixture::llvm(&text.replace("scope: !", "scope: !‸")),
+            expect![[r#"
             define void @f() #1 comdat !dbg !1 { ret void, !dbg !12 }
                                             ^^ Read
             !1 = distinct !DISubprogram(scope: !1)
             ^^                                 ^^ Definition, Read
-        "#]]);
-        check(Fixture::llvm(&text.replace("() #", "() #‸")), expect![[r#"
+        "#]],
+        );
+        check(
+            Fixture::llvm(&text.replace("() #", "() #‸")),
+            expect![[r#"
             define void @f() #1 comdat !dbg !1 { ret void, !dbg !12 }
                              ^^ Read
             attributes #1 = { cold }
                        ^^ Definition
-        "#]]);
-        check(Fixture::llvm(&text.replace("$f", "$‸f")), expect![[r#"
+        "#]],
+        );
+        check(
+            Fixture::llvm(&text.replace("$f", "$‸f")),
+            expect![[r#"
             $f = comdat any
             ^^ Definition
             define void @f() #1 comdat !dbg !1 { ret void, !dbg !12 }
                                 ^^^^^^ Read
-        "#]]);
+        "#]],
+        );
     }
 
     const RTL: &str = "
@@ -199,20 +227,26 @@ fn g() {
     fn rtl_keeps_cells_labels_symbols_and_regions_apart() {
         check(Fixture::rtl(&RTL.replace("if n", "if ‸n")), expect![]);
         check(Fixture::rtl(&RTL.replace("goto n", "goto ‸n")), expect![]);
-        check(Fixture::rtl(&RTL.replace("call n", "call ‸n")), expect![[r#"
+        check(
+            Fixture::rtl(&RTL.replace("call n", "call ‸n")),
+            expect![[r#"
             fn n(n: i64) -> i64 {
                ^ Definition
                 n := mem.i64[&n; region n] + n
                               ^ Read
                 call n(n: &&n::n)
                      ^      ^ Read, Read
-        "#]]);
-        check(Fixture::rtl(&RTL.replace("n]", "‸n]")), expect![[r#"
+        "#]],
+        );
+        check(
+            Fixture::rtl(&RTL.replace("n]", "‸n]")),
+            expect![[r#"
             region n
                    ^ Definition
                 n := mem.i64[&n; region n] + n
                                         ^ Read
-        "#]]);
+        "#]],
+        );
     }
 
     #[test]

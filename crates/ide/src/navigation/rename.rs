@@ -182,15 +182,22 @@ define i32 @f(i32, i32 %1) {
 
     #[test]
     fn later_numbers_move_down_and_implied_names_are_written_out() {
-        check(Fixture::llvm(&NUMBERED.replace("%0", "%‸0")), "first", expect![[r#"
+        check(
+            Fixture::llvm(&NUMBERED.replace("%0", "%‸0")),
+            "first",
+            expect![[r#"
             define i32 @f(i32 %first, i32 %0) {
               add i32 %first, %0
               br label %3
             3:  ; preds = %1
               %4 = phi i32 [ %2, %1 ]
               ret i32 %4
-            }"#]]);
-        check(Fixture::llvm(&NUMBERED.replace("%2 ]", "%‸2 ]")), "entry", expect![[r#"
+            }"#]],
+        );
+        check(
+            Fixture::llvm(&NUMBERED.replace("%2 ]", "%‸2 ]")),
+            "entry",
+            expect![[r#"
             define i32 @f(i32, i32 %1) {
             entry:
               add i32 %0, %1
@@ -198,45 +205,70 @@ define i32 @f(i32, i32 %1) {
             3:  ; preds = %entry
               %4 = phi i32 [ %2, %entry ]
               ret i32 %4
-            }"#]]);
-        check(Fixture::llvm(&NUMBERED.replace("%3", "%‸3")), "%sum", expect![[r#"
+            }"#]],
+        );
+        check(
+            Fixture::llvm(&NUMBERED.replace("%3", "%‸3")),
+            "%sum",
+            expect![[r#"
             define i32 @f(i32, i32 %1) {
               %sum = add i32 %0, %1
               br label %3
             3:  ; preds = %2
               %4 = phi i32 [ %sum, %2 ]
               ret i32 %4
-            }"#]]);
-        check(Fixture::llvm(&NUMBERED.replace("4:", "‸4:")), "the end", expect![[r#"
+            }"#]],
+        );
+        check(
+            Fixture::llvm(&NUMBERED.replace("4:", "‸4:")),
+            "the end",
+            expect![[r#"
             define i32 @f(i32, i32 %1) {
               add i32 %0, %1
               br label %"the end"
             "the end":  ; preds = %2
               %4 = phi i32 [ %3, %2 ]
               ret i32 %4
-            }"#]]);
+            }"#]],
+        );
     }
 
     #[test]
     fn an_implied_comdat_stays_the_same_one() {
         let text = "$f = comdat any\ndefine void @f() comdat { ret void }";
-        check(Fixture::llvm(&text.replace("@f", "@‸f")), "a\"é", expect![[r#"
+        check(
+            Fixture::llvm(&text.replace("@f", "@‸f")),
+            "a\"é",
+            expect![[r#"
             $f = comdat any
-            define void @"a\22é"() comdat($f) { ret void }"#]]);
-        check(Fixture::llvm(&text.replace("$f", "$‸f")), "g", expect![[r#"
+            define void @"a\22é"() comdat($f) { ret void }"#]],
+        );
+        check(
+            Fixture::llvm(&text.replace("$f", "$‸f")),
+            "g",
+            expect![[r#"
             $g = comdat any
-            define void @f() comdat($g) { ret void }"#]]);
+            define void @f() comdat($g) { ret void }"#]],
+        );
     }
 
     #[test]
     fn rtl_renames_named_arguments_and_quotes_symbols() {
         let text = "fn f(x: i64) -> i64 { return x }\nfn g(x: i64) { call f(x: x) }";
-        check(Fixture::rtl(&text.replace("return x", "return ‸x")), "count", expect![[r#"
+        check(
+            Fixture::rtl(&text.replace("return x", "return ‸x")),
+            "count",
+            expect![[r#"
             fn f(count: i64) -> i64 { return count }
-            fn g(x: i64) { call f(count: x) }"#]]);
-        check(Fixture::rtl(&text.replace("call f", "call ‸f")), "operator\"+", expect![[r#"
+            fn g(x: i64) { call f(count: x) }"#]],
+        );
+        check(
+            Fixture::rtl(&text.replace("call f", "call ‸f")),
+            "operator\"+",
+            expect![[r#"
             fn "operator\"+"(x: i64) -> i64 { return x }
-            fn g(x: i64) { call "operator\"+"(x: x) }"#]]);
+            fn g(x: i64) { call "operator\"+"(x: x) }"#]],
+        );
     }
 
     #[test]
@@ -282,6 +314,7 @@ define i32 @f(i32, i32 %1) {
             `mem.x` is a keyword
             this name can hold only letters, digits, `_`, `.` and `$`, and no digit first
             `%g7` has a fixed meaning, so it cannot be renamed
-            `add` is a built-in operator"#]].assert_eq(&refusals.join("\n"));
+            `add` is a built-in operator"#]]
+        .assert_eq(&refusals.join("\n"));
     }
 }

@@ -94,7 +94,9 @@ define void @f(ptr %p) {
   call void @g(ptr @f, ptr @data, ptr %q) #0
   br label %top
 }";
-        check(Fixture::llvm(text), expect![[r#"
+        check(
+            Fixture::llvm(text),
+            expect![[r#"
             top:  ; preds = %top
             ^^^ new Label
               %q = getelementptr %pair, ptr %p, i64 1, !dbg !0
@@ -103,7 +105,8 @@ define void @f(ptr %p) {
                         ^^     ^^      ^^^^^      ^^  ^^ Function, Function, Global, Value, AttributeGroup
               br label %top
                        ^^^^ Label
-        "#]]);
+        "#]],
+        );
     }
 
     #[test]
@@ -113,13 +116,16 @@ fn f(slot: word) @cold {
     data: i64 := twice(neg(%g7)) + mem.i64[slot; region heap]
     call f(slot: &f)
 }";
-        check(Fixture::rtl(text), expect![[r#"
+        check(
+            Fixture::rtl(text),
+            expect![[r#"
             fn f(slot: word) @cold {
             ^^ ^ ^^^^  ^^^^  ^^^^^ Keyword, new Function, new Parameter, Type, Annotation
                 data: i64 := twice(neg(%g7)) + mem.i64[slot; region heap]
                 ^^^^  ^^^    ^^^^^ ^^^ ^^^     ^^^^^^^ ^^^^  ^^^^^^ ^^^^ new Value, Type, Operator, BuiltIn, Register, Keyword, Parameter, Keyword, Region
                 call f(slot: &f)
                 ^^^^ ^ ^^^^   ^ Keyword, Function, Parameter, Function
-        "#]]);
+        "#]],
+        );
     }
 }

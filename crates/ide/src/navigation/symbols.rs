@@ -85,7 +85,9 @@ entry:
   ret void
 }
 !0 = !{}";
-        check(Fixture::llvm(text), expect![[r#"
+        check(
+            Fixture::llvm(text),
+            expect![[r#"
             %pair = type { i8, i8 }
             ^^^^^ Type pair `type { i8, i8 }`
             @count = global i32 0 ; so far
@@ -96,7 +98,8 @@ entry:
                         ^^ Function f `(i32 %x)`
             entry:
             ^^^^^ Label entry ``
-        "#]]);
+        "#]],
+        );
     }
 
     #[test]
@@ -110,7 +113,9 @@ fn f() {
   again:
     goto again
 }";
-        check(Fixture::rtl(text), expect![[r#"
+        check(
+            Fixture::rtl(text),
+            expect![[r#"
             region heap
                    ^^^^ Region heap ``
             extern data errno
@@ -123,7 +128,8 @@ fn f() {
                ^ Function f `()`
               again:
               ^^^^^ Label again ``
-        "#]]);
+        "#]],
+        );
     }
 
     #[test]

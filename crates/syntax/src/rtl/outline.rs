@@ -39,15 +39,18 @@ impl Iterator for Items<'_> {
         let (text, first) = (self.text, Some(self.token).filter(|token| token.kind != End)?);
         let (kind, name) =
             named_head(text, first, self.lexer.clone()).unwrap_or_else(|| other_head(text, first));
-        let mut depth = 0_u32;
+        // Counted apart, so that a stray `)` does not end a function.
+        let (mut braces, mut brackets) = (0_u32, 0_u32);
         loop {
             let last = std::mem::replace(&mut self.token, self.lexer.next_token());
             match last.kind {
-                OpenParen | OpenBracket | OpenBrace => depth += 1,
-                CloseParen | CloseBracket | CloseBrace => depth = depth.saturating_sub(1),
+                OpenBrace => braces += 1,
+                CloseBrace => braces = braces.saturating_sub(1),
+                OpenParen | OpenBracket => brackets += 1,
+                CloseParen | CloseBracket => brackets = brackets.saturating_sub(1),
                 _ => {}
             }
-            let is_complete = depth == 0 && !matches!(last.kind, Equals | Comma | Arrow | Sign);
+            let is_complete = braces + brackets == 0 && !matches!(last.kind, Equals | Comma | Arrow | Sign);
             let next = self.token;
             let starts_item = || {
                 is_complete && !continues(text, next) || named_head(text, next, self.lexer.clone()).is_some()

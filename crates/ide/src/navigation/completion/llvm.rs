@@ -50,7 +50,12 @@ fn percent_names(offers: &mut Offers<'_>, before: &[K]) {
     let in_phi = before.contains(&K::Phi) && last_bracket == Some(&K::OpenBracket);
     let wants_label = before.ends_with(&[K::LabelType]) || in_phi && before.ends_with(&[K::Comma]);
     if let Some(function) = offers.enclosing().filter(|_| !expects_type(before)) {
-        offers.locals(function, |local| (local.kind == Kind::Label) == wants_label);
+        // Only a phi can use its own result.
+        let (line, cursor) = (offers.file.line_start(offers.typed.end()), offers.typed.end());
+        offers.locals(function, |local| {
+            let is_result = local.kind == Kind::Value && (line..cursor).contains(&local.range.start());
+            (local.kind == Kind::Label) == wants_label && (in_phi || !is_result)
+        });
     }
     if !wants_label && !before.last().is_some_and(|kind| kind.is_type()) {
         offers.items(Namespace::Type, |_| true);

@@ -53,7 +53,7 @@ fn prototype(mut call: Cursor<'_>, name: &str) -> Option<String> {
     let mut params = Vec::new();
     while call.list_continues(K::CloseParen, params.is_empty()).ok()? {
         let mut param = vec![next_type(&mut call)?];
-        while !matches!(call.peek(), K::Comma | K::CloseParen) {
+        while !matches!(call.peek(), K::Comma | K::CloseParen | K::End) {
             let matters =
                 matches!(call.peek(), K::SignExt | K::ZeroExt | K::InReg | K::ByVal | K::Sret | K::Nest);
             param.extend(Some(passed(&mut call, Cursor::skip_with_arguments)?).filter(|_| matters));

@@ -8,6 +8,7 @@ mod client;
 mod dispatch;
 mod document;
 mod from_proto;
+mod navigation;
 mod notifications;
 mod requests;
 mod settings;

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use super::dispatch::{Answer, Dispatch, Failure, invalid};
 use super::sweep::{self, CHUNK_BYTES, Sweep};
 use super::views::{self, ViewParams, ViewRequest};
-use super::{Phase, Server, from_proto, to_proto};
+use super::{Phase, Server, from_proto, navigation, to_proto};
 
 pub fn route(dispatch: &mut Dispatch) {
     dispatch
@@ -30,6 +30,7 @@ pub fn route(dispatch: &mut Dispatch) {
         .on::<DocumentDiagnosticRequest>(diagnostics)
         .on::<ViewRequest>(views::view)
         .on::<ExecuteCommand>(views::show);
+    navigation::route(dispatch);
 }
 
 /// Untyped, so that a capability which the server never reads cannot fail it.
@@ -63,6 +64,7 @@ fn initialize(server: &mut Server, params: Value) -> Answer<Value> {
         "codeActionProvider": { "codeActionKinds": [CodeActionKind::QUICKFIX, views::ACTION_KIND] },
         "experimental": { "resparcView": { "stages": db::Stage::ALL.map(db::Stage::name) } },
     });
+    navigation::announce(&server.client, &mut capabilities);
     if server.client.pulls_diagnostics() {
         capabilities["diagnosticProvider"] =
             json!({ "interFileDependencies": false, "workspaceDiagnostics": false });
@@ -130,7 +132,8 @@ fn resolve_lens(server: &mut Server, lens: CodeLens) -> Answer<CodeLens> {
 
 fn code_actions(server: &mut Server, params: CodeActionParams) -> Answer<Option<Vec<CodeActionOrCommand>>> {
     let document = server.document(&params.text_document.uri)?;
-    let actions = views::actions(document, &params);
+    let mut actions = navigation::quick_fixes(document, &params);
+    actions.extend(views::actions(document, &params));
     let is_wanted = |kind: &CodeActionKind| {
         let covers =
             |only: &CodeActionKind| format!("{}.", kind.as_str()).starts_with(&format!("{}.", only.as_str()));
