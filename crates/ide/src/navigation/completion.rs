@@ -167,24 +167,24 @@ attributes #0 = { cold }
             text,
             &lines,
             expect![[r#"
-            %x = add i32 [%] → %x %sum %0 %count
-            %x = add i32 [%s] → %sum
-            %x = add i32 1, [] → %x %sum %0 %count %pair i32
-            br label [%] → %entry %done
-            %x = phi i32 [ 0, [%] → %entry %done
-            %x = alloca [%] → %pair
-            %x = load [] → i32 i64 i8 i16 i1 i128
-            %x = icmp [s] → slt sle sgt sge
-            %x = [fp] → fptrunc fpext fptoui fptosi uitofp sitofp
-            [sto] → store sitofp shufflevector
-            call void [@] → @"odd name" @f @llvm.memcpy.p0.p0.i32 @llvm.memcpy.p0.p0.i64 @llvm.memmove.p0.p0.i32 @llvm.memmove.p0.p0.i64
-            call void [@"odd n] → @"odd name"
-            call void [@llvm.memc] → @llvm.memcpy.p0.p0.i32 @llvm.memcpy.p0.p0.i64
-            call void @f() [#] → #0
-            ret void, !dbg [!] → !0
-            ret void ; %[] →
-            call void asm ["mov %] →
-        "#]],
+                %x = add i32 [%] → %sum %0 %count
+                %x = add i32 [%s] → %sum
+                %x = add i32 1, [] → %sum %0 %count %pair i32 i64
+                br label [%] → %entry %done
+                %x = phi i32 [ 0, [%] → %entry %done
+                %x = alloca [%] → %pair
+                %x = load [] → i32 i64 i8 i16 i1 i128
+                %x = icmp [s] → slt sle sgt sge
+                %x = [fp] → fptrunc fpext fptoui fptosi uitofp sitofp
+                [sto] → store sitofp shufflevector
+                call void [@] → @"odd name" @f @llvm.memcpy.p0.p0.i32 @llvm.memcpy.p0.p0.i64 @llvm.memmove.p0.p0.i32 @llvm.memmove.p0.p0.i64
+                call void [@"odd n] → @"odd name"
+                call void [@llvm.memc] → @llvm.memcpy.p0.p0.i32 @llvm.memcpy.p0.p0.i64
+                call void @f() [#] → #0
+                ret void, !dbg [!] → !0
+                ret void ; %[] →
+                call void asm ["mov %] →
+            "#]],
         );
         check(
             Language::Llvm,

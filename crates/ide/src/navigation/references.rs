@@ -167,11 +167,11 @@ next:  ; preds = %1, %next
         check(
             Fixture::llvm(&text.replace('‸', "").replace("= %1", "= %‸1")),
             expect![[r#"
-              br label %next
-              | Definition
-              %x = phi i32 [ %0, %1 ], [ 0, %next ]
-                                 ^^ Read
-        "#]],
+                  br label %next
+                  | Definition
+                  %x = phi i32 [ %0, %1 ], [ 0, %next ]
+                                     ^^ Read
+            "#]],
         );
     }
 
@@ -225,8 +225,32 @@ fn g() {
 
     #[test]
     fn rtl_keeps_cells_labels_symbols_and_regions_apart() {
-        check(Fixture::rtl(&RTL.replace("if n", "if ‸n")), expect![]);
-        check(Fixture::rtl(&RTL.replace("goto n", "goto ‸n")), expect![]);
+        check(
+            Fixture::rtl(&RTL.replace("if n", "if ‸n")),
+            expect![[r#"
+            fn n(n: i64) -> i64 {
+                 ^ Definition
+                n := mem.i64[&n; region n] + n
+                ^                            ^ Write, Read
+                n := ) + n
+                ^        ^ Write, Read
+                if n != 0 goto n
+                   ^ Read
+                call n(n: &&n::n)
+                       ^ Read
+        "#]],
+        );
+        check(
+            Fixture::rtl(&RTL.replace("goto n", "goto ‸n")),
+            expect![[r#"
+              n:
+              ^ Definition
+                if n != 0 goto n
+                               ^ Read
+                call n(n: &&n::n)
+                               ^ Read
+        "#]],
+        );
         check(
             Fixture::rtl(&RTL.replace("call n", "call ‸n")),
             expect![[r#"
