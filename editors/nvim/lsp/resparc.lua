@@ -1,0 +1,23 @@
+---@type vim.lsp.Config
+return {
+  cmd = { "resparc", "lsp" },
+  filetypes = { "llvm", "resparc_rtl" },
+  get_language_id = function(_, filetype)
+    return filetype == "resparc_rtl" and "rtl" or "llvm"
+  end,
+  capabilities = { experimental = { resparcView = true } },
+  commands = {
+    ["resparc.showView"] = function(command, context)
+      require("resparc.view").open(context.bufnr, command.arguments[1])
+    end,
+  },
+  handlers = {
+    ["resparc/viewsChanged"] = function(_, params)
+      require("resparc.view").refresh(params.textDocument.uri)
+    end,
+  },
+  on_attach = function(_, buffer)
+    vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
+    vim.lsp.codelens.enable(true, { bufnr = buffer })
+  end,
+}

@@ -1,0 +1,83 @@
+// Runs `resparc lsp`.
+
+import { homedir } from "node:os";
+import * as vscode from "vscode";
+import * as lsp from "vscode-languageclient/node";
+import * as protocol from "./protocol.ts";
+
+export const PATH_SETTING = "resparc.server.path";
+
+export const SOURCES = ["llvm", "resparc-rtl"].flatMap((language) =>
+  ["file", "untitled"].map((scheme) => ({ language, scheme })),
+);
+
+class Client extends lsp.LanguageClient {
+  protected override fillInitializeParams(params: lsp.InitializeParams): void {
+    super.fillInitializeParams(params);
+    params.capabilities.experimental = { resparcView: true };
+  }
+}
+
+export class Server {
+  private readonly log = vscode.window.createOutputChannel("resparc", { log: true });
+  private readonly changed = new vscode.EventEmitter<string>();
+  /** A chain, so that restarts take turns and requests wait for them. */
+  private client = this.start();
+
+  /** Gives the URI of a document whose views are out of date. */
+  readonly onViewsChanged = this.changed.event;
+
+  async view(params: protocol.ViewParams): Promise<protocol.View | undefined> {
+    return (await (await this.client)?.sendRequest(protocol.view, params)) ?? undefined;
+  }
+
+  async stages(): Promise<string[]> {
+    const capabilities = (await this.client)?.initializeResult?.capabilities;
+    return (capabilities?.experimental as protocol.Capabilities | undefined)?.resparcView.stages ?? [];
+  }
+
+  restart(): void {
+    this.client = this.stop().then(() => this.start());
+  }
+
+  async stop(): Promise<void> {
+    try {
+      await (await this.client)?.dispose();
+    } catch (error) {
+      this.log.warn("The server did not shut down cleanly.", error);
+    }
+  }
+
+  private async start(): Promise<Client | undefined> {
+    // The manifest restricts this setting, so VS Code ignores an untrusted workspace's value.
+    const command = vscode.workspace.getConfiguration().get<string>(PATH_SETTING) || "resparc";
+    const client = new Client(
+      "resparc",
+      // The default directory is the workspace, where a relative name could find the workspace's own program.
+      { command, args: ["lsp"], options: { cwd: homedir() } },
+      {
+        documentSelector: SOURCES,
+        outputChannel: this.log,
+        initializationOptions: () => vscode.workspace.getConfiguration("resparc"),
+        synchronize: { configurationSection: "resparc" },
+      },
+    );
+    client.onNotification(protocol.viewsChanged, ({ textDocument }) => {
+      this.changed.fire(textDocument.uri);
+    });
+    try {
+      await client.start();
+      return client;
+    } catch (error) {
+      void reportFailure(command, error);
+      return undefined;
+    }
+  }
+}
+
+async function reportFailure(command: string, error: unknown): Promise<void> {
+  const message = `Cannot run "${command} lsp". Install resparc, or set ${PATH_SETTING}. (${String(error)})`;
+  if (await vscode.window.showErrorMessage(message, "Open Settings")) {
+    await vscode.commands.executeCommand("workbench.action.openSettings", PATH_SETTING);
+  }
+}
