@@ -5,12 +5,17 @@ suite_packages := "time csmith libcsmith-dev gcc-12-source duktape-dev libstb-de
 python_tools := "ruff==0.17.8 mypy==2.5.0"
 biome := "@biomejs/biome@2.6.11"
 python := justfile_directory() / "target/python/bin"
+editor_tools := "nvim=0.12 stylua=2.5 nodejs=22"
+target := justfile_directory() / "target"
+with_editors := "env PATH=" + quote(target / "debug:" + target / "editors/bin:" + target / "code-server/bin:" + env("PATH"))
+npm := with_editors + " npm --prefix editors/vscode"
 suites := "python3 -B testdata/suites/main.py"
 sudo := if `id -u` == "0" { "" } else { "sudo" }
 
 # Install what the tests need, then run the lints, the tests and a slice of the outside suites
 test: setup lint
     cargo test --workspace --locked --no-fail-fast
+    {{ quote(just_executable()) }} test-editors
     {{ suites }} conformance torture abi exceptions csmith --every 13 --resparc target/debug/resparc
     {{ suites }} conformance torture exceptions --rtl --every 29 --resparc target/debug/resparc
 
@@ -49,6 +54,36 @@ bench *arguments: setup release
 # Count the instructions that a benchmark issues, by function and opcode: `just profile sqlite --function NAME`
 profile *arguments: setup release
     {{ suites }} profile "$@"
+
+# Lint what is in editors/, and test the grammars and the Neovim plug-in
+test-editors: setup node-modules debug
+    cd editors/nvim && luacheck --quiet . && {{ with_editors }} stylua --check .
+    {{ npm }} run lint
+    {{ with_editors }} node --test editors/vscode/test/grammars.ts
+    {{ with_editors }} nvim --clean -l editors/nvim/test/run.lua
+
+# Package the VS Code extension as target/resparc.vsix
+vsix: node-modules
+    mkdir -p target
+    {{ npm }} run package
+
+# Test the packaged extension in code-server, through the `chromium` on the PATH
+test-vscode: (conda "code-server" "code-server=4.114") vsix debug
+    {{ with_editors }} node --test editors/vscode/test/browser.ts
+
+# Debian's Neovim and Node.js are too old. Without micromamba, the programs must be on the PATH.
+[private]
+conda directory packages:
+    ! command -v micromamba >/dev/null || test -d target/{{ directory }}/bin || \
+        micromamba create --yes --quiet --prefix "$PWD/target/{{ directory }}" --channel conda-forge {{ packages }}
+
+[private]
+node-modules: (conda "editors" editor_tools)
+    {{ npm }} ci --ignore-scripts
+
+[private]
+debug:
+    cargo build --locked
 
 [private]
 release:

@@ -27,6 +27,7 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration(PATH_SETTING)) server.restart();
+      else if (change.affectsConfiguration("resparc")) void server.sendSettings();
     }),
   );
 }

@@ -36,6 +36,11 @@ export class Server {
     return (capabilities?.experimental as protocol.Capabilities | undefined)?.resparcView.stages ?? [];
   }
 
+  async sendSettings(): Promise<void> {
+    const settings = { resparc: vscode.workspace.getConfiguration("resparc") };
+    await (await this.client)?.sendNotification(lsp.DidChangeConfigurationNotification.type, { settings });
+  }
+
   restart(): void {
     this.client = this.stop().then(() => this.start());
   }
@@ -59,7 +64,6 @@ export class Server {
         documentSelector: SOURCES,
         outputChannel: this.log,
         initializationOptions: () => vscode.workspace.getConfiguration("resparc"),
-        synchronize: { configurationSection: "resparc" },
       },
     );
     client.onNotification(protocol.viewsChanged, ({ textDocument }) => {

@@ -1,0 +1,120 @@
+// Uses the packaged extension as a person would. SCREENSHOT=PATH also saves the README's picture.
+
+import assert from "node:assert/strict";
+import { cpSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import type { Locator, Page } from "playwright-core";
+import { pick, ROOT, withWorkbench, write } from "./workbench.ts";
+
+/** The folder asks for a program of its own, which leaves a mark and then is the real server. */
+function fill(folder: string): void {
+  cpSync(join(ROOT, "testdata/examples"), folder, { recursive: true });
+  write(join(folder, "own-server"), '#!/bin/sh\ntouch "$0.ran"\nexec resparc "$@"\n', 0o755);
+  const settings = { "resparc.server.path": join(folder, "own-server") };
+  write(join(folder, ".vscode/settings.json"), JSON.stringify(settings));
+}
+
+function line(editor: Locator, text: RegExp): Locator {
+  return editor.locator(".view-line", { hasText: text }).first();
+}
+
+/** Waits until the linked lines' highlight lies behind the line. */
+async function linked(page: Page, row: Locator): Promise<void> {
+  await page.waitForFunction(
+    `(top => [...document.querySelectorAll('.view-overlays [class*="TextEditorDecorationType"]')]
+      .some(mark => Math.abs(mark.getBoundingClientRect().top - top.y) < 2 && Math.abs(mark.getBoundingClientRect().left - top.x) < 9)
+    )(${JSON.stringify(await row.boundingBox())})`,
+  );
+}
+
+await test("the extension", (t) =>
+  withWorkbench(fill, async (page, folder) => {
+    const source = page.locator(".editor-group-container").nth(0);
+    const view = page.locator(".editor-group-container").nth(1);
+    const lens = (editor: Locator, text: string) =>
+      editor.locator(".codelens-decoration a", { hasText: text });
+    const start = { position: { x: 2, y: 8 } };
+    const step = (name: string, body: () => Promise<void>) =>
+      t.test(name, () =>
+        body().catch(async (error: unknown) => {
+          await page.screenshot({ path: join(ROOT, "target", `${name}.png`) });
+          throw error;
+        }),
+      );
+
+    await step("shows hints in an untrusted folder, without running its program", async () => {
+      await page.getByRole("treeitem", { name: "gcd.ll" }).click();
+      await page.keyboard.press("Control+B");
+      await line(source, /%first\s*%o0/).waitFor();
+      assert.ok(!existsSync(join(folder, "own-server.ran")));
+    });
+
+    await step("opens the view from a lens, and links lines both ways", async () => {
+      await lens(source, "leaf").first().click();
+      await line(view, /udivx/).waitFor();
+      await line(source, /urem/).click(start);
+      await linked(page, line(view, /mulx/));
+      await line(view, /retl/).click(start);
+      await linked(page, line(source, /ret\si64/));
+      await page.keyboard.press("Enter");
+      await page.locator(".statusbar-item", { hasText: "Ln 21, Col 3" }).waitFor();
+    });
+
+    await step("follows edits through a broken state", async () => {
+      await source.getByText("urem", { exact: true }).dblclick();
+      await page.keyboard.type("sre");
+      await source.locator(".squiggly-error").first().waitFor();
+      await lens(view, "sre").waitFor();
+      await line(view, /udivx/).waitFor();
+      await page.keyboard.type("m");
+      await line(view, /sdivx/).waitFor();
+    });
+
+    await step("changes stage, and follows the cursor", async () => {
+      await lens(view, "select").click();
+      await line(view, /sdivx\sv\d/).waitFor();
+      await lens(view, "rtl").click();
+      await line(view, /export\sfn\sgcd/).waitFor();
+      await line(source, /ret\si32/).click(start);
+      await line(view, /export\sfn\smain/).waitFor();
+      await pick(page, ">resparc: Show Assembly to the Side");
+      await line(view, /call\sprintf$/).waitFor();
+    });
+
+    await step("serves an untitled buffer", async () => {
+      await pick(page, ">File: New Untitled Text File");
+      await page.keyboard.insertText("export fn twice(x: i64) -> i64 { return x + x }");
+      await pick(page, ">Change Language Mode");
+      await page.locator(".quick-input-box input").fill("resparc RTL");
+      await page.locator(".quick-input-list .monaco-list-row", { hasText: "resparc RTL" }).click();
+      await line(source, /%o0/).waitFor();
+      await page.keyboard.press("ArrowLeft");
+      await line(view, /twice:/).waitFor();
+      await pick(page, ">View: Revert and Close Editor");
+    });
+
+    await step("explains a value of RTL", async () => {
+      await pick(page, "checksum.rtl:23", "checksum.rtl");
+      await line(view, /crc32:/).waitFor();
+      await line(source, /crc_table.*crc\s>>u/).click(start);
+      await line(source, /index.*%[a-z]\d.*zext/)
+        .getByText("index")
+        .hover();
+      await page.locator(".monaco-hover", { hasText: /%[gilo]\d/ }).waitFor();
+      if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT });
+    });
+
+    await step("runs the folder's program once the folder is trusted", async () => {
+      await pick(page, ">Workspaces: Manage Workspace Trust");
+      await page
+        .getByRole("button", { name: /^Trust/ })
+        .first()
+        .click();
+      await page.getByText("You trust this folder").waitFor();
+      for (let tries = 0; !existsSync(join(folder, "own-server.ran")); tries++) {
+        assert.ok(tries < 600);
+        await page.waitForTimeout(100);
+      }
+    });
+  }));
