@@ -17,7 +17,12 @@ return {
     end,
   },
   on_attach = function(_, buffer)
-    vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
-    vim.lsp.codelens.enable(true, { bufnr = buffer })
+    -- Any sooner, Neovim asks for the lenses twice, and the second answer can leave them blank.
+    vim.defer_fn(function()
+      if vim.api.nvim_buf_is_loaded(buffer) then
+        vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
+        vim.lsp.codelens.enable(true, { bufnr = buffer })
+      end
+    end, 0)
   end,
 }

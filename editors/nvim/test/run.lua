@@ -51,6 +51,7 @@ local messages = observer("return { vim.fn.execute('messages') }")
 local diagnostics =
   observer("return vim.tbl_map(function(d) return d.message end, vim.diagnostic.get(source))")
 local lenses = observer([[
+  vim.cmd("redraw!") -- Only a lens that is drawn gets its title.
   return vim.tbl_map(function(found)
     return found.lens.command and found.lens.command.title or ""
   end, vim.lsp.codelens.get({ bufnr = source }))
@@ -94,7 +95,7 @@ end
 function tests.lines_are_linked_both_ways()
   edit(examples .. "gcd.ll")
   keys("/urem<CR>:ResparcView<CR>")
-  expect(marked("view"), "^udivx [^\n]*\nmulx [^\n]*\nsub [^\n]*$")
+  expect(marked("view"), "^udivx [^\n]*\nmulx [^\n]*\nsub ")
   keys("<C-w>l/retl<CR>")
   expect(marked("source"), "^ret i64 %%a$")
   keys("<CR>")

@@ -16,6 +16,11 @@ class Client extends lsp.LanguageClient {
     super.fillInitializeParams(params);
     params.capabilities.experimental = { resparcView: true };
   }
+
+  /** A failure to start gets one message of ours, which names the remedy. */
+  override error(message: string, data?: unknown, notifies?: boolean | "force"): void {
+    super.error(message, data, this.initializeResult ? notifies : false);
+  }
 }
 
 export class Server {

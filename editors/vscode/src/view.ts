@@ -96,7 +96,10 @@ export class SideView implements vscode.TextDocumentContentProvider, vscode.Code
   private async open(source: vscode.TextDocument, subject: Subject): Promise<void> {
     const view = await this.request(source, subject);
     if (!view) {
-      void vscode.window.showInformationMessage("Put the cursor in a function to see its code.");
+      const isRunning = (await this.server.stages()).length > 0;
+      void vscode.window.showWarningMessage(
+        isRunning ? "Put the cursor in a function to see its code." : "The resparc server is not running.",
+      );
       return;
     }
     this.requests++;

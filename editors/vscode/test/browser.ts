@@ -5,12 +5,12 @@ import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import type { Locator, Page } from "playwright-core";
-import { pick, ROOT, withWorkbench, write } from "./workbench.ts";
+import { pick, ROOT, which, withWorkbench, write } from "./workbench.ts";
 
 /** The folder asks for a program of its own, which leaves a mark and then is the real server. */
 function fill(folder: string): void {
   cpSync(join(ROOT, "testdata/examples"), folder, { recursive: true });
-  write(join(folder, "own-server"), '#!/bin/sh\ntouch "$0.ran"\nexec resparc "$@"\n', 0o755);
+  write(join(folder, "own-server"), `#!/bin/sh\ntouch "$0.ran"\nexec "${which("resparc")}" "$@"\n`, 0o755);
   const settings = { "resparc.server.path": join(folder, "own-server") };
   write(join(folder, ".vscode/settings.json"), JSON.stringify(settings));
 }
@@ -35,13 +35,14 @@ await test("the extension", (t) =>
     const lens = (editor: Locator, text: string) =>
       editor.locator(".codelens-decoration a", { hasText: text });
     const start = { position: { x: 2, y: 8 } };
-    const step = (name: string, body: () => Promise<void>) =>
-      t.test(name, () =>
-        body().catch(async (error: unknown) => {
-          await page.screenshot({ path: join(ROOT, "target", `${name}.png`) });
-          throw error;
-        }),
-      );
+    // Each step builds on the last, so the first failure ends the test.
+    const step = async (name: string, body: () => Promise<void>) => {
+      t.diagnostic(name);
+      await body().catch(async (error: unknown) => {
+        await page.screenshot({ path: join(ROOT, "target/vscode-failure.png") });
+        throw error;
+      });
+    };
 
     await step("shows hints in an untrusted folder, without running its program", async () => {
       await page.getByRole("treeitem", { name: "gcd.ll" }).click();

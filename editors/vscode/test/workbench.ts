@@ -17,12 +17,17 @@ const SETTINGS = {
   "extensions.autoCheckUpdates": false,
   "extensions.autoUpdate": false,
   "files.autoSave": "off",
+  "security.workspace.trust.banner": "never",
   "security.workspace.trust.startupPrompt": "never",
   "telemetry.telemetryLevel": "off",
   "workbench.colorTheme": "Dark Modern",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
 };
+
+export function which(program: string): string {
+  return execFileSync("which", [program], { encoding: "utf8" }).trim();
+}
 
 export function write(path: string, text: string, mode?: number): void {
   mkdirSync(dirname(path), { recursive: true });
@@ -37,17 +42,28 @@ export async function withWorkbench(
   const folder = join(home, "examples");
   fill(folder);
   write(join(home, "data/User/settings.json"), JSON.stringify(SETTINGS));
+  write(
+    join(home, "data/Machine/settings.json"),
+    JSON.stringify({ "resparc.server.path": which("resparc") }),
+  );
 
   const env = { ...process.env, EXTENSIONS_GALLERY: "{}" };
   const places = ["--user-data-dir", join(home, "data"), "--config", join(home, "config.yaml")];
+  places.push("--extensions-dir", join(home, "extensions"));
   execFileSync("code-server", [...places, "--install-extension", join(ROOT, "target/resparc.vsix")], { env });
   const flags = "--auth none --bind-addr 127.0.0.1:0 --disable-telemetry --disable-update-check".split(" ");
-  const server = spawn("code-server", [...places, ...flags], { env, stdio: ["ignore", "pipe", "inherit"] });
+  const server = spawn("code-server", [...places, ...flags], {
+    env,
+    detached: true,
+    stdio: ["ignore", "pipe", "ignore"],
+  });
   const exited = once(server, "exit");
   try {
     const address = await listeningAddress(server.stdout);
-    const executablePath = execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-    const browser = await chromium.launch({ executablePath });
+    const browser = await chromium.launch({
+      executablePath: which("chromium"),
+      args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+    });
     try {
       const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
       page.setDefaultTimeout(60_000);
@@ -57,7 +73,8 @@ export async function withWorkbench(
       await browser.close();
     }
   } finally {
-    server.kill();
+    // The whole group, since the program may be a script around the server.
+    if (server.pid) process.kill(-server.pid);
     await exited;
     rmSync(home, { recursive: true, maxRetries: 5 });
   }
