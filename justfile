@@ -1,21 +1,20 @@
 set positional-arguments
 
-packages := "clang-22 llvm-22 qemu-user gcc-multilib-sparc64-linux-gnu g++-multilib-sparc64-linux-gnu python3-venv chromium graphviz ccache distcc"
+packages := "clang-22 llvm-22 qemu-user gcc-multilib-sparc64-linux-gnu g++-multilib-sparc64-linux-gnu python3-venv chromium graphviz ccache distcc lua-check"
 suite_packages := "time csmith libcsmith-dev gcc-12-source duktape-dev libstb-dev libxxhash-dev nlohmann-json3-dev make cmake"
 python_tools := "ruff==0.17.8 mypy==2.5.0"
 biome := "@biomejs/biome@2.6.11"
 python := justfile_directory() / "target/python/bin"
 editor_tools := "nvim=0.12 stylua=2.5 nodejs=22"
 target := justfile_directory() / "target"
-with_editors := "env PATH=" + quote(target / "debug:" + target / "editors/bin:" + target / "code-server/bin:" + env("PATH"))
+with_editors := "env PATH=" + quote(target / "debug:" + target / "editors/bin:" + target / "code-server/bin:") + '"$PATH"'
 npm := with_editors + " npm --prefix editors/vscode"
 suites := "python3 -B testdata/suites/main.py"
 sudo := if `id -u` == "0" { "" } else { "sudo" }
 
 # Install what the tests need, then run the lints, the tests and a slice of the outside suites
-test: setup lint
+test: setup lint && editors
     cargo test --workspace --locked --no-fail-fast
-    {{ quote(just_executable()) }} test-editors
     {{ suites }} conformance torture abi exceptions csmith --every 13 --resparc target/debug/resparc
     {{ suites }} conformance torture exceptions --rtl --every 29 --resparc target/debug/resparc
 
@@ -56,7 +55,10 @@ profile *arguments: setup release
     {{ suites }} profile "$@"
 
 # Lint what is in editors/, and test the grammars and the Neovim plug-in
-test-editors: setup node-modules debug
+test-editors: debug editors
+
+[private]
+editors: setup node-modules
     cd editors/nvim && luacheck --quiet . && {{ with_editors }} stylua --check .
     {{ npm }} run lint
     {{ with_editors }} node --test editors/vscode/test/grammars.ts

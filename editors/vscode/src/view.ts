@@ -6,6 +6,7 @@ import type { Link, View, ViewParams } from "./protocol.ts";
 import { type Server, SOURCES } from "./server.ts";
 
 const URI = vscode.Uri.from({ scheme: "resparc-view", path: "/Compiled" });
+const TOP = new vscode.Range(0, 0, 0, 0);
 
 export class SideView implements vscode.TextDocumentContentProvider, vscode.CodeLensProvider {
   private shown?: { source: vscode.TextDocument; view: View };
@@ -81,7 +82,7 @@ export class SideView implements vscode.TextDocumentContentProvider, vscode.Code
 
   /** A row of the stages, or the reason that the text is out of date. */
   async provideCodeLenses(): Promise<vscode.CodeLens[]> {
-    const lens = (command: vscode.Command) => new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command);
+    const lens = (command: vscode.Command) => new vscode.CodeLens(TOP, command);
     const stages = await this.server.stages();
     const view = this.shown?.view;
     if (view?.error)
@@ -152,9 +153,10 @@ export class SideView implements vscode.TextDocumentContentProvider, vscode.Code
 
   private async display(source: vscode.TextDocument, view: View): Promise<void> {
     const last = this.shown?.source === source ? this.shown.view : undefined;
+    const isSame = last?.function === view.function && last.stage === view.stage;
+    if (!isSame) viewEditor()?.revealRange(TOP, vscode.TextEditorRevealType.AtTop);
     // Half-typed code is broken most of the time, and a view that emptied would flicker.
-    const keepsText = view.error && last?.function === view.function && last.stage === view.stage;
-    this.shown = { source, view: keepsText ? { ...view, text: last.text } : view };
+    this.shown = { source, view: isSame && view.error ? { ...view, text: last.text } : view };
     this.textChanged.fire(URI);
     this.lensesChanged.fire();
     const document = await vscode.workspace.openTextDocument(URI);
@@ -166,6 +168,8 @@ export class SideView implements vscode.TextDocumentContentProvider, vscode.Code
   /** Marks the linked lines on both sides, and scrolls the side that the cursor is not in. */
   private decorate(): void {
     const editor = viewEditor();
+    // New text takes a moment to arrive, and its links do not fit the old.
+    if (editor && editor.document.getText() !== this.provideTextDocumentContent()) return;
     const links = editor ? this.linksAtCursor() : [];
     for (const other of vscode.window.visibleTextEditors) {
       const ranges = isView(other.document)

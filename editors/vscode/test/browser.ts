@@ -11,21 +11,33 @@ import { pick, ROOT, which, withWorkbench, write } from "./workbench.ts";
 function fill(folder: string): void {
   cpSync(join(ROOT, "testdata/examples"), folder, { recursive: true });
   write(join(folder, "own-server"), `#!/bin/sh\ntouch "$0.ran"\nexec "${which("resparc")}" "$@"\n`, 0o755);
-  const settings = { "resparc.server.path": join(folder, "own-server") };
-  write(join(folder, ".vscode/settings.json"), JSON.stringify(settings));
+  write(join(folder, ".vscode/settings.json"), settings(folder, {}));
+}
+
+function settings(folder: string, others: object): string {
+  return JSON.stringify({ "resparc.server.path": join(folder, "own-server"), ...others });
 }
 
 function line(editor: Locator, text: RegExp): Locator {
   return editor.locator(".view-line", { hasText: text }).first();
 }
 
-/** Waits until the linked lines' highlight lies behind the line. */
-async function linked(page: Page, row: Locator): Promise<void> {
-  await page.waitForFunction(
-    `(top => [...document.querySelectorAll('.view-overlays [class*="TextEditorDecorationType"]')]
-      .some(mark => Math.abs(mark.getBoundingClientRect().top - top.y) < 2 && Math.abs(mark.getBoundingClientRect().left - top.x) < 9)
-    )(${JSON.stringify(await row.boundingBox())})`,
-  );
+async function until(page: Page, holds: () => boolean | Promise<boolean>): Promise<void> {
+  for (let tries = 0; !(await holds()); tries++) {
+    assert.ok(tries < 300, holds.toString());
+    await page.waitForTimeout(200);
+  }
+}
+
+/** Waits until the highlight of linked lines lies behind the line. */
+function linked(editor: Locator, text: RegExp): Promise<void> {
+  return until(editor.page(), async () => {
+    const marks = await editor.locator('.view-overlays [class*="TextEditorDecorationType"]').all();
+    const boxes = await Promise.all(
+      [line(editor, text), ...marks].map((found) => found.boundingBox({ timeout: 2000 }).catch(() => null)),
+    );
+    return boxes.slice(1).some((box) => box && box.y === boxes[0]?.y);
+  });
 }
 
 await test("the extension", (t) =>
@@ -55,9 +67,13 @@ await test("the extension", (t) =>
       await lens(source, "leaf").first().click();
       await line(view, /udivx/).waitFor();
       await line(source, /urem/).click(start);
-      await linked(page, line(view, /mulx/));
+      await linked(view, /mulx/);
+      const clip = { x: 48, y: 35, width: 1232, height: 620 };
+      if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT, clip });
+      await line(source, /urem/).hover({ position: { x: 40, y: 8 } });
+      await page.locator(".monaco-hover", { hasText: "udivx" }).waitFor();
       await line(view, /retl/).click(start);
-      await linked(page, line(source, /ret\si64/));
+      await linked(source, /ret\si64/);
       await page.keyboard.press("Enter");
       await page.locator(".statusbar-item", { hasText: "Ln 21, Col 3" }).waitFor();
     });
@@ -95,15 +111,17 @@ await test("the extension", (t) =>
       await pick(page, ">View: Revert and Close Editor");
     });
 
-    await step("explains a value of RTL", async () => {
+    await step("applies a setting at once", async () => {
+      await line(source, /%finished\s*folded/).waitFor();
+      write(join(folder, ".vscode/settings.json"), settings(folder, { "resparc.inlayHints.folded": false }));
+      await line(source, /%finished\s=/).waitFor();
+    });
+
+    await step("follows the cursor into another file", async () => {
       await pick(page, "checksum.rtl:23", "checksum.rtl");
       await line(view, /crc32:/).waitFor();
-      await line(source, /crc_table.*crc\s>>u/).click(start);
-      await line(source, /index.*%[a-z]\d.*zext/)
-        .getByText("index")
-        .hover();
-      await page.locator(".monaco-hover", { hasText: /%[gilo]\d/ }).waitFor();
-      if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT });
+      await line(source, /index\s*%[a-z]\d.*zext/).click(start);
+      await linked(view, /255/);
     });
 
     await step("runs the folder's program once the folder is trusted", async () => {
@@ -113,9 +131,6 @@ await test("the extension", (t) =>
         .first()
         .click();
       await page.getByText("You trust this folder").waitFor();
-      for (let tries = 0; !existsSync(join(folder, "own-server.ran")); tries++) {
-        assert.ok(tries < 600);
-        await page.waitForTimeout(100);
-      }
+      await until(page, () => existsSync(join(folder, "own-server.ran")));
     });
   }));
