@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 use syntax::{TextRange, TextSize};
 
 use super::client::Client;
-use super::dispatch::{Answer, Dispatch, failed};
+use super::dispatch::{Answer, Dispatch, Failure, failed};
 use super::document::Document;
+use super::sweep::{CHUNK_BYTES, Sweep};
 use super::{Server, from_proto, to_proto};
 
 const TOKEN_TYPES: [&str; 10] = [
@@ -234,7 +235,12 @@ fn all_tokens(
     params: lsp::SemanticTokensParams,
 ) -> Answer<Option<lsp::SemanticTokensResult>> {
     let document = server.document(&params.text_document.uri)?;
-    Ok(Some(tokens(document, File::of(&document.db).whole()).into()))
+    let whole = File::of(&document.db).whole();
+    // Clients ask after every edit, and this parses everything. It must not hold up the next keystroke.
+    if whole.len() > CHUNK_BYTES.into() && !matches!(document.sweep, Sweep::Done(_)) {
+        return Err(Failure::Later(params.text_document.uri));
+    }
+    Ok(Some(tokens(document, whole).into()))
 }
 
 fn tokens_in_range(
