@@ -26,7 +26,6 @@ mod tests;
 
 use std::sync::Arc;
 
-pub use salsa::Cancelled;
 pub use sparc::Target;
 pub use sparc::target::{CodeModel, FramePointer, Optimization, RelocationModel};
 pub use syntax::Language;

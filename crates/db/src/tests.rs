@@ -273,6 +273,15 @@ fn the_inputs_of_removed_items_are_used_again() {
     assert_eq!(items.len(), session.db.file.entries.len() + 1);
 }
 
+/// Replaces only the part that differs.
+fn edit_into(db: &mut Database, text: &str) {
+    let (old, new) = (db.text().as_bytes(), text.as_bytes());
+    let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    let kept = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let deleted = syntax::TextRange::new((start as u32).into(), ((old.len() - kept) as u32).into());
+    db.edit(deleted, &text[start..new.len() - kept]);
+}
+
 #[test]
 fn any_history_of_edits_equals_a_cold_build() {
     const SWAPS: [(&str, &str); 10] = [
@@ -311,7 +320,11 @@ fn any_history_of_edits_equals_a_cold_build() {
             if random.bool() {
                 text = text.replace(old, new);
             }
-            db.set_text(text.clone());
+            if random.bool() {
+                db.set_text(text.clone());
+            } else {
+                edit_into(&mut db, &text);
+            }
             let warm = db.object();
             assert!(warm == cold(&text, options.clone(), Retention::OneShot), "after an edit to:\n{text}");
             assert!(warm.as_ref().err().into_iter().flatten().all(|fault| !fault.is_internal), "{warm:?}");

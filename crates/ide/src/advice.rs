@@ -5,8 +5,8 @@ use syntax::TextRange;
 
 use crate::text_range;
 
-/// The frame is addressed from `%fp`, with offsets down to -4096, and its bias takes the first 2047 of them back.
-const REACHABLE_FRAME_BYTES: u64 = 4096 + 2047;
+/// The most that a 13-bit immediate can subtract.
+const REACHABLE_FRAME_BYTES: u64 = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Advice {
@@ -31,7 +31,7 @@ fn large_frame(report: &Report) -> Option<Remark> {
     (bytes > REACHABLE_FRAME_BYTES).then(|| Remark {
         kind: Advice::LargeFrame,
         range: text_range(&report.statements[0].span),
-        message: format!("the frame has {bytes} bytes, and each address past the first {REACHABLE_FRAME_BYTES} takes extra instructions"),
+        message: format!("the frame has {bytes} bytes, which is too many for 13-bit offsets"),
         related: None,
     })
 }

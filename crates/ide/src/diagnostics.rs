@@ -74,3 +74,92 @@ fn error(fault: db::Diagnostic) -> Diagnostic {
         related: fault.related.map(|(span, label)| (text_range(&span), label)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use db::Language;
+    use expect_test::{Expect, expect};
+
+    use super::*;
+    use crate::fixture::check_marks;
+
+    fn check(fixture: Expect) {
+        check_marks(Language::Llvm, fixture, |db| {
+            let all = || [diagnostics(db, db.entries()), unit_diagnostics(db)].concat();
+            let marks =
+                target_notice(db).map_or_else(all, |notice| vec![notice]).into_iter().flat_map(|each| {
+                    let related = each.related.map(|(range, label)| (range, label.to_owned()));
+                    [(each.range, format!("{:?}: {}", each.severity, each.message))]
+                        .into_iter()
+                        .chain(related)
+                });
+            marks.collect()
+        });
+    }
+
+    #[test]
+    fn errors_of_each_kind() {
+        check(expect![[r#"
+            define i64 @syntax(i64 %a) {
+              %b = add i64 %a 1
+                              ^ Error: expected `,`, found `1`
+              ret i64 %b
+            }
+            define i64 @types(i32 %a) {
+                                  ^^ defined here
+                       ^^^^^^ first defined here
+              ret i64 %a
+                      ^^ Error: `%a` has type `i32`, but is used as `i64`
+            }
+            define i64 @types() {
+                       ^^^^^^ Error: `@types` is defined more than once
+              ret i64 %missing
+                      ^^^^^^^^ Error: `%missing` is not defined in this function
+            }
+            define i64 @dominance(i1 %c, i64 %a) {
+              br i1 %c, label %then, label %join
+            then:
+              %b = add i64 %a, 1
+              ^^ defined here
+              br label %join
+            join:
+              ret i64 %b
+                      ^^ Error: `%b` is not defined on every path to this use
+            }
+            define void @unsupported(x86_fp80 %x) {
+                                     ^^^^^^^^ Error: the type `x86_fp80` is not supported
+              ret void
+            }
+        "#]]);
+    }
+
+    #[test]
+    fn errors_of_the_unit() {
+        check(expect![[r#"
+            module asm "frobnicate %o0"
+            ^^^^^^^^^^^^^^^^^^^^^^^^^^^ Error: unknown instruction `frobnicate`
+        "#]]);
+    }
+
+    #[test]
+    fn advice() {
+        check(expect![[r#"
+            declare double @weigh(ptr)
+            define double @f(double %scale) {
+                          ^^ Advice(LargeFrame): the frame has 8192 bytes, which is too many for 13-bit offsets
+                                    ^^^^^^ Advice(SpillInLoop): `%scale` is spilled, and reloaded in a loop
+              %buffer = alloca [8000 x i8]
+              br label %loop
+            loop:
+              %weight = call double @weigh(ptr %buffer)
+              ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ pressure is highest here
+              %again = fcmp olt double %weight, %scale
+              br i1 %again, label %loop, label %done
+            done:
+              %rest = frem double %weight, 3.0
+              ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ Advice(LibraryCall): this becomes a call to `fmod`
+              ret double %rest
+            }
+        "#]]);
+    }
+}

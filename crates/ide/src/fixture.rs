@@ -1,1 +1,56 @@
+//! Tests that look like the feature: a source text, with carets under what it marks.
 
+use db::{Database, Language, Options, Retention};
+use expect_test::Expect;
+use syntax::TextRange;
+
+use crate::{Encoding, Lines};
+
+pub fn database(language: Language, text: &str) -> Database {
+    let mut db = Database::new(Options { language, ..Options::default() }, Retention::ForEdits);
+    db.set_text(text.to_owned());
+    db
+}
+
+/// The expectation is its own input: the lines of carets are taken out, and made again from `marks`.
+pub fn check_marks(
+    language: Language,
+    fixture: Expect,
+    marks: impl Fn(&Database) -> Vec<(TextRange, String)>,
+) {
+    let written = fixture.data().trim_start_matches('\n').trim_end();
+    let indent = written.len() - written.trim_start().len();
+    let source = written.lines().filter(|line| !line.trim_start().starts_with('^'));
+    let text: String = source.flat_map(|line| [line.get(indent..).unwrap_or_default(), "\n"]).collect();
+    let (marks, lines) = (marks(&database(language, &text)), Lines::new(&text, Encoding::Utf8));
+
+    let mut marked = String::new();
+    for (number, line) in (0..).zip(text.lines()) {
+        marked += &format!("{line}\n");
+        for (range, label) in &marks {
+            let start = lines.position(&text, range.start());
+            if start.line == number {
+                let (gap, width) = (start.column as usize, usize::from(range.len()));
+                marked += &format!("{:gap$}{} {label}\n", "", "^".repeat(width.min(line.len() - gap).max(1)));
+            }
+        }
+    }
+    fixture.assert_eq(&marked);
+}
+
+/// Doubles survive no call, so this spills in a few lines.
+pub const SPILLING: &str = "declare double @weigh(i64)
+define double @total(i64 %count, double %scale) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %after, %loop ]
+  %weight = call double @weigh(i64 %i)
+  %scaled = fmul double %weight, %scale
+  %after = add i64 %i, 1
+  %again = icmp ult i64 %after, %count
+  br i1 %again, label %loop, label %done
+done:
+  ret double %scaled
+}
+";

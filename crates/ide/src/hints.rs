@@ -77,3 +77,97 @@ fn kind(report: &Report, fate: &Fate) -> HintKind {
         Fate::Eliminated | Fate::Dead => HintKind::Dead,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use db::Language;
+    use expect_test::{Expect, expect};
+
+    use super::*;
+    use crate::fixture::{SPILLING, check_marks, database};
+
+    fn check(language: Language, fixture: Expect) {
+        check_marks(language, fixture, |db| {
+            let mark = |hint: Hint| {
+                let last = TextRange::new(hint.offset - TextSize::new(1), hint.offset);
+                (last, format!("{} ({:?})", hint.label, hint.kind))
+            };
+            hints(db, TextRange::up_to(TextSize::of(db.text()))).into_iter().map(mark).collect()
+        });
+    }
+
+    #[test]
+    fn every_kind() {
+        check(
+            Language::Llvm,
+            expect![[r#"
+                declare i64 @fill(ptr, i64)
+                define double @f(ptr %p, i64 %n, double %x) {
+                                      ^ %i0 (Register)
+                                              ^ %i1 → %o1 (Split)
+                                                         ^ %f4+%f5 → spill [%fp+2039] → %f34 (Spill)
+                  %buffer = alloca i64
+                        ^ address of [%fp+2031] (Rematerialized)
+                  %unused = mul i64 %n, %n
+                        ^ dead (Dead)
+                  call i64 @fill(ptr %buffer, i64 %n)
+                  %place = getelementptr double, ptr %p, i64 %n
+                       ^ folded into an address (Folded)
+                  %item = load double, ptr %place
+                      ^ %f32 (Register)
+                  %sum = fadd double %item, %x
+                     ^ %f0+%f1 (Register)
+                  ret double %sum
+                }
+            "#]],
+        );
+    }
+
+    #[test]
+    fn each_assignment_to_a_cell() {
+        check(
+            Language::Rtl,
+            expect![[r#"
+                export fn f(a: i64, b: i64) -> i64 {
+                            ^ %o0 (Register)
+                                    ^ %o1 (Register)
+                    sum: i64 := a + b
+                      ^ %g1 (Register)
+                    sum := sum * a
+                      ^ %o0 (Register)
+                    return sum
+                }
+            "#]],
+        );
+    }
+
+    #[test]
+    fn a_broken_function_leaves_the_others() {
+        check(
+            Language::Llvm,
+            expect![[r#"
+                define i64 @before(i64 %a) {
+                                        ^ %o0 (Register)
+                  ret i64 %a
+                }
+                define i64 @broken(i64 %a) {
+                  %b = add i64 (%a, "
+                define i64 @after(i64 %a) {
+                                       ^ %o0 (Register)
+                  ret i64 %a
+                }
+            "#]],
+        );
+    }
+
+    #[test]
+    fn only_those_in_the_range() {
+        let offset = |text| TextSize::new(SPILLING.find(text).unwrap() as u32);
+        let found =
+            hints(&database(Language::Llvm, SPILLING), TextRange::new(offset("%weight"), offset("fmul")));
+        assert_eq!(
+            found.iter().map(|hint| hint.offset).collect::<Vec<_>>(),
+            [offset(" = call"), offset(" = fmul")]
+        );
+    }
+}

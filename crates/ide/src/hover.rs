@@ -150,3 +150,65 @@ impl Subject<'_> {
 fn rest(count: usize, plural: &str) -> Option<String> {
     (count > MOST_LISTED).then(|| format!("These are {MOST_LISTED} of {count} {plural}."))
 }
+
+#[cfg(test)]
+mod tests {
+    use db::Language;
+    use expect_test::{Expect, expect};
+
+    use super::*;
+    use crate::Encoding;
+    use crate::fixture::{SPILLING, database};
+
+    /// Hovers where `context` starts.
+    fn check(language: Language, text: &str, context: &str, expected: Expect) {
+        let offset = TextSize::new(text.find(context).unwrap() as u32);
+        let hover = hover(&database(language, text), &Lines::new(text, Encoding::Utf8), offset).unwrap();
+        let paragraphs = hover.paragraphs.iter().map(|paragraph| match paragraph {
+            Paragraph::Heading(text) | Paragraph::Text(text) => format!("{text}\n"),
+            Paragraph::List(lines) | Paragraph::Assembly(lines) => format!("  {}\n", lines.join("\n  ")),
+        });
+        expected.assert_eq(&format!("on `{}`\n{}", &text[hover.range], paragraphs.collect::<String>()));
+    }
+
+    #[test]
+    fn a_use_of_a_spilled_value() {
+        check(Language::Llvm, SPILLING, "%scale\n", expect![]);
+    }
+
+    #[test]
+    fn a_definition_shows_its_code_too() {
+        check(Language::Llvm, SPILLING, "%after =", expect![]);
+        check(Language::Llvm, SPILLING, "%again =", expect![]);
+    }
+
+    #[test]
+    fn instructions_and_the_head() {
+        check(
+            Language::Llvm,
+            SPILLING,
+            "fmul",
+            expect![[r#"
+            on `%scaled = fmul double %weight, %scale`
+              ldd [%fp+2039], %f32
+              fmuld %f0, %f32, %f0
+        "#]],
+        );
+        check(
+            Language::Llvm,
+            SPILLING,
+            "@total",
+            expect![[r#"
+            on `@total`
+            12 instructions, windowed, 192 frame bytes, 1 spill, integer pressure 2/25, float pressure 4/64
+              save %sp, -192, %sp
+        "#]],
+        );
+    }
+
+    #[test]
+    fn a_use_of_a_cell_shows_each_assignment() {
+        let text = "export fn f(a: i64) -> i64 {\n  if a < 0 {\n    a := -a\n  }\n  return a + 1\n}";
+        check(Language::Rtl, text, "a + 1", expect![]);
+    }
+}

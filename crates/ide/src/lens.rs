@@ -44,3 +44,31 @@ fn changes(before: Summary, now: Summary) -> Vec<String> {
         });
     changes.chain((before.window != now.window).then(|| format!("was {}", before.window.name()))).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use db::Language;
+    use expect_test::expect;
+
+    use super::*;
+    use crate::fixture::{check_marks, database};
+
+    #[test]
+    fn figures_and_their_changes() {
+        let saved = "define void @same() { ret void }\ndefine void @grown() { ret void }";
+        let fixture = expect![[r#"
+            define void @same() { ret void }
+                        ^^^^^ 2 instructions, leaf, 0 spills
+            define void @grown() { call void @same() ret void }
+                        ^^^^^^ 5 instructions, windowed, 176 frame bytes, 0 spills (since saving: +3 instructions, +176 frame bytes, was leaf)
+            define void @added() { ret void }
+                        ^^^^^^ 2 instructions, leaf, 0 spills (new since saving)
+            define void @broken() { ret }
+                        ^^^^^^^ not compiled
+        "#]];
+        check_marks(Language::Llvm, fixture, |db| {
+            let saved = database(Language::Llvm, saved);
+            db.entries().iter().map(|function| (function.head(), lens(db, function, Some(&saved)))).collect()
+        });
+    }
+}

@@ -1,7 +1,7 @@
 //! What an editor shows, as plain data: byte ranges and strings. Nothing here knows JSON or the protocol.
 //!
 //! Each feature is a function of a [`db::Database`], and compiles only the functions that it is asked about.
-//! If the database is a snapshot, an edit unwinds the call with [`db::Cancelled`].
+//! If the database is a snapshot, an edit unwinds the call with [`salsa::Cancelled`].
 
 mod advice;
 mod diagnostics;

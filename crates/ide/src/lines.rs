@@ -89,3 +89,39 @@ impl Lines {
         range.start() + TextSize::new(bytes as u32)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn edits_keep_the_index_fresh() {
+        let (mut random, mut text) = (fastrand::Rng::with_seed(0), String::new());
+        let mut lines = Lines::new(&text, Encoding::Utf16);
+        for _ in 0..3000 {
+            let start = text.floor_char_boundary(random.usize(..=text.len()));
+            let end = text.floor_char_boundary(start + random.usize(..9));
+            let inserted: String =
+                (0..random.usize(..3)).flat_map(|_| random.choice(['\r', '\n', 'a', 'é', '😀'])).collect();
+            text.replace_range(start..end, &inserted);
+            lines.edit(&text, crate::text_range(&(start..end)), TextSize::of(&inserted));
+
+            let starts = (0..=text.len()).filter(|&at| match text.as_bytes().split_at(at) {
+                ([] | [.., b'\n'], _) => true,
+                (before, after) => before.ends_with(b"\r") && !after.starts_with(b"\n"),
+            });
+            assert_eq!(lines.starts, starts.map(|at| at as u32).collect::<Vec<_>>(), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn columns_are_clamped() {
+        let text = "a😀b\r\nc";
+        let offset = |encoding, line, column| {
+            u32::from(Lines::new(text, encoding).offset(text, Position { line, column }))
+        };
+        assert_eq!([1, 2, 3, 4, 9].map(|column| offset(Encoding::Utf16, 0, column)), [1, 1, 5, 6, 6]);
+        assert_eq!([1, 2, 5, 9].map(|column| offset(Encoding::Utf8, 0, column)), [1, 1, 5, 6]);
+        assert_eq!(offset(Encoding::Utf8, u32::MAX, 0), 9);
+    }
+}

@@ -7,6 +7,7 @@ use std::ops::Range;
 use db::{BuiltFault, BuiltUnit, Database, Language, MAX_FILE_BYTES, Novelty, Retention};
 use rtl::Origin;
 use rtl::unit::Name;
+use syntax::{TextRange, TextSize};
 
 use crate::item::Spans;
 use crate::{Allocation, Diagnostic, Error, Item, Machine, Options, Result};
@@ -69,7 +70,7 @@ impl Compiler {
     pub fn set_text(&mut self, unit: &str, text: impl Into<String>) -> Result<()> {
         let text = text.into();
         if text.len() as u64 > MAX_FILE_BYTES {
-            return Err(Error::new(format!("`{unit}` is larger than the limit of 4 GiB")));
+            return Err(too_large(unit));
         }
         let language = if unit.ends_with(".rtl") { Language::Rtl } else { Language::Llvm };
         let new =
@@ -87,7 +88,14 @@ impl Compiler {
                 "{span:?} is outside the text of `{unit}`, or splits a character"
             )));
         }
-        self.set_text(unit, [&text[..span.start], replacement, &text[span.end..]].concat())
+        if (text.len() - span.len() + replacement.len()) as u64 > MAX_FILE_BYTES {
+            return Err(too_large(unit));
+        }
+        if let Some(Contents::Text(database)) = self.units.get_mut(unit).map(|unit| &mut unit.contents) {
+            let size = |offset| TextSize::new(offset as u32);
+            database.edit(TextRange::new(size(span.start), size(span.end)), replacement);
+        }
+        Ok(())
     }
 
     /// A unit's text, as edited.
@@ -226,6 +234,10 @@ fn placed(faults: Vec<BuiltFault>, spans: &HashMap<Name, Spans>) -> Error {
 
 fn unknown(unit: &str) -> Error {
     Error::new(format!("there is no unit named `{unit}`"))
+}
+
+fn too_large(unit: &str) -> Error {
+    Error::new(format!("`{unit}` is larger than the limit of 4 GiB"))
 }
 
 fn not_text(unit: &str) -> Error {

@@ -19,6 +19,7 @@ mod views;
 use std::collections::{BTreeMap, VecDeque};
 use std::io::{self, ErrorKind};
 use std::ops::ControlFlow;
+use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
@@ -27,7 +28,7 @@ use std::time::Instant;
 use anyhow::{Result, anyhow};
 use clap::Args;
 use lsp_server::{Message, Request, RequestId};
-use lsp_types::Uri;
+use lsp_types::{MessageType, Uri};
 
 use self::client::Client;
 use self::document::Document;
@@ -110,10 +111,19 @@ impl Server {
     fn run(mut self, events: &Receiver<Event>) -> ExitCode {
         loop {
             let event = self.next_event(events);
-            if self.handle(event).is_break() {
-                return if self.phase == Phase::ShutDown { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+            match panic::catch_unwind(AssertUnwindSafe(|| self.handle(event))) {
+                Ok(ControlFlow::Continue(())) => {}
+                Ok(ControlFlow::Break(())) if self.phase == Phase::ShutDown => return ExitCode::SUCCESS,
+                Ok(ControlFlow::Break(())) => return ExitCode::FAILURE,
+                Err(_) => self.report_panic(),
             }
         }
+    }
+
+    /// For a panic that belongs to no request. The hook has written the details to standard error.
+    fn report_panic(&mut self) {
+        let message = "resparc had an internal error; if its answers look wrong, open the file again";
+        self.client.show(MessageType::ERROR, message.into());
     }
 
     fn next_event(&mut self, events: &Receiver<Event>) -> Event {

@@ -20,8 +20,8 @@ pub struct Document {
     pub has_published: bool,
     pub view_files: ViewFiles,
     options: Options,
-    saved: Saved,
-    is_modified: bool,
+    /// `None` until the first edit after a save.
+    saved: Option<Saved>,
 }
 
 /// The file as it was opened or last saved.
@@ -33,7 +33,7 @@ struct Saved {
 
 impl Document {
     pub fn new(text: String, version: i32, options: Options, encoding: Encoding) -> Document {
-        let (lines, saved) = (Lines::new(&text, encoding), Saved { text: text.clone(), db: None });
+        let lines = Lines::new(&text, encoding);
         Document {
             db: database(text, options.clone()),
             lines,
@@ -43,8 +43,7 @@ impl Document {
             has_published: false,
             view_files: ViewFiles::default(),
             options,
-            saved,
-            is_modified: false,
+            saved: None,
         }
     }
 
@@ -55,9 +54,10 @@ impl Document {
         if u64::from(u32::from(whole.len() - deleted.len())) + change.text.len() as u64 > MAX_FILE_BYTES {
             return Err(());
         }
+        self.saved.get_or_insert_with(|| Saved { text: self.db.text().to_owned(), db: None });
         self.db.edit(deleted, &change.text);
         self.lines.edit(self.db.text(), deleted, TextSize::of(&change.text));
-        (self.focus, self.is_modified) = (deleted.start(), true);
+        self.focus = deleted.start();
         Ok(())
     }
 
@@ -69,18 +69,19 @@ impl Document {
     }
 
     pub fn mark_saved(&mut self) {
-        (self.saved, self.is_modified) = (Saved { text: self.db.text().to_owned(), db: None }, false);
+        self.saved = None;
     }
 
     /// The file as it is, and as it was saved if it has been edited since.
     pub fn versions(&mut self) -> (&Database, Option<&Database>) {
-        let Saved { text, db } = &mut self.saved;
-        let compiled = || database(std::mem::take(text), self.options.clone());
-        (&self.db, self.is_modified.then(|| &*db.get_or_insert_with(compiled)))
+        let saved = self.saved.as_mut().map(|Saved { text, db }| {
+            &*db.get_or_insert_with(|| database(std::mem::take(text), self.options.clone()))
+        });
+        (&self.db, saved)
     }
 
     pub fn databases(&mut self) -> impl Iterator<Item = &mut Database> {
-        [&mut self.db].into_iter().chain(&mut self.saved.db)
+        [&mut self.db].into_iter().chain(self.saved.as_mut().and_then(|saved| saved.db.as_mut()))
     }
 }
 

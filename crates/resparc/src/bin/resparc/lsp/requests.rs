@@ -117,7 +117,7 @@ fn lenses(server: &mut Server, params: CodeLensParams) -> Answer<Option<Vec<Code
             ViewParams::new(params.text_document.clone(), ide::name(&document.db, function), db::Stage::Code);
         CodeLens { range: to_proto::range(document, function.head()), command: None, data: Some(json!(view)) }
     });
-    Ok(Some(lenses.filter(|_| document.db.target().is_ok()).collect()))
+    Ok(Some(if ide::target_notice(&document.db).is_none() { lenses.collect() } else { Vec::new() }))
 }
 
 fn resolve_lens(server: &mut Server, lens: CodeLens) -> Answer<CodeLens> {

@@ -6,12 +6,12 @@
 use std::collections::VecDeque;
 use std::mem;
 use std::ops::Range;
-use std::panic::AssertUnwindSafe;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use db::{Cancelled, Database};
+use db::Database;
 use ide::{Diagnostic, Severity};
 use lsp_types::notification::{Progress, PublishDiagnostics};
 use lsp_types::request::WorkDoneProgressCreate;
@@ -81,7 +81,8 @@ enum Task {
 pub struct Wave {
     uri: Uri,
     sweep: i32,
-    found: Result<Vec<Diagnostic>, Cancelled>,
+    /// `None` if it was cancelled, or panicked.
+    found: Option<Vec<Diagnostic>>,
 }
 
 impl Sweep {
@@ -94,6 +95,11 @@ impl Sweep {
             running.end_progress(client);
         }
     }
+}
+
+fn internal_error() -> Diagnostic {
+    let message = "internal error: part of the file could not be checked".into();
+    Diagnostic { range: Default::default(), severity: Severity::Error, message, related: None }
 }
 
 /// From the focus on, and around.
@@ -116,7 +122,8 @@ fn tasks(Document { db, focus, .. }: &Document) -> VecDeque<Task> {
 
 impl Running {
     fn new(document: &Document, id: i32) -> Running {
-        let notice = ide::target_notice(&document.db);
+        let notice = panic::catch_unwind(AssertUnwindSafe(|| ide::target_notice(&document.db)));
+        let notice = notice.unwrap_or_else(|_| Some(internal_error()));
         let tasks = if notice.is_some() { VecDeque::new() } else { tasks(document) };
         let (started, total) = (Instant::now(), tasks.len());
         Running { id, started, tasks, total, found: Vec::from_iter(notice), shows_progress: false }
@@ -170,9 +177,9 @@ impl Server {
     pub(super) fn settle(&mut self) {
         for (uri, document) in &mut self.documents {
             if matches!(document.sweep, Sweep::Due(time) if time <= Instant::now()) {
-                super::views::refresh(&mut self.client, uri, document);
                 self.sweeper.last_sweep += 1;
                 document.sweep = Sweep::Running(Running::new(document, self.sweeper.last_sweep));
+                super::views::refresh(&mut self.client, uri, document);
             }
         }
     }
@@ -197,7 +204,7 @@ impl Server {
                 Task::Chunk(entries) => ide::diagnostics(db, &db.entries()[entries]),
                 Task::Unit => ide::unit_diagnostics(db),
             });
-            let found = Cancelled::catch(AssertUnwindSafe(|| found.flatten().collect()));
+            let found = panic::catch_unwind(AssertUnwindSafe(|| found.flatten().collect())).ok();
             _ = events.send(Event::Swept(Wave { uri, sweep, found }));
         });
     }
@@ -207,8 +214,10 @@ impl Server {
         let Some(document) = self.documents.get_mut(&uri) else { return };
         let Sweep::Running(running) = &mut document.sweep else { return };
         // Whatever cancels a wave also restarts its sweep.
-        let Some(found) = found.ok().filter(|_| running.id == sweep) else { return };
-        running.found.extend(found);
+        if running.id != sweep {
+            return;
+        }
+        running.found.extend(found.unwrap_or_else(|| vec![internal_error()]));
         running.found.sort_by_key(|each| each.range.start());
         let is_done = running.tasks.is_empty();
         // A new document shows its first findings early. Later, a partial list would hide the rest for a moment.

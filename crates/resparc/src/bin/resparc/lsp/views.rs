@@ -114,7 +114,9 @@ pub fn view(server: &mut Server, params: ViewParams) -> Answer<Option<View>> {
 /// One for each stage of the function at the cursor, the last first.
 pub fn actions(document: &Document, params: &CodeActionParams) -> Vec<CodeAction> {
     let function = ide::function_at(&document.db, from_proto::offset(document, params.range.start));
-    let Some(function) = function.filter(|_| document.db.target().is_ok()) else { return Vec::new() };
+    let Some(function) = function.filter(|_| ide::target_notice(&document.db).is_none()) else {
+        return Vec::new();
+    };
     let action = |stage: Stage| {
         let view = ViewParams::new(params.text_document.clone(), ide::name(&document.db, function), stage);
         let title = if stage == Stage::Code {
