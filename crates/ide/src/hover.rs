@@ -4,7 +4,7 @@ use db::{Database, Entry};
 use report::{Fate, LifeId, Report, StatementId, Value};
 use syntax::{TextRange, TextSize};
 
-use crate::{Lines, function_at, text_range};
+use crate::{Lines, function_at, navigation, text_range};
 
 /// How many assignments, parts or places a hover lists.
 const MOST_LISTED: usize = 8;
@@ -27,7 +27,8 @@ pub fn hover(db: &Database, lines: &Lines, offset: TextSize) -> Option<Hover> {
     let function = function_at(db, offset)?;
     let report = db.guard(function, db::function_report).ok()??;
     let subject = Subject { report, function, lines };
-    let mentions: Vec<TextRange> = Vec::new(); // MENTIONS
+    let mentions = navigation::highlights(navigation::File::of(db), offset);
+    let mentions: Vec<TextRange> = mentions.into_iter().map(|mention| mention.range).collect();
     subject.value_hover(&mentions, offset).or_else(|| subject.statement_hover(offset))
 }
 
@@ -173,13 +174,45 @@ mod tests {
 
     #[test]
     fn a_use_of_a_spilled_value() {
-        check(Language::Llvm, SPILLING, "%scale\n", expect![]);
+        check(
+            Language::Llvm,
+            SPILLING,
+            "%scale\n",
+            expect![[r#"
+            on `%scale`
+            %scale: %f2+%f3 → spill [%fp+2039] → %f32
+            It arrives in %f2+%f3, by the calling convention. Crosses 1 call: weigh. Spilled: no register of its kind survives the call to weigh. 1 store and 1 reload. Pressure is highest at line 7.
+              %f2+%f3 at line 2
+              [%fp+2039] within lines 4 to 11
+              %f32 at line 8
+        "#]],
+        );
     }
 
     #[test]
     fn a_definition_shows_its_code_too() {
-        check(Language::Llvm, SPILLING, "%after =", expect![]);
-        check(Language::Llvm, SPILLING, "%again =", expect![]);
+        check(
+            Language::Llvm,
+            SPILLING,
+            "%after =",
+            expect![[r#"
+            on `%after`
+            %after: %i1
+            It shares %i1 with %i, which saves a copy.
+              %i1 within lines 9 to 11
+              add %i1, 1, %i1
+        "#]],
+        );
+        check(
+            Language::Llvm,
+            SPILLING,
+            "%again =",
+            expect![[r#"
+            on `%again`
+            %again: folded
+            The code of line 11 does its work too.
+        "#]],
+        );
     }
 
     #[test]
@@ -209,6 +242,19 @@ mod tests {
     #[test]
     fn a_use_of_a_cell_shows_each_assignment() {
         let text = "export fn f(a: i64) -> i64 {\n  if a < 0 {\n    a := -a\n  }\n  return a + 1\n}";
-        check(Language::Rtl, text, "a + 1", expect![]);
+        check(
+            Language::Rtl,
+            text,
+            "a + 1",
+            expect![[r#"
+            on `a`
+            a from line 1: %o0
+            It arrives in %o0, by the calling convention.
+              %o0 within lines 1 to 3
+            a from line 3: %o0
+            It shares %o0 with a, which saves a copy.
+              %o0 at line 3
+        "#]],
+        );
     }
 }

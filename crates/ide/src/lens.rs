@@ -37,11 +37,10 @@ fn changes(before: Summary, now: Summary) -> Vec<String> {
             (needed(summary.float_peak), "float pressure", "float pressure"),
         ]
     };
-    let changes =
-        figures(before).into_iter().zip(figures(now)).filter_map(|((old, ..), (new, one, many))| {
-            (new != old)
-                .then(|| format!("{:+} {}", new - old, if new.abs_diff(old) == 1 { one } else { many }))
-        });
+    let changed = figures(before).into_iter().zip(figures(now)).filter(|(old, new)| old != new);
+    let changes = changed.map(|((old, ..), (new, one, many))| {
+        format!("{:+} {}", new - old, if new.abs_diff(old) == 1 { one } else { many })
+    });
     changes.chain((before.window != now.window).then(|| format!("was {}", before.window.name()))).collect()
 }
 

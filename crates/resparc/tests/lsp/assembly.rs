@@ -34,10 +34,14 @@ fn emitted(text: &str) -> Vec<Vec<String>> {
         .arg(file.path())
         .output();
     let assembly = String::from_utf8(output.unwrap().stdout).unwrap();
-    assembly
-        .lines()
-        .map(|line| line.replace(',', " ").split_whitespace().map(String::from).collect())
-        .collect()
+    let mut has_returned = false;
+    let words = |line: &str| {
+        // The delay slot of `return` runs in the caller's window.
+        let line = if has_returned { line.replace("%o", "%i") } else { line.to_owned() };
+        has_returned |= line.contains("return");
+        line.replace(',', " ").split_whitespace().map(String::from).collect()
+    };
+    assembly.lines().map(words).collect()
 }
 
 #[test]

@@ -57,10 +57,10 @@ fn columns_count_the_agreed_units() {
         let mut client =
             Client::start(json!({ "general": { "positionEncodings": offered } })).open("llvm", SAMPLE);
         assert_eq!(client.capabilities["positionEncoding"], chosen);
-        assert!(client.hints().contains(&(8, end, "%o0".into())));
+        assert!(client.hints().contains(&(8, end, "%g1".into())));
         client.change(range(8, end + 3, 8, end + 6), "sub");
         let hover = client.about("textDocument/hover", json!({ "position": position(8, end + 3) }));
-        assert_eq!(hover["contents"]["value"], "sub %o0, %o1, %o0");
+        assert_eq!(hover["contents"]["value"], "sub %o0, %o1, %g1");
     }
 }
 
@@ -164,5 +164,13 @@ fn names_stay_text_in_markdown() {
     let hover = Client::start(capabilities)
         .open("llvm", text)
         .about("textDocument/hover", json!({ "position": position(3, 10) }));
-    expect_test::expect![].assert_eq(hover["contents"]["value"].as_str().unwrap());
+    expect_test::expect![[r#"
+        ````text
+        %"```*x*": %o0 → %i0
+        ````
+
+        It arrives in `%o0` from the call to `[a](b)`. Copied to `%i0` for the return, as the call to `[a](b)` fixes it elsewhere.
+
+        - `%o0` at line 3
+        - `%i0` at line 4"#]].assert_eq(hover["contents"]["value"].as_str().unwrap());
 }

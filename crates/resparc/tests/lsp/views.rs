@@ -54,11 +54,11 @@ fn other_clients_get_a_file_that_stays_fresh() {
     let path = Path::new(shown["uri"].as_str().unwrap().strip_prefix("file://").unwrap());
     let text = fs::read_to_string(path).unwrap();
     let selected = text.lines().nth(shown["selection"]["start"]["line"].as_u64().unwrap() as usize).unwrap();
-    assert!(selected.contains("add %o0, 1, %o0") && selected.ends_with("! line 10"), "{text}");
+    assert!(selected.contains("add %g1, 1, %o0") && selected.ends_with("! line 10"), "{text}");
 
     client.change(range(9, 99, 9, 99), "7");
     client.diagnostics();
-    assert!(fs::read_to_string(path).unwrap().contains("add %o0, 17, %o0"));
+    assert!(fs::read_to_string(path).unwrap().contains("add %g1, 17, %o0"));
     client.ask("shutdown", json!(null));
     assert!(!path.exists());
 }
