@@ -3,6 +3,7 @@
 mod assembly;
 mod client;
 mod edits;
+mod navigation;
 mod protocol;
 mod views;
 
