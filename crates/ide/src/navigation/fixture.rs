@@ -43,7 +43,8 @@ impl Fixture {
             }
             let notes: Vec<_> = marks.iter().map(|(_, note)| note.as_str()).collect();
             let line = self.text[start..].lines().next().unwrap_or_default();
-            picture += &format!("{line}\n{carets} {}\n", notes.join(", "));
+            let indent = line.len() - line.trim_start().len();
+            picture += &format!("{}\n{} {}\n", &line[indent..], &carets[indent..], notes.join(", "));
         }
         picture
     }

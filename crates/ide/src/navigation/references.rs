@@ -67,32 +67,32 @@ define %t @f(%t %t, ptr byval(%t) %p) {
         check(
             Fixture::llvm(&TYPE_AND_VALUE.replace("x %t", "x %‸t")),
             expect![[r#"
-            %t = type { i32 }
-            ^^ Definition
-            define %t @f(%t %t, ptr byval(%t) %p) {
-                   ^^    ^^               ^^ Read, Read, Read
-              %a = alloca [2 x %t]
-                               ^^ Read
-              %b = call fastcc %t (%t, ...) @g(%t noundef %t)
-                               ^^  ^^          ^^ Read, Read, Read
-              store %t %t, ptr %a
-                    ^^ Read
-              %c = phi %t [ %t, %0 ]
-                       ^^ Read
-        "#]],
+                %t = type { i32 }
+                ^^ Definition
+                define %t @f(%t %t, ptr byval(%t) %p) {
+                       ^^    ^^               ^^ Read, Read, Read
+                %a = alloca [2 x %t]
+                                 ^^ Read
+                %b = call fastcc %t (%t, ...) @g(%t noundef %t)
+                                 ^^  ^^          ^^ Read, Read, Read
+                store %t %t, ptr %a
+                      ^^ Read
+                %c = phi %t [ %t, %0 ]
+                         ^^ Read
+            "#]],
         );
         check(
             Fixture::llvm(&TYPE_AND_VALUE.replace("noundef %t", "noundef %t‸")),
             expect![[r#"
-            define %t @f(%t %t, ptr byval(%t) %p) {
-                            ^^ Definition
-              %b = call fastcc %t (%t, ...) @g(%t noundef %t)
-                                                          ^^ Read
-              store %t %t, ptr %a
-                       ^^ Read
-              %c = phi %t [ %t, %0 ]
-                            ^^ Read
-        "#]],
+                define %t @f(%t %t, ptr byval(%t) %p) {
+                                ^^ Definition
+                %b = call fastcc %t (%t, ...) @g(%t noundef %t)
+                                                            ^^ Read
+                store %t %t, ptr %a
+                         ^^ Read
+                %c = phi %t [ %t, %0 ]
+                              ^^ Read
+            "#]],
         );
     }
 
@@ -108,15 +108,15 @@ define i32 @g(i32 %x) { ret i32 %x }";
         check(
             Fixture::llvm(text),
             expect![[r#"
-            define i32 @f(i32 %x) {
-                              ^^ Definition
-              %y = ad i32 %x, ; %x
-                          ^^ Read
-              %z = add i32 %xx, %x
-                                ^^ Read
-              ret %x
-                  ^^ Read
-        "#]],
+                define i32 @f(i32 %x) {
+                                  ^^ Definition
+                %y = ad i32 %x, ; %x
+                            ^^ Read
+                %z = add i32 %xx, %x
+                                  ^^ Read
+                ret %x
+                    ^^ Read
+            "#]],
         );
     }
 
@@ -132,13 +132,13 @@ define void @ff() {
         check(
             Fixture::llvm(text),
             expect![[r#"
-            @table = global [2 x ptr] [ptr @"f", ptr @"\66"]
-                                           ^^^^      ^^^^^^ Read, Read
-            declare void @f()
-                         ^^ Definition
-              call void @f()
-                        ^^ Read
-        "#]],
+                @table = global [2 x ptr] [ptr @"f", ptr @"\66"]
+                                               ^^^^      ^^^^^^ Read, Read
+                declare void @f()
+                             ^^ Definition
+                call void @f()
+                          ^^ Read
+            "#]],
         );
     }
 
@@ -154,15 +154,15 @@ next:  ; preds = %1, %next
         check(
             Fixture::llvm(text),
             expect![[r#"
-            @table = global ptr blockaddress(@f, %next)
-                                                 ^^^^^ Read
-              br label %next
-                       ^^^^^ Read
-            next:  ; preds = %1, %next
-            ^^^^ Definition
-              %x = phi i32 [ %0, %1 ], [ 0, %next ]
-                                            ^^^^^ Read
-        "#]],
+                @table = global ptr blockaddress(@f, %next)
+                                                     ^^^^^ Read
+                br label %next
+                         ^^^^^ Read
+                next:  ; preds = %1, %next
+                ^^^^ Definition
+                %x = phi i32 [ %0, %1 ], [ 0, %next ]
+                                              ^^^^^ Read
+            "#]],
         );
         check(
             Fixture::llvm(&text.replace('‸', "").replace("= %1", "= %‸1")),
@@ -228,8 +228,8 @@ fn g() {
         check(
             Fixture::rtl(&RTL.replace("if n", "if ‸n")),
             expect![[r#"
-            fn n(n: i64) -> i64 {
-                 ^ Definition
+                fn n(n: i64) -> i64 {
+                     ^ Definition
                 n := mem.i64[&n; region n] + n
                 ^                            ^ Write, Read
                 n := ) + n
@@ -238,38 +238,38 @@ fn g() {
                    ^ Read
                 call n(n: &&n::n)
                        ^ Read
-        "#]],
+            "#]],
         );
         check(
             Fixture::rtl(&RTL.replace("goto n", "goto ‸n")),
             expect![[r#"
-              n:
-              ^ Definition
+                n:
+                ^ Definition
                 if n != 0 goto n
                                ^ Read
                 call n(n: &&n::n)
                                ^ Read
-        "#]],
+            "#]],
         );
         check(
             Fixture::rtl(&RTL.replace("call n", "call ‸n")),
             expect![[r#"
-            fn n(n: i64) -> i64 {
-               ^ Definition
+                fn n(n: i64) -> i64 {
+                   ^ Definition
                 n := mem.i64[&n; region n] + n
                               ^ Read
                 call n(n: &&n::n)
                      ^      ^ Read, Read
-        "#]],
+            "#]],
         );
         check(
             Fixture::rtl(&RTL.replace("n]", "‸n]")),
             expect![[r#"
-            region n
-                   ^ Definition
+                region n
+                       ^ Definition
                 n := mem.i64[&n; region n] + n
                                         ^ Read
-        "#]],
+            "#]],
         );
     }
 

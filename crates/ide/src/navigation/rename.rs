@@ -6,6 +6,10 @@ use syntax::{Language, Namespace, TextRange, TextSize, llvm, rtl};
 use super::mentions::{Form, Key, Mention, Name, Scope};
 use super::{Edit, File, Kind, Role};
 
+/// More are joined into one. Each comes back from the editor as a change of its own, and naming a numbered value
+/// in a large function makes tens of thousands.
+const MOST_EDITS: usize = 200;
+
 /// The text to offer for editing, which leaves out a sigil; or why there is nothing to rename.
 pub fn prepare_rename(file: File<'_>, at: TextSize) -> Result<TextRange, String> {
     let mention = renamable(file, at)?;
@@ -41,7 +45,16 @@ pub fn rename(file: File<'_>, at: TextSize, typed: &str) -> Result<Vec<Edit>, St
     }
     edits.extend(keep_comdat(file, &old.name));
     edits.sort_by_key(|edit| edit.range.start());
-    Ok(edits)
+    Ok(if edits.len() > MOST_EDITS { vec![joined(file, &edits)] } else { edits })
+}
+
+fn joined(file: File<'_>, edits: &[Edit]) -> Edit {
+    let mut whole = Edit::insert(edits[0].range.start(), "");
+    for edit in edits {
+        whole.text.extend([&file.text[TextRange::new(whole.range.end(), edit.range.start())], &edit.text]);
+        whole.range = whole.range.cover(edit.range);
+    }
+    whole
 }
 
 fn renamable(file: File<'_>, at: TextSize) -> Result<Mention<'_>, String> {
@@ -269,6 +282,13 @@ define i32 @f(i32, i32 %1) {
             fn "operator\"+"(x: i64) -> i64 { return x }
             fn g(x: i64) { call "operator\"+"(x: x) }"#]],
         );
+    }
+
+    #[test]
+    fn many_edits_become_one() {
+        let fixture = Fixture::llvm(&format!("@‸a = global [] [{}]", "ptr @a, ".repeat(MOST_EDITS)));
+        let edits = rename(fixture.file(), fixture.cursor, "other").unwrap();
+        assert_eq!((edits.len(), fixture.edited(&edits)), (1, fixture.text.replace("@a", "@other")));
     }
 
     #[test]

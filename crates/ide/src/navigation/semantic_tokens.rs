@@ -97,15 +97,15 @@ define void @f(ptr %p) {
         check(
             Fixture::llvm(text),
             expect![[r#"
-            top:  ; preds = %top
-            ^^^ new Label
-              %q = getelementptr %pair, ptr %p, i64 1, !dbg !0
-              ^^                 ^^^^^      ^^              ^^ new Value, Type, Parameter, Metadata
-              call void @g(ptr @f, ptr @data, ptr %q) #0
-                        ^^     ^^      ^^^^^      ^^  ^^ Function, Function, Global, Value, AttributeGroup
-              br label %top
-                       ^^^^ Label
-        "#]],
+                top:  ; preds = %top
+                ^^^ new Label
+                %q = getelementptr %pair, ptr %p, i64 1, !dbg !0
+                ^^                 ^^^^^      ^^              ^^ new Value, Type, Parameter, Metadata
+                call void @g(ptr @f, ptr @data, ptr %q) #0
+                          ^^     ^^      ^^^^^      ^^  ^^ Function, Function, Global, Value, AttributeGroup
+                br label %top
+                         ^^^^ Label
+            "#]],
         );
     }
 
@@ -119,13 +119,13 @@ fn f(slot: word) @cold {
         check(
             Fixture::rtl(text),
             expect![[r#"
-            fn f(slot: word) @cold {
-            ^^ ^ ^^^^  ^^^^  ^^^^^ Keyword, new Function, new Parameter, Type, Annotation
+                fn f(slot: word) @cold {
+                ^^ ^ ^^^^  ^^^^  ^^^^^ Keyword, new Function, new Parameter, Type, Annotation
                 data: i64 := twice(neg(%g7)) + mem.i64[slot; region heap]
                 ^^^^  ^^^    ^^^^^ ^^^ ^^^     ^^^^^^^ ^^^^  ^^^^^^ ^^^^ new Value, Type, Operator, BuiltIn, Register, Keyword, Parameter, Keyword, Region
                 call f(slot: &f)
                 ^^^^ ^ ^^^^   ^ Keyword, Function, Parameter, Function
-        "#]],
+            "#]],
         );
     }
 }

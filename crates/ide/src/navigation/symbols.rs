@@ -116,19 +116,19 @@ fn f() {
         check(
             Fixture::rtl(text),
             expect![[r#"
-            region heap
-                   ^^^^ Region heap ``
-            extern data errno
-                        ^^^^^ Global errno ``
-            extern fn exit(code: i32)
-                      ^^^^ Function exit `(code: i32)`
-            operator twice(x: i64) -> i64 = x + x
-                     ^^^^^ Operator twice `(x: i64) -> i64 = x + x`
-            fn f() {
-               ^ Function f `()`
-              again:
-              ^^^^^ Label again ``
-        "#]],
+                region heap
+                       ^^^^ Region heap ``
+                extern data errno
+                            ^^^^^ Global errno ``
+                extern fn exit(code: i32)
+                          ^^^^ Function exit `(code: i32)`
+                operator twice(x: i64) -> i64 = x + x
+                         ^^^^^ Operator twice `(x: i64) -> i64 = x + x`
+                fn f() {
+                   ^ Function f `()`
+                again:
+                ^^^^^ Label again ``
+            "#]],
         );
     }
 
