@@ -50,6 +50,10 @@ conformance *arguments: setup release
 bench *arguments: setup release
     {{ suites }} bench "$@"
 
+# Measure rebuilds from the cache beside llc: `just bench-rebuild --only sqlite`
+bench-rebuild *arguments: setup release
+    {{ suites }} rebuild "$@"
+
 # Count the instructions that a benchmark issues, by function and opcode: `just profile sqlite --function NAME`
 profile *arguments: setup release
     {{ suites }} profile "$@"

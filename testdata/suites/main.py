@@ -12,6 +12,7 @@ from pathlib import Path
 import attribution
 import conformance
 import programs
+import rebuilds
 from toolchain import TARGETS, Failed, compile_ir
 
 SUITES: dict[str, Callable[[int], Iterable[conformance.Case]]] = {
@@ -39,6 +40,12 @@ def bench(args: argparse.Namespace) -> bool:
     chosen = programs_named(args.only)
     report("llc's cost over resparc's", programs.speed(compiler, chosen))
     report("resparc's code over llc's", programs.quality(compiler, TARGETS[args.target], chosen))
+    return True
+
+
+def rebuild(args: argparse.Namespace) -> bool:
+    for program in programs_named(args.only):
+        report("llc's time over resparc's", rebuilds.speed([args.resparc.resolve(), "llc"], program))
     return True
 
 
@@ -84,6 +91,7 @@ def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
     commands.add_parser("bench", parents=[several]).set_defaults(run=bench)
+    commands.add_parser("rebuild", parents=[several]).set_defaults(run=rebuild)
     profiler = commands.add_parser("profile", parents=[shared])
     profiler.set_defaults(run=profile)
     profiler.add_argument("program")

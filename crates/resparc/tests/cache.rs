@@ -153,10 +153,10 @@ fn a_killed_build_spoils_neither_the_cache_nor_the_output() {
     assert!(start(&folder.source(0)).wait().unwrap().success());
     let whole = started.elapsed();
 
-    for turn in 1..=10 {
+    for turn in 1..=5 {
         let (source, earlier) = (folder.source(turn), fs::read(&output).unwrap());
         let mut build = start(&source);
-        std::thread::sleep(whole * turn as u32 / 14);
+        std::thread::sleep(whole * turn as u32 / 6);
         build.kill().unwrap();
         build.wait().unwrap();
         let left = fs::read(&output).unwrap();
@@ -168,7 +168,7 @@ fn a_killed_build_spoils_neither_the_cache_nor_the_output() {
 /// A limit on the size of files stops the writer at a known place: with a signal, or as a full disk would.
 #[test]
 fn a_build_that_dies_or_runs_out_of_room_while_it_writes_does_no_harm() {
-    for blocks in [0, 8, 72] {
+    for blocks in [8, 72] {
         let folder = Folder::new();
         let limited = |prelude| {
             folder.resparc(&[

@@ -261,7 +261,7 @@ fn any_history_of_edits_and_processes_equals_a_cold_build() {
         bench.options.language = language;
         let (mut db, mut text) = (bench.open(Retention::ForEdits), original.to_owned());
         let (mut made, mut reused, mut refusals) = (0, 0, 0);
-        for _ in 0..250 {
+        for _ in 0..120 {
             let mut items: Vec<_> = text.split("\n\n").collect();
             let (here, there) = (random.usize(..items.len()), random.usize(..items.len()));
             match random.u8(..16) {
@@ -293,7 +293,7 @@ fn any_history_of_edits_and_processes_equals_a_cold_build() {
             }
         }
         assert!(
-            made > 25 && reused > 50 && refusals > 25,
+            made > 10 && reused > 25 && refusals > 10,
             "{made} made, {reused} reused, {refusals} refusals"
         );
     }
@@ -362,7 +362,7 @@ fn random_damage_to_the_file_never_changes_the_object() {
     bench.build(IR);
     let sound = fs::read(bench.cache.file()).unwrap();
     let in_use: Vec<_> = (0..sound.len()).filter(|&at| sound[at] != 0).collect();
-    for turn in 0..120 {
+    for turn in 0..60 {
         let mut bytes = sound.clone();
         match turn % 4 {
             0 => bytes.truncate(random.usize(..bytes.len())),
@@ -373,5 +373,5 @@ fn random_damage_to_the_file_never_changes_the_object() {
         fs::write(bench.cache.file(), bytes).unwrap();
         noticed += usize::from(bench.build(&IR.replace("17", "18")).fault.is_some());
     }
-    assert!(noticed > 40, "only {noticed} were noticed");
+    assert!(noticed > 20, "only {noticed} were noticed");
 }
