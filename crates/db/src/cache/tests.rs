@@ -191,7 +191,11 @@ fn check(language: Language, text: &str, edits: &[(&str, &str)], expected: Expec
 
 #[test]
 fn an_edit_to_ir_recomputes_only_what_it_reaches() {
-    check(Language::Llvm, IR, IR_EDITS, expect![[r#"
+    check(
+        Language::Llvm,
+        IR,
+        IR_EDITS,
+        expect![[r#"
         -- 4096
         add: parse..code, its text changed
         -- %total
@@ -232,12 +236,25 @@ fn an_edit_to_ir_recomputes_only_what_it_reaches() {
         second: rtl..code, the target or the options changed
         greet: rtl..code, the target or the options changed
         count: rtl..code, the target or the options changed
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn an_edit_to_rtl_recomputes_only_what_it_reaches() {
-    check(Language::Rtl, RTL, RTL_EDITS, expect![""]);
+    check(Language::Rtl, RTL, RTL_EDITS, expect![[r#"
+        -- x * 5
+        start: rtl..code, it uses `step`, which changed
+        -- export data table
+        start: rtl..rtl, it uses `table`, which changed
+        -- put(value: i32)
+        -- near
+        walk: parse..code, its text changed
+        -- return 7
+        walk: parse..code, its text changed
+        -- y - z
+        start: parse..code, its text changed
+    "#]]);
 }
 
 #[test]
@@ -249,7 +266,8 @@ fn edits_are_explained_without_a_cache_too() {
     expect![[r#"
         add: parse..code, its text changed
         greet: rtl..code, something that it uses changed
-    "#]].assert_eq(&lines(bench.rebuild(&mut db, &edited)));
+    "#]]
+    .assert_eq(&lines(bench.rebuild(&mut db, &edited)));
 }
 
 #[test]
