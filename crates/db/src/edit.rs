@@ -7,8 +7,9 @@ use std::sync::Arc;
 use salsa::{Database as _, Setter};
 use syntax::{ItemKind, TextRange, TextSize};
 
+use crate::excerpt::Excerpt;
 use crate::input::{Directory, Entry, File, Item, Namesakes, Settings, Space};
-use crate::{Database, Options};
+use crate::{Database, Options, Retention, outline};
 
 impl Database {
     pub fn set_options(&mut self, options: Options) {
@@ -20,7 +21,11 @@ impl Database {
 
     /// Takes at most [`crate::MAX_FILE_BYTES`]. An item is matched with the one that had its name before.
     pub fn set_text(&mut self, text: String) {
-        let mut file = File { outline: self.language().outline(&text), text, ..self.take_file() };
+        let outline = match self.retention {
+            Retention::OneShot => outline::in_parallel(self.language(), &text),
+            Retention::ForEdits => self.language().outline(&text),
+        };
+        let mut file = File { outline, text: Arc::new(text), ..self.take_file() };
         self.match_by_name(&mut file);
         self.file = Arc::new(file);
     }
@@ -30,7 +35,7 @@ impl Database {
         let mut file = self.take_file();
         let growth = TextSize::of(inserted);
         let moved = |range: TextRange| range - deleted.len() + growth;
-        file.text.replace_range(std::ops::Range::<usize>::from(deleted), inserted);
+        Arc::make_mut(&mut file.text).replace_range(std::ops::Range::<usize>::from(deleted), inserted);
         let scanned = self.language().reoutline(&mut file.outline, &file.text, deleted, growth);
 
         let before = |offset| file.entries.partition_point(|entry| entry.outline.range.start() < offset);
@@ -70,17 +75,19 @@ impl Database {
 
     /// Makes the entries and the directory agree with the outline.
     fn match_by_name(&mut self, file: &mut File) {
-        let File { text, outline, entries, directory, vacant } = file;
+        let File { text: whole, outline, entries, directory, vacant } = file;
         let Directory(before) = mem::take(directory);
         let (language, mut has_additions) = (self.language(), false);
+        // An item keeps alive the whole text that it shares, so only a text that no edit should follow is shared.
+        let shares_text = self.retention == Retention::OneShot && before.is_empty();
         entries.clear();
 
         for &outline in outline.iter().filter(|item| is_compiled(item)) {
             let space = Space::of(&outline);
-            let name = Arc::from(language.key(&outline, text));
+            let name = Arc::from(language.key(&outline, whole));
             let namesakes = directory.namesakes(space, &name);
             let earlier = before.get(&space).and_then(|names| names.get(&name)?.get(namesakes.len()));
-            let (kind, text) = (outline.kind, &text[outline.range]);
+            let (kind, text) = (outline.kind, &whole[outline.range]);
             has_additions |= earlier.is_none();
             let item = match earlier {
                 Some(&item) => self.update(item, kind, text),
@@ -89,6 +96,7 @@ impl Database {
                         item.set_name(self).to(name);
                         self.update(item, kind, text)
                     }
+                    None if shares_text => Item::new(self, name, kind, Excerpt::shared(whole, outline.range)),
                     None => Item::new(self, name, kind, text.into()),
                 },
             };
@@ -102,7 +110,7 @@ impl Database {
                 let remaining = directory.0.get(&space).and_then(|names| names.get(&name));
                 for &item in items.iter().skip(remaining.map_or(0, Namesakes::len)) {
                     item.set_name(self).to(Arc::default());
-                    item.set_text(self).to(Arc::default());
+                    item.set_text(self).to(Excerpt::default());
                     vacant.push(item);
                 }
             }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use syntax::{ItemKind, Language, Namespace, TextRange};
 
+use crate::excerpt::Excerpt;
 use crate::{Database, Db, Options};
 
 /// Positions are 32 bits wide.
@@ -25,7 +26,7 @@ pub struct Item {
     pub name: Arc<[u8]>,
     #[returns(copy)]
     pub kind: ItemKind,
-    pub text: Arc<str>,
+    pub text: Excerpt,
 }
 
 /// The first item with this name. The caller comes to depend on that one item staying in the directory, or,
@@ -81,7 +82,7 @@ impl Directory {
 /// What queries must not see: order and positions.
 #[derive(Clone, Default)]
 pub(crate) struct File {
-    pub text: String,
+    pub text: Arc<String>,
     pub outline: Vec<syntax::Item>,
     pub entries: Vec<Entry>,
     pub directory: Directory,

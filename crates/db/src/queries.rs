@@ -30,7 +30,7 @@ use crate::{Db, Stage, Target};
 #[salsa::tracked(lru = 8, no_eq)]
 pub(crate) fn parse(db: &dyn Db, item: Item) -> Parse {
     Stage::Parse.run(|| match language(db) {
-        Language::Llvm => Parse::Llvm(syntax::llvm::parse(item.text(db).clone())),
+        Language::Llvm => Parse::Llvm(syntax::llvm::parse(&**item.text(db))),
         Language::Rtl => Parse::Rtl(syntax::rtl::parse(item.text(db))),
     })
 }

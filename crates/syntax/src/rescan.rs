@@ -1,4 +1,4 @@
-//! Keeps an outline fresh through edits.
+//! Scans parts of a file, to keep an outline fresh through edits or to share the work.
 
 use std::ops::Range;
 
@@ -13,6 +13,14 @@ pub(crate) trait Scan<'a>: Iterator<Item = Item> {
 }
 
 impl Language {
+    /// The items from one that starts the range, if the range ends where another starts or the text ends.
+    pub fn outline_part(self, text: &str, range: Range<usize>) -> Option<Vec<Item>> {
+        match self {
+            Language::Llvm => scan_part::<llvm::Items>(text, range),
+            Language::Rtl => scan_part::<rtl::Items>(text, range),
+        }
+    }
+
     /// Brings `items` up to date after the range `deleted` gave way to `inserted` bytes, which made `text`.
     /// It scans only the items around the edit, and gives their new positions.
     pub fn reoutline(
@@ -27,6 +35,14 @@ impl Language {
             Language::Rtl => rescan::<rtl::Items>(items, text, deleted, inserted),
         }
     }
+}
+
+fn scan_part<'a, S: Scan<'a>>(text: &'a str, range: Range<usize>) -> Option<Vec<Item>> {
+    let (mut scan, mut items) = (S::new(text, range.start), Vec::new());
+    while usize::from(scan.next_start()) < range.end {
+        items.push(scan.next()?);
+    }
+    (usize::from(scan.next_start()) == range.end).then_some(items)
 }
 
 fn rescan<'a, S: Scan<'a>>(

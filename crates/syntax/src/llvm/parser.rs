@@ -30,10 +30,17 @@ pub fn parse(text: impl Into<Arc<str>>) -> Parse {
 pub fn parse_shallow(text: &str) -> Parse {
     let mut shortened = String::new();
     let mut lexer = Lexer::new(text, 0);
-    let mut copied = 0;
+    let (mut copied, mut is_named, mut parentheses) = (0, false, 0);
+    let is_definition = lexer.clone().next_token().kind == Define;
     loop {
         let token = lexer.next_token();
+        is_named |= token.kind == GlobalName;
+        parentheses += i64::from(token.kind == OpenParen) - i64::from(token.kind == CloseParen);
         let close = match token.kind {
+            // Nothing follows a body, so there is no need to find its end.
+            OpenBrace if is_definition && is_named && parentheses == 0 => {
+                return parse(shortened + &text[copied..token.end as usize] + "}");
+            }
             OpenBrace => '}',
             OpenBracket => ']',
             End => return parse(shortened + &text[copied..]),

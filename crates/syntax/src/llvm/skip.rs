@@ -86,7 +86,8 @@ fn next_stop(text: &[u8], start: usize, open: u8, close: u8) -> Option<usize> {
             let (byte, next, third) = (window[index], window[index + 1], window[index + 3]);
             let delimiter =
                 (byte == open) | (byte == close) | (byte == b'"') | (byte == b';') | (byte == b'/');
-            let unindented_line = (byte == b'\n') & (next > b' ');
+            // A digit starts a label, and never an item.
+            let unindented_line = (byte == b'\n') & (next > b' ') & (next.wrapping_sub(b'0') > 9);
             let maybe_define = (byte <= b' ') & (next == b'd') & (third == b'f');
             u8::from(delimiter | unindented_line | maybe_define).wrapping_neg()
         }))
