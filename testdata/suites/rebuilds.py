@@ -13,7 +13,9 @@ from toolchain import LLC, Failed, Words, compile_ir, emit_ir, llc_words, measur
 ROUNDS = 3
 
 # Put before all else, its strings, attributes and metadata take the first numbers, and clang shifts the rest.
-PROLOGUE = 'void mark(const char *);\n__attribute__((cold)) void prologue(short *p) { mark(*p ? "on" : "off"); }\n'
+PROLOGUE = (
+    'void mark(const char *);\n__attribute__((cold)) void prologue(short *p) { mark(*p ? "on" : "off"); }\n'
+)
 
 
 def versions(program: Program, scratch: Path) -> dict[str, str]:
@@ -21,7 +23,9 @@ def versions(program: Program, scratch: Path) -> dict[str, str]:
     original = program.ir().read_text()
     header = scratch / "prologue.h"
     header.write_text(PROLOGUE)
-    shifted = emit_ir(V9, program.driver, scratch / "shifted.ll", ["-O2", *program.flags, "-include", str(header)])
+    shifted = emit_ir(
+        V9, program.driver, scratch / "shifted.ll", ["-O2", *program.flags, "-include", str(header)]
+    )
     return {
         "first": original,
         "unchanged": original,
@@ -45,6 +49,9 @@ def speed(compiler: Words, program: Program) -> dict[str, float]:
                 walls.append(measure(llc_words(compiler, ir, code), cache).wall)
                 if code.read_bytes() != cold:
                     raise Failed(f"{program.name}, {name}: the object is not a cold build's")
-            print(f"{program.name:8} {name:12} {median(walls) * 1000:5.0f} ms  (llc -O2 {llc:.2f} s)", flush=True)
+            print(
+                f"{program.name:8} {name:12} {median(walls) * 1000:5.0f} ms  (llc -O2 {llc:.2f} s)",
+                flush=True,
+            )
             figures[name] = llc / median(walls)
     return figures
