@@ -1,7 +1,7 @@
 //! `resparc build` on many files, at a terminal, and with `--watch`.
 
-use std::fs::{self, File};
-use std::os::unix::fs::symlink;
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -134,6 +134,17 @@ fn watching_follows_headers_that_come_and_go() {
     folder.await_program("48\n");
     folder.save_by_renaming("größe 2/inner.h", "#define FACTOR 9\n");
     folder.await_program("54\n");
+}
+
+#[test]
+fn watching_finds_a_header_that_appears_while_the_build_is_failing() {
+    let folder = Folder::with_project();
+    fs::rename(folder.path("part.h"), folder.path("later.h")).unwrap();
+    folder.write("clang", "#!/bin/sh\nclang-22 \"$@\" || { mv later.h part.h; exit 1; }\n");
+    fs::set_permissions(folder.path("clang"), Permissions::from_mode(0o755)).unwrap();
+    let mut command = folder.command(RESPARC, "build --watch -j1 part.c main.c");
+    let _watch = Background::start(command.env("RESPARC_CLANG", "./clang"), &folder);
+    folder.await_program("42\n");
 }
 
 #[test]

@@ -161,6 +161,16 @@ fn assembly_is_preprocessed_and_the_assembler_gets_its_options() {
 }
 
 #[test]
+fn the_assembler_reads_addresses_as_the_compiler_meant_them() {
+    let folder = Folder::new();
+    folder.write("main.c", "#include <stdio.h>\nlong get(void);\nint main(void) { printf(\"%ld\", get()); }");
+    for model in ["", "-no-pie", "-fno-pie -no-pie", "-fPIC -fno-pie -no-pie", "-fno-pic -fPIE"] {
+        folder.cc(&format!("-fno-integrated-as {model} main.c good.ll"));
+        assert_eq!(folder.run("a.out"), "1", "{model}");
+    }
+}
+
+#[test]
 fn options_shape_the_code() {
     let folder = Folder::new();
     folder.write(

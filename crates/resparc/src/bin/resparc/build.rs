@@ -138,8 +138,8 @@ impl Build {
                 self.format == Format::Text || path != Path::new("-"),
                 "`--format json` needs standard output, so `-o` must name a file"
             );
-            output::spare_inputs(path, files)?;
         }
+        output::spare_inputs(&paths, files)?;
         Ok(paths)
     }
 

@@ -38,7 +38,7 @@ impl Llc {
     pub fn run(mut self) -> Result<()> {
         self.flags.relocation_model.get_or_insert(RelocationModel::Static);
         let path = self.output.clone().unwrap_or_else(|| self.default_output());
-        output::spare_inputs(&path, [&self.input])?;
+        output::spare_inputs([&path], [&self.input])?;
         let bytes =
             Source::read_ir(&self.input, &self.flags)?.compile(&self.flags, |db| match self.filetype {
                 FileType::Asm => db.assembly().map(String::into_bytes),

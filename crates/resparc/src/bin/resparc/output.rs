@@ -1,5 +1,6 @@
 //! Writes files so that a failure leaves the earlier one intact.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -16,14 +17,16 @@ pub fn write_executable(path: &Path, bytes: &[u8]) -> Result<()> {
     write_with_mode(path, bytes, 0o777)
 }
 
-pub fn spare_inputs<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
-    if output.is_file()
-        && let Ok(real) = output.canonicalize()
-        && inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == real))
-    {
-        bail!("the output would replace the input `{}`", output.display());
+pub fn spare_inputs<'a>(
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    let real = |path: &PathBuf| path.is_file().then(|| path.canonicalize().ok())?;
+    let inputs: HashSet<_> = inputs.into_iter().filter_map(real).collect();
+    match outputs.into_iter().find(|output| real(output).is_some_and(|output| inputs.contains(&output))) {
+        Some(output) => bail!("the output would replace the input `{}`", output.display()),
+        None => Ok(()),
     }
-    Ok(())
 }
 
 fn write_with_mode(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {

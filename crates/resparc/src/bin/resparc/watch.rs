@@ -4,6 +4,8 @@
 //! event only ends the wait: what changed is decided by comparing each file's stamp with the one before.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
@@ -27,12 +29,15 @@ pub struct Watch<'a> {
     wakings: Receiver<()>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Stamp {
-    inode: u64,
-    length: u64,
-    /// Unlike the time of modification, no program can set it back.
-    changed: SystemTime,
+#[derive(Clone, PartialEq, Eq)]
+enum Stamp {
+    File {
+        inode: u64,
+        length: u64,
+        changed: SystemTime,
+    },
+    /// Its names, and not its time, which a build's own temporary files could move for ever.
+    Folder(BTreeSet<OsString>),
 }
 
 impl<'a> Watch<'a> {
@@ -56,14 +61,15 @@ impl<'a> Watch<'a> {
         failed: impl Iterator<Item = &'b Path>,
     ) {
         let earlier = std::mem::take(&mut self.stamps);
-        for path in self.inputs.iter().cloned().chain(headers.map(Path::to_owned)) {
-            // A new header may have been saved again since clang read it. If so, it gets no stamp, and so differs.
-            let as_read = || Stamp::of(&path).filter(|stamp| stamp.changed < self.build_start);
-            let stamp = earlier.get(&path).copied().unwrap_or_else(as_read);
+        let folders = failed.filter_map(|path| Some(std::path::absolute(path).ok()?.parent()?.to_owned()));
+        let files = self.inputs.iter().cloned().chain(headers.map(Path::to_owned));
+        for path in files.chain(folders).collect::<BTreeSet<_>>() {
+            // A new path may have changed since clang read it. If so, it gets no stamp, and so differs.
+            let is_as_read = || path.metadata().is_ok_and(|file| change_time(&file) < self.build_start);
+            let stamp =
+                earlier.get(&path).cloned().unwrap_or_else(|| Stamp::of(&path).filter(|_| is_as_read()));
             self.stamps.insert(path, stamp);
         }
-        let folders = failed.filter_map(|path| Some(std::path::absolute(path).ok()?.parent()?.to_owned()));
-        self.stamps.extend(folders.map(|folder| (folder.clone(), Stamp::of(&folder))));
     }
 
     /// Waits until there are some.
@@ -74,7 +80,8 @@ impl<'a> Watch<'a> {
             let mut changed = BTreeSet::new();
             for (path, stamp) in &mut self.stamps {
                 let now = Stamp::of(path);
-                if std::mem::replace(stamp, now) != now {
+                if *stamp != now {
+                    *stamp = now;
                     changed.insert(path.clone());
                 }
             }
@@ -106,7 +113,15 @@ impl<'a> Watch<'a> {
 impl Stamp {
     fn of(path: &Path) -> Option<Stamp> {
         let file = path.metadata().ok()?;
-        let since_epoch = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
-        Some(Stamp { inode: file.ino(), length: file.len(), changed: SystemTime::UNIX_EPOCH + since_epoch })
+        Some(if file.is_dir() {
+            Stamp::Folder(path.read_dir().ok()?.flatten().map(|entry| entry.file_name()).collect())
+        } else {
+            Stamp::File { inode: file.ino(), length: file.len(), changed: change_time(&file) }
+        })
     }
+}
+
+/// Unlike the time of modification, no program can set it back.
+fn change_time(file: &Metadata) -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32)
 }

@@ -78,9 +78,7 @@ impl Driver {
             ensure!(request.is_verbose, "no input files");
             return Ok(io::stderr().write_all(&self.answer("--version".as_ref())?)?);
         }
-        if let Some(path) = &request.output {
-            output::spare_inputs(path, request.inputs().map(|input| &input.path))?;
-        }
+        output::spare_inputs(&request.output, request.inputs().map(|input| &input.path))?;
         if request.goal == Goal::FrontEnd {
             return self.run_front_end();
         }
@@ -128,7 +126,7 @@ impl Driver {
                 Kind::Header => input.path.with_added_extension("gch"),
                 _ => input.renamed(if to_assembly { "s" } else { "o" }),
             });
-            output::spare_inputs(&path, [&input.path])?;
+            output::spare_inputs([&path], [&input.path])?;
             output::write(&path, &self.translate(input)?)
         }))?;
         Ok(())

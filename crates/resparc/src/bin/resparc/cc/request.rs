@@ -85,7 +85,8 @@ const LANGUAGES: [(&str, Kind, &[&str]); 10] = [
 
 impl Request {
     pub fn parse(arguments: Vec<OsString>, is_cxx: bool) -> Result<Request> {
-        let mut request = Request { back_end: vec!["-O0"], ..Request::default() };
+        // GCC's defaults, which its assembler and linker assume of IR inputs too.
+        let mut request = Request { back_end: vec!["-O0", "--relocation-model=pic"], ..Request::default() };
         let (mut arguments, mut language) = (arguments.into_iter(), None);
         while let Some(argument) = arguments.next() {
             let option = argument.to_string_lossy();
