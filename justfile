@@ -46,6 +46,14 @@ bless:
 conformance *arguments: setup release
     {{ suites }} conformance "$@"
 
+# Build libiberty and zlib with CC=resparc-cc, run their tests, and edit a line: `just projects --only zlib`
+projects *arguments: setup release
+    {{ suites }} projects "$@"
+
+# Time the rebuild of a C file after a one-line edit, clang included: `just rebuild-c --only sqlite`
+rebuild-c *arguments: setup release
+    {{ suites }} rebuild-c "$@"
+
 # Measure compile time and code quality beside llc and GCC: `just bench --only sqlite`
 bench *arguments: setup release
     {{ suites }} bench "$@"

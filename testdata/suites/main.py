@@ -12,6 +12,7 @@ from pathlib import Path
 import attribution
 import conformance
 import programs
+import projects
 import rebuilds
 from toolchain import TARGETS, Failed, compile_ir
 
@@ -64,6 +65,26 @@ def profile(args: argparse.Namespace) -> bool:
     return True
 
 
+def build_projects(args: argparse.Namespace) -> bool:
+    for name in names_like(args.only, projects.PROJECTS):
+        print(f"== {name}", flush=True)
+        projects.check(args.resparc.resolve(), name)
+    return True
+
+
+def time_rebuilds(args: argparse.Namespace) -> bool:
+    for name in names_like(args.only, projects.EDITS):
+        projects.time_rebuild(args.resparc.resolve(), name, args.runs)
+    return True
+
+
+def names_like(pattern: str, names: Iterable[str]) -> list[str]:
+    chosen = [name for name in names if fnmatch(name, pattern)]
+    if not chosen:
+        raise Failed(f"no project is named {pattern}")
+    return chosen
+
+
 def programs_named(pattern: str) -> list[programs.Program]:
     chosen = [program for program in programs.programs() if fnmatch(program.name, pattern)]
     if not chosen:
@@ -92,6 +113,10 @@ def main() -> bool:
     commands = parser.add_subparsers(required=True)
     commands.add_parser("bench", parents=[several]).set_defaults(run=bench)
     commands.add_parser("rebuild", parents=[several]).set_defaults(run=rebuild)
+    commands.add_parser("projects", parents=[several]).set_defaults(run=build_projects)
+    timer = commands.add_parser("rebuild-c", parents=[several])
+    timer.set_defaults(run=time_rebuilds)
+    timer.add_argument("--runs", type=int, default=3, metavar="N", help="take the median of N runs")
     profiler = commands.add_parser("profile", parents=[shared])
     profiler.set_defaults(run=profile)
     profiler.add_argument("program")
