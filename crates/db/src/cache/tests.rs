@@ -242,7 +242,11 @@ fn an_edit_to_ir_recomputes_only_what_it_reaches() {
 
 #[test]
 fn an_edit_to_rtl_recomputes_only_what_it_reaches() {
-    check(Language::Rtl, RTL, RTL_EDITS, expect![[r#"
+    check(
+        Language::Rtl,
+        RTL,
+        RTL_EDITS,
+        expect![[r#"
         -- x * 5
         start: rtl..code, it uses `step`, which changed
         -- export data table
@@ -254,7 +258,8 @@ fn an_edit_to_rtl_recomputes_only_what_it_reaches() {
         walk: parse..code, its text changed
         -- y - z
         start: parse..code, its text changed
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]

@@ -81,7 +81,9 @@ fn diagnostics_are_pushed_unless_the_client_pulls() {
     let mut client = Client::with(SAMPLE);
     assert_eq!(client.wait_for(PUBLISH)["diagnostics"][0]["code"], "library-call");
     client.change(range(10, 11, 10, 12), "x");
-    let published = client.wait_for(PUBLISH);
+    // The first findings may be published early, and then again when the sweep ends.
+    let published =
+        std::iter::repeat_with(|| client.wait_for(PUBLISH)).find(|it| it["version"] != 0).unwrap();
     assert_eq!(published["diagnostics"][0]["range"], range(10, 10, 10, 15));
     assert_eq!(published["diagnostics"], json!(client.diagnostics()));
     assert!(client.hints().iter().all(|hint| hint.0 > 11) && client.hints().len() == 6);
