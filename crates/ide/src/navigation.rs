@@ -18,7 +18,7 @@ mod symbols;
 #[cfg(test)]
 mod tests;
 
-use syntax::{Item, ItemKind, Language, TextRange, TextSize};
+use syntax::{Item, ItemKind, Language, Namespace, TextRange, TextSize};
 
 pub use self::completion::{Completion, Completions, completions};
 pub use self::fixes::{Fix, fixes};
@@ -57,6 +57,22 @@ pub enum Kind {
     BuiltIn,
     Annotation,
     Keyword,
+}
+
+/// A symbol counts as a global until more is known.
+impl From<Namespace> for Kind {
+    fn from(namespace: Namespace) -> Kind {
+        match namespace {
+            Namespace::Symbol => Kind::Global,
+            Namespace::Type => Kind::Type,
+            Namespace::Comdat => Kind::Comdat,
+            Namespace::AttributeGroup => Kind::AttributeGroup,
+            Namespace::Metadata => Kind::Metadata,
+            Namespace::Operator => Kind::Operator,
+            Namespace::Region => Kind::Region,
+            Namespace::Annotation => Kind::Annotation,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,20 +118,11 @@ impl<'a> File<'a> {
                 self.text[TextRange::new(item.range.start(), item.name.start())].trim_end().ends_with("fn")
             }
         };
-        Some(match item.kind {
-            _ if item.name.is_empty() => return None,
-            ItemKind::Function | ItemKind::Declaration | ItemKind::Variable if is_function() => {
-                Kind::Function
-            }
-            ItemKind::Declaration | ItemKind::Variable => Kind::Global,
-            ItemKind::Type => Kind::Type,
-            ItemKind::Comdat => Kind::Comdat,
-            ItemKind::AttributeGroup => Kind::AttributeGroup,
-            ItemKind::Metadata | ItemKind::DebugInfo => Kind::Metadata,
-            ItemKind::Operator => Kind::Operator,
-            ItemKind::Region => Kind::Region,
-            _ => return None,
-        })
+        match item.kind.namespace().filter(|_| !item.name.is_empty())? {
+            Namespace::Symbol if is_function() => Some(Kind::Function),
+            Namespace::Annotation => None,
+            namespace => Some(namespace.into()),
+        }
     }
 
     fn line_start(self, at: TextSize) -> TextSize {

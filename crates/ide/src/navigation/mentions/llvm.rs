@@ -118,11 +118,11 @@ impl<'a> Finder<'a> {
             let (scope, kind) = match token.kind {
                 K::GlobalName if next == K::OpenParen => (Scope::File(Namespace::Symbol), Kind::Function),
                 K::GlobalName => (Scope::File(Namespace::Symbol), Kind::Global),
-                K::ComdatName => (Scope::File(Namespace::Comdat), Kind::Comdat),
-                K::GroupName => (Scope::File(Namespace::AttributeGroup), Kind::AttributeGroup),
+                K::ComdatName => in_file(Namespace::Comdat),
+                K::GroupName => in_file(Namespace::AttributeGroup),
                 // Not `!dbg` or `!DILocation`, which are part of the grammar.
                 K::MetadataName if range == own_name || matches!(self.file.key(range), Key::Number(_)) => {
-                    (Scope::File(Namespace::Metadata), Kind::Metadata)
+                    in_file(Namespace::Metadata)
                 }
                 K::LocalName if !is_local_definition() || position == 0 && next != K::Equals => {
                     let Some(meaning) = self.percent_name(tokens, position, opcode) else { continue };
@@ -232,4 +232,8 @@ fn expected_kind(before: &[Token], next: K, opcode: K) -> Kind {
         _ if follows_type() => Kind::Value,
         _ => Kind::Type,
     }
+}
+
+fn in_file(namespace: Namespace) -> (Scope, Kind) {
+    (Scope::File(namespace), namespace.into())
 }

@@ -111,14 +111,12 @@ impl<'a> Finder<'a> {
                 let kind = if is_function { Kind::Function } else { Kind::Global };
                 (Scope::File(Namespace::Symbol), kind, Role::Read)
             }
-            K::OperatorRef => (Scope::File(Namespace::Operator), Kind::Operator, Role::Read),
+            K::OperatorRef => read_of(Namespace::Operator),
             K::ParamRef => {
                 let callee = outer.parent()?.parent()?.first_child()?;
                 (Scope::Local(self.owner(&callee)?, Space::Value), Kind::Parameter, Role::Read)
             }
-            K::Setting if previous(token)?.text() == "region" => {
-                (Scope::File(Namespace::Region), Kind::Region, Role::Read)
-            }
+            K::Setting if previous(token)?.text() == "region" => read_of(Namespace::Region),
             K::Tokens => match outer.first_token()?.text() {
                 "@associated" => (Scope::File(Namespace::Symbol), Kind::Global, Role::Read),
                 "@return_arg" => self.local(Space::Value, Role::Write),
@@ -150,8 +148,12 @@ impl<'a> Finder<'a> {
             "goto" | "unwind" => vec![label],
             "&" => vec![value, symbol],
             "&&" | "in" => vec![label, value],
-            "region" => vec![(Scope::File(Namespace::Region), Kind::Region, Role::Read)],
-            _ => vec![value, (Scope::File(Namespace::Operator), Kind::Operator, Role::Read)],
+            "region" => vec![read_of(Namespace::Region)],
+            _ => vec![value, read_of(Namespace::Operator)],
         }
     }
+}
+
+fn read_of(namespace: Namespace) -> (Scope, Kind, Role) {
+    (Scope::File(namespace), namespace.into(), Role::Read)
 }
