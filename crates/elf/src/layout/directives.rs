@@ -6,6 +6,7 @@ use rtl::unit::{Linkage, Name, SymbolKind};
 use super::functions::Scope;
 use super::{Builder, Contents, Definition, Fixup, ItemId, Section, SectionId, Unwind};
 use crate::assembly::{Directives, Fragment, SectionRequest, SymbolDirective};
+use crate::section::GROUP;
 use crate::{Code, RelocationKind, Target};
 
 impl<'a> Builder<'a> {
@@ -16,7 +17,8 @@ impl<'a> Builder<'a> {
 
     pub(super) fn directives(&mut self, scope: &Scope<'a>, directives: &'a Directives, own: SectionId) {
         for fragment in &directives.fragments {
-            let section = fragment.section.as_ref().map_or(own, |request| self.requested_section(request));
+            let section =
+                fragment.section.as_ref().map_or(own, |request| self.requested_section(request, own));
             let bytes = fragment.bytes.len() as u64 + u64::from(fragment.zeros);
             let item =
                 self.item(section, Align::of(1 << fragment.align_log2), bytes, Contents::Fragment(fragment));
@@ -31,9 +33,11 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn requested_section(&mut self, request: &SectionRequest) -> SectionId {
+    /// A request with the group flag and no group joins the group of `own`, if that has one.
+    fn requested_section(&mut self, request: &SectionRequest, own: SectionId) -> SectionId {
         let mut wanted = Section::named(request.name.clone(), request.flags.unwrap_or(0));
-        wanted.group = self.group(request.group.as_ref());
+        let inherited = self.layout.sections[own].group.filter(|_| wanted.has(GROUP));
+        wanted.group = self.group(request.group.as_ref()).or(inherited);
         wanted.entry_bytes = request.entry_bytes;
         let known = self.sections.get(&wanted.key()).copied();
         match known {

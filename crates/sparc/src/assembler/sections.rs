@@ -242,18 +242,20 @@ impl Assembler<'_> {
             return sun_attributes(request, line);
         }
         let at = line.offset();
-        let mut flags = 0;
+        let (mut flags, mut inherited) = (0, 0);
         for letter in line.string()?.into_iter().map(char::from) {
             match section::FLAG_LETTERS.iter().find(|&&(known, _)| known == letter) {
                 Some((_, flag)) => flags |= flag,
                 None if letter == '?' => {
-                    request.group =
-                        self.streams.fragment().section.as_ref().and_then(|own| own.group.clone());
+                    let current = self.streams.fragment().section.as_ref();
+                    request.group = current.and_then(|current| current.group.clone());
+                    // Only the layout knows the group of the function's own section.
+                    inherited = current.map_or(GROUP, |current| current.flags.unwrap_or(0) & GROUP);
                 }
                 None => return fail(at, format!("the section flag `{letter}` is not supported")),
             }
         }
-        request.flags = Some(flags);
+        request.flags = Some(flags | inherited);
         if line.eat(",") {
             let start = *line;
             let name = line.take_while(|character| character != ',').trim_matches(['@', '%', '"']);

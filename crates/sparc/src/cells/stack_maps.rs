@@ -41,7 +41,8 @@ pub(crate) fn add_stack_maps(
     let mut maps = Fragment {
         section: Some(SectionRequest {
             name: Name::new(SECTION),
-            flags: Some(elf::section::ALLOCATE),
+            // The linker must drop the maps along with a duplicate of their function.
+            flags: Some(elf::section::ALLOCATE | elf::section::GROUP),
             kind: Some(elf::section::PROGBITS),
             entry_bytes: 0,
             group: None,
