@@ -185,3 +185,52 @@ fn files_compile_at_once_and_show_progress_only_at_a_terminal() {
     assert!(running.0.wait().unwrap().success());
     assert!(!folder.text("log").contains("/2 files"));
 }
+
+#[test]
+fn watching_follows_libraries_that_appear_change_and_are_shadowed() {
+    let folder = Folder::with_project();
+    let archive = |place: &str, result: u32| {
+        folder.write("part.c", format!("int part(int n) {{ return {result}; }}"));
+        folder.succeed("build -c part.c");
+        succeed(&mut folder.command("sparc64-linux-gnu-ar", "rcs new.a part.o"));
+        fs::create_dir_all(folder.path(place)).unwrap();
+        fs::rename(folder.path("new.a"), folder.path(place).join("libpart.a")).unwrap();
+    };
+    let _watch = folder.watch("main.c -L first -Lgröße/second -lpart");
+    folder.await_text("log", "cannot find -lpart");
+    for (place, result) in [("größe/second", 1), ("größe/second", 2), ("first", 3)] {
+        archive(place, result);
+        folder.await_program(&format!("{result}\n"));
+    }
+    fs::remove_dir_all(folder.path("first")).unwrap();
+    folder.await_program("2\n");
+    assert!(!folder.text("log").contains("attempt to open"));
+}
+
+#[test]
+fn the_linker_drops_a_duplicate_function_with_its_stack_maps_and_notes() {
+    let folder = Folder::new();
+    folder.write(
+        "mapped.rtl",
+        "extern fn pause()\nweak fn read(object: i64 @mark_reg(\"pointer\")) -> i64 @gc_info @comdat(read) {\n\
+         call pause() @gc_safepoint(\"here\")\nreturn mem.i64[object]\n}\n",
+    );
+    folder.write(
+        "noted.cc",
+        r#"__attribute__((used)) inline void noted() {
+            asm("1: nop; .pushsection notes, \"a?\", @progbits; .word 1b - .; .popsection");
+        }"#,
+    );
+    folder.write(
+        "main.c",
+        "extern int __start_resparc_gc_maps[], __stop_resparc_gc_maps[], __start_notes[], __stop_notes[];\n\
+         int printf(const char *, ...);\nvoid pause(void) {}\n\
+         int main(void) { int *map = __start_resparc_gc_maps;\n\
+         printf(\"%ld %ld\", (__stop_resparc_gc_maps - map) * 4 / map[1], __stop_notes - __start_notes); }\n",
+    );
+    for (flag, files) in [("-c", "mapped.o noted.o"), ("-S", "mapped.s noted.s")] {
+        folder.succeed(&format!("build {flag} --relocation-model=pic mapped.rtl noted.cc"));
+        folder.succeed(&format!("cc main.c {files} {files}"));
+        assert_eq!(folder.run("a.out"), "1 1", "{flag}");
+    }
+}

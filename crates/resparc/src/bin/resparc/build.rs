@@ -15,6 +15,7 @@ use db::Retention;
 use crate::batch::{Batch, Form};
 use crate::flags::Flags;
 use crate::source::Language;
+use crate::toolchain::Libraries;
 use crate::watch::Watch;
 use crate::{output, report, toolchain};
 
@@ -29,7 +30,7 @@ pub struct Build {
     /// Write objects, and do not link
     #[arg(short = 'c')]
     objects: bool,
-    /// Build again whenever an input or a header changes
+    /// Build again whenever an input, a header or a library changes
     #[arg(long)]
     watch: bool,
     /// List the functions that were recomputed, from which stage and why
@@ -64,9 +65,8 @@ struct Inputs {
     /// LLVM IR, RTL, C or C++; when linking, also assembly, objects and libraries
     #[arg(required = true)]
     files: Vec<PathBuf>,
-    /// Link with this library
-    #[arg(short, value_name = "NAME")]
-    libraries: Vec<String>,
+    #[command(flatten)]
+    libraries: Libraries,
     #[command(flatten)]
     flags: Flags,
 }
@@ -81,25 +81,25 @@ impl Build {
             if self.links() { self.inputs.sources().collect() } else { files.iter().collect() };
         let mut batch = Batch::new(sources, flags, form, retention)?;
         if !self.watch {
-            return self.build(&mut batch, &outputs);
+            return self.build(&mut batch, &outputs, None);
         }
 
         ensure!(!files.contains(&"-".into()), "`--watch` cannot follow standard input");
-        let mut watch = Watch::new(files)?;
+        let (mut watch, mut sought) = (Watch::new(files)?, Vec::new());
         loop {
-            if let Err(error) = self.build(&mut batch, &outputs) {
+            if let Err(error) = self.build(&mut batch, &outputs, Some(&mut sought)) {
                 report::failure(&error);
             }
-            watch.follow(batch.headers(), batch.unfinished());
+            watch.follow(batch.headers().chain(sought.iter().map(PathBuf::as_path)), batch.unfinished());
             batch.invalidate(&watch.changes()?);
         }
     }
 
-    fn build(&self, batch: &mut Batch, outputs: &[PathBuf]) -> Result<()> {
+    fn build(&self, batch: &mut Batch, outputs: &[PathBuf], sought: Option<&mut Vec<PathBuf>>) -> Result<()> {
         batch.compile()?;
         if self.links() {
             let scratch = tempfile::tempdir()?;
-            let program = self.inputs.link(batch, scratch.path())?;
+            let program = self.inputs.link(batch, scratch.path(), sought)?;
             output::write_executable(&outputs[0], &fs::read(program)?)?;
         } else {
             for (path, (_, product)) in outputs.iter().zip(batch.products()) {
@@ -162,7 +162,7 @@ impl Run {
             Batch::new(inputs.sources().collect(), &inputs.flags, Form::Object, Retention::OneShot)?;
         batch.compile()?;
         let scratch = tempfile::tempdir()?;
-        let program = inputs.link(&batch, scratch.path())?;
+        let program = inputs.link(&batch, scratch.path(), None)?;
         let status = toolchain::execute(&program, &self.arguments)?;
         let Some(code) = status.code().or(status.signal().map(|signal| 128 + signal)) else {
             bail!("the program ended with {status}");
@@ -173,7 +173,7 @@ impl Run {
 
 impl Inputs {
     /// `batch` holds the files that are not for the linker alone.
-    fn link(&self, batch: &Batch, scratch: &Path) -> Result<PathBuf> {
+    fn link(&self, batch: &Batch, scratch: &Path, sought: Option<&mut Vec<PathBuf>>) -> Result<PathBuf> {
         let (mut products, mut is_pic) = (batch.products().peekable(), true);
         let objects = self.files.iter().enumerate().map(|(index, file)| {
             let Some((_, product)) = products.next_if(|(source, _)| source == file) else {
@@ -183,9 +183,7 @@ impl Inputs {
             toolchain::store_object(scratch, index, file, &product.bytes)
         });
         let objects = objects.collect::<Result<Vec<_>>>()?;
-        let program = scratch.join("program");
-        toolchain::link(&objects, &self.libraries, is_pic, &program)?;
-        Ok(program)
+        toolchain::link(&objects, &self.libraries, is_pic, scratch, sought)
     }
 
     fn sources(&self) -> impl Iterator<Item = &PathBuf> {

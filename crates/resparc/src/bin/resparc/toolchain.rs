@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
 use db::{Optimization, RelocationModel};
 
 use crate::flags::Flags;
@@ -51,6 +52,16 @@ pub struct Notes {
     pub messages: Vec<u8>,
     /// The files that it included, if this is `Some` beforehand.
     pub headers: Option<Vec<PathBuf>>,
+}
+
+#[derive(Args)]
+pub struct Libraries {
+    /// Link with this library
+    #[arg(short = 'l', value_name = "NAME")]
+    names: Vec<String>,
+    /// Look for libraries in this folder first
+    #[arg(short = 'L', value_name = "FOLDER")]
+    folders: Vec<PathBuf>,
 }
 
 /// The IR of a C or C++ file.
@@ -110,13 +121,40 @@ pub fn store_object(scratch: &Path, index: usize, source: &Path, object: &[u8]) 
     Ok(path)
 }
 
-pub fn link(inputs: &[PathBuf], libraries: &[String], is_pic: bool, program: &Path) -> Result<()> {
-    GCC.run(|command| {
-        command.args(inputs.iter().map(|input| operand(input))).arg("-o").arg(program);
+/// Gives the program, which is in `scratch`. If `sought` is `Some`, it gets the files outside `scratch` that the linker
+/// read or looked for, whether or not the link succeeds.
+pub fn link(
+    inputs: &[PathBuf],
+    libraries: &Libraries,
+    is_pic: bool,
+    scratch: &Path,
+    sought: Option<&mut Vec<PathBuf>>,
+) -> Result<PathBuf> {
+    let (program, is_logged) = (scratch.join("program"), sought.is_some());
+    let (linker, output) = GCC.start(|command| {
+        command.args(inputs.iter().map(|input| operand(input))).arg("-o").arg(&program);
         command.arg(ANY_PROCESSOR).args((!is_pic).then_some("-no-pie"));
-        command.args(libraries.iter().map(|name| format!("-l{name}")));
+        command.args(libraries.folders.iter().flat_map(|folder| ["-L".into(), operand(folder)]));
+        command.args(libraries.names.iter().map(|name| format!("-l{name}")));
         // IR does not say which language it came from.
-        Ok(command.args(["-shared-libgcc", "-Wl,--as-needed", "-lstdc++", "-lm", "-latomic"]))
+        command.args(["-shared-libgcc", "-Wl,--as-needed", "-lstdc++", "-lm", "-latomic"]);
+        if is_logged {
+            // Unlike a rule for make, this log has the misses too, and outlives a failure.
+            command.arg("-Wl,--verbose").env("LC_ALL", "C").env("TMPDIR", scratch);
+        }
+        command.stderr(Stdio::inherit()).output()
+    })?;
+    if let Some(sought) = sought {
+        *sought = attempted_paths(&output.stdout).filter(|path| !path.starts_with(scratch)).collect();
+    }
+    check(&linker, output.status).map(|()| program)
+}
+
+fn attempted_paths(log: &[u8]) -> impl Iterator<Item = PathBuf> {
+    log.split(|&byte| byte == b'\n').filter_map(|line| {
+        let rest = line.strip_prefix(b"attempt to open ")?;
+        let path = rest.strip_suffix(b" succeeded").or(rest.strip_suffix(b" failed"))?;
+        Some(OsString::from_vec(path.into()).into())
     })
 }
 

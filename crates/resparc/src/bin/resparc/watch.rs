@@ -57,14 +57,14 @@ impl<'a> Watch<'a> {
     /// Comes after each build. A file that `failed` may only lack a header, so a new file beside it is a change.
     pub fn follow<'b>(
         &mut self,
-        headers: impl Iterator<Item = &'b Path>,
+        dependencies: impl Iterator<Item = &'b Path>,
         failed: impl Iterator<Item = &'b Path>,
     ) {
         let earlier = std::mem::take(&mut self.stamps);
         let folders = failed.filter_map(|path| Some(std::path::absolute(path).ok()?.parent()?.to_owned()));
-        let files = self.inputs.iter().cloned().chain(headers.map(Path::to_owned));
+        let files = self.inputs.iter().cloned().chain(dependencies.map(Path::to_owned));
         for path in files.chain(folders).collect::<BTreeSet<_>>() {
-            // A new path may have changed since clang read it. If so, it gets no stamp, and so differs.
+            // A new path may have changed since a tool read it. If so, it gets no stamp, and so differs.
             let is_as_read = || path.metadata().is_ok_and(|file| change_time(&file) < self.build_start);
             let stamp =
                 earlier.get(&path).cloned().unwrap_or_else(|| Stamp::of(&path).filter(|_| is_as_read()));
