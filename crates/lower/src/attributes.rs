@@ -27,12 +27,14 @@ bitflags::bitflags! {
         const GUARD_BUFFERS = 1 << 10;
         const GUARD_STRONG = 1 << 11;
         const GUARD_ALWAYS = 1 << 12;
+        const PROBE_STACK = 1 << 13;
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Setting {
     Cpu,
+    TuneCpu,
     Features,
     GuardedBufferBytes,
     EntryHook,
@@ -89,6 +91,8 @@ impl AttributeGroup {
             (b"frame-pointer", b"all") => self.flags |= Flags::KEEP_FRAME_POINTER,
             (b"no-jump-tables", b"true") => self.flags |= Flags::NO_JUMP_TABLES,
             (b"disable-tail-calls", b"true") => self.flags |= Flags::NO_TAIL_CALLS,
+            (b"probe-stack", _) => self.flags |= Flags::PROBE_STACK,
+            (b"tune-cpu", _) => set(Setting::TuneCpu),
             (b"target-cpu", _) => set(Setting::Cpu),
             (b"target-features", _) => set(Setting::Features),
             (b"stack-protector-buffer-size", _) => set(Setting::GuardedBufferBytes),

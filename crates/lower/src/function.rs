@@ -144,7 +144,9 @@ impl<'a> Reader<'a> {
                 || header.personality.is_some(),
             optimize_for_size: flags.contains(Flags::OPTIMIZE_FOR_SIZE),
             no_jump_tables: flags.contains(Flags::NO_JUMP_TABLES),
+            probes_stack: flags.contains(Flags::PROBE_STACK),
             cpu: header.attributes.setting(Setting::Cpu).map(Into::into),
+            tune_cpu: header.attributes.setting(Setting::TuneCpu).map(Into::into),
             features: header.attributes.setting(Setting::Features).map(Into::into),
         };
         if flags.contains(Flags::NO_OPTIMIZATION) {

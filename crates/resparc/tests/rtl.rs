@@ -65,3 +65,30 @@ fn printed_ir_compiles_to_the_same_assembly() {
         assert!(direct == indirect, "{} compiles differently as RTL", ir.display());
     }
 }
+
+#[test]
+fn the_printer_avoids_every_word_that_the_parser_reserves() {
+    let scratch = tempfile::tempdir().unwrap();
+    let [ir, printed] = ["words.ll", "words.rtl"].map(|name| scratch.path().join(name));
+    let functions = syntax::rtl::RESERVED.iter().chain(&["mem"]).map(|word| {
+        format!(
+            "define i64 @cell.{word}(i64 %{word}) {{\n  ret i64 %{word}\n}}\n\
+             define void @label.{word}() {{\n  br label %{word}\n{word}:\n  br label %{word}\n}}\n"
+        )
+    });
+    fs::write(&ir, functions.collect::<String>()).unwrap();
+    fs::write(&printed, succeed(Command::new(RESPARC).args(["show", "--stage=rtl"]).arg(&ir))).unwrap();
+    check_example(&printed);
+}
+
+#[test]
+fn cell_info_names_the_register_of_a_dedicated_cell() {
+    let scratch = tempfile::tempdir().unwrap();
+    let path = scratch.path().join("dedicated.rtl");
+    let text = "export fn f(a: i64) -> i64 @print_cellinfo {\n\
+        p: i64 @dedicated @mark_reg(\"pointer\") := a + 8\nreturn mem.i64[p]\n}\n";
+    fs::write(&path, text).unwrap();
+    let assembly = succeed(Command::new(RESPARC).args(["build", "-S", "-o", "-"]).arg(&path));
+    assert!(assembly.contains("%l7: pointer") && assembly.contains("[%l7]"), "{assembly}");
+    assert!(!assembly.contains("%l6"), "{assembly}");
+}

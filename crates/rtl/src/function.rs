@@ -68,8 +68,12 @@ pub struct Attributes {
     pub needs_unwind_table: bool,
     pub optimize_for_size: bool,
     pub no_jump_tables: bool,
+    /// Touches the stack as it takes it, so that it cannot step over a guard page.
+    pub probes_stack: bool,
     /// The target's name for the processor, if the function has its own.
     pub cpu: Option<Box<str>>,
+    /// The processor whose timings the code should suit, if that is another.
+    pub tune_cpu: Option<Box<str>>,
     /// The target's feature list, such as `+popc,-vis`.
     pub features: Option<Box<str>>,
 }

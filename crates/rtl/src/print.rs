@@ -103,10 +103,15 @@ impl<'a> Printer<'a> {
             (attributes.needs_unwind_table, " @unwind_table"),
             (attributes.optimize_for_size, " @optimize_for_size"),
             (attributes.no_jump_tables, " @no_jump_tables"),
+            (attributes.probes_stack, " @probe_stack"),
         ];
-        let settings = [("cpu", &attributes.cpu), ("features", &attributes.features)]
-            .into_iter()
-            .filter_map(|(name, value)| Some(format!(" @{name}({})", quoted(value.as_ref()?.as_bytes()))));
+        let settings = [
+            ("cpu", &attributes.cpu),
+            ("tune_cpu", &attributes.tune_cpu),
+            ("features", &attributes.features),
+        ]
+        .into_iter()
+        .filter_map(|(name, value)| Some(format!(" @{name}({})", quoted(value.as_ref()?.as_bytes()))));
         chosen(switches).chain(settings).collect()
     }
 

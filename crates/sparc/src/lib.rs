@@ -8,6 +8,7 @@ mod frame;
 pub mod isa;
 pub mod listing;
 mod notes;
+mod probe;
 mod registers;
 pub mod report;
 mod rewrite;

@@ -6,7 +6,7 @@ use regalloc::{Allocation, Location, Value};
 use rtl::{Annotation, Function, Origin, Problem, Subject};
 use rustc_hash::FxHashMap;
 
-use crate::cells::{Marks, Pins};
+use crate::cells::Marks;
 use crate::report::Places;
 use crate::selected::Selected;
 
@@ -84,10 +84,9 @@ fn cell_info(
     let (marks, places) = (Marks::new(function), Places::new(selected, allocation, code)?);
     let comment =
         |offset, place: &str, info: &str| (offset, Note::Comment(format!("{place}: {info}").into()));
-    let pins = Pins::new(function, &selected.target)?;
-    let pinned = (0..function.cells.count())
-        .map(rtl::Cell::new)
-        .filter_map(|cell| Some(comment(0, &pins.home(cell)?.first()?.to_string(), marks.info(cell)?)));
+    let pinned = (0..function.cells.count()).map(rtl::Cell::new).filter_map(|cell| {
+        Some(comment(0, &selected.pins.home(cell)?.first()?.to_string(), marks.info(cell)?))
+    });
     let mut notes: Vec<_> = pinned.collect();
 
     let by_value: FxHashMap<Value, &str> =

@@ -49,6 +49,8 @@ pub struct Flags {
     pub frame_is_private: bool,
     /// It never takes a window, and its registers are named as they are.
     pub naked: bool,
+    /// Its prologue has [probes](crate::probe).
+    pub probes_stack: bool,
     pub no_optimization: bool,
     pub optimize_for_size: bool,
     pub unwind_table: bool,

@@ -4,6 +4,7 @@ use dag::{Addressing, Dag};
 use regalloc::{Allocation, Liveness};
 use rtl::{Function, Origin, Problem, TlsModel};
 
+use crate::cells::Pins;
 use crate::frame::Frame;
 use crate::isa::{Features, RegSet};
 use crate::notes::add_notes;
@@ -47,7 +48,8 @@ pub fn code(
     let mut code = crate::finish::finish(rewrite(function, selected, allocation, &frame)?, &selected.target)?;
     if !code.calls.is_empty() {
         let target = own_target(function, target)?;
-        cells::add_stack_maps(&mut code, function, &cells::homes(function, &target)?, &frame, &target);
+        let homes = cells::homes(function, &selected.pins, &target)?;
+        cells::add_stack_maps(&mut code, function, &homes, &frame, &target);
     }
     add_notes(&mut code, function, selected, allocation)?;
     Ok(code)
@@ -91,7 +93,7 @@ fn with_machine(
         },
         quad: &abi::QUAD_ROUTINES,
         convention: &abi::V9 { has_floats },
-        homes: &cells::homes(function, target)?,
+        homes: &cells::homes(function, &Pins::new(function, target)?, target)?,
         register_names: registers::names(),
     })
 }

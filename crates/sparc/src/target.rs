@@ -13,6 +13,8 @@ pub struct Target {
     pub frame_pointer: FramePointer,
     /// What the processor has.
     cpu: Features,
+    /// As the processor implies, unless a function names another to tune for.
+    pub tuning: Tuning,
     /// What feature lists said about it.
     changes: Changes,
 }
@@ -50,6 +52,34 @@ pub enum FramePointer {
     All,
 }
 
+/// Whose timings the code should suit. It never decides which instructions may be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Tuning {
+    Generic,
+    UltraSparc,
+    UltraSparc3,
+    Niagara,
+    Niagara2,
+    Niagara3,
+    Niagara4,
+}
+
+impl Tuning {
+    /// Takes the value of `-mtune`.
+    fn named(name: &str) -> Result<Tuning, String> {
+        Ok(match name {
+            "" | "generic" => Tuning::Generic,
+            "ultrasparc" => Tuning::UltraSparc,
+            "ultrasparc3" => Tuning::UltraSparc3,
+            "niagara" => Tuning::Niagara,
+            "niagara2" => Tuning::Niagara2,
+            "niagara3" => Tuning::Niagara3,
+            "niagara4" => Tuning::Niagara4,
+            _ => cpu_features(name).map(|_| Tuning::Generic)?,
+        })
+    }
+}
+
 impl Target {
     /// With llc's defaults: absolute code at `-O2` for a plain V9 or V8.
     pub fn new(platform: Platform) -> Target {
@@ -61,6 +91,7 @@ impl Target {
             optimization: Optimization::O2,
             frame_pointer: FramePointer::None,
             cpu: if is_64_bit { V9 } else { V8 },
+            tuning: Tuning::Generic,
             changes: Changes::default(),
         }
     }
@@ -74,7 +105,7 @@ impl Target {
         if self.is_64_bit() && !cpu.has(Features::V9) {
             return Err(format!("the processor `{name}` cannot run 64-bit code"));
         }
-        Ok(Target { cpu, ..self })
+        Ok(Target { cpu, tuning: Tuning::named(name)?, ..self })
     }
 
     /// Takes the value of `-mattr`, such as `+vis,-popc,+reserve-g2`.
@@ -86,7 +117,8 @@ impl Target {
     pub fn for_function(self, attributes: &Attributes) -> Result<Target, String> {
         let target = attributes.cpu.as_deref().map_or(Ok(self), |name| self.with_cpu(name))?;
         let own = Changes::parse(attributes.features.as_deref().unwrap_or_default())?;
-        Ok(Target { changes: own.then(self.changes), ..target })
+        let tuning = attributes.tune_cpu.as_deref().map_or(Ok(target.tuning), Tuning::named)?;
+        Ok(Target { tuning, changes: own.then(self.changes), ..target })
     }
 
     pub fn is_64_bit(&self) -> bool {
@@ -264,6 +296,16 @@ mod tests {
         let target = command_line.for_function(&own).unwrap();
         assert!(target.supports(Op::Fmaddd) && !target.supports(Op::Lzcnt) && !target.has(Features::POPC));
         assert_eq!(format!("{:?}", target.reserved()), "{%g2, %g6, %g7}");
+    }
+
+    #[test]
+    fn tuning_follows_the_processor_unless_it_is_named_and_adds_no_instructions() {
+        let plain = target(64).with_cpu("ultrasparc3").unwrap();
+        let tuned =
+            |name: &str| plain.for_function(&Attributes { tune_cpu: Some(name.into()), ..<_>::default() });
+        assert_eq!(plain.tuning, Tuning::UltraSparc3);
+        assert_eq!(tuned("niagara4"), Ok(Target { tuning: Tuning::Niagara4, ..plain }));
+        assert_eq!(tuned("pentium").unwrap_err(), "unknown processor `pentium`");
     }
 
     #[test]

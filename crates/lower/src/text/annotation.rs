@@ -29,7 +29,7 @@ const OF_CODE: [(&str, &str); 19] = [
 ];
 
 /// Those that describe an item.
-const OF_ITEMS: [(&str, &str); 20] = [
+const OF_ITEMS: [(&str, &str); 22] = [
     ("align", "(16)"),
     ("associated", "(symbol)"),
     ("code_model", "(medium)"),
@@ -47,8 +47,10 @@ const OF_ITEMS: [(&str, &str); 20] = [
     ("pic", ""),
     ("pie", ""),
     ("priority", "(101)"),
+    ("probe_stack", ""),
     ("section", "(\".name\")"),
     ("tls", "(initial_exec)"),
+    ("tune_cpu", "(\"niagara2\")"),
     ("unwind_table", ""),
 ];
 

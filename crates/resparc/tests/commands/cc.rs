@@ -194,9 +194,81 @@ fn options_shape_the_code() {
 }
 
 #[test]
+fn the_flags_of_distributions_are_taken() {
+    let folder = Folder::with_project();
+    folder.cc("-g -O2 -pipe -mcpu=ultrasparc -mtune=niagara4 -fno-plt -fno-common -fno-strict-aliasing \
+        -ffile-prefix-map=/build=. -fstack-protector-strong -fstack-clash-protection -Wformat \
+        -Werror=format-security -Wdate-time -D_FORTIFY_SOURCE=2 -Wl,-O1,--as-needed,-z,relro,-z,now main.c part.c");
+    assert_eq!(folder.run("a.out"), "42\n");
+
+    folder.write("f.c", "int f(long x) { return __builtin_popcountl(x); }");
+    assert!(!folder.cc("-O2 -mtune=niagara4 -S f.c -o -").contains("popc\t"));
+    folder.refuse("cc -c -mtune=pentium f.c", "pentium");
+    folder.write(
+        "f.ll",
+        "define void @f() \"tune-cpu\"=\"niagara4\" \"probe-stack\"=\"inline-asm\" {\n  ret void\n}\n",
+    );
+    let rtl = folder.succeed("show --stage rtl f.ll");
+    assert!(rtl.contains("@probe_stack @tune_cpu(\"niagara4\")"), "{rtl}");
+    folder.write("f.rtl", &rtl);
+    assert_eq!(folder.succeed("show --stage rtl f.rtl"), rtl);
+}
+
+/// Runs one case on a stack of 256 KB, below which lie a guard page and then writable memory.
+const CLASH: &str = r#"
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#define APART __attribute__((noinline))
+APART long use(volatile char *bytes) { return *bytes = 1; }
+#define FIXED(name, size) APART long name(long n) { if (!n) return 0; char bytes[size]; return use(bytes) + n; }
+FIXED(small, 3000) FIXED(medium, 4000) FIXED(large, 100000) FIXED(huge, 400000)
+APART long varying(long n) { char bytes[n]; return use(bytes) + n; }
+void *run(void *which) {
+    switch (*(char *)which) {
+    case 'f': return (void *)huge(1);
+    case 'v': return (void *)varying(400000);
+    default: return (void *)(small(1) + medium(2) + large(3) + large(0) + varying(1) + varying(4096) + varying(100000));
+    }
+}
+int main(int count, char **arguments) {
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    char *stack = (char *)mmap(0, 1 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) + (3 << 18);
+    mprotect(stack - 8192, 8192, PROT_NONE);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, stack, 1 << 18);
+    pthread_t thread;
+    void *result;
+    pthread_create(&thread, &attributes, run, arguments[1]);
+    pthread_join(thread, &result);
+    printf("%ld", (long)result);
+}
+"#;
+
+#[test]
+fn stack_clash_protection_stops_at_the_guard_page() {
+    let folder = Folder::new();
+    folder.write("clash.c", CLASH);
+    let results = |options: &str| {
+        folder.cc(&format!("--verify -pthread clash.c -fstack-clash-protection {options}"));
+        ["sound", "fixed", "varying"].map(|case| {
+            let run = outcome(folder.command("qemu-sparc64", "-L /usr/sparc64-linux-gnu a.out").arg(case));
+            if run.status.is_some() { run.stdout } else { "killed".into() }
+        })
+    };
+    assert_eq!(results("-O2 -fno-stack-clash-protection"), ["104109", "2", "400001"]);
+    for options in ["-O0", "-O2", "-O2 -fno-integrated-as"] {
+        assert_eq!(results(options), ["104109", "killed", "killed"], "{options}");
+    }
+    folder.refuse("cc -c -fstack-clash-protection good.ll", "works only on C and C++");
+}
+
+#[test]
 fn what_cannot_be_honoured_is_refused_by_name() {
     let folder = Folder::with_project();
-    let options = "-m32,-Og,-mflat,-flto,-fsanitize=address,-fstack-clash-protection,-fno-zero-initialized-in-bss,\
+    let options = "-m32,-Og,-mflat,-flto,-fsanitize=address,-fcf-protection,-fstack-check,-fno-zero-initialized-in-bss,\
         -mllvm,-Xclang -fsplit-stack,-gsplit-dwarf,-emit-llvm,--coverage,-fnonsense,-é";
     for option in options.split(',') {
         folder.refuse(&format!("cc -c part.c {option}"), &format!("the option `{option}`"));

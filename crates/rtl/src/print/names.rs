@@ -26,6 +26,7 @@ pub struct Names<'a> {
     pub word: Option<Type>,
 }
 
+/// The parser's reserved words, and `mem`. `resparc/tests/rtl.rs` keeps the two lists in step.
 const KEYWORDS: [&str; 16] = [
     "as",
     "asm",

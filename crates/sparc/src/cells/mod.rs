@@ -18,8 +18,7 @@ use crate::registers::VOLATILE;
 const ROOT_REGISTERS: RegSet = RegSet::LOCALS;
 
 /// Where the DAG must put cells. Most functions have no such annotation, and pay only for one scan.
-pub(crate) fn homes(function: &Function, target: &Target) -> Result<Homes, Problem> {
-    let pins = Pins::new(function, target)?;
+pub(crate) fn homes(function: &Function, pins: &Pins, target: &Target) -> Result<Homes, Problem> {
     let involves_calls =
         |annotation: &Annotation| matches!(annotation, Annotation::GcSafepoint(_) | Annotation::ReturnArg(_));
     if pins.is_empty() && !function.annotations.iter().any(|(_, annotation)| involves_calls(annotation)) {
@@ -32,7 +31,7 @@ pub(crate) fn homes(function: &Function, target: &Target) -> Result<Homes, Probl
     let liveness = Liveness::new(function, is_tracked);
     pins.check_overlaps(function, &liveness)?;
 
-    let planner = Planner { function, target, pins: &pins, marks: &marks, derived: &derived };
+    let planner = Planner { function, target, pins, marks: &marks, derived: &derived };
     let (mut carried, mut problem) = (Vec::new(), None);
     for block in function.blocks.indices() {
         liveness.walk_back(block, |step, live| {

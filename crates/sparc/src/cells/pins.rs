@@ -35,7 +35,7 @@ impl Home {
 }
 
 /// Sorted by cell.
-#[derive(Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Pins(Vec<(Cell, Home)>);
 
 impl Pins {
@@ -108,6 +108,9 @@ impl Pins {
         let mut problem = None;
         let mut check = |origin, assigned: &[Cell], live: &rtl::CellSet| {
             for (&cell, home) in assigned.iter().filter_map(|cell| Some((cell, self.home(*cell)?))) {
+                if home.first() == Some(Reg::FP) {
+                    problem.get_or_insert(Problem::new(origin, "`%fp` can be read, and not assigned"));
+                }
                 let clashes =
                     |&&other: &&Cell| other != cell && self.home(other).is_some_and(|it| it.overlaps(home));
                 if let Some(&other) = live.iter().chain(assigned).find(clashes) {
@@ -124,20 +127,6 @@ impl Pins {
         check(Origin::HEADER, &function.param_cells, &liveness.live_in(rtl::Block::ENTRY));
         for block in function.blocks.indices() {
             liveness.walk_back(block, |step, live| check(step.origin, &step.assigns, live));
-        }
-        let frame_pointer =
-            self.0.iter().find(|(_, home)| home.first() == Some(Reg::FP)).map(|&(cell, _)| cell);
-        let steps = function
-            .blocks
-            .indices()
-            .filter(|_| frame_pointer.is_some())
-            .flat_map(|block| function.steps(block));
-        let assignments = steps.map(|step| (step.origin, step.assigns));
-        for (origin, cells) in [(Origin::HEADER, function.param_cells.clone())].into_iter().chain(assignments)
-        {
-            if cells.iter().any(|&cell| self.home(cell).and_then(Home::first) == Some(Reg::FP)) {
-                return Err(Problem::new(origin, "`%fp` can be read, and not assigned"));
-            }
         }
         problem.map_or(Ok(()), Err)
     }
@@ -165,8 +154,12 @@ impl Pins {
     }
 }
 
+fn fits_word(ty: Type, target: &Target) -> bool {
+    ty.is_int() && !ty.is_vector() && ty.bits() <= target.word().bits()
+}
+
 fn named_home(name: &str, ty: Type, target: &Target) -> Result<Home, String> {
-    let is_word = ty.is_int() && !ty.is_vector() && ty.bits() <= target.word().bits();
+    let is_word = fits_word(ty, target);
     let state = ["y", "", "ccr", "asi", "tick", "pc", "fprs"]
         .iter()
         .position(|known| *known == name && !name.is_empty());
@@ -199,9 +192,7 @@ fn named_home(name: &str, ty: Type, target: &Target) -> Result<Home, String> {
 fn free_home(ty: Type, taken: RegSet, target: &Target) -> Result<Home, &'static str> {
     let class = class_of(ty);
     let banks = match class {
-        crate::isa::Class::Int if ty.is_int() && !ty.is_vector() && ty.bits() <= target.word().bits() => {
-            [RegSet::LOCALS, RegSet::run(Reg::i(2), 4)]
-        }
+        crate::isa::Class::Int if fits_word(ty, target) => [RegSet::LOCALS, RegSet::run(Reg::i(2), 4)],
         crate::isa::Class::Int => {
             return Err("`{0}` cannot be dedicated: its type does not fit one register");
         }

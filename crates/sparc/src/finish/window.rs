@@ -9,6 +9,7 @@ use super::body::{Body, Node, Window};
 use super::effects::{ARGUMENTS, NEEDS_NO_WINDOW};
 use super::liveness::Liveness;
 use crate::isa::{Class, Inst, Kind, Op, Operand, Position, Reg, RegSet, Simm13};
+use crate::probe;
 use crate::routine::{Action, Callee, Exit, Source, Step};
 use crate::target::FramePointer;
 
@@ -30,18 +31,46 @@ pub fn open_on_entry(body: &mut Body) {
     }
 }
 
-/// A large frame is taken in two parts, so that its size can be built in the new window's `%o7`.
 fn add_prologue(body: &mut Body, next: Block, frequency: f32) -> Block {
-    let save = |bytes: u32| Inst::binary(Op::Save, Reg::SP, Simm13::of(-(bytes as i32)), Reg::SP);
-    let steps = match body.routine.frame_bytes {
-        bytes @ ..=4096 => vec![header_step(save(bytes))],
-        bytes => {
-            let first = 1024 + bytes % 1024;
-            let rest = Inst::sethi(bytes - first, Reg::O7);
-            [save(first), rest, Inst::binary(Op::Sub, Reg::SP, Reg::O7, Reg::SP)].map(header_step).into()
-        }
+    let steps = if body.routine.flags.probes_stack {
+        probing_prologue(body)
+    } else {
+        prologue(body.routine.frame_bytes)
     };
     body.blocks.push(Node::new(steps, Exit::Jump(next), Source::HEADER, frequency, Window::Opens))
+}
+
+/// A large frame is taken in two parts, so that its size can be built in the new window's `%o7`.
+fn prologue(bytes: u32) -> Vec<Step> {
+    if bytes <= 4096 {
+        return vec![header_step(save(bytes))];
+    }
+    let first = 1024 + bytes % 1024;
+    let rest = Inst::sethi(bytes - first, Reg::O7);
+    [save(first), rest, Inst::binary(Op::Sub, Reg::SP, Reg::O7, Reg::SP)].map(header_step).into()
+}
+
+/// A large frame is taken in three parts: what the window needs, less than an interval, and whole intervals.
+fn probing_prologue(body: &mut Body) -> Vec<Step> {
+    let (bytes, touch) = (body.routine.frame_bytes, probe::touch(body.target));
+    if bytes <= probe::INTERVAL {
+        return [save(bytes), touch].map(header_step).into();
+    }
+    let first = 1024;
+    let odd = (bytes - first) % probe::INTERVAL;
+    let start = [
+        save(first),
+        touch,
+        Inst::binary(Op::Sub, Reg::SP, Simm13::of(odd as i32), Reg::SP),
+        Inst::sethi(bytes - first - odd, Reg::O7),
+        Inst::binary(Op::Srl, Reg::O7, Simm13::of(probe::INTERVAL.ilog2() as i32), Reg::O7),
+    ];
+    let action = Action::Fragment(body.routine.fragments.push(probe::descent(body.target)));
+    start.map(header_step).into_iter().chain([Step { action, source: Source::HEADER }]).collect()
+}
+
+fn save(bytes: u32) -> Inst {
+    Inst::binary(Op::Save, Reg::SP, Simm13::of(-(bytes as i32)), Reg::SP)
 }
 
 fn header_step(inst: Inst) -> Step {

@@ -9,6 +9,7 @@ use rtl::{Annotation, Function, Problem, Subject};
 
 use crate::frame::{Address, Frame};
 use crate::isa::{Class, Inst, Kind, Op, Reg, RegSet, Register, Simm13};
+use crate::probe;
 use crate::registers::{self, TEMPORARY, register};
 use crate::routine::{self, Action, BlockData, Call, Flags, Routine, Source};
 use crate::select::set_small;
@@ -55,6 +56,7 @@ fn flags(function: &Function, selected: &Selected) -> Flags {
         needs_window: needs.needs_window || needs.moves_stack_pointer || keeps_frame_pointer,
         frame_is_private: !needs.address_is_taken,
         naked: attributes.naked,
+        probes_stack: attributes.probes_stack,
         no_optimization: !is_optimized(function, &selected.target),
         optimize_for_size: attributes.optimize_for_size,
         unwind_table: attributes.needs_unwind_table,
@@ -139,6 +141,9 @@ impl<'a> Rewriter<'a> {
             }
             Step::LoadLabel { block, rd, scratch } => {
                 Action::LoadLabel { block, rd: place(rd), scratch: place(scratch) }
+            }
+            Step::Descend => {
+                Action::Fragment(self.routine.fragments.push(probe::descent(&self.selected.target)))
             }
             Step::Asm(statement) => {
                 let fragment = self.fragment(inst, &self.selected.tables.statements[statement])?;

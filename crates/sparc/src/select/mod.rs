@@ -60,7 +60,7 @@ pub(crate) fn select(function: &Function, dag: &Dag, target: Target) -> Result<S
     for block in dag.blocks.indices().rev() {
         selector.select_block(block)?;
     }
-    let mut selected = selector.out.finish(dag, target, selector.tables, selector.frame);
+    let mut selected = selector.out.finish(dag, target, pins, selector.tables, selector.frame);
     if function.annotations.has(Subject::Function, &Annotation::PrintCellInfo) {
         let values =
             dag.cell_values.iter().filter_map(|each| Some((each.cell, selected.node_value(dag, each.node)?)));

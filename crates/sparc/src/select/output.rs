@@ -9,6 +9,7 @@ use rtl::Origin;
 
 use super::value_of;
 use crate::Target;
+use crate::cells::Pins;
 use crate::isa::{Class, Inst, Kind, RegSet};
 use crate::registers::{self, allocator_class, class_of, units};
 use crate::rewrite::copy;
@@ -182,7 +183,14 @@ impl Output {
         self.drafts.last_mut().expect("an operation was just added")
     }
 
-    pub fn finish(mut self, dag: &Dag, target: Target, tables: Tables, frame: FrameNeeds) -> Selected {
+    pub fn finish(
+        mut self,
+        dag: &Dag,
+        target: Target,
+        pins: Pins,
+        tables: Tables,
+        frame: FrameNeeds,
+    ) -> Selected {
         self.node_starts.push(self.drafts.len() as u32);
         let mut builder = FunctionBuilder::with_capacity(self.blocks.len(), self.drafts.len());
         if self.keeps_slots_apart {
@@ -234,6 +242,7 @@ impl Output {
         let (steps, node_values) = (self.steps, IndexVec::from_vec(numbers.raw));
         Selected {
             target,
+            pins,
             function,
             machine,
             operations,

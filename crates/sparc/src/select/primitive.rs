@@ -4,8 +4,10 @@ use dag::Node;
 use rtl::{Ordering, Primitive, Problem};
 
 use super::address::THREAD_POINTER;
-use super::{Selector, immediate};
+use super::{Selector, Source, immediate};
 use crate::isa::{Class, Codes, Inst, IntCond, Op, Reg};
+use crate::probe;
+use crate::registers::TEMPORARY;
 use crate::selected::{Area, Step, Var};
 
 /// Software traps, as GCC numbers them.
@@ -30,16 +32,7 @@ impl Selector<'_> {
             }
             Primitive::Fence(ordering) => self.fence(ordering),
             Primitive::CompilerFence => {}
-            Primitive::AllocateStack(_) => {
-                let bytes = self.source(self.operand(node, 0));
-                let start =
-                    Step::InFrame(Inst::binary(Op::Add, Var::ZERO, Var::ZERO, result), Area::Dynamic, 0);
-                self.out.sequence(
-                    &[Inst::binary(Op::Sub, stack_pointer, bytes, stack_pointer).into(), start],
-                    None,
-                );
-                (self.frame.moves_stack_pointer, self.frame.address_is_taken) = (true, true);
-            }
+            Primitive::AllocateStack(_) => self.allocate_stack(self.operand(node, 0), result),
             Primitive::SaveStack => {
                 self.out.emit(Inst::mov(stack_pointer, result));
                 self.frame.needs_window = true;
@@ -68,6 +61,26 @@ impl Selector<'_> {
             other => unreachable!("{other:?} is expanded during legalisation"),
         }
         Ok(())
+    }
+
+    fn allocate_stack(&mut self, bytes: Node, result: Var) {
+        let [stack_pointer, temporary] = [Reg::SP, TEMPORARY].map(Var::from);
+        let lower = |bytes: Source| Inst::binary(Op::Sub, stack_pointer, bytes, stack_pointer).into();
+        let start = Step::InFrame(Inst::binary(Op::Add, Var::ZERO, Var::ZERO, result), Area::Dynamic, 0);
+        if self.function.attributes.probes_stack {
+            let bytes = self.register(bytes);
+            let odd = Inst::binary(Op::And, bytes, immediate(probe::INTERVAL as i32 - 1), temporary);
+            let intervals =
+                Inst::binary(Op::Srlx, bytes, immediate(probe::INTERVAL.ilog2() as i32), temporary);
+            self.out.sequence(
+                &[odd.into(), lower(temporary.into()), intervals.into(), Step::Descend, start],
+                None,
+            );
+        } else {
+            let bytes = self.source(bytes);
+            self.out.sequence(&[lower(bytes), start], None);
+        }
+        (self.frame.moves_stack_pointer, self.frame.address_is_taken) = (true, true);
     }
 
     fn fence(&mut self, ordering: Ordering) {

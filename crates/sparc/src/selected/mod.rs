@@ -13,6 +13,7 @@ use rtl::{AsmId, CallId, Cell, LandingId, Origin, Slot, SlotData};
 
 pub use self::print::{Line, show_color, show_liveness, show_select};
 use crate::Target;
+use crate::cells::Pins;
 use crate::isa::{Inst, Reg, RegSet, Register, Symbolic, Test};
 
 id! {
@@ -21,8 +22,9 @@ id! {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Selected {
-    /// With the function's own processor and features.
+    /// With the function's own processor and features, and with the registers of `pins` reserved.
     pub(crate) target: Target,
+    pub(crate) pins: Pins,
     pub(crate) function: regalloc::Function,
     pub(crate) machine: regalloc::Machine,
     pub(crate) operations: IndexVec<regalloc::Inst, Operation>,
@@ -144,6 +146,8 @@ pub(crate) enum Step {
         rd: Var,
         scratch: Var,
     },
+    /// [`probe::descent`](crate::probe::descent).
+    Descend,
     Asm(StatementId),
 }
 
@@ -229,7 +233,7 @@ impl Step {
             Step::LoadLabel { block, rd, scratch } => {
                 Step::LoadLabel { block, rd: rename(rd), scratch: rename(scratch) }
             }
-            Step::Asm(_) => self,
+            Step::Descend | Step::Asm(_) => self,
         }
     }
 }

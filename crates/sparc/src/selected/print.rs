@@ -116,6 +116,7 @@ impl Printer<'_> {
                 format!("address {}, {}", self.target(target), self.var(inst, rd))
             }
             Step::LoadLabel { block, rd, .. } => format!("address {block}, {}", self.var(inst, rd)),
+            Step::Descend => "descend %o7".into(),
             Step::Asm(_) => format!("asm({}) -> ({})", self.operands(inst, true), self.operands(inst, false)),
         }
     }

@@ -27,7 +27,9 @@ impl Lowering<'_> {
                 "unwind_table" => attributes.needs_unwind_table = written.bare(true)?,
                 "optimize_for_size" => attributes.optimize_for_size = written.bare(true)?,
                 "no_jump_tables" => attributes.no_jump_tables = written.bare(true)?,
+                "probe_stack" => attributes.probes_stack = written.bare(true)?,
                 "cpu" => attributes.cpu = Some(text(written.word_or_string()?)?),
+                "tune_cpu" => attributes.tune_cpu = Some(text(written.word_or_string()?)?),
                 "features" => attributes.features = Some(text(written.word_or_string()?)?),
                 _ => read.push((self.annotation(written)?, written.node.text_range())),
             }

@@ -10,7 +10,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, Parser};
 
 use self::request::{Goal, Input, Kind, Operand, Request};
@@ -165,6 +165,11 @@ impl Driver {
 
     fn compile(&self, input: &Input, form: Form) -> Result<Vec<u8>> {
         let source = match input.kind {
+            Kind::Ir(_) if self.request.probes_stack => bail!(
+                "`-fstack-clash-protection` works only on C and C++; in `{}`, give each function \
+                 `\"probe-stack\"=\"inline-asm\"`, or in RTL `@probe_stack`",
+                input.path.display()
+            ),
             Kind::Ir(language) => Source::read(&input.path, language)?,
             _ => Source::from_clang(&input.path, self.clang(input, &["-S", "-emit-llvm", "-o", "-"])?)?,
         };

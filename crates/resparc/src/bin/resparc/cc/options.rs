@@ -42,7 +42,7 @@ const FEATURE_FAMILIES: &str = "builtin- diagnostics- fixed- template-depth-";
 
 /// `-m` options that become attributes or module flags. Each may also start with `no-`.
 const MACHINE: &str =
-    "cmodel cpu fpu fsmuld hard-float hard-quad-float popc soft-float soft-quad-float vis vis2 vis3";
+    "cmodel cpu fpu fsmuld hard-float hard-quad-float popc soft-float soft-quad-float tune vis vis2 vis3";
 
 const FRONT_END: &str = "-ansi -C -CC -H -P -dD -dI -dM -fno-trapping-math -nostdinc -nostdinc++ -pedantic \
     -pedantic-errors -trigraphs -undef -w -MG -MP -Qunused-arguments";
@@ -52,8 +52,9 @@ const LINKER: &str = "-no-pie -nodefaultlibs -nolibc -nostartfiles -nostdlib -pi
     -shared-libgcc -static -static-libgcc -static-libstdc++ -static-pie";
 const LINKER_PREFIXES: &str = "-l -L -B -T -u -e -z -Wl, -Xlinker -fuse-ld= -specs= --specs=";
 
-const DEFAULTS: &str = "-pipe -m64 -mstack-bias -mapp-regs -mno-flat -fplt -fno-lto \
-    -fcf-protection=none -fno-stack-clash-protection -fno-stack-check -fno-rounding-math \
+/// On SPARC, GCC and clang also make the same calls with `-fno-plt` as without it.
+const DEFAULTS: &str = "-pipe -m64 -mstack-bias -mapp-regs -mno-flat -fplt -fno-plt -fno-lto \
+    -fcf-protection=none -fno-stack-check -fno-rounding-math \
     -fno-sanitize=all -fno-openmp -fzero-initialized-in-bss -fintegrated-as";
 
 /// They look like members of a family above, but need what resparc does not do.

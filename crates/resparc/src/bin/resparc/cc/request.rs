@@ -23,6 +23,7 @@ pub struct Request {
     /// The last of `-fPIC` and its kin, which changes what `%hi` means to the assembler.
     pub addressing: Option<OsString>,
     pub uses_gnu_as: bool,
+    pub probes_stack: bool,
     pub dependencies: Dependencies,
     pub is_verbose: bool,
     pub explains: bool,
@@ -103,6 +104,10 @@ impl Request {
                 request.pass_on(&word)?;
             }
         }
+        if request.probes_stack {
+            // clang's driver drops the option for SPARC, but its front end marks each function.
+            request.front_end.extend(["-Xclang", "-fstack-clash-protection"].map(OsString::from));
+        }
         Ok(request)
     }
 
@@ -155,6 +160,8 @@ impl Request {
             "-fno-function-sections" => self.back_end.push("--function-sections=false"),
             "-fdata-sections" => self.back_end.push("--data-sections=true"),
             "-fno-data-sections" => self.back_end.push("--data-sections=false"),
+            "-fstack-clash-protection" => self.probes_stack = true,
+            "-fno-stack-clash-protection" => self.probes_stack = false,
             "-fno-integrated-as" => self.uses_gnu_as = true,
             "-v" | "--verbose" => self.is_verbose = true,
             "--verify" => self.back_end.push("--verify"),
