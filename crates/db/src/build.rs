@@ -5,16 +5,12 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rtl::unit::Global;
-use salsa::{Database as _, Durability};
 
 use crate::diagnostic::Places;
 use crate::input::{Entry, Item};
 use crate::queries::{Faults, Part, compile};
 use crate::stage::Bug;
-use crate::{Database, Diagnostic, Retention, Target, options};
-
-/// A one-shot build frees its intermediate results after about this much text for each thread.
-const BATCH_BYTES: usize = 512 << 10;
+use crate::{Database, Diagnostic, Target, options, transient};
 
 /// Small items are handed to a thread in runs of about this much text.
 const TASK_BYTES: usize = 16 << 10;
@@ -113,22 +109,12 @@ impl Database {
         queue.sort_by_key(|job| Reverse(bytes(job)));
 
         let mut rest = &mut queue[..];
-        while let Some(largest) = rest.first().map(bytes) {
-            let budget = match self.retention {
-                Retention::ForEdits => usize::MAX,
-                Retention::OneShot => rayon::current_num_threads() * largest.max(BATCH_BYTES),
-            };
-            let mut batch = take(&mut rest, budget, bytes);
-            let tasks =
-                std::iter::from_fn(|| (!batch.is_empty()).then(|| take(&mut batch, TASK_BYTES, bytes)));
-            tasks.par_bridge().for_each_with(self.clone(), |db, task| {
-                task.iter_mut().for_each(|(entry, result)| *result = Some(work(db, entry.item)));
-            });
-            if !rest.is_empty() {
-                // Salsa evicts results and reclaims bodies only as revisions pass.
-                self.synthetic_write(Durability::LOW);
+        let tasks = std::iter::from_fn(|| (!rest.is_empty()).then(|| take(&mut rest, TASK_BYTES, bytes)));
+        tasks.par_bridge().for_each_with(self.clone(), |db, task| {
+            for (entry, result) in task {
+                *result = Some(transient::scope(|| work(db, entry.item)));
             }
-        }
+        });
         jobs.into_iter().filter_map(|(_, result)| result).collect()
     }
 }

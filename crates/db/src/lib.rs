@@ -25,6 +25,7 @@ mod show;
 mod stage;
 #[cfg(test)]
 mod tests;
+mod transient;
 
 use std::sync::Arc;
 
@@ -55,12 +56,12 @@ pub struct Database {
     storage: salsa::Storage<Database>,
 }
 
-/// What becomes of a function's intermediate results once it has code.
+/// What the database expects of its text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Retention {
-    /// Its RTL stays, so that the next edit recomputes as little as it can.
+    /// Each item has a copy of its own text, so that an edit replaces only that.
     ForEdits,
-    /// Their memory goes to the next functions. Edits still work, but recompute more.
+    /// The items share the first text, which is outlined on every thread. Edits still work, but keep it alive.
     OneShot,
 }
 

@@ -8,7 +8,7 @@ use rtl::{Cell, Problem};
 use rustc_hash::FxHashMap;
 
 use crate::input::Item;
-use crate::queries::{self, Lowered, passed};
+use crate::queries::{self, Lowered, passed, result_of};
 use crate::{Database, Db, Diagnostic, Stage, print, report, show};
 
 impl Database {
@@ -63,15 +63,15 @@ fn graph<'db>(
             flow(&function.graph(), rtl::print::outline(function, &print::names(db, item, lowered)).blocks)
         }
         Stage::GenericDag => dag_graph(&sparc::generic_dag(body.function(db), body.target(db))?),
-        Stage::Dag => dag_graph(passed(queries::dag(db, body))?),
+        Stage::Dag => dag_graph(&*result_of(queries::dag, db, body)?),
         Stage::Select | Stage::Liveness => {
             let lines = show::operations(db, lowered, stage)?;
             let blocks = lines.chunk_by(|a, b| a.block == b.block);
             let texts = blocks.map(|lines| lines.iter().flat_map(|line| [&line.text, "\n"]).collect());
-            flow(&passed(queries::dag(db, body))?.graph(), texts.collect())
+            flow(&result_of(queries::dag, db, body)?.graph(), texts.collect())
         }
         Stage::Color => {
-            let neighbors = sparc::report::interference(report::stages(db, lowered)?);
+            let neighbors = sparc::report::interference(report::finished(db, lowered)?.stages());
             dot::interference(&report::join(db, lowered, text)?, &neighbors)
         }
         Stage::Code => dot::control_flow(&name, &code_blocks(db, lowered)?),
@@ -79,7 +79,8 @@ fn graph<'db>(
 }
 
 fn code_blocks<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>) -> Result<Vec<dot::Block>, Problem> {
-    let stages = report::stages(db, lowered)?;
+    let finished = report::finished(db, lowered)?;
+    let stages = finished.stages();
     let listing = report::listing(db, lowered, stages.code);
     // Each instruction, with the labels before it.
     let mut words = listing.split_inclusive(|line| line.offset.is_some());
@@ -94,7 +95,8 @@ fn code_blocks<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>) -> Result<Vec<d
 
 fn stages<'db>(db: &'db dyn Db, item: Item, lowered: &'db Lowered<'db>) -> Result<page::Function, Problem> {
     let text = item.text(db);
-    let (report, stages) = (report::join(db, lowered, text)?, report::stages(db, lowered)?);
+    let (report, finished) = (report::join(db, lowered, text)?, report::finished(db, lowered)?);
+    let stages = finished.stages();
     let (function, names) = (lowered.body.function(db), print::names(db, item, lowered));
 
     let spellings = rtl::print::outline(function, &names).cells;

@@ -7,7 +7,7 @@
 //!
 //! The stages up to `rtl` are keyed by the item. The rest are keyed by the [`Body`], and read nothing else, so
 //! they survive any edit that leaves the RTL equal. Only the first and last results are small and often asked
-//! for: those in between have an `lru`, and are computed again if an editor wants an old one.
+//! for: those in between are [`Transient`] or have an `lru`, and are computed again if someone wants an old one.
 
 use std::sync::Arc;
 
@@ -25,14 +25,12 @@ use crate::hashed::Hashed;
 use crate::input::{Item, Settings};
 use crate::module::{Module, Read};
 use crate::options::language;
+use crate::transient::Transient;
 use crate::{Db, Stage, Target};
 
 #[salsa::tracked(lru = 8, no_eq)]
-pub(crate) fn parse(db: &dyn Db, item: Item) -> Parse {
-    Stage::Parse.run(|| match language(db) {
-        Language::Llvm => Parse::Llvm(syntax::llvm::parse(&**item.text(db))),
-        Language::Rtl => Parse::Rtl(syntax::rtl::parse(item.text(db))),
-    })
+fn parse(db: &dyn Db, item: Item) -> Transient<Parse> {
+    Transient::new(Parse::new(db, item))
 }
 
 /// Survives edits to everything but the function's own text and the facts that it asks the module for.
@@ -40,7 +38,7 @@ pub(crate) fn parse(db: &dyn Db, item: Item) -> Parse {
 pub(crate) fn rtl<'db>(db: &'db dyn Db, item: Item) -> Result<Lowered<'db>, Faults> {
     let (target, module) = context(db);
     let module = if db.ledger().is_some_and(Ledger::wants_reads) { module.noting_reads() } else { module };
-    let lowered = Stage::Rtl.run(|| match parse(db, item) {
+    let lowered = Stage::Rtl.run(|| match &*Parse::of(db, item) {
         Parse::Llvm(parse) => lower::function(parse, &module),
         Parse::Rtl(parse) => lower::text::function(parse, &module),
     });
@@ -59,39 +57,45 @@ pub(crate) fn rtl<'db>(db: &'db dyn Db, item: Item) -> Result<Lowered<'db>, Faul
 }
 
 #[salsa::tracked(lru = 8, no_eq)]
-pub(crate) fn dag<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Dag, Problem> {
-    Stage::Dag.run(|| sparc::build_dag(body.function(db), body.target(db)))
+pub(crate) fn dag<'db>(db: &'db dyn Db, body: Body<'db>) -> Staged<Dag> {
+    Staged::new(db, body, |db, body| Stage::Dag.run(|| sparc::build_dag(body.function(db), body.target(db))))
 }
 
 #[salsa::tracked(lru = 8, no_eq)]
-pub(crate) fn select<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Selected, Problem> {
-    let dag = passed(dag(db, body))?;
-    Stage::Select.run(|| sparc::select(body.function(db), dag, body.target(db)))
+pub(crate) fn select<'db>(db: &'db dyn Db, body: Body<'db>) -> Staged<Selected> {
+    Staged::new(db, body, |db, body| {
+        let dag = result_of(dag, db, body)?;
+        Stage::Select.run(|| sparc::select(body.function(db), &dag, body.target(db)))
+    })
 }
 
 #[salsa::tracked(lru = 8, no_eq)]
-pub(crate) fn liveness<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Liveness, Problem> {
-    let selected = passed(select(db, body))?;
-    Ok(Stage::Liveness.run(|| sparc::liveness(selected)))
+pub(crate) fn liveness<'db>(db: &'db dyn Db, body: Body<'db>) -> Staged<Liveness> {
+    Staged::new(db, body, |db, body| {
+        let selected = result_of(select, db, body)?;
+        Ok(Stage::Liveness.run(|| sparc::liveness(&selected)))
+    })
 }
 
 #[salsa::tracked(lru = 8, no_eq)]
-pub(crate) fn color<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Allocation, Problem> {
-    let (selected, liveness) = (passed(select(db, body))?, passed(liveness(db, body))?);
-    let allocation = Stage::Color.run(|| sparc::color(selected, liveness))?;
-    if *body.verify(db)
-        && let Err(message) = sparc::check_allocation(selected, &allocation)
-    {
-        Stage::Color.fail(message);
-    }
-    Ok(allocation)
+pub(crate) fn color<'db>(db: &'db dyn Db, body: Body<'db>) -> Staged<Allocation> {
+    Staged::new(db, body, |db, body| {
+        let (selected, liveness) = (result_of(select, db, body)?, result_of(liveness, db, body)?);
+        let allocation = Stage::Color.run(|| sparc::color(&selected, &liveness))?;
+        if *body.verify(db)
+            && let Err(message) = sparc::check_allocation(&selected, &allocation)
+        {
+            Stage::Color.fail(message);
+        }
+        Ok(allocation)
+    })
 }
 
 #[salsa::tracked(no_eq)]
 pub(crate) fn code<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Arc<Code>, Problem> {
     cache::code(db, body, || {
-        let (selected, allocation) = (passed(select(db, body))?, passed(color(db, body))?);
-        Stage::Code.run(|| sparc::code(body.function(db), selected, allocation, body.target(db)))
+        let (selected, allocation) = (result_of(select, db, body)?, result_of(color, db, body)?);
+        Stage::Code.run(|| sparc::code(body.function(db), &selected, &allocation, body.target(db)))
     })
 }
 
@@ -120,6 +124,42 @@ pub(crate) fn compile(db: &dyn Db, item: Item) -> Result<Option<Arc<Part>>, Faul
 pub(crate) enum Parse {
     Llvm(syntax::llvm::Parse),
     Rtl(syntax::rtl::Parse),
+}
+
+impl Parse {
+    pub fn of(db: &dyn Db, item: Item) -> Arc<Parse> {
+        parse(db, item).get(|| Parse::new(db, item))
+    }
+
+    fn new(db: &dyn Db, item: Item) -> Parse {
+        Stage::Parse.run(|| match language(db) {
+            Language::Llvm => Parse::Llvm(syntax::llvm::parse(&**item.text(db))),
+            Language::Rtl => Parse::Rtl(syntax::rtl::parse(item.text(db))),
+        })
+    }
+}
+
+/// The result of a stage between `rtl` and `code`, and the way to get it again.
+pub(crate) struct Staged<T> {
+    result: Result<Transient<T>, Problem>,
+    pass: Pass<T>,
+}
+
+type Pass<T> = for<'db> fn(&'db dyn Db, Body<'db>) -> Result<T, Problem>;
+
+impl<T: 'static> Staged<T> {
+    fn new<'db>(db: &'db dyn Db, body: Body<'db>, pass: Pass<T>) -> Staged<T> {
+        Staged { result: pass(db, body).map(Transient::new), pass }
+    }
+}
+
+pub(crate) fn result_of<'db, T: 'static>(
+    query: fn(&'db dyn Db, Body<'db>) -> &'db Staged<T>,
+    db: &'db dyn Db,
+    body: Body<'db>,
+) -> Result<Arc<T>, Problem> {
+    let Staged { result, pass } = query(db, body);
+    Ok(passed(result)?.get(|| pass(db, body).expect("a pass that succeeded does so again")))
 }
 
 /// All that a function's code depends on. Equal bodies share their stages, whether they come from one function

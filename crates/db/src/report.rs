@@ -1,5 +1,11 @@
 //! Joins what the back end decided with the source's names and places.
 
+use std::sync::Arc;
+
+use dag::Dag;
+use regalloc::Liveness;
+use rtl::unit::Bindings;
+use sparc::Selected;
 use std::ops::Range;
 
 use ::report::{Allocation, Callee, Fate, Instruction, Report, Statement, Value};
@@ -10,7 +16,7 @@ use sparc::report::{Assignment, Stages};
 use syntax::{Language, TextRange, TextSize};
 
 use crate::input::{Entry, Item};
-use crate::queries::{self, Faults, Lowered, passed};
+use crate::queries::{self, Faults, Lowered, passed, result_of};
 use crate::stage::Bug;
 use crate::{Database, Db, Diagnostic, options};
 
@@ -49,14 +55,31 @@ pub(crate) fn report(db: &dyn Db, item: Item) -> Result<Report, Faults> {
     join(db, lowered, text).map_err(|problem| lowered.locate(&problem, text))
 }
 
-pub(crate) fn stages<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>) -> Result<Stages<'db>, Problem> {
+/// Holds each of a function's stages.
+pub(crate) struct Finished<'db> {
+    bindings: &'db Bindings,
+    dag: Arc<Dag>,
+    selected: Arc<Selected>,
+    liveness: Arc<Liveness>,
+    allocation: Arc<regalloc::Allocation>,
+    code: &'db elf::Code,
+}
+
+impl Finished<'_> {
+    pub fn stages(&self) -> Stages<'_> {
+        let Finished { bindings, dag, selected, liveness, allocation, code } = self;
+        Stages { bindings, dag, selected, liveness, allocation, code }
+    }
+}
+
+pub(crate) fn finished<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>) -> Result<Finished<'db>, Problem> {
     let body = lowered.body;
-    Ok(Stages {
+    Ok(Finished {
         bindings: &lowered.bindings,
-        dag: passed(queries::dag(db, body))?,
-        selected: passed(queries::select(db, body))?,
-        liveness: passed(queries::liveness(db, body))?,
-        allocation: passed(queries::color(db, body))?,
+        dag: result_of(queries::dag, db, body)?,
+        selected: result_of(queries::select, db, body)?,
+        liveness: result_of(queries::liveness, db, body)?,
+        allocation: result_of(queries::color, db, body)?,
         code: passed(queries::code(db, body))?,
     })
 }
@@ -77,7 +100,8 @@ pub(crate) fn place(report: &mut Report, entry: &Entry) {
 }
 
 pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>, text: &str) -> Result<Report, Problem> {
-    let (stages, source_map) = (stages(db, lowered)?, &lowered.source_map);
+    let finished = finished(db, lowered)?;
+    let (stages, source_map) = (finished.stages(), &lowered.source_map);
     let mut allocation = sparc::report::allocation(stages)?;
     for call in &mut allocation.calls {
         let origin = Origin::new(allocation.operations[call.operation]);

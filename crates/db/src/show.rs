@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use syntax::{ItemKind, TextRange};
 
 use crate::input::{Entry, Item};
-use crate::queries::{self, Faults, Lowered, Parse, Part, passed};
+use crate::queries::{self, Faults, Lowered, Parse, Part, passed, result_of};
 use crate::{Database, Db, Diagnostic, Stage, print, report};
 
 impl Database {
@@ -78,7 +78,7 @@ fn show(db: &dyn Db, item: Item, stage: Stage) -> Result<String, Faults> {
 /// Only a function has stages after `parse`.
 pub(crate) fn lines(db: &dyn Db, item: Item, stage: Stage) -> Result<Vec<Line>, Faults> {
     if stage == Stage::Parse {
-        let nodes = match queries::parse(db, item) {
+        let nodes = match &*Parse::of(db, item) {
             Parse::Llvm(parse) => syntax::describe_nodes(&parse.syntax()),
             Parse::Rtl(parse) => syntax::describe_nodes(&parse.syntax()),
         };
@@ -101,9 +101,9 @@ fn function(
     match stage {
         Stage::Parse | Stage::Rtl => return Ok(print::function(db, item, lowered)),
         Stage::GenericDag => lines.extend(sparc::generic_dag(body.function(db), body.target(db))?.lines()),
-        Stage::Dag => lines.extend(passed(queries::dag(db, *body))?.lines()),
+        Stage::Dag => lines.extend(result_of(queries::dag, db, *body)?.lines()),
         Stage::Select | Stage::Liveness | Stage::Color => {
-            let selected = passed(queries::select(db, *body))?;
+            let selected = result_of(queries::select, db, *body)?;
             let origin = |operation| selected.origin(operation);
             let shown = operations(db, lowered, stage)?;
             lines.extend(shown.into_iter().map(|line| (line.text, line.operation.map(origin))));
@@ -122,11 +122,11 @@ fn function(
 
 /// The stages from `select` to `color`.
 pub(crate) fn operations(db: &dyn Db, lowered: &Lowered, stage: Stage) -> Result<Vec<sparc::Line>, Problem> {
-    let (selected, bindings) = (passed(queries::select(db, lowered.body))?, &lowered.bindings);
+    let (selected, bindings) = (&*result_of(queries::select, db, lowered.body)?, &lowered.bindings);
     Ok(match stage {
-        Stage::Color => sparc::show_color(report::stages(db, lowered)?)?,
+        Stage::Color => sparc::show_color(report::finished(db, lowered)?.stages())?,
         Stage::Liveness => {
-            sparc::show_liveness(selected, bindings, passed(queries::liveness(db, lowered.body))?)
+            sparc::show_liveness(selected, bindings, &*result_of(queries::liveness, db, lowered.body)?)
         }
         _ => sparc::show_select(selected, bindings),
     })

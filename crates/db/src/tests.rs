@@ -335,7 +335,7 @@ fn any_history_of_edits_equals_a_cold_build() {
 }
 
 #[test]
-fn threads_and_batches_do_not_change_the_object() {
+fn threads_do_not_change_the_object() {
     let padding = "x".repeat(20_000);
     let function = |number: u32| {
         let (factor, callee) = (number % 50, number / 2);

@@ -1,6 +1,6 @@
 //! A table of checksummed entries in SQLite, which many processes share and none relies on.
 //!
-//! A build reads from one snapshot, and writes all that it made in one transaction at its end. A fault turns
+//! Each thread of a build reads from a snapshot, and the build writes all that it made in one transaction at its end. A fault turns
 //! lookups into misses, and is reported once the build is over.
 //!
 //! No clock is needed to know what was least recently used. A row's id is its place in an endless log: a new
@@ -123,7 +123,8 @@ pub(super) struct Store {
 
 #[derive(Default)]
 struct State {
-    snapshot: Option<Snapshot>,
+    /// Those that no thread is reading. Another is opened when all are in use.
+    snapshots: Vec<Snapshot>,
     /// The first, after which nothing more is read.
     fault: Option<CacheError>,
     added: Vec<(Key, Vec<u8>)>,
@@ -151,12 +152,28 @@ impl Store {
     }
 
     pub fn get(&self, key: Key) -> Option<Entry> {
-        let bytes = lock(&self.state).get(&self.cache, key)?;
+        let bytes = self.read(key)?;
         if bytes.split_last_chunk().is_some_and(|(value, sum)| checksum(key, value) == *sum) {
             return Some(Entry(bytes));
         }
         lock(&self.state).fault.get_or_insert(CacheError::Damaged("an entry fails its checksum".to_owned()));
         None
+    }
+
+    fn read(&self, key: Key) -> Option<Vec<u8>> {
+        let idle = Some(lock(&self.state)).filter(|state| state.fault.is_none())?.snapshots.pop();
+        let snapshot = idle.map_or_else(|| Snapshot::open(&self.cache), Ok);
+        let found = snapshot.and_then(|snapshot| Ok((snapshot.row(key)?, snapshot)));
+
+        let mut state = lock(&self.state);
+        let (row, snapshot) = found.map_err(|fault| _ = state.fault.get_or_insert(fault)).ok()?;
+        let end = snapshot.end;
+        state.snapshots.push(snapshot);
+        let (place, bytes) = row?;
+        if end.saturating_sub(place) > self.cache.age_step() {
+            state.renewed.push(key);
+        }
+        Some(bytes)
     }
 
     /// No lookup finds it before [`Store::save`], so what a build reuses does not depend on its threads' timing.
@@ -168,7 +185,8 @@ impl Store {
 
     /// Ends a build, and tells the first fault that it met. A damaged file gives way to a new one.
     pub fn save(&self) -> Result<(), CacheError> {
-        let State { snapshot, fault, added, renewed } = mem::take(&mut *lock(&self.state));
+        let State { snapshots, fault, added, renewed } = mem::take(&mut *lock(&self.state));
+        let snapshot = snapshots.into_iter().next();
         let write = |snapshot: Option<Snapshot>| {
             let mut connection = snapshot.map_or_else(|| self.cache.connect(), Snapshot::close)?;
             Ok(write(&mut connection, &self.cache, &added, &renewed)?)
@@ -189,35 +207,16 @@ impl Store {
     }
 }
 
-impl State {
-    fn get(&mut self, cache: &Cache, key: Key) -> Option<Vec<u8>> {
-        if self.fault.is_some() {
-            return None;
-        }
-        self.try_get(cache, key).map_err(|fault| self.fault = Some(fault)).ok()?
-    }
-
-    fn try_get(&mut self, cache: &Cache, key: Key) -> Result<Option<Vec<u8>>, CacheError> {
-        let snapshot = match &self.snapshot {
-            Some(snapshot) => snapshot,
-            None => self.snapshot.insert(Snapshot::open(cache)?),
-        };
-        let mut select =
-            snapshot.connection.prepare_cached("SELECT place, value FROM entries WHERE key = ?")?;
-        let row = select.query_row([key.to_le_bytes()], |row| <(i64, Vec<u8>)>::try_from(row)).optional()?;
-        let Some((place, bytes)) = row else { return Ok(None) };
-        if snapshot.end.saturating_sub(place) > cache.age_step() {
-            self.renewed.push(key);
-        }
-        Ok(Some(bytes))
-    }
-}
-
 impl Snapshot {
     fn open(cache: &Cache) -> Result<Snapshot, CacheError> {
         let connection = cache.connect()?;
         connection.execute_batch("BEGIN")?;
         Ok(Snapshot { end: end(&connection)?, connection })
+    }
+
+    fn row(&self, key: Key) -> rusqlite::Result<Option<(i64, Vec<u8>)>> {
+        let mut select = self.connection.prepare_cached("SELECT place, value FROM entries WHERE key = ?")?;
+        select.query_row([key.to_le_bytes()], |row| row.try_into()).optional()
     }
 
     fn close(self) -> Result<Connection, CacheError> {
