@@ -62,6 +62,14 @@ bench *arguments: setup release
 bench-rebuild *arguments: setup release
     {{ suites }} rebuild "$@"
 
+# Measure the language server's waits while typing into SQLite's IR
+bench-editor: setup release
+    {{ suites }} editor
+
+# Measure how time and memory grow when one dimension of the input grows tenfold
+bench-scale: setup release
+    {{ suites }} scale
+
 # Count the instructions that a benchmark issues, by function and opcode: `just profile sqlite --function NAME`
 profile *arguments: setup release
     {{ suites }} profile "$@"

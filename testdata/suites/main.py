@@ -11,9 +11,11 @@ from pathlib import Path
 
 import attribution
 import conformance
+import editor
 import programs
 import projects
 import rebuilds
+import scale
 from toolchain import TARGETS, Failed, compile_ir
 
 SUITES: dict[str, Callable[[int], Iterable[conformance.Case]]] = {
@@ -47,6 +49,17 @@ def bench(args: argparse.Namespace) -> bool:
 def rebuild(args: argparse.Namespace) -> bool:
     for program in programs_named(args.only):
         report("llc's time over resparc's", rebuilds.speed([args.resparc.resolve(), "llc"], program))
+    return True
+
+
+def time_editor(args: argparse.Namespace) -> bool:
+    ir = programs_named("sqlite")[0].ir()
+    report("llc's time over the wait", editor.editor([args.resparc.resolve(), "lsp"], ir))
+    return True
+
+
+def growth(args: argparse.Namespace) -> bool:
+    report("the worst growth", scale.scale([args.resparc.resolve(), "llc"]))
     return True
 
 
@@ -113,6 +126,8 @@ def main() -> bool:
     commands = parser.add_subparsers(required=True)
     commands.add_parser("bench", parents=[several]).set_defaults(run=bench)
     commands.add_parser("rebuild", parents=[several]).set_defaults(run=rebuild)
+    commands.add_parser("editor", parents=[shared]).set_defaults(run=time_editor)
+    commands.add_parser("scale", parents=[shared]).set_defaults(run=growth)
     commands.add_parser("projects", parents=[several]).set_defaults(run=build_projects)
     timer = commands.add_parser("rebuild-c", parents=[several])
     timer.set_defaults(run=time_rebuilds)
