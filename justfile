@@ -74,6 +74,10 @@ bench-scale: setup release
 profile *arguments: setup release
     {{ suites }} profile "$@"
 
+# Model the cycles that the benchmarks wait for loads and arithmetic, beside llc and GCC: `just stalls --only image`
+stalls *arguments: setup release
+    {{ suites }} stalls "$@"
+
 # Lint what is in editors/, and test the grammars and the Neovim plug-in
 test-editors: debug editors
 

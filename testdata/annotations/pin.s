@@ -37,48 +37,48 @@ main:
 	brz,pn %o0, .L2_1
 	 ldd [%g2], %f2
 .L2_0:
+	fmovd %f2, %f32
 	add %l3, %g1, %l3
 	mov %o0, %g2
 	mov %o0, %i0
 	mov %g1, %i1
-	fmovd %f2, %f32
 	std %f32, [%fp+2031]
 	call clobber
 	 mov %g2, %o0
+	ldd [%fp+2031], %f32
 	mov %o0, %g2
 	mov %i0, %o0
 	mov %i1, %g1
-	ldd [%fp+2031], %f32
 	fmovd %f32, %f2
 	add %o0, -1, %o0
 	brnz,pt %o0, .L2_0
 	 add %l3, %g2, %l3
 .L2_1:
+	fmovd %f2, %f32
 	mov %l3, %o1
 	mov %g1, %o3
 	mov %o0, %i0
 	mov %g1, %i1
-	fmovd %f2, %f32
 	std %f32, [%fp+2031]
 	mov 0, %g2
 	mov 0, %o2
 	call __divti3
 	 mov %g2, %o0
-	mov %i0, %o0
-	mov %i1, %g1
 	ldd [%fp+2031], %f32
-	fmovd %f32, %f2
+	mov %i1, %g1
 	mov %l3, %g2
+	fmovd %f32, %f2
 	mov %g1, %l3
 	mov %g2, %g1
+	faddd %f2, %f2, %f32
 	mov 2, %g2
 	wr %g2, 0, %y
 	add %g1, %l3, %g2
 	add %g2, %o1, %g2
 	rd %y, %g3
-	add %g2, %g3, %g2
-	faddd %f2, %f2, %f32
 	fdtoi %f32, %f0
+	add %g2, %g3, %g2
+	mov %i0, %o0
 	st %f0, [%fp+2039]
 	ld [%fp+2039], %g3
 	mulx %g2, %g3, %g2

@@ -39,11 +39,11 @@ guarded:
 	.cfi_def_cfa_register 30
 	ldx [%i0], %g1
 	ldx [%i0+8], %g2
+	mov 200, %o0
 	stx %g1, [%fp+2023]
 	stx %g2, [%fp+2031]
 	ldx [%i0+16], %g1
 	stx %g1, [%fp+2039]
-	mov 200, %o0
 .L2_1:
 	call may_throw
 	 add %fp, 2023, %o1
@@ -104,10 +104,10 @@ jump:
 	 nop
 .L6_0:
 	stx %g0, [%fp+2015]
+	ldx [%fp+2015], %g1
 	stx %g0, [%fp+2023]
 	stx %g0, [%fp+2031]
 	stx %g0, [%fp+2039]
-	ldx [%fp+2015], %g1
 	stx %g1, [%i0]
 	membar 12
 	mov 1, %g2

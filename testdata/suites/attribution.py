@@ -34,30 +34,53 @@ class Line:
         return f"{name} frame" if re.search(r"\[ %[fs]p", operands) else name
 
 
-def measure(target: Target, code: Path) -> list[Line]:
-    """Weighs instructions as drivers/count_instructions.c does. Shared libraries are left out."""
-    plugin = CORPUS / "count_blocks.so"
+@dataclass(frozen=True)
+class Trace:
+    """One run of a program."""
+
+    # By address, each instruction's function and text. Shared libraries are left out.
+    listing: dict[int, tuple[str, str]]
+    # The addresses of two blocks, and how often the second ran straight after the first.
+    edges: list[tuple[range, range, int]]
+
+
+def trace(target: Target, code: Path) -> Trace:
+    plugin = CORPUS / "count_edges.so"
     if not plugin.exists():
-        run("cc", ["cc", "-O2", "-shared", "-fPIC", HERE / "drivers/count_blocks.c", "-o", plugin])
+        run("cc", ["cc", "-O2", "-shared", "-fPIC", HERE / "drivers/count_edges.c", "-o", plugin])
     with tempfile.TemporaryDirectory() as scratch:
         program = link(target, ["-no-pie", code], Path(scratch, "program"), cxx=True)
         report = execute(target, program, "-plugin", str(plugin), timeout=120).stderr
-        listing = run("objdump", ["sparc64-linux-gnu-objdump", "-d", "--no-show-raw-insn", program]).stdout
-    runs: Counter[int] = Counter()
-    for address, length, count in re.findall(r"^block (\d+) (\d+) (\d+)$", report, re.MULTILINE):
-        for index in range(int(length)):
-            runs[int(address) + 4 * index] += int(count)
-
-    lines, function, annulled_runs = [], "", 0
-    for row in listing.splitlines():
+        options = ["-d", "--no-show-raw-insn", "--architecture=sparc:v9b"]
+        dump = run("objdump", ["sparc64-linux-gnu-objdump", *options, program]).stdout
+    edges = []
+    for numbers in re.findall(r"^edge (.*)$", report, re.MULTILINE):
+        before, before_length, after, after_length, count = map(int, numbers.split())
+        edges.append(
+            (range(before, before + 4 * before_length, 4), range(after, after + 4 * after_length, 4), count)
+        )
+    listing, function = {}, ""
+    for row in dump.splitlines():
         if header := re.fullmatch(r"[0-9a-f]+ <(.*)>:", row):
             function = header[1]
         elif found := re.fullmatch(r" *([0-9a-f]+):\s+(.*)", row):
-            address, text = int(found[1], 16), " ".join(found[2].split())
-            name = text.split()[0]
-            issued = max(runs[address] * WEIGHTS.get(name, 1), annulled_runs)
-            annulled_runs = runs[address] if ",a" in name and not name.startswith("b,") else 0
-            lines.append(Line(function, address, text, issued))
+            listing[int(found[1], 16)] = (function, " ".join(found[2].split()))
+    return Trace(listing, edges)
+
+
+def measure(trace: Trace) -> list[Line]:
+    """Weighs instructions as drivers/count_instructions.c does."""
+    runs: Counter[int] = Counter()
+    for _, block, count in trace.edges:
+        for address in block:
+            runs[address] += count
+
+    lines, annulled_runs = [], 0
+    for address, (function, text) in trace.listing.items():
+        name = text.split()[0]
+        issued = max(runs[address] * WEIGHTS.get(name, 1), annulled_runs)
+        annulled_runs = runs[address] if ",a" in name and not name.startswith("b,") else 0
+        lines.append(Line(function, address, text, issued))
     return lines
 
 

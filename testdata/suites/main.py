@@ -16,6 +16,7 @@ import programs
 import projects
 import rebuilds
 import scale
+import stalls
 from toolchain import TARGETS, Failed, compile_ir
 
 SUITES: dict[str, Callable[[int], Iterable[conformance.Case]]] = {
@@ -63,12 +64,24 @@ def growth(args: argparse.Namespace) -> bool:
     return True
 
 
-def profile(args: argparse.Namespace) -> bool:
-    target, program = TARGETS[args.target], programs_named(args.program)[0]
+def traces(args: argparse.Namespace, program: programs.Program) -> dict[str, attribution.Trace]:
+    target = TARGETS[args.target]
     with tempfile.TemporaryDirectory() as scratch:
         ours = compile_ir([args.resparc.resolve(), "llc"], program.ir(target), Path(scratch, "ours.o"))
         objects = zip(("resparc", "llc", "gcc"), (ours, *programs.peer_objects(target, program)), strict=True)
-        builds = {name: attribution.measure(target, code) for name, code in objects}
+        return {name: attribution.trace(target, code) for name, code in objects}
+
+
+def model_stalls(args: argparse.Namespace) -> bool:
+    for program in programs_named(args.only):
+        builds = {name: stalls.measure(trace) for name, trace in traces(args, program).items()}
+        stalls.table(program.name, builds)
+    return True
+
+
+def profile(args: argparse.Namespace) -> bool:
+    program = programs_named(args.program)[0]
+    builds = {name: attribution.measure(trace) for name, trace in traces(args, program).items()}
     if args.function is None:
         attribution.tables(builds)
     elif any(line.function == args.function for line in builds["resparc"]):
@@ -125,6 +138,7 @@ def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
     commands.add_parser("bench", parents=[several]).set_defaults(run=bench)
+    commands.add_parser("stalls", parents=[several]).set_defaults(run=model_stalls)
     commands.add_parser("rebuild", parents=[several]).set_defaults(run=rebuild)
     commands.add_parser("editor", parents=[shared]).set_defaults(run=time_editor)
     commands.add_parser("scale", parents=[shared]).set_defaults(run=growth)

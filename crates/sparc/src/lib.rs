@@ -17,6 +17,7 @@ mod select;
 mod selected;
 mod stages;
 pub mod target;
+mod timing;
 
 pub use selected::{Line, Selected, show_color, show_liveness, show_select};
 pub use stages::{build_dag, check_allocation, code, color, generic_dag, liveness, select};

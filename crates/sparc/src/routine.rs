@@ -100,7 +100,7 @@ pub enum Action {
     Inst(Inst),
     Call(CallId),
     /// Computes from the program counter the address of something that the linker puts after the code, as it
-    /// does the GOT. It overwrites `scratch` on V9, and `%o7` before V9.
+    /// does the GOT. It may overwrite `scratch` and `%o7`.
     LoadAddress {
         target: elf::Target,
         rd: Reg,

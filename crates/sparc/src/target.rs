@@ -3,6 +3,7 @@
 use rtl::{Attributes, Platform, Type};
 
 use crate::isa::{Features, Op, Reg, RegSet};
+use crate::timing::Timing;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
@@ -160,6 +161,16 @@ impl Target {
         self.has(op.description().needs)
     }
 
+    pub(crate) fn timing(&self) -> &'static Timing {
+        Timing::of(self.tuning, self.has(Features::V9))
+    }
+
+    /// Whether `call` stands in for `rd %pc`, which V8 lacks and some V9s are slow at.
+    pub(crate) fn reads_pc_by_call(&self) -> bool {
+        let is_slow = self.timing().has_slow_rdpc && !self.changes.removed.has(Features::SLOW_RDPC);
+        is_slow || self.has(Features::SLOW_RDPC) || !self.has(Features::V9)
+    }
+
     pub(crate) fn reserving(self, registers: RegSet) -> Target {
         Target { changes: Changes { reserved: self.changes.reserved | registers, ..self.changes }, ..self }
     }
@@ -194,8 +205,8 @@ fn cpu_features(name: &str) -> Result<Features, String> {
             leon | Features::LEON_CASA
         }
         "v9" => V9,
-        "ultrasparc" => ultrasparc | Features::SLOW_RDPC,
-        "ultrasparc3" => ultrasparc | Features::VIS2 | Features::SLOW_RDPC,
+        "ultrasparc" => ultrasparc,
+        "ultrasparc3" => ultrasparc | Features::VIS2,
         "niagara" => niagara,
         "niagara2" | "niagara3" => niagara | Features::POPC,
         "niagara4" => niagara | Features::POPC | Features::VIS3 | Features::UA2007,

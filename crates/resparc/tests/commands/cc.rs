@@ -214,6 +214,45 @@ fn the_flags_of_distributions_are_taken() {
     assert_eq!(folder.succeed("show --stage rtl f.rtl"), rtl);
 }
 
+#[test]
+fn loads_are_reordered_unless_they_are_volatile_or_fenced() {
+    let folder = Folder::new();
+    let keeps_order = |qualifier: &str, fence: &str| {
+        let body = format!("long a = p[1]; {fence} long b = p[2]; return (((b >> 3) ^ 5) << 7 | 9) + a;");
+        folder.write("f.c", &format!("long f({qualifier} long *p) {{ {body} }}"));
+        let assembly = folder.cc("-O2 -S f.c -o -");
+        assembly.find("+8]").expect(&assembly) < assembly.find("+16]").expect(&assembly)
+    };
+    assert!(!keeps_order("", ""));
+    assert!(keeps_order("volatile", ""));
+    assert!(keeps_order("", "__atomic_signal_fence(__ATOMIC_SEQ_CST);"));
+    assert!(keeps_order("", r#"__asm__ volatile("" ::: "memory");"#));
+}
+
+#[test]
+fn position_independent_code_for_an_ultrasparc_does_without_rd_pc() {
+    let folder = Folder::new();
+    folder.write(
+        "f.c",
+        r#"
+        int printf(const char *, ...);
+        int counter = 39;
+        __attribute__((noinline)) int leaf(void) { return ++counter; }
+        __attribute__((noinline)) int jumpy(int n) {
+            void *volatile to = n ? &&one : &&two;
+            goto *to;
+            one: return 1;
+            two: return 2;
+        }
+        int main(int count, char **words) { printf("%d\n", leaf() + jumpy(count - 1)); }
+        "#,
+    );
+    assert!(folder.cc("-O2 -fPIC -S f.c -o -").contains("%pc,"));
+    assert!(!folder.cc("-O2 -fPIC -mtune=ultrasparc3 -S f.c -o -").contains("%pc,"));
+    folder.cc("-O2 -fPIC -mtune=ultrasparc3 f.c");
+    assert_eq!(folder.run("a.out"), "42\n");
+}
+
 /// Runs one case on a stack of 256 KB, below which lie a guard page and then writable memory.
 const CLASH: &str = r#"
 #include <pthread.h>

@@ -14,10 +14,14 @@ pub const ARGUMENTS: RegSet = RegSet::run(Reg::i(0), 6);
 pub const NEEDS_NO_WINDOW: RegSet =
     ARGUMENTS.union(RegSet::GLOBALS).union(RegSet::FLOATS).union(RegSet::STATE);
 
-/// Stands for the memory that others can see. Any access may be volatile or atomic, so loads write it too.
+/// Stands for the order of volatile and atomic accesses, which write it.
+const ORDER: RegSet = RegSet(1 << 125);
+/// Stands for the memory that others can see.
 const SHARED_MEMORY: RegSet = RegSet(1 << 126);
 /// Stands for a frame to which nothing points.
 const PRIVATE_FRAME: RegSet = RegSet(1 << 127);
+/// What [`Body::ordering`] adds to a step's registers.
+pub const MEMORY: RegSet = ORDER.union(SHARED_MEMORY).union(PRIVATE_FRAME);
 
 const CLOBBERED_BY_CALLS: RegSet =
     RegSet::GLOBALS.union(RegSet::OUTS).union(RegSet::FLOATS).union(RegSet::STATE);
@@ -37,8 +41,13 @@ impl Effects {
         self.reads | self.writes
     }
 
+    /// What one writes and the other uses.
+    pub fn conflicts(self, other: Effects) -> RegSet {
+        (self.writes & other.named()) | (self.reads & other.writes)
+    }
+
     pub fn commutes_with(self, other: Effects) -> bool {
-        !self.writes.intersects(other.named()) && !self.reads.intersects(other.writes)
+        self.conflicts(other).is_empty()
     }
 
     pub fn live_before(self, live_after: RegSet) -> RegSet {
@@ -61,8 +70,9 @@ impl Body<'_> {
                 Effects { reads: call_reads(&self.routine.calls[call]), writes: CLOBBERED_BY_CALLS }
             }
             &Action::LoadAddress { rd, scratch, .. } | &Action::LoadLabel { rd, scratch, .. } => {
-                let scratch = if self.is_v9 { scratch } else { Reg::O7 };
-                Effects { reads: RegSet::EMPTY, writes: RegSet::of(rd) | RegSet::of(scratch) }
+                let link = if self.target.reads_pc_by_call() { Reg::O7 } else { scratch };
+                let scratch = if self.is_v9 { scratch } else { link };
+                Effects { reads: RegSet::EMPTY, writes: [rd, scratch, link].into_iter().collect() }
             }
             &Action::Fragment(fragment) => Effects::reading(self.routine.fragments[fragment].reads),
         }
@@ -84,13 +94,17 @@ impl Body<'_> {
             // Memory below `%sp` is anyone's.
             _ if writes.contains(Reg::SP) => return None,
             Kind::Pure => {}
-            Kind::MayTrap => reads |= SHARED_MEMORY,
+            // A program that watches float exceptions says so with volatile accesses, calls or fences.
+            Kind::MayTrap if inst.rs2.is_float() => reads |= ORDER,
+            Kind::MayTrap => writes |= SHARED_MEMORY,
+            Kind::Load | Kind::Store if inst.is_ordered => writes |= MEMORY,
             Kind::Load if is_private => reads |= PRIVATE_FRAME,
             Kind::Store if is_private => writes |= PRIVATE_FRAME,
-            Kind::Load | Kind::Store => {
-                // A far slot is reached through a computed address.
-                writes |= SHARED_MEMORY | PRIVATE_FRAME;
-            }
+            // The GOT never changes.
+            Kind::Load if inst.symbolic.is_some_and(|symbolic| symbolic.is_marker()) => {}
+            // A far slot is reached through a computed address.
+            Kind::Load => reads |= SHARED_MEMORY | PRIVATE_FRAME,
+            Kind::Store => writes |= SHARED_MEMORY | PRIVATE_FRAME,
             Kind::Transfer | Kind::Barrier => return None,
         }
         Some(Effects { reads, writes })
@@ -120,6 +134,7 @@ impl Body<'_> {
             _ => false,
         };
         match inst.op {
+            _ if inst.is_ordered => false,
             Op::Mulx | Op::Umul | Op::Smul | Op::Umulcc | Op::Smulcc | Op::Umulxhi | Op::Popc => false,
             Op::Ldx => is_aligned_in_frame(8),
             Op::Ld | Op::Ldsw => is_aligned_in_frame(4),

@@ -119,8 +119,9 @@ impl Emitter<'_> {
                 self.add_to_pc(Inst::sethi_symbolic(high, rd), Inst::binary(Op::Add, rd, low, rd), scratch);
             }
             Action::LoadLabel { block, rd, scratch } => {
+                let low = Inst::binary(Op::Xor, rd, Simm13::ZERO, rd);
+                let offset = self.add_to_pc(Inst::sethi(0, rd), low, scratch);
                 self.draft.label_loads.push((offset, block));
-                self.add_to_pc(Inst::sethi(0, rd), Inst::binary(Op::Xor, rd, Simm13::ZERO, rd), scratch);
             }
             Action::Fragment(fragment) => {
                 let code = &self.body.routine.fragments[fragment].code;
@@ -131,16 +132,28 @@ impl Emitter<'_> {
         }
     }
 
-    /// Adds what `high` and `low` build to the address of the word between them.
-    fn add_to_pc(&mut self, high: Inst, low: Inst, scratch: Reg) {
-        let (read_pc, pc) = if self.body.is_v9 {
-            (Inst::unary(Op::RdPc, Reg::G0, scratch), scratch)
-        } else {
+    /// Adds what `high` and `low` build to the address of the word between them. Returns the offset of `high`.
+    fn add_to_pc(&mut self, high: Inst, low: Inst, scratch: Reg) -> u32 {
+        let (read_pc, pc) = if self.body.target.reads_pc_by_call() {
             (Inst::new(Op::Call).with(Bits::DISP30, 2), Reg::O7)
+        } else {
+            (Inst::unary(Op::RdPc, Reg::G0, scratch), scratch)
         };
+        let borrows_link = pc == Reg::O7 && !self.draft.out.is_in_window();
+        if borrows_link {
+            self.inst(Inst::mov(Reg::O7, scratch));
+            let keeper = if self.body.routine.flags.naked { scratch } else { scratch.in_callers_window() };
+            self.draft.out.frame = Frame::Leaf { stack_bytes: 0, return_register: keeper.number() };
+        }
+        let offset = self.draft.out.offset();
         for inst in [high, read_pc, low, Inst::binary(Op::Add, low.rd, pc, low.rd)] {
             self.inst(inst);
         }
+        if borrows_link {
+            self.inst(Inst::mov(scratch, Reg::O7));
+            self.draft.out.frame = Frame::ENTRY;
+        }
+        offset
     }
 
     fn call(&mut self, call: &Call, slot: Step) {

@@ -14,6 +14,7 @@ mod layout;
 mod liveness;
 mod merge;
 mod output;
+mod schedule;
 mod simplify;
 mod sink;
 #[cfg(test)]
@@ -56,5 +57,7 @@ fn optimize(body: &mut Body) -> Vec<base::Block> {
     sink::fill_calls_and_branches(body, &entries);
     let order = layout::by_frequency(body, &entries, &live);
     let order = hoist::fill_from_successors(body, &order, entries, live);
-    sink::fill_other_exits(body, order)
+    let order = sink::fill_other_exits(body, order);
+    schedule::schedule(body, &order);
+    order
 }

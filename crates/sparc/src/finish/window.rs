@@ -103,8 +103,8 @@ fn names(body: &Body, node: &Node) -> Option<RegSet> {
                 }
                 if reaches_callers_frame(body, &inst) { named - RegSet::of(Reg::FP) } else { named }
             }
-            Action::LoadAddress { .. } | Action::LoadLabel { .. } if body.is_v9 => {
-                body.register_effects(step).named()
+            Action::LoadAddress { rd, scratch, .. } | Action::LoadLabel { rd, scratch, .. } if body.is_v9 => {
+                RegSet::of(rd) | RegSet::of(scratch)
             }
             Action::Fragment(fragment) => {
                 let fragment = &body.routine.fragments[fragment];

@@ -16,6 +16,8 @@ pub struct Inst<R = Reg> {
     pub(super) fields: u32,
     /// Fills the immediate or the displacement, or marks the instruction for the linker.
     pub symbolic: Option<Symbolic>,
+    /// A load or store that keeps its order with every other, as a volatile or atomic one must. Not encoded.
+    pub is_ordered: bool,
 }
 
 /// A value that the linker works out.
@@ -105,7 +107,7 @@ impl<R: Register> Inst<R> {
     /// With every operand zero.
     pub fn new(op: Op) -> Inst<R> {
         let zero = Reg::G0.into();
-        Inst { op, rd: zero, rs1: zero, rs2: zero, rs3: zero, fields: 0, symbolic: None }
+        Inst { op, rd: zero, rs1: zero, rs2: zero, rs3: zero, fields: 0, symbolic: None, is_ordered: false }
     }
 
     /// The second source, or the offset of the address.
@@ -171,8 +173,17 @@ impl<R: Register> Inst<R> {
 
     /// Replaces each register field, also those that hold `%g0` for want of an operand.
     pub fn map<S>(self, mut rename: impl FnMut(R) -> S) -> Inst<S> {
-        let Inst { op, rd, rs1, rs2, rs3, fields, symbolic } = self;
-        Inst { op, rd: rename(rd), rs1: rename(rs1), rs2: rename(rs2), rs3: rename(rs3), fields, symbolic }
+        let Inst { op, rd, rs1, rs2, rs3, fields, symbolic, is_ordered } = self;
+        Inst {
+            op,
+            rd: rename(rd),
+            rs1: rename(rs1),
+            rs2: rename(rs2),
+            rs3: rename(rs3),
+            fields,
+            symbolic,
+            is_ordered,
+        }
     }
 }
 

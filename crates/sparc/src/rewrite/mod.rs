@@ -169,20 +169,25 @@ impl<'a> Rewriter<'a> {
                 self.emit(Inst::mov(Reg::FP, place(inst.rd)))
             }
             Step::InFrame(inst, area, offset) => {
-                self.in_frame(inst.op, place(inst.rd), self.frame.address(area, offset), temporary_is_free);
+                self.in_frame(inst.map(place), self.frame.address(area, offset), temporary_is_free);
             }
             _ => unreachable!("only instructions are repeated"),
         }
     }
 
     #[inline]
-    fn emit(&mut self, inst: Inst) {
+    fn emit(&mut self, mut inst: Inst) {
+        inst.is_ordered |=
+            self.selected.frame.has_compiler_fence && matches!(inst.op.kind(), Kind::Load | Kind::Store);
         self.routine.steps.push(routine::Step { action: Action::Inst(inst), source: self.source });
     }
 
-    fn in_frame(&mut self, op: Op, data: Reg, (base, offset): Address, temporary_is_free: bool) {
+    /// Emits an instruction with its two sources replaced by an address.
+    fn in_frame(&mut self, mut inst: Inst, (base, offset): Address, temporary_is_free: bool) {
+        let (op, data) = (inst.op, inst.rd);
+        inst.rs1 = base;
         if let Some(offset) = Simm13::new(offset) {
-            return self.emit(Inst::binary(op, base, offset, data));
+            return self.emit(inst.with_operand(offset));
         }
         let (index, is_borrowed) = match () {
             () if op.kind() != Kind::Store && !data.is_float() => (data, false),
@@ -191,12 +196,12 @@ impl<'a> Rewriter<'a> {
         };
         let ([store, load], scratch) = (self.spill_ops(Class::Int), self.frame.address(Area::Scratch, 0));
         if is_borrowed {
-            self.in_frame(store, index, scratch, false);
+            self.in_frame(Inst::unary(store, Reg::G0, index), scratch, false);
         }
         set_small(offset, index).into_iter().for_each(|inst| self.emit(inst));
-        self.emit(Inst::binary(op, base, index, data));
+        self.emit(inst.with_operand(index));
         if is_borrowed {
-            self.in_frame(load, index, scratch, false);
+            self.in_frame(Inst::unary(load, Reg::G0, index), scratch, false);
         }
     }
 
@@ -218,7 +223,7 @@ impl<'a> Rewriter<'a> {
                 (self.frame.spill(slot), regalloc::Location::Reg(registers::unit(TEMPORARY)));
             let is_far = Simm13::new(address.1).is_none();
             let is_free = !is_far || siblings.iter().all(|other| other.action.destination() != temporary);
-            self.in_frame(op, register(data), address, is_free);
+            self.in_frame(Inst::unary(op, Reg::G0, register(data)), address, is_free);
         };
         match edit.action {
             regalloc::Action::Store { from, to } => spill(store, from, to),

@@ -24,6 +24,14 @@ impl Address {
             }
         }
     }
+
+    fn access_as(self, memory: Memory, op: Op, data: Var) -> Step {
+        let mut step = self.access(op, data);
+        if let Step::Inst(inst) | Step::InFrame(inst, ..) = &mut step {
+            inst.is_ordered = !memory.access.is_plain();
+        }
+        step
+    }
 }
 
 impl Selector<'_> {
@@ -46,7 +54,7 @@ impl Selector<'_> {
             Address::Frame((_, 0..1024)) if self.dag[node].op.is_invariant() => {
                 self.out.constant(result, [address.access(op, result)]);
             }
-            _ => self.out.emit(address.access(op, result)),
+            _ => self.out.emit(address.access_as(memory, op, result)),
         }
     }
 
@@ -79,7 +87,7 @@ impl Selector<'_> {
             _ => Op::Stx,
         };
         let (address, value) = (self.address(self.operand(node, 0)), self.register(value));
-        self.out.emit(address.access(op, value));
+        self.out.emit(address.access_as(memory, op, value));
     }
 
     /// A sum that is needed as a value anyway is not taken apart, which would keep its terms alive too.

@@ -31,7 +31,7 @@ impl Selector<'_> {
                 );
             }
             Primitive::Fence(ordering) => self.fence(ordering),
-            Primitive::CompilerFence => {}
+            Primitive::CompilerFence => self.frame.has_compiler_fence = true,
             Primitive::AllocateStack(_) => self.allocate_stack(self.operand(node, 0), result),
             Primitive::SaveStack => {
                 self.out.emit(Inst::mov(stack_pointer, result));

@@ -76,6 +76,8 @@ pub(crate) struct FrameNeeds {
     pub moves_stack_pointer: bool,
     pub needs_window: bool,
     pub address_is_taken: bool,
+    /// Such a fence has no instruction, so every access in the function counts as ordered.
+    pub has_compiler_fence: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -32,11 +32,11 @@ pub fn text(code: &Code, target: &Target) -> String {
     text
 }
 
-fn check(write: impl FnOnce(&mut Routine), expected: Expect) -> Code {
+pub fn check(write: impl FnOnce(&mut Routine), expected: Expect) -> Code {
     check_on(&target(64), write, expected)
 }
 
-fn check_on(target: &Target, write: impl FnOnce(&mut Routine), expected: Expect) -> Code {
+pub fn check_on(target: &Target, write: impl FnOnce(&mut Routine), expected: Expect) -> Code {
     let mut routine = new_routine();
     write(&mut routine);
     let code = finish(routine, target).unwrap();
@@ -204,8 +204,8 @@ fn a_loop_is_rotated_and_its_slot_filled_from_the_top() {
         write,
         expect![[r#"
             00: ba,a .+12
-            04: add %o0, %g1, %o0
-            08: ldx [%o1], %o1
+            04: ldx [%o1], %o1
+            08: add %o0, %g1, %o0
             12: brnz,a,pt %o1, .-8
             16: ldx [%o1+8], %g1
             20: retl

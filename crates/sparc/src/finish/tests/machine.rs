@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use base::Block;
 use elf::{Code, Frame};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::isa::{Bits, Features, Inst, IntCond, Kind, Op, Operand, Reg, RegCond, Test, decode};
 use crate::routine::{Action, Callee, Exit, Routine};
@@ -12,9 +12,12 @@ use crate::routine::{Action, Callee, Exit, Routine};
 const STACK: u64 = 1 << 40;
 const CALLER: u64 = 1 << 41;
 
-/// What can be seen from outside the function.
+/// What can be seen from outside the function. `ld` and `st` stand for volatile accesses, and `ldx` and `stx`
+/// for plain ones, since a word does not say which it is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Event {
+    /// A digest of the shared memory, which comes before each other event.
+    Memory(u64),
     Load(u64),
     Store(u64, u64),
     Call(elf::Target, u64),
@@ -30,13 +33,16 @@ pub struct Machine {
     codes: [bool; 4],
     memory: FxHashMap<u64, u64>,
     pub events: Vec<Event>,
+    /// The shared addresses that were read, any of which might have faulted.
+    pub loaded: FxHashSet<u64>,
 }
 
 impl Machine {
     pub fn new(random: &mut fastrand::Rng) -> Machine {
         let mut registers = std::array::from_fn(|_| random.i64(-2..4) as u64);
         (registers[0], registers[14], registers[15]) = (0, STACK - 2047, CALLER);
-        Machine { registers, saved: None, codes: [false; 4], memory: <_>::default(), events: Vec::new() }
+        let (memory, events, loaded) = <_>::default();
+        Machine { registers, saved: None, codes: [false; 4], memory, events, loaded }
     }
 
     /// Stops after so many blocks.
@@ -60,7 +66,7 @@ impl Machine {
                     if let Exit::TailCall(call) = exit {
                         self.call(direct(routine.calls[call].callee));
                     }
-                    return self.events.push(Event::Return(self.get(Reg::o(0))));
+                    return self.show(Event::Return(self.get(Reg::o(0))));
                 }
             };
         }
@@ -74,7 +80,7 @@ impl Machine {
             if pc == CALLER + 8 {
                 assert!(self.saved.is_none() && self.registers[14] == callers[14]);
                 assert_eq!(self.registers[16..], callers[16..]);
-                return self.events.push(Event::Return(self.get(Reg::o(0))));
+                return self.show(Event::Return(self.get(Reg::o(0))));
             }
             if self.events.len() >= events {
                 return;
@@ -125,9 +131,15 @@ impl Machine {
         assert_eq!((self.get(link), self.saved.is_some()), (CALLER, is_in_window), "the row at {offset}");
     }
 
+    fn show(&mut self, event: Event) {
+        let shared = self.memory.iter().filter(|&(&address, _)| is_shared(address));
+        let digest = shared.fold(0, |digest, entry| digest ^ FxBuildHasher.hash_one(entry));
+        self.events.extend([Event::Memory(digest), event]);
+    }
+
     fn call(&mut self, target: elf::Target) {
         let argument = self.get(Reg::o(0));
-        self.events.push(Event::Call(target, argument));
+        self.show(Event::Call(target, argument));
         self.registers[1..14].fill(0xdead);
         (self.registers[15], self.codes) = (0xdead, [true; 4]);
         self.set(Reg::o(0), small_hash((argument, self.events.len())));
@@ -136,7 +148,6 @@ impl Machine {
     fn execute(&mut self, inst: Inst) {
         let (a, b) = (self.get(inst.rs1), self.operand(inst));
         let sum = a.wrapping_add(b);
-        let is_shared = sum.abs_diff(STACK) > 4096;
         let (mut overflow, mut carry) = (false, false);
         let result = match inst.op {
             Op::Add | Op::Addcc => {
@@ -154,13 +165,18 @@ impl Machine {
             Op::Sra => (a as i32 >> (b & 31)) as u64,
             Op::Sethi => (inst.get(Bits::IMM22) as u64) << 10,
             Op::Addx => sum.wrapping_add(self.codes[3].into()),
-            Op::Ldx => {
-                assert!(is_shared || sum >= self.get(Reg::SP) + 2047, "a load from below the stack");
-                self.events.extend(is_shared.then_some(Event::Load(sum)));
+            Op::Ld | Op::Ldx => {
+                assert!(is_shared(sum) || sum >= self.get(Reg::SP) + 2047, "a load from below the stack");
+                self.loaded.extend(is_shared(sum).then_some(sum));
+                if inst.op == Op::Ld {
+                    self.show(Event::Load(sum));
+                }
                 self.memory.get(&sum).copied().unwrap_or(small_hash(sum))
             }
-            Op::Stx => {
-                self.events.extend(is_shared.then_some(Event::Store(sum, self.get(inst.rd))));
+            Op::St | Op::Stx => {
+                if inst.op == Op::St {
+                    self.show(Event::Store(sum, self.get(inst.rd)));
+                }
                 self.memory.insert(sum, self.get(inst.rd));
                 return;
             }
@@ -219,6 +235,10 @@ impl Machine {
             self.registers[usize::from(register.number())] = value;
         }
     }
+}
+
+fn is_shared(address: u64) -> bool {
+    address.abs_diff(STACK) > 4096
 }
 
 fn direct(callee: Callee) -> elf::Target {

@@ -3,6 +3,7 @@
 mod examples;
 mod machine;
 mod random;
+mod scheduling;
 
 use base::{Block, Frequency, Probability};
 use rtl::{Os, Platform, Symbol};
@@ -50,6 +51,13 @@ fn op(op: Op, rs1: Reg, source: impl Into<Operand>, rd: Reg) -> Action {
 
 fn mov(source: impl Into<Operand>, rd: Reg) -> Action {
     Action::Inst(Inst::mov(source, rd))
+}
+
+/// A volatile access.
+fn ordered(op: Op, base: Reg, offset: impl Into<Operand>, data: Reg) -> Action {
+    let mut inst = Inst::binary(op, base, offset, data);
+    inst.is_ordered = true;
+    Action::Inst(inst)
 }
 
 fn cmp(rs1: Reg, source: impl Into<Operand>) -> Action {

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::machine::Machine;
+use super::machine::{Event, Machine};
 use super::*;
 use crate::finish::finish;
 use crate::isa::RegCond;
@@ -12,7 +12,8 @@ fn random_routines_do_the_same_when_finished() {
     for seed in 0..4000 {
         let random = &mut Rng::with_seed(seed);
         let routine = random_routine(random);
-        let code = finish(routine.clone(), &target(64)).unwrap();
+        let cpu = ["v9", "ultrasparc", "niagara4"][random.usize(..3)];
+        let code = finish(routine.clone(), &target(64).with_cpu(cpu).unwrap()).unwrap();
         for _ in 0..4 {
             let mut expected = Machine::new(random);
             let mut actual = expected.clone();
@@ -25,6 +26,9 @@ fn random_routines_do_the_same_when_finished() {
                 "seed {seed}:\n{}",
                 examples::text(&code, &target(64))
             );
+            if let Some(Event::Return(_)) = expected.events.last() {
+                assert_eq!(actual.loaded, expected.loaded, "seed {seed}");
+            }
         }
     }
 }
@@ -43,8 +47,9 @@ fn random_routine(random: &mut Rng) -> Routine {
     let call_odds = random.u8(..4);
     for block in 0..count {
         let mut writer = Writer { random, known: lasting.clone(), actions };
+        let longest = if writer.random.u8(..8) == 0 { 48 } else { 4 };
         // Blocks often end alike.
-        for _ in 0..writer.random.usize(..4).saturating_sub(usize::from(block % 3 == 1)) {
+        for _ in 0..writer.random.usize(..longest).saturating_sub(usize::from(block % 3 == 1)) {
             writer.step(&mut routine, call_odds);
         }
         if writer.random.u8(..3) == 0 {
@@ -75,6 +80,7 @@ impl Writer<'_> {
     fn step(&mut self, routine: &mut Routine, call_odds: u8) {
         let (left, right) = (self.source(), self.operand());
         let slot = imm(2047 + [-8, -16, 176][self.random.usize(..3)]);
+        let field = if self.random.u8(..3) == 0 { imm(8) } else { right };
         let action = match self.random.u8(..12 + call_odds) {
             0..3 => {
                 let kind = [Op::Add, Op::Sub, Op::And, Op::Xor, Op::Sllx, Op::Sra][self.random.usize(..6)];
@@ -82,8 +88,10 @@ impl Writer<'_> {
                 op(kind, left, right, self.result())
             }
             3..6 => mov(right, self.result()),
-            6 | 7 => op(Op::Ldx, left, right, self.result()),
-            8 => op(Op::Stx, left, right, self.source()),
+            6 if self.random.bool() => ordered(Op::Ld, left, field, self.result()),
+            6 | 7 => op(Op::Ldx, left, field, self.result()),
+            8 if self.random.u8(..4) == 0 => ordered(Op::St, left, field, self.source()),
+            8 => op(Op::Stx, left, field, self.source()),
             9 if call_odds > 0 => op(Op::Ldx, Reg::FP, slot, self.result()),
             10 if call_odds > 0 => op(Op::Stx, Reg::FP, slot, left),
             9..12 => {
