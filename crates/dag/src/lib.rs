@@ -10,6 +10,7 @@ mod combine;
 mod frequency;
 mod graph;
 mod homes;
+mod induction;
 mod known;
 mod legalize;
 mod machine;

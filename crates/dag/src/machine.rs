@@ -21,6 +21,9 @@ pub struct Machine<'a> {
     pub has_compare_swap: bool,
     /// How many simple instructions a multiplication is worth.
     pub multiply_cost: u32,
+    /// How many integer registers can hold values, and how many of those a call leaves alone.
+    pub registers: usize,
+    pub preserved_registers: usize,
     pub stack_align: u64,
     pub addressing: Addressing,
     /// The most general model that this kind of output needs for a local and for any other symbol.

@@ -27,6 +27,11 @@ pub(crate) const ALLOCATABLE: RegSet = VOLATILE.union(RegSet::LOCALS).union(INS)
 /// What must be left for the allocator, of each kind.
 pub(crate) const FEWEST_FREE: usize = 4;
 
+/// The integer registers that may hold a value.
+pub(crate) fn integers(target: &Target) -> RegSet {
+    ALLOCATABLE - RegSet::FLOATS - target.reserved()
+}
+
 /// Globals and incoming registers come first, since code that uses no others needs no window.
 pub(crate) fn machine(target: &Target) -> Machine {
     let banks = [GLOBALS, INS, OUTS, RegSet::LOCALS];

@@ -85,6 +85,8 @@ fn with_machine(
         has_high_multiply: target.has(Features::VIS3),
         has_compare_swap: true,
         multiply_cost: 4,
+        registers: registers::integers(target).iter().count(),
+        preserved_registers: (registers::integers(target) - registers::VOLATILE).iter().count(),
         stack_align: abi::STACK_ALIGN,
         addressing: if target.is_pic() { Addressing::GlobalOffsetTable } else { Addressing::Absolute },
         tls_models: match target.is_pic() {

@@ -22,7 +22,7 @@ impl Legalizer<'_> {
     pub(super) fn copy_exit(&mut self, block: Block, exit: Node) {
         let (operands, successors) = (self.old.operands(exit), self.old.successors(block));
         match self.old[exit].op {
-            Op::Jump => self.copy_jump(successors[0].target, operands),
+            Op::Jump => self.copy_jump(block, successors[0].target, operands),
             Op::Branch => {
                 let targets = [self.block(successors[0].target), self.block(successors[1].target)];
                 self.branch_on(operands[0], targets, successors[0].probability.get(), self.split_depth());
@@ -51,7 +51,7 @@ impl Legalizer<'_> {
         self.out.exit(op, operands, &edges)
     }
 
-    fn copy_jump(&mut self, target: Block, operands: &[Node]) {
+    fn copy_jump(&mut self, from: Block, target: Block, operands: &[Node]) {
         if self.continues_predecessor(target) {
             for (&param, &operand) in self.old.params(target).iter().zip(operands) {
                 if self.uses[param] > 0 {
@@ -72,6 +72,7 @@ impl Legalizer<'_> {
                 None => arguments.extend(self.parts(operand)),
             }
         }
+        self.pass_registers(from, target, &mut arguments);
         let target = self.block(target);
         self.out.jump(target, &arguments);
     }

@@ -20,6 +20,7 @@ mod integer;
 mod memory;
 mod multiply;
 mod primitive;
+mod stepping;
 mod switch;
 mod wide;
 
@@ -29,10 +30,11 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use self::call::Outcome;
+use self::stepping::Stepped;
 use crate::builder::Builder;
 use crate::known::low_mask;
 use crate::uses::count_uses;
-use crate::{CellValue, Dag, Machine, Node, Op, place};
+use crate::{CellValue, Dag, Machine, Node, Op, induction, place};
 
 type Parts = SmallVec<[Node; 4]>;
 
@@ -62,6 +64,7 @@ pub fn legalize(function: &Function, old: &Dag, machine: &Machine<'_>) -> Result
     let graph = old.graph();
     let dominators = Dominators::new(&graph);
     let uses = count_uses(old, &graph, |_| true);
+    let induction = induction::plan(function, old, &graph, &dominators, &uses, machine);
     let mut legalizer = Legalizer {
         function,
         old,
@@ -71,6 +74,8 @@ pub fn legalize(function: &Function, old: &Dag, machine: &Machine<'_>) -> Result
         word_bits: machine.word.bits(),
         extensions: extension::plan(function, old, &uses, machine),
         uses,
+        induction: &induction,
+        stepped: vec![Stepped::UNMADE; induction.registers.len()],
         parts: index_vec![List::EMPTY; old.nodes.len()],
         part_lists: Pool::with_capacity(old.nodes.len()),
         blocks: index_vec![None; old.blocks.len()],
@@ -82,9 +87,10 @@ pub fn legalize(function: &Function, old: &Dag, machine: &Machine<'_>) -> Result
     legalizer.copy_slots();
     legalizer.copy_blocks(&dominators);
     legalizer.copy_cell_values();
+    let steps = legalizer.new_steps();
     match legalizer.problem {
         Some(problem) => Err(problem),
-        None => Ok(place::place(legalizer.out.dag, function, machine)),
+        None => Ok(place::place(legalizer.out.dag, &steps, function, machine)),
     }
 }
 
@@ -98,6 +104,8 @@ struct Legalizer<'a> {
     uses: IndexVec<Node, u32>,
     /// How each narrow load and block parameter is kept.
     extensions: IndexVec<Node, Option<Extension>>,
+    induction: &'a induction::Plan,
+    stepped: Vec<Stepped>,
     parts: IndexVec<Node, List<Node>>,
     part_lists: Pool<Node>,
     blocks: IndexVec<Block, Option<Block>>,
@@ -126,6 +134,7 @@ impl Legalizer<'_> {
             }
             last[block] = self.out.block;
             self.out.origin = old[exit].origin;
+            self.step_and_test(block, exit);
             self.copy_exit(block, exit);
         }
     }
@@ -174,6 +183,7 @@ impl Legalizer<'_> {
             }
             self.define(param, &parts);
         }
+        self.receive_registers(block, next..self.out.dag.blocks[copy].params.range().end);
     }
 
     /// The copy of an old block, made when it is first needed.
@@ -186,6 +196,7 @@ impl Legalizer<'_> {
                 let ty = self.old[param].ty;
                 types.extend(std::iter::repeat_n(self.part_type(ty), self.part_count(ty)));
             }
+            types.extend(self.new_registers(block).map(|_| self.machine.word));
             self.out.add_params(copy, types);
             copy
         })
@@ -213,11 +224,11 @@ impl Legalizer<'_> {
             Op::Call(call) => return self.copy_call(node, call),
             Op::Asm(asm) => return self.copy_asm(node, asm),
             Op::Store(memory) => {
-                let (address, value) = (self.word(operands[0]), self.parts(operands[1]));
+                let (address, value) = (self.accessed(node), self.parts(operands[1]));
                 return self.store(address, self.old[operands[1]].ty, &value, memory.access);
             }
             Op::Load(memory) => {
-                let address = self.word(operands[0]);
+                let address = self.accessed(node);
                 self.load(address, data.ty, memory.access, self.extensions[node].unwrap_or(Extension::Zero))
             }
             Op::Primitive(primitive) => self.primitive(primitive, data.ty, operands),
@@ -236,6 +247,7 @@ impl Legalizer<'_> {
                 parts[lane as usize * element.len()..][..element.len()].copy_from_slice(&element);
                 parts
             }
+            _ if let Some(value) = self.rewritten(node) => smallvec![value],
             _ => match shape(data.ty) {
                 (_, 1) => self.copy_lane(node, 0).parts,
                 (_, lanes) => (0..lanes).flat_map(|lane| self.copy_lane(node, lane).parts).collect(),

@@ -17,7 +17,8 @@ struct Flow {
     loops: Loops,
 }
 
-pub(crate) fn place(mut dag: Dag, function: &rtl::Function, machine: &Machine<'_>) -> Dag {
+/// `fixed` lists, in order, pure nodes that are where they should be.
+pub(crate) fn place(mut dag: Dag, fixed: &[Node], function: &rtl::Function, machine: &Machine<'_>) -> Dag {
     let is_present = flow::normalize(&mut dag);
     let graph = dag.graph();
     let dominators = Dominators::new(&graph);
@@ -31,7 +32,10 @@ pub(crate) fn place(mut dag: Dag, function: &rtl::Function, machine: &Machine<'_
     let users = Users::new(&dag, &alive, &counts);
     let rigid = function.origins_where(|annotation| *annotation == rtl::Annotation::NoReorder);
     let is_movable = |&node: &Node| {
-        machine.optimize && dag[node].op.is_movable() && rigid.binary_search(&dag[node].origin).is_err()
+        machine.optimize
+            && dag[node].op.is_movable()
+            && rigid.binary_search(&dag[node].origin).is_err()
+            && fixed.binary_search(&node).is_err()
     };
     let movable: Vec<Node> = alive.iter().copied().filter(is_movable).collect();
     motion::sink(&mut dag, &movable, &users, &flow);

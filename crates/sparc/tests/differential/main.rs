@@ -6,6 +6,7 @@ mod draft;
 mod exprs;
 mod flow;
 mod known_answers;
+mod loops;
 mod machine;
 mod program;
 mod samples;
@@ -60,6 +61,7 @@ fn run_seeds(target: Target, salt: u64) {
         programs.extend((0..20).map(|_| generate(&Generator::lone_switch)));
         programs.extend((0..30).map(|_| generate(&Generator::memory_traffic)));
         programs.extend((0..25).map(|_| generate(&Generator::control_flow)));
+        programs.extend((0..80).map(|_| generate(&Generator::counted_loop)));
 
         let compared = check(&programs, &target, &format!("seed {seed}"));
         let cases: usize = programs.iter().map(|program| program.cases.len()).sum();

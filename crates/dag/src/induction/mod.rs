@@ -1,0 +1,113 @@
+//! Plans the strength reduction of innermost loops, which the legaliser carries out as it copies them.
+//!
+//! A value that changes by the same amount on every turn is a [`Recurrence`]. Two with one stride differ by
+//! an invariant, so one stepped register serves both, and an address adds the difference for nothing. If
+//! that register also reaches zero on the last turn, the loop needs no counter and no compare.
+//!
+//! Words form a ring, so all of this is exact however they wrap. A narrower integer takes part as its sign
+//! extension, and only through operations that promise not to overflow.
+
+mod choice;
+mod exit;
+mod sum;
+mod survey;
+
+use base::{Block, Dominators, Graph, IndexVec, Loop, Loops, index_vec};
+use rtl::{Annotation, Function, IntCondition};
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::sum::{Recurrence, Sum};
+use crate::{Dag, Machine, Node};
+
+#[derive(Default)]
+pub(crate) struct Plan {
+    /// Sorted by header.
+    pub registers: Vec<Register>,
+    /// By load or store for its address, by branch for its condition, and by any other node for its value.
+    pub rewrites: FxHashMap<Node, Rewrite>,
+}
+
+/// A value that goes round a loop.
+pub(crate) struct Register {
+    pub shape: Shape,
+    pub value: Recurrence,
+    /// The parameter that holds it already, with its next value.
+    pub existing: Option<[Node; 2]>,
+}
+
+pub(crate) struct Rewrite {
+    /// In [`Plan::registers`].
+    pub register: usize,
+    /// What is added to the register, or compared with it.
+    pub invariant: Sum,
+    pub test: Option<IntCondition>,
+}
+
+/// The blocks of a loop with one way in and one way round.
+#[derive(Clone, Copy)]
+pub(crate) struct Shape {
+    pub entry: Block,
+    pub header: Block,
+    /// The last block that does anything on the way round. Registers step just before its exit.
+    pub bottom: Block,
+    pub latch: Block,
+}
+
+/// What every part of the planning reads.
+struct Context<'a> {
+    dag: &'a Dag,
+    dominators: &'a Dominators,
+    loops: &'a Loops,
+    uses: &'a IndexVec<Node, u32>,
+    machine: &'a Machine<'a>,
+}
+
+pub(crate) fn plan(
+    function: &Function,
+    dag: &Dag,
+    graph: &Graph,
+    dominators: &Dominators,
+    uses: &IndexVec<Node, u32>,
+    machine: &Machine<'_>,
+) -> Plan {
+    let mut plan = Plan::default();
+    // A collector must see every pointer, and rigid code must stay as it is written.
+    let is_rigid = || function.annotations.iter().any(|(_, annotation)| *annotation == Annotation::NoReorder);
+    if !machine.optimize || graph.block_count() < 3 || !machine.homes.carried.is_empty() || is_rigid() {
+        return plan;
+    }
+    let loops = Loops::new(graph, dominators);
+    let context = Context { dag, dominators, loops: &loops, uses, machine };
+    for members in innermost_blocks(&loops, dominators).chunk_by(|a, b| a.0 == b.0) {
+        let (this, header) = members[0];
+        if let Some(shape) = shape(dag, graph, dominators, header)
+            && let Some(survey) = survey::survey(&context, this, shape, members.iter().map(|member| member.1))
+        {
+            choice::choose(&context, &survey, &mut plan);
+        }
+    }
+    plan
+}
+
+/// The blocks of the loops that hold no other, by header and then in preorder.
+fn innermost_blocks(loops: &Loops, dominators: &Dominators) -> Vec<(Loop, Block)> {
+    if loops.count() == 0 {
+        return Vec::new();
+    }
+    let mut is_outer: IndexVec<Loop, bool> = index_vec![false; loops.count()];
+    loops.iter().filter_map(|this| loops.parent(this)).for_each(|outer| is_outer[outer] = true);
+    let members = dominators.preorder().iter().filter_map(|&block| Some((loops.innermost(block)?, block)));
+    let mut members: Vec<_> = members.filter(|&(this, _)| !is_outer[this]).collect();
+    members.sort_by_key(|&(this, _)| loops.header(this));
+    members
+}
+
+fn shape(dag: &Dag, graph: &Graph, dominators: &Dominators, header: Block) -> Option<Shape> {
+    let &[first, second] = graph.predecessors(header) else { return None };
+    let (entry, latch) = if dominators.dominates(header, first) { (second, first) } else { (first, second) };
+    let bottom = match graph.predecessors(latch) {
+        &[before] if dag.schedule(latch).len() == 1 => before,
+        _ => latch,
+    };
+    Some(Shape { entry, header, bottom, latch })
+}

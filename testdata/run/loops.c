@@ -1,0 +1,66 @@
+// Loops whose indices become stepped registers: nests, strides, early exits, wrapping and many arrays at once.
+#include "opaque.h"
+
+enum { N = 12 };
+static long a[N * N], b[N * N], c[N * N];
+static struct Point { short x, y, z; } points[N];
+
+APART static void multiply(int n) {
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++) {
+            long sum = 0;
+            for (int k = 0; k < n; k++) sum += a[i * n + k] * b[k * n + j];
+            c[i * n + j] = sum;
+        }
+}
+
+APART static void smooth(int width, int height, const long *in, long *out) {
+    for (int y = 1; y < height - 1; y++)
+        for (int x = 1; x < width - 1; x++) {
+            int at = y * width + x;
+            out[at] = in[at - 1] + 2 * in[at + 1] + 3 * in[at - width] + 4 * in[at + width];
+        }
+}
+
+APART static void backwards(long n, const long *from) {
+    for (long i = n; i != 0; i--) points[n - i] = (struct Point){from[i], from[2 * i + 1], 7 * i};
+}
+
+// Eight times this limit wraps to a small number.
+APART static long until_negative(const long *from, unsigned long limit) {
+    long sum = 0;
+    for (unsigned long i = 0; i != limit && from[i] >= 0; i++) sum += from[i];
+    return sum;
+}
+
+APART static long wrapping_index(const long *from, unsigned start, unsigned char low, unsigned n) {
+    long sum = 0;
+    for (unsigned i = 0; i < n; i++) sum = 3 * sum + from[start + i + 4] + from[(unsigned char)(low + i) / 2];
+    return sum;
+}
+
+APART static void around_calls(const long *from, int n, int stride) {
+    for (int i = 0; i < n; i++) printf("%ld/%d ", from[i * stride], i * stride);
+    putchar('\n');
+}
+
+APART static void show(const long *from) {
+    unsigned long hash = 0;
+    for (int i = 0; i < N * N; i++) hash = hash * 31 + from[i];
+    printf("%lx\n", hash);
+}
+
+int main(void) {
+    for (int i = 0; i < N * N; i++) a[i] = i * i % 23, b[i] = 9 - i;
+    for (int n = 0; n <= N; n += 1 + n) {
+        multiply(OPAQUE(n));
+        show(c);
+        smooth(OPAQUE(n), OPAQUE(N), OPAQUE(&a[0]), OPAQUE(&c[0]));
+        show(c);
+        backwards(OPAQUE(n), OPAQUE(&a[0]));
+        for (int i = 0; i < n; i++) printf("%d,%d,%d ", points[i].x, points[i].y, points[i].z);
+        printf("%ld ", until_negative(OPAQUE(&b[0]), OPAQUE((1UL << 61) + n)));
+        printf("%ld\n", wrapping_index(OPAQUE(&a[0]), OPAQUE(-4u), OPAQUE(253), OPAQUE(n)));
+        around_calls(OPAQUE(&a[100]), OPAQUE(n), OPAQUE(n - 5));
+    }
+}
