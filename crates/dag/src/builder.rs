@@ -4,6 +4,7 @@
 //! block lies on the path from the entry, so every node has a valid place from the moment it is made.
 
 use std::hash::{Hash, Hasher};
+use std::ops::RangeInclusive;
 
 use base::{Block, Frequency, IndexVec, List};
 use hashbrown::HashTable;
@@ -19,6 +20,7 @@ pub(crate) struct Builder {
     pub block: Block,
     pub word: Type,
     pub combines: bool,
+    pub immediates: RangeInclusive<i64>,
     /// Kept only for a legal graph.
     pub known: Option<IndexVec<Node, Known>>,
     chain: Node,
@@ -42,6 +44,7 @@ impl Builder {
             block: Block::ENTRY,
             word: machine.word,
             combines: machine.optimize,
+            immediates: machine.immediates.clone(),
             known: legal.then(|| IndexVec::with_capacity(expected_nodes)),
             chain: Node::START,
             shared: HashTable::with_capacity(expected_nodes / 2),

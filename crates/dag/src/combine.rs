@@ -100,6 +100,13 @@ impl Builder {
                 self.pure(Op::Address(reference, offset), ty, &[])
             }
             _ if self.known.is_none() || !self.combines => return None,
+            (Add, _) => {
+                let (inner, first) = self.dag.as_binary_constant(left, Add)?;
+                // Reaching past a counter's step would keep its old value alive beside the new one.
+                let is_step = self.dag[inner].op == Op::Param;
+                let total = first.checked_add(right).filter(|total| self.immediates.contains(total))?;
+                (!is_step).then(|| self.with_constant(Add, inner, total))?
+            }
             (And, _) => return self.simplify_mask(left, right),
             (Xor, 1) if self.dag[left].op.is_comparison() => self.negated_comparison(left),
             (Shl, 1..64) if let Some((inner, first @ 1..64)) = self.dag.as_binary_constant(left, Shl) => {

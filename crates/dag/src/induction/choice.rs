@@ -8,7 +8,8 @@ use super::{Context, Plan, Recurrence, Register, Rewrite, Sum, exit};
 use crate::{Node, Op};
 
 /// Most loops turn far less often than their branches suggest, so what comes before one must pay off soon.
-const USUAL_TURNS: f32 = 4.0;
+/// The second figure is for a loop that only counts: it has no call and one way out.
+const USUAL_TURNS: [f32; 2] = [4.0, 10.0];
 /// A register for a whole loop, where there are enough; and where it must outlast a call.
 const REGISTER_COST: [f32; 2] = [0.05, 0.4];
 /// The registers that a turn needs for a moment.
@@ -77,7 +78,11 @@ fn turns(context: &Context<'_>, survey: &Survey) -> f32 {
     };
     let [entry, header] =
         [survey.shape.entry, survey.shape.header].map(|block| context.dag.blocks[block].frequency.get());
-    survey.uses.iter().find_map(counted).unwrap_or((header / entry).min(USUAL_TURNS))
+    survey
+        .uses
+        .iter()
+        .find_map(counted)
+        .unwrap_or((header / entry).min(USUAL_TURNS[usize::from(survey.endings == 1)]))
 }
 
 impl Chooser<'_> {

@@ -45,6 +45,9 @@ impl<'a> Legalizer<'a> {
     }
 
     pub(super) fn pass_registers(&mut self, from: Block, header: Block, arguments: &mut Parts) {
+        if !self.registers_of(header).is_empty() {
+            arguments.iter_mut().for_each(|argument| *argument = self.settled(*argument));
+        }
         for register in self.new_registers(header) {
             let planned = &self.induction.registers[register];
             let enters = from == planned.shape.entry;
@@ -134,6 +137,13 @@ impl<'a> Legalizer<'a> {
 
     fn sign_extended(&mut self, node: Node) -> Node {
         let word = self.word(node);
+        let word = self.settled(word);
         self.out.extend_in(Extension::Sign, self.old[node].ty.bits(), word)
+    }
+
+    /// A register's start cancels out of the values that it serves only if it reads the same each time.
+    fn settled(&mut self, node: Node) -> Node {
+        let data = &self.out.dag[node];
+        if data.op == Op::Undefined && data.ty.is_int() { self.out.constant(0) } else { node }
     }
 }
