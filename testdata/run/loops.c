@@ -40,7 +40,7 @@ APART static long wrapping_index(const long *from, unsigned start, unsigned char
 }
 
 APART static void around_calls(const long *from, int n, int stride) {
-    for (int i = 0; i < n; i++) printf("%ld/%d ", from[i * stride], i * stride);
+    for (int i = 0; i < n; i++) printf(" %ld/%d", from[i * stride], i * stride);
     putchar('\n');
 }
 
@@ -64,3 +64,20 @@ int main(void) {
         around_calls(OPAQUE(&a[100]), OPAQUE(n), OPAQUE(n - 5));
     }
 }
+
+// output: 0
+// output: 0
+// output: 45 0
+// output:
+// output: 0
+// output: 0
+// output: 1,9,7 45 6
+// output:  18/0
+// output: f288f082c8bb7a34
+// output: 521cdfd3b350932d
+// output: 9,3,21 4,2,14 1,9,7 45 85
+// output:  18/0 13/-2 16/-4
+// output: b1583b9b3d178b1b
+// output: a19b2be32a300c03
+// output: 3,18,49 13,8,42 2,6,35 16,12,28 9,3,21 4,2,14 1,9,7 45 7295
+// output:  18/0 8/2 6/4 12/6 3/8 2/10 9/12
