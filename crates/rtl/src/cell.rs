@@ -1,11 +1,13 @@
 //! Cells: the storage places that effects read and write.
 
 use base::{IndexVec, id};
+use serde::{Deserialize, Serialize};
 
 use crate::Type;
 
 id! {
     /// A pseudo register of one function. It may be assigned any number of times.
+    #[derive(Serialize, Deserialize)]
     pub struct Cell = "c{}"
 }
 

@@ -1,0 +1,9 @@
+//! Debug information: what the source says, and where its variables are in the code.
+
+mod description;
+mod function;
+
+pub use description::{Description, Operation, Variable, Whereabouts};
+pub use function::{
+    Expression, Inlining, Location, Marks, Node, Operand, Record, RecordKind, SourceBlock, Step,
+};
