@@ -22,6 +22,7 @@ mod print;
 mod queries;
 mod report;
 mod show;
+mod stack;
 mod stage;
 #[cfg(test)]
 mod tests;

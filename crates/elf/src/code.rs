@@ -61,10 +61,21 @@ pub struct Code {
     pub notes: Vec<(u32, Note)>,
     /// The fixed part of the frame.
     pub frame_bytes: u64,
+    pub frame_growth: Option<FrameGrowth>,
+    /// Sorted. The offset of each `call` or `jmpl` that gives up the frame.
+    pub tail_calls: Vec<u32>,
     /// Whether any path takes a register window.
     pub windowed: bool,
     pub windowless: Windowless,
     pub global_registers: GlobalRegisters,
+}
+
+/// How a frame may come to take more than its fixed part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum FrameGrowth {
+    Dynamic,
+    /// Inline assembly moves `%sp`, changes the window or jumps through a register.
+    ByAssembly,
 }
 
 /// How the producer's registers were renamed where the code runs without a window, for those who explain it.

@@ -16,7 +16,7 @@ mod writer;
 
 pub use cfi::Cfi;
 pub use code::{
-    Actions, CallSite, Code, Constant, ConstantId, Exceptions, Frame, FrameRow, GlobalRegisters, Handler,
+    Actions, CallSite, Code, Constant, ConstantId, Exceptions, Frame, FrameGrowth, FrameRow, GlobalRegisters, Handler,
     JumpTable, NameId, Note, Relocation, Target, Windowless,
 };
 pub use error::{Error, ErrorKind};

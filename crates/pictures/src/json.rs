@@ -1,16 +1,38 @@
-//! The allocation for scripts. `docs/pictures.md` promises each field, so fields may be added but never changed.
+//! The allocation and the stack usage for scripts. The manual promises each field, so fields may be added but never changed.
 
 use line_index::{LineIndex, TextSize};
 use report::{
     Callee, Fate, Life, LifeId, Location, Obstacle, Pressure, Purpose, Reason, Report, Span, Transfer,
     TransferKind,
 };
+use report::stack::{Cause, FunctionId, Usage};
 use serde_json::{Value, json};
 
 /// One object for each function, a line each.
 pub fn allocations(text: &str, reports: &[Report]) -> String {
     let lines = LineIndex::new(text);
     reports.iter().map(|report| format!("{}\n", function(report, &lines))).collect()
+}
+
+/// One object for each of these functions, a line each.
+pub fn stack_usage(usage: &Usage, functions: impl Iterator<Item = FunctionId>) -> String {
+    let name = |function: FunctionId| &usage.frames[function].function;
+    let object = |function: FunctionId| {
+        let depth = &usage.depths[function];
+        json!({
+            "function": name(function),
+            "frame_bytes": usage.frames[function].bytes,
+            "stack_bytes": depth.bytes,
+            "windows": depth.windows,
+            "deepest_callee": depth.deepest.map(name),
+            "unbounded": each(&depth.unbounded, |(cause, at)| json!({
+                "kind": cause.name(),
+                "function": name(*at),
+                "callee": if let Cause::External(callee) = cause { Some(callee) } else { None },
+            })),
+        })
+    };
+    functions.map(|function| format!("{}\n", object(function))).collect()
 }
 
 /// Lines and columns count from one, and a column counts bytes.

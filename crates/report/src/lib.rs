@@ -5,6 +5,7 @@
 //! Registers and slots are spelled as the assembly spells them.
 
 mod prose;
+pub mod stack;
 
 use std::ops::Range;
 

@@ -46,6 +46,9 @@ pub fn code(
 ) -> Result<elf::Code, Problem> {
     let frame = Frame::new(selected, allocation)?;
     let mut code = crate::finish::finish(rewrite(function, selected, allocation, &frame)?, &selected.target)?;
+    if selected.frame.moves_stack_pointer {
+        code.frame_growth.get_or_insert(elf::FrameGrowth::Dynamic);
+    }
     if !code.calls.is_empty() {
         let target = own_target(function, target)?;
         let homes = cells::homes(function, &selected.pins, &target)?;

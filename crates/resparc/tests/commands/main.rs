@@ -3,6 +3,7 @@
 mod build;
 mod cc;
 mod engines;
+mod stack;
 #[path = "../support/mod.rs"]
 mod support;
 

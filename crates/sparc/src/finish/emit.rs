@@ -1,12 +1,12 @@
 //! From ordered blocks to [`Code`]: transfers of control, their reach, and the tables that hold offsets.
 
 use base::{Block, IndexVec, Probability, index_vec};
-use elf::{CallSite, Code, Exceptions, Frame, RelocationKind};
+use elf::{CallSite, Code, Exceptions, Frame, FrameGrowth, RelocationKind};
 use rtl::{LandingId, Origin, Problem};
 
 use super::body::{Body, Node, Slot, Window};
 use super::output::Output;
-use crate::isa::{Bits, Inst, Op, Reg, Simm13, Symbolic, Test};
+use crate::isa::{Bits, Inst, Op, Reg, Simm13, Symbolic, Test, decode};
 use crate::routine::{Action, Call, CallId, Callee, Exit, FragmentId, Step};
 
 /// The step before each call in `body` is the one for its delay slot.
@@ -51,6 +51,7 @@ struct Draft {
     fragments: Vec<(u32, FragmentId)>,
     calls: Vec<(u32, Option<(Block, LandingId)>)>,
     call_sources: Vec<(u32, rtl::CallId)>,
+    tail_calls: Vec<u32>,
 }
 
 struct Branch {
@@ -77,6 +78,7 @@ impl Emitter<'_> {
             fragments: Vec::new(),
             calls: Vec::new(),
             call_sources: Vec::new(),
+            tail_calls: Vec::new(),
         };
         let mut emitter = Emitter { body, draft };
         for (index, &block) in order.iter().enumerate() {
@@ -266,11 +268,13 @@ impl Emitter<'_> {
     fn tail_call(&mut self, node: &Node, call: CallId) {
         let transfer = self.transfer_to(self.body.routine.calls[call].callee, Reg::G0);
         if self.draft.out.is_in_window() || transfer.op != Op::Call {
+            self.draft.tail_calls.push(self.draft.out.offset());
             return self.leave(transfer, node);
         }
         let keeper = self.body.return_address_keeper(call).expect("a free register, or else a window");
         self.inst(Inst::mov(Reg::O7, keeper));
         self.draft.out.frame = Frame::Leaf { stack_bytes: 0, return_register: keeper.number() };
+        self.draft.tail_calls.push(self.draft.out.offset());
         self.inst(transfer);
         self.inst(Inst::mov(keeper, Reg::O7));
     }
@@ -345,6 +349,8 @@ impl Draft {
             Box::new(Exceptions { personality, calls: calls.collect(), actions, catch_types })
         });
         let table = |&list| routine.block_lists[list].iter().map(|&block| offsets[block]).collect();
+        let assembly = routine.fragments.iter().flat_map(|fragment| &fragment.code.words);
+        let mut assembly = assembly.filter_map(|&word| decode(word, body.target.features()));
         let labelled = body.blocks.iter().zip(&offsets);
         let mut code = Code {
             words: out.words,
@@ -357,6 +363,8 @@ impl Draft {
             origins: out.origins,
             positions: out.positions,
             frame_bytes: if windowed { routine.frame_bytes.into() } else { 0 },
+            frame_growth: assembly.any(unsettles_stack).then_some(FrameGrowth::ByAssembly),
+            tail_calls: self.tail_calls,
             windowed,
             global_registers,
             ..routine.code
@@ -366,4 +374,9 @@ impl Draft {
         }
         code
     }
+}
+
+fn unsettles_stack(inst: Inst) -> bool {
+    let jumps_away = inst.op == Op::Jmpl && inst.rd == Reg::G0 && ![Reg::O7, Reg::I7].contains(&inst.rs1);
+    jumps_away || matches!(inst.op, Op::Save | Op::Restore) || inst.writes().contains(Reg::SP)
 }

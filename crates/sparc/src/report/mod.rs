@@ -4,6 +4,7 @@ mod fates;
 mod flow;
 mod lives;
 mod places;
+mod stack;
 
 use base::{Dominators, Loops};
 use dag::Dag;
@@ -15,6 +16,7 @@ use rtl::{Origin, Problem, Symbol};
 pub use self::fates::{Assignment, assignments};
 pub use self::flow::{CodeBlock, code_blocks};
 pub(crate) use self::places::Places;
+pub use self::stack::frame;
 use crate::Selected;
 use crate::isa::Class;
 use crate::registers::allocator_class;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use db::Stage;
 
@@ -15,8 +15,8 @@ pub struct Show {
     /// LLVM IR, RTL, C or C++; `-` reads standard input
     file: PathBuf,
     /// The stage to print, which `json` and `html` do not need
-    #[arg(long, value_parser = flags::one_of(Stage::ALL.map(|stage| (stage.name(), stage))))]
-    stage: Option<Stage>,
+    #[arg(long, value_parser = flags::one_of(Shown::all()))]
+    stage: Option<Shown>,
     /// Print only this function
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
@@ -27,13 +27,26 @@ pub struct Show {
     flags: Flags,
 }
 
+#[derive(Clone, Copy)]
+enum Shown {
+    Stage(Stage),
+    Stack,
+}
+
+impl Shown {
+    fn all() -> [(&'static str, Shown); Stage::ALL.len() + 1] {
+        let stage = |stage: &Stage| (stage.name(), Shown::Stage(*stage));
+        std::array::from_fn(|index| Stage::ALL.get(index).map_or(("stack", Shown::Stack), stage))
+    }
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
     /// For reading
     Text,
     /// For Graphviz: the DAG, the control flow, or for `color` the interference graph
     Dot,
-    /// The allocation, one object to a function and a line
+    /// The allocation or the stack usage, one object to a function and a line
     Json,
     /// One page with the stages side by side
     Html,
@@ -42,10 +55,34 @@ enum Format {
 impl Show {
     pub fn run(self) -> Result<()> {
         let function = self.function.as_deref().map(|name| name.strip_prefix('@').unwrap_or(name));
+        let text = match self.stage {
+            None => self.stage(None, function)?,
+            Some(Shown::Stage(stage)) => self.stage(Some(stage), function)?,
+            Some(Shown::Stack) => self.stack(function)?,
+        };
+        output::write(Path::new("-"), text.as_bytes())
+    }
+
+    fn stack(&self, function: Option<&str>) -> Result<String> {
+        let is_json = matches!(self.format, Format::Json);
+        ensure!(is_json || matches!(self.format, Format::Text), "`stack` is only shown as text or JSON");
+        let usage = Source::load(&self.file, &self.flags)?.compile(&self.flags, |db| db.stack_usage())?;
+        let functions: Vec<_> = match function {
+            None => (0..usage.frames.len()).collect(),
+            Some(name) => {
+                let first = usage.frames.iter().position(|frame| frame.function == name);
+                usage.path(first.with_context(|| format!("no function named `{name}` is defined"))?).collect()
+            }
+        };
+        let functions = functions.into_iter();
+        Ok(if is_json { pictures::json::stack_usage(&usage, functions) } else { usage.table(functions) })
+    }
+
+    fn stage(&self, stage: Option<Stage>, function: Option<&str>) -> Result<String> {
         let (flags, source) = (&self.flags, || Source::load(&self.file, &self.flags));
-        let text = match (self.format, self.stage) {
+        Ok(match (self.format, stage) {
             (Format::Text | Format::Dot, None) => {
-                bail!("`--stage` must name one of {}", Stage::ALL.map(Stage::name).join(", "))
+                bail!("`--stage` must name one of {}", Shown::all().map(|(name, _)| name).join(", "))
             }
             (Format::Text, Some(stage)) => source()?.compile(flags, |db| db.show(stage, function))?,
             (Format::Dot | Format::Html, Some(Stage::Parse)) => {
@@ -66,7 +103,6 @@ impl Show {
                 let functions = db.page(function)?;
                 Ok(pictures::page::page(&title, db.text(), &functions, stage.map(Stage::name)))
             })?,
-        };
-        output::write(Path::new("-"), text.as_bytes())
+        })
     }
 }

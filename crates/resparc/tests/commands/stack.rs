@@ -1,0 +1,84 @@
+//! `show --stage stack` and `-fstack-usage`.
+
+use expect_test::expect;
+use serde_json::{Value, json};
+
+use crate::Folder;
+
+const SHAPES: &str = r#"
+#define KEEP __attribute__((noinline))
+volatile int sink;
+int puts(const char *);
+KEEP int leaf(int x) { return x * sink; }
+KEEP int buffer(int x) { volatile char bytes[1000]; bytes[x] = 1; return leaf(x) + 1; }
+int other_name(int) __attribute__((alias("buffer")));
+KEEP int nested(int x) { return other_name(x) + leaf(x); }
+KEEP int forwards(int x) { return nested(x + 1); }
+KEEP int odd(int), even(int n) { sink = n; return n ? odd(n - 1) : 1; }
+KEEP int odd(int n) { sink = n; return n ? even(n - 1) : buffer(n); }
+KEEP int tree(int n) { return n < 2 ? sink : tree(n - 1) / tree(n - 2); }
+KEEP int sized(int n) { volatile char bytes[n]; bytes[1] = 1; return leaf(bytes[2]) + 1; }
+KEEP int through(int (*f)(int)) { return f(1); }
+KEEP int prints(void) { return puts("") + 1; }
+KEEP void calls_in_assembly(void) { __asm__ volatile("call buffer\n nop" ::: "o7", "memory"); }
+KEEP void pushes(void) { __asm__ volatile("save %sp, -176, %sp\n restore"); }
+int all(int n) { return tree(n) + sized(n) + through(leaf) + prints(); }
+"#;
+
+/// The deepest function prints how far `%sp` is from where `main` had it.
+const MEASURED: &str = r#"
+#define KEEP __attribute__((noinline))
+#define STACK_POINTER ({ char *sp; __asm__ volatile("mov %%sp, %0" : "=r"(sp)); sp; })
+int printf(const char *, ...);
+char *volatile lowest;
+KEEP int bottom(int x) { volatile char bytes[5000]; bytes[x] = 1; lowest = STACK_POINTER; return bytes[0]; }
+KEEP int aligned(int x) { _Alignas(256) volatile char bytes[10]; bytes[x] = 1; return bottom(x) + bytes[0]; }
+KEEP int passes_on(int x) { return aligned(x + 1); }
+KEEP int shallow(int x) { volatile char bytes[100]; return bytes[x] = 1; }
+KEEP int top(int x) { return shallow(x) + passes_on(x); }
+int main(int n, char **v) { top(n); printf("%ld", STACK_POINTER - lowest); }
+"#;
+
+fn objects(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn each_reason_for_no_bound_is_named() {
+    let folder = Folder::new();
+    folder.write("shapes.c", SHAPES);
+    expect![[]].assert_eq(&folder.succeed("show shapes.c --stage stack"));
+    let printed = objects(&folder.succeed("show shapes.c --stage stack --format json --function prints"));
+    let cause = json!({ "kind": "external-call", "function": "prints", "callee": "puts" });
+    let expected = json!({
+        "function": "prints", "frame_bytes": 176, "stack_bytes": 176, "windows": 1,
+        "deepest_callee": null, "unbounded": [cause],
+    });
+    assert_eq!(printed, [expected]);
+    folder.refuse("show shapes.c --stage stack --function absent", "no function named `absent`");
+    folder.refuse("show shapes.c --stage stack --format dot", "only shown as text or JSON");
+}
+
+#[test]
+fn the_bound_is_what_the_running_program_takes() {
+    let folder = Folder::new();
+    folder.write("measured.c", MEASURED);
+    for level in ["-O0", "-O2"] {
+        let shown = format!("show measured.c {level} --stage stack --format json --function top");
+        let path = objects(&folder.succeed(&shown));
+        assert_eq!(path[0]["stack_bytes"].to_string(), folder.succeed(&format!("run measured.c {level}")));
+        assert_eq!(path[0]["unbounded"], json!([]));
+        let names: Vec<_> = path.iter().map(|each| &each["function"]).collect();
+        assert_eq!(names, ["top", "passes_on", "aligned", "bottom"]);
+        assert_eq!(path[0]["windows"], if level == "-O0" { 4 } else { 3 });
+    }
+}
+
+#[test]
+fn a_long_chain_of_calls_is_added_up() {
+    let link = |n| format!("define void @f{n}() {{\n  call void @f{}()\n  ret void\n}}\n", n + 1);
+    let folder = Folder::new();
+    folder.write("chain.ll", (0..5000).map(link).collect::<String>() + "define void @f5000() {\n  ret void\n}");
+    let first = &objects(&folder.succeed("show chain.ll --stage stack --format json"))[0];
+    assert_eq!((&first["stack_bytes"], &first["windows"]), (&json!(176 * 5000), &json!(5000)));
+}
