@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 
-use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+use xxhash_rust::xxh3::xxh3_128;
 
 /// A large key that is hashed once. Salsa hashes an interned value again whenever its table grows, and when it
 /// frees the value.
@@ -35,33 +35,71 @@ impl<T> Deref for Hashed<T> {
 
 /// It holds only within one build of the compiler, as [`Hash`] promises no more.
 pub(crate) fn digest(value: &impl Hash) -> u128 {
-    let mut gathered = Gathered(Vec::with_capacity(256));
+    let mut gathered = Gathered { bytes: [0; RUN_BYTES], length: 0 };
     value.hash(&mut gathered);
-    xxh3_128(&gathered.0)
+    gathered.digest()
 }
 
-/// A derived `Hash` writes a few bytes at a time, and XXH3 is fast only on long runs.
-struct Gathered(Vec<u8>);
+const RUN_BYTES: usize = 1024;
+
+/// A derived `Hash` writes a few bytes at a time, and XXH3 is fast only on long runs. A full run gives way to
+/// its own digest.
+struct Gathered {
+    bytes: [u8; RUN_BYTES],
+    length: usize,
+}
+
+impl Gathered {
+    fn digest(&self) -> u128 {
+        xxh3_128(&self.bytes[..self.length])
+    }
+
+    #[cold]
+    fn overflow(&mut self, bytes: &[u8]) {
+        let digests = [self.digest(), xxh3_128(bytes)];
+        self.length = 0;
+        digests.into_iter().for_each(|digest| self.write_u128(digest));
+    }
+}
 
 impl Hasher for Gathered {
     #[inline]
     fn write(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
+        let Some(room) = self.bytes.get_mut(self.length..self.length + bytes.len()) else {
+            return self.overflow(bytes);
+        };
+        room.copy_from_slice(bytes);
+        self.length += bytes.len();
     }
 
     /// Tags of enums come this way, and nearly all fit a byte.
     #[inline]
     fn write_isize(&mut self, tag: isize) {
         match u8::try_from(tag) {
-            Ok(small) if small < u8::MAX => self.0.push(small),
+            Ok(small) if small < u8::MAX => self.write_u8(small),
             _ => {
-                self.0.push(u8::MAX);
+                self.write_u8(u8::MAX);
                 self.write_i64(tag as i64);
             }
         }
     }
 
     fn finish(&self) -> u64 {
-        xxh3_64(&self.0)
+        self.digest() as u64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rustc_hash::FxHashSet;
+
+    use super::*;
+
+    #[test]
+    fn each_byte_of_a_long_value_counts() {
+        let changed = |place| (0..3 * RUN_BYTES).map(|index| Some(index == place)).collect::<Vec<_>>();
+        let digests: FxHashSet<_> =
+            (0..3 * RUN_BYTES).step_by(7).map(|place| digest(&changed(place))).collect();
+        assert_eq!(digests.len(), (3 * RUN_BYTES).div_ceil(7));
     }
 }

@@ -82,7 +82,7 @@ impl SymbolInfo {
     }
 
     pub(crate) fn facts(&self, module: &dyn Module) -> SymbolFacts {
-        with_cheapest_tls(self.facts, module.is_shared_library())
+        self.facts.tls.map_or(self.facts, |_| with_cheapest_tls(self.facts, module.is_shared_library()))
     }
 
     pub fn written_facts(&self) -> SymbolFacts {
