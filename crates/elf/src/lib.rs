@@ -16,8 +16,8 @@ mod writer;
 
 pub use cfi::Cfi;
 pub use code::{
-    Actions, CallSite, Code, Constant, ConstantId, Exceptions, Frame, FrameGrowth, FrameRow, GlobalRegisters, Handler,
-    JumpTable, NameId, Note, Relocation, Target, Windowless,
+    Actions, CallSite, Code, Constant, ConstantId, Exceptions, Frame, FrameGrowth, FrameRow, GlobalRegisters,
+    Handler, JumpTable, NameId, Note, Relocation, Target, Windowless,
 };
 pub use error::{Error, ErrorKind};
 pub use relocation::{Field, RelocationKind};

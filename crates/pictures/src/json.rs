@@ -1,11 +1,11 @@
 //! The allocation and the stack usage for scripts. The manual promises each field, so fields may be added but never changed.
 
 use line_index::{LineIndex, TextSize};
+use report::stack::{Cause, FunctionId, Usage};
 use report::{
     Callee, Fate, Life, LifeId, Location, Obstacle, Pressure, Purpose, Reason, Report, Span, Transfer,
     TransferKind,
 };
-use report::stack::{Cause, FunctionId, Usage};
 use serde_json::{Value, json};
 
 /// One object for each function, a line each.

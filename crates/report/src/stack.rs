@@ -93,7 +93,8 @@ impl Usage {
             if let Some(callee) = depth.deepest {
                 _ = write!(table, " -> {}", self.name(callee));
             }
-            let causes: Vec<_> = depth.unbounded.iter().map(|(cause, at)| cause.worded(self.name(*at))).collect();
+            let causes: Vec<_> =
+                depth.unbounded.iter().map(|(cause, at)| cause.worded(self.name(*at))).collect();
             if !causes.is_empty() {
                 _ = write!(table, "; unbounded: {}", causes.join(", "));
             }

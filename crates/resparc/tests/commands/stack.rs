@@ -14,7 +14,8 @@ KEEP int buffer(int x) { volatile char bytes[1000]; bytes[x] = 1; return leaf(x)
 int other_name(int) __attribute__((alias("buffer")));
 KEEP int nested(int x) { return other_name(x) + leaf(x); }
 KEEP int forwards(int x) { return nested(x + 1); }
-KEEP int odd(int), even(int n) { sink = n; return n ? odd(n - 1) : 1; }
+int odd(int);
+KEEP int even(int n) { sink = n; return n ? odd(n - 1) : 1; }
 KEEP int odd(int n) { sink = n; return n ? even(n - 1) : buffer(n); }
 KEEP int tree(int n) { return n < 2 ? sink : tree(n - 1) / tree(n - 2); }
 KEEP int sized(int n) { volatile char bytes[n]; bytes[1] = 1; return leaf(bytes[2]) + 1; }
@@ -47,7 +48,22 @@ fn objects(text: &str) -> Vec<Value> {
 fn each_reason_for_no_bound_is_named() {
     let folder = Folder::new();
     folder.write("shapes.c", SHAPES);
-    expect![[]].assert_eq(&folder.succeed("show shapes.c --stage stack"));
+    expect![[r#"
+           frame     stack  windows  function
+               0         0        0  leaf
+            1184      1184        1  buffer
+             176      1360        2  nested -> buffer
+               0      1360        2  forwards -> nested
+               0      1184        1  even -> odd
+               0      1184        1  odd -> buffer
+             176       176+       1+ tree; unbounded: recursion in `tree`
+             176+      176+       1  sized; unbounded: a dynamic frame in `sized`
+               0         0+       0+ through; unbounded: an indirect call in `through`
+             176       176+       1+ prints; unbounded: `prints` calls the external `puts`
+             128      1312        2  calls_in_assembly -> buffer
+             128+      128+       1+ pushes; unbounded: inline assembly in `pushes`
+             176       352+       2+ all -> tree; unbounded: recursion in `tree`, a dynamic frame in `sized`, an indirect call in `through`, `prints` calls the external `puts`
+    "#]].assert_eq(&folder.succeed("show shapes.c --stage stack"));
     let printed = objects(&folder.succeed("show shapes.c --stage stack --format json --function prints"));
     let cause = json!({ "kind": "external-call", "function": "prints", "callee": "puts" });
     let expected = json!({
@@ -78,7 +94,8 @@ fn the_bound_is_what_the_running_program_takes() {
 fn a_long_chain_of_calls_is_added_up() {
     let link = |n| format!("define void @f{n}() {{\n  call void @f{}()\n  ret void\n}}\n", n + 1);
     let folder = Folder::new();
-    folder.write("chain.ll", (0..5000).map(link).collect::<String>() + "define void @f5000() {\n  ret void\n}");
+    folder
+        .write("chain.ll", (0..5000).map(link).collect::<String>() + "define void @f5000() {\n  ret void\n}");
     let first = &objects(&folder.succeed("show chain.ll --stage stack --format json"))[0];
     assert_eq!((&first["stack_bytes"], &first["windows"]), (&json!(176 * 5000), &json!(5000)));
 }
