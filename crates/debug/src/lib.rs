@@ -2,6 +2,7 @@
 
 mod description;
 mod function;
+pub mod metadata;
 
 pub use description::{Description, Operation, Variable, Whereabouts};
 pub use function::{
