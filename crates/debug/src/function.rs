@@ -104,11 +104,30 @@ pub enum Step {
     Offset(i64),
     /// Reads so many bytes, or else a word.
     Load(Option<u8>),
-    /// Keeps so many low bits, and extends them to a word.
+    /// Makes the value so many bits wide, and extends it to a word.
     Extend {
         bits: u32,
         is_signed: bool,
     },
-    /// A DWARF operation that has no operands, by its code.
-    Arithmetic(u8),
+    Arithmetic(Arithmetic),
+}
+
+/// At the width of its operands. Division and remainder are signed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    And,
+    Or,
+    Xor,
+    Not,
+    Negate,
+    ShiftLeft,
+    ShiftRight,
+    ShiftRightSigned,
+    Equal,
+    Unequal,
 }

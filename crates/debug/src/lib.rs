@@ -6,5 +6,5 @@ pub mod metadata;
 
 pub use description::{Description, Operation, Variable, Whereabouts};
 pub use function::{
-    Expression, Inlining, Location, Marks, Node, Operand, Record, RecordKind, SourceBlock, Step,
+    Arithmetic, Expression, Inlining, Location, Marks, Node, Operand, Record, RecordKind, SourceBlock, Step,
 };

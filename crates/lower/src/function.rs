@@ -15,6 +15,7 @@ mod frame;
 mod instruction;
 mod intrinsic;
 mod lifetime;
+mod marks;
 mod memory;
 mod vector;
 
@@ -111,6 +112,7 @@ impl<'a> Reader<'a> {
         }
         self.check_uses(parse.text());
         if self.body.diagnostics.is_empty() {
+            self.body.source_map.marks = self.marks(parse);
             self.share_slots();
         }
         if !self.rtl.function.landings.is_empty() {

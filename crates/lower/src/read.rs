@@ -3,7 +3,7 @@
 mod constant;
 mod header;
 mod locals;
-mod number;
+pub(crate) mod number;
 mod operator;
 mod ty;
 

@@ -19,6 +19,8 @@ pub struct SourceMap {
     pub templates: Vec<(Origin, TextRange)>,
     /// The instructions that became calls of library routines, in order.
     pub library_calls: Vec<Origin>,
+    /// Present if the function has debug information.
+    pub marks: Option<debug::Marks>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -22,7 +22,7 @@ pub(super) fn integer(literal: &str) -> Result<BigInt, String> {
 }
 
 /// The bits of a float. Plain hexadecimal is the bits of a double, whatever the type.
-pub(super) fn float(literal: &str, ty: Type) -> Result<u128, String> {
+pub(crate) fn float(literal: &str, ty: Type) -> Result<u128, String> {
     let hex = |digits: &str, bits: u32| {
         let value = u128::from_str_radix(digits, 16).ok().filter(|value| value.unbounded_shr(bits) == 0);
         value.ok_or_else(|| format!("this constant has more than {bits} bits"))

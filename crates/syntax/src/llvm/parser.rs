@@ -95,7 +95,11 @@ impl Parse {
 
     /// Everything before a function's body; all of any other item.
     pub fn header(&self) -> Cursor<'_> {
-        self.cursor(0..self.body.as_ref().map_or(self.tokens.len() as u32, |body| body.start))
+        Cursor::new(&self.text, self.header_tokens())
+    }
+
+    pub fn header_tokens(&self) -> &[Token] {
+        &self.tokens[..self.body.as_ref().map_or(self.tokens.len(), |body| body.start as usize)]
     }
 
     #[inline]
