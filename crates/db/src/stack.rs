@@ -1,11 +1,13 @@
 //! The stack usage of a whole file. It needs only each function's code, so a cached function costs nothing more.
 
+use debug::metadata::Metadata;
+use line_index::LineIndex;
 use report::stack::Usage;
 use rtl::unit::{Global, SymbolKind};
 use rustc_hash::FxHashMap;
 
 use crate::queries::{Part, compile};
-use crate::{Database, Diagnostic};
+use crate::{Database, Diagnostic, Entry};
 
 impl Database {
     /// Its functions are in the order of the text.
@@ -35,5 +37,23 @@ impl Database {
         };
         let frames = functions.iter().map(|&(each, features)| sparc::report::frame(each, features, find));
         Ok(Usage::new(frames.collect()))
+    }
+
+    /// What `-fstack-usage` writes. Functions without debug information are placed in this file, by this name.
+    pub fn stack_usage_file(&mut self, name: &str) -> Result<String, Vec<Diagnostic>> {
+        let usage = self.stack_usage()?;
+        let (metadata, lines) = (Metadata::new(self.text(), self.outline()), LineIndex::new(self.text()));
+        let in_source = |entry: &Entry| {
+            let head = syntax::llvm::parse_shallow(&self.text()[entry.outline.range]);
+            let node = *metadata.attachments(head.text().strip_suffix("{}")?).first()?;
+            let (file, line) = (metadata.file_of(node)?, metadata.subprogram(node)?.line);
+            Some(format!("{}:{line}:0", String::from_utf8_lossy(&file.name)))
+        };
+        let in_text = |entry: &Entry| {
+            let place = lines.line_col(entry.head().start());
+            format!("{name}:{}:{}", place.line + 1, place.col + 1)
+        };
+        let place = |entry: &Entry| in_source(entry).unwrap_or_else(|| in_text(entry));
+        Ok(usage.as_gcc_writes(&self.functions(None)?.iter().map(place).collect::<Vec<_>>()))
     }
 }

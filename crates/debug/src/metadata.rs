@@ -73,7 +73,7 @@ impl<'a> Metadata<'a> {
         })
     }
 
-    /// The `!dbg` attachments at the end of a global variable's item.
+    /// The `!dbg` attachments at the end of a global variable's item, or of a function's header.
     pub fn attachments(&self, item: &str) -> Vec<NodeRef<'a>> {
         let tail = item.rsplit(['"', ')', ']', '}']).next().unwrap_or_default();
         let names: Vec<_> = tokens(tail).filter(|token| token.kind == K::MetadataName).collect();

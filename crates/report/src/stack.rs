@@ -82,12 +82,12 @@ impl Usage {
     }
 
     pub fn table(&self, functions: impl Iterator<Item = FunctionId>) -> String {
-        let mut table = String::from("   frame     stack  windows  function\n");
+        let mut table = String::from("own frame     stack  windows  function\n");
         for function in functions {
             let (frame, depth) = (&self.frames[function], &self.depths[function]);
             let mark = |is_bounded: bool| if is_bounded { ' ' } else { '+' };
             let windows_are_bounded = depth.unbounded.iter().all(|(cause, _)| *cause == Cause::DynamicFrame);
-            _ = write!(table, "{:>8}{}", frame.bytes, mark(frame.growth.is_none()));
+            _ = write!(table, "{:>9}{}", frame.bytes, mark(frame.growth.is_none()));
             _ = write!(table, "{:>9}{}", depth.bytes, mark(depth.unbounded.is_empty()));
             _ = write!(table, "{:>8}{} {}", depth.windows, mark(windows_are_bounded), self.name(function));
             if let Some(callee) = depth.deepest {
@@ -101,6 +101,19 @@ impl Usage {
             table.push('\n');
         }
         table
+    }
+
+    /// GCC's `.su` format. `places` gives each function's `FILE:LINE:COLUMN`.
+    pub fn as_gcc_writes(&self, places: &[String]) -> String {
+        let line = |(frame, place): (&Frame, &String)| {
+            let name = format!("{place}:{}", frame.function).replace(char::is_control, "?");
+            format!(
+                "{name}\t{}\t{}\n",
+                frame.bytes,
+                if frame.growth.is_some() { "dynamic" } else { "static" }
+            )
+        };
+        self.frames.iter().zip(places).map(line).collect()
     }
 
     fn name(&self, function: FunctionId) -> std::str::EscapeDebug<'_> {

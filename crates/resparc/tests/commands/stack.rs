@@ -4,6 +4,7 @@ use expect_test::expect;
 use serde_json::{Value, json};
 
 use crate::Folder;
+use crate::support::{RESPARC, succeed};
 
 const SHAPES: &str = r#"
 #define KEEP __attribute__((noinline))
@@ -49,20 +50,20 @@ fn each_reason_for_no_bound_is_named() {
     let folder = Folder::new();
     folder.write("shapes.c", SHAPES);
     expect![[r#"
-           frame     stack  windows  function
-               0         0        0  leaf
-            1184      1184        1  buffer
-             176      1360        2  nested -> buffer
-               0      1360        2  forwards -> nested
-               0      1184        1  even -> odd
-               0      1184        1  odd -> buffer
-             176       176+       1+ tree; unbounded: recursion in `tree`
-             176+      176+       1  sized; unbounded: a dynamic frame in `sized`
-               0         0+       0+ through; unbounded: an indirect call in `through`
-             176       176+       1+ prints; unbounded: `prints` calls the external `puts`
-             128      1312        2  calls_in_assembly -> buffer
-             128+      128+       1+ pushes; unbounded: inline assembly in `pushes`
-             176       352+       2+ all -> tree; unbounded: recursion in `tree`, a dynamic frame in `sized`, an indirect call in `through`, `prints` calls the external `puts`
+        own frame     stack  windows  function
+                0         0        0  leaf
+             1184      1184        1  buffer
+              176      1360        2  nested -> buffer
+                0      1360        2  forwards -> nested
+                0      1184        1  even -> odd
+                0      1184        1  odd -> buffer
+              176       176+       1+ tree; unbounded: recursion in `tree`
+              176+      176+       1  sized; unbounded: a dynamic frame in `sized`
+                0         0+       0+ through; unbounded: an indirect call in `through`
+              176       176+       1+ prints; unbounded: `prints` calls the external `puts`
+              128      1312        2  calls_in_assembly -> buffer
+              128+      128+       1+ pushes; unbounded: inline assembly in `pushes`
+              176       352+       2+ all -> tree; unbounded: recursion in `tree`, a dynamic frame in `sized`, an indirect call in `through`, `prints` calls the external `puts`
     "#]].assert_eq(&folder.succeed("show shapes.c --stage stack"));
     let printed = objects(&folder.succeed("show shapes.c --stage stack --format json --function prints"));
     let cause = json!({ "kind": "external-call", "function": "prints", "callee": "puts" });
@@ -98,4 +99,38 @@ fn a_long_chain_of_calls_is_added_up() {
         .write("chain.ll", (0..5000).map(link).collect::<String>() + "define void @f5000() {\n  ret void\n}");
     let first = &objects(&folder.succeed("show chain.ll --stage stack --format json"))[0];
     assert_eq!((&first["stack_bytes"], &first["windows"]), (&json!(176 * 5000), &json!(5000)));
+}
+
+#[test]
+fn cc_writes_each_frame_where_gcc_does() {
+    let source = "int use(void *);\nint fixed(void) { char b[1000]; return use(b); }\n\n\
+                  int sized(int n) { char b[n]; return use(b); }\n";
+    for words in [
+        "-c u.c",
+        "-c u.c -o v.w.o",
+        "-S u.c -o /dev/null",
+        "-shared u.c -o libu.so",
+        "-shared u.c",
+        "-shared u.c -o u",
+    ] {
+        let [ours, gccs] = [(RESPARC, "cc"), ("sparc64-linux-gnu-gcc", "")].map(|(program, command)| {
+            let folder = Folder::new();
+            folder.write("u.c", source);
+            succeed(&mut folder.command(program, &format!("{command} -O2 -fPIC -fstack-usage {words}")));
+            let name = folder.names().into_iter().find(|name| name.ends_with(".su")).unwrap();
+            (folder.text(&name).replace(":5:", ":0:"), name)
+        });
+        assert_eq!(ours, gccs, "{words}");
+    }
+}
+
+#[test]
+fn stack_usage_places_plain_ir_and_leaves_the_object_alone() {
+    let folder = Folder::new();
+    folder.succeed("cc -c -fstack-usage good.ll");
+    assert_eq!(folder.text("good.su"), "good.ll:3:12:get\t128\tstatic\n");
+    folder.write("shapes.c", SHAPES);
+    folder.succeed("cc -O2 -c shapes.c -o plain.o");
+    folder.succeed("cc -O2 -c shapes.c -fstack-usage");
+    assert!(folder.read("shapes.o") == folder.read("plain.o"));
 }

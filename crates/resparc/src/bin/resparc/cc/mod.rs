@@ -173,7 +173,13 @@ impl Driver {
             Kind::Ir(language) => Source::read(&input.path, language)?,
             _ => Source::from_clang(&input.path, self.clang(input, &["-S", "-emit-llvm", "-o", "-"])?)?,
         };
-        let (bytes, summary) = source.compile_with_summary(&self.flags, |db| form.of(db))?;
+        let ((bytes, stack_usage), summary) = source.compile_with_summary(&self.flags, |db| {
+            let (bytes, name) = (form.of(db)?, input.path.to_string_lossy());
+            Ok((bytes, self.request.reports_stack.then(|| db.stack_usage_file(&name)).transpose()?))
+        })?;
+        if let Some(text) = stack_usage {
+            output::write(&self.request.side_file(input, "su"), text.as_bytes())?;
+        }
         if self.request.explains {
             // One write, so that the lines of parallel jobs stay whole.
             _ = io::stderr().write_all(format!("{}{summary}\n", summary.explanation()).as_bytes());

@@ -24,6 +24,7 @@ pub struct Request {
     pub addressing: Option<OsString>,
     pub uses_gnu_as: bool,
     pub probes_stack: bool,
+    pub reports_stack: bool,
     pub dependencies: Dependencies,
     pub is_verbose: bool,
     pub explains: bool,
@@ -108,7 +109,26 @@ impl Request {
             // clang's driver drops the option for SPARC, but its front end marks each function.
             request.front_end.extend(["-Xclang", "-fstack-clash-protection"].map(OsString::from));
         }
+        if request.reports_stack {
+            // clang then records each function's line, even without `-g`.
+            request.front_end.push("-fstack-usage".into());
+        }
         Ok(request)
+    }
+
+    /// Where GCC puts a file that comes with an input's code.
+    pub fn side_file(&self, input: &Input, extension: &str) -> PathBuf {
+        let own = input.renamed(extension);
+        let output =
+            self.output.as_deref().filter(|path| *path != Path::new("-") && !path.starts_with("/dev"));
+        if self.goal != Goal::Program {
+            return output.map_or(own, |path| path.with_extension(extension));
+        }
+        let program = output.unwrap_or("a".as_ref());
+        if self.inputs().count() == 1 && program.file_name() == own.file_stem() {
+            return program.with_added_extension(extension);
+        }
+        [program.as_os_str(), "-".as_ref(), own.as_os_str()].into_iter().collect::<OsString>().into()
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = &Input> {
@@ -162,6 +182,8 @@ impl Request {
             "-fno-data-sections" => self.back_end.push("--data-sections=false"),
             "-fstack-clash-protection" => self.probes_stack = true,
             "-fno-stack-clash-protection" => self.probes_stack = false,
+            "-fstack-usage" => self.reports_stack = true,
+            "-fno-stack-usage" => self.reports_stack = false,
             "-fno-integrated-as" => self.uses_gnu_as = true,
             "-v" | "--verbose" => self.is_verbose = true,
             "--verify" => self.back_end.push("--verify"),
