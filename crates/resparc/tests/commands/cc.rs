@@ -219,7 +219,7 @@ fn loads_are_reordered_unless_they_are_volatile_or_fenced() {
     let folder = Folder::new();
     let keeps_order = |qualifier: &str, fence: &str| {
         let body = format!("long a = p[1]; {fence} long b = p[2]; return (((b >> 3) ^ 5) << 7 | 9) + a;");
-        folder.write("f.c", &format!("long f({qualifier} long *p) {{ {body} }}"));
+        folder.write("f.c", format!("long f({qualifier} long *p) {{ {body} }}"));
         let assembly = folder.cc("-O2 -S f.c -o -");
         assembly.find("+8]").expect(&assembly) < assembly.find("+16]").expect(&assembly)
     };
