@@ -11,6 +11,7 @@ from pathlib import Path
 
 import attribution
 import conformance
+import debugging
 import editor
 import programs
 import projects
@@ -50,6 +51,12 @@ def bench(args: argparse.Namespace) -> bool:
 def rebuild(args: argparse.Namespace) -> bool:
     for program in programs_named(args.only):
         report("llc's time over resparc's", rebuilds.speed([args.resparc.resolve(), "llc"], program))
+    return True
+
+
+def debug_info(args: argparse.Namespace) -> bool:
+    for program in programs_named(args.only):
+        debugging.check([args.resparc.resolve(), "llc"], program)
     return True
 
 
@@ -140,6 +147,7 @@ def main() -> bool:
     commands.add_parser("bench", parents=[several]).set_defaults(run=bench)
     commands.add_parser("stalls", parents=[several]).set_defaults(run=model_stalls)
     commands.add_parser("rebuild", parents=[several]).set_defaults(run=rebuild)
+    commands.add_parser("debug-info", parents=[several]).set_defaults(run=debug_info)
     commands.add_parser("editor", parents=[shared]).set_defaults(run=time_editor)
     commands.add_parser("scale", parents=[shared]).set_defaults(run=growth)
     commands.add_parser("projects", parents=[several]).set_defaults(run=build_projects)

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use rtl::unit::Global;
 
 use crate::diagnostic::Places;
+use crate::dwarf::{self, Traces};
 use crate::input::{Entry, Item};
 use crate::queries::{Faults, Part, compile};
 use crate::stage::Bug;
@@ -38,15 +39,23 @@ impl Database {
     ) -> Result<T, Vec<Diagnostic>> {
         let target = self.target()?;
         let entries = self.file.entries.clone();
-        let parts = self.for_each(&entries, |db, item| compile(db, item))?;
-        self.link(target, &parts, write)
+        if !self.wants_dwarf() {
+            let parts = self.for_each(&entries, |db, item| compile(db, item))?;
+            return self.link(target, &parts, None, write);
+        }
+        // Tracing follows at once, while the function's stages are still in memory.
+        let traced =
+            self.for_each(&entries, |db, item| Ok((compile(db, item)?, dwarf::traces(db, item)?)))?;
+        let (parts, traces): (Vec<_>, Vec<_>) = traced.into_iter().unzip();
+        self.link(target, &parts, Some(&traces), write)
     }
 
-    /// Takes a part for each entry.
+    /// Takes a part for each entry, and its traces if there is to be debug information.
     pub(crate) fn link<T>(
         &self,
         target: Target,
         parts: &[Option<Arc<Part>>],
+        traces: Option<&[Traces]>,
         write: fn(&elf::Unit) -> Result<T, Vec<elf::Error>>,
     ) -> Result<T, Vec<Diagnostic>> {
         // clang names the processor only in attributes, which are the same for most functions.
@@ -58,7 +67,8 @@ impl Database {
         let written = Bug::catch(|| {
             let assembly = assemble(self.entries(), parts, &target)?;
             let unit = unit(parts, assembly.as_ref(), options::object_options(self, &target));
-            write(&unit).map_err(|errors| {
+            let dwarf = traces.map_or(Ok(None), |traces| self.dwarf(&unit, parts, traces))?;
+            write(&elf::Unit { dwarf: dwarf.as_ref(), ..unit }).map_err(|errors| {
                 let places = Places::new(self);
                 errors.iter().map(|error| places.layout_error(error)).collect()
             })
@@ -137,7 +147,7 @@ fn unit<'a>(
     assembly: Option<&'a elf::Code>,
     options: elf::Options,
 ) -> elf::Unit<'a> {
-    let mut unit = elf::Unit { options, functions: Vec::new(), globals: Vec::new(), assembly };
+    let mut unit = elf::Unit { options, functions: Vec::new(), globals: Vec::new(), assembly, dwarf: None };
     for part in parts.iter().flatten() {
         match &**part {
             Part::Function { header, bindings, code, .. } => {

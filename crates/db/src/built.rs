@@ -164,6 +164,7 @@ impl BuiltUnit {
             functions: functions.collect(),
             globals: self.members.values().filter_map(Member::data).chain(&declarations).collect(),
             assembly: None,
+            dwarf: None,
         };
         let written = Bug::catch(|| write(&unit)).map_err(|bug| vec![BuiltFault::internal(None, bug)])?;
         written.map_err(|errors| {

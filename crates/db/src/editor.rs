@@ -51,7 +51,7 @@ impl Database {
         let Ok(target) = self.target() else { return Vec::new() };
         let parts = self.entries().iter().map(|entry| Bug::catch(|| compile(self, entry.item)));
         let parts = self.gather(self.entries(), parts).ok();
-        parts.and_then(|parts| self.link(target, &parts, elf::object).err()).unwrap_or_default()
+        parts.and_then(|parts| self.link(target, &parts, None, elf::object).err()).unwrap_or_default()
     }
 
     /// One stage of a function.

@@ -8,6 +8,7 @@ mod build;
 mod built;
 mod cache;
 mod diagnostic;
+mod dwarf;
 mod edit;
 mod editor;
 mod excerpt;

@@ -1,5 +1,7 @@
 //! What the user asks for, and the target that follows from that and the file.
 
+use std::path::PathBuf;
+
 use rtl::{Os, Platform};
 
 use crate::input::{Item, Settings};
@@ -22,6 +24,8 @@ pub struct Options {
     pub frame_pointer: Option<FramePointer>,
     pub function_sections: bool,
     pub data_sections: bool,
+    /// For RTL, asks for debug information, and says where a debugger will find the text. LLVM IR brings its own.
+    pub debug_path: Option<PathBuf>,
     /// Runs the RTL verifier and the allocation checker on every function.
     pub verify: bool,
 }

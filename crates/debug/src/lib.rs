@@ -1,8 +1,10 @@
 //! Debug information: what the source says, and where its variables are in the code.
 
 mod description;
+pub mod dwarf;
 mod function;
 pub mod metadata;
+pub mod synthetic;
 
 pub use description::{Description, Operation, Variable, Whereabouts};
 pub use function::{

@@ -45,8 +45,10 @@ pub struct Code {
     pub jump_tables: IndexVec<JumpTable, Vec<u32>>,
     /// The offsets of the RTL blocks whose addresses are taken.
     pub block_offsets: Vec<(Block, u32)>,
-    /// Sorted by offset; [`Frame::ENTRY`] holds until the first. `None` leaves the function out of `.eh_frame`.
-    pub frame_rows: Option<Vec<FrameRow>>,
+    /// Sorted by offset; [`Frame::ENTRY`] holds until the first.
+    pub frame_rows: Vec<FrameRow>,
+    /// Whether the rows go into `.eh_frame`. If not, only a debugger gets them.
+    pub has_unwind_table: bool,
     pub exceptions: Option<Box<Exceptions>>,
     /// What inline assembly put in other sections or said about symbols.
     pub directives: Option<Box<Directives>>,

@@ -9,6 +9,7 @@
 
 mod data;
 mod directives;
+mod dwarf;
 mod eh_frame;
 mod exceptions;
 mod functions;
@@ -212,7 +213,7 @@ impl<'a> Builder<'a> {
         if let Some(assembly) = unit.assembly {
             builder.module_assembly(assembly);
         }
-        unit.functions.iter().for_each(|&function| builder.function(function));
+        let bodies: Vec<_> = unit.functions.iter().map(|&function| builder.function(function)).collect();
         for global in &unit.globals {
             match global {
                 Global::Data(header, data) => builder.data(header, data),
@@ -227,6 +228,9 @@ impl<'a> Builder<'a> {
                 Global::Destructors(entries) => builder.initializers(".fini_array", entries),
                 _ => {}
             }
+        }
+        if let Some(dwarf) = unit.dwarf {
+            builder.dwarf(unit, dwarf, &bodies);
         }
         builder.stack_note();
         builder

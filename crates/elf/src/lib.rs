@@ -7,6 +7,7 @@
 pub mod assembly;
 mod cfi;
 mod code;
+mod dwarf;
 mod error;
 pub mod layout;
 mod relocation;
@@ -19,6 +20,7 @@ pub use code::{
     Actions, CallSite, Code, Constant, ConstantId, Exceptions, Frame, FrameGrowth, FrameRow, GlobalRegisters,
     Handler, JumpTable, NameId, Note, Relocation, Target, Windowless,
 };
+pub use dwarf::{Dwarf, DwarfSection};
 pub use error::{Error, ErrorKind};
 pub use relocation::{Field, RelocationKind};
 pub use unit::{Function, Options, Unit};

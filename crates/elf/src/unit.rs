@@ -3,7 +3,7 @@
 use rtl::Platform;
 use rtl::unit::{Bindings, Global, Header};
 
-use crate::Code;
+use crate::{Code, Dwarf};
 
 #[derive(Clone, Debug)]
 pub struct Unit<'a> {
@@ -14,6 +14,7 @@ pub struct Unit<'a> {
     pub globals: Vec<&'a Global>,
     /// The module-level assembly, assembled.
     pub assembly: Option<&'a Code>,
+    pub dwarf: Option<&'a Dwarf>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +39,7 @@ impl Options {
         self.platform.word_bits == 64
     }
 
-    pub(crate) fn word_bytes(self) -> u8 {
+    pub fn word_bytes(self) -> u8 {
         (self.platform.word_bits / 8) as u8
     }
 

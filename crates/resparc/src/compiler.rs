@@ -73,8 +73,13 @@ impl Compiler {
             return Err(too_large(unit));
         }
         let language = if unit.ends_with(".rtl") { Language::Rtl } else { Language::Llvm };
-        let new =
-            |options| Contents::Text(Database::new(db::Options { language, ..options }, Retention::ForEdits));
+        let new = |options: db::Options| {
+            let debug_path = options.debug_path.as_ref().map(|_| unit.into());
+            Contents::Text(Database::new(
+                db::Options { language, debug_path, ..options },
+                Retention::ForEdits,
+            ))
+        };
         let Contents::Text(database) = self.contents_or(unit, new) else { return Err(not_text(unit)) };
         database.set_text(text);
         Ok(())

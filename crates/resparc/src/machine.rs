@@ -60,6 +60,12 @@ impl Options {
         Options(db::Options { data_sections, ..self.0 })
     }
 
+    /// Whether units of RTL text get DWARF, as for `-g`. A debugger takes a unit's name for the path of its text.
+    /// LLVM IR gets DWARF whenever it has debug metadata.
+    pub fn debug_info(self, is_on: bool) -> Options {
+        Options(db::Options { debug_path: is_on.then(Default::default), ..self.0 })
+    }
+
     /// Whether the compiler checks its own RTL and register allocation, which takes time.
     pub fn verify(self, verify: bool) -> Options {
         Options(db::Options { verify, ..self.0 })

@@ -18,7 +18,9 @@ mod selected;
 mod stages;
 pub mod target;
 mod timing;
+mod transfers;
 
 pub use selected::{Line, Selected, show_color, show_liveness, show_select};
 pub use stages::{build_dag, check_allocation, code, color, generic_dag, liveness, select};
 pub use target::Target;
+pub use transfers::transfers;

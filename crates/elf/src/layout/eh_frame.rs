@@ -10,7 +10,8 @@ use rtl::Align;
 use rtl::unit::Name;
 use rustc_hash::FxHashMap;
 
-use super::{Builder, Contents, Fixup, POINTER_ENCODING, Section, SymbolId, TABLE_ENCODING, Unwind};
+use super::{Builder, Contents, Fixup, POINTER_ENCODING, Section, SymbolId, TABLE_ENCODING};
+use crate::assembly::Procedure;
 use crate::cfi::{RETURN_ADDRESS, STACK_POINTER};
 use crate::section::ALLOCATE;
 use crate::{Cfi, Options, RelocationKind};
@@ -30,7 +31,9 @@ impl Builder<'_> {
                 .entry(key)
                 .or_insert_with(|| table.add_cie(common_entry(options, key.0, key.1)));
             let start = self.label(unwind.item, unwind.procedure.range.start.into());
-            table.add_fde(common, entry(unwind, start));
+            let mut entry = entry(&unwind.procedure, address(start));
+            entry.lsda = unwind.handling.map(|handling| address(handling.table));
+            table.add_fde(common, entry);
         }
 
         let mut output = EhFrame(Output { bytes: EndianVec::new(BigEndian), fixups: Vec::new() });
@@ -44,27 +47,31 @@ impl Builder<'_> {
     }
 }
 
+pub(super) fn plain_common_entry(options: Options) -> CommonInformationEntry {
+    let word = options.word_bytes();
+    let encoding = Encoding { address_size: word, format: Format::Dwarf32, version: 1 };
+    let mut entry = CommonInformationEntry::new(encoding, 4, -(word as i8), register(RETURN_ADDRESS));
+    entry.add_instruction(CallFrameInstruction::Cfa(register(STACK_POINTER), options.stack_bias()));
+    entry
+}
+
 fn common_entry(
     options: Options,
     personality: Option<SymbolId>,
     signal_frame: bool,
 ) -> CommonInformationEntry {
-    let word = options.word_bytes();
-    let encoding = Encoding { address_size: word, format: Format::Dwarf32, version: 1 };
-    let mut entry = CommonInformationEntry::new(encoding, 4, -(word as i8), register(RETURN_ADDRESS));
+    let mut entry = plain_common_entry(options);
     entry.fde_address_encoding = DwEhPe(TABLE_ENCODING);
     entry.signal_trampoline = signal_frame;
     entry.personality = personality.map(|pointer| (DwEhPe(POINTER_ENCODING), address(pointer)));
     entry.lsda_encoding = personality.map(|_| DwEhPe(TABLE_ENCODING));
-    entry.add_instruction(CallFrameInstruction::Cfa(register(STACK_POINTER), options.stack_bias()));
     entry
 }
 
-fn entry(unwind: &Unwind, start: SymbolId) -> FrameDescriptionEntry {
-    let range = &unwind.procedure.range;
-    let mut entry = FrameDescriptionEntry::new(address(start), range.end - range.start);
-    entry.lsda = unwind.handling.map(|handling| address(handling.table));
-    for &(offset, cfi) in &unwind.procedure.cfi {
+pub(super) fn entry(procedure: &Procedure, start: Address) -> FrameDescriptionEntry {
+    let range = &procedure.range;
+    let mut entry = FrameDescriptionEntry::new(start, range.end - range.start);
+    for &(offset, cfi) in &procedure.cfi {
         entry.add_instruction(offset - range.start, instruction(cfi));
     }
     entry

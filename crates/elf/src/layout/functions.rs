@@ -20,7 +20,7 @@ pub(super) struct Scope<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub(super) fn function(&mut self, function: Function<'a>) {
+    pub(super) fn function(&mut self, function: Function<'a>) -> ItemId {
         let Function { header, bindings, code } = function;
         self.owner = Some(&header.name);
         let section =
@@ -36,6 +36,7 @@ impl<'a> Builder<'a> {
         let scope = self.scope(code, section, Some((bindings, body)), jump_tables);
         let fixups = code.relocations.iter().map(|relocation| self.fixup(&scope, relocation)).collect();
         self.layout.items[body].fixups = fixups;
+        body
     }
 
     /// Places the rest of what a [`Code`] brings.
@@ -68,15 +69,20 @@ impl<'a> Builder<'a> {
 
     fn unwind(&mut self, function: Function<'a>, body: ItemId) {
         let code = function.code;
-        let Some(rows) = &code.frame_rows else { return };
-        let mut cfi = cfi::instructions(rows, self.layout.options.stack_bias());
+        if code.has_unwind_table {
+            let handling =
+                code.exceptions.as_ref().map(|exceptions| self.handling(function, body, exceptions));
+            self.layout.unwinds.push(Unwind { item: body, procedure: self.procedure(code), handling });
+        }
+    }
+
+    pub(super) fn procedure(&self, code: &Code) -> Procedure {
+        let mut cfi = cfi::instructions(&code.frame_rows, self.layout.options.stack_bias());
         if let Some(directives) = &code.directives {
             cfi.extend(&directives.cfi);
             cfi.sort_by_key(|&(offset, _)| offset);
         }
-        let handling = code.exceptions.as_ref().map(|exceptions| self.handling(function, body, exceptions));
-        let procedure = Procedure { range: 0..code.bytes(), cfi, signal_frame: false };
-        self.layout.unwinds.push(Unwind { item: body, procedure, handling });
+        Procedure { range: 0..code.bytes(), cfi, signal_frame: false }
     }
 
     fn jump_table(&mut self, function: Function<'a>, body: ItemId, entries: &[u32]) -> SymbolId {

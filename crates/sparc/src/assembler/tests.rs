@@ -330,7 +330,13 @@ fn damaged_text_gives_an_object_or_an_error_inside_it() {
                     function_sections: false,
                     data_sections: false,
                 };
-                let unit = elf::Unit { options, functions: vec![], globals: vec![], assembly: Some(&code) };
+                let unit = elf::Unit {
+                    options,
+                    functions: vec![],
+                    globals: vec![],
+                    assembly: Some(&code),
+                    dwarf: None,
+                };
                 assert!(elf::object(&unit).is_ok() || crate::listing::unit(&unit).is_err(), "{text}");
             }
             Err(error) => assert!(text.is_char_boundary(error.offset), "{text}"),

@@ -167,6 +167,9 @@ impl<'a> Listing<'a> {
         match item.contents {
             Contents::Pieces(_) | Contents::Fragment(_) => data::bytes(&mut self.out, bytes, align),
             Contents::Code(_) => data::numbers(&mut self.out, bytes, align.min(Align::of(4))),
+            _ if self.layout.sections[item.section].has(elf::section::STRINGS) => {
+                data::bytes(&mut self.out, bytes, align)
+            }
             _ => data::numbers(&mut self.out, bytes, align),
         }
         bytes.len() as u64

@@ -36,7 +36,7 @@ pub struct Line {
 
 /// One function with its tables and constants, for reading: it says nothing of sections or linkage.
 pub fn function(function: Function, options: Options) -> Vec<Line> {
-    let unit = Unit { options, functions: vec![function], globals: Vec::new(), assembly: None };
+    let unit = Unit { options, functions: vec![function], globals: Vec::new(), assembly: None, dwarf: None };
     let layout = Layout::for_listing(&unit);
     let mut listing = Listing { instruction_lines: Some(Vec::new()), ..Listing::new(&layout) };
     layout.items.indices().for_each(|item| listing.contents(item));

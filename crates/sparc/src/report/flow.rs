@@ -8,9 +8,7 @@ use regalloc::Inst;
 use super::Stages;
 use crate::isa::{Bits, Op, Reg, decode};
 use crate::selected::Exit;
-
-/// The condition field of a branch that is always taken.
-const ALWAYS: u32 = 8;
+use crate::transfers::ALWAYS;
 
 pub struct CodeBlock {
     /// Delay slots included.

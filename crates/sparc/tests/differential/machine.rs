@@ -99,6 +99,7 @@ fn object(programs: &[Program], target: &Target, label: &str) -> Vec<u8> {
             .collect(),
         globals: vec![&table, &buffer],
         assembly: None,
+        dwarf: None,
     };
     elf::object(&unit).unwrap()
 }

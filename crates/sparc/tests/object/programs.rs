@@ -205,7 +205,7 @@ fn set_builds_every_kind_of_number() {
 fn more_sections_than_a_symbol_can_number() {
     let mut sample = Sample { function_sections: true, ..Sample::new() };
     let (_, bindings, mut code) = sample.function(global("f0"), &returning(0)).clone();
-    code.frame_rows = None;
+    code.has_unwind_table = false;
     let function = |index| Header { kind: SymbolKind::Function, ..global(&format!("f{index}")) };
     sample.functions.extend((1..66_000).map(|index| (function(index), bindings.clone(), code.clone())));
     sample.function(header("private", Linkage::Private), &returning(5));

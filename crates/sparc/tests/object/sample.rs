@@ -50,7 +50,7 @@ impl Sample {
         let mut code = self.assembled(text, assembler::inline);
         let window =
             text.trim_start().starts_with("save").then_some(FrameRow { offset: 4, frame: Frame::Window });
-        code.frame_rows = Some(window.into_iter().collect());
+        (code.frame_rows, code.has_unwind_table) = (window.into_iter().collect(), true);
         self.functions.push((Header { kind: SymbolKind::Function, ..header }, Bindings::default(), code));
         self.functions.last_mut().unwrap()
     }
@@ -81,6 +81,7 @@ impl Sample {
             functions: functions.collect(),
             globals: self.globals.iter().collect(),
             assembly: self.assembly.as_ref(),
+            dwarf: None,
         }
     }
 

@@ -15,6 +15,9 @@ pub struct Flags {
     /// The optimisation level [default: 2]
     #[arg(short = 'O', value_name = "LEVEL", value_parser = one_of(LEVELS))]
     pub optimization: Option<Optimization>,
+    /// Add debug information for C, C++ and RTL; LLVM IR brings its own
+    #[arg(short = 'g')]
+    pub debug: bool,
     /// The target, such as sparc64-unknown-linux-gnu [default: the file's]
     #[arg(long, value_name = "TRIPLE", visible_alias = "target")]
     pub mtriple: Option<String>,
@@ -83,6 +86,7 @@ impl Flags {
             frame_pointer: self.frame_pointer,
             function_sections: self.function_sections == Some(true),
             data_sections: self.data_sections == Some(true),
+            debug_path: None,
             verify: self.verify,
         }
     }

@@ -136,7 +136,8 @@ impl Source {
     }
 
     pub fn database(&self, flags: &Flags, retention: Retention) -> Database {
-        cache::database(flags.options(self.language), retention, &self.path)
+        let debug_path = flags.debug.then(|| std::path::absolute(&self.path).ok()).flatten();
+        cache::database(db::Options { debug_path, ..flags.options(self.language) }, retention, &self.path)
     }
 
     /// Compiles it on the current pool, as an edit of whatever the database held.

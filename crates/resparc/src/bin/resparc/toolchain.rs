@@ -71,6 +71,7 @@ pub fn clang(source: &Path, flags: &Flags, notes: &mut Notes) -> Result<Vec<u8>>
     let list = notes.headers.is_some().then(tempfile::NamedTempFile::new).transpose()?;
     let (program, output) = CLANG.start(|command| {
         command.args(["-S", "-emit-llvm", "-o", "-", &format!("-{level:?}"), &format!("--target={triple}")]);
+        command.args(flags.debug.then_some("-g"));
         command.args(flags.mcpu.iter().map(|cpu| format!("-mcpu={cpu}")));
         command.args(flags.relocation_model.map(|model| match model {
             RelocationModel::Static => "-fno-pic",

@@ -25,7 +25,7 @@ pub fn text(code: &Code, target: &Target) -> String {
             let addend = relocation.addend as i32;
             inst = inst.marked(Symbolic { kind: relocation.kind, target: relocation.target, addend });
         }
-        let row = code.frame_rows.iter().flatten().rfind(|row| row.offset <= offset);
+        let row = code.frame_rows.iter().rfind(|row| row.offset <= offset);
         let mark = if row.is_some_and(|row| row.frame == Frame::Window) { '|' } else { ':' };
         writeln!(text, "{offset:02}{mark} {inst}").unwrap();
     }

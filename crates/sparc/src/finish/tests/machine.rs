@@ -123,7 +123,7 @@ impl Machine {
     }
 
     fn check_frame(&self, code: &Code, offset: u32) {
-        let row = code.frame_rows.iter().flatten().rfind(|row| row.offset <= offset);
+        let row = code.frame_rows.iter().rfind(|row| row.offset <= offset);
         let (link, is_in_window) = match row.map_or(Frame::ENTRY, |row| row.frame) {
             Frame::Window => (Reg::I7, true),
             Frame::Leaf { return_register, .. } => (Reg::new(return_register), false),

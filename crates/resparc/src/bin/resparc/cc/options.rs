@@ -67,6 +67,12 @@ pub fn takes_value(option: &str) -> bool {
     is_among(option, WITH_VALUE)
 }
 
+/// `None` if the option says nothing of that, or only of its form.
+pub fn asks_for_debug_information(option: &str) -> Option<bool> {
+    let name = option.trim_end_matches(|c: char| c.is_ascii_digit());
+    is_among(name, "-g -ggdb -glldb -gdwarf -gdwarf- -gline-tables-only").then(|| !option.ends_with('0'))
+}
+
 /// `None` if resparc cannot honour the option.
 pub fn route(option: &str, value: Option<&str>) -> Option<Route> {
     Some(match option {

@@ -176,6 +176,11 @@ impl Request {
             "-fno-pic" | "-fno-PIC" | "-fno-pie" | "-fno-PIE" => {
                 self.address(argument, "--relocation-model=static")
             }
+            option if let Some(is_on) = options::asks_for_debug_information(option) => {
+                self.front_end.push(argument.into());
+                self.back_end.retain(|&option| option != "-g");
+                self.back_end.extend(is_on.then_some("-g"));
+            }
             "-ffunction-sections" => self.back_end.push("--function-sections=true"),
             "-fno-function-sections" => self.back_end.push("--function-sections=false"),
             "-fdata-sections" => self.back_end.push("--data-sections=true"),

@@ -1,0 +1,140 @@
+//! Debug information, as LLVM's verifier, GNU as and gdb see it.
+
+mod damage;
+mod edits;
+mod sessions;
+#[allow(dead_code)]
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use self::support::{RESPARC, directives, files, outcome, succeed, testdata};
+
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Folder {
+        Folder(tempfile::tempdir().unwrap())
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn command(&self, program: &str, words: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.0.path()).args(words.split_whitespace());
+        command
+    }
+
+    #[track_caller]
+    fn run(&self, program: &str, words: &str) -> String {
+        succeed(&mut self.command(program, words))
+    }
+
+    /// Makes `input.ll`.
+    fn clang(&self, source: &Path, flags: &str) -> String {
+        let words = format!("--target=sparc64-linux-gnu -S -emit-llvm -w -o input.ll {flags}");
+        let text = fs::read_to_string(source).unwrap();
+        let own = directives(&text, "flags").flat_map(str::split_whitespace);
+        succeed(self.command("clang-22", &words).args(own).arg(source));
+        fs::read_to_string(self.path("input.ll")).unwrap()
+    }
+
+    #[track_caller]
+    fn verify(&self, object: &str) {
+        let verdict = outcome(self.command("llvm-dwarfdump-22", "--verify").arg(object));
+        assert!(verdict.status == Some(0) && !verdict.stdout.contains("warning"), "{}", verdict.stdout);
+    }
+
+    /// Without the first line, which names the file.
+    fn dump(&self, program: &str, words: &str) -> String {
+        self.run(program, words).trim_start().split_once('\n').unwrap().1.to_owned()
+    }
+}
+
+/// Each way takes every third program.
+fn every_program(way: usize, front_end: &str, back_end: &str) {
+    for source in files("run", &["c", "cpp"]).into_iter().skip(way).step_by(3).chain(files("debug", &["cpp"]))
+    {
+        println!("{}", source.display());
+        let folder = Folder::new();
+        folder.clang(&source, front_end);
+        folder.run("opt-22", "-strip-debug -S input.ll -o bare.ll");
+        for words in ["input.ll -filetype=obj", "bare.ll -filetype=obj", "input.ll"] {
+            folder.run(RESPARC, &format!("llc -relocation-model=pic {back_end} {words}"));
+        }
+        folder.verify("input.o");
+        let code = |object| folder.dump("llvm-objdump-22", &format!("-dr {object}"));
+        assert!(code("input.o") == code("bare.o"), "debug information changes the code");
+
+        folder.run("sparc64-linux-gnu-as", "-Av9d -K PIC --fatal-warnings input.s -o assembled.o");
+        let dwarf = |object| folder.dump("llvm-dwarfdump-22", &format!("--debug-info --debug-line {object}"));
+        assert!(dwarf("input.o").contains("DW_TAG_subprogram"));
+        assert!(dwarf("input.o") == dwarf("assembled.o"), "GNU as makes other DWARF of the assembly");
+    }
+}
+
+#[test]
+fn optimised_programs_are_described() {
+    every_program(0, "-O2 -g -fPIC", "");
+}
+
+#[test]
+fn unoptimised_programs_are_described() {
+    every_program(1, "-O0 -g -fPIC", "-O0");
+}
+
+#[test]
+fn programs_in_many_sections_are_described_in_version_4() {
+    every_program(2, "-O2 -gdwarf-4 -fPIC", "-function-sections -data-sections");
+}
+
+#[test]
+fn the_version_and_the_kind_are_those_asked_for() {
+    let (folder, source) = (Folder::new(), testdata("debug/steps.c"));
+    let dump = |flags: &str| {
+        succeed(folder.command(RESPARC, &format!("cc -O2 -c -o out.o {flags}")).arg(&source));
+        folder.verify("out.o");
+        folder.run("llvm-dwarfdump-22", "out.o")
+    };
+    for version in 2..=5 {
+        assert!(dump(&format!("-gdwarf-{version}")).contains(&format!("version = 0x000{version}")));
+    }
+    let minimal = dump("-gline-tables-only");
+    assert!(minimal.contains("DW_TAG_inlined_subroutine") && !minimal.contains("DW_AT_type"), "{minimal}");
+    assert!(!dump("-g -g0").contains("DW_TAG"));
+}
+
+#[test]
+fn each_call_has_the_line_and_column_of_its_source() {
+    let (folder, source) = (Folder::new(), testdata("debug/steps.c"));
+    let text = fs::read_to_string(&source).unwrap();
+    let calls = text.lines().zip(1..).filter(|(line, _)| line.starts_with(' '));
+    let mut expected: Vec<_> =
+        calls.filter_map(|(line, number)| Some(format!("{number}:{}", line.find("at(")? + 1))).collect();
+    expected.sort();
+    for level in ["-O0", "-O2"] {
+        succeed(folder.command(RESPARC, &format!("build -g {level} -c -o out.o")).arg(&source));
+        let code = folder.run("llvm-objdump-22", "-dr out.o");
+        let offsets = code
+            .lines()
+            .filter(|line| line.ends_with("\tat"))
+            .map(|line| line.split(':').next().unwrap().trim());
+        let offsets = offsets.map(|offset| u32::from_str_radix(offset, 16).unwrap());
+        // The delay slot counts too.
+        let addresses = offsets.flat_map(|offset| [offset, offset + 4]).map(|offset| offset.to_string());
+        let places =
+            succeed(folder.command("llvm-symbolizer-22", "--obj=out.o --no-inlines").args(addresses));
+        let mut found: Vec<_> =
+            places.lines().filter_map(|line| Some(line.split_once("steps.c:")?.1)).collect();
+        found.sort();
+        found.dedup();
+        assert_eq!(found, expected, "at {level}");
+    }
+}
