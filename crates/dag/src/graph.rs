@@ -92,6 +92,8 @@ pub struct CellValue {
     pub cell: Cell,
     pub origin: Origin,
     pub node: Node,
+    /// The node that it had before legalisation.
+    pub generic: Node,
 }
 
 impl Dag {

@@ -1,11 +1,13 @@
-//! What one process leaves for the next. Two queries look here before they do any work:
+//! What one process leaves for the next. Four queries look here before they do any work:
 //!
 //! | Query | Key | Entry | A hit skips |
 //! |---|---|---|---|
 //! | `compile` | the function's text | its names, the answers that lowering got, and the key of its code | everything |
 //! | `code` | the function's RTL | its [`Code`] | the back end |
+//! | `tracks` | the function's text | the same answers, its [`Marks`], and the key of its places | everything |
+//! | `places` | the function's RTL | its [`Places`] | the back end |
 //!
-//! Both keys include the settings and the build of the compiler. An entry of the first kind holds if the module
+//! All keys include the settings and the build of the compiler. An entry for a text holds if the module
 //! still gives the same answers. Asking for them also tells salsa what the function depends on, so a result from
 //! the disk follows later edits as a computed one does.
 
@@ -14,13 +16,15 @@ mod store;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::mem;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use debug::{Marks, Places, Tracks};
 use elf::Code;
 use rtl::Attributes;
-use rtl::unit::{Bindings, Header};
+use rtl::unit::{Bindings, Header, Name};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
@@ -91,12 +95,24 @@ enum Miss {
 #[derive(Serialize, Deserialize)]
 struct Lowering<'a> {
     #[serde(borrow)]
-    answers: Vec<(Question, &'a [u8], u64)>,
+    answers: Answers<'a>,
     header: Header,
     bindings: Bindings,
     attributes: Attributes,
     code: Key,
 }
+
+/// Another, for debug information.
+#[derive(Serialize, Deserialize)]
+struct Tracking<'a> {
+    #[serde(borrow)]
+    answers: Answers<'a>,
+    tracks: Option<(Cow<'a, Marks>, Vec<Option<Name>>)>,
+    places: Key,
+}
+
+/// Each question that lowering asked, with the name that it was about and a digest of the answer.
+type Answers<'a> = Vec<(Question, &'a [u8], u64)>;
 
 /// The function as an earlier build left it, or else what `compile` makes of it.
 pub(crate) fn function<'db, E>(
@@ -147,26 +163,76 @@ pub(crate) fn code<E>(
     Ok(code)
 }
 
+/// The tracks that an earlier build left, or else what `follow` makes.
+pub(crate) fn tracks<'db, E>(
+    db: &'db dyn Db,
+    item: Item,
+    follow: impl FnOnce() -> Result<(&'db Lowered<'db>, Option<Tracks>), E>,
+) -> Result<Option<Tracks>, E> {
+    let Some(ledger @ Ledger { store: Some(store), .. }) = db.ledger() else { return Ok(follow()?.1) };
+    let key = digest(&("tracks", ledger.compiler, settings(db), xxh3_128(item.text(db).as_bytes())));
+    let recall = || {
+        let entry = store.get(key)?;
+        let Tracking { answers, tracks, places } = entry.decode()?;
+        check(db, answers).ok()?;
+        let Some((marks, symbols)) = tracks else { return Some(None) };
+        Some(Some(Tracks { marks: marks.into_owned(), symbols, places: store.get(places)?.decode()? }))
+    };
+    if let Some(tracks) = recall() {
+        return Ok(tracks);
+    }
+    let (lowered, found) = follow()?;
+    let tracks = found.as_ref().map(|tracks| (Cow::Borrowed(&tracks.marks), tracks.symbols.clone()));
+    store.put(
+        key,
+        &Tracking { answers: answers(db, lowered), tracks, places: ledger.places_key(db, lowered.body) },
+    );
+    Ok(found)
+}
+
+/// The places that an earlier build found for this RTL, or else what `find` gives.
+pub(crate) fn places<E>(
+    db: &dyn Db,
+    body: Body,
+    find: impl FnOnce() -> Result<Places, E>,
+) -> Result<Arc<Places>, E> {
+    let Some(ledger @ Ledger { store: Some(store), .. }) = db.ledger() else { return find().map(Arc::new) };
+    let key = ledger.places_key(db, body);
+    if let Some(places) = store.get(key).and_then(|entry| entry.decode()) {
+        return Ok(places);
+    }
+    let places = find()?;
+    store.put(key, &places);
+    Ok(Arc::new(places))
+}
+
+fn answers<'a>(db: &dyn Db, lowered: &'a Lowered) -> Answers<'a> {
+    let module = context(db).1;
+    lowered
+        .reads
+        .iter()
+        .map(|Read { question, name }| (*question, &**name, module.answer(*question, name)))
+        .collect()
+}
+
+fn check(db: &dyn Db, answers: Answers) -> Result<(), Miss> {
+    let module = context(db).1;
+    let stale = answers.into_iter().find(|&(question, name, answer)| module.answer(question, name) != answer);
+    stale.map_or(Ok(()), |(question, name, _)| Err(Miss::Stale(question, name.into())))
+}
+
 fn recall(db: &dyn Db, store: &Store, key: Key) -> Result<Part, Miss> {
     let entry = store.get(key).ok_or(Miss::Absent)?;
     let Lowering { answers, header, bindings, attributes, code } = entry.decode().ok_or(Miss::Absent)?;
-    let module = context(db).1;
-    for (question, name, answer) in answers {
-        if module.answer(question, name) != answer {
-            return Err(Miss::Stale(question, name.into()));
-        }
-    }
+    check(db, answers)?;
     let code = store.get(code).and_then(|entry| entry.decode()).ok_or(Miss::Absent)?;
     Ok(Part::function(db, header, bindings, &attributes, Arc::new(code)))
 }
 
 impl<'a> Lowering<'a> {
     fn new(db: &dyn Db, lowered: &'a Lowered, code: Key) -> Lowering<'a> {
-        let module = context(db).1;
-        let answered =
-            |Read { question, name }: &'a Read| (*question, &**name, module.answer(*question, name));
         Lowering {
-            answers: lowered.reads.iter().map(answered).collect(),
+            answers: answers(db, lowered),
             header: lowered.header.clone(),
             bindings: lowered.bindings.clone(),
             attributes: lowered.body.function(db).attributes.clone(),
@@ -190,6 +256,10 @@ impl Ledger {
 
     fn code_key(&self, db: &dyn Db, body: Body) -> Key {
         digest(&("code", self.compiler, body.function(db), body.target(db), body.verify(db)))
+    }
+
+    fn places_key(&self, db: &dyn Db, body: Body) -> Key {
+        digest(&("places", self.code_key(db, body)))
     }
 
     fn take_journal(&self) -> Journal {

@@ -19,6 +19,7 @@ mod novelty;
 mod options;
 mod outline;
 mod pictures;
+mod places;
 mod print;
 mod queries;
 mod report;

@@ -84,6 +84,14 @@ impl Frame {
         self.below_top(self.spills[slot].into())
     }
 
+    pub fn spill_from_top(&self, slot: regalloc::Slot) -> i64 {
+        -i64::from(self.spills[slot])
+    }
+
+    pub fn object_from_top(&self, slot: Slot) -> i64 {
+        -i64::from(self.objects[slot])
+    }
+
     fn below_top(&self, depth: i64) -> Address {
         let (from_top, from_bottom) = (self.bias - depth, self.bias - depth + i64::from(self.bytes));
         let prefers_bottom = Simm13::new(from_top).is_none() && Simm13::new(from_bottom).is_some();

@@ -8,6 +8,7 @@ mod frame;
 pub mod isa;
 pub mod listing;
 mod notes;
+mod places;
 mod probe;
 mod registers;
 pub mod report;
@@ -20,6 +21,7 @@ pub mod target;
 mod timing;
 mod transfers;
 
+pub use places::places;
 pub use selected::{Line, Selected, show_color, show_liveness, show_select};
 pub use stages::{build_dag, check_allocation, code, color, generic_dag, liveness, select};
 pub use target::Target;

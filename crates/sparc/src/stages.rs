@@ -20,6 +20,10 @@ pub fn build_dag(function: &Function, target: &Target) -> Result<Dag, Problem> {
     with_machine(function, target, |machine| dag::legalize(function, &dag::build(function, machine), machine))
 }
 
+pub(crate) fn history(function: &Function, target: &Target) -> Result<(Dag, dag::History), Problem> {
+    with_machine(function, target, |machine| Ok(dag::build_with_history(function, machine)))
+}
+
 pub fn select(function: &Function, dag: &Dag, target: &Target) -> Result<Selected, Problem> {
     crate::select::select(function, dag, own_target(function, target)?)
 }
@@ -45,7 +49,8 @@ pub fn code(
     target: &Target,
 ) -> Result<elf::Code, Problem> {
     let frame = Frame::new(selected, allocation)?;
-    let mut code = crate::finish::finish(rewrite(function, selected, allocation, &frame)?, &selected.target)?;
+    let mut code =
+        crate::finish::finish(rewrite(function, selected, allocation, &frame, |_| {})?, &selected.target)?;
     if selected.frame.moves_stack_pointer {
         code.frame_growth.get_or_insert(elf::FrameGrowth::Dynamic);
     }
@@ -70,11 +75,11 @@ fn own_target(function: &Function, target: &Target) -> Result<Target, Problem> {
     Ok(target)
 }
 
-fn with_machine(
+fn with_machine<T>(
     function: &Function,
     target: &Target,
-    work: impl FnOnce(&dag::Machine<'_>) -> Result<Dag, Problem>,
-) -> Result<Dag, Problem> {
+    work: impl FnOnce(&dag::Machine<'_>) -> Result<T, Problem>,
+) -> Result<T, Problem> {
     let target = &own_target(function, target)?;
     let has_floats = !target.has(Features::SOFT_FLOAT);
     work(&dag::Machine {

@@ -12,7 +12,7 @@ type Edges = SmallVec<[Edge; 2]>;
 impl Translator<'_> {
     pub(super) fn exit(&mut self, source: Block) {
         let data = &self.function.blocks[source];
-        self.out.origin = data.exit_origin;
+        self.reach(data.exit_origin);
         let successors = self.flow.graph.successors(self.out.block).len();
         let (op, operands) = match data.exit {
             Exit::Jump(_) => return self.jump_from(source),

@@ -5,6 +5,7 @@ mod control;
 mod exit;
 mod expr;
 mod flow;
+mod history;
 mod predict;
 mod ssa;
 mod tail_call;
@@ -15,6 +16,7 @@ use smallvec::SmallVec;
 
 use self::control::Controls;
 use self::flow::{Flow, Role};
+pub use self::history::History;
 use crate::builder::Builder;
 use crate::frequency::estimate_frequencies;
 use crate::{Area, CellValue, Dag, Edge, Homes, Machine, Memory, Node, Op, Pin};
@@ -22,6 +24,15 @@ use crate::{Area, CellValue, Dag, Edge, Homes, Machine, Memory, Node, Op, Pin};
 type Operands = SmallVec<[Node; 8]>;
 
 pub fn build(function: &Function, machine: &Machine<'_>) -> Dag {
+    translate(function, machine, false).0
+}
+
+pub fn build_with_history(function: &Function, machine: &Machine<'_>) -> (Dag, History) {
+    let (dag, history) = translate(function, machine, true);
+    (dag, history.unwrap_or_default())
+}
+
+fn translate(function: &Function, machine: &Machine<'_>, keeps_history: bool) -> (Dag, Option<History>) {
     let homes = machine.homes;
     let tail_calls = machine.optimize
         && homes.pins.is_empty()
@@ -43,6 +54,7 @@ pub fn build(function: &Function, machine: &Machine<'_>) -> Dag {
             undominated: Vec::new(),
             unweighted: Vec::new(),
             jump_address: None,
+            history: keeps_history.then(History::default),
         };
         translator.translate(&dominators);
         translator
@@ -59,7 +71,7 @@ pub fn build(function: &Function, machine: &Machine<'_>) -> Dag {
     let loops = Loops::new(&flow.graph, &dominators);
     predict::predict(&mut dag, &translator.unweighted, dominators.preorder(), &loops);
     estimate_frequencies(&mut dag, dominators.preorder(), &loops);
-    dag
+    (dag, translator.history)
 }
 
 struct Translator<'a> {
@@ -79,6 +91,7 @@ struct Translator<'a> {
     unweighted: Vec<Block>,
     /// Where the computed jump that is being translated goes: a last argument for the dispatch block.
     jump_address: Option<Node>,
+    history: Option<History>,
 }
 
 impl Translator<'_> {
@@ -92,6 +105,9 @@ impl Translator<'_> {
         for &block in dominators.preorder() {
             let parent = dominators.parent(block);
             while let Some((_, mark)) = scopes.pop_if(|(top, _)| *top != parent) {
+                if let Some(history) = &mut self.history {
+                    history.changes.extend(self.undo[mark..].iter().rev());
+                }
                 self.undo.drain(mark..).rev().for_each(|(cell, value)| self.values[cell] = value);
             }
             scopes.push((block, self.undo.len()));
@@ -114,7 +130,10 @@ impl Translator<'_> {
         match role {
             Role::Rtl(source) => return self.translate_rtl_block(source),
             Role::Dispatch => return self.dispatch(),
-            Role::Entry => self.receive(Node::START, (0..).zip(self.function.param_cells.iter().copied())),
+            Role::Entry => {
+                self.receive(Node::START, (0..).zip(self.function.param_cells.iter().copied()));
+                self.reach(rtl::Origin::HEADER);
+            }
             Role::After(source, position) => {
                 let results = ssa::exit_results(self.function, source, position);
                 self.receive(self.out.dag.blocks[parent].exit, results);
@@ -123,6 +142,14 @@ impl Translator<'_> {
             Role::Edge => {}
         }
         self.jump();
+    }
+
+    #[inline]
+    fn reach(&mut self, origin: rtl::Origin) {
+        self.out.origin = origin;
+        if let Some(history) = &mut self.history {
+            history.reach(origin);
+        }
     }
 
     fn first_origin(&self, source: Block) -> rtl::Origin {
@@ -164,7 +191,7 @@ impl Translator<'_> {
         for (position, statement) in
             self.function.statements[self.function.blocks[source].statements].iter().enumerate()
         {
-            self.out.origin = statement.origin;
+            self.reach(statement.origin);
             self.use_controls([Subject::Block(source), Subject::Statement(statement.origin)]);
             if let Some((_, call)) = tail_call.filter(|&(at, _)| at == position) {
                 let operands = self.call_operands(call);
@@ -235,7 +262,10 @@ impl Translator<'_> {
             return;
         }
         self.undo.push((cell, self.values[cell].replace(node)));
-        self.out.dag.cell_values.push(CellValue { cell, origin: self.out.origin, node });
+        self.out.dag.cell_values.push(CellValue { cell, origin: self.out.origin, node, generic: node });
+        if let Some(history) = &mut self.history {
+            history.changes.push((cell, Some(node)));
+        }
     }
 
     fn read(&mut self, cell: Cell) -> Node {

@@ -3,6 +3,7 @@
 use base::{Block, IndexVec, index_vec};
 use smallvec::SmallVec;
 
+use super::Trace;
 use crate::Target;
 use crate::isa::{Features, Reg, RegSet};
 use crate::routine::{Action, CallId, Exit, Routine, Source, Step};
@@ -17,6 +18,8 @@ pub struct Body<'a> {
     pub is_v9: bool,
     /// What one more word of code is worth, in instructions issued per call of the function.
     pub word_cost: f32,
+    /// Kept only for debug information. A pass that moves, drops or speculates a step must note that here.
+    pub trace: Option<Trace>,
 }
 
 #[derive(Clone, Debug)]
@@ -156,7 +159,15 @@ impl<'a> Body<'a> {
             }
         }
         let word_cost = if routine.flags.optimize_for_size { 1e3 } else { 0.15 };
-        Body { blocks, entry: Block::ENTRY, routine, target, is_v9: target.has(Features::V9), word_cost }
+        Body {
+            blocks,
+            entry: Block::ENTRY,
+            routine,
+            target,
+            is_v9: target.has(Features::V9),
+            word_cost,
+            trace: None,
+        }
     }
 
     /// Visits each edge out of a block.

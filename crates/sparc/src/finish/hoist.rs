@@ -191,10 +191,14 @@ impl Hoister<'_, '_> {
             return;
         }
         match self.best_way(block) {
-            Some(Way::FromTarget { index, annuls }) => _ = self.take_from_target(block, index, annuls),
+            Some(Way::FromTarget { index, annuls }) => {
+                let block = self.take_from_target(block, index, annuls);
+                self.note_speculation(block, false);
+            }
             Some(Way::FromFallThrough(index)) => {
                 let step = self.remove(otherwise, index);
                 self.body.blocks[block].slot = Slot::Always(step);
+                self.note_speculation(block, true);
             }
             Some(Way::FromBoth { in_target, in_fall_through }) => {
                 self.remove(otherwise, in_fall_through);
@@ -206,6 +210,13 @@ impl Hoister<'_, '_> {
                 self.ensure_fall_through(block);
             }
             None => {}
+        }
+    }
+
+    fn note_speculation(&mut self, block: Block, when_taken: bool) {
+        let node = &self.body.blocks[block];
+        if let (Some(trace), Slot::Always(step)) = (&mut self.body.trace, &node.slot) {
+            trace.speculate(node.exit_source, step, when_taken);
         }
     }
 
@@ -321,6 +332,9 @@ impl Hoister<'_, '_> {
 
     fn remove(&mut self, block: Block, index: usize) -> Step {
         let step = self.body.blocks[block].steps.remove(index);
+        if let Some(trace) = &mut self.body.trace {
+            trace.pass(&step, &self.body.blocks[block].steps[..index]);
+        }
         self.live.on_entry[block] |= self.body.register_effects(&step).writes;
         if is_save(&step) {
             self.body.blocks[block].window = Window::Within;

@@ -154,6 +154,9 @@ fn share_exit(body: &mut Body, group: &[Block]) {
         if node.steps.is_empty() && !matches!(node.exit, Exit::Jump(_)) {
             let (kept, frequency) = (*kept.get_or_insert(block), node.frequency);
             if kept != block {
+                if let Some(trace) = &mut body.trace {
+                    trace.merge(body.blocks[kept].exit_source, node.exit_source);
+                }
                 body.blocks[block].exit = Exit::Jump(kept);
                 body.blocks[kept].frequency += frequency;
             }
@@ -197,7 +200,11 @@ fn share_steps(body: &mut Body, blocks: &mut Group, hottest: f32) {
     let shared = Node::new(tail.to_vec(), model.exit, model.exit_source, frequency, model.window_at_exit());
     let shared = body.blocks.push(shared);
     for &block in blocks.iter() {
-        let node = &mut body.blocks[block];
+        let [node, tail] =
+            body.blocks.raw.get_disjoint_mut([block.index(), shared.index()]).expect("two blocks");
+        if let Some(trace) = &mut body.trace {
+            trace.share_tail(node, tail);
+        }
         node.steps.truncate(node.steps.len() - length);
         node.exit = Exit::Jump(shared);
     }
@@ -212,6 +219,9 @@ fn align_tails(body: &mut Body, blocks: &[Block]) -> usize {
         for (&block, index) in blocks.iter().zip(indices) {
             let steps = &mut body.blocks[block].steps;
             let end = steps.len() - depth;
+            if let Some(trace) = &mut body.trace {
+                trace.pass(&steps[index], &steps[index + 1..end]);
+            }
             steps[index..end].rotate_left(1);
         }
         let steps = &body.blocks[blocks[0]].steps;

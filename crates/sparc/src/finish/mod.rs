@@ -19,34 +19,52 @@ mod simplify;
 mod sink;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod window;
 
 use rtl::Problem;
 
 use self::body::Body;
 use self::liveness::Liveness;
+pub(crate) use self::trace::{Trace, Traced};
 use crate::Target;
 use crate::routine::Routine;
 use crate::target::Optimization;
 
 pub fn finish(routine: Routine, target: &Target) -> Result<elf::Code, Problem> {
-    let flags = routine.flags;
     let mut body = Body::new(routine, target);
-    let order = if flags.no_optimization || flags.naked || target.optimization == Optimization::O0 {
-        window::open_on_entry(&mut body);
-        sink::pad_calls(&mut body);
-        layout::as_written(&body)
-    } else {
-        optimize(&mut body)
-    };
+    let order = arrange(&mut body);
     emit::emit(body, &order)
 }
 
+/// Makes the same code, and completes a trace that has an entry for each of the routine's steps.
+pub(crate) fn traced(routine: Routine, target: &Target, trace: Trace) -> Result<(elf::Code, Trace), Problem> {
+    let mut body = Body { trace: Some(trace), ..Body::new(routine, target) };
+    trace::note_writes(&mut body);
+    let order = arrange(&mut body);
+    trace::find_losses(&mut body);
+    let trace = body.trace.take().unwrap_or_default();
+    Ok((emit::emit(body, &order)?, trace))
+}
+
 /// Returns the blocks in their final order.
+fn arrange(body: &mut Body) -> Vec<base::Block> {
+    let flags = body.routine.flags;
+    if flags.no_optimization || flags.naked || body.target.optimization == Optimization::O0 {
+        window::open_on_entry(body);
+        trace::number_prologues(body);
+        sink::pad_calls(body);
+        layout::as_written(body)
+    } else {
+        optimize(body)
+    }
+}
+
 fn optimize(body: &mut Body) -> Vec<base::Block> {
     let entries = simplify::simplify(body);
     compares::fuse(body);
     window::place(body, &entries);
+    trace::number_prologues(body);
     let mut entries = merge::merge_tails(body);
     if duplicate::duplicate_tails(body, &entries) {
         entries = simplify::simplify(body);

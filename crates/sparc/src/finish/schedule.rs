@@ -32,7 +32,11 @@ pub fn schedule(body: &mut Body, order: &[Block]) {
         }
         let ending = ending(body, node, order.get(index + 1).copied());
         let mut steps = std::mem::take(&mut body.blocks[block].steps);
+        let before = body.trace.is_some().then(|| steps.clone());
         scheduler.block(body, &mut steps, clock, ending);
+        if let Some((trace, before)) = body.trace.as_mut().zip(before) {
+            trace.reorder(before, &steps);
+        }
         body.blocks[block].steps = steps;
     }
 }

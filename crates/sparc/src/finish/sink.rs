@@ -41,7 +41,12 @@ fn fill_calls(body: &mut Body, block: Block, may_move: bool) {
         if let Action::Call(call) = step.action {
             let filler = may_move.then(|| call_filler(body, &steps[..index], &body.routine.calls[call]));
             match filler.flatten() {
-                Some(found) => steps[found..index].rotate_left(1),
+                Some(found) => {
+                    if let Some(trace) = &mut body.trace {
+                        trace.pass(&steps[found], &steps[found + 1..index]);
+                    }
+                    steps[found..index].rotate_left(1);
+                }
                 None => {
                     padded.extend_from_slice(&steps[copied..index]);
                     padded.push(Step { action: Action::Inst(Inst::nop()), ..step });
@@ -112,6 +117,10 @@ fn fill_exit(body: &mut Body, block: Block) {
     let node = &body.blocks[block];
     if let Some((index, inst)) = exit_filler(body, node, &node.exit) {
         let node = &mut body.blocks[block];
+        if let Some(trace) = &mut body.trace {
+            trace.pass(&node.steps[index], &node.steps[index + 1..]);
+            trace.disturb(node.exit_source, &node.steps[index]);
+        }
         node.slot = Slot::Always(Step { action: Action::Inst(inst), ..node.steps.remove(index) });
     }
 }

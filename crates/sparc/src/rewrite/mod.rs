@@ -16,11 +16,13 @@ use crate::select::set_small;
 use crate::selected::{Area, Callee, Exit, Selected, Step, Var};
 use crate::target::{FramePointer, Optimization};
 
+/// Before each edit and each operation, `observe` is told how many steps there are so far.
 pub(crate) fn rewrite(
     function: &Function,
     selected: &Selected,
     allocation: &Allocation,
     frame: &Frame,
+    mut observe: impl FnMut(usize),
 ) -> Result<Routine, Problem> {
     let mut routine = Routine {
         steps: base::Pool::with_capacity(selected.steps.len() + allocation.edits().len()),
@@ -40,7 +42,7 @@ pub(crate) fn rewrite(
     let (edits, dropped) = (allocation.edits(), allocation.dropped());
     let mut rewriter =
         Rewriter { function, selected, allocation, frame, routine, source: Source::HEADER, edits, dropped };
-    selected.blocks.indices().try_for_each(|block| rewriter.block(block))?;
+    selected.blocks.indices().try_for_each(|block| rewriter.block(block, &mut observe))?;
     annotations::mark_blocks(&mut rewriter.routine, function, selected);
     Ok(rewriter.routine)
 }
@@ -89,14 +91,18 @@ struct Rewriter<'a> {
 }
 
 impl<'a> Rewriter<'a> {
-    fn block(&mut self, block: Block) -> Result<(), Problem> {
+    fn block(&mut self, block: Block, observe: &mut impl FnMut(usize)) -> Result<(), Problem> {
         let (selected, start) = (self.selected, self.routine.steps.len());
         for inst in selected.function.insts(block) {
             let operation = selected.operations[inst];
             self.source = Source { origin: operation.origin, position: inst.raw() };
             let count = self.edits.iter().take_while(|edit| edit.before == inst).count();
             let edits = self.edits.split_off(..count).unwrap_or_default();
-            edits.iter().for_each(|edit| self.edit(edit, edits));
+            for edit in edits {
+                observe(self.routine.steps.len());
+                self.edit(edit, edits);
+            }
+            observe(self.routine.steps.len());
             if self.dropped.first() == Some(&inst) {
                 self.dropped = &self.dropped[1..];
                 continue;

@@ -1,0 +1,152 @@
+//! Follows one fragment of a variable through the code: from record to cells, to values, to their homes.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use rtl::Cell;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Runs;
+use super::bindings::{Bindings, Flow};
+use super::describe::{Found, Piece, describe};
+use super::survey::{Span, Steps, Stretch, Survey};
+use crate::{Base, Holding, Operand, Part, Places, Record, RecordKind, Tracks};
+
+pub(super) struct Finder<'a> {
+    tracks: &'a Tracks,
+    places: &'a Places,
+    survey: Survey,
+    /// For each value that was asked about, its homes by point. The one that it keeps longest comes first.
+    homes: FxHashMap<u32, Steps<SmallVec<[u32; 4]>>>,
+    /// Staying in a home keeps a list short.
+    last_home: Option<u32>,
+}
+
+/// Why a stretch has no one location.
+enum Miss {
+    Nowhere,
+    Varies,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(tracks: &'a Tracks, flow: &Flow) -> Finder<'a> {
+        let places = &*tracks.places;
+        let survey = Survey::new(&places.views, |view| flow.rank(view.origin));
+        Finder { tracks, places, survey, homes: FxHashMap::default(), last_home: None }
+    }
+
+    pub fn follow(&mut self, bindings: &Bindings, scope: &[Range<u32>]) -> Runs<Vec<Piece>> {
+        let (views, survey) = (&self.places.views, std::mem::take(&mut self.survey));
+        let mut found: Vec<(Range<usize>, &Record, Found)> = Vec::new();
+        self.last_home = None;
+        for range in scope {
+            let [start, end] =
+                [range.start, range.end].map(|at| views.partition_point(|view| view.offset < at));
+            survey.walk(&(start..end), &mut |stretch_views, stretch| {
+                match (self.find(bindings, stretch), found.last_mut()) {
+                    (Err(miss), _) => return matches!(miss, Miss::Nowhere),
+                    (Ok((record, now)), Some((last_views, last_record, last)))
+                        if last_views.end == stretch_views.start
+                            && std::ptr::eq(record, *last_record)
+                            && now == *last =>
+                    {
+                        last_views.end = stretch_views.end;
+                    }
+                    (Ok((record, now)), _) => found.push((stretch_views, record, now)),
+                }
+                true
+            });
+        }
+        self.survey = survey;
+
+        let described = found
+            .into_iter()
+            .filter_map(|(views, record, found)| Some((views, describe(record, &found, self.tracks)?)));
+        let mut runs: Vec<_> = described.collect();
+        runs.dedup_by(|(next, pieces), (kept, kept_pieces)| {
+            let joins = kept.end == next.start && pieces == kept_pieces;
+            kept.end = if joins { next.end } else { kept.end };
+            joins
+        });
+        let runs = runs.into_iter().map(|(views, pieces)| (self.offsets(views), pieces));
+        runs.filter(|(offsets, _)| !offsets.is_empty()).collect()
+    }
+
+    /// The code whose views are all among these.
+    fn offsets(&self, among: Range<usize>) -> Range<u32> {
+        let views = &self.places.views;
+        let offset = |view: usize| views.get(view).map_or(self.places.code_bytes, |view| view.offset);
+        let shared = among.start.checked_sub(1).map(offset);
+        offset(among.start + views[among.start..].partition_point(|view| Some(view.offset) == shared))
+            ..offset(among.end)
+    }
+
+    fn find<'r>(&mut self, bindings: &Bindings<'r>, stretch: &Stretch) -> Result<(&'r Record, Found), Miss> {
+        let record = bindings.throughout(stretch.ranks).ok_or(Miss::Varies)?.ok_or(Miss::Nowhere)?;
+        let (places, mut found) = (self.places, Found::default());
+        for operand in &record.operands {
+            let &Operand::Cell(cell) = operand else { continue };
+            let content = self.content(cell, stretch.times, record.kind)?;
+            found.contents.push(content);
+            let parts = &places.contents[content as usize].parts;
+            for &part in &places.parts[parts.start as usize..parts.end as usize] {
+                found.parts.push(match part.base {
+                    Base::Value(value) => {
+                        let home = places.homes[self.home(value, stretch)? as usize];
+                        Part { base: Base::Stored(home.storage), ..part }
+                    }
+                    _ => part,
+                });
+            }
+        }
+        Ok((record, found))
+    }
+
+    fn content(&self, cell: Cell, times: Span, kind: RecordKind) -> Result<u32, Miss> {
+        let changes = &self.places.changes[self.places.changes.partition_point(|each| each.cell < cell)..];
+        let changes = &changes[..changes.partition_point(|each| each.cell == cell)];
+        // An object has its address even before the `alloca` that names it.
+        let is_assigned_once = changes.iter().skip(1).take(2).all(|later| later.content.is_none());
+        let done = match kind {
+            RecordKind::Declare if is_assigned_once => changes.len().min(1),
+            _ => {
+                let done = changes.partition_point(|change| change.time <= times.least);
+                changes
+                    .get(done)
+                    .is_none_or(|next| next.time > times.most)
+                    .then_some(done)
+                    .ok_or(Miss::Varies)?
+            }
+        };
+        changes[..done].last().and_then(|change| change.content).ok_or(Miss::Nowhere)
+    }
+
+    fn home(&mut self, value: u32, stretch: &Stretch) -> Result<u32, Miss> {
+        let places = self.places;
+        let homes = self.homes.entry(value).or_insert_with(|| homes_by_point(&places.holdings, value));
+        let homes = homes.throughout(stretch.points).ok_or(Miss::Varies)?;
+        let kept = self.last_home.filter(|home| homes.contains(home));
+        let is_safe = |&home: &u32| places.homes[home as usize].hazards & stretch.hazards == 0;
+        let miss = if homes.is_empty() || stretch.is_single { Miss::Nowhere } else { Miss::Varies };
+        let home = kept.into_iter().chain(homes.iter().copied()).find(is_safe).ok_or(miss)?;
+        Ok(*self.last_home.insert(home))
+    }
+}
+
+fn homes_by_point(holdings: &[Holding], value: u32) -> Steps<SmallVec<[u32; 4]>> {
+    let holdings = &holdings[holdings.partition_point(|each| each.value < value)..];
+    let mut waiting: Vec<_> = holdings.iter().take_while(|each| each.value == value).collect();
+    let mut cuts: Vec<u32> = waiting.iter().flat_map(|each| [each.points.start, each.points.end]).collect();
+    cuts.sort_unstable();
+    cuts.dedup();
+    waiting.sort_by_key(|each| Reverse(each.points.start));
+    let (mut steps, mut current) = (Steps(vec![(0, SmallVec::new())]), Vec::<&Holding>::new());
+    for cut in cuts {
+        current.retain(|each| each.points.end > cut);
+        current.extend(std::iter::from_fn(|| waiting.pop_if(|each| each.points.start == cut)));
+        current.sort_by_key(|each| Reverse(each.points.end));
+        steps.set(cut, current.iter().map(|each| each.home).collect());
+    }
+    steps
+}
