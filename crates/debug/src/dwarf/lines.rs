@@ -33,7 +33,6 @@ struct Word {
     completes: bool,
     is_transfer: bool,
     is_call: bool,
-    is_slot: bool,
     /// Control can come to it from elsewhere.
     is_target: bool,
 }
@@ -58,17 +57,8 @@ pub fn table<'a>(
     code: &Code,
     function: &Function<'a>,
 ) -> Lines<'a> {
-    let mut words = words(code, function);
+    let words = words(code, function);
     let locations = &function.marks.locations.raw;
-    let first_located = locations.iter().position(Option::is_some).unwrap_or(0);
-    let body = prologue_end(&words, first_located);
-    // A debugger looks a caller up just before its return address, which is in the delay slot.
-    for index in 1..words.len() {
-        if words[index].is_slot {
-            words[index] = Word { origin: words[index - 1].origin, is_slot: true, ..Word::default() };
-        }
-    }
-
     let source = |word: &Word| {
         let location = locations.get(word.origin)?.as_ref()?;
         let place = finder.place(location)?;
@@ -77,10 +67,7 @@ pub fn table<'a>(
         Some(Source { spot: finder.spot(place), scope, instance, atom: place.atom })
     };
     let own: Vec<_> = words.iter().map(source).collect();
-    let has_line = |index: usize| own[index].is_some_and(|source| source.spot.line != 0);
-    let last = (body..words.len())
-        .find(|&index| words[index].is_transfer || words[index].is_target || has_line(index));
-    let body = last.unwrap_or(body);
+    let body = prologue_end(&words, &own, locations.iter().position(Option::is_some).unwrap_or(0));
     let opening = Spot { file: subprogram.file, line: subprogram.scope_line, column: 0 };
     let sources = fill_gaps(&words, &own, opening, body);
 
@@ -119,19 +106,26 @@ fn words(code: &Code, function: &Function) -> Vec<Word> {
     let word = |&(origin, position)| Word { origin, completes: last[origin] == position, ..Word::default() };
     let mut words: Vec<_> = origins.iter().map(word).collect();
 
-    let mut mark = |offset: u32, change: &dyn Fn(&mut Word)| words.get_mut(offset as usize / 4).map(change);
     for transfer in function.transfers {
-        mark(transfer.offset, &|word| {
-            (word.is_transfer, word.completes, word.is_call) = (true, true, transfer.is_call)
-        });
-        mark(transfer.offset + 4, &|word| word.is_slot = transfer.has_delay_slot);
+        let index = transfer.offset as usize / 4;
+        let origin = words[index].origin;
+        words[index] =
+            Word { origin, completes: true, is_transfer: true, is_call: transfer.is_call, is_target: false };
+        // A debugger looks a caller up just before its return address, which is in the delay slot.
+        if let Some(slot) = words.get_mut(index + 1).filter(|_| transfer.has_delay_slot) {
+            *slot = Word { origin, ..Word::default() };
+        }
     }
     let calls = code.exceptions.iter().flat_map(|exceptions| &exceptions.calls);
     let targets = (function.transfers.iter().filter_map(|transfer| transfer.target))
         .chain(code.jump_tables.iter().flatten().copied())
         .chain(code.block_offsets.iter().map(|&(_, offset)| offset))
         .chain(calls.filter_map(|call| Some(call.handler?.landing_pad)));
-    targets.for_each(|offset| _ = mark(offset, &|word| word.is_target = true));
+    for offset in targets {
+        if let Some(word) = words.get_mut(offset as usize / 4) {
+            word.is_target = true;
+        }
+    }
     words
 }
 
@@ -146,19 +140,17 @@ fn each_word<T: Copy>(table: &[(u32, T)], count: usize) -> impl Iterator<Item = 
     })
 }
 
-/// The first word after those that set the frame up and store the parameters, which have no place. It is never
-/// past a branch of the function's own, so that every call reaches it.
-fn prologue_end(words: &[Word], first_located: usize) -> usize {
-    let is_setup = |word: &Word| word.origin < first_located;
-    let straight = words.iter().take_while(|word| {
-        is_setup(word) && !word.is_transfer || is_header(word) || !word.is_transfer && !word.is_target
-    });
-    let after = words[..straight.count()].iter().rposition(is_setup).map_or(0, |last| last + 1);
-    if after < words.len() { after } else { 0 }
-}
-
-fn is_header(word: &Word) -> bool {
-    word.origin == Origin::HEADER.index()
+/// The first word with a line after those that store the parameters, which come from the instructions before the first
+/// that has a place. It is never past a branch of the function's own, so that every call reaches it.
+fn prologue_end(words: &[Word], own: &[Option<Source>], first_located: usize) -> usize {
+    let is_own = |word: &Word| word.origin != Origin::HEADER.index();
+    let is_store = |word: &Word| is_own(word) && word.origin < first_located;
+    let leaves = |word: &Word| word.is_transfer && !(word.is_call && is_store(word));
+    let limit = words.iter().position(|word| is_own(word) && (word.is_target || leaves(word)));
+    let limit = limit.unwrap_or(words.len() - 1);
+    let last_store = words[..limit].iter().rposition(is_store);
+    let has_line = |&index: &usize| own[index].is_some_and(|source| source.spot.line != 0);
+    (last_store.map_or(0, |last| last + 1)..limit).find(has_line).unwrap_or(limit)
 }
 
 /// A word with no place continues the one before. Where control joins, it leads into the one after, or has no line.
