@@ -32,7 +32,7 @@ int main(void) {
 
 // gdb: break walk
 // gdb: continue
-// shows: at steps.c:15
+// shows: walk (count=2) at steps.c:15
 // gdb: break 19
 // gdb: continue
 // shows: at steps.c:19

@@ -5,25 +5,23 @@ use std::path::Path;
 use std::sync::Arc;
 
 use ::rtl::unit::{Global, Linkage};
+use debug::Tracks;
 use debug::metadata::Metadata;
 use debug::synthetic::{NamedCell, Routine, Synthesis};
-use debug::{Marks, Variable};
 use line_index::LineIndex;
 use rayon::prelude::*;
 use syntax::{ItemKind, Namespace, TextRange};
 
 use crate::input::{Entry, Item, Settings, Space};
-use crate::queries::{Faults, Part, passed, rtl};
+use crate::places::tracks;
+use crate::queries::{Faults, Part, rtl};
 use crate::{Database, Diagnostic, Language};
 
-/// What a function's own text adds to its code.
-pub(crate) type Traces = Option<Marks>;
+/// For an item that is a function with debug information.
+pub(crate) type Traces = Option<Arc<Tracks>>;
 
 pub(crate) fn traces(db: &Database, item: Item) -> Result<Traces, Faults> {
-    if item.kind(db) != ItemKind::Function {
-        return Ok(None);
-    }
-    Ok(passed(rtl(db, item))?.source_map.marks.clone())
+    if item.kind(db) == ItemKind::Function { tracks(db, item) } else { Ok(None) }
 }
 
 impl Database {
@@ -46,51 +44,44 @@ impl Database {
         let (mut functions, mut globals) = (Vec::new(), Vec::new());
         for ((entry, part), traces) in self.entries().iter().zip(parts).zip(traces) {
             match part.as_deref() {
-                Some(Part::Function { code, target, .. }) => functions.push((entry, traces, code, target)),
+                Some(Part::Function { code, target, .. }) => {
+                    functions.push((entry, traces.clone(), code, target))
+                }
                 Some(Part::Global(Global::Data(header, _))) => {
                     globals.push((&header.name, &self.text()[entry.outline.range]))
                 }
                 _ => {}
             }
         }
-        let transfers: Vec<_> =
-            functions.par_iter().map(|(_, _, code, target)| sparc::transfers(code, target)).collect();
-        let write = |metadata: &Metadata, described: &[(&Marks, Vec<Variable>)], globals| {
-            let described = described.iter().zip(&transfers);
-            let functions: Vec<_> = described
-                .map(|((marks, variables), transfers)| debug::dwarf::Function { marks, variables, transfers })
-                .collect();
-            debug::dwarf::write(metadata, unit, &functions, globals).map_err(|error| {
-                vec![Diagnostic::new(None, format!("cannot write the debug information: {error}"))]
-            })
-        };
-
-        if let Some(path) = &Settings::get(self).options(self).debug_path
-            && self.language() == Language::Rtl
+        let mut synthetic = None;
+        if let (Language::Rtl, Some(path)) = (self.language(), &Settings::get(self).options(self).debug_path)
         {
-            let (text, described) =
-                self.synthesize(path, functions.iter().map(|&(entry, traces, ..)| (entry, traces)));
-            let described: Vec<_> =
-                described.iter().map(|(marks, variables)| (marks, variables.clone())).collect();
-            return write(&Metadata::new(&text, &Language::Llvm.outline(&text)), &described, &[]);
+            let functions =
+                functions.iter_mut().filter_map(|(entry, tracks, ..)| Some((*entry, tracks.as_mut()?)));
+            synthetic = Some(self.synthesize(path, functions));
         }
-        let (metadata, unmarked) = (Metadata::new(self.text(), self.outline()), Marks::default());
-        let described = functions.par_iter().map(|(_, traces, ..)| match traces {
-            Some(marks) => (marks, Vec::new()),
-            None => (&unmarked, Vec::new()),
+        let metadata = match &synthetic {
+            Some(text) => Metadata::new(text, &Language::Llvm.outline(text)),
+            None => Metadata::new(self.text(), self.outline()),
+        };
+        let functions = functions.par_iter().map(|(_, tracks, code, target)| debug::dwarf::Function {
+            tracks: tracks.as_deref(),
+            transfers: sparc::transfers(code, target),
         });
-        write(&metadata, &described.collect::<Vec<_>>(), &globals)
+        debug::dwarf::write(&metadata, unit, &functions.collect::<Vec<_>>(), &globals).map_err(|error| {
+            vec![Diagnostic::new(None, format!("cannot write the debug information: {error}"))]
+        })
     }
 
-    /// The metadata that a file of RTL lacks, and each function in its terms.
+    /// Gives the metadata that a file of RTL lacks, and makes its functions refer to that.
     fn synthesize<'a>(
         &self,
         path: &Path,
-        functions: impl Iterator<Item = (&'a Entry, &'a Traces)>,
-    ) -> (String, Vec<(Marks, Vec<Variable>)>) {
+        functions: impl Iterator<Item = (&'a Entry, &'a mut Arc<Tracks>)>,
+    ) -> String {
         let (mut synthesis, lines) = (Synthesis::new(path), LineIndex::new(self.text()));
-        let describe = |(entry, _traces): (&Entry, &Traces)| {
-            let Ok(lowered) = rtl(self, entry.item) else { return Default::default() };
+        for (entry, tracks) in functions {
+            let Ok(lowered) = rtl(self, entry.item) else { continue };
             let (function, map) = (lowered.body.function(self), &lowered.source_map);
             let position = |range: &TextRange| {
                 let position = lines.line_col(entry.outline.range.start() + range.start());
@@ -109,10 +100,8 @@ impl Database {
                 line: position(&value.name).0,
                 parameter: function.param_cells.iter().position(|&cell| cell == value.cells.start),
             });
-            let (marks, _nodes) = synthesis.function(&routine, &cells.collect::<Vec<_>>());
-            (marks, Vec::new())
-        };
-        let described = functions.map(describe).collect();
-        (synthesis.into_text(), described)
+            synthesis.function(&routine, &cells.collect::<Vec<_>>(), &mut Arc::make_mut(tracks).marks);
+        }
+        synthesis.into_text()
     }
 }

@@ -28,18 +28,18 @@ use self::expressions::Symbols;
 use self::lines::Row;
 use self::scopes::Scopes;
 use self::unit::Unit;
+use crate::Tracks;
 use crate::metadata::{Metadata, NodeRef};
-use crate::{Marks, Variable};
 
 /// LLVM's choice for a module that names none.
 const DEFAULT_VERSION: u64 = 4;
 
 /// What is known of one of the unit's functions.
 pub struct Function<'a> {
-    pub marks: &'a Marks,
-    pub variables: &'a [Variable],
+    /// `None` if it has no debug information.
+    pub tracks: Option<&'a Tracks>,
     /// Sorted by offset.
-    pub transfers: &'a [Transfer],
+    pub transfers: Vec<Transfer>,
 }
 
 /// An instruction that may send control elsewhere.
@@ -109,13 +109,15 @@ impl<'a> Study<'a> {
         code: &Code,
         function: &Function<'a>,
     ) -> Option<Study<'a>> {
-        let node = metadata.node(function.marks.subprogram.as_ref()?).filter(|_| !code.words.is_empty())?;
+        let tracks = function.tracks.filter(|_| !code.words.is_empty())?;
+        let node = metadata.node(tracks.marks.subprogram.as_ref()?)?;
         let subprogram = metadata.subprogram(node)?;
         let unit = subprogram.unit?;
-        let mut finder = scopes::Finder::new(metadata, function.marks, node);
-        let lines = lines::table(&mut finder, &subprogram, code, function);
-        let locate = |variable: &Variable| expressions::location(symbols, symbol, &variable.whereabouts);
-        let scopes = finder.finish(function.variables, locate, &lines.starts);
+        let mut finder = scopes::Finder::new(metadata, &tracks.marks, node);
+        let lines = lines::table(&mut finder, &subprogram, code, &function.transfers);
+        finder.variables(tracks, |whereabouts| expressions::location(symbols, symbol, whereabouts));
+        finder.labels(&lines.starts);
+        let scopes = finder.finish();
         Some(Study { unit, symbol, bytes: code.bytes(), scopes, rows: lines.rows })
     }
 }

@@ -49,8 +49,8 @@ impl Synthesis {
         synthesis
     }
 
-    /// The function's marks, and a node and a location for each of the cells.
-    pub fn function(&mut self, routine: &Routine, cells: &[NamedCell]) -> (Marks, Vec<(Node, Location)>) {
+    /// Completes marks that have only records, whose variables are numbered as `cells` are.
+    pub fn function(&mut self, routine: &Routine, cells: &[NamedCell], marks: &mut Marks) {
         let (name, line) = (quoted(routine.name), routine.origins[Origin::HEADER].0);
         let result = routine.result.map_or("null".into(), |ty| format!("!{}", self.ty(ty)));
         let function = self.add(format_args!(
@@ -58,24 +58,27 @@ impl Synthesis {
              type: !DISubroutineType(types: !{{{result}}}))",
             routine.is_local
         ));
-        let mut locate = |&(line, column): &(u32, u32)| {
+        let locate = |&(line, column): &(u32, u32)| {
             let node =
                 self.add(format_args!("!DILocation(line: {line}, column: {column}, scope: !{function})"));
             Some(Location { node: Node::Numbered(node), inlining: None })
         };
-        let mut locations: IndexVec<_, _> = routine.origins.iter().map(&mut locate).collect();
-        let header = locations[Origin::HEADER].take();
+        marks.subprogram = Some(Node::Numbered(function));
+        marks.locations = routine.origins.iter().map(locate).collect();
+        let Some(header) = marks.locations[Origin::HEADER].take() else { return };
 
-        let variables = cells.iter().zip(std::iter::repeat(header).flatten()).map(|(cell, location)| {
+        marks.records.retain_mut(|record| {
+            let Node::Numbered(position) = record.variable else { return false };
+            let cell = &cells[position as usize];
             let (name, ty, line) = (quoted(cell.name), self.ty(cell.ty), cell.line);
             let argument = cell.parameter.map_or(0, |position| position + 1);
-            let node = self.add(format_args!(
-                "!DILocalVariable(name: {name}, arg: {argument}, scope: !{function}, file: !{FILE}, line: {line}, type: !{ty})"
-            ));
-            (Node::Numbered(node), location)
+            record.location = header.clone();
+            record.variable = Node::Numbered(self.add(format_args!(
+                "!DILocalVariable(name: {name}, arg: {argument}, scope: !{function}, file: !{FILE}, line: {line}, \
+                 type: !{ty})"
+            )));
+            !cell.name.is_empty() && matches!(cell.ty.class(), Class::Int | Class::Float)
         });
-        let variables = variables.collect();
-        (Marks { subprogram: Some(Node::Numbered(function)), locations, ..Marks::default() }, variables)
     }
 
     pub fn into_text(self) -> String {

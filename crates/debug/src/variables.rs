@@ -22,10 +22,11 @@ type Runs<T> = Vec<(Range<u32>, T)>;
 ///
 /// `inlined_at` names the chain of inlined calls that the metadata gives a location. `scope` gives the sorted
 /// ranges of the code in which a record's variable is visible: its whereabouts mean nothing outside them.
-pub fn variables<Key: Hash + Eq>(
-    tracks: &Tracks,
-    mut inlined_at: impl FnMut(&Location) -> Key,
-    mut scope: impl FnMut(&Record) -> Vec<Range<u32>>,
+/// It is asked once for each variable, in order.
+pub fn variables<'a, Key: Hash + Eq>(
+    tracks: &'a Tracks,
+    mut inlined_at: impl FnMut(&'a Location) -> Key,
+    mut scope: impl FnMut(&'a Record) -> Vec<Range<u32>>,
 ) -> Vec<Variable> {
     let (mut numbers, mut instances) = (FxHashMap::default(), Vec::<Vec<&Record>>::new());
     for record in tracks.marks.records.iter().filter(|record| record.kind != RecordKind::Label) {
@@ -39,7 +40,7 @@ pub fn variables<Key: Hash + Eq>(
     }
     let flow = Flow::new(&tracks.marks);
     let mut finder = Finder::new(tracks, &flow);
-    let variable = |records: &Vec<&Record>| Variable {
+    let variable = |records: &Vec<&'a Record>| Variable {
         variable: records[0].variable.clone(),
         location: records[0].location.clone(),
         whereabouts: whereabouts(records, &scope(records[0]), &flow, &mut finder),

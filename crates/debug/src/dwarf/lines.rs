@@ -9,7 +9,7 @@ use elf::Code;
 use rtl::Origin;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Function;
+use super::Transfer;
 use super::scopes::{Finder, ScopeId, Spot};
 use crate::metadata::{NodeRef, Subprogram};
 
@@ -55,10 +55,10 @@ pub fn table<'a>(
     finder: &mut Finder<'_, 'a>,
     subprogram: &Subprogram<'a>,
     code: &Code,
-    function: &Function<'a>,
+    transfers: &[Transfer],
 ) -> Lines<'a> {
-    let words = words(code, function);
-    let locations = &function.marks.locations.raw;
+    let words = words(code, transfers);
+    let locations = &finder.marks.locations.raw;
     let source = |word: &Word| {
         let location = locations.get(word.origin)?.as_ref()?;
         let place = finder.place(location)?;
@@ -96,7 +96,7 @@ pub fn table<'a>(
     lines
 }
 
-fn words(code: &Code, function: &Function) -> Vec<Word> {
+fn words(code: &Code, transfers: &[Transfer]) -> Vec<Word> {
     let count = code.words.len();
     let (origins, positions) = (each_word(&code.origins, count), each_word(&code.positions, count));
     let origins: Vec<_> =
@@ -106,7 +106,7 @@ fn words(code: &Code, function: &Function) -> Vec<Word> {
     let word = |&(origin, position)| Word { origin, completes: last[origin] == position, ..Word::default() };
     let mut words: Vec<_> = origins.iter().map(word).collect();
 
-    for transfer in function.transfers {
+    for transfer in transfers {
         let index = transfer.offset as usize / 4;
         let origin = words[index].origin;
         words[index] =
@@ -117,7 +117,7 @@ fn words(code: &Code, function: &Function) -> Vec<Word> {
         }
     }
     let calls = code.exceptions.iter().flat_map(|exceptions| &exceptions.calls);
-    let targets = (function.transfers.iter().filter_map(|transfer| transfer.target))
+    let targets = (transfers.iter().filter_map(|transfer| transfer.target))
         .chain(code.jump_tables.iter().flatten().copied())
         .chain(code.block_offsets.iter().map(|&(_, offset)| offset))
         .chain(calls.filter_map(|call| Some(call.handler?.landing_pad)));

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Span;
 use super::expressions::Whereabouts;
 use crate::metadata::{MAX_DEPTH, Metadata, NodeRef, Place};
-use crate::{Inlining, Location, Marks, RecordKind, Variable};
+use crate::{Inlining, Location, Marks, Record, RecordKind, Tracks};
 
 id! {
     pub struct ScopeId = "scope{}"
@@ -59,7 +59,7 @@ type Key<'a> = (NodeRef<'a>, Inlined<'a>);
 
 pub struct Finder<'m, 'a> {
     metadata: &'m Metadata<'a>,
-    marks: &'a Marks,
+    pub marks: &'a Marks,
     pub scopes: Scopes<'a>,
     /// `None` for one that is not within the function, or lies too deep.
     found: FxHashMap<Key<'a>, Option<ScopeId>>,
@@ -170,25 +170,40 @@ impl<'m, 'a> Finder<'m, 'a> {
         }
     }
 
-    /// Gives the scopes that have code their members. `starts` has the offset to stop at for each instruction.
-    pub fn finish(
-        mut self,
-        variables: &'a [Variable],
-        locate: impl Fn(&Variable) -> Whereabouts,
-        starts: &IndexVec<Origin, Option<u32>>,
-    ) -> Scopes<'a> {
-        for variable in variables {
-            self.declare_at(&variable.variable, &variable.location, || locate(variable));
+    /// Must follow the covering, as must all that declares.
+    pub fn variables(&mut self, tracks: &'a Tracks, convert: impl Fn(&crate::Whereabouts) -> Whereabouts) {
+        let (metadata, mut calls, mut members) = (self.metadata, FxHashMap::default(), Vec::new());
+        let inlined_at = |location: &'a Location| {
+            let node = metadata.node(&location.node)?;
+            *calls.entry(node).or_insert_with(|| metadata.place(node)?.inlined_at)
+        };
+        let variables = crate::variables(tracks, inlined_at, |record| {
+            let member = self.declare_recorded(record);
+            members.push(member);
+            member.map_or(Vec::new(), |(scope, _)| self.scopes[scope].spans.clone())
+        });
+        for (member, variable) in members.into_iter().zip(variables) {
+            if let Some((scope, index)) = member {
+                self.scopes[scope].members[index].whereabouts = convert(&variable.whereabouts);
+            }
         }
+    }
+
+    /// `starts` has the offset to stop at for each instruction.
+    pub fn labels(&mut self, starts: &IndexVec<Origin, Option<u32>>) {
         let Marks { records, blocks, .. } = self.marks;
         for record in records.iter().filter(|record| record.kind == RecordKind::Label) {
             let block = blocks.get(blocks.partition_point(|block| block.origins.end <= record.before));
-            let origins = record.before.index()..block.map_or(0, |block| block.origins.end.index());
-            let start = origins.into_iter().find_map(|origin| *starts.raw.get(origin)?);
-            self.declare_at(&record.variable, &record.location, || {
-                start.map_or(Whereabouts::Nowhere, Whereabouts::Code)
-            });
+            let mut origins = record.before.index()..block.map_or(0, |block| block.origins.end.index());
+            if let Some((scope, index)) = self.declare_recorded(record)
+                && let Some(start) = origins.find_map(|origin| *starts.raw.get(origin)?)
+            {
+                self.scopes[scope].members[index].whereabouts = Whereabouts::Code(start);
+            }
         }
+    }
+
+    pub fn finish(mut self) -> Scopes<'a> {
         self.declare_the_rest();
 
         for id in self.scopes.indices().rev() {
@@ -210,35 +225,30 @@ impl<'m, 'a> Finder<'m, 'a> {
             if instance == id && !spans.is_empty() {
                 let list = || self.metadata.fields(node).list("retainedNodes").collect::<Vec<_>>();
                 for &member in &*retained.entry(node).or_insert_with(list) {
-                    self.declare(member, inlined, || Whereabouts::Nowhere);
+                    self.declare(member, inlined);
                 }
             }
         }
     }
 
-    fn declare_at(
-        &mut self,
-        node: &'a crate::Node,
-        location: &'a Location,
-        find: impl FnOnce() -> Whereabouts,
-    ) {
-        if let Some((node, place)) = self.metadata.node(node).zip(self.place(location)) {
-            self.declare(node, (place.inlined_at, location.inlining), find);
-        }
+    fn declare_recorded(&mut self, record: &'a Record) -> Option<(ScopeId, usize)> {
+        let inlined = (self.place(&record.location)?.inlined_at, record.location.inlining);
+        self.declare(self.metadata.node(&record.variable)?, inlined)
     }
 
-    fn declare(&mut self, node: NodeRef<'a>, inlined: Inlined<'a>, find: impl FnOnce() -> Whereabouts) {
+    /// Gives its scope and its position there, unless it is there already or the scope has no code.
+    fn declare(&mut self, node: NodeRef<'a>, inlined: Inlined<'a>) -> Option<(ScopeId, usize)> {
         let declaration = self.declarations.entry(node).or_insert_with(|| {
             let fields = self.metadata.fields(node);
             let is_local = matches!(fields.kind, "DILocalVariable" | "DILabel" | "DIImportedEntity");
             Some((fields.node("scope").filter(|_| is_local)?, fields.number("arg").filter(|&arg| arg != 0)))
         });
-        if let Some((scope, argument)) = *declaration
-            && let Some(scope) = self.scope((scope, inlined))
-            && !self.scopes[scope].spans.is_empty()
-            && self.declared.insert((node, scope))
-        {
-            self.scopes[scope].members.push(Member { node, whereabouts: find(), argument });
-        }
+        let (scope, argument) = (*declaration)?;
+        let scope = self.scope((scope, inlined))?;
+        let Scope { spans, members, .. } = &mut self.scopes[scope];
+        (!spans.is_empty() && self.declared.insert((node, scope))).then(|| {
+            members.push(Member { node, whereabouts: Whereabouts::Nowhere, argument });
+            (scope, members.len() - 1)
+        })
     }
 }
