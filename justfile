@@ -17,6 +17,7 @@ test: setup lint && editors
     cargo test --workspace --locked --no-fail-fast
     {{ suites }} conformance torture abi exceptions csmith --every 13 --resparc target/debug/resparc
     {{ suites }} conformance torture exceptions --rtl --every 29 --resparc target/debug/resparc
+    {{ suites }} conformance --Og --every 26 --resparc target/debug/resparc
 
 # Install Debian's packages for the tests, the suites and the benchmark
 setup:
@@ -57,6 +58,10 @@ debug-info *arguments: setup release
 # Time the rebuild of a C file after a one-line edit, clang included: `just rebuild-c --only sqlite`
 rebuild-c *arguments: setup release
     {{ suites }} rebuild-c "$@"
+
+# Measure `cc -Og` on SQLite beside clang: the instructions that it issues, and a rebuild after a one-line edit
+bench-og *arguments: setup release
+    {{ suites }} fast-loop "$@"
 
 # Measure compile time and code quality beside llc and GCC: `just bench --only sqlite`
 bench *arguments: setup release

@@ -13,6 +13,7 @@ import attribution
 import conformance
 import debugging
 import editor
+import fast_loop
 import programs
 import projects
 import rebuilds
@@ -30,13 +31,18 @@ SUITES: dict[str, Callable[[int], Iterable[conformance.Case]]] = {
 
 
 def run_suites(args: argparse.Namespace) -> bool:
-    compiler, passed = [args.resparc.resolve(), "llc", "-verify"], True
-    for suite in args.suites or SUITES:
+    resparc, target, passed = args.resparc.resolve(), TARGETS[args.target], True
+
+    def output(case: conformance.Case) -> str:
+        if args.Og:
+            return conformance.output_at_og(resparc, target, case)
+        suffix = ".s" if args.asm else ".o"
+        return conformance.output_of([resparc, "llc", "-verify"], target, case, suffix, 60, args.rtl)
+
+    for suite in args.suites or (["torture", "exceptions", "csmith"] if args.Og else SUITES):
         print(f"== {suite}", flush=True)
         cases = [case for case in SUITES[suite](args.every) if fnmatch(case.name.split("/")[1], args.only)]
-        passed &= conformance.check(
-            compiler, TARGETS[args.target], cases, ".s" if args.asm else ".o", args.rtl
-        )
+        passed &= conformance.check(target, conformance.suit_og(cases) if args.Og else cases, output)
     return passed
 
 
@@ -111,6 +117,14 @@ def time_rebuilds(args: argparse.Namespace) -> bool:
     return True
 
 
+def time_fast_loop(args: argparse.Namespace) -> bool:
+    resparc = args.resparc.resolve()
+    report("the code of -Og over clang -O0's", fast_loop.quality(resparc, programs_named("sqlite")[0]))
+    if args.runs:
+        report("clang's time over a rebuild's", fast_loop.speed(resparc, args.runs))
+    return True
+
+
 def names_like(pattern: str, names: Iterable[str]) -> list[str]:
     chosen = [name for name in names if fnmatch(name, pattern)]
     if not chosen:
@@ -154,6 +168,9 @@ def main() -> bool:
     timer = commands.add_parser("rebuild-c", parents=[several])
     timer.set_defaults(run=time_rebuilds)
     timer.add_argument("--runs", type=int, default=3, metavar="N", help="take the median of N runs")
+    looper = commands.add_parser("fast-loop", parents=[shared])
+    looper.set_defaults(run=time_fast_loop)
+    looper.add_argument("--runs", type=int, default=3, metavar="N", help="take the median of N runs")
     profiler = commands.add_parser("profile", parents=[shared])
     profiler.set_defaults(run=profile)
     profiler.add_argument("program")
@@ -164,6 +181,7 @@ def main() -> bool:
     suites.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth case")
     suites.add_argument("--asm", action="store_true", help="go through assembly text and GNU as")
     suites.add_argument("--rtl", action="store_true", help="print each case as RTL, and compile that text")
+    suites.add_argument("--Og", action="store_true", help="compile each program's source with `cc -Og`")
 
     args = parser.parse_args()
     return bool(args.run(args))

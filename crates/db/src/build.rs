@@ -16,6 +16,8 @@ use crate::{Database, Diagnostic, Target, options, transient};
 /// Small items are handed to a thread in runs of about this much text.
 const TASK_BYTES: usize = 16 << 10;
 
+type Parts = Vec<Option<Arc<Part>>>;
+
 impl Database {
     /// A relocatable ELF file, or else every diagnostic, in the order of the text.
     pub fn object(&mut self) -> Result<Vec<u8>, Vec<Diagnostic>> {
@@ -38,16 +40,34 @@ impl Database {
         write: fn(&elf::Unit) -> Result<T, Vec<elf::Error>>,
     ) -> Result<T, Vec<Diagnostic>> {
         let target = self.target()?;
-        let entries = self.file.entries.clone();
         if !self.wants_dwarf() {
-            let parts = self.for_each(&entries, |db, item| compile(db, item))?;
+            let parts = self.parts()?;
             return self.link(target, &parts, None, write);
         }
-        // Tracing follows at once, while the function's stages are still in memory.
-        let traced =
-            self.for_each(&entries, |db, item| Ok((compile(db, item)?, dwarf::traces(db, item)?)))?;
-        let (parts, traces): (Vec<_>, Vec<_>) = traced.into_iter().unzip();
+        let (parts, traces) = self.parts_with(dwarf::traces)?;
         self.link(target, &parts, Some(&traces), write)
+    }
+
+    /// What each entry adds to the object.
+    pub(crate) fn parts(&mut self) -> Result<Parts, Vec<Diagnostic>> {
+        Ok(self.parts_with(|_, _| Ok(()))?.0)
+    }
+
+    /// Asks more of each item at once, while its stages are still in memory.
+    fn parts_with<T: Default + Send>(
+        &mut self,
+        more: impl Fn(&Database, Item) -> Result<T, Faults> + Sync,
+    ) -> Result<(Parts, Vec<T>), Vec<Diagnostic>> {
+        let entries = self.file.entries.clone();
+        let results = self.in_parallel(&entries, |db, item| {
+            match Bug::catch(|| Ok((compile(db, item)?, more(db, item)?))) {
+                Ok(Ok((part, more))) => (Ok(Ok(part)), more),
+                failure => (failure.map(|faults| faults.map(|(part, _)| part)), T::default()),
+            }
+        });
+        let (mut outcomes, more): (Vec<_>, _) = results.into_iter().unzip();
+        self.discard_unused(&mut outcomes);
+        Ok((self.gather(&entries, outcomes)?, more))
     }
 
     /// Takes a part for each entry, and its traces if there is to be debug information.

@@ -136,6 +136,7 @@ impl BuiltUnit {
                 header: header.clone(),
                 bindings: bindings.clone(),
                 source_map,
+                history: Default::default(),
             };
             crate::report::join(db, &lowered, &names)
         })

@@ -49,7 +49,9 @@ impl Database {
     /// What a build finds wrong only when it puts the items together. It gets there if no entry has a fault.
     pub fn unit_faults(&self) -> Vec<Diagnostic> {
         let Ok(target) = self.target() else { return Vec::new() };
-        let parts = self.entries().iter().map(|entry| Bug::catch(|| compile(self, entry.item)));
+        let mut parts: Vec<_> =
+            self.entries().iter().map(|entry| Bug::catch(|| compile(self, entry.item))).collect();
+        self.discard_unused(&mut parts);
         let parts = self.gather(self.entries(), parts).ok();
         parts.and_then(|parts| self.link(target, &parts, None, elf::object).err()).unwrap_or_default()
     }

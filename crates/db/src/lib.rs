@@ -24,11 +24,13 @@ mod print;
 mod queries;
 mod report;
 mod show;
+mod simplified;
 mod stack;
 mod stage;
 #[cfg(test)]
 mod tests;
 mod transient;
+mod unused;
 
 use std::sync::Arc;
 

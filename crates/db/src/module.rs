@@ -8,24 +8,42 @@ use std::cell::RefCell;
 
 use lower::{AttributeGroup, ComdatInfo, Metadata, ModuleFlags, SymbolInfo, TypeDefinition};
 use rtl::{Platform, SymbolFacts};
+use simplify::Inlinable;
 use syntax::llvm::ItemKind;
 
 use self::reads::Reads;
 pub(crate) use self::reads::{Question, Read};
+use crate::hashed::Hashed;
 use crate::input::{Item, Space, find};
 use crate::options::language;
-use crate::{Db, Language};
+use crate::simplified::inlinable;
+use crate::{Db, Language, Optimization, Target};
 
 pub(crate) struct Module<'db> {
     db: &'db dyn Db,
     platform: Platform,
     is_pic: bool,
+    is_simplified: bool,
     reads: Option<RefCell<Reads>>,
 }
 
 impl<'db> Module<'db> {
     pub fn new(db: &'db dyn Db, platform: Platform, is_pic: bool) -> Module<'db> {
-        Module { db, platform, is_pic, reads: None }
+        Module { db, platform, is_pic, is_simplified: false, reads: None }
+    }
+
+    pub fn for_target(db: &'db dyn Db, target: &Target) -> Module<'db> {
+        let is_simplified = target.optimization == Optimization::Og && language(db) == Language::Llvm;
+        Module { is_simplified, ..Module::new(db, target.platform, target.is_pic()) }
+    }
+
+    /// Whether functions go through [`crate::simplified`].
+    pub fn is_simplified(&self) -> bool {
+        self.is_simplified
+    }
+
+    pub fn inlinable(&self, name: &[u8]) -> Option<&'db Hashed<Inlinable>> {
+        inlinable(self.db, self.find(Question::Inlinable, name)?).as_ref()
     }
 
     pub fn is_shared(&self) -> bool {
@@ -48,6 +66,10 @@ impl lower::Module for Module<'_> {
 
     fn is_shared_library(&self) -> bool {
         self.is_shared()
+    }
+
+    fn wants_hints(&self) -> bool {
+        self.is_simplified
     }
 
     fn named_type(&self, name: &[u8]) -> Option<&TypeDefinition> {
@@ -82,7 +104,7 @@ fn attribute_group(db: &dyn Db, item: Item) -> AttributeGroup {
 }
 
 #[salsa::tracked]
-fn symbol(db: &dyn Db, item: Item) -> SymbolInfo {
+pub(crate) fn symbol(db: &dyn Db, item: Item) -> SymbolInfo {
     SymbolInfo::new(item.text(db))
 }
 

@@ -109,9 +109,13 @@ fn stages<'db>(db: &'db dyn Db, item: Item, lowered: &'db Lowered<'db>) -> Resul
             .map(|(&cell, &value)| (spellings[cell].clone(), Subject::Value(value)))
             .collect(),
     };
-    let generic =
-        dag_column(Stage::GenericDag, &sparc::generic_dag(function, lowered.body.target(db))?, &values);
-    let mut legal = dag_column(Stage::Dag, stages.dag, &values);
+    let generic = dag_column(
+        lowered,
+        Stage::GenericDag,
+        &sparc::generic_dag(function, lowered.body.target(db))?,
+        &values,
+    );
+    let mut legal = dag_column(lowered, Stage::Dag, stages.dag, &values);
     legal.words.extend(stages.dag.nodes.indices().filter_map(|node| {
         Some((node.to_string(), Subject::Life(stages.selected.node_value(stages.dag, node)?.index())))
     }));
@@ -132,9 +136,12 @@ fn stages<'db>(db: &'db dyn Db, item: Item, lowered: &'db Lowered<'db>) -> Resul
     Ok(page::Function { report, columns, code })
 }
 
-fn dag_column(stage: Stage, dag: &Dag, values: &FxHashMap<Cell, usize>) -> Column {
-    let origins: FxHashMap<_, _> =
-        dag.nodes.iter_enumerated().map(|(node, data)| (node.to_string(), data.origin.index())).collect();
+fn dag_column(lowered: &Lowered, stage: Stage, dag: &Dag, values: &FxHashMap<Cell, usize>) -> Column {
+    let origins: FxHashMap<_, _> = dag
+        .nodes
+        .iter_enumerated()
+        .map(|(node, data)| (node.to_string(), lowered.history.outermost(data.origin).index()))
+        .collect();
     let statement = |line: &str| origins.get(line.trim_start().split([':', ' ']).next()?).copied();
     let values = node_values(dag, values).into_iter();
     Column {

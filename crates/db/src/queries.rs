@@ -17,6 +17,7 @@ use ::rtl::{Attributes, Problem};
 use elf::Code;
 use lower::{Definition, SourceMap};
 use regalloc::{Allocation, Liveness};
+use simplify::History;
 use sparc::Selected;
 use syntax::{Diagnostic, ItemKind, Language};
 
@@ -26,22 +27,24 @@ use crate::input::{Item, Settings};
 use crate::module::{Module, Read};
 use crate::options::language;
 use crate::transient::Transient;
-use crate::{Db, Stage, Target};
+use crate::{Db, Stage, Target, simplified};
 
 #[salsa::tracked(lru = 8, no_eq)]
 fn parse(db: &dyn Db, item: Item) -> Transient<Parse> {
     Transient::new(Parse::new(db, item))
 }
 
-/// Survives edits to everything but the function's own text and the facts that it asks the module for.
+/// Survives edits to everything but the function's own text and the facts that it asks the module for, which under
+/// `-Og` include the bodies that it inlines.
 #[salsa::tracked(lru = 8, no_eq)]
 pub(crate) fn rtl<'db>(db: &'db dyn Db, item: Item) -> Result<Lowered<'db>, Faults> {
     let (target, module) = context(db);
     let module = if db.ledger().is_some_and(Ledger::wants_reads) { module.noting_reads() } else { module };
-    let lowered = Stage::Rtl.run(|| match &*Parse::of(db, item) {
+    let mut lowered = Stage::Rtl.run(|| match &*Parse::of(db, item) {
         Parse::Llvm(parse) => lower::function(parse, &module),
         Parse::Rtl(parse) => lower::text::function(parse, &module),
     });
+    let history = Stage::Rtl.run(|| simplified::simplify(&mut lowered, &module));
     let Definition { function, header, bindings } = lowered.definition.ok_or(Faults(lowered.diagnostics))?;
     let verify = Settings::get(db).options(db).verify;
     if verify && let Err(problem) = ::rtl::verify(&function, target.platform) {
@@ -52,6 +55,7 @@ pub(crate) fn rtl<'db>(db: &'db dyn Db, item: Item) -> Result<Lowered<'db>, Faul
         header,
         bindings,
         source_map: lowered.source_map,
+        history,
         reads: module.into_reads(),
     })
 }
@@ -179,6 +183,8 @@ pub(crate) struct Lowered<'db> {
     pub header: Header,
     pub bindings: Bindings,
     pub source_map: SourceMap,
+    /// Empty except under `-Og`.
+    pub history: History,
     /// Noted only for the cache.
     pub reads: Vec<Read>,
 }
@@ -222,5 +228,5 @@ pub(crate) fn passed<T, E: Clone>(stage: &Result<T, E>) -> Result<&T, E> {
 
 pub(crate) fn context(db: &dyn Db) -> (Target, Module<'_>) {
     let target = *crate::options::target(db).as_ref().ok().expect("no item is compiled without a target");
-    (target, Module::new(db, target.platform, target.is_pic()))
+    (target, Module::for_target(db, &target))
 }

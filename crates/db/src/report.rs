@@ -5,6 +5,7 @@ use std::sync::Arc;
 use dag::Dag;
 use regalloc::Liveness;
 use rtl::unit::Bindings;
+use simplify::History;
 use sparc::Selected;
 use std::ops::Range;
 
@@ -112,13 +113,24 @@ pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>, text: &str)
         }
     }
     let (function, assignments) = (lowered.body.function(db), sparc::report::assignments(stages)?);
-    let values = values(function, &sources(function, source_map, text), text, &assignments, &mut allocation);
+    let mut values = values(
+        function,
+        &sources(function, source_map, text),
+        text,
+        &assignments,
+        &mut allocation,
+        !lowered.history.blocks.is_empty(),
+    );
+    charge_to_calls(&lowered.history, &mut values, &mut allocation);
 
     let statement = |&range: &TextRange| Statement { span: range.into(), instructions: Vec::new() };
-    let mut statements: Vec<Statement> = source_map.origins.iter().map(statement).collect();
+    let own =
+        lowered.history.inlined.first().map_or(source_map.origins.len(), |copy| copy.origins.start.index());
+    let mut statements: Vec<Statement> = source_map.origins.iter().take(own).map(statement).collect();
     let mut instructions = Vec::with_capacity(stages.code.words.len());
     for line in listing(db, lowered, stages.code) {
         let Some((offset, origin)) = line.offset.zip(line.origin) else { continue };
+        let origin = lowered.history.outermost(origin);
         statements[origin.index()].instructions.push(instructions.len());
         instructions.push(Instruction {
             text: line.text.trim().replace('\t', " "),
@@ -128,6 +140,17 @@ pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>, text: &str)
     }
     let name = lowered.header.name.to_string();
     Ok(Report { name, span: 0..text.len(), statements, values, allocation, instructions })
+}
+
+/// An inlined instruction has no statement in this function's text, so it counts as its call.
+fn charge_to_calls(history: &History, values: &mut [Value], allocation: &mut Allocation) {
+    let folded = values.iter_mut().flat_map(|value| &mut value.parts).filter_map(|fate| match fate {
+        Fate::Folded(statement) | Fate::FoldedIntoAddress(statement) => Some(statement),
+        _ => None,
+    });
+    for statement in folded.chain(&mut allocation.operations) {
+        *statement = history.outermost(Origin::new(*statement)).index();
+    }
 }
 
 /// The report's values. The source map has a cell of a `.rtl` file once, and this adds its later assignments.
@@ -172,10 +195,14 @@ fn values(
     text: &str,
     assignments: &[Assignment],
     allocation: &mut Allocation,
+    is_simplified: bool,
 ) -> Vec<Value> {
-    let mut is_read = vec![false; function.cells.count()];
-    let steps = function.blocks.indices().flat_map(|block| function.steps(block));
-    steps.flat_map(|step| step.reads).for_each(|cell| is_read[cell.index()] = true);
+    let (mut is_read, mut is_assigned) =
+        (vec![false; function.cells.count()], vec![false; function.cells.count()]);
+    for step in function.blocks.indices().flat_map(|block| function.steps(block)) {
+        step.reads.iter().for_each(|cell| is_read[cell.index()] = true);
+        step.assigns.iter().for_each(|cell| is_assigned[cell.index()] = true);
+    }
     let tail_calls = allocation.calls.iter().filter(|call| allocation.leaves_function(call.operation));
     let mut tail_calls: Vec<_> = tail_calls.map(|call| allocation.operations[call.operation]).collect();
     tail_calls.sort_unstable();
@@ -192,6 +219,9 @@ fn values(
         let parts =
             cells(&source.cells).flat_map(|cell| match definition(assignments, cell, source.origin) {
                 _ if let Some(register) = pin(cell) => vec![Fate::Pinned(register)],
+                _ if is_simplified && !is_assigned[cell.index()] && source.origin != Origin::HEADER => {
+                    vec![Fate::Eliminated]
+                }
                 _ if !is_read[cell.index()] => vec![Fate::Dead],
                 Some(assignment) => assignment.parts.iter().map(|(_, fate)| fate.clone()).collect(),
                 None if tail_calls.binary_search(&source.origin.index()).is_ok() => vec![Fate::Forwarded],

@@ -6,15 +6,14 @@ use report::stack::Usage;
 use rtl::unit::{Global, SymbolKind};
 use rustc_hash::FxHashMap;
 
-use crate::queries::{Part, compile};
+use crate::queries::Part;
 use crate::{Database, Diagnostic, Entry};
 
 impl Database {
     /// Its functions are in the order of the text.
     pub fn stack_usage(&mut self) -> Result<Usage, Vec<Diagnostic>> {
         self.target()?;
-        let entries = self.file.entries.clone();
-        let parts = self.for_each(&entries, |db, item| compile(db, item))?;
+        let parts = self.parts()?;
 
         let (mut functions, mut aliases) = (Vec::new(), FxHashMap::default());
         for part in parts.iter().flatten() {

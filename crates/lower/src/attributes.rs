@@ -28,6 +28,8 @@ bitflags::bitflags! {
         const GUARD_STRONG = 1 << 11;
         const GUARD_ALWAYS = 1 << 12;
         const PROBE_STACK = 1 << 13;
+        const ALWAYS_INLINE = 1 << 14;
+        const NO_INLINE = 1 << 15;
     }
 }
 
@@ -66,6 +68,8 @@ impl AttributeGroup {
         self.flags |= match cursor.peek() {
             K::Quoted => return self.read_string(cursor).map(|()| true),
             K::Attribute => Flags::empty(),
+            K::AlwaysInline => Flags::ALWAYS_INLINE,
+            K::NoInline => Flags::NO_INLINE,
             K::Cold => Flags::COLD,
             K::Naked => Flags::NAKED,
             K::NoUnwind => Flags::NO_UNWIND,

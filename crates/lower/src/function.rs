@@ -21,7 +21,7 @@ mod vector;
 
 use base::Block;
 use rtl::unit::{Bindings, Header};
-use rtl::{Annotation, Attributes, Origin, Signature, Subject};
+use rtl::{Annotation, Attributes, Hints, Origin, Signature, Subject};
 use syntax::TextRange;
 use syntax::llvm::{Parse, SyntaxKind as K, key};
 
@@ -37,6 +37,8 @@ pub struct LoweredFunction {
     /// Present exactly when there are no diagnostics.
     pub definition: Option<Definition>,
     pub source_map: SourceMap,
+    /// Empty unless the module [wants them](Module::wants_hints).
+    pub hints: Hints,
     /// In the order of the text, syntax errors included.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -55,7 +57,7 @@ pub fn function(parse: &Parse, module: &dyn Module) -> LoweredFunction {
     let lowered = reader.definition(parse).map_err(|fault| reader.body.diagnostics.push(*fault));
     reader.map_values();
 
-    let Body { mut diagnostics, mut source_map, .. } = reader.body;
+    let Body { mut diagnostics, mut source_map, hints, .. } = reader.body;
     source_map.library_calls = std::mem::take(&mut reader.rtl.library_calls);
     source_map.library_calls.sort_unstable();
     diagnostics.sort_by_key(|diagnostic| diagnostic.range.start());
@@ -63,7 +65,7 @@ pub fn function(parse: &Parse, module: &dyn Module) -> LoweredFunction {
         let (function, symbols) = reader.rtl.finish();
         Definition { function, header, bindings: Bindings { symbols, ..bindings } }
     });
-    LoweredFunction { definition, source_map, diagnostics }
+    LoweredFunction { definition, source_map, hints, diagnostics }
 }
 
 /// What the instructions of one function share.
@@ -79,6 +81,7 @@ pub(crate) struct Body {
     frame: frame::Frame,
     lifetimes: lifetime::Lifetimes,
     source_map: SourceMap,
+    hints: Hints,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -113,7 +116,9 @@ impl<'a> Reader<'a> {
         self.check_uses(parse.text());
         if self.body.diagnostics.is_empty() {
             self.body.source_map.marks = self.marks(parse);
-            self.share_slots();
+            if !self.module.wants_hints() {
+                self.share_slots();
+            }
         }
         if !self.rtl.function.landings.is_empty() {
             self.rtl.function.personality = self.body.personality;

@@ -14,6 +14,9 @@ pub trait Module {
     /// thread-local storage.
     fn is_shared_library(&self) -> bool;
 
+    /// Whether an optimiser takes the RTL, with its [`rtl::Hints`]. Objects then keep slots of their own.
+    fn wants_hints(&self) -> bool;
+
     fn named_type(&self, name: &[u8]) -> Option<&TypeDefinition>;
 
     fn attribute_group(&self, name: &[u8]) -> Option<&AttributeGroup>;

@@ -180,7 +180,7 @@ fn tls_model(mut cursor: Cursor) -> Result<TlsModel> {
 }
 
 /// A first byte of 1 asks for the rest verbatim, which is how ELF takes every name.
-pub(crate) fn symbol_name(key: &[u8]) -> Name {
+pub fn symbol_name(key: &[u8]) -> Name {
     Name::new(key.strip_prefix(b"\x01").unwrap_or(key))
 }
 

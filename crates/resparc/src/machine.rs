@@ -44,6 +44,11 @@ impl Options {
         Options(db::Options { optimization: Some([O0, O1, O2, O3][usize::from(level.min(3))]), ..self.0 })
     }
 
+    /// As for `-Og`, in place of a level: LLVM IR that no optimiser has seen gets the essential optimisations.
+    pub fn optimize_for_debugging(self) -> Options {
+        Options(db::Options { optimization: Some(Optimization::Og), ..self.0 })
+    }
+
     /// Whether code may be loaded at any address, as in a shared library or a position-independent executable.
     pub fn position_independent(self, is_on: bool) -> Options {
         let model = if is_on { RelocationModel::Pic } else { RelocationModel::Static };

@@ -11,6 +11,7 @@ mod cell;
 mod effect;
 mod expr;
 mod function;
+mod hint;
 pub mod interpret;
 mod liveness;
 mod operator;
@@ -31,6 +32,7 @@ pub use expr::{Access, Align, Expr, ExprData, ExprKind, Ordering, Region};
 pub use function::{
     Attributes, BlockData, Function, Slot, SlotData, SlotRole, Symbol, SymbolFacts, TlsModel,
 };
+pub use hint::{Hints, Inlining, Inquiry, Topic};
 pub use liveness::{Liveness, Step};
 pub use operator::{BinaryOp, Condition, Conversion, FloatCondition, IntCondition, NoWrap, UnaryOp};
 pub use problem::Problem;

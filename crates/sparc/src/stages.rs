@@ -9,6 +9,7 @@ use crate::frame::Frame;
 use crate::isa::{Features, RegSet};
 use crate::notes::add_notes;
 use crate::rewrite::{is_optimized, rewrite};
+use crate::target::Optimization;
 use crate::{Selected, Target, abi, cells, registers};
 
 /// The DAG at the RTL's own types, before legalisation.
@@ -85,6 +86,7 @@ fn with_machine<T>(
     work(&dag::Machine {
         word: target.word(),
         optimize: is_optimized(function, target),
+        reduces_strength: target.optimization != Optimization::Og,
         immediates: -4096..=4095,
         select_immediates: -512..=511,
         has_floats,

@@ -40,6 +40,8 @@ pub enum CodeModel {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Optimization {
     O0,
+    /// For RTL that no optimiser has seen, and that a debugger will.
+    Og,
     O1,
     O2,
     O3,

@@ -9,6 +9,7 @@ use syntax::{ItemKind, Language, Namespace};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{CacheError, Journal, Ledger, Miss, Visit, lock, settings};
+use crate::module::Question;
 use crate::options::language;
 use crate::{Database, Stage};
 
@@ -38,6 +39,8 @@ pub enum Reason {
     Options,
     /// Another item changed. Only a cache knows which.
     Uses(Option<String>),
+    /// The body of this function changed, or it started or stopped being inlined.
+    Inlines(String),
     Evicted,
 }
 
@@ -84,6 +87,9 @@ impl Database {
                 _ if earlier.is_none() => Reason::New,
                 _ if earlier != Some(*text as u64) => Reason::Text,
                 (Some(before), _) if before.settings != now.settings => Reason::Options,
+                (_, Miss::Stale(Question::Inlinable, name)) => {
+                    Reason::Inlines(spelled(language(self), Namespace::Symbol, name))
+                }
                 (_, Miss::Stale(question, name)) => {
                     Reason::Uses(Some(spelled(language(self), question.namespace(), name)))
                 }
@@ -108,7 +114,7 @@ impl Reason {
     /// The first stage whose input changed or whose result was lost.
     pub fn stage(&self) -> Stage {
         match self {
-            Reason::Options | Reason::Uses(_) => Stage::Rtl,
+            Reason::Options | Reason::Uses(_) | Reason::Inlines(_) => Stage::Rtl,
             Reason::FirstBuild | Reason::Compiler | Reason::New | Reason::Text | Reason::Evicted => {
                 Stage::Parse
             }
@@ -123,7 +129,16 @@ impl Reason {
             Reason::Text => "text",
             Reason::Options => "options",
             Reason::Uses(_) => "uses",
+            Reason::Inlines(_) => "inlines",
             Reason::Evicted => "evicted",
+        }
+    }
+
+    /// The other item that changed.
+    pub fn item(&self) -> Option<&str> {
+        match self {
+            Reason::Uses(Some(item)) | Reason::Inlines(item) => Some(item),
+            _ => None,
         }
     }
 }
@@ -137,6 +152,7 @@ impl fmt::Display for Reason {
             Reason::Text => "its text changed",
             Reason::Options => "the target or the options changed",
             Reason::Uses(Some(item)) => return write!(f, "it uses `{item}`, which changed"),
+            Reason::Inlines(item) => return write!(f, "it inlines or inlined `{item}`, which changed"),
             Reason::Uses(None) => "something that it uses changed",
             Reason::Evicted => "it is no longer in the cache",
         })

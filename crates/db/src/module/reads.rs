@@ -18,6 +18,8 @@ pub(crate) enum Question {
     Symbol,
     Comdat,
     Metadata,
+    /// The body that replaces a call, if any does.
+    Inlinable,
     TextSymbol,
     Operator,
     Labels,
@@ -30,7 +32,9 @@ impl Question {
         match self {
             Question::Type => Namespace::Type,
             Question::AttributeGroup => Namespace::AttributeGroup,
-            Question::Symbol | Question::TextSymbol | Question::Labels => Namespace::Symbol,
+            Question::Symbol | Question::Inlinable | Question::TextSymbol | Question::Labels => {
+                Namespace::Symbol
+            }
             Question::Comdat => Namespace::Comdat,
             Question::Metadata => Namespace::Metadata,
             Question::Operator => Namespace::Operator,
@@ -78,6 +82,7 @@ impl Module<'_> {
             Question::Symbol => digest(&self.symbol(name)),
             Question::Comdat => digest(&self.comdat(name)),
             Question::Metadata => digest(&self.metadata(name)),
+            Question::Inlinable => digest(&self.inlinable(name)),
             Question::TextSymbol => digest(&text.symbol(name)),
             Question::Operator => digest(&text.operator(name)),
             Question::Labels => digest(&text.labels(name)),

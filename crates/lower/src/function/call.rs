@@ -141,6 +141,9 @@ impl<'a> Reader<'a> {
         let mut attributes = AttributeGroup::default();
         while self.attribute(&mut attributes)? {}
         site.flags |= attributes.flags;
+        if attributes.flags.contains(Flags::NO_INLINE) && self.module.wants_hints() {
+            self.body.hints.kept_calls.push(self.rtl.origin);
+        }
         if self.cursor.peek() == K::OpenBracket {
             if !matches!(&callee, Callee::Intrinsic(name) if **name == *b"llvm.assume") {
                 return Err(self.cursor.error("operand bundles are not supported, except on `llvm.assume`"));

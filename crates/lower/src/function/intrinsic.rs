@@ -7,7 +7,7 @@ mod machine;
 mod shuffle;
 mod vector;
 
-use rtl::{Expr, Type};
+use rtl::{Expr, Inquiry, Topic, Type};
 
 use super::call::{Site, count_mismatch};
 use crate::read::{Members, Reader, Wanted};
@@ -94,6 +94,16 @@ impl Reader<'_> {
                 Ok(Some(members))
             }
             "expect"
+                if let [value, expected] = site.values[..]
+                    && let Some(expected) = self.rtl.as_int(expected)
+                    && self.rtl.ty(value).bits() <= 64
+                    && self.module.wants_hints() =>
+            {
+                let cell = self.rtl.hold(value);
+                self.body.hints.expected.push((cell, expected));
+                gives([self.rtl.read(cell)])
+            }
+            "expect"
             | "expect.with.probability"
             | "annotation"
             | "ptr.annotation"
@@ -106,18 +116,33 @@ impl Reader<'_> {
             }
             "is.constant" => {
                 let is_constant = site.values.iter().all(|&value| self.rtl.constant_bits(value).is_some());
-                gives([self.rtl.constant(Type::BOOL, is_constant.into())])
+                match site.values[..] {
+                    [value] if !is_constant => gives([self.inquire(Topic::IsConstant, value, Type::BOOL, 0)]),
+                    _ => gives([self.rtl.constant(Type::BOOL, is_constant.into())]),
+                }
             }
             "objectsize" => {
-                let [_, wants_least, _, _] = self.operands(site, [POINTER, Operand::Constant, INT, INT])?;
+                let [address, wants_least, _, _] =
+                    self.operands(site, [POINTER, Operand::Constant, INT, INT])?;
                 let unknown = if self.number(wants_least) == 0 { -1 } else { 0 };
-                gives([self.rtl.constant(self.result_shape(site, Wanted::Int)?, unknown)])
+                let ty = self.result_shape(site, Wanted::Int)?;
+                gives([self.inquire(Topic::ObjectSize, address, ty, unknown)])
             }
             "allow.runtime.check" | "allow.ubsan.check" | "public.type.test" => {
                 gives([self.rtl.constant(Type::BOOL, 1)])
             }
             _ => Ok(None),
         }
+    }
+
+    /// Leaves a question to the optimiser, if there is one.
+    fn inquire(&mut self, topic: Topic, subject: Expr, ty: Type, otherwise: i64) -> Expr {
+        if !self.module.wants_hints() || ty.bits() > 64 {
+            return self.rtl.constant(ty, otherwise);
+        }
+        let (subject, answer) = (self.rtl.hold(subject), self.rtl.new_cell(ty));
+        self.body.hints.inquiries.push(Inquiry { subject, topic, answer, otherwise });
+        self.rtl.read(answer)
     }
 
     /// Checks a call's arguments, and gives each as a leaf.

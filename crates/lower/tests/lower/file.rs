@@ -49,6 +49,10 @@ impl Module for File {
         false
     }
 
+    fn wants_hints(&self) -> bool {
+        false
+    }
+
     fn named_type(&self, name: &[u8]) -> Option<&TypeDefinition> {
         self.types.get(name)
     }

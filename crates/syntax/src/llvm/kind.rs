@@ -132,7 +132,7 @@ syntax_kinds! {
         Nest = "nest", ElementType = "elementtype", InAlloca = "inalloca", Preallocated = "preallocated",
         Cold = "cold", Naked = "naked", NoUnwind = "nounwind", UwTable = "uwtable", OptNone = "optnone",
         OptSize = "optsize", MinSize = "minsize", ReturnsTwice = "returns_twice", Ssp = "ssp",
-        SspStrong = "sspstrong", SspReq = "sspreq",
+        SspStrong = "sspstrong", SspReq = "sspreq", AlwaysInline = "alwaysinline", NoInline = "noinline",
     }
     classes {
         /// A promise about an operation that the back end has no use for.
@@ -141,14 +141,14 @@ syntax_kinds! {
         ],
         /// An attribute that does not change the code.
         Attribute = [
-            "alignstack" "allocalign" "allockind" "allocptr" "allocsize" "alwaysinline" "argmemonly" "builtin"
+            "alignstack" "allocalign" "allockind" "allocptr" "allocsize" "argmemonly" "builtin"
             "byref" "captures" "convergent" "coro_elide_safe" "coro_only_destroy_when_complete"
             "dead_on_return" "dead_on_unwind" "denormal_fpenv" "dereferenceable" "dereferenceable_or_null"
             "disable_sanitizer_instrumentation" "dllexport" "dllimport" "fn_ret_thunk_extern" "hot"
             "hybrid_patchable" "immarg" "inaccessiblemem_or_argmemonly" "inaccessiblememonly" "initializes"
             "inlinehint" "jumptable" "memory" "mustprogress" "no_sanitize_address" "no_sanitize_hwaddress"
             "noalias" "nobuiltin" "nocallback" "nocapture" "nocf_check" "nocreateundeforpoison"
-            "nodivergencesource" "noduplicate" "noext" "nofpclass" "nofree" "noimplicitfloat" "noinline"
+            "nodivergencesource" "noduplicate" "noext" "nofpclass" "nofree" "noimplicitfloat"
             "nomerge" "nonlazybind" "nonnull" "nooutline" "noprofile" "norecurse" "noredzone" "noreturn"
             "nosanitize_bounds" "nosanitize_coverage" "nosync" "noundef" "null_pointer_is_valid" "optdebug"
             "optforfuzzing" "presplitcoroutine" "range" "readnone" "readonly" "returned" "sanitize_address"

@@ -12,7 +12,7 @@ pub struct Flags {
     /// The language of standard input and of files with no known extension [default: ir]
     #[arg(short = 'x', long, value_name = "LANGUAGE", value_parser = one_of(LANGUAGES))]
     pub language: Option<Language>,
-    /// The optimisation level [default: 2]
+    /// The optimisation level; g is for quick rebuilds and for debugging [default: 2]
     #[arg(short = 'O', value_name = "LEVEL", value_parser = one_of(LEVELS))]
     pub optimization: Option<Optimization>,
     /// Add debug information for C, C++ and RTL; LLVM IR brings its own
@@ -57,8 +57,13 @@ pub struct Flags {
 
 const LANGUAGES: [(&str, Language); 2] = [("ir", Language::Llvm), ("rtl", Language::Rtl)];
 
-pub const LEVELS: [(&str, Optimization); 4] =
-    [("0", Optimization::O0), ("1", Optimization::O1), ("2", Optimization::O2), ("3", Optimization::O3)];
+pub const LEVELS: [(&str, Optimization); 5] = [
+    ("0", Optimization::O0),
+    ("1", Optimization::O1),
+    ("2", Optimization::O2),
+    ("3", Optimization::O3),
+    ("g", Optimization::Og),
+];
 
 pub const RELOCATION_MODELS: [(&str, RelocationModel); 3] = [
     ("static", RelocationModel::Static),

@@ -4,7 +4,7 @@ use std::fmt;
 use std::iter::Sum;
 use std::ops::AddAssign;
 
-use db::{Account, Reason, Recomputed, Stage};
+use db::{Account, Recomputed, Stage};
 use serde_json::{Value, json};
 
 #[derive(Debug, Default)]
@@ -50,7 +50,7 @@ impl Summary {
                 "from": reason.stage().name(),
                 "through": through.name(),
                 "reason": reason.name(),
-                "item": if let Reason::Uses(item) = reason { item.as_deref() } else { None },
+                "item": reason.item(),
                 "message": reason.to_string(),
             })
         };

@@ -64,14 +64,33 @@ pub struct Libraries {
     folders: Vec<PathBuf>,
 }
 
+/// What clang is told for an optimisation level.
+pub fn level_options(level: Optimization) -> &'static [&'static str] {
+    match level {
+        Optimization::O0 => &["-O0"],
+        // At `-O0` clang would forbid inlining, and leave out the bodies of `extern inline` functions. The last
+        // three spare it the work of describing what only its own optimiser reads.
+        Optimization::Og => &[
+            "-O1",
+            "-Xclang=-disable-llvm-passes",
+            "-Xclang=-disable-lifetime-markers",
+            "-Xclang=-relaxed-aliasing",
+            "-Xclang=-no-enable-noundef-analysis",
+        ],
+        Optimization::O1 => &["-O1"],
+        Optimization::O2 => &["-O2"],
+        Optimization::O3 => &["-O3"],
+    }
+}
+
 /// The IR of a C or C++ file.
 pub fn clang(source: &Path, flags: &Flags, notes: &mut Notes) -> Result<Vec<u8>> {
     let level = flags.optimization.unwrap_or(Optimization::O2);
     let triple = flags.mtriple.as_deref().unwrap_or(TRIPLE);
     let list = notes.headers.is_some().then(tempfile::NamedTempFile::new).transpose()?;
     let (program, output) = CLANG.start(|command| {
-        command.args(["-S", "-emit-llvm", "-o", "-", &format!("-{level:?}"), &format!("--target={triple}")]);
-        command.args(flags.debug.then_some("-g"));
+        command.args(["-S", "-emit-llvm", "-o", "-", &format!("--target={triple}")]);
+        command.args(level_options(level)).args(flags.debug.then_some("-g"));
         command.args(flags.mcpu.iter().map(|cpu| format!("-mcpu={cpu}")));
         command.args(flags.relocation_model.map(|model| match model {
             RelocationModel::Static => "-fno-pic",

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::options::{self, Route};
-use crate::toolchain::TRIPLE;
+use crate::toolchain::{self, TRIPLE};
 
 #[derive(Default)]
 pub struct Request {
@@ -17,6 +17,8 @@ pub struct Request {
     /// In the order given, which matters to the linker.
     pub operands: Vec<Operand>,
     pub front_end: Vec<OsString>,
+    /// What the last `-O` tells the front end.
+    level: &'static [&'static str],
     /// In the spelling of resparc's other commands.
     pub back_end: Vec<&'static str>,
     pub assembler: Vec<OsString>,
@@ -105,6 +107,7 @@ impl Request {
                 request.pass_on(&word)?;
             }
         }
+        request.front_end.splice(..0, request.level.iter().map(OsString::from));
         if request.probes_stack {
             // clang's driver drops the option for SPARC, but its front end marks each function.
             request.front_end.extend(["-Xclang", "-fstack-clash-protection"].map(OsString::from));
@@ -222,17 +225,18 @@ impl Request {
     }
 
     fn optimize(&mut self, level: &str) -> Result<()> {
-        let (front_end, back_end): (&[&str], _) = match (level, level.parse::<u32>()) {
+        let (front_end, back_end): (&'static [&str], _) = match (level, level.parse::<u32>()) {
             (_, Ok(0)) => (&["-O0"], "-O0"),
             ("", _) | (_, Ok(1)) => (&["-O1"], "-O1"),
             (_, Ok(2)) => (&["-O2"], "-O2"),
             (_, Ok(_)) => (&["-O3"], "-O3"),
+            ("g", _) => (toolchain::level_options(db::Optimization::Og), "-Og"),
             ("s", _) => (&["-Os"], "-O2"),
             ("z", _) => (&["-Oz"], "-O2"),
             ("fast", _) => (&["-Ofast", "-Wno-deprecated-ofast"], "-O3"),
             _ => bail!("resparc does not support the option `-O{level}`"),
         };
-        self.front_end.extend(front_end.iter().map(OsString::from));
+        self.level = front_end;
         self.back_end.push(back_end);
         Ok(())
     }

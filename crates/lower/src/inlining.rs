@@ -1,0 +1,49 @@
+//! What a function's header allows an optimiser to do with its body.
+
+use rtl::Inlining;
+use syntax::llvm::{SyntaxKind as K, parse_shallow};
+
+use crate::attributes::Flags;
+use crate::symbol::Prefix;
+use crate::{Module, SymbolInfo};
+
+/// A front end's function with more instructions than this is not worth lowering to see if it is tiny.
+const MOST_LINES: usize = 100;
+
+/// For the item that a symbol names, which may be a variable or a declaration.
+pub fn inlining(item: &str, info: &SymbolInfo, module: &dyn Module) -> Inlining {
+    let Some(prefix) = definition(item) else { return Inlining::Never };
+    let flags = info.flags(module);
+    let is_final = match prefix.linkage {
+        Some(K::LinkOnceOdr | K::WeakOdr | K::AvailableExternally) => true,
+        Some(K::LinkOnce | K::Weak) => false,
+        _ => info.written_facts().local || !module.is_shared_library(),
+    };
+    let stays_apart = flags.intersects(Flags::NO_INLINE | Flags::NO_OPTIMIZATION | Flags::COLD);
+    if flags.contains(Flags::ALWAYS_INLINE) {
+        Inlining::Always
+    } else if is_final && !stays_apart && is_short(item) {
+        Inlining::IfTiny
+    } else {
+        Inlining::Never
+    }
+}
+
+/// Whether it defines a function that the object may do without, if nothing there refers to it.
+pub fn is_discardable(item: &str) -> bool {
+    let linkage = definition(item).and_then(|prefix| prefix.linkage);
+    matches!(linkage, Some(K::Private | K::Internal | K::LinkOnce | K::LinkOnceOdr))
+}
+
+fn definition(item: &str) -> Option<Prefix> {
+    let parse = parse_shallow(item);
+    let mut cursor = parse.header();
+    cursor.eat(K::Define).then(|| Prefix::read(&mut cursor).ok())?
+}
+
+/// Debug records and comments do not count, so that they never change the code.
+fn is_short(item: &str) -> bool {
+    let counts =
+        |line: &&str| !line.is_empty() && !line.starts_with([';', '#']) && !line.contains("@llvm.dbg.");
+    item.lines().map(str::trim).filter(counts).nth(MOST_LINES).is_none()
+}

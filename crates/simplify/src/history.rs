@@ -1,0 +1,53 @@
+//! What became of a function's parts, for whoever leads the code back to the source.
+
+use std::ops::Range;
+
+use base::{Block, IndexVec};
+use rtl::unit::Name;
+use rtl::{Cell, Origin};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct History {
+    /// The number that each block had before. They rise.
+    pub blocks: IndexVec<Block, Block>,
+    /// In the order of their origins, so each comes after the one that it lies in.
+    pub inlined: Vec<Inlined>,
+    pub promoted: Vec<Promoted>,
+}
+
+/// One copy of a callee.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Inlined {
+    pub callee: Name,
+    pub call: Origin,
+    /// The callee's own, in order, from its header on.
+    pub origins: Range<Origin>,
+    /// The callee's cells follow this one in order.
+    pub first_cell: Cell,
+}
+
+/// An object that has left memory.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Promoted {
+    /// It held an address in the object, and is no longer assigned.
+    pub address: Cell,
+    /// Each cell with its distance in bytes from that address, in order. Bytes that nothing touches have none.
+    pub pieces: Vec<(i64, Cell)>,
+}
+
+impl History {
+    /// The position in `inlined` of the copy that an origin belongs to.
+    pub fn copy_of(&self, origin: Origin) -> Option<usize> {
+        self.inlined.partition_point(|copy| copy.origins.start <= origin).checked_sub(1)
+    }
+
+    /// The copies that an origin lies in, from the inside out.
+    pub fn copies_around(&self, origin: Origin) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.copy_of(origin), |&copy| self.copy_of(self.inlined[copy].call))
+    }
+
+    /// The function's own instruction that an origin is or stems from.
+    pub fn outermost(&self, origin: Origin) -> Origin {
+        self.copies_around(origin).last().map_or(origin, |copy| self.inlined[copy].call)
+    }
+}
