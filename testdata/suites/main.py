@@ -42,7 +42,7 @@ def run_suites(args: argparse.Namespace) -> bool:
     for suite in args.suites or (["torture", "exceptions", "csmith"] if args.Og else SUITES):
         print(f"== {suite}", flush=True)
         cases = [case for case in SUITES[suite](args.every) if fnmatch(case.name.split("/")[1], args.only)]
-        passed &= conformance.check(target, conformance.suit_og(cases) if args.Og else cases, output)
+        passed &= conformance.check(target, conformance.suit_og(cases) if args.Og else cases, output, args.Og)
     return passed
 
 

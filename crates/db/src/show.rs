@@ -1,8 +1,8 @@
 //! Each stage as text.
 
 use rtl::print::Names;
-use rtl::{Cell, Origin, Problem};
-use rustc_hash::FxHashSet;
+use rtl::{Origin, Problem};
+use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::{ItemKind, TextRange};
 
 use crate::input::{Entry, Item};
@@ -136,9 +136,15 @@ pub(crate) fn names<'a>(lowered: &'a Lowered, text: &'a str) -> Names<'a> {
     let bare = |name: TextRange| text[name].trim_matches(['%', ':', '"']);
     let mut names =
         Names { header: Some(&lowered.header), bindings: Some(&lowered.bindings), ..Names::default() };
+    // The pieces of a promoted object take the name of its address.
+    let pieces: FxHashMap<_, _> =
+        lowered.history.promoted.iter().map(|it| (it.address, &it.pieces)).collect();
     for value in &lowered.source_map.values {
-        let cells = value.cells.start.index()..value.cells.end.index();
-        names.cells.extend(cells.map(|cell| (Cell::from_usize(cell), bare(value.name))));
+        let name = bare(value.name);
+        match pieces.get(&value.cells.start).filter(|_| !value.cells.is_empty()) {
+            Some(pieces) => names.cells.extend(pieces.iter().map(|&(_, cell)| (cell, name))),
+            None => names.cells.extend(report::cells(&value.cells).map(|cell| (cell, name))),
+        }
     }
     names
         .blocks

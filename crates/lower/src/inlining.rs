@@ -23,7 +23,7 @@ pub fn inlining(item: &str, info: &SymbolInfo, module: &dyn Module) -> Inlining 
     if flags.contains(Flags::ALWAYS_INLINE) {
         Inlining::Always
     } else if is_final && !stays_apart && is_short(item) {
-        Inlining::IfTiny
+        if prefix.linkage == Some(K::AvailableExternally) { Inlining::IfSmall } else { Inlining::IfTiny }
     } else {
         Inlining::Never
     }

@@ -33,5 +33,7 @@ pub enum Topic {
 pub enum Inlining {
     Never,
     IfTiny,
+    /// The body is there only to be inlined.
+    IfSmall,
     Always,
 }

@@ -1,13 +1,15 @@
 //! Writes known values in place of expressions, decides branches, and replaces loads whose values are at hand.
 //!
-//! Besides the facts that hold everywhere, it follows what cells and memory hold along each path that passes no join.
+//! Besides the facts that hold everywhere, it follows what cells and memory hold along each path that passes
+//! no join, and what the branches on that path imply.
 
 use base::{Block, IndexVec, index_vec};
-use rtl::{Cell, Effect, Expr, ExprData, ExprKind, Type};
+use rtl::{Cell, Conversion, Effect, Exit, Expr, ExprData, ExprKind, Function, Type, UnaryOp};
 use smallvec::SmallVec;
 
 use crate::draft::Draft;
 use crate::facts::Facts;
+use crate::relations::{Making, Relations, Test};
 use crate::value::{self, Base, Operands, Value};
 use crate::walk;
 
@@ -31,7 +33,9 @@ struct Folder<'a> {
     /// The oldest first.
     memory: Vec<Content>,
     remembers: bool,
-    opaque_values: u32,
+    relations: Relations,
+    /// One for each opaque value.
+    makings: Vec<Making>,
     has_news: bool,
 }
 
@@ -55,17 +59,23 @@ pub(crate) fn fold(draft: &mut Draft, facts: &Facts) -> bool {
         undo: Vec::new(),
         memory: Vec::new(),
         remembers: draft.is_optimized(),
-        opaque_values: 0,
+        relations: Relations::default(),
+        makings: Vec::new(),
         has_news: false,
     };
     let starts = graph.blocks().filter(|&block| facts.is_reached[block] && !follows_one(block));
-    let mut pending: Vec<_> = starts.map(|block| (block, 0, Vec::new())).collect();
-    while let Some((block, mark, memory)) = pending.pop() {
+    let mut pending: Vec<_> = starts.map(|block| (block, 0, Vec::new(), Relations::default())).collect();
+    while let Some((block, mark, memory, relations)) = pending.pop() {
         folder.undo.drain(mark..).rev().for_each(|(cell, value)| folder.cells[cell] = value);
-        folder.memory = memory;
-        folder.block(draft, block);
-        let next = graph.successors(block).iter().filter(|&&next| follows_one(next));
-        pending.extend(next.map(|&next| (next, folder.undo.len(), folder.memory.clone())));
+        (folder.memory, folder.relations) = (memory, relations);
+        let test = folder.block(draft, block);
+        for &next in graph.successors(block).iter().filter(|&&next| follows_one(next)) {
+            let mut relations = folder.relations.clone();
+            if let Some((test, if_passed)) = test {
+                relations.learn(test, next == if_passed);
+            }
+            pending.push((next, folder.undo.len(), folder.memory.clone(), relations));
+        }
     }
     folder.has_news
 }
@@ -79,7 +89,8 @@ fn decide(draft: &mut Draft, block: Block, value: Option<Value>) -> bool {
 }
 
 impl Folder<'_> {
-    fn block(&mut self, draft: &mut Draft, block: Block) {
+    /// If it ends by branching on a test, gives that and where it goes if the test passes.
+    fn block(&mut self, draft: &mut Draft, block: Block) -> Option<(Test, Block)> {
         for position in draft.function.blocks[block].statements.range() {
             let effect = self.effect(draft, draft.statement(position).effect);
             draft.replace(position, effect);
@@ -95,6 +106,12 @@ impl Folder<'_> {
         if walk::effect_of(exit) != Effect::Nothing {
             self.memory.clear();
             walk::exit_results(&draft.function, exit, |cell| self.set(cell, None));
+        }
+        match (exit, Making::of(last?, &self.makings)) {
+            (Exit::Branch { .. }, Making::Either(test, [_, passed])) if self.remembers => {
+                Some((test, value::destination(&draft.function, exit, Some(passed))?))
+            }
+            _ => None,
         }
     }
 
@@ -147,8 +164,9 @@ impl Folder<'_> {
                 if let (ExprKind::Load(_, access), &[Some(address)]) = (kind, &operands[..]) {
                     return self.load(draft, expr, address, access.is_plain());
                 }
-                let value = value::operate(&draft.function, draft.function.exprs[expr], &operands);
-                let value = value.unwrap_or_else(|| self.opaque());
+                let (function, data) = (&draft.function, draft.function.exprs[expr]);
+                let value = value::operate(function, data, &operands);
+                let value = value.unwrap_or_else(|| self.deduce(function, data, &operands));
                 if operands.is_empty() {
                     return (expr, value);
                 }
@@ -159,15 +177,56 @@ impl Folder<'_> {
         (is_replaced.then(|| value.spell(draft, ty)).flatten().unwrap_or(expr), value)
     }
 
+    /// The value of an operator that its operands' values do not settle.
+    fn deduce(&mut self, function: &Function, data: ExprData, operands: &Operands) -> Value {
+        let making = self.making(function, data, operands).unwrap_or(Making::Unknown);
+        let Making::Either(test, values) = making else { return self.opaque(making) };
+        let passes =
+            if values[0] == values[1] { Some(true) } else { self.relations.decide(test, &self.makings) };
+        self.has_news |= passes.is_some();
+        passes.map_or_else(|| self.opaque(making), |passes| values[usize::from(passes)])
+    }
+
+    fn making(&self, function: &Function, data: ExprData, operands: &Operands) -> Option<Making> {
+        let first = (*operands.first()?)?;
+        if let Making::Either(test, values) = Making::of(first, &self.makings) {
+            let given = |value| {
+                let mut operands = operands.clone();
+                operands[0] = Some(value);
+                value::operate(function, data, &operands).filter(|value| !value.is_opaque())
+            };
+            if let [Some(failed), Some(passed)] = values.map(given) {
+                return Some(Making::Either(test, [failed, passed]));
+            }
+        }
+        let small_type = |operand: Expr| Some(function.exprs[operand].ty).filter(|&ty| value::is_small(ty));
+        match data.kind {
+            ExprKind::Compare(condition, left, _) => {
+                let test = Test { condition, ty: small_type(left)?, sides: [first, operands[1]?] };
+                Some(Making::Either(test, [Value::Int(0), Value::Int(-1)]))
+            }
+            ExprKind::Convert(extension @ (Conversion::SignExtend | Conversion::ZeroExtend), operand) => {
+                let from = small_type(operand).filter(|_| value::is_small(data.ty))?;
+                let (least, most) = self.relations.range(first, from, &self.makings).into_inner();
+                Some(match extension {
+                    Conversion::ZeroExtend if least < 0 => Making::Between(0, i64::MAX >> (63 - from.bits())),
+                    _ => Making::Between(least, most),
+                })
+            }
+            ExprKind::Unary(UnaryOp::FAbs, _) => Some(Making::Magnitude),
+            _ => None,
+        }
+    }
+
     fn load(&mut self, draft: &mut Draft, load: Expr, address: Value, is_plain: bool) -> (Expr, Value) {
         let ty = draft.ty(load);
         if !is_plain {
             self.memory.clear();
-            return (load, self.opaque());
+            return (load, self.opaque(Making::Unknown));
         }
         let known = self.memory.iter().find(|content| (content.address, content.ty) == (address, ty));
         let Some(&Content { value, holder, .. }) = known else {
-            let value = self.opaque();
+            let value = self.opaque(Making::Unknown);
             self.remember(Content { address, ty, value, holder: None });
             return (load, value);
         };
@@ -188,7 +247,7 @@ impl Folder<'_> {
 
     fn read(&mut self, cell: Cell) -> Value {
         self.facts.value(cell).or(self.cells[cell]).unwrap_or_else(|| {
-            let value = self.opaque();
+            let value = self.opaque(Making::Unknown);
             self.set(cell, Some(value));
             value
         })
@@ -205,9 +264,9 @@ impl Folder<'_> {
         self.undo.push((cell, std::mem::replace(&mut self.cells[cell], value)));
     }
 
-    fn opaque(&mut self) -> Value {
-        self.opaque_values += 1;
-        Value::Offset(Base::Opaque(self.opaque_values), 0)
+    fn opaque(&mut self, making: Making) -> Value {
+        self.makings.push(making);
+        Value::Offset(Base::Opaque(self.makings.len() as u32 - 1), 0)
     }
 }
 

@@ -30,6 +30,7 @@ impl Inlinable {
         let is_wanted = match inlining {
             Inlining::Never => false,
             Inlining::IfTiny => weight <= TINY_WEIGHT && is_ordinary(&body.function),
+            Inlining::IfSmall => weight <= 2 * TINY_WEIGHT && is_ordinary(&body.function),
             Inlining::Always => true,
         };
         // A frame has one place for a canary, and that is the caller's.

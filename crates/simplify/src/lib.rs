@@ -25,6 +25,7 @@ mod history;
 mod inlinable;
 mod inline;
 mod promote;
+mod relations;
 mod sweep;
 mod value;
 mod walk;

@@ -107,7 +107,7 @@ pub(crate) fn operate(function: &Function, data: ExprData, operands: &[Option<Va
     }
 }
 
-fn is_small(ty: Type) -> bool {
+pub(crate) fn is_small(ty: Type) -> bool {
     !ty.is_vector() && ty.bits() <= 64
 }
 
@@ -149,9 +149,14 @@ fn binary(op: BinaryOp, ty: Type, left: Option<Value>, right: Option<Value>) -> 
     Some(match op {
         And | Mul if either_is(0) => Int(0),
         Or if either_is(-1) => Int(-1),
+        Shl | ShrU | ShrS if left == Some(Int(0)) => Int(0),
+        ShrS if left == Some(Int(-1)) => Int(-1),
         _ => match (op, left?, right?) {
             (_, Int(left), Int(right)) => Int(wrap(arithmetic(op, ty, left, right)?, ty)),
             (_, Float(left), Float(right)) => float_arithmetic(op, ty, real(left, ty)?, real(right, ty)?)?,
+            (Or | Xor | Shl | ShrU | ShrS, same, Int(0))
+            | (Mul | DivS | DivU, same, Int(1))
+            | (And, same, Int(-1)) => same,
             (Add, Offset(base, offset), Int(more)) | (Add, Int(more), Offset(base, offset)) => {
                 Offset(base, wrap(offset.wrapping_add(more), ty))
             }
@@ -198,7 +203,7 @@ fn float_arithmetic(op: BinaryOp, ty: Type, left: f64, right: f64) -> Option<Val
     }
 }
 
-fn real(bits: u64, ty: Type) -> Option<f64> {
+pub(crate) fn real(bits: u64, ty: Type) -> Option<f64> {
     match ty {
         Type::F32 => Some(f32::from_bits(bits as u32).into()),
         Type::F64 => Some(f64::from_bits(bits)),

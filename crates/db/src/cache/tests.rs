@@ -87,6 +87,75 @@ const IR_EDITS: &[(&str, &str)] = &[
     ("linux-gnu", "netbsd"),
 ];
 
+/// `@outer` inlines `@middle` and so `@leaf`. `@even` and `@odd` inline each other, and nothing inlines `@long`.
+const INLINING: &str = r#"%cell = type { i8, i32 }
+
+@.str.1 = private constant [3 x i8] c"hi\00"
+
+declare i32 @puts(ptr)
+
+define internal i32 @leaf(ptr %p) #0 {
+  %copy = alloca ptr
+  store ptr %p, ptr %copy
+  %again = load ptr, ptr %copy
+  %field = getelementptr %cell, ptr %again, i64 0, i32 1
+  %value = load i32, ptr %field
+  %more = add i32 %value, 17
+  ret i32 %more
+}
+
+define available_externally i32 @middle(ptr %p) alwaysinline {
+  call i32 @puts(ptr @.str.1)
+  %got = call i32 @leaf(ptr %p)
+  %mixed = xor i32 %got, 23
+  ret i32 %mixed
+}
+
+define i32 @outer(ptr %p) {
+  %got = call i32 @middle(ptr %p)
+  ret i32 %got
+}
+
+define void @long(ptr %p) {
+  call void @long(ptr %p)
+  call void @long(ptr %p)
+  call void @long(ptr %p)
+  call void @long(ptr %p)
+  store i32 29, ptr %p
+  ret void
+}
+
+define void @bystander() {
+  call void @long(ptr null)
+  ret void
+}
+
+define i32 @even(i32 %n) {
+  %less = sub i32 %n, 31
+  %got = call i32 @odd(i32 %less)
+  ret i32 %got
+}
+
+define i32 @odd(i32 %n) {
+  %got = call i32 @even(i32 %n)
+  ret i32 %got
+}
+
+attributes #0 = { nounwind }
+"#;
+
+const INLINING_EDITS: &[(&str, &str)] = &[
+    ("17", "18"),
+    ("%again", "%same"),
+    ("23", "24"),
+    ("29", "30"),
+    ("31", "32"),
+    (".str.1", ".str.2"),
+    ("{ i8, i32 }", "{ i64, i32 }"),
+    ("nounwind", "noinline"),
+    ("define internal", "define weak"),
+];
+
 const RTL: &str = "extern fn put(value: i64) -> i64
 
 operator step(x: i64) -> i64 = x + 3
@@ -169,11 +238,11 @@ fn compiled(account: &Account) -> usize {
 }
 
 /// A new process and one that stays must give the same account of each edit.
-fn check(language: Language, text: &str, edits: &[(&str, &str)], expected: Expect) {
+fn check(options: Options, text: &str, edits: &[(&str, &str)], expected: Expect) {
     let mut found = String::new();
     for (old, new) in edits {
         let [mut anew, mut staying] = [Bench::new(), Bench::new()];
-        (anew.options.language, staying.options.language) = (language, language);
+        (anew.options, staying.options) = (options.clone(), options.clone());
         let first = anew.build(text);
         assert_eq!(compiled(&first), first.functions);
         staying.build(text);
@@ -192,7 +261,7 @@ fn check(language: Language, text: &str, edits: &[(&str, &str)], expected: Expec
 #[test]
 fn an_edit_to_ir_recomputes_only_what_it_reaches() {
     check(
-        Language::Llvm,
+        Options::default(),
         IR,
         IR_EDITS,
         expect![[r#"
@@ -243,7 +312,7 @@ fn an_edit_to_ir_recomputes_only_what_it_reaches() {
 #[test]
 fn an_edit_to_rtl_recomputes_only_what_it_reaches() {
     check(
-        Language::Rtl,
+        Options { language: Language::Rtl, ..Options::default() },
         RTL,
         RTL_EDITS,
         expect![[r#"
@@ -263,6 +332,41 @@ fn an_edit_to_rtl_recomputes_only_what_it_reaches() {
 }
 
 #[test]
+fn an_edit_also_recomputes_the_functions_that_inlined_it() {
+    let options = Options { optimization: Some(Optimization::Og), ..Options::default() };
+    check(
+        options,
+        INLINING,
+        INLINING_EDITS,
+        expect![[r#"
+        -- 18
+        leaf: parse..code, its text changed
+        outer: rtl..code, it inlines or inlined `@leaf`, which changed
+        -- %same
+        leaf: parse..rtl, its text changed
+        -- 24
+        outer: rtl..code, it inlines or inlined `@middle`, which changed
+        -- 30
+        long: parse..code, its text changed
+        -- 32
+        even: parse..code, its text changed
+        odd: rtl..code, it inlines or inlined `@even`, which changed
+        -- .str.2
+        outer: rtl..rtl, it inlines or inlined `@middle`, which changed
+        -- { i64, i32 }
+        leaf: rtl..code, it uses `%cell`, which changed
+        outer: rtl..code, it inlines or inlined `@leaf`, which changed
+        -- noinline
+        leaf: rtl..code, it uses `#0`, which changed
+        outer: rtl..code, it inlines or inlined `@leaf`, which changed
+        -- define weak
+        leaf: parse..rtl, its text changed
+        outer: rtl..code, it inlines or inlined `@middle`, which changed
+    "#]],
+    );
+}
+
+#[test]
 fn edits_are_explained_without_a_cache_too() {
     let mut db = Database::accounted(Options::default(), Retention::ForEdits, None, Path::new("file"));
     let bench = Bench::new();
@@ -277,11 +381,15 @@ fn edits_are_explained_without_a_cache_too() {
 
 #[test]
 fn any_history_of_edits_and_processes_equals_a_cold_build() {
-    for (language, original, edits) in [(Language::Llvm, IR, IR_EDITS), (Language::Rtl, RTL, RTL_EDITS)] {
+    for (language, level, original, edits) in [
+        (Language::Llvm, None, IR, IR_EDITS),
+        (Language::Rtl, None, RTL, RTL_EDITS),
+        (Language::Llvm, Some(Optimization::Og), INLINING, INLINING_EDITS),
+    ] {
         let (mut random, mut bench) = (fastrand::Rng::with_seed(6), Bench::new());
         // Small enough that entries are dropped along the way.
         bench.cache.limit = 32 << 10;
-        bench.options.language = language;
+        (bench.options.language, bench.options.optimization) = (language, level);
         let (mut db, mut text) = (bench.open(Retention::ForEdits), original.to_owned());
         let (mut made, mut reused, mut refusals) = (0, 0, 0);
         for _ in 0..120 {
@@ -292,7 +400,7 @@ fn any_history_of_edits_and_processes_equals_a_cold_build() {
                 2 => _ = items.remove(here),
                 3 => items.insert(there, items[here]),
                 4 => bench.options.relocation_model = random.bool().then_some(RelocationModel::Pic),
-                5 => bench.options.optimization = (random.u8(..3) == 0).then_some(Optimization::O0),
+                5 => bench.options.optimization = (random.u8(..3) == 0).then_some(Optimization::O0).or(level),
                 6 => bench.options.cpu = random.bool().then(|| "niagara4".to_owned()),
                 7 => bench.options.function_sections ^= true,
                 8..12 if db.object().is_err() => items = vec![original],

@@ -307,7 +307,7 @@ fn stack_clash_protection_stops_at_the_guard_page() {
 #[test]
 fn what_cannot_be_honoured_is_refused_by_name() {
     let folder = Folder::with_project();
-    let options = "-m32,-Og,-mflat,-flto,-fsanitize=address,-fcf-protection,-fstack-check,-fno-zero-initialized-in-bss,\
+    let options = "-m32,-Oq,-mflat,-flto,-fsanitize=address,-fcf-protection,-fstack-check,-fno-zero-initialized-in-bss,\
         -mllvm,-Xclang -fsplit-stack,-gsplit-dwarf,-emit-llvm,--coverage,-fnonsense,-é";
     for option in options.split(',') {
         folder.refuse(&format!("cc -c part.c {option}"), &format!("the option `{option}`"));

@@ -20,9 +20,10 @@ struct Configuration {
     options: &'static str,
 }
 
-const CONFIGURATIONS: [Configuration; 4] = [
+const CONFIGURATIONS: [Configuration; 5] = [
     Configuration { level: "-O0", is_pic: false, options: "" },
     Configuration { level: "-O0", is_pic: true, options: "" },
+    Configuration { level: "-Og", is_pic: true, options: "" },
     Configuration { level: "-O2", is_pic: false, options: "" },
     Configuration { level: "-O2", is_pic: true, options: "" },
 ];
@@ -149,6 +150,9 @@ fn ir(source: &Path, configuration: Configuration, flags: &[&str], scratch: &Pat
         "-ffp-contract=off",
         configuration.level,
     ]);
+    if configuration.level == "-Og" {
+        clang.args(["-O1", "-Xclang", "-disable-llvm-passes"]);
+    }
     clang.arg(if configuration.is_pic { "-fPIC" } else { "-fno-pic" }).args(flags);
     succeed(clang.arg("-I").arg(testdata("run")).arg(source).arg("-o").arg(&ir));
     ir
@@ -156,8 +160,8 @@ fn ir(source: &Path, configuration: Configuration, flags: &[&str], scratch: &Pat
 
 fn as_rtl(ir: &Path, configuration: Configuration, scratch: &Path) -> PathBuf {
     let (path, model) = (scratch.join("printed.rtl"), if configuration.is_pic { "pic" } else { "static" });
-    let text =
-        succeed(Command::new(RESPARC).args(["show", "--stage=rtl", "--relocation-model", model]).arg(ir));
+    let options = ["show", "--stage=rtl", configuration.level, "--relocation-model", model];
+    let text = succeed(Command::new(RESPARC).args(options).arg(ir));
     fs::write(&path, text).unwrap();
     path
 }

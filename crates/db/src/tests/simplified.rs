@@ -1,0 +1,295 @@
+//! The passes of `-Og`, with the queries that feed them.
+
+use expect_test::{Expect, expect};
+use rtl::Align;
+use rtl::interpret::{Interpreter, Value};
+use rtl::unit::Name;
+use syntax::ItemKind;
+
+use super::front_end::{self, SHARED_BYTES};
+use crate::options::DEFAULT_PLATFORM;
+use crate::queries::{self, Lowered};
+use crate::{Database, Optimization, Options, RelocationModel, Retention, Stage};
+
+fn database(level: Optimization, text: &str) -> Database {
+    let options = Options { optimization: Some(level), verify: true, ..Options::default() };
+    let mut db = Database::new(options, Retention::ForEdits);
+    db.set_text(text.to_owned());
+    db
+}
+
+fn functions(db: &Database) -> Vec<&Lowered<'_>> {
+    let entries = db.entries().iter().filter(|entry| entry.outline.kind == ItemKind::Function);
+    let lowered = |entry: &crate::Entry| match db.guard(entry, |db, item| queries::rtl(db, item)) {
+        Ok(Ok(lowered)) => lowered,
+        Ok(Err(faults)) => panic!("{:?} in\n{}", faults.0, entry.item.text(db) as &str),
+        Err(bug) => panic!("{bug:?} in\n{}", db.text()),
+    };
+    entries.map(lowered).collect()
+}
+
+/// What `@main` returns, and leaves in the memory that it shares.
+fn outcome(db: &Database, memory: &[u8], x: u64) -> Vec<Value> {
+    let mut interpreter = Interpreter::new(DEFAULT_PLATFORM);
+    let places =
+        ["shared", "global"].map(|name| interpreter.define_data(Name::new(name), memory, Align::of(16)));
+    let mut main = 0;
+    for Lowered { header, body, bindings, .. } in functions(db) {
+        main = interpreter.define_function(header.name.clone(), body.function(db), bindings);
+    }
+    let arguments = [(64, places[0]), (32, 2), (64, x)];
+    let arguments = arguments.map(|(bits, value)| Value::from_bits(rtl::Type::int(bits), value.into()));
+    let mut values =
+        interpreter.run(main, arguments.into()).unwrap_or_else(|stop| panic!("{stop:?} in\n{}", db.text()));
+    values.extend(places.map(|at| interpreter.memory.load(at, rtl::Type::I128, Default::default()).unwrap()));
+    values
+}
+
+/// `DIFFERENTIAL_SEEDS=7..8` repeats a seed that failed.
+#[test]
+fn random_programs_mean_the_same_afterwards() {
+    let seeds = std::env::var("DIFFERENTIAL_SEEDS").unwrap_or("0..100".into());
+    let (first, end) = seeds.split_once("..").expect("DIFFERENTIAL_SEEDS is a range, such as 0..100");
+    let (mut promoted, mut inlined, mut programs) = (0, 0, 0);
+    for seed in first.parse().unwrap()..end.parse().unwrap() {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let text = front_end::program(&mut random);
+        let (plain, mut simplified) = (database(Optimization::O2, &text), database(Optimization::Og, &text));
+        for _ in 0..3 {
+            let memory: Vec<u8> = (0..SHARED_BYTES).map(|_| random.u8(..) >> random.u8(..8)).collect();
+            let x = random.u64(..) >> random.u8(..64);
+            let (expected, found) = (outcome(&plain, &memory, x), outcome(&simplified, &memory, x));
+            assert!(expected.iter().all(|value| value.bits().is_some()), "seed {seed} has no one outcome");
+            assert_eq!(
+                found,
+                expected,
+                "seed {seed}:\n{text}\n{}",
+                simplified.show(Stage::Rtl, None).unwrap()
+            );
+        }
+        for Lowered { history, .. } in functions(&simplified) {
+            (promoted, inlined) = (promoted + history.promoted.len(), inlined + history.inlined.len());
+        }
+        programs += 1;
+    }
+    assert!(
+        programs < 50 || promoted > 5 * programs && 2 * inlined > programs,
+        "{promoted} promoted, {inlined} inlined"
+    );
+}
+
+fn check(text: &str, expected: Expect) {
+    expected.assert_eq(&database(Optimization::Og, text).show(Stage::Rtl, Some("f")).unwrap());
+}
+
+#[test]
+fn a_copied_structure_and_a_union_become_cells() {
+    check(
+        "define i32 @f(ptr %from, float %real) {
+          %pair = alloca { i32, i32 }
+          %union = alloca i32
+          call void @llvm.memcpy(ptr align 4 %pair, ptr align 4 %from, i64 8, i1 false)
+          store float %real, ptr %union
+          %second = getelementptr { i32, i32 }, ptr %pair, i32 0, i32 1
+          %left = load i32, ptr %second
+          %right = load i32, ptr %union
+          %sum = add i32 %left, %right
+          ret i32 %sum
+        }",
+        expect![[r#"
+            export fn f(from: i64, real: f32) -> i32 noext @unwind_table {
+                c11: i64 := from
+                c12: i32 := mem.i32[c11]
+                c13: i32 := mem.i32[c11 + 4]
+                pair: i32 := c12
+                pair_9: i32 := c13
+                union: f32 := real
+                left: i32 := pair_9
+                right: i32 := bits.i32(union)
+                sum: i32 := left + right
+                return sum
+            }
+        "#]],
+    );
+}
+
+#[test]
+fn what_escapes_or_is_volatile_stays_in_memory_and_loses_its_redundant_loads() {
+    check(
+        "declare void @use(ptr)
+        define i32 @f(i32 %x) {
+          %escaped = alloca i32
+          %volatile = alloca i32
+          store volatile i32 %x, ptr %volatile
+          store i32 %x, ptr %escaped
+          %before = load i32, ptr %escaped
+          call void @use(ptr %escaped)
+          %after = load i32, ptr %escaped
+          %unused = load volatile i32, ptr %volatile
+          %sum = add i32 %before, %after
+          ret i32 %sum
+        }",
+        expect![[r#"
+            export fn f(x: i32 noext) -> i32 noext @unwind_table {
+                slot slot0[4] align 4
+                slot slot1[4] align 4
+                escaped: i64 := slot0
+                volatile: i64 := slot1
+                mem.i32[slot1; volatile] := x
+                mem.i32[slot0] := x
+                before: i32 := x
+                call use(slot0)
+                after: i32 := mem.i32[slot0]
+                unused: i32 := mem.i32[slot1; volatile]
+                sum: i32 := before + after
+                return sum
+            }
+        "#]],
+    );
+}
+
+#[test]
+fn inquiries_wait_for_inlining() {
+    check(
+        "declare void @use(ptr, i64, i1)
+        define available_externally void @ask(ptr %p, i32 %n) alwaysinline {
+          %size = call i64 @llvm.objectsize(ptr %p, i1 false, i1 true, i1 false)
+          %known = call i1 @llvm.is.constant(i32 %n)
+          call void @use(ptr %p, i64 %size, i1 %known)
+          ret void
+        }
+        define void @f(ptr %p, i32 %n) {
+          %buffer = alloca [10 x i8]
+          %inside = getelementptr i8, ptr %buffer, i64 3
+          call void @ask(ptr %inside, i32 5)
+          call void @ask(ptr %p, i32 %n)
+          ret void
+        }",
+        expect![[r#"
+            export fn f(p: i64, n: i32 noext) @unwind_table {
+                slot slot0[10] align 1
+                buffer: i64 := slot0
+                c4: i64 := slot0 + 3
+                c5: i32 := 5
+                call use(slot0 + 3, 7_i64, true noext)
+                c12: i64 := p
+                c13: i32 := n
+                call use(c12, -1_i64, false noext)
+                return
+            }
+        "#]],
+    );
+}
+
+#[test]
+fn a_test_that_an_earlier_one_settles_is_removed() {
+    check(
+        "declare void @never()
+        define void @f(i32 %x, double %real) {
+          %positive = icmp sgt i32 %x, 0
+          br i1 %positive, label %again, label %done
+        again:
+          %zero = icmp eq i32 %x, 0
+          %size = call double @llvm.fabs(double %real)
+          %negative = fcmp olt double %size, 0.0
+          %either = or i1 %zero, %negative
+          br i1 %either, label %impossible, label %done
+        impossible:
+          call void @never()
+          br label %done
+        done:
+          ret void
+        }",
+        expect![[r#""#]],
+    );
+}
+
+/// Whether `@f` takes in `@g`, which is given with `BODY` in place of what it mostly does.
+fn is_inlined(callee: &str, call: &str, model: RelocationModel) -> bool {
+    let callee = callee.replace("BODY", "%y = add i32 %x, 1\n ret i32 %y");
+    let text = format!(
+        "declare i32 @setjmp(ptr) returns_twice\n{callee}\ndefine i32 @f() {{\n%r = {call}\nret i32 %r\n}}"
+    );
+    let mut db = database(Optimization::Og, &text);
+    db.set_options(Options {
+        optimization: Some(Optimization::Og),
+        relocation_model: Some(model),
+        ..Options::default()
+    });
+    assert_eq!(db.object().err(), None, "{text}");
+    !functions(&db).last().unwrap().history.inlined.is_empty()
+}
+
+#[test]
+fn only_what_is_safe_and_wanted_is_inlined() {
+    let (call, absolute, shared) = ("call i32 @g(i32 1)", RelocationModel::Static, RelocationModel::Pic);
+    let plain = "define i32 @g(i32 %x) {\nBODY\n}";
+    let long = "store volatile i32 0, ptr null\n".repeat(200);
+    let (tall, forced) =
+        (plain.replace("BODY", &format!("{long}BODY")), plain.replace(") {", ") alwaysinline {"));
+    let starting = |callee: &str, line: &str| callee.replace("BODY", &format!("{line}\nBODY"));
+    for (callee, call, model, expected) in [
+        (plain.to_owned(), call, absolute, true),
+        (plain.to_owned(), call, shared, false),
+        (plain.replace("define", "define hidden"), call, shared, true),
+        (plain.replace("define", "define linkonce_odr"), call, shared, true),
+        (plain.replace("define", "define available_externally"), call, shared, true),
+        (plain.replace("define", "define weak"), call, absolute, false),
+        (plain.replace(") {", ") noinline {"), call, absolute, false),
+        (plain.replace(") {", ", ...) {"), "call i32 (i32, ...) @g(i32 1)", absolute, false),
+        (plain.to_owned(), "call i32 @g(i32 1) noinline", absolute, false),
+        (plain.to_owned(), "call i32 @g(i64 1)", absolute, false),
+        (tall.replace(") {", ") alwaysinline {"), call, shared, true),
+        (tall, call, absolute, false),
+        (starting(plain, "%p = alloca i8, i32 %x"), call, absolute, false),
+        (starting(&forced, "%p = alloca i8, i32 %x"), call, absolute, true),
+        (starting(plain, "%p = call ptr @llvm.returnaddress(i32 0)"), call, absolute, false),
+        (starting(plain, "call void asm sideeffect \"here:\", \"\"()"), call, absolute, false),
+        (starting(&forced, "call i32 @setjmp(ptr null)"), call, absolute, false),
+        (starting(&forced, "indirectbr ptr blockaddress(@g, %on), [label %on]\non:"), call, absolute, false),
+        (starting(&forced, "call i32 @g(i32 2)\ncall i32 @f()"), call, absolute, true),
+    ] {
+        assert_eq!(is_inlined(&callee, call, model), expected, "{callee}\n{call}");
+    }
+}
+
+const CONSTANT_OPERAND: &str = "define internal void @emit(i32 %n) alwaysinline {
+  call void asm sideeffect \"ta $0\", \"i\"(i32 %n)
+  ret void
+}
+define void @f(i32 %x) {
+  call void @emit(i32 5)
+  ret void
+}";
+
+#[test]
+fn a_function_that_nothing_uses_any_more_is_left_out() {
+    let assembly = database(Optimization::Og, CONSTANT_OPERAND).assembly().unwrap();
+    assert!(assembly.contains("ta") && !assembly.contains("emit"), "{assembly}");
+    for user in [
+        "@llvm.compiler.used = appending global [1 x ptr] [ptr @g]",
+        "@p = global ptr @g",
+        "@a = alias void (), ptr @g",
+    ] {
+        let text = format!("{user}\ndefine internal void @g() {{\n  ret void\n}}");
+        assert!(database(Optimization::Og, &text).assembly().unwrap().contains("g:"), "{user}");
+    }
+}
+
+#[test]
+fn a_fault_in_inlined_code_is_at_the_call() {
+    let text = CONSTANT_OPERAND.replace("i32 5", "i32 %x");
+    let faults = database(Optimization::Og, &text).object().unwrap_err();
+    let places: Vec<&str> = faults.iter().map(|fault| &text[fault.range.clone().unwrap()]).collect();
+    assert_eq!(places, ["call void @emit(i32 %x)"]);
+}
+
+#[test]
+fn a_report_charges_inlined_code_to_the_call() {
+    let text = "define i64 @g(i64 %x) {\n  %y = xor i64 %x, 77\n  ret i64 %y\n}
+define i64 @f(i64 %x) {\n  %r = call i64 @g(i64 %x)\n  ret i64 %r\n}";
+    let report = database(Optimization::Og, text).report("f").unwrap();
+    let xor = report.instructions.iter().find(|instruction| instruction.text.starts_with("xor")).unwrap();
+    assert_eq!(&text[report.statements[xor.statement].span.clone()], "%r = call i64 @g(i64 %x)");
+    assert_eq!(report.statements.len(), 3);
+}
