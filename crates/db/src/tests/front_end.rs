@@ -24,14 +24,20 @@ const TYPES: [(&str, u64); 9] = [
 
 /// The last function is `@main`. Any may call any, itself included.
 pub fn program(random: &mut Rng) -> String {
-    let count = random.usize(1..6);
+    let count = random.usize(2..6);
     let passings: Vec<&str> = (0..count)
         .map(|number| if number + 1 < count && random.u8(..4) == 0 { "byval([16 x i8]) align 1" } else { "" })
         .collect();
     let mut text = String::from("@global = external global [16 x i8]\ndeclare i32 @personality(...)\n");
     for number in 0..count {
-        let mut writer =
-            Writer { random, text: &mut text, passings: &passings, objects: Vec::new(), values: 0 };
+        let mut writer = Writer {
+            random,
+            text: &mut text,
+            passings: &passings,
+            objects: Vec::new(),
+            values: 0,
+            is_main: number + 1 == count,
+        };
         writer.function(number);
     }
     text
@@ -44,6 +50,7 @@ struct Writer<'a> {
     /// Each with its size.
     objects: Vec<(String, u64)>,
     values: u32,
+    is_main: bool,
 }
 
 impl Writer<'_> {
@@ -52,9 +59,9 @@ impl Writer<'_> {
     }
 
     fn function(&mut self, number: usize) {
-        let is_small = number + 1 < self.passings.len() && self.random.bool();
+        let is_small = !self.is_main && self.random.bool();
         let attribute =
-            self.pick(&["", "", "", "alwaysinline", "alwaysinline", "noinline", "noinline optnone"]);
+            self.pick(&["", "", "", "alwaysinline", "alwaysinline", "alwaysinline", "noinline optnone"]);
         let (name, passing) = (self.name(number), self.passings[number]);
         self.line(format!(
             "define i64 {name}(ptr {passing} %shared, i32 %depth, i64 %x) {attribute} personality ptr @personality {{"
@@ -111,7 +118,8 @@ impl Writer<'_> {
                 let address = self.direct_address(SHARED_BYTES);
                 self.line(format!("store ptr {address}, ptr %pointer"));
             }
-            4 | 5 => self.call(),
+            4 => self.call(),
+            5 | 6 if self.is_main => self.call(),
             _ => {
                 let (ty, bytes) = self.pick(&TYPES);
                 let (value, address) = (self.value(ty, 2), self.address(bytes));
@@ -128,7 +136,8 @@ impl Writer<'_> {
         let (address, depth) = (self.address(SHARED_BYTES), self.define("sub i32 %depth, 1".into()));
         let (name, passing, x) = (self.name(callee), self.passings[callee], self.value("i64", 0));
         let call = format!("i64 {name}(ptr {passing} {address}, i32 {depth}, i64 {x})");
-        let result = if self.random.u8(..5) == 0 {
+        // A function with a handler is never inlined.
+        let result = if self.is_main && self.random.u8(..3) == 0 {
             let result = self.define(format!("invoke {call} to label %back{label} unwind label %pad{label}"));
             self.line(format!("pad{label}:"));
             let caught = self.define("landingpad { ptr, i32 } cleanup".into());

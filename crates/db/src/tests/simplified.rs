@@ -73,7 +73,7 @@ fn random_programs_mean_the_same_afterwards() {
         programs += 1;
     }
     assert!(
-        programs < 50 || promoted > 5 * programs && 2 * inlined > programs,
+        programs < 50 || promoted > 5 * programs && inlined > programs,
         "{promoted} promoted, {inlined} inlined"
     );
 }
@@ -200,7 +200,15 @@ fn a_test_that_an_earlier_one_settles_is_removed() {
         done:
           ret void
         }",
-        expect![[r#""#]],
+        expect![[r#"
+            export fn f(x: i32 noext, real: f64) @unwind_table {
+                positive: i1 := x > 0
+                if positive goto again else goto done
+              again:
+              done:
+                return
+            }
+        "#]],
     );
 }
 
