@@ -8,7 +8,6 @@ use std::cell::RefCell;
 
 use lower::{AttributeGroup, ComdatInfo, Metadata, ModuleFlags, SymbolInfo, TypeDefinition};
 use rtl::{Platform, SymbolFacts};
-use simplify::Inlinable;
 use syntax::llvm::ItemKind;
 
 use self::reads::Reads;
@@ -16,7 +15,7 @@ pub(crate) use self::reads::{Question, Read};
 use crate::hashed::Hashed;
 use crate::input::{Item, Space, find};
 use crate::options::language;
-use crate::simplified::inlinable;
+use crate::simplified::{Callee, inlinable};
 use crate::{Db, Language, Optimization, Target};
 
 pub(crate) struct Module<'db> {
@@ -42,7 +41,7 @@ impl<'db> Module<'db> {
         self.is_simplified
     }
 
-    pub fn inlinable(&self, name: &[u8]) -> Option<&'db Hashed<Inlinable>> {
+    pub fn inlinable(&self, name: &[u8]) -> Option<&'db Hashed<Callee>> {
         inlinable(self.db, self.find(Question::Inlinable, name)?).as_ref()
     }
 

@@ -1,7 +1,10 @@
 //! The passes that run between lowering and `dag`, under `-Og`.
 
+mod marks;
+
 use std::mem;
 
+use debug::Marks;
 use lower::{Definition, LoweredFunction, Module as _};
 use rtl::Inlining;
 use simplify::{History, Inlinable, Simplified, Source};
@@ -12,6 +15,13 @@ use crate::module::{Module, symbol};
 use crate::queries::{Parse, context};
 use crate::{Db, Stage};
 
+/// What the callers of a function take in.
+#[derive(PartialEq, Eq, Hash, salsa::SalsaValue)]
+pub(crate) struct Callee {
+    body: Inlinable,
+    marks: Option<Marks>,
+}
+
 /// Replaces the function's RTL, if the module asks for that, and keeps the source map true.
 pub(crate) fn simplify(lowered: &mut LoweredFunction, module: &Module) -> History {
     let Some(definition) = lowered.definition.take_if(|_| module.is_simplified()) else {
@@ -20,15 +30,22 @@ pub(crate) fn simplify(lowered: &mut LoweredFunction, module: &Module) -> Histor
     let header = definition.header.clone();
     let Simplified { function, bindings, history } =
         simplify::simplify(&header.name, source(definition, lowered, module), &|name| {
-            module.inlinable(name.bytes()).map(|callee| &**callee)
+            module.inlinable(name.bytes()).map(|callee| &callee.body)
         });
-    lowered.definition = Some(Definition { function, header, bindings });
 
     let map = &mut lowered.source_map;
     map.labels = history.blocks.iter().filter_map(|&block| map.labels.get(block).copied()).collect();
     for copy in &history.inlined {
         map.origins.resize(copy.origins.end.index(), map.origins[copy.call]);
+        if let Some(marks) = &mut map.marks {
+            let callee = module.inlinable(copy.callee.bytes());
+            marks::add_copy(marks, copy, callee.and_then(|callee| callee.marks.as_ref()));
+        }
     }
+    if let Some(marks) = &mut map.marks {
+        marks::follow_promotions(marks, &history.promoted, &function);
+    }
+    lowered.definition = Some(Definition { function, header, bindings });
     history
 }
 
@@ -37,7 +54,7 @@ pub(crate) fn simplify(lowered: &mut LoweredFunction, module: &Module) -> Histor
 ///
 /// A body with a fault is not inlined. The item's own queries report that.
 #[salsa::tracked]
-pub(crate) fn inlinable(db: &dyn Db, item: Item) -> Option<Hashed<Inlinable>> {
+pub(crate) fn inlinable(db: &dyn Db, item: Item) -> Option<Hashed<Callee>> {
     let module = context(db).1;
     let inlining = Some(lower::inlining(item.text(db), symbol(db, item), &module));
     let inlining = inlining.filter(|&inlining| inlining != Inlining::Never)?;
@@ -45,7 +62,8 @@ pub(crate) fn inlinable(db: &dyn Db, item: Item) -> Option<Hashed<Inlinable>> {
     Stage::Rtl.run(|| {
         let mut lowered = lower::function(parse, &module);
         let source = source(lowered.definition.take()?, &mut lowered, &module);
-        simplify::inlinable(source, inlining).map(Hashed::new)
+        let body = simplify::inlinable(source, inlining)?;
+        Some(Hashed::new(Callee { body, marks: lowered.source_map.marks }))
     })
 }
 

@@ -65,10 +65,12 @@ pub(crate) fn skip_tests(draft: &mut Draft) -> bool {
         let Exit::Jump(test) = data.exit else { continue };
         let Some((target, assignments)) = outcome(draft, block, test, &readers) else { continue };
         let mut statements = draft.function.statements[data.statements].to_vec();
-        for (statement, cell, value) in assignments {
+        for (cell, value) in assignments {
             let value = value.spell(draft, draft.function.cells.ty(cell));
-            statements
-                .extend(value.map(|value| Statement { effect: Effect::Assign(cell, value), ..statement }));
+            statements.extend(
+                value
+                    .map(|value| Statement { effect: Effect::Assign(cell, value), origin: data.exit_origin }),
+            );
         }
         draft.fill(block, &mut statements, Exit::Jump(target), data.exit_origin);
         has_skipped = true;
@@ -99,7 +101,7 @@ fn outcome(
     block: Block,
     test: Block,
     readers: &IndexVec<Cell, Readers>,
-) -> Option<(Block, Vec<(Statement, Cell, Value)>)> {
+) -> Option<(Block, Vec<(Cell, Value)>)> {
     let function = &draft.function;
     let [before, inside] = [block, test].map(|it| &function.statements[function.blocks[it].statements]);
     let exit = function.blocks[test].exit;
@@ -131,7 +133,7 @@ fn outcome(
         // What the test reads before it assigns it, it may read again on its next visit.
         let is_private = readers[cell] == Readers::Only(test) && !is_inherited.contains(&cell);
         if !is_private || draft.roles[cell] != Role::Temporary {
-            assignments.push((statement, cell, value));
+            assignments.push((cell, value));
         }
     }
     Some((value::destination(function, exit, evaluate(&values, tested))?, assignments))

@@ -31,6 +31,8 @@ pub struct Inlined {
 pub struct Promoted {
     /// It held an address in the object, and is no longer assigned.
     pub address: Cell,
+    /// From that address to the object's end.
+    pub bytes: u64,
     /// Each cell with its distance in bytes from that address, in order. Bytes that nothing touches have none.
     pub pieces: Vec<(i64, Cell)>,
 }

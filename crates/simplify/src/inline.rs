@@ -153,6 +153,7 @@ impl<'b> Inliner<'_, 'b> {
         draft.inquiries.extend(body.inquiries.iter().map(inquiry));
         draft.history.promoted.extend(body.history.promoted.iter().map(|promoted| Promoted {
             address: promoted.address + cells,
+            bytes: promoted.bytes,
             pieces: promoted.pieces.iter().map(|&(offset, cell)| (offset, cell + cells)).collect(),
         }));
 

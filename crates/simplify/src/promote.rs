@@ -96,7 +96,8 @@ impl Promoter {
         }
         let pieces = self.pieces[place.slot].iter().flatten();
         let pieces = pieces.map(|piece| (piece.bytes.start.wrapping_sub(place.offset) as i64, piece.cell));
-        draft.history.promoted.push(Promoted { address: cell, pieces: pieces.collect() });
+        let bytes = draft.function.slots[place.slot].bytes.saturating_sub(place.offset);
+        draft.history.promoted.push(Promoted { address: cell, bytes, pieces: pieces.collect() });
     }
 
     /// Goes by the pieces at `guide`, which is one of the two sides. All reads come first, as the sides may overlap.

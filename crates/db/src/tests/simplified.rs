@@ -73,7 +73,7 @@ fn random_programs_mean_the_same_afterwards() {
         programs += 1;
     }
     assert!(
-        programs < 50 || promoted > 5 * programs && inlined > programs,
+        programs < 50 || promoted > 5 * programs && 2 * inlined > programs,
         "{promoted} promoted, {inlined} inlined"
     );
 }

@@ -68,7 +68,7 @@ pub fn double_dashes(arguments: &mut [OsString]) {
         };
         // Only these take values that may start with a dash.
         is_value = matches!(option, "o" | "mattr");
-        let letters = option.bytes().take_while(u8::is_ascii_alphabetic).count();
-        *argument = format!("{}{option}", if letters > 1 { "--" } else { "-" }).into();
+        let is_word = option.bytes().take_while(u8::is_ascii_alphabetic).count() > 1 && option != "Og";
+        *argument = format!("{}{option}", if is_word { "--" } else { "-" }).into();
     }
 }
