@@ -40,7 +40,7 @@ impl Database {
 
     /// What `-fstack-usage` writes. Functions without debug information are placed in this file, by this name.
     pub fn stack_usage_file(&mut self, name: &str) -> Result<String, Vec<Diagnostic>> {
-        let usage = self.stack_usage()?;
+        let (usage, parts) = (self.stack_usage()?, self.parts()?);
         let (metadata, lines) = (Metadata::new(self.text(), self.outline()), LineIndex::new(self.text()));
         let in_source = |entry: &Entry| {
             let head = syntax::llvm::parse_shallow(&self.text()[entry.outline.range]);
@@ -53,6 +53,8 @@ impl Database {
             format!("{name}:{}:{}", place.line + 1, place.col + 1)
         };
         let place = |entry: &Entry| in_source(entry).unwrap_or_else(|| in_text(entry));
-        Ok(usage.as_gcc_writes(&self.functions(None)?.iter().map(place).collect::<Vec<_>>()))
+        let is_function = |part: &Option<_>| matches!(Option::as_deref(part), Some(Part::Function { .. }));
+        let emitted = self.entries().iter().zip(&parts).filter(|(_, part)| is_function(part));
+        Ok(usage.as_gcc_writes(&emitted.map(|(entry, _)| place(entry)).collect::<Vec<_>>()))
     }
 }
