@@ -73,7 +73,13 @@ fn rust_enumerations() {
 #[test]
 fn breakpoints_steps_and_backtraces() {
     session("steps.c", "-O0");
+    session("steps.c", "-Og");
     session("steps.c", "-O2");
+}
+
+#[test]
+fn promoted_variables_and_inlined_calls() {
+    session("promoted.c", "-Og");
 }
 
 #[test]

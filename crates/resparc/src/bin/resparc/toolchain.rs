@@ -68,11 +68,13 @@ pub struct Libraries {
 pub fn level_options(level: Optimization) -> &'static [&'static str] {
     match level {
         Optimization::O0 => &["-O0"],
-        // At `-O0` clang would forbid inlining, and leave out the bodies of `extern inline` functions. The last
-        // three spare it the work of describing what only its own optimiser reads.
+        // At `-O0` clang would forbid inlining, and leave out the bodies of `extern inline` functions.
         Optimization::Og => &[
             "-O1",
             "-Xclang=-disable-llvm-passes",
+            // A line's key instruction is mostly its store to a variable, which does not survive.
+            "-gno-key-instructions",
+            // Only clang's own optimiser would read what these leave out.
             "-Xclang=-disable-lifetime-markers",
             "-Xclang=-relaxed-aliasing",
             "-Xclang=-no-enable-noundef-analysis",
