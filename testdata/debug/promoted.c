@@ -59,6 +59,7 @@ int main(void) {
 // shows: leaf (seed=3) at promoted.c:14
 // gdb: tbreak at
 // gdb: continue
+// gdb: next
 // gdb: backtrace
 // shows: at (value=6)
 // shows: leaf (seed=3) at promoted.c:14

@@ -7,8 +7,8 @@ use rtl::{Align, Param, TlsModel, Type};
 pub struct Machine<'a> {
     pub word: Type,
     pub optimize: bool,
-    /// Whether optimising may replace a loop's counter, which hides it from a debugger.
-    pub reduces_strength: bool,
+    /// Optimising keeps loops' counters, and each computation in the block where the source has it.
+    pub follows_source: bool,
     /// The constants that an arithmetic instruction or an address can hold.
     pub immediates: RangeInclusive<i64>,
     /// The constants that a conditional move can hold.

@@ -86,7 +86,7 @@ fn with_machine<T>(
     work(&dag::Machine {
         word: target.word(),
         optimize: is_optimized(function, target),
-        reduces_strength: target.optimization != Optimization::Og,
+        follows_source: target.optimization == Optimization::Og,
         immediates: -4096..=4095,
         select_immediates: -512..=511,
         has_floats,

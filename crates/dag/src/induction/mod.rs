@@ -73,7 +73,7 @@ pub(crate) fn plan(
     let mut plan = Plan::default();
     // A collector must see every pointer, and rigid code must stay as it is written.
     let is_rigid = || function.annotations.iter().any(|(_, annotation)| *annotation == Annotation::NoReorder);
-    let is_wanted = machine.optimize && machine.reduces_strength;
+    let is_wanted = machine.optimize && !machine.follows_source;
     if !is_wanted || graph.block_count() < 3 || !machine.homes.carried.is_empty() || is_rigid() {
         return plan;
     }

@@ -38,8 +38,10 @@ pub(crate) fn place(mut dag: Dag, fixed: &[Node], function: &rtl::Function, mach
             && fixed.binary_search(&node).is_err()
     };
     let movable: Vec<Node> = alive.iter().copied().filter(is_movable).collect();
-    motion::sink(&mut dag, &movable, &users, &flow);
-    motion::hoist(&mut dag, &movable, &flow);
+    if !machine.follows_source {
+        motion::sink(&mut dag, &movable, &users, &flow);
+        motion::hoist(&mut dag, &movable, &flow);
+    }
     let first_copy = dag.nodes.next_idx();
     invariants::place(&mut dag, &alive, &users, &flow, machine);
     dag.list_nodes(&order::order(&dag, &alive, &movable, first_copy));

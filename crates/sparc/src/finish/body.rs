@@ -7,6 +7,7 @@ use super::Trace;
 use crate::Target;
 use crate::isa::{Features, Reg, RegSet};
 use crate::routine::{Action, CallId, Exit, Routine, Source, Step};
+use crate::target::Optimization;
 
 pub struct Body<'a> {
     /// Blocks keep their numbers, so some are unreachable. Simplifying empties those.
@@ -191,6 +192,11 @@ impl<'a> Body<'a> {
             }
             Exit::Return { .. } | Exit::TailCall(_) | Exit::Unreachable => {}
         }
+    }
+
+    /// Whether no step may be shared, copied or started early, as a breakpoint on its line could then be missed.
+    pub fn follows_source(&self) -> bool {
+        self.target.optimization == Optimization::Og
     }
 
     /// How many ways lead into each block; zero if it can be dropped. The entry and named blocks have one

@@ -30,8 +30,10 @@ pub fn fill_from_successors(
     order.windows(2).for_each(|pair| next[pair[0]] = Some(pair[1]));
     let mut hoister = Hoister { body, entries, live, next };
     hoister.each_block(Hoister::orient);
-    hoister.each_block(Hoister::fill_branch);
-    hoister.each_block(Hoister::fill_jump);
+    if !hoister.body.follows_source() {
+        hoister.each_block(Hoister::fill_branch);
+        hoister.each_block(Hoister::fill_jump);
+    }
     let all = std::iter::successors(Some(hoister.body.entry), |&block| hoister.next[block]);
     all.filter(|&block| hoister.entries[block] > 0).collect()
 }

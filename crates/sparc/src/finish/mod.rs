@@ -65,8 +65,9 @@ fn optimize(body: &mut Body) -> Vec<base::Block> {
     compares::fuse(body);
     window::place(body, &entries);
     trace::number_prologues(body);
-    let mut entries = merge::merge_tails(body);
-    if duplicate::duplicate_tails(body, &entries) {
+    let rearranges = !body.follows_source();
+    let mut entries = if rearranges { merge::merge_tails(body) } else { simplify::simplify(body) };
+    if rearranges && duplicate::duplicate_tails(body, &entries) {
         entries = simplify::simplify(body);
     }
     compares::reuse(body, &entries);
@@ -76,6 +77,8 @@ fn optimize(body: &mut Body) -> Vec<base::Block> {
     let order = layout::by_frequency(body, &entries, &live);
     let order = hoist::fill_from_successors(body, &order, entries, live);
     let order = sink::fill_other_exits(body, order);
-    schedule::schedule(body, &order);
+    if rearranges {
+        schedule::schedule(body, &order);
+    }
     order
 }

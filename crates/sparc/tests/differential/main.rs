@@ -31,6 +31,13 @@ fn optimized() {
 }
 
 #[test]
+fn for_debugging() {
+    let mut target = Target::new(PLATFORM);
+    target.optimization = Optimization::Og;
+    run_seeds(target, 0);
+}
+
+#[test]
 fn niagara4_position_independent() {
     let mut target = Target::new(PLATFORM).with_cpu("niagara4").unwrap();
     target.relocation_model = RelocationModel::Pic;
