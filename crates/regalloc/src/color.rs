@@ -90,12 +90,12 @@ pub(crate) fn color(
     let coloring = Coloring {
         registers: vec![Reg(0); function.operands.len()],
         dropped: Vec::new(),
-        shuffles: Vec::new(),
-        loads: Vec::new(),
+        shuffles: Vec::with_capacity(function.inst_count() / 8),
+        loads: Vec::with_capacity(function.inst_count() / 4),
         releases: Vec::new(),
         entry_seats: vec![Seat::MEMORY; plan.pieces.live_in.item_count()],
         parameter_seats: vec![Seat::MEMORY; function.parameters.len()],
-        departures: Vec::new(),
+        departures: Vec::with_capacity(plan.pieces.live_in.item_count() / 2 + function.arguments.len()),
         departure_starts: index_vec![0; function.blocks.len()],
     };
     let registers = Registers::new(function, machine, homes);
@@ -309,6 +309,10 @@ impl Walk<'_> {
         };
         if successor == self.block + 1 {
             self.unwanted_next = left_behind;
+        }
+        // Where nothing is spilled, every live value is taken over.
+        if plan.renaming.is_identity() {
+            return;
         }
         for reg in left_behind.iter() {
             let value = registers.occupant(reg);

@@ -23,7 +23,9 @@ pub(crate) fn finish(
         &[join] if function.is_join(join) => Some(Edge { function, plan, coloring: &coloring, block, join }),
         _ => None,
     };
-    function.graph.blocks().filter_map(edge).for_each(|edge| edge.add_releases(&mut releases));
+    let edges: Vec<Edge> =
+        function.graph.blocks().filter_map(edge).filter(|edge| !edge.is_seamless()).collect();
+    edges.iter().for_each(|edge| edge.add_releases(&mut releases));
     let (slot_of, shapes) = slots::assign(function, liveness, machine, &coloring, &releases);
     let keeping = Keeping { function, slot_of };
 
@@ -34,11 +36,7 @@ pub(crate) fn finish(
         }
         sequencer.run(shuffle.before, shuffle.untouchable);
     }
-    function
-        .graph
-        .blocks()
-        .filter_map(edge)
-        .for_each(|edge| edge.sequence(&keeping, &mut sequencer, &mut releases));
+    edges.iter().for_each(|edge| edge.sequence(&keeping, &mut sequencer, &mut releases));
     let (moves, slots) = sequencer.finish();
 
     let mut edits = stores::place(function, plan, &coloring, &keeping.slot_of, releases);
@@ -76,6 +74,13 @@ struct Edge<'a> {
 }
 
 impl Edge<'_> {
+    /// Whether the join finds everything as this block leaves it.
+    fn is_seamless(&self) -> bool {
+        let arrivals = &self.coloring.entry_seats[self.plan.pieces.live_in.range(self.join)];
+        self.coloring.departures(self.block).starts_with(arrivals)
+            && self.passed().all(|(_, from, _, to)| from.reg == to.reg && to.reg.is_some())
+    }
+
     /// The values that are meant to enter the join in a register, with their seats before and after.
     fn carried(&self) -> impl Iterator<Item = (Value, Seat, Seat)> {
         let pieces = &self.plan.pieces;

@@ -202,6 +202,12 @@ impl Function {
         self.insts[inst].operands.range()
     }
 
+    /// Where the operands of all the block's instructions are.
+    #[inline]
+    pub(crate) fn block_operands(&self, block: Block) -> Range<usize> {
+        self.operand_range(self.first_inst(block)).start..self.operand_range(self.terminator(block)).end
+    }
+
     #[inline]
     pub fn clobbers(&self, inst: Inst) -> RegSet {
         self.clobber_sets[self.insts[inst].clobber_set as usize]
@@ -218,6 +224,12 @@ impl Function {
         terminator.operands.is_empty()
             && terminator.clobber_set == 0
             && self.graph.successors(block).len() == 1
+    }
+
+    /// Whether the block is nothing but a jump, as one that splits an edge is.
+    #[inline]
+    pub(crate) fn is_lone_jump(&self, block: Block) -> bool {
+        self.insts(block).len() == 1 && self.ends_in_jump(block)
     }
 
     /// Whether moves may be needed on the way into the block. If not, it carries on from its one predecessor.

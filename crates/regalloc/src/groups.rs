@@ -51,6 +51,11 @@ impl<K: Idx, T: Copy> Groups<K, T> {
         self.items.extend(items);
     }
 
+    #[inline]
+    pub fn extend_from_slice(&mut self, items: &[T]) {
+        self.items.extend_from_slice(items);
+    }
+
     /// Ends the current key's list.
     #[inline]
     pub fn close(&mut self) {

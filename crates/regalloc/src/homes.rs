@@ -58,7 +58,7 @@ pub(crate) fn choose<'a>(function: &Function, plan: &'a Plan, machine: &Machine)
         of: index_vec![Home::default(); piece_count],
         lives,
         reserved: vec![RegSet::EMPTY; function.inst_count() * 2],
-        calls: Vec::new(),
+        calls: Vec::with_capacity(function.inst_count() / 8),
         calls_before: Vec::with_capacity(function.inst_count() + 1),
     };
     let (affinities, hints) = survey(function, plan, machine, &mut homes);
@@ -72,7 +72,8 @@ fn survey(
     machine: &Machine,
     homes: &mut Homes,
 ) -> (Vec<Affinity>, Vec<Hint>) {
-    let (mut affinities, mut hints) = (Vec::new(), Vec::new());
+    let mut affinities = Vec::with_capacity(function.arguments.len());
+    let mut hints = Vec::with_capacity(function.inst_count() / 2);
     let items = function.operands.items();
     let piece = |index: usize| plan.renaming.operand(index, items[index].value);
     for block in function.graph.blocks() {

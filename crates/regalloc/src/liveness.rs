@@ -1,9 +1,13 @@
 //! Where each value is still needed.
 //!
-//! From each use, a search runs backwards through the graph until it meets the definition. That needs no
-//! iteration, copes with any cycle, and takes time in proportion to its result.
+//! From each use, a search runs backwards through the graph until it meets the definition. That copes with any
+//! cycle, and takes time in proportion to its result. Values that are defined near each other tend to live in the
+//! same blocks, so one search serves a batch of them, with a bit for each.
 
-use base::{Block, IndexVec, index_vec};
+use std::collections::BinaryHeap;
+use std::hint::select_unpredictable;
+
+use base::{Block, Graph, IndexVec, id, index_vec};
 
 use crate::groups::Groups;
 use crate::ranges::{Ranges, Renaming};
@@ -47,52 +51,129 @@ impl Liveness {
     }
 }
 
-fn live_in(function: &Function) -> Groups<Block, Value> {
-    let graph = &function.graph;
-    let (defined_in, mut distant_uses) = distant_uses(function);
-    distant_uses.sort_unstable_by_key(|&(value, _)| value);
+id! {
+    struct Batch = "batch{}"
+}
 
-    let mut last_entered: IndexVec<Block, u32> = index_vec![u32::MAX; graph.block_count()];
-    let mut entries = Vec::with_capacity(distant_uses.len() * 4);
-    for uses in distant_uses.chunk_by(|a, b| a.0 == b.0) {
-        let value = uses[0].0;
-        last_entered[defined_in[value]] = value.raw();
-        let mut next = entries.len();
-        let mut enter = |block: Block, entries: &mut Vec<_>| {
-            if std::mem::replace(&mut last_entered[block], value.raw()) != value.raw() {
-                entries.push((block, value));
+const BATCH: usize = u64::BITS as usize;
+
+fn live_in(function: &Function) -> Groups<Block, Value> {
+    let block_count = function.graph.block_count();
+    let (defined_in, uses) = distant_uses(function);
+    if uses.is_empty() {
+        return Groups::from_pairs(block_count, &[]);
+    }
+    let (travellers, uses) = batches(function, &uses);
+
+    let mut search = Search { marks: index_vec![Marks::default(); block_count], ..Search::default() };
+    let (mut found, mut entry_count) = (Vec::with_capacity(block_count), 0);
+    for (batch, values) in travellers.chunks(BATCH).enumerate() {
+        for (bit, &value) in values.iter().enumerate() {
+            search.marks[defined_in[value]].defined |= 1 << bit;
+        }
+        uses[Batch::new(batch)].iter().for_each(|&(block, bit)| search.enter(block, 1 << bit));
+        search.spread(&function.graph);
+        for block in search.reached.drain(..) {
+            let entering = std::mem::take(&mut search.marks[block].entering);
+            found.push((block, (batch * BATCH, entering)));
+            entry_count += entering.count_ones() as usize;
+        }
+        values.iter().for_each(|&value| search.marks[defined_in[value]].defined = 0);
+    }
+
+    let found = Groups::from_pairs(block_count, &found);
+    let mut live_in = Groups::with_capacity(block_count, entry_count);
+    for block in function.graph.blocks() {
+        for &(first, mut entering) in &found[block] {
+            while entering != 0 {
+                live_in.push(travellers[first + entering.trailing_zeros() as usize]);
+                entering &= entering - 1;
             }
-        };
-        uses.iter().for_each(|&(_, block)| enter(block, &mut entries));
-        while let Some(&(block, _)) = entries.get(next) {
-            graph.predecessors(block).iter().for_each(|&predecessor| enter(predecessor, &mut entries));
-            next += 1;
+        }
+        live_in.close();
+    }
+    live_in
+}
+
+/// The values that have distant uses, in order, and each batch's uses by block and bit.
+fn batches(function: &Function, uses: &[(Value, Block)]) -> (Vec<Value>, Groups<Batch, (Block, u8)>) {
+    let mut ranks: IndexVec<Value, u32> = index_vec![0; function.value_count()];
+    uses.iter().for_each(|&(value, _)| ranks[value] = 1);
+    let mut count = 0;
+    for rank in &mut ranks {
+        count += std::mem::replace(rank, count);
+    }
+    let mut travellers = vec![Value::new(0); count as usize];
+    let by_batch = uses.iter().map(|&(value, block)| {
+        let rank = ranks[value] as usize;
+        travellers[rank] = value;
+        (Batch::new(rank / BATCH), (block, (rank % BATCH) as u8))
+    });
+    let uses = Groups::from_pairs((count as usize).div_ceil(BATCH), &by_batch.collect::<Vec<_>>());
+    (travellers, uses)
+}
+
+/// Sets of the batch's values.
+#[derive(Clone, Copy, Default)]
+struct Marks {
+    defined: u64,
+    entering: u64,
+    /// Those of `entering` that the predecessors have yet to hear of.
+    fresh: u64,
+}
+
+#[derive(Default)]
+struct Search {
+    marks: IndexVec<Block, Marks>,
+    reached: Vec<Block>,
+    /// The last block goes first, so that only a cycle makes one come up twice.
+    pending: BinaryHeap<Block>,
+}
+
+impl Search {
+    #[inline]
+    fn enter(&mut self, block: Block, values: u64) {
+        let marks = &mut self.marks[block];
+        let fresh = values & !(marks.defined | marks.entering);
+        if fresh != 0 && marks.fresh == 0 {
+            self.pending.push(block);
+            if marks.entering == 0 {
+                self.reached.push(block);
+            }
+        }
+        marks.entering |= fresh;
+        marks.fresh |= fresh;
+    }
+
+    fn spread(&mut self, graph: &Graph) {
+        while let Some(block) = self.pending.pop() {
+            let fresh = std::mem::take(&mut self.marks[block].fresh);
+            graph.predecessors(block).iter().for_each(|&predecessor| self.enter(predecessor, fresh));
         }
     }
-    Groups::from_pairs(graph.block_count(), &entries)
 }
 
 /// Each value's block, and the other blocks that use it.
 fn distant_uses(function: &Function) -> (IndexVec<Value, Block>, Vec<(Value, Block)>) {
     let mut defined_in = index_vec![Block::ENTRY; function.value_count()];
     let mut last_seen_in = defined_in.clone();
-    let mut uses = Vec::with_capacity(function.inst_count() / 2);
+    // Every mention is written down and only some are counted, since a branch would be mispredicted.
+    let mut uses =
+        vec![(Value::new(0), Block::ENTRY); function.operands.len() + function.arguments.len() + 1];
+    let mut count = 0;
     for block in function.graph.blocks() {
         let mut mention = |value: Value, is_use: bool| {
-            if !is_use {
-                defined_in[value] = block;
-            } else if last_seen_in[value] != block {
-                uses.push((value, block));
-            }
-            last_seen_in[value] = block;
+            let is_first = std::mem::replace(&mut last_seen_in[value], block) != block;
+            defined_in[value] = select_unpredictable(is_use, defined_in[value], block);
+            uses[count] = (value, block);
+            count += usize::from(is_use & is_first);
         };
         function.parameters(block).iter().for_each(|&parameter| mention(parameter, false));
-        let first = function.operand_range(function.first_inst(block)).start;
-        let end = function.operand_range(function.terminator(block)).end;
-        function.operands.items()[first..end]
-            .iter()
-            .for_each(|operand| mention(operand.value, operand.is_use()));
+        for operand in &function.operands.items()[function.block_operands(block)] {
+            mention(operand.value, operand.is_use());
+        }
         function.arguments(block).iter().flatten().for_each(|&argument| mention(argument, true));
     }
+    uses.truncate(count);
     (defined_in, uses)
 }

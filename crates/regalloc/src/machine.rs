@@ -5,6 +5,7 @@
 
 use std::fmt;
 use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Index, Not, Sub, SubAssign};
+use std::sync::Arc;
 
 /// A register, named by its first unit. Its width comes from the class of the value in it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -124,7 +125,7 @@ impl fmt::Debug for RegSet {
 pub struct Class(pub u8);
 
 impl Class {
-    pub const LIMIT: usize = 8;
+    pub const LIMIT: usize = 4;
 
     #[inline]
     pub const fn index(self) -> usize {
@@ -149,6 +150,8 @@ pub struct RegisterClass {
     /// The first unit of each register in `order`.
     pub(crate) starts: RegSet,
     pub(crate) units: RegSet,
+    /// `order`, cut into runs that rise.
+    tiers: Vec<RegSet>,
 }
 
 impl RegisterClass {
@@ -162,7 +165,8 @@ impl RegisterClass {
         assert!(order.iter().all(|reg| reg.0 % width == 0 && reg.index() < Reg::LIMIT));
         let starts = order.iter().copied().collect();
         let units = order.iter().fold(RegSet::EMPTY, |units, &reg| units | RegSet::span(reg, width));
-        RegisterClass { width, order, temporary: None, slot, starts, units }
+        let tiers = order.chunk_by(|a, b| a < b).map(|run| run.iter().copied().collect()).collect();
+        RegisterClass { width, order, temporary: None, slot, starts, units, tiers }
     }
 
     /// Names a register, in no class's order, that edits may overwrite when no other is free.
@@ -196,13 +200,13 @@ impl RegisterClass {
     /// The best of the registers whose first units are in `candidates`.
     #[inline]
     pub(crate) fn preferred(&self, candidates: RegSet) -> Option<Reg> {
-        self.order.iter().copied().find(|&reg| candidates.contains(reg))
+        self.tiers.iter().find_map(|&tier| (tier & candidates).first())
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Machine {
-    classes: Vec<RegisterClass>,
+    classes: Arc<[RegisterClass]>,
 }
 
 impl Machine {
@@ -211,7 +215,7 @@ impl Machine {
     /// # Panics
     /// If there are more than [`Class::LIMIT`] classes.
     pub fn new(classes: impl IntoIterator<Item = RegisterClass>) -> Machine {
-        let classes: Vec<RegisterClass> = classes.into_iter().collect();
+        let classes: Arc<[RegisterClass]> = classes.into_iter().collect();
         assert!(classes.len() <= Class::LIMIT);
         Machine { classes }
     }

@@ -100,6 +100,10 @@ pub(crate) struct Renaming {
 }
 
 impl Renaming {
+    pub fn is_identity(&self) -> bool {
+        self.values.is_empty()
+    }
+
     pub fn piece_count(&self, function: &Function) -> usize {
         self.values.len().max(function.value_count())
     }
@@ -142,9 +146,7 @@ impl Ranges {
         for block in function.graph.blocks().rev() {
             scan.block(block, live_in);
         }
-        let Scan { progress, mut finished, ends, .. } = scan;
-        let earliest = progress.iter_enumerated().map(|(piece, progress)| (piece, progress.earliest));
-        finished.extend(earliest.filter(|(_, segment)| segment.end != CLOSED));
+        let Scan { mut finished, ends, .. } = scan;
         finished.reverse();
         Ranges { segments: Groups::from_pairs(piece_count, &finished), ends }
     }
@@ -157,8 +159,8 @@ const CLOSED: Point = Point(0);
 struct Progress {
     /// The end of the segment whose start the scan has yet to reach.
     open_until: Point,
-    /// The segment found last, which the next may extend.
-    earliest: Segment,
+    /// The start of the segment found last, which the next may extend, and its place among the finished.
+    earliest: (Point, u32),
 }
 
 /// Runs backwards through the function.
@@ -175,10 +177,15 @@ impl Scan<'_> {
     fn block(&mut self, block: Block, live_in: &Groups<Block, Piece>) {
         let function = self.function;
         let last = Point::after(function.terminator(block));
-        for &successor in function.graph.successors(block) {
-            for &piece in &live_in[successor] {
-                self.progress[piece].open_until = last.next();
-            }
+        // What enters the next block is still open. It stays so if it all leaves this one, as it mostly does.
+        let (next, successors) = (block + 1, function.graph.successors(block));
+        let open = if next.index() < live_in.key_count() { &live_in[next] } else { &[] };
+        let heir = successors.iter().find(|&&successor| successor == next || live_in[successor] == *open);
+        if heir.is_none() {
+            open.iter().for_each(|&piece| self.close(piece, last.next()));
+        }
+        for &successor in successors.iter().filter(|&successor| Some(successor) != heir) {
+            live_in[successor].iter().for_each(|&piece| _ = self.open(piece, last.next()));
         }
         for &argument in self.renaming.arguments(function, block).iter().flatten() {
             self.open(argument, last);
@@ -186,21 +193,23 @@ impl Scan<'_> {
         for inst in function.insts(block).rev() {
             self.inst(inst);
         }
-        let start = Point::before(function.first_inst(block));
         for &piece in function.parameters(block) {
-            self.close(piece, start);
-        }
-        for &piece in &live_in[block] {
-            self.close(piece, start);
+            self.close(piece, Point::before(function.first_inst(block)));
         }
     }
 
+    #[inline]
     fn inst(&mut self, inst: Inst) {
         let (function, renaming) = (self.function, self.renaming);
         let (before, after) = (Point::before(inst), Point::after(inst));
-        for (index, operand) in function.indexed_operands(inst).filter(|(_, operand)| !operand.is_use()) {
-            self.ends[index] = self.progress[operand.value].open_until == CLOSED;
-            if !function.is_recomputable(operand.value) {
+        for (index, operand) in function.indexed_operands(inst) {
+            if operand.is_use() {
+                self.ends[index] = self.open(renaming.operand(index, operand.value), after);
+                continue;
+            }
+            let is_unused = self.progress[operand.value].open_until == CLOSED;
+            self.ends[index] = is_unused;
+            if is_unused && !function.is_recomputable(operand.value) {
                 self.open(operand.value, after.next());
             }
             // An input that outlives its reuse is copied into the definition's register beforehand.
@@ -208,14 +217,11 @@ impl Scan<'_> {
                 Constraint::Reuse(input) => {
                     let index = function.operand_range(inst).start + usize::from(input);
                     let piece = renaming.operand(index, function.operands.items()[index].value);
-                    self.progress[piece].open_until != CLOSED
+                    self.progress[piece].open_until > after
                 }
                 _ => operand.role == Role::EarlyDef,
             };
             self.close(operand.value, if is_early { before } else { after });
-        }
-        for (index, operand) in function.indexed_operands(inst).filter(|(_, operand)| operand.is_use()) {
-            self.ends[index] = self.open(renaming.operand(index, operand.value), after);
         }
         while let [rest @ .., (point, piece)] = self.reloads
             && *point >= before
@@ -236,17 +242,16 @@ impl Scan<'_> {
 
     #[inline]
     fn close(&mut self, piece: Piece, start: Point) {
-        let Progress { open_until, earliest } = &mut self.progress[piece];
+        let Progress { open_until, earliest: (earliest, place) } = &mut self.progress[piece];
         let end = std::mem::take(open_until);
         if end == CLOSED {
             return;
         }
-        if earliest.start != end {
-            if earliest.end != CLOSED {
-                self.finished.push((piece, *earliest));
-            }
-            earliest.end = end;
+        if std::mem::replace(earliest, start) == end {
+            self.finished[*place as usize].1.start = start;
+        } else {
+            *place = self.finished.len() as u32;
+            self.finished.push((piece, Segment { start, end }));
         }
-        earliest.start = start;
     }
 }

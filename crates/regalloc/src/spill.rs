@@ -36,9 +36,9 @@ pub(crate) fn plan<'a>(function: &Function, liveness: &'a Liveness, machine: &Ma
             dominators: OnceCell::new(),
         };
     }
-    let dominators = Dominators::new(&function.graph);
+    let dominators = OnceCell::new();
     let outlook = outlook::Outlook::new(function, liveness, &dominators, &limits, &squeezes);
     let stays = residents::choose(function, liveness, &limits, &squeezes, &outlook);
     let (pieces, renaming) = pieces::connect(function, stays);
-    Plan { pieces: Cow::Owned(pieces), renaming, dominators: dominators.into() }
+    Plan { pieces: Cow::Owned(pieces), renaming, dominators }
 }

@@ -1,6 +1,6 @@
 //! The registers as the allocator sees them. Its units have the numbers of [`Reg`].
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use regalloc::{Machine, RegisterClass, SlotShape};
 use rtl::Type;
@@ -32,8 +32,16 @@ pub(crate) fn integers(target: &Target) -> RegSet {
     ALLOCATABLE - RegSet::FLOATS - target.reserved()
 }
 
-/// Globals and incoming registers come first, since code that uses no others needs no window.
 pub(crate) fn machine(target: &Target) -> Machine {
+    // Nearly every function has the registers of the first.
+    static FIRST: OnceLock<((RegSet, u32), Machine)> = OnceLock::new();
+    let key = (target.reserved(), target.word_bytes());
+    let (first_key, first) = FIRST.get_or_init(|| (key, new_machine(target)));
+    if key == *first_key { first.clone() } else { new_machine(target) }
+}
+
+/// Globals and incoming registers come first, since code that uses no others needs no window.
+fn new_machine(target: &Target) -> Machine {
     let banks = [GLOBALS, INS, OUTS, RegSet::LOCALS];
     let integers = banks.into_iter().flat_map(|bank| (bank - target.reserved()).iter());
     // The upper doubles overlap no single.

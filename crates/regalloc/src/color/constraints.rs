@@ -70,6 +70,7 @@ struct Claims<'a> {
     walk: &'a Walk<'a>,
     inst: Inst,
     operands: &'a [Operand],
+    has_reuse: bool,
     clobbers: RegSet,
     read: RegSet,
     written: RegSet,
@@ -89,6 +90,7 @@ impl<'a> Claims<'a> {
             walk,
             inst,
             operands,
+            has_reuse: operands.iter().any(|operand| matches!(operand.constraint, Constraint::Reuse(_))),
             clobbers: walk.function.clobbers(inst),
             read: RegSet::EMPTY,
             written: RegSet::EMPTY,
@@ -141,7 +143,7 @@ impl<'a> Claims<'a> {
 
     /// The definition that reuses this operand.
     fn reuser(&self, position: usize) -> Option<usize> {
-        let reuse = Constraint::Reuse(u8::try_from(position).ok()?);
+        let reuse = Constraint::Reuse(u8::try_from(position).ok().filter(|_| self.has_reuse)?);
         self.operands.iter().position(|operand| operand.constraint == reuse)
     }
 

@@ -1,6 +1,6 @@
 //! What each register holds at the walk's current place.
 
-use base::{IndexVec, index_vec};
+use base::IndexVec;
 
 use super::Seat;
 use crate::homes::Homes;
@@ -26,16 +26,23 @@ struct Whereabouts {
     piece: Piece,
     reg: Option<Reg>,
     is_safe: bool,
+    /// Of its class.
+    width: u8,
 }
 
 impl<'a> Registers<'a> {
     pub fn new(function: &'a Function, machine: &'a Machine, homes: &'a Homes) -> Registers<'a> {
-        let nowhere = Whereabouts { piece: Piece::new(0), reg: None, is_safe: true };
+        let nowhere = |class| Whereabouts {
+            piece: Piece::new(0),
+            reg: None,
+            is_safe: true,
+            width: machine[class].width,
+        };
         Registers {
             function,
             machine,
             homes,
-            values: index_vec![nowhere; function.value_count()],
+            values: function.values.iter().map(|value| nowhere(value.class)).collect(),
             occupants: [Value::new(0); Reg::LIMIT],
             occupied: RegSet::EMPTY,
             firsts: RegSet::EMPTY,
@@ -51,7 +58,7 @@ impl<'a> Registers<'a> {
 
     #[inline]
     pub fn span(&self, value: Value, reg: Reg) -> RegSet {
-        self.class(value).span(reg)
+        RegSet::span(reg, self.values[value].width)
     }
 
     #[inline]
@@ -118,7 +125,7 @@ impl<'a> Registers<'a> {
 
     #[inline]
     pub fn put(&mut self, value: Value, piece: Piece, reg: Reg, is_safe: bool) {
-        self.values[value] = Whereabouts { piece, reg: Some(reg), is_safe };
+        self.values[value] = Whereabouts { piece, reg: Some(reg), is_safe, ..self.values[value] };
         self.occupants[reg.index()] = value;
         let first = RegSet::span(reg, 1);
         self.occupied |= self.span(value, reg);

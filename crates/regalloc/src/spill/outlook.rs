@@ -7,7 +7,12 @@
 //!
 //! A function with cycles takes three sweeps. The first finds the uses within one turn of each loop. The second
 //! can then tell who loses at each squeeze, and so which values a loop does well to keep in registers. The third
-//! lets the blocks inside the loop know that those values will be wanted at its next turn.
+//! lets the blocks inside the loop know that those values will be wanted at its next turn. Each sweep leaves out the
+//! blocks where it would change nothing, or nothing that lasts.
+
+use std::cell::OnceCell;
+use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use base::{Block, Dominators, IndexVec, Loops, index_vec};
 
@@ -44,6 +49,14 @@ impl Prospect {
         self.used > self.evicted || self.evicted < UNLIKELY
     }
 
+    #[inline]
+    fn plus(self, chance: f32, other: Prospect) -> Prospect {
+        Prospect {
+            used: (self.used + chance * other.used).clamp(NEGLIGIBLE, 1.0),
+            evicted: (self.evicted + chance * other.evicted).clamp(NEGLIGIBLE, 1.0),
+        }
+    }
+
     /// On an edge back to a loop's header, a value that the loop keeps is reloaded if it is missing,
     /// so arriving is as good as a use. The chances still rank those values.
     fn at_next_turn(self) -> Prospect {
@@ -66,6 +79,26 @@ enum Sweep {
     LoopBodies,
 }
 
+/// What a block leads to without going backwards.
+#[derive(Clone, Copy, Default)]
+struct Ahead {
+    backward_edge: bool,
+    squeeze: bool,
+}
+
+fn ahead(function: &Function, squeezes: &Groups<Block, Squeeze>) -> IndexVec<Block, Ahead> {
+    let mut ahead = index_vec![Ahead::default(); function.blocks.len()];
+    for block in function.graph.blocks().rev() {
+        let mut own = Ahead { backward_edge: false, squeeze: !squeezes[block].is_empty() };
+        for &successor in function.graph.successors(block) {
+            own.backward_edge |= (successor <= block) | ahead[successor].backward_edge;
+            own.squeeze |= ahead[successor].squeeze;
+        }
+        ahead[block] = own;
+    }
+    ahead
+}
+
 pub(super) struct Outlook<'a> {
     function: &'a Function,
     liveness: &'a Liveness,
@@ -73,6 +106,8 @@ pub(super) struct Outlook<'a> {
     live_in: Vec<Prospect>,
     /// Parallel to the function's parameters.
     parameters: Vec<Prospect>,
+    /// For each operand, the chance of its use as seen from the start of its block. Zero for a definition.
+    uses: Vec<f32>,
     definition_frequencies: IndexVec<Value, f32>,
 }
 
@@ -80,33 +115,52 @@ impl<'a> Outlook<'a> {
     pub fn new(
         function: &'a Function,
         liveness: &'a Liveness,
-        dominators: &Dominators,
+        dominators: &OnceCell<Dominators>,
         limits: &Limits,
         squeezes: &Groups<Block, Squeeze>,
     ) -> Outlook<'a> {
+        let (uses, definition_frequencies) = survey(function);
         let mut outlook = Outlook {
             function,
             liveness,
             live_in: vec![Prospect::default(); liveness.live_in.item_count()],
             parameters: vec![Prospect::default(); function.parameters.len()],
-            definition_frequencies: definition_frequencies(function),
-        };
-        let is_header = |block| !function.split_predecessors(block).1.is_empty();
-        let sweeps: &[Sweep] = match function.graph.blocks().any(is_header) {
-            true => &[Sweep::Uses, Sweep::Evictions, Sweep::LoopBodies],
-            false => &[Sweep::Evictions],
+            uses,
+            definition_frequencies,
         };
         let mut current = index_vec![Prospect::default(); function.value_count()];
         let mut rivals = Vec::new();
-        for &sweep in sweeps {
-            for block in function.graph.blocks().rev() {
-                let squeezes = if sweep == Sweep::Uses { &[] } else { &squeezes[block] };
-                outlook.add_exit(block, sweep, fading(function.insts(block).len()), &mut current);
-                outlook.through(block, squeezes, limits, &mut current, &mut rivals);
-                outlook.take_entry(block, &mut current, sweep != Sweep::LoopBodies || !is_header(block));
+        let mut visit = |outlook: &mut Outlook, current: &mut _, block: Block, sweep: Sweep| {
+            let squeezes = if sweep == Sweep::Uses { &[] } else { &squeezes[block] };
+            if !outlook.pass_on(block) {
+                outlook.add_exit(block, sweep, fading(function.insts(block).len()), current);
+                outlook.through(block, squeezes, limits, current, &mut rivals);
+                outlook.take_entry(block, current);
             }
-            if sweep == Sweep::Uses {
-                outlook.inherit_from_outer_loops(&Loops::new(&function.graph, dominators), &mut current);
+        };
+
+        let blocks = || function.graph.blocks().rev();
+        let is_header = |&block: &Block| !function.split_predecessors(block).1.is_empty();
+        let headers: Vec<Block> = function.graph.blocks().filter(is_header).collect();
+        let Some(&first_header) = headers.first() else {
+            blocks().for_each(|block| visit(&mut outlook, &mut current, block, Sweep::Evictions));
+            return outlook;
+        };
+        let (late, ahead) =
+            (|| blocks().take_while(|&block| block >= first_header), ahead(function, squeezes));
+        for block in late() {
+            visit(&mut outlook, &mut current, block, Sweep::Uses);
+        }
+        if headers.len() > 1 {
+            let dominators = dominators.get_or_init(|| Dominators::new(&function.graph));
+            outlook.inherit_from_outer_loops(&Loops::new(&function.graph, dominators), &mut current);
+        }
+        for block in late().filter(|&block| ahead[block].backward_edge || ahead[block].squeeze) {
+            visit(&mut outlook, &mut current, block, Sweep::Evictions);
+        }
+        for block in blocks() {
+            if block < first_header || ahead[block].backward_edge && !is_header(&block) {
+                visit(&mut outlook, &mut current, block, Sweep::LoopBodies);
             }
         }
         outlook
@@ -163,18 +217,40 @@ impl<'a> Outlook<'a> {
         live_out.chain(self.function.arguments(block).iter().flatten()).copied()
     }
 
+    /// Each successor, with the chance of getting there.
+    #[inline]
+    fn edges(&self, block: Block, scale: f32) -> impl Iterator<Item = (Block, f32)> + use<'a> {
+        let function = self.function;
+        let successors = function.graph.successors(block).iter();
+        let total: f32 = successors.clone().map(|&successor| function.frequency(successor).get()).sum();
+        successors.map(move |&next| (next, (scale * function.frequency(next).get() / total).max(NEGLIGIBLE)))
+    }
+
+    /// Succeeds for a forward jump that the same values enter and leave, as most split edges are.
+    fn pass_on(&mut self, block: Block) -> bool {
+        let (function, lists) = (self.function, &self.liveness.live_in);
+        let is_plain = function.is_lone_jump(block)
+            && function.parameters(block).is_empty()
+            && function.arguments(block).is_empty()
+            && function.graph.successors(block)[0] > block;
+        if is_plain {
+            for (successor, chance) in self.edges(block, fading(1)) {
+                let (earlier, later) = self.live_in.split_at_mut(lists.range(successor).start);
+                for (own, &next) in earlier[lists.range(block)].iter_mut().zip(&*later) {
+                    *own = Prospect::default().plus(chance, next);
+                }
+            }
+        }
+        is_plain
+    }
+
     fn add_exit(&self, block: Block, sweep: Sweep, scale: f32, current: &mut IndexVec<Value, Prospect>) {
         let function = self.function;
-        let successors = function.graph.successors(block);
-        let total: f32 = successors.iter().map(|&successor| function.frequency(successor).get()).sum();
-        for &successor in successors {
-            let chance = (scale * function.frequency(successor).get() / total).max(NEGLIGIBLE);
+        for (successor, chance) in self.edges(block, scale) {
             let is_next_turn = successor <= block && sweep == Sweep::LoopBodies;
             let mut add = |value: Value, prospect: Prospect| {
                 let prospect = if is_next_turn { prospect.at_next_turn() } else { prospect };
-                let sum = &mut current[value];
-                sum.used = (sum.used + chance * prospect.used).clamp(NEGLIGIBLE, 1.0);
-                sum.evicted = (sum.evicted + chance * prospect.evicted).clamp(NEGLIGIBLE, 1.0);
+                current[value] = current[value].plus(chance, prospect);
             };
             for (&value, &prospect) in self.liveness.live_in(successor).iter().zip(self.live_in(successor)) {
                 add(value, prospect);
@@ -189,23 +265,26 @@ impl<'a> Outlook<'a> {
     fn through(
         &self,
         block: Block,
-        mut squeezes: &[Squeeze],
+        squeezes: &[Squeeze],
         limits: &Limits,
         current: &mut IndexVec<Value, Prospect>,
         rivals: &mut Vec<(f32, Value)>,
     ) {
-        let function = self.function;
-        for (offset, inst) in function.insts(block).enumerate().rev() {
-            while let [rest @ .., squeeze] = squeezes
-                && squeeze.inst == inst
-            {
-                self.evict(block, *squeeze, limits, current, rivals);
-                squeezes = rest;
-            }
-            let used = Prospect { used: fading(offset), evicted: 0.0 };
-            for operand in function.operands(inst) {
-                current[operand.value] = if operand.is_use() { used } else { Prospect::default() };
-            }
+        let mut rest = self.function.block_operands(block);
+        for &squeeze in squeezes.iter().rev() {
+            let end = self.function.operand_range(squeeze.inst).end;
+            self.mention(end..rest.end, current);
+            self.evict(block, squeeze, limits, current, rivals);
+            rest.end = end;
+        }
+        self.mention(rest, current);
+    }
+
+    #[inline]
+    fn mention(&self, operands: Range<usize>, current: &mut IndexVec<Value, Prospect>) {
+        let uses = &self.uses[operands.clone()];
+        for (operand, &used) in self.function.operands.items()[operands].iter().zip(uses).rev() {
+            current[operand.value] = Prospect { used, evicted: 0.0 };
         }
     }
 
@@ -219,16 +298,16 @@ impl<'a> Outlook<'a> {
         rivals: &mut Vec<(f32, Value)>,
     ) {
         let function = self.function;
-        let earlier = function.insts(block).take_while(|&inst| inst < squeeze.inst);
-        let defined = earlier.flat_map(|inst| function.operands(inst)).filter(|operand| !operand.is_use());
+        let earlier = function.block_operands(block).start..function.operand_range(squeeze.inst).start;
+        let defined = function.operands.items()[earlier].iter().filter(|operand| !operand.is_use());
         let entering = self.liveness.live_in(block).iter().chain(function.parameters(block));
         rivals.clear();
-        for &value in entering.chain(defined.map(|operand| &operand.value)) {
+        entering.chain(defined.map(|operand| &operand.value)).for_each(|&value| {
             let Prospect { used, evicted } = current[value];
             if used + evicted > 0.0 && limits.demand(value).on(squeeze.class) > 0 {
                 rivals.push((used * self.eviction_cost(value, block, false), value));
             }
-        }
+        });
         let most = rivals.len().min(squeeze.excess as usize);
         if most < rivals.len() {
             rivals.select_nth_unstable_by_key(most, |&(loss, value)| (loss.to_bits(), value));
@@ -243,30 +322,34 @@ impl<'a> Outlook<'a> {
     }
 
     /// Leaves `current` blank for the next block.
-    fn take_entry(&mut self, block: Block, current: &mut IndexVec<Value, Prospect>, record: bool) {
+    fn take_entry(&mut self, block: Block, current: &mut IndexVec<Value, Prospect>) {
         let live_in = &mut self.live_in[self.liveness.live_in.range(block)];
         let parameters = &mut self.parameters[self.function.blocks[block].parameters.range()];
         for (values, prospects) in
             [(self.liveness.live_in(block), live_in), (self.function.parameters(block), parameters)]
         {
             for (&value, recorded) in values.iter().zip(prospects) {
-                let prospect = std::mem::take(&mut current[value]);
-                if record {
-                    *recorded = prospect;
-                }
+                *recorded = std::mem::take(&mut current[value]);
             }
         }
     }
 }
 
-fn definition_frequencies(function: &Function) -> IndexVec<Value, f32> {
+/// Returns [`Outlook::uses`], and how often each value is defined.
+fn survey(function: &Function) -> (Vec<f32>, IndexVec<Value, f32>) {
+    let mut uses = vec![0.0; function.operands.len()];
     let mut frequencies = index_vec![0.0; function.value_count()];
     for block in function.graph.blocks() {
-        let operands = function.insts(block).flat_map(|inst| function.operands(inst));
-        let defined = operands.filter(|operand| !operand.is_use()).map(|operand| &operand.value);
-        for &value in defined.chain(function.parameters(block)) {
-            frequencies[value] = function.frequency(block).get();
+        let frequency = function.frequency(block).get();
+        function.parameters(block).iter().for_each(|&parameter| frequencies[parameter] = frequency);
+        for (offset, inst) in function.insts(block).enumerate() {
+            let chance = fading(offset);
+            for (index, operand) in function.indexed_operands(inst) {
+                let known = &mut frequencies[operand.value];
+                (uses[index], *known) =
+                    select_unpredictable(operand.is_use(), (chance, *known), (0.0, frequency));
+            }
         }
     }
-    frequencies
+    (uses, frequencies)
 }

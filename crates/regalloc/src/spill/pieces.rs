@@ -49,7 +49,7 @@ impl Stays {
         Stays {
             stays,
             entries: Groups::with_capacity(function.blocks.len(), entry_count),
-            joined: Vec::new(),
+            joined: Vec::with_capacity(entry_count / 2),
             reloads: Vec::new(),
             operands: vec![Stay::NONE; function.operands.len()],
             arguments: Vec::with_capacity(function.arguments.len()),
@@ -112,14 +112,15 @@ fn name_pieces(function: &Function, stays: &Stays) -> (IndexVec<Stay, Piece>, In
         }
         let piece = values.push(stays.value(used));
         pending.push(used);
-        while let Some(stay) = pending.pop() {
-            if pieces[stay] == UNNEEDED {
+        while let Some(mut stay) = pending.pop() {
+            while pieces[stay] == UNNEEDED {
                 pieces[stay] = piece;
                 match stays.stays[stay].previous {
-                    Stay::NONE => pending.extend(&joined[stay]),
-                    previous => pending.push(previous),
+                    Stay::NONE => pending.extend_from_slice(&joined[stay]),
+                    previous => stay = previous,
                 }
-            } else if pieces[stay] != piece {
+            }
+            if pieces[stay] != piece {
                 meetings.push((piece, pieces[stay]));
             }
         }

@@ -6,7 +6,7 @@ use std::ops::{AddAssign, Sub, SubAssign};
 use base::Block;
 
 use crate::groups::Groups;
-use crate::{Class, Function, Inst, Liveness, Machine, RegSet, Role, Value};
+use crate::{Class, Function, Inst, Liveness, Machine, Point, RegSet, Role, Value};
 
 /// For each class, a number of its units. A value counts against every class that has all the units of its own.
 #[derive(Clone, Copy, Default)]
@@ -21,6 +21,11 @@ impl Pressure {
     #[inline]
     pub fn exceeds(self, limit: Pressure) -> bool {
         (limit - self).0.iter().fold(0, |signs, room| signs | room) < 0
+    }
+
+    #[inline]
+    fn only_if(self, applies: bool) -> Pressure {
+        Pressure(self.0.map(|units| units & -i32::from(applies)))
     }
 
     /// The classes on which this is above the limit.
@@ -105,9 +110,12 @@ pub(super) struct Squeeze {
 pub(super) fn squeezes(function: &Function, liveness: &Liveness, limits: &Limits) -> Groups<Block, Squeeze> {
     let mut squeezes = Groups::with_capacity(function.blocks.len(), 0);
     let mut worst: Vec<Squeeze> = Vec::new();
+    let mut suspects = &suspects(function, liveness, limits)[..];
     for block in function.graph.blocks() {
+        let count = suspects.iter().take_while(|&&inst| inst <= function.terminator(block)).count();
+        suspects = &suspects[count..];
         // A lone jump needs no more than the blocks around it.
-        if function.insts(block).len() == 1 && function.ends_in_jump(block) {
+        if count == 0 || function.is_lone_jump(block) {
             squeezes.close();
             continue;
         }
@@ -122,6 +130,30 @@ pub(super) fn squeezes(function: &Function, liveness: &Liveness, limits: &Limits
         squeezes.close();
     }
     squeezes
+}
+
+/// The instructions that may be short of units, by a quick count of the segments at each point.
+fn suspects(function: &Function, liveness: &Liveness, limits: &Limits) -> Vec<Inst> {
+    let mut changes = vec![Pressure::default(); function.inst_count() * 2 + 1];
+    for value in function.values.indices() {
+        let demand = limits.demand(value);
+        for segment in liveness.segments(value) {
+            changes[segment.start.index()] += demand;
+            changes[segment.end.index()] -= demand;
+        }
+    }
+    // An unused recomputable value has no segment, but it counts where it is defined.
+    let room = limits.demands.iter().fold(limits.capacity(), |room, &demand| room - demand);
+    let mut pressure = Pressure::default();
+    let is_suspect = |&inst: &Inst| {
+        let [before, after] = [Point::before(inst), Point::after(inst)].map(|point| {
+            pressure += changes[point.index()];
+            pressure
+        });
+        let across = limits.capacity_across(inst);
+        before.exceeds(room) | after.exceeds(room) | (before.exceeds(across) & after.exceeds(across))
+    };
+    function.insts.indices().filter(is_suspect).collect()
 }
 
 /// The three times at which an instruction can be short of registers.
@@ -148,16 +180,11 @@ pub(crate) fn measure(
     for inst in function.insts(block) {
         let [mut early, mut ended, mut defined, mut unused] = [Pressure::default(); 4];
         for (index, operand) in function.indexed_operands(inst) {
-            let demand = limits.demand(operand.value);
-            if liveness.ends_at(index) {
-                *if operand.is_use() { &mut ended } else { &mut unused } += demand;
-            }
-            if !operand.is_use() {
-                defined += demand;
-            }
-            if operand.role == Role::EarlyDef {
-                early += demand;
-            }
+            let (demand, ends) = (limits.demand(operand.value), liveness.ends_at(index));
+            ended += demand.only_if(ends & operand.is_use());
+            unused += demand.only_if(ends & !operand.is_use());
+            defined += demand.only_if(!operand.is_use());
+            early += demand.only_if(operand.role == Role::EarlyDef);
         }
         report(inst, Phase::Reading, pressure, capacity - early);
         pressure -= ended;

@@ -35,6 +35,7 @@ pub(super) fn choose(
         residents: Vec::new(),
         pressure: Pressure::default(),
         positions: index_vec![ABSENT; value_count],
+        last_entered: index_vec![Block::ENTRY; value_count],
         next_use: index_vec![NEVER; value_count],
         following_use: vec![NEVER; function.operands.len()],
         at_exit: index_vec![Prospect::default(); value_count],
@@ -75,6 +76,8 @@ struct Walk<'a> {
     pressure: Pressure,
     /// Each value's place in `residents`.
     positions: IndexVec<Value, u32>,
+    /// The latest block, other than a join, that each value is live in.
+    last_entered: IndexVec<Value, Block>,
     /// Within the current block. Like the next two, it is kept only in blocks with a squeeze.
     next_use: IndexVec<Value, Inst>,
     /// For each operand, the next use of its value after its instruction.
@@ -103,7 +106,8 @@ impl Walk<'_> {
             self.stays.arguments.push(stay);
         }
         self.residents.iter().for_each(|resident| self.positions[resident.value] = ABSENT);
-        self.exits.extend(self.residents.drain(..));
+        self.exits.extend_from_slice(&self.residents);
+        self.residents.clear();
         self.exits.close();
         self.pressure = Pressure::default();
     }
@@ -120,20 +124,12 @@ impl Walk<'_> {
     }
 
     fn carry_on(&mut self, predecessor: Block, block: Block) {
-        const LIVE: u32 = ABSENT - 1;
-        let live_in = self.liveness.live_in(block);
-        live_in.iter().for_each(|&value| self.positions[value] = LIVE);
-        for position in 0..self.exits[predecessor].len() {
-            let resident = self.exits[predecessor][position];
-            if self.positions[resident.value] == LIVE {
-                let stay = self.stays.enter(resident.value, Some(resident.stay));
-                self.admit(Resident { stay, ..resident });
-            }
-        }
-        for &value in live_in {
-            if self.positions[value] == LIVE {
-                self.positions[value] = ABSENT;
-            }
+        self.liveness.live_in(block).iter().for_each(|&value| self.last_entered[value] = block);
+        let Walk { limits, stays, exits, residents, pressure, positions, last_entered, .. } = self;
+        for &resident in exits[predecessor].iter().filter(|resident| last_entered[resident.value] == block) {
+            positions[resident.value] = residents.len() as u32;
+            residents.push(Resident { stay: stays.enter(resident.value, Some(resident.stay)), ..resident });
+            *pressure += limits.demand(resident.value);
         }
     }
 
@@ -281,13 +277,17 @@ impl Walk<'_> {
         if is_squeezed && is_call {
             self.make_room(block, inst, self.limits.capacity_across(inst));
         }
+        let mut has_unused = false;
         for (index, operand) in definitions.clone() {
             let stay = Stay::of_definition(operand.value);
             self.stays.operands[index] = stay;
             self.admit(Resident { value: operand.value, stay, is_stored: false });
+            has_unused |= self.liveness.ends_at(index);
         }
         if is_squeezed {
             self.make_room(block, inst, self.limits.capacity());
+        } else if !has_unused {
+            return;
         }
         for (index, operand) in definitions {
             self.next_use[operand.value] = self.following_use[index];

@@ -12,8 +12,9 @@ pub fn fuse(body: &mut Body) {
     let mut fused = Vec::new();
     for node in body.blocks.iter_mut().filter(|node| !node.keep_order) {
         for index in (0..node.steps.len()).rev() {
-            if let Action::Inst(compare) = node.steps[index].action
-                && is_compare(&compare)
+            if let Action::Inst(compare) = &node.steps[index].action
+                && is_compare(compare)
+                && let compare = *compare
                 && (fuse_backwards(node, index, compare) || fuse_forwards(node, index, compare))
             {
                 node.steps[index].action = Action::Inst(Inst::nop());
@@ -48,8 +49,8 @@ fn plain(step: &Step) -> Option<&Inst> {
 }
 
 /// The instructions of some steps, up to the first that uses or sets the condition codes.
-fn neighbours<'a>(steps: impl Iterator<Item = (usize, &'a Step)>) -> impl Iterator<Item = (usize, Inst)> {
-    let insts = steps.take(REACH).map_while(|(index, step)| Some((index, *plain(step)?)));
+fn neighbours<'a>(steps: impl Iterator<Item = (usize, &'a Step)>) -> impl Iterator<Item = (usize, &'a Inst)> {
+    let insts = steps.take(REACH).map_while(|(index, step)| Some((index, plain(step)?)));
     insts.take_while(|(_, inst)| !(inst.reads() | inst.writes()).intersects(RegSet::CCR))
 }
 
@@ -58,7 +59,7 @@ fn fuse_backwards(node: &mut Node, at: usize, compare: Inst) -> bool {
     for (index, inst) in neighbours(node.steps[..at].iter().enumerate().rev()) {
         if inst.writes().intersects(compare.reads()) {
             let tests_result = compare.operand().is_zero() && inst.symbolic.is_none();
-            fused = setting_codes(inst).filter(|_| tests_result).map(|inst| (index, inst, true));
+            fused = setting_codes(*inst).filter(|_| tests_result).map(|inst| (index, inst, true));
             break;
         }
         if let Some(inst) = comparing_too(inst, compare) {
@@ -103,7 +104,10 @@ fn setting_codes(mut inst: Inst) -> Option<Inst> {
 }
 
 /// A `subcc` that does the work of both.
-fn comparing_too(inst: Inst, compare: Inst) -> Option<Inst> {
+fn comparing_too(inst: &Inst, compare: Inst) -> Option<Inst> {
+    if !matches!(inst.op, Op::Sub | Op::Add | Op::Or) {
+        return None;
+    }
     let operand = compare.operand();
     let computes_difference = match (inst.op, inst.operand(), operand) {
         _ if inst.symbolic.is_some() || inst.rd == Reg::SP => false,

@@ -33,6 +33,11 @@ pub struct Effects {
 }
 
 impl Effects {
+    #[inline]
+    pub fn of(inst: &Inst) -> Effects {
+        Effects { reads: inst.reads(), writes: inst.writes() }
+    }
+
     pub fn reading(reads: RegSet) -> Effects {
         Effects { reads, writes: RegSet::EMPTY }
     }
@@ -65,7 +70,7 @@ impl Body<'_> {
     #[inline]
     pub fn register_effects(&self, step: &Step) -> Effects {
         match &step.action {
-            Action::Inst(inst) => Effects { reads: inst.reads(), writes: inst.writes() },
+            Action::Inst(inst) => Effects::of(inst),
             &Action::Call(call) => {
                 Effects { reads: call_reads(&self.routine.calls[call]), writes: CLOBBERED_BY_CALLS }
             }
@@ -88,7 +93,7 @@ impl Body<'_> {
             }
             Action::Call(_) | Action::Fragment(_) => return None,
         };
-        let Effects { mut reads, mut writes } = self.register_effects(step);
+        let Effects { mut reads, mut writes } = Effects::of(inst);
         let is_private = self.routine.flags.frame_is_private && matches!(inst.rs1, Reg::FP | Reg::SP);
         match inst.op.kind() {
             // Memory below `%sp` is anyone's.

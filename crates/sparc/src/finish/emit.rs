@@ -76,7 +76,7 @@ impl Emitter<'_> {
             branches: Vec::with_capacity(order.len()),
             label_loads: Vec::new(),
             fragments: Vec::new(),
-            calls: Vec::new(),
+            calls: Vec::with_capacity(body.routine.calls.len()),
             call_sources: Vec::new(),
             tail_calls: Vec::new(),
         };
@@ -97,11 +97,11 @@ impl Emitter<'_> {
             steps = match steps {
                 [slot, Step { action: Action::Call(call), source }, rest @ ..] => {
                     self.draft.out.source = *source;
-                    self.call(&self.body.routine.calls[*call], *slot);
+                    self.call(&self.body.routine.calls[*call], slot);
                     rest
                 }
                 [step, rest @ ..] => {
-                    self.step(*step);
+                    self.step(step);
                     rest
                 }
                 [] => return,
@@ -109,11 +109,11 @@ impl Emitter<'_> {
         }
     }
 
-    fn step(&mut self, step: Step) {
+    fn step(&mut self, step: &Step) {
         self.draft.out.source = step.source;
         let offset = self.draft.out.offset();
         match step.action {
-            Action::Inst(inst) => self.inst(inst),
+            Action::Inst(ref inst) => self.draft.out.inst(inst),
             Action::Call(_) => unreachable!("a call comes after the step for its delay slot"),
             Action::LoadAddress { target, rd, scratch } => {
                 let high = Symbolic { kind: RelocationKind::Pc22, target, addend: -4 };
@@ -158,7 +158,7 @@ impl Emitter<'_> {
         offset
     }
 
-    fn call(&mut self, call: &Call, slot: Step) {
+    fn call(&mut self, call: &Call, slot: &Step) {
         let source = self.draft.out.source;
         self.draft.calls.push((self.draft.out.offset(), None));
         self.draft.call_sources.extend(call.source.map(|source| (self.draft.out.offset(), source)));
@@ -225,7 +225,7 @@ impl Emitter<'_> {
             self.refer(Inst::branch_always().with(Bits::ANNUL, (slot == Slot::Empty).into()), to, None);
         }
         if let Slot::Always(step) | Slot::IfTaken(step) = slot {
-            self.step(step);
+            self.step(&step);
         }
     }
 
@@ -296,12 +296,12 @@ impl Emitter<'_> {
     fn slot(&mut self, slot: Slot) {
         match slot {
             Slot::Empty => self.inst(Inst::nop()),
-            Slot::Always(step) | Slot::IfTaken(step) => self.step(step),
+            Slot::Always(step) | Slot::IfTaken(step) => self.step(&step),
         }
     }
 
     fn inst(&mut self, inst: Inst) {
-        self.draft.out.inst(inst);
+        self.draft.out.inst(&inst);
     }
 }
 

@@ -15,10 +15,9 @@ use crate::routine::{Action, CallId, Exit, Step};
 type Group = SmallVec<[Block; 6]>;
 
 /// Leaves the body simplified, and returns [`Body::count_entries`].
-pub fn merge_tails(body: &mut Body) -> IndexVec<Block, u32> {
+pub fn merge_tails(body: &mut Body, entries: &IndexVec<Block, u32>) -> IndexVec<Block, u32> {
     number_calls_by_value(body);
     let first_tail = body.blocks.next_idx();
-    let entries = body.count_entries();
     merge_among(body, |block, _| entries[block] > 0);
     let entries = simplify(body);
     if body.blocks.next_idx() == first_tail {
@@ -39,7 +38,9 @@ fn merge_among(body: &mut Body, is_candidate: impl Fn(Block, &Node) -> bool) {
     let candidates =
         body.blocks.iter_enumerated().filter(|&(block, node)| is_candidate(block, node) && !node.is_frozen());
     let mut groups = Vec::new();
-    add_groups(candidates.filter_map(|(block, node)| Some((exit_hash(node)?, block))).collect(), &mut groups);
+    let mut keyed = Vec::with_capacity(body.blocks.len());
+    keyed.extend(candidates.filter_map(|(block, node)| Some((exit_hash(node)?, block))));
+    add_groups(keyed, &mut groups);
     while let Some(mut group) = groups.pop() {
         let first = &body.blocks[group[0]];
         group.retain(|&mut block| same_exit(&body.blocks[block], first));
@@ -243,8 +244,17 @@ fn common_ending(body: &Body, blocks: &[Block], depth: usize) -> Option<SmallVec
             Action::Call(call) => !body.routine.calls[call].returns_twice,
             _ => true,
         };
-        let find =
-            |&block: &Block| could_be_last(body, rest(block)).find(|&at| rest(block)[at].action == action);
-        if can_share { blocks.iter().map(find).collect() } else { None }
+        let find = |&block: &Block| match rest(block) {
+            [earlier @ .., last] if last.action == action => Some(earlier.len()),
+            steps => could_be_last(body, steps).find(|&at| steps[at].action == action),
+        };
+        if !can_share {
+            return None;
+        }
+        let mut indices = SmallVec::new();
+        for block in blocks {
+            indices.push(find(block)?);
+        }
+        Some(indices)
     })
 }

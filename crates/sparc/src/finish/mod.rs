@@ -61,12 +61,12 @@ fn arrange(body: &mut Body) -> Vec<base::Block> {
 }
 
 fn optimize(body: &mut Body) -> Vec<base::Block> {
-    let entries = simplify::simplify(body);
+    let mut entries = simplify::simplify(body);
     compares::fuse(body);
-    window::place(body, &entries);
+    window::place(body, &mut entries);
     trace::number_prologues(body);
     let rearranges = !body.follows_source();
-    let mut entries = if rearranges { merge::merge_tails(body) } else { simplify::simplify(body) };
+    entries = if rearranges { merge::merge_tails(body, &entries) } else { simplify::simplify(body) };
     if rearranges && duplicate::duplicate_tails(body, &entries) {
         entries = simplify::simplify(body);
     }

@@ -19,8 +19,6 @@ pub struct Output {
     pub frame: Frame,
     /// What the next word comes from.
     pub source: Source,
-    /// The same two for the last word.
-    described: Option<(Frame, Source)>,
     /// Bit `n` is set if an instruction names register `n`.
     named: u32,
     features: Features,
@@ -41,7 +39,6 @@ impl Output {
             positions: Vec::with_capacity(capacity),
             frame: Frame::ENTRY,
             source: Source::HEADER,
-            described: None,
             named: 0,
             features,
             is_naked,
@@ -63,8 +60,9 @@ impl Output {
     }
 
     /// Outside the window, the instruction's `%i` registers become `%o` registers.
-    pub fn inst(&mut self, inst: Inst) {
-        let inst = if self.must_rename() { inst.map(Reg::in_callers_window) } else { inst };
+    pub fn inst(&mut self, inst: &Inst) {
+        let renamed = self.must_rename().then(|| inst.map(Reg::in_callers_window));
+        let inst = renamed.as_ref().unwrap_or(inst);
         if self.features.has(Features::PRE_V9) {
             self.wait_for_operands(inst);
         }
@@ -108,7 +106,7 @@ impl Output {
         !self.is_in_window() && !self.is_naked
     }
 
-    fn wait_for_operands(&mut self, inst: Inst) {
+    fn wait_for_operands(&mut self, inst: &Inst) {
         if inst.reads().intersects(RegSet::Y) {
             self.pad_to(self.y_ready);
         }
@@ -122,16 +120,16 @@ impl Output {
         }
     }
 
+    #[inline]
     fn word(&mut self, word: u32) {
         let (offset, Source { origin, position }) = (self.offset(), self.source);
-        let last = self.described.replace((self.frame, self.source));
-        if last.map_or(Frame::ENTRY, |(frame, _)| frame) != self.frame {
+        if self.frame_rows.last().map_or(&Frame::ENTRY, |row| &row.frame) != &self.frame {
             self.frame_rows.push(FrameRow { offset, frame: self.frame });
         }
-        if last.is_none_or(|(_, source)| source.origin != origin) {
+        if self.origins.last().is_none_or(|&(_, last)| last != origin) {
             self.origins.push((offset, origin));
         }
-        if last.is_none_or(|(_, source)| source.position != position) {
+        if self.positions.last().is_none_or(|&(_, last)| last != position) {
             self.positions.push((offset, position));
         }
         self.words.push(word);

@@ -17,7 +17,7 @@ use crate::timing::Timing;
 const LONGEST_RUN: usize = 32;
 
 pub fn schedule(body: &mut Body, order: &[Block]) {
-    let mut scheduler = Scheduler { timing: body.target.timing(), run: Vec::new() };
+    let mut scheduler = Scheduler { timing: body.target.timing(), run: Vec::with_capacity(LONGEST_RUN) };
     let likeliest_predecessors = likeliest_predecessors(body, order);
     for (index, &block) in order.iter().enumerate() {
         let node = &body.blocks[block];
@@ -30,10 +30,14 @@ pub fn schedule(body: &mut Body, order: &[Block]) {
         {
             clock.issue(RegSet::EMPTY, inst.writes(), scheduler.timing.latency(inst));
         }
+        let is_slow = |step: &Step| latency(scheduler.timing, step) > 1;
+        if clock.pending.is_empty() && !node.steps.iter().any(is_slow) {
+            continue;
+        }
         let ending = ending(body, node, order.get(index + 1).copied());
         let mut steps = std::mem::take(&mut body.blocks[block].steps);
         let before = body.trace.is_some().then(|| steps.clone());
-        scheduler.block(body, &mut steps, clock, ending);
+        scheduler.block(body, &mut steps, &mut clock, &ending);
         if let Some((trace, before)) = body.trace.as_mut().zip(before) {
             trace.reorder(before, &steps);
         }
@@ -81,7 +85,7 @@ fn ending(body: &Body, node: &Node, following: Option<Block>) -> Ending {
 }
 
 /// The state of the modelled pipeline.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Clock {
     /// The first free cycle.
     now: u32,
@@ -126,7 +130,7 @@ struct Scheduler {
 }
 
 impl Scheduler {
-    fn block(&mut self, body: &Body, steps: &mut [Step], mut clock: Clock, block_ending: Ending) {
+    fn block(&mut self, body: &Body, steps: &mut [Step], clock: &mut Clock, block_ending: &Ending) {
         let mut start = 0;
         while start < steps.len() {
             self.run.clear();
@@ -134,19 +138,21 @@ impl Scheduler {
             self.run.extend(items.take(LONGEST_RUN));
             let end = start + self.run.len();
             if self.run.is_empty() {
-                (start, clock) = (start + 1, Clock::default());
+                start += 1;
+                clock.pending.clear();
                 continue;
             }
-            let reads = |step| body.register_effects(step).reads;
-            let ending = match &steps[end..] {
-                [] => block_ending,
+            let reads = |step: &Step| body.register_effects(step).reads;
+            let (run, rest) = steps.split_at_mut(end);
+            let ending = || match &*rest {
+                [] => *block_ending,
                 [slot, Step { action: Action::Call(call), .. }, ..] => {
                     let call = &body.routine.calls[*call];
                     [callee_reads(call.callee), reads(slot), call.reads]
                 }
                 [next, ..] => [reads(next), RegSet::EMPTY, RegSet::EMPTY],
             };
-            clock = reorder(&mut steps[start..end], &self.run, clock, &ending);
+            reorder(&mut run[start..], &self.run, clock, ending);
             start = end;
         }
     }
@@ -161,40 +167,52 @@ fn item(body: &Body, timing: &Timing, steps: &[Step], index: usize) -> Option<It
     let step = &steps[index];
     // Moving these could add to the padding after them.
     let effects = body.ordering(step).filter(|effects| !effects.named().intersects(body.delayed_state()))?;
-    let latency = if let Action::Inst(inst) = &step.action { timing.latency(inst) } else { 1 };
-    Some(Item { effects, latency })
+    Some(Item { effects, latency: latency(timing, step) })
 }
 
-/// Takes a new order only if it ends sooner. Returns the clock after the run.
-fn reorder(steps: &mut [Step], run: &[Item], start: Clock, ending: &Ending) -> Clock {
-    let mut as_written = start.clone();
+#[inline]
+fn latency(timing: &Timing, step: &Step) -> u8 {
+    if let Action::Inst(inst) = &step.action { timing.latency(inst) } else { 1 }
+}
+
+/// Takes a new order only if it ends sooner, and advances the clock past the run.
+fn reorder(steps: &mut [Step], run: &[Item], clock: &mut Clock, ending: impl FnOnce() -> Ending) {
+    let mut other = Clock { now: clock.now, pending: SmallVec::from_slice(&clock.pending) };
     for item in run {
-        as_written.issue(item.effects.reads, item.effects.writes, item.latency);
+        clock.issue(item.effects.reads, item.effects.writes, item.latency);
     }
-    let end = as_written.after(ending);
-    if run.len() < 2 || end == start.now + (run.len() + ending.len()) as u32 {
-        return as_written;
+    let soonest = other.now + run.len() as u32;
+    if run.len() < 2 || clock.now == soonest && clock.pending.is_empty() {
+        return;
+    }
+    let ending = ending();
+    let end = clock.after(&ending);
+    if end == soonest + ending.len() as u32 {
+        return;
     }
 
-    let graph = Dependences::new(steps, run, ending);
-    let (mut clock, mut order) = (start, [0; LONGEST_RUN]);
+    let graph = Dependences::new(steps, run, &ending);
+    if graph.is_chain(run.len()) {
+        return;
+    }
+    let mut order = [0; LONGEST_RUN];
     let mut waiting = u32::MAX >> (LONGEST_RUN - run.len());
     for place in &mut order[..run.len()] {
-        let ready = members(waiting).filter(|&index| graph.before[index] & waiting == 0);
+        let ready = members(waiting)
+            .fold(0, |ready, index| ready | u32::from(graph.before[index] & waiting == 0) << index);
         let rank = |&index: &usize| {
-            (clock.earliest(run[index].effects.reads), std::cmp::Reverse(graph.heights[index]))
+            (other.earliest(run[index].effects.reads), std::cmp::Reverse(graph.heights[index]))
         };
-        *place = ready.min_by_key(rank).expect("the first waiting step is ready");
-        let Item { effects, latency } = run[*place];
-        clock.issue(effects.reads, effects.writes, latency);
-        waiting &= !(1 << *place);
+        let index = members(ready).min_by_key(rank).expect("the first waiting step is ready");
+        let Item { effects, latency } = run[index];
+        other.issue(effects.reads, effects.writes, latency);
+        (*place, waiting) = (index as u8, waiting & !(1 << index));
     }
-    if clock.after(ending) >= end {
-        return as_written;
+    if other.after(&ending) < end {
+        let original = SmallVec::<[Step; 8]>::from_slice(steps);
+        steps.iter_mut().zip(order).for_each(|(step, index)| *step = original[usize::from(index)]);
+        *clock = other;
     }
-    let original = SmallVec::<[Step; LONGEST_RUN]>::from_slice(steps);
-    steps.iter_mut().zip(order).for_each(|(step, index)| *step = original[index]);
-    clock
 }
 
 fn members(mut set: u32) -> impl Iterator<Item = usize> {
@@ -234,6 +252,11 @@ impl Dependences {
             }
         }
         Dependences { before, heights }
+    }
+
+    /// Whether they allow only the present order.
+    fn is_chain(&self, length: usize) -> bool {
+        (1..length).all(|index| self.before[index] >> (index - 1) != 0)
     }
 }
 

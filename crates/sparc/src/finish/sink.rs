@@ -37,8 +37,8 @@ fn fill_calls(body: &mut Body, block: Block, may_move: bool) {
     let mut index = first_call;
     let mut padded = Vec::new();
     let mut copied = 0;
-    while let Some(&step) = steps.get(index) {
-        if let Action::Call(call) = step.action {
+    while let Some(step) = steps.get(index) {
+        if let &Step { action: Action::Call(call), source } = step {
             let filler = may_move.then(|| call_filler(body, &steps[..index], &body.routine.calls[call]));
             match filler.flatten() {
                 Some(found) => {
@@ -48,8 +48,9 @@ fn fill_calls(body: &mut Body, block: Block, may_move: bool) {
                     steps[found..index].rotate_left(1);
                 }
                 None => {
+                    padded.reserve(steps.len() - copied + 4);
                     padded.extend_from_slice(&steps[copied..index]);
-                    padded.push(Step { action: Action::Inst(Inst::nop()), ..step });
+                    padded.push(Step { action: Action::Inst(Inst::nop()), source });
                     copied = index;
                 }
             }

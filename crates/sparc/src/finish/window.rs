@@ -16,12 +16,19 @@ use crate::target::FramePointer;
 /// The most blocks that may run before the window opens.
 const MOST_EARLY_BLOCKS: usize = 20;
 
-pub fn place(body: &mut Body, entries: &IndexVec<Block, u32>) {
+/// Keeps `entries` up to date.
+pub fn place(body: &mut Body, entries: &mut IndexVec<Block, u32>) {
     let may_go_without = !body.routine.flags.needs_window
         && body.target.frame_pointer != FramePointer::All
         && (body.target.reserved() - RegSet::GLOBALS).is_empty();
-    if !(may_go_without && (make_leaf(body) || shrink_wrap(body, entries))) {
+    if may_go_without && make_leaf(body) {
+        return;
+    }
+    if may_go_without && shrink_wrap(body, entries) {
+        *entries = body.count_entries();
+    } else {
         open_on_entry(body);
+        entries.resize(body.blocks.len(), 1);
     }
 }
 

@@ -1,5 +1,6 @@
 //! Constructors for instructions. Operands come in the order of assembly language, so results are last.
 
+use super::inst::field;
 use super::{
     Bits, Class, Codes, Features, Inst, IntCond, Op, Operand, Part, Reg, Register, Simm13, Symbolic, Test,
 };
@@ -13,6 +14,7 @@ impl<R: Register> Inst<R> {
     }
 
     /// Any instruction of the form `op rs1, rs2_or_immediate, rd`.
+    #[inline]
     pub fn binary(op: Op, rs1: R, source: impl Into<Operand<R>>, rd: R) -> Inst<R> {
         Inst { rs1, rd, ..Inst::new(op) }.with_operand(source)
     }
@@ -110,15 +112,16 @@ impl<R: Register> Inst<R> {
     }
 
     fn testing(test: Test<R>, on_icc: Op, on_fcc: Op, on_register: Op) -> Inst<R> {
-        let (inst, cond, codes) = match test {
-            Test::Int(cond, codes) => (Inst::new(on_icc), cond as i32, codes as i32),
-            Test::Float(cond) => (Inst::new(on_fcc), cond as i32, 0),
-            Test::Register(cond, rs1) => (Inst { rs1, ..Inst::new(on_register) }, cond as i32, 0),
+        let (op, rs1, cond, codes) = match test {
+            Test::Int(cond, codes) => (on_icc, Reg::G0.into(), cond as i32, codes as i32),
+            Test::Float(cond) => (on_fcc, Reg::G0.into(), cond as i32, 0),
+            Test::Register(cond, rs1) => (on_register, rs1, cond as i32, 0),
         };
-        inst.op.description().parts.iter().fold(inst, |inst, &part| match part {
-            Part::Condition(_, bits) => inst.with(bits, cond),
-            Part::IntCodes(bits) => inst.with(bits, codes),
-            _ => inst,
-        })
+        let fields = op.description().parts.iter().map(|&part| match part {
+            Part::Condition(_, bits) => field(op, bits, cond),
+            Part::IntCodes(bits) => field(op, bits, codes),
+            _ => 0,
+        });
+        Inst { rs1, fields: fields.fold(0, |all, field| all | field), ..Inst::new(op) }
     }
 }

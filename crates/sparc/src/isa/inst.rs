@@ -120,18 +120,21 @@ impl<R: Register> Inst<R> {
     }
 
     /// Replaces the second source. An immediate must satisfy [`Op::takes_immediate`].
-    pub fn with_operand(mut self, operand: impl Into<Operand<R>>) -> Inst<R> {
+    #[inline]
+    pub fn with_operand(self, operand: impl Into<Operand<R>>) -> Inst<R> {
         let immediate = self.op.description().immediate;
-        self.fields &= !immediate.map_or(0, |bits| bits.mask() | Bits::I.mask());
-        self.symbolic = self.symbolic.filter(|symbolic| symbolic.is_marker());
-        self.rs2 = Reg::G0.into();
-        let (value, symbolic) = match operand.into() {
-            Operand::Reg(rs2) => return Inst { rs2, ..self },
-            Operand::Imm(value) => (value.get(), None),
-            Operand::Symbolic(symbolic) => (0, Some(symbolic)),
+        let cleared = self.fields & !immediate.map_or(0, |bits| bits.mask() | Bits::I.mask());
+        let holding = |value| {
+            let bits = immediate.expect("an instruction that takes an immediate");
+            cleared | Bits::I.mask() | field(self.op, bits, value)
         };
-        let bits = immediate.expect("an instruction that takes an immediate");
-        Inst { symbolic, ..self }.with(Bits::I, 1).with(bits, value)
+        let marker = self.symbolic.filter(|symbolic| symbolic.is_marker());
+        let (rs2, fields, symbolic) = match operand.into() {
+            Operand::Reg(rs2) => (rs2, cleared, marker),
+            Operand::Imm(value) => (Reg::G0.into(), holding(value.get()), None),
+            Operand::Symbolic(symbolic) => (Reg::G0.into(), holding(0), Some(symbolic)),
+        };
+        Inst { rs2, fields, symbolic, ..self }
     }
 
     /// Adds a marker such as `%gdop`, or the relocation for a displacement.
@@ -140,10 +143,9 @@ impl<R: Register> Inst<R> {
     }
 
     /// Sets a field that is not a register's. The value must fit.
-    pub fn with(mut self, bits: Bits, value: i32) -> Inst<R> {
-        assert!(bits.fits(value.into()), "{value} does not fit its field in {:?}", self.op);
-        self.fields = self.fields & !bits.mask() | bits.place(value);
-        self
+    #[inline]
+    pub fn with(self, bits: Bits, value: i32) -> Inst<R> {
+        Inst { fields: self.fields & !bits.mask() | field(self.op, bits, value), ..self }
     }
 
     pub fn get(&self, bits: Bits) -> i32 {
@@ -172,6 +174,7 @@ impl<R: Register> Inst<R> {
     }
 
     /// Replaces each register field, also those that hold `%g0` for want of an operand.
+    #[inline]
     pub fn map<S>(self, mut rename: impl FnMut(R) -> S) -> Inst<S> {
         let Inst { op, rd, rs1, rs2, rs3, fields, symbolic, is_ordered } = self;
         Inst {
@@ -230,6 +233,13 @@ impl Inst {
         let row = self.op.description();
         row.class(Position::Rd).filter(|_| row.write_run != 0)
     }
+}
+
+/// The value in its place, which it must fit.
+#[inline]
+pub(super) fn field(op: Op, bits: Bits, value: i32) -> u32 {
+    assert!(bits.fits(value.into()), "{value} does not fit its field in {op:?}");
+    bits.place(value)
 }
 
 #[inline]

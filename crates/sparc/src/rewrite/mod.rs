@@ -26,6 +26,7 @@ pub(crate) fn rewrite(
 ) -> Result<Routine, Problem> {
     let mut routine = Routine {
         steps: base::Pool::with_capacity(selected.steps.len() + allocation.edits().len()),
+        blocks: base::IndexVec::with_capacity(selected.blocks.len()),
         code: selected.tables.code.clone(),
         frame_bytes: frame.bytes,
         flags: flags(function, selected),
@@ -166,6 +167,7 @@ impl<'a> Rewriter<'a> {
             Step::Inst(inst) => {
                 let inst = inst.map(place);
                 if inst.rd != inst.rs2
+                    || !matches!(inst.op, Op::Or | Op::Fmovs | Op::Fmovd)
                     || inst.result().is_none_or(|class| inst != copy(class, inst.rd, inst.rd))
                 {
                     self.emit(inst);
