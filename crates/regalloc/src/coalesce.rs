@@ -44,6 +44,11 @@ impl Webs {
         self.names.find(member)
     }
 
+    #[inline]
+    pub fn is_name(&self, member: Value) -> bool {
+        self.names.is_name(member)
+    }
+
     /// Returns the united web, unless the two are one already or overlap.
     pub fn unite(&mut self, a: Value, b: Value) -> Option<Value> {
         let (a, b) = (self.find(a), self.find(b));
@@ -82,7 +87,7 @@ impl Overlaps {
             families.unite(a, b);
         }
         let mut is_listed = vec![false; lives.key_count()];
-        let mut segments: Vec<(Value, Segment, Value)> = Vec::new();
+        let mut segments: Vec<(Value, Segment, Value)> = Vec::with_capacity(affinities.len() * 4);
         for value in affinities.iter().flat_map(|affinity| affinity.ends) {
             if !std::mem::replace(&mut is_listed[value.index()], true) {
                 let family = families.find(value);

@@ -12,12 +12,14 @@ mod constraints;
 mod joins;
 mod registers;
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use base::{Block, IndexVec, index_vec};
 
 use self::registers::Registers;
 use crate::homes::Homes;
+use crate::ranges::Piece;
 use crate::spill::Plan;
 use crate::{Error, Function, Inst, Liveness, Machine, Reg, RegSet, Value};
 
@@ -151,18 +153,31 @@ impl Walk<'_> {
 
     fn take_seats(&mut self) {
         let (block, plan) = (self.block, self.plan);
-        self.registers.clear(self.registers.firsts());
         let entry_seats = &self.coloring.entry_seats[plan.pieces.live_in.range(block)];
-        let parameter_seats = &self.coloring.parameter_seats[self.function.blocks[block].parameters.range()];
-        for (pieces, seats) in
-            [(plan.pieces.live_in(block), entry_seats), (self.function.parameters(block), parameter_seats)]
-        {
-            for (&piece, seat) in pieces.iter().zip(seats) {
-                if let Some(reg) = seat.reg {
-                    self.registers.put(plan.renaming.value(piece), piece, reg, seat.is_safe);
-                }
+        let entering = plan.pieces.live_in(block).iter().zip(entry_seats);
+        // The block before mostly leaves the same pieces in the same places.
+        let (mut kept, mut are_all_kept) = (RegSet::EMPTY, true);
+        for (&piece, &seat) in entering.clone() {
+            match seat.reg {
+                Some(reg) if self.registers.holds(reg, piece, seat.is_safe) => kept |= RegSet::span(reg, 1),
+                _ => are_all_kept = false,
             }
         }
+        self.registers.clear(self.registers.firsts() - kept);
+        let mut seat = |piece: Piece, seat: Seat| {
+            if let Some(reg) = seat.reg.filter(|&reg| !kept.contains(reg)) {
+                self.registers.put(plan.renaming.value(piece), piece, reg, seat.is_safe);
+            }
+        };
+        if !are_all_kept {
+            entering.for_each(|(&piece, &place)| seat(piece, place));
+        }
+        let parameter_seats = &self.coloring.parameter_seats[self.function.blocks[block].parameters.range()];
+        self.function
+            .parameters(block)
+            .iter()
+            .zip(parameter_seats)
+            .for_each(|(&piece, &place)| seat(piece, place));
     }
 
     fn inst(&mut self, inst: Inst) -> Result<(), Error> {
@@ -177,64 +192,77 @@ impl Walk<'_> {
         }
         if function.insts[inst].is_constrained || self.registers.has_strays() || !self.assign_plainly(inst) {
             self.satisfy_constraints(inst)?;
-        } else {
-            for (index, operand) in function.indexed_operands(inst) {
-                if operand.is_use() && self.plan.pieces.ends_at(index) {
-                    self.let_go(operand.value, inst, !self.liveness.ends_at(index));
-                }
+            for (index, operand) in function.indexed_operands(inst).filter(|(_, operand)| !operand.is_use()) {
+                self.define(inst, index, operand.value);
             }
         }
-        self.define(inst);
         Ok(())
     }
 
     /// Succeeds if each input is in a register and each definition can have its home.
     #[inline]
     fn assign_plainly(&mut self, inst: Inst) -> bool {
-        let (mut taken, mut wanted) = (self.registers.occupied(), RegSet::EMPTY);
-        for (index, operand) in self.function.indexed_operands(inst) {
-            let value = operand.value;
-            let reg =
-                if operand.is_use() { self.registers.seat(value).reg } else { self.homes.of[value].reg };
+        let (liveness, pieces) = (self.liveness, &*self.plan.pieces);
+        let operands = self.function.indexed_operands(inst);
+        let (mut freed, mut wanted) = (RegSet::EMPTY, RegSet::EMPTY);
+        for (index, operand) in operands.clone() {
+            let (value, is_use) = (operand.value, operand.is_use());
+            let reg = select_unpredictable(is_use, self.registers.seat(value).reg, self.homes.of[value].reg);
             let Some(reg) = reg else { return false };
             self.coloring.registers[index] = reg;
-            if !operand.is_use() {
-                wanted |= self.registers.span(value, reg);
-            } else if self.plan.pieces.ends_at(index) {
-                taken -= self.registers.span(value, reg);
-            }
+            let span = self.registers.span(value, reg);
+            wanted |= select_unpredictable(is_use, RegSet::EMPTY, span);
+            freed |= select_unpredictable(is_use & pieces.ends_at(index), span, RegSet::EMPTY);
         }
-        !taken.overlaps(wanted)
+        if (self.registers.occupied() - freed).overlaps(wanted) {
+            return false;
+        }
+        self.registers.vacate(freed);
+        for (index, operand) in operands {
+            if !operand.is_use() {
+                self.define(inst, index, operand.value);
+                continue;
+            }
+            if pieces.ends_at(index) & !liveness.ends_at(index) {
+                self.release(operand.value, inst);
+            }
+            self.registers.unseat_if(pieces.ends_at(index), operand.value);
+        }
+        true
+    }
+
+    /// Notes that the value, which is about to lose its register, is needed later.
+    fn release(&mut self, value: Value, before: Inst) {
+        if let Seat { reg: Some(reg), is_safe: false } = self.registers.seat(value) {
+            self.coloring.releases.push(Release { value, reg, block: self.block, before });
+        }
     }
 
     /// Takes the value out of its register, if it has one.
     #[inline]
     fn let_go(&mut self, value: Value, before: Inst, is_needed_later: bool) {
-        if let Seat { reg: Some(reg), is_safe } = self.registers.seat(value) {
+        if is_needed_later {
+            self.release(value, before);
+        }
+        if let Some(reg) = self.registers.seat(value).reg {
             self.registers.remove(value, reg);
-            if is_needed_later && !is_safe {
-                self.coloring.releases.push(Release { value, reg, block: self.block, before });
-            }
         }
     }
 
     #[inline]
-    fn define(&mut self, inst: Inst) {
-        for (index, operand) in self.function.indexed_operands(inst) {
-            if operand.is_use() || self.liveness.ends_at(index) {
-                continue;
-            }
-            let value = operand.value;
-            self.registers.put(
-                value,
-                value,
-                self.coloring.registers[index],
-                self.function.is_recomputable(value),
-            );
-            // What a terminator defines is released on its edges.
-            if self.plan.pieces.ends_at(index) && inst != self.function.terminator(self.block) {
-                self.let_go(value, inst + 1, true);
-            }
+    fn define(&mut self, inst: Inst, index: usize, value: Value) {
+        if self.liveness.ends_at(index) {
+            return;
+        }
+        self.registers.put(
+            value,
+            value,
+            self.coloring.registers[index],
+            self.function.is_recomputable(value),
+        );
+        // What a terminator defines is released on its edges.
+        if self.plan.pieces.ends_at(index) && inst != self.function.terminator(self.block) {
+            self.let_go(value, inst + 1, true);
         }
     }
 

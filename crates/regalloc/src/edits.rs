@@ -39,7 +39,7 @@ pub(crate) fn finish(
     edges.iter().for_each(|edge| edge.sequence(&keeping, &mut sequencer, &mut releases));
     let (moves, slots) = sequencer.finish();
 
-    let mut edits = stores::place(function, plan, &coloring, &keeping.slot_of, releases);
+    let mut edits = stores::place(function, liveness, plan, &coloring, &keeping.slot_of, releases);
     edits.extend(moves);
     edits.sort_by_key(|edit| edit.before);
     Allocation { registers: coloring.registers, edits, slots, dropped: coloring.dropped }

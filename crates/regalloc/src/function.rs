@@ -248,7 +248,9 @@ impl Function {
     /// Each operand with its position among those of the whole function.
     #[inline]
     pub(crate) fn indexed_operands(&self, inst: Inst) -> impl Iterator<Item = (usize, Operand)> + Clone {
-        self.operand_range(inst).zip(self.operands(inst).iter().copied())
+        let range = self.operand_range(inst);
+        let operands = self.operands.items()[range.clone()].iter().enumerate();
+        operands.map(move |(position, &operand)| (range.start + position, operand))
     }
 }
 
@@ -317,9 +319,9 @@ impl FunctionBuilder {
     #[inline]
     pub fn push(&mut self, operands: impl IntoIterator<Item = Operand>) -> Inst {
         let operands = self.operands.list(operands);
-        let is_constrained = self.operands[operands]
-            .iter()
-            .any(|operand| operand.constraint != Constraint::Any || operand.role == Role::EarlyDef);
+        let is_constrained = self.operands[operands].iter().fold(false, |is, operand| {
+            is | (operand.constraint != Constraint::Any) | (operand.role == Role::EarlyDef)
+        });
         self.insts.push(InstData { operands, clobber_set: 0, is_copy: false, is_constrained })
     }
 

@@ -177,9 +177,11 @@ impl Homes<'_> {
     fn crossed(&self, pieces: impl IntoIterator<Item = Piece>) -> Call {
         let mut sum = Call::default();
         for piece in pieces {
-            for call in self.lives.segments[piece].iter().flat_map(|&segment| self.calls_across(segment)) {
-                sum.clobbers |= call.clobbers;
-                sum.frequency += call.frequency;
+            for &segment in &self.lives.segments[piece] {
+                for call in self.calls_across(segment) {
+                    sum.clobbers |= call.clobbers;
+                    sum.frequency += call.frequency;
+                }
             }
         }
         sum

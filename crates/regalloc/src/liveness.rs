@@ -85,10 +85,11 @@ fn live_in(function: &Function) -> Groups<Block, Value> {
     let mut live_in = Groups::with_capacity(block_count, entry_count);
     for block in function.graph.blocks() {
         for &(first, mut entering) in &found[block] {
-            while entering != 0 {
-                live_in.push(travellers[first + entering.trailing_zeros() as usize]);
+            live_in.extend((0..entering.count_ones()).map(|_| {
+                let bit = entering.trailing_zeros() as usize;
                 entering &= entering - 1;
-            }
+                travellers[first + bit]
+            }));
         }
         live_in.close();
     }

@@ -21,6 +21,11 @@ impl<T: Idx> UnionFind<T> {
         member
     }
 
+    #[inline]
+    pub fn is_name(&self, member: T) -> bool {
+        self.parents[member] == member
+    }
+
     /// Returns the name of the united set.
     #[inline]
     pub fn unite(&mut self, a: T, b: T) -> T {

@@ -37,9 +37,11 @@ impl Walk<'_> {
         for ((index, operand), reg) in self.function.indexed_operands(inst).zip(chosen) {
             self.coloring.registers[index] = reg.unwrap_or(Reg(0));
             if operand.is_use() && self.plan.pieces.ends_at(index) {
-                let mentions =
-                    self.function.indexed_operands(inst).filter(|(_, other)| other.value == operand.value);
-                let is_needed_later = !mentions.into_iter().any(|(index, _)| self.liveness.ends_at(index));
+                let ends = |(index, other): (usize, Operand)| {
+                    other.value == operand.value && self.liveness.ends_at(index)
+                };
+                let is_needed_later =
+                    !self.liveness.ends_at(index) && !self.function.indexed_operands(inst).any(ends);
                 self.let_go(operand.value, inst, is_needed_later);
             }
         }
@@ -168,7 +170,9 @@ impl<'a> Claims<'a> {
     }
 
     fn claim(&mut self, position: usize, reg: Reg) {
-        let (operand, span) = (self.operands[position], self.class(position).span(reg));
+        let operand = self.operands[position];
+        let span = self.walk.registers.span(operand.value, reg);
+        let is_read_already = self.read.overlaps(span);
         self.chosen[position] = Some(reg);
         if operand.role != Role::Def {
             self.read |= span;
@@ -177,7 +181,7 @@ impl<'a> Claims<'a> {
             self.written |= span;
             return;
         }
-        if !self.inputs.contains(&(operand.value, reg)) {
+        if !(is_read_already && self.inputs.contains(&(operand.value, reg))) {
             self.inputs.push((operand.value, reg));
         }
         if let Some(reuser) = self.reuser(position) {
@@ -189,9 +193,9 @@ impl<'a> Claims<'a> {
     fn claim_fixed(&mut self) -> Result<(), ErrorKind> {
         for (position, operand) in self.operands.iter().enumerate() {
             if let Constraint::Fixed(reg) = operand.constraint {
-                let contested = self.closed_to(position) & self.class(position).span(reg);
-                if !contested.is_empty() {
-                    return Err(ErrorKind::FixedConflict(contested));
+                let span = self.walk.registers.span(operand.value, reg);
+                if span.overlaps(self.read | self.written) && span.overlaps(self.closed_to(position)) {
+                    return Err(ErrorKind::FixedConflict(self.closed_to(position) & span));
                 }
                 self.claim(position, reg);
             }

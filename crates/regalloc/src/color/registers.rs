@@ -1,5 +1,7 @@
 //! What each register holds at the walk's current place.
 
+use std::hint::select_unpredictable;
+
 use base::IndexVec;
 
 use super::Seat;
@@ -84,6 +86,12 @@ impl<'a> Registers<'a> {
         self.occupants[first.index()]
     }
 
+    #[inline]
+    pub fn holds(&self, reg: Reg, piece: Piece, is_safe: bool) -> bool {
+        let occupant = self.values[self.occupant(reg)];
+        (occupant.reg, occupant.piece, occupant.is_safe) == (Some(reg), piece, is_safe)
+    }
+
     /// The values that have a unit in the set, with their registers.
     pub fn overlapping(&self, units: RegSet) -> impl Iterator<Item = (Value, Reg)> {
         let mut left = units & self.occupied;
@@ -145,18 +153,27 @@ impl<'a> Registers<'a> {
     #[inline]
     pub fn remove(&mut self, value: Value, reg: Reg) {
         self.values[value].reg = None;
-        self.occupied -= self.span(value, reg);
-        self.firsts &= self.occupied;
-        self.away &= self.occupied;
-        self.strays &= self.occupied;
+        self.vacate(self.span(value, reg));
+    }
+
+    /// Half of [`remove`](Self::remove), which can be done for several values at once.
+    #[inline]
+    pub fn vacate(&mut self, units: RegSet) {
+        self.occupied -= units;
+        self.firsts -= units;
+        self.away -= units;
+        self.strays -= units;
+    }
+
+    /// The other half.
+    #[inline]
+    pub fn unseat_if(&mut self, applies: bool, value: Value) {
+        let reg = &mut self.values[value].reg;
+        *reg = select_unpredictable(applies, None, *reg);
     }
 
     /// Empties the registers that start at these units.
     pub fn clear(&mut self, firsts: RegSet) {
-        if firsts != self.firsts {
-            return firsts.iter().for_each(|reg| self.remove(self.occupant(reg), reg));
-        }
-        firsts.iter().for_each(|reg| self.values[self.occupants[reg.index()]].reg = None);
-        [self.occupied, self.firsts, self.away, self.strays] = [RegSet::EMPTY; 4];
+        firsts.iter().for_each(|reg| self.remove(self.occupant(reg), reg));
     }
 }

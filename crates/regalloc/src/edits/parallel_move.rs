@@ -80,6 +80,12 @@ impl<'a> Sequencer<'a> {
     /// Emits what was added, using no register in `untouchable` as a scratch register.
     pub fn run(&mut self, before: Inst, untouchable: RegSet) {
         (self.before, self.untouchable) = (before, untouchable);
+        if let [(only, Progress::Blocked)] = self.transfers[..]
+            && matches!(only.to, Location::Reg(_))
+        {
+            self.emit(only);
+            return self.transfers.clear();
+        }
         self.count_readers();
         (0..self.transfers.len() as u32).for_each(|index| self.wake(index));
         let (mut next, mut next_to_park) = (0, 0);

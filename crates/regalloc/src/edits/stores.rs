@@ -3,17 +3,18 @@
 //! A value never changes, so it needs storing once on each path to a place where it is released. The choice is
 //! between a store at each of those places, and one store that dominates them all.
 
-use base::{Block, Dominators, IndexVec, index_vec};
+use base::{Block, Dominators, IndexVec};
 
 use crate::color::{Coloring, Release};
 use crate::spill::Plan;
-use crate::{Action, Edit, Function, Slot, Value};
+use crate::{Action, Edit, Function, Liveness, Slot, Value};
 
 /// One store may run this much more often than several together, for the sake of size.
 const WORTH_OF_BREVITY: f32 = 1.25;
 
 pub(super) fn place(
     function: &Function,
+    liveness: &Liveness,
     plan: &Plan,
     coloring: &Coloring,
     slot_of: &IndexVec<Value, Option<Slot>>,
@@ -24,14 +25,16 @@ pub(super) fn place(
     }
     releases.sort_unstable_by_key(|release| (release.value, release.before));
     releases.dedup_by_key(|release| (release.value, release.before));
-    let definitions = definitions(function, coloring, slot_of);
     let dominators = plan.dominators.get_or_init(|| Dominators::new(&function.graph));
     let frequency = |release: &Release| function.frequency(release.block).get();
 
     let mut stores = Vec::with_capacity(releases.len());
     for sites in releases.chunk_by(|a, b| a.value == b.value) {
         let value = sites[0].value;
-        let (Some(definition), Some(to)) = (definitions[value], slot_of[value]) else { continue };
+        let (Some(definition), Some(to)) = (definition(function, liveness, coloring, value), slot_of[value])
+        else {
+            continue;
+        };
         let mut single = Some(definition).filter(|site| site.before <= function.terminator(site.block));
         if sites.iter().any(|site| site.block != definition.block) {
             let above = dominating_blocks(dominators, definition.block, sites);
@@ -76,28 +79,20 @@ fn at_entry(
     Some(Release { value, reg, block, before: function.first_inst(block) })
 }
 
-/// Where each value that has a slot first is in a register. After a terminator, that is outside its block.
-fn definitions(
+/// Where the value first is in a register. After a terminator, that is outside its block.
+fn definition(
     function: &Function,
+    liveness: &Liveness,
     coloring: &Coloring,
-    slot_of: &IndexVec<Value, Option<Slot>>,
-) -> IndexVec<Value, Option<Release>> {
-    let mut definitions = index_vec![None; function.value_count()];
-    for (block, data) in function.blocks.iter_enumerated() {
-        for (&value, seat) in
-            function.parameters(block).iter().zip(&coloring.parameter_seats[data.parameters.range()])
-        {
-            definitions[value] = seat.reg.map(|reg| Release { value, reg, block, before: data.first });
-        }
-        for inst in function.insts(block) {
-            for (index, operand) in function.indexed_operands(inst) {
-                if !operand.is_use() && slot_of[operand.value].is_some() {
-                    let reg = coloring.registers[index];
-                    definitions[operand.value] =
-                        Some(Release { value: operand.value, reg, block, before: inst + 1 });
-                }
-            }
-        }
+    value: Value,
+) -> Option<Release> {
+    let inst = liveness.segments(value)[0].start.inst();
+    let block = function.block_of(inst);
+    let mut operands = function.indexed_operands(inst);
+    if let Some((index, _)) = operands.find(|(_, operand)| operand.value == value && !operand.is_use()) {
+        return Some(Release { value, reg: coloring.registers[index], block, before: inst + 1 });
     }
-    definitions
+    let position = function.parameters(block).iter().position(|&parameter| parameter == value)?;
+    let seat = coloring.parameter_seats[function.blocks[block].parameters.range()][position];
+    Some(Release { value, reg: seat.reg?, block, before: inst })
 }

@@ -63,7 +63,7 @@ impl<'a> Chooser<'a, '_> {
     /// Goes from the most frequent move to the least, and avoids each that it still can.
     fn grant_wishes(&mut self, affinities: &[Affinity], hints: &[Hint]) {
         let mut merged = hints.to_vec();
-        merged.sort_by_key(|hint| (hint.piece, hint.reg));
+        merged.sort_by_key(|hint| hint.piece.index() * Reg::LIMIT + hint.reg.index());
         merged.dedup_by(|next, kept| {
             let is_same = (next.piece, next.reg) == (kept.piece, kept.reg);
             kept.frequency += if is_same { next.frequency } else { 0.0 };
@@ -120,7 +120,7 @@ impl<'a> Chooser<'a, '_> {
         let lives = &self.homes.lives.segments;
         let (mut webs, mut intervals) = (Vec::new(), Vec::with_capacity(self.homes.of.len()));
         for web in self.homes.of.indices() {
-            if self.homes.of[web].reg.is_some() || lives[web].is_empty() || self.webs.find(web) != web {
+            if self.homes.of[web].reg.is_some() || lives[web].is_empty() || !self.webs.is_name(web) {
                 continue;
             }
             let members = self.webs.members(web);

@@ -79,6 +79,20 @@ enum Sweep {
     LoopBodies,
 }
 
+/// A value at a squeeze. It orders by what it has to lose, in one comparison.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rival(u64);
+
+impl Rival {
+    fn new(loss: f32, value: Value) -> Rival {
+        Rival(u64::from(loss.to_bits()) << 32 | u64::from(value.raw()))
+    }
+
+    fn value(self) -> Value {
+        Value::from_raw(self.0 as u32)
+    }
+}
+
 /// What a block leads to without going backwards.
 #[derive(Clone, Copy, Default)]
 struct Ahead {
@@ -108,7 +122,16 @@ pub(super) struct Outlook<'a> {
     parameters: Vec<Prospect>,
     /// For each operand, the chance of its use as seen from the start of its block. Zero for a definition.
     uses: Vec<f32>,
-    definition_frequencies: IndexVec<Value, f32>,
+    costs: IndexVec<Value, Costs>,
+}
+
+/// In instructions.
+#[derive(Clone, Copy)]
+struct Costs {
+    /// For each call of the function, with one store after the definition.
+    storing: f32,
+    /// For each time.
+    reloading: f32,
 }
 
 impl<'a> Outlook<'a> {
@@ -119,14 +142,14 @@ impl<'a> Outlook<'a> {
         limits: &Limits,
         squeezes: &Groups<Block, Squeeze>,
     ) -> Outlook<'a> {
-        let (uses, definition_frequencies) = survey(function);
+        let (uses, costs) = survey(function);
         let mut outlook = Outlook {
             function,
             liveness,
             live_in: vec![Prospect::default(); liveness.live_in.item_count()],
             parameters: vec![Prospect::default(); function.parameters.len()],
             uses,
-            definition_frequencies,
+            costs,
         };
         let mut current = index_vec![Prospect::default(); function.value_count()];
         let mut rivals = Vec::new();
@@ -198,16 +221,11 @@ impl<'a> Outlook<'a> {
         self.add_exit(block, Sweep::LoopBodies, 1.0, prospects);
     }
 
-    /// The instructions that evicting the value in this block costs each time, if it is used again.
-    pub fn eviction_cost(&self, value: Value, block: Block, is_stored: bool) -> f32 {
-        match self.function.values[value].recompute_cost {
-            // Arithmetic is a little cheaper than as many loads.
-            Some(cost) => f32::from(cost.max(1)) * 0.875,
-            None if is_stored => 1.0,
-            None => {
-                1.0 + (self.definition_frequencies[value] / self.function.frequency(block).get()).min(1.0)
-            }
-        }
+    /// The instructions that evicting the value at this frequency costs each time, if it is used again.
+    #[inline]
+    pub fn eviction_cost(&self, value: Value, frequency: f32, is_stored: bool) -> f32 {
+        let Costs { storing, reloading } = self.costs[value];
+        if is_stored { reloading } else { reloading + (storing / frequency).min(1.0) }
     }
 
     /// Some values come more than once.
@@ -248,15 +266,14 @@ impl<'a> Outlook<'a> {
         let function = self.function;
         for (successor, chance) in self.edges(block, scale) {
             let is_next_turn = successor <= block && sweep == Sweep::LoopBodies;
-            let mut add = |value: Value, prospect: Prospect| {
-                let prospect = if is_next_turn { prospect.at_next_turn() } else { prospect };
-                current[value] = current[value].plus(chance, prospect);
-            };
+            let seen = |prospect: Prospect| if is_next_turn { prospect.at_next_turn() } else { prospect };
             for (&value, &prospect) in self.liveness.live_in(successor).iter().zip(self.live_in(successor)) {
-                add(value, prospect);
+                current[value] = current[value].plus(chance, seen(prospect));
             }
-            for (argument, &prospect) in function.arguments(block).iter().zip(self.parameters(successor)) {
-                argument.iter().for_each(|&argument| add(argument, prospect));
+            for (&argument, &prospect) in function.arguments(block).iter().zip(self.parameters(successor)) {
+                if let Some(value) = argument {
+                    current[value] = current[value].plus(chance, seen(prospect));
+                }
             }
         }
     }
@@ -268,7 +285,7 @@ impl<'a> Outlook<'a> {
         squeezes: &[Squeeze],
         limits: &Limits,
         current: &mut IndexVec<Value, Prospect>,
-        rivals: &mut Vec<(f32, Value)>,
+        rivals: &mut Vec<Rival>,
     ) {
         let mut rest = self.function.block_operands(block);
         for &squeeze in squeezes.iter().rev() {
@@ -295,28 +312,29 @@ impl<'a> Outlook<'a> {
         squeeze: Squeeze,
         limits: &Limits,
         current: &mut IndexVec<Value, Prospect>,
-        rivals: &mut Vec<(f32, Value)>,
+        rivals: &mut Vec<Rival>,
     ) {
         let function = self.function;
         let earlier = function.block_operands(block).start..function.operand_range(squeeze.inst).start;
         let defined = function.operands.items()[earlier].iter().filter(|operand| !operand.is_use());
         let entering = self.liveness.live_in(block).iter().chain(function.parameters(block));
+        let frequency = function.frequency(block).get();
         rivals.clear();
-        entering.chain(defined.map(|operand| &operand.value)).for_each(|&value| {
+        for &value in entering.chain(defined.map(|operand| &operand.value)) {
             let Prospect { used, evicted } = current[value];
-            if used + evicted > 0.0 && limits.demand(value).on(squeeze.class) > 0 {
-                rivals.push((used * self.eviction_cost(value, block, false), value));
+            if used + evicted > 0.0 && limits.demand_on(value, squeeze.class) > 0 {
+                rivals.push(Rival::new(used * self.eviction_cost(value, frequency, false), value));
             }
-        });
+        }
         let most = rivals.len().min(squeeze.excess as usize);
         if most < rivals.len() {
-            rivals.select_nth_unstable_by_key(most, |&(loss, value)| (loss.to_bits(), value));
+            rivals.select_nth_unstable(most);
         }
         let mut excess = squeeze.excess;
-        for &(_, value) in &rivals[..most] {
+        for value in rivals[..most].iter().map(|rival| rival.value()) {
             if excess > 0 {
                 current[value] = Prospect::EVICTED;
-                excess -= limits.demand(value).on(squeeze.class);
+                excess -= limits.demand_on(value, squeeze.class);
             }
         }
     }
@@ -335,8 +353,8 @@ impl<'a> Outlook<'a> {
     }
 }
 
-/// Returns [`Outlook::uses`], and how often each value is defined.
-fn survey(function: &Function) -> (Vec<f32>, IndexVec<Value, f32>) {
+/// Returns [`Outlook::uses`] and [`Outlook::costs`].
+fn survey(function: &Function) -> (Vec<f32>, IndexVec<Value, Costs>) {
     let mut uses = vec![0.0; function.operands.len()];
     let mut frequencies = index_vec![0.0; function.value_count()];
     for block in function.graph.blocks() {
@@ -351,5 +369,11 @@ fn survey(function: &Function) -> (Vec<f32>, IndexVec<Value, f32>) {
             }
         }
     }
-    (uses, frequencies)
+    let costs =
+        function.values.iter().zip(frequencies).map(|(value, frequency)| match value.recompute_cost {
+            // Arithmetic is a little cheaper than as many loads.
+            Some(cost) => Costs { storing: 0.0, reloading: f32::from(cost.max(1)) * 0.875 },
+            None => Costs { storing: frequency, reloading: 1.0 },
+        });
+    (uses, costs.collect())
 }

@@ -35,8 +35,8 @@ pub(super) struct Stays {
     /// The stays that start with each block, apart from those of its parameters.
     pub entries: Groups<Block, Stay>,
     /// A stay at the start of a join, and one that it continues.
-    pub joined: Vec<(Stay, Stay)>,
-    pub reloads: Vec<(Point, Stay)>,
+    joined: Vec<(Stay, Stay)>,
+    reloads: Vec<(Point, Stay)>,
     pub operands: Vec<Stay>,
     pub arguments: Vec<Option<Stay>>,
 }
@@ -57,7 +57,7 @@ impl Stays {
     }
 
     #[inline]
-    pub fn value(&self, stay: Stay) -> Value {
+    fn value(&self, stay: Stay) -> Value {
         self.stays[stay].value
     }
 
@@ -66,6 +66,17 @@ impl Stays {
         let stay = self.stays.push(StayData { value, previous: previous.unwrap_or(Stay::NONE) });
         self.entries.push(stay);
         stay
+    }
+
+    /// Tells the stays that enter a join which ones they continue on an edge, and reloads the others there.
+    #[inline]
+    pub fn link(&mut self, join: Block, edge: Point, at_exit: impl Fn(Value) -> Option<Stay>) {
+        for &stay in &self.entries[join] {
+            match at_exit(self.stays[stay].value) {
+                Some(previous) => self.joined.push((stay, previous)),
+                None => self.reloads.push((edge, stay)),
+            }
+        }
     }
 
     pub fn reload(&mut self, value: Value, point: Point) -> Stay {

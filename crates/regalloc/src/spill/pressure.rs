@@ -1,12 +1,12 @@
 //! Counts the units that live values need, and finds where there are too few.
 
 use std::array;
-use std::ops::{AddAssign, Sub, SubAssign};
+use std::ops::{Add, AddAssign, Sub, SubAssign};
 
 use base::Block;
 
 use crate::groups::Groups;
-use crate::{Class, Function, Inst, Liveness, Machine, Point, RegSet, Role, Value};
+use crate::{Class, Function, Inst, Liveness, Machine, RegSet, Role, Value};
 
 /// For each class, a number of its units. A value counts against every class that has all the units of its own.
 #[derive(Clone, Copy, Default)]
@@ -20,7 +20,7 @@ impl Pressure {
 
     #[inline]
     pub fn exceeds(self, limit: Pressure) -> bool {
-        (limit - self).0.iter().fold(0, |signs, room| signs | room) < 0
+        (0..Class::LIMIT).fold(false, |exceeds, class| exceeds | (self.0[class] > limit.0[class]))
     }
 
     #[inline]
@@ -30,7 +30,18 @@ impl Pressure {
 
     /// The classes on which this is above the limit.
     pub fn excesses(self, limit: Pressure) -> impl Iterator<Item = (Class, i32)> {
-        (0..).map(Class).zip((self - limit).0).filter(|&(_, excess)| excess > 0)
+        let excesses =
+            (0..Class::LIMIT as u8).map(move |class| (Class(class), (self - limit).on(Class(class))));
+        excesses.filter(|&(_, excess)| excess > 0)
+    }
+}
+
+impl Add for Pressure {
+    type Output = Pressure;
+
+    #[inline]
+    fn add(self, other: Pressure) -> Pressure {
+        Pressure(array::from_fn(|class| self.0[class] + other.0[class]))
     }
 }
 
@@ -46,7 +57,7 @@ impl Sub for Pressure {
 impl AddAssign for Pressure {
     #[inline]
     fn add_assign(&mut self, other: Pressure) {
-        self.0 = array::from_fn(|class| self.0[class] + other.0[class]);
+        *self = *self + other;
     }
 }
 
@@ -85,6 +96,11 @@ impl<'a> Limits<'a> {
     #[inline]
     pub fn demand(&self, value: Value) -> Pressure {
         self.demands[self.function.class(value).index()]
+    }
+
+    #[inline]
+    pub fn demand_on(&self, value: Value, class: Class) -> i32 {
+        self.demands[self.function.class(value).index()].0[class.index()]
     }
 
     #[inline]
@@ -144,16 +160,16 @@ fn suspects(function: &Function, liveness: &Liveness, limits: &Limits) -> Vec<In
     }
     // An unused recomputable value has no segment, but it counts where it is defined.
     let room = limits.demands.iter().fold(limits.capacity(), |room, &demand| room - demand);
-    let mut pressure = Pressure::default();
-    let is_suspect = |&inst: &Inst| {
-        let [before, after] = [Point::before(inst), Point::after(inst)].map(|point| {
-            pressure += changes[point.index()];
-            pressure
-        });
+    let (mut after, mut suspects) = (Pressure::default(), Vec::new());
+    for (inst, &[reading, writing]) in function.insts.indices().zip(changes.as_chunks().0) {
+        let before = after + reading;
+        after = before + writing;
         let across = limits.capacity_across(inst);
-        before.exceeds(room) | after.exceeds(room) | (before.exceeds(across) & after.exceeds(across))
-    };
-    function.insts.indices().filter(is_suspect).collect()
+        if before.exceeds(room) | after.exceeds(room) | (before.exceeds(across) & after.exceeds(across)) {
+            suspects.push(inst);
+        }
+    }
+    suspects
 }
 
 /// The three times at which an instruction can be short of registers.
@@ -197,8 +213,10 @@ pub(crate) fn measure(
 
 /// Keeps `worst` in the order of the instructions.
 fn keep_worse(worst: &mut Vec<Squeeze>, new: Squeeze) {
-    worst.retain(|old| old.class != new.class || old.excess >= new.excess);
-    if worst.iter().all(|old| old.class != new.class) {
-        worst.push(new);
+    match worst.iter().position(|old| old.class == new.class) {
+        Some(position) if worst[position].excess >= new.excess => return,
+        Some(position) => _ = worst.remove(position),
+        None => {}
     }
+    worst.push(new);
 }

@@ -216,17 +216,11 @@ impl Walk<'_> {
         }
     }
 
-    /// Tells the stays that enter a join where they come from on one edge.
     fn link(&mut self, predecessor: Block, join: Block) {
         self.recall_exit(predecessor, true);
         let edge = Point::after(self.function.terminator(predecessor));
-        for position in 0..self.stays.entries[join].len() {
-            let stay = self.stays.entries[join][position];
-            match self.at_recalled_exit(predecessor, self.stays.value(stay)) {
-                Some(resident) => self.stays.joined.push((stay, resident.stay)),
-                None => self.stays.reloads.push((edge, stay)),
-            }
-        }
+        let (exit, positions) = (&self.exits[predecessor], &self.positions);
+        self.stays.link(join, edge, |value| Some(exit.get(positions[value] as usize)?.stay));
         self.recall_exit(predecessor, false);
     }
 
@@ -310,15 +304,16 @@ impl Walk<'_> {
 
     fn victim(&self, block: Block, inst: Inst, class: Class) -> Option<Value> {
         let remaining = (self.function.blocks[block].end.raw() - inst.raw()) as f32;
+        let frequency = self.function.frequency(block).get();
         let distance_per_cost = |resident: &&Resident| {
             let distance = match self.next_use[resident.value] {
                 NEVER => remaining + self.at_exit[resident.value].distance(),
                 next => (next.raw() - inst.raw()) as f32,
             };
-            (distance / self.outlook.eviction_cost(resident.value, block, resident.is_stored)).to_bits()
+            (distance / self.outlook.eviction_cost(resident.value, frequency, resident.is_stored)).to_bits()
         };
         let helps = |resident: &&Resident| {
-            self.next_use[resident.value] != inst && self.limits.demand(resident.value).on(class) > 0
+            self.next_use[resident.value] != inst && self.limits.demand_on(resident.value, class) > 0
         };
         self.residents.iter().filter(helps).max_by_key(distance_per_cost).map(|resident| resident.value)
     }

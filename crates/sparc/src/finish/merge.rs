@@ -92,9 +92,9 @@ fn commonest_endings(body: &Body, group: &[Block]) -> Vec<(u64, Block)> {
     let mut endings = SmallVec::<[(u64, usize); 32]>::new();
     for (member, &block) in group.iter().enumerate() {
         let steps = &body.blocks[block].steps;
-        endings.extend(
-            could_be_last(body, steps).map(|index| (FxBuildHasher.hash_one(steps[index].action), member)),
-        );
+        for index in could_be_last(body, steps) {
+            endings.push((FxBuildHasher.hash_one(steps[index].action), member));
+        }
     }
     endings.sort_unstable();
     let mut best: SmallVec<[(usize, u64); 8]> = smallvec![(1, 0); group.len()];
@@ -111,17 +111,23 @@ fn commonest_endings(body: &Body, group: &[Block]) -> Vec<(u64, Block)> {
 
 /// The indices of the steps that could run after all the others, latest first.
 fn could_be_last<'a>(body: &'a Body, steps: &'a [Step]) -> impl Iterator<Item = usize> + 'a {
-    let mut passed = Some(Effects::default());
-    let candidates = steps.iter().enumerate().rev().take(REACH).map_while(move |(index, step)| {
-        let (mut later, effects) = (passed?, body.ordering(step));
-        let can_move = effects.map_or(index + 1 == steps.len(), |effects| effects.commutes_with(later));
-        passed = effects.map(|effects| {
+    let (mut later, mut index) = (Effects::default(), steps.len());
+    let mut limit = steps.len().saturating_sub(REACH);
+    std::iter::from_fn(move || {
+        while index > limit {
+            index -= 1;
+            let Some(effects) = body.ordering(&steps[index]) else {
+                limit = index;
+                return Some(index).filter(|index| index + 1 == steps.len());
+            };
+            let can_move = effects.commutes_with(later);
             later.add(effects);
-            later
-        });
-        Some(can_move.then_some(index))
-    });
-    candidates.flatten()
+            if can_move {
+                return Some(index);
+            }
+        }
+        None
+    })
 }
 
 fn exit_hash(node: &Node) -> Option<u64> {

@@ -134,8 +134,11 @@ impl Scheduler {
         let mut start = 0;
         while start < steps.len() {
             self.run.clear();
-            let items = (start..steps.len()).map_while(|index| item(body, self.timing, steps, index));
-            self.run.extend(items.take(LONGEST_RUN));
+            while self.run.len() < LONGEST_RUN
+                && let Some(item) = item(body, self.timing, steps, start + self.run.len())
+            {
+                self.run.push(item);
+            }
             let end = start + self.run.len();
             if self.run.is_empty() {
                 start += 1;
@@ -164,7 +167,7 @@ fn item(body: &Body, timing: &Timing, steps: &[Step], index: usize) -> Option<It
     if matches!(steps.get(index + 1), Some(Step { action: Action::Call(_), .. })) {
         return None;
     }
-    let step = &steps[index];
+    let step = steps.get(index)?;
     // Moving these could add to the padding after them.
     let effects = body.ordering(step).filter(|effects| !effects.named().intersects(body.delayed_state()))?;
     Some(Item { effects, latency: latency(timing, step) })

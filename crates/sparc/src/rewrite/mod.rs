@@ -25,7 +25,8 @@ pub(crate) fn rewrite(
     mut observe: impl FnMut(usize),
 ) -> Result<Routine, Problem> {
     let mut routine = Routine {
-        steps: base::Pool::with_capacity(selected.steps.len() + allocation.edits().len()),
+        steps: base::Pool::with_capacity(selected.steps.len() + 2 * allocation.edits().len()),
+        calls: base::IndexVec::with_capacity(selected.steps.len() / 16),
         blocks: base::IndexVec::with_capacity(selected.blocks.len()),
         code: selected.tables.code.clone(),
         frame_bytes: frame.bytes,
