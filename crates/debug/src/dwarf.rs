@@ -88,6 +88,8 @@ pub fn write<'a>(
     }
     let mut sections = elf::Dwarf::new(DwarfSection::default());
     dwarf.write(&mut sections)?;
+    // Freeing the entries takes a while, and the object need not wait for it.
+    rayon::spawn(|| drop(dwarf));
     symbols.mark_thread_offsets(&mut sections.debug_info)?;
     Ok(Some(sections))
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::support::{RESPARC, outcome, succeed};
+use crate::support::{RESPARC, outcome, succeed, testdata};
 use crate::{BAD, Folder, GOOD};
 
 /// A program whose messages go to the file `log`, and which ends with the test.
@@ -102,6 +102,19 @@ fn watching_compiles_only_the_edited_function() {
     let second = summary(1);
     assert_eq!([&second["functions"], &second["compiled"], &second["reused"]], [3, 1, 2]);
     assert_eq!([&second["recomputed"][0]["file"], &second["recomputed"][0]["function"]], ["f.ll", "number"]);
+}
+
+#[test]
+fn watching_follows_edits_to_debug_metadata() {
+    let folder = Folder::new();
+    let text = fs::read_to_string(testdata("debug/variants.ll")).unwrap();
+    folder.write("f.ll", &text);
+    let _watch = folder.watch("-S f.ll --explain");
+    folder.await_text("f.s", "Maybe");
+    folder.save_by_renaming("f.ll", &text.replace("Maybe", "Perhaps"));
+    folder.await_text("f.s", "Perhaps");
+    folder.await_text("log", "0 compiled");
+    assert_eq!(folder.text("f.s"), folder.succeed("build -S f.ll -o -"));
 }
 
 #[test]

@@ -113,7 +113,24 @@ fn the_version_and_the_kind_are_those_asked_for() {
     }
     let minimal = dump("-gline-tables-only");
     assert!(minimal.contains("DW_TAG_inlined_subroutine") && !minimal.contains("DW_AT_type"), "{minimal}");
-    assert!(!dump("-g -g0").contains("DW_TAG"));
+        assert!(!dump("-g -g0").contains("DW_TAG"));
+}
+
+#[test]
+fn rtl_is_described_only_on_request() {
+    let folder = Folder::new();
+    for source in [files("examples", &["rtl"]), files("run", &["rtl"])].concat() {
+        let build = |words: &str| {
+            succeed(folder.command(RESPARC, &format!("{words} -o out.o")).arg(&source));
+            folder.verify("out.o");
+            (folder.run("llvm-dwarfdump-22", "out.o").contains("DW_TAG_variable"), folder.run("llvm-objdump-22", "-dr out.o"))
+        };
+        for command in ["cc -c", "llc -filetype=obj"] {
+            let ((plain, code), (described, same)) = (build(command), build(&format!("{command} -g")));
+            assert!(!plain && described && code == same, "{command} {}", source.display());
+        }
+        assert!(!build("cc -c -g -g0").0);
+    }
 }
 
 #[test]
