@@ -29,8 +29,8 @@ impl<'a> Reader<'a> {
             ..Marks::default()
         };
         marks.locations.push(None);
-        let (graph, mut assignments) = (self.body.flow.graph(), Assignments::default());
-        for (source, block) in parse.blocks().zip(graph.blocks()) {
+        let (flow, mut assignments) = (&self.body.flow, Assignments::default());
+        for (source, block) in parse.blocks().zip(&flow.blocks) {
             let first = marks.locations.next_idx();
             for instruction in source.instructions_and_records() {
                 let origin = marks.locations.next_idx();
@@ -41,7 +41,8 @@ impl<'a> Reader<'a> {
                     assignments.note_instruction(self, instruction, origin);
                 }
             }
-            let successors = graph.successors(block).iter().map(|next| next.raw()).collect();
+            let successors = flow.successors[block.successors].iter().chain(&block.normal);
+            let successors = successors.map(|next| next.raw()).collect();
             marks.blocks.push(SourceBlock { origins: first..marks.locations.next_idx(), successors });
         }
         assignments.resolve(&mut marks.records);

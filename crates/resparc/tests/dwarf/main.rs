@@ -58,10 +58,10 @@ impl Folder {
     }
 }
 
-/// Each way takes every third program.
+/// Each way takes every third C program, and all the C++.
 fn every_program(way: usize, front_end: &str, back_end: &str) {
-    for source in files("run", &["c", "cpp"]).into_iter().skip(way).step_by(3).chain(files("debug", &["cpp"]))
-    {
+    let cxx = [files("run", &["cpp"]), files("debug", &["cpp"])].concat();
+    for source in files("run", &["c"]).into_iter().skip(way).step_by(3).chain(cxx) {
         println!("{}", source.display());
         let folder = Folder::new();
         folder.clang(&source, front_end);
@@ -113,7 +113,7 @@ fn the_version_and_the_kind_are_those_asked_for() {
     }
     let minimal = dump("-gline-tables-only");
     assert!(minimal.contains("DW_TAG_inlined_subroutine") && !minimal.contains("DW_AT_type"), "{minimal}");
-        assert!(!dump("-g -g0").contains("DW_TAG"));
+    assert!(!dump("-g -g0").contains("DW_TAG"));
 }
 
 #[test]
@@ -123,7 +123,10 @@ fn rtl_is_described_only_on_request() {
         let build = |words: &str| {
             succeed(folder.command(RESPARC, &format!("{words} -o out.o")).arg(&source));
             folder.verify("out.o");
-            (folder.run("llvm-dwarfdump-22", "out.o").contains("DW_TAG_variable"), folder.run("llvm-objdump-22", "-dr out.o"))
+            (
+                folder.run("llvm-dwarfdump-22", "out.o").contains("DW_TAG_variable"),
+                folder.run("llvm-objdump-22", "-dr out.o"),
+            )
         };
         for command in ["cc -c", "llc -filetype=obj"] {
             let ((plain, code), (described, same)) = (build(command), build(&format!("{command} -g")));
