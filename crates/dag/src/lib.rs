@@ -19,7 +19,7 @@ mod place;
 mod print;
 mod uses;
 
-pub use build::{History, build, build_with_history};
+pub use build::{History, Moment, build, build_with_history};
 pub use graph::{AsmOperandNodes, BlockData, CellValue, Dag, Edge, Site, SiteId};
 pub use homes::{Carriage, Carried, Homes, Pin};
 pub use legalize::legalize;

@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 
 use self::control::Controls;
 use self::flow::{Flow, Role};
-pub use self::history::History;
+pub use self::history::{History, Moment};
 use crate::builder::Builder;
 use crate::frequency::estimate_frequencies;
 use crate::{Area, CellValue, Dag, Edge, Homes, Machine, Memory, Node, Op, Pin};

@@ -2,10 +2,14 @@
 
 mod damage;
 mod edits;
+#[path = "../support/gdb.rs"]
+mod gdb;
+mod generator;
 mod sessions;
 #[allow(dead_code)]
 #[path = "../support/mod.rs"]
 mod support;
+mod values;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -50,8 +50,7 @@ impl<'a> Contents<'a> {
     pub fn add_history(&mut self, history: &History, places: &mut Places) {
         let mut numbers: IndexVec<Node, Option<Option<u32>>> = index_vec![None; self.generic.nodes.len()];
         let mut held: IndexVec<Cell, Option<u32>> = index_vec![None; self.function.cells.count()];
-        let last_time = history.times.iter().flatten().max().map_or(0, |&time| time as usize);
-        for (&(cell, node), time) in history.changes[..last_time].iter().zip(1..) {
+        for (&(cell, node), time) in history.changes.iter().zip(1..) {
             let content = node.and_then(|node| {
                 *numbers[node]
                     .get_or_insert_with(|| Some(add(self.generic[node].ty, &self.parts(node)?, places)))

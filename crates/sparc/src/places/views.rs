@@ -8,7 +8,8 @@ use debug::{Hazards, View};
 use elf::Code;
 use regalloc::{Action, Allocation};
 use rtl::{Function, Origin, Problem};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
 
 use super::homes::{IN_WINDOW, OUTSIDE_WINDOW, slot_hazard};
 use crate::finish::{self, Trace, Traced};
@@ -22,6 +23,8 @@ use crate::{Selected, Target, transfers};
 struct Start {
     point: u32,
     origin: Origin,
+    /// That of the end of its block.
+    exit: Origin,
     is_call: bool,
 }
 
@@ -56,22 +59,23 @@ fn number_steps(
         }
     }
     let (mut starts, mut trace) = (Vec::new(), Trace::default());
-    let mut number = |source: &mut routine::Source, point, is_call| {
-        starts.push(Start { point, origin: source.origin, is_call });
+    let mut number = |source: &mut routine::Source, point, exit, is_call| {
+        starts.push(Start { point, origin: source.origin, exit, is_call });
         trace.steps.push(Traced { writes: stored.get(&point).copied().unwrap_or(0), ..Traced::default() });
         source.position = starts.len() as u32 - 1;
     };
-    number(&mut { routine::Source::HEADER }, 0, false);
+    number(&mut { routine::Source::HEADER }, 0, Origin::HEADER, false);
     let mut point = 0;
     for block in &mut routine.blocks {
+        let exit = block.exit_source.origin;
         for index in block.steps.range() {
             point += first_steps[point + 1..].iter().take_while(|&&first| first <= index).count();
             let step = &mut routine.steps.items_mut()[index];
-            number(&mut step.source, point as u32, matches!(step.action, routine::Action::Call(_)));
+            number(&mut step.source, point as u32, exit, matches!(step.action, routine::Action::Call(_)));
         }
         let terminator = block.exit_source.position;
         let edits = allocation.edits().partition_point(|edit| edit.before.raw() <= terminator);
-        number(&mut block.exit_source, terminator + edits as u32, false);
+        number(&mut block.exit_source, terminator + edits as u32, exit, false);
     }
     (starts, trace)
 }
@@ -91,7 +95,7 @@ fn shared_steps(trace: &Trace) -> FxHashMap<u32, Vec<u32>> {
     let mut dropped = FxHashMap::<u32, Vec<u32>>::default();
     trace.merges.iter().for_each(|&(kept, other)| dropped.entry(kept).or_default().push(other));
     let closure = |&kept: &u32| {
-        let (mut members, mut seen) = (vec![kept], rustc_hash::FxHashSet::from_iter([kept]));
+        let (mut members, mut seen) = (vec![kept], FxHashSet::from_iter([kept]));
         let mut visited = 0;
         while let Some(member) = members.get(visited) {
             let others = dropped.get(member).into_iter().flatten();
@@ -146,15 +150,33 @@ impl Viewer<'_> {
         let members = self.shared.get(&step).map_or(std::slice::from_ref(&step), Vec::as_slice);
         let hazards =
             members.iter().fold(hazards, |all, &member| all | self.steps[member as usize].disturbed);
-        views.extend(members.iter().map(|&member| {
-            let leads_to = self.steps[member as usize].leads_to;
-            let start = self.starts[leads_to.unwrap_or(member) as usize];
-            let is_late_prologue = leads_to.is_some() && !self.code.windowless.positions.is_empty();
-            let origin =
-                if member != step || is_late_prologue { start.origin } else { self.code.origin_at(word) };
-            let time = self.history.times.get(origin).copied().flatten().unwrap_or(0);
-            View { offset, origin, time, point: start.point, hazards }
-        }));
+        for &member in members {
+            let start = self.starts[self.steps[member as usize].leads_to.unwrap_or(member) as usize];
+            let mut origins = if member == step { self.origins_at(word) } else { smallvec![start.origin] };
+            if origins.len() > 1 && start.origin != Origin::HEADER {
+                origins.push(start.origin);
+            }
+            // A step that was hoisted from a later block runs on paths that never get there.
+            let moment = |origin| self.history.moment(origin);
+            if origins.iter().any(|&origin| moment(origin).step > moment(start.exit).step) {
+                origins.push(start.exit);
+            }
+            let view =
+                |origin| View { offset, origin, time: moment(origin).time, point: start.point, hazards };
+            views.extend(origins.into_iter().map(view));
+        }
+    }
+
+    /// Work that the header put off, such as a late `save`, passes for part of the code on either side.
+    fn origins_at(&self, offset: u32) -> SmallVec<[Origin; 4]> {
+        let (before, after) =
+            self.code.origins.split_at(self.code.origins.partition_point(|it| it.0 <= offset));
+        match *before {
+            [.., (_, previous), (_, Origin::HEADER)] => {
+                smallvec![previous, after.first().map_or(previous, |it| it.1)]
+            }
+            _ => smallvec![self.code.origin_at(offset)],
+        }
     }
 
     fn step_at(&self, offset: u32) -> u32 {

@@ -1,0 +1,142 @@
+//! Looks for wrong values: steps through every instruction, and checks all that gdb shows there.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+
+use crate::generator::{Program, State};
+use crate::support::{RESPARC, testdata};
+use crate::{Folder, gdb};
+
+/// `opaque` is a leaf, so its caller's window is the current one. The program ends by calling `done`.
+const STEPS: &str = "\
+set print frame-arguments none
+set trust-readonly-sections on
+break main
+continue
+while $pc != done
+    stepi
+    echo <stop>\\n
+    output $pc
+    echo \\n
+    frame apply 2 -s info args
+    frame apply 2 -s info locals
+end
+echo <done>
+";
+
+#[derive(Debug, Default)]
+struct Stop {
+    function: String,
+    line: usize,
+    /// Without those that are optimised out.
+    shown: State,
+    hidden: usize,
+}
+
+impl Stop {
+    fn fits(&self, state: &State) -> bool {
+        let is_same = |shown: &String, other: &String| {
+            shown == other
+                || shown.contains(['.', 'e']) && shown.parse::<f64>().is_ok_and(|it| other.parse() == Ok(it))
+        };
+        self.shown.iter().all(|(name, shown)| state.get(name).is_none_or(|other| is_same(shown, other)))
+    }
+}
+
+fn stops(name: &str, text: &str, flags: &str) -> Vec<Stop> {
+    let folder = Folder::new();
+    fs::write(folder.path(name), text).unwrap();
+    folder.run(RESPARC, &format!("build -g {flags} {name} -o program"));
+    folder.verify("program");
+    let ran = gdb::debug(&folder.path("program"), STEPS);
+    assert!(ran.stdout.ends_with("<done>"), "{}", ran.stderr);
+    ran.stdout.split("<stop>\n").skip(1).filter_map(stop).collect()
+}
+
+/// The innermost frame, unless that is `opaque`.
+fn stop(printed: &str) -> Option<Stop> {
+    let (address, frames) = printed.split_once('\n')?;
+    let level = if address.contains("<opaque") { "1 " } else { "0 " };
+    let mut stop = Stop::default();
+    for frame in format!("\n{frames}").split("\n#").filter(|frame| frame.starts_with(level)) {
+        let (head, rest) = frame.split_once('\n')?;
+        stop.function = head.split_once(" (")?.0.rsplit(' ').next()?.into();
+        stop.line = head.rsplit_once(':')?.1.parse().ok()?;
+        let variables = rest.lines().filter(|line| line.starts_with(char::is_alphabetic));
+        for (name, value) in variables.filter_map(|line| line.split_once(" = ")) {
+            match value {
+                "<optimized out>" => stop.hidden += 1,
+                // Addresses differ from build to build.
+                _ if value.starts_with("0x") => {}
+                _ => stop.shown.extend(members(name, value)),
+            }
+        }
+    }
+    Some(stop)
+}
+
+/// Part of a structure may be optimised out.
+fn members(name: &str, value: &str) -> State {
+    let members = value.trim_matches(['{', '}']).split(", ").enumerate();
+    let shown = members.filter(|(_, member)| !member.ends_with("<optimized out>"));
+    shown.map(|(index, member)| (format!("{name}.{index}").replace(".0", ""), member.into())).collect()
+}
+
+/// How many of the variables in scope were shown, in percent.
+fn coverage(stops: &[Stop]) -> usize {
+    let shown: usize = stops.iter().map(|stop| stop.shown.len()).sum();
+    100 * shown / (shown + stops.iter().map(|stop| stop.hidden).sum::<usize>())
+}
+
+/// `DWARF_SEEDS=a..b` tries others.
+#[test]
+fn random_functions_show_only_states_that_they_were_in() {
+    let seeds = std::env::var("DWARF_SEEDS").unwrap_or("0..2".into());
+    let (first, end) = seeds.split_once("..").unwrap();
+    for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
+        let program = Program::new(seed);
+        let stops = stops("random.rtl", &program.text, "");
+        let is_wrong = |stop: &&Stop| {
+            let mut states = program.states_like(stop.line).peekable();
+            states.peek().is_some() && !states.any(|state| stop.fits(state))
+        };
+        if let Some(stop) = stops.iter().find(is_wrong) {
+            let states: Vec<_> = program.states_like(stop.line).collect();
+            panic!("{}\nseed {seed}: {stop:?} is none of\n{states:?}", program.text);
+        }
+        assert!(stops.len() > 500 && coverage(&stops) > 55, "seed {seed}: {}%", coverage(&stops));
+    }
+}
+
+#[test]
+fn optimised_c_shows_only_states_that_plain_code_has_on_the_same_line() {
+    let text = fs::read_to_string(testdata("debug/states.c")).unwrap();
+    let mut states = HashMap::<_, Vec<_>>::new();
+    for stop in stops("states.c", &text, "-O0") {
+        states.entry((stop.function, stop.line)).or_default().push(stop.shown);
+    }
+    for level in ["-O1", "-O2", "-Og"] {
+        let mut stops = stops("states.c", &text, level);
+        // Until the line after its declaration, a variable holds whatever was in its place.
+        for stop in &mut stops {
+            let earlier: Vec<_> = text.lines().take(stop.line - 1).collect();
+            let earlier = earlier.rsplit(|line| line.is_empty()).next().unwrap().join(" ");
+            let words: Vec<_> = earlier.split(|it: char| !it.is_alphanumeric()).collect();
+            stop.shown.retain(|name, _| words.contains(&name.split('.').next().unwrap()));
+        }
+        let is_wrong = |stop: &&Stop| {
+            let states = states.get(&(stop.function.clone(), stop.line));
+            states.is_some_and(|states| !states.iter().any(|state| stop.fits(state)))
+        };
+        let wrong: BTreeMap<_, _> = stops.iter().filter(is_wrong).map(|stop| (stop.line, stop)).collect();
+        assert!(wrong.is_empty(), "at {level}: {wrong:#?}");
+        for name in
+            ["tiny", "negative", "r", "twin", "quad", "bigger", "parts.1", "chosen", "eighth", "aligned"]
+        {
+            assert!(
+                stops.iter().any(|stop| stop.shown.contains_key(name)),
+                "at {level}, `{name}` is never shown"
+            );
+        }
+    }
+}
