@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use base::IndexVec;
 use rtl::Cell;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -11,17 +12,22 @@ use super::Runs;
 use super::bindings::{Bindings, Flow};
 use super::describe::{Found, Piece, describe};
 use super::survey::{Span, Steps, Stretch, Survey};
-use crate::{Base, Holding, Operand, Part, Places, Record, RecordKind, Tracks};
+use crate::{Base, Change, Holding, Operand, Part, Places, Record, RecordKind, Tracks};
 
 pub(super) struct Finder<'a> {
     tracks: &'a Tracks,
     places: &'a Places,
     survey: Survey,
-    /// For each value that was asked about, its homes by point. The one that it keeps longest comes first.
-    homes: FxHashMap<u32, Steps<SmallVec<[u32; 4]>>>,
+    /// Each cell's, up to the last that has any.
+    changes: IndexVec<Cell, &'a [Change]>,
+    /// For each value that was asked about.
+    holdings: FxHashMap<u32, Holdings<'a>>,
     /// Staying in a home keeps a list short.
     last_home: Option<u32>,
 }
+
+/// One value's, by point. The one that lasts longest comes first.
+type Holdings<'a> = Steps<SmallVec<[&'a Holding; 2]>>;
 
 /// Why a stretch has no one location.
 enum Miss {
@@ -33,7 +39,12 @@ impl<'a> Finder<'a> {
     pub fn new(tracks: &'a Tracks, flow: &Flow) -> Finder<'a> {
         let places = &*tracks.places;
         let survey = Survey::new(&places.views, |view| flow.rank(view.origin));
-        Finder { tracks, places, survey, homes: FxHashMap::default(), last_home: None }
+        let mut changes = IndexVec::new();
+        for own in places.changes.chunk_by(|a, b| a.cell == b.cell) {
+            changes.resize(own[0].cell.index(), &[][..]);
+            changes.push(own);
+        }
+        Finder { tracks, places, survey, changes, holdings: FxHashMap::default(), last_home: None }
     }
 
     pub fn follow(&mut self, bindings: &Bindings, scope: &[Range<u32>]) -> Runs<Vec<Piece>> {
@@ -104,8 +115,7 @@ impl<'a> Finder<'a> {
     }
 
     fn content(&self, cell: Cell, times: Span, kind: RecordKind) -> Result<u32, Miss> {
-        let changes = &self.places.changes[self.places.changes.partition_point(|each| each.cell < cell)..];
-        let changes = &changes[..changes.partition_point(|each| each.cell == cell)];
+        let changes = self.changes.get(cell).copied().unwrap_or_default();
         // An object has its address even before the `alloca` that names it.
         let is_assigned_once = changes.iter().skip(1).take(2).all(|later| later.content.is_none());
         let done = match kind {
@@ -123,18 +133,20 @@ impl<'a> Finder<'a> {
     }
 
     fn home(&mut self, value: u32, stretch: &Stretch) -> Result<u32, Miss> {
-        let places = self.places;
-        let homes = self.homes.entry(value).or_insert_with(|| homes_by_point(&places.holdings, value));
-        let homes = homes.throughout(stretch.points).ok_or(Miss::Varies)?;
-        let kept = self.last_home.filter(|home| homes.contains(home));
-        let is_safe = |&home: &u32| places.homes[home as usize].hazards & stretch.hazards == 0;
-        let miss = if homes.is_empty() || stretch.is_single { Miss::Nowhere } else { Miss::Varies };
-        let home = kept.into_iter().chain(homes.iter().copied()).find(is_safe).ok_or(miss)?;
-        Ok(*self.last_home.insert(home))
+        let (places, Span { least, most }) = (self.places, stretch.points);
+        let steps = self.holdings.entry(value).or_insert_with(|| holdings_by_point(&places.holdings, value));
+        let lasting = steps.at(least).iter().take_while(|holding| holding.points.end > most);
+        let safe =
+            lasting.filter(|holding| places.homes[holding.home as usize].hazards & stretch.hazards == 0);
+        match safe.map(|holding| holding.home).min_by_key(|&home| Some(home) != self.last_home) {
+            Some(home) => Ok(*self.last_home.insert(home)),
+            None if steps.throughout(stretch.points).is_some_and(SmallVec::is_empty) => Err(Miss::Nowhere),
+            None => Err(Miss::Varies),
+        }
     }
 }
 
-fn homes_by_point(holdings: &[Holding], value: u32) -> Steps<SmallVec<[u32; 4]>> {
+fn holdings_by_point(holdings: &[Holding], value: u32) -> Holdings<'_> {
     let holdings = &holdings[holdings.partition_point(|each| each.value < value)..];
     let mut waiting: Vec<_> = holdings.iter().take_while(|each| each.value == value).collect();
     let mut cuts: Vec<u32> = waiting.iter().flat_map(|each| [each.points.start, each.points.end]).collect();
@@ -146,7 +158,7 @@ fn homes_by_point(holdings: &[Holding], value: u32) -> Steps<SmallVec<[u32; 4]>>
         current.retain(|each| each.points.end > cut);
         current.extend(std::iter::from_fn(|| waiting.pop_if(|each| each.points.start == cut)));
         current.sort_by_key(|each| Reverse(each.points.end));
-        steps.set(cut, current.iter().map(|each| each.home).collect());
+        steps.set(cut, SmallVec::from_slice(&current));
     }
     steps
 }

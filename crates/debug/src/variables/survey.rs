@@ -43,7 +43,6 @@ pub(super) struct Stretch {
     pub times: Span,
     pub points: Span,
     pub hazards: Hazards,
-    pub is_single: bool,
 }
 
 /// In preorder: the first half of a stretch comes straight after it.
@@ -65,7 +64,7 @@ impl Survey {
         self.0[position] = if let [view] = views {
             let [ranks, times, points] =
                 [rank(view), view.time, view.point].map(|at| Span { least: at, most: at });
-            Stretch { ranks, times, points, hazards: view.hazards, is_single: true }
+            Stretch { ranks, times, points, hazards: view.hazards }
         } else {
             let (first, second) = views.split_at(views.len() / 2);
             let (first, second) = (self.add(first, rank), self.add(second, rank));
@@ -75,13 +74,12 @@ impl Survey {
                 times: cover(first.times, second.times),
                 points: cover(first.points, second.points),
                 hazards: first.hazards | second.hazards,
-                is_single: false,
             }
         };
         self.0[position]
     }
 
-    /// Offers stretches of the wanted views in order. One that `settle` refuses is offered again in halves.
+    /// Offers stretches of the wanted views in order. One that `settle` refuses is offered again in halves, if it has any.
     pub fn walk(&self, wanted: &Range<usize>, settle: &mut impl FnMut(Range<usize>, &Stretch) -> bool) {
         self.descend(0, 0..self.0.len().div_ceil(2), wanted, settle);
     }

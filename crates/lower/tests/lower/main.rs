@@ -4,6 +4,7 @@ mod diagnostics;
 mod file;
 mod functions;
 mod globals;
+mod marks;
 mod properties;
 
 use expect_test::Expect;

@@ -37,9 +37,13 @@ pub fn finish(routine: Routine, target: &Target) -> Result<elf::Code, Problem> {
     emit::emit(body, &order)
 }
 
-/// Makes the same code, and completes a trace that has an entry for each of the routine's steps.
-pub(crate) fn traced(routine: Routine, target: &Target, trace: Trace) -> Result<(elf::Code, Trace), Problem> {
-    let mut body = Body { trace: Some(trace), ..Body::new(routine, target) };
+/// Makes the same code, and a trace. `steps` has an entry for each of the routine's steps and exits.
+pub(crate) fn traced(
+    routine: Routine,
+    target: &Target,
+    steps: Vec<Traced>,
+) -> Result<(elf::Code, Trace), Problem> {
+    let mut body = Body { trace: Some(Trace::new(steps)), ..Body::new(routine, target) };
     trace::note_writes(&mut body);
     let order = arrange(&mut body);
     trace::find_losses(&mut body);

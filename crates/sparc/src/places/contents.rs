@@ -133,13 +133,13 @@ impl<'a> Contents<'a> {
                 let count = ty.lanes() * if is_float { 1 } else { ty.bits().div_ceil(word_bits) };
                 self.handles[node][..count as usize]
                     .iter()
-                    .map(|handle| self.legal_part(handle.node))
+                    .map(|handle| self.legal_part(handle.node, ty))
                     .collect()
             }
         }
     }
 
-    fn legal_part(&self, node: Node) -> Option<Part> {
+    fn legal_part(&self, node: Node, whole: Type) -> Option<Part> {
         let node = underlying(self.legal, node);
         let (base, addend) = match self.legal[node].op {
             Op::Constant(value) => (Base::Zero, value),
@@ -147,6 +147,12 @@ impl<'a> Contents<'a> {
             Op::Frame(Area::Slot(slot)) => (Base::Frame { offset: self.object(slot)?, align_log2: 0 }, 0),
             Op::LoadInvariant(memory) if let Some(offset) = self.argument(self.legal.operand(node, 0)) => {
                 (Base::Stored(Storage::Frame { offset, bytes: memory.bytes }), 0)
+            }
+            // A quad arrives in doubles. A debugger can read them there, as long as it need not compute.
+            Op::Convert(Conversion::Bits)
+                if whole.is_float() && self.legal[self.legal.operand(node, 0)].ty.is_float() =>
+            {
+                return self.legal_part(self.legal.operand(node, 0), whole);
             }
             _ if let Some(offset) = self.argument(node) => (Base::Frame { offset, align_log2: 0 }, 0),
             _ => (Base::Value(self.selected.node_value(self.legal, node)?.raw()), 0),

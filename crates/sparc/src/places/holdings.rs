@@ -3,6 +3,7 @@
 //!
 //! *Points* count the allocator's edits and instructions together, and each is the moment before one of them.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use base::{Block, IndexVec, index_vec};
@@ -13,6 +14,9 @@ use crate::Selected;
 use crate::isa::{Reg, RegSet};
 use crate::registers::{self, register};
 
+/// A call needs a second point, for the time that the callee runs.
+pub(super) const POINTS_PER_STEP: u32 = 2;
+
 /// Reports each stretch of points for which a value is in a location.
 pub(super) fn follow(
     selected: &Selected,
@@ -21,7 +25,7 @@ pub(super) fn follow(
 ) {
     let (function, graph) = (&selected.function, selected.function.graph());
     let mut on_exit: IndexVec<Block, Option<Vec<Fact>>> = index_vec![None; graph.block_count()];
-    let mut pending: std::collections::BTreeSet<Block> = [Block::ENTRY].into();
+    let mut pending: BTreeSet<Block> = [Block::ENTRY].into();
     while let Some(block) = pending.pop_first() {
         let facts = agreed(graph.predecessors(block), &on_exit);
         let mut walker = Walker { function, allocation, facts, point: 0, report: |_, _, _| {} };
@@ -35,10 +39,10 @@ pub(super) fn follow(
 
     let mut walker = Walker { function, allocation, facts: Vec::new(), point: 0, report: &mut report };
     for block in graph.blocks() {
-        walker.become_(agreed(graph.predecessors(block), &on_exit));
+        walker.replace_facts(agreed(graph.predecessors(block), &on_exit));
         walker.block(block);
     }
-    walker.become_(Vec::new());
+    walker.replace_facts(Vec::new());
 }
 
 #[derive(Clone, Copy)]
@@ -100,7 +104,7 @@ impl<Report: FnMut(Value, Location, Range<u32>)> Walker<'_, Report> {
                 edits = &edits[1..];
             }
             match self.allocation.is_dropped(inst) {
-                true => self.point += 1,
+                true => self.point += POINTS_PER_STEP,
                 false => self.inst(inst),
             }
         }
@@ -112,7 +116,7 @@ impl<Report: FnMut(Value, Location, Range<u32>)> Walker<'_, Report> {
     fn edit(&mut self, edit: &Edit) {
         let copied = edit.action.source().map_or(&[][..], |source| &self.facts[self.within(source)]);
         let values: SmallVec<[Value; 4]> = copied.iter().map(|fact| fact.value).chain([edit.value]).collect();
-        self.point += 1;
+        self.point += POINTS_PER_STEP;
         self.overwrite(edit.action.destination(), edit.value);
         values.into_iter().for_each(|value| self.add(edit.action.destination(), value));
     }
@@ -124,7 +128,7 @@ impl<Report: FnMut(Value, Location, Range<u32>)> Walker<'_, Report> {
         for (operand, &unit) in operands.clone().filter(|(operand, _)| operand.is_use()) {
             self.add(Location::Reg(unit), operand.value);
         }
-        self.point += 1;
+        self.point += POINTS_PER_STEP;
         self.clobber(RegSet(function.clobbers(inst).0));
         for (operand, &unit) in operands.filter(|(operand, _)| !operand.is_use()) {
             self.overwrite(Location::Reg(unit), operand.value);
@@ -147,11 +151,11 @@ impl<Report: FnMut(Value, Location, Range<u32>)> Walker<'_, Report> {
             facts.extend(received.map(|&(_, value)| Fact { value, ..*fact }));
         }
         facts.sort_by_key(Fact::key);
-        self.become_(facts);
+        self.replace_facts(facts);
     }
 
     /// Replaces the facts. Those that it had already go on.
-    fn become_(&mut self, mut facts: Vec<Fact>) {
+    fn replace_facts(&mut self, mut facts: Vec<Fact>) {
         let mut old = &self.facts[..];
         facts
             .iter_mut()

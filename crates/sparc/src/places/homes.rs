@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use debug::{Hazards, Holding, Home, Places, Storage};
-use regalloc::{Allocation, Location, Slot};
+use regalloc::{Allocation, Location};
 use rustc_hash::FxHashMap;
 
 use crate::frame::Frame;
@@ -13,12 +13,6 @@ use crate::registers::{TEMPORARY, register};
 /// The bits below are the registers, as the allocator names them.
 pub(super) const IN_WINDOW: Hazards = 1 << Reg::COUNT;
 pub(super) const OUTSIDE_WINDOW: Hazards = IN_WINDOW << 1;
-const FIRST_SLOT: u32 = Reg::COUNT as u32 + 2;
-
-/// Slots share the remaining bits.
-pub(super) fn slot_hazard(slot: Slot) -> Hazards {
-    1 << (FIRST_SLOT + slot.raw() % (Hazards::BITS - FIRST_SLOT))
-}
 
 pub(super) struct Homes<'a> {
     code: &'a elf::Code,
@@ -59,8 +53,8 @@ impl<'a> Homes<'a> {
             Location::Reg(unit) => register(unit),
             Location::Slot(slot) => {
                 let (offset, bytes) = (self.frame.spill_from_top(slot), self.allocation.slots()[slot].size);
-                let hazards = slot_hazard(slot) | OUTSIDE_WINDOW;
-                return homes.push(Home { storage: Storage::Frame { offset, bytes }, hazards });
+                return homes
+                    .push(Home { storage: Storage::Frame { offset, bytes }, hazards: OUTSIDE_WINDOW });
             }
         };
         let home = |name, hazard| Home {

@@ -11,11 +11,12 @@ mod views;
 
 use dag::Dag;
 use debug::Places;
-use regalloc::Allocation;
+use regalloc::{Allocation, Location};
 use rtl::{Function, Problem};
 
 use self::contents::Contents;
 use self::homes::Homes;
+use self::views::Viewed;
 use crate::frame::Frame;
 use crate::{Selected, Target, stages};
 
@@ -28,7 +29,7 @@ pub fn places(
 ) -> Result<Places, Problem> {
     let frame = Frame::new(selected, allocation)?;
     let (generic, history) = stages::history(function, target)?;
-    let (code, views) = views::views(function, selected, allocation, &frame, &history)?;
+    let Viewed { code, views, holes } = views::views(function, selected, allocation, &frame, &history)?;
     let mut places = Places {
         word_bytes: selected.target.word_bytes(),
         code_bytes: code.bytes(),
@@ -41,7 +42,15 @@ pub fn places(
     holdings::follow(selected, allocation, |value, location, points| {
         if contents.is_wanted[value] {
             let class = crate::registers::class(selected.function.class(value));
-            homes.hold(value.raw(), class, location, points, &mut places);
+            let mut start = points.start;
+            if let Location::Slot(slot) = location {
+                let later = &holes[holes.partition_point(|&hole| hole < (slot, start))..];
+                for &(_, hole) in later.iter().take_while(|&&hole| hole < (slot, points.end)) {
+                    homes.hold(value.raw(), class, location, start..hole, &mut places);
+                    start = hole + 1;
+                }
+            }
+            homes.hold(value.raw(), class, location, start..points.end, &mut places);
         }
     });
     contents.add_pins(&mut homes, &mut places);

@@ -6,17 +6,22 @@
 use dag::History;
 use debug::{Hazards, View};
 use elf::Code;
-use regalloc::{Action, Allocation};
+use regalloc::{Action, Allocation, Slot};
 use rtl::{Function, Origin, Problem};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use super::homes::{IN_WINDOW, OUTSIDE_WINDOW, slot_hazard};
+use super::holdings::POINTS_PER_STEP;
+use super::homes::{IN_WINDOW, OUTSIDE_WINDOW};
 use crate::finish::{self, Trace, Traced};
 use crate::frame::Frame;
+use crate::isa::RegSet;
 use crate::rewrite::rewrite;
 use crate::routine::{self, Routine};
 use crate::{Selected, Target, transfers};
+
+/// How far past a call its second view begins.
+const DURING_CALL: u32 = 5;
 
 /// Where a step was in the allocator's order.
 #[derive(Clone, Copy)]
@@ -26,65 +31,79 @@ struct Start {
     /// That of the end of its block.
     exit: Origin,
     is_call: bool,
+    stores: Option<Slot>,
 }
 
-/// Also gives the code, with the numbers of steps for its positions.
+#[derive(Clone, Copy)]
+struct Word {
+    offset: u32,
+    step: u32,
+}
+
+pub(super) struct Viewed {
+    /// With the numbers of steps for its positions.
+    pub code: Code,
+    pub views: Vec<View>,
+    /// The points at which a slot is out of step, since a store to it was moved. Sorted.
+    pub holes: Vec<(Slot, u32)>,
+}
+
 pub(super) fn views(
     function: &Function,
     selected: &Selected,
     allocation: &Allocation,
     frame: &Frame,
     history: &History,
-) -> Result<(Code, Vec<View>), Problem> {
+) -> Result<Viewed, Problem> {
     let mut first_steps = Vec::with_capacity(selected.operations.len() + allocation.edits().len());
     let mut routine = rewrite(function, selected, allocation, frame, |step| first_steps.push(step))?;
-    let (starts, trace) = number_steps(&mut routine, &first_steps, allocation);
-    let (code, mut trace) = finish::traced(routine, &selected.target, trace)?;
+    let starts = number_steps(&mut routine, &first_steps, allocation);
+    let steps = starts.iter().map(|start| Traced { is_spill: start.stores.is_some(), ..Traced::default() });
+    let (code, mut trace) = finish::traced(routine, &selected.target, steps.collect())?;
     disturb_within_points(&starts, &mut trace);
-    let viewer = Viewer { code: &code, history, starts, shared: shared_steps(&trace), steps: trace.steps };
-    let views = viewer.views(&selected.target);
-    Ok((code, views))
+    let shared = shared_steps(&trace);
+    let mut viewer = Viewer { code: &code, history, starts, shared, steps: trace.steps, holes: Vec::new() };
+    trace.overtakings.iter().for_each(|&(step, store)| viewer.add_holes(step, store, POINTS_PER_STEP));
+    let (views, mut holes) = (viewer.views(&selected.target), viewer.holes);
+    holes.sort_unstable();
+    Ok(Viewed { code, views, holes })
 }
 
-/// `first_steps` says where the steps of each point begin. A block's exit is numbered after its steps.
-fn number_steps(
-    routine: &mut Routine,
-    first_steps: &[usize],
-    allocation: &Allocation,
-) -> (Vec<Start>, Trace) {
-    let mut stored = FxHashMap::default();
+/// `first_steps` says where the steps of each edit and instruction begin. A block's exit is numbered after its steps.
+fn number_steps(routine: &mut Routine, first_steps: &[usize], allocation: &Allocation) -> Vec<Start> {
+    let mut stores = vec![None; first_steps.len()];
     for (earlier, edit) in allocation.edits().iter().enumerate() {
         if let Action::Store { to, .. } = edit.action {
-            stored.insert(edit.before.raw() + earlier as u32, slot_hazard(to));
+            stores[edit.before.index() + earlier] = Some(to);
         }
     }
-    let (mut starts, mut trace) = (Vec::new(), Trace::default());
-    let mut number = |source: &mut routine::Source, point, exit, is_call| {
-        starts.push(Start { point, origin: source.origin, exit, is_call });
-        trace.steps.push(Traced { writes: stored.get(&point).copied().unwrap_or(0), ..Traced::default() });
-        source.position = starts.len() as u32 - 1;
+    let mut starts = Vec::with_capacity(routine.steps.len() + routine.blocks.len() + 1);
+    let mut number = |source: &mut routine::Source, event: usize, exit, is_call| {
+        source.position = starts.len() as u32;
+        let point = event as u32 * POINTS_PER_STEP;
+        starts.push(Start { point, origin: source.origin, exit, is_call, stores: stores[event] });
     };
     number(&mut { routine::Source::HEADER }, 0, Origin::HEADER, false);
-    let mut point = 0;
+    let mut event = 0;
     for block in &mut routine.blocks {
         let exit = block.exit_source.origin;
         for index in block.steps.range() {
-            point += first_steps[point + 1..].iter().take_while(|&&first| first <= index).count();
+            event += first_steps[event + 1..].iter().take_while(|&&first| first <= index).count();
             let step = &mut routine.steps.items_mut()[index];
-            number(&mut step.source, point as u32, exit, matches!(step.action, routine::Action::Call(_)));
+            number(&mut step.source, event, exit, matches!(step.action, routine::Action::Call(_)));
         }
         let terminator = block.exit_source.position;
         let edits = allocation.edits().partition_point(|edit| edit.before.raw() <= terminator);
-        number(&mut block.exit_source, terminator + edits as u32, exit, false);
+        number(&mut block.exit_source, terminator as usize + edits, exit, false);
     }
-    (starts, trace)
+    starts
 }
 
 /// An operation of several steps has begun to write before its later ones.
 fn disturb_within_points(starts: &[Start], trace: &mut Trace) {
-    let mut written = 0;
+    let mut written = RegSet::EMPTY;
     for (pair, step) in starts.windows(2).zip(&mut trace.steps[1..]) {
-        written = if pair[0].point == pair[1].point { written } else { 0 };
+        written = if pair[0].point == pair[1].point { written } else { RegSet::EMPTY };
         step.disturbed |= written;
         written |= step.writes;
     }
@@ -113,45 +132,62 @@ struct Viewer<'a> {
     starts: Vec<Start>,
     steps: Vec<Traced>,
     shared: FxHashMap<u32, Vec<u32>>,
+    holes: Vec<(Slot, u32)>,
 }
 
 impl Viewer<'_> {
-    fn views(&self, target: &Target) -> Vec<View> {
+    fn views(&mut self, target: &Target) -> Vec<View> {
         let code = self.code;
         let (mut views, mut offset) = (Vec::with_capacity(code.words.len() * 9 / 8), 0);
         let mut delayed = transfers(code, target).into_iter().filter(|it| it.has_delay_slot).peekable();
-        while offset < code.bytes() {
-            let (step, window) = (self.step_at(offset), self.window_at(offset));
-            let own = self.steps[step as usize].writes;
-            let is_own = |other: u32| other < code.bytes() && self.step_at(other) == step;
-            let has_slot =
-                delayed.next_if(|transfer| transfer.offset <= offset).is_some() && offset + 4 < code.bytes();
-            if has_slot && self.starts.get(step as usize).is_some_and(|start| start.is_call) {
-                let late =
-                    if is_own(offset + 4) { 0 } else { self.steps[self.step_at(offset + 4) as usize].writes };
-                self.add(offset, offset, window | late, &mut views);
-                self.add(offset + 5, offset, window | own, &mut views);
+        let steps = each_word(code);
+        while let Some(&step) = steps.get(offset as usize / 4) {
+            let (window, own) = (self.window_at(offset), self.steps[step as usize].writes.0);
+            let [previous, next] =
+                [offset.wrapping_sub(4), offset + 4].map(|other| steps.get(other as usize / 4));
+            let slot = delayed.next_if(|transfer| transfer.offset <= offset).and(next);
+            let word = Word { offset, step };
+            if let Some(&slot) = slot.filter(|_| self.start(step).is_call) {
+                let late = if slot == step { 0 } else { self.steps[slot as usize].writes.0 };
+                self.add_holes(step, slot, 1);
+                self.add(word, 0, window | late, &mut views);
+                self.add(word, DURING_CALL, window | own, &mut views);
             } else {
-                let is_long = is_own(offset + 4) || is_own(offset.wrapping_sub(4));
-                self.add(offset, offset, window | if is_long { own } else { 0 }, &mut views);
+                let is_long = [previous, next].contains(&Some(&step));
+                self.add(word, 0, window | if is_long { own } else { 0 }, &mut views);
                 // The slot of `return` runs when the window is gone.
-                if has_slot && self.window_at(offset + 4) != window {
-                    self.add(offset + 4, offset, Hazards::MAX, &mut views);
+                if slot.is_some() && self.window_at(offset + 4) != window {
+                    self.add(word, 4, Hazards::MAX, &mut views);
                 }
             }
-            offset += if has_slot { 8 } else { 4 };
+            offset += if slot.is_some() { 8 } else { 4 };
         }
         views
     }
 
-    /// Adds the views from an offset on, which are those of the word at another.
-    fn add(&self, offset: u32, word: u32, hazards: Hazards, views: &mut Vec<View>) {
-        let step = self.step_at(word);
+    /// If `store` is a spill, hides its slot at so many of the step's points.
+    fn add_holes(&mut self, step: u32, store: u32, points: u32) {
+        let (first, stores) =
+            (self.start(step).point, self.starts.get(store as usize).and_then(|it| it.stores));
+        self.holes
+            .extend(stores.into_iter().flat_map(|slot| (first..first + points).map(move |at| (slot, at))));
+    }
+
+    /// A prologue stands where the step after it does.
+    fn start(&self, step: u32) -> Start {
+        let leads_to = self.steps[step as usize].leads_to;
+        let start = self.starts[leads_to.unwrap_or(step) as usize];
+        Start { is_call: start.is_call && leads_to.is_none(), ..start }
+    }
+
+    /// Adds the views that hold from so many bytes into a word and its slot.
+    fn add(&self, Word { offset: word, step }: Word, bytes: u32, hazards: Hazards, views: &mut Vec<View>) {
         let members = self.shared.get(&step).map_or(std::slice::from_ref(&step), Vec::as_slice);
         let hazards =
-            members.iter().fold(hazards, |all, &member| all | self.steps[member as usize].disturbed);
+            members.iter().fold(hazards, |all, &member| all | self.steps[member as usize].disturbed.0);
         for &member in members {
-            let start = self.starts[self.steps[member as usize].leads_to.unwrap_or(member) as usize];
+            let start = self.start(member);
+            let (offset, point) = (word + bytes, start.point + u32::from(bytes == DURING_CALL));
             let mut origins = if member == step { self.origins_at(word) } else { smallvec![start.origin] };
             if origins.len() > 1 && start.origin != Origin::HEADER {
                 origins.push(start.origin);
@@ -161,8 +197,7 @@ impl Viewer<'_> {
             if origins.iter().any(|&origin| moment(origin).step > moment(start.exit).step) {
                 origins.push(start.exit);
             }
-            let view =
-                |origin| View { offset, origin, time: moment(origin).time, point: start.point, hazards };
+            let view = |origin| View { offset, origin, time: moment(origin).time, point, hazards };
             views.extend(origins.into_iter().map(view));
         }
     }
@@ -179,16 +214,15 @@ impl Viewer<'_> {
         }
     }
 
-    fn step_at(&self, offset: u32) -> u32 {
-        let positions = &self.code.positions;
-        positions[..positions.partition_point(|&(start, _)| start <= offset)]
-            .last()
-            .map_or(0, |&(_, step)| step)
-    }
-
     fn window_at(&self, offset: u32) -> Hazards {
         let rows = &self.code.frame_rows;
         let row = rows[..rows.partition_point(|row| row.offset <= offset)].last();
         if row.is_some_and(|row| row.frame == elf::Frame::Window) { IN_WINDOW } else { OUTSIDE_WINDOW }
     }
+}
+
+fn each_word(code: &Code) -> Vec<u32> {
+    let ends = code.positions.iter().skip(1).map(|&(offset, _)| offset).chain([code.bytes()]);
+    let runs = code.positions.iter().zip(ends);
+    runs.flat_map(|(&(start, step), end)| std::iter::repeat_n(step, (end - start) as usize / 4)).collect()
 }
