@@ -5,27 +5,30 @@ mod describe;
 mod finder;
 mod survey;
 
+use std::cell::LazyCell;
 use std::hash::Hash;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 use self::bindings::Flow;
-use self::describe::{Piece, compose};
+use self::describe::{Piece, complete, compose};
 use self::finder::Finder;
-use crate::{Description, Location, Record, RecordKind, Tracks, Variable, Whereabouts};
+use crate::{Description, Location, Node, Record, RecordKind, Tracks, Variable, Whereabouts};
 
 /// Ranges of the code, sorted and disjoint, with what holds in each.
 type Runs<T> = Vec<(Range<u32>, T)>;
 
 /// In the order of their first records.
 ///
-/// `inlined_at` names the chain of inlined calls that the metadata gives a location. `scope` gives the sorted
+/// `inlined_at` names the chain of inlined calls that the metadata gives a location, and `bytes` gives a
+/// variable's size. `scope` gives the sorted
 /// ranges of the code in which a record's variable is visible: its whereabouts mean nothing outside them.
 /// It is asked once for each variable, in order.
 pub fn variables<'a, Key: Hash + Eq>(
     tracks: &'a Tracks,
     mut inlined_at: impl FnMut(&'a Location) -> Key,
+    bytes: impl Fn(&'a Node) -> Option<u32>,
     mut scope: impl FnMut(&'a Record) -> Vec<Range<u32>>,
 ) -> Vec<Variable> {
     let (mut numbers, mut instances) = (FxHashMap::default(), Vec::<Vec<&Record>>::new());
@@ -40,16 +43,19 @@ pub fn variables<'a, Key: Hash + Eq>(
     }
     let flow = Flow::new(&tracks.marks);
     let mut finder = Finder::new(tracks, &flow);
-    let variable = |records: &Vec<&'a Record>| Variable {
-        variable: records[0].variable.clone(),
-        location: records[0].location.clone(),
-        whereabouts: whereabouts(records, &scope(records[0]), &flow, &mut finder),
+    let variable = |records: &Vec<&'a Record>| {
+        let (first, scope) = (records[0], scope(records[0]));
+        let mut runs = follow(records, &scope, &flow, &mut finder);
+        let bytes = LazyCell::new(|| bytes(&first.variable));
+        runs.retain_mut(|(_, description)| complete(description, || *bytes).is_some());
+        let whereabouts = whereabouts(bridge(runs, &scope), &scope);
+        Variable { variable: first.variable.clone(), location: first.location.clone(), whereabouts }
     };
     instances.iter().map(variable).collect()
 }
 
 /// Each fragment that some record names is followed on its own.
-fn whereabouts(records: &[&Record], scope: &[Range<u32>], flow: &Flow, finder: &mut Finder) -> Whereabouts {
+fn follow(records: &[&Record], scope: &[Range<u32>], flow: &Flow, finder: &mut Finder) -> Runs<Description> {
     let mut by_bits = records.to_vec();
     by_bits.sort_by_key(|record| (bits(record).start, bits(record).end));
     let fragments: Vec<_> = by_bits.chunk_by(|a, b| bits(a) == bits(b)).collect();
@@ -60,7 +66,10 @@ fn whereabouts(records: &[&Record], scope: &[Range<u32>], flow: &Flow, finder: &
         (own.start / 8, finder.follow(&bindings, scope))
     };
     let followed: Vec<_> = fragments.iter().take(MOST_FRAGMENTS).map(follow).collect();
-    let runs = bridge(overlay(&followed), scope);
+    overlay(&followed)
+}
+
+fn whereabouts(runs: Runs<Description>, scope: &[Range<u32>]) -> Whereabouts {
     match (&runs[..], scope) {
         ([(range, description)], [first, .., last] | [first @ last]) if *range == (first.start..last.end) => {
             Whereabouts::Always(description.clone())

@@ -177,7 +177,8 @@ impl<'m, 'a> Finder<'m, 'a> {
             let node = metadata.node(&location.node)?;
             *calls.entry(node).or_insert_with(|| metadata.place(node)?.inlined_at)
         };
-        let variables = crate::variables(tracks, inlined_at, |record| {
+        let bytes = |variable| metadata.variable_bytes(metadata.node(variable)?);
+        let variables = crate::variables(tracks, inlined_at, bytes, |record| {
             let member = self.declare_recorded(record);
             members.push(member);
             member.map_or(Vec::new(), |(scope, _)| self.scopes[scope].spans.clone())

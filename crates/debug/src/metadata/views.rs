@@ -86,6 +86,13 @@ impl<'a> Metadata<'a> {
         })
     }
 
+    /// The size of a variable's type, past typedefs and qualifiers.
+    pub fn variable_bytes(&self, variable: NodeRef<'a>) -> Option<u32> {
+        let types = std::iter::successors(self.fields(variable).child("type"), |ty| ty.child("baseType"));
+        let bits: u64 = types.take(super::MAX_DEPTH).find_map(|ty| ty.number("size"))?;
+        bits.div_ceil(8).try_into().ok()
+    }
+
     pub fn subprogram(&self, node: NodeRef<'a>) -> Option<Subprogram<'a>> {
         let fields = self.fields(node);
         let line = fields.number("line").unwrap_or(0);

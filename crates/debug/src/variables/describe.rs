@@ -40,6 +40,18 @@ pub(super) fn compose<'a>(fragments: impl Iterator<Item = (u32, &'a [Piece])>) -
     description
 }
 
+/// Makes pieces add up to the variable's size, since gdb misreads what lies past the last. `None` if they exceed it.
+pub(super) fn complete(description: &mut Description, bytes: impl FnOnce() -> Option<u32>) -> Option<()> {
+    let pieces = description
+        .iter()
+        .filter_map(|each| if let Operation::Piece(bytes) = *each { Some(bytes) } else { None });
+    if let Some(described) = pieces.reduce(u32::saturating_add) {
+        let rest = bytes().map_or(Some(0), |bytes| bytes.checked_sub(described))?;
+        description.extend((rest > 0).then_some(Operation::Piece(rest)));
+    }
+    Some(())
+}
+
 /// `None` if DWARF cannot say it truthfully.
 pub(super) fn describe(record: &Record, found: &Found, tracks: &Tracks) -> Option<Vec<Piece>> {
     let bytes = match &record.expression.fragment {
