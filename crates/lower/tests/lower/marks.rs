@@ -57,7 +57,15 @@ fn what_cannot_be_read_leaves_the_value_unknown() {
          #dbg_value(!{}, !5, !DIExpression(), !9)
          #dbg_value(i32 %x, !5, !DIExpression(DW_OP_lt, DW_OP_LLVM_fragment, 32, 32), !9)
          #dbg_value(i32 %x, !5)",
-        expect![""],
+        expect![[r#"
+            o1 Value [Constant([255, 254])] []
+            o1 Value [Constant([63, 192, 0, 0])] []
+            o1 Value [Address("g", 4)] []
+            o1 Value [] []
+            o1 Value [] []
+            o1 Value [] []
+            o1 Value bits 32..64 [] []
+        "#]],
     );
 }
 
@@ -70,6 +78,12 @@ fn only_the_bits_whose_store_is_gone_leave_their_object() {
          #dbg_assign(i32 %x, !5, !DIExpression(DW_OP_LLVM_fragment, 0, 32), !21, ptr %p, !DIExpression(), !9)
          #dbg_assign(i32 %y, !5, !DIExpression(DW_OP_LLVM_fragment, 32, 32), !22, ptr %p, !DIExpression(), !9)
          call void @use(ptr %p)",
-        expect![""],
+        expect![[r#"
+            o2 Declare bits 0..32 [Cell(c2)] [Offset(0)]
+            o2 Value bits 32..64 [Cell(c2)] [Offset(4), Load(None)]
+            o2 Declare bits 64..96 [Cell(c2)] [Offset(8)]
+            o3 Value bits 32..64 [Cell(c1)] []
+            o4 Value bits 32..64 [Cell(c2)] [Offset(4), Load(None)]
+        "#]],
     );
 }
