@@ -7,7 +7,8 @@
 ;;; Commentary:
 
 ;; Major modes for `.rtl' and `.ll' files.  In either, or in LLVM's own
-;; `llvm-mode', \\[eglot] starts `resparc lsp'.
+;; `llvm-mode', \\[eglot] starts `resparc lsp'.  In C and C++,
+;; \\[resparc-eglot] does.
 
 ;;; Code:
 
@@ -65,6 +66,17 @@
                 (resparc-llvm-mode :language-id "llvm")
                 (llvm-mode :language-id "llvm"))
                "resparc" "lsp"))
+
+;;;###autoload
+(defun resparc-eglot ()
+  "Start `resparc lsp' for this project's C or C++ buffers.
+Eglot gives a buffer one server, so this one takes the place of clangd."
+  (interactive)
+  (let ((eglot-server-programs
+         '((((c-mode :language-id "c") (c-ts-mode :language-id "c")
+             (c++-mode :language-id "cpp") (c++-ts-mode :language-id "cpp"))
+            "resparc" "lsp"))))
+    (call-interactively #'eglot)))
 
 (provide 'resparc)
 ;;; resparc.el ends here

@@ -2,10 +2,11 @@
 //! items do not matter to them.
 
 use ::report::Report;
+use sparc::report::Assignment;
 use syntax::{ItemKind, TextRange};
 
 use crate::input::{Entry, Item};
-use crate::queries::{Faults, compile};
+use crate::queries::{self, Faults, compile};
 use crate::stage::Bug;
 use crate::{Database, Db, Diagnostic, Line, Stage, options, report, show};
 
@@ -15,6 +16,21 @@ pub fn function_report(db: &dyn Db, item: Item) -> Option<&Report> {
     // Asking for the build's own result now saves running the stages again once they are dropped.
     is_compiled.then(|| compile(db, item).ok())??;
     report::report(db, item).as_ref().ok()
+}
+
+/// What joins a function's variables with their registers.
+pub struct Traced<'db> {
+    pub report: &'db Report,
+    pub marks: &'db debug::Marks,
+    /// By cell.
+    pub assignments: &'db [Assignment],
+}
+
+/// `None` unless the item is a function that compiles, and has debug information.
+pub fn function_trace(db: &dyn Db, item: Item) -> Option<Traced<'_>> {
+    let (report, lowered) = (function_report(db, item)?, queries::rtl(db, item).as_ref().ok()?);
+    let assignments = &report::decisions(db, lowered.body).as_ref().ok()?.assignments;
+    Some(Traced { report, marks: lowered.source_map.marks.as_ref()?, assignments })
 }
 
 impl Database {

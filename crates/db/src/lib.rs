@@ -35,13 +35,14 @@ mod unused;
 use std::sync::Arc;
 
 pub use sparc::Target;
+pub use sparc::report::Assignment;
 pub use sparc::target::{CodeModel, FramePointer, Optimization, RelocationModel};
 pub use syntax::Language;
 
 pub use self::built::{BuiltFault, BuiltFunction, BuiltUnit};
 pub use self::cache::{Account, Cache, CacheError, Reason, Recomputed, Usage};
 pub use self::diagnostic::Diagnostic;
-pub use self::editor::function_report;
+pub use self::editor::{Traced, function_report, function_trace};
 use self::input::File;
 pub use self::input::{Entry, Item, MAX_FILE_BYTES};
 pub use self::novelty::Novelty;

@@ -71,7 +71,7 @@ fn graph<'db>(
             flow(&result_of(queries::dag, db, body)?.graph(), texts.collect())
         }
         Stage::Color => {
-            let neighbors = sparc::report::interference(report::finished(db, lowered)?.stages());
+            let neighbors = sparc::report::interference(report::finished(db, lowered.body)?.stages());
             dot::interference(&report::join(db, lowered, text)?, &neighbors)
         }
         Stage::Code => dot::control_flow(&name, &code_blocks(db, lowered)?),
@@ -79,7 +79,7 @@ fn graph<'db>(
 }
 
 fn code_blocks<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>) -> Result<Vec<dot::Block>, Problem> {
-    let finished = report::finished(db, lowered)?;
+    let finished = report::finished(db, lowered.body)?;
     let stages = finished.stages();
     let listing = report::listing(db, lowered, stages.code);
     // Each instruction, with the labels before it.
@@ -95,7 +95,7 @@ fn code_blocks<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>) -> Result<Vec<d
 
 fn stages<'db>(db: &'db dyn Db, item: Item, lowered: &'db Lowered<'db>) -> Result<page::Function, Problem> {
     let text = item.text(db);
-    let (report, finished) = (report::join(db, lowered, text)?, report::finished(db, lowered)?);
+    let (report, finished) = (report::join(db, lowered, text)?, report::finished(db, lowered.body)?);
     let stages = finished.stages();
     let (function, names) = (lowered.body.function(db), print::names(db, item, lowered));
 

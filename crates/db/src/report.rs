@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use dag::Dag;
 use regalloc::Liveness;
-use rtl::unit::Bindings;
 use simplify::History;
 use sparc::Selected;
 use std::ops::Range;
@@ -13,11 +12,11 @@ use ::report::{Allocation, Callee, Fate, Instruction, Report, Statement, Value};
 use lower::{SourceMap, ValueSource};
 use rtl::{Annotation, Cell, Origin, Problem, Subject};
 use rustc_hash::FxHashMap;
-use sparc::report::{Assignment, Stages};
+use sparc::report::{Assignment, CallSite, Stages};
 use syntax::{Language, TextRange, TextSize};
 
 use crate::input::{Entry, Item};
-use crate::queries::{self, Faults, Lowered, passed, result_of};
+use crate::queries::{self, Body, Faults, Lowered, passed, result_of};
 use crate::stage::Bug;
 use crate::{Database, Db, Diagnostic, options};
 
@@ -39,6 +38,12 @@ impl Database {
         }
     }
 
+    /// Spends memory so that no report needs a function compiled again. It pays where most functions' text changes
+    /// and their RTL does not, as when clang renumbers its metadata.
+    pub fn keep_decisions(&mut self) {
+        decisions::set_lru_capacity(self, usize::MAX);
+    }
+
     /// The report of the named function, or of each.
     pub fn reports(&mut self, function: Option<&str>) -> Result<Vec<Report>, Vec<Diagnostic>> {
         self.target()?;
@@ -56,9 +61,26 @@ pub(crate) fn report(db: &dyn Db, item: Item) -> Result<Report, Faults> {
     join(db, lowered, text).map_err(|problem| lowered.locate(&problem, text))
 }
 
+/// The part of a report that needs the stages.
+pub(crate) struct Decisions {
+    allocation: Allocation,
+    calls: Vec<CallSite>,
+    pub assignments: Vec<Assignment>,
+}
+
+/// Survives whatever `code` does, so new names or numbers get a new report without running a stage.
+#[salsa::tracked(lru = 8, no_eq)]
+pub(crate) fn decisions<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Decisions, Problem> {
+    let finished = finished(db, body)?;
+    Ok(Decisions {
+        allocation: sparc::report::allocation(finished.stages())?,
+        calls: sparc::report::calls(&finished.selected),
+        assignments: sparc::report::assignments(finished.stages())?,
+    })
+}
+
 /// Holds each of a function's stages.
 pub(crate) struct Finished<'db> {
-    bindings: &'db Bindings,
     dag: Arc<Dag>,
     selected: Arc<Selected>,
     liveness: Arc<Liveness>,
@@ -68,15 +90,13 @@ pub(crate) struct Finished<'db> {
 
 impl Finished<'_> {
     pub fn stages(&self) -> Stages<'_> {
-        let Finished { bindings, dag, selected, liveness, allocation, code } = self;
-        Stages { bindings, dag, selected, liveness, allocation, code }
+        let Finished { dag, selected, liveness, allocation, code } = self;
+        Stages { dag, selected, liveness, allocation, code }
     }
 }
 
-pub(crate) fn finished<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>) -> Result<Finished<'db>, Problem> {
-    let body = lowered.body;
+pub(crate) fn finished<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Finished<'db>, Problem> {
     Ok(Finished {
-        bindings: &lowered.bindings,
         dag: result_of(queries::dag, db, body)?,
         selected: result_of(queries::select, db, body)?,
         liveness: result_of(queries::liveness, db, body)?,
@@ -101,9 +121,10 @@ pub(crate) fn place(report: &mut Report, entry: &Entry) {
 }
 
 pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>, text: &str) -> Result<Report, Problem> {
-    let finished = finished(db, lowered)?;
-    let (stages, source_map) = (finished.stages(), &lowered.source_map);
-    let mut allocation = sparc::report::allocation(stages)?;
+    let Decisions { allocation, calls, assignments } = passed(decisions(db, lowered.body))?;
+    let (code, source_map) = (passed(queries::code(db, lowered.body))?, &lowered.source_map);
+    let calls = calls.iter().map(|call| call.named(&lowered.bindings)).collect();
+    let mut allocation = Allocation { calls, ..allocation.clone() };
     for call in &mut allocation.calls {
         let origin = Origin::new(allocation.operations[call.operation]);
         if let Callee::Function(name) = &call.callee
@@ -112,12 +133,12 @@ pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>, text: &str)
             call.callee = Callee::Library(name.clone());
         }
     }
-    let (function, assignments) = (lowered.body.function(db), sparc::report::assignments(stages)?);
+    let function = lowered.body.function(db);
     let mut values = values(
         function,
         &sources(function, source_map, text),
         text,
-        &assignments,
+        assignments,
         &mut allocation,
         !lowered.history.blocks.is_empty(),
     );
@@ -127,15 +148,15 @@ pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>, text: &str)
     let own =
         lowered.history.inlined.first().map_or(source_map.origins.len(), |copy| copy.origins.start.index());
     let mut statements: Vec<Statement> = source_map.origins.iter().take(own).map(statement).collect();
-    let mut instructions = Vec::with_capacity(stages.code.words.len());
-    for line in listing(db, lowered, stages.code) {
+    let mut instructions = Vec::with_capacity(code.words.len());
+    for line in listing(db, lowered, code) {
         let Some((offset, origin)) = line.offset.zip(line.origin) else { continue };
         let origin = lowered.history.outermost(origin);
         statements[origin.index()].instructions.push(instructions.len());
         instructions.push(Instruction {
             text: line.text.trim().replace('\t', " "),
             statement: origin.index(),
-            operation: sparc::report::operation_at(stages.code, offset),
+            operation: sparc::report::operation_at(code, offset),
         });
     }
     let name = lowered.header.name.to_string();

@@ -63,6 +63,8 @@ pub struct Line {
     pub text: String,
     /// What it came from, counted from the item's start.
     pub source: Option<TextRange>,
+    /// The number of its origin, from `rtl` on.
+    pub statement: Option<::report::StatementId>,
 }
 
 fn show(db: &dyn Db, item: Item, stage: Stage) -> Result<String, Faults> {
@@ -82,12 +84,18 @@ pub(crate) fn lines(db: &dyn Db, item: Item, stage: Stage) -> Result<Vec<Line>, 
             Parse::Llvm(parse) => syntax::describe_nodes(&parse.syntax()),
             Parse::Rtl(parse) => syntax::describe_nodes(&parse.syntax()),
         };
-        return Ok(nodes.into_iter().map(|(text, range)| Line { text, source: Some(range) }).collect());
+        return Ok(nodes
+            .into_iter()
+            .map(|(text, range)| Line { text, source: Some(range), statement: None })
+            .collect());
     }
     let (lowered, text) = (passed(queries::rtl(db, item))?, item.text(db));
     let lines = function(db, item, lowered, stage).map_err(|problem| lowered.locate(&problem, text))?;
     let source = |origin: Origin| lowered.source_map.origins[origin];
-    Ok(lines.into_iter().map(|(text, origin)| Line { text, source: origin.map(source) }).collect())
+    Ok(lines
+        .into_iter()
+        .map(|(text, origin)| Line { text, source: origin.map(source), statement: origin.map(Origin::index) })
+        .collect())
 }
 
 fn function(
@@ -124,7 +132,7 @@ fn function(
 pub(crate) fn operations(db: &dyn Db, lowered: &Lowered, stage: Stage) -> Result<Vec<sparc::Line>, Problem> {
     let (selected, bindings) = (&*result_of(queries::select, db, lowered.body)?, &lowered.bindings);
     Ok(match stage {
-        Stage::Color => sparc::show_color(report::finished(db, lowered)?.stages())?,
+        Stage::Color => sparc::show_color(report::finished(db, lowered.body)?.stages(), bindings)?,
         Stage::Liveness => {
             sparc::show_liveness(selected, bindings, &*result_of(queries::liveness, db, lowered.body)?)
         }

@@ -145,6 +145,38 @@ fn a_report_reads_the_builds_results_and_follows_its_function() {
 }
 
 #[test]
+fn kept_decisions_give_renumbered_functions_their_reports_without_a_stage() {
+    let text = |round: usize| -> String {
+        let constant = |n| if n == 0 { 1000 + round } else { n };
+        let function = |n| {
+            format!(
+                "define i64 @f{n}(i64 %a) !dbg !{} {{\n  %b = xor i64 %a, {}\n  ret i64 %b\n}}\n",
+                n + round,
+                constant(n)
+            )
+        };
+        (0..100).map(function).collect()
+    };
+    let mut session = Session::of("", options());
+    session.db.keep_decisions();
+    for round in 0..6 {
+        session.db.set_text(text(round));
+        for entry in session.db.entries().to_vec() {
+            assert!(crate::function_trace(&session.db, entry.item).is_some());
+            session.db.trim();
+        }
+        let runs = std::mem::take(&mut *session.runs.lock().unwrap());
+        let count = |query: &str| {
+            runs.iter()
+                .filter(|run| session.db.ingredient_debug_name(run.ingredient_index()) == query)
+                .count()
+        };
+        let compiled = if round == 0 { 100 } else { 1 };
+        assert_eq!(["report", "decisions", "color"].map(count), [100, compiled, compiled]);
+    }
+}
+
+#[test]
 fn editing_a_body_reruns_that_function_and_not_its_caller() {
     check(
         &[("%sum, 17", "%sum, 18")],

@@ -1,6 +1,6 @@
 //! Remarks on code that is right, but slower than it looks.
 
-use report::{Callee, Report, TransferKind};
+use report::{Callee, Report, StatementId, TransferKind};
 use syntax::TextRange;
 
 use crate::text_range;
@@ -17,6 +17,7 @@ pub enum Advice {
 
 pub(crate) struct Remark {
     pub kind: Advice,
+    pub statement: StatementId,
     pub range: TextRange,
     pub message: String,
     pub related: Option<(TextRange, &'static str)>,
@@ -26,10 +27,11 @@ pub(crate) fn remarks(report: &Report) -> Vec<Remark> {
     large_frame(report).into_iter().chain(spills_in_loops(report)).chain(library_calls(report)).collect()
 }
 
-fn large_frame(report: &Report) -> Option<Remark> {
+pub(crate) fn large_frame(report: &Report) -> Option<Remark> {
     let bytes = report.allocation.summary.frame_bytes;
     (bytes > REACHABLE_FRAME_BYTES).then(|| Remark {
         kind: Advice::LargeFrame,
+        statement: 0,
         range: text_range(&report.statements[0].span),
         message: format!("the frame has {bytes} bytes, which is too many for 13-bit offsets"),
         related: None,
@@ -53,6 +55,7 @@ fn spills_in_loops(report: &Report) -> Vec<Remark> {
         let subject = value.map_or("a temporary".into(), |value| format!("`{}`", value.name));
         Remark {
             kind: Advice::SpillInLoop,
+            statement: allocation.operations[first.before],
             range: value.map_or(statement(first.before), |value| text_range(&value.span)),
             message: format!("{subject} is spilled, and {fate} in a loop"),
             related: life
@@ -64,7 +67,7 @@ fn spills_in_loops(report: &Report) -> Vec<Remark> {
     remarks.collect()
 }
 
-fn library_calls(report: &Report) -> Vec<Remark> {
+pub(crate) fn library_calls(report: &Report) -> Vec<Remark> {
     let calls = report.allocation.calls.iter().filter_map(|call| match &call.callee {
         Callee::Library(name) => Some((report.allocation.operations[call.operation], name)),
         _ => None,
@@ -75,6 +78,7 @@ fn library_calls(report: &Report) -> Vec<Remark> {
     calls.dedup();
     let remarks = calls.into_iter().map(|(statement, name)| Remark {
         kind: Advice::LibraryCall,
+        statement,
         range: text_range(&report.statements[statement].span),
         message: format!("this becomes a call to `{name}`"),
         related: None,

@@ -4,7 +4,7 @@ use db::{Database, Language, Options, Retention};
 use expect_test::Expect;
 use syntax::TextRange;
 
-use crate::{Encoding, Lines};
+use crate::{Encoding, Hover, Lines, Paragraph};
 
 pub fn database(language: Language, text: &str) -> Database {
     let mut db = Database::new(Options { language, ..Options::default() }, Retention::ForEdits);
@@ -18,11 +18,15 @@ pub fn check_marks(
     fixture: Expect,
     marks: impl Fn(&Database) -> Vec<(TextRange, String)>,
 ) {
+    check_text_marks(fixture, |text| marks(&database(language, text)));
+}
+
+pub fn check_text_marks(fixture: Expect, marks: impl Fn(&str) -> Vec<(TextRange, String)>) {
     let written = fixture.data().trim_start_matches('\n').trim_end();
     let indent = written.len() - written.trim_start().len();
     let source = written.lines().filter(|line| !line.trim_start().starts_with('^'));
     let text: String = source.flat_map(|line| [line.get(indent..).unwrap_or_default(), "\n"]).collect();
-    let (marks, lines) = (marks(&database(language, &text)), Lines::new(&text, Encoding::Utf8));
+    let (marks, lines) = (marks(&text), Lines::new(&text, Encoding::Utf8));
 
     let mut marked = String::new();
     for (number, line) in (0..).zip(text.lines()) {
@@ -36,6 +40,14 @@ pub fn check_marks(
         }
     }
     fixture.assert_eq(&marked);
+}
+
+pub fn hover_text(text: &str, hover: &Hover) -> String {
+    let paragraphs = hover.paragraphs.iter().map(|paragraph| match paragraph {
+        Paragraph::Heading(text) | Paragraph::Text(text) => format!("{text}\n"),
+        Paragraph::List(lines) | Paragraph::Assembly(lines) => format!("  {}\n", lines.join("\n  ")),
+    });
+    format!("on `{}`\n{}", &text[hover.range], paragraphs.collect::<String>())
 }
 
 /// Doubles survive no call, so this spills in a few lines.

@@ -142,6 +142,30 @@ mod tests {
     }
 
     #[test]
+    fn a_loop_variable_starts_in_its_register() {
+        check(
+            Language::Rtl,
+            expect![[r#"
+                export fn f(n: i64) -> i64 {
+                            ^ %o0 (Register)
+                    sum: i64 := 9
+                      ^ constant (Rematerialized)
+                    n := n + sum
+                    ^ %g1 (Register)
+                    sum := 1
+                      ^ %o0 (Register)
+                    while n != 0 {
+                        sum, n := sum * n, n >>u 1
+                          ^ %o0 (Register)
+                             ^ %g1 (Register)
+                    }
+                    return sum
+                }
+            "#]],
+        );
+    }
+
+    #[test]
     fn a_broken_function_leaves_the_others() {
         check(
             Language::Llvm,

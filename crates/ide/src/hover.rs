@@ -86,24 +86,20 @@ impl Subject<'_> {
 
     fn describe(&self, value: &Value, which: &str, out: &mut Vec<Paragraph>) {
         out.push(Paragraph::Heading(format!("{}{which}: {}", value.name, self.report.hint(value))));
+        let explainer = Explainer { report: self.report, line: &|statement| Some(self.line(statement)) };
         for (position, fate) in value.parts.iter().enumerate().take(MOST_LISTED) {
             let part = (value.parts.len() > 1).then(|| format!("Part {position}: "));
-            out.push(Paragraph::Text(part.unwrap_or_default() + &self.reason(fate)));
+            out.push(Paragraph::Text(part.unwrap_or_default() + &self.reason(&explainer, fate)));
             if let Fate::Allocated(life) = *fate {
-                out.extend(Some(self.places(life)).filter(|places| !places.is_empty()).map(Paragraph::List));
+                out.extend(explainer.places(life));
             }
         }
         out.extend(rest(value.parts.len(), "parts").map(Paragraph::Text));
     }
 
-    fn reason(&self, fate: &Fate) -> String {
+    fn reason(&self, explainer: &Explainer, fate: &Fate) -> String {
         match fate {
-            Fate::Allocated(life) => {
-                let spill = self.report.allocation.lives[*life].spill.iter();
-                let lines = spill.map(|spill| self.operation_line(spill.pressure.operation));
-                let pressure = lines.map(|line| format!("Pressure is highest at line {line}."));
-                self.report.explain(*life).into_iter().chain(pressure).collect::<Vec<_>>().join(" ")
-            }
+            Fate::Allocated(life) => explainer.reason(*life),
             Fate::Pinned(register) => format!("An annotation keeps it in {register}."),
             Fate::Constant => "It is known before the function runs, and is made where it is used.".into(),
             Fate::FrameAddress(_) => "It is a place in the frame, and is made where it is used.".into(),
@@ -117,24 +113,6 @@ impl Subject<'_> {
         }
     }
 
-    /// Each location, with the first and last lines whose code finds the life there.
-    fn places(&self, life: LifeId) -> Vec<String> {
-        let life = &self.report.allocation.lives[life];
-        let locations = life.locations();
-        let places = locations.iter().take(MOST_LISTED).map(|&location| {
-            let points =
-                life.ranges.iter().filter(|range| range.location == *location).map(|range| &range.points);
-            let operations = points
-                .flat_map(|points| points.start / 2..=points.start.max(points.end.saturating_sub(1)) / 2);
-            let lines = operations.map(|operation| self.operation_line(operation));
-            match lines.fold((u32::MAX, 0), |(first, last), line| (first.min(line), last.max(line))) {
-                (first, last) if first == last => format!("{location} at line {first}"),
-                (first, last) => format!("{location} within lines {first} to {last}"),
-            }
-        });
-        places.chain(rest(locations.len(), "places")).collect()
-    }
-
     fn place(&self, span: &report::Span) -> TextRange {
         text_range(span) + self.function.outline.range.start()
     }
@@ -142,9 +120,44 @@ impl Subject<'_> {
     fn line(&self, statement: StatementId) -> u32 {
         self.lines.number(self.place(&self.report.statements[statement].span).start())
     }
+}
 
-    fn operation_line(&self, operation: usize) -> u32 {
-        self.line(self.report.allocation.operations[operation])
+/// Puts lives into words, whatever language the source is in.
+pub(crate) struct Explainer<'a> {
+    pub report: &'a Report,
+    pub line: &'a dyn Fn(StatementId) -> Option<u32>,
+}
+
+impl Explainer<'_> {
+    pub fn reason(&self, life: LifeId) -> String {
+        let spill = self.report.allocation.lives[life].spill.as_ref();
+        let line = spill.and_then(|spill| self.operation_line(spill.pressure.operation));
+        let pressure = line.map(|line| format!("Pressure is highest at line {line}."));
+        self.report.explain(life).into_iter().chain(pressure).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Each location, with the first and last lines whose code finds the life there.
+    pub fn places(&self, life: LifeId) -> Option<Paragraph> {
+        let life = &self.report.allocation.lives[life];
+        let locations = life.locations();
+        let places = locations.iter().take(MOST_LISTED).map(|&location| {
+            let points =
+                life.ranges.iter().filter(|range| range.location == *location).map(|range| &range.points);
+            let operations = points
+                .flat_map(|points| points.start / 2..=points.start.max(points.end.saturating_sub(1)) / 2);
+            let lines = operations.filter_map(|operation| self.operation_line(operation));
+            match lines.fold((u32::MAX, 0), |(first, last), line| (first.min(line), last.max(line))) {
+                (_, 0) => location.to_string(),
+                (first, last) if first == last => format!("{location} at line {first}"),
+                (first, last) => format!("{location} within lines {first} to {last}"),
+            }
+        });
+        let places = places.chain(rest(locations.len(), "places"));
+        (!locations.is_empty()).then(|| Paragraph::List(places.collect()))
+    }
+
+    fn operation_line(&self, operation: usize) -> Option<u32> {
+        (self.line)(self.report.allocation.operations[operation])
     }
 }
 
@@ -159,17 +172,13 @@ mod tests {
 
     use super::*;
     use crate::Encoding;
-    use crate::fixture::{SPILLING, database};
+    use crate::fixture::{SPILLING, database, hover_text};
 
     /// Hovers where `context` starts.
     fn check(language: Language, text: &str, context: &str, expected: Expect) {
         let offset = TextSize::new(text.find(context).unwrap() as u32);
         let hover = hover(&database(language, text), &Lines::new(text, Encoding::Utf8), offset).unwrap();
-        let paragraphs = hover.paragraphs.iter().map(|paragraph| match paragraph {
-            Paragraph::Heading(text) | Paragraph::Text(text) => format!("{text}\n"),
-            Paragraph::List(lines) | Paragraph::Assembly(lines) => format!("  {}\n", lines.join("\n  ")),
-        });
-        expected.assert_eq(&format!("on `{}`\n{}", &text[hover.range], paragraphs.collect::<String>()));
+        expected.assert_eq(&hover_text(text, &hover));
     }
 
     #[test]

@@ -12,8 +12,13 @@ use crate::name;
 
 /// `saved` is the file as it was last saved, if it has been edited since.
 pub fn lens(db: &Database, function: &Entry, saved: Option<&Database>) -> String {
-    let Some(now) = summary(db, function) else { return "not compiled".into() };
     let before = saved.map(|saved| saved.function_named(&name(db, function)).map(|old| summary(saved, old)));
+    title(summary(db, function), before)
+}
+
+/// `before` says whether there is a saved file, whether it has the function, and whether that compiled.
+pub(crate) fn title(now: Option<Summary>, before: Option<Option<Option<Summary>>>) -> String {
+    let Some(now) = now else { return "not compiled".into() };
     let changes = match before {
         Some(None) => return format!("{now} (new since saving)"),
         Some(Some(Some(before))) => changes(before, now),

@@ -4,6 +4,7 @@
 //! If the database is a snapshot, an edit unwinds the call with [`salsa::Cancelled`].
 
 mod advice;
+pub mod c;
 mod diagnostics;
 mod digest;
 #[cfg(test)]

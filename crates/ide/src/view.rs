@@ -1,6 +1,8 @@
 //! One stage of one function, with its lines linked to the source.
 
-use db::{Database, Entry, Stage};
+use db::{Database, Entry, Language, Stage};
+use report::{LifeId, Purpose, Report, TransferKind};
+use rustc_hash::FxHashMap;
 use syntax::TextRange;
 
 use crate::Lines;
@@ -13,21 +15,62 @@ pub struct View {
 
 /// Fails with the first error that keeps the function from the stage.
 pub fn view(db: &Database, lines: &Lines, function: &Entry, stage: Stage) -> Result<View, String> {
-    let shown = db.lines(function, stage).map_err(|mut faults| match faults.swap_remove(0) {
+    let mut shown = db.lines(function, stage).map_err(|mut faults| match faults.swap_remove(0) {
         db::Diagnostic { range: Some(span), message, .. } => {
             format!("line {}: {message}", lines.number(crate::text_range(&span).start()))
         }
         fault => fault.message,
     })?;
+    if (stage, db.language()) == (Stage::Code, Language::Llvm)
+        && let Ok(Some(report)) = db.guard(function, db::function_report)
+    {
+        link_phi_copies(report, &db.text()[function.outline.range], &mut shown);
+    }
     let start = function.outline.range.start();
-    // A string or a piece of inline assembly may bring line ends of its own.
-    let split = shown.iter().flat_map(|line| {
-        line.text.split(['\n', '\r']).map(|text| (text.to_owned(), line.source.map(|range| range + start)))
-    });
-    Ok(View { lines: split.collect() })
+    Ok(View::new(&shown, |line| Some(line.source? + start)))
+}
+
+/// A copy has the origin of whichever operation it precedes. One that fills a phi, or moves one aside, is the phi's.
+fn link_phi_copies(report: &Report, text: &str, lines: &mut [db::Line]) {
+    let phi = |life: LifeId| {
+        let values = report.allocation.lives[life].values.iter();
+        let mut statements = values.map(|&value| &report.statements[report.values[value].statement].span);
+        statements.find(|&span| text[span.clone()].contains(" phi ")).map(crate::text_range)
+    };
+    let mut phis = FxHashMap::default();
+    for (id, life) in report.allocation.lives.iter().enumerate() {
+        for transfer in &life.transfers {
+            let phi = match transfer.kind {
+                TransferKind::Copy(Purpose::Join(into, _)) => phi(into),
+                TransferKind::Copy(Purpose::MakeWay(_)) => phi(id),
+                _ => None,
+            };
+            phis.extend(phi.map(|phi| ((Some(transfer.before), transfer.to.name().split('+').next()), phi)));
+        }
+    }
+    let mut instructions = report.instructions.iter().peekable();
+    for line in lines {
+        let Some(word) = instructions.next_if(|word| word.text == line.text.trim().replace('\t', " ")) else {
+            continue;
+        };
+        if let ["mov" | "fmovs" | "fmovd", from, to] = word.text.split(' ').collect::<Vec<_>>()[..]
+            && from.starts_with('%')
+        {
+            line.source = phis.get(&(word.operation, Some(to))).copied().or(line.source);
+        }
+    }
 }
 
 impl View {
+    pub(crate) fn new(lines: &[db::Line], source: impl Fn(&db::Line) -> Option<TextRange>) -> View {
+        // A string or a piece of inline assembly may bring line ends of its own.
+        let split = lines.iter().flat_map(|line| {
+            let source = source(line);
+            line.text.split(['\n', '\r']).map(move |text| (text.to_owned(), source))
+        });
+        View { lines: split.collect() }
+    }
+
     pub fn text(&self) -> String {
         self.lines.iter().flat_map(|(text, _)| [text, "\n"]).collect()
     }
@@ -57,4 +100,49 @@ fn expand_tabs(text: &str) -> String {
     let last = columns.next_back().unwrap_or_default();
     columns.map(|column| format!("{column:0$}", (column.len() + 1).next_multiple_of(8))).collect::<String>()
         + last
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    use super::*;
+    use crate::Encoding;
+    use crate::fixture::database;
+
+    /// Shows the instructions with this opcode, and their sources.
+    fn check(language: Language, text: &str, function: &str, opcode: &str, expected: Expect) {
+        let (db, lines) = (database(language, text), Lines::new(text, Encoding::Utf8));
+        let view = view(&db, &lines, db.function_named(function).unwrap(), Stage::Code).unwrap();
+        let shown = view.lines.iter().filter(|(line, _)| line.trim().starts_with(opcode));
+        let links = shown.map(|(line, source)| format!("{} <- {}\n", line.trim(), &text[source.unwrap()]));
+        expected.assert_eq(&links.collect::<String>());
+    }
+
+    #[test]
+    fn a_copy_for_a_phi_links_to_the_phi() {
+        check(
+            Language::Llvm,
+            include_str!("../../../testdata/examples/gcd.ll"),
+            "gcd",
+            "mov",
+            expect![[r#"
+            mov %g2, %o0 <- %a = phi i64 [ %first, %entry ], [ %b, %step ]
+            mov %o1, %g2 <- %b = phi i64 [ %second, %entry ], [ %rest, %step ]
+        "#]],
+        );
+    }
+
+    #[test]
+    fn an_operators_code_links_to_its_use() {
+        check(
+            Language::Rtl,
+            include_str!("../../../testdata/examples/checksum.rtl"),
+            "crc32",
+            "ldub",
+            expect![[r#"
+                ldub [%g3+%g1], %g5 <- byte_at(next)
+            "#]],
+        );
+    }
 }

@@ -1,10 +1,19 @@
+local c = require("resparc.c")
+
 ---@type vim.lsp.Config
 return {
   cmd = { "resparc", "lsp" },
-  filetypes = { "llvm", "resparc_rtl" },
-  get_language_id = function(_, filetype)
-    return filetype == "resparc_rtl" and "rtl" or "llvm"
+  filetypes = { "llvm", "resparc_rtl", "c", "cpp" },
+  root_dir = function(buffer, attach)
+    if not c.is_c(buffer) or c.is_wanted(buffer) then
+      attach(nil)
+    end
   end,
+  get_language_id = function(_, filetype)
+    return filetype == "resparc_rtl" and "rtl" or filetype
+  end,
+  settings = { resparc = { cFiles = "sparc" } },
+  on_init = c.leave_the_rest_to_clangd,
   capabilities = { experimental = { resparcView = true } },
   commands = {
     ["resparc.showView"] = function(command, context)

@@ -83,7 +83,100 @@ local function syntax_of(text)
   )
 end
 
+local function run(command, folder)
+  local result = vim.system(command, { cwd = folder, text = true }):wait(120000)
+  assert(result.code == 0, result.stderr)
+  return result.stdout
+end
+
+local SUM = [[
+__attribute__((weak)) double weigh(long i) { return i + 0.5; }
+
+__attribute__((weak)) double total(long count, double scale) {
+	double acc = 0; /* é */ long unset;
+	for (long i = 100; i < count; i++)
+		acc += weigh(i) * scale;
+	return acc;
+}
+
+int main(void) { return total(1234, 3) < 0; }]]
+
+--- Gives a new folder with `sum.c`, and a database that names the compiler.
+local function c_project(compiler)
+  local folder = vim.fn.tempname()
+  local entry = { directory = folder, file = "sum.c", command = compiler .. " -O2 -c sum.c" }
+  vim.fn.mkdir(folder)
+  vim.fn.writefile(vim.split(SUM, "\n"), folder .. "/sum.c")
+  vim.fn.writefile({ vim.json.encode({ entry }) }, folder .. "/compile_commands.json")
+  return folder
+end
+
+--- Builds the project, stops in the loop's third turn, and gives what gdb prints for each expression.
+local function debug_sum(folder, expressions)
+  run({ "resparc", "cc", "-O2", "-g", "-static", "sum.c", "-o", "sum" }, folder)
+  local qemu = vim.system({ "qemu-sparc64", "-g", folder .. "/socket", "sum" }, { cwd = folder })
+  vim.wait(30000, function()
+    return vim.uv.fs_stat(folder .. "/socket") ~= nil
+  end, 20)
+  local script = { "target remote " .. folder .. "/socket", "break sum.c:6 if i == 102", "continue" }
+  for _, expression in ipairs(expressions) do
+    table.insert(script, "print " .. expression)
+  end
+  vim.fn.writefile(script, folder .. "/script")
+  local command =
+    { "gdb-multiarch", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-x", "script", "sum" }
+  local succeeded, output = pcall(run, command, folder)
+  qemu:kill("sigkill")
+  assert(succeeded, output)
+  return vim.iter(output:gmatch("\n%$%d+ = ([^\n]*)")):totable()
+end
+
 local tests = {}
+
+function tests.hints_on_c_agree_with_gdb()
+  local folder = c_project("resparc cc")
+  edit(folder .. "/sum.c")
+  expect(hints, "long unset <optimised out>")
+  local function place(declaration, pattern)
+    return assert(hints():match(declaration .. " <" .. pattern), hints())
+  end
+  local slot = "[^>]*spill %[%%fp([+-]%d+)%]"
+  local values = debug_sum(folder, {
+    "count",
+    "$" .. place("long count", "%%(%w+)>"),
+    "i",
+    "$" .. place("for %(long i", "%%(%w+)[^>]*>"),
+    "acc",
+    ("*(double *) ((long) $fp %s)"):format(place("double acc", slot)),
+    "scale",
+    ("*(double *) ((long) $fp %s)"):format(place("double scale", slot)),
+    "unset",
+  })
+  assert(table.concat(values, " ") == "1234 1234 102 102 606 606 3 3 <optimized out>", vim.inspect(values))
+end
+
+function tests.hints_on_c_outlast_a_broken_state()
+  edit(c_project("sparc64-linux-gnu-gcc") .. "/sum.c")
+  expect(diagnostics, "^this loop spills `acc`")
+  keys("/acc +=<CR>:ResparcView<CR>")
+  expect(marked("view"), "call weigh")
+  keys("ggObroken<CR><Esc>")
+  expect(lenses, "when the file last compiled")
+  expect(hints, "long count <%%")
+  assert(not diagnostics():find("broken"), diagnostics())
+  assert(lua("return #vim.lsp.get_clients({ bufnr = 0, method = 'textDocument/rename' })") == 0)
+  keys("ggdd/acc +=<CR>f+r/")
+  expect(view, "fdivd")
+end
+
+function tests.c_for_another_machine_is_left_alone_until_asked_for()
+  lua("vim.cmd.edit(...); vim.g.source = vim.fn.bufnr()", c_project("gcc") .. "/sum.c")
+  lua("vim.wait(100)")
+  assert(lua("return #vim.lsp.get_clients({ _uninitialized = true })") == 0)
+  keys("/acc +=<CR>:ResparcView<CR>")
+  expect(title, "^total: code$")
+  expect(hints, "long count <%%")
+end
 
 function tests.hints_name_the_registers_of_the_assembly()
   edit(examples .. "gcd.ll")

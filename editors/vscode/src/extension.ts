@@ -25,6 +25,9 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.commands.registerCommand("resparc.restartServer", () => {
       server.restart();
     }),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => {
+      server.restart();
+    }),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration(PATH_SETTING)) server.restart();
       else if (change.affectsConfiguration("resparc")) void server.sendSettings();

@@ -7,9 +7,11 @@ import * as protocol from "./protocol.ts";
 
 export const PATH_SETTING = "resparc.server.path";
 
-export const SOURCES = ["llvm", "resparc-rtl"].flatMap((language) =>
-  ["file", "untitled"].map((scheme) => ({ language, scheme })),
-);
+/** The server runs clang on C and C++, and so sees them only in a trusted workspace. */
+export function sources(): { language: string; scheme: string }[] {
+  const languages = ["llvm", "resparc-rtl", ...(vscode.workspace.isTrusted ? ["c", "cpp"] : [])];
+  return languages.flatMap((language) => ["file", "untitled"].map((scheme) => ({ language, scheme })));
+}
 
 class Client extends lsp.LanguageClient {
   protected override fillInitializeParams(params: lsp.InitializeParams): void {
@@ -66,7 +68,7 @@ export class Server {
       // The default directory is the workspace, where a relative name could find the workspace's own program.
       { command, args: ["lsp"], options: { cwd: homedir() } },
       {
-        documentSelector: SOURCES,
+        documentSelector: sources(),
         outputChannel: this.log,
         initializationOptions: () => vscode.workspace.getConfiguration("resparc"),
       },

@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import type { Range } from "vscode-languageclient/node";
 import type { Link, View, ViewParams } from "./protocol.ts";
-import { type Server, SOURCES } from "./server.ts";
+import { type Server, sources } from "./server.ts";
 
 const URI = vscode.Uri.from({ scheme: "resparc-view", path: "/Compiled" });
 const TOP = new vscode.Range(0, 0, 0, 0);
@@ -218,7 +218,7 @@ function editorOf(source: vscode.TextDocument): vscode.TextEditor | undefined {
 
 function activeSource(): vscode.TextEditor | undefined {
   const editor = vscode.window.activeTextEditor;
-  return editor && vscode.languages.match(SOURCES, editor.document) ? editor : undefined;
+  return editor && vscode.languages.match(sources(), editor.document) ? editor : undefined;
 }
 
 function touches(range: Range, line: number): boolean {

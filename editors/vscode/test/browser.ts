@@ -12,6 +12,13 @@ function fill(folder: string): void {
   cpSync(join(ROOT, "testdata/examples"), folder, { recursive: true });
   write(join(folder, "own-server"), `#!/bin/sh\ntouch "$0.ran"\nexec "${which("resparc")}" "$@"\n`, 0o755);
   write(join(folder, ".vscode/settings.json"), settings(folder, {}));
+  const entries = Object.entries({ "ours.c": "sparc64-linux-gnu-gcc", "theirs.c": "gcc" }).map(
+    ([file, compiler]) => {
+      write(join(folder, file), "long square(long side) {\n  return side * side;\n}\n");
+      return { directory: folder, file, arguments: [compiler, "-O2", "-c", file] };
+    },
+  );
+  write(join(folder, "compile_commands.json"), JSON.stringify(entries));
 }
 
 function settings(folder: string, others: object): string {
@@ -124,6 +131,17 @@ await test("the extension", (t) =>
       await linked(view, /255/);
     });
 
+    await step("leaves C alone in an untrusted folder", async () => {
+      await pick(page, "ours.c");
+      await line(source, /long\ssquare/).click(start);
+      await pick(page, "gcd.ll");
+      await line(view, /gcd:|main:/).waitFor();
+      await pick(page, "ours.c");
+      await line(source, /side\)/).waitFor();
+      assert.equal(await lens(source, "leaf").count(), 0);
+      await view.getByRole("tab").click({ button: "middle" });
+    });
+
     await step("runs the folder's program once the folder is trusted", async () => {
       await pick(page, ">Workspaces: Manage Workspace Trust");
       await page
@@ -132,5 +150,24 @@ await test("the extension", (t) =>
         .click();
       await page.getByText("You trust this folder").waitFor();
       await until(page, () => existsSync(join(folder, "own-server.ran")));
+    });
+
+    await step("shows hints on C that is built for SPARC, and keeps them while it is broken", async () => {
+      await page.keyboard.press("Escape");
+      await pick(page, "ours.c:1", "ours.c");
+      await line(source, /side\s*%o0/).waitFor();
+      await page.keyboard.type("broken\n");
+      await lens(source, "when the file last compiled").waitFor();
+      await line(source, /side\s*%o0/).waitFor();
+      assert.equal(await source.locator(".squiggly-error").count(), 0);
+      await pick(page, ">File: Revert File");
+    });
+
+    await step("shows other C only when asked", async () => {
+      await pick(page, "theirs.c:2", "theirs.c");
+      await line(source, /side\)/).waitFor();
+      await pick(page, ">resparc: Show Assembly to the Side");
+      await linked(view, /mulx/);
+      await line(source, /side\s*%o0/).waitFor();
     });
   }));

@@ -1,5 +1,6 @@
 //! A server in a process of its own, with one document.
 
+use std::ffi::OsStr;
 use std::io::{BufReader, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
@@ -9,6 +10,8 @@ use serde_json::{Value, json};
 pub const URI: &str = "untitled:Untitled-1";
 
 pub struct Client {
+    /// Of the document that requests are about.
+    pub uri: String,
     pub server: Child,
     pub input: ChildStdin,
     pub output: BufReader<ChildStdout>,
@@ -25,10 +28,16 @@ pub struct Client {
 
 impl Client {
     pub fn spawn() -> Client {
+        Client::spawn_with(&[])
+    }
+
+    pub fn spawn_with(environment: &[(&str, &OsStr)]) -> Client {
         let mut command = Command::new(env!("CARGO_BIN_EXE_resparc"));
+        command.envs(environment.iter().copied());
         let mut server = command.arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (input, output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
         Client {
+            uri: URI.into(),
             server,
             input,
             output,
@@ -41,11 +50,13 @@ impl Client {
     }
 
     pub fn start(capabilities: Value) -> Client {
-        let mut client = Client::spawn();
-        client.capabilities =
-            client.ask("initialize", json!({ "capabilities": capabilities }))["capabilities"].take();
-        client.notify("initialized", json!({}));
-        client
+        Client::spawn().initialize(json!({ "capabilities": capabilities }))
+    }
+
+    pub fn initialize(mut self, params: Value) -> Client {
+        self.capabilities = self.ask("initialize", params)["capabilities"].take();
+        self.notify("initialized", json!({}));
+        self
     }
 
     pub fn with(text: &str) -> Client {
@@ -53,7 +64,7 @@ impl Client {
     }
 
     pub fn open(mut self, language: &str, text: &str) -> Client {
-        let document = json!({ "uri": URI, "languageId": language, "version": 0, "text": text });
+        let document = json!({ "uri": self.uri, "languageId": language, "version": 0, "text": text });
         self.notify("textDocument/didOpen", json!({ "textDocument": document }));
         self
     }
@@ -61,7 +72,7 @@ impl Client {
     pub fn change(&mut self, range: Value, text: &str) {
         self.last_id += 1;
         let (document, change) =
-            (json!({ "uri": URI, "version": self.last_id }), json!({ "range": range, "text": text }));
+            (json!({ "uri": self.uri, "version": self.last_id }), json!({ "range": range, "text": text }));
         self.notify(
             "textDocument/didChange",
             json!({ "textDocument": document, "contentChanges": [change] }),
@@ -98,8 +109,9 @@ impl Client {
     }
 
     #[track_caller]
-    pub fn about(&mut self, method: &str, params: Value) -> Value {
-        self.ask(method, about(params))
+    pub fn about(&mut self, method: &str, mut params: Value) -> Value {
+        params["textDocument"] = json!({ "uri": self.uri });
+        self.ask(method, params)
     }
 
     /// The parameters of the server's next message of this kind.

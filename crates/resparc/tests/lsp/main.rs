@@ -1,6 +1,8 @@
 //! The language server, as a client meets it.
 
 mod assembly;
+mod c_files;
+mod c_flags;
 mod client;
 mod edits;
 mod navigation;

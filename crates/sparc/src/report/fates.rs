@@ -4,6 +4,7 @@ use base::{IndexVec, index_vec};
 use dag::{Dag, Node, Op};
 use report::Fate;
 use rtl::{Cell, Origin, Problem};
+use rustc_hash::FxHashMap;
 
 use super::Stages;
 use super::places::bracketed;
@@ -51,7 +52,36 @@ pub fn assignments(Stages { dag, selected, allocation, .. }: Stages<'_>) -> Resu
         }
     }
     assignments.sort_by_key(|assignment| (assignment.cell, assignment.is_join, assignment.origin));
+    carry_constants(dag, &mut assignments);
     Ok(assignments)
+}
+
+/// A constant that a cell takes into a loop, or to any other join, is made in the cell's register there.
+fn carry_constants(dag: &Dag, assignments: &mut [Assignment]) {
+    let mut incoming = FxHashMap::<Node, Vec<Op>>::default();
+    for block in dag.blocks.indices().filter(|&block| dag[dag.blocks[block].exit].op == Op::Jump) {
+        let params = dag.params(dag.successors(block)[0].target);
+        for (&param, &argument) in params.iter().zip(dag.operands(dag.blocks[block].exit)) {
+            let op = dag[underlying(dag, argument)].op;
+            incoming.entry(param).or_default().extend(op.is_invariant().then_some(op));
+        }
+    }
+    for of_cell in assignments.chunk_by_mut(|one, other| one.cell == other.cell) {
+        let (own, joins) = of_cell.split_at_mut(of_cell.partition_point(|assignment| !assignment.is_join));
+        let mut carriers = FxHashMap::default();
+        for (part, (param, fate)) in joins.iter().rev().flat_map(|join| join.parts.iter().enumerate()) {
+            let ops =
+                incoming.get(param).into_iter().flatten().filter(|_| matches!(fate, Fate::Allocated(_)));
+            carriers.extend(ops.map(|&op| ((part, op), fate)));
+        }
+        for (part, (node, fate)) in
+            own.iter_mut().flat_map(|assignment| assignment.parts.iter_mut().enumerate())
+        {
+            if let (Fate::Constant, Some(&carrier)) = (&*fate, carriers.get(&(part, dag[*node].op))) {
+                *fate = carrier.clone();
+            }
+        }
+    }
 }
 
 /// For each node, what it is if it has no value: part of the first instruction that uses it.

@@ -25,7 +25,6 @@ use crate::selected::{Callee, Exit, Step};
 /// The results that made one function's code.
 #[derive(Clone, Copy)]
 pub struct Stages<'a> {
-    pub bindings: &'a Bindings,
     pub dag: &'a Dag,
     pub selected: &'a Selected,
     pub liveness: &'a Liveness,
@@ -33,7 +32,26 @@ pub struct Stages<'a> {
     pub code: &'a elf::Code,
 }
 
-/// Its lives are yet to be told which of the source's values they hold. Statements are numbered as origins.
+/// A call, as the RTL knows it.
+pub struct CallSite {
+    operation: report::OperationId,
+    callee: Result<report::Callee, Symbol>,
+}
+
+impl CallSite {
+    pub fn named(&self, bindings: &Bindings) -> Call {
+        let by_name = |symbol| report::Callee::Function(symbol_name(bindings, symbol));
+        Call { operation: self.operation, callee: self.callee.clone().unwrap_or_else(by_name) }
+    }
+}
+
+/// In order.
+pub fn calls(selected: &Selected) -> Vec<CallSite> {
+    let call = |inst: Inst| Some(CallSite { operation: inst.index(), callee: callee(selected, inst)? });
+    selected.operations.indices().filter_map(call).collect()
+}
+
+/// It has no names yet: no [`calls`], and no values in its lives. Statements are numbered as origins.
 pub fn allocation(stages: Stages<'_>) -> Result<Allocation, Problem> {
     let Stages { selected, code, .. } = stages;
     let (function, explanation) = (&selected.function, explanation(stages));
@@ -54,12 +72,11 @@ pub fn allocation(stages: Stages<'_>) -> Result<Allocation, Problem> {
         successors: function.graph().successors(block).iter().map(|next| next.index()).collect(),
         loop_depth: loops.depth(block),
     });
-    let call = |inst: Inst| Some(Call { operation: inst.index(), callee: callee(stages, inst)? });
     Ok(Allocation {
         summary,
         blocks: blocks.collect(),
         operations: selected.operations.iter().map(|operation| operation.origin.index()).collect(),
-        calls: selected.operations.indices().filter_map(call).collect(),
+        calls: Vec::new(),
         lives,
     })
 }
@@ -89,15 +106,13 @@ fn window(code: &elf::Code) -> Window {
     }
 }
 
-fn callee(Stages { selected, bindings, .. }: Stages<'_>, inst: Inst) -> Option<report::Callee> {
+fn callee(selected: &Selected, inst: Inst) -> Option<Result<report::Callee, Symbol>> {
     let mut steps = selected.steps[selected.operations[inst].steps].iter();
     let callee =
         steps.find_map(|step| if let Step::Call { callee, .. } = *step { Some(callee) } else { None });
     let tail_callee = || if let Exit::TailCall(callee) = exit(selected, inst)? { Some(callee) } else { None };
-    Some(match callee.or_else(tail_callee) {
-        Some(Callee::Direct(elf::Target::Symbol(symbol))) => {
-            report::Callee::Function(symbol_name(bindings, symbol))
-        }
+    Some(Ok(match callee.or_else(tail_callee) {
+        Some(Callee::Direct(elf::Target::Symbol(symbol))) => return Some(Err(symbol)),
         Some(Callee::Direct(elf::Target::Named(name))) => {
             report::Callee::Library(selected.tables.code.names[name].to_string())
         }
@@ -105,7 +120,7 @@ fn callee(Stages { selected, bindings, .. }: Stages<'_>, inst: Inst) -> Option<r
         Some(_) => report::Callee::Indirect,
         None if selected.function.clobbers(inst).is_empty() => return None,
         None => report::Callee::Assembly,
-    })
+    }))
 }
 
 /// If the operation ends its block.

@@ -28,9 +28,9 @@ pub fn show_liveness(selected: &Selected, bindings: &Bindings, liveness: &Livene
 }
 
 /// The numbered operations, with their moves and spills, and their registers as the final code names them.
-pub fn show_color(stages: Stages<'_>) -> Result<Vec<Line>, Problem> {
-    let (Stages { selected, bindings, .. }, places) =
-        (stages, Some(Places::new(stages.selected, stages.allocation, stages.code)?));
+pub fn show_color(stages: Stages<'_>, bindings: &Bindings) -> Result<Vec<Line>, Problem> {
+    let (selected, places) =
+        (stages.selected, Some(Places::new(stages.selected, stages.allocation, stages.code)?));
     Ok(Printer { selected, bindings, liveness: None, places }.function())
 }
 

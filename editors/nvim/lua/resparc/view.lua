@@ -202,7 +202,11 @@ function M.stages()
 end
 
 function M.show_stage(stage)
-  local buffer, stages = api.nvim_get_current_buf(), M.stages()
+  local buffer = api.nvim_get_current_buf()
+  if not client_of(buffer) then
+    require("resparc.c").attach(buffer)
+  end
+  local stages = M.stages()
   if stages[1] and not vim.list_contains(stages, stage) then
     return vim.notify("The stages are " .. table.concat(stages, ", "), vim.log.levels.WARN)
   end

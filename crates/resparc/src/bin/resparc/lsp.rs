@@ -2,8 +2,9 @@
 //!
 //! A request about a few functions compiles them on the loop's own thread, at once. Once edits have settled,
 //! `sweep` compiles the rest on snapshots, which the next edit cancels. A request that needs a whole file waits
-//! for that without holding up the others.
+//! for that without holding up the others. C and C++ files must first go through clang, and are `c`'s.
 
+mod c;
 mod client;
 mod dispatch;
 mod document;
@@ -59,6 +60,8 @@ enum Event {
     /// A document has had no edit for a while.
     Settled,
     Swept(sweep::Wave),
+    Translated(Box<c::Translation>),
+    Analysed(Box<c::Analysed>),
 }
 
 fn read_messages(events: &Sender<Event>) {
@@ -87,9 +90,15 @@ struct Server {
     settings: Settings,
     settings_request: Option<RequestId>,
     documents: BTreeMap<Uri, Document>,
+    c_files: BTreeMap<Uri, c::CFile>,
+    /// Dropped after the files, which stops them.
+    runs: c::Runs,
+    /// When the compilation databases were last checked.
+    last_watch: Instant,
+    view_files: BTreeMap<Uri, views::ViewFiles>,
     /// Events that have arrived. Reading ahead lets a cancellation overtake its request.
     queue: VecDeque<Event>,
-    /// Requests that wait for a document's sweep.
+    /// Requests that wait for a document's sweep or analysis.
     waiting: Vec<(Uri, Request)>,
     sweeper: sweep::Sweeper,
 }
@@ -102,6 +111,10 @@ impl Server {
             settings: Settings::default(),
             settings_request: None,
             documents: BTreeMap::new(),
+            c_files: BTreeMap::new(),
+            runs: c::Runs::new(events.clone()),
+            last_watch: Instant::now(),
+            view_files: BTreeMap::new(),
             queue: VecDeque::new(),
             waiting: Vec::new(),
             sweeper: sweep::Sweeper::new(events)?,
@@ -133,7 +146,7 @@ impl Server {
                 return event;
             }
             self.use_idle_time();
-            let event = match self.next_settling() {
+            let event = match self.next_settling().into_iter().chain(self.next_c_work()).min() {
                 Some(time) => events.recv_timeout(time.saturating_duration_since(Instant::now())).ok(),
                 None => events.recv().ok(),
             };
@@ -162,8 +175,13 @@ impl Server {
             Event::Message(Message::Response(response)) => self.response(response),
             Event::Malformed(error) => self.client.reject_message(&error),
             Event::InputClosed => return ControlFlow::Break(()),
-            Event::Settled => self.settle(),
+            Event::Settled => {
+                self.settle();
+                self.settle_c();
+            }
             Event::Swept(wave) => self.finish_wave(wave),
+            Event::Translated(translation) => self.finish_translation(*translation),
+            Event::Analysed(analysed) => self.finish_analysis(*analysed),
         }
         ControlFlow::Continue(())
     }

@@ -217,7 +217,7 @@ impl Tool {
     }
 
     /// Also says which program ran.
-    fn start<T>(&self, run: impl Fn(&mut Command) -> io::Result<T>) -> Result<(OsString, T)> {
+    pub fn start<T>(&self, run: impl Fn(&mut Command) -> io::Result<T>) -> Result<(OsString, T)> {
         let Tool { variable, names, debian_package } = self;
         let names = std::env::var_os(variable)
             .map_or_else(|| names.iter().map(OsString::from).collect(), |name| vec![name]);

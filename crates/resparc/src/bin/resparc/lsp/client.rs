@@ -14,11 +14,12 @@ pub struct Client {
     output: Box<dyn Write + Send>,
     pub capabilities: Value,
     last_id: i32,
+    warnings: Vec<String>,
 }
 
 impl Client {
     pub fn new(output: Box<dyn Write + Send>) -> Client {
-        Client { output, capabilities: Value::Null, last_id: 0 }
+        Client { output, capabilities: Value::Null, last_id: 0, warnings: Vec::new() }
     }
 
     /// Takes a JSON pointer into the capabilities.
@@ -79,6 +80,14 @@ impl Client {
 
     pub fn show(&mut self, typ: MessageType, message: String) {
         self.notify::<ShowMessage>(ShowMessageParams { typ, message });
+    }
+
+    /// For a fault that every edit would meet again.
+    pub fn warn_once(&mut self, message: String) {
+        if !self.warnings.contains(&message) {
+            self.warnings.push(message.clone());
+            self.show(MessageType::WARNING, message);
+        }
     }
 
     /// A client that has gone also closes the input, which ends the server.

@@ -7,13 +7,13 @@ use lsp_types::Uri;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Event, Phase, Server, requests};
+use super::{Event, Phase, Server, c, requests};
 
 pub type Answer<T> = Result<T, Failure>;
 
 pub enum Failure {
     Refused(ErrorCode, String),
-    /// Runs the handler again once this document has been swept.
+    /// Runs the handler again once this document has been swept or analysed.
     Later(Uri),
 }
 
@@ -42,6 +42,13 @@ impl Dispatch<'_> {
         }
         self
     }
+
+    /// Answers any other standard request with `null`.
+    pub fn otherwise_nothing(&mut self) {
+        if let Some(request) = self.request.take_if(|request| request.method.starts_with("textDocument/")) {
+            self.server.client.respond(&request.id, ());
+        }
+    }
 }
 
 pub fn invalid(message: String) -> Failure {
@@ -58,6 +65,7 @@ impl Server {
             (Phase::Starting, false) => (ErrorCode::ServerNotInitialized, "`initialize` must come first"),
             (Phase::Serving, true) => (ErrorCode::InvalidRequest, "the server is already initialised"),
             (Phase::ShutDown, _) => (ErrorCode::InvalidRequest, "the server has shut down"),
+            _ if self.is_about_c(&request) => return self.dispatch(request, c::requests::route),
             _ => return self.dispatch(request, requests::route),
         };
         self.client.refuse(Some(&request.id), code, message);
@@ -69,6 +77,12 @@ impl Server {
         if let Some(Request { id, method, .. }) = dispatch.request {
             self.client.refuse(Some(&id), ErrorCode::MethodNotFound, &format!("`{method}` is not supported"));
         }
+    }
+
+    /// Runs the requests that wait for a document again.
+    pub(super) fn resume(&mut self, uri: &Uri) {
+        let ready: Vec<_> = self.waiting.extract_if(.., |(other, _)| other == uri).collect();
+        ready.into_iter().for_each(|(_, request)| self.request(request));
     }
 
     pub(super) fn cancel(&mut self, params: &Value) {

@@ -1,15 +1,22 @@
 //! An open file.
 
-use db::{Database, MAX_FILE_BYTES, Options, Retention};
+use db::{Database, Options, Retention, Stage};
 use ide::{Encoding, Lines};
 use lsp_types::{TextDocumentContentChangeEvent, Uri};
 use syntax::{TextRange, TextSize};
 
 use super::dispatch::{Answer, invalid};
 use super::sweep::Sweep;
-use super::views::ViewFiles;
+use super::views::Viewable;
 use super::{Server, from_proto};
 
+/// Any open text.
+pub trait Buffer {
+    fn text(&self) -> &str;
+    fn lines(&self) -> &Lines;
+}
+
+/// A file of LLVM IR or RTL.
 pub struct Document {
     pub db: Database,
     pub lines: Lines,
@@ -18,7 +25,6 @@ pub struct Document {
     pub focus: TextSize,
     pub sweep: Sweep,
     pub has_published: bool,
-    pub view_files: ViewFiles,
     options: Options,
     /// `None` until the first edit after a save.
     saved: Option<Saved>,
@@ -41,19 +47,14 @@ impl Document {
             focus: TextSize::default(),
             sweep: Sweep::due(),
             has_published: false,
-            view_files: ViewFiles::default(),
             options,
             saved: None,
         }
     }
 
-    /// Fails if the text would pass [`MAX_FILE_BYTES`].
+    /// Fails if the text would pass [`db::MAX_FILE_BYTES`].
     pub fn change(&mut self, change: TextDocumentContentChangeEvent) -> Result<(), ()> {
-        let whole = TextRange::up_to(TextSize::of(self.db.text()));
-        let deleted = change.range.map_or(whole, |range| from_proto::range(self, range));
-        if u64::from(u32::from(whole.len() - deleted.len())) + change.text.len() as u64 > MAX_FILE_BYTES {
-            return Err(());
-        }
+        let deleted = from_proto::deleted(self, &change).ok_or(())?;
         self.saved.get_or_insert_with(|| Saved { text: self.db.text().to_owned(), db: None });
         self.db.edit(deleted, &change.text);
         self.lines.edit(self.db.text(), deleted, TextSize::of(&change.text));
@@ -85,6 +86,32 @@ impl Document {
     }
 }
 
+impl Buffer for Document {
+    fn text(&self) -> &str {
+        self.db.text()
+    }
+
+    fn lines(&self) -> &Lines {
+        &self.lines
+    }
+}
+
+impl Viewable for Document {
+    fn function_named(&self, name: &str) -> Option<(String, TextRange)> {
+        Some((name.into(), self.db.function_named(name)?.outline.range))
+    }
+
+    fn function_at(&self, offset: TextSize) -> Option<(String, TextRange)> {
+        ide::function_at(&self.db, offset)
+            .map(|function| (ide::name(&self.db, function), function.outline.range))
+    }
+
+    fn view(&self, function: &str, stage: Stage) -> Result<ide::View, String> {
+        let function = self.db.function_named(function).ok_or("the function is no longer defined")?;
+        ide::view(&self.db, &self.lines, function, stage)
+    }
+}
+
 fn database(text: String, options: Options) -> Database {
     let mut db = Database::new(options, Retention::ForEdits);
     db.set_text(text);
@@ -101,6 +128,6 @@ impl Server {
     }
 }
 
-fn not_open(uri: &Uri) -> super::dispatch::Failure {
+pub fn not_open(uri: &Uri) -> super::dispatch::Failure {
     invalid(format!("`{}` is not open", uri.as_str()))
 }

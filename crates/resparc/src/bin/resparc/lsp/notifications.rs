@@ -11,6 +11,7 @@ use lsp_types::{
 };
 use serde_json::{Value, from_value};
 
+use super::c::CFile;
 use super::document::Document;
 use super::settings::Settings;
 use super::{Phase, Server, from_proto};
@@ -48,19 +49,27 @@ impl Server {
         if item.text.len() as u64 > db::MAX_FILE_BYTES {
             return self.give_up_on(item.uri);
         }
+        if let Some(dialect) = from_proto::dialect(&item) {
+            self.c_files.insert(item.uri.clone(), CFile::new(item, dialect, self.client.encoding()));
+            return;
+        }
         let options = self.settings.options(from_proto::language(&item));
         let document = Document::new(item.text, item.version, options, self.client.encoding());
         self.documents.insert(item.uri, document);
     }
 
     fn change(&mut self, params: DidChangeTextDocumentParams) {
-        let uri = params.text_document.uri;
-        let Some(document) = self.documents.get_mut(&uri) else { return };
-        if params.content_changes.into_iter().try_for_each(|change| document.change(change)).is_err() {
+        let (uri, version) = (params.text_document.uri, params.text_document.version);
+        let changed = if let Some(document) = self.documents.get_mut(&uri) {
+            document.version = version;
+            document.sweep.restart(&mut self.client);
+            params.content_changes.into_iter().try_for_each(|change| document.change(change))
+        } else {
+            self.c_files.get_mut(&uri).map_or(Ok(()), |file| file.change(params.content_changes, version))
+        };
+        if changed.is_err() {
             return self.give_up_on(uri);
         }
-        document.version = params.text_document.version;
-        document.sweep.restart(&mut self.client);
         // A request for diagnostics holds no position, so the new text can answer it.
         self.stop_waiting(ErrorCode::ContentModified, "the document has changed", |other, request| {
             *other == uri && request.method != "textDocument/diagnostic"
@@ -69,14 +78,19 @@ impl Server {
 
     fn save(&mut self, params: DidSaveTextDocumentParams) {
         self.documents.get_mut(&params.text_document.uri).into_iter().for_each(Document::mark_saved);
+        self.save_c(&params.text_document.uri);
         self.refresh_lenses();
     }
 
     fn close(&mut self, uri: Uri) {
-        let Some(mut document) = self.documents.remove(&uri) else { return };
-        document.sweep.restart(&mut self.client);
+        let mut document = self.documents.remove(&uri);
+        document.iter_mut().for_each(|document| document.sweep.restart(&mut self.client));
+        self.view_files.remove(&uri);
         self.stop_waiting(ErrorCode::ContentModified, "the document was closed", |other, _| *other == uri);
-        if document.has_published {
+        let was_c = self.c_files.remove(&uri).is_some();
+        if document.is_some_and(|document| document.has_published)
+            || was_c && !self.client.pulls_diagnostics()
+        {
             self.client.notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri, Vec::new(), None));
         }
     }
@@ -101,6 +115,7 @@ impl Server {
             Ok(_) => return,
             Err(message) => return self.client.show(MessageType::ERROR, message),
         }
+        self.c_files.values_mut().for_each(CFile::reconfigure);
         if self.documents.is_empty() {
             return;
         }
@@ -108,6 +123,10 @@ impl Server {
             document.set_options(self.settings.options(document.db.language()));
             document.sweep.restart(&mut self.client);
         }
+        self.refresh_all();
+    }
+
+    pub(super) fn refresh_all(&mut self) {
         self.refresh_lenses();
         if self.client.can("/workspace/inlayHint/refreshSupport") {
             self.client.ask::<InlayHintRefreshRequest>(());

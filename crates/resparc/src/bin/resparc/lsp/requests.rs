@@ -7,14 +7,13 @@ use lsp_types::request::{
     HoverRequest, Request, Shutdown,
 };
 use lsp_types::{
-    CodeActionKind, CodeActionOrCommand, CodeActionParams, CodeLens, CodeLensParams,
-    DocumentDiagnosticParams, DocumentDiagnosticReport, DocumentDiagnosticReportResult, Hover, HoverParams,
-    InlayHintParams, MarkupKind, RelatedFullDocumentDiagnosticReport,
+    CodeAction, CodeActionKind, CodeActionOrCommand, CodeActionParams, CodeLens, CodeLensParams,
+    DocumentDiagnosticParams, DocumentDiagnosticReportResult, Hover, HoverParams, InlayHintParams,
 };
 use serde_json::{Value, json};
 
 use super::dispatch::{Answer, Dispatch, Failure, invalid};
-use super::sweep::{self, CHUNK_BYTES, Sweep};
+use super::sweep::{CHUNK_BYTES, Sweep};
 use super::views::{self, ViewParams, ViewRequest};
 use super::{Phase, Server, from_proto, navigation, to_proto};
 
@@ -42,7 +41,7 @@ impl Request for Initialize {
     const METHOD: &str = "initialize";
 }
 
-enum InlayHints {}
+pub enum InlayHints {}
 
 impl Request for InlayHints {
     type Params = InlayHintParams;
@@ -80,6 +79,8 @@ fn initialize(server: &mut Server, params: Value) -> Answer<Value> {
 fn shutdown(server: &mut Server, (): ()) -> Answer<()> {
     server.stop_waiting(ErrorCode::ServerCancelled, "the server is shutting down", |_, _| true);
     server.documents.clear();
+    server.c_files.clear();
+    server.view_files.clear();
     server.phase = Phase::ShutDown;
     Ok(())
 }
@@ -94,18 +95,14 @@ fn inlay_hints(server: &mut Server, params: InlayHintParams) -> Answer<Vec<to_pr
         return Err(Failure::Later(uri));
     }
     let document = server.document(&uri)?;
-    let hints =
-        ide::hints(&document.db, range).into_iter().filter(|hint| server.settings.shows_hint(hint.kind));
-    Ok(hints.map(|hint| to_proto::inlay_hint(document, hint)).collect())
+    Ok(to_proto::inlay_hints(&server.settings, document, ide::hints(&document.db, range)))
 }
 
 fn hover(server: &mut Server, params: HoverParams) -> Answer<Option<Hover>> {
     let place = params.text_document_position_params;
     let document = server.document(&place.text_document.uri)?;
     let hover = ide::hover(&document.db, &document.lines, from_proto::offset(document, place.position));
-    let has_markdown = server.client.offers("/textDocument/hover/contentFormat", "markdown");
-    let kind = if has_markdown { MarkupKind::Markdown } else { MarkupKind::PlainText };
-    Ok(hover.map(|hover| to_proto::hover(document, hover, kind)))
+    Ok(hover.map(|hover| to_proto::hover(&server.client, document, hover)))
 }
 
 /// Compiles nothing: the client resolves the lenses that it shows.
@@ -125,7 +122,8 @@ fn resolve_lens(server: &mut Server, lens: CodeLens) -> Answer<CodeLens> {
         serde_json::from_value(json!(lens.data)).map_err(|error| invalid(error.to_string()))?;
     let document = server.document_mut(&view.text_document.uri)?;
     let gone = || Failure::Refused(ErrorCode::ContentModified, "the function is gone".into());
-    let function = *view.function_in(document).ok_or_else(gone)?;
+    let function =
+        *view.function.as_ref().and_then(|name| document.db.function_named(name)).ok_or_else(gone)?;
     let (db, saved) = document.versions();
     Ok(CodeLens { command: Some(view.command(ide::lens(db, &function, saved))), ..lens })
 }
@@ -133,19 +131,19 @@ fn resolve_lens(server: &mut Server, lens: CodeLens) -> Answer<CodeLens> {
 fn code_actions(server: &mut Server, params: CodeActionParams) -> Answer<Option<Vec<CodeActionOrCommand>>> {
     let document = server.document(&params.text_document.uri)?;
     let mut actions = navigation::quick_fixes(document, &params);
-    actions.extend(views::actions(document, &params));
+    if ide::target_notice(&document.db).is_none() {
+        actions.extend(views::actions(document, &params));
+    }
+    Ok(Some(wanted_actions(actions, &params)))
+}
+
+pub fn wanted_actions(actions: Vec<CodeAction>, params: &CodeActionParams) -> Vec<CodeActionOrCommand> {
     let is_wanted = |kind: &CodeActionKind| {
         let covers =
             |only: &CodeActionKind| format!("{}.", kind.as_str()).starts_with(&format!("{}.", only.as_str()));
         params.context.only.as_ref().is_none_or(|only| only.iter().any(covers))
     };
-    Ok(Some(
-        actions
-            .into_iter()
-            .filter(|action| action.kind.as_ref().is_some_and(is_wanted))
-            .map(Into::into)
-            .collect(),
-    ))
+    actions.into_iter().filter(|action| action.kind.as_ref().is_some_and(is_wanted)).map(Into::into).collect()
 }
 
 fn diagnostics(
@@ -155,7 +153,5 @@ fn diagnostics(
     let uri = params.text_document.uri;
     let document = server.document(&uri)?;
     let Sweep::Done(found) = &document.sweep else { return Err(Failure::Later(uri)) };
-    let mut report = RelatedFullDocumentDiagnosticReport::default();
-    report.full_document_diagnostic_report.items = sweep::shown(&server.settings, &uri, document, found);
-    Ok(DocumentDiagnosticReport::Full(report).into())
+    Ok(to_proto::diagnostic_report(to_proto::diagnostics(&server.settings, &uri, document, found)))
 }

@@ -21,8 +21,21 @@ const ADVICE: [(&str, Advice); 3] = [
     ("advice.libraryCalls", Advice::LibraryCall),
 ];
 
+const C_FILES: [(&str, CFiles); 3] = [("all", CFiles::All), ("sparc", CFiles::Sparc), ("none", CFiles::None)];
+
+/// Which C and C++ files are compiled.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum CFiles {
+    #[default]
+    All,
+    /// Those that are built for SPARC, and those whose views the user opens.
+    Sparc,
+    None,
+}
+
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Settings {
+    pub c_files: CFiles,
     target: Option<String>,
     cpu: Option<String>,
     features: String,
@@ -36,6 +49,7 @@ impl Settings {
     /// Passes over unknown names, which may be the client's own.
     pub fn parse(section: &Value) -> Result<Settings, String> {
         Ok(Settings {
+            c_files: choice(section, "cFiles", &C_FILES)?.unwrap_or_default(),
             target: text(section, "target"),
             cpu: text(section, "cpu"),
             features: text(section, "features").unwrap_or_default(),

@@ -24,7 +24,6 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::client::Client;
 use super::document::Document;
-use super::settings::Settings;
 use super::{Event, Phase, Server, to_proto};
 use crate::source::STACK_BYTES;
 
@@ -53,6 +52,12 @@ impl Sweeper {
         let count = (std::thread::available_parallelism()?.get() - 1).clamp(1, MOST_THREADS);
         let threads = ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES).build()?;
         Ok(Sweeper { threads, events, has_wave: false, last_sweep: 0 })
+    }
+
+    /// Runs work in the background, and gives the loop its result.
+    pub(super) fn spawn(&self, work: impl FnOnce() -> Event + Send + 'static) {
+        let events = self.events.clone();
+        self.threads.spawn(move || _ = events.send(work()));
     }
 }
 
@@ -175,13 +180,15 @@ impl Server {
     }
 
     pub(super) fn settle(&mut self) {
+        let mut settled = Vec::new();
         for (uri, document) in &mut self.documents {
             if matches!(document.sweep, Sweep::Due(time) if time <= Instant::now()) {
                 self.sweeper.last_sweep += 1;
                 document.sweep = Sweep::Running(Running::new(document, self.sweeper.last_sweep));
-                super::views::refresh(&mut self.client, uri, document);
+                settled.push(uri.clone());
             }
         }
+        settled.iter().for_each(|uri| self.refresh_views(uri));
     }
 
     /// Frees memory, and starts a wave for the document that settled last.
@@ -196,16 +203,15 @@ impl Server {
         });
         let Some((uri, db, running)) = running.max_by_key(|(.., running)| running.id) else { return };
         let tasks = running.next_wave(self.sweeper.threads.current_num_threads());
-        let (uri, snapshot, sweep, events) =
-            (uri.clone(), db.clone(), running.id, self.sweeper.events.clone());
+        let (uri, snapshot, sweep) = (uri.clone(), db.clone(), running.id);
         self.sweeper.has_wave = true;
-        self.sweeper.threads.spawn(move || {
+        self.sweeper.spawn(move || {
             let found = tasks.into_par_iter().map_with(snapshot, |db, task| match task {
                 Task::Chunk(entries) => ide::diagnostics(db, &db.entries()[entries]),
                 Task::Unit => ide::unit_diagnostics(db),
             });
             let found = panic::catch_unwind(AssertUnwindSafe(|| found.flatten().collect())).ok();
-            _ = events.send(Event::Swept(Wave { uri, sweep, found }));
+            Event::Swept(Wave { uri, sweep, found })
         });
     }
 
@@ -231,7 +237,7 @@ impl Server {
         }
         if let Some(found) = found.filter(|_| !self.client.pulls_diagnostics()) {
             let (diagnostics, version) =
-                (shown(&self.settings, &uri, document, &found), Some(document.version));
+                (to_proto::diagnostics(&self.settings, &uri, document, &found), Some(document.version));
             self.client.notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(
                 uri.clone(),
                 diagnostics,
@@ -239,17 +245,8 @@ impl Server {
             ));
             document.has_published = true;
         }
-        let ready: Vec<_> = self.waiting.extract_if(.., |(other, _)| is_done && *other == uri).collect();
-        ready.into_iter().for_each(|(_, request)| self.request(request));
+        if is_done {
+            self.resume(&uri);
+        }
     }
-}
-
-pub fn shown(
-    settings: &Settings,
-    uri: &Uri,
-    document: &Document,
-    found: &[Diagnostic],
-) -> Vec<lsp_types::Diagnostic> {
-    let wanted = found.iter().filter(|each| settings.shows_diagnostic(each.severity));
-    wanted.map(|each| to_proto::diagnostic(uri, document, each)).collect()
 }

@@ -2,21 +2,24 @@
 
 use ide::{Advice, Paragraph, Severity};
 use lsp_types::{
-    Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Hover, HoverContents, Location,
-    MarkupContent, MarkupKind, NumberOrString, Position, Range, Uri,
+    Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, DocumentDiagnosticReport,
+    DocumentDiagnosticReportResult, Hover, HoverContents, Location, MarkupContent, MarkupKind,
+    NumberOrString, Position, Range, RelatedFullDocumentDiagnosticReport, Uri,
 };
 use serde::{Deserialize, Serialize};
 use syntax::{TextRange, TextSize};
 
-use super::document::Document;
+use super::client::Client;
+use super::document::Buffer;
+use super::settings::Settings;
 
-pub fn position(document: &Document, offset: TextSize) -> Position {
-    let ide::Position { line, column } = document.lines.position(document.db.text(), offset);
+pub fn position(buffer: &dyn Buffer, offset: TextSize) -> Position {
+    let ide::Position { line, column } = buffer.lines().position(buffer.text(), offset);
     Position::new(line, column)
 }
 
-pub fn range(document: &Document, range: TextRange) -> Range {
-    Range::new(position(document, range.start()), position(document, range.end()))
+pub fn range(buffer: &dyn Buffer, range: TextRange) -> Range {
+    Range::new(position(buffer, range.start()), position(buffer, range.end()))
 }
 
 /// The fields that the server uses. The whole type is eight times as large, and a file has many hints.
@@ -28,11 +31,34 @@ pub struct InlayHint {
     padding_left: bool,
 }
 
-pub fn inlay_hint(document: &Document, hint: ide::Hint) -> InlayHint {
-    InlayHint { position: position(document, hint.offset), label: hint.label, padding_left: true }
+pub fn inlay_hints(settings: &Settings, buffer: &dyn Buffer, hints: Vec<ide::Hint>) -> Vec<InlayHint> {
+    let wanted = hints.into_iter().filter(|hint| settings.shows_hint(hint.kind));
+    wanted
+        .map(|hint| InlayHint {
+            position: position(buffer, hint.offset),
+            label: hint.label,
+            padding_left: true,
+        })
+        .collect()
 }
 
-pub fn diagnostic(uri: &Uri, document: &Document, diagnostic: &ide::Diagnostic) -> Diagnostic {
+pub fn diagnostic_report(diagnostics: Vec<Diagnostic>) -> DocumentDiagnosticReportResult {
+    let mut report = RelatedFullDocumentDiagnosticReport::default();
+    report.full_document_diagnostic_report.items = diagnostics;
+    DocumentDiagnosticReport::Full(report).into()
+}
+
+pub fn diagnostics(
+    settings: &Settings,
+    uri: &Uri,
+    buffer: &dyn Buffer,
+    found: &[ide::Diagnostic],
+) -> Vec<Diagnostic> {
+    let wanted = found.iter().filter(|each| settings.shows_diagnostic(each.severity));
+    wanted.map(|each| diagnostic(uri, buffer, each)).collect()
+}
+
+fn diagnostic(uri: &Uri, buffer: &dyn Buffer, diagnostic: &ide::Diagnostic) -> Diagnostic {
     let (severity, code) = match diagnostic.severity {
         Severity::Error => (DiagnosticSeverity::ERROR, None),
         Severity::Notice => (DiagnosticSeverity::WARNING, None),
@@ -41,11 +67,11 @@ pub fn diagnostic(uri: &Uri, document: &Document, diagnostic: &ide::Diagnostic) 
         Severity::Advice(Advice::LibraryCall) => (DiagnosticSeverity::HINT, Some("library-call")),
     };
     let related = diagnostic.related.map(|(place, label)| DiagnosticRelatedInformation {
-        location: Location::new(uri.clone(), range(document, place)),
+        location: Location::new(uri.clone(), range(buffer, place)),
         message: label.into(),
     });
     Diagnostic {
-        range: range(document, diagnostic.range),
+        range: range(buffer, diagnostic.range),
         severity: Some(severity),
         code: code.map(|code| NumberOrString::String(code.into())),
         source: Some("resparc".into()),
@@ -55,12 +81,14 @@ pub fn diagnostic(uri: &Uri, document: &Document, diagnostic: &ide::Diagnostic) 
     }
 }
 
-pub fn hover(document: &Document, hover: ide::Hover, kind: MarkupKind) -> Hover {
+pub fn hover(client: &Client, buffer: &dyn Buffer, hover: ide::Hover) -> Hover {
+    let has_markdown = client.offers("/textDocument/hover/contentFormat", "markdown");
+    let kind = if has_markdown { MarkupKind::Markdown } else { MarkupKind::PlainText };
     let render = if kind == MarkupKind::Markdown { markdown } else { plain_text };
     let value = hover.paragraphs.into_iter().map(render).collect::<Vec<_>>().join("\n\n");
     Hover {
         contents: HoverContents::Markup(MarkupContent { kind, value }),
-        range: Some(range(document, hover.range)),
+        range: Some(range(buffer, hover.range)),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use db::{Entry, Stage};
+use db::Stage;
 use lsp_types::notification::Notification;
 use lsp_types::request::{Request, ShowDocument};
 use lsp_types::{
@@ -13,15 +13,22 @@ use lsp_types::{
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use syntax::{TextRange, TextSize};
 use tempfile::TempDir;
 
-use super::client::Client;
 use super::dispatch::{Answer, failed, invalid};
-use super::document::Document;
+use super::document::{Buffer, not_open};
 use super::{Server, from_proto, to_proto};
 
 pub const COMMAND: &str = "resparc.showView";
 pub const ACTION_KIND: CodeActionKind = CodeActionKind::new("source.resparc.view");
+
+/// An open text with functions. Each is found as its name and its range.
+pub trait Viewable: Buffer {
+    fn function_named(&self, name: &str) -> Option<(String, TextRange)>;
+    fn function_at(&self, offset: TextSize) -> Option<(String, TextRange)>;
+    fn view(&self, function: &str, stage: Stage) -> Result<ide::View, String>;
+}
 
 pub enum ViewRequest {}
 
@@ -42,7 +49,7 @@ impl Notification for ViewsChanged {
 #[serde(rename_all = "camelCase")]
 pub struct ViewParams {
     pub text_document: TextDocumentIdentifier,
-    function: Option<String>,
+    pub function: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     position: Option<Position>,
     stage: Option<String>,
@@ -79,10 +86,10 @@ impl ViewParams {
         Command::new(title, COMMAND.into(), Some(vec![json!(self)]))
     }
 
-    pub fn function_in<'a>(&self, document: &'a Document) -> Option<&'a Entry> {
+    fn function_in(&self, document: &dyn Viewable) -> Option<(String, TextRange)> {
         match &self.function {
-            Some(name) => document.db.function_named(name),
-            None => ide::function_at(&document.db, from_proto::offset(document, self.position?)),
+            Some(name) => document.function_named(name),
+            None => document.function_at(from_proto::offset(document, self.position?)),
         }
     }
 
@@ -95,16 +102,16 @@ impl ViewParams {
 }
 
 pub fn view(server: &mut Server, params: ViewParams) -> Answer<Option<View>> {
-    let (document, stage) = (server.document(&params.text_document.uri)?, params.stage()?);
-    let Some(function) = params.function_in(document) else { return Ok(None) };
-    let shown = ide::view(&document.db, &document.lines, function, stage);
+    let (document, stage) = (server.viewable(&params.text_document.uri)?, params.stage()?);
+    let Some((function, range)) = params.function_in(document) else { return Ok(None) };
+    let shown = document.view(&function, stage);
     let sources = shown.iter().flat_map(|shown| &shown.lines).enumerate();
     let links = sources
         .filter_map(|(line, (_, source))| Some(Link { line, range: to_proto::range(document, (*source)?) }));
     Ok(Some(View {
-        function: ide::name(&document.db, function),
+        function,
         stage: stage.name().into(),
-        range: to_proto::range(document, function.outline.range),
+        range: to_proto::range(document, range),
         text: shown.as_ref().map(ide::View::text).unwrap_or_default(),
         links: links.collect(),
         error: shown.err(),
@@ -112,13 +119,12 @@ pub fn view(server: &mut Server, params: ViewParams) -> Answer<Option<View>> {
 }
 
 /// One for each stage of the function at the cursor, the last first.
-pub fn actions(document: &Document, params: &CodeActionParams) -> Vec<CodeAction> {
-    let function = ide::function_at(&document.db, from_proto::offset(document, params.range.start));
-    let Some(function) = function.filter(|_| ide::target_notice(&document.db).is_none()) else {
+pub fn actions(document: &dyn Viewable, params: &CodeActionParams) -> Vec<CodeAction> {
+    let Some((function, _)) = document.function_at(from_proto::offset(document, params.range.start)) else {
         return Vec::new();
     };
     let action = |stage: Stage| {
-        let view = ViewParams::new(params.text_document.clone(), ide::name(&document.db, function), stage);
+        let view = ViewParams::new(params.text_document.clone(), function.clone(), stage);
         let title = if stage == Stage::Code {
             "Show the assembly".into()
         } else {
@@ -130,19 +136,24 @@ pub fn actions(document: &Document, params: &CodeActionParams) -> Vec<CodeAction
     Stage::ALL.into_iter().rev().map(action).collect()
 }
 
-pub fn show(server: &mut Server, params: ExecuteCommandParams) -> Answer<Option<Value>> {
+pub fn argument(params: &ExecuteCommandParams) -> Answer<ViewParams> {
     let (COMMAND, [argument]) = (&*params.command, &params.arguments[..]) else {
         return Err(invalid(format!("the only command is `{COMMAND}`, which takes one argument")));
     };
-    let params = ViewParams::deserialize(argument).map_err(|error| invalid(error.to_string()))?;
-    let document = server.document_mut(&params.text_document.uri)?;
-    let function = params.function_in(document).ok_or_else(|| failed("there is no such function"))?;
-    let name = ide::name(&document.db, function);
-    let position = document.view_files.add(name, params.stage()?).map_err(failed)?;
-    let file = &document.view_files.0[position];
+    ViewParams::deserialize(argument).map_err(|error| invalid(error.to_string()))
+}
+
+pub fn show(server: &mut Server, params: ExecuteCommandParams) -> Answer<Option<Value>> {
+    let params = argument(&params)?;
+    let uri = &params.text_document.uri;
+    let (name, _) =
+        params.function_in(server.viewable(uri)?).ok_or_else(|| failed("there is no such function"))?;
+    let position =
+        server.view_files.entry(uri.clone()).or_default().add(name, params.stage()?).map_err(failed)?;
+    let (document, file) = (server.viewable(uri)?, &server.view_files[uri].0[position]);
     let (view, path) = (file.write(document).map_err(failed)?, file.path.clone());
 
-    let cursor = params.position.map(|position| document.lines.range(document.db.text(), position.line));
+    let cursor = params.position.map(|position| document.lines().range(document.text(), position.line));
     let line = view.zip(cursor).and_then(|(view, cursor)| view.line_for(cursor));
     let selection = line.map(|line| Position::new(line as u32, 0)).map(|start| Range::new(start, start));
     if server.client.can("/window/showDocument/support") {
@@ -159,13 +170,21 @@ pub fn show(server: &mut Server, params: ExecuteCommandParams) -> Answer<Option<
     Ok(None)
 }
 
-pub fn refresh(client: &mut Client, uri: &Uri, document: &Document) {
-    if client.has_own_view() {
-        client.notify::<ViewsChanged>(json!({ "textDocument": { "uri": uri } }));
+impl Server {
+    fn viewable(&self, uri: &Uri) -> Answer<&dyn Viewable> {
+        let document = self.documents.get(uri).map(|document| document as &dyn Viewable);
+        document.or(self.c_files.get(uri).map(|file| file as _)).ok_or_else(|| not_open(uri))
     }
-    for file in &document.view_files.0 {
-        if let Err(error) = file.write(document) {
-            client.show(MessageType::ERROR, format!("cannot write `{}`: {error}", file.path.display()));
+
+    pub(super) fn refresh_views(&mut self, uri: &Uri) {
+        if self.client.has_own_view() {
+            self.client.notify::<ViewsChanged>(json!({ "textDocument": { "uri": uri } }));
+        }
+        for file in self.view_files.get(uri).into_iter().flat_map(|files| &files.0) {
+            if let Ok(Err(error)) = self.viewable(uri).map(|document| file.write(document)) {
+                self.client
+                    .show(MessageType::ERROR, format!("cannot write `{}`: {error}", file.path.display()));
+            }
         }
     }
 }
@@ -206,11 +225,11 @@ impl ViewFiles {
 
 impl ViewFile {
     /// While the function has an error, the file tells of it and no view results.
-    fn write(&self, Document { db, lines, .. }: &Document) -> io::Result<Option<ide::View>> {
-        let function =
-            db.function_named(&self.function).ok_or("the function is no longer defined".to_owned());
-        let view = function.and_then(|function| ide::view(db, lines, function, self.stage));
-        let text = view.as_ref().map_or_else(|error| format!("! {error}\n"), |view| view.annotated(lines));
+    fn write(&self, document: &dyn Viewable) -> io::Result<Option<ide::View>> {
+        let view = document.view(&self.function, self.stage);
+        let text = view
+            .as_ref()
+            .map_or_else(|error| format!("! {error}\n"), |view| view.annotated(document.lines()));
         // An editor that watches the file reloads it only when there is something new, and never half of it.
         if !fs::read(&self.path).is_ok_and(|old| old == text.as_bytes()) {
             let draft = self.path.with_extension("new");

@@ -1,0 +1,195 @@
+//! Remarks on slow code, at the C that caused it. A loop gets one for all its spills.
+
+use std::collections::BTreeMap;
+
+use debug::Node;
+use report::{Allocation, LifeId, TransferKind};
+use rustc_hash::FxHashMap;
+use syntax::TextRange;
+
+use super::hints::{self, Home};
+use super::reading::Reading;
+use super::{distinct, listed, plain_name};
+use crate::{Advice, Diagnostic, Severity, advice};
+
+const MOST_NAMED: usize = 6;
+
+pub fn diagnostics(reading: &Reading) -> Vec<Diagnostic> {
+    let report = reading.report;
+    let remarks = advice::large_frame(report).into_iter().chain(advice::library_calls(report));
+    let placed = remarks.filter_map(|remark| {
+        let (range, severity) = (reading.places[remark.statement]?, Severity::Advice(remark.kind));
+        Some(Diagnostic { range, severity, message: remark.message, related: None })
+    });
+    placed.chain(spills_in_loops(reading)).collect()
+}
+
+fn spills_in_loops(reading: &Reading) -> Vec<Diagnostic> {
+    let allocation = &reading.report.allocation;
+    let (mut starts, mut loops) = (FxHashMap::default(), BTreeMap::<_, Vec<_>>::new());
+    for (life, transfer) in allocation.spills_in_loops() {
+        let block = allocation.blocks.partition_point(|block| block.operations.end <= transfer.before);
+        if !starts.contains_key(&block) {
+            let blocks = loop_around(allocation, block);
+            let (start, depth) = (loop_start(reading, &blocks), allocation.blocks[block].loop_depth);
+            let own = blocks.into_iter().filter(|&other| allocation.blocks[other].loop_depth == depth);
+            starts.extend(own.map(|block| (block, start)));
+        }
+        if let Some(start) = starts[&block] {
+            loops.entry((start.start(), start.end())).or_default().push((life, transfer.kind));
+        }
+    }
+    let names = if loops.is_empty() { FxHashMap::default() } else { names(reading) };
+    let remarks = loops.into_iter().map(|((start, end), transfers)| {
+        let (range, spill) = (TextRange::new(start, end), allocation.lives[transfers[0].0].spill.as_ref());
+        let pressure = spill.and_then(|spill| reading.operation_place(spill.pressure.operation));
+        let is_inlined = super::functions::own(reading).is_none_or(|own| !own.range.contains_range(range));
+        let host =
+            is_inlined.then(|| format!(", where it is inlined into `{}`", plain_name(&reading.symbol)));
+        Diagnostic {
+            range,
+            severity: Severity::Advice(Advice::SpillInLoop),
+            message: format!("this loop {}{}", traffic(&transfers, &names), host.unwrap_or_default()),
+            related: pressure.map(|place| (place, "pressure is highest here")),
+        }
+    });
+    remarks.collect()
+}
+
+/// Such as "spills `a`, `b` and reloads `c`, 2 temporaries".
+fn traffic(transfers: &[(LifeId, TransferKind)], names: &FxHashMap<LifeId, &str>) -> String {
+    let clause = |(kind, verb)| {
+        let lives =
+            distinct(transfers.iter().filter(|transfer| transfer.1 == kind).map(|transfer| transfer.0));
+        let named = distinct(lives.iter().filter_map(|life| Some(format!("`{}`", names.get(life)?))));
+        let temporaries = match lives.iter().filter(|life| !names.contains_key(life)).count() {
+            0 => None,
+            1 => Some("a temporary".into()),
+            count => Some(format!("{count} temporaries")),
+        };
+        let named = (!named.is_empty()).then(|| listed(&named, MOST_NAMED, ", "));
+        let objects: Vec<String> = named.into_iter().chain(temporaries).collect();
+        (!lives.is_empty()).then(|| format!("{verb} {}", objects.join(" and ")))
+    };
+    let verbs = [(TransferKind::Store, "spills"), (TransferKind::Reload, "reloads")];
+    verbs.into_iter().filter_map(clause).collect::<Vec<_>>().join(", and ")
+}
+
+/// The first variable that has each life.
+fn names<'a>(reading: &Reading<'a>) -> FxHashMap<LifeId, &'a str> {
+    let mut names = FxHashMap::default();
+    for instance in reading.instances() {
+        for (home, _) in hints::pieces(reading, &instance).into_values().flatten() {
+            if let Home::Life(life) = home {
+                names.entry(life).or_insert(reading.name(&instance));
+            }
+        }
+    }
+    names
+}
+
+/// The blocks of the innermost loop that has this one.
+fn loop_around(allocation: &Allocation, block: usize) -> Vec<usize> {
+    let (depth, mut blocks, mut next) = (allocation.blocks[block].loop_depth, vec![block], 0);
+    let mut seen = rustc_hash::FxHashSet::from_iter([block]);
+    while let Some(&block) = blocks.get(next) {
+        let inside = allocation.blocks[block].successors.iter();
+        blocks.extend(
+            inside.filter(|&&other| allocation.blocks[other].loop_depth >= depth && seen.insert(other)),
+        );
+        next += 1;
+    }
+    blocks
+}
+
+/// Its `for`, `while` or `do`, which clang notes on the branches back. A loop of `goto`s has only its first line.
+fn loop_start(reading: &Reading, blocks: &[usize]) -> Option<TextRange> {
+    let (unit, report) = (reading.unit, reading.report);
+    let operations = || blocks.iter().map(|&block| report.allocation.blocks[block].operations.clone());
+    let noted = operations().filter_map(|operations| {
+        let branch = &report.statements[report.allocation.operations[operations.end - 1]];
+        let (_, rest) = reading.ir[branch.span.start..].lines().next()?.split_once("!llvm.loop !")?;
+        let node = Node::Numbered(rest.split(',').next()?.parse().ok()?);
+        let mut members = unit.metadata.fields(unit.metadata.node(&node)?).members();
+        let calls: Vec<_> =
+            unit.calls(members.find(|&member| unit.metadata.place(member).is_some())?).collect();
+        Some((calls.len(), calls.into_iter().find_map(|(_, place)| unit.token(place))?))
+    });
+    // The blocks include those of inner loops, which start later or were inlined.
+    let outermost = noted.min_by_key(|&(depth, token)| (depth, token.start())).map(|(_, token)| token);
+    let places = || operations().flatten().filter_map(|operation| reading.operation_place(operation));
+    outermost.or_else(|| places().min_by_key(|place| place.start()))
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    use crate::c::fixture::check_marks;
+
+    fn check(fixture: Expect) {
+        check_marks("-xc -fno-math-errno", fixture, |file| {
+            let marks = file.shown().diagnostics().into_iter().flat_map(|each| {
+                let related = each.related.map(|(range, label)| (range, label.to_owned()));
+                [(each.range, format!("{:?}: {}", each.severity, each.message))].into_iter().chain(related)
+            });
+            marks.collect()
+        });
+    }
+
+    #[test]
+    fn spills_are_on_their_own_loops() {
+        check(expect![[r#"
+            double weigh(long);
+            double nested(long rows, long columns, double scale) {
+                double total = 0;
+                while (rows--) {
+                ^^^^^ Advice(SpillInLoop): this loop spills `total` and a temporary, and reloads `total`
+                    double row = 0;
+                    for (long i = 0; i < columns; i++)
+                    ^^^ Advice(SpillInLoop): this loop spills `row`, and reloads `scale`, `row`
+                        row += weigh(i) * scale;
+                               ^^^^^ pressure is highest here
+                               ^^^^^ pressure is highest here
+                    total += row * row;
+                }
+                return total;
+            }
+            static double product(long n) {
+                double all = 1;
+                do all *= weigh(n); while (--n);
+                ^^ Advice(SpillInLoop): this loop spills `all`, and reloads `all`, where it is inlined into `host`
+                          ^^^^^ pressure is highest here
+                return all;
+            }
+            double host(long n) { return product(n); }
+            double jumping(long n, double x) {
+            again:
+                x += weigh(n);
+                  ^ Advice(SpillInLoop): this loop spills `x`, and reloads `x`
+                     ^^^^^ pressure is highest here
+                if (--n) goto again;
+                return x;
+            }
+        "#]]);
+    }
+
+    #[test]
+    fn other_advice_and_what_the_back_end_refuses() {
+        check(expect![[r#"
+            void fill(char *);
+            double large(double x) {
+                   ^^^^^ Advice(LargeFrame): the frame has 8192 bytes, which is too many for 13-bit offsets
+                char buffer[8000];
+                fill(buffer);
+                return __builtin_fmod(x, 3);
+                       ^^^^^^^^^^^^^^ Advice(LibraryCall): this becomes a call to `fmod`
+            }
+            void refused(void) {
+                fill(0);
+                asm("frobnicate %o0");
+                ^^^ Error: unknown instruction `frobnicate`
+            }
+        "#]]);
+    }
+}

@@ -1,0 +1,63 @@
+//! C files for tests, which clang compiles.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use db::{Database, Language};
+use expect_test::Expect;
+use syntax::{TextRange, TextSize};
+
+use super::{Analysis, Drift, Shown, analyse};
+use crate::{Encoding, Lines, fixture};
+
+pub struct File {
+    pub db: Database,
+    pub analysis: Analysis,
+    pub text: String,
+    pub lines: Lines,
+    drift: Drift,
+}
+
+impl File {
+    pub fn new(arguments: &str, text: &str) -> File {
+        let mut clang = Command::new("clang-22");
+        clang.args(
+            "--target=sparc64-linux-gnu -O2 -g -w -fdebug-compilation-dir=/ -S -emit-llvm -o -".split(' '),
+        );
+        clang.args(arguments.split(' ')).arg("-").stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut clang = clang.spawn().expect("`just setup` installs clang");
+        clang.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+        let output = clang.wait_with_output().unwrap();
+        assert!(output.status.success());
+
+        let mut db = fixture::database(Language::Llvm, "");
+        let analysis =
+            analyse(&mut db, str::from_utf8(&output.stdout).unwrap(), "/<stdin>".into(), text.into());
+        File {
+            db,
+            analysis,
+            text: text.into(),
+            lines: Lines::new(text, Encoding::Utf8),
+            drift: Drift::default(),
+        }
+    }
+
+    pub fn shown(&self) -> Shown<'_> {
+        Shown { analysis: &self.analysis, drift: &self.drift, text: &self.text, lines: &self.lines }
+    }
+
+    pub fn offset(&self, context: &str) -> TextSize {
+        TextSize::new(self.text.find(context).unwrap() as u32)
+    }
+
+    /// An edit that clang never sees.
+    pub fn replace(&mut self, old: &str, new: &str) {
+        self.drift.edit(&self.text, TextRange::at(self.offset(old), TextSize::of(old)), new);
+        self.text = self.text.replacen(old, new, 1);
+        self.lines = Lines::new(&self.text, Encoding::Utf8);
+    }
+}
+
+pub fn check_marks(arguments: &str, fixture: Expect, marks: impl Fn(&File) -> Vec<(TextRange, String)>) {
+    fixture::check_text_marks(fixture, |text| marks(&File::new(arguments, text)));
+}

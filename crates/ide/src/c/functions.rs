@@ -1,0 +1,181 @@
+//! The file's functions: their lenses, and their views.
+
+use db::{Database, Stage};
+use debug::metadata::{Metadata, NodeRef};
+use report::Summary;
+use syntax::{TextRange, TextSize};
+
+use super::reading::{Reading, Unit};
+use super::{Analysis, Shown, distinct, listed, plain_name};
+use crate::{View, lens};
+
+/// How many instances of a template get a lens, and how many callers a lens names.
+const MOST_NAMED: usize = 4;
+
+/// A definition in the file, and one function of the IR that has its code.
+pub struct Function {
+    pub head: TextRange,
+    pub range: TextRange,
+    pub symbol: String,
+    is_inlined: bool,
+    /// `None` if the back end refused it.
+    pub summary: Option<Summary>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lens {
+    pub range: TextRange,
+    /// The function that its view shows.
+    pub symbol: String,
+    pub title: String,
+}
+
+impl Function {
+    pub fn new<'a>(unit: Unit<'a>, subprogram: NodeRef<'a>, symbol: String) -> Option<Function> {
+        let head = unit.head(subprogram)?;
+        let range = unit.text.function(head, unit.metadata.subprogram(subprogram)?.scope_line);
+        Some(Function { head, range, symbol, is_inlined: false, summary: None })
+    }
+}
+
+/// `None` if it is defined in another file.
+pub fn own(reading: &Reading) -> Option<Function> {
+    let body = reading.bodies.first().filter(|body| body.calls.is_empty())?;
+    let function = Function::new(reading.unit, body.subprogram, reading.symbol.clone())?;
+    Some(Function { summary: Some(reading.report.allocation.summary), ..function })
+}
+
+pub fn within(reading: &Reading) -> Vec<Function> {
+    let inlined = reading.bodies.iter().filter(|body| !body.calls.is_empty()).map(|body| body.subprogram);
+    let inlined = distinct(inlined).into_iter().filter_map(|subprogram| {
+        Some(Function {
+            is_inlined: true,
+            ..Function::new(reading.unit, subprogram, reading.symbol.clone())?
+        })
+    });
+    own(reading).into_iter().chain(inlined).collect()
+}
+
+impl Shown<'_> {
+    /// `saved` is the analysis of the file as it was last saved.
+    pub fn lenses(&self, saved: Option<&Analysis>) -> Vec<Lens> {
+        let before = saved.map(|saved| {
+            let own = saved.functions.iter().filter(|function| !function.is_inlined);
+            own.map(|function| (&function.symbol, function.summary)).collect::<rustc_hash::FxHashMap<_, _>>()
+        });
+        let mut lenses = Vec::new();
+        for copies in self.analysis.functions.chunk_by(|one, other| one.head == other.head) {
+            let Some(range) = self.drift.moved(copies[0].head) else { continue };
+            let mut add = |function: &Function, title| {
+                lenses.push(Lens { range, symbol: function.symbol.clone(), title });
+            };
+            let own: Vec<_> = copies.iter().filter(|function| !function.is_inlined).collect();
+            if own.is_empty() {
+                let hosts = distinct(copies.iter().map(|function| plain_name(&function.symbol)));
+                add(&copies[0], format!("inlined into {}", listed(&hosts, MOST_NAMED, ", ")));
+            }
+            for function in own.iter().take(MOST_NAMED) {
+                let before = before.as_ref().map(|before| before.get(&function.symbol).copied());
+                let which = (own.len() > 1).then(|| plain_name(&function.symbol) + ": ");
+                add(function, which.unwrap_or_default() + &lens::title(function.summary, before));
+            }
+            if let Some(next) = own.get(MOST_NAMED) {
+                add(next, format!("and {} more", own.len() - MOST_NAMED));
+            }
+        }
+        lenses
+    }
+
+    /// The symbol that has the code of the innermost definition at an offset, and that definition's range. Of a
+    /// template's instances, or of the callers that a function vanished into, it takes `preferred`.
+    pub fn function_at(&self, offset: TextSize, preferred: &str) -> Option<(&str, TextRange)> {
+        let offset = self.drift.origin(offset);
+        let around = self.analysis.functions.iter().filter(|each| each.range.contains_inclusive(offset));
+        let found =
+            around.min_by_key(|each| (each.range.len(), each.is_inlined, each.symbol != preferred))?;
+        Some((&found.symbol, self.drift.moved(found.range)?))
+    }
+
+    pub fn function_named(&self, symbol: &str) -> Option<(&str, TextRange)> {
+        let named = self.analysis.functions.iter().filter(|function| function.symbol == symbol);
+        let found = named.min_by_key(|function| function.is_inlined)?;
+        Some((&found.symbol, self.drift.moved(found.range)?))
+    }
+
+    /// `db` is as the analysis left it.
+    pub fn view(&self, db: &Database, symbol: &str, stage: Stage) -> Result<View, String> {
+        let function = db.function_named(symbol).ok_or("the function is no longer defined")?;
+        let shown = db.lines(function, stage).map_err(|mut faults| faults.swap_remove(0).message)?;
+        let metadata = Metadata::new(db.text(), db.outline());
+        let reading = Reading::new(db, Unit { text: &self.analysis.text, metadata: &metadata }, function);
+        Ok(View::new(&shown, |line| self.drift.moved(reading.as_ref()?.places[line.statement?]?)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::*;
+    use crate::c::fixture::{File, check_marks};
+
+    #[test]
+    fn each_definition_has_a_lens() {
+        let fixture = expect![[r#"
+            #define GETTER(name) long get_##name(long *p) { return *p; }
+            GETTER(first)
+            ^^^^^^ 2 instructions, leaf, 0 spills, integer pressure 1/25
+            long get(long);
+            static long cube(long side) { return side * side * side; }
+                        ^^^^ inlined into one, other
+            long one(long a) { return cube(a); }
+                 ^^^ 3 instructions, leaf, 0 spills, integer pressure 2/25
+            long
+            other(long a) { return [=] { return get(cube(a)); }(); }
+            ^^^^^ 5 instructions, leaf, 0 spills, integer pressure 2/25
+                                   ^ inlined into other
+            template <class T> T twice(T x) { return x + x; }
+                                 ^^^^^ twice<int>: 2 instructions, leaf, 0 spills, integer pressure 1/25
+                                 ^^^^^ twice<float>: 2 instructions, leaf, 0 spills, float pressure 1/64
+            template int twice(int);
+            template float twice(float);
+            struct Box { long size; ~Box(); };
+            Box::~Box() { size = get(size); }
+                  ^^^ 9 instructions, windowed, 176 frame bytes, 0 spills, integer pressure 3/25
+        "#]];
+        check_marks("-xc++", fixture, |file| {
+            file.shown().lenses(None).into_iter().map(|lens| (lens.range, lens.title)).collect()
+        });
+    }
+
+    #[test]
+    fn a_lens_counts_from_the_saved_file() {
+        let saved = File::new("-xc", "long f(long a) { return a; }");
+        let file = File::new("-xc", "long f(long a) { return a * a + 1; }\nvoid g(void) {}");
+        let titles = file.shown().lenses(Some(&saved.analysis)).into_iter().map(|lens| lens.title + "\n");
+        expect![[r#"
+            3 instructions, leaf, 0 spills, integer pressure 1/25 (since saving: +1 instruction)
+            2 instructions, leaf, 0 spills (new since saving)
+        "#]]
+        .assert_eq(&titles.collect::<String>());
+    }
+
+    #[test]
+    fn a_view_links_to_the_lines_as_they_now_are() {
+        let text = "static long cube(long x) {\n  return x * x * x;\n}\nlong f(long a) {\n  return cube(a) ^ 5;\n}\n";
+        let mut file = File::new("-xc", text);
+        file.replace("long f", "\n\nlong f");
+        let shown = file.shown();
+        let (symbol, range) = shown.function_at(file.offset("x * x"), "").unwrap();
+        assert_eq!((symbol, &file.text[range]), ("f", &text[..text.find("\nlong f").unwrap()]));
+        assert_eq!(shown.function_at(TextSize::of(&file.text), ""), None);
+        expect![[r#"
+            f:
+                    mulx %o0, %o0, %g1                      ! line 2
+                    mulx %g1, %o0, %g1
+                    retl                                    ! line 7
+                     xor %g1, 5, %o0
+        "#]]
+        .assert_eq(&shown.view(&file.db, symbol, Stage::Code).unwrap().annotated(&file.lines));
+    }
+}

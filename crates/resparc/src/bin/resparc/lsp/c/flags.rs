@@ -1,0 +1,271 @@
+//! What clang is told, out of a command that comes with the folder and so cannot be trusted.
+//!
+//! Only the flags that are listed here get through, and none of them runs or loads a program, reads more flags or
+//! writes a file. Neither can a value: clang takes one that starts with `@` as a response file, even where it was
+//! joined to its flag, so paths are made absolute and all else must start with a letter, a digit or `_`.
+
+use std::path::Path;
+
+use db::{Optimization, Options, RelocationModel, Target};
+use rtl::{Os, Platform};
+
+use super::commands::Command;
+use crate::toolchain::{TRIPLE, level_options};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    C,
+    Cxx,
+}
+
+/// `-f` flags that change the language or the code. Each may also start with `no-`, or have a value.
+const FEATURES: &str = "access-control align-functions aligned-allocation aligned-new asm associative-math \
+    asynchronous-unwind-tables bracket-depth builtin char8_t check-new common constexpr-depth constexpr-steps \
+    coroutines cx-limited-range cxx-exceptions delete-null-pointer-checks dollars-in-identifiers \
+    elide-constructors exceptions fast-math finite-loops finite-math-only fp-contract freestanding gnu-keywords \
+    gnu89-inline gnuc-version hosted inline inline-functions instrument-functions jump-tables \
+    lax-vector-conversions math-errno merge-all-constants ms-extensions omit-frame-pointer operator-names \
+    optimize-sibling-calls pack-struct pic PIC pie PIE reciprocal-math rtti semantic-interposition short-enums \
+    short-wchar signed-char signed-zeros sized-deallocation slp-vectorize stack-protector stack-protector-all \
+    stack-protector-strong strict-aliasing strict-enums strict-flex-arrays strict-overflow template-depth \
+    threadsafe-statics tls-model trapv tree-vectorize trigraphs trivial-auto-var-init unroll-loops \
+    unsafe-math-optimizations unsigned-char unwind-tables use-cxa-atexit vectorize visibility \
+    visibility-inlines-hidden wrapv wrapv-pointer";
+
+const FEATURE_FAMILIES: [&str; 2] = ["builtin-", "fixed-"];
+
+/// SPARC's `-m` flags, which may also start with `no-`. A command for another machine has others.
+const MACHINE: &str = "fpu fsmuld hard-float hard-quad-float popc soft-float soft-quad-float vis vis2 vis3";
+
+const PLAIN: &str = "-ansi -nostdinc -nostdinc++ -pthread -trigraphs -undef -stdlib=libc++ -stdlib=libstdc++ \
+    -mcmodel=medlow -mcmodel=medmid -mcmodel=medany";
+
+const WITH_PATH: [&str; 8] =
+    ["-I", "-isystem", "-iquote", "-idirafter", "-isysroot", "--sysroot", "-include", "-imacros"];
+
+/// Flags whose next word is their value, and so no flag.
+const WITH_VALUE: &str =
+    "-D -U -x -target -o -MF -MT -MQ -MJ -Xassembler -Xlinker -Xanalyzer -mllvm -include-pch";
+
+const LEVELS: [(&str, Optimization); 9] = [
+    ("-O0", Optimization::O0),
+    ("-O1", Optimization::O1),
+    ("-O2", Optimization::O2),
+    ("-O3", Optimization::O3),
+    ("-O", Optimization::O1),
+    ("-Og", Optimization::Og),
+    ("-Os", Optimization::O2),
+    ("-Oz", Optimization::O2),
+    ("-Ofast", Optimization::O3),
+];
+
+pub struct Flags {
+    pub arguments: Vec<String>,
+    /// For the back end.
+    pub options: Options,
+    pub is_for_sparc: bool,
+}
+
+impl Dialect {
+    /// `None` for `.h`, which may be either.
+    pub fn of(path: &Path) -> Option<Dialect> {
+        match path.extension()?.to_str()? {
+            "c" => Some(Dialect::C),
+            "cc" | "cp" | "cpp" | "cxx" | "c++" | "C" | "hh" | "hpp" | "hxx" | "h++" => Some(Dialect::Cxx),
+            _ => None,
+        }
+    }
+}
+
+pub fn is_header(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    Dialect::of(path).is_none() || extension.as_encoded_bytes().starts_with(b"h")
+}
+
+impl Flags {
+    /// `dialect` is the editor's guess. The settings' `options` override the command, except for the processor.
+    pub fn new(command: &Command, file: Option<&Path>, dialect: Dialect, options: Options) -> Flags {
+        let flags = flags(&command.words);
+        let last =
+            |names: &[&str]| flags.iter().rev().find(|flag| names.contains(&flag.0)).map(|flag| flag.1);
+        // A wrapper may come before the compiler.
+        let programs = command.words.iter().take_while(|word| !word.starts_with('-')).map(Path::new);
+        let programs = programs.filter(|word| Dialect::of(word).is_none());
+        let programs: Vec<&str> = programs.filter_map(|word| word.file_name()?.to_str()).collect();
+
+        let triple = last(&["-target", "--target"]);
+        let is_for_sparc = match triple {
+            Some(triple) => triple.starts_with("sparc"),
+            None => programs.iter().any(|name| name.starts_with("sparc") || name.starts_with("resparc")),
+        };
+        let built_as = match last(&["-x"]) {
+            Some(language) => Some(if language.contains("++") { Dialect::Cxx } else { Dialect::C }),
+            None if programs.iter().any(|name| name.contains("++")) => Some(Dialect::Cxx),
+            None => Dialect::of(&command.file),
+        };
+        let by_name = file.filter(|&file| file != command.file).and_then(Dialect::of);
+        let dialect = by_name.or(built_as).unwrap_or(dialect);
+
+        let triple =
+            options.triple.as_deref().or(triple.filter(|_| is_for_sparc)).filter(|triple| is_word(triple));
+        let mut arguments = vec![format!("--target={}", triple.unwrap_or(TRIPLE))];
+        arguments.push(if dialect == Dialect::Cxx { "-xc++" } else { "-xc" }.into());
+        let widths = flags.iter().filter(|flag| is_for_sparc && matches!(flag.0, "-m32" | "-m64"));
+        arguments.extend(widths.map(|flag| flag.0.into()));
+        arguments.extend(options.cpu.iter().filter(|cpu| is_word(cpu)).map(|cpu| format!("-mcpu={cpu}")));
+        arguments.extend(
+            flags.iter().flat_map(|&(name, value)| allowed(name, value, &command.directory, dialect)),
+        );
+        arguments.extend(options.relocation_model.map(|model| match model {
+            RelocationModel::Static => "-fno-pic".into(),
+            RelocationModel::Pic => "-fPIC".into(),
+        }));
+
+        let chosen = LEVELS.iter().find(|level| Some(level.1) == options.optimization);
+        let written = flags.iter().rev().find_map(|flag| LEVELS.iter().find(|level| level.0 == flag.0));
+        let &(name, level) =
+            chosen.or(written).unwrap_or(&LEVELS[if command.words.is_empty() { 2 } else { 0 }]);
+        let level_options = if level == Optimization::Og { level_options(level) } else { &[name] };
+        arguments.extend(level_options.iter().map(|&option| option.into()));
+        Flags { arguments, options: Options { optimization: Some(level), ..options }, is_for_sparc }
+    }
+}
+
+/// Each flag's name, and its value or else an empty one.
+fn flags(words: &[String]) -> Vec<(&str, &str)> {
+    // What these pass on is judged as if it stood alone.
+    let words =
+        words.iter().map(String::as_str).filter(|word| !matches!(*word, "-Xclang" | "-Xpreprocessor"));
+    let mut words =
+        words.flat_map(|word| word.strip_prefix("-Wp,").map_or(vec![word], |all| all.split(',').collect()));
+    let mut flags = Vec::new();
+    while let Some(word) = words.next() {
+        let joined = WITH_PATH.iter().chain(&["-D", "-U", "-x"]).find_map(|&name| {
+            let value = word.strip_prefix(name).filter(|value| !value.starts_with('-'))?;
+            Some((name, if name == "--sysroot" { value.strip_prefix('=')? } else { value }))
+        });
+        flags.push(match joined {
+            _ if WITH_PATH.contains(&word) || is_among(word, WITH_VALUE) => {
+                (word, words.next().unwrap_or_default())
+            }
+            Some(flag) => flag,
+            None if is_among(word, PLAIN) => (word, ""),
+            None => word.split_once('=').unwrap_or((word, "")),
+        });
+    }
+    flags
+}
+
+/// A flag as clang gets it, or nothing.
+fn allowed(name: &str, value: &str, directory: &Path, dialect: Dialect) -> Vec<String> {
+    let family =
+        |prefix| name.strip_prefix(prefix).map(|rest: &str| rest.strip_prefix("no-").unwrap_or(rest));
+    let is_feature = |feature: &str| {
+        is_among(feature, FEATURES)
+            || FEATURE_FAMILIES.iter().any(|family| feature.strip_prefix(family).is_some_and(is_word))
+    };
+    let is_allowed = match name {
+        "-D" | "-U" if value.starts_with(is_word_start) => return vec![format!("{name}{value}")],
+        // The driver would load a precompiled header that it found beside this one.
+        "-include" | "-imacros" if !value.is_empty() => {
+            let path = directory.join(value);
+            let is_searched = !path.exists() && value.starts_with(is_word_start);
+            let path = if is_searched { value.into() } else { path.display().to_string() };
+            return vec!["-Xclang".into(), name.into(), "-Xclang".into(), path];
+        }
+        // Only the system's folder can be meant by a leading `=`.
+        "-I" | "-isystem" if value.starts_with('=') => return vec![name.into(), value.into()],
+        _ if WITH_PATH.contains(&name) && !value.is_empty() => {
+            return vec![name.into(), directory.join(value).display().to_string()];
+        }
+        "-std" | "--std" => is_word(value) && value.contains("++") == (dialect == Dialect::Cxx),
+        "-mcpu" | "-mtune" => {
+            is_word(value) && Target::new(Platform { word_bits: 64, os: Os::Linux }).with_cpu(value).is_ok()
+        }
+        _ if family("-f").is_some_and(is_feature) => value.is_empty() || is_word(value),
+        _ => {
+            value.is_empty()
+                && (is_among(name, PLAIN) || family("-m").is_some_and(|flag| is_among(flag, MACHINE)))
+        }
+    };
+    Vec::from_iter(is_allowed.then(|| if value.is_empty() { name.into() } else { format!("{name}={value}") }))
+}
+
+fn is_word_start(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+fn is_word(text: &str) -> bool {
+    text.starts_with(is_word_start) && text.chars().all(|each| is_word_start(each) || "-+.".contains(each))
+}
+
+fn is_among(word: &str, list: &str) -> bool {
+    list.split_whitespace().any(|each| each == word)
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+
+    use super::*;
+
+    fn flags_of(command: &str, built: &str, opened: &str) -> Flags {
+        let mut entry = Command::default();
+        (entry.words, entry.directory, entry.file) =
+            (shlex::split(command).unwrap(), "/p".into(), built.into());
+        Flags::new(&entry, Some(opened.as_ref()), Dialect::C, Options::default())
+    }
+
+    fn check(command: &str, expected: Expect) {
+        expected.assert_eq(&flags_of(command, "/p/a.c", "/p/a.c").arguments.join(" "));
+    }
+
+    #[test]
+    fn code_generation_includes_and_defines_are_taken() {
+        check("", expect!["--target=sparc64-linux-gnu -xc -O2"]);
+        check(
+            "cc -Iinc -I ../x -isystem/y --sysroot=root -D 'A=\"b c\"' -UB -Wp,-DC,-MD,deps -include config.h \
+             -std=gnu11 -fno-strict-aliasing -fvisibility=hidden -fno-builtin-abs -mcpu=niagara4 -mno-vis -O3 -Os -c a.c",
+            expect![[
+                r#"--target=sparc64-linux-gnu -xc -I /p/inc -I /p/../x -isystem /y --sysroot /p/root -DA="b c" -UB -DC -Xclang -include -Xclang config.h -std=gnu11 -fno-strict-aliasing -fvisibility=hidden -fno-builtin-abs -mcpu=niagara4 -mno-vis -Os"#
+            ]],
+        );
+        check(
+            "gcc -m32 -march=native -mavx2 -mtune=skylake -mcmodel=kernel --target=x86_64-linux -c a.c",
+            expect!["--target=sparc64-linux-gnu -xc -O0"],
+        );
+    }
+
+    #[test]
+    fn nothing_else_gets_through() {
+        check(
+            "./cc @more -fplugin=p.so -fpass-plugin=p.so -Xclang -load -Xclang p.so -mllvm -O3 --config=x --config x -B. \
+             -wrapper w -specs=s --gcc-toolchain=t -fuse-ld=l -o out -MD -MF -DX -MJ j -save-temps -ftime-trace -fmodules \
+             -fprofile-instr-use=f -include-pch p -Xclang -include-pch -Xclang p -ivfsoverlay v -ffile-prefix-map=/=x \
+             -D@more -U @more -std=@more -fvisibility=@more -mcpu=@more --target=sparc@/more -I@more -include @more",
+            expect!["--target=sparc64-linux-gnu -xc -I /p/@more -Xclang -include -Xclang /p/@more -O0"],
+        );
+    }
+
+    #[test]
+    fn the_compiler_or_the_target_says_whether_it_is_for_sparc() {
+        let is_for_sparc = |command| flags_of(command, "/p/a.c", "/p/a.c").is_for_sparc;
+        let ours = [
+            "ccache /x/sparc64-linux-gnu-gcc -c a.c",
+            "resparc cc -c a.c",
+            "clang -target sparcv9-sun-solaris",
+        ];
+        assert_eq!(ours.map(is_for_sparc), [true; 3]);
+        assert_eq!(
+            ["", "/resparc/gcc -DSPARC -Isparc -c a.c", "cc sparc.c -c"].map(is_for_sparc),
+            [false; 3]
+        );
+    }
+
+    #[test]
+    fn a_header_has_the_language_of_the_entry_that_it_borrows() {
+        let language =
+            |opened| flags_of("c++ -std=c++20 -c a.cc", "/p/a.cc", opened).arguments[1..].join(" ");
+        assert_eq!(["/p/a.h", "/p/b.c"].map(language), ["-xc++ -std=c++20 -O0", "-xc -O0"]);
+    }
+}

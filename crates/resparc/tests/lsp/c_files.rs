@@ -1,0 +1,223 @@
+//! C and C++ files: what they show, and how they follow edits.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::client::{Client, position, range};
+
+const SUM: &str = "double weigh(long);
+double total(long count, double scale) {
+\tdouble /* 😀 */ größe = 0;
+\tfor (long i = 0; i < count; i++)
+\t\tgröße += weigh(i) * scale;
+\treturn größe;
+}
+";
+
+pub struct Folder(pub TempDir);
+
+impl Folder {
+    pub fn new() -> Folder {
+        Folder(TempDir::new().unwrap())
+    }
+
+    pub fn write(&self, name: &str, text: &str) -> PathBuf {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, text).unwrap();
+        path
+    }
+
+    pub fn script(&self, name: &str, commands: &str) -> PathBuf {
+        let path = self.write(name, &format!("#!/bin/sh\n{commands}\n"));
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        path
+    }
+
+    /// The file need not exist.
+    pub fn open(&self, mut client: Client, name: &str, text: &str) -> Client {
+        let escaped: String = name.bytes().map(|byte| format!("%{byte:02X}")).collect();
+        client.uri = format!("file://{}/{}", self.0.path().display(), escaped.replace("%2F", "/"));
+        client.open("c", text)
+    }
+}
+
+pub fn labels(client: &mut Client) -> Vec<String> {
+    client.hints().into_iter().map(|(.., label)| label).collect()
+}
+
+pub fn titles(client: &mut Client) -> Vec<String> {
+    client.lenses().iter().map(|lens| lens["title"].as_str().unwrap().to_owned()).collect()
+}
+
+fn with_clang(clang: &Path, capabilities: Value) -> Client {
+    Client::spawn_with(&[("RESPARC_CLANG", clang.as_ref())])
+        .initialize(json!({ "capabilities": capabilities }))
+}
+
+fn wait_until(holds: impl Fn() -> bool) {
+    assert!((0..3000).any(|_| holds() || (std::thread::sleep(Duration::from_millis(20)), false).1));
+}
+
+#[test]
+fn hints_hovers_lenses_advice_and_the_view_speak_of_the_source() {
+    let mut client = Client::start(json!({})).open("c", SUM);
+    let hints = client.hints();
+    let places: Vec<_> = hints.iter().map(|&(line, column, _)| (line, column)).collect();
+    assert_eq!(places, [(1, 23), (1, 37), (2, 22), (3, 12)]);
+    assert!(hints[0].2 == "%i0" && hints[2].2.contains("spill [%fp+"), "{hints:?}");
+
+    let hover = client.about("textDocument/hover", json!({ "position": position(4, 23) }));
+    let words = hover["contents"]["value"].as_str().unwrap();
+    assert!(words.starts_with("scale: ") && words.contains("survives the call to weigh"), "{words}");
+    assert!(titles(&mut client)[0].contains("windowed"));
+
+    let [advice] = &client.diagnostics()[..] else { panic!() };
+    assert_eq!((&advice["code"], &advice["range"]), (&json!("spill-in-loop"), &range(3, 1, 3, 4)));
+    assert_eq!(client.wait_for("textDocument/publishDiagnostics")["diagnostics"][0], *advice);
+
+    let view = client.about("resparc/view", json!({ "position": position(5, 0) }));
+    let call = view["text"].as_str().unwrap().lines().position(|line| line.contains("call weigh")).unwrap();
+    let link = view["links"].as_array().unwrap().iter().find(|link| link["line"] == call).unwrap();
+    assert_eq!((&link["range"], &view["range"]), (&range(4, 11, 4, 16), &range(1, 0, 6, 1)));
+}
+
+#[test]
+fn the_view_is_what_a_build_writes() {
+    let folder = Folder::new();
+    let mut build = Command::new(env!("CARGO_BIN_EXE_resparc"));
+    let built =
+        build.args(["build", "-S", "-o", "-"]).arg(folder.write("sum.c", SUM)).output().unwrap().stdout;
+    let view = folder
+        .open(Client::start(json!({})), "sum.c", SUM)
+        .about("resparc/view", json!({ "function": "total" }));
+    let text = view["text"].as_str().unwrap();
+    assert!(text.contains("call weigh") && str::from_utf8(&built).unwrap().contains(text), "{text}");
+}
+
+#[test]
+fn what_clangd_does_is_left_to_it() {
+    let mut client = Client::start(json!({})).open("cpp", "int f(int a) { return a + missing; }");
+    assert_eq!(client.diagnostics(), [] as [Value; 0]);
+    for feature in
+        ["definition", "references", "completion", "semanticTokens/full", "documentSymbol", "foldingRange"]
+    {
+        let answer = client.about(&format!("textDocument/{feature}"), json!({ "position": position(0, 22) }));
+        assert_eq!(answer, json!(null));
+    }
+    assert_eq!(client.ask("workspace/symbol", json!({ "query": "" })), json!([]));
+    assert_eq!(
+        titles(&mut client),
+        ["not compiled for SPARC: line 1: use of undeclared identifier 'missing'"]
+    );
+}
+
+#[test]
+fn the_last_good_hints_move_until_the_buffer_compiles_again() {
+    let mut client = Client::start(json!({})).open("c", "long f(long a,\r\n  long b) { return a - b; }");
+    assert_eq!(client.hints(), [(0, 13, "%o0".into()), (1, 8, "%o1".into())]);
+    client.change(range(0, 7, 0, 7), "\r\nlong é😀 ");
+    assert_eq!(client.hints(), [(1, 15, "%o0".into()), (2, 8, "%o1".into())]);
+    assert!(titles(&mut client)[0].ends_with("(when the file last compiled)"));
+    let view = client.about("resparc/view", json!({ "function": "f" }));
+    assert!(view["error"].as_str().unwrap().starts_with("line 2: "), "{view}");
+
+    client.change(range(1, 6, 1, 8), ",");
+    client.change(range(2, 24, 2, 24), " + 1");
+    assert_eq!(labels(&mut client), ["optimised out", "%o1", "%o2"]);
+    assert!(titles(&mut client)[0].contains("(since saving: +1 instruction"), "{:?}", titles(&mut client));
+}
+
+#[test]
+fn includes_resolve_as_for_the_saved_file() {
+    let folder = Folder::new();
+    folder.write("src/types.h", "typedef double number;");
+    folder.write("src/é \"odd\";.c", "#error the saved text");
+    let text = "#include \"types.h\"\nnumber f(number x) { return x; }";
+    for name in ["src/é \"odd\";.c", "src/never saved.c"] {
+        assert_eq!(labels(&mut folder.open(Client::start(json!({})), name, text)), ["%f0+%f1"], "{name}");
+    }
+
+    let client = folder.open(Client::start(json!({})), "src/a.c", text);
+    let source = client.uri.clone();
+    let mut client = folder.open(client, "src/types.h", "typedef long number;");
+    let header = std::mem::replace(&mut client.uri, source);
+    assert_eq!(labels(&mut client), ["%f0+%f1"]);
+    folder.write("src/types.h", "typedef long number;");
+    client.notify("textDocument/didSave", json!({ "textDocument": { "uri": header } }));
+    assert_eq!(labels(&mut client), ["%o0"]);
+}
+
+#[test]
+fn a_slow_clang_holds_nothing_up_and_an_edit_stops_it() {
+    let folder = Folder::new();
+    let [runs, stall] = ["runs", "stall"].map(|name| folder.0.path().join(name).display().to_string());
+    let clang = format!("echo $$ >> {runs}; test -e {stall} && exec sleep 600; exec clang-22 \"$@\"");
+    let refreshes = json!({ "workspace": { "inlayHint": { "refreshSupport": true } } });
+    let mut client =
+        with_clang(&folder.script("clang", &clang), refreshes).open("c", "long f(long a) { return a; }");
+    let runs = || {
+        fs::read_to_string(&runs).unwrap().lines().map(|id| Path::new("/proc").join(id)).collect::<Vec<_>>()
+    };
+    assert_eq!(client.hints(), [(0, 13, "%o0".into())]);
+    client.wait_for("workspace/inlayHint/refresh");
+
+    fs::write(&stall, "").unwrap();
+    (0..20).for_each(|_| client.change(range(0, 0, 0, 0), "\n"));
+    assert_eq!(client.hints(), [(20, 13, "%o0".into())]);
+    wait_until(|| runs().len() == 2 && fs::read(runs()[1].join("comm")).is_ok_and(|name| name == b"sleep\n"));
+    assert_eq!(client.hints(), [(20, 13, "%o0".into())]);
+
+    fs::remove_file(&stall).unwrap();
+    client.change(range(20, 7, 20, 7), "long first, ");
+    client.wait_for("workspace/inlayHint/refresh");
+    assert_eq!(labels(&mut client), ["optimised out", "%o1 → %o0"]);
+    wait_until(|| !runs()[1].exists());
+    assert_eq!(runs().len(), 3);
+
+    fs::write(&stall, "").unwrap();
+    client.change(range(0, 0, 0, 0), "\n");
+    client.hints();
+    wait_until(|| runs().len() == 4);
+    client.exit();
+    assert!(!runs()[3].exists());
+}
+
+#[test]
+fn a_missing_clang_is_told_of_once() {
+    let mut client = with_clang("/no/such/clang".as_ref(), json!({})).open("c", SUM);
+    for _ in 0..2 {
+        assert_eq!(client.hints(), []);
+        client.change(range(0, 0, 0, 0), " ");
+    }
+    client.hints();
+    let message = client.wait_for("window/showMessage")["message"].take();
+    assert!(
+        message.as_str().unwrap().contains("`/no/such/clang` is not installed; Debian has it"),
+        "{message}"
+    );
+    client.hints();
+    assert!(client.inbox.iter().all(|(method, _)| method != "window/showMessage"));
+}
+
+#[test]
+fn other_clients_get_a_file_with_the_lines_of_the_source() {
+    let mut client =
+        Client::start(json!({ "window": { "showDocument": { "support": true } } })).open("c", SUM);
+    let command = client.lenses().remove(0);
+    client.ask("workspace/executeCommand", command);
+    let shown = client.wait_for("window/showDocument");
+    let read =
+        || fs::read_to_string(shown["uri"].as_str().unwrap().strip_prefix("file://").unwrap()).unwrap();
+    assert!(read().contains("! line 5") && !read().contains("fdivd"));
+    client.change(range(4, 20, 4, 21), "/");
+    client.hints();
+    client.hints();
+    assert!(read().contains("fdivd"));
+}
