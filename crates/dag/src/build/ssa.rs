@@ -2,7 +2,8 @@
 //!
 //! Most RTL is in SSA form already: a cell is assigned once, or once on each way into one block. Those
 //! cells need no analysis as long as every read is dominated, which the builder finds out. The others get
-//! parameters on the iterated dominance frontier of their assignments.
+//! parameters on the iterated dominance frontier of their assignments. If one of those dominates the rest and every
+//! read, as a local variable's first does, only the blocks below it need any.
 
 use base::{Block, Dominators, IndexVec, index_vec};
 use rtl::{AsmId, AsmOperand, Cell, Effect, Exit, Function};
@@ -23,7 +24,9 @@ pub(super) fn block_params(
         let next = if let &[next] = flow.graph.successors(block) { Some(next) } else { None };
         assignments(function, homes, flow.blocks[block].role, &mut |cell| summaries[cell].add(block, next));
     }
-    irregular.iter().for_each(|&cell| summaries[cell].irregular = true);
+    irregular
+        .iter()
+        .for_each(|&cell| (summaries[cell].irregular, summaries[cell].is_undominated) = (true, true));
 
     let (mut params, mut any_irregular) = (Vec::new(), false);
     for (cell, summary) in summaries.iter_mut_enumerated() {
@@ -51,6 +54,7 @@ struct Summary {
     /// The only successor of every one of them.
     join: Option<Block>,
     irregular: bool,
+    is_undominated: bool,
 }
 
 impl Summary {
@@ -91,8 +95,14 @@ fn add_frontier_params(
     for group in assigned.chunk_by(|a, b| a.0 == b.0) {
         let cell = group[0].0;
         let mut pending: Vec<Block> = group.iter().map(|&(_, block)| block).collect();
+        let first = pending.iter().copied().min_by_key(|&block| dominators.position(block));
+        let scope = first.filter(|&first| {
+            !summaries[cell].is_undominated && pending.iter().all(|&block| dominators.dominates(first, block))
+        });
+        let is_in_scope =
+            |&&join: &&Block| scope.is_none_or(|top| top != join && dominators.dominates(top, join));
         while let Some(block) = pending.pop() {
-            for &join in &frontiers[block] {
+            for &join in frontiers[block].iter().filter(is_in_scope) {
                 if last_param[join].replace(cell) != Some(cell) {
                     params.push((join, cell));
                     pending.push(join);

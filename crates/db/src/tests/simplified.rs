@@ -212,6 +212,26 @@ fn a_test_that_an_earlier_one_settles_is_removed() {
     );
 }
 
+#[test]
+fn a_variable_of_one_case_gives_the_loop_around_it_no_parameter() {
+    let size = |cases: usize| {
+        let each =
+            |line: &str| (0..cases).map(|case| line.replace('N', &case.to_string())).collect::<String>();
+        let text = format!(
+            "declare i1 @g(i32)\ndefine void @f(i32 %x) {{\n{}br label %top\ntop:\nswitch i32 %x, label %top [{}]\n{}}}",
+            each("%vN = alloca i32\n"),
+            each(" i32 N, label %aN "),
+            each(
+                "aN:\nstore i32 N, ptr %vN\n%cN = call i1 @g(i32 0)\nbr i1 %cN, label %bN, label %dN
+                bN:\nstore i32 %x, ptr %vN\nbr label %dN
+                dN:\n%lN = load i32, ptr %vN\ncall i1 @g(i32 %lN)\nbr label %top\n"
+            ),
+        );
+        database(Optimization::Og, &text).show(Stage::GenericDag, None).unwrap().split_whitespace().count()
+    };
+    assert!(size(100) < 11 * size(10));
+}
+
 /// Whether `@f` takes in `@g`, which is given with `BODY` in place of what it mostly does.
 fn is_inlined(callee: &str, call: &str, model: RelocationModel) -> bool {
     let callee = callee.replace("BODY", "%y = add i32 %x, 1\n ret i32 %y");

@@ -78,6 +78,9 @@ pub fn level_options(level: Optimization) -> &'static [&'static str] {
             "-Xclang=-disable-lifetime-markers",
             "-Xclang=-relaxed-aliasing",
             "-Xclang=-no-enable-noundef-analysis",
+            // Loops then have no metadata, whose numbers a new loop would shift in every later function.
+            "-fno-finite-loops",
+            "-funroll-loops",
         ],
         Optimization::O1 => &["-O1"],
         Optimization::O2 => &["-O2"],
