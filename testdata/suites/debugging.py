@@ -28,8 +28,8 @@ def check(compiler: Words, program: Program) -> None:
         shifted = middle([measure(llc_words(compiler, edited, code), cache) for _ in range(3)])
         llc = measure(llc_words(LLC, ir, code), NO_CACHE)
     print(
-        f"{program.name:8} valid; cold {cold.wall:.2f} s, {cold.megabytes:.0f} MB; lines shifted"
-        f" {shifted.wall:.2f} s  (llc -O2 {llc.wall:.2f} s, {llc.megabytes:.0f} MB)",
+        f"{program.name:8} valid; CPU cold {cold.cpu:.2f} s, {cold.megabytes:.0f} MB; lines shifted"
+        f" {shifted.cpu:.2f} s  (llc -O2 {llc.cpu:.2f} s, {llc.megabytes:.0f} MB)",
         flush=True,
     )
 

@@ -253,6 +253,30 @@ fn position_independent_code_for_an_ultrasparc_does_without_rd_pc() {
     assert_eq!(folder.run("a.out"), "42\n");
 }
 
+#[test]
+fn og_optimises_without_clang_and_yields_to_a_later_level() {
+    let folder = Folder::new();
+    folder.write(
+        "f.c",
+        r#"
+        int printf(const char *, ...);
+        void nowhere(void);
+        static void unused(void) { nowhere(); }
+        extern inline __attribute__((gnu_inline, always_inline)) int twice(int n) { return 2 * n; }
+        int main(void) {
+            int half = 21, sum = 0;
+            if (!__builtin_constant_p(half) || !__OPTIMIZE__) unused();
+            for (int turn = 0; turn < 1000; turn++) sum += 7;
+            printf("%d %d\n", twice(half), sum);
+        }
+        "#,
+    );
+    folder.cc("-Og f.c");
+    assert_eq!(folder.run("a.out"), "42 7000\n");
+    assert!(folder.cc("-O2 -Og -S f.c -o -").contains("cmp"));
+    assert!(!folder.cc("-Og -O2 -S f.c -o -").contains("cmp"));
+}
+
 /// Runs one case on a stack of 256 KB, below which lie a guard page and then writable memory.
 const CLASH: &str = r#"
 #include <pthread.h>

@@ -24,7 +24,7 @@ fn damaged_metadata_is_left_out() {
             let mut damage = |field: &str| match field.split_once(": ") {
                 Some((name, value))
                     if !field.contains(['(', ')'])
-                        && field.matches('"').count() % 2 == 0
+                        && field.matches('"').count().is_multiple_of(2)
                         && random.u32(..rarity) == 0 =>
                 {
                     match value.starts_with('!') && random.u8(..4) != 0 {
