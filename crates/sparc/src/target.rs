@@ -163,6 +163,18 @@ impl Target {
         self.has(op.description().needs)
     }
 
+    /// Whether generated code may hold it. Assembly may also hold what is only ruled out here.
+    pub fn may_emit(&self, op: Op) -> bool {
+        let ruled_out_by = match op {
+            Op::Fmuls => Features::NO_FMULS,
+            Op::Fsmuld => Features::NO_FSMULD,
+            Op::Fdivs | Op::Fsqrts => Features::NO_SINGLE_DIVIDE,
+            Op::Swap | Op::Ldstub | Op::Casa => Features::NO_ATOMICS,
+            _ => Features::NONE,
+        };
+        self.supports(op) && !self.has(ruled_out_by)
+    }
+
     pub(crate) fn timing(&self) -> &'static Timing {
         Timing::of(self.tuning, self.has(Features::V9))
     }
@@ -186,21 +198,38 @@ impl Target {
 }
 
 const V7: Features = Features::all_of(&[Features::V7, Features::NO_FSMULD]);
-const V8: Features = Features::all_of(&[Features::V7, Features::MUL_DIV]);
+const V8: Features = Features::all_of(&[Features::V7, Features::V8, Features::MUL_DIV]);
 const V9: Features = Features::all_of(&[V8, Features::V9]);
+
+/// What the three chips with a fault-tolerant LEON3 have in common.
+const FIX_LEON3FT: Features = Features::all_of(&[Features::FIX_TN0009, Features::FIX_TN0013]);
+const FIX_DIVISION: Features = Features::all_of(&[Features::NO_SINGLE_DIVIDE, Features::FIX_DIVIDE_RESULTS]);
+const FIX_UT699: Features = Features::all_of(&[
+    FIX_LEON3FT,
+    FIX_DIVISION,
+    Features::FIX_INTEGER_LOADS,
+    Features::FIX_SINGLE_STORES,
+    Features::NO_FSMULD,
+    Features::NO_ATOMICS,
+]);
 
 fn cpu_features(name: &str) -> Result<Features, String> {
     let leon = V8 | Features::LEON;
     let ultrasparc = V9 | Features::VIS;
     let niagara = ultrasparc | Features::VIS2 | Features::UA2005;
     Ok(match name {
-        "v7" => V7,
-        "v8" | "supersparc" | "hypersparc" | "sparclite" | "sparclite86x" | "f934" | "sparclet"
-        | "tsc701" => V8,
-        "leon" | "leon2" => leon,
+        // SPARClite and SPARClet can multiply, but not divide.
+        "v7" | "cypress" | "sparclite" | "f934" | "sparclet" | "tsc701" => V7,
+        "f930" | "sparclite86x" => V7 | Features::SOFT_FLOAT,
+        "v8" | "supersparc" | "hypersparc" => V8,
+        "leon" | "leon2" => leon | Features::NO_FSMULD,
+        "at697f" => leon | Features::NO_FSMULD | Features::FIX_AT697F,
         "leon3" => leon | Features::LEON_MAC,
+        "leon3v7" => leon - Features::MUL_DIV,
+        "ut699" => leon | FIX_UT699 | Features::NO_FMULS,
         "leon4" => leon | Features::LEON_MAC | Features::LEON_CASA,
         "gr712rc" => leon | Features::LEON_CASA,
+        "leon5" => leon | Features::LEON_CASA | Features::LEON_PWR,
         "gr740" => leon | Features::LEON_MAC | Features::LEON_CASA | Features::LEON_PWR,
         "myriad2" | "myriad2.1" | "myriad2.2" | "myriad2.3" | "ma2080" | "ma2085" | "ma2100" | "ma2150"
         | "ma2155" | "ma2450" | "ma2455" | "ma2480" | "ma2485" | "ma2x5x" | "ma2x8x" => {
@@ -212,7 +241,7 @@ fn cpu_features(name: &str) -> Result<Features, String> {
         "niagara" => niagara,
         "niagara2" | "niagara3" => niagara | Features::POPC,
         "niagara4" => niagara | Features::POPC | Features::VIS3 | Features::UA2007,
-        "ut699" | "at697e" | "at697f" => {
+        "at697e" => {
             return Err(format!("the processor `{name}` needs errata workarounds that are not supported"));
         }
         _ => return Err(format!("unknown processor `{name}`")),
@@ -242,6 +271,10 @@ impl Changes {
             let reserved = if is_on { RegSet::of(register) } else { RegSet::EMPTY };
             return Ok(Changes { reserved, ..Changes::default() });
         }
+        let mut opposite = |feature| {
+            is_on = !is_on;
+            feature
+        };
         let feature = match name {
             "v9" => Features::V9,
             "v8plus" => Features::V8_PLUS,
@@ -260,21 +293,28 @@ impl Changes {
             "hasleoncasa" => Features::LEON_CASA,
             "hasumacsmac" => Features::LEON_MAC,
             "leonpwrpsr" => Features::LEON_PWR,
-            "soft-mul-div" => {
-                is_on = !is_on;
-                Features::MUL_DIV
-            }
+            "soft-mul-div" => opposite(Features::MUL_DIV),
+            "soft-quad-float" => opposite(Features::HARD_QUAD),
+            "fsmuld" => opposite(Features::NO_FSMULD),
+            "fix-tn0009" => Features::FIX_TN0009,
+            "fix-tn0010" => Features::FIX_TN0010,
+            "fix-tn0011" => Features::FIX_TN0011,
+            "fix-tn0012" => Features::FIX_TN0012,
+            "fix-tn0013" => Features::FIX_TN0013,
+            "fix-at697f" => Features::FIX_AT697F,
+            "fix-gr712rc" => FIX_LEON3FT | Features::FIX_TN0011 | Features::FIX_TN0012,
+            "fix-ut699" => FIX_UT699,
+            "fix-ut700" => FIX_LEON3FT | Features::FIX_TN0010,
+            "insertnopload" => Features::FIX_ALL_LOADS,
+            "fixallfdivsqrt" => FIX_DIVISION,
             // These permit or tune, so code that ignores them is still right.
             "64bit" | "deprecated-v8" | "no-predictor" | "leoncyclecounter" | "osa2011" | "crypto" => {
                 Features::NONE
             }
-            "fix-tn0009" | "fix-tn0010" | "fix-tn0011" | "fix-tn0012" | "fix-tn0013" | "insertnopload"
-            | "fixallfdivsqrt" | "detectroundchange" => {
-                if is_on {
-                    return Err(format!("the errata workaround `{name}` is not supported"));
-                }
-                Features::NONE
+            "detectroundchange" if is_on => {
+                return Err(format!("the errata workaround `{name}` is not supported"));
             }
+            "detectroundchange" => Features::NONE,
             _ => return Err(unknown()),
         };
         let (added, removed) = if is_on { (feature, Features::NONE) } else { (Features::NONE, feature) };
@@ -330,9 +370,28 @@ mod tests {
     }
 
     #[test]
+    fn a_chips_workarounds_are_the_notes_that_clang_names_for_it() {
+        let with = |list| target(32).with_cpu("leon3").unwrap().with_features(list).unwrap();
+        assert_eq!(with("+fix-gr712rc"), with("+fix-tn0009,+fix-tn0011,+fix-tn0012,+fix-tn0013"));
+        assert_eq!(with("+fix-ut700"), with("+fix-tn0009,+fix-tn0010,+fix-tn0013"));
+    }
+
+    #[test]
+    fn the_ut699_has_instructions_that_are_not_emitted() {
+        let by_flag = target(32).with_cpu("leon3").unwrap().with_features("+fix-ut699").unwrap();
+        for target in [target(32).with_cpu("ut699").unwrap(), by_flag] {
+            for op in [Op::Fdivs, Op::Fsqrts, Op::Fsmuld, Op::Swap, Op::Ldstub] {
+                assert!(target.supports(op) && !target.may_emit(op), "{op:?}");
+            }
+            assert!(target.may_emit(Op::Fdivd) && !target.may_emit(Op::Casa));
+        }
+    }
+
+    #[test]
     fn what_cannot_be_honoured_is_refused_by_name() {
         assert_eq!(target(64).with_cpu("leon3").unwrap_err(), "the processor `leon3` cannot run 64-bit code");
         assert_eq!(target(64).with_features("+avx").unwrap_err(), "unknown target feature `avx`");
-        assert!(target(32).with_features("+fix-tn0013").unwrap_err().contains("`fix-tn0013`"));
+        assert!(target(32).with_features("+detectroundchange").unwrap_err().contains("`detectroundchange`"));
+        assert!(target(32).with_cpu("at697e").unwrap_err().contains("`at697e` needs errata workarounds"));
     }
 }

@@ -4,7 +4,7 @@ use std::ops::{BitOr, Sub};
 
 /// A set of instruction groups and traits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Features(u32);
+pub struct Features(u64);
 
 impl Features {
     pub const NONE: Features = Features(0);
@@ -40,10 +40,52 @@ impl Features {
     pub const V8_PLUS: Features = Features(1 << 18);
     /// `rd %pc` drains the pipeline.
     pub const SLOW_RDPC: Features = Features(1 << 19);
+    /// What V8 added besides multiply and divide: `stbar`, `%asr` registers, `fsmuld` and `fdmulq`.
+    pub const V8: Features = Features(1 << 20);
+    /// Neither `fdivs` nor `fsqrts`: both are done in double precision, which rounds the same.
+    pub const NO_SINGLE_DIVIDE: Features = Features(1 << 21);
+    /// Neither `swap`, `ldstub` nor `casa`.
+    pub const NO_ATOMICS: Features = Features(1 << 22);
+
+    /// GRLIB-TN-0009: stores keep their distance.
+    pub const FIX_TN0009: Features = Features(1 << 23);
+    /// GRLIB-TN-0010: no atomic instruction follows a load.
+    pub const FIX_TN0010: Features = Features(1 << 24);
+    /// GRLIB-TN-0011: an atomic instruction starts at a multiple of 16.
+    pub const FIX_TN0011: Features = Features(1 << 25);
+    /// GRLIB-TN-0012: an integer branch does not lead straight to a float operation.
+    pub const FIX_TN0012: Features = Features(1 << 26);
+    /// GRLIB-TN-0013: float divisions and square roots keep their distance.
+    pub const FIX_TN0013: Features = Features(1 << 27);
+    /// On the UT699, no independent integer access follows an integer load.
+    pub const FIX_INTEGER_LOADS: Features = Features(1 << 28);
+    /// No access to memory follows any load.
+    pub const FIX_ALL_LOADS: Features = Features(1 << 29);
+    /// On the UT699, a single is not stored soon after both halves of its pair were written in a row.
+    pub const FIX_SINGLE_STORES: Features = Features(1 << 30);
+    /// On the UT699, the result of `fdivd` or `fsqrtd` is stored at once.
+    pub const FIX_DIVIDE_RESULTS: Features = Features(1 << 31);
+    /// On the AT697F, no arithmetic on a double follows a load of its odd half.
+    pub const FIX_AT697F: Features = Features(1 << 32);
+
+    /// The workarounds that concern the order and the addresses of instructions.
+    pub const SEQUENCE_FIXES: Features = Features::all_of(&[
+        Self::FIX_TN0009,
+        Self::FIX_TN0010,
+        Self::FIX_TN0011,
+        Self::FIX_TN0012,
+        Self::FIX_TN0013,
+        Self::FIX_INTEGER_LOADS,
+        Self::FIX_ALL_LOADS,
+        Self::FIX_SINGLE_STORES,
+        Self::FIX_DIVIDE_RESULTS,
+        Self::FIX_AT697F,
+    ]);
 
     /// Every instruction of some V9 processor.
     pub const ANY_V9: Features = Features::all_of(&[
         Self::V7,
+        Self::V8,
         Self::MUL_DIV,
         Self::V9,
         Self::VIS,
@@ -55,6 +97,7 @@ impl Features {
     /// Every instruction of some V8 processor.
     pub const ANY_V8: Features = Features::all_of(&[
         Self::V7,
+        Self::V8,
         Self::MUL_DIV,
         Self::PRE_V9,
         Self::LEON_CASA,

@@ -111,6 +111,8 @@ instructions! {
         Save = "save", arith(0x3c), ALU;
         Restore = "restore", arith(0x3d), ALU;
         Flush = "flush iflush", arith(0x3b), [SUM];
+    }
+    [V8, Barrier] {
         Stbar = "stbar", arith(0x28) | in_rs1(15), [];
     }
     [V9, Barrier] {
@@ -149,7 +151,7 @@ instructions! {
         WrGsr = "wr", arith(0x30) | in_rd(19), [rs1(Int), SOURCE, Literal("%gsr")], writes GSR;
         Shutdown = "shutdown", vis(0x080), [];
     }
-    [V7, Barrier] {
+    [V8, Barrier] {
         RdAsr = "rd", arith(0x28), [Special(Bank::State, IN_RS1), rd(Int)];
         WrAsr = "wr", arith(0x30), [rs1(Int), SOURCE, Special(Bank::State, IN_RD)];
     }
@@ -253,6 +255,10 @@ instructions! {
         Fabsd = "fabsd", fpop1(0x00a), unary(Double, Double);
         Fabsq = "fabsq", fpop1(0x00b), unary(Quad, Quad);
     }
+    [V8, MayTrap] {
+        Fsmuld = "fsmuld", fpop1(0x069), binary(Single, Double);
+        Fdmulq = "fdmulq", fpop1(0x06e), binary(Double, Quad);
+    }
     [V7, MayTrap] {
         Fsqrts = "fsqrts", fpop1(0x029), unary(Single, Single);
         Fsqrtd = "fsqrtd", fpop1(0x02a), unary(Double, Double);
@@ -269,8 +275,6 @@ instructions! {
         Fdivs = "fdivs", fpop1(0x04d), SINGLES;
         Fdivd = "fdivd", fpop1(0x04e), DOUBLES;
         Fdivq = "fdivq", fpop1(0x04f), binary(Quad, Quad);
-        Fsmuld = "fsmuld", fpop1(0x069), binary(Single, Double);
-        Fdmulq = "fdmulq", fpop1(0x06e), binary(Double, Quad);
         Fitos = "fitos", fpop1(0x0c4), unary(Single, Single);
         Fdtos = "fdtos", fpop1(0x0c6), unary(Double, Single);
         Fqtos = "fqtos", fpop1(0x0c7), unary(Quad, Single);
