@@ -14,7 +14,7 @@ const FUNCTIONS: usize = 16;
 const PARAMETERS: usize = 7;
 
 /// `opaque` overwrites what a callee may, and needs no window for that.
-const PRELUDE: &str = r#"export fn opaque(x: i64) -> i64 {
+pub const PRELUDE: &str = r#"export fn opaque(x: i64) -> i64 {
     asm("mov 7, $0; mov 7, $1; mov 7, $2; mov 7, $3; mov 7, $4; mov 7, $5; mov 7, $6; fnegd %f0, %f32",
         out("r") a: i64, out("r") b: i64, out("r") c: i64, out("r") d: i64,
         out("r") e: i64, out("r") f: i64, out("r") g: i64)

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
 
-use crate::generator::{Program, State};
+use crate::generator::{PRELUDE, Program, State};
 use crate::support::{RESPARC, testdata};
 use crate::{Folder, gdb};
 
@@ -106,6 +106,32 @@ fn random_functions_show_only_states_that_they_were_in() {
         }
         assert!(stops.len() > 500 && coverage(&stops) > 55, "seed {seed}: {}%", coverage(&stops));
     }
+}
+
+/// The `save` has the line of the `if`, though the words on both sides of it come from after an assignment.
+#[test]
+fn a_late_save_shows_the_state_of_its_own_line() {
+    let text = "\
+export fn late(flag: i64, kept: i64) -> i64 {
+    if flag & 1 != 0 {
+        kept := 5
+        return flag + 7
+    }
+    kept := 5
+    flag := call opaque(flag)
+    return flag + kept
+}
+export fn main() -> i32 {
+    call late(2, 9)
+    call done()
+    return 0
+}
+";
+    let stops = stops("late.rtl", &format!("{text}{PRELUDE}"), "");
+    let kept = |line| stops.iter().filter(move |stop| stop.line == line).map(|stop| stop.shown.get("kept"));
+    assert_eq!(kept(2).count(), 3, "the test, the branch and the `save`: {stops:?}");
+    assert!(kept(2).flatten().all(|value| value == "9"), "{stops:?}");
+    assert!(kept(7).flatten().any(|value| value == "5"), "{stops:?}");
 }
 
 #[test]

@@ -62,7 +62,8 @@ pub(super) fn views(
     let (code, mut trace) = finish::traced(routine, &selected.target, steps.collect())?;
     disturb_within_points(&starts, &mut trace);
     let shared = shared_steps(&trace);
-    let mut viewer = Viewer { code: &code, history, starts, shared, steps: trace.steps, holes: Vec::new() };
+    let (steps, holes) = (trace.steps, Vec::new());
+    let mut viewer = Viewer { code: &code, history, starts, shared, steps, holes, latest: None };
     trace.overtakings.iter().for_each(|&(step, store)| viewer.add_holes(step, store, POINTS_PER_STEP));
     let (views, mut holes) = (viewer.views(&selected.target), viewer.holes);
     holes.sort_unstable();
@@ -133,6 +134,8 @@ struct Viewer<'a> {
     steps: Vec<Traced>,
     shared: FxHashMap<u32, Vec<u32>>,
     holes: Vec<(Slot, u32)>,
+    /// The origin of the last word so far that is neither the header's nor in a delay slot.
+    latest: Option<Origin>,
 }
 
 impl Viewer<'_> {
@@ -147,6 +150,7 @@ impl Viewer<'_> {
                 [offset.wrapping_sub(4), offset + 4].map(|other| steps.get(other as usize / 4));
             let slot = delayed.next_if(|transfer| transfer.offset <= offset).and(next);
             let word = Word { offset, step };
+            self.latest = Some(code.origin_at(offset)).filter(|&it| it != Origin::HEADER).or(self.latest);
             if let Some(&slot) = slot.filter(|_| self.start(step).is_call) {
                 let late = if slot == step { 0 } else { self.steps[slot as usize].writes.0 };
                 self.add_holes(step, slot, 1);
@@ -202,15 +206,15 @@ impl Viewer<'_> {
         }
     }
 
-    /// Work that the header put off, such as a late `save`, passes for part of the code on either side.
+    /// Work that the header put off, such as a late `save`, has the line of the code on one side or the other.
     fn origins_at(&self, offset: u32) -> SmallVec<[Origin; 4]> {
-        let (before, after) =
-            self.code.origins.split_at(self.code.origins.partition_point(|it| it.0 <= offset));
-        match *before {
-            [.., (_, previous), (_, Origin::HEADER)] => {
-                smallvec![previous, after.first().map_or(previous, |it| it.1)]
+        let origins = &self.code.origins;
+        match (self.code.origin_at(offset), self.latest) {
+            (Origin::HEADER, Some(latest)) => {
+                let next = origins.get(origins.partition_point(|it| it.0 <= offset));
+                smallvec![latest, next.map_or(latest, |it| it.1)]
             }
-            _ => smallvec![self.code.origin_at(offset)],
+            (origin, _) => smallvec![origin],
         }
     }
 
