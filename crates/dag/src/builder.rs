@@ -12,7 +12,7 @@ use rtl::{Origin, Region, Type};
 use rustc_hash::FxHasher;
 
 use crate::known::Known;
-use crate::{BlockData, Dag, Edge, Machine, Memory, Node, NodeData, Op};
+use crate::{BlockData, Dag, Edge, Machine, Memory, Node, NodeData, Op, PairOp};
 
 pub(crate) struct Builder {
     pub dag: Dag,
@@ -154,6 +154,20 @@ impl Builder {
     #[inline]
     pub fn pure(&mut self, op: Op, ty: Type, operands: &[Node]) -> Node {
         self.share(op, ty, operands, Node::START)
+    }
+
+    pub fn pair(&mut self, op: PairOp, operands: &[Node]) -> [Node; 2] {
+        let source = self.pure(Op::Pair(op), Type::I64, operands);
+        self.words_of(source)
+    }
+
+    /// The low and the high word of a node that makes two. It is the newest node, or has them already.
+    pub fn words_of(&mut self, source: Node) -> [Node; 2] {
+        if source == self.dag.nodes.last_idx() {
+            self.unique(Op::LowWord, self.word, &[source]);
+            self.unique(Op::HighWord, self.word, &[source]);
+        }
+        [source + 1, source + 2]
     }
 
     fn share(&mut self, op: Op, ty: Type, operands: &[Node], chain: Node) -> Node {

@@ -231,9 +231,11 @@ impl Builder {
         let op = match self.dag[comparison].op {
             Op::Compare(condition) => Op::Compare(condition.negated()),
             Op::CompareLow(condition) => Op::CompareLow(condition.negated()),
+            Op::ComparePair(condition) => Op::ComparePair(condition.negated()),
             other => unreachable!("{other:?} is no comparison"),
         };
-        self.pure(op, self.word, &[self.dag.operand(comparison, 0), self.dag.operand(comparison, 1)])
+        let operands = smallvec::SmallVec::<[Node; 4]>::from_slice(self.dag.operands(comparison));
+        self.pure(op, self.word, &operands)
     }
 
     /// A legal choice on a condition that is zero or one.

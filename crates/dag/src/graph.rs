@@ -27,6 +27,8 @@ pub struct Dag {
     pub jump_tables: Vec<Vec<u32>>,
     /// The argument slots that the largest call needs.
     pub outgoing_bytes: u32,
+    /// The function's own [`crate::Placement::result_bytes`].
+    pub result_bytes: Option<u32>,
     /// What each assignment gave its cell; a wide value has an entry for each part.
     pub cell_values: Vec<CellValue>,
     pub(crate) register_names: &'static [String],
@@ -71,7 +73,13 @@ impl Edge {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Site {
     /// The operands are the callee and a [`Op::CopyToRegister`] for each argument register.
-    Call { results: List<Node>, landing: Option<LandingId>, returns_twice: bool, source: Option<CallId> },
+    Call {
+        results: List<Node>,
+        landing: Option<LandingId>,
+        returns_twice: bool,
+        result_bytes: Option<u32>,
+        source: Option<CallId>,
+    },
     /// Its label operands are its block's successors after the first.
     Asm { asm: AsmId, operands: Vec<AsmOperandNodes> },
 }

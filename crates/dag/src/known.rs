@@ -34,7 +34,7 @@ impl Known {
                 Known { possible: value as u64, signed_bits: 65 - (value ^ value >> 63).leading_zeros() }
             }
             Op::Frame(Area::Slot(slot)) => Known::possible(!(dag.slots[slot].align.bytes() - 1)),
-            Op::Compare(_) | Op::CompareLow(_) => Known::possible(1),
+            Op::Compare(_) | Op::CompareLow(_) | Op::ComparePair(_) => Known::possible(1),
             Op::Unary(UnaryOp::CountOnes) => Known::possible(127),
             Op::Convert(Conversion::Bits) => Known::possible(low_mask(dag[operands[0]].ty.bits())),
             Op::Load(memory) | Op::LoadInvariant(memory) => {

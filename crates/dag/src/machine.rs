@@ -19,8 +19,17 @@ pub struct Machine<'a> {
     pub has_float_zero: bool,
     pub has_count_ones: bool,
     pub has_high_multiply: bool,
+    /// Whether it adds, subtracts, orders, loads and stores two 32-bit words as one integer.
+    pub has_word_pairs: bool,
+    /// What stands in for the instructions, if it has none to multiply and divide.
+    pub word_routines: Option<&'a WordRoutines>,
+    /// Without these, the work is done in double precision, which rounds to the same result.
+    pub has_single_multiply: bool,
+    pub has_single_divide_and_root: bool,
     /// Whether words and 32-bit integers can be compared and swapped.
     pub has_compare_swap: bool,
+    /// Whether 32-bit integers can be swapped.
+    pub has_swap: bool,
     /// How many simple instructions a multiplication is worth.
     pub multiply_cost: u32,
     /// How many integer registers can hold values, and how many of those a call leaves alone.
@@ -32,6 +41,8 @@ pub struct Machine<'a> {
     pub tls_models: [TlsModel; 2],
     pub quad: &'a QuadRoutines,
     pub convention: &'a dyn Convention,
+    /// Whether inline assembly wants an operand with this constraint in a float register.
+    pub wants_float_register: fn(&str, Type) -> bool,
     pub homes: &'a crate::Homes,
     /// By number, for those who read the graph.
     pub register_names: &'static [String],
@@ -43,7 +54,14 @@ pub enum Addressing {
     GlobalOffsetTable,
 }
 
-/// The routines for 128-bit floats. They take such a float, and any such result first, by address.
+pub struct WordRoutines {
+    pub multiply: &'static str,
+    /// Signed, then unsigned.
+    pub quotient: [&'static str; 2],
+    pub remainder: [&'static str; 2],
+}
+
+/// The routines for 128-bit floats. They take such a float by address, and return one as they would a structure.
 pub struct QuadRoutines {
     pub add: &'static str,
     pub subtract: &'static str,
@@ -64,6 +82,9 @@ pub struct QuadRoutines {
 pub trait Convention {
     /// Whether a vector travels as its bits. Otherwise each lane is a parameter.
     fn keeps_whole(&self, vector: Type) -> bool;
+
+    /// Whether an argument travels as the address of a copy.
+    fn passes_by_reference(&self, ty: Type) -> bool;
 
     /// The first `fixed` are named parameters, and the rest variadic.
     fn arguments(&self, scalars: &[Param], fixed: usize, side: Side) -> Placement;
@@ -93,6 +114,8 @@ pub struct Placement {
     pub pieces: smallvec::SmallVec<[Piece; 6]>,
     /// The size of the slots that the values take, whether they are in registers or not.
     pub bytes: u32,
+    /// The size of a result in memory, where the call must declare it and the callee must return its address.
+    pub result_bytes: Option<u32>,
 }
 
 /// A scalar, or one word of its bits.

@@ -81,6 +81,14 @@ pub enum Op {
     // After legalisation only.
     /// Compares the low 32 bits of two wider words.
     CompareLow(IntCondition),
+    /// `(left low, right low, left high, right high)`: whether one pair of words is less than another, or not less.
+    ComparePair(IntCondition),
+    /// Makes two words. The next two nodes stand for them, as they do after a load of two words.
+    Pair(PairOp),
+    LowWord,
+    HighWord,
+    /// `(low, high)`: the double with these bits.
+    JoinWords,
     /// Extends the low 32 bits of a wider word and shifts them right, by a count modulo 32.
     ShiftLow(Extension),
     /// Extends so many low bits to the whole word.
@@ -123,7 +131,7 @@ pub enum Op {
     Start,
     /// `(address)`
     Load(Memory),
-    /// `(address, value)`
+    /// `(address, value)`, or `(address, low, high)` for two words.
     Store(Memory),
     Primitive(Primitive),
     WriteRegister(u8),
@@ -138,6 +146,17 @@ pub enum Op {
     ComputedJump,
     Return,
     Unreachable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PairOp {
+    /// `(left low, right low, left high, right high)`
+    Add,
+    Subtract,
+    /// The whole product of two words.
+    Multiply(Extension),
+    /// The bits of a double.
+    Split,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -216,11 +235,12 @@ impl Op {
             Binary(op, _) => !op.divides() && !op.traps_on_overflow(),
             Unary(_) | Convert(_) | Compare(_) | Select | CompareLow(_) | ShiftLow(_) | ExtendIn(..) => true,
             Assert(..) | After | FloatToInteger | IntegerToFloat => true,
+            ComparePair(_) | Pair(_) | LowWord | HighWord | JoinWords => true,
             _ => false,
         }
     }
 
     pub fn is_comparison(self) -> bool {
-        matches!(self, Op::Compare(_) | Op::CompareLow(_))
+        matches!(self, Op::Compare(_) | Op::CompareLow(_) | Op::ComparePair(_))
     }
 }

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use base::Block;
 use rtl::{Cell, Condition, Extension, Origin, Type};
 
-use crate::{Area, Dag, Memory, Node, Op, Reference, Site};
+use crate::{Area, Dag, Memory, Node, Op, PairOp, Reference, Site};
 
 impl Display for Dag {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -142,7 +142,7 @@ impl Dag {
         use Op::*;
         Some(match self[node].op {
             Compare(condition) => Leaf::ConditionCode(condition),
-            CompareLow(condition) => Leaf::ConditionCode(Condition::Int(condition)),
+            CompareLow(condition) | ComparePair(condition) => Leaf::ConditionCode(Condition::Int(condition)),
             ExtendIn(_, bits) | Assert(_, bits) => Leaf::ValueType(Type::int(bits.into())),
             CopyFromRegister(number)
             | CopyToRegister(number)
@@ -179,6 +179,8 @@ impl Dag {
             Op::ShiftLow(extension) => format!("shift_low[{}]", extension_name(extension)),
             Op::ExtendIn(extension, _) => format!("{}_in", extension_name(extension)),
             Op::Assert(extension, _) => format!("assert_{}", extension_name(extension)),
+            Op::Pair(PairOp::Multiply(extension)) => format!("multiply_pair[{}]", extension_name(extension)),
+            Op::Pair(op) => format!("{}_pair", variant_name(op)),
             Op::Result(position) => format!("result[{position}]"),
             Op::ExtractElement(lane) => format!("extract_element[{lane}]"),
             Op::InsertElement(lane) => format!("insert_element[{lane}]"),

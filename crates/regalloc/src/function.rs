@@ -106,6 +106,8 @@ pub struct Function {
     /// The distinct sets of clobbers, starting with the empty one.
     pub(crate) clobber_sets: Vec<RegSet>,
     pub(crate) shares_slots: bool,
+    /// See [`FunctionBuilder::wish_for_pair`].
+    pub(crate) pair_wishes: Vec<Inst>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -268,6 +270,7 @@ pub struct FunctionBuilder {
     successor_lists: IndexVec<Block, List<Block>>,
     clobber_sets: FxHashMap<RegSet, u32>,
     keeps_slots_apart: bool,
+    pair_wishes: Vec<Inst>,
 }
 
 impl FunctionBuilder {
@@ -304,6 +307,12 @@ impl FunctionBuilder {
     /// Gives each spilled value a slot of its own, as a function needs if a call in it returns twice.
     pub fn keep_slots_apart(&mut self) {
         self.keeps_slots_apart = true;
+    }
+
+    /// Says that the instruction is cheaper if its last two operands, of a class one unit wide, are in an even
+    /// register and the one after it.
+    pub fn wish_for_pair(&mut self, inst: Inst) {
+        self.pair_wishes.push(inst);
     }
 
     pub fn start_block(
@@ -377,6 +386,7 @@ impl FunctionBuilder {
             arguments: self.arguments,
             clobber_sets,
             shares_slots: !self.keeps_slots_apart,
+            pair_wishes: self.pair_wishes,
         }
     }
 }

@@ -17,7 +17,6 @@ use base::{IndexVec, index_vec};
 use regalloc::Allocation;
 use rtl::{Origin, Problem, Slot, SlotRole};
 
-use crate::abi::{ARGUMENTS_OFFSET, REGISTER_SLOT_BYTES, STACK_ALIGN};
 use crate::isa::{Reg, Simm13};
 use crate::selected::{Area, Selected};
 
@@ -27,6 +26,7 @@ const LARGEST_FRAME: u64 = (1 << 31) - (1 << 16);
 pub(crate) struct Frame {
     pub bytes: u32,
     bias: i64,
+    arguments_offset: i64,
     /// What lies below the dynamic area.
     bottom_bytes: i64,
     is_fixed: bool,
@@ -58,14 +58,26 @@ impl Frame {
         let mut objects = index_vec![0; needs.objects.len()];
         order.into_iter().for_each(|(slot, data)| objects[slot] = add(data.bytes.max(1), data.align.bytes()));
 
-        let outgoing = needs.outgoing_bytes.map_or(0, |bytes| bytes.max(REGISTER_SLOT_BYTES));
-        let bottom_bytes = u64::from(ARGUMENTS_OFFSET + outgoing).next_multiple_of(STACK_ALIGN);
-        let bytes = add(bottom_bytes, STACK_ALIGN);
+        // Inline assembly may make a call.
+        let outgoing = needs.outgoing_bytes.or((!selected.tables.statements.is_empty()).then_some(0));
+        let abi = selected.target.abi();
+        let outgoing = outgoing.map_or(0, |bytes| bytes.max(abi.register_slot_bytes));
+        let bottom_bytes = u64::from(abi.arguments_offset + outgoing).next_multiple_of(abi.stack_align);
+        let bytes = add(bottom_bytes, abi.stack_align);
         if u64::from(bytes) > LARGEST_FRAME {
             return Err(Problem::new(Origin::HEADER, "the stack frame is too large: the limit is 2 GB"));
         }
         let (bias, is_fixed) = (selected.target.stack_bias().into(), !needs.moves_stack_pointer);
-        Ok(Frame { bytes, bias, bottom_bytes: bottom_bytes as i64, is_fixed, objects, spills })
+        let arguments_offset = abi.arguments_offset.into();
+        Ok(Frame {
+            bytes,
+            bias,
+            arguments_offset,
+            bottom_bytes: bottom_bytes as i64,
+            is_fixed,
+            objects,
+            spills,
+        })
     }
 
     pub fn address(&self, area: Area, offset: i32) -> Address {
@@ -74,8 +86,8 @@ impl Frame {
             Area::Object(slot) => self.below_top(i64::from(self.objects[slot]) - offset),
             Area::Pointer => (Reg::FP, offset),
             Area::Scratch => self.below_top(8),
-            Area::Incoming => (Reg::FP, self.bias + i64::from(ARGUMENTS_OFFSET) + offset),
-            Area::Outgoing => (Reg::SP, self.bias + i64::from(ARGUMENTS_OFFSET) + offset),
+            Area::Incoming => (Reg::FP, self.bias + self.arguments_offset + offset),
+            Area::Outgoing => (Reg::SP, self.bias + self.arguments_offset + offset),
             Area::Dynamic => (Reg::SP, self.bias + self.bottom_bytes),
         }
     }

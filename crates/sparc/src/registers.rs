@@ -6,7 +6,7 @@ use regalloc::{Machine, RegisterClass, SlotShape};
 use rtl::Type;
 
 use crate::Target;
-use crate::isa::{Class, Reg, RegSet};
+use crate::isa::{Class, Features, Reg, RegSet};
 
 const INT: regalloc::Class = regalloc::Class(0);
 const SINGLE: regalloc::Class = regalloc::Class(1);
@@ -32,10 +32,15 @@ pub(crate) fn integers(target: &Target) -> RegSet {
     ALLOCATABLE - RegSet::FLOATS - target.reserved()
 }
 
+/// The float registers that the processor has.
+pub(crate) fn floats(target: &Target) -> RegSet {
+    if target.has(Features::V9) { RegSet::FLOATS } else { RegSet::run(Reg::f(0), 32) }
+}
+
 pub(crate) fn machine(target: &Target) -> Machine {
     // Nearly every function has the registers of the first.
     static FIRST: OnceLock<((RegSet, u32), Machine)> = OnceLock::new();
-    let key = (target.reserved(), target.word_bytes());
+    let key = (integers(target) | (floats(target) - target.reserved()), target.word_bytes());
     let (first_key, first) = FIRST.get_or_init(|| (key, new_machine(target)));
     if key == *first_key { first.clone() } else { new_machine(target) }
 }
@@ -46,7 +51,9 @@ fn new_machine(target: &Target) -> Machine {
     let integers = banks.into_iter().flat_map(|bank| (bank - target.reserved()).iter());
     // The upper doubles overlap no single.
     let doubles = (32..64).chain(0..32).step_by(2).map(Reg::f);
-    let doubles = doubles.filter(|&first| !target.reserved().intersects(RegSet::run(first, 2)));
+    let doubles = doubles.filter(|&first| {
+        floats(target).contains(first) && !target.reserved().intersects(RegSet::run(first, 2))
+    });
     let singles = (RegSet::run(Reg::f(0), 32) - target.reserved()).iter();
     let slot = |bytes| SlotShape { size: bytes, align: bytes };
     Machine::new([

@@ -6,7 +6,7 @@ use rtl::{Function, Origin, Problem, TlsModel};
 
 use crate::cells::Pins;
 use crate::frame::Frame;
-use crate::isa::{Features, RegSet};
+use crate::isa::{Features, Op, RegSet};
 use crate::notes::add_notes;
 use crate::rewrite::{is_optimized, rewrite};
 use crate::target::Optimization;
@@ -66,9 +66,6 @@ pub fn code(
 
 fn own_target(function: &Function, target: &Target) -> Result<Target, Problem> {
     let refuse = |message| Problem::new(Origin::HEADER, message);
-    if !target.is_64_bit() {
-        return Err(refuse("32-bit SPARC is not supported".into()));
-    }
     let target = target.for_function(&function.attributes).map_err(refuse)?;
     if (registers::ALLOCATABLE - RegSet::FLOATS - target.reserved()).iter().count() < registers::FEWEST_FREE {
         return Err(refuse("too many registers are reserved: values need four".into()));
@@ -82,29 +79,35 @@ fn with_machine<T>(
     work: impl FnOnce(&dag::Machine<'_>) -> Result<T, Problem>,
 ) -> Result<T, Problem> {
     let target = &own_target(function, target)?;
-    let has_floats = !target.has(Features::SOFT_FLOAT);
+    let multiplies = target.may_emit(Op::Umul);
     work(&dag::Machine {
         word: target.word(),
         optimize: is_optimized(function, target),
         follows_source: target.optimization == Optimization::Og,
         immediates: -4096..=4095,
         select_immediates: -512..=511,
-        has_floats,
+        has_floats: !target.has(Features::SOFT_FLOAT),
         has_float_zero: target.has(Features::VIS),
         has_count_ones: target.has(Features::POPC),
-        has_high_multiply: target.has(Features::VIS3),
-        has_compare_swap: true,
-        multiply_cost: 4,
+        has_high_multiply: if target.is_64_bit() { target.has(Features::VIS3) } else { multiplies },
+        has_word_pairs: !target.is_64_bit(),
+        word_routines: (!multiplies && !target.is_64_bit()).then_some(&abi::WORD_ROUTINES),
+        has_single_multiply: target.may_emit(Op::Fmuls),
+        has_single_divide_and_root: target.may_emit(Op::Fdivs),
+        has_compare_swap: target.may_emit(Op::Casa),
+        has_swap: target.may_emit(Op::Swap),
+        multiply_cost: if multiplies || target.is_64_bit() { 4 } else { 20 },
         registers: registers::integers(target).iter().count(),
         preserved_registers: (registers::integers(target) - registers::VOLATILE).iter().count(),
-        stack_align: abi::STACK_ALIGN,
+        stack_align: target.abi().stack_align,
         addressing: if target.is_pic() { Addressing::GlobalOffsetTable } else { Addressing::Absolute },
         tls_models: match target.is_pic() {
             true => [TlsModel::LocalDynamic, TlsModel::GeneralDynamic],
             false => [TlsModel::LocalExec, TlsModel::InitialExec],
         },
-        quad: &abi::QUAD_ROUTINES,
-        convention: &abi::V9 { has_floats },
+        quad: &target.abi().quad,
+        convention: target.convention(),
+        wants_float_register: crate::select::wants_float_register,
         homes: &cells::homes(function, &Pins::new(function, target)?, target)?,
         register_names: registers::names(),
     })

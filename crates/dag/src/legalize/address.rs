@@ -66,7 +66,7 @@ impl Legalizer<'_> {
                 ..slot
             };
         }
-        let widest = Align::of(1 << slot.bytes.clamp(1, self.machine.word.bytes().into()).ilog2());
+        let widest = Align::of(1 << slot.bytes.clamp(1, self.widest_access()).ilog2());
         SlotData { align: slot.align.max(widest), ..slot }
     }
 

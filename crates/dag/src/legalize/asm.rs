@@ -10,7 +10,37 @@ use crate::{AsmOperandNodes, Node, Op, Site};
 impl Legalizer<'_> {
     pub(super) fn copy_asm(&mut self, node: Node, asm: AsmId) {
         let outputs = self.asm(node, asm, None);
-        following(node, outputs.len()).zip(&outputs).for_each(|(result, parts)| self.define(result, parts));
+        following(node, outputs.len())
+            .zip(&outputs)
+            .for_each(|(result, parts)| self.define_output(result, parts));
+    }
+
+    pub(super) fn define_output(&mut self, result: Node, parts: &[Node]) {
+        let ty = self.old[result].ty;
+        match parts.len() == self.part_count(ty) {
+            true => self.define(result, parts),
+            false => {
+                let parts = self.reinterpret(if ty == Type::F64 { Type::I64 } else { Type::F64 }, parts, ty);
+                self.define(result, &parts);
+            }
+        }
+    }
+
+    /// The type that suits an operand's registers, where 64 bits take one of one kind and two of the other.
+    fn asm_type(&self, sources: &[AsmOperand], source: &AsmOperand, ty: Type) -> Type {
+        let may_change =
+            matches!(ty, Type::I64 | Type::F64) && self.word_bits < 64 && self.machine.has_floats;
+        match source {
+            AsmOperand::Input { constraint, .. } | AsmOperand::Output { constraint, .. } if may_change => {
+                if (self.machine.wants_float_register)(constraint, ty) {
+                    Type::F64
+                } else {
+                    Type::I64
+                }
+            }
+            &AsmOperand::Tied { output, .. } => self.asm_type(sources, &sources[output as usize], ty),
+            _ => ty,
+        }
     }
 
     pub(super) fn copy_asm_goto(&mut self, block: Block, node: Node, asm: AsmId) {
@@ -29,8 +59,14 @@ impl Legalizer<'_> {
                 AsmOperand::Label(_) => Type::NOTHING,
                 _ => {
                     let input = old_inputs.next().expect("each input is an operand");
-                    inputs.extend(self.asm_input(source, input));
-                    self.old[input].ty
+                    let (ty, parts) = (self.old[input].ty, self.asm_input(source, input));
+                    match self.asm_type(sources, source, ty) {
+                        other if other != ty && parts.len() == self.part_count(ty) => {
+                            inputs.extend(self.reinterpret(ty, &parts, other))
+                        }
+                        _ => inputs.extend(parts),
+                    }
+                    ty
                 }
             };
             operands.push(AsmOperandNodes { ty, inputs: start..inputs.len(), outputs: List::EMPTY });
@@ -42,14 +78,15 @@ impl Legalizer<'_> {
             None => self.out.effect(op, Type::NOTHING, &inputs),
         };
         let mut outputs = Vec::new();
-        for (_, operand) in sources
+        for (source, operand) in sources
             .iter()
             .zip(&mut operands)
             .filter(|(source, _)| matches!(source, AsmOperand::Output { .. }))
         {
-            let ty = self.part_type(operand.ty);
+            let whole = self.asm_type(sources, source, operand.ty);
+            let ty = self.part_type(whole);
             let parts: Parts =
-                (0..self.part_count(operand.ty)).map(|_| self.out.unique(Op::Output, ty, &[site])).collect();
+                (0..self.part_count(whole)).map(|_| self.out.unique(Op::Output, ty, &[site])).collect();
             operand.outputs = self.out.dag.node_lists.list(parts.iter().copied());
             outputs.push(parts);
         }

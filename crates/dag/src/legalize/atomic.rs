@@ -1,7 +1,8 @@
-//! Atomic operations, all built on compare-and-swap. What the machine cannot do calls libatomic.
+//! Atomic operations, built on compare-and-swap. What the machine cannot do calls libatomic.
 
-use rtl::{Access, Align, AtomicOp, BinaryOp, Extension, IntCondition, Ordering, Primitive, Type};
-use smallvec::smallvec;
+mod routines;
+
+use rtl::{Access, Align, AtomicOp, BinaryOp, IntCondition, Ordering, Primitive, Type};
 
 use super::{Legalizer, Scalar};
 use crate::known::low_mask;
@@ -17,39 +18,30 @@ struct Field {
 }
 
 impl Legalizer<'_> {
-    fn is_lock_free(&self, bits: u32, access: Access) -> bool {
-        let bytes = bits.div_ceil(8);
-        self.machine.has_compare_swap
-            && bits <= self.word_bits
-            && bytes.is_power_of_two()
-            && access.align.bytes() >= bytes.into()
+    /// Whether one instruction loads or stores it.
+    fn is_indivisible(&self, bits: u32, access: Access) -> bool {
+        bits <= self.word_bits && is_natural(bits, access)
     }
 
-    pub(super) fn atomic_load(
-        &mut self,
-        address: Node,
-        bits: u32,
-        access: Access,
-        ordering: Ordering,
-    ) -> Scalar {
-        if !self.is_lock_free(bits, access) {
-            let buffer = self.buffer(bits);
-            self.call_atomic("__atomic_load", bits, &[address, buffer], &[ordering]);
-            return self.read_buffer(buffer, bits);
+    fn is_lock_free(&self, bits: u32, access: Access) -> bool {
+        self.machine.has_compare_swap && self.is_indivisible(bits, access)
+    }
+
+    pub(super) fn atomic_load(&mut self, address: Node, bits: u32, access: Access) -> Scalar {
+        if !self.is_indivisible(bits, access) {
+            return self.load_by_routine(address, bits, access);
         }
         let value = self.out.load(Memory::new(access, bits.div_ceil(8)), self.machine.word, address);
-        if ordering != Ordering::Relaxed {
+        if access.atomic != Some(Ordering::Relaxed) {
             self.fence(Ordering::Acquire);
         }
         Scalar::one(bits, value)
     }
 
-    pub(super) fn atomic_store(&mut self, address: Node, value: &Scalar, access: Access, ordering: Ordering) {
+    pub(super) fn atomic_store(&mut self, address: Node, value: &Scalar, access: Access) {
         let value = &self.in_whole_bytes(value);
-        if !self.is_lock_free(value.bits, access) {
-            let buffer = self.buffer_of(value);
-            self.call_atomic("__atomic_store", value.bits, &[address, buffer], &[ordering]);
-            return;
+        if !self.is_indivisible(value.bits, access) {
+            return self.store_by_routine(address, value, access);
         }
         self.fenced(access, |this| this.store_chunk(address, value.low(), value.bits.div_ceil(8), access));
     }
@@ -99,6 +91,19 @@ impl Legalizer<'_> {
         operand: &Scalar,
         access: Access,
     ) -> Scalar {
+        if !self.is_lock_free(operand.bits, access) {
+            if op == AtomicOp::Swap && operand.bits == 32 && self.machine.has_swap && is_natural(32, access) {
+                let (op, operands) =
+                    (Op::Primitive(Primitive::Atomic(op, relaxed(32))), [address, operand.low()]);
+                return Scalar::one(
+                    32,
+                    self.fenced(access, |this| this.out.effect(op, this.machine.word, &operands)),
+                );
+            }
+            if let Some(old) = self.modify_by_routine(op, address, operand, access) {
+                return old;
+            }
+        }
         self.update(address, operand.bits, access, |this, old| {
             let new = this.modified(op, &Scalar { bits: operand.bits, ..old.clone() }, operand);
             this.in_whole_bytes(&new)
@@ -115,7 +120,7 @@ impl Legalizer<'_> {
     ) -> Scalar {
         let bits = bits.next_multiple_of(8);
         if !self.is_lock_free(bits, access) {
-            let first = self.atomic_load(address, bits, access, Ordering::Relaxed);
+            let first = self.atomic_load(address, bits, Access { atomic: Some(Ordering::Relaxed), ..access });
             return self.until_swapped(first, |this, old| {
                 let new = change(this, old);
                 this.compare_swap_by_routine(address, old, &new, access)
@@ -224,52 +229,12 @@ impl Legalizer<'_> {
     fn fence(&mut self, ordering: Ordering) {
         self.out.effect(Op::Primitive(Primitive::Fence(ordering)), Type::NOTHING, &[]);
     }
+}
 
-    fn compare_swap_by_routine(
-        &mut self,
-        address: Node,
-        expected: &Scalar,
-        new: &Scalar,
-        access: Access,
-    ) -> Scalar {
-        let success = access.atomic.unwrap_or(Ordering::Sequential);
-        let failure = match success {
-            Ordering::Release => Ordering::Relaxed,
-            Ordering::AcquireRelease => Ordering::Acquire,
-            same => same,
-        };
-        let (seen, desired) = (self.buffer_of(expected), self.buffer_of(new));
-        self.call_atomic(
-            "__atomic_compare_exchange",
-            new.bits,
-            &[address, seen, desired],
-            &[success, failure],
-        );
-        self.read_buffer(seen, new.bits)
-    }
-
-    fn call_atomic(&mut self, name: &str, bits: u32, addresses: &[Node], orderings: &[Ordering]) {
-        let mut words: super::Parts = smallvec![self.out.constant(bits.div_ceil(8).into())];
-        words.extend_from_slice(addresses);
-        // C's numbers leave a gap for `memory_order_consume`.
-        words.extend(orderings.iter().map(|&ordering| self.out.constant([0, 2, 3, 4, 5][ordering as usize])));
-        let arguments: Vec<_> = words.iter().map(|&word| self.word_argument(word)).collect();
-        self.call_routine(name, &arguments, None);
-    }
-
-    fn buffer(&mut self, bits: u32) -> Node {
-        self.temporary(bits.div_ceil(8).into(), Align::of(self.machine.stack_align))
-    }
-
-    fn buffer_of(&mut self, value: &Scalar) -> Node {
-        let buffer = self.buffer(value.bits);
-        self.store(buffer, Type::int(value.bits), &value.parts, Access::default());
-        buffer
-    }
-
-    fn read_buffer(&mut self, buffer: Node, bits: u32) -> Scalar {
-        Scalar { bits, parts: self.load(buffer, Type::int(bits), Access::default(), Extension::Zero) }
-    }
+/// Whether its size is a power of two, and it is aligned to that.
+fn is_natural(bits: u32, access: Access) -> bool {
+    let bytes = bits.div_ceil(8);
+    bytes.is_power_of_two() && access.align.bytes() >= bytes.into()
 }
 
 fn relaxed(bits: u32) -> Access {

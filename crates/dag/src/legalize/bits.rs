@@ -168,7 +168,8 @@ impl Legalizer<'_> {
             return self.integer(ty.bits(), crate::known::sign_extend(bits as i64, ty.bits()));
         }
         if ty.bits() > self.word_bits {
-            return self.through_memory(ty, value, Type::int(ty.bits()));
+            let words = self.split_double(value.low());
+            return self.of_words(words);
         }
         Scalar::one(ty.bits(), self.change_registers(value.low(), ty.bytes(), self.machine.word))
     }
@@ -179,7 +180,7 @@ impl Legalizer<'_> {
             return bits.clone();
         }
         if ty.bits() > self.word_bits {
-            return self.through_memory(Type::int(ty.bits()), bits, ty);
+            return Scalar::one(ty.bits(), self.join_double([bits.low(), bits.high()]));
         }
         let word = self.out.low_bits(bits.low(), ty.bits());
         match self.out.dag.constant(word) {

@@ -15,7 +15,7 @@ pub(super) struct Entry {
     pub named_bytes: u32,
     /// Whether a tail call may overwrite the incoming arguments.
     pub rewrites_arguments: bool,
-    /// Where results that fit no registers go.
+    /// Where a result in memory goes.
     result_address: Option<Node>,
     /// The registers that may hold variadic arguments, which a required tail call passes on.
     forwarded: Vec<(u8, Node)>,
@@ -58,12 +58,16 @@ impl Legalizer<'_> {
     pub(super) fn receive_parameters(&mut self) {
         let (function, convention, word) = (self.function, self.machine.convention, self.machine.word);
         let in_memory = convention.results(&self.own_results(), Side::Callee).is_none();
-        let mut params = self.scalar_params(&function.params[function.signature.params]);
+        let declared = self.scalar_params(&function.params[function.signature.params]);
+        let mut params: Params =
+            declared.iter().map(|&param| self.referring(param).unwrap_or(param)).collect();
         if in_memory {
-            params.insert(0, Param::plain(word));
+            let bytes = self.result_layout(&self.own_results()).1 as u32;
+            params.insert(0, Param { passing: Passing::ResultAddress { bytes }, ..Param::plain(word) });
         }
         let placement = convention.arguments(&params, params.len(), Side::Callee);
         self.entry.named_bytes = placement.bytes;
+        self.out.dag.result_bytes = placement.result_bytes;
         self.entry.rewrites_arguments = function.calls.iter().any(|call| call.tail == Tail::Required);
 
         let mut copies = self.registers_from(Node::START, &placement);
@@ -71,8 +75,13 @@ impl Legalizer<'_> {
             self.receive_variadic_registers(&mut copies);
         }
         let mut values = self.receive(&params, &placement, &copies);
-        if in_memory {
-            self.entry.result_address = Some(values.remove(0).low());
+        let result = params.iter().position(|param| matches!(param.passing, Passing::ResultAddress { .. }));
+        self.entry.result_address = result.map(|position| values[position].low());
+        values.drain(..usize::from(in_memory));
+        for (&param, value) in declared.iter().zip(&mut values) {
+            if self.referring(param).is_some() {
+                *value = self.load_referred(value.low(), held(param).ty);
+            }
         }
         self.define_all(following(Node::START, function.param_cells.len()), &values);
     }
@@ -97,6 +106,27 @@ impl Legalizer<'_> {
         }
     }
 
+    /// What travels in place of a parameter that is passed by reference.
+    fn referring(&self, param: Param) -> Option<Param> {
+        self.machine.convention.passes_by_reference(param.ty).then(|| Param::plain(self.machine.word))
+    }
+
+    pub(super) fn load_referred(&mut self, address: Node, ty: Type) -> Scalar {
+        let access = Access::aligned(Align::of(self.machine.word.bytes().into()));
+        Scalar { bits: ty.bits(), parts: self.load(address, ty, access, Extension::Zero) }
+    }
+
+    fn pass_references(&mut self, request: &mut Request) {
+        let align = Align::of(self.machine.stack_align);
+        for (param, argument) in request.params.iter_mut().zip(&mut request.arguments) {
+            if let Some(referring) = self.referring(*param) {
+                let copy = self.temporary(param.ty.bytes().into(), align);
+                self.store(copy, held(*param).ty, &argument.parts, Access::aligned(align));
+                (*param, *argument) = (referring, Scalar::one(self.word_bits, copy));
+            }
+        }
+    }
+
     fn own_results(&self) -> Params {
         self.scalar_params(&self.function.params[self.function.signature.results])
     }
@@ -111,6 +141,14 @@ impl Legalizer<'_> {
                 let (address, access) = self.result_place(address, offset, param.ty);
                 self.store(address, param.ty, &value.parts, access);
             }
+        }
+        if let Some(address) = self.entry.result_address
+            && self.out.dag.result_bytes.is_some()
+            && copies.is_empty()
+        {
+            let (param, value) = self.word_argument(address);
+            let placement = self.machine.convention.results(&[param], Side::Callee).expect("a word fits");
+            self.send(&[param], &[value], &placement, Area::Incoming, &mut copies);
         }
         self.out.exit(Op::Return, &copies, &[]);
     }
@@ -147,7 +185,9 @@ impl Legalizer<'_> {
         let results =
             old.schedule(block).iter().copied().filter(|&node| matches!(old[node].op, Op::Result(_)));
         match &outcome {
-            Outcome::Asm(outputs) => results.zip(outputs).for_each(|(node, parts)| self.define(node, parts)),
+            Outcome::Asm(outputs) => {
+                results.zip(outputs).for_each(|(node, parts)| self.define_output(node, parts))
+            }
             Outcome::Call(returned) if old.successors(from)[0].target == block => {
                 let values = self.returned_values(returned);
                 self.define_all(results, &values);
@@ -166,7 +206,10 @@ impl Legalizer<'_> {
         let mut request = self.request(node, call);
         let in_memory = convention.results(&request.results, Side::Callee).is_none();
         let placement = convention.arguments(&request.params, request.fixed, Side::Callee);
+        let has_references = request.params.iter().any(|&param| self.referring(param).is_some());
         let needs_frame = in_memory
+            || has_references
+            || self.out.dag.result_bytes.is_some()
             || placement.pieces.iter().any(|piece| matches!(piece.place, crate::Place::Stack { .. }))
             || request.params.iter().any(|param| matches!(param.passing, Passing::Copied { .. }));
         if needs_frame && !is_required {
@@ -176,11 +219,17 @@ impl Legalizer<'_> {
             return self.return_values(&values);
         }
 
+        if has_references {
+            self.refuse("a required tail call cannot pass a value that this target passes by reference");
+        }
         self.reuse_own_objects(&mut request);
-        if let Some(address) = self.entry.result_address {
+        if let Some(address) = self.entry.result_address.filter(|_| in_memory) {
             self.pass_result_address(&mut request, address);
         }
         let placement = convention.arguments(&request.params, request.fixed, Side::Callee);
+        if placement.result_bytes.is_some() != self.out.dag.result_bytes.is_some() {
+            self.refuse("a required tail call must return a structure exactly if its caller does");
+        }
         let mut operands: Parts = smallvec![request.callee];
         self.send(&request.params, &request.arguments, &placement, Area::Incoming, &mut operands);
         if is_required {
@@ -192,6 +241,7 @@ impl Legalizer<'_> {
             results: base::List::EMPTY,
             landing: None,
             returns_twice: false,
+            result_bytes: None,
             source: Some(call),
         });
         self.out.exit(Op::TailCall(site), &operands, &[]);
@@ -255,6 +305,11 @@ impl Legalizer<'_> {
         (Param::plain(self.machine.word), Scalar::one(self.word_bits, word))
     }
 
+    pub(super) fn result_argument(&self, address: Node, bytes: u32) -> (Param, Scalar) {
+        let (param, argument) = self.word_argument(address);
+        (Param { passing: Passing::ResultAddress { bytes }, ..param }, argument)
+    }
+
     fn request(&mut self, node: Node, id: CallId) -> Request {
         let call = &self.function.calls[id];
         let (operands, further) = self.old.operands(node).split_at(1 + call.arguments.len());
@@ -312,7 +367,7 @@ impl Legalizer<'_> {
     }
 
     fn pass_result_address(&self, request: &mut Request, address: Node) {
-        let (param, argument) = self.word_argument(address);
+        let (param, argument) = self.result_argument(address, self.result_layout(&request.results).1 as u32);
         request.params.insert(0, param);
         request.arguments.insert(0, argument);
         request.fixed += 1;
@@ -321,6 +376,7 @@ impl Legalizer<'_> {
     /// With a landing, the call ends the copy of that old block.
     fn call(&mut self, mut request: Request, unwinding: Option<(Block, LandingId)>) -> Returned {
         let convention = self.machine.convention;
+        self.pass_references(&mut request);
         let way =
             convention.results(&request.results, Side::Caller).map(Way::Registers).unwrap_or_else(|| {
                 let address = self
@@ -362,6 +418,7 @@ impl Legalizer<'_> {
             results,
             landing: unwinding.map(|(_, landing)| landing),
             returns_twice,
+            result_bytes: placement.result_bytes,
             source,
         });
         Returned { params: request.results, way, registers, exception, carried }

@@ -138,10 +138,13 @@ impl Legalizer<'_> {
             return self.between_floats(Conversion::FloatRound, Type::F32, &single, to);
         }
         let (width, carried) = self.carrier(extension, value.bits);
-        if width > 2 * self.word_bits {
+        if width > self.leading_bits(to) {
             return self.wide_to_float(extension, value, to);
         }
         let value = self.resize(value, extension, width);
+        if width > 2 * self.word_bits {
+            return self.halves_to_quad(carried, &value);
+        }
         if to == Type::F128 && width <= 64 {
             let filled = self.filled(&value, carried);
             self.call_quad(
@@ -182,13 +185,26 @@ impl Legalizer<'_> {
         self.select(is_large, &corrected, &converted)
     }
 
-    /// Converts the leading two words, with a last bit that stands for the rest, and scales the result.
+    /// The widest integer that is converted whole: enough for the float's precision and its rounding.
+    fn leading_bits(&self, float: Type) -> u32 {
+        float.bits().max(2 * self.word_bits)
+    }
+
+    /// Each half of 128 bits is exact as a quad, so only the sum rounds.
+    fn halves_to_quad(&mut self, extension: Extension, value: &Scalar) -> Scalar {
+        let [low, high] = [(0, Extension::Zero), (64, extension)].map(|(offset, extension)| {
+            let half = self.field(value, offset, 64);
+            self.integer_to_float(extension, &half, Type::F128)
+        });
+        let scale = self.power_of_two(Type::F128, 64);
+        let high = self.float_binary(BinaryOp::FMul, Type::F128, &high, &scale);
+        self.float_binary(BinaryOp::FAdd, Type::F128, &high, &low)
+    }
+
+    /// Converts the leading bits, with a last bit that stands for the rest, and scales the result.
     fn wide_to_float(&mut self, extension: Extension, value: &Scalar, to: Type) -> Scalar {
         use BinaryOp::*;
-        let (bits, kept, (fraction_bits, bias)) = (value.bits, 2 * self.word_bits, format(to));
-        if fraction_bits + 3 > kept {
-            self.refuse("converting an integer wider than two words to a 128-bit float is not supported on this target");
-        }
+        let (bits, kept, (fraction_bits, bias)) = (value.bits, self.leading_bits(to), format(to));
         let (magnitude, negative) = match extension {
             Extension::Sign => self.magnitude_and_sign(value),
             Extension::Zero => (value.clone(), self.out.constant(0)),

@@ -1,8 +1,7 @@
-//! Division and remainder. Constant divisors become multiplications, after Granlund and Montgomery.
+//! Division and remainder.
 
-use rtl::{BinaryOp, Extension, IntCondition, Param, Type};
+use rtl::{BinaryOp, Extension, IntCondition, Type};
 
-use super::integer::right_shift;
 use super::{Legalizer, Parts, Scalar};
 use crate::Node;
 
@@ -12,23 +11,16 @@ impl Legalizer<'_> {
         let extension = if matches!(op, DivS | RemS) { Extension::Sign } else { Extension::Zero };
         let wants_quotient = matches!(op, DivS | DivU);
         let (dividend, divisor) = (self.filled(left, extension), self.filled(right, extension));
-        let result = match dividend.parts.len() {
-            1 if wants_quotient => {
-                Scalar::one(left.bits, self.quotient(extension, exact, dividend.low(), divisor.low()))
-            }
-            1 => Scalar::one(left.bits, self.remainder(extension, dividend.low(), divisor.low())),
-            2 => {
-                let stem =
-                    [["mod", "div"], ["umod", "udiv"]][extension as usize][usize::from(wants_quotient)];
-                let ty = Type::int(dividend.bits);
-                let name = format!("__{stem}{}3", super::float::mode(ty));
-                self.call_routine(
-                    &name,
-                    &[(Param::plain(ty), dividend), (Param::plain(ty), divisor)],
-                    Some(ty),
-                )
-            }
-            _ => self.long_divide(extension, wants_quotient, &dividend, &divisor),
+        let has_one_word =
+            |value: &Scalar| value.parts[1..].iter().all(|&word| self.out.dag.constant(word) == Some(0));
+        if dividend.parts.len() > 1 && has_one_word(&dividend) && has_one_word(&divisor) {
+            let [left_word, right_word] = [left, right].map(|value| Scalar::one(self.word_bits, value.low()));
+            let word = self.divide(if wants_quotient { DivU } else { RemU }, exact, &left_word, &right_word);
+            return self.word_as(word.low(), left.bits);
+        }
+        let result = match wants_quotient {
+            true => self.quotient(extension, exact, &dividend, &divisor),
+            false => self.remainder(extension, &dividend, &divisor),
         };
         Scalar { bits: left.bits, ..result }
     }
@@ -49,92 +41,69 @@ impl Legalizer<'_> {
         self.select(rounded_up, &corrected, &truncated)
     }
 
-    fn remainder(&mut self, extension: Extension, dividend: Node, divisor: Node) -> Node {
-        let constant = self.out.dag.constant(divisor).filter(|&divisor| divisor > 0);
+    fn remainder(&mut self, extension: Extension, dividend: &Scalar, divisor: &Scalar) -> Scalar {
+        let constant = self.constant_of(divisor).filter(|&divisor| divisor > 0);
         if let Some(power) = constant.filter(|divisor| divisor.count_ones() == 1)
-            && (extension == Extension::Zero || self.is_non_negative(dividend))
+            && (extension == Extension::Zero || self.is_non_negative(dividend.high()))
         {
-            return self.out.with_constant(BinaryOp::And, dividend, power - 1);
+            return self.with_constant(BinaryOp::And, dividend, power - 1);
         }
-        let quotient = self.quotient(extension, false, dividend, divisor);
-        let product = self.multiply(quotient, divisor);
-        let remainder = self.out.binary(BinaryOp::Sub, dividend, product);
-        let divisor = self.out.known(divisor);
-        let bits = if extension == Extension::Sign { divisor.signed_bits } else { divisor.unsigned_bits() };
-        self.out.assert_extended(extension, bits.max(1), remainder)
+        let quotient = self.quotient_by_constant(extension, false, dividend, divisor);
+        let Some(quotient) = quotient.or_else(|| self.quotient_by_instruction(extension, dividend, divisor))
+        else {
+            return self.divide_slowly(extension, false, dividend, divisor);
+        };
+        let product = self.binary(BinaryOp::Mul, &quotient, divisor);
+        let mut remainder = self.binary(BinaryOp::Sub, dividend, &product);
+        if let [word] = &mut remainder.parts[..] {
+            let divisor = self.out.known(divisor.low());
+            let bits =
+                if extension == Extension::Sign { divisor.signed_bits } else { divisor.unsigned_bits() };
+            *word = self.out.assert_extended(extension, bits.max(1), *word);
+        }
+        remainder
     }
 
-    fn is_non_negative(&self, word: Node) -> bool {
+    pub(super) fn is_non_negative(&self, word: Node) -> bool {
         self.out.known(word).unsigned_bits() < self.word_bits
     }
 
-    fn quotient(&mut self, extension: Extension, exact: bool, dividend: Node, divisor: Node) -> Node {
-        let cheap = self.out.dag.constant(divisor).filter(|_| self.machine.optimize).and_then(|divisor| {
-            let magnitude = divisor.checked_abs().filter(|&magnitude| magnitude > 0)? as u64;
-            let quotient = match extension {
-                Extension::Zero if divisor < 0 => return None,
-                _ if exact => self.exact_quotient(extension, dividend, magnitude),
-                Extension::Sign if !self.is_non_negative(dividend) => {
-                    self.signed_quotient(dividend, magnitude)?
-                }
-                _ => self.unsigned_quotient(dividend, magnitude)?,
-            };
-            Some(if divisor < 0 { self.out.negate(quotient) } else { quotient })
-        });
+    fn quotient(&mut self, extension: Extension, exact: bool, dividend: &Scalar, divisor: &Scalar) -> Scalar {
+        (self.quotient_by_constant(extension, exact, dividend, divisor))
+            .or_else(|| self.quotient_by_instruction(extension, dividend, divisor))
+            .unwrap_or_else(|| self.divide_slowly(extension, true, dividend, divisor))
+    }
+
+    fn quotient_by_instruction(
+        &mut self,
+        extension: Extension,
+        dividend: &Scalar,
+        divisor: &Scalar,
+    ) -> Option<Scalar> {
         let op = if extension == Extension::Sign { BinaryOp::DivS } else { BinaryOp::DivU };
-        cheap.unwrap_or_else(|| self.out.binary(op, dividend, divisor))
+        (dividend.parts.len() == 1 && self.machine.word_routines.is_none())
+            .then(|| Scalar::one(dividend.bits, self.out.binary(op, dividend.low(), divisor.low())))
     }
 
-    /// Multiplies by the inverse of the divisor's odd part, found by Newton's method.
-    fn exact_quotient(&mut self, extension: Extension, dividend: Node, divisor: u64) -> Node {
-        let odd = divisor >> divisor.trailing_zeros();
-        let inverse =
-            (0..5).fold(odd, |guess, _| guess.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(guess))));
-        let shifted =
-            self.out.with_constant(right_shift(extension), dividend, divisor.trailing_zeros().into());
-        self.times(shifted, inverse)
-    }
-
-    fn unsigned_quotient(&mut self, dividend: Node, divisor: u64) -> Option<Node> {
-        use BinaryOp::*;
-        if divisor.is_power_of_two() {
-            return Some(self.out.with_constant(ShrU, dividend, divisor.ilog2().into()));
-        }
-        let (bits, half) = (self.out.known(dividend).unsigned_bits(), self.word_bits / 2);
-        let (multiplier, shift) = reciprocal(divisor, bits, half)?;
-        if bits + multiplier.ilog2() < self.word_bits {
-            let product = self.times(dividend, multiplier);
-            return Some(self.out.with_constant(ShrU, product, shift.into()));
-        }
-        // The multiplier's top bit would overflow the product, so its share is added after a first shift.
-        let product = self.times(dividend, multiplier - (1 << half));
-        let high = self.out.with_constant(ShrU, product, half.into());
-        let sum = self.out.binary(Add, high, dividend);
-        Some(self.out.with_constant(ShrU, sum, (shift - half).into()))
-    }
-
-    fn signed_quotient(&mut self, dividend: Node, divisor: u64) -> Option<Node> {
-        use BinaryOp::*;
-        let sign = self.sign_word(dividend);
-        if divisor == 1 {
-            return Some(dividend);
-        }
-        if divisor.is_power_of_two() {
-            let source = if divisor == 2 { dividend } else { sign };
-            let bias = self.out.with_constant(ShrU, source, (self.word_bits - divisor.ilog2()).into());
-            let biased = self.out.binary(Add, dividend, bias);
-            return Some(self.out.with_constant(ShrS, biased, divisor.ilog2().into()));
-        }
-        let magnitude_bits = self.out.known(dividend).signed_bits - 1;
-        let (multiplier, shift) = reciprocal(divisor, magnitude_bits, self.word_bits / 2 - 1)?;
-        let product = self.times(dividend, multiplier);
-        let floor = self.out.with_constant(ShrS, product, shift.into());
-        Some(self.out.binary(Sub, floor, sign))
-    }
-
-    fn times(&mut self, value: Node, factor: u64) -> Node {
-        let factor = self.out.constant(factor as i64);
-        self.multiply(value, factor)
+    fn divide_slowly(
+        &mut self,
+        extension: Extension,
+        wants_quotient: bool,
+        dividend: &Scalar,
+        divisor: &Scalar,
+    ) -> Scalar {
+        let ty = Type::int(dividend.bits);
+        let name = match (dividend.parts.len(), self.machine.word_routines) {
+            (1, Some(routines)) if wants_quotient => routines.quotient[extension as usize].into(),
+            (1, Some(routines)) => routines.remainder[extension as usize].into(),
+            (2, _) => {
+                let stem =
+                    [["mod", "div"], ["umod", "udiv"]][extension as usize][usize::from(wants_quotient)];
+                format!("__{stem}{}3", super::float::mode(ty))
+            }
+            _ => return self.long_divide(extension, wants_quotient, dividend, divisor),
+        };
+        self.call_on(&name, ty, &[dividend, divisor], ty)
     }
 
     /// Shifts and subtracts, one bit for each turn of a loop.
@@ -182,17 +151,4 @@ impl Legalizer<'_> {
         let negated = self.negate(value);
         self.select(condition, &negated, value)
     }
-}
-
-/// The least shift, with its multiplier, for which `n * multiplier >> shift` is `n / divisor` for every `n`
-/// below 2^`bits`. `None` where `bits` is past the limit, or the divisor exceeds all such `n`.
-fn reciprocal(divisor: u64, bits: u32, limit: u32) -> Option<(u64, u32)> {
-    if bits > limit || divisor >> bits != 0 {
-        return None;
-    }
-    (bits..2 * limit).find_map(|shift| {
-        let multiplier = (1u128 << shift) / u128::from(divisor) + 1;
-        let error = multiplier * u128::from(divisor) - (1 << shift);
-        (error <= 1 << (shift - bits)).then_some((multiplier as u64, shift))
-    })
 }

@@ -34,14 +34,15 @@ impl Legalizer<'_> {
 
     pub(super) fn float_unary(&mut self, op: UnaryOp, ty: Type, value: &Scalar) -> Scalar {
         match op {
+            UnaryOp::FSqrt if self.lacks_single(ty, self.machine.has_single_divide_and_root) => self
+                .in_wider_precision(ty, &[value], |this, wider, wide| this.float_unary(op, wider, &wide[0])),
             UnaryOp::FNeg | UnaryOp::FAbs | UnaryOp::FSqrt if self.has_registers_for(ty) => {
                 Scalar::one(ty.bits(), self.out.pure(Op::Unary(op), ty, &[value.low()]))
             }
             UnaryOp::FNeg => self.with_sign_bit(BinaryOp::Xor, value, false),
             UnaryOp::FAbs => self.with_sign_bit(BinaryOp::And, value, true),
-            _ if ty == Type::F16 => {
-                self.in_single_precision(&[value], |this, wide| this.float_unary(op, Type::F32, &wide[0]))
-            }
+            _ if ty == Type::F16 => self
+                .in_wider_precision(ty, &[value], |this, wider, wide| this.float_unary(op, wider, &wide[0])),
             UnaryOp::FSqrt if ty == Type::F128 => {
                 self.call_quad(self.machine.quad.square_root, ty, &[value], ty)
             }
@@ -56,6 +57,16 @@ impl Legalizer<'_> {
         if op == BinaryOp::FCopySign {
             return self.copy_sign(ty, left, right);
         }
+        let has_single = match op {
+            BinaryOp::FMul => self.machine.has_single_multiply,
+            BinaryOp::FDiv => self.machine.has_single_divide_and_root,
+            _ => true,
+        };
+        if ty == Type::F16 || self.lacks_single(ty, has_single) {
+            return self.in_wider_precision(ty, &[left, right], |this, wider, wide| {
+                this.float_binary(op, wider, &wide[0], &wide[1])
+            });
+        }
         if self.has_registers_for(ty) {
             return Scalar::one(
                 ty.bits(),
@@ -64,9 +75,6 @@ impl Legalizer<'_> {
         }
         let (quad, which) = (self.machine.quad, op as usize - BinaryOp::FAdd as usize);
         match ty {
-            Type::F16 => self.in_single_precision(&[left, right], |this, wide| {
-                this.float_binary(op, Type::F32, &wide[0], &wide[1])
-            }),
             Type::F128 => self.call_quad(
                 [quad.add, quad.subtract, quad.multiply, quad.divide][which],
                 ty,
@@ -99,15 +107,22 @@ impl Legalizer<'_> {
         result
     }
 
-    /// Single precision has enough bits that rounding twice gives what half precision would.
-    fn in_single_precision(
+    fn lacks_single(&self, ty: Type, has_instruction: bool) -> bool {
+        ty == Type::F32 && self.machine.has_floats && !has_instruction
+    }
+
+    /// The next precision has enough bits that rounding twice gives what rounding once would.
+    fn in_wider_precision(
         &mut self,
+        ty: Type,
         values: &[&Scalar],
-        compute: impl FnOnce(&mut Self, &[Scalar]) -> Scalar,
+        compute: impl FnOnce(&mut Self, Type, &[Scalar]) -> Scalar,
     ) -> Scalar {
-        let wide: Vec<Scalar> = values.iter().map(|value| self.widen_half(value)).collect();
-        let result = compute(self, &wide);
-        self.convert(Conversion::FloatRound, Type::F32, &result, Type::F16)
+        let wider = if ty == Type::F16 { Type::F32 } else { Type::F64 };
+        let wide: Vec<Scalar> =
+            values.iter().map(|value| self.convert(Conversion::FloatExtend, ty, value, wider)).collect();
+        let result = compute(self, wider, &wide);
+        self.convert(Conversion::FloatRound, wider, &result, ty)
     }
 
     pub(super) fn widen_half(&mut self, value: &Scalar) -> Scalar {
@@ -186,7 +201,7 @@ impl Legalizer<'_> {
         let access = Access::aligned(Align::of(self.machine.stack_align));
         let result_address = (result == Type::F128).then(|| self.scratch(0));
         let mut arguments: Vec<_> =
-            result_address.map(|address| self.word_argument(address)).into_iter().collect();
+            result_address.map(|address| self.result_argument(address, result.bytes())).into_iter().collect();
         for (position, &value) in values.iter().enumerate() {
             arguments.push(if ty == Type::F128 {
                 let address = self.scratch(position + 1);

@@ -18,8 +18,8 @@ type Chunk = (u64, u32);
 impl Legalizer<'_> {
     pub(super) fn load(&mut self, address: Node, ty: Type, access: Access, extension: Extension) -> Parts {
         let (element, lanes) = shape(ty);
-        if let Some(ordering) = access.atomic {
-            let bits = self.atomic_load(address, ty.total_bits(), access, ordering);
+        if access.atomic.is_some() {
+            let bits = self.atomic_load(address, ty.total_bits(), access);
             return self.unpack(&bits, ty);
         }
         if lanes == 1 {
@@ -57,10 +57,7 @@ impl Legalizer<'_> {
         let mut pieces = SmallVec::<[Scalar; 4]>::new();
         for (offset, size) in self.chunks(bytes.into(), align) {
             let address = self.offset_address(address, offset);
-            pieces.push(Scalar::one(
-                size * 8,
-                self.out.load(Memory::new(access.at_offset(offset), size), word, address),
-            ));
+            pieces.push(self.load_piece(address, size, access.at_offset(offset)));
         }
         pieces.reverse();
         Scalar { bits, ..self.join(&pieces) }
@@ -68,9 +65,9 @@ impl Legalizer<'_> {
 
     pub(super) fn store(&mut self, address: Node, ty: Type, parts: &[Node], access: Access) {
         let (element, lanes) = shape(ty);
-        if let Some(ordering) = access.atomic {
+        if access.atomic.is_some() {
             let bits = self.pack(ty, parts);
-            return self.atomic_store(address, &bits, access, ordering);
+            return self.atomic_store(address, &bits, access);
         }
         if lanes > 1 && element.bits() % 8 != 0 {
             let packed = self.pack(ty, parts);
@@ -83,6 +80,7 @@ impl Legalizer<'_> {
             if self.has_registers_for(element)
                 && is_aligned
                 && self.float_constant_bits(value.low()).is_none()
+                && self.out.dag[value.low()].op != Op::JoinWords
             {
                 self.store_chunk(address, value.low(), element.bytes(), access);
             } else {
@@ -101,9 +99,9 @@ impl Legalizer<'_> {
         let value = self.in_whole_bytes(value);
         let bytes = value.bits / 8;
         for (offset, size) in self.chunks(bytes.into(), self.alignment(address, access.align)) {
-            let piece = self.field(&value, (bytes - offset as u32 - size) * 8, size * 8).low();
+            let piece = self.field(&value, (bytes - offset as u32 - size) * 8, size * 8);
             let address = self.offset_address(address, offset);
-            self.store_chunk(address, piece, size, access.at_offset(offset));
+            self.store_piece(address, &piece, access.at_offset(offset));
         }
     }
 
@@ -122,15 +120,28 @@ impl Legalizer<'_> {
         }
     }
 
-    pub(super) fn through_memory(&mut self, from: Type, value: &Scalar, to: Type) -> Scalar {
-        let (address, access) = (self.scratch(0), Access::aligned(Align::of(self.machine.stack_align)));
-        self.store(address, from, &value.parts, access);
-        Scalar { bits: to.bits(), parts: self.load(address, to, access, Extension::Zero) }
+    fn load_piece(&mut self, address: Node, bytes: u32, access: Access) -> Scalar {
+        if bytes > self.machine.word.bytes() {
+            let words = self.load_pair(address, access);
+            return self.of_words(words);
+        }
+        Scalar::one(bytes * 8, self.out.load(Memory::new(access, bytes), self.machine.word, address))
+    }
+
+    fn store_piece(&mut self, address: Node, piece: &Scalar, access: Access) {
+        match self.as_pair(piece) {
+            Some(words) => self.store_pair(address, words, access),
+            None => self.store_chunk(address, piece.low(), piece.bits / 8, access),
+        }
+    }
+
+    pub(super) fn widest_access(&self) -> u64 {
+        u64::from(self.machine.word.bytes()) << u32::from(self.machine.has_word_pairs)
     }
 
     /// The widest aligned accesses that cover so many bytes, in order.
     fn chunks(&self, bytes: u64, align: Align) -> impl Iterator<Item = Chunk> + Clone + use<> {
-        let widest = align.bytes().min(self.machine.word.bytes().into());
+        let widest = align.bytes().min(self.widest_access());
         let chunk =
             move |offset: u64| (offset < bytes).then(|| (offset, 1 << widest.min(bytes - offset).ilog2()));
         std::iter::successors(chunk(0), move |&(offset, size): &Chunk| chunk(offset + u64::from(size)))
@@ -165,18 +176,14 @@ impl Legalizer<'_> {
         };
         // Loading ahead hides latency; with overlap, everything must be loaded first.
         for batch in chunks.chunks(if may_overlap { UNROLLED } else { 2 }) {
-            let mut values: Parts = smallvec![];
+            let mut values = SmallVec::<[Scalar; 2]>::new();
             for &(offset, size) in batch {
                 let address = self.offset_address(from, offset);
-                values.push(self.out.load(
-                    Memory::new(access[1].at_offset(offset), size),
-                    self.machine.word,
-                    address,
-                ));
+                values.push(self.load_piece(address, size, access[1].at_offset(offset)));
             }
-            for (&(offset, size), value) in batch.iter().zip(values) {
+            for (&(offset, _), value) in batch.iter().zip(&values) {
                 let address = self.offset_address(to, offset);
-                self.store_chunk(address, value, size, access[0].at_offset(offset));
+                self.store_piece(address, value, access[0].at_offset(offset));
             }
         }
     }
@@ -184,7 +191,9 @@ impl Legalizer<'_> {
     pub(super) fn fill_memory(&mut self, [to, byte, bytes]: [Node; 3], access: Access, inline: bool) {
         let byte = self.out.extend_in(Extension::Zero, 8, byte);
         let limit = if inline { UNROLLED } else { INLINE_FILLS };
-        let Some(chunks) = self.few_chunks(bytes, self.alignment(to, access.align), limit) else {
+        // A pair of registers would cost more than it saves.
+        let align = self.alignment(to, access.align).min(Align::of(self.machine.word.bytes().into()));
+        let Some(chunks) = self.few_chunks(bytes, align, limit) else {
             if inline {
                 return self.byte_loop(to, bytes, access, None, |_, _| byte);
             }

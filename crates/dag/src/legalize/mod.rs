@@ -19,7 +19,9 @@ mod float;
 mod integer;
 mod memory;
 mod multiply;
+mod pair;
 mod primitive;
+mod reciprocal;
 mod stepping;
 mod switch;
 mod wide;
@@ -366,6 +368,16 @@ impl Legalizer<'_> {
         let value = if as_unsigned { value & low_mask(bits) as i64 } else { value };
         let shifts = (0..bits).step_by(self.word_bits as usize);
         Scalar { bits, parts: shifts.map(|shift| self.out.constant(value >> shift.min(63))).collect() }
+    }
+
+    /// The sign-extended value of a constant that fills its words, if those are at most 64 bits.
+    fn constant_of(&self, value: &Scalar) -> Option<i64> {
+        let word = |node| self.out.dag.constant(node);
+        match value.parts[..] {
+            [only] => word(only),
+            [low, high] if self.word_bits == 32 => Some(word(high)? << 32 | word(low)? & low_mask(32) as i64),
+            _ => None,
+        }
     }
 
     fn has_registers_for(&self, float: Type) -> bool {

@@ -4,6 +4,7 @@ use rtl::{BinaryOp, Extension};
 use smallvec::SmallVec;
 
 use super::integer::right_shift;
+use super::pair::Words;
 use super::{Legalizer, Scalar};
 use crate::Node;
 
@@ -13,14 +14,15 @@ impl Legalizer<'_> {
         let (value, factor) = match (self.out.dag.constant(left), self.out.dag.constant(right)) {
             (None, Some(factor)) => (left, factor),
             (Some(factor), None) => (right, factor),
-            _ => return self.out.binary(BinaryOp::Mul, left, right),
+            (Some(_), Some(_)) => return self.out.binary(BinaryOp::Mul, left, right),
+            (None, None) => return self.multiply_in_full(left, right),
         };
         let terms = signed_digits(factor, self.word_bits);
         let shifts = terms.iter().filter(|term| term.shift > 0).count();
         let additions = terms.len() - usize::from(terms.first().is_some_and(|term| !term.negative));
         let constant_cost = if self.machine.immediates.contains(&factor) { 0 } else { 2 };
         if shifts + additions >= self.machine.multiply_cost as usize + constant_cost {
-            return self.out.binary(BinaryOp::Mul, left, right);
+            return self.multiply_in_full(left, right);
         }
         terms.iter().fold(self.out.constant(0), |sum, term| {
             let shifted = self.out.with_constant(BinaryOp::Shl, value, term.shift.into());
@@ -28,10 +30,31 @@ impl Legalizer<'_> {
         })
     }
 
+    fn multiply_in_full(&mut self, left: Node, right: Node) -> Node {
+        let Some(routines) = self.machine.word_routines else {
+            return self.out.binary(BinaryOp::Mul, left, right);
+        };
+        let arguments = [left, right].map(|word| self.word_argument(word));
+        self.call_routine(routines.multiply, &arguments, Some(self.machine.word)).low()
+    }
+
+    fn has_whole_product(&self) -> bool {
+        self.machine.has_word_pairs && self.machine.has_high_multiply
+    }
+
     pub(super) fn multiply_high(&mut self, extension: Extension, left: &Scalar, right: &Scalar) -> Scalar {
         let bits = left.bits;
-        if bits == self.word_bits {
-            return Scalar::one(bits, self.multiply_high_full(extension, left.low(), right.low()));
+        match extension {
+            Extension::Zero if bits == self.word_bits => {
+                return Scalar::one(bits, self.multiply_high_words(left.low(), right.low()));
+            }
+            Extension::Sign if bits == self.word_bits && self.has_whole_product() => {
+                return Scalar::one(bits, self.multiply_words(extension, left.low(), right.low())[1]);
+            }
+            Extension::Sign if bits.is_multiple_of(self.word_bits) => {
+                return self.signed_from_unsigned_high(left, right);
+            }
+            _ => {}
         }
         let double = (2 * bits).next_multiple_of(self.word_bits);
         let (left, right) = (self.resize(left, extension, double), self.resize(right, extension, double));
@@ -40,23 +63,36 @@ impl Legalizer<'_> {
         self.resize(&high, extension, bits)
     }
 
-    fn multiply_high_full(&mut self, extension: Extension, left: Node, right: Node) -> Node {
-        let mut high = self.multiply_high_words(left, right);
-        if extension == Extension::Sign {
-            for (signed, other) in [(left, right), (right, left)] {
-                let sign = self.sign_word(signed);
-                let excess = self.out.binary(BinaryOp::And, sign, other);
-                high = self.out.binary(BinaryOp::Sub, high, excess);
-            }
+    fn signed_from_unsigned_high(&mut self, left: &Scalar, right: &Scalar) -> Scalar {
+        let mut high = self.multiply_high(Extension::Zero, left, right);
+        for (signed, other) in [(left, right), (right, left)] {
+            let sign = self.with_constant(BinaryOp::ShrS, signed, (signed.bits - 1).into());
+            let excess = self.binary(BinaryOp::And, &sign, other);
+            high = self.binary(BinaryOp::Sub, &high, &excess);
         }
         high
     }
 
+    /// The unsigned product of two words.
+    pub(super) fn whole_product(&mut self, left: Node, right: Node) -> Words {
+        if self.has_whole_product() && !self.product_fits_word(left, right) {
+            return self.multiply_words(Extension::Zero, left, right);
+        }
+        [self.multiply(left, right), self.multiply_high_words(left, right)]
+    }
+
+    fn product_fits_word(&self, left: Node, right: Node) -> bool {
+        self.out.known(left).unsigned_bits() + self.out.known(right).unsigned_bits() <= self.word_bits
+    }
+
     /// The high word of the unsigned product of two words.
-    pub(super) fn multiply_high_words(&mut self, left: Node, right: Node) -> Node {
+    fn multiply_high_words(&mut self, left: Node, right: Node) -> Node {
         use BinaryOp::*;
-        if self.out.known(left).unsigned_bits() + self.out.known(right).unsigned_bits() <= self.word_bits {
+        if self.product_fits_word(left, right) {
             return self.out.constant(0);
+        }
+        if self.has_whole_product() {
+            return self.multiply_words(Extension::Zero, left, right)[1];
         }
         if self.machine.has_high_multiply {
             return self.out.binary(MulHighU, left, right);

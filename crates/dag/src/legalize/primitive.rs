@@ -59,6 +59,12 @@ impl Legalizer<'_> {
         let mut next = self.load(list, word, access, Extension::Zero)[0];
         let mut parts = Parts::new();
         for _ in 0..lanes {
+            if self.machine.convention.passes_by_reference(element) {
+                let address = self.load(next, word, access, Extension::Zero)[0];
+                parts.extend(self.load_referred(address, element).parts);
+                next = self.offset_address(next, word.bytes().into());
+                continue;
+            }
             let align = self.machine.convention.slot_align(element);
             if align > access.align {
                 next = self.round_up(next, align);

@@ -1,6 +1,6 @@
 //! Integers of several words.
 
-use rtl::{BinaryOp, Extension, IntCondition};
+use rtl::{BinaryOp, Extension, IntCondition, Type};
 
 use super::integer::right_shift;
 use super::{Legalizer, Parts, Scalar};
@@ -8,7 +8,15 @@ use crate::Node;
 
 impl Legalizer<'_> {
     pub(super) fn wide_binary(&mut self, op: BinaryOp, left: &Scalar, right: &Scalar) -> Scalar {
+        let pairs = self.as_pair(left).zip(self.as_pair(right));
         let parts = match op {
+            BinaryOp::Add | BinaryOp::Sub if let Some((left, right)) = pairs => {
+                self.add_pairs(op, left, right)[..].into()
+            }
+            BinaryOp::Mul if pairs.is_some() && self.machine.word_routines.is_some() => {
+                self.call_on("__muldi3", Type::I64, &[left, right], Type::I64).parts
+            }
+            BinaryOp::Mul if let Some((left, right)) = pairs => self.multiply_pairs(left, right)[..].into(),
             BinaryOp::Add | BinaryOp::Sub => self.ripple(op, &left.parts, &right.parts),
             BinaryOp::Mul => self.long_multiply(&left.parts, &right.parts),
             BinaryOp::Shl => self.wide_shift_left(&left.parts, right.low()),
@@ -31,6 +39,10 @@ impl Legalizer<'_> {
     }
 
     fn with_carry_out(&mut self, op: BinaryOp, left: Node, right: Node) -> (Node, Node) {
+        if self.machine.has_word_pairs && op == BinaryOp::Add {
+            let zero = self.out.constant(0);
+            return self.add_pairs(op, [left, zero], [right, zero]).into();
+        }
         let result = self.out.binary(op, left, right);
         let carry = match op {
             _ if result == left || op == BinaryOp::Add && result == right => self.out.constant(0),
@@ -46,7 +58,7 @@ impl Legalizer<'_> {
         for (offset, &factor) in right.iter().enumerate().filter(|&(_, &factor)| factor != zero) {
             let mut carry = zero;
             for (word, &other) in product[offset..].iter_mut().zip(left) {
-                let (low, high) = (self.multiply(other, factor), self.multiply_high_words(other, factor));
+                let [low, high] = self.whole_product(other, factor);
                 let (partial, first_carry) = self.with_carry_out(BinaryOp::Add, low, *word);
                 let (sum, second_carry) = self.with_carry_out(BinaryOp::Add, partial, carry);
                 let carries = self.out.binary(BinaryOp::Add, first_carry, second_carry);
@@ -117,6 +129,11 @@ impl Legalizer<'_> {
                 differences = self.out.binary(BinaryOp::Or, differences, difference);
             }
             return self.out.compare_constant(condition, differences, 0);
+        }
+        if let Some((left, right)) = self.as_pair(&left).zip(self.as_pair(&right))
+            && let Some(outcome) = self.compare_pairs(condition, left, right)
+        {
+            return outcome;
         }
         let mut outcome = None;
         for (index, (left_word, right_word)) in pairs.enumerate() {

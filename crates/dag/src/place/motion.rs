@@ -22,7 +22,10 @@ pub(super) fn sink(dag: &mut Dag, movable: &[Node], users: &Users, flow: &Flow) 
         }
         // Moving a whole tree would keep all its leaves alive in place of its root.
         let inputs = dag.operands(node).iter().filter(|&&operand| !dag[operand].op.is_invariant()).count();
-        let is_free = |user: Node| matches!(dag[user].op, Op::Assert(..)) || dag[user].op.is_comparison();
+        let is_free = |user: Node| {
+            matches!(dag[user].op, Op::Assert(..) | Op::LowWord | Op::HighWord)
+                || dag[user].op.is_comparison()
+        };
         if inputs > 1 && uses.iter().any(|each| has_sunk[each.user] && !is_free(each.user)) {
             continue;
         }

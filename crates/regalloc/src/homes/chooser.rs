@@ -1,9 +1,10 @@
 //! Forms the webs and chooses their homes, in this order:
 //!
 //! 1. copies and fixed operands, the most frequent first, unite webs or draw them to registers;
-//! 2. webs that cross calls take one of the few registers that they can;
-//! 3. other webs with several segments follow, the longest first;
-//! 4. plain intervals go by their start, the order that packs intervals best.
+//! 2. operands that would like a pair of registers take one;
+//! 3. webs that cross calls take one of the few registers that they can;
+//! 4. other webs with several segments follow, the longest first;
+//! 5. plain intervals go by their start, the order that packs intervals best.
 //!
 //! A web for which no one register is free is divided. A piece for which none is free stays without a home.
 
@@ -15,7 +16,7 @@ use super::{Call, Hint, Homes};
 use crate::coalesce::{Affinity, Webs};
 use crate::ranges::Piece;
 use crate::spill::Plan;
-use crate::{Function, Machine, Reg, RegSet, RegisterClass};
+use crate::{Function, Inst, Machine, Point, Reg, RegSet, RegisterClass};
 
 /// A move to a fixed input counts for less than others: it never needs a block of its own.
 const SHARE_OF_INPUT_MOVE: f32 = 0.6;
@@ -35,6 +36,7 @@ pub(super) fn choose<'p>(
     let refused = index_vec![RegSet::EMPTY; homes.of.len()];
     let mut chooser = Chooser { function, plan, machine, homes, webs, refused };
     chooser.grant_wishes(affinities, hints);
+    function.pair_wishes.iter().for_each(|&inst| chooser.try_pair(inst));
     chooser.place_the_rest();
     chooser.homes
 }
@@ -113,6 +115,31 @@ impl<'a> Chooser<'a, '_> {
             self.refused[web] |= !class.avoiding(unfit);
         } else {
             self.homes.reserve(members, class, reg);
+        }
+    }
+
+    fn try_pair(&mut self, inst: Inst) {
+        let (operands, end) =
+            (self.function.operands.items(), self.function.insts[inst].operands.range().end);
+        let webs = [end - 2, end - 1].map(|index| {
+            let point = if operands[index].is_use() { Point::before(inst) } else { Point::after(inst) };
+            let piece = self.plan.renaming.operand(index, operands[index].value);
+            self.webs.find(self.homes.lives.at(piece, point))
+        });
+        let class = self.class(webs[0]);
+        let [even, odd] = webs.map(|web| match self.homes.of[web].reg {
+            Some(reg) => RegSet::span(reg, 1),
+            None => {
+                let members = self.webs.members(web);
+                class.avoiding(self.homes.taken(members.clone()) | self.homes.crossed(members).clobbers)
+            }
+        });
+        let starts = RegSet(even.0 & odd.0 >> 1 & u128::MAX / 3);
+        let Some(first) = class.preferred(starts).filter(|_| webs[0] != webs[1]) else { return };
+        for (web, reg) in webs.into_iter().zip([first, Reg(first.0 + 1)]) {
+            if self.homes.of[web].reg.is_none() {
+                self.homes.reserve(self.webs.members(web), class, reg);
+            }
         }
     }
 

@@ -5,7 +5,7 @@ use rtl::{Annotation, Cell, Class, Exit, Function, Liveness, Origin, Problem, Su
 
 use crate::Target;
 use crate::isa::{Reg, RegSet};
-use crate::registers::{ALLOCATABLE, FEWEST_FREE, VOLATILE, class_of};
+use crate::registers::{ALLOCATABLE, FEWEST_FREE, VOLATILE, class_of, floats};
 
 /// In the DAG, the state registers are numbered from here.
 pub(crate) const STATE_REGISTERS: u8 = Reg::COUNT;
@@ -77,6 +77,10 @@ impl Pins {
 
     pub fn home(&self, cell: Cell) -> Option<Home> {
         self.0.binary_search_by_key(&cell, |&(pinned, _)| pinned).ok().map(|at| self.0[at].1)
+    }
+
+    pub fn cell_at(&self, home: Home) -> Option<Cell> {
+        self.0.iter().find(|&&(_, other)| other == home).map(|&(cell, _)| cell)
     }
 
     /// Those that the allocator could otherwise use.
@@ -166,15 +170,20 @@ fn named_home(name: &str, ty: Type, target: &Target) -> Result<Home, String> {
     let state = state
         .map(|number| number as u8)
         .or_else(|| name.strip_prefix("asr")?.parse().ok().filter(|number| (16..32).contains(number)));
+    let lacking = || format!("`{{0}}` is pinned to `%{name}`, which this processor lacks");
     let (home, suits) = match (name, state, Reg::parse(name)) {
         ("icc" | "xcc", ..) => (Home::Codes(RegSet::CCR), ty.class() == Class::IntFlags),
         ("fcc0" | "fcc1" | "fcc2" | "fcc3", ..) => (
             Home::Codes(RegSet(RegSet::FCC0.0 << (name.as_bytes()[3] - b'0'))),
             ty.class() == Class::FloatFlags,
         ),
+        (_, Some(2..16), _) if !target.has(crate::isa::Features::V9) => return Err(lacking()),
         (_, Some(number), _) => (Home::State(number), is_word),
         (.., Some(Reg::O7)) => {
             return Err("`{0}` cannot be pinned to `%o7`, which calls and far addresses overwrite".into());
+        }
+        (.., Some(register)) if register.is_float() && !floats(target).contains(register) => {
+            return Err(lacking());
         }
         (.., Some(register)) if register.is_float() => {
             let class = class_of(ty);
@@ -199,7 +208,7 @@ fn free_home(ty: Type, taken: RegSet, target: &Target) -> Result<Home, &'static 
         _ if target.has(crate::isa::Features::SOFT_FLOAT) => {
             return Err("`{0}` cannot be dedicated without float registers");
         }
-        _ => [RegSet::FLOATS, RegSet::EMPTY],
+        _ => [floats(target), RegSet::EMPTY],
     };
     let candidates = banks.into_iter().flat_map(|bank| bank.iter().collect::<Vec<_>>().into_iter().rev());
     let mut runs =

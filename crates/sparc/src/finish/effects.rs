@@ -120,7 +120,8 @@ impl Body<'_> {
     pub fn slot_filler<'s>(&self, step: &'s Step, effects: Effects) -> Option<&'s Inst> {
         let Action::Inst(inst) = &step.action else { return None };
         let is_nop = effects.writes.is_empty() && inst.op == Op::Sethi;
-        (!is_nop && !effects.named().intersects(self.delayed_state())).then_some(inst)
+        let is_two = !self.is_v9 && super::guard::guarded(inst).is_some();
+        (!is_nop && !is_two && !effects.named().intersects(self.delayed_state())).then_some(inst)
     }
 
     /// What this processor cannot read straight after writing it, which [`output`](super::output) pads for

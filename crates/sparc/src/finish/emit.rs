@@ -113,6 +113,12 @@ impl Emitter<'_> {
         self.draft.out.source = step.source;
         let offset = self.draft.out.offset();
         match step.action {
+            Action::Inst(ref inst)
+                if !self.body.is_v9
+                    && let Some(pair) = super::guard::guarded(inst) =>
+            {
+                pair.into_iter().for_each(|inst| self.inst(inst));
+            }
             Action::Inst(ref inst) => self.draft.out.inst(inst),
             Action::Call(_) => unreachable!("a call comes after the step for its delay slot"),
             Action::LoadAddress { target, rd, scratch } => {

@@ -9,6 +9,7 @@ mod compares;
 mod duplicate;
 mod effects;
 mod emit;
+mod guard;
 mod hoist;
 mod layout;
 mod liveness;

@@ -9,7 +9,6 @@ use smallvec::{SmallVec, smallvec};
 
 use super::homes::Homes;
 use crate::Selected;
-use crate::abi::{ARGUMENTS_OFFSET, STACK_ALIGN};
 use crate::frame::Frame;
 use crate::registers::{class_of, unit};
 use crate::select::underlying;
@@ -125,7 +124,8 @@ impl<'a> Contents<'a> {
             }
             Op::Frame(Area::Slot(slot)) => {
                 let (offset, align) = (self.object(slot)?, self.generic.slots[slot].align.bytes());
-                let align_log2 = if align > STACK_ALIGN { align.ilog2() as u8 } else { 0 };
+                let align_log2 =
+                    if align > self.selected.target.abi().stack_align { align.ilog2() as u8 } else { 0 };
                 one(Base::Frame { offset, align_log2 }, 0)
             }
             _ => {
@@ -167,7 +167,7 @@ impl<'a> Contents<'a> {
     /// How far above the frame an address is, if it is among the caller's argument slots.
     fn argument(&self, address: Node) -> Option<i64> {
         let Op::Frame(Area::Incoming(offset)) = self.legal[address].op else { return None };
-        Some(i64::from(ARGUMENTS_OFFSET + offset))
+        Some(i64::from(self.selected.target.abi().arguments_offset + offset))
     }
 
     fn word_bits(&self) -> u32 {

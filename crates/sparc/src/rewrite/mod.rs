@@ -1,6 +1,7 @@
 //! Puts the allocator's registers, moves and spills into the selected code, and fills in the frame.
 
 mod annotations;
+mod halves;
 mod template;
 
 use base::Block;
@@ -8,7 +9,7 @@ use regalloc::{Allocation, Edit, Value};
 use rtl::{Annotation, Function, Problem, Subject};
 
 use crate::frame::{Address, Frame};
-use crate::isa::{Class, Inst, Kind, Op, Reg, RegSet, Register, Simm13};
+use crate::isa::{Class, Features, Inst, Kind, Op, Reg, RegSet, Register, Simm13};
 use crate::probe;
 use crate::registers::{self, TEMPORARY, register};
 use crate::routine::{self, Action, BlockData, Call, Flags, Routine, Source};
@@ -42,8 +43,17 @@ pub(crate) fn rewrite(
         routine.jump_tables.push(routine.block_lists.list(table.iter().copied()));
     }
     let (edits, dropped) = (allocation.edits(), allocation.dropped());
-    let mut rewriter =
-        Rewriter { function, selected, allocation, frame, routine, source: Source::HEADER, edits, dropped };
+    let mut rewriter = Rewriter {
+        function,
+        selected,
+        allocation,
+        frame,
+        is_v9: selected.target.has(Features::V9),
+        routine,
+        source: Source::HEADER,
+        edits,
+        dropped,
+    };
     selected.blocks.indices().try_for_each(|block| rewriter.block(block, &mut observe))?;
     annotations::mark_blocks(&mut rewriter.routine, function, selected);
     Ok(rewriter.routine)
@@ -85,6 +95,7 @@ struct Rewriter<'a> {
     selected: &'a Selected,
     allocation: &'a Allocation,
     frame: &'a Frame,
+    is_v9: bool,
     routine: Routine,
     source: Source,
     /// Those that are still to come.
@@ -140,8 +151,8 @@ impl<'a> Rewriter<'a> {
                 self.plain_step(step, place, true);
                 return Ok(());
             }
-            Step::Call { callee, returns_twice, source } => {
-                let call = Call { returns_twice, source, ..self.call(inst, callee) };
+            Step::Call { callee, returns_twice, result_bytes, source } => {
+                let call = Call { returns_twice, result_bytes, source, ..self.call(inst, callee) };
                 Action::Call(self.routine.calls.push(call))
             }
             Step::LoadAddress { target, rd, scratch } => {
@@ -165,6 +176,10 @@ impl<'a> Rewriter<'a> {
     #[inline]
     fn plain_step(&mut self, step: &Step, place: impl Fn(Var) -> Reg, temporary_is_free: bool) {
         match *step {
+            Step::Inst(inst) if inst.is_word_pair() => self.word_pair(inst.map(place), None),
+            Step::InFrame(inst, area, offset) if inst.is_word_pair() => {
+                self.word_pair(inst.map(place), Some(self.frame.address(area, offset)));
+            }
             Step::Inst(inst) => {
                 let inst = inst.map(place);
                 if inst.rd != inst.rs2
@@ -186,6 +201,9 @@ impl<'a> Rewriter<'a> {
 
     #[inline]
     fn emit(&mut self, mut inst: Inst) {
+        if !self.is_v9 && self.emit_in_singles(inst) {
+            return;
+        }
         inst.is_ordered |=
             self.selected.frame.has_compiler_fence && matches!(inst.op.kind(), Kind::Load | Kind::Store);
         self.routine.steps.push(routine::Step { action: Action::Inst(inst), source: self.source });
@@ -304,7 +322,10 @@ impl<'a> Rewriter<'a> {
             Exit::AsmGoto => {
                 routine::Exit::AsmGoto { fallthrough: successors[0], targets: list(&successors[1..]) }
             }
-            Exit::Return => routine::Exit::Return { reads: self.reads(inst, 0), skips_unimp: false },
+            Exit::Return => routine::Exit::Return {
+                reads: self.reads(inst, 0),
+                skips_unimp: self.selected.frame.skips_unimp,
+            },
             Exit::TailCall(callee) => {
                 routine::Exit::TailCall(self.routine.calls.push(self.call(inst, callee)))
             }

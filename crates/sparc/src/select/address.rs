@@ -182,7 +182,12 @@ impl Selector<'_> {
         let address = result.value().map(|value| Operand::write(value).fixed(unit(argument)));
         let steps = [
             Inst::binary(Op::Add, table.into(), entry, argument.into()).marked(marker(TlsGdAdd)).into(),
-            Step::Call { callee: Callee::Tls(marker(TlsGdCall)), returns_twice: false, source: None },
+            Step::Call {
+                callee: Callee::Tls(marker(TlsGdCall)),
+                returns_twice: false,
+                result_bytes: None,
+                source: None,
+            },
         ];
         self.out.bound_operation(self.dag, sources.chain(address).collect(), &steps, VOLATILE);
         self.frame.outgoing_bytes = Some(self.dag.outgoing_bytes);

@@ -5,9 +5,11 @@ use regalloc::{Operand, Value};
 use rtl::{AsmId, AsmOperand, Problem, Type};
 
 use super::{Selector, value_of};
-use crate::isa::{Class, Reg, RegSet};
+use crate::isa::{Class, Features, Reg, RegSet};
 use crate::registers::{ALLOCATABLE, TEMPORARY, class_of, unit};
 use crate::selected::{Argument, Statement, Step};
+
+const INTEGER_LETTERS: [char; 6] = ['r', 'g', 'X', 'p', 'h', 'U'];
 
 /// Registers that the statement has named, or that were picked for it.
 struct Claims {
@@ -235,13 +237,15 @@ impl Selector<'_> {
                 "{register} holds a global variable, so it must be reserved: use clang's `-ffixed-{name}` or `-mattr=+reserve-{name}`"
             ));
         }
-        let takes_integer = constraint.contains(['r', 'g', 'X', 'p', 'h', 'U']);
-        let in_floats = match named {
-            Some(register) => register.is_float(),
-            None if constraint.contains(['f', 'e']) => ty.is_float() || !takes_integer,
-            None if takes_integer => false,
-            None => return Err(unsuitable()),
-        };
+        let in_floats = wants_float_register(constraint, ty);
+        if named.is_none() && !in_floats && !constraint.contains(INTEGER_LETTERS) {
+            return Err(unsuitable());
+        }
+        if in_floats && self.features.has(Features::SOFT_FLOAT) {
+            return Err(format!(
+                "the constraint `{constraint}` needs float registers, which soft float rules out"
+            ));
+        }
         let class = match ty.total_bits() {
             _ if ty.is_vector() || parts > 2 => return Err(unsuitable()),
             _ if !in_floats => Class::Int,
@@ -278,6 +282,13 @@ impl Selector<'_> {
         claims.pins_registers |=
             named.is_some_and(|register| (RegSet::OUTS | RegSet::INS).contains(register));
         Ok(Home { class, first, relay })
+    }
+}
+
+pub(crate) fn wants_float_register(constraint: &str, ty: Type) -> bool {
+    match in_braces(constraint) {
+        Some(name) => Reg::parse(name).is_some_and(Reg::is_float),
+        None => constraint.contains(['f', 'e']) && (ty.is_float() || !constraint.contains(INTEGER_LETTERS)),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use base::Block;
 use dag::{Node, Op, Site, SiteId};
-use regalloc::Operand;
+use regalloc::{Constraint, Operand};
 use rtl::{Annotation, Problem, Subject};
 
 use super::output::Operands;
@@ -32,10 +32,10 @@ impl Selector<'_> {
 
     pub(super) fn site(&mut self, node: Node, site: SiteId) -> Result<(), Problem> {
         let dag = self.dag;
-        let (results, landing, returns_twice, source) = match &dag.sites[site] {
+        let (results, landing, returns_twice, result_bytes, source) = match &dag.sites[site] {
             Site::Asm { asm, operands } => return self.asm(node, *asm, operands),
-            &Site::Call { results, landing, returns_twice, source } => {
-                (results, landing, returns_twice, source)
+            &Site::Call { results, landing, returns_twice, result_bytes, source } => {
+                (results, landing, returns_twice, result_bytes, source)
             }
         };
         let (callee, mut operands) = self.callee_and_arguments(node);
@@ -47,7 +47,12 @@ impl Selector<'_> {
             None => VOLATILE,
         };
         let source = source.filter(|_| self.function.annotations.has(Subject::Function, &Annotation::GcInfo));
-        self.out.bound_operation(dag, operands, &[Step::Call { callee, returns_twice, source }], clobbers);
+        self.out.bound_operation(
+            dag,
+            operands,
+            &[Step::Call { callee, returns_twice, result_bytes, source }],
+            clobbers,
+        );
         self.frame.outgoing_bytes = Some(dag.outgoing_bytes);
         self.frame.needs_window |= returns_twice;
         self.out.keeps_slots_apart |= returns_twice;
@@ -69,7 +74,10 @@ impl Selector<'_> {
     pub(super) fn tail_call(&mut self, node: Node) -> Exit {
         let (callee, mut operands) = self.callee_and_arguments(node);
         if let Callee::Indirect(_) = callee {
-            let global = (RegSet::run(Reg::g(1), 4) - self.target.reserved()).iter().next();
+            let is_free = |&global: &Reg| {
+                operands.iter().all(|operand| operand.constraint != Constraint::Fixed(unit(global)))
+            };
+            let global = (RegSet::run(Reg::g(1), 4) - self.target.reserved()).iter().find(is_free);
             operands[0] = operands[0].fixed(unit(global.unwrap_or(Reg::g(1))));
         }
         self.out.bound_operation(self.dag, operands, &[], RegSet::EMPTY);

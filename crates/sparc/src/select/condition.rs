@@ -5,24 +5,28 @@
 use base::Probability;
 use dag::Node;
 use regalloc::Operand;
-use rtl::{BinaryOp, Condition, Extension, FloatCondition, IntCondition};
+use rtl::{BinaryOp, Condition, FloatCondition, IntCondition};
 use smallvec::SmallVec;
 
 use super::primitive::ABORT;
 use super::{Selector, Source, immediate};
-use crate::isa::{Class, Codes, Features, FloatCond, Inst, IntCond, Op, RegCond, Test};
+use crate::isa::{Class, Codes, Features, FloatCond, Inst, IntCond, Op, RegCond, Simm13, Test};
 use crate::registers::class_of;
 use crate::selected::{Exit, Step, Var};
 
-/// A test, after the instruction that sets the codes for it.
+/// A test, after the instructions that set the codes for it.
 struct Check {
-    compare: Option<Inst<Var>>,
+    compares: [Option<Inst<Var>>; 2],
     test: Test<Var>,
 }
 
 impl Check {
+    fn after(compare: Inst<Var>, test: Test<Var>) -> Check {
+        Check { compares: [Some(compare), None], test }
+    }
+
     fn then(&self, rest: &[Inst<Var>]) -> SmallVec<[Step; 3]> {
-        self.compare.iter().chain(rest).map(|&inst| inst.into()).collect()
+        self.compares.iter().flatten().chain(rest).map(|&inst| inst.into()).collect()
     }
 }
 
@@ -83,10 +87,15 @@ impl Selector<'_> {
 
     /// Sets the result to one or zero.
     pub(super) fn truth_value(&mut self, node: Node, result: Var) {
-        if let Some(comparison) = self.comparison(node)
-            && self.truth_from_carry_or_sign(comparison, result)
+        if let Some(Comparison { condition: IntCondition::LtS, left, right: None, codes }) =
+            self.comparison(node)
         {
-            return;
+            let (op, top) = if codes == Codes::Icc { (Op::Srl, 31) } else { (Op::Srlx, 63) };
+            let value = self.register(left);
+            return self.out.emit(Inst::binary(op, value, immediate(top), result));
+        }
+        if let Some(check) = self.check_by_carry(node) {
+            return self.with_carry(&check, BinaryOp::Add, Var::ZERO, result);
         }
         let check = self.check_comparison(node, true);
         let set =
@@ -94,31 +103,50 @@ impl Selector<'_> {
         self.out.sequence(&check.then(&set), None);
     }
 
-    fn truth_from_carry_or_sign(&mut self, comparison: Comparison, result: Var) -> bool {
-        use IntCondition::*;
-        let Comparison { condition, left, right, codes } = comparison;
-        if (condition, right) == (LtS, None) {
-            let (op, top) =
-                if codes == Codes::Icc { (Op::Srl, 31) } else { (self.right_shift(Extension::Zero), 63) };
-            let value = self.register(left);
-            self.out.emit(Inst::binary(op, value, immediate(top), result));
-            return true;
-        }
-        let (compare, wants_carry) = match (condition, right) {
-            _ if codes != Codes::Icc => return false,
-            (Eq | Ne, None) => (Inst::compare(Op::Subcc, Var::ZERO, self.register(left)), condition == Ne),
-            (LtU | GeU, Some(right)) => {
-                (Inst::compare(Op::Subcc, self.register(left), self.source(right)), condition == LtU)
-            }
-            (GtU | LeU, Some(right)) if self.dag.constant(right).is_none() => {
-                (Inst::compare(Op::Subcc, self.register(right), self.register(left)), condition == GtU)
-            }
-            _ => return false,
-        };
-        let (op, addend) = if wants_carry { (Op::Addx, 0) } else { (Op::Subx, -1) };
-        self.out
-            .sequence(&[compare.into(), Inst::binary(op, Var::ZERO, immediate(addend), result).into()], None);
+    /// Adds or subtracts a truth value straight from the carry, if one operand is such a value.
+    pub(super) fn add_carry(&mut self, op: BinaryOp, left: Node, right: Node, result: Var) -> bool {
+        let is_truth = |node: Node| self.dag[node].op.is_comparison() && self.uses.is_private(node);
+        let (value, truth) =
+            if op == BinaryOp::Add && is_truth(left) { (right, left) } else { (left, right) };
+        let Some(check) = is_truth(truth).then(|| self.check_by_carry(truth)).flatten() else { return false };
+        let value = self.register(value);
+        self.with_carry(&check, op, value, result);
         true
+    }
+
+    fn with_carry(&mut self, check: &Check, op: BinaryOp, value: Var, result: Var) {
+        let (op, constant) = match (op, check.test == Test::Int(IntCond::LtU, Codes::Icc)) {
+            (BinaryOp::Add, true) => (Op::Addx, 0),
+            (BinaryOp::Add, false) => (Op::Subx, -1),
+            (_, true) => (Op::Subx, 0),
+            (_, false) => (Op::Addx, -1),
+        };
+        self.out.sequence(&check.then(&[Inst::binary(op, value, immediate(constant), result)]), None);
+    }
+
+    /// A check whose test is of the 32-bit carry alone.
+    fn check_by_carry(&mut self, node: Node) -> Option<Check> {
+        use IntCondition::*;
+        if let dag::Op::ComparePair(LtU | GeU) = self.dag[node].op {
+            return Some(self.check_comparison(node, false));
+        }
+        let Comparison { condition, left, right, .. } =
+            self.comparison(node).filter(|it| it.codes == Codes::Icc)?;
+        let next =
+            right.and_then(|right| Simm13::new(self.dag.constant(right).filter(|&value| value >= 0)? + 1));
+        let (left, right, holds_on_carry): (Var, Source, bool) = match (condition, right) {
+            (Eq | Ne, None) => (Var::ZERO, self.register(left).into(), condition == Ne),
+            (Eq | Ne, Some(right)) if !self.features.has(Features::V9) => {
+                let (left, right) = (self.register(left), self.source(right));
+                (Var::ZERO, self.compute(Op::Xor, left, right).into(), condition == Ne)
+            }
+            (LtU | GeU, Some(right)) => (self.register(left), self.source(right), condition == LtU),
+            (GtU | LeU, _) if let Some(next) = next => (self.register(left), next.into(), condition == LeU),
+            (GtU | LeU, Some(right)) => (self.register(right), self.register(left).into(), condition == GtU),
+            _ => return None,
+        };
+        let test = Test::Int(if holds_on_carry { IntCond::LtU } else { IntCond::GeU }, Codes::Icc);
+        Some(Check::after(Inst::compare(Op::Subcc, left, right), test))
     }
 
     /// Tests whether a node is not zero.
@@ -146,7 +174,7 @@ impl Selector<'_> {
         self.for_word(Codes::Xcc, Codes::Icc)
     }
 
-    /// `None` for floats.
+    /// `None` for floats and for pairs.
     fn comparison(&self, node: Node) -> Option<Comparison> {
         use IntCondition::*;
         let (condition, codes) = match self.dag[node].op {
@@ -173,7 +201,14 @@ impl Selector<'_> {
             let (left, right) = (self.operand(node, 0), self.operand(node, 1));
             let op = [Op::Fcmps, Op::Fcmpd][self.is_double(left)];
             let compare = Inst::compare(op, self.register(left), self.register(right));
-            return Check { compare: Some(compare), test: Test::Float(float_cond(condition)) };
+            return Check::after(compare, Test::Float(float_cond(condition)));
+        }
+        if let dag::Op::ComparePair(condition) = self.dag[node].op {
+            let compares = [(Op::Subcc, 0), (Op::Subxcc, 2)].map(|(op, first)| {
+                let (left, right) = (self.operand(node, first), self.operand(node, first + 1));
+                Some(Inst::compare(op, self.register(left), self.source(right)))
+            });
+            return Check { compares, test: Test::Int(int_cond(condition), Codes::Icc) };
         }
         self.compare(self.comparison(node).expect("a comparison of integers"), may_test_register)
     }
@@ -191,13 +226,13 @@ impl Selector<'_> {
             }
             None if may_test_register && codes == Codes::Xcc && self.features.has(Features::V9) => {
                 return Check {
-                    compare: None,
+                    compares: [None; 2],
                     test: Test::Register(reg_cond(condition), self.register(left)),
                 };
             }
             None => Inst::compare(Op::Subcc, self.register(left), immediate(0)),
         };
-        Check { compare: Some(compare), test: Test::Int(int_cond(condition), codes) }
+        Check::after(compare, Test::Int(int_cond(condition), codes))
     }
 }
 

@@ -10,7 +10,11 @@ type Sequence<R> = SmallVec<[Inst<R>; 4]>;
 
 impl Selector<'_> {
     pub(super) fn constant(&mut self, value: i64, result: Var) {
-        let value = self.for_word(value, i64::from(value as u32));
+        let value = if self.target.is_64_bit() || Simm13::new(value).is_some() {
+            value
+        } else {
+            i64::from(value as u32)
+        };
         if let Some(sequence) = in_one_register(value, result) {
             return self.out.constant(result, sequence);
         }

@@ -6,7 +6,7 @@ use rtl::{BinaryOp, Conversion, Extension, Type, UnaryOp};
 use super::Selector;
 use crate::isa::{Class, Features, Inst, Op};
 use crate::registers::class_of;
-use crate::selected::{Area, Step, Var};
+use crate::selected::Var;
 
 impl Selector<'_> {
     pub(super) fn float(&mut self, node: Node, result: Var) {
@@ -74,8 +74,7 @@ impl Selector<'_> {
         if self.features.has(Features::VIS3) {
             return self.out.emit(Inst::unary(direct, value, result));
         }
-        self.frame.has_scratch = true;
-        let access = |op, data| Step::InFrame(Inst::load(op, Var::ZERO, Var::ZERO, data), Area::Scratch, 0);
-        self.out.sequence(&[access(store, value), access(load, result)], None);
+        let scratch = self.scratch();
+        self.out.sequence(&[scratch.access(store, value), scratch.access(load, result)], None);
     }
 }

@@ -1,15 +1,18 @@
 //! Integer arithmetic on words.
 
 use dag::Node;
-use rtl::{BinaryOp, Conversion, Extension, UnaryOp};
+use rtl::{BinaryOp, Conversion, Extension, Problem, UnaryOp};
 
 use super::{Selector, immediate};
-use crate::isa::{Inst, Op, Simm13};
+use crate::isa::{Features, Inst, Op, Simm13};
 use crate::selected::Var;
 
 impl Selector<'_> {
-    pub(super) fn integer(&mut self, node: Node, result: Var) {
+    pub(super) fn integer(&mut self, node: Node, result: Var) -> Result<(), Problem> {
         let left = self.operand(node, 0);
+        if matches!(self.dag[node].op, dag::Op::Binary(op, _) if self.needs_y(op)) {
+            self.overwrite_y()?;
+        }
         match self.dag[node].op {
             dag::Op::Binary(op, _) => self.binary(op, left, self.operand(node, 1), result),
             dag::Op::ShiftLow(extension) => {
@@ -17,11 +20,20 @@ impl Selector<'_> {
             }
             dag::Op::ExtendIn(extension, bits) => self.extend(extension, bits.into(), left, 0, result),
             dag::Op::Unary(UnaryOp::CountOnes) => {
-                let value = self.register(left);
+                let mut value = self.register(left);
+                if !self.target.is_64_bit() {
+                    // The register's upper half counts too.
+                    value = self.compute(Op::Srl, value, immediate(0));
+                }
                 self.out.emit(Inst::unary(Op::Popc, value, result));
             }
             other => unreachable!("{other:?} is not legal on integers"),
         }
+        Ok(())
+    }
+
+    fn needs_y(&self, op: BinaryOp) -> bool {
+        !self.target.is_64_bit() && op.divides() || op == BinaryOp::Mul && !self.features.has(Features::V9)
     }
 
     fn binary(&mut self, op: BinaryOp, left: Node, right: Node, result: Var) {
@@ -57,6 +69,14 @@ impl Selector<'_> {
             BinaryOp::MulHighU => {
                 let (left, right) = (self.register(left), self.register(right));
                 return self.out.emit(Inst::binary(Op::Umulxhi, left, right, result));
+            }
+            BinaryOp::Add | BinaryOp::Sub if self.add_carry(op, left, right, result) => return,
+            BinaryOp::Mul if self.needs_y(op) => Op::Smul,
+            BinaryOp::DivS if self.needs_y(op) => {
+                return self.divide_word(Extension::Sign, left, right, result);
+            }
+            BinaryOp::DivU if self.needs_y(op) => {
+                return self.divide_word(Extension::Zero, left, right, result);
             }
             BinaryOp::Add => Op::Add,
             BinaryOp::Sub => Op::Sub,

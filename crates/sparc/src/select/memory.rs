@@ -5,9 +5,10 @@ use elf::RelocationKind;
 use rtl::{Align, BinaryOp, Extension, Type};
 
 use super::address::FramePlace;
-use super::{Selector, Source};
+use super::{Selector, Source, immediate};
+use crate::abi;
 use crate::isa::{Class, Inst, Op, Simm13};
-use crate::selected::{Step, Var};
+use crate::selected::{Area, Step, Var};
 
 #[derive(Clone, Copy)]
 pub(super) enum Address {
@@ -25,7 +26,20 @@ impl Address {
         }
     }
 
-    fn access_as(self, memory: Memory, op: Op, data: Var) -> Step {
+    /// Of one with a constant offset, which must stay in reach.
+    pub fn after(self, bytes: i32) -> Address {
+        match self {
+            Address::Sum(base, Source::Imm(offset)) => Address::Sum(base, immediate(offset.get() + bytes)),
+            Address::Sum(base, _) => Address::Sum(base, immediate(bytes)),
+            Address::Frame((area, offset)) => Address::Frame((area, offset + bytes)),
+        }
+    }
+
+    pub fn base(self) -> Option<regalloc::Value> {
+        if let Address::Sum(base, _) = self { base.value() } else { None }
+    }
+
+    pub fn access_as(self, memory: Memory, op: Op, data: Var) -> Step {
         let mut step = self.access(op, data);
         if let Step::Inst(inst) | Step::InFrame(inst, ..) = &mut step {
             inst.is_ordered = !memory.access.is_plain();
@@ -112,6 +126,15 @@ impl Selector<'_> {
             }
             _ => Address::Sum(self.register(node), Var::ZERO.into()),
         }
+    }
+
+    /// Eight bytes that carry a value between integer and float registers. The caller's slots need no frame.
+    pub(super) fn scratch(&mut self) -> Address {
+        if self.function.signature.fixed.is_none() {
+            return Address::Frame((Area::Incoming, abi::SPARE_SLOT_OFFSET));
+        }
+        self.frame.has_scratch = true;
+        Address::Frame((Area::Scratch, 0))
     }
 
     pub(super) fn absolute_low_kind(&self) -> RelocationKind {

@@ -12,6 +12,7 @@ mod float;
 mod integer;
 mod memory;
 mod output;
+mod pair;
 mod pinned;
 mod primitive;
 mod uses;
@@ -22,6 +23,7 @@ use regalloc::{Operand, Value};
 use rtl::{Annotation, Function, Problem, Subject, Type};
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::asm::wants_float_register;
 pub(crate) use self::constant::set_small;
 use self::output::Output;
 use self::uses::Uses;
@@ -43,6 +45,7 @@ pub(crate) fn select(function: &Function, dag: &Dag, target: Target) -> Result<S
         next_changes: if pins.is_empty() { FxHashMap::default() } else { pinned::next_changes(dag) },
         function,
         dag,
+        pins,
         target,
         features: target.features(),
         uses: Uses::new(dag),
@@ -50,7 +53,11 @@ pub(crate) fn select(function: &Function, dag: &Dag, target: Target) -> Result<S
         block: Block::ENTRY,
         out: Output::new(dag, pinned),
         tables: Tables::default(),
-        frame: FrameNeeds { objects: index_vec![None; dag.slots.len()], ..FrameNeeds::default() },
+        frame: FrameNeeds {
+            skips_unimp: dag.result_bytes.is_some(),
+            objects: index_vec![None; dag.slots.len()],
+            ..FrameNeeds::default()
+        },
         table_numbers: vec![None; dag.jump_tables.len()],
         pool: None,
         pool_offsets: FxHashMap::default(),
@@ -60,7 +67,7 @@ pub(crate) fn select(function: &Function, dag: &Dag, target: Target) -> Result<S
     for block in dag.blocks.indices().rev() {
         selector.select_block(block)?;
     }
-    let mut selected = selector.out.finish(dag, target, pins, selector.tables, selector.frame);
+    let mut selected = selector.out.finish(dag, target, selector.pins, selector.tables, selector.frame);
     if function.annotations.has(Subject::Function, &Annotation::PrintCellInfo) {
         let values =
             dag.cell_values.iter().filter_map(|each| Some((each.cell, selected.node_value(dag, each.node)?)));
@@ -73,6 +80,7 @@ struct Selector<'a> {
     function: &'a Function,
     dag: &'a Dag,
     target: Target,
+    pins: Pins,
     features: Features,
     uses: Uses,
     /// Whether a later instruction reads the node from a register.
@@ -119,23 +127,30 @@ impl Selector<'_> {
         match data.op {
             // Their source defines them.
             Op::CopyFromRegister(_) | Op::Output => {}
+            Op::LowWord | Op::HighWord => self.is_wanted[self.dag.operand(node, 0)] = true,
             Op::Control => {}
             Op::ReadRegister(number) => self.read_register(node, number, result),
             Op::WriteRegister(number) => self.write_register(node, number)?,
             Op::ThreadLocal(symbol, model) => self.thread_local(node, symbol, model, result)?,
             Op::Start => self.receive_arguments(),
             Op::Site(site) => self.site(node, site)?,
+            Op::Pair(op) => self.pair(node, op)?,
+            Op::JoinWords => self.join_words(node, result),
+            Op::Load(memory) if data.ty == Type::I64 && !self.target.is_64_bit() => {
+                self.load_pair(node, memory)?
+            }
+            Op::Store(memory) if data.operands.len() == 3 => self.store_pair(node, memory)?,
             Op::Load(memory) | Op::LoadInvariant(memory) => self.load(node, memory, result),
             Op::LoadConstant(bits) => self.load_constant(node, bits, result),
             Op::Store(memory) => self.store(node, memory),
             Op::Primitive(primitive) => self.primitive(node, primitive, result)?,
             Op::TrapIf => self.trap_if(self.operand(node, 0)),
-            Op::Compare(_) | Op::CompareLow(_) => self.truth_value(node, result),
+            Op::Compare(_) | Op::CompareLow(_) | Op::ComparePair(_) => self.truth_value(node, result),
             Op::Select => self.choose(node, result),
             op if op.is_invariant() => self.invariant(node, result),
             Op::Convert(_) | Op::FloatToInteger | Op::IntegerToFloat => self.convert(node, result),
             _ if data.ty.is_float() => self.float(node, result),
-            _ => self.integer(node, result),
+            _ => self.integer(node, result)?,
         }
         Ok(())
     }

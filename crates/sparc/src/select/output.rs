@@ -42,6 +42,7 @@ struct Draft {
     operands: List<Operand>,
     clobber_set: u32,
     is_recomputable: bool,
+    wants_pair: bool,
 }
 
 struct DraftBlock {
@@ -99,7 +100,13 @@ impl Output {
     ) {
         let operation = Operation { steps: self.steps.list(steps), origin: self.origin };
         let operands = self.operands.list(operands);
-        self.drafts.push(Draft { operation, operands, clobber_set: 0, is_recomputable: false });
+        self.drafts.push(Draft {
+            operation,
+            operands,
+            clobber_set: 0,
+            is_recomputable: false,
+            wants_pair: false,
+        });
     }
 
     /// An operation with operands in particular registers. A value passes through a pinned one only for a
@@ -140,6 +147,11 @@ impl Output {
         fresh
     }
 
+    /// For the last two operands of the last operation.
+    pub fn wish_for_pair(&mut self) {
+        self.last().wants_pair = true;
+    }
+
     /// An operation that reads no value and writes only `result`, so that it can be repeated anywhere.
     pub fn constant(&mut self, result: Var, steps: impl IntoIterator<Item = impl Into<Step>>) {
         self.operation(result.value().map(Operand::write), steps.into_iter().map(Into::into));
@@ -176,7 +188,13 @@ impl Output {
         }
         let operation = Operation { steps: self.steps.list(steps.iter().copied()), origin: self.origin };
         let operands = self.operands.since(start);
-        self.drafts.push(Draft { operation, operands, clobber_set: 0, is_recomputable: false });
+        self.drafts.push(Draft {
+            operation,
+            operands,
+            clobber_set: 0,
+            is_recomputable: false,
+            wants_pair: false,
+        });
     }
 
     fn last(&mut self) -> &mut Draft {
@@ -218,6 +236,9 @@ impl Output {
                         operands.iter().map(|each| Operand { value: numbers[each.value], ..*each });
                     let clobbers = units(self.clobber_sets[draft.clobber_set as usize]);
                     let inst = builder.push_clobbering(renumbered, clobbers);
+                    if draft.wants_pair {
+                        builder.wish_for_pair(inst);
+                    }
                     if draft.is_recomputable {
                         builder
                             .set_recomputable(numbers[operands[0].value], draft.operation.steps.len() as u8);

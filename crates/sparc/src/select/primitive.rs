@@ -1,11 +1,11 @@
 //! The effects that the machine provides: atomics, the stack, the chain of frames and traps.
 
 use dag::Node;
-use rtl::{Ordering, Primitive, Problem};
+use rtl::{AtomicOp, Extension, Ordering, Primitive, Problem};
 
 use super::address::THREAD_POINTER;
 use super::{Selector, Source, immediate};
-use crate::isa::{Class, Codes, Inst, IntCond, Op, Reg};
+use crate::isa::{Class, Codes, Features, Inst, IntCond, Op, Reg};
 use crate::probe;
 use crate::registers::TEMPORARY;
 use crate::selected::{Area, Step, Var};
@@ -13,6 +13,7 @@ use crate::selected::{Area, Step, Var};
 /// Software traps, as GCC numbers them.
 pub(super) const ABORT: u8 = 5;
 const BREAKPOINT: u8 = 1;
+const FLUSH_WINDOWS: u8 = 3;
 
 /// Each level takes an instruction.
 const DEEPEST_FRAME: u32 = 4096;
@@ -30,7 +31,14 @@ impl Selector<'_> {
                     Some(new),
                 );
             }
-            Primitive::Fence(ordering) => self.fence(ordering),
+            Primitive::Atomic(AtomicOp::Swap, _) => {
+                let (address, new) =
+                    (self.register(self.operand(node, 0)), self.value(self.operand(node, 1)));
+                self.out
+                    .sequence(&[ordered(Inst::load(Op::Swap, address, Var::ZERO, result)).into()], Some(new));
+            }
+            Primitive::Fence(ordering) if self.features.has(Features::V9) => self.fence(ordering),
+            Primitive::Fence(ordering) => self.fence_stores(ordering),
             Primitive::CompilerFence => self.frame.has_compiler_fence = true,
             Primitive::AllocateStack(_) => self.allocate_stack(self.operand(node, 0), result),
             Primitive::SaveStack => {
@@ -52,6 +60,7 @@ impl Selector<'_> {
                 self.out.emit(Inst::mov(address, result));
             }
             Primitive::ThreadPointer => self.out.emit(Inst::mov(Var::from(THREAD_POINTER), result)),
+            Primitive::Prefetch { .. } if !self.features.has(Features::V9) => {}
             Primitive::Prefetch { write } => {
                 let address = self.register(self.operand(node, 0));
                 self.out.emit(Inst::prefetch(address, Var::ZERO, if write { 2 } else { 0 }));
@@ -70,8 +79,12 @@ impl Selector<'_> {
         if self.function.attributes.probes_stack {
             let bytes = self.register(bytes);
             let odd = Inst::binary(Op::And, bytes, immediate(probe::INTERVAL as i32 - 1), temporary);
-            let intervals =
-                Inst::binary(Op::Srlx, bytes, immediate(probe::INTERVAL.ilog2() as i32), temporary);
+            let intervals = Inst::binary(
+                self.right_shift(Extension::Zero),
+                bytes,
+                immediate(probe::INTERVAL.ilog2() as i32),
+                temporary,
+            );
             self.out.sequence(
                 &[odd.into(), lower(temporary.into()), intervals.into(), Step::Descend, start],
                 None,
@@ -97,6 +110,19 @@ impl Selector<'_> {
         }));
     }
 
+    /// Before V9, loads keep their order, and only stores may be late.
+    fn fence_stores(&mut self, ordering: Ordering) {
+        self.frame.has_compiler_fence = true;
+        if !matches!(ordering, Ordering::Relaxed | Ordering::Acquire) && self.target.may_emit(Op::Stbar) {
+            self.out.emit(Inst::new(Op::Stbar));
+        }
+        if ordering == Ordering::Sequential {
+            // An atomic access waits for the stores before it. On a LEON without one, any store does.
+            let op = if self.target.may_emit(Op::Ldstub) { Op::Ldstub } else { Op::Stb };
+            self.out.emit(ordered(Inst::load(op, Reg::SP.into(), immediate(-1), Var::ZERO)));
+        }
+    }
+
     /// What an `%i` register holds in the window so many callers up.
     fn in_caller(&mut self, depth: u32, register: Reg) -> Result<Var, Problem> {
         if depth > DEEPEST_FRAME {
@@ -109,7 +135,8 @@ impl Selector<'_> {
         if depth == 0 {
             return Ok(register.into());
         }
-        self.out.emit(Inst::new(Op::Flushw));
+        let trap = Inst::trap(IntCond::Always, Codes::Icc, FLUSH_WINDOWS);
+        self.out.emit(if self.features.has(Features::V9) { Inst::new(Op::Flushw) } else { trap });
         Ok((1..=depth).fold(Reg::FP.into(), |frame, level| {
             let saved = if level == depth { register } else { Reg::FP };
             let position = u32::from(saved.number() - Reg::l(0).number());
@@ -119,4 +146,9 @@ impl Selector<'_> {
             value
         }))
     }
+}
+
+fn ordered(mut inst: Inst<Var>) -> Inst<Var> {
+    inst.is_ordered = true;
+    inst
 }

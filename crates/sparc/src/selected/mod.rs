@@ -1,7 +1,7 @@
 //! A function after instruction selection: SPARC instructions on values, in SSA form.
 //!
 //! The allocator sees each [`Operation`] as one instruction. An operation may hold several steps, and nothing
-//! is put between them, which is how condition codes get from a compare to its use.
+//! is put between them.
 
 mod print;
 
@@ -14,7 +14,7 @@ use rtl::{AsmId, CallId, Cell, LandingId, Origin, Slot, SlotData};
 pub use self::print::{Line, show_color, show_liveness, show_select};
 use crate::Target;
 use crate::cells::Pins;
-use crate::isa::{Inst, Reg, RegSet, Register, Symbolic, Test};
+use crate::isa::{Inst, Op, Reg, RegSet, Register, Symbolic, Test};
 
 id! {
     pub struct StatementId = "asm{}"
@@ -75,6 +75,8 @@ pub(crate) struct FrameNeeds {
     pub has_scratch: bool,
     pub moves_stack_pointer: bool,
     pub needs_window: bool,
+    /// The function returns a structure, past the `unimp` that follows its call.
+    pub skips_unimp: bool,
     pub address_is_taken: bool,
     /// Such a fence has no instruction, so every access in the function counts as ordered.
     pub has_compiler_fence: bool,
@@ -130,12 +132,15 @@ impl Register for Var {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Step {
+    /// In a plain `ldd` or `std`, `rs3` is the low word. If the two get no pair of registers, it becomes two steps.
+    /// A conditional move, `fmovd`, `fnegd` or `fabsd` may stand here also for a processor that lacks it.
     Inst(Inst<Var>),
     /// A load, store or `add` whose base and offset are filled in once the frame is laid out.
     InFrame(Inst<Var>, Area, i32),
     Call {
         callee: Callee,
         returns_twice: bool,
+        result_bytes: Option<u32>,
         source: Option<CallId>,
     },
     LoadAddress {
@@ -226,8 +231,8 @@ impl Step {
         match self {
             Step::Inst(inst) => Step::Inst(inst.map(rename)),
             Step::InFrame(inst, area, offset) => Step::InFrame(inst.map(rename), area, offset),
-            Step::Call { callee, returns_twice, source } => {
-                Step::Call { callee: callee.map(rename), returns_twice, source }
+            Step::Call { callee, returns_twice, result_bytes, source } => {
+                Step::Call { callee: callee.map(rename), returns_twice, result_bytes, source }
             }
             Step::LoadAddress { target, rd, scratch } => {
                 Step::LoadAddress { target, rd: rename(rd), scratch: rename(scratch) }
@@ -237,6 +242,18 @@ impl Step {
             }
             Step::Descend | Step::Asm(_) => self,
         }
+    }
+}
+
+impl Inst<Var> {
+    pub(crate) fn with_low_word(mut self, low: Var) -> Inst<Var> {
+        self.rs3 = low;
+        self
+    }
+
+    /// Whether it is an `ldd` or `std` whose two words each have a register of their own.
+    pub(crate) fn is_word_pair(&self) -> bool {
+        matches!(self.op, Op::Ldd | Op::Std) && !self.is_ordered
     }
 }
 

@@ -107,7 +107,8 @@ impl Printer<'_> {
                 let place = if offset == 0 { area } else { format!("{area}{offset:+}") };
                 let text = self.instruction(
                     inst,
-                    Inst::binary(instruction.op, Reg::FP.into(), Var::ZERO, instruction.rd),
+                    Inst::binary(instruction.op, Reg::FP.into(), Var::ZERO, instruction.rd)
+                        .with_low_word(instruction.rs3),
                 );
                 text.replace("%fp, %g0", "%fp").replace("%fp", &place)
             }
@@ -128,6 +129,9 @@ impl Printer<'_> {
             |out, var, _| *out += &self.var(inst, var),
             |out, target| *out += &self.target(target),
         );
+        if instruction.is_word_pair() {
+            text += &format!("  ; and {}", self.var(inst, instruction.rs3));
+        }
         let operands = self.selected.function.operands(inst);
         if let Some(&regalloc::Operand { constraint: Constraint::Reuse(input), value, .. }) = operands.last()
             && instruction.rd == value.into()

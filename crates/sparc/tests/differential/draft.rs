@@ -10,18 +10,19 @@ use rtl::{
 pub struct Draft {
     pub function: Function,
     pub bindings: Bindings,
+    pub word: Type,
     block: Block,
     effects: Vec<Effect>,
 }
 
 impl Draft {
-    pub fn new(params: &[Param], results: &[Param]) -> Draft {
+    pub fn new(word: Type, params: &[Param], results: &[Param]) -> Draft {
         let mut function = Function::default();
         function.signature.params = function.params.list(params.iter().copied());
         function.signature.results = function.params.list(results.iter().copied());
         function.param_cells = params.iter().map(|param| function.cells.new_cell(param.ty)).collect();
         let mut draft =
-            Draft { function, bindings: Bindings::default(), block: Block::ENTRY, effects: vec![] };
+            Draft { function, bindings: Bindings::default(), word, block: Block::ENTRY, effects: vec![] };
         draft.new_block();
         draft
     }
@@ -114,7 +115,7 @@ impl Draft {
             self.bindings.symbols.push(reference);
             self.function.symbols.push(facts)
         });
-        self.expr(Type::I64, ExprKind::Symbol(symbol))
+        self.expr(self.word, ExprKind::Symbol(symbol))
     }
 
     /// A vector has the bits in every lane.

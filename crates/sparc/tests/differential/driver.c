@@ -41,6 +41,9 @@ static void run_cases(void) {
 /* Older versions of QEMU lack VIS 3, so its few instructions that resparc uses are carried out here. */
 static void illegal_instruction(int signal, siginfo_t *info, void *context) {
   if (info->si_code == ILL_ILLTRP) _exit(1);
+#ifndef __arch64__
+  raise(SIGABRT);
+#else
   struct sigcontext *saved = context;
   __asm__ volatile("flushw" ::: "memory");
   unsigned long *window = __builtin_frame_address(0), *globals_and_outs = saved->sigc_regs.u_regs;
@@ -61,6 +64,7 @@ static void illegal_instruction(int signal, siginfo_t *info, void *context) {
   saved->sigc_fpu_save->si_fprs |= 3; /* Both halves of the float registers are to be restored. */
   saved->sigc_regs.tpc = saved->sigc_regs.tnpc;
   saved->sigc_regs.tnpc += 4;
+#endif
 }
 
 int main(void) {

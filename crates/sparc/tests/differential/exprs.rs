@@ -32,10 +32,10 @@ pub struct Generator {
 }
 
 impl Generator {
-    pub fn new(random: Rng) -> Generator {
+    pub fn new(random: Rng, word: Type) -> Generator {
         Generator {
             random,
-            draft: Draft::new(&[Param::plain(Type::I64)], &[]),
+            draft: Draft::new(word, &[Param::plain(word)], &[]),
             callees: Vec::new(),
             cells: Vec::new(),
             is_total: false,

@@ -27,7 +27,7 @@ impl Generator {
             let tail_callee = self.callees.len().checked_sub(1).filter(|_| self.random.bool());
             let results = tail_callee.map(|number| self.signature_of(number)[1].clone());
             let (params, results) = (self.params(0, 20), results.unwrap_or_else(|| self.params(1, 5)));
-            let entry = std::mem::replace(&mut self.draft, Draft::new(&params, &results));
+            let entry = std::mem::replace(&mut self.draft, Draft::new(self.draft.word, &params, &results));
             self.cells = self.draft.function.param_cells.clone();
             self.callee_body(&results, tail_callee);
             self.callees.push(std::mem::replace(&mut self.draft, entry));
@@ -77,7 +77,7 @@ impl Generator {
         let param = |_| {
             let ty = samples::any_type(&mut self.random);
             let extension = pick(&mut self.random, &[None, Some(Extension::Sign), Some(Extension::Zero)]);
-            let is_narrow = ty.is_int() && !ty.is_vector() && ty.bits() < 64;
+            let is_narrow = ty.is_int() && !ty.is_vector() && ty.bits() < self.draft.word.bits();
             let is_packed = matches!(ty, Type::I32 | Type::F32) && extension.is_none() && self.random.bool();
             let passing = if is_packed { Passing::Packed } else { Passing::Plain };
             Param { ty, extension: extension.filter(|_| is_narrow), passing }
@@ -174,7 +174,7 @@ impl Generator {
             2 => self.switch(targets),
             3 => {
                 let [yes, no] =
-                    [taken, otherwise].map(|block| self.draft.expr(Type::I64, ExprKind::Label(block)));
+                    [taken, otherwise].map(|block| self.draft.expr(self.draft.word, ExprKind::Label(block)));
                 let condition = self.value(Type::BOOL, 1);
                 let targets = self.draft.function.block_lists.list([taken, otherwise]);
                 Exit::ComputedJump { address: self.draft.select(condition, yes, no), targets }
@@ -251,7 +251,7 @@ impl Generator {
         let mut callee =
             self.draft.symbol(&callee_name(number), SymbolFacts { local: true, ..Default::default() });
         if self.one_in(4) {
-            callee = self.draft.expr(Type::I64, ExprKind::Unary(UnaryOp::Freeze, callee));
+            callee = self.draft.expr(self.draft.word, ExprKind::Unary(UnaryOp::Freeze, callee));
         }
         let arguments: Vec<Expr> = params.iter().map(|param| self.value(param.ty, 0)).collect();
         self.draft.call(callee, &params, &arguments, &results, tail)
@@ -298,7 +298,7 @@ impl Generator {
         let offset = self.random.usize(..=16 / align) * align;
         let mut address = self.buffer_address(area * AREA_BYTES + offset);
         if self.one_in(3) {
-            let index = self.value(Type::I64, 1);
+            let index = self.value(self.draft.word, 1);
             let index = self.draft.with_int(BinaryOp::And, index, 32 - align as u64);
             address = self.draft.binary(BinaryOp::Add, address, index);
         }
@@ -339,7 +339,7 @@ impl Generator {
 
     fn copy_or_fill(&mut self) {
         let (bytes, inline) = (self.random.u32(..=48), self.one_in(3));
-        let ((to, access), count) = (self.place(), self.draft.int(Type::I64, bytes.into()));
+        let ((to, access), count) = (self.place(), self.draft.int(self.draft.word, bytes.into()));
         let (align, volatile) = (access.align, access.volatile);
         if self.random.bool() {
             let byte = self.value(Type::I8, 1);
@@ -359,17 +359,19 @@ impl Generator {
         const BYTES: u32 = 48;
         let align = Align::of(pick(&mut self.random, &[1, 4, 8, 16, 64]));
         let object = if self.one_in(4) {
-            let (cell, bytes) =
-                (self.draft.function.cells.new_cell(Type::I64), self.draft.int(Type::I64, BYTES.into()));
+            let (cell, bytes) = (
+                self.draft.function.cells.new_cell(self.draft.word),
+                self.draft.int(self.draft.word, BYTES.into()),
+            );
             self.draft.primitive(Primitive::AllocateStack(align), &[bytes], Some(cell));
             self.draft.read(cell)
         } else {
             // A large object puts others beyond the reach of an immediate.
             let bytes = pick(&mut self.random, &[BYTES.into(), BYTES.into(), 5000]);
             let slot = self.draft.function.slots.push(SlotData { bytes, align, role: SlotRole::Object });
-            self.draft.expr(Type::I64, ExprKind::Slot(slot))
+            self.draft.expr(self.draft.word, ExprKind::Slot(slot))
         };
-        let ((from, source), count) = (self.place(), self.draft.int(Type::I64, BYTES.into()));
+        let ((from, source), count) = (self.place(), self.draft.int(self.draft.word, BYTES.into()));
         let op = Primitive::CopyMemory {
             to: align,
             from: source.align,

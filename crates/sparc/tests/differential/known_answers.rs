@@ -55,7 +55,7 @@ fn a_broken_promise_spares_the_other_lanes() {
 fn a_broken_promise_spares_the_argument_that_shares_its_register() {
     let (params, results) =
         ([Param { passing: Passing::Packed, ..Param::plain(Type::I32) }; 2], [Param::plain(Type::I32)]);
-    let mut first = Draft::new(&params, &results);
+    let mut first = Draft::new(Type::I64, &params, &results);
     let value = first.read(first.function.param_cells[0]);
     let values = first.function.expr_lists.list([value]);
     first.exit(Exit::Return(values));
@@ -100,7 +100,7 @@ fn an_annotated_block_may_end_in_the_only_computed_jump() {
 
 /// What the buffer holds after a run on the machine, with which the interpreter must agree.
 fn run(mut functions: Vec<Draft>, buffer: &[u8], body: impl FnOnce(&mut Draft)) -> Vec<u8> {
-    let mut entry = Draft::new(&[Param::plain(Type::I64)], &[]);
+    let mut entry = Draft::new(Type::I64, &[Param::plain(Type::I64)], &[]);
     body(&mut entry);
     entry.exit(Exit::Return(Default::default()));
     functions.push(entry);

@@ -33,7 +33,7 @@ impl Generator {
         self.is_total = true;
         let counters: Vec<Counter> = (0..self.random.u32(1..=2)).map(|_| self.counter()).collect();
         let arrays: Vec<Array> = (0..self.random.u32(..5)).filter_map(|_| self.array(&counters)).collect();
-        let [total, factor] = [(); 2].map(|()| self.input_cell(Type::I64));
+        let [total, factor] = [(); 2].map(|()| self.input_cell(self.draft.word));
         let leaves_early = self.one_in(3);
         let (tested, turns) = (&counters[0], self.turns(counters[0].cell));
         let limit = self.limit(tested, turns, leaves_early);
@@ -58,7 +58,7 @@ impl Generator {
             }
         }
         if leaves_early {
-            let (left, zero) = (self.draft.read(fuel), self.draft.int(Type::I64, 0));
+            let (left, zero) = (self.draft.read(fuel), self.draft.int(self.draft.word, 0));
             let less = self.draft.with_int(BinaryOp::Sub, left, 1);
             self.draft.emit(Effect::Assign(fuel, less));
             let (left, condition) = (self.draft.read(fuel), [IntCondition::Eq, IntCondition::LeS]);
@@ -89,7 +89,8 @@ impl Generator {
     }
 
     fn counter(&mut self) -> Counter {
-        let ty = pick(&mut self.random, &[Type::I64, Type::I64, Type::I64, Type::I32, Type::I32, Type::I16]);
+        let (word, half) = (self.draft.word, Type::int(self.draft.word.bits() / 2));
+        let ty = pick(&mut self.random, &[word, word, word, half, half, Type::I16]);
         let is_small = self.random.bool();
         let start = match is_small {
             true if self.random.bool() => self.draft.int(ty, self.random.i64(-3..4) as u64),
@@ -114,7 +115,9 @@ impl Generator {
     fn array(&mut self, counters: &[Counter]) -> Option<Array> {
         let number = self.random.usize(..counters.len());
         let (counter, scale) = (&counters[number], pick(&mut self.random, &[1, 2, 3, 4, 4, 8, 8, -4, -1]));
-        if counter.known_step.is_none() || !counter.is_small && self.cell_type(counter.cell) != Type::I64 {
+        if counter.known_step.is_none()
+            || !counter.is_small && self.cell_type(counter.cell) != self.draft.word
+        {
             return None;
         }
         let start = self.draft.read(counter.start);
@@ -148,17 +151,19 @@ impl Generator {
         let ty = self.draft.ty(limit);
         if may_be_far && self.random.bool() {
             limit = self.draft.with_int(BinaryOp::Add, limit, 1 << (ty.bits() - self.random.u32(1..4)));
-        } else if counter.is_small && ty == Type::I64 && self.random.bool() {
-            let narrow = self.draft.convert(Conversion::Truncate, limit, Type::I32);
+        } else if counter.is_small && ty == self.draft.word && self.random.bool() {
+            let narrow = self.draft.convert(Conversion::Truncate, limit, Type::int(ty.bits() / 2));
             limit = self.widened(narrow);
         }
         self.draft.assigned(limit)
     }
 
     fn widened(&mut self, value: Expr) -> Expr {
-        match self.draft.ty(value) {
-            Type::I64 => value,
-            _ => self.draft.convert(Conversion::SignExtend, value, Type::I64),
+        let word = self.draft.word;
+        if self.draft.ty(value) == word {
+            value
+        } else {
+            self.draft.convert(Conversion::SignExtend, value, word)
         }
     }
 
@@ -179,7 +184,7 @@ impl Generator {
     fn access(&mut self, array: &Array, counter: &Counter, total: Cell) {
         let skipped = self.one_in(5).then(|| self.draft.new_block());
         if let Some(skipped) = skipped {
-            let (value, zero) = (self.draft.read(total), self.draft.int(Type::I64, 0));
+            let (value, zero) = (self.draft.read(total), self.draft.int(self.draft.word, 0));
             let condition = self.draft.compare(Condition::Int(IntCondition::LtS), value, zero);
             self.leave_if(condition, skipped);
         }
@@ -192,7 +197,7 @@ impl Generator {
         };
         let element = self.draft.binary(BinaryOp::Add, base, offset);
         let address = self.draft.with_int(BinaryOp::Add, element, pick(&mut self.random, &[0, 0, 1, 8]));
-        let ty = pick(&mut self.random, &[Type::I8, Type::I8, Type::I32]);
+        let ty = pick(&mut self.random, &[Type::I8, Type::I8, Type::int(self.draft.word.bits() / 2)]);
         let access = Access::aligned(rtl::Align::BYTE);
         if self.one_in(3) {
             let value = self.draft.read(total);

@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::process::Command;
 
-use resparc_sparc::isa::Features;
+use resparc_sparc::isa::{Features, decode};
 use resparc_sparc::{self as sparc, Target};
 use rtl::unit::{Bindings, Data, Global, Header, Linkage, Name, Piece, Reference, SymbolKind, Visibility};
 use rtl::{Align, Function};
 
-use crate::program::{PLATFORM, Program, buffer_name, callee_name};
+use crate::program::{Program, buffer_name, callee_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -36,10 +36,17 @@ pub fn run(
 
     let placement = if target.is_pic() { "-pie" } else { "-no-pie" };
     let floats = if target.has(Features::SOFT_FLOAT) { "-DSOFT_FLOAT" } else { "-USOFT_FLOAT" };
-    let gcc = [placement, floats, "driver.c", "routines.c", "programs.o", "-lm", "-latomic", "-Wl,-z,now"];
+    let (width, emulator, libraries) = match target.is_64_bit() {
+        true => ("-m64", "qemu-sparc64", "lib"),
+        false => ("-m32", "qemu-sparc32plus", "lib32"),
+    };
+    let gcc =
+        [width, placement, floats, "driver.c", "routines.c", "programs.o", "-lm", "-latomic", "-Wl,-z,now"];
     output(folder.path(), "sparc64-linux-gnu-gcc", &gcc);
-    let qemu = ["-L", "/usr/sparc64-linux-gnu", "-E", "LD_LIBRARY_PATH=/usr/sparc64-linux-gnu/lib", "a.out"];
-    let mut rest = &output(folder.path(), "qemu-sparc64", &qemu)[..];
+    let libraries = format!("/usr/sparc64-linux-gnu/{libraries}");
+    let loader = if target.is_64_bit() { "/usr/sparc64-linux-gnu/lib64" } else { &libraries };
+    let qemu = [&format!("{loader}/ld-linux.so.2"), "--library-path", &libraries, "./a.out"];
+    let mut rest = &output(folder.path(), emulator, &qemu)[..];
 
     let outcomes = runs.iter().map(|(_, buffer)| {
         let record = rest.split_off(..1 + buffer.len()).expect("a record for each case");
@@ -65,7 +72,7 @@ fn output(folder: &Path, program: &str, arguments: &[&str]) -> Vec<u8> {
 }
 
 fn object(programs: &[Program], target: &Target, label: &str) -> Vec<u8> {
-    let (mut functions, mut entries) = (Vec::new(), Vec::new());
+    let (mut functions, mut entries, target_bytes) = (Vec::new(), Vec::new(), target.word_bytes() as u8);
     for (index, program) in programs.iter().enumerate() {
         let own = |name: &Name| Name::new(format!("program{index}.{name}"));
         for (number, draft) in program.functions.iter().enumerate() {
@@ -80,15 +87,15 @@ fn object(programs: &[Program], target: &Target, label: &str) -> Vec<u8> {
             functions.push((header(own(&callee_name(number)), SymbolKind::Function), bindings, code));
         }
         let target = Reference::Symbol(own(&callee_name(program.functions.len() - 1)));
-        entries.push(Piece::Address { bytes: 8, target, minus: None, addend: 0 });
+        entries.push(Piece::Address { bytes: target_bytes, target, minus: None, addend: 0 });
     }
     let table = Data { pieces: entries, ..Data::default() };
     let table = Global::Data(header(Name::new("entries"), SymbolKind::Object), table);
     let buffer = Global::Declaration(header(buffer_name(), SymbolKind::Object));
     let unit = elf::Unit {
         options: elf::Options {
-            platform: PLATFORM,
-            v9: true,
+            platform: target.platform,
+            v9: target.has(Features::V9),
             position_independent: target.is_pic(),
             function_sections: false,
             data_sections: false,
@@ -115,6 +122,10 @@ fn compile(function: &Function, target: &Target) -> elf::Code {
     let allocation = sparc::color(&selected, &sparc::liveness(&selected)).unwrap();
     sparc::check_allocation(&selected, &allocation).unwrap();
     let mut code = sparc::code(function, &selected, &allocation, target).unwrap();
+    for &word in &code.words {
+        let inst = decode(word, target.features());
+        assert!(inst.is_some_and(|inst| target.may_emit(inst.op)), "the processor lacks {word:#010x}");
+    }
     if target.has(Features::SOFT_FLOAT) {
         for name in code.names.iter_mut().filter(|name| passes_floats(&name.to_string())) {
             *name = Name::new(format!("soft_{name}"));
@@ -125,7 +136,7 @@ fn compile(function: &Function, target: &Target) -> elf::Code {
 
 /// The system's libraries expect floats in float registers, so such routines come from `routines.c`.
 fn passes_floats(routine: &str) -> bool {
-    let converts_quad = ["_Qp_stoq", "_Qp_dtoq", "_Qp_qtos", "_Qp_qtod"].contains(&routine);
+    let converts_quad = ["_stoq", "_dtoq", "_qtos", "_qtod"].iter().any(|end| routine.ends_with(end));
     converts_quad
         || ["hf", "sf", "df", "tf", "sin", "cos"].iter().any(|part| routine.contains(part))
         || routine.starts_with("sqrt")

@@ -49,6 +49,34 @@ fn soft_float() {
     run_seeds(Target::new(PLATFORM).with_features("+soft-float").unwrap(), 3);
 }
 
+#[test]
+fn v8_position_independent() {
+    let mut target = processor_32("v8");
+    target.relocation_model = RelocationModel::Pic;
+    run_seeds(target, 0);
+}
+
+#[test]
+fn v7_unoptimized() {
+    let mut target = processor_32("v7");
+    target.optimization = Optimization::O0;
+    run_seeds(target, 1);
+}
+
+#[test]
+fn v8_soft_float() {
+    run_seeds(processor_32("v8").with_features("+soft-float").unwrap(), 2);
+}
+
+#[test]
+fn v9_in_32_bits() {
+    run_seeds(processor_32("niagara2").with_features("+no-fmuls").unwrap(), 3);
+}
+
+fn processor_32(name: &str) -> Target {
+    Target::new(rtl::Platform { word_bits: 32, ..PLATFORM }).with_cpu(name).unwrap()
+}
+
 /// Each target has programs of its own, which finds more in the same time.
 fn run_seeds(target: Target, salt: u64) {
     let seeds = std::env::var("DIFFERENTIAL_SEEDS").unwrap_or("0..1".into());
@@ -56,7 +84,7 @@ fn run_seeds(target: Target, salt: u64) {
     for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
         let mut random = fastrand::Rng::with_seed(seed << 2 | salt);
         let mut generate = |body: &dyn Fn(&mut Generator)| -> Program {
-            let mut generator = Generator::new(random.fork());
+            let mut generator = Generator::new(random.fork(), target.word());
             body(&mut generator);
             generator.finish()
         };

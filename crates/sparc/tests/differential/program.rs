@@ -41,10 +41,10 @@ pub fn check(programs: &[Program], target: &Target, label: &str) -> usize {
     let (mut runs, mut expectations) = (Vec::new(), Vec::new());
     for (number, program) in programs.iter().enumerate() {
         for draft in &program.functions {
-            rtl::verify(&draft.function, PLATFORM).unwrap();
+            rtl::verify(&draft.function, target.platform).unwrap();
         }
         for case in &program.cases {
-            if let Some(expected) = program.interpret(case) {
+            if let Some(expected) = program.interpret(case, target.platform) {
                 runs.push((number, &case[..]));
                 expectations.push(expected);
             }
@@ -82,14 +82,14 @@ pub fn check(programs: &[Program], target: &Target, label: &str) -> usize {
 
 impl Program {
     /// `None` if the case has no single outcome.
-    fn interpret(&self, case: &[u8]) -> Option<Expected> {
-        let mut interpreter = Interpreter::new(PLATFORM);
+    fn interpret(&self, case: &[u8], platform: Platform) -> Option<Expected> {
+        let mut interpreter = Interpreter::new(platform);
         let buffer = interpreter.define_data(buffer_name(), case, BUFFER_ALIGN);
         let mut entry = 0;
         for (number, draft) in self.functions.iter().enumerate() {
             entry = interpreter.define_function(callee_name(number), &draft.function, &draft.bindings);
         }
-        let ending = match interpreter.run(entry, vec![Value::from_bits(Type::I64, buffer.into())]) {
+        let ending = match interpreter.run(entry, vec![Value::from_bits(platform.word(), buffer.into())]) {
             Ok(_) => Ending::Returned,
             Err(Stop::Trap) => Ending::Trapped,
             Err(Stop::Unspecified | Stop::Undefined("reaching `unreachable`")) => return None,

@@ -7,16 +7,23 @@ typedef double df;
 typedef long double tf;
 typedef int32_t si;
 typedef int64_t di;
-typedef __int128 ti;
+typedef uint32_t usi;
 typedef uint64_t udi;
+#ifdef __arch64__
+typedef __int128 ti;
 typedef unsigned __int128 uti;
+#endif
 
 /* How a float is passed: IN gives its value, and OUT what to return. */
 #ifdef SOFT_FLOAT
 #define NAME(name) soft_##name
 typedef uint32_t passed_sf;
 typedef udi passed_df;
+#ifdef __arch64__
 typedef uti passed_tf;
+#else
+typedef tf passed_tf;
+#endif
 #else
 #define NAME(name) name
 typedef sf passed_sf;
@@ -46,13 +53,19 @@ static uint16_t to_half(tf value) {
 TO_HALF(sf) TO_HALF(df) TO_HALF(tf)
 
 /* Under QEMU the C library's version now and then rounds the wrong way, in GCC's programs too. */
-void _Qp_mul(tf *result, const tf *x, const tf *y) {
+static void multiply(tf *result, const tf *x, const tf *y) {
   __asm__ volatile("ldd [%1], %%f0; ldd [%1+8], %%f2; ldd [%2], %%f4; ldd [%2+8], %%f6\n"
                    "fmulq %%f0, %%f4, %%f0; std %%f0, [%0]; std %%f2, [%0+8]"
                    :
                    : "r"(result), "r"(x), "r"(y)
                    : "f0", "f1", "f2", "f3", "f4", "f5", "f6", "f7", "memory");
 }
+
+#ifdef __arch64__
+void _Qp_mul(tf *result, const tf *x, const tf *y) { multiply(result, x, y); }
+#else
+tf _Q_mul(tf x, tf y) { return multiply(&x, &x, &y), x; }
+#endif
 
 #ifdef SOFT_FLOAT
 #define UNARY(name, m, function) passed_##m NAME(name)(passed_##m x) { return OUT(m, function(IN(m, x))); }
@@ -65,9 +78,13 @@ void _Qp_mul(tf *result, const tf *x, const tf *y) {
 #define CONVERT(fix, float_, m, integer) \
   integer NAME(fix)(passed_##m x) { return IN(m, x); } \
   passed_##m NAME(float_)(integer x) { return OUT(m, x); }
-#define COMMON(m, suffix) \
-  UNARY(sin##suffix, m, sinl) UNARY(cos##suffix, m, cosl) \
+#ifdef __arch64__
+#define BY_WORD_SIZE(m) \
   CONVERT(__fix##m##ti, __floatti##m, m, ti) CONVERT(__fixuns##m##ti, __floatunti##m, m, uti)
+#else
+#define BY_WORD_SIZE(m) CONVERT(__fixuns##m##si, __floatunsi##m, m, usi)
+#endif
+#define COMMON(m, suffix) UNARY(sin##suffix, m, sinl) UNARY(cos##suffix, m, cosl) BY_WORD_SIZE(m)
 #define ARITHMETIC(m, suffix) \
   COMMON(m, suffix) UNARY(sqrt##suffix, m, sqrt) \
   BINARY(add, m, +) BINARY(sub, m, -) BINARY(mul, m, *) BINARY(div, m, /) \
@@ -79,8 +96,15 @@ ARITHMETIC(sf, f) ARITHMETIC(df, ) COMMON(tf, l)
 
 passed_df NAME(__extendsfdf2)(passed_sf x) { return OUT(df, IN(sf, x)); }
 passed_sf NAME(__truncdfsf2)(passed_df x) { return OUT(sf, IN(df, x)); }
+#ifdef __arch64__
 void NAME(_Qp_stoq)(tf *result, passed_sf x) { *result = IN(sf, x); }
 void NAME(_Qp_dtoq)(tf *result, passed_df x) { *result = IN(df, x); }
 passed_sf NAME(_Qp_qtos)(tf *x) { return OUT(sf, *x); }
 passed_df NAME(_Qp_qtod)(tf *x) { return OUT(df, *x); }
+#else
+tf NAME(_Q_stoq)(passed_sf x) { return IN(sf, x); }
+tf NAME(_Q_dtoq)(passed_df x) { return IN(df, x); }
+passed_sf NAME(_Q_qtos)(tf x) { return OUT(sf, x); }
+passed_df NAME(_Q_qtod)(tf x) { return OUT(df, x); }
+#endif
 #endif

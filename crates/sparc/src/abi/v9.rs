@@ -7,39 +7,45 @@
 use dag::{Convention, Piece, Place, Placement, QuadRoutines, Side};
 use rtl::{Align, Param, Passing, Type};
 
+use super::{Abi, EXCEPTION_REGISTERS, argument_register, float_register, suits_floats};
 use crate::isa::Reg;
 
-/// Where the argument slots start, above the biased stack pointer.
-pub(crate) const ARGUMENTS_OFFSET: u32 = 128;
-/// A callee may store the argument registers, so their slots are always there.
-pub(crate) const REGISTER_SLOT_BYTES: u32 = 48;
-pub(crate) const STACK_ALIGN: u64 = 16;
-
+const REGISTER_SLOT_BYTES: u32 = 48;
 const FLOAT_SLOT_BYTES: u32 = 128;
 const RESULT_BYTES: u32 = 32;
 const STATIC_CHAIN: Reg = Reg::g(5);
 
-pub(crate) const QUAD_ROUTINES: QuadRoutines = QuadRoutines {
-    add: "_Qp_add",
-    subtract: "_Qp_sub",
-    multiply: "_Qp_mul",
-    divide: "_Qp_div",
-    square_root: "_Qp_sqrt",
-    compare: "_Qp_cmp",
-    from_float: ["_Qp_stoq", "_Qp_dtoq"],
-    to_float: ["_Qp_qtos", "_Qp_qtod"],
-    from_integer: ["_Qp_itoq", "_Qp_uitoq", "_Qp_xtoq", "_Qp_uxtoq"],
-    to_integer: ["_Qp_qtoi", "_Qp_qtoui", "_Qp_qtox", "_Qp_qtoux"],
+pub(super) const ABI: Abi = Abi {
+    arguments_offset: 128,
+    register_slot_bytes: REGISTER_SLOT_BYTES,
+    stack_align: 16,
+    quad: QuadRoutines {
+        add: "_Qp_add",
+        subtract: "_Qp_sub",
+        multiply: "_Qp_mul",
+        divide: "_Qp_div",
+        square_root: "_Qp_sqrt",
+        compare: "_Qp_cmp",
+        from_float: ["_Qp_stoq", "_Qp_dtoq"],
+        to_float: ["_Qp_qtos", "_Qp_qtod"],
+        from_integer: ["_Qp_itoq", "_Qp_uitoq", "_Qp_xtoq", "_Qp_uxtoq"],
+        to_integer: ["_Qp_qtoi", "_Qp_qtoui", "_Qp_qtox", "_Qp_qtoux"],
+    },
+    conventions: [&V9 { has_floats: false }, &V9 { has_floats: true }],
 };
 
-pub(crate) struct V9 {
-    pub has_floats: bool,
+struct V9 {
+    has_floats: bool,
 }
 
 impl Convention for V9 {
     /// Those that GCC has and keeps in registers.
     fn keeps_whole(&self, vector: Type) -> bool {
         vector.bits() >= 8 && vector.total_bits().is_power_of_two() && vector.bytes() <= RESULT_BYTES
+    }
+
+    fn passes_by_reference(&self, _: Type) -> bool {
+        false
     }
 
     fn arguments(&self, scalars: &[Param], fixed: usize, side: Side) -> Placement {
@@ -63,7 +69,7 @@ impl Convention for V9 {
     }
 
     fn exception_registers(&self) -> [u8; 2] {
-        [Reg::i(0).number(), Reg::i(1).number()]
+        EXCEPTION_REGISTERS
     }
 }
 
@@ -100,10 +106,6 @@ impl V9 {
     }
 }
 
-fn suits_floats(ty: Type) -> bool {
-    ty.is_vector() || ty.is_float() && ty != Type::F16
-}
-
 fn slot(offset: u32, in_floats: bool, side: Side) -> Place {
     match in_floats {
         true if offset < FLOAT_SLOT_BYTES => {
@@ -129,10 +131,5 @@ fn half_slot(offset: u32, in_floats: bool, side: Side) -> Place {
 }
 
 fn integer_register(offset: u32, side: Side) -> u8 {
-    let bank = if side == Side::Caller { Reg::o } else { Reg::i };
-    bank((offset / 8) as u8).number()
-}
-
-fn float_register(offset: u32) -> u8 {
-    Reg::f((offset / 4) as u8).number()
+    argument_register(offset / 8, side)
 }
