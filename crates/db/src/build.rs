@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rtl::unit::Global;
+use sparc::isa::Features;
 
 use crate::diagnostic::Places;
 use crate::dwarf::{self, Traces};
@@ -79,14 +80,16 @@ impl Database {
         write: fn(&elf::Unit) -> Result<T, Vec<elf::Error>>,
     ) -> Result<T, Vec<Diagnostic>> {
         // clang names the processor only in attributes, which are the same for most functions.
-        let first_function = parts.iter().flatten().find_map(|part| match **part {
+        let mut targets = parts.iter().flatten().filter_map(|part| match **part {
             Part::Function { target, .. } => Some(target),
             Part::Global(_) => None,
         });
-        let target = first_function.unwrap_or(target);
+        let target = targets.clone().next().unwrap_or(target);
+        let mut options = options::object_options(self, &target);
+        options.v9 |= targets.any(|target| target.has(Features::V9));
         let written = Bug::catch(|| {
             let assembly = assemble(self.entries(), parts, &target)?;
-            let unit = unit(parts, assembly.as_ref(), options::object_options(self, &target));
+            let unit = unit(parts, assembly.as_ref(), options);
             let dwarf = traces.map_or(Ok(None), |traces| self.dwarf(&unit, parts, traces))?;
             write(&elf::Unit { dwarf: dwarf.as_ref(), ..unit }).map_err(|errors| {
                 let places = Places::new(self);

@@ -6,7 +6,7 @@ use rtl::{Os, Platform};
 
 use crate::input::{Item, Settings};
 use crate::module::{module_flags, triple, triple_item};
-use crate::{CodeModel, Db, FramePointer, Language, Optimization, RelocationModel, Target};
+use crate::{CodeModel, Database, Db, FramePointer, Language, Optimization, RelocationModel, Target};
 
 /// What is `None` comes from the file, or failing that is llc's default.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -30,6 +30,23 @@ pub struct Options {
     pub verify: bool,
 }
 
+impl Options {
+    /// The triple that holds for a file whose own is `own`.
+    pub fn triple_over(&self, own: Option<&str>) -> String {
+        let triple = self.triple.as_deref().or(own).unwrap_or("sparc64-linux-gnu");
+        let Some(architecture) = &self.architecture else { return triple.into() };
+        format!("{architecture}-{}", triple.split_once('-').map_or("linux-gnu", |(_, system)| system))
+    }
+}
+
+impl Database {
+    /// The one that the options and the file give.
+    pub fn triple(&self) -> String {
+        let own = triple_item(self).and_then(|item| triple(self, item));
+        Settings::get(self).options(self).triple_over(own.as_deref())
+    }
+}
+
 pub(crate) const DEFAULT_PLATFORM: Platform = Platform { word_bits: 64, os: Os::Linux };
 
 #[derive(Clone, PartialEq, Eq)]
@@ -45,7 +62,7 @@ pub(crate) fn target(db: &dyn Db) -> Result<Target, TargetError> {
     let (options, flags) = (Settings::get(db).options(db), module_flags(db));
     let of_options = |message| TargetError { message, item: None };
     let platform = match (&options.triple, triple_item(db)) {
-        (Some(triple), _) => platform(Some(triple), options).map_err(of_options)?,
+        (Some(_), _) => platform(None, options).map_err(of_options)?,
         (None, item) => {
             let triple = item.and_then(|item| triple(db, item));
             platform(triple.as_deref(), options).map_err(|message| TargetError { message, item })?
@@ -78,17 +95,12 @@ pub(crate) fn language(db: &dyn Db) -> Language {
     Settings::get(db).options(db).language
 }
 
-fn platform(triple: Option<&str>, options: &Options) -> Result<Platform, String> {
-    let Some(architecture) = &options.architecture else {
-        return match triple {
-            Some(triple) if options.language == Language::Rtl && !triple.starts_with("sparc") => {
-                Err(format!("`{triple}` is not a SPARC target, such as `sparc64-unknown-linux-gnu`"))
-            }
-            _ => triple.map_or(Ok(DEFAULT_PLATFORM), lower::platform),
-        };
-    };
-    let system = triple.and_then(|triple| triple.split_once('-')).map_or("linux", |(_, system)| system);
-    lower::platform(&format!("{architecture}-{system}"))
+fn platform(own: Option<&str>, options: &Options) -> Result<Platform, String> {
+    let triple = options.triple_over(own);
+    if options.language == Language::Rtl && !triple.starts_with("sparc") {
+        return Err(format!("`{triple}` is not a SPARC target, such as `sparc64-unknown-linux-gnu`"));
+    }
+    lower::platform(&triple)
 }
 
 pub(crate) fn object_options(db: &dyn Db, target: &Target) -> elf::Options {

@@ -23,6 +23,7 @@ pub(crate) fn target(db: &dyn Db) -> Option<String> {
         Os::FreeBsd => "freebsd",
         Os::NetBsd => "netbsd",
         Os::OpenBsd => "openbsd",
+        Os::Rtems => "rtems",
         Os::None => "none",
     };
     let relocation = if flags.pie {

@@ -193,7 +193,7 @@ fn file_header(layout: &Layout) -> FileHeader {
         || layout.symbols.iter().any(|symbol| symbol.kind == Some(SymbolKind::IndirectFunction));
     let os_abi = match layout.options.platform.os {
         Os::FreeBsd => elf::ELFOSABI_FREEBSD,
-        Os::Linux | Os::None if uses_gnu_extensions => elf::ELFOSABI_GNU,
+        Os::Linux | Os::Rtems | Os::None if uses_gnu_extensions => elf::ELFOSABI_GNU,
         _ => elf::ELFOSABI_NONE,
     };
     let e_machine = machine(layout.options);

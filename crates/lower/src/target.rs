@@ -32,8 +32,9 @@ pub fn platform(triple: &str) -> Result<Platform, String> {
             "freebsd" => os = Os::FreeBsd,
             "netbsd" => os = Os::NetBsd,
             "openbsd" => os = Os::OpenBsd,
+            "rtems" => os = Os::Rtems,
             "solaris" => {
-                return Err("Solaris is not supported; Linux, the BSDs and bare metal are".to_owned());
+                return Err("Solaris is not supported; Linux, the BSDs, RTEMS and bare metal are".to_owned());
             }
             _ => {}
         }

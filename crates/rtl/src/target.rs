@@ -15,6 +15,7 @@ pub enum Os {
     FreeBsd,
     NetBsd,
     OpenBsd,
+    Rtems,
     /// Bare metal, or a system with no conventions of its own.
     None,
 }

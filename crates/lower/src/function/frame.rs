@@ -130,7 +130,9 @@ impl<'a> Reader<'a> {
                 self.rtl.offset(thread, CANARY_WORD * u64::from(word.bytes()))
             }
             Os::OpenBsd => self.rtl.external("__guard_local", facts(true)),
-            Os::FreeBsd | Os::NetBsd | Os::None => self.rtl.external("__stack_chk_guard", facts(false)),
+            Os::FreeBsd | Os::NetBsd | Os::Rtems | Os::None => {
+                self.rtl.external("__stack_chk_guard", facts(false))
+            }
         };
         self.rtl.load(word, address, access)
     }

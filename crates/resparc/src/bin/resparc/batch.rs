@@ -55,6 +55,7 @@ struct Unit<'a> {
 pub struct Product {
     pub bytes: Vec<u8>,
     pub is_pic: bool,
+    pub triple: String,
 }
 
 enum Event<'a> {
@@ -136,7 +137,9 @@ impl Unit<'_> {
         let source = Source::load_with_notes(self.path, flags, notes);
         self.headers = notes.headers.take().unwrap_or_default();
         let source = source?;
-        let product = |db: &mut Database| Ok(Product { is_pic: db.target()?.is_pic(), bytes: form.of(db)? });
+        let product = |db: &mut Database| {
+            Ok(Product { is_pic: db.target()?.is_pic(), triple: db.triple(), bytes: form.of(db)? })
+        };
         let (product, summary) = match pool {
             None => source.compile_with_summary(flags, product)?,
             Some(pool) => pool.install(|| {

@@ -15,6 +15,7 @@ use db::Retention;
 use crate::batch::{Batch, Form};
 use crate::flags::Flags;
 use crate::source::Language;
+use crate::system::System;
 use crate::toolchain::Libraries;
 use crate::watch::Watch;
 use crate::{output, report, toolchain};
@@ -161,9 +162,10 @@ impl Run {
         let mut batch =
             Batch::new(inputs.sources().collect(), &inputs.flags, Form::Object, Retention::OneShot)?;
         batch.compile()?;
-        let scratch = tempfile::tempdir()?;
+        let (system, scratch) = (inputs.system(&batch)?, tempfile::tempdir()?);
+        ensure!(system.is_linux(), "only programs for Linux can be run, and this is for `{}`", system.triple);
         let program = inputs.link(&batch, scratch.path(), None)?;
-        let status = toolchain::execute(&program, &self.arguments)?;
+        let status = toolchain::execute(&system, &program, &self.arguments)?;
         let Some(code) = status.code().or(status.signal().map(|signal| 128 + signal)) else {
             bail!("the program ended with {status}");
         };
@@ -183,7 +185,13 @@ impl Inputs {
             toolchain::store_object(scratch, index, file, &product.bytes)
         });
         let objects = objects.collect::<Result<Vec<_>>>()?;
-        toolchain::link(&objects, &self.libraries, is_pic, scratch, sought)
+        toolchain::link(&self.system(batch)?, &objects, &self.libraries, is_pic, scratch, sought)
+    }
+
+    /// The first compiled file decides, unless the options do.
+    fn system(&self, batch: &Batch) -> Result<System> {
+        let own = batch.products().next().map(|(_, product)| &*product.triple);
+        System::new(&self.flags.options(db::Language::Llvm), own)
     }
 
     fn sources(&self) -> impl Iterator<Item = &PathBuf> {

@@ -6,6 +6,8 @@ use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args};
 use db::{CodeModel, FramePointer, Language, Optimization, Options, RelocationModel};
 
+use crate::switch::Switch;
+
 #[derive(Args)]
 #[command(next_help_heading = "Code generation")]
 pub struct Flags {
@@ -18,9 +20,9 @@ pub struct Flags {
     /// Add debug information for C, C++ and RTL; LLVM IR brings its own
     #[arg(short = 'g')]
     pub debug: bool,
-    /// The target, such as sparc64-unknown-linux-gnu [default: the file's]
+    /// The target, such as sparc64-linux-gnu or sparc-unknown-elf [default: the file's]
     #[arg(long, value_name = "TRIPLE", visible_alias = "target")]
-    pub mtriple: Option<String>,
+    mtriple: Option<String>,
     /// Replaces the target's architecture
     #[arg(long, value_name = "ARCH", value_parser = ["sparc64", "sparcv9", "sparc"])]
     march: Option<String>,
@@ -30,6 +32,9 @@ pub struct Flags {
     /// Features to add or remove, such as +popc,-vis,+reserve-g2
     #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
     mattr: Vec<String>,
+    /// One of GCC's machine options, such as -m32, -mcpu=leon3, -msoft-float or -mfix-gr712rc
+    #[arg(short = 'm', value_name = "OPTION", value_parser = Switch::parse)]
+    switches: Vec<Switch>,
     /// Absolute or position-independent code [default: static for llc, otherwise as the file says]
     #[arg(long, value_name = "MODEL", value_parser = one_of(RELOCATION_MODELS))]
     pub relocation_model: Option<RelocationModel>,
@@ -79,7 +84,7 @@ const FRAME_POINTERS: [(&str, FramePointer); 3] =
 
 impl Flags {
     pub fn options(&self, language: Language) -> Options {
-        Options {
+        let mut options = Options {
             language,
             triple: self.mtriple.clone(),
             architecture: self.march.clone(),
@@ -93,7 +98,9 @@ impl Flags {
             data_sections: self.data_sections == Some(true),
             debug_path: None,
             verify: self.verify,
-        }
+        };
+        self.switches.iter().for_each(|switch| switch.apply(&mut options));
+        options
     }
 }
 

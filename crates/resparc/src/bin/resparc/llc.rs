@@ -10,6 +10,7 @@ use db::RelocationModel;
 use crate::flags::Flags;
 use crate::output;
 use crate::source::Source;
+use crate::switch::Switch;
 
 #[derive(Args)]
 #[command(after_help = "As with llc, an option may start with one dash or two.")]
@@ -68,7 +69,9 @@ pub fn double_dashes(arguments: &mut [OsString]) {
         };
         // Only these take values that may start with a dash.
         is_value = matches!(option, "o" | "mattr");
-        let is_word = option.bytes().take_while(u8::is_ascii_alphabetic).count() > 1 && option != "Og";
+        let is_letter =
+            option == "Og" || option.strip_prefix('m').is_some_and(|name| Switch::parse(name).is_ok());
+        let is_word = option.bytes().take_while(u8::is_ascii_alphabetic).count() > 1 && !is_letter;
         *argument = format!("{}{option}", if is_word { "--" } else { "-" }).into();
     }
 }

@@ -12,6 +12,8 @@ mod report;
 mod show;
 mod source;
 mod summary;
+mod switch;
+mod system;
 mod toolchain;
 mod watch;
 

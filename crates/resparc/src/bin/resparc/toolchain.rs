@@ -6,44 +6,42 @@ use std::io::{self, Seek, Write};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use db::{Optimization, RelocationModel};
 
 use crate::flags::Flags;
+use crate::source::Language;
+use crate::system::System;
 
 pub struct Tool {
     /// Names another program to use.
-    variable: &'static str,
+    pub variable: &'static str,
     /// In order of preference.
-    names: &'static [&'static str],
-    debian_package: &'static str,
+    pub names: Vec<OsString>,
+    /// Where to get it.
+    pub source: &'static str,
+    /// What it is always told first.
+    pub options: Vec<String>,
 }
 
-pub const CLANG: Tool =
-    Tool { variable: "RESPARC_CLANG", names: &["clang-22", "clang"], debian_package: "clang-22" };
+pub static CLANG: LazyLock<Tool> = LazyLock::new(|| Tool {
+    variable: "RESPARC_CLANG",
+    names: vec!["clang-22".into(), "clang".into()],
+    source: "Debian has it in the package clang-22",
+    options: Vec::new(),
+});
 
-const LLVM_DIS: Tool =
-    Tool { variable: "RESPARC_LLVM_DIS", names: &["llvm-dis-22", "llvm-dis"], debian_package: "llvm-22" };
-
-pub const GCC: Tool = Tool {
-    variable: "RESPARC_LINKER",
-    names: &["sparc64-linux-gnu-gcc"],
-    debian_package: "g++-multilib-sparc64-linux-gnu",
-};
-
-pub const GXX: Tool = Tool { variable: "RESPARC_CXX_LINKER", names: &["sparc64-linux-gnu-g++"], ..GCC };
-
-const QEMU: Tool = Tool { variable: "RESPARC_QEMU", names: &["qemu-sparc64"], debian_package: "qemu-user" };
-
-/// Where Debian's cross toolchain keeps the target's libraries.
-const SYSROOT: &str = "/usr/sparc64-linux-gnu";
+static LLVM_DIS: LazyLock<Tool> = LazyLock::new(|| Tool {
+    variable: "RESPARC_LLVM_DIS",
+    names: vec!["llvm-dis-22".into(), "llvm-dis".into()],
+    source: "Debian has it in the package llvm-22",
+    options: Vec::new(),
+});
 
 pub const TRIPLE: &str = "sparc64-linux-gnu";
-
-/// Lets assembly use any processor's instructions.
-pub const ANY_PROCESSOR: &str = "-Wa,-Av9d";
 
 /// What clang leaves beside the IR, whether or not it succeeds.
 #[derive(Default)]
@@ -91,12 +89,15 @@ pub fn level_options(level: Optimization) -> &'static [&'static str] {
 /// The IR of a C or C++ file.
 pub fn clang(source: &Path, flags: &Flags, notes: &mut Notes) -> Result<Vec<u8>> {
     let level = flags.optimization.unwrap_or(Optimization::O2);
-    let triple = flags.mtriple.as_deref().unwrap_or(TRIPLE);
+    let system = System::new(&flags.options(db::Language::Llvm), None)?;
+    let headers = system.header_options(if Language::of(source) == Language::Cxx { "c++" } else { "c" });
     let list = notes.headers.is_some().then(tempfile::NamedTempFile::new).transpose()?;
     let (program, output) = CLANG.start(|command| {
-        command.args(["-S", "-emit-llvm", "-o", "-", &format!("--target={triple}")]);
+        command
+            .args(["-S", "-emit-llvm", "-o", "-"])
+            .args(system.clang_options())
+            .args(headers.iter().flatten());
         command.args(level_options(level)).args(flags.debug.then_some("-g"));
-        command.args(flags.mcpu.iter().map(|cpu| format!("-mcpu={cpu}")));
         command.args(flags.relocation_model.map(|model| match model {
             RelocationModel::Static => "-fno-pic",
             RelocationModel::Pic => "-fPIC",
@@ -112,7 +113,7 @@ pub fn clang(source: &Path, flags: &Flags, notes: &mut Notes) -> Result<Vec<u8>>
     if let Some(list) = list {
         notes.headers = Some(header_paths(&fs::read(list)?));
     }
-    check(&program, output.status)?;
+    check(&program, output.status).or_else(|failure| headers.and(Err(failure)))?;
     Ok(output.stdout)
 }
 
@@ -149,6 +150,7 @@ pub fn store_object(scratch: &Path, index: usize, source: &Path, object: &[u8]) 
 /// Gives the program, which is in `scratch`. If `sought` is `Some`, it gets the files outside `scratch` that the linker
 /// read or looked for, whether or not the link succeeds.
 pub fn link(
+    system: &System,
     inputs: &[PathBuf],
     libraries: &Libraries,
     is_pic: bool,
@@ -156,13 +158,15 @@ pub fn link(
     sought: Option<&mut Vec<PathBuf>>,
 ) -> Result<PathBuf> {
     let (program, is_logged) = (scratch.join("program"), sought.is_some());
-    let (linker, output) = GCC.start(|command| {
+    let (linker, output) = system.gcc(false).start(|command| {
         command.args(inputs.iter().map(|input| operand(input))).arg("-o").arg(&program);
-        command.arg(ANY_PROCESSOR).args((!is_pic).then_some("-no-pie"));
+        command.args((!is_pic).then_some("-no-pie"));
         command.args(libraries.folders.iter().flat_map(|folder| ["-L".into(), operand(folder)]));
         command.args(libraries.names.iter().map(|name| format!("-l{name}")));
         // IR does not say which language it came from.
-        command.args(["-shared-libgcc", "-Wl,--as-needed", "-lstdc++", "-lm", "-latomic"]);
+        if system.is_linux() {
+            command.args(["-shared-libgcc", "-Wl,--as-needed", "-lstdc++", "-lm", "-latomic"]);
+        }
         if is_logged {
             // Unlike a rule for make, this log has the misses too, and outlives a failure.
             command.arg("-Wl,--verbose").env("LC_ALL", "C").env("TMPDIR", scratch);
@@ -183,15 +187,11 @@ fn attempted_paths(log: &[u8]) -> impl Iterator<Item = PathBuf> {
     })
 }
 
-pub fn execute(program: &Path, arguments: &[OsString]) -> Result<ExitStatus> {
+pub fn execute(system: &System, program: &Path, arguments: &[OsString]) -> Result<ExitStatus> {
     if cfg!(target_arch = "sparc64") {
         return Ok(Command::new(program).args(arguments).status()?);
     }
-    let (_, status) = QEMU.start(|command| {
-        let sysroot = std::env::var_os("QEMU_LD_PREFIX").unwrap_or(SYSROOT.into());
-        command.arg("-L").arg(sysroot).arg(program).args(arguments).status()
-    })?;
-    Ok(status)
+    Ok(system.emulator().start(|command| command.arg(program).args(arguments).status())?.1)
 }
 
 /// Keeps a file's name from being read as an option or a response file.
@@ -221,19 +221,15 @@ impl Tool {
 
     /// Also says which program ran.
     pub fn start<T>(&self, run: impl Fn(&mut Command) -> io::Result<T>) -> Result<(OsString, T)> {
-        let Tool { variable, names, debian_package } = self;
-        let names = std::env::var_os(variable)
-            .map_or_else(|| names.iter().map(OsString::from).collect(), |name| vec![name]);
+        let Tool { variable, names, source, options } = self;
+        let names = std::env::var_os(variable).map_or_else(|| names.clone(), |name| vec![name]);
         for name in &names {
-            match run(&mut Command::new(name)) {
+            match run(Command::new(name).args(options)) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 Err(error) => return Err(error).context(format!("cannot run `{}`", name.display())),
                 Ok(result) => return Ok((name.clone(), result)),
             }
         }
-        bail!(
-            "`{}` is not installed; Debian has it in the package {debian_package}, or {variable} can name another",
-            names[0].display()
-        )
+        bail!("`{}` is not installed; {source}, or {variable} can name another", names[0].display())
     }
 }

@@ -12,12 +12,14 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, Parser};
+use db::RelocationModel;
 
 use self::request::{Goal, Input, Kind, Operand, Request};
 use crate::batch::Form;
 use crate::flags::Flags;
 use crate::source::Source;
-use crate::toolchain::{self, CLANG, GCC, GXX, TRIPLE};
+use crate::system::System;
+use crate::toolchain::{self, CLANG};
 use crate::{output, report};
 
 /// A longer command line reaches the linker in a response file.
@@ -31,6 +33,9 @@ Usage: resparc cc|c++ [OPTION...] FILE...
   -c, -S, -E       Stop at an object, at assembly, or after preprocessing
   -o FILE          Where to write
   -x LANGUAGE      The language of the files that follow
+  -m32, -m64       32-bit or 64-bit code [default: 64-bit]
+  --target=TRIPLE  The system, such as sparc-unknown-elf or sparc-rtems6 [default: Linux]
+  -mcpu=CPU        The processor, such as leon3 or niagara4
   -Wa,... -Wl,...  Options for the assembler and the linker
   @FILE            More arguments
   --explain        List the functions that were compiled, and why
@@ -56,14 +61,21 @@ struct BackEnd {
 struct Driver {
     request: Request,
     flags: Flags,
+    system: System,
     is_cxx: bool,
 }
 
 impl Cc {
     pub fn run(self, is_cxx: bool) -> Result<()> {
         let request = Request::parse(response::expand(self.arguments)?, is_cxx)?;
-        let flags = BackEnd::try_parse_from(&request.back_end)?.flags;
-        Driver { request, flags, is_cxx }.run()
+        let mut flags = BackEnd::try_parse_from(&request.back_end)?.flags;
+        let system = System::new(&flags.options(db::Language::Llvm), None)?;
+        // GCC's defaults, which its assembler and linker assume of IR inputs too.
+        flags.mcpu.clone_from(&system.cpu);
+        if system.is_linux() {
+            flags.relocation_model.get_or_insert(RelocationModel::Pic);
+        }
+        Driver { request, flags, system, is_cxx }.run()
     }
 }
 
@@ -94,10 +106,13 @@ impl Driver {
         let ask_clang = || CLANG.output(|command| Ok(self.front_end(command).arg(question)));
         Ok(match &*question.to_string_lossy() {
             "--help" => HELP.into(),
-            "-dumpmachine" => format!("{TRIPLE}\n").into(),
+            "-dumpmachine" => format!("{}\n", self.system.triple).into(),
             "--version" => [format!("resparc {}\n", env!("CARGO_PKG_VERSION")).into(), ask_clang()?].concat(),
             "-dumpversion" | "-print-resource-dir" | "-print-file-name=include" => ask_clang()?,
-            _ => GCC.output(|command| Ok(command.args(self.linker_options()).arg(question)))?,
+            _ => self
+                .system
+                .gcc(false)
+                .output(|command| Ok(command.args(self.linker_options()).arg(question)))?,
         })
     }
 
@@ -189,19 +204,26 @@ impl Driver {
 
     fn clang(&self, input: &Input, action: &[&str]) -> Result<Vec<u8>> {
         let dependencies = self.dependency_options(input)?;
-        CLANG.output(|command| {
-            self.front_end(command).args(action).args(&dependencies).stdin(Stdio::inherit());
+        // Unless `-x` says otherwise, standard input is preprocessed as the driver's own language.
+        let own = if self.is_cxx { "c++" } else { "c" };
+        let language = if input.kind == Kind::Linked { own } else { input.language };
+        let has = |name: &str| self.request.front_end.iter().any(|option| option == name);
+        let headers = match has("-nostdinc") {
+            true => Ok(Vec::new()),
+            false => self.system.header_options(if has("-nostdinc++") { "c" } else { language }),
+        };
+        let output = CLANG.output(|command| {
+            self.front_end(command).args(action).args(&dependencies).args(headers.iter().flatten());
+            command.stdin(Stdio::inherit());
             command.args(self.request.is_verbose.then_some("-v"));
-            // Unless `-x` says otherwise, standard input is preprocessed as the driver's own language.
-            let own = if self.is_cxx { "c++" } else { "c" };
-            let language = if input.kind == Kind::Linked { own } else { input.language };
             Ok(command.args(["-x", language]).arg(&input.path))
-        })
+        });
+        output.or_else(|failure| headers.and(Err(failure)))
     }
 
     fn front_end<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         // GCC says nothing of an option that this step has no use for.
-        command.arg(format!("--target={TRIPLE}")).arg("-Qunused-arguments").args(&self.request.front_end)
+        command.args(self.system.clang_options()).arg("-Qunused-arguments").args(&self.request.front_end)
     }
 
     /// clang writes to a pipe, so it cannot derive the rule's file and target from its output's name.
@@ -231,8 +253,8 @@ impl Driver {
     fn assemble(&self, path: &Path, text: Option<&[u8]>) -> Result<Vec<u8>> {
         let Request { addressing, assembler, front_end, .. } = &self.request;
         let object = tempfile::NamedTempFile::new()?;
-        GCC.run(|command| {
-            command.args(["-c", toolchain::ANY_PROCESSOR]).args(addressing).args(assembler);
+        self.system.gcc(false).run(|command| {
+            command.arg("-c").args(addressing).args(assembler);
             command.args(include_folders(front_end));
             if let Some(text) = text {
                 command.stdin(toolchain::as_input(text)?);
@@ -266,7 +288,7 @@ impl Driver {
         let names_output = |option: &OsString| option.to_string_lossy().contains("--dependency-file");
         let is_direct = self.linker_options().any(names_output);
         let linked: PathBuf = if is_direct { path.clone() } else { scratch.path().join("program") };
-        (if self.is_cxx { GXX } else { GCC }).run(|command| {
+        self.system.gcc(self.is_cxx).run(|command| {
             Ok(command.args(&arguments).args(self.request.is_verbose.then_some("-v")).arg("-o").arg(&linked))
         })?;
         // After `-Wl,--version` there is nothing to move.

@@ -41,19 +41,18 @@ const FEATURES: &str = "access-control align-functions aligned-allocation aligne
 const FEATURE_FAMILIES: &str = "builtin- diagnostics- fixed- template-depth-";
 
 /// `-m` options that become attributes or module flags. Each may also start with `no-`.
-const MACHINE: &str =
-    "cmodel cpu fpu fsmuld hard-float hard-quad-float popc soft-float soft-quad-float tune vis vis2 vis3";
+const MACHINE: &str = "cmodel popc tune vis vis2 vis3";
 
 const FRONT_END: &str = "-ansi -C -CC -H -P -dD -dI -dM -fno-trapping-math -nostdinc -nostdinc++ -pedantic \
     -pedantic-errors -trigraphs -undef -w -MG -MP -Qunused-arguments";
 const FRONT_END_PREFIXES: &str = "-D -U -I -i -W -g -std= --std= -Xpreprocessor";
 
 const LINKER: &str = "-no-pie -nodefaultlibs -nolibc -nostartfiles -nostdlib -pie -r -rdynamic -s -shared \
-    -shared-libgcc -static -static-libgcc -static-libstdc++ -static-pie";
-const LINKER_PREFIXES: &str = "-l -L -B -T -u -e -z -Wl, -Xlinker -fuse-ld= -specs= --specs=";
+    -shared-libgcc -static -static-libgcc -static-libstdc++ -static-pie -qrtems -qnolinkcmds";
+const LINKER_PREFIXES: &str = "-l -L -B -T -u -e -z -Wl, -Xlinker -fuse-ld= -specs= --specs= -qbsp=";
 
 /// On SPARC, GCC and clang also make the same calls with `-fno-plt` as without it.
-const DEFAULTS: &str = "-pipe -m64 -mstack-bias -mapp-regs -mno-flat -fplt -fno-plt -fno-lto \
+const DEFAULTS: &str = "-pipe -mstack-bias -mapp-regs -mno-flat -mno-unaligned-doubles -fplt -fno-plt -fno-lto \
     -fcf-protection=none -fno-stack-check -fno-rounding-math \
     -fno-sanitize=all -fno-openmp -fzero-initialized-in-bss -fintegrated-as";
 
@@ -65,6 +64,13 @@ const FOR_CLANG_ITSELF: &str = "-emit-pch -include-pch -include -fno-pch-timesta
 
 pub fn takes_value(option: &str) -> bool {
     is_among(option, WITH_VALUE)
+}
+
+/// The register in `-ffixed-REG`.
+pub fn fixed_register(option: &str) -> Option<&str> {
+    option
+        .strip_prefix("-ffixed-")
+        .filter(|name| matches!(name.as_bytes(), [b'g' | b'o' | b'l' | b'i', b'0'..=b'7']))
 }
 
 /// `None` if the option says nothing of that, or only of its form.
@@ -93,7 +99,7 @@ pub fn route(option: &str, value: Option<&str>) -> Option<Route> {
     })
 }
 
-fn is_in_the_ir(option: &str) -> bool {
+pub fn is_in_the_ir(option: &str) -> bool {
     let Some((family, name)) = option.split_at_checked(2) else { return false };
     let name = name.strip_prefix("no-").unwrap_or(name);
     let name = name.split_once('=').map_or(name, |(name, _)| name);

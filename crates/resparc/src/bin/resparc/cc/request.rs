@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::options::{self, Route};
-use crate::toolchain::{self, TRIPLE};
+use crate::switch::Switch;
+use crate::toolchain;
 
 #[derive(Default)]
 pub struct Request {
@@ -20,7 +21,7 @@ pub struct Request {
     /// What the last `-O` tells the front end.
     level: &'static [&'static str],
     /// In the spelling of resparc's other commands.
-    pub back_end: Vec<&'static str>,
+    pub back_end: Vec<String>,
     pub assembler: Vec<OsString>,
     /// The last of `-fPIC` and its kin, which changes what `%hi` means to the assembler.
     pub addressing: Option<OsString>,
@@ -89,8 +90,7 @@ const LANGUAGES: [(&str, Kind, &[&str]); 10] = [
 
 impl Request {
     pub fn parse(arguments: Vec<OsString>, is_cxx: bool) -> Result<Request> {
-        // GCC's defaults, which its assembler and linker assume of IR inputs too.
-        let mut request = Request { back_end: vec!["-O0", "--relocation-model=pic"], ..Request::default() };
+        let mut request = Request { back_end: vec!["-O0".into()], ..Request::default() };
         let (mut arguments, mut language) = (arguments.into_iter(), None);
         while let Some(argument) = arguments.next() {
             let option = argument.to_string_lossy();
@@ -108,6 +108,15 @@ impl Request {
             }
         }
         request.front_end.splice(..0, request.level.iter().map(OsString::from));
+        if request
+            .back_end
+            .iter()
+            .rfind(|option| option.starts_with("-mcpu="))
+            .is_some_and(|cpu| cpu == "-mcpu=leon3")
+        {
+            // GCC's `leon3` has `casa`, and llc's has not.
+            request.back_end.push("--mattr=+hasleoncasa".into());
+        }
         if request.probes_stack {
             // clang's driver drops the option for SPARC, but its front end marks each function.
             request.front_end.extend(["-Xclang", "-fstack-clash-protection"].map(OsString::from));
@@ -157,9 +166,7 @@ impl Request {
         } else if let Some(level) = word.value_of("-O") {
             self.optimize(&level.to_string_lossy())?;
         } else if let Some(triple) = word.value_of("--target=").or(word.value_of("-target")) {
-            let triple = triple.to_string_lossy();
-            let is_ours = triple.replace("-unknown-", "-") == TRIPLE;
-            ensure!(is_ours, "the target `{triple}` is not supported here, only `{TRIPLE}`");
+            self.back_end.push(format!("--mtriple={}", triple.display()));
         } else {
             return Ok(self.take_switch(word.option));
         }
@@ -181,20 +188,28 @@ impl Request {
             }
             option if let Some(is_on) = options::asks_for_debug_information(option) => {
                 self.front_end.push(argument.into());
-                self.back_end.retain(|&option| option != "-g");
-                self.back_end.extend(is_on.then_some("-g"));
+                self.back_end.retain(|option| option != "-g");
+                self.back_end.extend(is_on.then(|| "-g".into()));
             }
-            "-ffunction-sections" => self.back_end.push("--function-sections=true"),
-            "-fno-function-sections" => self.back_end.push("--function-sections=false"),
-            "-fdata-sections" => self.back_end.push("--data-sections=true"),
-            "-fno-data-sections" => self.back_end.push("--data-sections=false"),
+            option if let Some(Ok(_)) = option.strip_prefix("-m").map(Switch::parse) => {
+                self.back_end.push(option.into());
+                self.front_end.extend(options::is_in_the_ir(option).then(|| argument.into()));
+            }
+            option if let Some(register) = options::fixed_register(option) => {
+                self.back_end.push(format!("--mattr=+reserve-{register}"));
+                self.front_end.push(argument.into());
+            }
+            "-ffunction-sections" => self.back_end.push("--function-sections=true".into()),
+            "-fno-function-sections" => self.back_end.push("--function-sections=false".into()),
+            "-fdata-sections" => self.back_end.push("--data-sections=true".into()),
+            "-fno-data-sections" => self.back_end.push("--data-sections=false".into()),
             "-fstack-clash-protection" => self.probes_stack = true,
             "-fno-stack-clash-protection" => self.probes_stack = false,
             "-fstack-usage" => self.reports_stack = true,
             "-fno-stack-usage" => self.reports_stack = false,
             "-fno-integrated-as" => self.uses_gnu_as = true,
             "-v" | "--verbose" => self.is_verbose = true,
-            "--verify" => self.back_end.push("--verify"),
+            "--verify" => self.back_end.push("--verify".into()),
             "--explain" => self.explains = true,
             "--help" | "--version" | "-dumpmachine" | "-dumpversion" => self.question = Some(argument.into()),
             option if option.trim_start_matches('-').starts_with("print-") => {
@@ -237,13 +252,13 @@ impl Request {
             _ => bail!("resparc does not support the option `-O{level}`"),
         };
         self.level = front_end;
-        self.back_end.push(back_end);
+        self.back_end.push(back_end.into());
         Ok(())
     }
 
     fn address(&mut self, argument: &OsStr, model: &'static str) {
         self.front_end.push(argument.into());
-        self.back_end.push(model);
+        self.back_end.push(model.into());
         self.addressing = Some(argument.into());
     }
 

@@ -1,0 +1,42 @@
+//! GCC's `-m` options, as far as they choose the machine.
+
+/// What stands for a feature of the same name. Each may also start with `no-`.
+const FEATURES: [&str; 6] = ["fsmuld", "popc", "v8plus", "vis", "vis2", "vis3"];
+
+const WORKAROUNDS: [&str; 4] = ["fix-at697f", "fix-gr712rc", "fix-ut699", "fix-ut700"];
+
+#[derive(Clone)]
+pub enum Switch {
+    Architecture(&'static str),
+    Cpu(String),
+    /// As for `--mattr`.
+    Features(String),
+}
+
+impl Switch {
+    /// Takes what follows `-m`.
+    pub fn parse(name: &str) -> Result<Switch, String> {
+        let (sign, feature) = name.strip_prefix("no-").map_or(('+', name), |feature| ('-', feature));
+        Ok(match name {
+            "32" => Switch::Architecture("sparc"),
+            "64" => Switch::Architecture("sparc64"),
+            "soft-float" | "no-fpu" => Switch::Features("+soft-float".into()),
+            "hard-float" | "fpu" => Switch::Features("-soft-float".into()),
+            "hard-quad-float" => Switch::Features("+hard-quad-float".into()),
+            "soft-quad-float" => Switch::Features("-hard-quad-float".into()),
+            _ if let Some(cpu) = name.strip_prefix("cpu=") => Switch::Cpu(cpu.into()),
+            _ if FEATURES.contains(&feature) || WORKAROUNDS.contains(&name) => {
+                Switch::Features(format!("{sign}{feature}"))
+            }
+            _ => return Err(format!("resparc does not support the option `-m{name}`")),
+        })
+    }
+
+    pub fn apply(&self, options: &mut db::Options) {
+        match self {
+            Switch::Architecture(name) => options.architecture = Some((*name).into()),
+            Switch::Cpu(name) => options.cpu = Some(name.clone()),
+            Switch::Features(list) => options.features += &format!(",{list}"),
+        }
+    }
+}
