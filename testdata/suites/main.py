@@ -6,6 +6,7 @@ import argparse
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -18,8 +19,9 @@ import programs
 import projects
 import rebuilds
 import scale
+import soft_float
 import stalls
-from toolchain import TARGETS, Failed, compile_ir
+from toolchain import TARGETS, Failed, Words, compile_ir
 
 SUITES: dict[str, Callable[[int], Iterable[conformance.Case]]] = {
     "torture": lambda every: list(conformance.torture())[::every],
@@ -30,27 +32,45 @@ SUITES: dict[str, Callable[[int], Iterable[conformance.Case]]] = {
 }
 
 
+def llc(args: argparse.Namespace) -> Words:
+    return [args.resparc.resolve(), "llc", *args.flags]
+
+
 def run_suites(args: argparse.Namespace) -> bool:
-    resparc, target, passed = args.resparc.resolve(), TARGETS[args.target], True
+    target = TARGETS[args.target]
+    route = conformance.Route(".s" if args.asm else ".o", args.rtl, keep=args.keep)
+    if args.keep:
+        args.keep.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        if "-msoft-float" in args.flags:
+            if args.asm:
+                raise Failed("-msoft-float needs objects, to see which routines they call")
+            library = soft_float.library(args.resparc.resolve(), target, args.flags, Path(scratch))
+            route = replace(route, soft_floats=library)
+        usual = ["torture", "exceptions", "csmith"] + ([] if args.Og else ["abi"])
+        usual += ["rust"] if target.name == "v9" and not args.Og else []
+        return all([run_suite(args, route, suite) for suite in args.suites or usual])
+
+
+def run_suite(args: argparse.Namespace, route: conformance.Route, suite: str) -> bool:
+    target = TARGETS[args.target]
 
     def output(case: conformance.Case) -> str:
         if args.Og:
-            return conformance.output_at_og(resparc, target, case)
-        suffix = ".s" if args.asm else ".o"
-        return conformance.output_of([resparc, "llc", "-verify"], target, case, suffix, 60, args.rtl)
+            return conformance.output_at_og(args.resparc.resolve(), args.flags, target, case, route)
+        return conformance.output_of([*llc(args), "-verify"], target, case, route, 60)
 
-    for suite in args.suites or (["torture", "exceptions", "csmith"] if args.Og else SUITES):
-        print(f"== {suite}", flush=True)
-        cases = [case for case in SUITES[suite](args.every) if fnmatch(case.name.split("/")[1], args.only)]
-        passed &= conformance.check(target, conformance.suit_og(cases) if args.Og else cases, output, args.Og)
-    return passed
+    if suite == "rust" and target.name != "v9":
+        raise Failed("the rust suite is only for v9")
+    print(f"== {suite}", *args.flags, flush=True)
+    cases = [case for case in SUITES[suite](args.every) if fnmatch(case.name.split("/")[1], args.only)]
+    return conformance.check(target, conformance.suit_og(cases) if args.Og else cases, output, args.Og)
 
 
 def bench(args: argparse.Namespace) -> bool:
-    compiler = [args.resparc.resolve(), "llc"]
-    chosen = programs_named(args.only)
-    report("llc's cost over resparc's", programs.speed(compiler, chosen))
-    report("resparc's code over llc's", programs.quality(compiler, TARGETS[args.target], chosen))
+    target, chosen = TARGETS[args.target], programs_named(args.only)
+    report("llc's cost over resparc's", programs.speed(llc(args), target, chosen))
+    report("resparc's code over llc's", programs.quality(llc(args), target, chosen))
     return True
 
 
@@ -80,15 +100,16 @@ def growth(args: argparse.Namespace) -> bool:
 def traces(args: argparse.Namespace, program: programs.Program) -> dict[str, attribution.Trace]:
     target = TARGETS[args.target]
     with tempfile.TemporaryDirectory() as scratch:
-        ours = compile_ir([args.resparc.resolve(), "llc"], program.ir(target), Path(scratch, "ours.o"))
+        ours = compile_ir(llc(args), program.ir(target), Path(scratch, "ours.o"))
         objects = zip(("resparc", "llc", "gcc"), (ours, *programs.peer_objects(target, program)), strict=True)
         return {name: attribution.trace(target, code) for name, code in objects}
 
 
 def model_stalls(args: argparse.Namespace) -> bool:
     for program in programs_named(args.only):
-        builds = {name: stalls.measure(trace) for name, trace in traces(args, program).items()}
-        stalls.table(program.name, builds)
+        processors = stalls.PROCESSORS_OF[args.target]
+        builds = {name: stalls.measure(trace, processors) for name, trace in traces(args, program).items()}
+        stalls.table(program.name, processors, builds)
     return True
 
 
@@ -152,14 +173,16 @@ def suite_name(name: str) -> str:
 def main() -> bool:
     shared = argparse.ArgumentParser(add_help=False)
     shared.add_argument("--resparc", type=Path, default=Path("target/release/resparc"))
-    shared.add_argument("--target", choices=TARGETS, default="v9")
+    machine = argparse.ArgumentParser(add_help=False)
+    machine.add_argument("--target", choices=TARGETS, default="v9")
+    machine.add_argument("--flags", type=str.split, default=[], help="as in --flags='-mcpu=leon3 -mfix-ut700'")
     several = argparse.ArgumentParser(add_help=False, parents=[shared])
     several.add_argument("--only", default="*", help="a glob on the names of cases or programs")
 
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    commands.add_parser("bench", parents=[several]).set_defaults(run=bench)
-    commands.add_parser("stalls", parents=[several]).set_defaults(run=model_stalls)
+    commands.add_parser("bench", parents=[several, machine]).set_defaults(run=bench)
+    commands.add_parser("stalls", parents=[several, machine]).set_defaults(run=model_stalls)
     commands.add_parser("rebuild", parents=[several]).set_defaults(run=rebuild)
     commands.add_parser("debug-info", parents=[several]).set_defaults(run=debug_info)
     commands.add_parser("editor", parents=[shared]).set_defaults(run=time_editor)
@@ -171,17 +194,18 @@ def main() -> bool:
     looper = commands.add_parser("fast-loop", parents=[shared])
     looper.set_defaults(run=time_fast_loop)
     looper.add_argument("--runs", type=int, default=3, metavar="N", help="take the median of N runs")
-    profiler = commands.add_parser("profile", parents=[shared])
+    profiler = commands.add_parser("profile", parents=[shared, machine])
     profiler.set_defaults(run=profile)
     profiler.add_argument("program")
     profiler.add_argument("--function", help="list its instructions, each with its count")
-    suites = commands.add_parser("conformance", parents=[several])
+    suites = commands.add_parser("conformance", parents=[several, machine])
     suites.set_defaults(run=run_suites)
     suites.add_argument("suites", nargs="*", type=suite_name, help="default: all")
     suites.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth case")
     suites.add_argument("--asm", action="store_true", help="go through assembly text and GNU as")
     suites.add_argument("--rtl", action="store_true", help="print each case as RTL, and compile that text")
     suites.add_argument("--Og", action="store_true", help="compile each program's source with `cc -Og`")
+    suites.add_argument("--keep", type=Path, metavar="FOLDER", help="leave a copy of each case's code here")
 
     args = parser.parse_args()
     return bool(args.run(args))

@@ -14,22 +14,23 @@ from functools import cache
 
 from attribution import Trace
 
-PROCESSORS = ("ultrasparc3", "niagara2", "niagara4")
+PROCESSORS = ("ultrasparc3", "niagara2", "niagara4", "leon3")
+PROCESSORS_OF = {"v9": PROCESSORS[:3], "v8": PROCESSORS[3:]}
 
 # The first pattern that matches an instruction gives its latency on each processor. The rest take 1.
 LATENCIES = {
-    r"lds[bhw] ": (3, 3, 5),
-    r"ld": (2, 3, 5),
-    r"mov[a-z]+ ": (2, 1, 1),
-    r"mulx|[us]mul": (7, 5, 12),
-    r"[us]div": (72, 26, 35),
-    r"fdivs": (17, 19, 24),
-    r"fdivd": (20, 33, 37),
-    r"fsqrts": (20, 19, 24),
-    r"fsqrtd": (29, 33, 37),
-    r"fcmp": (5, 6, 11),
-    r"f(add|sub|s?mul|[sdix]to)": (4, 6, 11),
-    r"f(?!b|lush)": (3, 6, 11),
+    r"lds[bhw] ": (3, 3, 5, 2),
+    r"ld": (2, 3, 5, 2),
+    r"mov[a-z]+ ": (2, 1, 1, 1),
+    r"mulx|[us]mul": (7, 5, 12, 5),
+    r"[us]div": (72, 26, 35, 35),
+    r"fdivs": (17, 19, 24, 16),
+    r"fdivd": (20, 33, 37, 17),
+    r"fsqrts": (20, 19, 24, 24),
+    r"fsqrtd": (29, 33, 37, 25),
+    r"fcmp": (5, 6, 11, 4),
+    r"f(add|sub|s?mul|[sdix]to)": (4, 6, 11, 4),
+    r"f(?!b|lush)": (3, 6, 11, 4),
 }
 
 REGISTER = re.compile(r"%(?:[goli][0-7]|[fs]p|fcc\d|f\d+|[ix]cc|y)\b")
@@ -93,24 +94,24 @@ class Cycles:
     waiting: list[int]
 
 
-def measure(trace: Trace) -> Cycles:
+def measure(trace: Trace, processors: tuple[str, ...]) -> Cycles:
     """Shared libraries are left out."""
 
     @cache
     def block(addresses: range) -> list[Instruction]:
         return [parse(trace.listing[address][1]) for address in addresses if address in trace.listing]
 
-    issuing, waiting = 0, [0] * len(PROCESSORS)
+    issuing, waiting = 0, [0] * len(processors)
     for before, after, runs in trace.edges:
         issuing += runs * len(block(after))
-        for processor in range(len(PROCESSORS)):
+        for column, processor in enumerate(map(PROCESSORS.index, processors)):
             ready: dict[str, int] = {}
             now, _ = wait(block(before), ready, 0, processor)
-            waiting[processor] += runs * wait(block(after), ready, now, processor)[1]
+            waiting[column] += runs * wait(block(after), ready, now, processor)[1]
     return Cycles(issuing, waiting)
 
 
-def table(program: str, builds: dict[str, Cycles]) -> None:
-    print(f"{program:10}{'executed':>14}", *(f"{f'stalls, {name}':>20}" for name in PROCESSORS))
+def table(program: str, processors: tuple[str, ...], builds: dict[str, Cycles]) -> None:
+    print(f"{program:10}{'executed':>14}", *(f"{f'stalls, {name}':>20}" for name in processors))
     for name, cycles in builds.items():
         print(f"  {name:8}{cycles.issuing:14,}", *(f"{count:20,}" for count in cycles.waiting), flush=True)

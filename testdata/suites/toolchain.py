@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import time
 from collections.abc import Sequence
@@ -97,6 +98,10 @@ def llc_words(compiler: Words, ir: Path, output: Path, level: str = "-O2") -> Wo
 
 def compile_ir(compiler: Words, ir: Path, output: Path) -> Path:
     output.unlink(missing_ok=True)
+    if any(str(word).startswith("-mcpu=") for word in compiler):
+        # A function's own processor would override the option.
+        text, ir = ir.read_text(), output.with_name("any-processor" + ir.suffix)
+        ir.write_text(re.sub(r' "target-cpu"="[^"]*"| @cpu\([^)]*\)', "", text))
     run("compile", llc_words(compiler, ir, output), timeout=120, env=NO_CACHE)
     return output
 
