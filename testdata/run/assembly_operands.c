@@ -1,5 +1,6 @@
 // Vectors, alternatives and the frame's own registers as operands, and the escapes that clang writes.
 // flags: -ffixed-g4
+// only: 64-bit
 #include <stdio.h>
 
 #define APART __attribute__((noinline))

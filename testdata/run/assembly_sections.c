@@ -2,6 +2,7 @@
 // output: 42 7 -14
 // output: 1 0
 // output: 10 10 0
+// only: 64-bit
 #include <stdio.h>
 
 __asm__("answer = 42\n"

@@ -6,10 +6,10 @@
 ; output: 500000500000
 target triple = "sparc64-unknown-linux-gnu"
 
-@two = private constant [8 x i8] c"%ld %g\0A\00"
-@four = private constant [16 x i8] c"%ld %ld %ld %g\0A\00"
-@pair = private constant [9 x i8] c"%ld %ld\0A\00"
-@one = private constant [5 x i8] c"%ld\0A\00"
+@two = private constant [9 x i8] c"%lld %g\0A\00"
+@four = private constant [19 x i8] c"%lld %lld %lld %g\0A\00"
+@pair = private constant [11 x i8] c"%lld %lld\0A\00"
+@one = private constant [6 x i8] c"%lld\0A\00"
 
 declare i32 @printf(ptr, ...)
 

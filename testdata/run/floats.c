@@ -13,9 +13,9 @@
         } \
         type x = OPAQUE((type)-2.75), y = OPAQUE((type)0.5); \
         printf("\n%g %g %g %g %g ", (double)(x + y), (double)(x - y), (double)(x * y), (double)(x / y), (double)-x); \
-        printf("%g %d %ld ", (double)(OPAQUE(1) ? x : y), (int)x, (long)(x * 0x1p40f)); \
-        printf("%x %lx\n", (unsigned)OPAQUE((type)0x1.8p31), (unsigned long)OPAQUE((type)0x1.8p63)); \
-        printf("%La %La ", (long double)(type)OPAQUE(0xffffffffu), (long double)(type)OPAQUE(0x8000008000000401ul)); \
+        printf("%g %d %lld ", (double)(OPAQUE(1) ? x : y), (int)x, (long long)(x * 0x1p40f)); \
+        printf("%x %llx\n", (unsigned)OPAQUE((type)0x1.8p31), (unsigned long long)OPAQUE((type)0x1.8p63)); \
+        printf("%La %La ", (long double)(type)OPAQUE(0xffffffffu), (long double)(type)OPAQUE(0x8000008000000401ull)); \
         printf("%La %La\n", (long double)(type)OPAQUE(-7), (long double)(type)OPAQUE(-0x7000000000000001l)); \
     } while (0)
 

@@ -18,7 +18,7 @@
 
 union pun {
     double real;
-    unsigned long bits;
+    unsigned long long bits;
     unsigned char bytes[8];
 };
 
@@ -30,7 +30,7 @@ struct mixed {
 };
 
 struct large {
-    long words[6];
+    long long words[6];
 };
 
 static volatile int one = 1;
@@ -41,8 +41,8 @@ static struct mixed renamed(struct mixed old, const char *name) {
     return old;
 }
 
-ALWAYS long sum_and_spoil(struct large copy) {
-    long sum = copy.words[0] + copy.words[5];
+ALWAYS long long sum_and_spoil(struct large copy) {
+    long long sum = copy.words[0] + copy.words[5];
     copy.words[0] = -1;
     return sum;
 }
@@ -88,7 +88,7 @@ static int survivor(int kept) {
 int main(void) {
     union pun pun = {.real = 1.5 * one}, other;
     other.bits = pun.bits;
-    printf("%lx %g %d\n", pun.bits, other.real, pun.bytes[1]);
+    printf("%llx %g %d\n", pun.bits, other.real, pun.bytes[1]);
 
     struct mixed first = {0}, second;
     first.tag = 7, first.low = -3 * one, first.flag = 1, first.counts[1] = 5, first.counts[2] = 7;
@@ -103,8 +103,8 @@ int main(void) {
     printf("%d %d %d\n", left, right, sum);
 
     struct large large = {{one, 0, 0, 0, 0, 2}};
-    long twice = sum_and_spoil(large) + sum_and_spoil(large);
-    printf("%ld %d %d\n", twice, total(3, 4, 5, 6), survivor(one));
+    long long twice = sum_and_spoil(large) + sum_and_spoil(large);
+    printf("%lld %d %d\n", twice, total(3, 4, 5, 6), survivor(one));
 
     char buffer[16];
     strcpy(buffer, "fortified");

@@ -1,4 +1,5 @@
 // Constraints, named registers, clobbers and jumps out of inline assembly.
+// only: 64-bit
 #include "opaque.h"
 
 APART static int is_zero(long x) {

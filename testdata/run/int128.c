@@ -1,4 +1,5 @@
 // Carries, shifts and comparisons across the two halves of a 128-bit integer.
+// only: 64-bit
 #include "opaque.h"
 
 typedef unsigned __int128 u128;

@@ -1,6 +1,7 @@
 // The integer intrinsics at the edges of each width, against exact arithmetic that GCC compiles.
 // companion: intrinsic_integers.c
 // output: 0 wrong of 110400
+// only: 64-bit
 #include <stdio.h>
 
 typedef unsigned long long u64;

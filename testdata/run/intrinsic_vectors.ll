@@ -15,7 +15,7 @@
 ; output: 5
 target triple = "sparc64-unknown-linux-gnu"
 
-@format = private constant [5 x i8] c"%lx\0A\00"
+@format = private constant [6 x i8] c"%llx\0A\00"
 @bytes = global <8 x i8> <i8 1, i8 2, i8 3, i8 4, i8 5, i8 6, i8 7, i8 -8>
 @doubles = global <3 x double> <double 1.0, double 2.0, double 0x7FF8000000000000>
 @five = global i32 5

@@ -1,6 +1,7 @@
 // Overflow checks on 128-bit integers, against GCC's.
 // companion: intrinsic_wide.c
 // output: 0 wrong of 6912
+// only: 64-bit
 #include <stdio.h>
 
 typedef __int128 wide;

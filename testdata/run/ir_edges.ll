@@ -7,7 +7,7 @@
 ; output: 7 9
 target triple = "sparc64-unknown-linux-gnu"
 
-@format = private constant [9 x i8] c"%ld %ld\0A\00"
+@format = private constant [11 x i8] c"%lld %lld\0A\00"
 @targets = global [2 x ptr] [ptr blockaddress(@hop, %again), ptr blockaddress(@hop, %done)]
 @four = global i64 4
 

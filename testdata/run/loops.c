@@ -2,19 +2,19 @@
 #include "opaque.h"
 
 enum { N = 12 };
-static long a[N * N], b[N * N], c[N * N];
+static long long a[N * N], b[N * N], c[N * N];
 static struct Point { short x, y, z; } points[N];
 
 APART static void multiply(int n) {
     for (int i = 0; i < n; i++)
         for (int j = 0; j < n; j++) {
-            long sum = 0;
+            long long sum = 0;
             for (int k = 0; k < n; k++) sum += a[i * n + k] * b[k * n + j];
             c[i * n + j] = sum;
         }
 }
 
-APART static void smooth(int width, int height, const long *in, long *out) {
+APART static void smooth(int width, int height, const long long *in, long long *out) {
     for (int y = 1; y < height - 1; y++)
         for (int x = 1; x < width - 1; x++) {
             int at = y * width + x;
@@ -22,32 +22,32 @@ APART static void smooth(int width, int height, const long *in, long *out) {
         }
 }
 
-APART static void backwards(long n, const long *from) {
-    for (long i = n; i != 0; i--) points[n - i] = (struct Point){from[i], from[2 * i + 1], 7 * i};
+APART static void backwards(long long n, const long long *from) {
+    for (long long i = n; i != 0; i--) points[n - i] = (struct Point){from[i], from[2 * i + 1], 7 * i};
 }
 
 // Eight times this limit wraps to a small number.
-APART static long until_negative(const long *from, unsigned long limit) {
-    long sum = 0;
-    for (unsigned long i = 0; i != limit && from[i] >= 0; i++) sum += from[i];
+APART static long long until_negative(const long long *from, unsigned long long limit) {
+    long long sum = 0;
+    for (unsigned long long i = 0; i != limit && from[i] >= 0; i++) sum += from[i];
     return sum;
 }
 
-APART static long wrapping_index(const long *from, unsigned start, unsigned char low, unsigned n) {
-    long sum = 0;
+APART static long long wrapping_index(const long long *from, unsigned start, unsigned char low, unsigned n) {
+    long long sum = 0;
     for (unsigned i = 0; i < n; i++) sum = 3 * sum + from[start + i + 4] + from[(unsigned char)(low + i) / 2];
     return sum;
 }
 
-APART static void around_calls(const long *from, int n, int stride) {
-    for (int i = 0; i < n; i++) printf(" %ld/%d", from[i * stride], i * stride);
+APART static void around_calls(const long long *from, int n, int stride) {
+    for (int i = 0; i < n; i++) printf(" %lld/%d", from[i * stride], i * stride);
     putchar('\n');
 }
 
-APART static void show(const long *from) {
-    unsigned long hash = 0;
+APART static void show(const long long *from) {
+    unsigned long long hash = 0;
     for (int i = 0; i < N * N; i++) hash = hash * 31 + from[i];
-    printf("%lx\n", hash);
+    printf("%llx\n", hash);
 }
 
 int main(void) {
@@ -59,8 +59,8 @@ int main(void) {
         show(c);
         backwards(OPAQUE(n), OPAQUE(&a[0]));
         for (int i = 0; i < n; i++) printf("%d,%d,%d ", points[i].x, points[i].y, points[i].z);
-        printf("%ld ", until_negative(OPAQUE(&b[0]), OPAQUE((1UL << 61) + n)));
-        printf("%ld\n", wrapping_index(OPAQUE(&a[0]), OPAQUE(-4u), OPAQUE(253), OPAQUE(n)));
+        printf("%lld ", until_negative(OPAQUE(&b[0]), OPAQUE((1ULL << 61) + n)));
+        printf("%lld\n", wrapping_index(OPAQUE(&a[0]), OPAQUE(-4u), OPAQUE(253), OPAQUE(n)));
         around_calls(OPAQUE(&a[100]), OPAQUE(n), OPAQUE(n - 5));
     }
 }

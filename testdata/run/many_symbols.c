@@ -13,9 +13,9 @@
 ALL(DEFINE)
 
 int main(void) {
-    unsigned long sum = 0;
+    unsigned long long sum = 0;
     ALL(ADD)
-    printf("%lx\n", sum);
+    printf("%llx\n", sum);
 }
 
 // output: f9e4289dfa8c0480

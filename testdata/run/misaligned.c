@@ -3,8 +3,10 @@
 
 #include "opaque.h"
 
-struct __attribute__((packed)) record { short half; int word; long wide; float single; double real; long double quad; };
-struct __attribute__((packed, aligned(4))) halves { long wide; double real; };
+struct __attribute__((packed)) record {
+    short half; int word; long long wide; float single; double real; long double quad;
+};
+struct __attribute__((packed, aligned(4))) halves { long long wide; double real; };
 
 APART static void bump(struct record *r) {
     r->half -= 2, r->word -= 3, r->wide -= 4, r->single *= 2, r->real *= 3, r->quad *= 4;
@@ -12,7 +14,7 @@ APART static void bump(struct record *r) {
 
 APART static void bump_halves(struct halves *h) { h->wide <<= 20, h->real += 1; }
 
-APART static void store_swapped(char *to, unsigned long value) {
+APART static void store_swapped(char *to, unsigned long long value) {
     unsigned short half = __builtin_bswap16(value);
     unsigned word = __builtin_bswap32(value);
     memcpy(to, &half, 2), memcpy(to + 2, &word, 4), memmove(to + 6, to + 1, 5), memset(to + 11, 'z', 3);
@@ -24,13 +26,13 @@ int main(void) {
         struct record *r = OPAQUE((struct record *)(buffer + offset));
         *r = (struct record){1, 2, 0x100000003, 4.5f, 5.5, 6.5L};
         bump(r);
-        printf("%d %d %lx %g %g %Lg\n", r->half, r->word, r->wide, r->single, r->real, r->quad);
+        printf("%d %d %llx %g %g %Lg\n", r->half, r->word, r->wide, r->single, r->real, r->quad);
     }
     struct halves *h = OPAQUE((struct halves *)(buffer + 4));
     *h = (struct halves){0x12345678, 1.5};
     bump_halves(h);
-    printf("%lx %g\n", h->wide, h->real);
-    store_swapped(OPAQUE(buffer + 1), OPAQUE(0x61626364UL));
+    printf("%llx %g\n", h->wide, h->real);
+    store_swapped(OPAQUE(buffer + 1), OPAQUE(0x61626364ULL));
     printf("%.14s\n", buffer + 1);
 }
 

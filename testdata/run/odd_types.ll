@@ -8,7 +8,7 @@
 ; output: 4300
 target triple = "sparc64-unknown-linux-gnu"
 
-@format = private constant [5 x i8] c"%lx\0A\00"
+@format = private constant [6 x i8] c"%llx\0A\00"
 @big = global i256 u0x100000000000000000000000000000001
 @odd = global i33 4294967295
 @quads = global [2 x fp128] [fp128 0xL00000000000000003FFF000000000000, fp128 0xL00000000000000004000800000000000]

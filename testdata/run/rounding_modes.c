@@ -10,7 +10,7 @@ int main(int count, char **) {
     for (int i = 0; i < 2; i++) {
         fesetround(modes[i]);
         float third = 1 / three, constant = 1.f / 3, narrowed = 0.1, root = sqrtf(three - 1);
-        float large = -count - 0ul, whole = rintf(three / 2);
+        float large = -count - 0ull, whole = rintf(three / 2);
         fesetround(FE_TONEAREST);
         printf("%a %a %a %a %a %g ", third, constant, narrowed, root, large, whole);
         printf("%d %d %u\n", third < three, (int)(third - three), (unsigned)fmodf(three + 4, 4));

@@ -18,10 +18,10 @@ APART static void dense(int x) {
     }
 }
 
-APART static void sparse(long x) {
+APART static void sparse(long long x) {
     switch (x) {
         CASE(LONG_MIN, 'm') CASE(-5000, 'n') CASE(10, 'a') CASE(11, 'b') CASE(12, 'c') CASE(13, 'd') CASE(14, 'e')
-        CASE(4096, 'p') CASE(1L << 32, 'w') CASE((1L << 32) + 10, 'x') CASE(LONG_MAX, 'M')
+        CASE(4096, 'p') CASE(1LL << 32, 'w') CASE((1LL << 32) + 10, 'x') CASE(LONG_MAX, 'M')
     }
     putchar('-');
 }
@@ -31,9 +31,9 @@ APART static void bytes(unsigned char x) {
     putchar('-');
 }
 
-APART static long interpret(const char *code) {
+APART static long long interpret(const char *code) {
     static void *const operations[] = {&&stop, &&increment, &&twice, &&swap};
-    long top = 1, below = 100, held;
+    long long top = 1, below = 100, held;
     goto *operations[*code++];
 increment: top++; goto *operations[*code++];
 twice: top *= 2; goto *operations[*code++];
@@ -44,13 +44,13 @@ stop: return top * 1000 + below;
 int main(void) {
     for (int x = -3; x < 8; x++) dense(OPAQUE(x));
     dense(OPAQUE(INT_MIN)), puts("");
-    long probes[] = {LONG_MIN, LONG_MIN + 1, -5000, 0, 9, 10, 12, 14, 15, 4096, 1L << 32, (1L << 32) + 10,
-                     (1L << 32) + 11, LONG_MAX};
+    long long probes[] = {LONG_MIN, LONG_MIN + 1, -5000, 0, 9, 10, 12, 14, 15, 4096, 1LL << 32, (1LL << 32) + 10,
+                     (1LL << 32) + 11, LONG_MAX};
     for (int i = 0; i < 14; i++) sparse(OPAQUE(probes[i]));
     puts("");
     for (int x = 125; x < 131; x++) bytes(OPAQUE(x));
     bytes(OPAQUE(255)), bytes(OPAQUE(256)), puts("");
-    printf("%ld\n", interpret(OPAQUE(&"\1\2\3\2\1\3\2"[0])));
+    printf("%lld\n", interpret(OPAQUE(&"\1\2\3\2\1\3\2"[0])));
 }
 
 // output: -abb0cd-<3><4>five--

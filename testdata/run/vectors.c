@@ -17,11 +17,11 @@ int main(void) {
     EXERCISE(signed char, 16);
     EXERCISE(unsigned short, 4);
     EXERCISE(int, 2);
-    EXERCISE(long, 8);
+    EXERCISE(long long, 8);
     EXERCISE(float, 4);
     EXERCISE(double, 2);
     VECTOR(short, 4) lanes = OPAQUE(((VECTOR(short, 4)){1, 2, 3, 4}));
-    printf("%lx\n", (long)__builtin_shufflevector(lanes, lanes << 4, 7, 0, 5, 2));
+    printf("%llx\n", (long long)__builtin_shufflevector(lanes, lanes << 4, 7, 0, 5, 2));
 }
 
 // output: 1 99 -112 -1 -1

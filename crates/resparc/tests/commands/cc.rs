@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::symlink;
 
 use crate::support::{RESPARC, outcome, succeed};
-use crate::{Folder, refuse};
+use crate::{Folder, qemu, refuse};
 
 const MAIN: &str =
     "#include <stdio.h>\n#include \"part.h\"\nint main(void) { printf(\"%d\\n\", part(FACTOR)); }\n";
@@ -27,18 +27,19 @@ impl Folder {
     /// What the program prints.
     #[track_caller]
     pub fn run(&self, program: &str) -> String {
-        succeed(self.command("qemu-sparc64", "-L /usr/sparc64-linux-gnu -E LD_LIBRARY_PATH=.").arg(program))
+        let mut emulator = qemu::emulator(&self.path(program));
+        succeed(emulator.current_dir(self.0.path()).args(["-E", "LD_LIBRARY_PATH=.", program]))
     }
 
     /// configure takes any message for a failure.
     #[track_caller]
-    fn cc(&self, words: &str) -> String {
+    pub fn cc(&self, words: &str) -> String {
         let outcome = outcome(&mut self.command(RESPARC, &format!("cc {words}")));
         assert_eq!((outcome.status, &*outcome.stderr), (Some(0), ""), "{words}");
         outcome.stdout
     }
 
-    fn readelf(&self, words: &str) -> String {
+    pub fn readelf(&self, words: &str) -> String {
         succeed(self.command("sparc64-linux-gnu-readelf", words).arg("-W"))
     }
 }
@@ -331,7 +332,7 @@ fn stack_clash_protection_stops_at_the_guard_page() {
 #[test]
 fn what_cannot_be_honoured_is_refused_by_name() {
     let folder = Folder::with_project();
-    let options = "-m32,-Oq,-mflat,-flto,-fsanitize=address,-fcf-protection,-fstack-check,-fno-zero-initialized-in-bss,\
+    let options = "-Oq,-mflat,-flto,-fsanitize=address,-fcf-protection,-fstack-check,-fno-zero-initialized-in-bss,\
         -mllvm,-Xclang -fsplit-stack,-gsplit-dwarf,-emit-llvm,--coverage,-fnonsense,-é";
     for option in options.split(',') {
         folder.refuse(&format!("cc -c part.c {option}"), &format!("the option `{option}`"));

@@ -3,9 +3,12 @@
 mod build;
 mod cc;
 mod engines;
+#[path = "../support/qemu.rs"]
+mod qemu;
 mod stack;
 #[path = "../support/mod.rs"]
 mod support;
+mod targets;
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;

@@ -5,6 +5,8 @@ mod edits;
 #[path = "../support/gdb.rs"]
 mod gdb;
 mod generator;
+#[path = "../support/qemu.rs"]
+mod qemu;
 mod sessions;
 #[allow(dead_code)]
 #[path = "../support/mod.rs"]
@@ -66,6 +68,10 @@ impl Folder {
 fn every_program(way: usize, front_end: &str, back_end: &str) {
     let cxx = [files("run", &["cpp"]), files("debug", &["cpp"])].concat();
     for source in files("run", &["c"]).into_iter().skip(way).step_by(3).chain(cxx) {
+        let other_width = if front_end.contains("-m32") { "64-bit" } else { "32-bit" };
+        if directives(&fs::read_to_string(&source).unwrap(), "only").any(|width| width == other_width) {
+            continue;
+        }
         println!("{}", source.display());
         let folder = Folder::new();
         folder.clang(&source, front_end);
@@ -77,7 +83,11 @@ fn every_program(way: usize, front_end: &str, back_end: &str) {
         let code = |object| folder.dump("llvm-objdump-22", &format!("-dr {object}"));
         assert!(code("input.o") == code("bare.o"), "debug information changes the code");
 
-        folder.run("sparc64-linux-gnu-as", "-Av9d -K PIC --fatal-warnings input.s -o assembled.o");
+        let width = if front_end.contains("-m32") { "-32" } else { "-64" };
+        folder.run(
+            "sparc64-linux-gnu-as",
+            &format!("{width} -Av9d -K PIC --fatal-warnings input.s -o assembled.o"),
+        );
         let dwarf = |object| folder.dump("llvm-dwarfdump-22", &format!("--debug-info --debug-line {object}"));
         assert!(dwarf("input.o").contains("DW_TAG_subprogram"));
         assert!(dwarf("input.o") == dwarf("assembled.o"), "GNU as makes other DWARF of the assembly");
@@ -102,6 +112,11 @@ fn simplified_programs_are_described() {
 #[test]
 fn programs_in_many_sections_are_described_in_version_4() {
     every_program(2, "-O2 -gdwarf-4 -fPIC", "-function-sections -data-sections");
+}
+
+#[test]
+fn programs_for_v8_are_described() {
+    every_program(1, "-m32 -mcpu=v8 -O2 -g -fPIC", "");
 }
 
 #[test]

@@ -64,6 +64,13 @@ fn rtl_lines_and_cells() {
 }
 
 #[test]
+fn thirty_two_bit_code() {
+    session("steps.c", "-m32 -mcpu=v8 -Og");
+    session("pairs.c", "-m32 -mcpu=v8 -O0");
+    session("pairs.c", "-m32 -mcpu=v8 -O2");
+}
+
+#[test]
 fn variables_in_a_register_a_slot_and_a_callers_window() {
     session("variables.c", "-O2");
 }

@@ -1,5 +1,7 @@
 //! Compiles programs with the checkers on, links them with GCC's driver and runs them under QEMU.
 
+#[path = "../support/qemu.rs"]
+mod qemu;
 mod signatures;
 #[path = "../support/mod.rs"]
 mod support;
@@ -16,16 +18,32 @@ use self::support::{RESPARC, directives, files, outcome, succeed, testdata};
 struct Configuration {
     level: &'static str,
     is_pic: bool,
+    /// The processor, for 32-bit code.
+    narrow: Option<&'static str>,
     /// More of llc's.
     options: &'static str,
 }
 
-const CONFIGURATIONS: [Configuration; 5] = [
-    Configuration { level: "-O0", is_pic: false, options: "" },
-    Configuration { level: "-O0", is_pic: true, options: "" },
-    Configuration { level: "-Og", is_pic: true, options: "" },
-    Configuration { level: "-O2", is_pic: false, options: "" },
-    Configuration { level: "-O2", is_pic: true, options: "" },
+const PLAIN: Configuration = Configuration { level: "-O2", is_pic: false, narrow: None, options: "" };
+const V8: Configuration = Configuration { narrow: Some("v8"), ..PLAIN };
+
+const CONFIGURATIONS: [Configuration; 7] = [
+    Configuration { level: "-O0", ..PLAIN },
+    Configuration { level: "-O0", is_pic: true, ..PLAIN },
+    Configuration { level: "-Og", is_pic: true, ..PLAIN },
+    PLAIN,
+    Configuration { is_pic: true, ..PLAIN },
+    Configuration { level: "-O0", ..V8 },
+    Configuration { is_pic: true, ..V8 },
+];
+
+/// Programs take these in turn, or all of them if `ALL_PROCESSORS` is set.
+const PROCESSORS: [Configuration; 5] = [
+    Configuration { level: "-Og", is_pic: true, narrow: Some("leon"), ..PLAIN },
+    Configuration { narrow: Some("v7"), ..PLAIN },
+    Configuration { is_pic: true, narrow: Some("v9"), ..PLAIN },
+    Configuration { narrow: Some("ut699"), ..PLAIN },
+    Configuration { narrow: Some("leon3"), options: "-mfix-gr712rc -mfix-ut700", ..PLAIN },
 ];
 
 /// Each is tried on [`VARIED_PROGRAMS`], as absolute and as position-independent code.
@@ -38,13 +56,17 @@ const OPTIONS: [(&str, &str); 4] = [
 const VARIED_PROGRAMS: [&str; 3] = ["intrinsic_integers", "switches", "thread_locals"];
 
 fn main() -> ExitCode {
-    let mut trials = vec![trial("shared_library".into(), shared_library)];
-    for source in [files("run", &["c", "cpp", "ll", "rtl"]), files("examples", &["c", "ll", "rtl"])].concat()
-    {
-        for configuration in CONFIGURATIONS {
-            let model = if configuration.is_pic { "pic" } else { "absolute" };
-            let name =
-                format!("run/{}{}-{model}", source.file_stem().unwrap().display(), configuration.level);
+    let mut trials = Vec::new();
+    for configuration in [PLAIN, V8].map(|plain| Configuration { is_pic: true, ..plain }) {
+        let name = format!("shared_library{}", configuration.name());
+        trials.push(trial(name, move |scratch| shared_library(configuration, scratch)));
+    }
+    let sources = [files("run", &["c", "cpp", "ll", "rtl"]), files("examples", &["c", "ll", "rtl"])].concat();
+    let step = if std::env::var_os("ALL_PROCESSORS").is_some() { 1 } else { PROCESSORS.len() };
+    for (index, source) in sources.into_iter().enumerate() {
+        let processors = PROCESSORS.into_iter().skip(index % step).step_by(step);
+        for configuration in CONFIGURATIONS.into_iter().chain(processors).filter(|each| each.suits(&source)) {
+            let name = format!("run/{}{}", source.file_stem().unwrap().display(), configuration.name());
             let source = source.clone();
             trials.push(trial(name, move |scratch| program(&source, configuration, scratch)));
         }
@@ -54,20 +76,47 @@ fn main() -> ExitCode {
             trials.push(trial(format!("options/{label}-{name}"), move |scratch| {
                 for is_pic in [false, true] {
                     let source = testdata("run").join(name).with_extension("c");
-                    program(&source, Configuration { level: "-O2", is_pic, options }, scratch);
+                    program(&source, Configuration { is_pic, options, ..PLAIN }, scratch);
                 }
             }));
         }
     }
-    let seeds = std::env::var("SIGNATURE_SEEDS").map_or(12, |count| count.parse().unwrap());
-    for seed in 0..seeds {
-        trials.push(trial(format!("signatures/{seed}"), move |scratch| {
+    let seeds = std::env::var("SIGNATURE_SEEDS").map_or(20, |count| count.parse().unwrap());
+    for (seed, configuration) in (0..seeds).zip(CONFIGURATIONS.into_iter().chain(PROCESSORS).cycle()) {
+        let width = if configuration.narrow.is_some() { 32 } else { 64 };
+        trials.push(trial(format!("signatures/{width}/{seed}"), move |scratch| {
             let source = scratch.join("signatures.c");
-            fs::write(&source, signatures::program(seed)).unwrap();
-            program(&source, CONFIGURATIONS[seed as usize % CONFIGURATIONS.len()], scratch);
+            fs::write(&source, signatures::program(seed, configuration.narrow.is_some())).unwrap();
+            program(&source, configuration, scratch);
         }));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+impl Configuration {
+    fn name(self) -> String {
+        let cpu = self.narrow.map(|cpu| format!("-m32-{cpu}")).unwrap_or_default();
+        format!("{}-{}{cpu}", self.level, if self.is_pic { "pic" } else { "absolute" })
+    }
+
+    fn suits(self, source: &Path) -> bool {
+        let width = if self.narrow.is_some() { "32-bit" } else { "64-bit" };
+        directives(&fs::read_to_string(source).unwrap(), "only").all(|only| only == width)
+    }
+
+    fn machine(self) -> Vec<String> {
+        self.narrow.into_iter().flat_map(|cpu| ["-m32".into(), format!("-mcpu={cpu}")]).collect()
+    }
+
+    /// What makes GNU as refuse the instructions that the processor lacks. clang's 64-bit default has VIS.
+    fn instruction_set(self) -> &'static str {
+        match self.narrow {
+            None => "-Wa,-Av9a",
+            Some("v7") => "-Wa,-Av7",
+            Some("v9") => "-Wa,-Av8plus",
+            Some(_) => "-Wa,-Av8",
+        }
+    }
 }
 
 /// A failure leaves its files in `target/tmp`.
@@ -92,7 +141,7 @@ fn program(source: &Path, configuration: Configuration, scratch: &Path) {
         .map(|name| {
             let object = scratch.join(name).with_extension("gcc.o");
             succeed(
-                gcc()
+                gcc(configuration)
                     .args(["-O1", "-DCOMPANION", "-c"])
                     .arg(source.with_file_name(name))
                     .arg("-o")
@@ -110,8 +159,10 @@ fn program(source: &Path, configuration: Configuration, scratch: &Path) {
     for code in [object, assembly].into_iter().chain(differs.then_some(printed)) {
         let program = code.with_added_extension("exe");
         let model: &[_] = if configuration.is_pic { &["-fPIE", "-pie"] } else { &["-fno-pie", "-no-pie"] };
-        succeed(gcc().args(model).arg(&code).args(&companions).args(LIBRARIES).arg("-o").arg(&program));
-        let run = outcome(&mut qemu(&program));
+        let mut gcc = gcc(configuration);
+        gcc.arg(configuration.instruction_set());
+        succeed(gcc.args(model).arg(&code).args(&companions).args(LIBRARIES).arg("-o").arg(&program));
+        let run = outcome(qemu::emulator(&program).arg(&program));
         assert!(
             (run.status, &run.stdout) == (Some(status), &expected),
             "{} gave {:?} and printed:\n{}{}\nIt should give {status} and print:\n{expected}",
@@ -123,17 +174,19 @@ fn program(source: &Path, configuration: Configuration, scratch: &Path) {
     }
 }
 
-fn shared_library(scratch: &Path) {
-    let (folder, configuration) =
-        (testdata("library"), Configuration { level: "-O2", is_pic: true, options: "" });
+fn shared_library(configuration: Configuration, scratch: &Path) {
+    let folder = testdata("library");
     let [object, library, program] = ["library.o", "library.so", "host"].map(|name| scratch.join(name));
     compile(&ir(&folder.join("library.c"), configuration, &[], scratch), configuration, &object);
-    succeed(gcc().args(["-shared", "-Wl,-z,text"]).arg(&object).arg("-o").arg(&library));
-    succeed(gcc().arg("-rdynamic").arg(folder.join("host.c")).arg("-o").arg(&program));
+    succeed(gcc(configuration).args(["-shared", "-Wl,-z,text"]).arg(&object).arg("-o").arg(&library));
+    succeed(gcc(configuration).arg("-rdynamic").arg(folder.join("host.c")).arg("-o").arg(&program));
 
     let host = fs::read_to_string(folder.join("host.c")).unwrap();
     let expected: Vec<_> = directives(&host, "output").collect();
-    assert_eq!(succeed(qemu(&program).arg(&library)).lines().collect::<Vec<_>>(), expected);
+    assert_eq!(
+        succeed(qemu::emulator(&program).args([&program, &library])).lines().collect::<Vec<_>>(),
+        expected
+    );
 }
 
 fn ir(source: &Path, configuration: Configuration, flags: &[&str], scratch: &Path) -> PathBuf {
@@ -150,6 +203,10 @@ fn ir(source: &Path, configuration: Configuration, flags: &[&str], scratch: &Pat
         "-ffp-contract=off",
         configuration.level,
     ]);
+    if configuration.narrow.is_some() {
+        // With no processor in the IR, the back end's holds.
+        clang.args(["-m32", "-Xclang=-target-cpu", "-Xclang="]);
+    }
     if configuration.level == "-Og" {
         clang.args(["-O1", "-Xclang", "-disable-llvm-passes"]);
     }
@@ -161,7 +218,7 @@ fn ir(source: &Path, configuration: Configuration, flags: &[&str], scratch: &Pat
 fn as_rtl(ir: &Path, configuration: Configuration, scratch: &Path) -> PathBuf {
     let (path, model) = (scratch.join("printed.rtl"), if configuration.is_pic { "pic" } else { "static" });
     let options = ["show", "--stage=rtl", configuration.level, "--relocation-model", model];
-    let text = succeed(Command::new(RESPARC).args(options).arg(ir));
+    let text = succeed(Command::new(RESPARC).args(options).args(configuration.machine()).arg(ir));
     fs::write(&path, text).unwrap();
     path
 }
@@ -169,6 +226,7 @@ fn as_rtl(ir: &Path, configuration: Configuration, scratch: &Path) -> PathBuf {
 fn compile(ir: &Path, configuration: Configuration, code: &Path) {
     let mut llc = Command::new(RESPARC);
     llc.args(["llc", "-verify", configuration.level]).args(configuration.options.split_whitespace());
+    llc.args(configuration.machine());
     llc.arg(if configuration.is_pic { "-relocation-model=pic" } else { "-relocation-model=static" });
     llc.arg(if code.extension() == Some("s".as_ref()) { "-filetype=asm" } else { "-filetype=obj" });
     succeed(llc.arg(ir).arg("-o").arg(code));
@@ -176,16 +234,9 @@ fn compile(ir: &Path, configuration: Configuration, code: &Path) {
 
 const LIBRARIES: [&str; 6] = ["-pthread", "-shared-libgcc", "-Wl,--as-needed", "-lstdc++", "-lm", "-latomic"];
 
-/// clang's default processor has VIS, and GCC's has not.
-fn gcc() -> Command {
+fn gcc(configuration: Configuration) -> Command {
     let mut command = Command::new("sparc64-linux-gnu-gcc");
-    command.args(["-w", "-Wa,-Av9a,--fatal-warnings", "-Wl,--fatal-warnings", "-I"]).arg(testdata("run"));
-    command
-}
-
-/// Wrong code may never end, or may dump core.
-fn qemu(program: &Path) -> Command {
-    let mut command = Command::new("prlimit");
-    command.args(["--core=0", "timeout", "60", "qemu-sparc64", "-L", "/usr/sparc64-linux-gnu"]).arg(program);
+    command.args(["-w", "-Wa,--fatal-warnings", "-Wl,--fatal-warnings", "-I"]).arg(testdata("run"));
+    command.args(configuration.narrow.map(|_| "-m32"));
     command
 }

@@ -8,8 +8,10 @@ use fastrand::Rng;
 
 const FUNCTIONS: usize = 30;
 
-pub fn program(seed: u64) -> String {
-    let mut generator = Generator { random: Rng::with_seed(seed), text: PRELUDE.to_owned(), structures: 0 };
+pub fn program(seed: u64, is_32_bit: bool) -> String {
+    let types = [&SCALARS[..], if is_32_bit { &SCALARS_32 } else { &SCALARS_64 }].concat();
+    let mut generator =
+        Generator { types, random: Rng::with_seed(seed), text: PRELUDE.to_owned(), structures: 0 };
     let calls: String = (0..FUNCTIONS).map(|number| generator.function(number)).collect();
     let done = format!("{FUNCTIONS} calls");
     format!(
@@ -30,12 +32,16 @@ const PRELUDE: &str = r#"// companion: signatures.c
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Integer,
+    Wide,
     Pointer,
     Real,
+    Complex,
 }
 
-/// Each with whether it is passed unchanged as a variadic argument.
-const SCALARS: [(&str, Kind, bool); 14] = [
+/// A type, with whether it is passed unchanged as a variadic argument.
+type Scalar = (&'static str, Kind, bool);
+
+const SCALARS: [Scalar; 13] = [
     ("signed char", Kind::Integer, false),
     ("unsigned char", Kind::Integer, false),
     ("short", Kind::Integer, false),
@@ -43,13 +49,22 @@ const SCALARS: [(&str, Kind, bool); 14] = [
     ("int", Kind::Integer, true),
     ("unsigned", Kind::Integer, true),
     ("long", Kind::Integer, true),
-    ("__int128", Kind::Integer, true),
     ("char *", Kind::Pointer, true),
     ("float", Kind::Real, false),
     ("float", Kind::Real, false),
     ("double", Kind::Real, true),
     ("double", Kind::Real, true),
     ("long double", Kind::Real, true),
+];
+
+const SCALARS_64: [Scalar; 1] = [("__int128", Kind::Wide, true)];
+
+const SCALARS_32: [Scalar; 5] = [
+    ("long long", Kind::Integer, true),
+    ("unsigned long long", Kind::Integer, true),
+    ("_Complex float", Kind::Complex, true),
+    ("_Complex double", Kind::Complex, true),
+    ("_Complex long double", Kind::Complex, true),
 ];
 
 struct Value {
@@ -73,6 +88,7 @@ impl Value {
 }
 
 struct Generator {
+    types: Vec<Scalar>,
     random: Rng,
     text: String,
     structures: usize,
@@ -145,13 +161,15 @@ impl Generator {
 
     fn scalar(&mut self, suits: impl Fn(&str, bool) -> bool) -> Value {
         let choices: Vec<_> =
-            SCALARS.into_iter().filter(|&(ty, _, unpromoted)| suits(ty, unpromoted)).collect();
+            self.types.iter().copied().filter(|&(ty, _, unpromoted)| suits(ty, unpromoted)).collect();
         let (ty, kind, _) = self.random.choice(choices).unwrap();
         let (high, low) = (self.random.u64(..), self.random.u64(..));
+        let mut real = |bits: u64| format!("0x1.{bits:016x}{:08x}p{}L", low as u32, self.random.i8(-20..20));
         let constant = match kind {
-            Kind::Integer => format!("({ty})((unsigned __int128){high:#x} << 64 | {low:#x})"),
-            Kind::Pointer => format!("({ty}){low:#x}"),
-            Kind::Real => format!("({ty})0x1.{high:016x}{:08x}p{}L", low as u32, self.random.i8(-20..20)),
+            Kind::Wide => format!("({ty})((unsigned __int128){high:#x} << 64 | {low:#x})"),
+            Kind::Integer | Kind::Pointer => format!("({ty}){low:#x}"),
+            Kind::Real => format!("({ty}){}", real(high)),
+            Kind::Complex => format!("({ty})__builtin_complex({}, {})", real(high), real(low)),
         };
         Value { ty: ty.to_owned(), scalars: vec![(String::new(), constant)] }
     }

@@ -1,0 +1,11 @@
+/* The whole program in a LEON3's RAM, with the trap table first and the stack after the data. */
+ENTRY(trap_table)
+
+SECTIONS {
+    . = 0x40000000;
+    .text : { KEEP(*(.traps)) *(.text .text.*) *(.rodata .rodata.*) }
+    .data : ALIGN(0x10000) { *(.data .data.*) }
+    .bss : ALIGN(8) { zeroed_start = .; *(.bss .bss.* COMMON) . = ALIGN(8); zeroed_end = .; }
+    stack_top = . + 1M;
+    /DISCARD/ : { *(.eh_frame .note.*) }
+}
