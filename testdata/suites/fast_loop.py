@@ -38,7 +38,7 @@ def quality(resparc: Path, program: Program) -> dict[str, float]:
 
 
 def speed(resparc: Path, runs: int) -> dict[str, float]:
-    """Wall times of whole processes. The edit is to a function that many others inline."""
+    """CPU times of whole processes. The edit is to a function that many others inline."""
     edit, seconds = EDITS["sqlite"], dict[str, list[float]]()
     for _ in range(runs):
         with tempfile.TemporaryDirectory() as temporary:
@@ -47,18 +47,18 @@ def speed(resparc: Path, runs: int) -> dict[str, float]:
             warm, cold, other = (scratch / f"{name}.o" for name in ("warm", "cold", "other"))
             ours: Words = [resparc, "cc", "-Og", "-w", "-c", source, "-o"]
             theirs: Words = [*CLANG_FOR_SPARC, "-w", "-c", source, "-o", other]
-            first = measure([*ours, warm], cache_in(scratch)).wall
+            first = measure([*ours, warm], cache_in(scratch)).cpu
             edit.apply(scratch)
-            for title, wall in {
+            for title, cpu in {
                 "first build": first,
-                "after the edit": measure([*ours, warm], cache_in(scratch)).wall,
-                "with no cache": measure([*ours, cold], NO_CACHE).wall,
-                "clang -O0 -c": measure([*theirs, "-O0"], {}).wall,
-                "clang -O2 -c": measure([*theirs, "-O2"], {}).wall,
+                "after the edit": measure([*ours, warm], cache_in(scratch)).cpu,
+                "with no cache": measure([*ours, cold], NO_CACHE).cpu,
+                "clang -O0 -c": measure([*theirs, "-O0"], {}).cpu,
+                "clang -O2 -c": measure([*theirs, "-O2"], {}).cpu,
             }.items():
-                seconds.setdefault(title, []).append(wall)
+                seconds.setdefault(title, []).append(cpu)
             if warm.read_bytes() != cold.read_bytes():
                 raise Failed("the rebuilt object differs from a cold build's")
-    medians = {title: statistics.median(walls) for title, walls in seconds.items()}
-    print(f"{edit.file}:", ", ".join(f"{title} {wall:.2f} s" for title, wall in medians.items()))
+    medians = {title: statistics.median(times) for title, times in seconds.items()}
+    print(f"{edit.file}:", ", ".join(f"{title} {cpu:.2f} s" for title, cpu in medians.items()))
     return {level: medians[f"clang -{level} -c"] / medians["after the edit"] for level in ("O2", "O0")}
