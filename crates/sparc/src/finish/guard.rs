@@ -11,9 +11,9 @@ pub fn guarded(inst: &Inst) -> Option<[Inst; 2]> {
         Op::FmovsFcc => (Op::Fbfcc, Inst::unary(Op::Fmovs, inst.rs2, inst.rd)),
         _ => return None,
     };
-    let condition = inst.get(Bits::unsigned(14, 4));
+    let condition = inst.get(Bits::MOVE_CONDITION);
     Some([
-        Inst::new(branch).with(Bits::unsigned(25, 4), condition).with(Bits::ANNUL, 1).with(Bits::DISP22, 2),
+        Inst::new(branch).with(Bits::BRANCH_CONDITION, condition).with(Bits::ANNUL, 1).with(Bits::DISP22, 2),
         plain,
     ])
 }

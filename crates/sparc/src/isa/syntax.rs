@@ -105,6 +105,8 @@ impl Bits {
     pub const I: Bits = Bits::unsigned(13, 1);
     pub const ANNUL: Bits = Bits::unsigned(29, 1);
     pub const LIKELY: Bits = Bits::unsigned(19, 1);
+    pub const BRANCH_CONDITION: Bits = Bits::unsigned(25, 4);
+    pub const MOVE_CONDITION: Bits = Bits::unsigned(14, 4);
     pub const ASI: Bits = Bits::unsigned(5, 8);
     pub const SIMM13: Bits = Bits::signed(13);
     pub const IMM22: Bits = Bits::unsigned(0, 22);
@@ -284,8 +286,8 @@ pub(super) mod forms {
 
     pub const fn move_if(family: Family, class: Class) -> [Part; 4] {
         let (cond, tested, immediate) = match family {
-            Family::Int => (Bits::unsigned(14, 4), IntCodes(Bits::unsigned(12, 1)), 11),
-            Family::Float => (Bits::unsigned(14, 4), FloatCodes(Bits::unsigned(11, 2)), 11),
+            Family::Int => (Bits::MOVE_CONDITION, IntCodes(Bits::unsigned(12, 1)), 11),
+            Family::Float => (Bits::MOVE_CONDITION, FloatCodes(Bits::unsigned(11, 2)), 11),
             _ => (Bits::unsigned(10, 3), rs1(Int), 10),
         };
         let source = if matches!(class, Int) { Source(Bits::signed(immediate)) } else { rs2(class) };

@@ -27,7 +27,8 @@ impl Generator {
             let tail_callee = self.callees.len().checked_sub(1).filter(|_| self.random.bool());
             let results = tail_callee.map(|number| self.signature_of(number)[1].clone());
             let (params, results) = (self.params(0, 20), results.unwrap_or_else(|| self.params(1, 5)));
-            let entry = std::mem::replace(&mut self.draft, Draft::new(self.draft.word, &params, &results));
+            let callee = Draft::new(self.draft.word, &params, &results);
+            let entry = std::mem::replace(&mut self.draft, callee);
             self.cells = self.draft.function.param_cells.clone();
             self.callee_body(&results, tail_callee);
             self.callees.push(std::mem::replace(&mut self.draft, entry));
