@@ -1,7 +1,7 @@
 //! A build's errors, and advice on the functions that have none.
 
 use db::{Database, Entry};
-use syntax::{ItemKind, TextRange};
+use syntax::TextRange;
 
 use crate::digest::digest;
 use crate::{Advice, functions, text_range};
@@ -24,20 +24,7 @@ pub enum Severity {
 
 /// Why nothing in the file can be compiled. It stands in for all other diagnostics.
 pub fn target_notice(db: &Database) -> Option<Diagnostic> {
-    let notice = match db.target() {
-        Ok(target) if target.is_64_bit() => return None,
-        Ok(_) => {
-            let triple = db.entries().iter().find(|entry| entry.outline.kind == ItemKind::Triple);
-            let range = triple.map(Entry::head).unwrap_or_default();
-            Diagnostic {
-                range,
-                severity: Severity::Error,
-                message: "32-bit SPARC is not supported".into(),
-                related: None,
-            }
-        }
-        Err(faults) => faults.into_iter().map(error).next()?,
-    };
+    let notice = db.target().err()?.into_iter().map(error).next()?;
     Some(Diagnostic { severity: Severity::Notice, ..notice })
 }
 

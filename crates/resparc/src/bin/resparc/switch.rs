@@ -40,3 +40,8 @@ impl Switch {
         }
     }
 }
+
+/// What GCC assumes of a processor, and llc does not.
+pub fn features_in_gcc(cpu: &str) -> Option<&'static str> {
+    (cpu == "leon3").then_some("+hasleoncasa")
+}

@@ -41,8 +41,6 @@ static LLVM_DIS: LazyLock<Tool> = LazyLock::new(|| Tool {
     options: Vec::new(),
 });
 
-pub const TRIPLE: &str = "sparc64-linux-gnu";
-
 /// What clang leaves beside the IR, whether or not it succeeds.
 #[derive(Default)]
 pub struct Notes {

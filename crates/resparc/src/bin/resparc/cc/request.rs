@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::options::{self, Route};
-use crate::switch::Switch;
+use crate::switch::{self, Switch};
 use crate::toolchain;
 
 #[derive(Default)]
@@ -108,15 +108,9 @@ impl Request {
             }
         }
         request.front_end.splice(..0, request.level.iter().map(OsString::from));
-        if request
-            .back_end
-            .iter()
-            .rfind(|option| option.starts_with("-mcpu="))
-            .is_some_and(|cpu| cpu == "-mcpu=leon3")
-        {
-            // GCC's `leon3` has `casa`, and llc's has not.
-            request.back_end.push("--mattr=+hasleoncasa".into());
-        }
+        let cpu = request.back_end.iter().rev().find_map(|option| option.strip_prefix("-mcpu="));
+        let features = cpu.and_then(switch::features_in_gcc);
+        request.back_end.extend(features.map(|list| format!("--mattr={list}")));
         if request.probes_stack {
             // clang's driver drops the option for SPARC, but its front end marks each function.
             request.front_end.extend(["-Xclang", "-fstack-clash-protection"].map(OsString::from));

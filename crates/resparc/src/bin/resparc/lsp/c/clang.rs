@@ -108,7 +108,7 @@ impl Drop for Runs {
 }
 
 fn translate(job: Job, command: &Command, interest: &Receiver<()>) -> Result<Outcome> {
-    let flags = Flags::new(command, job.path.as_deref(), job.dialect, job.options);
+    let flags = Flags::new(command, job.path.as_deref(), job.dialect, job.options)?;
     if job.wanted == CFiles::None || job.wanted == CFiles::Sparc && !flags.is_for_sparc {
         return Ok(Outcome::Unwanted);
     }

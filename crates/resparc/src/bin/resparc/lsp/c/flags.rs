@@ -6,11 +6,14 @@
 
 use std::path::Path;
 
+use anyhow::Result;
 use db::{Optimization, Options, RelocationModel, Target};
 use rtl::{Os, Platform};
 
 use super::commands::Command;
-use crate::toolchain::{TRIPLE, level_options};
+use crate::switch::{self, Switch};
+use crate::system::System;
+use crate::toolchain::level_options;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
@@ -84,7 +87,7 @@ pub fn is_header(path: &Path) -> bool {
 
 impl Flags {
     /// `dialect` is the editor's guess. The settings' `options` override the command, except for the processor.
-    pub fn new(command: &Command, file: Option<&Path>, dialect: Dialect, options: Options) -> Flags {
+    pub fn new(command: &Command, file: Option<&Path>, dialect: Dialect, options: Options) -> Result<Flags> {
         let flags = flags(&command.words);
         let last =
             |names: &[&str]| flags.iter().rev().find(|flag| names.contains(&flag.0)).map(|flag| flag.1);
@@ -106,13 +109,18 @@ impl Flags {
         let by_name = file.filter(|&file| file != command.file).and_then(Dialect::of);
         let dialect = by_name.or(built_as).unwrap_or(dialect);
 
-        let triple =
-            options.triple.as_deref().or(triple.filter(|_| is_for_sparc)).filter(|triple| is_word(triple));
-        let mut arguments = vec![format!("--target={}", triple.unwrap_or(TRIPLE))];
-        arguments.push(if dialect == Dialect::Cxx { "-xc++" } else { "-xc" }.into());
-        let widths = flags.iter().filter(|flag| is_for_sparc && matches!(flag.0, "-m32" | "-m64"));
-        arguments.extend(widths.map(|flag| flag.0.into()));
-        arguments.extend(options.cpu.iter().filter(|cpu| is_word(cpu)).map(|cpu| format!("-mcpu={cpu}")));
+        let named = programs.iter().find_map(|name| Some(name.rsplit_once('-')?.0));
+        let triple = triple.or(named).filter(|triple| triple.starts_with("sparc") && is_word(triple));
+        let is_users_system = options.triple.is_some();
+        let options = machine(options, triple, &flags, is_for_sparc);
+        let system = System::new(&options, None)?;
+        let language = if dialect == Dialect::Cxx { "c++" } else { "c" };
+        let mut arguments = system.clang_options();
+        arguments.push(format!("-x{language}"));
+        // This runs the system's GCC, which the folder must not get to choose.
+        if is_users_system && let Ok(headers) = system.header_options(language) {
+            arguments.extend(headers.iter().map(|word| word.to_string_lossy().into()));
+        }
         arguments.extend(
             flags.iter().flat_map(|&(name, value)| allowed(name, value, &command.directory, dialect)),
         );
@@ -127,8 +135,32 @@ impl Flags {
             chosen.or(written).unwrap_or(&LEVELS[if command.words.is_empty() { 2 } else { 0 }]);
         let level_options = if level == Optimization::Og { level_options(level) } else { &[name] };
         arguments.extend(level_options.iter().map(|&option| option.into()));
-        Flags { arguments, options: Options { optimization: Some(level), ..options }, is_for_sparc }
+        Ok(Flags { arguments, options: Options { optimization: Some(level), ..options }, is_for_sparc })
     }
+}
+
+/// The settings, with as many of the command's `-m` flags as make sense for SPARC.
+fn machine(settings: Options, triple: Option<&str>, flags: &[(&str, &str)], is_for_sparc: bool) -> Options {
+    let switches = flags.iter().filter_map(|&(name, value)| match name.strip_prefix("-m")? {
+        "cpu" => Some(Switch::Cpu(value.into())),
+        name => Switch::parse(name).ok(),
+    });
+    let (widths, others): (Vec<_>, Vec<_>) =
+        switches.partition(|switch| matches!(switch, Switch::Architecture(_)));
+    let mut options = Options { features: String::new(), ..settings.clone() };
+    if options.triple.is_none() && is_for_sparc {
+        options.triple = triple.filter(|triple| lower::platform(triple).is_ok()).map(String::from);
+        widths.iter().for_each(|width| width.apply(&mut options));
+    }
+    for switch in others {
+        let mut changed = options.clone();
+        switch.apply(&mut changed);
+        if System::new(&changed, None).is_ok() {
+            options = changed;
+        }
+    }
+    let implied = options.cpu.as_deref().and_then(switch::features_in_gcc).unwrap_or_default();
+    Options { features: [implied, &options.features, &settings.features].join(","), ..options }
 }
 
 /// Each flag's name, and its value or else an empty one.
@@ -179,8 +211,8 @@ fn allowed(name: &str, value: &str, directory: &Path, dialect: Dialect) -> Vec<S
             return vec![name.into(), directory.join(value).display().to_string()];
         }
         "-std" | "--std" => is_word(value) && value.contains("++") == (dialect == Dialect::Cxx),
-        "-mcpu" | "-mtune" => {
-            is_word(value) && Target::new(Platform { word_bits: 64, os: Os::Linux }).with_cpu(value).is_ok()
+        "-mtune" => {
+            Target::new(Platform { word_bits: 64, os: Os::Linux }).with_cpu(value).is_ok() && is_word(value)
         }
         _ if family("-f").is_some_and(is_feature) => value.is_empty() || is_word(value),
         _ => {
@@ -213,7 +245,7 @@ mod tests {
         let mut entry = Command::default();
         (entry.words, entry.directory, entry.file) =
             (shlex::split(command).unwrap(), "/p".into(), built.into());
-        Flags::new(&entry, Some(opened.as_ref()), Dialect::C, Options::default())
+        Flags::new(&entry, Some(opened.as_ref()), Dialect::C, Options::default()).unwrap()
     }
 
     fn check(command: &str, expected: Expect) {
@@ -234,6 +266,20 @@ mod tests {
             "gcc -m32 -march=native -mavx2 -mtune=skylake -mcmodel=kernel --target=x86_64-linux -c a.c",
             expect!["--target=sparc64-linux-gnu -xc -O0"],
         );
+    }
+
+    #[test]
+    fn the_compilers_name_and_its_machine_flags_choose_the_target() {
+        let target = |command| {
+            let options = flags_of(command, "/p/a.c", "/p/a.c").options;
+            let features: Vec<_> = options.features.split(',').filter(|name| !name.is_empty()).collect();
+            format!("{} {} {features:?}", options.triple_over(None), options.cpu.as_deref().unwrap_or("-"))
+        };
+        expect![[r#"sparc-gaisler-elf leon3 ["+hasleoncasa", "+fix-gr712rc"]"#]]
+            .assert_eq(&target("/opt/bin/sparc-gaisler-elf-gcc -mcpu=leon3 -mfix-gr712rc -c a.c"));
+        expect![[r#"sparc-linux-gnu v8 ["+soft-float"]"#]]
+            .assert_eq(&target("resparc-cc -mcpu=v8 -m32 -msoft-float -c a.c"));
+        expect!["sparc64-linux-gnu - []"].assert_eq(&target("arm-none-eabi-gcc -m32 -mcpu=cortex-m4 -c a.c"));
     }
 
     #[test]
