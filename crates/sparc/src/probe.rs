@@ -18,9 +18,13 @@ pub(crate) fn touch(target: &Target) -> Inst {
 /// Probes, and then lowers `%sp` by as many intervals as `%o7` says, with a probe after each.
 pub(crate) fn descent(target: &Target) -> Fragment {
     let bias = target.stack_bias();
-    let text =
-        format!("st %g0, [%sp+{bias}]; dec {TEMPORARY}; brgez,a {TEMPORARY}, .-8; add %sp, -{INTERVAL}, %sp");
-    let code = assembler::inline(&text, target).expect("V9 has these instructions");
     let registers = RegSet::of(Reg::SP) | RegSet::of(TEMPORARY);
-    Fragment { code, reads: registers, writes: registers, renamable: false }
+    let (again, writes) = if target.is_64_bit() {
+        (format!("dec {TEMPORARY}; brgez,a {TEMPORARY}, .-8"), registers)
+    } else {
+        (format!("deccc {TEMPORARY}; bpos,a .-8"), registers | RegSet::CCR)
+    };
+    let text = format!("st %g0, [%sp+{bias}]; {again}; add %sp, -{INTERVAL}, %sp");
+    let code = assembler::inline(&text, target).expect("the processor has these instructions");
+    Fragment { code, reads: registers, writes, renamable: false }
 }

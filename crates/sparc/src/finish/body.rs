@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Trace;
 use crate::Target;
-use crate::isa::{Features, Reg, RegSet};
+use crate::isa::{Features, Inst, Reg, RegSet};
 use crate::routine::{Action, CallId, Exit, Routine, Source, Step};
 use crate::target::Optimization;
 
@@ -16,6 +16,7 @@ pub struct Body<'a> {
     /// Everything but its blocks and steps.
     pub routine: Routine,
     pub target: &'a Target,
+    pub features: Features,
     pub is_v9: bool,
     /// What one more word of code is worth, in instructions issued per call of the function.
     pub word_cost: f32,
@@ -54,6 +55,21 @@ pub enum Slot {
     Always(Step),
     /// Annulled unless the branch is taken.
     IfTaken(Step),
+}
+
+impl Slot {
+    pub fn inst(self) -> Inst {
+        match self {
+            Slot::Empty => Inst::nop(),
+            Slot::Always(step) | Slot::IfTaken(step) => step.inst().expect("a slot holds one instruction"),
+        }
+    }
+}
+
+impl Step {
+    pub(super) fn inst(&self) -> Option<Inst> {
+        if let Action::Inst(inst) = self.action { Some(inst) } else { None }
+    }
 }
 
 impl Node {
@@ -165,6 +181,7 @@ impl<'a> Body<'a> {
             entry: Block::ENTRY,
             routine,
             target,
+            features: target.features(),
             is_v9: target.has(Features::V9),
             word_cost,
             trace: None,

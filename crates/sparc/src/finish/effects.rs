@@ -1,6 +1,7 @@
 //! What steps read and write, and so which of them may change places.
 
 use super::body::{Body, Window};
+use super::errata::{Threats, Transfer, fits_slot};
 use crate::isa::{Inst, Kind, Op, Operand, Reg, RegSet};
 use crate::routine::{Action, Call, Callee, Exit, Step};
 
@@ -115,19 +116,17 @@ impl Body<'_> {
         Some(Effects { reads, writes })
     }
 
-    /// The instruction of a step that [`Body::ordering`] accepts, if it may stand in a delay slot.
+    /// The instruction of a step that [`Body::ordering`] accepts, if it may stand in the delay slot of a transfer.
     #[inline]
-    pub fn slot_filler<'s>(&self, step: &'s Step, effects: Effects) -> Option<&'s Inst> {
+    pub fn slot_filler<'s>(&self, step: &'s Step, effects: Effects, transfer: Transfer) -> Option<&'s Inst> {
         let Action::Inst(inst) = &step.action else { return None };
         let is_nop = effects.writes.is_empty() && inst.op == Op::Sethi;
-        let is_two = !self.is_v9 && super::guard::guarded(inst).is_some();
-        (!is_nop && !is_two && !effects.named().intersects(self.delayed_state())).then_some(inst)
+        (!is_nop && self.fits_slot(inst, transfer)).then_some(inst)
     }
 
-    /// What this processor cannot read straight after writing it, which [`output`](super::output) pads for
-    /// only within a block.
-    pub fn delayed_state(&self) -> RegSet {
-        if self.is_v9 { RegSet::EMPTY } else { RegSet::Y | RegSet::FCC }
+    #[inline]
+    pub fn fits_slot(&self, inst: &Inst, transfer: Transfer) -> bool {
+        !Threats::exist(self.features) || fits_slot(inst, transfer, self.target)
     }
 
     /// Whether running an instruction needlessly does no harm and costs little, its result aside.
@@ -142,6 +141,8 @@ impl Body<'_> {
         match inst.op {
             _ if inst.is_ordered => false,
             Op::Mulx | Op::Umul | Op::Smul | Op::Umulcc | Op::Smulcc | Op::Umulxhi | Op::Popc => false,
+            // The other path might have to wait for it.
+            Op::WrY => false,
             Op::Ldx => is_aligned_in_frame(8),
             Op::Ld | Op::Ldsw => is_aligned_in_frame(4),
             // The linker may turn a marked `add` into a load.

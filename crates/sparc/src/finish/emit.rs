@@ -5,15 +5,19 @@ use elf::{CallSite, Code, Exceptions, Frame, FrameGrowth, RelocationKind};
 use rtl::{LandingId, Origin, Problem};
 
 use super::body::{Body, Node, Slot, Window};
+use super::errata::{LONGEST_THREAT, Sequel, Threats, result_store};
+use super::guard::{Guard, guard, is_guarded};
 use super::output::Output;
 use crate::isa::{Bits, Inst, Op, Reg, Simm13, Symbolic, Test, decode};
-use crate::routine::{Action, Call, CallId, Callee, Exit, FragmentId, Step};
+use crate::routine::{Action, Call, CallId, Callee, Exit, FragmentId, Source, Step};
 
 /// The step before each call in `body` is the one for its delay slot.
 pub fn emit(body: Body, order: &[Block]) -> Result<Code, Problem> {
     let mut is_far = index_vec![false; body.blocks.len()];
+    let mut from_later =
+        index_vec![Threats::default(); if Threats::exist(body.features) { body.blocks.len() } else { 0 }];
     loop {
-        let mut draft = Emitter::run(&body, order, &is_far);
+        let Some(mut draft) = Emitter::run(&body, order, &is_far, &mut from_later) else { continue };
         if draft.patch_branches() {
             let pieces =
                 draft.fragments.iter().map(|&(_, id)| body.routine.fragments[id].code.fragment_count());
@@ -65,13 +69,48 @@ struct Branch {
 struct Emitter<'a> {
     body: &'a Body<'a>,
     draft: Draft,
+    edges: Edges<'a>,
+}
+
+/// The threats that branches carry to each block. All lists are empty if the target has no threats.
+struct Edges<'a> {
+    on_entry: IndexVec<Block, Threats>,
+    is_emitted: IndexVec<Block, bool>,
+    /// Those from blocks that come later, which is all that the next draft needs to know.
+    from_later: &'a mut IndexVec<Block, Threats>,
+    /// Whether a block was emitted without knowing them all.
+    is_stale: bool,
+}
+
+impl Edges<'_> {
+    fn carry(&mut self, threats: &Threats, to: Block) {
+        if !threats.is_empty() {
+            self.is_stale |= self.on_entry[to].pool(threats) && self.is_emitted[to];
+            if self.is_emitted[to] {
+                self.from_later[to].pool(threats);
+            }
+        }
+    }
+
+    fn enter(&mut self, block: Block, threats: &mut Threats) {
+        if let Some(on_entry) = self.on_entry.get_mut(block) {
+            on_entry.pool(threats);
+            (*threats, self.is_emitted[block]) = (on_entry.clone(), true);
+        }
+    }
 }
 
 impl Emitter<'_> {
-    fn run(body: &Body, order: &[Block], is_far: &IndexVec<Block, bool>) -> Draft {
+    /// `None` if it has learnt of more threats, and must run again.
+    fn run(
+        body: &Body,
+        order: &[Block],
+        is_far: &IndexVec<Block, bool>,
+        from_later: &mut IndexVec<Block, Threats>,
+    ) -> Option<Draft> {
         let capacity = order.iter().map(|&block| body.blocks[block].steps.len() + 2).sum();
         let draft = Draft {
-            out: Output::new(capacity, body.target.features(), body.routine.flags.naked),
+            out: Output::new(capacity, body.features, body.routine.flags.naked),
             offsets: index_vec![0; body.blocks.len()],
             branches: Vec::with_capacity(order.len()),
             label_loads: Vec::new(),
@@ -80,28 +119,49 @@ impl Emitter<'_> {
             call_sources: Vec::new(),
             tail_calls: Vec::new(),
         };
-        let mut emitter = Emitter { body, draft };
+        let (on_entry, is_emitted) = (from_later.clone(), index_vec![false; from_later.len()]);
+        let mut emitter =
+            Emitter { body, draft, edges: Edges { on_entry, is_emitted, from_later, is_stale: false } };
+        emitter.draft.out.arrive();
         for (index, &block) in order.iter().enumerate() {
             let node = &body.blocks[block];
+            if index > 0 && node.frequency > body.blocks[order[index - 1]].frequency {
+                emitter.pad_before_label(block);
+            }
             emitter.draft.offsets[block] = emitter.draft.out.offset();
+            emitter.edges.enter(block, &mut emitter.draft.out.threats);
             let is_within = node.window == Window::Within && !body.routine.flags.naked;
             emitter.draft.out.frame = if is_within { Frame::Window } else { Frame::ENTRY };
-            emitter.steps(&node.steps);
+            emitter.steps(node);
             emitter.exit(block, order.get(index + 1).copied(), is_far[block]);
         }
-        emitter.draft
+        (!emitter.edges.is_stale).then_some(emitter.draft)
     }
 
-    fn steps(&mut self, mut steps: &[Step]) {
+    /// Keeps the `nop`s that only falling into a block needs off the other ways into it.
+    fn pad_before_label(&mut self, block: Block) {
+        let out = &mut self.draft.out;
+        if !out.threats.is_empty() {
+            let steps = self.body.blocks[block].steps.iter().take(LONGEST_THREAT);
+            let insts: Vec<_> = steps.map_while(Step::inst).collect();
+            let nops = out.threats.padding(&insts, Sequel::InSight);
+            if nops > self.edges.on_entry[block].padding(&insts, Sequel::InSight) {
+                (0..nops).for_each(|_| out.inst(&Inst::nop()));
+            }
+        }
+    }
+
+    fn steps(&mut self, node: &Node) {
+        let mut steps = &node.steps[..];
         loop {
             steps = match steps {
                 [slot, Step { action: Action::Call(call), source }, rest @ ..] => {
                     self.draft.out.source = *source;
-                    self.call(&self.body.routine.calls[*call], slot);
+                    self.call(&self.body.routine.calls[*call], *slot);
                     rest
                 }
                 [step, rest @ ..] => {
-                    self.step(step);
+                    self.step(step, rest, node);
                     rest
                 }
                 [] => return,
@@ -109,17 +169,25 @@ impl Emitter<'_> {
         }
     }
 
-    fn step(&mut self, step: &Step) {
+    fn step(&mut self, step: &Step, rest: &[Step], node: &Node) {
         self.draft.out.source = step.source;
-        let offset = self.draft.out.offset();
         match step.action {
-            Action::Inst(ref inst)
-                if !self.body.is_v9
-                    && let Some(pair) = super::guard::guarded(inst) =>
-            {
-                pair.into_iter().for_each(|inst| self.inst(inst));
+            Action::Inst(ref inst) if !self.draft.out.has_threats => self.draft.out.inst(inst),
+            Action::Inst(ref inst) if is_guarded(inst, self.body.features) => {
+                self.guarded(guard(inst, self.body.features));
             }
-            Action::Inst(ref inst) => self.draft.out.inst(inst),
+            Action::Inst(inst) if let Some(store) = result_store(&inst, self.body.target) => {
+                self.draft.out.prepare(&[inst, store], Sequel::InSight);
+                self.inst(inst);
+                // To a debugger, the step is over.
+                let next = match rest {
+                    [_, call @ Step { action: Action::Call(_), .. }, ..] => call.source,
+                    _ => rest.first().map_or(node.exit_source, |next| next.source),
+                };
+                self.draft.out.source = Source { position: next.position, ..step.source };
+                self.inst(store);
+            }
+            Action::Inst(inst) => self.padded(inst),
             Action::Call(_) => unreachable!("a call comes after the step for its delay slot"),
             Action::LoadAddress { target, rd, scratch } => {
                 let high = Symbolic { kind: RelocationKind::Pc22, target, addend: -4 };
@@ -132,12 +200,22 @@ impl Emitter<'_> {
                 self.draft.label_loads.push((offset, block));
             }
             Action::Fragment(fragment) => {
-                let code = &self.body.routine.fragments[fragment].code;
-                self.draft.out.pad_to(offset.next_multiple_of(1 << code.align_log2));
-                self.draft.fragments.push((self.draft.out.offset(), fragment));
-                self.draft.out.copy(&code.words);
+                let offset = self.draft.out.copy(&self.body.routine.fragments[fragment].code);
+                self.draft.fragments.push((offset, fragment));
             }
         }
+    }
+
+    fn guarded(&mut self, Guard { branch, slot, skipped }: Guard) {
+        self.draft.out.prepare(&[branch, slot], Sequel::InSight);
+        let offset = self.draft.out.offset();
+        self.inst(branch);
+        let untaken = self.draft.out.threats.untaken(&Inst::nop(), self.body.features);
+        self.inst(slot);
+        let taken = std::mem::replace(&mut self.draft.out.threats, untaken);
+        skipped.into_iter().for_each(|inst| self.padded(inst));
+        self.draft.out.threats.pool(&taken);
+        self.draft.out.patch(offset, Bits::DISP22, (self.draft.out.offset() - offset) as i32 / 4);
     }
 
     /// Adds what `high` and `low` build to the address of the word between them. Returns the offset of `high`.
@@ -164,16 +242,18 @@ impl Emitter<'_> {
         offset
     }
 
-    fn call(&mut self, call: &Call, slot: &Step) {
-        let source = self.draft.out.source;
+    fn call(&mut self, call: &Call, slot: Step) {
+        let (source, transfer) = (self.draft.out.source, self.transfer_to(call.callee, Reg::O7));
+        self.prepare(transfer, Slot::Always(slot), Sequel::Unknown);
         self.draft.calls.push((self.draft.out.offset(), None));
         self.draft.call_sources.extend(call.source.map(|source| (self.draft.out.offset(), source)));
-        self.inst(self.transfer_to(call.callee, Reg::O7));
-        self.step(slot);
+        self.inst(transfer);
+        self.slot(Slot::Always(slot));
         if let Some(bytes) = call.result_bytes {
             self.draft.out.source = source;
             self.inst(Inst::unimp(bytes & 0xfff));
         }
+        self.draft.out.arrive();
     }
 
     /// A direct call sets `%o7` whatever `link` is.
@@ -190,10 +270,17 @@ impl Emitter<'_> {
         let node = &self.body.blocks[block];
         self.draft.out.source = node.exit_source;
         match node.exit {
-            Exit::Jump(to) | Exit::AsmGoto { fallthrough: to, .. } => self.go_to(to, node.slot, next),
+            Exit::Jump(to) => self.go_to(to, node.slot, next),
+            Exit::AsmGoto { fallthrough, targets } => {
+                for &to in &self.body.routine.block_lists[targets] {
+                    self.edges.carry(&self.draft.out.threats, to);
+                }
+                self.go_to(fallthrough, node.slot, next);
+            }
             Exit::Invoke { normal, unwind, landing } => {
                 let (_, handler) = self.draft.calls.last_mut().expect("an invoke follows a call");
                 *handler = Some((unwind, landing));
+                self.edges.carry(&self.draft.out.threats, unwind);
                 if !self.body.blocks[normal].is_impossible() {
                     self.go_to(normal, node.slot, next);
                 }
@@ -203,8 +290,9 @@ impl Emitter<'_> {
                 if is_far {
                     self.far_branch(node, test, taken, chance);
                 } else {
-                    self.refer(self.branch(test, chance, node.slot), taken, Some(block));
-                    self.slot(node.slot);
+                    let threats =
+                        self.refer(self.branch(test, chance, node.slot), node.slot, taken, Some(block));
+                    self.draft.out.threats = threats;
                 }
                 // An annulled slot may hold the `save`.
                 (self.draft.out.frame, self.draft.out.source) = (frame, node.exit_source);
@@ -228,10 +316,11 @@ impl Emitter<'_> {
 
     fn go_to(&mut self, to: Block, slot: Slot, next: Option<Block>) {
         if next != Some(to) {
-            self.refer(Inst::branch_always().with(Bits::ANNUL, (slot == Slot::Empty).into()), to, None);
-        }
-        if let Slot::Always(step) | Slot::IfTaken(step) = slot {
-            self.step(&step);
+            self.refer(Inst::branch_always().with(Bits::ANNUL, (slot == Slot::Empty).into()), slot, to, None);
+            self.draft.out.threats = Threats::default();
+        } else if let Slot::Always(step) | Slot::IfTaken(step) = slot {
+            self.draft.out.source = step.source;
+            self.padded(slot.inst());
         }
     }
 
@@ -243,22 +332,46 @@ impl Emitter<'_> {
 
     /// Branches over a `ba`, which has the longest reach.
     fn far_branch(&mut self, node: &Node, test: Test, taken: Block, chance: Probability) {
-        let (first, second, words) = match node.slot {
-            Slot::IfTaken(_) => (Slot::Empty, node.slot, 4),
-            slot => (slot, Slot::Empty, 3),
+        let (first, second) = match node.slot {
+            Slot::IfTaken(_) => (Slot::Empty, node.slot),
+            slot => (slot, Slot::Empty),
         };
         let skip = self.branch(test.negated(), chance.complement(), first);
-        self.inst(skip.with(skip.displacement().expect("a branch"), words));
+        self.prepare(skip, first, Sequel::InSight);
+        let offset = self.draft.out.offset();
+        self.inst(skip);
         self.slot(first);
+        let skipping = self.draft.out.threats.clone();
         self.draft.out.source = node.exit_source;
         self.go_to(taken, second, None);
+        let words = (self.draft.out.offset() - offset) / 4;
+        self.draft.out.patch(offset, skip.displacement().expect("a branch"), words as i32);
+        self.draft.out.threats = skipping;
     }
 
-    fn refer(&mut self, branch: Inst, to: Block, owner: Option<Block>) {
-        self.inst(branch);
+    /// Emits a branch with its slot. Returns the threats that are open if it is not taken.
+    fn refer(&mut self, branch: Inst, slot: Slot, to: Block, owner: Option<Block>) -> Threats {
+        self.prepare(branch, slot, Sequel::InSight);
         let bits = branch.displacement().expect("a branch");
         let relaxable = owner.filter(|_| bits != Bits::DISP22);
-        self.draft.branches.push(Branch { offset: self.draft.out.offset() - 4, bits, to, relaxable });
+        self.draft.branches.push(Branch { offset: self.draft.out.offset(), bits, to, relaxable });
+        self.inst(branch);
+        let annuls = branch.get(Bits::ANNUL) != 0;
+        let untaken = if self.draft.out.has_threats {
+            self.draft
+                .out
+                .threats
+                .untaken(&if annuls { Inst::nop() } else { slot.inst() }, self.body.features)
+        } else {
+            Threats::default()
+        };
+        if annuls && slot == Slot::Empty {
+            self.draft.out.annul();
+        } else {
+            self.slot(slot);
+        }
+        self.edges.carry(&self.draft.out.threats, to);
+        untaken
     }
 
     fn return_(&mut self, node: &Node, past_call: Simm13) {
@@ -274,10 +387,11 @@ impl Emitter<'_> {
     fn tail_call(&mut self, node: &Node, call: CallId) {
         let transfer = self.transfer_to(self.body.routine.calls[call].callee, Reg::G0);
         if self.draft.out.is_in_window() || transfer.op != Op::Call {
-            self.draft.tail_calls.push(self.draft.out.offset());
-            return self.leave(transfer, node);
+            self.leave(transfer, node);
+            return self.draft.tail_calls.push(self.draft.out.offset() - 8);
         }
         let keeper = self.body.return_address_keeper(call).expect("a free register, or else a window");
+        self.draft.out.prepare(&[Inst::mov(Reg::O7, keeper), transfer, Inst::nop()], Sequel::Unknown);
         self.inst(Inst::mov(Reg::O7, keeper));
         self.draft.out.frame = Frame::Leaf { stack_bytes: 0, return_register: keeper.number() };
         self.draft.tail_calls.push(self.draft.out.offset());
@@ -287,6 +401,7 @@ impl Emitter<'_> {
 
     fn leave(&mut self, transfer: Inst, node: &Node) {
         if self.draft.out.is_in_window() && node.slot == Slot::Empty {
+            self.prepare(transfer, node.slot, Sequel::Unknown);
             self.inst(transfer);
             self.inst(Inst::new(Op::Restore));
         } else {
@@ -295,15 +410,28 @@ impl Emitter<'_> {
     }
 
     fn jump(&mut self, transfer: Inst, node: &Node) {
+        self.prepare(transfer, node.slot, Sequel::Unknown);
         self.inst(transfer);
         self.slot(node.slot);
     }
 
-    fn slot(&mut self, slot: Slot) {
-        match slot {
-            Slot::Empty => self.inst(Inst::nop()),
-            Slot::Always(step) | Slot::IfTaken(step) => self.step(&step),
+    /// Before a transfer, as no `nop` can come between it and its slot.
+    fn prepare(&mut self, transfer: Inst, slot: Slot, sequel: Sequel) {
+        if !self.draft.out.threats.is_empty() {
+            self.draft.out.prepare(&[transfer, slot.inst()], sequel);
         }
+    }
+
+    fn slot(&mut self, slot: Slot) {
+        if let Slot::Always(step) | Slot::IfTaken(step) = slot {
+            self.draft.out.source = step.source;
+        }
+        self.inst(slot.inst());
+    }
+
+    fn padded(&mut self, inst: Inst) {
+        self.draft.out.prepare(&[inst], Sequel::InSight);
+        self.inst(inst);
     }
 
     fn inst(&mut self, inst: Inst) {
@@ -360,6 +488,7 @@ impl Draft {
         let labelled = body.blocks.iter().zip(&offsets);
         let mut code = Code {
             words: out.words,
+            align_log2: routine.code.align_log2.max(out.align.ilog2() as u8),
             relocations: out.relocations,
             jump_tables: routine.jump_tables.iter().map(table).collect(),
             block_offsets: labelled.filter_map(|(node, &offset)| Some((node.label?, offset))).collect(),

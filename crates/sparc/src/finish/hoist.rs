@@ -9,8 +9,9 @@ use smallvec::SmallVec;
 
 use super::body::{Body, Node, Slot, Window};
 use super::effects::{Effects, NEEDS_NO_WINDOW, REACH};
+use super::errata::Transfer;
 use super::liveness::Liveness;
-use crate::isa::{Inst, Op, RegSet};
+use crate::isa::{Inst, Op, RegSet, Test};
 use crate::routine::{Action, Exit, Step};
 
 /// What it costs, in instructions, to disturb the fetch of straight code by a short skip or an annulled slot.
@@ -71,7 +72,7 @@ impl<'a> Movable<'a> {
             }
             let Some(effects) = body.ordering(step) else { break };
             if effects.commutes_with(passed)
-                && let Some(inst) = body.slot_filler(step, effects)
+                && let Some(inst) = body.slot_filler(step, effects, Transfer::Branch)
             {
                 steps.push((index, inst, effects.writes));
                 if steps.len() == wanted {
@@ -86,6 +87,15 @@ impl<'a> Movable<'a> {
     fn first(&self) -> Option<usize> {
         let opens = !self.node.is_frozen() && self.node.steps.first().is_some_and(is_save);
         if opens { Some(0) } else { self.steps.first().map(|&(index, ..)| index) }
+    }
+
+    /// The first that may stand in the slot of a branch that annuls it.
+    fn first_annulled(&self, body: &Body, test: Test) -> Option<usize> {
+        let fits = |&index: &usize| match (self.node.steps[index].action, test) {
+            (Action::Inst(inst), Test::Int(..)) => body.fits_slot(&inst, Transfer::AnnullingIntegerBranch),
+            _ => true,
+        };
+        self.first().into_iter().chain(self.steps.iter().map(|&(index, ..)| index)).find(fits)
     }
 
     fn harmless(&self, body: &Body, live_elsewhere: RegSet) -> Option<usize> {
@@ -223,7 +233,9 @@ impl Hoister<'_, '_> {
     }
 
     fn best_way(&mut self, block: Block) -> Option<Way> {
-        let Exit::Branch { taken, otherwise, chance, .. } = self.body.blocks[block].exit else { return None };
+        let Exit::Branch { test, taken, otherwise, chance } = self.body.blocks[block].exit else {
+            return None;
+        };
         let (after_target, after_fall_through) = (self.following(taken), self.following(otherwise));
         let body = &*self.body;
         let movable = |from: Block| {
@@ -244,9 +256,9 @@ impl Hoister<'_, '_> {
         {
             offer(Way::FromFallThrough(index), self.step_gain(otherwise, fall_frequency));
         }
-        if let Some(first) = target.first() {
-            let harmless = target.harmless(body, self.live.on_entry[otherwise]);
-            let way = Way::FromTarget { index: harmless.unwrap_or(first), annuls: harmless.is_none() };
+        let harmless = target.harmless(body, self.live.on_entry[otherwise]);
+        if let Some(index) = harmless.or_else(|| target.first_annulled(body, test)) {
+            let way = Way::FromTarget { index, annuls: harmless.is_none() };
             offer(
                 way,
                 self.step_gain(taken, taken_frequency) + self.jump_gain(taken, after_target, taken_frequency),
@@ -261,7 +273,7 @@ impl Hoister<'_, '_> {
                 );
             }
         }
-        if let Some(index) = fall_through.first() {
+        if let Some(index) = fall_through.first_annulled(body, test) {
             let gain = self.step_gain(otherwise, fall_frequency)
                 + self.jump_gain(otherwise, after_fall_through, fall_frequency);
             let needs_jump = !(self.would_vanish(otherwise) && after_fall_through == Some(taken));

@@ -219,10 +219,8 @@ fn share_steps(body: &mut Body, blocks: &mut Group, hottest: f32) {
 
 /// Reorders the blocks' steps so that they end alike, and says for how many steps.
 fn align_tails(body: &mut Body, blocks: &[Block]) -> usize {
-    let mut needed = body.transfer_reads(&body.blocks[blocks[0]].exit);
-    let mut length = 0;
-    for depth in 0.. {
-        let Some(indices) = common_ending(body, blocks, depth) else { break };
+    let mut depth = 0;
+    while let Some(indices) = common_ending(body, blocks, depth) {
         for (&block, index) in blocks.iter().zip(indices) {
             let steps = &mut body.blocks[block].steps;
             let end = steps.len() - depth;
@@ -231,13 +229,9 @@ fn align_tails(body: &mut Body, blocks: &[Block]) -> usize {
             }
             steps[index..end].rotate_left(1);
         }
-        let steps = &body.blocks[blocks[0]].steps;
-        needed = body.register_effects(&steps[steps.len() - 1 - depth]).live_before(needed);
-        if !needed.intersects(body.delayed_state()) {
-            length = depth + 1;
-        }
+        depth += 1;
     }
-    length
+    depth
 }
 
 /// Where each block has a step that all could run just before their last `depth` steps.

@@ -6,9 +6,11 @@
 
 mod body;
 mod compares;
+mod cover;
 mod duplicate;
 mod effects;
 mod emit;
+mod errata;
 mod guard;
 mod hoist;
 mod layout;
@@ -84,6 +86,7 @@ fn optimize(body: &mut Body) -> Vec<base::Block> {
     let order = sink::fill_other_exits(body, order);
     if rearranges {
         schedule::schedule(body, &order);
+        cover::cover_blocks(body, &order);
     }
     order
 }

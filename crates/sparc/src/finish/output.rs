@@ -3,11 +3,9 @@
 use elf::{Frame, FrameRow, GlobalRegisters, Relocation};
 use rtl::Origin;
 
-use crate::isa::{Bits, Features, Inst, Kind, Op, Reg, RegSet, decode};
+use super::errata::{ATOMIC_ALIGN, Sequel, Threats, is_atomic};
+use crate::isa::{Bits, Features, Inst, Kind, Op, Reg, Symbolic, decode};
 use crate::routine::Source;
-
-/// How many instructions a V8 may take to finish `wr %y`.
-const Y_DELAY: u32 = 3;
 
 pub struct Output {
     pub words: Vec<u32>,
@@ -19,14 +17,17 @@ pub struct Output {
     pub frame: Frame,
     /// What the next word comes from.
     pub source: Source,
+    /// Those that are open before the next word.
+    pub threats: Threats,
+    /// Whether the target has any, as all before V9 do.
+    pub has_threats: bool,
+    /// The least alignment of the first word, in bytes.
+    pub align: u32,
     /// Bit `n` is set if an instruction names register `n`.
     named: u32,
     features: Features,
     /// Whether registers keep their names outside a window.
     is_naked: bool,
-    /// Before V9, the offsets from which `%y` and the float condition codes may be read.
-    y_ready: u32,
-    fcc_ready: u32,
 }
 
 impl Output {
@@ -39,11 +40,12 @@ impl Output {
             positions: Vec::with_capacity(capacity),
             frame: Frame::ENTRY,
             source: Source::HEADER,
+            threats: Threats::default(),
+            align: 1,
             named: 0,
             features,
             is_naked,
-            y_ready: 0,
-            fcc_ready: 0,
+            has_threats: Threats::exist(features),
         }
     }
 
@@ -59,13 +61,19 @@ impl Output {
         GlobalRegisters(self.named as u8 & !1)
     }
 
-    /// Outside the window, the instruction's `%i` registers become `%o` registers.
+    /// Adds the `nop`s after which the instructions can follow with nothing between them.
+    #[inline]
+    pub fn prepare(&mut self, insts: &[Inst], sequel: Sequel) {
+        if self.has_threats {
+            self.prepare_aligned(insts, sequel, 1);
+        }
+    }
+
+    /// It must have been prepared for. Outside the window, its `%i` registers become `%o` registers.
     pub fn inst(&mut self, inst: &Inst) {
+        self.issue(inst);
         let renamed = self.must_rename().then(|| inst.map(Reg::in_callers_window));
         let inst = renamed.as_ref().unwrap_or(inst);
-        if self.features.has(Features::PRE_V9) {
-            self.wait_for_operands(inst);
-        }
         if let Some(symbolic) = inst.symbolic {
             let (kind, target, addend) = (symbolic.kind, symbolic.target, symbolic.addend.into());
             self.relocations.push(Relocation { offset: self.offset(), kind, target, addend });
@@ -81,19 +89,49 @@ impl Output {
         }
     }
 
-    /// Copies assembled words. Outside the window, each must be an instruction.
-    pub fn copy(&mut self, words: &[u32]) {
-        for &word in words {
+    /// Copies assembled words, and returns their offset. Outside the window, each must be an instruction.
+    pub fn copy(&mut self, code: &elf::Code) -> u32 {
+        let align = 1 << code.align_log2;
+        // A naked function may be a trap table, whose statements must follow each other as they are.
+        if self.is_naked {
+            self.threats = Threats::default();
+        }
+        let assembly = self.has_threats.then(|| Assembly::read(code, self.features));
+        match &assembly {
+            Some(assembly) if !self.is_naked => {
+                if !assembly.is_straight {
+                    self.prepare(&[], Sequel::Unknown);
+                }
+                self.prepare_aligned(&assembly.insts, Sequel::InSight, align);
+            }
+            _ => self.prepare_aligned(&[], Sequel::InSight, align),
+        }
+
+        let offset = self.offset();
+        for &word in &code.words {
             let inst = self.must_rename().then(|| decode(word, self.features)).flatten();
             self.word(inst.map_or(word, |inst| inst.map(Reg::in_callers_window).encode()));
         }
-        // Its last word may be a float compare, or a write of `%y`.
-        (self.y_ready, self.fcc_ready) = (self.offset() + 4 * Y_DELAY, self.offset() + 4);
+        // What the assembly does within itself is its author's business.
+        match assembly {
+            Some(Assembly { insts, is_straight: true }) => {
+                insts.iter().for_each(|inst| _ = self.threats.issue(inst, self.features));
+            }
+            Some(Assembly { insts, .. }) => self.threats.issue_in_any_order(&insts, self.features),
+            None => {}
+        }
+        offset
     }
 
-    pub fn pad_to(&mut self, offset: u32) {
-        while self.offset() < offset {
-            self.word(Inst::nop().encode());
+    /// An annulled delay slot passes through the pipeline like a `nop`.
+    pub fn annul(&mut self) {
+        self.issue(&Inst::nop());
+    }
+
+    /// Control comes from another function.
+    pub fn arrive(&mut self) {
+        if self.has_threats {
+            self.threats.pool(&Threats::from_outside(self.features));
         }
     }
 
@@ -106,17 +144,22 @@ impl Output {
         !self.is_in_window() && !self.is_naked
     }
 
-    fn wait_for_operands(&mut self, inst: &Inst) {
-        if inst.reads().intersects(RegSet::Y) {
-            self.pad_to(self.y_ready);
+    /// The first word gets the alignment. If that asks for none, the first atomic instruction may need one.
+    fn prepare_aligned(&mut self, insts: &[Inst], sequel: Sequel, align: u32) {
+        let aligns_atomic = align <= 4 && self.has_threats && self.features.has(Features::FIX_TN0011);
+        let atomic = insts.iter().position(is_atomic).filter(|_| aligns_atomic);
+        let (align, lead) = atomic.map_or((align, 0), |index| (ATOMIC_ALIGN, 4 * index as u32));
+        self.align = self.align.max(align);
+        while !(self.offset() + lead).is_multiple_of(align) || !self.threats.admit(0, insts, sequel) {
+            self.inst(&Inst::nop());
         }
-        if inst.op.kind() == Kind::Transfer && inst.reads().intersects(RegSet::FCC) {
-            self.pad_to(self.fcc_ready);
-        }
-        if inst.op == Op::WrY {
-            self.y_ready = self.offset() + 4 + 4 * Y_DELAY;
-        } else if inst.writes().intersects(RegSet::FCC) {
-            self.fcc_ready = self.offset() + 8;
+    }
+
+    #[inline]
+    fn issue(&mut self, inst: &Inst) {
+        if self.has_threats {
+            let is_safe = self.threats.issue(inst, self.features);
+            debug_assert!(is_safe, "{inst} completes a faulty sequence");
         }
     }
 
@@ -133,5 +176,34 @@ impl Output {
             self.positions.push((offset, position));
         }
         self.words.push(word);
+    }
+}
+
+/// A fragment, as far as threats go.
+struct Assembly {
+    /// A word that is no instruction counts as a `nop`.
+    insts: Vec<Inst>,
+    /// Whether they surely run once each, in order.
+    is_straight: bool,
+}
+
+impl Assembly {
+    fn read(code: &elf::Code, features: Features) -> Assembly {
+        // Words that are written as numbers may be instructions that the assembler would refuse.
+        let family = if features.has(Features::V9) { Features::ANY_V9 } else { Features::ANY_V8 };
+        let mut assembly = Assembly { insts: Vec::new(), is_straight: true };
+        for inst in code.words.iter().map(|&word| decode(word, family)) {
+            assembly.is_straight &= inst.is_some_and(|inst| inst.op.kind() != Kind::Transfer);
+            assembly.insts.push(inst.unwrap_or(Inst::nop()));
+        }
+        // By these marks the linker may turn an instruction into another.
+        for relocation in &code.relocations {
+            let symbolic = Symbolic::new(relocation.kind, relocation.target);
+            let inst = assembly.insts.get_mut(relocation.offset as usize / 4);
+            if let Some(inst) = inst.filter(|_| symbolic.is_marker()) {
+                *inst = inst.marked(symbolic);
+            }
+        }
+        assembly
     }
 }

@@ -168,9 +168,7 @@ fn item(body: &Body, timing: &Timing, steps: &[Step], index: usize) -> Option<It
         return None;
     }
     let step = steps.get(index)?;
-    // Moving these could add to the padding after them.
-    let effects = body.ordering(step).filter(|effects| !effects.named().intersects(body.delayed_state()))?;
-    Some(Item { effects, latency: latency(timing, step) })
+    Some(Item { effects: body.ordering(step)?, latency: latency(timing, step) })
 }
 
 #[inline]

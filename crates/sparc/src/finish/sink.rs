@@ -3,7 +3,9 @@
 use base::{Block, IndexVec};
 
 use super::body::{Body, Node, Slot, Window};
+use super::cover;
 use super::effects::{ARGUMENTS, Effects, NEEDS_NO_WINDOW, REACH, callee_reads};
+use super::errata::Transfer;
 use crate::isa::{Inst, Kind, Op, Operand, Reg, RegSet, Simm13};
 use crate::routine::{Action, Call, Callee, Exit, Step};
 
@@ -20,11 +22,13 @@ pub fn pad_calls(body: &mut Body) {
 pub fn fill_calls_and_branches(body: &mut Body, entries: &IndexVec<Block, u32>) {
     for block in body.blocks.indices().filter(|&block| entries[block] > 0) {
         fill_calls(body, block, !body.blocks[block].keep_order);
-        if matches!(
-            body.blocks[block].exit,
-            Exit::Branch { .. } | Exit::Switch { .. } | Exit::Computed { .. }
-        ) {
-            fill_exit(body, block);
+        match body.blocks[block].exit {
+            Exit::Branch { .. } => {
+                fill_exit(body, block);
+                cover::weigh_slot(body, block);
+            }
+            Exit::Switch { .. } | Exit::Computed { .. } => fill_exit(body, block),
+            _ => {}
         }
     }
 }
@@ -70,13 +74,14 @@ fn call_filler(body: &Body, before: &[Step], call: &Call) -> Option<usize> {
         return None;
     }
     let transfer = Effects { reads: callee_reads(call.callee), writes: LINK };
-    find(body, before, transfer, |inst| Some(*inst)).map(|(index, _)| index)
+    find(body, before, Transfer::Call, transfer, |inst| Some(*inst)).map(|(index, _)| index)
 }
 
 /// The last step that can run after the later ones and the transfer, with the form that `adapt` gives it.
 fn find(
     body: &Body,
     steps: &[Step],
+    kind: Transfer,
     transfer: Effects,
     adapt: impl Fn(&Inst) -> Option<Inst>,
 ) -> Option<(usize, Inst)> {
@@ -84,7 +89,7 @@ fn find(
     for (index, step) in steps.iter().enumerate().rev().take(REACH) {
         let effects = body.ordering(step)?;
         if effects.commutes_with(passed)
-            && let Some(inst) = body.slot_filler(step, effects).and_then(&adapt)
+            && let Some(inst) = body.slot_filler(step, effects, kind).and_then(&adapt)
         {
             return Some((index, inst));
         }
@@ -97,20 +102,22 @@ fn find(
 fn exit_filler(body: &Body, node: &Node, exit: &Exit) -> Option<(usize, Inst)> {
     let mut transfer = Effects::reading(body.transfer_reads(exit));
     let is_in_window = node.window != Window::Without;
+    let kind =
+        if matches!(exit, Exit::Jump(_) | Exit::Branch { .. }) { Transfer::Branch } else { Transfer::Away };
     match *exit {
         _ if node.keep_order => None,
-        Exit::Return { .. } if is_in_window => {
-            find(body, &node.steps, transfer, |inst| as_restore(body, inst).or(after_return(body, inst)))
-        }
+        Exit::Return { .. } if is_in_window => find(body, &node.steps, kind, transfer, |inst| {
+            as_restore(body, inst).or(after_return(body, inst))
+        }),
         Exit::TailCall(call) if is_in_window => {
             if !matches!(body.routine.calls[call].callee, Callee::Register(_)) {
                 transfer.writes = LINK;
             }
-            find(body, &node.steps, transfer, |inst| as_restore(body, inst))
+            find(body, &node.steps, kind, transfer, |inst| as_restore(body, inst))
         }
         // The slot puts the return address back.
         Exit::TailCall(call) if !matches!(body.routine.calls[call].callee, Callee::Register(_)) => None,
-        _ => find(body, &node.steps, transfer, |inst| Some(*inst)),
+        _ => find(body, &node.steps, kind, transfer, |inst| Some(*inst)),
     }
 }
 

@@ -508,18 +508,14 @@ fn v8_waits_for_y_and_for_float_compares() {
         &target(32),
         write,
         expect![[r#"
-        00: wr %g0, %g0, %y
-        04: nop
-        08: nop
-        12: nop
-        16: udiv %o0, %o1, %o0
-        20: fcmps %f0, %f1
-        24: nop
-        28: fbl .-28
-        32: mov 1, %g1
-        36: jmp %o7+12
-        40: nop
-    "#]],
+            00: wr %g0, %g0, %y
+            04: fcmps %f0, %f1
+            08: mov 1, %g1
+            12: fbl .-12
+            16: udiv %o0, %o1, %o0
+            20: jmp %o7+12
+            24: nop
+        "#]],
     );
 }
 
