@@ -25,7 +25,7 @@ double:
 	.global main
 	.type main, @function
 main:
-	save %sp, -192, %sp
+	save %sp, -176, %sp
 	sethi %h44(.L3_0), %g1
 	or %g1, %m44(.L3_0), %g1
 	sllx %g1, 12, %g1
@@ -34,8 +34,8 @@ main:
 	call double
 	 mov 0, %o1
 	fdtoi %f0, %f0
-	st %f0, [%fp+2039]
-	ldsw [%fp+2039], %i0
+	st %f0, [%fp+2183]
+	ldsw [%fp+2183], %i0
 	ret
 	 restore
 	.size main, .-main

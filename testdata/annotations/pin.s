@@ -42,10 +42,10 @@ main:
 	mov %o0, %g2
 	mov %o0, %i0
 	mov %g1, %i1
-	std %f32, [%fp+2031]
+	std %f32, [%fp+2039]
 	call clobber
 	 mov %g2, %o0
-	ldd [%fp+2031], %f32
+	ldd [%fp+2039], %f32
 	mov %o0, %g2
 	mov %i0, %o0
 	mov %i1, %g1
@@ -56,15 +56,15 @@ main:
 .L2_1:
 	fmovd %f2, %f32
 	mov %l3, %o1
+	srax %l3, 63, %g2
 	mov %g1, %o3
+	srax %g1, 63, %o2
 	mov %o0, %i0
 	mov %g1, %i1
-	std %f32, [%fp+2031]
-	mov 0, %g2
-	mov 0, %o2
+	std %f32, [%fp+2039]
 	call __divti3
 	 mov %g2, %o0
-	ldd [%fp+2031], %f32
+	ldd [%fp+2039], %f32
 	mov %i1, %g1
 	mov %l3, %g2
 	fmovd %f32, %f2
@@ -79,8 +79,8 @@ main:
 	fdtoi %f32, %f0
 	add %g2, %g3, %g2
 	mov %i0, %o0
-	st %f0, [%fp+2039]
-	ld [%fp+2039], %g3
+	st %f0, [%fp+2183]
+	ld [%fp+2183], %g3
 	mulx %g2, %g3, %g2
 	return %i7+8
 	 sra %g2, 0, %o0

@@ -97,7 +97,7 @@ DW.ref._ZTIi:
 	.global jump
 	.type jump, @function
 jump:
-	save %sp, -160, %sp
+	save %sp, -208, %sp
 	brz,pt %i1, .L6_2
 	 nop
 	jmp %i0

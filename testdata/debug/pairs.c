@@ -14,7 +14,7 @@ __attribute__((noinline)) double measure(int small, long long wide, double rate,
     long long kept = wide * small;
     float narrow = rate * 2;
     long long seen = probe(kept + split);
-    return seen + kept + wide + split + narrow * rate + small;
+    return (seen ^ kept) + wide + split + narrow * rate + small;
 }
 
 int main(void) {

@@ -2,7 +2,7 @@
 
 volatile int last;
 __attribute__((noinline)) void at(int line) {
-    __asm__ volatile("flushw"); // QEMU hides the windows that are not in memory.
+    __asm__ volatile("" : : "r"(__builtin_frame_address(1))); // Flushes the windows, which QEMU would hide.
     last = line;
 }
 

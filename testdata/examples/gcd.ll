@@ -2,7 +2,7 @@
 ; output: gcd(1071, 462) = 21
 target triple = "sparc64-unknown-linux-gnu"
 
-@format = private constant [21 x i8] c"gcd(%lu, %lu) = %lu\0A\00"
+@format = private constant [24 x i8] c"gcd(%llu, %llu) = %llu\0A\00"
 
 declare i32 @printf(ptr, ...)
 

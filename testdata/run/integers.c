@@ -20,7 +20,7 @@ APART static void note(u64 value) { digest = (digest ^ value) * 0x100000001b3 + 
         note(__builtin_mul_overflow(a, b, &result)), note(result); \
     }
 EXERCISE(s8, signed char) EXERCISE(u8, unsigned char) EXERCISE(s16, short) EXERCISE(u16, unsigned short)
-EXERCISE(s32, int) EXERCISE(u32, unsigned) EXERCISE(s64, i64) EXERCISE(u64, u64)
+EXERCISE(s32, int) EXERCISE(u32, unsigned) EXERCISE(s64, i64) EXERCISE(w64, u64)
 
 APART static void bits(i64 a, i64 b) {
     unsigned word = a, by = b & 31;
@@ -36,7 +36,7 @@ static const i64 edges[] = {
     -0x80000000LL, 0x100000000, 0x123456789abcdef0, 0x7fffffffffffffff, -0x7fffffffffffffff - 1};
 
 int main(void) {
-    void (*const exercises[])(i64, i64) = {s8, u8, s16, u16, s32, u32, s64, u64, bits};
+    void (*const exercises[])(i64, i64) = {s8, u8, s16, u16, s32, u32, s64, w64, bits};
     for (int which = 0; which < 9; which++) {
         digest = 0;
         for (int i = 0; i < 18 * 18; i++) OPAQUE(exercises[which])(edges[i / 18], edges[i % 18]);

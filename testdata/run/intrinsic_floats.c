@@ -28,6 +28,14 @@
 #define ORDERED(first) (x == y ? (signbit(x) != 0) == (first) ? x : y : (x < y) == (first) ? x : y)
 
 typedef long double quad;
+// In 32-bit code clang would pass a quad to a declared intrinsic by reference.
+#ifdef __arch64__
+typedef quad widest;
+#define WIDEST "f128"
+#else
+typedef double widest;
+#define WIDEST "f64"
+#endif
 
 #define OPERATIONS(T, suffix)                                                                         \
     signed char to_i8_##T(T) __asm__("llvm.fptosi.sat.i8." suffix);                                   \
@@ -66,19 +74,19 @@ typedef long double quad;
         return out;                                                                                   \
     }
 
-OPERATIONS(float, "f32") OPERATIONS(double, "f64") OPERATIONS(quad, "f128")
+OPERATIONS(float, "f32") OPERATIONS(double, "f64") OPERATIONS(widest, WIDEST)
 
 #ifdef COMPANION
 
 typedef quad *operations(quad *, const quad *, int);
-operations got_float, got_double, got_quad;
+operations got_float, got_double, got_widest;
 
 int main(void) {
     static const quad magnitudes[] = {
         0, LDBL_TRUE_MIN, DBL_TRUE_MIN, FLT_TRUE_MIN, FLT_MIN, 0.5, 2.5, 127.5, 0x1p31, 0x1p32 - 1, 0x1p63, 0x1p64,
         DBL_MAX, INFINITY, NAN,
     };
-    operations *const sides[][2] = {{got_float, expected_float}, {got_double, expected_double}, {got_quad, expected_quad}};
+    operations *const sides[][2] = {{got_float, expected_float}, {got_double, expected_double}, {got_widest, expected_widest}};
     int wrong = 0, total = 0;
     for (int type = 0; type < 3; type++)
         for (int pair = 0; pair < 900; pair++) {

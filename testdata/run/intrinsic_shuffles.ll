@@ -1,7 +1,7 @@
 ; The intrinsics that rearrange or number lanes, and `va_arg` of vectors.
 target triple = "sparc64-unknown-linux-gnu"
 
-@format = private constant [13 x i8] c"%d %d %d %d\0A\00"
+@format = private constant [21 x i8] c"%lld %lld %lld %lld\0A\00"
 @low = global <4 x i16> <i16 1, i16 2, i16 3, i16 4>
 @high = global <4 x i16> <i16 5, i16 6, i16 7, i16 8>
 @almost = global i8 253

@@ -1,4 +1,4 @@
-// A program for a LEON3 with no operating system. docs/embedded.md says how to build and boot it.
+// A program for a LEON3 with no operating system. docs/leon.md says how to build and boot it.
 //
 // output: Hello from a LEON3 with 8 windows
 // output: ackermann(2, 100) = 203

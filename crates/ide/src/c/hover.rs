@@ -217,10 +217,10 @@ double total(Box *box, long count, double scale) {
             &["scale;", "i++"],
             expect![[r#"
                 on `scale`
-                scale: %f4+%f5 → spill [%fp+2031] → %f32
+                scale: %f4+%f5 → spill [%fp+2039] → %f32
                 It arrives in %f4+%f5, by the calling convention. Crosses 1 call: scales::weigh. Spilled: no register of its kind survives the call to scales::weigh. 1 store and 1 reload. Pressure is highest at line 7.
                   %f4+%f5 at line 4
-                  [%fp+2031] within lines 6 to 7
+                  [%fp+2039] within lines 6 to 7
                   %f32 at line 7
                 on `i`
                 i: %i2
@@ -273,16 +273,16 @@ double total(Box *box, long count, double scale) {
             &File::new("-xc++", TEXT),
             &["+= scales", "total", "double acc"],
             expect![[r#"
-            on `+`
-              ldd [%fp+2031], %f32
-              fmuld %f0, %f32, %f32
-              ldd [%fp+2023], %f34
-              faddd %f32, %f34, %f32
-            on `total`
-            27 instructions, windowed, 208 frame bytes, 4 spills, integer pressure 4/25, float pressure 6/64
-              save %sp, -208, %sp
-            nothing at `double acc`
-        "#]],
+                on `+`
+                  ldd [%fp+2039], %f32
+                  fmuld %f0, %f32, %f32
+                  ldd [%fp+2031], %f34
+                  faddd %f32, %f34, %f32
+                on `total`
+                27 instructions, windowed, 192 frame bytes, 4 spills, integer pressure 4/25, float pressure 6/64
+                  save %sp, -192, %sp
+                nothing at `double acc`
+            "#]],
         );
     }
 

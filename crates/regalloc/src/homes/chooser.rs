@@ -134,7 +134,7 @@ impl<'a> Chooser<'a, '_> {
                 class.avoiding(self.homes.taken(members.clone()) | self.homes.crossed(members).clobbers)
             }
         });
-        let starts = RegSet(even.0 & odd.0 >> 1 & u128::MAX / 3);
+        let starts = RegSet(even.0 & (odd.0 >> 1) & (u128::MAX / 3));
         let Some(first) = class.preferred(starts).filter(|_| webs[0] != webs[1]) else { return };
         for (web, reg) in webs.into_iter().zip([first, Reg(first.0 + 1)]) {
             if self.homes.of[web].reg.is_none() {

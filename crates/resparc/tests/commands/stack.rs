@@ -61,8 +61,8 @@ fn each_reason_for_no_bound_is_named() {
               176+      176+       1  sized; unbounded: a dynamic frame in `sized`
                 0         0+       0+ through; unbounded: an indirect call in `through`
               176       176+       1+ prints; unbounded: `prints` calls the external `puts`
-              128      1312        2  calls_in_assembly -> buffer
-              128+      128+       1+ pushes; unbounded: inline assembly in `pushes`
+              176      1360        2  calls_in_assembly -> buffer
+              176+      176+       1+ pushes; unbounded: inline assembly in `pushes`
               176       352+       2+ all -> tree; unbounded: recursion in `tree`, a dynamic frame in `sized`, an indirect call in `through`, `prints` calls the external `puts`
     "#]].assert_eq(&folder.succeed("show shapes.c --stage stack"));
     let printed = objects(&folder.succeed("show shapes.c --stage stack --format json --function prints"));

@@ -98,7 +98,7 @@ fn diagnostics_are_pushed_unless_the_client_pulls() {
 
 #[test]
 fn ir_for_another_target_gets_one_notice_and_navigation() {
-    for triple in ["x86_64-pc", "sparc-unknown"] {
+    for triple in ["x86_64-pc", "sparcel-unknown"] {
         let mut client = Client::with(&SAMPLE.replace("sparc64-unknown", triple));
         let found = client.diagnostics();
         assert_eq!(

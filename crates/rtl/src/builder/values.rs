@@ -130,7 +130,13 @@ impl Builder {
     }
 
     pub fn convert(&mut self, conversion: Conversion, value: Value, to: Type) -> Result<Value> {
+        use Conversion::{ExtendNonNegative, SignExtend, Truncate, ZeroExtend};
         let from = self.ty(value);
+        // So that the same text can resize a `word` on every target.
+        let resizes = matches!(conversion, SignExtend | ZeroExtend | ExtendNonNegative | Truncate);
+        if resizes && from == self.word && to == from {
+            return Ok(value);
+        }
         require!(converts(conversion, from, to), "`{}` cannot make `{to}` from `{from}`", conversion.name());
         Ok(self.formula(to, ExprKind::Convert(conversion, value.operand())))
     }

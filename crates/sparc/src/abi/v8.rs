@@ -93,7 +93,7 @@ impl Convention for V8 {
             }
             let mut add = |limb, place| placement.pieces.push(Piece { scalar, limb, place });
             let (words, in_floats) = (ty.total_bits().div_ceil(32), self.has_floats && suits_floats(ty));
-            if in_floats && words <= 2 {
+            if in_floats && (words == 1 || ty == Type::F64) {
                 next_float = next_float.next_multiple_of(4 * words);
                 let ty = if words == 1 { Type::F32 } else { Type::F64 };
                 add(0, Place::Register { number: float_register(next_float), ty });

@@ -259,7 +259,7 @@ mod tests {
             "cc -Iinc -I ../x -isystem/y --sysroot=root -D 'A=\"b c\"' -UB -Wp,-DC,-MD,deps -include config.h \
              -std=gnu11 -fno-strict-aliasing -fvisibility=hidden -fno-builtin-abs -mcpu=niagara4 -mno-vis -O3 -Os -c a.c",
             expect![[
-                r#"--target=sparc64-linux-gnu -xc -I /p/inc -I /p/../x -isystem /y --sysroot /p/root -DA="b c" -UB -DC -Xclang -include -Xclang config.h -std=gnu11 -fno-strict-aliasing -fvisibility=hidden -fno-builtin-abs -mcpu=niagara4 -mno-vis -Os"#
+                r#"--target=sparc64-linux-gnu -mcpu=niagara4 -xc -I /p/inc -I /p/../x -isystem /y --sysroot /p/root -DA="b c" -UB -DC -Xclang -include -Xclang config.h -std=gnu11 -fno-strict-aliasing -fvisibility=hidden -fno-builtin-abs -mno-vis -Os"#
             ]],
         );
         check(
