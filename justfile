@@ -17,6 +17,7 @@ test: setup lint && editors
     cargo test --workspace --locked --no-fail-fast
     {{ suites }} conformance torture abi exceptions csmith --every 13 --resparc target/debug/resparc
     {{ suites }} conformance torture exceptions --rtl --every 29 --resparc target/debug/resparc
+    {{ suites }} conformance torture abi exceptions --target v8 --every 31 --resparc target/debug/resparc
     {{ suites }} conformance --Og --every 26 --resparc target/debug/resparc
 
 # Install Debian's packages for the tests, the suites and the benchmark
