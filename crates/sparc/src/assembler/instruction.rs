@@ -74,6 +74,10 @@ impl Assembler<'_> {
         if matches!(mnemonic, "set" | "setuw" | "setsw" | "setx") {
             return self.set(mnemonic, at, &operands);
         }
+        // They name V9's address spaces, which a LEON's `casa` would take for others.
+        if matches!(mnemonic, "cas" | "casl") && !self.target.has(Features::V9) {
+            return fail(at, missing_instruction(mnemonic));
+        }
         let marker = operands.pop_if(|last| marker_kind(*last).is_some());
         let mut encoding = self.encode(mnemonic, at, hints, &operands)?;
         if let Some(mut marker) = marker {

@@ -53,6 +53,7 @@ const SPELLINGS: &[(&str, usize, &str)] = &[
     ("retl", 0, "jmpl %o7+8, %g0"),
     ("save restore", 0, "= %g0, %g0, %g0"),
     ("unimp", 0, "unimp 0"),
+    ("flush", 0, "flush %g0+0"),
     ("iprefetch", 1, "bn %xcc, A"),
     ("cas", 3, "casa A 0x80, B, C"),
     ("casl", 3, "casa A 0x88, B, C"),
@@ -64,7 +65,7 @@ const SPELLINGS: &[(&str, usize, &str)] = &[
     // Where the order of the sources does not matter, a number may come first.
     ("add addcc addx addxcc addc addccc taddcc taddcctv save", 3, "= B, A, C"),
     ("and andcc or orcc xor xorcc xnor xnorcc wrpr wrhpr", 3, "= B, A, C"),
-    ("umul umulcc smul smulcc", 3, "= B, A, C"),
+    ("umul umulcc smul smulcc umac smac", 3, "= B, A, C"),
 ];
 
 fn spellings(mnemonic: &str) -> impl Iterator<Item = (usize, &'static str)> {

@@ -17,6 +17,18 @@ fn every_v8_form_agrees_with_gnu_as() {
     check_against_gnu_as(Features::ANY_V8, target(32, "gr740"), &["-32", "-Aleon"]);
 }
 
+#[test]
+fn the_spellings_of_leon_system_code_agree_with_gnu_as() {
+    let source =
+        "mov %psr, %o0; mov %o0, %psr; wr %o0, %psr; wr 5, %wim; mov %tbr, %l0; mov 0, %y; mov %asr17, %o0
+        wr %g0, %asr19; pwr 32, %psr; pwr %o0, %psr; jmp %l1; rett %l2 + 4; flush; flush %o0 + 8; iflush %o0
+        lda [%g0] 2, %o1; sta %g0, [%o0 + %o1] (0x10 + 1); casa [%o0]0xb, %o1, %o2; umac 5, %o0, %o2
+        ld [%o0 + 4], %fsr; st %fsr, [%sp - 4]; std %fq, [%o0]; ta 0x83; set 0xfffff000, %o0\n";
+    let leon = target(32, "gr740");
+    assert_eq!(assembler::inline(source, &leon).unwrap().words, assemble(source, &["-32", "-Aleon"]));
+    assert!(assembler::inline("cas [%o0], %o1, %o2", &leon).is_err());
+}
+
 fn target(word_bits: u32, cpu: &str) -> Target {
     Target::new(rtl::Platform { word_bits, os: rtl::Os::Linux }).with_cpu(cpu).unwrap()
 }
