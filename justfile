@@ -48,6 +48,13 @@ bless:
 conformance *arguments: setup release
     {{ suites }} conformance "$@"
 
+# Run a suite with a LEON's options, and scan its objects for errata: `just errata -mfix-ut700 torture --every 9`
+errata options *arguments: setup release
+    rm -rf target/errata
+    shift && {{ suites }} conformance --target v8 --flags='-mcpu=leon3 {{ options }}' --keep target/errata "$@"
+    LEON_OBJECTS='{{ target }}/errata' LEON_OPTIONS='-mcpu=leon3 {{ options }}' \
+        cargo test --locked --test leon -- --ignored --nocapture
+
 # Build libiberty and zlib with CC=resparc-cc, run their tests, and edit a line: `just projects --only zlib`
 projects *arguments: setup release
     {{ suites }} projects "$@"

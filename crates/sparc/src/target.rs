@@ -224,10 +224,10 @@ fn cpu_features(name: &str) -> Result<Features, String> {
         "v8" | "supersparc" | "hypersparc" => V8,
         "leon" | "leon2" => leon | Features::NO_FSMULD,
         "at697f" => leon | Features::NO_FSMULD | Features::FIX_AT697F,
-        // GCC gives every LEON3 `casa`, and llc does not.
-        "leon3" | "leon4" => leon | Features::LEON_MAC | Features::LEON_CASA,
-        "leon3v7" => (leon | Features::LEON_CASA) - Features::MUL_DIV,
+        "leon3" => leon | Features::LEON_MAC,
+        "leon3v7" => leon - Features::MUL_DIV,
         "ut699" => leon | FIX_UT699 | Features::NO_FMULS,
+        "leon4" => leon | Features::LEON_MAC | Features::LEON_CASA,
         "gr712rc" => leon | Features::LEON_CASA,
         "leon5" => leon | Features::LEON_CASA | Features::LEON_PWR,
         "gr740" => leon | Features::LEON_MAC | Features::LEON_CASA | Features::LEON_PWR,
