@@ -164,6 +164,9 @@ impl Legalizer<'_> {
         if self.out.dag.constant(left).is_some() && constant.is_none() {
             return self.compare(condition.swapped(), &Scalar::one(bits, right), &Scalar::one(bits, left));
         }
+        if let Some(test) = self.test_sign_bit(condition, bits, left, constant) {
+            return test;
+        }
         // Sign extension keeps both orders, and zero extension only the unsigned one.
         let cost = |extension| {
             let negative = constant.is_some_and(|value| value >> (bits - 1) & 1 != 0);
@@ -188,6 +191,28 @@ impl Legalizer<'_> {
         let (left, right) =
             (self.out.extend_in(extension, bits, left), self.out.extend_in(extension, bits, right));
         self.out.compare(condition, left, right)
+    }
+
+    /// A mask finds the sign of a small integer sooner than extending it would.
+    fn test_sign_bit(
+        &mut self,
+        condition: IntCondition,
+        bits: u32,
+        value: Node,
+        bound: Option<i64>,
+    ) -> Option<Node> {
+        use IntCondition::*;
+        let is_negative = match (condition, crate::known::sign_extend(bound?, bits)) {
+            (LtS, 0) | (LeS, -1) => true,
+            (GeS, 0) | (GtS, -1) => false,
+            _ => return None,
+        };
+        let mask = 1i64 << (bits - 1);
+        if !self.machine.immediates.contains(&mask) || self.out.is_extended(value, Extension::Sign, bits) {
+            return None;
+        }
+        let (sign, zero) = (self.out.with_constant(BinaryOp::And, value, mask), self.out.constant(0));
+        Some(self.out.compare(if is_negative { Ne } else { Eq }, sign, zero))
     }
 
     /// `condition` is zero or one.
