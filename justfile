@@ -52,8 +52,7 @@ conformance *arguments: setup release
 errata options *arguments: setup release
     rm -rf target/errata
     shift && {{ suites }} conformance --target v8 --flags='-mcpu=leon3 {{ options }}' --keep target/errata "$@"
-    LEON_OBJECTS='{{ target }}/errata' LEON_OPTIONS='-mcpu=leon3 {{ options }}' \
-        cargo test --locked --test leon -- --ignored --nocapture
+    cargo test --locked --test scan -- '{{ target }}/errata' -mcpu=leon3 {{ options }}
 
 # Build libiberty and zlib with CC=resparc-cc, run their tests, and edit a line: `just projects --only zlib`
 projects *arguments: setup release

@@ -20,7 +20,7 @@ fn database(level: Optimization, text: &str) -> Database {
 
 fn functions(db: &Database) -> Vec<&Lowered<'_>> {
     let entries = db.entries().iter().filter(|entry| entry.outline.kind == ItemKind::Function);
-    let lowered = |entry: &crate::Entry| match db.guard(entry, |db, item| queries::rtl(db, item)) {
+    let lowered = |entry: &crate::Entry| match db.guard(entry, queries::rtl) {
         Ok(Ok(lowered)) => lowered,
         Ok(Err(faults)) => panic!("{:?} in\n{}", faults.0, entry.item.text(db) as &str),
         Err(bug) => panic!("{bug:?} in\n{}", db.text()),

@@ -99,23 +99,6 @@ fn the_test_programs_are_clean() {
     }
 }
 
-#[test]
-#[ignore = "`just errata` runs it on the objects of the outside suites"]
-fn kept_objects_are_clean() {
-    let [folder, options] = ["LEON_OBJECTS", "LEON_OPTIONS"].map(|name| std::env::var(name).expect(name));
-    let chip = Chip::new(&options);
-    let (mut objects, mut faults) = (0, 0);
-    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-        objects += 1;
-        for fault in scan(&fs::read(&path).unwrap(), &chip) {
-            println!("{}: {}+{:#x}: {:?}", path.display(), fault.function, fault.offset, fault.rule);
-            faults += 1;
-        }
-    }
-    println!("{objects} objects, {faults} faults");
-    assert!(objects > 0 && faults == 0);
-}
-
 /// Its files are left behind, to be looked at after a failure.
 fn scratch(name: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("leon").join(name);
