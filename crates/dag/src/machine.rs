@@ -39,7 +39,8 @@ pub struct Machine<'a> {
     pub addressing: Addressing,
     /// The most general model that this kind of output needs for a local and for any other symbol.
     pub tls_models: [TlsModel; 2],
-    pub quad: &'a QuadRoutines,
+    /// Without these, 128-bit floats go to libgcc's routines as smaller soft floats do.
+    pub quad: Option<&'a QuadRoutines>,
     pub convention: &'a dyn Convention,
     /// Whether inline assembly wants an operand with this constraint in a float register.
     pub wants_float_register: fn(&str, Type) -> bool,

@@ -224,8 +224,8 @@ impl<'a> Builder<'a> {
         // These come last because an entry joins the group of a symbol, which must be placed by then.
         for global in &unit.globals {
             match global {
-                Global::Constructors(entries) => builder.initializers(".init_array", entries),
-                Global::Destructors(entries) => builder.initializers(".fini_array", entries),
+                Global::Constructors(entries) => builder.initializers([".init_array", ".ctors"], entries),
+                Global::Destructors(entries) => builder.initializers([".fini_array", ".dtors"], entries),
                 _ => {}
             }
         }

@@ -38,6 +38,7 @@ pub(crate) enum Setting {
     Cpu,
     TuneCpu,
     Features,
+    SoftFloat,
     GuardedBufferBytes,
     EntryHook,
     ExitHook,
@@ -99,6 +100,7 @@ impl AttributeGroup {
             (b"tune-cpu", _) => set(Setting::TuneCpu),
             (b"target-cpu", _) => set(Setting::Cpu),
             (b"target-features", _) => set(Setting::Features),
+            (b"use-soft-float", _) => set(Setting::SoftFloat),
             (b"stack-protector-buffer-size", _) => set(Setting::GuardedBufferBytes),
             (b"instrument-function-entry-inlined", _) => set(Setting::EntryHook),
             (b"instrument-function-exit-inlined", _) => set(Setting::ExitHook),
@@ -114,6 +116,16 @@ impl AttributeGroup {
     pub(crate) fn include(&mut self, other: &AttributeGroup) {
         self.flags |= other.flags;
         self.settings.extend_from_slice(&other.settings);
+    }
+
+    pub(crate) fn features(&self) -> Option<Box<str>> {
+        let list = self.setting(Setting::Features);
+        match self.setting(Setting::SoftFloat) {
+            Some("true") => {
+                Some(list.into_iter().chain(["+soft-float"]).collect::<Vec<_>>().join(",").into())
+            }
+            _ => list.map(Into::into),
+        }
     }
 
     pub(crate) fn setting(&self, wanted: Setting) -> Option<&str> {

@@ -154,7 +154,7 @@ impl<'a> Reader<'a> {
             probes_stack: flags.contains(Flags::PROBE_STACK),
             cpu: header.attributes.setting(Setting::Cpu).map(Into::into),
             tune_cpu: header.attributes.setting(Setting::TuneCpu).map(Into::into),
-            features: header.attributes.setting(Setting::Features).map(Into::into),
+            features: header.attributes.features(),
         };
         if flags.contains(Flags::NO_OPTIMIZATION) {
             self.rtl.annotate(Subject::Function, Annotation::NoOptimization);

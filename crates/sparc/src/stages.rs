@@ -105,7 +105,7 @@ fn with_machine<T>(
             true => [TlsModel::LocalDynamic, TlsModel::GeneralDynamic],
             false => [TlsModel::LocalExec, TlsModel::InitialExec],
         },
-        quad: &target.abi().quad,
+        quad: (!(target.is_64_bit() && target.has(Features::SOFT_FLOAT))).then_some(&target.abi().quad),
         convention: target.convention(),
         wants_float_register: crate::select::wants_float_register,
         homes: &cells::homes(function, &Pins::new(function, target)?, target)?,

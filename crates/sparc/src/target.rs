@@ -116,12 +116,15 @@ impl Target {
         Ok(Target { changes: self.changes.then(Changes::parse(list)?), ..self })
     }
 
-    /// As in llc, a function's own processor overrides the command line's, but its features do not.
+    /// As in llc, a function's own processor overrides the command line's, but its features do not. A chip's
+    /// workarounds stay in any case.
     pub fn for_function(self, attributes: &Attributes) -> Result<Target, String> {
         let target = attributes.cpu.as_deref().map_or(Ok(self), |name| self.with_cpu(name))?;
         let own = Changes::parse(attributes.features.as_deref().unwrap_or_default())?;
         let tuning = attributes.tune_cpu.as_deref().map_or(Ok(target.tuning), Tuning::named)?;
-        Ok(Target { tuning, changes: own.then(self.changes), ..target })
+        let workarounds = self.cpu - (self.cpu - IMPLIED_WORKAROUNDS);
+        let cpu = if self.cpu.has(Features::SEQUENCE_FIXES) { target.cpu | workarounds } else { target.cpu };
+        Ok(Target { cpu, tuning, changes: own.then(self.changes), ..target })
     }
 
     pub fn is_64_bit(&self) -> bool {
@@ -212,6 +215,9 @@ const FIX_UT699: Features = Features::all_of(&[
     Features::NO_FSMULD,
     Features::NO_ATOMICS,
 ]);
+
+const IMPLIED_WORKAROUNDS: Features =
+    Features::all_of(&[FIX_UT699, Features::NO_FMULS, Features::FIX_AT697F]);
 
 fn cpu_features(name: &str) -> Result<Features, String> {
     let leon = V8 | Features::LEON;
@@ -374,6 +380,14 @@ mod tests {
         let with = |list| target(32).with_cpu("leon3").unwrap().with_features(list).unwrap();
         assert_eq!(with("+fix-gr712rc"), with("+fix-tn0009,+fix-tn0011,+fix-tn0012,+fix-tn0013"));
         assert_eq!(with("+fix-ut700"), with("+fix-tn0009,+fix-tn0010,+fix-tn0013"));
+    }
+
+    #[test]
+    fn a_chips_workarounds_outlast_a_functions_own_processor() {
+        let own = Attributes { cpu: Some("leon3".into()), ..<_>::default() };
+        let on = |cpu| target(32).with_cpu(cpu).unwrap().for_function(&own).unwrap();
+        assert!(!on("ut699").may_emit(Op::Fdivs) && on("at697f").has(Features::FIX_AT697F));
+        assert!(on("v7").may_emit(Op::Fsmuld));
     }
 
     #[test]

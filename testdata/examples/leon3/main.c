@@ -38,4 +38,5 @@ int main(void) {
     print("\nsqrt(2) = "), print_number(millionths / 1000000, 10), print(".");
     print_number(millionths % 1000000, 10);
     print(overflows > 100 && underflows > 100 ? "\nboth window handlers ran\n" : "\na handler did not run\n");
+    return 0;
 }

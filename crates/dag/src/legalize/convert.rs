@@ -31,7 +31,6 @@ impl Legalizer<'_> {
     }
 
     fn between_floats(&mut self, conversion: Conversion, from: Type, value: &Scalar, to: Type) -> Scalar {
-        let quad = self.machine.quad;
         match (from, to) {
             _ if from == to => value.clone(),
             _ if self.has_registers_for(from) && self.has_registers_for(to) => {
@@ -41,10 +40,10 @@ impl Legalizer<'_> {
                 let single = self.widen_half(value);
                 self.between_floats(conversion, Type::F32, &single, to)
             }
-            (_, Type::F128) => {
+            _ if let Some(quad) = self.quad_routines(to) => {
                 self.call_quad(quad.from_float[usize::from(from == Type::F64)], from, &[value], to)
             }
-            (Type::F128, Type::F32 | Type::F64) => {
+            (_, Type::F32 | Type::F64) if let Some(quad) = self.quad_routines(from) => {
                 self.call_quad(quad.to_float[usize::from(to == Type::F64)], from, &[value], to)
             }
             _ => {
@@ -74,13 +73,8 @@ impl Legalizer<'_> {
         let (width, extension) = self.carrier(extension, bits);
         let result = if width > 2 * self.word_bits {
             self.float_to_wide(from, value, bits.max(128))
-        } else if from == Type::F128 && width <= 64 {
-            self.call_quad(
-                self.machine.quad.to_integer[quad_index(width, extension)],
-                from,
-                &[value],
-                Type::int(width),
-            )
+        } else if let Some(quad) = self.quad_routines(from).filter(|_| width <= 64) {
+            self.call_quad(quad.to_integer[quad_index(width, extension)], from, &[value], Type::int(width))
         } else if width > self.word_bits || !self.has_registers_for(from) {
             let sign = if extension == Extension::Zero { "uns" } else { "" };
             self.call_on(
@@ -145,10 +139,10 @@ impl Legalizer<'_> {
         if width > 2 * self.word_bits {
             return self.halves_to_quad(carried, &value);
         }
-        if to == Type::F128 && width <= 64 {
+        if let Some(quad) = self.quad_routines(to).filter(|_| width <= 64) {
             let filled = self.filled(&value, carried);
             self.call_quad(
-                self.machine.quad.from_integer[quad_index(width, carried)],
+                quad.from_integer[quad_index(width, carried)],
                 Type::int(filled.bits),
                 &[&filled],
                 to,

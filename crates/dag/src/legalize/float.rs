@@ -6,9 +6,13 @@ use rtl::{
 };
 
 use super::{Legalizer, Scalar};
-use crate::{Node, Op, Reference};
+use crate::{Node, Op, QuadRoutines, Reference};
 
-impl Legalizer<'_> {
+impl<'a> Legalizer<'a> {
+    pub(super) fn quad_routines(&self, ty: Type) -> Option<&'a QuadRoutines> {
+        self.machine.quad.filter(|_| ty == Type::F128)
+    }
+
     pub(super) fn float_constant(&mut self, ty: Type, bits: u128) -> Scalar {
         if !self.has_registers_for(ty) {
             let shifts = (0..ty.bits()).step_by(self.word_bits as usize);
@@ -43,8 +47,8 @@ impl Legalizer<'_> {
             UnaryOp::FAbs => self.with_sign_bit(BinaryOp::And, value, true),
             _ if ty == Type::F16 => self
                 .in_wider_precision(ty, &[value], |this, wider, wide| this.float_unary(op, wider, &wide[0])),
-            UnaryOp::FSqrt if ty == Type::F128 => {
-                self.call_quad(self.machine.quad.square_root, ty, &[value], ty)
+            UnaryOp::FSqrt if let Some(quad) = self.quad_routines(ty) => {
+                self.call_quad(quad.square_root, ty, &[value], ty)
             }
             _ => {
                 let suffix = ["f", "", "l"][ty.bits().ilog2() as usize - 5];
@@ -73,15 +77,15 @@ impl Legalizer<'_> {
                 self.out.pure(Op::Binary(op, NoWrap::NONE), ty, &[left.low(), right.low()]),
             );
         }
-        let (quad, which) = (self.machine.quad, op as usize - BinaryOp::FAdd as usize);
-        match ty {
-            Type::F128 => self.call_quad(
+        let which = op as usize - BinaryOp::FAdd as usize;
+        match self.quad_routines(ty) {
+            Some(quad) => self.call_quad(
                 [quad.add, quad.subtract, quad.multiply, quad.divide][which],
                 ty,
                 &[left, right],
                 ty,
             ),
-            _ => self.call_on(
+            None => self.call_on(
                 &format!("__{}{}3", ["add", "sub", "mul", "div"][which], mode(ty)),
                 ty,
                 &[left, right],
@@ -149,8 +153,8 @@ impl Legalizer<'_> {
                 let (left, right) = (self.widen_half(left), self.widen_half(right));
                 self.float_compare(condition, Type::F32, &left, &right)
             }
-            Type::F128 => {
-                let outcome = self.call_quad(self.machine.quad.compare, ty, &[left, right], Type::I32).low();
+            _ if let Some(quad) = self.quad_routines(ty) => {
+                let outcome = self.call_quad(quad.compare, ty, &[left, right], Type::I32).low();
                 // The routine numbers less before greater, which is the order of the swapped condition.
                 let accepted = self.out.constant(condition.swapped().outcomes().into());
                 let shifted = self.out.binary(BinaryOp::ShrU, accepted, outcome);
@@ -196,7 +200,7 @@ impl Legalizer<'_> {
         self.call_routine(name, &arguments, Some(result))
     }
 
-    /// Calls one of the machine's [`crate::QuadRoutines`]. An integer argument must fill its words.
+    /// Calls one of the machine's [`QuadRoutines`]. An integer argument must fill its words.
     pub(super) fn call_quad(&mut self, name: &str, ty: Type, values: &[&Scalar], result: Type) -> Scalar {
         let access = Access::aligned(Align::of(self.machine.stack_align));
         let result_address = (result == Type::F128).then(|| self.scratch(0));

@@ -113,7 +113,13 @@ impl<'a> Builder<'a> {
         symbol
     }
 
-    pub(super) fn initializers(&mut self, array: &str, entries: &'a [Initializer]) {
+    /// RTEMS's linker scripts know only the older list, which runs backwards from the array.
+    pub(super) fn initializers(&mut self, [array, list]: [&str; 2], entries: &'a [Initializer]) {
+        let uses_list = self.layout.options.platform.os == rtl::Os::Rtems;
+        let mut entries: Vec<_> = entries.iter().collect();
+        if uses_list {
+            entries.reverse();
+        }
         for entry in entries {
             self.owner = Some(&entry.function);
             let mut group = None;
@@ -127,7 +133,10 @@ impl<'a> Builder<'a> {
                 group = section.and_then(|(section, _)| self.layout.sections[section].group);
             }
             let name = match entry.priority {
-                DEFAULT_PRIORITY => Name::new(array),
+                DEFAULT_PRIORITY => Name::new(if uses_list { list } else { array }),
+                priority if uses_list => {
+                    Name::new(format!("{list}.{:05}", DEFAULT_PRIORITY.saturating_sub(priority)))
+                }
                 priority => Name::new(format!("{array}.{priority:05}")),
             };
             let section = self.section(Section { group, ..Section::named(name, 0) });

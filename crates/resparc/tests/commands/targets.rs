@@ -137,6 +137,59 @@ fn fixed_registers_keep_their_values() {
 }
 
 #[test]
+fn reserved_registers_are_never_borrowed() {
+    let folder = Folder::new();
+    folder.write("pair.c", "register long long r __asm__(\"g2\");\nvoid set(void) { r = 5; }");
+    folder.refuse("cc -m32 -ffixed-g2 -c pair.c", "%g3 holds a global variable");
+    folder.cc("-m32 -ffixed-g2 -ffixed-g3 -c pair.c");
+    folder.write("jump.c", "int jump(int (*to)(void)) { return to(); }");
+    folder.refuse(
+        "cc -O2 -ffixed-g1 -ffixed-g2 -ffixed-g3 -ffixed-g4 -c jump.c",
+        "an indirect tail call needs",
+    );
+}
+
+#[test]
+fn soft_floats_call_the_routines_that_gcc_calls() {
+    let folder = Folder::new();
+    folder.write("quad.c", "int f(long double a, double b, long long c) { return a + b < c; }");
+    for width in ["-m32", "-m64"] {
+        let needs = |compiler: &str, words: &str| {
+            succeed(
+                &mut folder.command(compiler, &format!("{words} {width} -msoft-float -fno-pic -c quad.c")),
+            );
+            succeed(&mut folder.command("sparc64-linux-gnu-nm", "-u -j quad.o"))
+        };
+        // The three comparisons answer the same question. A register symbol has no name.
+        let [ours, gccs] = [needs(RESPARC, "cc"), needs(DEBIANS_GCC, "")].map(|names| {
+            let names = names.lines().filter(|name| !["", "_Q_cmp", "_Q_flt", "__lttf2"].contains(name));
+            names.collect::<Vec<_>>().join(" ")
+        });
+        assert_eq!(ours, gccs, "{width}");
+    }
+    let add =
+        "define float @f(float %x) \"use-soft-float\"=\"true\" {\n%y = fadd float %x, %x\nret float %y\n}";
+    folder.write("add.ll", add);
+    assert!(folder.succeed("llc add.ll -o -").contains("__addsf3"));
+}
+
+#[test]
+fn constructors_for_rtems_run_in_the_same_order_from_the_older_list() {
+    let folder = Folder::new();
+    let hooks = [("constructor", 'b'), ("constructor(200)", 'a'), ("constructor", 'c')];
+    let hooks = hooks.into_iter().chain([("destructor(200)", 'f'), ("destructor", 'e'), ("destructor", 'd')]);
+    let hooks = hooks
+        .map(|(kind, name)| format!("__attribute__(({kind})) void {name}(void) {{ putchar('{name}'); }}\n"));
+    folder.write("hooks.c", format!("int putchar(int);\n{}int main(void) {{}}", hooks.collect::<String>()));
+    for (system, section) in [("linux-gnu", ".init_array.00200"), ("rtems6", ".ctors.65335")] {
+        folder.cc(&format!("--target=sparc-{system} -c hooks.c"));
+        assert!(folder.readelf("-SW hooks.o").contains(section), "{system}");
+        folder.cc("-m32 -no-pie hooks.o");
+        assert_eq!(folder.run("a.out"), "abcdef", "{system}");
+    }
+}
+
+#[test]
 fn what_is_not_built_is_refused_by_name() {
     let folder = Folder::with_project();
     for (words, cause) in [
@@ -160,7 +213,8 @@ fn what_is_not_built_is_refused_by_name() {
 #[test]
 fn macros_and_types_agree_with_gcc() {
     let folder = Folder::new();
-    let names = "__sparc_v8__ __sparc_v9__ __leon__ _SOFT_FLOAT __arch64__ __SIZEOF_LONG_DOUBLE__";
+    let names = "__sparc_v8__ __sparc_v9__ __leon__ _SOFT_FLOAT __arch64__ __SIZEOF_LONG_DOUBLE__ \
+        __GCC_ATOMIC_INT_LOCK_FREE __GCC_HAVE_SYNC_COMPARE_AND_SWAP_4";
     folder.write("names.c", names);
     for options in ["", "-mcpu=v7", "-mcpu=v8", "-mcpu=leon", "-mcpu=leon3 -msoft-float", "-mcpu=leon3v7"] {
         let words = format!("-m32 -E -P names.c {options}");
@@ -173,6 +227,11 @@ fn macros_and_types_agree_with_gcc() {
     folder.write("names.c", "#include <stdbool.h>\n__rtems__ __FIX_LEON3FT_B2BST __SIZEOF_LONG_DOUBLE__");
     assert_eq!(folder.cc("--target=sparc-rtems6 -mfix-gr712rc -E -P names.c").trim(), "1 1 8");
     assert_eq!(folder.cc("--target=sparc-elf -E -P names.c").trim(), "__rtems__ __FIX_LEON3FT_B2BST 8");
+    folder.write("names.c", "__INT32_TYPE__ __LONG_DOUBLE_128__");
+    assert_eq!(
+        folder.cc("--target=sparc-elf -mtune=leon -E -P names.c").trim(),
+        "long int __LONG_DOUBLE_128__"
+    );
     assert_eq!(folder.cc("-m32 -dumpmachine"), "sparc-linux-gnu\n");
     assert!(folder.cc("-m32 -print-libgcc-file-name").contains("/32/"));
 }

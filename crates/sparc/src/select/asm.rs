@@ -227,10 +227,11 @@ impl Selector<'_> {
         let named = named.transpose()?;
         let relay =
             named.filter(|register| [Reg::G0, Reg::SP, TEMPORARY, Reg::FP, Reg::I7].contains(register));
-        if let Some(register) = named
+        if let Some(first) = named
             && constraint.starts_with(rtl::GLOBAL_REGISTER)
             && relay.is_none()
-            && !self.target.reserved().contains(register)
+            && let Some(register) =
+                (RegSet::run(first, parts.min(2) as u8) - self.target.reserved()).iter().next()
         {
             let name = register.to_string().replace('%', "");
             return Err(format!(

@@ -71,17 +71,20 @@ impl Selector<'_> {
         })
     }
 
-    pub(super) fn tail_call(&mut self, node: Node) -> Exit {
+    pub(super) fn tail_call(&mut self, node: Node) -> Result<Exit, Problem> {
         let (callee, mut operands) = self.callee_and_arguments(node);
         if let Callee::Indirect(_) = callee {
             let is_free = |&global: &Reg| {
                 operands.iter().all(|operand| operand.constraint != Constraint::Fixed(unit(global)))
             };
             let global = (RegSet::run(Reg::g(1), 4) - self.target.reserved()).iter().find(is_free);
-            operands[0] = operands[0].fixed(unit(global.unwrap_or(Reg::g(1))));
+            let message =
+                "too many registers are reserved: an indirect tail call needs one of `%g1` to `%g4`";
+            operands[0] =
+                operands[0].fixed(unit(global.ok_or_else(|| Problem::new(self.out.origin, message))?));
         }
         self.out.bound_operation(self.dag, operands, &[], RegSet::EMPTY);
-        Exit::TailCall(callee)
+        Ok(Exit::TailCall(callee))
     }
 
     /// An indirect callee is the first operand.

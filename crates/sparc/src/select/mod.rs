@@ -172,7 +172,7 @@ impl Selector<'_> {
                 Exit::Computed(address.into())
             }
             Op::Site(site) => self.site_exit(exit, site)?,
-            Op::TailCall(_) => self.tail_call(exit),
+            Op::TailCall(_) => self.tail_call(exit)?,
             Op::Return => self.return_values(exit),
             _ => {
                 self.out.operation([], []);

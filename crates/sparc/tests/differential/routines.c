@@ -86,22 +86,24 @@ tf _Q_mul(tf x, tf y) { return multiply(&x, &x, &y), x; }
 #endif
 #define COMMON(m, suffix) UNARY(sin##suffix, m, sinl) UNARY(cos##suffix, m, cosl) BY_WORD_SIZE(m)
 #define ARITHMETIC(m, suffix) \
-  COMMON(m, suffix) UNARY(sqrt##suffix, m, sqrt) \
+  COMMON(m, suffix) UNARY(sqrt##suffix, m, sqrt##suffix) \
   BINARY(add, m, +) BINARY(sub, m, -) BINARY(mul, m, *) BINARY(div, m, /) \
   COMPARE(eq, m, 1) COMPARE(lt, m, 1) COMPARE(le, m, 1) COMPARE(gt, m, -1) COMPARE(ge, m, -1) \
   si NAME(__unord##m##2)(passed_##m x, passed_##m y) { return isunordered(IN(m, x), IN(m, y)); } \
   CONVERT(__fix##m##si, __floatsi##m, m, si) CONVERT(__fix##m##di, __floatdi##m, m, di) \
   CONVERT(__fixuns##m##di, __floatundi##m, m, udi)
-ARITHMETIC(sf, f) ARITHMETIC(df, ) COMMON(tf, l)
+ARITHMETIC(sf, f) ARITHMETIC(df, )
 
 passed_df NAME(__extendsfdf2)(passed_sf x) { return OUT(df, IN(sf, x)); }
 passed_sf NAME(__truncdfsf2)(passed_df x) { return OUT(sf, IN(df, x)); }
 #ifdef __arch64__
-void NAME(_Qp_stoq)(tf *result, passed_sf x) { *result = IN(sf, x); }
-void NAME(_Qp_dtoq)(tf *result, passed_df x) { *result = IN(df, x); }
-passed_sf NAME(_Qp_qtos)(tf *x) { return OUT(sf, *x); }
-passed_df NAME(_Qp_qtod)(tf *x) { return OUT(df, *x); }
+ARITHMETIC(tf, l)
+passed_tf NAME(__extendsftf2)(passed_sf x) { return OUT(tf, IN(sf, x)); }
+passed_tf NAME(__extenddftf2)(passed_df x) { return OUT(tf, IN(df, x)); }
+passed_sf NAME(__trunctfsf2)(passed_tf x) { return OUT(sf, IN(tf, x)); }
+passed_df NAME(__trunctfdf2)(passed_tf x) { return OUT(df, IN(tf, x)); }
 #else
+COMMON(tf, l)
 tf NAME(_Q_stoq)(passed_sf x) { return IN(sf, x); }
 tf NAME(_Q_dtoq)(passed_df x) { return IN(df, x); }
 passed_sf NAME(_Q_qtos)(tf x) { return OUT(sf, x); }

@@ -1,5 +1,9 @@
 //! GCC's `-m` options, as far as they choose the machine.
 
+use db::Target;
+use rtl::{Os, Platform};
+use sparc::isa::Features;
+
 /// What stands for a feature of the same name. Each may also start with `no-`.
 const FEATURES: [&str; 6] = ["fsmuld", "popc", "v8plus", "vis", "vis2", "vis3"];
 
@@ -43,5 +47,10 @@ impl Switch {
 
 /// What GCC assumes of a processor, and llc does not.
 pub fn features_in_gcc(cpu: &str) -> Option<&'static str> {
-    (cpu == "leon3").then_some("+hasleoncasa")
+    matches!(cpu, "leon3" | "leon3v7").then_some("+hasleoncasa")
+}
+
+pub fn is_before_v9(cpu: &str) -> bool {
+    let target = Target::new(Platform { word_bits: 32, os: Os::None }).with_cpu(cpu);
+    target.is_ok_and(|target| !target.has(Features::V9))
 }

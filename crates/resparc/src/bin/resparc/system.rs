@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, anyhow};
 use db::{Options, Target};
 use rtl::Os;
-use sparc::isa::Features;
+use sparc::isa::{Features, Op};
 
 use crate::toolchain::Tool;
 
@@ -64,12 +64,12 @@ impl System {
         if self.target.platform.os == Os::Rtems {
             // For RTEMS, clang would not search its own headers.
             let architecture = if self.target.is_64_bit() { "sparc64" } else { "sparc" };
-            add(true, &format!("--target={architecture}-unknown-elf -D__rtems__"));
+            add(true, &format!("--target={architecture}-unknown-elf -D__rtems__ -D__USE_INIT_FINI__"));
             // They turn on the workarounds in the system's own assembly.
             add(has(Features::FIX_TN0009), "-D__FIX_LEON3FT_B2BST -D__FIX_LEON3FT_TN0018");
         }
         add(self.is_embedded(), "-nostdlibinc");
-        add(self.is_embedded() && !self.target.is_64_bit(), "-Xclang=-mlong-double-64");
+        add(self.is_embedded() && !self.target.is_64_bit(), "-Xclang=-mlong-double-64 -U__LONG_DOUBLE_128__");
         add(has(Features::SOFT_FLOAT), "-msoft-float -D_SOFT_FLOAT");
         if has(Features::V9) {
             add(self.cpu.is_some(), &format!("-mcpu={}", self.cpu.as_deref().unwrap_or_default()));
@@ -80,7 +80,31 @@ impl System {
             add(!has(Features::MUL_DIV), "-U__sparcv8 -U__sparcv8__");
             add(has(Features::LEON), "-D__leon__");
         }
+        for (name, value) in self.corrected_macros() {
+            options.extend([format!("-U{name}"), format!("-D{name}={value}")]);
+        }
         options
+    }
+
+    /// Those on which the system's libraries rely, and which clang defines otherwise than GCC.
+    fn corrected_macros(&self) -> Vec<(String, &'static str)> {
+        let mut macros = Vec::new();
+        let mut define = |pattern: &str, stems: &str, value| {
+            macros.extend(stems.split(' ').map(|stem| (pattern.replace('*', stem), value)));
+        };
+        if !self.target.may_emit(Op::Casa) {
+            for pattern in ["__GCC_ATOMIC_*_LOCK_FREE", "__CLANG_ATOMIC_*_LOCK_FREE"] {
+                define(pattern, "BOOL CHAR CHAR8_T CHAR16_T CHAR32_T WCHAR_T SHORT INT LONG POINTER", "1");
+            }
+        } else if !self.target.has(Features::V9) {
+            define("__GCC_HAVE_SYNC_COMPARE_AND_SWAP_*", "1 2 4", "1");
+        }
+        if self.target.platform.os == Os::None && self.is_embedded() && !self.target.is_64_bit() {
+            // Newlib's choice, which shows in C++ symbols.
+            define("__*32_TYPE__", "INT INT_LEAST", "long int");
+            define("__*32_TYPE__", "UINT UINT_LEAST", "long unsigned int");
+        }
+        macros
     }
 
     /// Options that add the C and C++ libraries' headers, where clang cannot find them itself. It fails

@@ -193,6 +193,8 @@ impl Request {
                 self.back_end.push(format!("--mattr=+reserve-{register}"));
                 self.front_end.push(argument.into());
             }
+            // One table of latencies serves every processor before V9, and clang lacks some of their names.
+            option if option.strip_prefix("-mtune=").is_some_and(switch::is_before_v9) => {}
             "-ffunction-sections" => self.back_end.push("--function-sections=true".into()),
             "-fno-function-sections" => self.back_end.push("--function-sections=false".into()),
             "-fdata-sections" => self.back_end.push("--data-sections=true".into()),
