@@ -78,8 +78,11 @@ impl Database {
     }
 
     fn with_storage(options: Options, retention: Retention, storage: salsa::Storage<Database>) -> Database {
-        let db = Database { file: Arc::default(), retention, ledger: None, storage };
+        let mut db = Database { file: Arc::default(), retention, ledger: None, storage };
         input::Settings::new(&db, options, 0);
+        if retention == Retention::OneShot {
+            queries::never_evict(&mut db);
+        }
         db
     }
 }

@@ -125,6 +125,16 @@ pub(crate) fn compile(db: &dyn Db, item: Item) -> Result<Option<Arc<Part>>, Faul
     function.map(|part| Some(Arc::new(part)))
 }
 
+/// Salsa evicts only between revisions, and until then each use of an `lru` takes a lock that all threads share.
+pub(crate) fn never_evict(db: &mut dyn Db) {
+    parse::set_lru_capacity(db, 0);
+    rtl::set_lru_capacity(db, 0);
+    dag::set_lru_capacity(db, 0);
+    select::set_lru_capacity(db, 0);
+    liveness::set_lru_capacity(db, 0);
+    color::set_lru_capacity(db, 0);
+}
+
 pub(crate) enum Parse {
     Llvm(syntax::llvm::Parse),
     Rtl(syntax::rtl::Parse),

@@ -1,5 +1,6 @@
 // What libgcc's soft-fp asks of a machine. Words of 32 bits serve both widths.
 #define NO_ASM
+void abort(void);
 #define _FP_W_TYPE_SIZE 32
 #define _FP_W_TYPE unsigned
 #define _FP_WS_TYPE int
