@@ -175,7 +175,9 @@ def main() -> bool:
     shared.add_argument("--resparc", type=Path, default=Path("target/release/resparc"))
     machine = argparse.ArgumentParser(add_help=False)
     machine.add_argument("--target", choices=TARGETS, default="v9")
-    machine.add_argument("--flags", type=str.split, default=[], help="as in --flags='-mcpu=leon3 -mfix-ut700'")
+    machine.add_argument(
+        "--flags", type=str.split, default=[], help="as in --flags='-mcpu=leon3 -mfix-ut700'"
+    )
     several = argparse.ArgumentParser(add_help=False, parents=[shared])
     several.add_argument("--only", default="*", help="a glob on the names of cases or programs")
 

@@ -17,7 +17,15 @@ def library(resparc: Path, target: Target, flags: Words, folder: Path) -> Path:
     root, archive = soft_float_sources(), folder / "libsoft.a"
     lacking = "xf|hf" if target.name == "v9" else "xf|hf|ti"
     sources = [path for path in root.glob("libgcc/soft-fp/*.c") if not re.search(lacking, path.stem)]
-    options = [*target.clang, *flags, "-O2", "-w", "--verify", f"-I{HERE / 'drivers'}", f"-I{root / 'include'}"]
+    options = [
+        *target.clang,
+        *flags,
+        "-O2",
+        "-w",
+        "--verify",
+        f"-I{HERE / 'drivers'}",
+        f"-I{root / 'include'}",
+    ]
     run("soft-fp", ["env", "-C", folder, resparc, "cc", *options, "-c", *sources], env=NO_CACHE)
     run("ar", ["sparc64-linux-gnu-ar", "rcs", archive, *folder.glob("*.o")])
     return archive
