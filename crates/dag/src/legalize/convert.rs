@@ -2,7 +2,7 @@
 
 use rtl::{BinaryOp, Conversion, Extension, FloatCondition, IntCondition, Type, UnaryOp};
 
-use super::float::mode;
+use super::float::{format, mode};
 use super::{Legalizer, Scalar};
 use crate::Op;
 
@@ -232,11 +232,6 @@ impl Legalizer<'_> {
         let (fraction_bits, bias) = format(ty);
         self.float_constant(ty, u128::from(bias + exponent) << fraction_bits)
     }
-}
-
-/// A float's fraction bits and exponent bias.
-fn format(ty: Type) -> (u32, u32) {
-    [(10, 15), (23, 127), (52, 1023), (112, 16383)][ty.bits().ilog2() as usize - 4]
 }
 
 /// The float type whose registers hold an integer of this width.

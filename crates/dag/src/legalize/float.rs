@@ -178,7 +178,11 @@ impl<'a> Legalizer<'a> {
             FloatCondition::Ge => ("ge", IntCondition::GeS),
             FloatCondition::Lt => ("lt", IntCondition::LtS),
             FloatCondition::Le => ("le", IntCondition::LeS),
-            FloatCondition::Unordered => ("unord", IntCondition::Ne),
+            // No call: clang turns the test inside `__unordsf2` into this very comparison.
+            FloatCondition::Unordered => {
+                let [left, right] = [left, right].map(|value| self.is_nan(ty, value));
+                return self.out.binary(BinaryOp::Or, left, right);
+            }
             FloatCondition::LessOrGreater => {
                 let [less, greater] = [FloatCondition::Lt, FloatCondition::Gt]
                     .map(|side| self.compare_by_routine(side, ty, left, right));
@@ -191,6 +195,14 @@ impl<'a> Legalizer<'a> {
         };
         let answer = self.call_on(&format!("__{stem}{}2", mode(ty)), ty, &[left, right], Type::I32);
         self.compare_constant(test, &answer, 0)
+    }
+
+    /// For a float without registers.
+    fn is_nan(&mut self, ty: Type, value: &Scalar) -> Node {
+        let (fraction_bits, bias) = format(ty);
+        let infinity = self.float_constant(ty, u128::from(2 * bias + 1) << fraction_bits);
+        let magnitude = self.float_unary(UnaryOp::FAbs, ty, value);
+        self.compare(IntCondition::GtU, &magnitude, &infinity)
     }
 
     /// Calls a routine whose arguments all have one type.
@@ -221,6 +233,11 @@ impl<'a> Legalizer<'a> {
             parts: self.load(address, result, access, Extension::Zero),
         })
     }
+}
+
+/// A float's fraction bits and exponent bias.
+pub(super) fn format(ty: Type) -> (u32, u32) {
+    [(10, 15), (23, 127), (52, 1023), (112, 16383)][ty.bits().ilog2() as usize - 4]
 }
 
 /// GCC's name for a type, as the names of its run-time routines spell it.

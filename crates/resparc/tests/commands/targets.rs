@@ -174,6 +174,24 @@ fn soft_floats_call_the_routines_that_gcc_calls() {
 }
 
 #[test]
+fn a_soft_float_library_can_test_for_nans_without_calling_itself() {
+    let folder = Folder::new();
+    let source = "int nan_f(float x, float y) { return __builtin_isunordered(x, y); }
+                  int nan_d(double x) { return x != x; }
+                  int main(void) {
+                      volatile float nan = __builtin_nanf(\"\"), infinity = -__builtin_inff();
+                      volatile double tiny_nan = __builtin_nans(\"1\"), large = __builtin_inf();
+                      return nan_f(infinity, nan) + 2 * nan_f(infinity, 0) + 4 * nan_d(-tiny_nan) + 8 * nan_d(large) != 5;
+                  }";
+    folder.write("nan.c", source);
+    for width in ["-m32", "-m64"] {
+        folder.cc(&format!("{width} -msoft-float -fno-pic -c nan.c"));
+        assert!(!succeed(&mut folder.command("sparc64-linux-gnu-nm", "-u -j nan.o")).contains("unord"));
+        folder.succeed(&format!("run {width} -msoft-float nan.c"));
+    }
+}
+
+#[test]
 fn constructors_for_rtems_run_in_the_same_order_from_the_older_list() {
     let folder = Folder::new();
     let hooks = [("constructor", 'b'), ("constructor(200)", 'a'), ("constructor", 'c')];

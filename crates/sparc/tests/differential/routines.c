@@ -89,7 +89,6 @@ tf _Q_mul(tf x, tf y) { return multiply(&x, &x, &y), x; }
   COMMON(m, suffix) UNARY(sqrt##suffix, m, sqrt##suffix) \
   BINARY(add, m, +) BINARY(sub, m, -) BINARY(mul, m, *) BINARY(div, m, /) \
   COMPARE(eq, m, 1) COMPARE(lt, m, 1) COMPARE(le, m, 1) COMPARE(gt, m, -1) COMPARE(ge, m, -1) \
-  si NAME(__unord##m##2)(passed_##m x, passed_##m y) { return isunordered(IN(m, x), IN(m, y)); } \
   CONVERT(__fix##m##si, __floatsi##m, m, si) CONVERT(__fix##m##di, __floatdi##m, m, di) \
   CONVERT(__fixuns##m##di, __floatundi##m, m, udi)
 ARITHMETIC(sf, f) ARITHMETIC(df, )
