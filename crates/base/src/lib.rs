@@ -1,5 +1,6 @@
 //! Typed ids, pooled lists and control-flow analyses, shared by every stage.
 
+pub mod as_bytes;
 pub mod as_vec;
 mod dominators;
 mod frequency;

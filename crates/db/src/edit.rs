@@ -7,8 +7,8 @@ use std::sync::Arc;
 use salsa::{Database as _, Setter};
 use syntax::{ItemKind, TextRange, TextSize};
 
-use crate::excerpt::Excerpt;
 use crate::input::{Directory, Entry, File, Item, Namesakes, Settings, Space};
+use crate::text::{Excerpt, Text};
 use crate::{Database, Options, Retention, outline};
 
 impl Database {
@@ -20,12 +20,13 @@ impl Database {
     }
 
     /// Takes at most [`crate::MAX_FILE_BYTES`]. An item is matched with the one that had its name before.
-    pub fn set_text(&mut self, text: String) {
+    pub fn set_text(&mut self, text: impl Into<Text>) {
+        let text = text.into();
         let outline = match self.retention {
             Retention::OneShot => outline::in_parallel(self.language(), &text),
             Retention::ForEdits => self.language().outline(&text),
         };
-        let mut file = File { outline, text: Arc::new(text), ..self.take_file() };
+        let mut file = File { outline, text, ..self.take_file() };
         self.match_by_name(&mut file);
         self.file = Arc::new(file);
     }
@@ -35,7 +36,7 @@ impl Database {
         let mut file = self.take_file();
         let growth = TextSize::of(inserted);
         let moved = |range: TextRange| range - deleted.len() + growth;
-        Arc::make_mut(&mut file.text).replace_range(std::ops::Range::<usize>::from(deleted), inserted);
+        file.text.replace(deleted, inserted);
         let scanned = self.language().reoutline(&mut file.outline, &file.text, deleted, growth);
 
         let before = |offset| file.entries.partition_point(|entry| entry.outline.range.start() < offset);

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use syntax::{ItemKind, Language, Namespace, TextRange};
 
-use crate::excerpt::Excerpt;
+use crate::text::{Excerpt, Text};
 use crate::{Database, Db, Options};
 
 /// Positions are 32 bits wide.
@@ -82,7 +82,7 @@ impl Directory {
 /// What queries must not see: order and positions.
 #[derive(Clone, Default)]
 pub(crate) struct File {
-    pub text: Arc<String>,
+    pub text: Text,
     pub outline: Vec<syntax::Item>,
     pub entries: Vec<Entry>,
     pub directory: Directory,

@@ -11,7 +11,6 @@ mod diagnostic;
 mod dwarf;
 mod edit;
 mod editor;
-mod excerpt;
 mod hashed;
 mod input;
 mod module;
@@ -29,6 +28,7 @@ mod stack;
 mod stage;
 #[cfg(test)]
 mod tests;
+mod text;
 mod transient;
 mod unused;
 
@@ -49,6 +49,7 @@ pub use self::novelty::Novelty;
 pub use self::options::Options;
 pub use self::show::Line;
 pub use self::stage::Stage;
+pub use self::text::Text;
 
 /// One file and all that is known about it. Files share nothing, so an edit cancels no other file's work, and
 /// dropping the database frees its inputs. A clone is a snapshot for another thread.

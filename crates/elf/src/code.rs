@@ -29,6 +29,7 @@ id! {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Code {
     /// A field that a relocation fills is zero.
+    #[serde(with = "base::as_bytes")]
     pub words: Vec<u32>,
     /// In any order.
     pub relocations: Vec<Relocation>,

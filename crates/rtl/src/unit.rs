@@ -4,12 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use base::{Block, IndexVec};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{Align, Symbol};
 
 /// A symbol or section name: any bytes but NUL.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Name(Arc<[u8]>);
 
 impl Name {
@@ -19,6 +19,19 @@ impl Name {
 
     pub fn bytes(&self) -> &[u8] {
         &self.0
+    }
+}
+
+// The derived forms go byte by byte, and allocate three times.
+impl Serialize for Name {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_bytes(&self.0)
+    }
+}
+
+impl<'de> Deserialize<'de> for Name {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Name, D::Error> {
+        <&[u8]>::deserialize(from).map(Name::new)
     }
 }
 

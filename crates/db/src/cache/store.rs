@@ -21,6 +21,7 @@ use super::lock;
 const FILE_NAME: &str = "functions-1.sqlite";
 
 const SCHEMA: &str = "
+    PRAGMA page_size = 16384;
     PRAGMA auto_vacuum = FULL;
     PRAGMA journal_mode = WAL;
     BEGIN IMMEDIATE;
@@ -210,7 +211,8 @@ impl Store {
 impl Snapshot {
     fn open(cache: &Cache) -> Result<Snapshot, CacheError> {
         let connection = cache.connect()?;
-        connection.execute_batch("BEGIN")?;
+        // A build reads most pages once, and a small page cache saves the faults of fresh memory.
+        connection.execute_batch("PRAGMA cache_size = -512; BEGIN")?;
         Ok(Snapshot { end: end(&connection)?, connection })
     }
 
@@ -220,7 +222,7 @@ impl Snapshot {
     }
 
     fn close(self) -> Result<Connection, CacheError> {
-        self.connection.execute_batch("COMMIT")?;
+        self.connection.execute_batch("COMMIT; PRAGMA cache_size = -8192")?;
         Ok(self.connection)
     }
 }

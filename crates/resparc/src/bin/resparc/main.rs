@@ -7,6 +7,7 @@ mod cc;
 mod flags;
 mod llc;
 mod lsp;
+mod mapped;
 mod output;
 mod report;
 mod show;

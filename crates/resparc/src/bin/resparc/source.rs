@@ -4,13 +4,15 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use db::{Database, Diagnostic, MAX_FILE_BYTES, Retention};
+use db::{Database, Diagnostic, MAX_FILE_BYTES, Retention, Text};
 use rayon::ThreadPool;
 
 use crate::cache;
 use crate::flags::Flags;
+use crate::mapped::Mapped;
 use crate::report::Rejected;
 use crate::summary::Summary;
 use crate::toolchain::{self, Notes};
@@ -25,7 +27,9 @@ pub struct Source {
     path: PathBuf,
     /// For messages.
     name: String,
-    text: String,
+    text: Text,
+    /// What holds the text, if it is read in place.
+    mapped: Option<Arc<Mapped>>,
     language: db::Language,
 }
 
@@ -54,14 +58,19 @@ impl Source {
     /// Reads IR, or has clang make it.
     pub fn load(path: &Path, flags: &Flags) -> Result<Source> {
         let mut notes = Notes::default();
-        let source = Source::load_with_notes(path, flags, &mut notes);
+        let source = Source::load_with_notes(path, flags, Retention::OneShot, &mut notes);
         _ = anstream::stderr().write_all(&notes.messages);
         source
     }
 
-    pub fn load_with_notes(path: &Path, flags: &Flags, notes: &mut Notes) -> Result<Source> {
+    pub fn load_with_notes(
+        path: &Path,
+        flags: &Flags,
+        retention: Retention,
+        notes: &mut Notes,
+    ) -> Result<Source> {
         match Language::of(path) {
-            Language::Ir => Source::read_ir(path, flags),
+            Language::Ir => Source::read_ir(path, flags, retention),
             Language::C | Language::Cxx => Source::from_clang(path, toolchain::clang(path, flags, notes)?),
             Language::Linked => {
                 bail!("`{}` can only be linked: it is not LLVM IR, RTL, C or C++", path.display())
@@ -73,17 +82,25 @@ impl Source {
         Source::new(path, format!("{} (as IR)", path.display()), ir, db::Language::Llvm)
     }
 
-    pub fn read_ir(path: &Path, flags: &Flags) -> Result<Source> {
+    pub fn read_ir(path: &Path, flags: &Flags, retention: Retention) -> Result<Source> {
         let language = match path.extension().and_then(|extension| extension.to_str()) {
             Some("rtl") => db::Language::Rtl,
             Some("ll") => db::Language::Llvm,
             _ => flags.language.unwrap_or_default(),
         };
-        Source::read(path, language)
+        Source::read(path, language, retention)
     }
 
-    pub fn read(path: &Path, language: db::Language) -> Result<Source> {
-        let name = if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() };
+    pub fn read(path: &Path, language: db::Language, retention: Retention) -> Result<Source> {
+        let is_file = path != Path::new("-");
+        let name = if is_file { path.display().to_string() } else { "<stdin>".to_owned() };
+        if is_file
+            && retention == Retention::OneShot
+            && let Some(mapped) = Mapped::open(path).map(Arc::new)
+        {
+            let text = Text::Lent(mapped.clone());
+            return Ok(Source { path: path.to_owned(), name, text, mapped: Some(mapped), language });
+        }
         let bytes = read(path).with_context(|| format!("cannot read `{name}`"))?;
         if bytes.starts_with(b"BC\xc0\xde") {
             let text = toolchain::disassemble(&bytes).with_context(|| {
@@ -96,7 +113,7 @@ impl Source {
 
     fn new(path: &Path, name: String, bytes: Vec<u8>, language: db::Language) -> Result<Source> {
         match String::from_utf8(bytes) {
-            Ok(text) => Ok(Source { path: path.to_owned(), name, text, language }),
+            Ok(text) => Ok(Source { path: path.to_owned(), name, text: text.into(), mapped: None, language }),
             Err(error) => {
                 let (valid, rest) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
                 let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
@@ -148,6 +165,9 @@ impl Source {
     ) -> Result<(T, Summary)> {
         db.set_text(self.text);
         let product = product(db);
+        if self.mapped.is_some_and(|mapped| !mapped.is_unchanged()) {
+            bail!("`{}` was written to while it was being compiled", self.name);
+        }
         let summary = cache::settle(db, &self.path.to_string_lossy());
         Ok((product.map_err(|faults| Rejected::new(self.name, db.text(), faults))?, summary))
     }

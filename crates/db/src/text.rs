@@ -1,0 +1,79 @@
+//! A file's text, and an item's.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use syntax::{TextRange, TextSize};
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub enum Text {
+    Owned(Arc<String>),
+    /// Such as a mapped file.
+    Lent(Arc<dyn AsRef<str> + Send + Sync>),
+}
+
+impl Text {
+    /// Copies the text first if another holds it.
+    pub(crate) fn replace(&mut self, range: TextRange, inserted: &str) {
+        match self {
+            Text::Owned(text) => {
+                Arc::make_mut(text).replace_range(std::ops::Range::<usize>::from(range), inserted)
+            }
+            Text::Lent(_) => {
+                *self = self.to_string().into();
+                self.replace(range, inserted);
+            }
+        }
+    }
+}
+
+impl Default for Text {
+    fn default() -> Text {
+        String::new().into()
+    }
+}
+
+impl From<String> for Text {
+    fn from(text: String) -> Text {
+        Text::Owned(Arc::new(text))
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        match self {
+            Text::Owned(text) => text,
+            Text::Lent(text) => (**text).as_ref(),
+        }
+    }
+}
+
+/// Part of a text that others may share.
+#[derive(Clone, Default)]
+pub struct Excerpt {
+    whole: Text,
+    range: TextRange,
+}
+
+impl Excerpt {
+    pub(crate) fn shared(whole: &Text, range: TextRange) -> Excerpt {
+        Excerpt { whole: whole.clone(), range }
+    }
+}
+
+impl From<&str> for Excerpt {
+    fn from(text: &str) -> Excerpt {
+        Excerpt { whole: text.to_owned().into(), range: TextRange::up_to(TextSize::of(text)) }
+    }
+}
+
+impl Deref for Excerpt {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.whole[self.range]
+    }
+}
