@@ -61,6 +61,12 @@ impl Scalar {
     }
 }
 
+/// A wide product alone takes the square of its words, so a short function could fill the memory.
+const GROWTH_LIMIT: usize = 1 << 21;
+
+/// So many new nodes for each old one do not count towards the limit.
+const USUAL_GROWTH: usize = 16;
+
 /// Legalises the DAG that [`crate::build`] made of `function`, and places its nodes.
 pub fn legalize(function: &Function, old: &Dag, machine: &Machine<'_>) -> Result<Dag, Problem> {
     let graph = old.graph();
@@ -87,7 +93,7 @@ pub fn legalize(function: &Function, old: &Dag, machine: &Machine<'_>) -> Result
         problem: None,
     };
     legalizer.copy_slots();
-    legalizer.copy_blocks(&dominators);
+    legalizer.copy_blocks(&dominators)?;
     legalizer.copy_cell_values();
     let steps = legalizer.new_steps();
     match legalizer.problem {
@@ -119,7 +125,7 @@ struct Legalizer<'a> {
 }
 
 impl Legalizer<'_> {
-    fn copy_blocks(&mut self, dominators: &Dominators) {
+    fn copy_blocks(&mut self, dominators: &Dominators) -> Result<(), Problem> {
         let old = self.old;
         // The new block in which each old block's exit began, which dominates all that the exit leads to.
         let mut last: IndexVec<Block, Block> = index_vec![Block::ENTRY; old.blocks.len()];
@@ -132,6 +138,7 @@ impl Legalizer<'_> {
                 if self.uses[node] > 0 {
                     self.out.origin = old[node].origin;
                     self.copy_node(node);
+                    self.check_growth()?;
                 }
             }
             last[block] = self.out.block;
@@ -139,6 +146,16 @@ impl Legalizer<'_> {
             self.step_and_test(block, exit);
             self.copy_exit(block, exit);
         }
+        Ok(())
+    }
+
+    fn check_growth(&self) -> Result<(), Problem> {
+        if self.out.dag.nodes.len() <= GROWTH_LIMIT + USUAL_GROWTH * self.old.nodes.len() {
+            return Ok(());
+        }
+        let message =
+            format!("a function's wide integers and vectors may become at most {GROWTH_LIMIT} operations");
+        Err(Problem::new(self.out.origin, message))
     }
 
     /// Whether a block can simply be appended to the one that jumps to it.
@@ -252,7 +269,10 @@ impl Legalizer<'_> {
             _ if let Some(value) = self.rewritten(node) => smallvec![value],
             _ => match shape(data.ty) {
                 (_, 1) => self.copy_lane(node, 0).parts,
-                (_, lanes) => (0..lanes).flat_map(|lane| self.copy_lane(node, lane).parts).collect(),
+                (_, lanes) => (0..lanes)
+                    .map_while(|lane| self.check_growth().is_ok().then(|| self.copy_lane(node, lane).parts))
+                    .flatten()
+                    .collect(),
             },
         };
         self.define(node, &parts);
