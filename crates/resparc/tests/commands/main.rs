@@ -3,6 +3,7 @@
 mod build;
 mod cc;
 mod engines;
+mod process;
 #[path = "../support/qemu.rs"]
 mod qemu;
 mod stack;
@@ -229,6 +230,17 @@ fn too_many_pieces_of_other_sections_are_refused() {
     let statements = format!("  call void asm sideeffect \"{template}\", \"\"()\n").repeat(257);
     folder.write("many.ll", format!("define void @f() {{\n{statements}  ret void\n}}\n"));
     folder.refuse("llc many.ll", "at most 65536 times in one function");
+}
+
+#[test]
+fn arithmetic_that_would_fill_the_memory_is_refused() {
+    let folder = Folder::new();
+    let wide = "<64 x i16384>";
+    folder.write(
+        "wide.ll",
+        format!("define {wide} @f({wide} %x) {{\n  %y = mul {wide} %x, %x\n  ret {wide} %y\n}}"),
+    );
+    folder.refuse("llc wide.ll", "at most 2097152 operations");
 }
 
 #[test]

@@ -14,6 +14,7 @@ use db::Retention;
 
 use crate::batch::{Batch, Form};
 use crate::flags::Flags;
+use crate::scratch;
 use crate::source::Language;
 use crate::system::System;
 use crate::toolchain::Libraries;
@@ -99,7 +100,7 @@ impl Build {
     fn build(&self, batch: &mut Batch, outputs: &[PathBuf], sought: Option<&mut Vec<PathBuf>>) -> Result<()> {
         batch.compile()?;
         if self.links() {
-            let scratch = tempfile::tempdir()?;
+            let scratch = scratch::folder()?;
             let program = self.inputs.link(batch, scratch.path(), sought)?;
             output::write_executable(&outputs[0], &fs::read(program)?)?;
         } else {
@@ -162,7 +163,7 @@ impl Run {
         let mut batch =
             Batch::new(inputs.sources().collect(), &inputs.flags, Form::Object, Retention::OneShot)?;
         batch.compile()?;
-        let (system, scratch) = (inputs.system(&batch)?, tempfile::tempdir()?);
+        let (system, scratch) = (inputs.system(&batch)?, scratch::folder()?);
         ensure!(system.is_linux(), "only programs for Linux can be run, and this is for `{}`", system.triple);
         let program = inputs.link(&batch, scratch.path(), None)?;
         let status = toolchain::execute(&system, &program, &self.arguments)?;

@@ -1,9 +1,8 @@
 //! `resparc cache`, and the cache that the environment gives every other command.
 
-use std::io::Write;
+use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
-use std::{env, io};
 
 use anyhow::{Context, Result, anyhow};
 use bytesize::ByteSize;
@@ -36,7 +35,7 @@ impl Command {
                     (grouped(usage.entries), ByteSize(usage.bytes), ByteSize(cache.limit));
                 let text =
                     format!("folder   {folder}{state}\nentries  {entries}\nsize     {size} of {limit}\n");
-                Ok(io::stdout().write_all(text.as_bytes())?)
+                crate::output::write("-".as_ref(), text.as_bytes())
             }
         }
     }

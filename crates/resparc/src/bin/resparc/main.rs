@@ -10,6 +10,7 @@ mod lsp;
 mod mapped;
 mod output;
 mod report;
+mod scratch;
 mod show;
 mod source;
 mod summary;
@@ -19,12 +20,12 @@ mod toolchain;
 mod watch;
 
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
-use clap::{Args, Parser, ValueEnum};
+use anyhow::{Context, Result};
+use clap::{Args, CommandFactory, Parser, ValueEnum};
+use clap_complete::Shell;
 
 use self::flags::Flags;
 use self::report::Rejected;
@@ -57,6 +58,10 @@ enum Command {
     /// Inspect or empty the cache of compiled functions
     #[command(subcommand)]
     Cache(cache::Command),
+    /// Print a shell's completion script
+    Completions { shell: Shell },
+    /// Write the manual pages into a folder
+    Man { folder: PathBuf },
 }
 
 #[derive(Args)]
@@ -102,6 +107,14 @@ impl Command {
             Command::Cxx(cc) => cc.run(true)?,
             Command::Lsp(lsp) => return lsp.run(),
             Command::Cache(cache) => cache.run()?,
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Command::command(), "resparc", &mut script);
+                output::write("-".as_ref(), &script)?;
+            }
+            Command::Man { folder } => std::fs::create_dir_all(&folder)
+                .and_then(|()| clap_mangen::generate_to(Command::command(), &folder))
+                .with_context(|| format!("cannot write to `{}`", folder.display()))?,
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -132,7 +145,7 @@ impl Check {
             };
             status = match (self.format, error.downcast_ref::<Rejected>()) {
                 (CheckFormat::Json, Some(rejected)) => {
-                    std::io::stdout().write_all(rejected.json().as_bytes())?;
+                    output::write("-".as_ref(), rejected.json().as_bytes())?;
                     rejected.status()
                 }
                 _ => report::failure(&error),

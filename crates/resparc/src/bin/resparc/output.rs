@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use crate::scratch;
+
 /// `-` is standard output.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     write_with_mode(path, bytes, 0o666)
@@ -47,7 +49,7 @@ fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     }
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().unwrap_or(&path);
-    let file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(mode)).tempfile_in(folder);
+    let file = scratch::file_in(folder, fs::Permissions::from_mode(mode));
     // The temporary name in the error would only confuse.
     let mut file = file.map_err(|error| error.kind())?;
     file.as_file_mut().write_all(bytes)?;

@@ -18,6 +18,10 @@ const MAX_UNDERLINED_BYTES: usize = 400;
 
 const INTERNAL_ERROR_STATUS: u8 = 70;
 
+const HOW_TO_REDUCE: &str = "functions compile apart, so this one and what it names make a small reproducer:
+`llvm-extract -S --func=NAME FILE.ll -o small.ll` cuts it out of IR, and
+`resparc cc -v` shows the clang command that makes IR of C or C++";
+
 /// Prints the error, and gives the status to exit with.
 pub fn failure(error: &anyhow::Error) -> ExitCode {
     let (text, status) = match error.downcast_ref::<Rejected>() {
@@ -105,6 +109,7 @@ impl Rejected {
         group = group.element(snippet);
         if diagnostic.is_internal {
             group = group.element(Level::NOTE.message("this is a fault in resparc, and not in the input"));
+            group = group.element(Level::HELP.message(HOW_TO_REDUCE));
         }
         group
     }
@@ -130,4 +135,18 @@ impl std::error::Error for Rejected {}
 
 fn render(group: Group) -> String {
     Renderer::styled().render(&[group])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_internal_error_says_how_to_cut_the_input_down() {
+        let message = "internal error in `@f` at stage `color`: no register".into();
+        let bug = Diagnostic { message, range: Some(12..14), related: None, is_internal: true };
+        let rejected = Rejected::new("a.ll".into(), "define void @f() {", vec![bug]);
+        assert_eq!(rejected.status(), INTERNAL_ERROR_STATUS.into());
+        assert!(rejected.to_string().contains("llvm-extract -S --func="));
+    }
 }

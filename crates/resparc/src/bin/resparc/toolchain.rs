@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Seek, Write};
 use std::os::unix::ffi::OsStringExt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::LazyLock;
@@ -11,8 +12,10 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use db::{Optimization, RelocationModel};
+use signal_hook::consts::SIGINT;
 
 use crate::flags::Flags;
+use crate::scratch;
 use crate::source::Language;
 use crate::system::System;
 
@@ -89,7 +92,7 @@ pub fn clang(source: &Path, flags: &Flags, notes: &mut Notes) -> Result<Vec<u8>>
     let level = flags.optimization.unwrap_or(Optimization::O2);
     let system = System::new(&flags.options(db::Language::Llvm), None)?;
     let headers = system.header_options(if Language::of(source) == Language::Cxx { "c++" } else { "c" });
-    let list = notes.headers.is_some().then(tempfile::NamedTempFile::new).transpose()?;
+    let list = notes.headers.is_some().then(scratch::file).transpose()?;
     let (program, output) = CLANG.start(|command| {
         command
             .args(["-S", "-emit-llvm", "-o", "-"])
@@ -199,6 +202,10 @@ fn operand(path: &Path) -> PathBuf {
 }
 
 fn check(program: &OsStr, status: ExitStatus) -> Result<()> {
+    // Ctrl-C reaches the program too, and its end may be noticed first.
+    if status.signal() == Some(SIGINT) {
+        scratch::interrupt();
+    }
     ensure!(status.success(), "`{}` failed ({status})", program.display());
     Ok(())
 }

@@ -17,6 +17,7 @@ use db::RelocationModel;
 use self::request::{Goal, Input, Kind, Operand, Request};
 use crate::batch::Form;
 use crate::flags::Flags;
+use crate::scratch;
 use crate::source::Source;
 use crate::system::System;
 use crate::toolchain::{self, CLANG};
@@ -252,7 +253,7 @@ impl Driver {
     /// `text` is the standard input.
     fn assemble(&self, path: &Path, text: Option<&[u8]>) -> Result<Vec<u8>> {
         let Request { addressing, assembler, front_end, .. } = &self.request;
-        let object = tempfile::NamedTempFile::new()?;
+        let object = scratch::file()?;
         self.system.gcc(false).run(|command| {
             command.arg("-c").args(addressing).args(assembler);
             command.args(include_folders(front_end));
@@ -265,7 +266,7 @@ impl Driver {
     }
 
     fn link(&self) -> Result<()> {
-        let scratch = tempfile::tempdir()?;
+        let scratch = scratch::folder()?;
         let operands = self.request.operands.iter().enumerate();
         let mut arguments = report::all(operands.map(|(index, operand)| match operand {
             Operand::ForLinker(option) => Ok(option.clone()),

@@ -206,7 +206,7 @@ impl ViewFiles {
         if let Some(known) = self.0.iter().position(|file| file.function == function && file.stage == stage) {
             return Ok(known);
         }
-        let folder = TempDir::with_prefix("resparc-")?;
+        let folder = crate::scratch::folder()?;
         let stem: String = function
             .chars()
             .take(60)

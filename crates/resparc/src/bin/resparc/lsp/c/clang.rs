@@ -13,7 +13,6 @@ use anyhow::{Result, bail};
 use db::{MAX_FILE_BYTES, Options};
 use lsp_types::Uri;
 use serde_json::json;
-use tempfile::TempDir;
 
 use super::commands::Command;
 use super::flags::{Dialect, Flags};
@@ -112,7 +111,7 @@ fn translate(job: Job, command: &Command, interest: &Receiver<()>) -> Result<Out
     if job.wanted == CFiles::None || job.wanted == CFiles::Sparc && !flags.is_for_sparc {
         return Ok(Outcome::Unwanted);
     }
-    let scratch = TempDir::with_prefix("resparc-")?;
+    let scratch = crate::scratch::folder()?;
     let [buffer, overlay, output, errors, empty] =
         ["buffer", "overlay", "output", "errors", "empty"].map(|name| scratch.path().join(name));
     // clang sees the buffer in the file's own place, so that it includes what the saved file would.
