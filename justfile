@@ -10,6 +10,8 @@ target := justfile_directory() / "target"
 with_editors := "env PATH=" + quote(target / "debug:" + target / "editors/bin:" + target / "code-server/bin:") + '"$PATH"'
 npm := with_editors + " npm --prefix editors/vscode"
 suites := "python3 -B testdata/suites/main.py"
+training := "env LLVM_PROFILE_FILE=" + quote(target / "dist/profiles/%4m.profraw") + " " + suites
+probed := "--resparc target/dist/probes/release/resparc"
 sudo := if `id -u` == "0" { "" } else { "sudo" }
 
 # Install what the tests need, then run the lints, the tests and a slice of the outside suites
@@ -53,6 +55,13 @@ errata options *arguments: setup release
     rm -rf target/errata
     shift && {{ suites }} conformance --target v8 --flags='-mcpu=leon3 {{ options }}' --keep target/errata "$@"
     cargo test --locked --test scan -- '{{ target }}/errata' -mcpu=leon3 {{ options }}
+
+# Fuzz until the first finding: `just fuzz pipeline 15`. crates/fuzz/src/bin has the targets
+fuzz name minutes="15": setup debug
+    command -v cargo-fuzz >/dev/null || cargo install --locked cargo-fuzz
+    test -d target/fuzz/corpus || python3 -B testdata/suites/fuzz_seeds.py target/debug/resparc target/fuzz/corpus
+    CARGO_PROFILE_RELEASE_LTO=off cargo fuzz run --fuzz-dir crates/fuzz --sanitizer none --codegen-units 16 "$1" "target/fuzz/corpus/$1" -- \
+        -max_len=4096 -timeout=20 -max_total_time=$((60 * $2)) -artifact_prefix="target/fuzz/$1-"
 
 # Build libiberty and zlib with CC=resparc-cc, run their tests, and edit a line: `just projects --only zlib`
 projects *arguments: setup release
@@ -108,6 +117,37 @@ editors: setup node-modules
 vsix: node-modules
     mkdir -p target
     {{ npm }} run package
+
+# Make the release archive, target/dist/resparc-VERSION-HOST.tar.gz
+dist: vsix trained
+    #!/bin/sh -e
+    cd target/dist
+    name="resparc-$(build/release/resparc --version | cut -d' ' -f2)-$(rustc --print host-tuple)"
+    rm -rf "$name"
+    install -D build/release/resparc "$name/bin/resparc"
+    cd "$name"
+    for link in cc c++ llc; do ln -s resparc "bin/resparc-$link"; done
+    complete() { bin/resparc completions "$1" | install -D -m 644 /dev/stdin "share/$2"; }
+    complete bash bash-completion/completions/resparc
+    complete fish fish/vendor_completions.d/resparc.fish
+    complete zsh zsh/site-functions/_resparc
+    bin/resparc man share/man/man1
+    install -D -m 644 -t share/resparc ../../resparc.vsix
+    mkdir -p share/doc/resparc
+    cp -R ../../../README.md ../../../LICENSE-* ../../../docs share/doc/resparc
+    tar -C .. --owner=0 --group=0 --numeric-owner -czf "../$name.tar.gz" "$name"
+
+# Builds with a profile of other programs than the benchmarks. llvm-profdata must be as new as rustc's LLVM.
+[private]
+trained: setup
+    rm -rf target/dist/profiles
+    RUSTFLAGS=-Cprofile-generate cargo build --release --locked --target-dir target/dist/probes
+    {{ training }} projects {{ probed }}
+    {{ training }} conformance exceptions csmith --every 9 {{ probed }}
+    {{ training }} conformance torture --target v8 --every 31 {{ probed }}
+    {{ training }} conformance torture --Og --every 26 {{ probed }}
+    llvm-profdata-22 merge -o target/dist/merged.profdata target/dist/profiles
+    CARGO_ENCODED_RUSTFLAGS='-Cprofile-use={{ target }}/dist/merged.profdata' cargo build --release --locked --target-dir target/dist/build
 
 # Test the packaged extension in code-server, through the `chromium` on the PATH
 test-vscode: (conda "code-server" "code-server=4.114") vsix debug
