@@ -61,7 +61,7 @@ fuzz name minutes="15": setup debug
     command -v cargo-fuzz >/dev/null || cargo install --locked cargo-fuzz
     test -d target/fuzz/corpus || python3 -B testdata/suites/fuzz_seeds.py target/debug/resparc target/fuzz/corpus
     CARGO_PROFILE_RELEASE_LTO=off cargo fuzz run --fuzz-dir crates/fuzz --sanitizer none --codegen-units 16 "$1" "target/fuzz/corpus/$1" -- \
-        -max_len=4096 -timeout=20 -max_total_time=$((60 * $2)) -artifact_prefix="target/fuzz/$1-"
+        -entropic=0 -max_len=4096 -timeout=20 -max_total_time=$((60 * $2)) -artifact_prefix="target/fuzz/$1-"
 
 # Build libiberty and zlib with CC=resparc-cc, run their tests, and edit a line: `just projects --only zlib`
 projects *arguments: setup release

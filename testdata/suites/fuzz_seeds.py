@@ -31,6 +31,7 @@ def write_seeds(resparc: Path, folder: Path) -> None:
     seeds = {
         "llvm_parser": (llvm, b""),
         "rtl_parser": (rtl, b""),
+        "lowering": (llvm + rtl, b"\0"),
         "pipeline": (llvm + rtl, b"\0"),
         "edits": (llvm + rtl, b"\0\xff\x03\x04\0\0 "),
         "assembler": ([path.read_text() for path in files("*.s")] + list(templates(llvm)), b"\0"),

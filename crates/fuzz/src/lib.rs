@@ -52,14 +52,16 @@ pub fn database(text: &str, options: Options) -> Database {
     db
 }
 
-/// Any text ends in an object and assembly, or else in diagnostics that blame the text and point into it.
-pub fn check_build(text: &str, options: Options) {
+/// Any text ends in an object and assembly, or else in diagnostics that blame the text and point into it. Tells
+/// whether it compiled.
+pub fn check_build(text: &str, options: Options) -> bool {
     let mut db = database(text, options.clone());
-    let faults = db.object().and_then(|_| db.assembly()).err().unwrap_or_default();
+    let Err(faults) = db.object().and_then(|_| db.assembly()) else { return true };
     for Diagnostic { message, range, related, is_internal } in faults {
         assert!(!is_internal, "{message}, with {options:?}");
         range.into_iter().chain(related.map(|(range, _)| range)).for_each(|range| check_range(text, range));
     }
+    false
 }
 
 #[track_caller]

@@ -1,13 +1,13 @@
-//! LLVM IR and RTL, through lowering and every later stage, with the checkers on.
+//! Valid LLVM IR and RTL through every stage, with the checkers on. Only mutants that compile are mutated further.
 
 #![no_main]
 
+use libfuzzer_sys::Corpus;
 use resparc_fuzz::{check_build, mutate, text_and_options};
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    if let Some((text, options)) = text_and_options(input) {
-        check_build(text, options);
-    }
+libfuzzer_sys::fuzz_target!(|input: &[u8]| -> Corpus {
+    let compiles = text_and_options(input).is_some_and(|(text, options)| check_build(text, options));
+    if compiles { Corpus::Keep } else { Corpus::Reject }
 });
 
 libfuzzer_sys::fuzz_mutator!(|buffer: &mut [u8], length: usize, limit: usize, seed: u32| {
