@@ -21,7 +21,17 @@ impl Legalizer<'_> {
     }
 
     fn travels_whole(&self, ty: Type) -> bool {
-        ty.is_vector() && self.machine.convention.keeps_whole(ty)
+        ty.is_vector() && self.machine.convention.keeps_whole(ty) && ty.total_bits() <= Type::MAX_BITS
+    }
+
+    /// No integer can hold such a vector, and lane by lane it would break the convention.
+    fn refuse_if_too_wide(&mut self, ty: Type) {
+        if ty.is_vector() && self.machine.convention.keeps_whole(ty) && !self.travels_whole(ty) {
+            let limit = Type::MAX_BITS;
+            self.refuse(&format!(
+                "on this target, a vector argument or result may have at most {limit} bits"
+            ));
+        }
     }
 
     /// One parameter for each scalar that travels.
@@ -39,6 +49,7 @@ impl Legalizer<'_> {
         let mut scalars = Scalars::new();
         for &node in nodes {
             let ty = self.old[node].ty;
+            self.refuse_if_too_wide(ty);
             if self.travels_whole(ty) {
                 let (bits, lanes) = (ty.total_bits(), self.parts(node));
                 scalars.push(Scalar { bits, parts: self.reinterpret(ty, &lanes, Type::int(bits)) });
@@ -54,6 +65,7 @@ impl Legalizer<'_> {
         let mut scalars = scalars.iter();
         for node in nodes {
             let ty = self.old[node].ty;
+            self.refuse_if_too_wide(ty);
             let own = scalars.by_ref().take(self.travelling_shape(ty).1 as usize);
             let mut parts: Parts = own.flat_map(|scalar| scalar.parts.iter().copied()).collect();
             if self.travels_whole(ty) {

@@ -192,6 +192,23 @@ fn a_soft_float_library_can_test_for_nans_without_calling_itself() {
 }
 
 #[test]
+fn a_vector_too_wide_to_travel_whole_is_refused() {
+    let folder = Folder::new();
+    let bodies = [
+        "define void @f(V %x, ptr %p) {\n store V %x, ptr %p\n ret void\n}",
+        "define V @f() {\n ret V zeroinitializer\n}",
+        "define void @f(ptr %g) {\n call void %g(V zeroinitializer)\n ret void\n}",
+        "define void @f(ptr %g) {\n %x = call V %g()\n store V %x, ptr %g\n ret void\n}",
+    ];
+    for body in bodies {
+        folder.write("fits.ll", body.replace('V', "<512 x float>"));
+        folder.succeed("check -m32 --verify fits.ll");
+        folder.write("wide.ll", body.replace('V', "<1024 x float>"));
+        folder.refuse("check -m32 --verify wide.ll", "at most 16384 bits");
+    }
+}
+
+#[test]
 fn constructors_for_rtems_run_in_the_same_order_from_the_older_list() {
     let folder = Folder::new();
     let hooks = [("constructor", 'b'), ("constructor(200)", 'a'), ("constructor", 'c')];
