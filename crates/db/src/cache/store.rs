@@ -21,7 +21,6 @@ use super::lock;
 const FILE_NAME: &str = "functions-1.sqlite";
 
 const SCHEMA: &str = "
-    PRAGMA page_size = 16384;
     PRAGMA auto_vacuum = FULL;
     PRAGMA journal_mode = WAL;
     BEGIN IMMEDIATE;
@@ -88,7 +87,7 @@ impl Cache {
         // SQLite would take a relative path that starts with `file:` for a URI.
         let (path, started) = (std::path::absolute(self.file())?, Instant::now());
         loop {
-            match connect(&path) {
+            match connect(&path, self.page_bytes()) {
                 // SQLite does not wait by itself when two processes race to set a new file up.
                 Err(error) if is_busy(&error) && started.elapsed() < PATIENCE => {
                     thread::sleep(Duration::from_millis(2));
@@ -98,18 +97,23 @@ impl Cache {
         }
     }
 
+    /// Large pages take fewer reads, but even an empty table has four of them.
+    fn page_bytes(&self) -> u32 {
+        if self.limit < 16 << 20 { 4 << 10 } else { 16 << 10 }
+    }
+
     fn age_step(&self) -> i64 {
         (self.limit / AGE_STEPS) as i64 + 1
     }
 }
 
-fn connect(path: &Path) -> rusqlite::Result<Connection> {
+fn connect(path: &Path, page_bytes: u32) -> rusqlite::Result<Connection> {
     let connection = Connection::open(path)?;
     connection.busy_timeout(PATIENCE)?;
     // A power cut may then damage the file, which costs only time.
     connection.execute_batch("PRAGMA synchronous = OFF")?;
     if number(&connection, "PRAGMA user_version")? == 0 {
-        connection.execute_batch(SCHEMA)?;
+        connection.execute_batch(&format!("PRAGMA page_size = {page_bytes}; {SCHEMA}"))?;
     }
     Ok(connection)
 }
