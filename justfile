@@ -141,7 +141,7 @@ dist: vsix trained
 [private]
 trained: setup
     rm -rf target/dist/profiles
-    RUSTFLAGS=-Cprofile-generate cargo build --release --locked --target-dir target/dist/probes
+    CARGO_ENCODED_RUSTFLAGS='-Cprofile-generate={{ target }}/dist/profiles' cargo build --release --locked --target-dir target/dist/probes
     {{ training }} projects {{ probed }}
     {{ training }} conformance exceptions csmith --every 9 {{ probed }}
     {{ training }} conformance torture --target v8 --every 31 {{ probed }}
