@@ -64,6 +64,27 @@ pub fn check_build(text: &str, options: Options) -> bool {
     false
 }
 
+/// Any text has an outline, and each item a tree that holds all of it.
+pub fn check_parser(language: Language, text: &str) {
+    for item in language.outline(text) {
+        assert!(item.range.contains_range(item.name));
+        language.key(&item, text);
+        let text = &text[item.range];
+        let (held, errors) = match language {
+            Language::Llvm => {
+                let parse = syntax::llvm::parse(text);
+                (parse.syntax().to_string(), parse.errors().to_vec())
+            }
+            Language::Rtl => {
+                let parse = syntax::rtl::parse(text);
+                (parse.syntax().to_string(), parse.errors().to_vec())
+            }
+        };
+        assert_eq!(held, text);
+        errors.iter().for_each(|error| check_range(text, error.range));
+    }
+}
+
 #[track_caller]
 pub fn check_range(text: &str, range: impl Into<Range<usize>>) {
     let range = range.into();
