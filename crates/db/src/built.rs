@@ -14,9 +14,11 @@ use syntax::{TextRange, TextSize};
 
 use crate::hashed::Hashed;
 use crate::input::Settings;
+use crate::link::Writer;
+use crate::options::known_target;
 use crate::queries::{Body, Lowered, code, passed};
 use crate::stage::Bug;
-use crate::{Database, Db, Novelty, Options, Retention, Stage, Target, options};
+use crate::{Database, Db, Novelty, Options, Retention, Stage, options};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct BuiltFunction {
@@ -65,7 +67,7 @@ struct Source {
 /// Survives every edit but one to this function.
 #[salsa::tracked(returns(copy))]
 fn body<'db>(db: &'db dyn Db, source: Source) -> Body<'db> {
-    let (function, target) = (&source.built(db).function, target(db));
+    let (function, target) = (&source.built(db).function, known_target(db));
     let verify = Settings::get(db).options(db).verify;
     if verify && let Err(problem) = rtl::verify(function, target.platform) {
         Stage::Rtl.fail(problem.message);
@@ -142,7 +144,7 @@ impl BuiltUnit {
         })
     }
 
-    fn build<T>(&self, write: fn(&elf::Unit) -> Result<T, Vec<elf::Error>>) -> Result<T, Vec<BuiltFault>> {
+    fn build<T>(&self, write: Writer<T>) -> Result<T, Vec<BuiltFault>> {
         let (declarations, mut faults) = self.declarations();
         let mut codes = Vec::new();
         for (source, code) in self.codes() {
@@ -161,7 +163,7 @@ impl BuiltUnit {
             code,
         });
         let unit = elf::Unit {
-            options: options::object_options(&self.db, &target(&self.db)),
+            options: options::object_options(&self.db, &known_target(&self.db)),
             functions: functions.collect(),
             globals: self.members.values().filter_map(Member::data).chain(&declarations).collect(),
             assembly: None,
@@ -262,8 +264,4 @@ fn source_map(built: &BuiltFunction) -> (SourceMap, String) {
         text.push_str(name);
     }
     (map, text)
-}
-
-fn target(db: &dyn Db) -> Target {
-    *options::target(db).as_ref().ok().expect("a built unit's options give a target")
 }

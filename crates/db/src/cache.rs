@@ -35,9 +35,9 @@ pub use self::store::{Cache, CacheError, Usage};
 use self::store::{Key, Store};
 use crate::hashed::digest;
 use crate::input::{Item, Settings};
-use crate::module::{Question, Read};
-use crate::options::language;
-use crate::queries::{Body, Lowered, Part, context};
+use crate::module::{Module, Question, Read};
+use crate::options::{known_target, language};
+use crate::queries::{Body, Lowered, Part};
 use crate::{Database, Db, Options, Retention};
 
 impl Database {
@@ -207,7 +207,7 @@ pub(crate) fn places<E>(
 }
 
 fn answers<'a>(db: &dyn Db, lowered: &'a Lowered) -> Answers<'a> {
-    let module = context(db).1;
+    let module = Module::of(db);
     lowered
         .reads
         .iter()
@@ -216,7 +216,7 @@ fn answers<'a>(db: &dyn Db, lowered: &'a Lowered) -> Answers<'a> {
 }
 
 fn check(db: &dyn Db, answers: Answers) -> Result<(), Miss> {
-    let module = context(db).1;
+    let module = Module::of(db);
     let stale = answers.into_iter().find(|&(question, name, answer)| module.answer(question, name) != answer);
     stale.map_or(Ok(()), |(question, name, _)| Err(Miss::Stale(question, name.into())))
 }
@@ -244,7 +244,7 @@ impl<'a> Lowering<'a> {
 /// All that lowering knows without asking about a name.
 #[salsa::tracked(returns(copy))]
 fn settings(db: &dyn Db) -> u128 {
-    let (target, module) = context(db);
+    let (target, module) = (known_target(db), Module::of(db));
     digest(&(target, module.is_shared(), language(db), Settings::get(db).options(db).verify))
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use syntax::llvm::Namespace;
+use syntax::{ItemKind, Namespace};
 
 use crate::Database;
 use crate::input::{Entry, Item, Space};
@@ -21,9 +21,12 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
+    pub fn placeless(message: impl Into<String>) -> Diagnostic {
+        Diagnostic { message: message.into(), range: None, related: None, is_internal: false }
+    }
+
     pub(crate) fn new(entry: Option<&Entry>, message: impl Into<String>) -> Diagnostic {
-        let range = entry.map(|entry| entry.head().into());
-        Diagnostic { message: message.into(), range, related: None, is_internal: false }
+        Diagnostic { range: entry.map(|entry| entry.head().into()), ..Diagnostic::placeless(message) }
     }
 
     pub(crate) fn within(entry: &Entry, fault: syntax::Diagnostic) -> Diagnostic {
@@ -47,14 +50,14 @@ impl Diagnostic {
 }
 
 /// Finds items' places, for errors that name an item.
-pub(crate) struct Places<'db> {
+pub(crate) struct Locator<'db> {
     db: &'db Database,
     entries: FxHashMap<Item, &'db Entry>,
 }
 
-impl<'db> Places<'db> {
-    pub fn new(db: &'db Database) -> Places<'db> {
-        Places { db, entries: db.file.entries.iter().map(|entry| (entry.item, entry)).collect() }
+impl<'db> Locator<'db> {
+    pub fn new(db: &'db Database) -> Locator<'db> {
+        Locator { db, entries: db.file.entries.iter().map(|entry| (entry.item, entry)).collect() }
     }
 
     pub fn of(&self, item: Item) -> &'db Entry {
@@ -71,11 +74,11 @@ impl<'db> Places<'db> {
         let directory = &self.db.file.directory;
         let item = match &error.symbol {
             Some(name) => directory.first(Space::Named(Namespace::Symbol), name.bytes()),
-            None => directory.first(Space::Unnamed(syntax::llvm::ItemKind::Assembly), b""),
+            None => directory.first(Space::Unnamed(ItemKind::Assembly), b""),
         };
         match item {
             Some(item) => Diagnostic::new(Some(self.of(item)), error.kind.to_string()),
-            None => Diagnostic::new(None, error.to_string()),
+            None => Diagnostic::placeless(error.to_string()),
         }
     }
 }

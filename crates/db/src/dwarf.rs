@@ -18,9 +18,9 @@ use crate::queries::{Faults, Part, rtl};
 use crate::{Database, Diagnostic, Language};
 
 /// For an item that is a function with debug information.
-pub(crate) type Traces = Option<Arc<Tracks>>;
+pub(crate) type ItemTracks = Option<Arc<Tracks>>;
 
-pub(crate) fn traces(db: &Database, item: Item) -> Result<Traces, Faults> {
+pub(crate) fn item_tracks(db: &Database, item: Item) -> Result<ItemTracks, Faults> {
     if item.kind(db) == ItemKind::Function { tracks(db, item) } else { Ok(None) }
 }
 
@@ -34,18 +34,18 @@ impl Database {
         }
     }
 
-    /// Takes a part and traces for each entry.
+    /// Takes a part and tracks for each entry.
     pub(crate) fn dwarf(
         &self,
         unit: &elf::Unit,
         parts: &[Option<Arc<Part>>],
-        traces: &[Traces],
+        tracks: &[ItemTracks],
     ) -> Result<Option<elf::Dwarf>, Vec<Diagnostic>> {
         let (mut functions, mut globals) = (Vec::new(), Vec::new());
-        for ((entry, part), traces) in self.entries().iter().zip(parts).zip(traces) {
+        for ((entry, part), tracks) in self.entries().iter().zip(parts).zip(tracks) {
             match part.as_deref() {
                 Some(Part::Function { code, target, .. }) => {
-                    functions.push((entry, traces.clone(), code, target))
+                    functions.push((entry, tracks.clone(), code, target))
                 }
                 Some(Part::Global(Global::Data(header, _))) => {
                     globals.push((&header.name, &self.text()[entry.outline.range]))
@@ -69,7 +69,7 @@ impl Database {
             transfers: sparc::transfers(code, target),
         });
         debug::dwarf::write(&metadata, unit, &functions.collect::<Vec<_>>(), &globals).map_err(|error| {
-            vec![Diagnostic::new(None, format!("cannot write the debug information: {error}"))]
+            vec![Diagnostic::placeless(format!("cannot write the debug information: {error}"))]
         })
     }
 

@@ -8,15 +8,15 @@ use std::cell::RefCell;
 
 use lower::{AttributeGroup, ComdatInfo, Metadata, ModuleFlags, SymbolInfo, TypeDefinition};
 use rtl::{Platform, SymbolFacts};
-use syntax::llvm::ItemKind;
+use syntax::ItemKind;
 
 use self::reads::Reads;
 pub(crate) use self::reads::{Question, Read};
 use crate::hashed::Hashed;
 use crate::input::{Item, Space, find};
-use crate::options::language;
+use crate::options::{known_target, language};
 use crate::simplified::{Callee, inlinable};
-use crate::{Db, Language, Optimization, Target};
+use crate::{Db, Language, Optimization};
 
 pub(crate) struct Module<'db> {
     db: &'db dyn Db,
@@ -27,11 +27,12 @@ pub(crate) struct Module<'db> {
 }
 
 impl<'db> Module<'db> {
-    pub fn new(db: &'db dyn Db, platform: Platform, is_pic: bool) -> Module<'db> {
+    fn new(db: &'db dyn Db, platform: Platform, is_pic: bool) -> Module<'db> {
         Module { db, platform, is_pic, is_simplified: false, reads: None }
     }
 
-    pub fn for_target(db: &'db dyn Db, target: &Target) -> Module<'db> {
+    pub fn of(db: &'db dyn Db) -> Module<'db> {
+        let target = known_target(db);
         let is_simplified = target.optimization == Optimization::Og && language(db) == Language::Llvm;
         Module { is_simplified, ..Module::new(db, target.platform, target.is_pic()) }
     }

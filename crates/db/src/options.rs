@@ -80,6 +80,11 @@ pub(crate) fn target(db: &dyn Db) -> Result<Target, TargetError> {
     Ok(target)
 }
 
+/// For the queries on items, which nobody asks of a file without one.
+pub(crate) fn known_target(db: &dyn Db) -> Target {
+    *target(db).as_ref().ok().expect("no item is compiled without a target")
+}
+
 /// From LLVM's number for it.
 pub(crate) fn code_model(number: u8) -> CodeModel {
     match number {
@@ -97,10 +102,15 @@ pub(crate) fn language(db: &dyn Db) -> Language {
 
 fn platform(own: Option<&str>, options: &Options) -> Result<Platform, String> {
     let triple = options.triple_over(own);
-    if options.language == Language::Rtl && !triple.starts_with("sparc") {
-        return Err(format!("`{triple}` is not a SPARC target, such as `sparc64-unknown-linux-gnu`"));
+    if options.language == Language::Llvm { lower::platform(&triple) } else { named_platform(&triple) }
+}
+
+/// For a triple that a person wrote, and no front end.
+pub fn named_platform(triple: &str) -> Result<Platform, String> {
+    if !triple.starts_with("sparc") {
+        return Err(format!("`{triple}` is not a SPARC target, such as `sparc64-linux-gnu`"));
     }
-    lower::platform(&triple)
+    lower::platform(triple)
 }
 
 pub(crate) fn object_options(db: &dyn Db, target: &Target) -> elf::Options {

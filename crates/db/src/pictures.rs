@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::input::Item;
 use crate::queries::{self, Lowered, passed, result_of};
-use crate::{Database, Db, Diagnostic, Stage, print, report, show};
+use crate::{Database, Db, Diagnostic, Stage, report, rtl_text, show};
 
 impl Database {
     /// A graph in Graphviz's language for the named function, or for each. [`Stage::Parse`] is drawn as
@@ -60,7 +60,7 @@ fn graph<'db>(
     Ok(match stage {
         Stage::Parse | Stage::Rtl => {
             let function = body.function(db);
-            flow(&function.graph(), rtl::print::outline(function, &print::names(db, item, lowered)).blocks)
+            flow(&function.graph(), rtl::print::outline(function, &rtl_text::names(db, item, lowered)).blocks)
         }
         Stage::GenericDag => dag_graph(&sparc::generic_dag(body.function(db), body.target(db))?),
         Stage::Dag => dag_graph(&*result_of(queries::dag, db, body)?),
@@ -97,7 +97,7 @@ fn stages<'db>(db: &'db dyn Db, item: Item, lowered: &'db Lowered<'db>) -> Resul
     let text = item.text(db);
     let (report, finished) = (report::join(db, lowered, text)?, report::finished(db, lowered.body)?);
     let stages = finished.stages();
-    let (function, names) = (lowered.body.function(db), print::names(db, item, lowered));
+    let (function, names) = (lowered.body.function(db), rtl_text::names(db, item, lowered));
 
     let spellings = rtl::print::outline(function, &names).cells;
     let values = cell_values(&report::sources(function, &lowered.source_map, text));

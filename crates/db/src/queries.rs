@@ -25,7 +25,7 @@ use crate::cache::{self, Ledger};
 use crate::hashed::Hashed;
 use crate::input::{Item, Settings};
 use crate::module::{Module, Read};
-use crate::options::language;
+use crate::options::{known_target, language};
 use crate::transient::Transient;
 use crate::{Db, Stage, Target, simplified};
 
@@ -38,7 +38,7 @@ fn parse(db: &dyn Db, item: Item) -> Transient<Parse> {
 /// `-Og` include the bodies that it inlines.
 #[salsa::tracked(lru = 8, no_eq)]
 pub(crate) fn rtl<'db>(db: &'db dyn Db, item: Item) -> Result<Lowered<'db>, Faults> {
-    let (target, module) = context(db);
+    let (target, module) = (known_target(db), Module::of(db));
     let module = if db.ledger().is_some_and(Ledger::wants_reads) { module.noting_reads() } else { module };
     let mut lowered = Stage::Rtl.run(|| match &*Parse::of(db, item) {
         Parse::Llvm(parse) => lower::function(parse, &module),
@@ -109,7 +109,7 @@ pub(crate) fn code<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Arc<Code>, P
 pub(crate) fn compile(db: &dyn Db, item: Item) -> Result<Option<Arc<Part>>, Faults> {
     let kind = item.kind(db);
     if kind != ItemKind::Function {
-        let (text, module) = (item.text(db), context(db).1);
+        let (text, module) = (item.text(db), Module::of(db));
         let global = Stage::Rtl.run(|| match language(db) {
             Language::Llvm => lower::global(kind, text, &module).map_err(|fault| vec![fault]),
             Language::Rtl => lower::text::global(&syntax::rtl::parse(text), &module),
@@ -222,7 +222,7 @@ impl Part {
         attributes: &Attributes,
         code: Arc<Code>,
     ) -> Part {
-        let unit_target = context(db).0;
+        let unit_target = known_target(db);
         Part::Function {
             header,
             bindings,
@@ -234,9 +234,4 @@ impl Part {
 
 pub(crate) fn passed<T, E: Clone>(stage: &Result<T, E>) -> Result<&T, E> {
     stage.as_ref().map_err(E::clone)
-}
-
-pub(crate) fn context(db: &dyn Db) -> (Target, Module<'_>) {
-    let target = *crate::options::target(db).as_ref().ok().expect("no item is compiled without a target");
-    (target, Module::for_target(db, &target))
 }

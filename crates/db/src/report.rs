@@ -1,20 +1,19 @@
 //! Joins what the back end decided with the source's names and places.
 
+mod values;
+
 use std::sync::Arc;
 
+use ::report::{Allocation, Callee, Fate, Instruction, Report, Statement, Value};
 use dag::Dag;
 use regalloc::Liveness;
+use rtl::{Origin, Problem};
 use simplify::History;
 use sparc::Selected;
-use std::ops::Range;
-
-use ::report::{Allocation, Callee, Fate, Instruction, Report, Statement, Value};
-use lower::{SourceMap, ValueSource};
-use rtl::{Annotation, Cell, Origin, Problem, Subject};
-use rustc_hash::FxHashMap;
 use sparc::report::{Assignment, CallSite, Stages};
-use syntax::{Language, TextRange, TextSize};
+use syntax::TextRange;
 
+pub(crate) use self::values::{cells, sources};
 use crate::input::{Entry, Item};
 use crate::queries::{self, Body, Faults, Lowered, passed, result_of};
 use crate::stage::Bug;
@@ -134,7 +133,7 @@ pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>, text: &str)
         }
     }
     let function = lowered.body.function(db);
-    let mut values = values(
+    let mut values = values::values(
         function,
         &sources(function, source_map, text),
         text,
@@ -172,121 +171,4 @@ fn charge_to_calls(history: &History, values: &mut [Value], allocation: &mut All
     for statement in folded.chain(&mut allocation.operations) {
         *statement = history.outermost(Origin::new(*statement)).index();
     }
-}
-
-/// The report's values. The source map has a cell of a `.rtl` file once, and this adds its later assignments.
-pub(crate) fn sources(function: &rtl::Function, map: &SourceMap, text: &str) -> Vec<ValueSource> {
-    let mut sources = map.values.clone();
-    if map.language != Language::Rtl {
-        return sources;
-    }
-    let declared: FxHashMap<Cell, &ValueSource> =
-        map.values.iter().map(|value| (value.cells.start, value)).collect();
-    for step in function.blocks.indices().flat_map(|block| function.steps(block)) {
-        let statement = map.origins[step.origin];
-        for first in step.assigns.iter().filter_map(|cell| declared.get(cell)) {
-            if let Some(start) = find_word(&text[statement], &text[first.name]) {
-                let name = TextRange::at(statement.start() + TextSize::new(start as u32), first.name.len());
-                let is_later = step.origin != first.origin;
-                sources.extend(is_later.then(|| ValueSource {
-                    name,
-                    origin: step.origin,
-                    cells: first.cells.clone(),
-                }));
-            }
-        }
-    }
-    sources.sort_by_key(|source| (source.name.start(), source.cells.start));
-    sources.dedup();
-    sources
-}
-
-fn find_word(text: &str, word: &str) -> Option<usize> {
-    let continues = |character: char| character.is_alphanumeric() || "_.$".contains(character);
-    let mut starts = text.match_indices(word).map(|(start, _)| start).take_while(|_| !word.is_empty());
-    starts.find(|&start| {
-        !text[..start].ends_with(continues) && !text[start + word.len()..].starts_with(continues)
-    })
-}
-
-/// Also tells each life which of the values it holds.
-fn values(
-    function: &rtl::Function,
-    sources: &[ValueSource],
-    text: &str,
-    assignments: &[Assignment],
-    allocation: &mut Allocation,
-    is_simplified: bool,
-) -> Vec<Value> {
-    let (mut is_read, mut is_assigned) =
-        (vec![false; function.cells.count()], vec![false; function.cells.count()]);
-    for step in function.blocks.indices().flat_map(|block| function.steps(block)) {
-        step.reads.iter().for_each(|cell| is_read[cell.index()] = true);
-        step.assigns.iter().for_each(|cell| is_assigned[cell.index()] = true);
-    }
-    let tail_calls = allocation.calls.iter().filter(|call| allocation.leaves_function(call.operation));
-    let mut tail_calls: Vec<_> = tail_calls.map(|call| allocation.operations[call.operation]).collect();
-    tail_calls.sort_unstable();
-
-    let pin = |cell| {
-        function.annotations.on(Subject::Cell(cell)).find_map(|annotation| match annotation {
-            Annotation::Pin(register) => Some(format!("%{register}")),
-            _ => None,
-        })
-    };
-
-    let mut values = Vec::with_capacity(sources.len());
-    for source in sources {
-        let parts =
-            cells(&source.cells).flat_map(|cell| match definition(assignments, cell, source.origin) {
-                _ if let Some(register) = pin(cell) => vec![Fate::Pinned(register)],
-                _ if is_simplified && !is_assigned[cell.index()] && source.origin != Origin::HEADER => {
-                    vec![Fate::Eliminated]
-                }
-                _ if !is_read[cell.index()] => vec![Fate::Dead],
-                Some(assignment) => assignment.parts.iter().map(|(_, fate)| fate.clone()).collect(),
-                None if tail_calls.binary_search(&source.origin.index()).is_ok() => vec![Fate::Forwarded],
-                None => vec![Fate::Eliminated],
-            });
-        let (name, statement) = (text[source.name].into(), source.origin.index());
-        values.push(Value { name, span: source.name.into(), statement, parts: parts.collect() });
-    }
-
-    let mut hold = |id: usize, fate: &Fate| {
-        if let Fate::Allocated(life) = *fate
-            && allocation.lives[life].values.last() != Some(&id)
-        {
-            allocation.lives[life].values.push(id);
-        }
-    };
-    // What a cell holds where paths join goes by the cell's first name.
-    let mut is_named = vec![false; function.cells.count()];
-    for (id, (source, value)) in sources.iter().zip(&values).enumerate() {
-        value.parts.iter().for_each(|fate| hold(id, fate));
-        for cell in cells(&source.cells).filter(|cell| !std::mem::replace(&mut is_named[cell.index()], true))
-        {
-            let joins = assignments_to(assignments, cell).iter().filter(|assignment| assignment.is_join);
-            joins.flat_map(|join| &join.parts).for_each(|(_, fate)| hold(id, fate));
-        }
-    }
-    values
-}
-
-fn definition(assignments: &[Assignment], cell: Cell, origin: Origin) -> Option<&Assignment> {
-    let all = assignments_to(assignments, cell);
-    match (all.get(all.partition_point(|each| (each.is_join, each.origin) < (false, origin))), all) {
-        (Some(own), _) if !own.is_join && own.origin == origin => Some(own),
-        // A phi is assigned on its edges, and a landing pad on the way to it.
-        (_, [only]) => Some(only),
-        _ => all.get(all.partition_point(|each| !each.is_join)),
-    }
-}
-
-fn assignments_to(assignments: &[Assignment], cell: Cell) -> &[Assignment] {
-    let rest = &assignments[assignments.partition_point(|assignment| assignment.cell < cell)..];
-    &rest[..rest.partition_point(|assignment| assignment.cell == cell)]
-}
-
-pub(crate) fn cells(range: &Range<Cell>) -> impl Iterator<Item = Cell> + use<> {
-    (range.start.index()..range.end.index()).map(Cell::new)
 }

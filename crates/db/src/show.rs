@@ -1,13 +1,12 @@
 //! Each stage as text.
 
-use rtl::print::Names;
 use rtl::{Origin, Problem};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use syntax::{ItemKind, TextRange};
 
 use crate::input::{Entry, Item};
 use crate::queries::{self, Faults, Lowered, Parse, Part, passed, result_of};
-use crate::{Database, Db, Diagnostic, Stage, print, report};
+use crate::{Database, Db, Diagnostic, Stage, report, rtl_text};
 
 impl Database {
     /// One stage of the named function, or of all. Without a name, `parse` and `rtl` show the other items too.
@@ -23,12 +22,12 @@ impl Database {
         let shown = self.for_each(&entries, |db, item| {
             let lowered =
                 (is_file && item.kind(db) == ItemKind::Function).then(|| passed(queries::rtl(db, item)));
-            let undeclared = lowered.transpose()?.map(|lowered| print::undeclared(db, lowered));
+            let undeclared = lowered.transpose()?.map(|lowered| rtl_text::undeclared(db, lowered));
             Ok((stage.run(|| show(db, item, stage))?, undeclared))
         })?;
         let (texts, undeclared): (Vec<_>, Vec<_>) = shown.into_iter().unzip();
 
-        let target = print::target(self).filter(|_| is_file);
+        let target = rtl_text::target(self).filter(|_| is_file);
         let (mut out, mut follows_function) = (target.unwrap_or_default(), false);
         for (entry, text) in entries.iter().zip(texts).filter(|(_, text)| !text.is_empty()) {
             if !out.is_empty() && (follows_function || is_function(entry)) {
@@ -51,7 +50,7 @@ impl Database {
         };
         let entries: Vec<Entry> = self.file.entries.iter().filter(is_wanted).copied().collect();
         if let (Some(name), []) = (name, &entries[..]) {
-            return Err(vec![Diagnostic::new(None, format!("no function named `{name}` is defined"))]);
+            return Err(vec![Diagnostic::placeless(format!("no function named `{name}` is defined"))]);
         }
         Ok(entries)
     }
@@ -70,7 +69,7 @@ pub struct Line {
 fn show(db: &dyn Db, item: Item, stage: Stage) -> Result<String, Faults> {
     if stage != Stage::Parse && item.kind(db) != ItemKind::Function {
         return Ok(match queries::compile(db, item)?.as_deref() {
-            Some(Part::Global(global)) => print::global(db, item, global),
+            Some(Part::Global(global)) => rtl_text::global(db, item, global),
             _ => String::new(),
         });
     }
@@ -107,7 +106,7 @@ fn function(
     let Lowered { body, header, .. } = lowered;
     let mut lines = vec![(format!("fn {}", header.name), Some(Origin::HEADER))];
     match stage {
-        Stage::Parse | Stage::Rtl => return Ok(print::function(db, item, lowered)),
+        Stage::Parse | Stage::Rtl => return Ok(rtl_text::function(db, item, lowered)),
         Stage::GenericDag => lines.extend(sparc::generic_dag(body.function(db), body.target(db))?.lines()),
         Stage::Dag => lines.extend(result_of(queries::dag, db, *body)?.lines()),
         Stage::Select | Stage::Liveness | Stage::Color => {
@@ -138,24 +137,4 @@ pub(crate) fn operations(db: &dyn Db, lowered: &Lowered, stage: Stage) -> Result
         }
         _ => sparc::show_select(selected, bindings),
     })
-}
-
-pub(crate) fn names<'a>(lowered: &'a Lowered, text: &'a str) -> Names<'a> {
-    let bare = |name: TextRange| text[name].trim_matches(['%', ':', '"']);
-    let mut names =
-        Names { header: Some(&lowered.header), bindings: Some(&lowered.bindings), ..Names::default() };
-    // The pieces of a promoted object take the name of its address.
-    let pieces: FxHashMap<_, _> =
-        lowered.history.promoted.iter().map(|it| (it.address, &it.pieces)).collect();
-    for value in &lowered.source_map.values {
-        let name = bare(value.name);
-        match pieces.get(&value.cells.start).filter(|_| !value.cells.is_empty()) {
-            Some(pieces) => names.cells.extend(pieces.iter().map(|&(_, cell)| (cell, name))),
-            None => names.cells.extend(report::cells(&value.cells).map(|cell| (cell, name))),
-        }
-    }
-    names
-        .blocks
-        .extend(lowered.source_map.labels.iter_enumerated().map(|(block, label)| (block, bare(label.name))));
-    names
 }

@@ -12,7 +12,7 @@ use simplify::{History, Inlinable, Simplified, Source};
 use crate::hashed::Hashed;
 use crate::input::Item;
 use crate::module::{Module, symbol};
-use crate::queries::{Parse, context};
+use crate::queries::Parse;
 use crate::{Db, Stage};
 
 /// What the callers of a function take in.
@@ -55,7 +55,7 @@ pub(crate) fn simplify(lowered: &mut LoweredFunction, module: &Module) -> Histor
 /// A body with a fault is not inlined. The item's own queries report that.
 #[salsa::tracked]
 pub(crate) fn inlinable(db: &dyn Db, item: Item) -> Option<Hashed<Callee>> {
-    let module = context(db).1;
+    let module = Module::of(db);
     let inlining = Some(lower::inlining(item.text(db), symbol(db, item), &module));
     let inlining = inlining.filter(|&inlining| inlining != Inlining::Never)?;
     let Parse::Llvm(parse) = &*Parse::of(db, item) else { return None };

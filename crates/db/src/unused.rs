@@ -12,7 +12,8 @@ use syntax::llvm::{SyntaxKind, key, tokens};
 
 use crate::Database;
 use crate::input::Entry;
-use crate::queries::{self, Faults, Part, context};
+use crate::module::Module;
+use crate::queries::{self, Faults, Part};
 use crate::stage::Bug;
 
 pub(crate) type Outcome = Result<Result<Option<Arc<Part>>, Faults>, Bug>;
@@ -20,7 +21,7 @@ pub(crate) type Outcome = Result<Result<Option<Arc<Part>>, Faults>, Bug>;
 impl Database {
     /// Takes an outcome for each entry. What is wrong with the text of an unused function stays wrong.
     pub(crate) fn discard_unused(&self, outcomes: &mut [Outcome]) {
-        if !context(self).1.is_simplified() {
+        if !Module::of(self).is_simplified() {
             return;
         }
         let (mut unused, mut wanted) = (FxHashMap::default(), Vec::new());

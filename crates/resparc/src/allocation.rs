@@ -31,13 +31,13 @@ impl Allocation {
     }
 
     /// In the order of the source. For a built function, these are the parameters and the assignments to
-    /// [named](crate::Builder::name) cells.
+    /// [named](crate::Builder::name_cell) cells.
     pub fn values(&self) -> &[Placement] {
         &self.values
     }
 
     /// The length of the function's code, in instructions.
-    pub fn instructions(&self) -> usize {
+    pub fn instruction_count(&self) -> usize {
         self.summary.instructions
     }
 
@@ -52,7 +52,7 @@ impl Allocation {
     }
 
     /// How many values, with the compiler's own, spend some time in memory.
-    pub fn spills(&self) -> usize {
+    pub fn spill_count(&self) -> usize {
         self.summary.spills
     }
 }

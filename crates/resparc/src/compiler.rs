@@ -12,12 +12,9 @@ use syntax::{TextRange, TextSize};
 use crate::item::Spans;
 use crate::{Allocation, Diagnostic, Error, Item, Machine, Options, Result};
 
-/// Only address space: pages are touched as nested types and constants need them.
-const STACK_BYTES: usize = 32 << 20;
-
 /// Holds named units, and keeps what it has compiled for as long as it is still valid.
 ///
-/// A unit is either text or built items. Edits are cheap: work happens when a result is asked for, on all cores.
+/// A unit is either text or built items. Edits are cheap: work happens when a result is asked for, in parallel.
 /// The result after any edits equals that of a new compiler, byte for byte.
 ///
 /// ```
@@ -54,8 +51,8 @@ impl Compiler {
     /// Has no units yet. Fails if the options name no machine that is supported.
     pub fn new(options: Options) -> Result<Compiler> {
         let target =
-            Database::new(options.0.clone(), Retention::ForEdits).target().map_err(Error::in_text)?;
-        let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+            Database::new(options.inner.clone(), Retention::ForEdits).target().map_err(Error::in_text)?;
+        let threads = db::thread_pool(options.jobs);
         let threads = threads.map_err(|error| Error::new(format!("cannot start threads: {error}")))?;
         Ok(Compiler { options, machine: Machine(target), units: HashMap::new(), threads })
     }
@@ -212,7 +209,7 @@ impl Compiler {
     }
 
     fn contents_or(&mut self, unit: &str, new: impl FnOnce(db::Options) -> Contents) -> &mut Contents {
-        let new = || Unit { contents: new(self.options.0.clone()), novelty: Novelty::default() };
+        let new = || Unit { contents: new(self.options.inner.clone()), novelty: Novelty::default() };
         &mut self.units.entry(unit.to_owned()).or_insert_with(new).contents
     }
 }

@@ -71,9 +71,9 @@ impl Diagnostic {
         self.span.clone()
     }
 
-    /// Another span that explains the fault, and what it has to do with it.
-    pub fn related(&self) -> Option<(Range<usize>, &str)> {
-        self.related.clone()
+    /// Other spans that explain the fault, and what each has to do with it.
+    pub fn related(&self) -> impl Iterator<Item = (Range<usize>, &str)> {
+        self.related.iter().map(|(span, label)| (span.clone(), *label))
     }
 
     /// Whether the fault is in resparc, and not in its input.

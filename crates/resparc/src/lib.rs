@@ -39,8 +39,10 @@ mod compiler;
 mod error;
 mod item;
 mod machine;
+mod mirror;
 mod operand;
 mod operator;
+mod options;
 mod symbol;
 mod ty;
 
@@ -52,9 +54,10 @@ pub use client::Operators;
 pub use compiler::Compiler;
 pub use error::{Diagnostic, Error, Result};
 pub use item::{Data, Function, Item};
-pub use machine::{Machine, Options};
+pub use machine::Machine;
 pub use operand::{Argument, Block, Memory, Operand, Place, Value};
 pub use operator::{AtomicOp, BinaryOp, Condition, Conversion, Ordering, UnaryOp};
+pub use options::{CodeModel, FramePointer, Optimization, Options};
 pub use symbol::{Linkage, Signature, Symbol, Visibility};
 pub use ty::Type;
 

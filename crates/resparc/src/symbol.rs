@@ -4,7 +4,7 @@ use rtl::builder::{Parameter, ParameterKind, Prototype};
 use rtl::unit::{Header, Name, SymbolKind};
 use rtl::{Align, Extension, Param, SymbolFacts, TlsModel};
 
-use crate::operator::mirror;
+use crate::mirror::mirror;
 use crate::{Error, Machine, Result, Type};
 
 /// What a function or a [client operator](crate::Operators) takes and gives. Calls follow the C convention.

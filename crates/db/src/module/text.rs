@@ -6,8 +6,9 @@ use rtl::unit::Name;
 use syntax::{ItemKind, Namespace};
 
 use super::{Module, Question};
+use crate::Db;
 use crate::input::{Item, Space, find, nearest};
-use crate::{Db, queries};
+use crate::options::known_target;
 
 impl text::Module for Module<'_> {
     fn platform(&self) -> Platform {
@@ -49,7 +50,7 @@ impl text::Module for Module<'_> {
 
 #[salsa::tracked]
 pub(super) fn text_symbol(db: &dyn Db, item: Item) -> SymbolInfo {
-    SymbolInfo::new(item.text(db), queries::context(db).0.platform)
+    SymbolInfo::new(item.text(db), known_target(db).platform)
 }
 
 #[salsa::tracked]

@@ -81,7 +81,7 @@ impl Builder {
     }
 
     /// Names a cell, for diagnostics and for [`Allocation::values`](crate::Allocation::values).
-    pub fn name(&mut self, cell: Cell, name: &str) -> Result<()> {
+    pub fn name_cell(&mut self, cell: Cell, name: &str) -> Result<()> {
         let cell = self.cell(cell)?;
         self.names.insert(cell, name.into());
         Ok(())

@@ -4,6 +4,7 @@ mod build;
 mod cc;
 mod engines;
 mod process;
+mod promises;
 #[path = "../support/qemu.rs"]
 mod qemu;
 mod stack;
@@ -270,6 +271,13 @@ fn unreadable_files_are_refused_with_the_cause() {
     folder.write("latin1.ll", b"\n; gr\xf6\xdfe\n");
     File::create(folder.path("huge.ll")).unwrap().set_len(1 << 32).unwrap();
     folder.refuse("check latin1.ll", "line 2 has the byte 0xf6");
+    for units in [GOOD.to_owned(), format!("\u{feff}{GOOD}")].map(|text| Vec::from_iter(text.encode_utf16()))
+    {
+        for order in [u16::to_le_bytes, u16::to_be_bytes] {
+            folder.write("wide.ll", Vec::from_iter(units.iter().copied().flat_map(order)));
+            folder.refuse("check wide.ll", "`wide.ll` is UTF-16");
+        }
+    }
     folder.refuse("check huge.ll", "limit of 4 GiB");
     folder.refuse("check absent.ll", "cannot read `absent.ll`");
 }

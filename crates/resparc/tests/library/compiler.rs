@@ -14,7 +14,7 @@ fn scaled(name: &str, callee: &str, factor: i64, at: usize) -> Function {
     function(&Symbol::function(name, on_words(&["x"])), |b| {
         b.locate(at..at + 1);
         let (x, product) = (b.params()[0], b.new_cell(I64));
-        b.name(product, "product")?;
+        b.name_cell(product, "product")?;
         let value = b.binary(Mul, x, factor)?;
         b.locate(at + 2..at + 3);
         b.assign(product, value)?;
@@ -83,8 +83,8 @@ fn the_allocation_of_a_built_function_has_the_clients_names_and_spans() -> Resul
         allocation.values()[0].explanation().contains("Crosses 1 call: g")
             && !allocation.values()[0].is_spilled()
     );
-    assert_eq!((allocation.is_leaf(), allocation.frame_bytes(), allocation.spills()), (false, 176, 0));
-    assert_eq!(allocation.instructions(), 5);
+    assert_eq!((allocation.is_leaf(), allocation.frame_bytes(), allocation.spill_count()), (false, 176, 0));
+    assert_eq!(allocation.instruction_count(), 5);
     Ok(())
 }
 

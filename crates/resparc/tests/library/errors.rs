@@ -137,7 +137,7 @@ fn later_faults_come_back_with_the_clients_names_and_spans() -> Result<()> {
     let mut compiler = compiler();
     let clash = function(&symbol(), |b| {
         let (first, second) = (b.new_pinned(I64, Cell::int(16)?)?, b.new_pinned(I64, Cell::int(16)?)?);
-        b.name(first, "first")?;
+        b.name_cell(first, "first")?;
         for (at, cell) in [(10, first), (20, second)] {
             b.locate(at..at + 5);
             b.assign(cell, 1)?;
@@ -161,7 +161,7 @@ fn later_faults_come_back_with_the_clients_names_and_spans() -> Result<()> {
     let lines = compiler
         .diagnostics("unit")
         .into_iter()
-        .map(|each| format!("{each} {:?} {:?}\n", each.span(), each.related()));
+        .map(|each| format!("{each} {:?} {:?}\n", each.span(), each.related().next()));
     expect![[r#"
         in `f`: assigning `c259` overwrites `first`, which is pinned to the same register and still live Some(20..25) Some((10..15, "the other cell first appears here"))
         in `g`: unknown instruction `frobnicate` Some(40..45) None

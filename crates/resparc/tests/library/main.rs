@@ -3,6 +3,7 @@
 mod annotations;
 mod cells;
 mod compiler;
+mod declarations;
 mod errors;
 mod operators;
 mod programs;

@@ -13,11 +13,11 @@ use db::{Database, Diagnostic, Retention};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rayon::ThreadPool;
 
+use crate::diagnostics;
 use crate::flags::Flags;
-use crate::report;
-use crate::source::{self, Source};
+use crate::llvm::Notes;
+use crate::source::Source;
 use crate::summary::Summary;
-use crate::toolchain::Notes;
 
 /// Shorter work shows no progress, which would only flicker.
 const QUIET_TIME: Duration = Duration::from_millis(500);
@@ -66,7 +66,7 @@ enum Event<'a> {
 impl<'a> Batch<'a> {
     pub fn new(paths: Vec<&'a PathBuf>, flags: &'a Flags, form: Form, retention: Retention) -> Result<Self> {
         let shares = paths.len() > 1 || retention == Retention::ForEdits;
-        let pool = shares.then(|| source::pool(source::jobs(flags))).transpose()?;
+        let pool = shares.then(|| db::thread_pool(flags.jobs())).transpose()?;
         let units = paths.into_iter().map(|path| Unit {
             path,
             headers: Vec::new(),
@@ -86,7 +86,7 @@ impl<'a> Batch<'a> {
         let (sender, events) = mpsc::channel();
         // These threads only wait, for clang or for the pool, so their number limits the files in memory.
         thread::scope(|scope| {
-            for sender in std::iter::repeat_n(sender, count.min(source::jobs(settings.flags))) {
+            for sender in std::iter::repeat_n(sender, count.min(settings.flags.jobs())) {
                 scope.spawn(move || {
                     while let Some((unit, result)) = queue.lock().ok().and_then(|mut queue| queue.next()) {
                         let mut notes = Notes::default();
@@ -98,7 +98,7 @@ impl<'a> Batch<'a> {
             }
             show_progress(&events, count);
         });
-        report::all(jobs.into_iter().map(|(_, result)| result))?;
+        diagnostics::all(jobs.into_iter().map(|(_, result)| result))?;
         Ok(())
     }
 

@@ -14,12 +14,12 @@ use db::Retention;
 
 use crate::batch::{Batch, Form};
 use crate::flags::Flags;
+use crate::language::Language;
+use crate::link::{self, Libraries};
 use crate::scratch;
-use crate::source::Language;
 use crate::system::System;
-use crate::toolchain::Libraries;
 use crate::watch::Watch;
-use crate::{output, report, toolchain};
+use crate::{diagnostics, output};
 
 #[derive(Args)]
 pub struct Build {
@@ -90,7 +90,7 @@ impl Build {
         let (mut watch, mut sought) = (Watch::new(files)?, Vec::new());
         loop {
             if let Err(error) = self.build(&mut batch, &outputs, Some(&mut sought)) {
-                report::failure(&error);
+                diagnostics::failure(&error);
             }
             watch.follow(batch.headers().chain(sought.iter().map(PathBuf::as_path)), batch.unfinished());
             batch.invalidate(&watch.changes()?);
@@ -110,7 +110,7 @@ impl Build {
         }
         let summary = batch.take_summary();
         if self.format == Format::Json {
-            return output::write("-".as_ref(), (summary.json(self.explain) + "\n").as_bytes());
+            return output::print(summary.json(self.explain) + "\n");
         }
         let explanation = if self.explain { summary.explanation() } else { String::new() };
         _ = io::stderr().write_all(format!("{explanation}{summary}\n").as_bytes());
@@ -166,7 +166,7 @@ impl Run {
         let (system, scratch) = (inputs.system(&batch)?, scratch::folder()?);
         ensure!(system.is_linux(), "only programs for Linux can be run, and this is for `{}`", system.triple);
         let program = inputs.link(&batch, scratch.path(), None)?;
-        let status = toolchain::execute(&system, &program, &self.arguments)?;
+        let status = system.execute(&program, &self.arguments)?;
         let Some(code) = status.code().or(status.signal().map(|signal| 128 + signal)) else {
             bail!("the program ended with {status}");
         };
@@ -183,10 +183,10 @@ impl Inputs {
                 return Ok(file.clone());
             };
             is_pic &= product.is_pic;
-            toolchain::store_object(scratch, index, file, &product.bytes)
+            link::store_object(scratch, index, file, &product.bytes)
         });
         let objects = objects.collect::<Result<Vec<_>>>()?;
-        toolchain::link(&self.system(batch)?, &objects, &self.libraries, is_pic, scratch, sought)
+        link::program(&self.system(batch)?, &objects, &self.libraries, is_pic, scratch, sought)
     }
 
     /// The first compiled file decides, unless the options do.
@@ -196,6 +196,6 @@ impl Inputs {
     }
 
     fn sources(&self) -> impl Iterator<Item = &PathBuf> {
-        self.files.iter().filter(|file| Language::of(file) != Language::Linked)
+        self.files.iter().filter(|file| !Language::of(file).is_some_and(Language::needs_no_compiler))
     }
 }

@@ -9,8 +9,8 @@ use bytesize::ByteSize;
 use clap::Subcommand;
 use db::{Cache, CacheError, Database, Options, Retention};
 
-use crate::report;
 use crate::summary::{Summary, grouped};
+use crate::{diagnostics, output};
 
 const DEFAULT_LIMIT: ByteSize = ByteSize::gib(1);
 
@@ -33,9 +33,9 @@ impl Command {
                 let state = if is_off() { " (turned off by RESPARC_NO_CACHE)" } else { "" };
                 let (entries, size, limit) =
                     (grouped(usage.entries), ByteSize(usage.bytes), ByteSize(cache.limit));
-                let text =
-                    format!("folder   {folder}{state}\nentries  {entries}\nsize     {size} of {limit}\n");
-                crate::output::write("-".as_ref(), text.as_bytes())
+                output::print(format!(
+                    "folder   {folder}{state}\nentries  {entries}\nsize     {size} of {limit}\n"
+                ))
             }
         }
     }
@@ -88,5 +88,5 @@ fn variable(name: &str) -> Option<std::ffi::OsString> {
 /// Once in a process, however many files meet the fault.
 fn warn(message: &str) {
     static WARNED: Once = Once::new();
-    WARNED.call_once(|| report::warning(message));
+    WARNED.call_once(|| diagnostics::warning(message));
 }

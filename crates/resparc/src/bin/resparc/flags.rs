@@ -57,7 +57,7 @@ pub struct Flags {
     verify: bool,
     /// The number of threads [default: all cores]
     #[arg(short, long, value_name = "N", env = "RESPARC_JOBS")]
-    pub jobs: Option<NonZeroUsize>,
+    jobs: Option<NonZeroUsize>,
 }
 
 const LANGUAGES: [(&str, Language); 2] = [("ir", Language::Llvm), ("rtl", Language::Rtl)];
@@ -83,6 +83,10 @@ const FRAME_POINTERS: [(&str, FramePointer); 3] =
     [("none", FramePointer::None), ("non-leaf", FramePointer::NonLeaf), ("all", FramePointer::All)];
 
 impl Flags {
+    pub fn jobs(&self) -> usize {
+        self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
+
     pub fn options(&self, language: Language) -> Options {
         let mut options = Options {
             language,

@@ -34,7 +34,7 @@ use lsp_types::{MessageType, Uri};
 use self::client::Client;
 use self::document::Document;
 use self::settings::Settings;
-use crate::source::STACK_BYTES;
+use db::STACK_BYTES;
 
 #[derive(Args)]
 pub struct Lsp {

@@ -4,19 +4,23 @@ mod batch;
 mod build;
 mod cache;
 mod cc;
+mod check;
+mod diagnostics;
 mod flags;
+mod language;
+mod link;
 mod llc;
+mod llvm;
 mod lsp;
 mod mapped;
 mod output;
-mod report;
 mod scratch;
 mod show;
 mod source;
 mod summary;
 mod switch;
 mod system;
-mod toolchain;
+mod tool;
 mod watch;
 
 use std::ffi::OsString;
@@ -24,12 +28,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{Args, CommandFactory, Parser, ValueEnum};
+use clap::{CommandFactory, Parser};
 use clap_complete::Shell;
-
-use self::flags::Flags;
-use self::report::Rejected;
-use self::source::Source;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -45,7 +45,7 @@ enum Command {
     /// Print one stage of compilation
     Show(show::Show),
     /// Report what is wrong with files, and write nothing
-    Check(Check),
+    Check(check::Check),
     /// Compile one file, taking llc's command line
     Llc(llc::Llc),
     /// Compile and link C, taking GCC's command line
@@ -64,26 +64,6 @@ enum Command {
     Man { folder: PathBuf },
 }
 
-#[derive(Args)]
-struct Check {
-    /// LLVM IR, RTL, C or C++; `-` reads standard input
-    #[arg(required = true)]
-    files: Vec<PathBuf>,
-    /// How to write diagnostics
-    #[arg(long, value_enum, default_value_t = CheckFormat::Text)]
-    format: CheckFormat,
-    #[command(flatten)]
-    flags: Flags,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum CheckFormat {
-    /// With source lines, on standard error
-    Text,
-    /// One object to a line, on standard output
-    Json,
-}
-
 fn main() -> ExitCode {
     let outcome = match Command::try_parse_from(arguments()) {
         Ok(command) => command.run(),
@@ -92,7 +72,10 @@ fn main() -> ExitCode {
             return if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
         }
     };
-    outcome.unwrap_or_else(|error| report::failure(&error))
+    outcome.unwrap_or_else(|error| {
+        diagnostics::failure(&error);
+        diagnostics::Status::of(&error).into()
+    })
 }
 
 impl Command {
@@ -110,7 +93,7 @@ impl Command {
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Command::command(), "resparc", &mut script);
-                output::write("-".as_ref(), &script)?;
+                output::print(script)?;
             }
             Command::Man { folder } => std::fs::create_dir_all(&folder)
                 .and_then(|()| clap_mangen::generate_to(Command::command(), &folder))
@@ -133,24 +116,4 @@ fn arguments() -> Vec<OsString> {
         llc::double_dashes(rest);
     }
     arguments
-}
-
-impl Check {
-    fn run(self) -> Result<ExitCode> {
-        let mut status = ExitCode::SUCCESS;
-        for file in &self.files {
-            let source = Source::load(file, &self.flags);
-            let Err(error) = source.and_then(|source| source.compile(&self.flags, |db| db.object())) else {
-                continue;
-            };
-            status = match (self.format, error.downcast_ref::<Rejected>()) {
-                (CheckFormat::Json, Some(rejected)) => {
-                    output::write("-".as_ref(), rejected.json().as_bytes())?;
-                    rejected.status()
-                }
-                _ => report::failure(&error),
-            };
-        }
-        Ok(status)
-    }
 }

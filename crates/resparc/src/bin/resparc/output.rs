@@ -10,6 +10,15 @@ use anyhow::{Context, Result, bail};
 
 use crate::scratch;
 
+/// To standard output. A reader that has gone is no error.
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to standard output"),
+    }
+}
+
 /// `-` is standard output.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     write_with_mode(path, bytes, 0o666)
@@ -33,11 +42,7 @@ pub fn spare_inputs<'a>(
 
 fn write_with_mode(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     if path == Path::new("-") {
-        let mut stdout = io::stdout().lock();
-        return match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-            result => result.context("cannot write to standard output"),
-        };
+        return print(bytes);
     }
     replace(path, bytes, mode).with_context(|| format!("cannot write `{}`", path.display()))
 }

@@ -1,6 +1,6 @@
 //! `resparc show`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
@@ -60,7 +60,7 @@ impl Show {
             Some(Shown::Stage(stage)) => self.stage(Some(stage), function)?,
             Some(Shown::Stack) => self.stack(function)?,
         };
-        output::write(Path::new("-"), text.as_bytes())
+        output::print(text)
     }
 
     fn stack(&self, function: Option<&str>) -> Result<String> {

@@ -2,26 +2,22 @@
 
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use db::{Database, Diagnostic, MAX_FILE_BYTES, Retention, Text};
-use rayon::ThreadPool;
 
 use crate::cache;
+use crate::diagnostics::Rejected;
 use crate::flags::Flags;
+use crate::language::{Kind, Language};
+use crate::llvm::{self, Notes};
 use crate::mapped::Mapped;
-use crate::report::Rejected;
 use crate::summary::Summary;
-use crate::toolchain::{self, Notes};
 
 /// Less text than this is not worth another thread.
 const BYTES_PER_THREAD: usize = 32 << 10;
-
-/// Only address space: pages are touched as nested types and constants need them.
-pub const STACK_BYTES: usize = 32 << 20;
 
 pub struct Source {
     path: PathBuf,
@@ -31,27 +27,6 @@ pub struct Source {
     /// What holds the text, if it is read in place.
     mapped: Option<Arc<Mapped>>,
     language: db::Language,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Language {
-    /// LLVM IR or RTL.
-    Ir,
-    C,
-    Cxx,
-    /// Assembly, an object or a library, which goes to the linker's driver as it is.
-    Linked,
-}
-
-impl Language {
-    pub fn of(path: &Path) -> Language {
-        match path.extension().and_then(|extension| extension.to_str()) {
-            Some("c" | "i") => Language::C,
-            Some("cc" | "cpp" | "cxx" | "C" | "ii") => Language::Cxx,
-            Some("s" | "S" | "o" | "a" | "so") => Language::Linked,
-            _ => Language::Ir,
-        }
-    }
 }
 
 impl Source {
@@ -70,11 +45,14 @@ impl Source {
         notes: &mut Notes,
     ) -> Result<Source> {
         match Language::of(path) {
-            Language::Ir => Source::read_ir(path, flags, retention),
-            Language::C | Language::Cxx => Source::from_clang(path, toolchain::clang(path, flags, notes)?),
-            Language::Linked => {
-                bail!("`{}` can only be linked: it is not LLVM IR, RTL, C or C++", path.display())
+            None | Some(Language { kind: Kind::Ir(_), .. }) => Source::read_ir(path, flags, retention),
+            Some(language @ Language { kind: Kind::Source, .. }) => {
+                Source::from_clang(path, llvm::clang(path, language, flags, notes)?)
             }
+            Some(Language { kind: Kind::Header, .. }) => {
+                bail!("`{}` is a header; name a file that includes it", path.display())
+            }
+            Some(_) => bail!("`{}` can only be linked: it is not LLVM IR, RTL, C or C++", path.display()),
         }
     }
 
@@ -83,9 +61,8 @@ impl Source {
     }
 
     pub fn read_ir(path: &Path, flags: &Flags, retention: Retention) -> Result<Source> {
-        let language = match path.extension().and_then(|extension| extension.to_str()) {
-            Some("rtl") => db::Language::Rtl,
-            Some("ll") => db::Language::Llvm,
+        let language = match Language::of(path) {
+            Some(Language { kind: Kind::Ir(language), .. }) => language,
             _ => flags.language.unwrap_or_default(),
         };
         Source::read(path, language, retention)
@@ -99,11 +76,12 @@ impl Source {
             && let Some(mapped) = Mapped::open(path).map(Arc::new)
         {
             let text = Text::Lent(mapped.clone());
+            refuse_utf16(&name, text.as_bytes())?;
             return Ok(Source { path: path.to_owned(), name, text, mapped: Some(mapped), language });
         }
         let bytes = read(path).with_context(|| format!("cannot read `{name}`"))?;
         if bytes.starts_with(b"BC\xc0\xde") {
-            let text = toolchain::disassemble(&bytes).with_context(|| {
+            let text = llvm::disassemble(&bytes).with_context(|| {
                 format!("`{name}` is bitcode, which must first become text, as by `llvm-dis {name}`")
             })?;
             return Source::new(path, format!("{name} (as text)"), text, db::Language::Llvm);
@@ -112,6 +90,7 @@ impl Source {
     }
 
     fn new(path: &Path, name: String, bytes: Vec<u8>, language: db::Language) -> Result<Source> {
+        refuse_utf16(&name, &bytes)?;
         match String::from_utf8(bytes) {
             Ok(text) => Ok(Source { path: path.to_owned(), name, text: text.into(), mapped: None, language }),
             Err(error) => {
@@ -142,8 +121,8 @@ impl Source {
         product: impl FnOnce(&mut Database) -> Result<T, Vec<Diagnostic>> + Send,
     ) -> Result<(T, Summary)> {
         let worthwhile = self.text.len() / BYTES_PER_THREAD;
-        let threads = if worthwhile <= 1 { 1 } else { worthwhile.min(jobs(flags)) };
-        pool(threads)?.install(|| {
+        let threads = if worthwhile <= 1 { 1 } else { worthwhile.min(flags.jobs()) };
+        db::thread_pool(threads)?.install(|| {
             let mut db = self.database(flags, Retention::OneShot);
             let product = self.compile_in(&mut db, product);
             // Freeing takes a while, and the process need not wait for it.
@@ -173,12 +152,11 @@ impl Source {
     }
 }
 
-pub fn jobs(flags: &Flags) -> usize {
-    flags.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
-}
-
-pub fn pool(threads: usize) -> Result<ThreadPool> {
-    Ok(rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build()?)
+/// It starts with its byte-order mark, or with letters whose other bytes are zero.
+fn refuse_utf16(name: &str, bytes: &[u8]) -> Result<()> {
+    let is_utf16 = matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [_, 0, _, 0, ..] | [0, _, 0, _, ..]);
+    ensure!(!is_utf16, "`{name}` is UTF-16; save it as UTF-8");
+    Ok(())
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {

@@ -2,14 +2,14 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 
 use anyhow::{Context, Result, anyhow};
 use db::{Options, Target};
 use rtl::Os;
 use sparc::isa::{Features, Op};
 
-use crate::toolchain::Tool;
+use crate::tool::Tool;
 
 /// Where Debian's cross toolchain keeps the target's libraries.
 const SYSROOT: &str = "/usr/sparc64-linux-gnu";
@@ -33,11 +33,8 @@ pub struct System {
 impl System {
     /// `own` is the triple of the input, if it has one.
     pub fn new(options: &Options, own: Option<&str>) -> Result<System> {
-        if let Some(triple) = options.triple.as_deref().filter(|triple| !triple.starts_with("sparc")) {
-            return Err(anyhow!("`{triple}` is not a SPARC target, such as `sparc64-linux-gnu`"));
-        }
         let triple = options.triple_over(own);
-        let platform = lower::platform(&triple).map_err(|message| anyhow!(message))?;
+        let platform = db::named_platform(&triple).map_err(|message| anyhow!(message))?;
         let is_v8_plus = platform.os == Os::Linux && platform.word_bits == 32;
         let cpu = options.cpu.clone().or(is_v8_plus.then(|| "v9".into()));
         let target = Target::new(platform).with_cpu(cpu.as_deref().unwrap_or_default());
@@ -182,7 +179,15 @@ impl System {
         })
     }
 
-    pub fn emulator(&self) -> Tool {
+    /// Under QEMU, unless this machine is a SPARC.
+    pub fn execute(&self, program: &Path, arguments: &[OsString]) -> Result<ExitStatus> {
+        if cfg!(target_arch = "sparc64") {
+            return Ok(Command::new(program).args(arguments).status()?);
+        }
+        Ok(self.emulator().start(|command| command.arg(program).args(arguments).status())?.1)
+    }
+
+    fn emulator(&self) -> Tool {
         let sysroot = std::env::var("QEMU_LD_PREFIX").unwrap_or(SYSROOT.into());
         let mut options = vec!["-L".into(), sysroot.clone()];
         // Programs name the 32-bit loader in /lib, where Debian's cross toolchain has no link to it.

@@ -14,14 +14,15 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, Parser};
 use db::RelocationModel;
 
-use self::request::{Goal, Input, Kind, Operand, Request};
+use self::request::{Goal, Input, Operand, Request};
 use crate::batch::Form;
 use crate::flags::Flags;
+use crate::language::Kind;
+use crate::llvm::CLANG;
 use crate::scratch;
 use crate::source::Source;
 use crate::system::System;
-use crate::toolchain::{self, CLANG};
-use crate::{output, report};
+use crate::{diagnostics, link, output, tool};
 
 /// A longer command line reaches the linker in a response file.
 const MAX_COMMAND_BYTES: usize = 64 << 10;
@@ -84,7 +85,7 @@ impl Driver {
     fn run(&self) -> Result<()> {
         let request = &self.request;
         if let Some(question) = &request.question {
-            return output::write(Path::new("-"), &self.answer(question)?);
+            return output::print(self.answer(question)?);
         }
         let links_options = request.goal == Goal::Program && !request.operands.is_empty();
         if request.inputs().next().is_none() && !links_options {
@@ -123,7 +124,7 @@ impl Driver {
             Kind::Linked | Kind::Assembly | Kind::Ir(_) => input.is_standard_input(),
         };
         let inputs = self.used_inputs(is_read)?;
-        let texts = report::all(inputs.iter().map(|input| self.clang(input, &[])))?;
+        let texts = diagnostics::all(inputs.iter().map(|input| self.clang(input, &[])))?;
         match &self.request.output {
             _ if self.request.front_end.iter().any(|option| option == "-fsyntax-only") => Ok(()),
             path => output::write(path.as_deref().unwrap_or("-".as_ref()), &texts.concat()),
@@ -137,7 +138,7 @@ impl Driver {
             Kind::Assembly => !to_assembly,
             _ => true,
         })?;
-        report::all(inputs.iter().map(|input| {
+        diagnostics::all(inputs.iter().map(|input| {
             let path = self.request.output.clone().unwrap_or_else(|| match input.kind {
                 Kind::Header => input.path.with_added_extension("gch"),
                 _ => input.renamed(if to_assembly { "s" } else { "o" }),
@@ -153,7 +154,7 @@ impl Driver {
         let (used, unused): (Vec<_>, Vec<_>) = self.request.inputs().partition(is_used);
         for Input { path, .. } in unused {
             path.metadata().with_context(|| format!("cannot read `{}`", path.display()))?;
-            report::warning(&format!(
+            diagnostics::warning(&format!(
                 "`{}` is unused, as the build stops before it is needed",
                 path.display()
             ));
@@ -258,7 +259,7 @@ impl Driver {
             command.arg("-c").args(addressing).args(assembler);
             command.args(include_folders(front_end));
             if let Some(text) = text {
-                command.stdin(toolchain::as_input(text)?);
+                command.stdin(tool::as_input(text)?);
             }
             Ok(command.args(["-x", "assembler"]).arg(path).arg("-o").arg(object.path()))
         })?;
@@ -268,14 +269,13 @@ impl Driver {
     fn link(&self) -> Result<()> {
         let scratch = scratch::folder()?;
         let operands = self.request.operands.iter().enumerate();
-        let mut arguments = report::all(operands.map(|(index, operand)| match operand {
+        let mut arguments = diagnostics::all(operands.map(|(index, operand)| match operand {
             Operand::ForLinker(option) => Ok(option.clone()),
             Operand::Input(input) if input.kind == Kind::Linked => Ok(input.path.clone().into()),
             Operand::Input(input) => {
                 let name = input.path.display();
                 ensure!(input.kind != Kind::Header, "`{name}` is a header, which cannot be linked");
-                Ok(toolchain::store_object(scratch.path(), index, &input.path, &self.translate(input)?)?
-                    .into())
+                Ok(link::store_object(scratch.path(), index, &input.path, &self.translate(input)?)?.into())
             }
         }))?;
         if arguments.iter().map(|argument| argument.len() + 1).sum::<usize>() > MAX_COMMAND_BYTES {

@@ -4,11 +4,12 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use super::options::{self, Route};
+use crate::language::{Kind, Language};
+use crate::llvm;
 use crate::switch::{self, Switch};
-use crate::toolchain;
 
 #[derive(Default)]
 pub struct Request {
@@ -62,31 +63,6 @@ pub struct Input {
     pub language: &'static str,
     pub kind: Kind,
 }
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Source,
-    Header,
-    Ir(db::Language),
-    Assembly,
-    AssemblyWithMacros,
-    /// An object, a library or a linker script.
-    Linked,
-}
-
-/// Each with the extensions that imply it.
-const LANGUAGES: [(&str, Kind, &[&str]); 10] = [
-    ("c", Kind::Source, &["c"]),
-    ("c++", Kind::Source, &["cc", "cp", "cpp", "cxx", "c++", "C", "CPP"]),
-    ("cpp-output", Kind::Source, &["i"]),
-    ("c++-cpp-output", Kind::Source, &["ii"]),
-    ("c-header", Kind::Header, &["h"]),
-    ("c++-header", Kind::Header, &["hh", "hpp", "hxx", "h++", "H"]),
-    ("assembler", Kind::Assembly, &["s"]),
-    ("assembler-with-cpp", Kind::AssemblyWithMacros, &["S", "sx"]),
-    ("ir", Kind::Ir(db::Language::Llvm), &["ll", "bc"]),
-    ("rtl", Kind::Ir(db::Language::Rtl), &["rtl"]),
-];
 
 impl Request {
     pub fn parse(arguments: Vec<OsString>, is_cxx: bool) -> Result<Request> {
@@ -241,7 +217,7 @@ impl Request {
             ("", _) | (_, Ok(1)) => (&["-O1"], "-O1"),
             (_, Ok(2)) => (&["-O2"], "-O2"),
             (_, Ok(_)) => (&["-O3"], "-O3"),
-            ("g", _) => (toolchain::level_options(db::Optimization::Og), "-Og"),
+            ("g", _) => (llvm::level_options(db::Optimization::Og), "-Og"),
             ("s", _) => (&["-Os"], "-O2"),
             ("z", _) => (&["-Oz"], "-O2"),
             ("fast", _) => (&["-Ofast", "-Wno-deprecated-ofast"], "-O3"),
@@ -285,25 +261,19 @@ impl Word<'_> {
     }
 }
 
-fn named_language(name: &str) -> Result<Option<(&'static str, Kind)>> {
-    let known = LANGUAGES.iter().find(|language| language.0 == name);
-    ensure!(known.is_some() || name == "none", "resparc does not support the language in `-x {name}`");
-    Ok(known.map(|&(name, kind, _)| (name, kind)))
+/// `None` leaves it to each file's name.
+fn named_language(name: &str) -> Result<Option<Language>> {
+    let language = Language::named(name);
+    let language =
+        language.with_context(|| format!("resparc does not support the language in `-x {name}`"))?;
+    Ok(Some(language).filter(|&language| language != Language::LINKED))
 }
 
 impl Input {
-    fn new(path: PathBuf, chosen: Option<(&'static str, Kind)>, is_cxx: bool) -> Input {
-        let extension = path.extension().and_then(OsStr::to_str).unwrap_or_default();
-        let extension = match extension {
-            "c" if is_cxx => "cc",
-            "i" if is_cxx => "ii",
-            "h" if is_cxx => "hh",
-            _ => extension,
-        };
-        let implied = LANGUAGES.iter().find(|language| language.2.contains(&extension));
-        let (language, kind) =
-            chosen.or(implied.map(|&(name, kind, _)| (name, kind))).unwrap_or(("none", Kind::Linked));
-        Input { path, language, kind }
+    fn new(path: PathBuf, chosen: Option<Language>, is_cxx: bool) -> Input {
+        let implied = Language::of(&path).map(|language| if is_cxx { language.as_cxx() } else { language });
+        let Language { name, kind } = chosen.or(implied).unwrap_or(Language::LINKED);
+        Input { path, language: name, kind }
     }
 
     pub fn is_standard_input(&self) -> bool {

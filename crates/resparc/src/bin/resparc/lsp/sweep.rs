@@ -25,7 +25,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use super::client::Client;
 use super::document::Document;
 use super::{Event, Phase, Server, to_proto};
-use crate::source::STACK_BYTES;
+use db::STACK_BYTES;
 
 /// A burst of typing has the processor to itself.
 const SETTLING: Duration = Duration::from_millis(100);

@@ -16,9 +16,9 @@ use serde_json::json;
 
 use super::commands::Command;
 use super::flags::{Dialect, Flags};
+use crate::llvm::CLANG;
 use crate::lsp::Event;
 use crate::lsp::settings::CFiles;
-use crate::toolchain::CLANG;
 
 /// Saving a header makes every open file due at once.
 const MOST_RUNS: usize = 4;

@@ -11,9 +11,9 @@ use db::{Optimization, Options, RelocationModel, Target};
 use rtl::{Os, Platform};
 
 use super::commands::Command;
+use crate::llvm::level_options;
 use crate::switch::{self, Switch};
 use crate::system::System;
-use crate::toolchain::level_options;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {

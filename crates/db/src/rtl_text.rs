@@ -4,16 +4,18 @@ use lower::ModuleFlags;
 use rtl::print::{Declared, Names};
 use rtl::unit::{Global, Header, Name, Reference, SymbolKind};
 use rtl::{ExprKind, Os, SymbolFacts};
-use syntax::{ItemKind, Namespace};
+use rustc_hash::FxHashMap;
+use syntax::{ItemKind, Namespace, TextRange};
 
 use crate::input::{Item, Space, find};
-use crate::module::{module_flags, triple_item, written_facts};
-use crate::queries::{self, Lowered, Part, context};
-use crate::{Db, options};
+use crate::module::{Module, module_flags, triple_item, written_facts};
+use crate::options::known_target;
+use crate::queries::{self, Lowered, Part};
+use crate::{Db, options, report};
 
 /// The `target` item, unless the file leaves everything to the defaults.
 pub(crate) fn target(db: &dyn Db) -> Option<String> {
-    let (platform, flags) = (context(db).0.platform, module_flags(db));
+    let (platform, flags) = (known_target(db).platform, module_flags(db));
     if triple_item(db).is_none() && platform == options::DEFAULT_PLATFORM && flags == ModuleFlags::default() {
         return None;
     }
@@ -64,8 +66,8 @@ pub(crate) fn names<'a>(db: &'a dyn Db, item: Item, lowered: &'a Lowered) -> Nam
     Names {
         stated: stated(db, item, &lowered.header, true),
         declared: declared.collect(),
-        word: Some(context(db).0.platform.word()),
-        ..crate::show::names(lowered, item.text(db))
+        word: Some(known_target(db).platform.word()),
+        ..own_names(lowered, item.text(db))
     }
 }
 
@@ -91,7 +93,7 @@ fn item_named(db: &dyn Db, name: &Name) -> Option<Item> {
 
 /// The facts about a symbol that its header does not imply.
 fn stated(db: &dyn Db, item: Item, header: &Header, is_defined: bool) -> SymbolFacts {
-    let (facts, is_shared) = (written_facts(db, item), context(db).1.is_shared());
+    let (facts, is_shared) = (written_facts(db, item), Module::of(db).is_shared());
     SymbolFacts { local: facts.local && !lower::text::implies_local(header, is_defined, is_shared), ..facts }
 }
 
@@ -110,4 +112,25 @@ fn declared(db: &dyn Db, item: Item) -> Declared {
         }
         _ => Declared::Other,
     }
+}
+
+/// Those that the source gives to cells and blocks.
+fn own_names<'a>(lowered: &'a Lowered, text: &'a str) -> Names<'a> {
+    let bare = |name: TextRange| text[name].trim_matches(['%', ':', '"']);
+    let mut names =
+        Names { header: Some(&lowered.header), bindings: Some(&lowered.bindings), ..Names::default() };
+    // The pieces of a promoted object take the name of its address.
+    let pieces: FxHashMap<_, _> =
+        lowered.history.promoted.iter().map(|it| (it.address, &it.pieces)).collect();
+    for value in &lowered.source_map.values {
+        let name = bare(value.name);
+        match pieces.get(&value.cells.start).filter(|_| !value.cells.is_empty()) {
+            Some(pieces) => names.cells.extend(pieces.iter().map(|&(_, cell)| (cell, name))),
+            None => names.cells.extend(report::cells(&value.cells).map(|cell| (cell, name))),
+        }
+    }
+    names
+        .blocks
+        .extend(lowered.source_map.labels.iter_enumerated().map(|(block, label)| (block, bare(label.name))));
+    names
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::Write;
 use std::ops::Range;
+use std::path::Path;
 use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
@@ -16,22 +17,45 @@ const MAX_SHOWN: usize = 50;
 /// A longer range is cut short, since it is likely to be a whole function or initialiser.
 const MAX_UNDERLINED_BYTES: usize = 400;
 
-const INTERNAL_ERROR_STATUS: u8 = 70;
-
 const HOW_TO_REDUCE: &str = "functions compile apart, so this one and what it names make a small reproducer:
 `llvm-extract -S --func=NAME FILE.ll -o small.ll` cuts it out of IR, and
 `resparc cc -v` shows the clang command that makes IR of C or C++";
 
-/// Prints the error, and gives the status to exit with.
-pub fn failure(error: &anyhow::Error) -> ExitCode {
-    let (text, status) = match error.downcast_ref::<Rejected>() {
-        Some(rejected) => (rejected.to_string(), rejected.status()),
-        None => {
-            (render(Group::with_title(Level::ERROR.primary_title(format!("{error:#}")))), ExitCode::FAILURE)
-        }
+/// What the process exits with, from the best to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Success = 0,
+    Refused = 1,
+    InternalError = 70,
+}
+
+impl Status {
+    pub fn of(error: &anyhow::Error) -> Status {
+        let diagnostics = error.downcast_ref().map_or(&[][..], |rejected: &Rejected| &rejected.diagnostics);
+        if diagnostics.iter().any(|each| each.is_internal) { Status::InternalError } else { Status::Refused }
+    }
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> ExitCode {
+        (status as u8).into()
+    }
+}
+
+pub fn failure(error: &anyhow::Error) {
+    let text = match error.downcast_ref::<Rejected>() {
+        Some(rejected) => rejected.to_string(),
+        None => render(Group::with_title(Level::ERROR.primary_title(format!("{error:#}")))),
     };
     _ = writeln!(anstream::stderr(), "{text}");
-    status
+}
+
+/// A line for each diagnostic.
+pub fn json(file: &Path, error: &anyhow::Error) -> String {
+    error.downcast_ref().map(Rejected::json).unwrap_or_else(|| {
+        let whole_file = Diagnostic::placeless(format!("{error:#}"));
+        Rejected::new(file.display().to_string(), "", vec![whole_file]).json()
+    })
 }
 
 pub fn warning(message: &str) {
@@ -63,22 +87,18 @@ impl Rejected {
         Rejected { name, text: text.to_owned(), diagnostics }
     }
 
-    pub fn status(&self) -> ExitCode {
-        let is_internal = self.diagnostics.iter().any(|diagnostic| diagnostic.is_internal);
-        if is_internal { INTERNAL_ERROR_STATUS.into() } else { ExitCode::FAILURE }
-    }
-
-    pub fn json(&self) -> String {
+    fn json(&self) -> String {
         let lines = LineIndex::new(&self.text);
         let span = |range: &Range<usize>| pictures::json::span(range, &lines);
         let object = |diagnostic: &Diagnostic| -> Value {
-            let related = diagnostic.related.as_ref();
+            let related = diagnostic.related.iter();
+            let related = related.map(|(range, label)| json!({ "message": label, "span": span(range) }));
             json!({
                 "file": self.name,
                 "severity": if diagnostic.is_internal { "internal" } else { "error" },
                 "message": diagnostic.message,
                 "span": diagnostic.range.as_ref().map(span),
-                "related": related.map(|(range, label)| json!({ "message": label, "span": span(range) })),
+                "related": related.collect::<Value>(),
             })
         };
         self.diagnostics.iter().map(|diagnostic| format!("{}\n", object(diagnostic))).collect()
@@ -146,7 +166,7 @@ mod tests {
         let message = "internal error in `@f` at stage `color`: no register".into();
         let bug = Diagnostic { message, range: Some(12..14), related: None, is_internal: true };
         let rejected = Rejected::new("a.ll".into(), "define void @f() {", vec![bug]);
-        assert_eq!(rejected.status(), INTERNAL_ERROR_STATUS.into());
         assert!(rejected.to_string().contains("llvm-extract -S --func="));
+        assert_eq!(Status::of(&rejected.into()), Status::InternalError);
     }
 }

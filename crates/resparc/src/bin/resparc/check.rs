@@ -1,0 +1,50 @@
+//! `resparc check`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+
+use crate::diagnostics::{self, Status};
+use crate::flags::Flags;
+use crate::output;
+use crate::source::Source;
+
+#[derive(Args)]
+pub struct Check {
+    /// LLVM IR, RTL, C or C++; `-` reads standard input
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+    /// How to write diagnostics
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// With source lines, on standard error
+    Text,
+    /// One object to a line, on standard output
+    Json,
+}
+
+impl Check {
+    pub fn run(self) -> Result<ExitCode> {
+        let mut worst = Status::Success;
+        for file in &self.files {
+            let source = Source::load(file, &self.flags);
+            let Err(error) = source.and_then(|source| source.compile(&self.flags, |db| db.object())) else {
+                continue;
+            };
+            worst = worst.max(Status::of(&error));
+            match self.format {
+                Format::Text => diagnostics::failure(&error),
+                Format::Json => output::print(diagnostics::json(file, &error))?,
+            }
+        }
+        Ok(worst.into())
+    }
+}
