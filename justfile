@@ -15,12 +15,14 @@ probed := "--resparc target/dist/probes/release/resparc"
 sudo := if `id -u` == "0" { "" } else { "sudo" }
 
 # Install what the tests need, then run the lints, the tests and a slice of the outside suites
-test: setup lint && editors
+test: setup lint
     cargo test --workspace --locked --no-fail-fast
     {{ suites }} conformance torture abi exceptions csmith --every 13 --resparc target/debug/resparc
     {{ suites }} conformance torture exceptions --rtl --every 29 --resparc target/debug/resparc
     {{ suites }} conformance torture abi exceptions --target v8 --every 31 --resparc target/debug/resparc
     {{ suites }} conformance --Og --every 26 --resparc target/debug/resparc
+    @if command -v micromamba >/dev/null; then {{ quote(just_executable()) }} editors; \
+    else echo 'Left out for want of micromamba: the tests of editors/. `just test-editors` takes their tools from the PATH.'; fi
 
 # Install Debian's packages for the tests, the suites and the benchmark
 setup:
@@ -35,6 +37,7 @@ setup:
 lint:
     cargo fmt --all --check
     cargo clippy --workspace --all-targets --locked -- -D warnings
+    cargo clippy --lib --no-default-features --locked -- -D warnings
     test -x '{{ python }}/pip' || python3 -m venv target/python
     '{{ python }}/pip' install --quiet --disable-pip-version-check {{ python_tools }}
     '{{ python }}/ruff' format --no-cache --check testdata/suites
@@ -45,6 +48,7 @@ lint:
 # Rewrite the golden files and the inline expectations from today's output
 bless:
     UPDATE_EXPECT=1 cargo test --workspace --lib --test golden --test pictures
+    UPDATE_EXPECT=1 cargo test --workspace --test commands --test library promise
 
 # Run GCC's tests, Csmith's programs and a Rust program: `just conformance torture --only '2000*' --asm`
 conformance *arguments: setup release
