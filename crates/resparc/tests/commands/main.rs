@@ -142,7 +142,7 @@ fn outputs_that_would_lose_data_are_refused() {
     folder.refuse("llc good.ll -o ./good.ll", "would replace the input");
     folder.refuse("build -c good.ll good.txt", "both be written to `good.o`");
     folder.refuse("build -c good.ll good.txt -o one.o", "`-o` names one file");
-    folder.refuse("llc good.ll -o absent/good.s", "cannot write `absent/good.s`");
+    folder.refuse("llc good.ll -o absent/good.s", "cannot write `absent/good.s`: No such file");
     assert_eq!(folder.read("good.ll"), GOOD.as_bytes());
 }
 

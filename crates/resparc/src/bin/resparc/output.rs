@@ -53,8 +53,8 @@ fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
         return fs::write(path, bytes);
     }
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().unwrap_or(&path);
-    let file = scratch::file_in(folder, fs::Permissions::from_mode(mode));
+    let folder = path.parent().unwrap_or(&path).canonicalize()?;
+    let file = scratch::file_in(&folder, fs::Permissions::from_mode(mode));
     // The temporary name in the error would only confuse.
     let mut file = file.map_err(|error| error.kind())?;
     file.as_file_mut().write_all(bytes)?;
