@@ -5,7 +5,7 @@ use syntax::llvm::{Cursor, Parse, SyntaxKind as K, key, parse};
 
 use crate::{AttributeGroup, Result, SymbolInfo};
 
-/// Each name is an item's [key](syntax::llvm::Item::key). Each answer is made by its type's `new` from the text
+/// Each name is an item's [key](syntax::Language::key). Each answer is made by its type's `new` from the text
 /// of that one item. Making one never fails: [`crate::global`] reports what is wrong with the item.
 pub trait Module {
     fn platform(&self) -> Platform;

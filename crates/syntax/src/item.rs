@@ -1,41 +1,6 @@
 //! The top-level items of a file, in either language.
 
-use std::borrow::Cow;
-
-use crate::{TextRange, llvm, rtl};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Language {
-    #[default]
-    Llvm,
-    Rtl,
-}
-
-impl Language {
-    /// The items of a file shorter than 4 GiB, in order.
-    pub fn outline(self, text: &str) -> Vec<Item> {
-        match self {
-            Language::Llvm => llvm::outline(text),
-            Language::Rtl => rtl::outline(text),
-        }
-    }
-
-    /// An item's name within its [`Namespace`]; empty if it has none. `text` is the whole file.
-    pub fn key<'a>(self, item: &Item, text: &'a str) -> Cow<'a, [u8]> {
-        match self {
-            Language::Llvm => item.key(text),
-            Language::Rtl => rtl::key(&text[item.name]),
-        }
-    }
-
-    /// Where in a string token the byte at `offset` of its value is written.
-    pub fn escaped_offset(self, token: &str, offset: usize) -> usize {
-        match self {
-            Language::Llvm => llvm::escaped_offset(token, offset),
-            Language::Rtl => rtl::escaped_offset(token, offset),
-        }
-    }
-}
+use crate::TextRange;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Item {

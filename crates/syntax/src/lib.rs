@@ -1,14 +1,16 @@
 //! From text to tokens and trees. Nothing here gives meaning to what it reads, and nothing here fails:
 //! any text has an outline and any item has a tree.
 
-mod describe;
 mod diagnostic;
 mod item;
+mod language;
 pub mod llvm;
-mod rescan;
 pub mod rtl;
+mod scan;
+mod tree;
 
-pub use describe::{describe, describe_nodes};
 pub use diagnostic::Diagnostic;
-pub use item::{Item, ItemKind, Language, Namespace};
+pub use item::{Item, ItemKind, Namespace};
+pub use language::Language;
 pub use rowan::{TextRange, TextSize};
+pub use tree::{describe, describe_nodes};

@@ -14,6 +14,6 @@ pub use kind::{MODIFIERS, RESERVED, SyntaxKind};
 pub use lexer::{is_name_char, is_word};
 pub(crate) use outline::Items;
 pub use outline::outline;
-pub use parser::{MAX_NESTING, Parse, parse, parse_head};
+pub use parser::{Parse, parse, parse_head};
 pub use text::{escaped_offset, key, spell, unescape};
 pub use tree::{Node, Rtl, SyntaxNode, SyntaxToken};

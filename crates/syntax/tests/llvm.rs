@@ -23,7 +23,10 @@ attributes #0 = { nounwind }
 "#;
 
 fn items(text: &str) -> String {
-    outline(text).iter().map(|item| format!("{:?}({})\n", item.kind, item.key(text).escape_ascii())).collect()
+    outline(text)
+        .iter()
+        .map(|item| format!("{:?}({})\n", item.kind, Language::Llvm.key(item, text).escape_ascii()))
+        .collect()
 }
 
 #[test]

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use resparc_lower::{AttributeGroup, ComdatInfo, Metadata, Module, SymbolInfo, TypeDefinition};
 use rtl::{Os, Platform};
-use syntax::llvm::{Item, ItemKind, outline};
+use syntax::llvm::outline;
+use syntax::{Item, ItemKind, Language};
 
 type Table<T> = HashMap<Vec<u8>, T>;
 
@@ -22,7 +23,7 @@ impl File {
     pub fn new(text: &str) -> File {
         fn table<T>(text: &str, items: &[Item], kinds: &[ItemKind], new: fn(&str) -> T) -> Table<T> {
             let items = items.iter().filter(|item| kinds.contains(&item.kind));
-            items.map(|item| (item.key(text).into_owned(), new(&text[item.range]))).collect()
+            items.map(|item| (Language::Llvm.key(item, text).into_owned(), new(&text[item.range]))).collect()
         }
         let items = outline(text);
         let triples = table(text, &items, &[ItemKind::Triple], resparc_lower::triple);

@@ -94,10 +94,8 @@ impl<'a> Instruction<'a> {
     pub fn has_value(self) -> bool {
         match self.opcode() {
             Call | Invoke | CallBr => {
-                let is_type_keyword = |kind| (VoidType..=TokenType).contains(&kind);
                 let mut kinds = self.tokens().iter().map(|token| token.kind);
-                kinds.find(|&kind| is_type_keyword(kind) || matches!(kind, IntType | LocalName | OpenBrace))
-                    != Some(VoidType)
+                kinds.find(|&kind| kind.is_type() || matches!(kind, LocalName | OpenBrace)) != Some(VoidType)
             }
             Store | Fence => false,
             opcode => opcode.is_opcode() && !opcode.is_terminator(),

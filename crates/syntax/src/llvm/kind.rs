@@ -188,10 +188,6 @@ impl SyntaxKind {
         (VoidType..=TokenType).contains(&self) || matches!(self, IntType | ForeignType)
     }
 
-    pub fn is_keyword(self) -> bool {
-        self >= SyntaxKind::Ret
-    }
-
     pub fn is_opcode(self) -> bool {
         (SyntaxKind::Ret..=SyntaxKind::CleanupPad).contains(&self)
     }

@@ -3,24 +3,15 @@
 //! An item runs from its first token to the last one before the next item, so comments between items belong
 //! to none. The scan carries no state from one item to the next, and so it can restart at any of them.
 
-use std::borrow::Cow;
-
 use super::SyntaxKind::*;
 use super::lexer::{Lexer, Token};
-use super::{key, skip};
-use crate::rescan::Scan;
+use super::skip;
+use crate::scan::Scan;
 use crate::{Item, ItemKind, TextRange, TextSize};
 
 /// The items of a file shorter than 4 GiB, in order.
 pub fn outline(text: &str) -> Vec<Item> {
     Items::new(text, 0).collect()
-}
-
-impl Item {
-    /// Its name within its [`Namespace`]; empty if it has none. `text` is the whole file.
-    pub fn key<'a>(&self, text: &'a str) -> Cow<'a, [u8]> {
-        if self.name.is_empty() { Cow::default() } else { key(&text[self.name]) }
-    }
 }
 
 pub(crate) struct Items<'a> {

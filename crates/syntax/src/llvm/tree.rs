@@ -10,24 +10,9 @@ use super::SyntaxKind::{self, *};
 use super::lexer::Lexer;
 use super::{Parse, Token};
 use crate::TextRange;
+use crate::tree::tree_types;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Llvm {}
-
-pub type SyntaxNode = rowan::SyntaxNode<Llvm>;
-pub type SyntaxToken = rowan::SyntaxToken<Llvm>;
-
-impl Language for Llvm {
-    type Kind = SyntaxKind;
-
-    fn kind_from_raw(raw: rowan::SyntaxKind) -> SyntaxKind {
-        SyntaxKind::ALL[usize::from(raw.0)]
-    }
-
-    fn kind_to_raw(kind: SyntaxKind) -> rowan::SyntaxKind {
-        rowan::SyntaxKind(kind as u16)
-    }
-}
+tree_types!(Llvm, SyntaxKind);
 
 /// A cache never forgets a token, so it is replaced after this much text.
 const CACHE_LIFETIME_BYTES: usize = 4 << 20;

@@ -6,7 +6,7 @@
 use super::SyntaxKind::*;
 use super::kind::MODIFIERS;
 use super::lexer::{Lexer, Token};
-use crate::rescan::Scan;
+use crate::scan::Scan;
 use crate::{Item, ItemKind, TextRange, TextSize};
 
 /// The items of a file shorter than 4 GiB, in order.

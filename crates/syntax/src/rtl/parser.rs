@@ -17,7 +17,7 @@ use super::{RESERVED, Rtl, SyntaxNode};
 use crate::{Diagnostic, TextRange, TextSize};
 
 /// Blocks within blocks, and operators within operators.
-pub const MAX_NESTING: u32 = 256;
+const MAX_NESTING: u32 = 256;
 
 pub fn parse(item: &str) -> Parse {
     Parser::new(item, true).finish()
@@ -65,15 +65,14 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn new(text: &'a str, reads_body: bool) -> Parser<'a> {
         let mut lexer = Lexer::new(text);
-        let (token, (last_end, written, green, errors)) = (lexer.next_token(), Default::default());
         Parser {
             text,
-            token,
+            token: lexer.next_token(),
             lexer,
-            last_end,
-            written,
-            green,
-            errors,
+            last_end: TextSize::new(0),
+            written: TextSize::new(0),
+            green: GreenNodeBuilder::new(),
+            errors: Vec::new(),
             in_brackets: false,
             depth: 0,
             reads_body,

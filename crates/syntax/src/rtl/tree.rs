@@ -1,26 +1,9 @@
 //! The lossless tree of an item, and short ways to a node's parts.
 
-use rowan::Language;
-
 use super::SyntaxKind;
+use crate::tree::tree_types;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Rtl {}
-
-pub type SyntaxNode = rowan::SyntaxNode<Rtl>;
-pub type SyntaxToken = rowan::SyntaxToken<Rtl>;
-
-impl Language for Rtl {
-    type Kind = SyntaxKind;
-
-    fn kind_from_raw(raw: rowan::SyntaxKind) -> SyntaxKind {
-        SyntaxKind::ALL[usize::from(raw.0)]
-    }
-
-    fn kind_to_raw(kind: SyntaxKind) -> rowan::SyntaxKind {
-        rowan::SyntaxKind(kind as u16)
-    }
-}
+tree_types!(Rtl, SyntaxKind);
 
 /// Each method looks only at a node's own children. Those that promise a part are for trees without errors.
 pub trait Node {

@@ -1,7 +1,9 @@
 //! Expressions. Each rule gives the height of its tree, since a long chain is deep without any recursion here.
 
-use super::super::SyntaxKind::*;
 use super::{BRACKETS, PARENS, Parsed, Parser};
+use crate::rtl::RESERVED;
+use crate::rtl::SyntaxKind::*;
+use crate::rtl::lexer::Token;
 
 const COMPARISON: u8 = 3;
 
@@ -95,8 +97,7 @@ impl Parser<'_> {
     }
 
     fn atom(&mut self) -> Parsed<u32> {
-        let is_applied =
-            || Some(self.ahead(1)).is_some_and(|next| next.kind == OpenParen && !next.starts_line);
+        let is_applied = || matches!(self.ahead(1), Token { kind: OpenParen, starts_line: false, .. });
         match (self.token.kind, self.word()) {
             (Number | Character | Quoted, _) => self.leaf(Literal),
             (Sign, "-") => self.node(Literal, |parser| (0..2).for_each(|_| parser.bump())),
@@ -109,7 +110,7 @@ impl Parser<'_> {
                 self.node(Literal, |parser| parser.bump_as(Keyword));
             }
             (Word, "call") => return Err(self.fault("a call is a whole statement, as in `x := call f(y)`")),
-            (Word, word) if super::RESERVED.contains(&word) => return Err(self.expected("an expression")),
+            (Word, word) if RESERVED.contains(&word) => return Err(self.expected("an expression")),
             (Word, _) if self.at_memory() => return self.memory(),
             (Word, _) if is_applied() => {
                 return self.node(Apply, |parser| {

@@ -1,8 +1,8 @@
 //! Items, signatures and annotations.
 
-use super::super::SyntaxKind::*;
-use super::super::kind::MODIFIERS;
 use super::{BRACES, PARENS, Parsed, Parser};
+use crate::rtl::MODIFIERS;
+use crate::rtl::SyntaxKind::*;
 
 const PASSING: [&str; 7] = ["sext", "zext", "noext", "packed", "static_chain", "result_address", "copied"];
 

@@ -1,7 +1,8 @@
 //! Blocks and their statements. A statement ends with its line.
 
-use super::super::SyntaxKind::{self, *};
 use super::{BRACKETS, PARENS, Parsed, Parser};
+use crate::rtl::RESERVED;
+use crate::rtl::SyntaxKind::{self, *};
 
 type Rule<'a> = fn(&mut Parser<'a>) -> Parsed;
 
@@ -120,7 +121,7 @@ impl<'a> Parser<'a> {
                 parser.local_name(Name, "a cell")?
             }
             parser.expect(Colon)?;
-            if super::RESERVED.contains(&parser.word()) {
+            if RESERVED.contains(&parser.word()) {
                 return Err(parser.fault("expected a type; a label has a line to itself"));
             }
             parser.ty()?;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Item, Language, TextRange, TextSize, llvm, rtl};
+use crate::{Item, TextRange, TextSize};
 
 /// Yields items. It carries no state from one to the next, and so it can start at any of them.
 pub(crate) trait Scan<'a>: Iterator<Item = Item> {
@@ -12,32 +12,7 @@ pub(crate) trait Scan<'a>: Iterator<Item = Item> {
     fn next_start(&self) -> TextSize;
 }
 
-impl Language {
-    /// The items from one that starts the range, if the range ends where another starts or the text ends.
-    pub fn outline_part(self, text: &str, range: Range<usize>) -> Option<Vec<Item>> {
-        match self {
-            Language::Llvm => scan_part::<llvm::Items>(text, range),
-            Language::Rtl => scan_part::<rtl::Items>(text, range),
-        }
-    }
-
-    /// Brings `items` up to date after the range `deleted` gave way to `inserted` bytes, which made `text`.
-    /// It scans only the items around the edit, and gives their new positions.
-    pub fn reoutline(
-        self,
-        items: &mut Vec<Item>,
-        text: &str,
-        deleted: TextRange,
-        inserted: TextSize,
-    ) -> Range<usize> {
-        match self {
-            Language::Llvm => rescan::<llvm::Items>(items, text, deleted, inserted),
-            Language::Rtl => rescan::<rtl::Items>(items, text, deleted, inserted),
-        }
-    }
-}
-
-fn scan_part<'a, S: Scan<'a>>(text: &'a str, range: Range<usize>) -> Option<Vec<Item>> {
+pub(crate) fn scan_part<'a, S: Scan<'a>>(text: &'a str, range: Range<usize>) -> Option<Vec<Item>> {
     let (mut scan, mut items) = (S::new(text, range.start), Vec::new());
     while usize::from(scan.next_start()) < range.end {
         items.push(scan.next()?);
@@ -45,7 +20,7 @@ fn scan_part<'a, S: Scan<'a>>(text: &'a str, range: Range<usize>) -> Option<Vec<
     (usize::from(scan.next_start()) == range.end).then_some(items)
 }
 
-fn rescan<'a, S: Scan<'a>>(
+pub(crate) fn rescan<'a, S: Scan<'a>>(
     items: &mut Vec<Item>,
     text: &'a str,
     deleted: TextRange,
