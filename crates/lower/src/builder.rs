@@ -9,6 +9,10 @@ use rtl::{
     SlotRole, Statement, Subject, Symbol, SymbolFacts, Tail, Type, UnaryOp,
 };
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// A value's scalars and vectors, in order.
+pub(crate) type Members = SmallVec<[Expr; 8]>;
 
 pub(crate) struct Builder {
     pub(crate) function: Function,
@@ -27,19 +31,17 @@ pub(crate) struct Builder {
 
 impl Builder {
     pub(crate) fn new(word: Type) -> Builder {
-        let (function, references, symbols, cell_leaves, annotations) = Default::default();
-        let (origin, block, first_statement) = (Origin::HEADER, Block::ENTRY, 0);
         Builder {
-            function,
+            function: Function::default(),
             word,
-            origin,
-            references,
+            origin: Origin::HEADER,
+            references: IndexVec::new(),
             library_calls: Vec::new(),
-            symbols,
-            cell_leaves,
-            annotations,
-            block,
-            first_statement,
+            symbols: FxHashMap::default(),
+            cell_leaves: IndexVec::new(),
+            annotations: Vec::new(),
+            block: Block::ENTRY,
+            first_statement: 0,
         }
     }
 

@@ -5,8 +5,8 @@ mod fold;
 
 use rtl::Align;
 use rtl::unit::{Data, Global, Header, Initializer, Name, Piece, SymbolKind};
-use syntax::TextRange;
-use syntax::llvm::{Cursor, ItemKind, SyntaxKind as K, parse};
+use syntax::llvm::{Cursor, SyntaxKind as K, parse};
+use syntax::{ItemKind, TextRange};
 
 use self::data::DataWriter;
 use self::fold::Folded;

@@ -12,7 +12,6 @@ use std::borrow::Cow;
 use rtl::unit::Reference;
 use rtl::{Align, Cell, Expr, ExprKind, Symbol, Type};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use syntax::llvm::{Cursor, SyntaxKind as K, key};
 
 pub(crate) use self::constant::Part;
@@ -20,14 +19,11 @@ pub(crate) use self::header::{FunctionHeader, ParamAttributes};
 pub(crate) use self::locals::{Binding, Local, LocalId, Locals, State, Use};
 pub(crate) use self::operator::cast_fault;
 use crate::attributes::Flags;
-use crate::builder::Builder;
+use crate::builder::{Builder, Members};
 use crate::function::Body;
 use crate::symbol::symbol_name;
 use crate::types::{Ty, Types};
 use crate::{Diagnostic, Module, Result, SymbolInfo, limits};
-
-/// A value's scalars and vectors, in order.
-pub(crate) type Members = SmallVec<[Expr; 8]>;
 
 pub(crate) struct Reader<'a> {
     pub(crate) module: &'a dyn Module,

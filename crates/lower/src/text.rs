@@ -4,12 +4,12 @@
 //! the rules of RTL. This module resolves names, gives literals their types, and places the builder's errors.
 
 mod annotation;
+mod arguments;
 mod data;
 mod function;
 mod global;
 mod head;
 mod literal;
-mod settings;
 
 use rtl::Platform;
 use rtl::unit::Name;

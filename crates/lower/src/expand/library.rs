@@ -2,8 +2,7 @@
 
 use rtl::{Access, Align, Conversion, Expr, SlotRole, Type};
 
-use crate::builder::Builder;
-use crate::read::Members;
+use crate::builder::{Builder, Members};
 
 impl Builder {
     /// The result has the first operand's type.

@@ -2,8 +2,7 @@
 
 use rtl::{Access, Align, BinaryOp, Expr, ExprKind, IntCondition, SlotRole, Type};
 
-use crate::builder::Builder;
-use crate::read::Members;
+use crate::builder::{Builder, Members};
 
 /// Up to this many lanes, choosing among them beats a trip through memory.
 const SELECTED_LANES: u32 = 4;

@@ -10,7 +10,8 @@ use syntax::llvm::{Cursor, SyntaxKind as K, key};
 
 use super::asm::InlineAsm;
 use crate::attributes::Flags;
-use crate::read::{Members, ParamAttributes, Reader};
+use crate::builder::Members;
+use crate::read::{ParamAttributes, Reader};
 use crate::symbol::{DeclaredParam, is_intrinsic};
 use crate::types::{FieldTypes, Ty};
 use crate::{AttributeGroup, Result, error};

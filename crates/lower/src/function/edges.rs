@@ -9,7 +9,8 @@ use rtl::{Effect, Exit, LandingId, Origin};
 use syntax::TextRange;
 use syntax::llvm::SyntaxKind as K;
 
-use crate::read::{Members, Reader};
+use crate::builder::Members;
+use crate::read::Reader;
 use crate::{Diagnostic, Result, error};
 
 /// The control flow between the blocks of the text.

@@ -6,7 +6,8 @@ use syntax::TextRange;
 use syntax::llvm::SyntaxKind as K;
 
 use super::call::Callee;
-use crate::read::{Members, Reader};
+use crate::builder::Members;
+use crate::read::Reader;
 use crate::types::Ty;
 use crate::{Result, error};
 

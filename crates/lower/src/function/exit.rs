@@ -5,8 +5,9 @@ use rtl::{Annotation, Case, Conversion, Exit, Expr, IntCondition, Subject, Type}
 use rustc_hash::FxHashSet;
 use syntax::llvm::{Cursor, SyntaxKind as K, key};
 
+use crate::builder::Members;
 use crate::module::MetadataOperand;
-use crate::read::{Members, Reader, Wanted};
+use crate::read::{Reader, Wanted};
 use crate::types::Ty;
 use crate::{Metadata, Result};
 

@@ -3,7 +3,8 @@
 use rtl::{Cell, Condition, Effect, Expr, ExprKind, FloatCondition, IntCondition, Type, UnaryOp};
 use syntax::llvm::SyntaxKind as K;
 
-use crate::read::{Members, Reader, Wanted};
+use crate::builder::Members;
+use crate::read::{Reader, Wanted};
 use crate::types::{Field, Ty};
 use crate::{Result, error};
 

@@ -10,7 +10,8 @@ mod vector;
 use rtl::{Expr, Inquiry, Topic, Type};
 
 use super::call::{Site, count_mismatch};
-use crate::read::{Members, Reader, Wanted};
+use crate::builder::Members;
+use crate::read::{Reader, Wanted};
 use crate::types::Ty;
 use crate::{Result, error};
 
@@ -29,6 +30,7 @@ const INT: Operand = Operand::Any(Wanted::Int);
 const INTS: Operand = Operand::Any(Wanted::Ints);
 const FLOATS: Operand = Operand::Any(Wanted::Floats);
 const POINTER: Operand = Operand::Any(Wanted::Pointer);
+const VECTOR: Operand = Operand::Any(Wanted::Vector);
 
 /// The members of an intrinsic's result, or `None` if the name belongs to another family.
 type Expansion = Result<Option<Members>>;

@@ -5,7 +5,8 @@ use rtl::{Access, Align, Effect, ExprKind, Ordering, Primitive, SlotRole};
 use syntax::llvm::SyntaxKind as K;
 
 use crate::Result;
-use crate::read::{Members, Reader, Wanted};
+use crate::builder::Members;
+use crate::read::{Reader, Wanted};
 use crate::types::Ty;
 
 impl Reader<'_> {

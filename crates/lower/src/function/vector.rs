@@ -3,7 +3,8 @@
 use rtl::{Expr, ExprKind, Type};
 use syntax::llvm::SyntaxKind as K;
 
-use crate::read::{Members, Reader, Wanted};
+use crate::builder::Members;
+use crate::read::{Reader, Wanted};
 use crate::types::Ty;
 use crate::{Result, limits};
 

@@ -5,7 +5,8 @@ use rtl::unit::{self, Reference};
 use rtl::{Expr, ExprKind, SymbolFacts, Type};
 use syntax::llvm::{Name, SyntaxKind as K, key};
 
-use super::{Members, Reader, Wanted, number};
+use super::{Reader, Wanted, number};
+use crate::builder::Members;
 use crate::symbol::symbol_name;
 use crate::types::{Shape, Ty};
 use crate::{Diagnostic, Result, error, limits};

@@ -59,6 +59,11 @@ pub fn annotations() -> impl Iterator<Item = (&'static str, &'static str)> {
     OF_CODE.into_iter().chain(OF_ITEMS)
 }
 
+/// Refuses any annotation on the node.
+pub(super) fn unannotated(node: &SyntaxNode) -> Result {
+    Written::on(node).next().map_or(Ok(()), |written| Err(written.misplaced()))
+}
+
 /// An annotation as it is written.
 #[derive(Clone)]
 pub(super) struct Written {

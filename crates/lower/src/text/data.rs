@@ -5,9 +5,9 @@ use rtl::unit::{Data, Global, Header, Linkage, Name, Piece, Reference};
 use rtl::{Align, Type};
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode};
 
-use super::global::unannotated;
+use super::annotation::unannotated;
+use super::arguments::{Settings, positional};
 use super::head::Head;
-use super::settings::Settings;
 use super::{Module, bytes, fault, linker_name, literal, symbol, unknown};
 use crate::builder::signed;
 use crate::{Result, limits};
@@ -75,7 +75,7 @@ impl Writer<'_> {
         }
         let (name, arguments) = (node.part(K::OperatorRef).token(), node.part(K::Arguments));
         Settings::of(&arguments).finish()?;
-        let values = super::function::positional(&arguments)?;
+        let values = positional(&arguments)?;
         if name.text() == "zeros" {
             let [count] = &values[..] else { return Err(fault(&arguments, "expected one size, in bytes")) };
             return literal::counted(count, limits::object_bytes(platform))

@@ -17,8 +17,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::rtl::{Node, Parse, SyntaxKind as K, SyntaxNode};
 use syntax::{Language, TextRange};
 
+pub(super) use self::apply::check_operator;
 pub use self::apply::{built_in_operators, is_built_in};
-pub(super) use self::apply::{check_operator, positional};
 use super::head::{self, Head, Side};
 use super::{Module, fault, linker_name};
 use crate::{Definition, Diagnostic, LabelSource, LoweredFunction, Result, SourceMap};

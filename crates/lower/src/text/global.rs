@@ -3,7 +3,7 @@
 use rtl::unit::{Global, Initializer, Name};
 use syntax::rtl::{Node, Parse, SyntaxKind as K, SyntaxNode, parse};
 
-use super::annotation::Written;
+use super::annotation::{Written, unannotated};
 use super::head::{self, Head, Side};
 use super::{Module, bytes, data, fault, function, linker_name, literal, text};
 use crate::{Diagnostic, ModuleFlags, Result, error};
@@ -55,10 +55,6 @@ fn on_unit(written: &Written) -> Result {
     }
     Err(written
         .fault("only `@gc_info` applies to a whole file; a function's annotations come before its `{`"))
-}
-
-pub(super) fn unannotated(node: &SyntaxNode) -> Result {
-    Written::on(node).next().map_or(Ok(()), |written| Err(written.misplaced()))
 }
 
 fn named(item: &SyntaxNode, module: &dyn Module) -> Result<Global> {

@@ -6,7 +6,7 @@ use rtl::{Align, Extension, Param, Passing, Platform, SymbolFacts, TlsModel, Typ
 use syntax::rtl::{Node, Parse, SyntaxKind as K, SyntaxNode, parse, parse_head};
 
 use super::annotation::Written;
-use super::settings::Settings;
+use super::arguments::Settings;
 use super::{Module, fault, linker_name, literal, symbol, text};
 use crate::symbol::with_cheapest_tls;
 use crate::{Result, error};

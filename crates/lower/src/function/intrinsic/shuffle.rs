@@ -2,13 +2,11 @@
 
 use rtl::{Conversion, Expr, IntCondition, Type};
 
-use super::Operand::{Any, Constant, Same};
-use super::{Expansion, INT, Operand, gives};
+use super::Operand::{Constant, Same};
+use super::{Expansion, INT, VECTOR, gives};
 use crate::function::call::Site;
 use crate::read::{Reader, Wanted};
 use crate::{Result, error};
-
-const VECTOR: Operand = Any(Wanted::Vector);
 
 impl Reader<'_> {
     pub(super) fn shuffle_intrinsic(&mut self, stem: &str, site: &Site) -> Expansion {

@@ -2,16 +2,14 @@
 
 use rtl::{Align, BinaryOp, Expr, IntCondition, Type};
 
-use super::Operand::{Any, Constant, Exactly};
-use super::{Expansion, FLOATS, INTS, Operand, POINTER, gives};
+use super::Operand::{Constant, Exactly};
+use super::{Expansion, FLOATS, INTS, Operand, POINTER, VECTOR, gives};
 use crate::builder::Builder;
 use crate::error;
 use crate::expand::{Extreme, LaneAddresses, NanRule};
 use crate::function::call::Site;
-use crate::read::{Reader, Wanted};
+use crate::read::Reader;
 use crate::types::Ty;
-
-const VECTOR: Operand = Any(Wanted::Vector);
 
 type Combine = fn(&mut Builder, Expr, Expr) -> Expr;
 

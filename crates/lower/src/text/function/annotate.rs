@@ -5,9 +5,9 @@ use rtl::{Annotation, Control, Subject};
 use syntax::TextRange;
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode};
 
-use super::super::annotation::Written;
-use super::super::{literal, nearest, text, unknown_message};
 use super::Lowering;
+use crate::text::annotation::Written;
+use crate::text::{literal, nearest, text, unknown_message};
 use crate::{Diagnostic, Result, error};
 
 pub(super) struct ControlCell {

@@ -5,9 +5,10 @@ use rtl::{BinaryOp, Condition, Conversion, FloatCondition, IntCondition, NoWrap,
 use syntax::Namespace;
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode};
 
-use super::super::settings::Settings;
-use super::super::{Module, fault, head, literal, nearest, unknown_message};
 use super::{At, Lowering, statement};
+use crate::text::annotation::unannotated;
+use crate::text::arguments::{Settings, positional};
+use crate::text::{Module, fault, head, literal, nearest, unknown_message};
 use crate::{Diagnostic, Result, limits};
 
 #[derive(Clone, Copy)]
@@ -60,15 +61,6 @@ pub(super) fn operands_of_its_type(node: &SyntaxNode) -> Option<Vec<SyntaxNode>>
     Some(node.part(K::Arguments).all(K::Argument).flat_map(|each| each.expressions()).take(count).collect())
 }
 
-/// The expressions of a list that allows nothing else.
-pub(in super::super) fn positional(arguments: &SyntaxNode) -> Result<Vec<SyntaxNode>> {
-    let plain = |argument: SyntaxNode| match argument.first_child() {
-        Some(only) if argument.children().count() == 1 => Ok(only),
-        _ => Err(fault(&argument, "expected just a value here")),
-    };
-    arguments.all(K::Argument).map(plain).collect()
-}
-
 pub(super) struct Expansion {
     operator: Box<str>,
     arguments: Vec<(Box<str>, Value)>,
@@ -98,7 +90,7 @@ impl From<builder::Error> for Refusal {
 }
 
 /// Finds the faults in an operator's item, by applying it once.
-pub(in super::super) fn check_operator(item: &SyntaxNode, module: &dyn Module) -> Result {
+pub(in crate::text) fn check_operator(item: &SyntaxNode, module: &dyn Module) -> Result {
     let (operator, name) = (head::operator(item, module)?, item.part(K::Name));
     let word = &*operator.name;
     if is_built_in(word) {
@@ -107,7 +99,7 @@ pub(in super::super) fn check_operator(item: &SyntaxNode, module: &dyn Module) -
     let mut lowering = Lowering::new(module, item, &Prototype::default())?;
     let mut arguments: Vec<Argument> = Vec::new();
     for (parameter, node) in operator.prototype.params.iter().zip(item.part(K::Params).all(K::Param)) {
-        super::super::global::unannotated(&node)?;
+        unannotated(&node)?;
         if operator.prototype.params[..arguments.len()].iter().any(|other| other.name == parameter.name) {
             return Err(fault(&node, format!("`{}` is defined more than once", parameter.name)));
         }

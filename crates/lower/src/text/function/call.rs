@@ -5,11 +5,11 @@ use rtl::builder::{Argument, CallSite, Parameter, ParameterKind, Prototype, Valu
 use rtl::{Cell, Param, Subject, Tail, Type};
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode, SyntaxToken};
 
-use super::super::head::{self, Side};
-use super::super::settings::Settings;
-use super::super::{fault, symbol, unknown};
 use super::{At, Lowering, declare};
 use crate::Result;
+use crate::text::arguments::Settings;
+use crate::text::head::{self, Side};
+use crate::text::{fault, symbol, unknown};
 
 /// C compilers know these by name too.
 const RETURN_TWICE: [&str; 6] = ["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "vfork", "getcontext"];

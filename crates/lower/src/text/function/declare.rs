@@ -4,9 +4,9 @@ use base::Block;
 use rtl::{Align, Annotation, Cell, Clause, Landing, Origin, SlotData, SlotRole, Subject, Type};
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode, SyntaxToken};
 
-use super::super::settings::Settings;
-use super::super::{data, fault, linker_name, literal, nearest, unknown, unknown_message};
-use super::{At, Local, Lowering, Scope, positional};
+use super::{At, Local, Lowering, Scope};
+use crate::text::arguments::{Settings, positional};
+use crate::text::{data, fault, linker_name, literal, nearest, symbol, unknown, unknown_message};
 use crate::{Result, ValueSource, error, limits};
 
 impl Lowering<'_> {
@@ -146,7 +146,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn symbol_named(&mut self, node: &SyntaxNode) -> Result<rtl::Symbol> {
-        let (name, info) = super::super::symbol(self.module, node)?;
+        let (name, info) = symbol(self.module, node)?;
         Ok(self.rtl.symbol(rtl::unit::Reference::Symbol(name), info.facts(self.module)))
     }
 

@@ -9,9 +9,9 @@ use rtl::{
 use syntax::Namespace;
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode, SyntaxToken};
 
-use super::super::settings::Settings;
-use super::super::{bytes, data, fault, literal, unknown_message};
 use super::{At, Local, Lowering, apply};
+use crate::text::arguments::Settings;
+use crate::text::{bytes, data, fault, literal, unknown_message};
 use crate::{Diagnostic, Result, error};
 
 impl Lowering<'_> {

@@ -5,11 +5,10 @@ use rtl::{Annotation, Subject, Type};
 use syntax::TextRange;
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode};
 
-use super::super::annotation::Written;
-use super::super::global::unannotated;
-use super::super::{fault, literal};
 use super::{At, Lowering};
 use crate::builder::signed;
+use crate::text::annotation::{Written, unannotated};
+use crate::text::{fault, literal};
 use crate::{LabelSource, Result, limits};
 
 impl Lowering<'_> {

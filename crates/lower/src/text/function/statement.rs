@@ -4,9 +4,9 @@ use rtl::builder::{AsmArgument, Place, Value};
 use rtl::{Align, AtomicOp, Ordering, Primitive, Subject, Type};
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode};
 
-use super::super::settings::Settings;
-use super::super::{fault, literal, text};
-use super::{At, Lowering, positional};
+use super::{At, Lowering};
+use crate::text::arguments::{Settings, positional};
+use crate::text::{fault, literal, text};
 use crate::{Result, limits};
 
 const PRIMITIVES: [&str; 17] = [

@@ -1,10 +1,19 @@
-//! The options after a semicolon, as in `mem.i32[p; align 1, volatile]`.
+//! What stands in brackets: plain values, and the options after a semicolon, as in `mem.i32[p; align 1, volatile]`.
 
 use rtl::Align;
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode, SyntaxToken};
 
 use super::{fault, literal, nearest, unknown_message};
 use crate::Result;
+
+/// The expressions of a list that allows nothing else.
+pub(super) fn positional(arguments: &SyntaxNode) -> Result<Vec<SyntaxNode>> {
+    let plain = |argument: SyntaxNode| match argument.first_child() {
+        Some(only) if argument.children().count() == 1 => Ok(only),
+        _ => Err(fault(&argument, "expected just a value here")),
+    };
+    arguments.all(K::Argument).map(plain).collect()
+}
 
 /// Each is taken by asking for it, and [`Settings::finish`] refuses what is left.
 pub(super) struct Settings {
