@@ -51,32 +51,26 @@ impl Builder {
         const POSITIVE: [u32; 6] = [6, 7, 8, 9, 0, 1];
         const NEGATIVE: [u32; 6] = [5, 4, 3, 2, 0, 1];
         let ty = self.ty(value);
-        let (one, fraction) = (BigInt::from(1), fraction_bits(ty));
-        let (sign, normal) = (&one << (ty.bits() - 1), &one << fraction);
+        let sign = BigInt::from(1) << (ty.bits() - 1);
+        let normal = BigInt::from(1) << fraction_bits(ty);
         let infinity = &sign - &normal;
-        let starts = [
-            BigInt::ZERO,
-            one,
-            normal.clone(),
-            infinity.clone(),
-            &infinity + 1,
-            infinity + (normal >> 1),
-            sign,
-        ];
+        let (signalling, quiet) = (&infinity + 1, &infinity + (&normal >> 1));
+        // Where zero, the subnormals and so on start. The negative classes follow in the same order.
+        let starts: [BigInt; 6] = [0.into(), 1.into(), normal, infinity, signalling, quiet];
+        let start = |class: usize| &starts[class % 6] + &sign * (class / 6);
         let [positive, negative] =
             [POSITIVE, NEGATIVE].map(|order| order.map(|class| classes >> class & 1 != 0));
 
         let mut bits = self.float_bits(value);
         let mut wanted = positive.to_vec();
         if positive == negative {
-            let magnitude = self.wide_constant(self.ty(bits), &(&starts[6] - 1));
+            let magnitude = self.wide_constant(self.ty(bits), &(&sign - 1));
             bits = self.binary(BinaryOp::And, bits, magnitude);
         } else {
             wanted.extend(negative);
         }
-        let start = |class: usize| &starts[class % 6] + &starts[6] * (class / 6);
-        let (bits, mut next, mut is_other) =
-            (self.share(bits), 0, self.constant(ty.with_element(Type::BOOL), 1));
+        let bits = self.share(bits);
+        let (mut next, mut is_other) = (0, self.constant(ty.with_element(Type::BOOL), 1));
         for run in wanted.chunk_by(bool::eq) {
             if run[0] {
                 let is_outside = self.is_outside(bits, &start(next), &(start(next + run.len()) - 1));
@@ -116,7 +110,7 @@ impl Builder {
         self.wide_constant(ty, &(BigInt::from((infinite / 2 + exponent).min(infinite)) << fraction))
     }
 
-    fn compare_floats(&mut self, condition: FloatCondition, left: Expr, right: Expr) -> Expr {
+    pub(crate) fn compare_floats(&mut self, condition: FloatCondition, left: Expr, right: Expr) -> Expr {
         let ty = self.ty(left).with_element(Type::BOOL);
         self.expr(ty, ExprKind::Compare(Condition::Float(condition), left, right))
     }

@@ -19,11 +19,12 @@ impl Builder {
             false => argument,
         };
         let arguments: Members = arguments.iter().map(widen).collect();
-        let size = working.bits().ilog2() as usize - 5;
-        let routine = match name {
-            "powi" => format!("__powi{}f2", ["s", "d", "t"][size]),
-            _ => format!("{name}{}", ["f", "", "l"][size]),
+        let (suffix, mode) = match working {
+            Type::F32 => ("f", "sf"),
+            Type::F64 => ("", "df"),
+            _ => ("l", "tf"),
         };
+        let routine = if name == "powi" { format!("__powi{mode}2") } else { format!("{name}{suffix}") };
         let cell = self.new_cell(result.unwrap_or(working));
         self.call_routine(&routine, &arguments, Some(cell));
         self.convert(Conversion::FloatRound, self.read(cell), result.unwrap_or(ty))

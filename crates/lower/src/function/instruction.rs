@@ -1,6 +1,6 @@
 //! Dispatches on an instruction's opcode, and lowers those that only compute.
 
-use rtl::{Cell, Condition, Effect, Expr, ExprKind, FloatCondition, IntCondition, Type, UnaryOp};
+use rtl::{Cell, Effect, Expr, FloatCondition, IntCondition, Type, UnaryOp};
 use syntax::llvm::SyntaxKind as K;
 
 use crate::builder::Members;
@@ -130,12 +130,11 @@ impl Reader<'_> {
         Ok((Ty::Number(self.rtl.ty(outcome)), outcome))
     }
 
+    /// Takes a [`float_predicate`]. RTL has no condition for the empty set or the full one.
     pub(super) fn compare_by_outcomes(&mut self, outcomes: usize, left: Expr, right: Expr) -> Expr {
         let shape = self.rtl.ty(left).with_element(Type::BOOL);
         match FloatCondition::ALL.get(outcomes.wrapping_sub(1)) {
-            Some(&condition) => {
-                self.rtl.expr(shape, ExprKind::Compare(Condition::Float(condition), left, right))
-            }
+            Some(&condition) => self.rtl.compare_floats(condition, left, right),
             None => self.rtl.constant(shape, (outcomes != 0).into()),
         }
     }

@@ -189,12 +189,9 @@ impl<'a> Reader<'a> {
         loop {
             match self.cursor.peek() {
                 K::Attribute => self.cursor.skip_with_arguments()?,
-                K::SignExt | K::ZeroExt => {
-                    found.extension = Some(if self.cursor.peek() == K::SignExt {
-                        Extension::Sign
-                    } else {
-                        Extension::Zero
-                    });
+                keyword @ (K::SignExt | K::ZeroExt) => {
+                    found.extension =
+                        Some(if keyword == K::SignExt { Extension::Sign } else { Extension::Zero });
                     self.cursor.advance();
                 }
                 K::Align

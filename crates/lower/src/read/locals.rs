@@ -2,6 +2,7 @@
 //! definition's place; it learns the type too, unless it comes first in the text.
 
 use std::borrow::Cow;
+use std::collections::hash_map::Entry;
 
 use base::{Block, IndexVec, id};
 use rtl::{Cell, Origin};
@@ -94,12 +95,13 @@ impl<'a> Locals<'a> {
                 return earlier;
             }
         }
-        let mut is_new = false;
-        let bound = *self.named.entry(name).or_insert_with(|| {
-            is_new = true;
-            binding
-        });
-        (!is_new).then_some(bound)
+        match self.named.entry(name) {
+            Entry::Occupied(earlier) => Some(*earlier.get()),
+            Entry::Vacant(place) => {
+                place.insert(binding);
+                None
+            }
+        }
     }
 
     #[inline]

@@ -113,14 +113,11 @@ impl Reader<'_> {
                 .cursor
                 .error_since(mark, format!("{opcode} cannot make `{to}` of `{from}`: {fault}")));
         }
-        Ok((
-            to,
-            if resizes {
-                self.rtl.resize(conversion, value, shape.bits())
-            } else {
-                self.rtl.convert(conversion, value, shape)
-            },
-        ))
+        let converted = match resizes {
+            true => self.rtl.resize(conversion, value, shape.bits()),
+            false => self.rtl.convert(conversion, value, shape),
+        };
+        Ok((to, converted))
     }
 
     /// `getelementptr`
@@ -211,6 +208,7 @@ impl Reader<'_> {
     }
 }
 
+/// Why a conversion cannot go from one type to the other.
 pub(crate) fn cast_fault(
     conversion: Conversion,
     any_width: bool,

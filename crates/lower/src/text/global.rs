@@ -105,12 +105,10 @@ impl TargetInfo {
     /// Never fails: [`global`] reports what is wrong with the item.
     pub fn new(item: &str) -> TargetInfo {
         let parse = parse(item);
-        parse
-            .errors()
-            .is_empty()
-            .then(|| TargetInfo::read(&parse.syntax()).ok())
-            .flatten()
-            .unwrap_or_default()
+        match parse.errors() {
+            [] => TargetInfo::read(&parse.syntax()).unwrap_or_default(),
+            _ => TargetInfo::default(),
+        }
     }
 
     fn read(item: &SyntaxNode) -> Result<TargetInfo> {

@@ -70,10 +70,10 @@ impl OperatorInfo {
     }
 
     pub(super) fn read(&self, module: &dyn Module) -> Result<Operator<SyntaxNode>> {
-        self.0
-            .errors()
-            .first()
-            .map_or_else(|| operator(&self.0.syntax(), module), |first| Err(first.clone().into()))
+        match self.0.errors() {
+            [] => operator(&self.0.syntax(), module),
+            [first, ..] => Err(first.clone().into()),
+        }
     }
 }
 

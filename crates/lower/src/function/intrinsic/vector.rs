@@ -56,16 +56,24 @@ impl Reader<'_> {
             }
             _ => (LaneAddresses::Packed, POINTER),
         };
-        let (stated, [address, mask, values]) = match (stores, site.arguments.len()) {
+        let (address, stated, mask, values) = match (stores, site.arguments.len()) {
             (false, 4) => {
-                self.operands(site, [place, Constant, mask, values]).map(|[a, n, m, v]| (Some(n), [a, m, v]))
+                let [address, bytes, mask, values] = self.operands(site, [place, Constant, mask, values])?;
+                (address, Some(bytes), mask, values)
             }
             (true, 4) => {
-                self.operands(site, [values, place, Constant, mask]).map(|[v, a, n, m]| (Some(n), [a, m, v]))
+                let [values, address, bytes, mask] = self.operands(site, [values, place, Constant, mask])?;
+                (address, Some(bytes), mask, values)
             }
-            (false, _) => self.operands(site, [place, mask, values]).map(|operands| (None, operands)),
-            (true, _) => self.operands(site, [values, place, mask]).map(|[v, a, m]| (None, [a, m, v])),
-        }?;
+            (false, _) => {
+                let [address, mask, values] = self.operands(site, [place, mask, values])?;
+                (address, None, mask, values)
+            }
+            (true, _) => {
+                let [values, address, mask] = self.operands(site, [values, place, mask])?;
+                (address, None, mask, values)
+            }
+        };
         let stated = stated.map(|bytes| Align::of(self.number(bytes).max(1)));
         let align = stated.or(site.arguments[usize::from(stores)].attributes.align).unwrap_or(Align::BYTE);
         let places = self.rtl.masked_places(layout, address, align, mask, shape);

@@ -12,7 +12,9 @@ use crate::{Result, ValueSource, error, limits};
 impl Lowering<'_> {
     pub(super) fn declare(&mut self, item: &SyntaxNode, body: &SyntaxNode) {
         let params = item.part(K::Params).all(K::Param).zip(self.rtl.params().to_vec());
-        params.for_each(|(param, cell)| self.attempt(|lowering| lowering.param(&param, cell)));
+        for (param, cell) in params {
+            self.attempt(|lowering| lowering.param(&param, cell));
+        }
 
         let first = body.children().find(|child| !child.kind().is_declaration());
         let is_entry = |label: &SyntaxNode| first.as_ref() == Some(label);

@@ -139,7 +139,9 @@ impl Lowering<'_> {
                 self.rtl.jump(join);
             }
         }
-        join.into_iter().for_each(|join| self.start(join, TextRange::empty(node.text_range().end())));
+        if let Some(join) = join {
+            self.start(join, TextRange::empty(node.text_range().end()));
+        }
         Ok(())
     }
 
