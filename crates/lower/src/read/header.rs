@@ -87,17 +87,35 @@ impl<'a> Reader<'a> {
 
     /// The calling convention, the result's attributes and its type.
     pub(crate) fn result_type(&mut self) -> Result<(Ty, ParamAttributes)> {
-        let _ = self.cursor.eat(K::Convention) || self.cursor.eat_pair(K::Cc, K::Integer);
-        if self.cursor.peek() == K::Word && self.cursor.text().ends_with("cc") {
-            return Err(self
-                .cursor
-                .error(format!("the calling convention `{}` is not supported", self.cursor.text())));
-        }
+        self.convention()?;
         let attributes = self.param_attributes(Ty::Void)?;
         if self.cursor.peek() == K::AddrSpace {
             self.cursor.skip_with_arguments()?;
         }
         Ok((self.value_type_or(Some(Ty::Void))?, attributes))
+    }
+
+    /// Passes a calling convention, if one is next and it is C's on SPARC.
+    fn convention(&mut self) -> Result {
+        let mark = self.cursor.mark();
+        // The numbers of `ccc`, `fastcc` and `coldcc`.
+        let is_c = |number: &str| matches!(number, "0" | "8" | "9");
+        let is_supported = match self.cursor.peek() {
+            K::Convention => self.cursor.eat(K::Convention),
+            K::Cc => {
+                self.cursor.advance();
+                is_c(self.cursor.expect_text(K::Integer)?)
+            }
+            K::Word if self.cursor.text().starts_with("cc") || self.cursor.text().ends_with("cc") => {
+                self.cursor.take().strip_prefix("cc").is_some_and(is_c)
+            }
+            _ => true,
+        };
+        if is_supported {
+            return Ok(());
+        }
+        let written = &self.cursor.source()[self.cursor.range_since(mark)];
+        Err(self.cursor.error_since(mark, format!("the calling convention `{written}` is not supported")))
     }
 
     fn params(&mut self, header: &mut FunctionHeader<'a>, is_declaration: bool) -> Result {

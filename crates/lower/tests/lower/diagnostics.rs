@@ -291,3 +291,11 @@ fn limits_and_globals() {
         "#]],
     );
 }
+
+#[test]
+fn numbered_conventions() {
+    check(
+        "declare cc 8 void @fast()  declare cc 10 void @haskell()  declare cc11 void @erlang()",
+        expect![[""]],
+    );
+}

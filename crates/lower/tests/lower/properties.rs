@@ -50,6 +50,8 @@ fn rtl_does_not_depend_on_spelling() {
     let spellings = [
         format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n").replace("  ", "\t").trim_end()),
         SAMPLE.replace("\n  ", " "),
+        SAMPLE.replace("double %old", "double nofpclass(nan sub) %old").replace("invoke", "invoke cc0"),
+        SAMPLE.replace(", !prof", ", !my\\20note !0, !prof"),
         SAMPLE.replace("%x", "%\"größe\"").replace("!0", "!77").replace("%pair", "%0"),
         SAMPLE.replace("  %lane", "  #dbg_value(i32 %x, !1, !DIExpression(), !2) ; note\n  %lane"),
         SAMPLE.replace("  %old", "  call void @llvm.dbg.value(metadata i32 %x, metadata !1)\n  %old"),

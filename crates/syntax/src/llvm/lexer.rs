@@ -82,7 +82,7 @@ fn token_at(text: &[u8], start: usize) -> (SyntaxKind, usize) {
         b'^' => name(SummaryName, text, next),
         b'$' => or_label(name(ComdatName, text, next), text),
         b'"' => or_label(string(Quoted, text, start), text),
-        b'!' => match name_end(text, next) {
+        b'!' => match metadata_name_end(text, next) {
             end if end > next => (MetadataName, end),
             _ => (Bang, next),
         },
@@ -167,6 +167,16 @@ fn name(kind: SyntaxKind, text: &[u8], start: usize) -> (SyntaxKind, usize) {
         _ if text.get(start) == Some(&b'"') => string(kind, text, start),
         _ => (Stray, start),
     }
+}
+
+/// Only these names have escapes without quotes.
+#[inline(always)]
+fn metadata_name_end(text: &[u8], start: usize) -> usize {
+    let mut end = name_end(text, start);
+    while text.get(end) == Some(&b'\\') {
+        end = name_end(text, end + 1);
+    }
+    end
 }
 
 fn string(kind: SyntaxKind, text: &[u8], quote: usize) -> (SyntaxKind, usize) {

@@ -218,6 +218,8 @@ impl Parse {
                 Label => parens <= 0 || !matches!(self.kind(position - 1), OpenParen | Comma),
                 Word => parens <= 0 && token.starts_line(&self.text),
                 RecordName | Tail | MustTail | NoTail | UseListOrder | UseListOrderBb => true,
+                // As in `nofpclass(nan sub)`.
+                Sub if parens > 0 && !token.starts_line(&self.text) => false,
                 kind => kind.is_opcode() && !self.is_operand(position),
             };
             if starts_next {
