@@ -137,6 +137,7 @@ impl Reader<'_> {
         layout.align.max(match self.types.shape(ty) {
             _ if layout.bytes > 16 => Align::of(16),
             Some(Shape::Struct { .. }) => Align::of(8),
+            Some(Shape::Array { element, .. }) => self.preferred_alignment(element),
             _ => Align::BYTE,
         })
     }

@@ -136,9 +136,10 @@ impl Reader<'_> {
                     ty = element;
                     self.types.layout(element).bytes
                 }
+                // Unlike an array's elements, lanes have no padding.
                 (Ty::Number(shape) | Ty::Pointer(shape), _) if shape.is_vector() => {
                     ty = ty.reshaped(shape.element());
-                    self.types.layout(ty).bytes
+                    shape.element().bytes().into()
                 }
                 _ => {
                     let Some(field) = known.and_then(|index| self.types.field(ty, index as u64)) else {

@@ -78,3 +78,14 @@ fn symbols_keep_their_linkage() {
         "#]],
     );
 }
+
+#[test]
+fn lanes_have_no_padding_and_arrays_prefer_their_elements_alignment() {
+    check(
+        "
+            @pairs = global [2 x { i8, i8 }] zeroinitializer
+            @lane = global ptr getelementptr (<4 x i24>, ptr @pairs, i64 0, i64 1)
+        ",
+        expect![[""]],
+    );
+}
