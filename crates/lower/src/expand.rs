@@ -5,6 +5,7 @@
 mod float;
 mod integer;
 mod library;
+mod memory;
 mod vector;
 
 pub(crate) use self::float::{Extreme, NanRule};

@@ -13,11 +13,11 @@ pub(crate) enum Extreme {
     Greatest,
 }
 
-/// What an extreme makes of one NaN. All but the first rule put minus zero below plus zero.
+/// What an extreme makes of one NaN. Minus zero is below plus zero, unless the rule says otherwise.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum NanRule {
     Ignore,
-    IgnoreAndOrderZeros,
+    IgnoreWithEitherZero,
     Propagate,
 }
 
@@ -27,7 +27,7 @@ impl Builder {
             if extreme == Extreme::Least { (Le, BinaryOp::Or) } else { (Ge, BinaryOp::And) };
         let keeps_left = self.compare_floats(keeps_left, left, right);
         let mut chosen = self.select(keeps_left, left, right);
-        if rule != NanRule::Ignore {
+        if rule != NanRule::IgnoreWithEitherZero {
             // Equal numbers differ at most in the sign of a zero.
             let [left_bits, right_bits] = [left, right].map(|value| self.float_bits(value));
             let merged = self.binary(merge, left_bits, right_bits);

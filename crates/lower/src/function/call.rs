@@ -37,6 +37,7 @@ pub(super) struct Site<'a> {
     /// For a variadic function, how many arguments come before the `...`.
     fixed: Option<usize>,
     flags: Flags,
+    pub(super) no_signed_zeros: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -111,7 +112,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn call_site(&mut self, tail: Tail) -> Result<(Callee<'a>, Site<'a>)> {
-        self.promises();
+        let no_signed_zeros = self.promises().no_signed_zeros;
         let (result, result_attributes) = self.result_type()?;
         let stated = (self.cursor.peek() == K::OpenParen).then(|| self.param_types()).transpose()?;
         let mark = self.cursor.mark();
@@ -125,6 +126,7 @@ impl<'a> Reader<'a> {
             metadata: Vec::new(),
             fixed: None,
             flags,
+            no_signed_zeros,
         };
         self.cursor.expect(K::OpenParen)?;
         while self.cursor.list_continues(K::CloseParen, site.arguments.is_empty())? {

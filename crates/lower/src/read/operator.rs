@@ -13,6 +13,7 @@ pub(crate) struct Promises {
     /// `disjoint` or `exact`: no bit is lost.
     lossless: bool,
     non_negative: bool,
+    pub(crate) no_signed_zeros: bool,
 }
 
 /// The sum that a `getelementptr` has reached.
@@ -32,7 +33,7 @@ impl Reader<'_> {
                 K::Nuw => promises.no_wrap.unsigned = true,
                 K::Disjoint | K::Exact => promises.lossless = true,
                 K::NonNeg => promises.non_negative = true,
-                K::Flag => {}
+                K::Flag => promises.no_signed_zeros |= matches!(self.cursor.text(), "nsz" | "fast"),
                 _ => return promises,
             }
             self.cursor.advance();

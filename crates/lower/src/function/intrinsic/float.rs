@@ -43,10 +43,10 @@ impl Reader<'_> {
             "minnum" | "maxnum" | "minimum" | "maximum" | "minimumnum" | "maximumnum" => {
                 let [left, right] = self.operands(site, [FLOATS, Same])?;
                 let extreme = if stem.starts_with("min") { Extreme::Least } else { Extreme::Greatest };
-                let rule = match &stem[3..] {
-                    "num" => NanRule::Ignore,
-                    "imum" => NanRule::Propagate,
-                    _ => NanRule::IgnoreAndOrderZeros,
+                let rule = match stem {
+                    "minimum" | "maximum" => NanRule::Propagate,
+                    _ if site.no_signed_zeros => NanRule::IgnoreWithEitherZero,
+                    _ => NanRule::Ignore,
                 };
                 self.rtl.float_extreme(extreme, rule, left, right)
             }
@@ -110,8 +110,12 @@ impl Reader<'_> {
             "lround" | "llround" | "lrint" | "llrint" => {
                 let [value] = self.operands(site, [FLOATS])?;
                 let bits = self.result_shape(site, Wanted::Ints)?.bits();
-                let long = if stem.starts_with("ll") { Type::I64 } else { self.rtl.word };
-                let rounded = self.rtl.lanewise([value], |rtl, lane| rtl.call_math(stem, &lane, Some(long)));
+                // The result may be wider than a `long`.
+                let (name, long) = match stem.starts_with("ll") || bits > self.rtl.word.bits() {
+                    true => (format!("ll{}", stem.trim_start_matches('l')), Type::I64),
+                    false => (stem.to_owned(), self.rtl.word),
+                };
+                let rounded = self.rtl.lanewise([value], |rtl, lane| rtl.call_math(&name, &lane, Some(long)));
                 self.rtl.resize(Conversion::SignExtend, rounded, bits)
             }
             "modf" => {

@@ -1,6 +1,6 @@
 //! The intrinsics for memory, the stack, registers and traps.
 
-use rtl::{Access, Align, Asm, AsmOperand, BinaryOp, Conversion, Effect, Expr, Primitive, Type};
+use rtl::{Access, Align, Asm, AsmOperand, BinaryOp, Conversion, Effect, Primitive, Type};
 use syntax::llvm::{SyntaxKind as K, key};
 
 use super::Operand::{Any, Constant, Exactly};
@@ -14,23 +14,9 @@ use crate::{Metadata, Result, error, limits};
 impl Reader<'_> {
     pub(super) fn machine_intrinsic(&mut self, stem: &str, site: &Site) -> Expansion {
         let (word, word_access) = (self.rtl.word, self.rtl.word_access());
-        let align = |position: usize| site.arguments[position].attributes.align.unwrap_or(Align::BYTE);
         match stem {
-            "memcpy" | "memcpy.inline" | "memmove" => {
-                let [to, from, bytes, volatile] = self.operands(site, [POINTER, POINTER, INT, Constant])?;
-                let (bytes, inline) = self.byte_count(stem, bytes);
-                let (may_overlap, volatile) = (stem == "memmove", self.number(volatile) != 0);
-                let copy =
-                    Primitive::CopyMemory { to: align(0), from: align(1), may_overlap, volatile, inline };
-                self.rtl.primitive(copy, None, &[to, from, bytes]);
-            }
-            "memset" | "memset.inline" => {
-                let [to, byte, bytes, volatile] =
-                    self.operands(site, [POINTER, Exactly(Ty::Number(Type::I8)), INT, Constant])?;
-                let (bytes, inline) = self.byte_count(stem, bytes);
-                let fill =
-                    Primitive::FillMemory { to: align(0), volatile: self.number(volatile) != 0, inline };
-                self.rtl.primitive(fill, None, &[to, byte, bytes]);
+            "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => {
+                self.copy_or_fill(stem, site)?
             }
             "load.relative" => {
                 let [table, offset] = self.operands(site, [POINTER, INT])?;
@@ -50,11 +36,8 @@ impl Reader<'_> {
                 let [address, write, _, is_data] =
                     self.operands(site, [POINTER, Constant, Constant, Constant])?;
                 if self.number(is_data) != 0 {
-                    self.rtl.primitive(
-                        Primitive::Prefetch { write: self.number(write) != 0 },
-                        None,
-                        &[address],
-                    );
+                    let write = self.number(write) != 0;
+                    self.rtl.primitive(Primitive::Prefetch { write }, None, &[address]);
                 }
             }
             "clear_cache" => {
@@ -90,11 +73,8 @@ impl Reader<'_> {
             // An empty allocation lies where this frame's objects end.
             "stackaddress" => {
                 let none = self.rtl.constant(word, 0);
-                return gives([self.rtl.primitive_value(
-                    Primitive::AllocateStack(Align::BYTE),
-                    word,
-                    &[none],
-                )]);
+                let end = self.rtl.primitive_value(Primitive::AllocateStack(Align::BYTE), word, &[none]);
+                return gives([end]);
             }
             "thread.pointer" => return self.machine_word(Primitive::ThreadPointer),
             "eh.typeid.for" => {
@@ -126,12 +106,31 @@ impl Reader<'_> {
         gives([])
     }
 
-    /// As a word, and whether no routine may be called.
-    fn byte_count(&mut self, stem: &str, bytes: Expr) -> (Expr, bool) {
-        match self.rtl.as_unsigned(bytes) {
-            Some(bytes) => (self.rtl.constant(self.rtl.word, bytes as i64), stem.ends_with(".inline")),
-            None => (self.rtl.unsigned_word(bytes), false),
+    fn copy_or_fill(&mut self, stem: &str, site: &Site) -> Result {
+        let (fills, inline) = (stem.starts_with("memset"), stem.ends_with(".inline"));
+        let source = if fills { Exactly(Ty::Number(Type::I8)) } else { POINTER };
+        let [to, source, bytes, volatile] = self.operands(site, [POINTER, source, INT, Constant])?;
+        let (known, volatile) = (self.rtl.as_unsigned(bytes), self.number(volatile) != 0);
+        let bytes = match known {
+            Some(bytes) => self.rtl.constant(self.rtl.word, bytes as i64),
+            None => self.rtl.unsigned_word(bytes),
+        };
+        if inline && known.is_none() {
+            let access = Access { volatile, ..Access::aligned(Align::BYTE) };
+            match fills {
+                true => self.rtl.store_bytes(to, bytes, access, |_, _| source),
+                false => self.rtl.copy_bytes(to, source, bytes, access),
+            }
+            return Ok(());
         }
+        let align = |position: usize| site.arguments[position].attributes.align.unwrap_or(Align::BYTE);
+        let may_overlap = stem == "memmove";
+        let primitive = match fills {
+            true => Primitive::FillMemory { to: align(0), volatile, inline },
+            false => Primitive::CopyMemory { to: align(0), from: align(1), may_overlap, volatile, inline },
+        };
+        self.rtl.primitive(primitive, None, &[to, source, bytes]);
+        Ok(())
     }
 
     fn machine_word(&mut self, primitive: Primitive) -> Expansion {
