@@ -4,10 +4,22 @@ use syntax::llvm::{Cursor, SyntaxKind as K, parse};
 
 use crate::Result;
 
+/// These ask for code that resparc cannot make, unless their value turns them off.
+const UNSUPPORTED: [&str; 8] = [
+    "fentry-call",
+    "function-instrument",
+    "patchable-function",
+    "patchable-function-entry",
+    "patchable-function-prefix",
+    "split-stack",
+    "xray-instruction-threshold",
+    "zero-call-used-regs",
+];
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct AttributeGroup {
     pub(crate) flags: Flags,
-    /// A later entry overrides an earlier one.
+    /// At most one of each.
     settings: Vec<(Setting, Box<str>)>,
 }
 
@@ -42,6 +54,10 @@ pub(crate) enum Setting {
     GuardedBufferBytes,
     EntryHook,
     ExitHook,
+    /// An optimiser calls these two before it inlines, so they are left only in IR that none has seen.
+    EarlyEntryHook,
+    EarlyExitHook,
+    TrapRoutine,
     ZeroSection,
     DataSection,
     ConstantSection,
@@ -89,9 +105,10 @@ impl AttributeGroup {
     }
 
     fn read_string(&mut self, cursor: &mut Cursor) -> Result {
+        let mark = cursor.mark();
         let name = cursor.string()?;
         let value = if cursor.eat(K::Equals) { cursor.string()? } else { Default::default() };
-        let mut set = |setting| self.settings.push((setting, String::from_utf8_lossy(&value).into()));
+        let mut set = |setting| self.set(setting, &String::from_utf8_lossy(&value));
         match (&*name, &*value) {
             (b"frame-pointer", b"all") => self.flags |= Flags::KEEP_FRAME_POINTER,
             (b"no-jump-tables", b"true") => self.flags |= Flags::NO_JUMP_TABLES,
@@ -104,18 +121,33 @@ impl AttributeGroup {
             (b"stack-protector-buffer-size", _) => set(Setting::GuardedBufferBytes),
             (b"instrument-function-entry-inlined", _) => set(Setting::EntryHook),
             (b"instrument-function-exit-inlined", _) => set(Setting::ExitHook),
+            (b"instrument-function-entry", _) => set(Setting::EarlyEntryHook),
+            (b"instrument-function-exit", _) => set(Setting::EarlyExitHook),
+            (b"trap-func-name", _) => set(Setting::TrapRoutine),
             (b"bss-section", _) => set(Setting::ZeroSection),
             (b"data-section", _) => set(Setting::DataSection),
             (b"rodata-section", _) => set(Setting::ConstantSection),
             (b"relro-section", _) => set(Setting::RelocatedConstantSection),
+            (_, b"0" | b"false" | b"skip" | b"xray-never") => {}
+            (name, _) if UNSUPPORTED.iter().any(|other| other.as_bytes() == name) => {
+                let message = format!("the attribute `{}` is not supported", name.escape_ascii());
+                return Err(cursor.error_since(mark, message));
+            }
             _ => {}
         }
         Ok(())
     }
 
+    fn set(&mut self, setting: Setting, value: &str) {
+        self.settings.retain(|&(other, _)| other != setting);
+        self.settings.push((setting, value.into()));
+    }
+
     pub(crate) fn include(&mut self, other: &AttributeGroup) {
         self.flags |= other.flags;
-        self.settings.extend_from_slice(&other.settings);
+        for (setting, value) in &other.settings {
+            self.set(*setting, value);
+        }
     }
 
     pub(crate) fn features(&self) -> Option<Box<str>> {
@@ -129,7 +161,7 @@ impl AttributeGroup {
     }
 
     pub(crate) fn setting(&self, wanted: Setting) -> Option<&str> {
-        let (_, value) = self.settings.iter().rfind(|(setting, _)| *setting == wanted)?;
+        let (_, value) = self.settings.iter().find(|(setting, _)| *setting == wanted)?;
         (!value.is_empty()).then_some(value)
     }
 }

@@ -9,7 +9,7 @@ use syntax::TextRange;
 use syntax::llvm::{Cursor, SyntaxKind as K, key};
 
 use super::asm::InlineAsm;
-use crate::attributes::Flags;
+use crate::attributes::{Flags, Setting};
 use crate::builder::Members;
 use crate::read::{ParamAttributes, Reader};
 use crate::symbol::{DeclaredParam, is_intrinsic};
@@ -38,6 +38,8 @@ pub(super) struct Site<'a> {
     fixed: Option<usize>,
     flags: Flags,
     pub(super) no_signed_zeros: bool,
+    /// What to call in place of trapping.
+    pub(super) trap_routine: Option<Box<str>>,
 }
 
 #[derive(Clone, Copy)]
@@ -127,6 +129,7 @@ impl<'a> Reader<'a> {
             fixed: None,
             flags,
             no_signed_zeros,
+            trap_routine: None,
         };
         self.cursor.expect(K::OpenParen)?;
         while self.cursor.list_continues(K::CloseParen, site.arguments.is_empty())? {
@@ -144,6 +147,7 @@ impl<'a> Reader<'a> {
         let mut attributes = AttributeGroup::default();
         while self.attribute(&mut attributes)? {}
         site.flags |= attributes.flags;
+        site.trap_routine = attributes.setting(Setting::TrapRoutine).map(Into::into);
         if attributes.flags.contains(Flags::NO_INLINE) && self.module.wants_hints() {
             self.body.hints.kept_calls.push(self.rtl.origin);
         }

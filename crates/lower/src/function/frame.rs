@@ -20,8 +20,8 @@ const CANARY_WORD: u64 = 5;
 pub(super) struct Frame {
     /// The canary's slot, and the block that reports damage to it.
     guard: Option<(Expr, Block)>,
-    /// With the function's own address.
-    exit_hook: Option<(Box<str>, Expr)>,
+    /// Each with the function's own address.
+    exit_hooks: Vec<(Box<str>, Expr)>,
     /// A `musttail` call has done the next return's work.
     is_left: bool,
 }
@@ -34,23 +34,34 @@ impl<'a> Reader<'a> {
         if self.needs_guard(header, steps) {
             self.place_guard();
         }
-        let [entry, exit] =
-            [Setting::EntryHook, Setting::ExitHook].map(|hook| header.attributes.setting(hook));
-        if entry.or(exit).is_some() {
-            let facts = self.module.symbol(&self.locals.function).map(|info| info.facts(self.module));
-            let symbol =
-                self.rtl.symbol(Reference::Symbol(header.symbol.name.clone()), facts.unwrap_or_default());
-            let function = self.rtl.expr(self.rtl.word, ExprKind::Symbol(symbol));
-            entry.into_iter().for_each(|hook| self.call_hook(hook, function));
-            self.body.frame.exit_hook = exit.map(|hook| (hook.into(), function));
+        // A hook takes the function's address, and one that is only for inlining may have none.
+        if header.is_only_for_inlining {
+            return;
         }
+        let named =
+            |hooks: [Setting; 2]| hooks.into_iter().filter_map(|hook| header.attributes.setting(hook));
+        for hook in named([Setting::EntryHook, Setting::EarlyEntryHook]) {
+            let function = self.own_address(header);
+            self.call_hook(hook, function);
+        }
+        for hook in named([Setting::EarlyExitHook, Setting::ExitHook]) {
+            let function = self.own_address(header);
+            self.body.frame.exit_hooks.push((hook.into(), function));
+        }
+    }
+
+    fn own_address(&mut self, header: &FunctionHeader) -> Expr {
+        let facts = self.module.symbol(&self.locals.function).map(|info| info.facts(self.module));
+        let symbol =
+            self.rtl.symbol(Reference::Symbol(header.symbol.name.clone()), facts.unwrap_or_default());
+        self.rtl.expr(self.rtl.word, ExprKind::Symbol(symbol))
     }
 
     pub(super) fn leave_frame(&mut self) {
         if std::mem::take(&mut self.body.frame.is_left) {
             return;
         }
-        if let Some((hook, function)) = self.body.frame.exit_hook.clone() {
+        for (hook, function) in self.body.frame.exit_hooks.clone() {
             self.call_hook(&hook, function);
         }
         if let Some((slot, failure)) = self.body.frame.guard {

@@ -18,6 +18,7 @@ pub(crate) struct FunctionHeader<'a> {
     pub(crate) result_attributes: ParamAttributes,
     pub(crate) params: SmallVec<[HeaderParam<'a>; 6]>,
     pub(crate) is_variadic: bool,
+    pub(crate) is_only_for_inlining: bool,
     pub(crate) attributes: AttributeGroup,
     pub(crate) personality: Option<(Expr, TextRange)>,
 }
@@ -70,6 +71,7 @@ impl<'a> Reader<'a> {
             result_attributes,
             params: SmallVec::new(),
             is_variadic: false,
+            is_only_for_inlining: prefix.linkage == Some(K::AvailableExternally),
             attributes: AttributeGroup::default(),
             personality: None,
         };

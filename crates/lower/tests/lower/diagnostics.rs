@@ -299,3 +299,14 @@ fn numbered_conventions() {
         expect![[""]],
     );
 }
+
+#[test]
+fn attributes_that_ask_for_other_code() {
+    check(
+        r#"
+            attributes #0 = { "split-stack" }
+            attributes #1 = { "patchable-function-entry"="0" "zero-call-used-regs"="all" }
+        "#,
+        expect![[""]],
+    );
+}

@@ -356,3 +356,19 @@ fn the_thirty_two_bit_target_has_narrow_words() {
         "#]],
     );
 }
+
+#[test]
+fn attributes_name_routines_to_call() {
+    check(
+        r#"
+            define void @f() #0 {
+              call void @llvm.trap() "trap-func-name"="stop"
+              call void @llvm.ubsantrap(i8 200) "trap-func-name"="stop"
+              ret void
+            }
+            attributes #0 = { nounwind "instrument-function-entry-inlined"="mcount"
+              "instrument-function-entry"="enter" "instrument-function-exit"="__cyg_profile_func_exit" }
+        "#,
+        expect![[""]],
+    );
+}

@@ -84,6 +84,14 @@ impl Reader<'_> {
             }
             // The callers' registers reach the stack when the windows are flushed, as looking up a caller does.
             "eh.unwind.init" => drop(self.rtl.primitive_value(Primitive::FrameAddress(1), word, &[])),
+            "trap" | "debugtrap" if let Some(routine) = &site.trap_routine => {
+                self.rtl.call_routine(routine, &[], None)
+            }
+            "ubsantrap" if let Some(routine) = &site.trap_routine => {
+                let [check] = self.operands(site, [Constant])?;
+                let check = self.rtl.resize(Conversion::ZeroExtend, check, 32);
+                self.rtl.call_routine(routine, &[check], None);
+            }
             "trap" | "ubsantrap" => self.rtl.primitive(Primitive::Trap, None, &[]),
             "debugtrap" => self.rtl.primitive(Primitive::Breakpoint, None, &[]),
             // LLVM defines these as zero wherever a target does not provide them.
