@@ -46,7 +46,10 @@ impl Reader<'_> {
                 Ok(Some(declaration(self.function_header()?.symbol)))
             }
             ItemKind::Variable => self.variable(),
-            ItemKind::Type => self.type_definition().map(|_| None),
+            ItemKind::Type => {
+                self.follows_type_names = false;
+                self.type_definition().map(|_| None)
+            }
             ItemKind::Comdat => ComdatInfo::read(&mut self.cursor).map(|_| None),
             ItemKind::AttributeGroup => AttributeGroup::read_item(&mut self.cursor).map(|_| None),
             ItemKind::Metadata => Metadata::read_item(&mut self.cursor).map(|_| None),

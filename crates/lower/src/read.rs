@@ -34,6 +34,8 @@ pub(crate) struct Reader<'a> {
     pub(crate) body: Body,
     /// `None` while the type's own definition is being read.
     named_types: FxHashMap<Cow<'a, [u8]>, Option<Ty>>,
+    /// Not in a type's own item, or a chain of types would be read again from each link.
+    pub(crate) follows_type_names: bool,
     globals: FxHashMap<&'a str, UsedGlobal<'a>>,
     nesting: u32,
 }
@@ -92,7 +94,18 @@ impl<'a> Reader<'a> {
         let word = module.platform().word();
         let (types, rtl) = (Types::new(word), Builder::new(word));
         let (locals, body, named_types, globals) = Default::default();
-        Reader { module, cursor, types, rtl, locals, body, named_types, globals, nesting: 0 }
+        Reader {
+            module,
+            cursor,
+            types,
+            rtl,
+            locals,
+            body,
+            named_types,
+            follows_type_names: true,
+            globals,
+            nesting: 0,
+        }
     }
 
     #[inline]

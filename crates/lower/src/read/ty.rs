@@ -196,7 +196,11 @@ impl<'a> Reader<'a> {
         let lanes = self.cursor.unsigned()?;
         self.cursor.expect(K::X)?;
         let mark = self.cursor.mark();
+        let is_unread = !self.follows_type_names && self.cursor.peek() == K::LocalName;
         let element = self.ty()?;
+        if is_unread {
+            return self.cursor.expect(K::CloseAngle).map(|()| element);
+        }
         let Some(lane) = element.cell_type().filter(|lane| !lane.is_vector()) else {
             return Err(self.wrong_type(mark, "a number or pointer type", element));
         };
@@ -220,6 +224,9 @@ impl<'a> Reader<'a> {
         let Some(definition) = self.module.named_type(&name) else {
             return Err(error(range, format!("expected a type, but no type `{token}` is defined")));
         };
+        if !self.follows_type_names {
+            return Ok(self.types.opaque(token));
+        }
         let user = std::mem::replace(&mut self.cursor, definition.cursor());
         let result = self.type_definition();
         self.cursor = user;

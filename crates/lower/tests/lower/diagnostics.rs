@@ -310,3 +310,17 @@ fn attributes_that_ask_for_other_code() {
         expect![[""]],
     );
 }
+
+#[test]
+fn a_chain_of_types_is_refused_only_where_it_is_used() {
+    let chain = String::from_iter((1..20_000).map(|link| format!("%t{link} = type {{ %t{} }}\n", link - 1)));
+    check(
+        &format!(
+            "%t0 = type i8 {chain}
+             %lanes = type <2 x %t0>  %ping = type {{ %pong }}  %pong = type {{ %ping }}
+             @deep = global %t19999 zeroinitializer
+             @endless = global %ping zeroinitializer"
+        ),
+        expect![[""]],
+    );
+}
