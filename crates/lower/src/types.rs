@@ -1,5 +1,7 @@
 //! LLVM's types, and how the SPARC ABIs lay them out. Each item makes a table of the ones that it uses.
 
+use std::fmt::{self, Write};
+
 use base::{IndexVec, List, Pool, id};
 use rtl::{Align, Type};
 use rustc_hash::FxHashMap;
@@ -227,35 +229,56 @@ impl<'a> Types<'a> {
         }
     }
 
-    /// As LLVM writes it.
+    /// As LLVM writes it. Through names a type can double with each line, so a long one loses its last fields.
     pub(crate) fn show(&self, ty: Ty) -> String {
+        let mut text = String::new();
+        _ = self.write(ty, &mut text);
+        text
+    }
+
+    fn write(&self, ty: Ty, out: &mut String) -> fmt::Result {
         match ty {
-            Ty::Void => "void".to_owned(),
-            Ty::Label => "label".to_owned(),
-            Ty::Metadata => "metadata".to_owned(),
+            Ty::Void => out.write_str("void"),
+            Ty::Label => out.write_str("label"),
+            Ty::Metadata => out.write_str("metadata"),
             Ty::Number(shape) | Ty::Pointer(shape) if shape.is_vector() => {
-                format!("<{} x {}>", shape.lanes(), self.show(ty.reshaped(shape.element())))
+                write!(out, "<{} x {}>", shape.lanes(), self.show(ty.reshaped(shape.element())))
             }
-            Ty::Pointer(_) => "ptr".to_owned(),
-            Ty::Number(Type::F16) => "half".to_owned(),
-            Ty::Number(Type::F32) => "float".to_owned(),
-            Ty::Number(Type::F64) => "double".to_owned(),
-            Ty::Number(Type::F128) => "fp128".to_owned(),
-            Ty::Number(integer) => integer.to_string(),
-            Ty::Aggregate(id) => self.show_aggregate(&self.aggregates[id]),
+            Ty::Pointer(_) => out.write_str("ptr"),
+            Ty::Number(Type::F16) => out.write_str("half"),
+            Ty::Number(Type::F32) => out.write_str("float"),
+            Ty::Number(Type::F64) => out.write_str("double"),
+            Ty::Number(Type::F128) => out.write_str("fp128"),
+            Ty::Number(integer) => write!(out, "{integer}"),
+            Ty::Aggregate(id) => self.write_aggregate(&self.aggregates[id], out),
         }
     }
 
-    fn show_aggregate(&self, aggregate: &Aggregate) -> String {
+    fn write_aggregate(&self, aggregate: &Aggregate, out: &mut String) -> fmt::Result {
         match (aggregate.name, aggregate.shape) {
-            (None, Shape::Array { element, count }) => format!("[{count} x {}]", self.show(element)),
-            (None, Shape::Struct { fields, packed }) => {
-                let fields: Vec<_> = self.fields[fields].iter().map(|field| self.show(field.ty)).collect();
-                let braced =
-                    if fields.is_empty() { "{}".to_owned() } else { format!("{{ {} }}", fields.join(", ")) };
-                if packed { format!("<{braced}>") } else { braced }
+            (None, Shape::Array { element, count }) => {
+                write!(out, "[{count} x ")?;
+                self.write(element, out)?;
+                out.write_str("]")
             }
-            (name, _) => name.unwrap_or_default().to_owned(),
+            (None, Shape::Struct { fields, packed }) => {
+                out.write_str(if packed { "<{" } else { "{" })?;
+                self.write_fields(&self.fields[fields], out)?;
+                out.write_str(if packed { "}>" } else { "}" })
+            }
+            (name, _) => out.write_str(name.unwrap_or_default()),
         }
+    }
+
+    fn write_fields(&self, fields: &[Field], out: &mut String) -> fmt::Result {
+        const LONG: usize = 200;
+        for (position, field) in fields.iter().enumerate() {
+            out.write_str(if position == 0 { " " } else { ", " })?;
+            if out.len() > LONG {
+                return out.write_str("... ");
+            }
+            self.write(field.ty, out)?;
+        }
+        out.write_str(if fields.is_empty() { "" } else { " " })
     }
 }

@@ -131,3 +131,10 @@ fn every_expansion_is_sound_at_every_type() {
         }
     }
 }
+
+#[test]
+fn a_message_stays_short_when_a_type_doubles_with_each_line() {
+    let doubled = (1..60).map(|next| format!("%t{next} = type [1 x {{ %t{0}, %t{0} }}]\n", next - 1));
+    let message = lower(&format!("%t0 = type {{}} {} @g = global %t59 0", String::from_iter(doubled)));
+    assert!(message.contains("...") && message.len() < 1000, "{message}");
+}
