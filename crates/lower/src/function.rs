@@ -30,7 +30,7 @@ use crate::attributes::{Flags, Setting};
 use crate::read::{FunctionHeader, LocalId, Reader, State};
 use crate::symbol::is_intrinsic;
 use crate::types::Ty;
-use crate::{Diagnostic, Module, Result, SourceMap, ValueSource, error, limits};
+use crate::{Diagnostic, Module, Result, SourceMap, ValueSource, error};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LoweredFunction {
@@ -97,7 +97,7 @@ impl<'a> Reader<'a> {
         }
         self.locals.function = key(token);
         let layout = self.declare(parse, &header);
-        self.signature(&header);
+        self.signature(&header)?;
         self.attributes(&header)?;
         if layout.blocks.is_empty() && parse.errors().is_empty() {
             return Err(error(name_range, "a function's body needs at least one instruction"));
@@ -106,7 +106,7 @@ impl<'a> Reader<'a> {
         self.body.flow = edges::Flow::new(layout.blocks.len());
         for (block, steps) in layout.blocks() {
             for step in &steps[..head_length(steps)] {
-                self.step(step, |reader| reader.head_instruction(block));
+                self.step(step, |reader| reader.head_instruction(block))?;
             }
         }
         self.body.flow.sort_copies();
@@ -126,11 +126,12 @@ impl<'a> Reader<'a> {
         Ok((header.symbol, Bindings { labels: layout.computed_labels, ..Bindings::default() }))
     }
 
-    fn signature(&mut self, header: &FunctionHeader) {
+    fn signature(&mut self, header: &FunctionHeader) -> Result {
         for (position, param) in header.params.iter().enumerate() {
             self.add_params(param.ty, param.attributes);
             let first = self.define(LocalId::new(position), param.ty);
             self.rtl.function.param_cells.extend(self.cells(first, param.ty));
+            self.require_room(|| header.name.1)?;
         }
         let params = self.rtl.function.params.since(0);
         self.add_params(header.result, header.result_attributes);
@@ -138,6 +139,7 @@ impl<'a> Reader<'a> {
         let fixed = header.is_variadic.then_some(params.len() as u32);
         self.rtl.function.signature = Signature { params, results, fixed };
         self.body.result = header.result;
+        Ok(())
     }
 
     fn attributes(&mut self, header: &FunctionHeader) -> Result {
@@ -183,11 +185,7 @@ impl<'a> Reader<'a> {
         }
         let mut last_is_sound = true;
         for step in &steps[head_length(steps)..] {
-            last_is_sound = self.step(step, Self::instruction);
-            if self.rtl.function.exprs.len() > limits::FUNCTION_NODES {
-                let message = format!("a function may have at most {} operations", limits::FUNCTION_NODES);
-                return Err(error(step.instruction.range(), message));
-            }
+            last_is_sound = self.step(step, Self::instruction)?;
         }
         let last = steps.last().map(|step| step.instruction);
         let is_ended = last.is_some_and(|last| last.opcode().is_terminator());
@@ -199,19 +197,20 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// Reads one instruction, and tells whether it was sound.
+    /// Reads one instruction, and tells whether it was sound. Only a function that has grown too large is given up.
     #[inline]
-    fn step(&mut self, step: &Step<'a>, read: impl FnOnce(&mut Self) -> Result) -> bool {
+    fn step(&mut self, step: &Step<'a>, read: impl FnOnce(&mut Self) -> Result) -> Result<bool> {
         (self.cursor, self.rtl.origin, self.body.defining) =
             (step.instruction.cursor(), step.origin, step.defines);
         let mut outcome = read(self);
+        self.require_room(|| step.instruction.range())?;
         if let Some(local) = step.defines.map(|id| &mut self.locals.values[id])
             && !matches!(local.state, State::Defined(..))
         {
             local.state = State::Broken;
             outcome = outcome.and(Err(error(local.name, "this instruction gives no value to name")));
         }
-        outcome.map_err(|fault| self.report(*fault)).is_ok()
+        Ok(outcome.map_err(|fault| self.report(*fault)).is_ok())
     }
 
     fn head_instruction(&mut self, block: Block) -> Result {

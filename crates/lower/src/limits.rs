@@ -1,9 +1,12 @@
 //! How large things may be. Past a limit, the input gets a diagnostic that states it.
 
-use rtl::{Platform, Type};
+use rtl::{Function, Platform, Type};
+use syntax::TextRange;
+
+use crate::{Result, error};
 
 /// Types within types, through names too, and constants within constants.
-pub const NESTING: u32 = 256;
+pub(crate) const NESTING: u32 = 256;
 
 pub const INTEGER_BITS: u32 = Type::MAX_BITS;
 
@@ -12,29 +15,42 @@ pub const VECTOR_LANES: u32 = Type::MAX_LANES;
 pub const VECTOR_BITS: u32 = 1 << 20;
 
 /// The scalars and vectors in an aggregate that is used as a value. One that stays in memory has no such limit.
-pub const AGGREGATE_MEMBERS: u64 = 4096;
+pub(crate) const AGGREGATE_MEMBERS: u64 = 4096;
 
 /// The operators and operands of one constant expression.
-pub const CONSTANT_NODES: usize = 1024;
+pub(crate) const CONSTANT_NODES: usize = 1024;
 
 /// The operators and operands of one function's RTL.
-pub const FUNCTION_NODES: usize = 1 << 24;
+pub(crate) const FUNCTION_NODES: usize = 1 << 24;
 
 /// A product of two must be an integer.
-pub const FIXED_POINT_BITS: u32 = INTEGER_BITS / 2;
+pub(crate) const FIXED_POINT_BITS: u32 = INTEGER_BITS / 2;
 
 /// How far `llvm.frameaddress` and `llvm.returnaddress` walk the stack.
-pub const CALLERS_UP: u32 = 4096;
+pub(crate) const CALLERS_UP: u32 = 4096;
 
 /// Client operators within the expansions of others.
-pub const EXPANSION_DEPTH: usize = 16;
+pub(crate) const EXPANSION_DEPTH: usize = 16;
 
 /// The client operators that one use of one expands to.
-pub const EXPANSIONS: u32 = 4096;
+pub(crate) const EXPANSIONS: u32 = 4096;
 
 pub const ALIGNMENT: u64 = 1 << 32;
 
 /// The size of a global variable or of an object in a frame.
 pub fn object_bytes(platform: Platform) -> u64 {
     if platform.word_bits == 64 { 1 << 40 } else { (1 << 31) - 1 }
+}
+
+/// Holds a function to [`FUNCTION_NODES`]. `operands` counts any that are not in its lists.
+#[inline]
+pub(crate) fn require_room(
+    function: &Function,
+    operands: usize,
+    place: impl FnOnce() -> TextRange,
+) -> Result {
+    if function.exprs.len() + function.expr_lists.len() + operands <= FUNCTION_NODES {
+        return Ok(());
+    }
+    Err(error(place(), format!("a function may have at most {FUNCTION_NODES} operators and operands")))
 }

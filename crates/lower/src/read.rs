@@ -12,6 +12,7 @@ use std::borrow::Cow;
 use rtl::unit::Reference;
 use rtl::{Align, Cell, Expr, ExprKind, Symbol, Type};
 use rustc_hash::FxHashMap;
+use syntax::TextRange;
 use syntax::llvm::{Cursor, SyntaxKind as K, key};
 
 pub(crate) use self::constant::Part;
@@ -38,6 +39,8 @@ pub(crate) struct Reader<'a> {
     pub(crate) follows_type_names: bool,
     globals: FxHashMap<&'a str, UsedGlobal<'a>>,
     nesting: u32,
+    /// How many members of aggregates have been read as operands.
+    members_read: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -105,6 +108,7 @@ impl<'a> Reader<'a> {
             follows_type_names: true,
             globals,
             nesting: 0,
+            members_read: 0,
         }
     }
 
@@ -150,11 +154,20 @@ impl<'a> Reader<'a> {
             Some(shape) => members.push(self.scalar(ty, shape)?),
             None if self.cursor.peek() != K::LocalName => self.flattened_constant(ty, members)?,
             None => match self.local(ty)? {
-                Some(first) => members.extend(self.cells(first, ty).map(|cell| self.rtl.read(cell))),
+                Some(first) => {
+                    self.members_read += self.types.member_count(ty);
+                    members.extend(self.cells(first, ty).map(|cell| self.rtl.read(cell)));
+                }
                 None => self.fill(ty, true, members),
             },
         }
-        Ok(())
+        self.require_room(|| self.cursor.range())
+    }
+
+    /// A few tokens can stand for thousands of operands, so one list of values may be too much for a function.
+    #[inline]
+    pub(crate) fn require_room(&self, place: impl FnOnce() -> TextRange) -> Result {
+        limits::require_room(&self.rtl.function, self.members_read, place)
     }
 
     pub(crate) fn typed_value(&mut self) -> Result<(Ty, Members)> {

@@ -15,6 +15,9 @@ use super::call::{Argument, Callee, Site};
 use crate::read::Reader;
 use crate::{Result, error};
 
+/// Each takes a pass over the constraints, and GCC allows no more.
+const MOST_ALTERNATIVES: usize = 35;
+
 pub(super) struct InlineAsm {
     template: Box<str>,
     constraints: Box<str>,
@@ -113,7 +116,7 @@ impl Reader<'_> {
                 })
             })
         };
-        (0..count).find(suits_all).unwrap_or(0)
+        (0..count.min(MOST_ALTERNATIVES)).find(suits_all).unwrap_or(0)
     }
 
     /// How the variable that an indirect operand points to would be loaded.

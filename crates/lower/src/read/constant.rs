@@ -13,7 +13,7 @@ use crate::{Diagnostic, Result, error, limits};
 
 pub(crate) enum Part<'p> {
     Scalar(Expr),
-    /// A whole aggregate that is zero or undefined.
+    /// A whole aggregate or vector that is zero or undefined.
     Filled {
         ty: Ty,
         undefined: bool,
@@ -29,13 +29,15 @@ impl<'a> Reader<'a> {
     pub(crate) fn constant(&mut self, ty: Ty, offset: u64, sink: &mut Sink<'_, 'a>) -> Result {
         let mark = self.cursor.mark();
         let accepted = match (ty.cell_type(), self.cursor.peek()) {
+            (shape, filler @ (K::ZeroInitializer | K::Undef | K::Poison))
+                if shape.is_none_or(Type::is_vector) =>
+            {
+                self.cursor.advance();
+                sink(self, offset, Part::Filled { ty, undefined: filler != K::ZeroInitializer })
+            }
             (Some(shape), _) => {
                 let scalar = self.scalar_constant(ty, shape)?;
                 sink(self, offset, Part::Scalar(scalar))
-            }
-            (None, filler @ (K::ZeroInitializer | K::Undef | K::Poison)) => {
-                self.cursor.advance();
-                sink(self, offset, Part::Filled { ty, undefined: filler != K::ZeroInitializer })
             }
             (None, K::C) => {
                 self.cursor.advance();

@@ -167,7 +167,7 @@ pub(super) fn reference(address: &SyntaxNode, module: &dyn Module) -> Result<Ref
     let label = linker_name(&node.token())?;
     let labels = module.labels(function.bytes());
     let labels = labels.ok_or_else(|| fault(address, format!("`{function}` is no function of this file")))?;
-    if node.token().kind() == K::Word && !labels.contains(&label) {
+    if node.token().kind() == K::Word && labels.binary_search(&label).is_err() {
         let known = labels.iter().filter_map(|label| str::from_utf8(label.bytes()).ok());
         return Err(unknown("target of a computed `goto` named", &node, known));
     }

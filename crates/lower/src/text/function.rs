@@ -53,14 +53,16 @@ pub fn function(parse: &Parse, module: &dyn Module) -> LoweredFunction {
     }
 }
 
-/// The names by which other items may take the addresses of a function's blocks.
+/// The names by which other items may take the addresses of a function's blocks, sorted.
 pub fn computed_labels(parse: &Parse) -> Vec<Name> {
     let names = parse.syntax().descendants().flat_map(|node| match node.kind() {
         K::Goto if node.optional(K::Paren).is_some() => node.all(K::LabelRef).collect(),
         K::LabelExport => node.all(K::Name).collect(),
         _ => Vec::new(),
     });
-    names.filter_map(|name| linker_name(&name.token()).ok()).collect()
+    let mut names: Vec<_> = names.filter_map(|name| linker_name(&name.token()).ok()).collect();
+    names.sort_unstable();
+    names
 }
 
 fn definition(

@@ -324,3 +324,9 @@ fn a_chain_of_types_is_refused_only_where_it_is_used() {
         expect![[""]],
     );
 }
+
+#[test]
+fn lanes_count_towards_the_size_of_a_function() {
+    let stores = "store <16384 x i8> zeroinitializer, ptr %p\n".repeat(20_000);
+    check(&format!("define void @f(ptr %p) {{\n{stores}ret void }}"), expect![[""]]);
+}

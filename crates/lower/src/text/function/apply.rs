@@ -2,6 +2,7 @@
 
 use rtl::builder::{self, Argument, Operator, ParameterKind, Prototype, Value};
 use rtl::{BinaryOp, Condition, Conversion, FloatCondition, IntCondition, NoWrap, Type, UnaryOp};
+use rustc_hash::FxHashSet;
 use syntax::Namespace;
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode};
 
@@ -97,10 +98,10 @@ pub(in crate::text) fn check_operator(item: &SyntaxNode, module: &dyn Module) ->
         return Err(fault(&name, format!("`{word}` is a built-in operator")));
     }
     let mut lowering = Lowering::new(module, item, &Prototype::default())?;
-    let mut arguments: Vec<Argument> = Vec::new();
+    let (mut arguments, mut names) = (Vec::<Argument>::new(), FxHashSet::default());
     for (parameter, node) in operator.prototype.params.iter().zip(item.part(K::Params).all(K::Param)) {
         unannotated(&node)?;
-        if operator.prototype.params[..arguments.len()].iter().any(|other| other.name == parameter.name) {
+        if !names.insert(&parameter.name) {
             return Err(fault(&node, format!("`{}` is defined more than once", parameter.name)));
         }
         let value = match parameter.kind {

@@ -18,9 +18,8 @@ impl Lowering<'_> {
         self.attempt(|lowering| lowering.annotate(node, Subject::Block(open)));
         for statement in node.children().filter(|child| child.kind() != K::Annotation) {
             self.attempt(|lowering| lowering.statement(&statement));
-            if self.rtl.function().exprs.len() > limits::FUNCTION_NODES {
-                let message = format!("a function may have at most {} operations", limits::FUNCTION_NODES);
-                return self.attempt(|_| Err(fault(&statement, message)));
+            if let Err(fault) = limits::require_room(self.rtl.function(), 0, || statement.text_range()) {
+                return self.attempt(|_| Err(fault));
             }
         }
     }
