@@ -39,12 +39,28 @@ impl Settings {
     }
 
     pub fn flag(&mut self, word: &'static str) -> Result<bool> {
+        Ok(self.take_flag(word)?.is_some())
+    }
+
+    fn take_flag(&mut self, word: &'static str) -> Result<Option<SyntaxNode>> {
         match self.take(word) {
             Some((setting, rest)) if !rest.is_empty() => {
                 Err(fault(&setting, format!("`{word}` takes no value")))
             }
-            found => Ok(found.is_some()),
+            found => Ok(found.map(|(setting, _)| setting)),
         }
+    }
+
+    /// The meaning of whichever of these flags is given. They exclude each other.
+    pub fn one_of<T>(&mut self, flags: impl IntoIterator<Item = (&'static str, T)>) -> Result<Option<T>> {
+        let mut chosen = None;
+        for (word, meaning) in flags {
+            let Some(setting) = self.take_flag(word)? else { continue };
+            if let Some((other, _)) = chosen.replace((word, meaning)) {
+                return Err(fault(&setting, format!("`{word}` conflicts with `{other}`")));
+            }
+        }
+        Ok(chosen.map(|(_, meaning)| meaning))
     }
 
     pub fn value(&mut self, words: &'static str) -> Result<Option<SyntaxToken>> {

@@ -223,33 +223,31 @@ pub(super) fn param(node: &SyntaxNode, ty: Type, is_sent: bool, platform: Platfo
     if !ty.is_int() && !ty.is_float() {
         return Err(fault(node, format!("`{ty}` is a condition code, which only a cell can hold")));
     }
-    let (mut extension, mut passing) = (None, Passing::Plain);
+    let (mut extension, mut passing) = (None, None);
     for word in node.all(K::Passing) {
         let (keyword, arguments) = (word.token(), word.optional(K::Arguments));
-        let needs = |holds, what| {
-            if holds { Ok(()) } else { Err(fault(&word, format!("`{keyword}` is for {what}"))) }
-        };
-        match (keyword.text(), arguments) {
-            ("sext", None) => {
-                extension = needs(ty.is_int(), "integers").and(Ok(Some(Some(Extension::Sign))))?
+        let is_only_for = |what| Err(fault(&word, format!("`{keyword}` is for {what}")));
+        let is_repeat = match (keyword.text(), arguments) {
+            ("sext" | "zext", None) if !ty.is_int() => return is_only_for("integers"),
+            ("static_chain", None) | ("result_address" | "copied", Some(_)) if ty != platform.word() => {
+                return is_only_for("addresses");
             }
-            ("zext", None) => {
-                extension = needs(ty.is_int(), "integers").and(Ok(Some(Some(Extension::Zero))))?
-            }
-            ("noext", None) => extension = Some(None),
-            ("packed", None) => passing = Passing::Packed,
-            ("static_chain", None) => {
-                passing = needs(ty == platform.word(), "addresses").and(Ok(Passing::StaticChain))?
-            }
+            ("sext", None) => extension.replace(Some(Extension::Sign)).is_some(),
+            ("zext", None) => extension.replace(Some(Extension::Zero)).is_some(),
+            ("noext", None) => extension.replace(None).is_some(),
+            ("packed", None) => passing.replace(Passing::Packed).is_some(),
+            ("static_chain", None) => passing.replace(Passing::StaticChain).is_some(),
             ("result_address" | "copied", Some(arguments)) => {
-                needs(ty == platform.word(), "addresses")?;
-                passing = in_memory(keyword.text(), &arguments)?;
+                passing.replace(in_memory(keyword.text(), &arguments)?).is_some()
             }
             (_, None) => return Err(fault(&word, format!("a size must follow, as in `{keyword}(24)`"))),
             (_, Some(arguments)) => return Err(fault(&arguments, format!("`{keyword}` takes no arguments"))),
+        };
+        if is_repeat {
+            return Err(fault(&word, format!("`{keyword}` conflicts with a word before it")));
         }
     }
-    let plain = Param { ty, extension: None, passing };
+    let plain = Param { ty, extension: None, passing: passing.unwrap_or(Passing::Plain) };
     let usual = if ty == Type::BOOL { Extension::Zero } else { Extension::Sign };
     let default = (is_sent && plain.is_narrow(platform.word())).then_some(usual);
     Ok(Param { extension: extension.unwrap_or(default), ..plain })

@@ -93,7 +93,7 @@ pub(super) fn split_suffix(number: &str) -> (&str, Option<&str>) {
     }
 }
 
-fn is_float(digits: &str) -> bool {
+pub(super) fn is_float(digits: &str) -> bool {
     !digits.starts_with("0x") && digits.contains(['.', 'e', 'E'])
 }
 

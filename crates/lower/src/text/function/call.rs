@@ -50,18 +50,12 @@ impl Lowering<'_> {
         let variadic = variadic.collect::<Result<Vec<Param>>>()?;
 
         let mut settings = Settings::of(&list);
-        let (may_jump, must_jump) = (settings.flag("tail")?, settings.flag("must_tail")?);
+        let tail = settings.one_of([("tail", Tail::Allowed), ("must_tail", Tail::Required)])?;
         let is_setjmp =
             node.optional(K::SymbolRef).is_some_and(|name| RETURN_TWICE.contains(&name.token().text()));
         let site = CallSite {
             variadic: &variadic,
-            tail: if must_jump {
-                Tail::Required
-            } else if may_jump {
-                Tail::Allowed
-            } else {
-                Tail::Never
-            },
+            tail: tail.unwrap_or(Tail::Never),
             returns_twice: settings.flag("returns_twice")? || is_setjmp,
             ..CallSite::new(callee, &prototype, &arguments, &results)
         };

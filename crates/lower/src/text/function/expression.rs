@@ -194,17 +194,17 @@ impl Lowering<'_> {
     pub(super) fn access(&mut self, ty: Type, settings: &mut Settings) -> Result<Access> {
         let align = settings.align("align", Align::of(ty.bytes().next_power_of_two().into()))?;
         let mut access = Access { volatile: settings.flag("volatile")?, ..Access::aligned(align) };
-        for &ordering in Ordering::ALL {
-            access.atomic = settings.flag(ordering.name())?.then_some(ordering).or(access.atomic);
-        }
+        access.atomic = settings.one_of(Ordering::ALL.iter().map(|&ordering| (ordering.name(), ordering)))?;
         access.region = settings.value("region")?.map_or(Ok(Region::ANY), |name| self.region(&name))?;
         Ok(access)
     }
 
     /// A slip in a name would promise that memory does not alias, so names are declared. Numbers are not.
     fn region(&mut self, token: &SyntaxToken) -> Result<Region> {
-        let name = token.text();
-        if token.kind() != K::Number && !self.module.has_region(name.as_bytes()) {
+        let is_number = token.kind() == K::Number;
+        // All spellings of a number are one region.
+        let name = &*if is_number { literal::count(token, u64::MAX)?.to_string() } else { token.to_string() };
+        if !is_number && !self.module.has_region(name.as_bytes()) {
             let suggestion = self.module.nearest(Namespace::Region, name);
             let advice =
                 suggestion.is_none().then(|| format!("; declare it at the top level with `region {name}`"));
@@ -273,7 +273,7 @@ fn adapts(node: &SyntaxNode) -> bool {
 }
 
 fn is_float_literal(node: &SyntaxNode) -> bool {
-    node.optional_token(K::Number).is_some_and(|number| number.text().contains('.'))
+    node.optional_token(K::Number).is_some_and(|number| literal::is_float(number.text()))
 }
 
 fn without_promise(sign: &str) -> (&str, NoWrap) {

@@ -64,7 +64,8 @@ impl<'a> Parser<'a> {
             "nothing" => (Nothing, |_| Ok(())),
             "asm" => (Asm, Self::asm),
             "cell" => (CellDeclaration, |parser| parser.commas(Self::binding)),
-            "slot" | "guard" => (SlotDeclaration, Self::slot),
+            "slot" => (SlotDeclaration, Self::slot),
+            "guard" => (SlotDeclaration, |parser| parser.expect_keyword("slot").and_then(|()| parser.slot())),
             "label" => (LabelExport, Self::label_export),
             "personality" => (Personality, |parser| parser.expression().map(drop)),
             "catch_types" => (CatchTypes, Self::expressions),
@@ -249,9 +250,6 @@ impl<'a> Parser<'a> {
     }
 
     fn slot(&mut self) -> Parsed {
-        if self.ahead(1).kind == Word {
-            self.expect_keyword("slot")?;
-        }
         self.local_name(Name, "a slot")?;
         self.bracketed(BRACKETS, Self::expression)?;
         if self.word() == "align" && self.continues() {
