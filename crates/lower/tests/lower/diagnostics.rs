@@ -296,7 +296,13 @@ fn limits_and_globals() {
 fn numbered_conventions() {
     check(
         "declare cc 8 void @fast()  declare cc 10 void @haskell()  declare cc11 void @erlang()",
-        expect![[""]],
+        expect![[r#"
+            extern fn fast
+            the calling convention `cc 10` is not supported
+                declare «cc 10» void @haskell()
+            the calling convention `cc11` is not supported
+                declare «cc11» void @erlang()
+        "#]],
     );
 }
 
@@ -307,7 +313,12 @@ fn attributes_that_ask_for_other_code() {
             attributes #0 = { "split-stack" }
             attributes #1 = { "patchable-function-entry"="0" "zero-call-used-regs"="all" }
         "#,
-        expect![[""]],
+        expect![[r#"
+            the attribute `split-stack` is not supported
+                attributes #0 = { «"split-stack"» }
+            the attribute `zero-call-used-regs` is not supported
+                attributes #1 = { "patchable-function-entry"="0" «"zero-call-used-regs"="all"» }
+        "#]],
     );
 }
 
@@ -321,12 +332,23 @@ fn a_chain_of_types_is_refused_only_where_it_is_used() {
              @deep = global %t19999 zeroinitializer
              @endless = global %ping zeroinitializer"
         ),
-        expect![[""]],
+        expect![[r#"
+            in the definition of `%t19743`: this is nested more than 256 levels deep
+                @deep = global «%t19999» zeroinitializer
+            in the definition of `%pong`: the type `%ping` contains itself
+                @endless = global «%ping» zeroinitializer
+        "#]],
     );
 }
 
 #[test]
 fn lanes_count_towards_the_size_of_a_function() {
     let stores = "store <16384 x i8> zeroinitializer, ptr %p\n".repeat(20_000);
-    check(&format!("define void @f(ptr %p) {{\n{stores}ret void }}"), expect![[""]]);
+    check(
+        &format!("define void @f(ptr %p) {{\n{stores}ret void }}"),
+        expect![[r#"
+        a function may have at most 16777216 operators and operands
+            «store <16384 x i8> zeroinitializer, ptr %p»
+    "#]],
+    );
 }

@@ -369,6 +369,16 @@ fn attributes_name_routines_to_call() {
             attributes #0 = { nounwind "instrument-function-entry-inlined"="mcount"
               "instrument-function-entry"="enter" "instrument-function-exit"="__cyg_profile_func_exit" }
         "#,
-        expect![[""]],
+        expect![[r#"
+            export fn f() {
+                call mcount()
+                call enter()
+                call stop()
+                call stop(zext.i32(-56_i8) sext)
+                c0: i64 := return_address(0)
+                call __cyg_profile_func_exit(&f, c0)
+                return
+            }
+        "#]],
     );
 }

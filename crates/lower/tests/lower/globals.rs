@@ -86,6 +86,9 @@ fn lanes_have_no_padding_and_arrays_prefer_their_elements_alignment() {
             @pairs = global [2 x { i8, i8 }] zeroinitializer
             @lane = global ptr getelementptr (<4 x i24>, ptr @pairs, i64 0, i64 1)
         ",
-        expect![[""]],
+        expect![[r#"
+            export data pairs = { zeros(4) }
+            export data lane = { i64(&pairs + 3) }
+        "#]],
     );
 }
