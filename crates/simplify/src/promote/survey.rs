@@ -30,7 +30,7 @@ pub(super) struct Piece {
     pub cell: Cell,
 }
 
-/// A copy or a fill that could be done piece by piece.
+/// A copy or a fill that could be done piece by piece. It is not empty, or it would cut a value that it does not touch.
 #[derive(Clone, Copy)]
 pub(super) enum Bulk {
     Copy { to: (Expr, Access), from: (Expr, Access), bytes: u64 },
@@ -74,7 +74,7 @@ pub(super) fn place(draft: &Draft, address: Expr) -> Option<Place> {
 pub(super) fn bulk(draft: &Draft, effect: Effect) -> Option<Bulk> {
     let Effect::Primitive { op, arguments, .. } = effect else { return None };
     let &[to, from, count] = &draft.function.expr_lists[arguments] else { return None };
-    let ExprKind::Int(bytes @ 0..) = draft.kind(count) else { return None };
+    let ExprKind::Int(bytes @ 1..) = draft.kind(count) else { return None };
     let (bytes, side) = (bytes as u64, |address, align: Align| (address, Access::aligned(align)));
     match (op, draft.kind(from)) {
         (Primitive::CopyMemory { to: to_align, from: from_align, volatile: false, .. }, _) => {
