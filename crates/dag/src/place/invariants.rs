@@ -5,7 +5,7 @@ use base::Block;
 use rtl::BinaryOp;
 use rustc_hash::FxHashMap;
 
-use super::{Flow, HOISTING_GAIN};
+use super::{Flow, pays_to_hoist};
 use crate::uses::{Use, Users};
 use crate::{Dag, Machine, Node, NodeData, Op};
 
@@ -86,14 +86,8 @@ fn needs_register(dag: &Dag, node: Node, Use { user, position }: Use, machine: &
 
 /// The block itself, or one before a loop around it.
 fn best_block(dag: &Dag, flow: &Flow, block: Block) -> Block {
-    let outwards = std::iter::successors(flow.before_loop(block), |&place| flow.before_loop(place));
-    outwards.take(REACH).fold(block, |best, place| {
-        if dag.blocks[place].frequency.get() * HOISTING_GAIN < dag.blocks[best].frequency.get() {
-            place
-        } else {
-            best
-        }
-    })
+    let outwards = flow.before_loops(block).take(REACH);
+    outwards.fold(block, |best, place| if pays_to_hoist(dag, best, place) { place } else { best })
 }
 
 /// The block in which one copy serves better than one in each of two blocks, which are in preorder.

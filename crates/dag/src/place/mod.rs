@@ -69,11 +69,16 @@ fn drop_dead_params(dag: &mut Dag, counts: &IndexVec<Node, u32>) {
 }
 
 impl Flow {
-    /// The block to which code in `block` may be hoisted from its innermost loop.
-    fn before_loop(&self, block: Block) -> Option<Block> {
-        Some(self.dominators.parent(self.loops.header(self.loops.innermost(block)?)))
+    /// The blocks to which code in `block` may be hoisted: one before each loop around it, from the inside out.
+    fn before_loops(&self, block: Block) -> impl Iterator<Item = Block> {
+        let before =
+            |&block: &Block| Some(self.dominators.parent(self.loops.header(self.loops.innermost(block)?)));
+        std::iter::successors(before(&block), before)
     }
 }
 
 /// Hoisting holds a register for a whole loop, so it must save clearly more than it costs.
-const HOISTING_GAIN: f32 = 1.5;
+fn pays_to_hoist(dag: &Dag, from: Block, to: Block) -> bool {
+    const LEAST_GAIN: f32 = 1.5;
+    dag.blocks[to].frequency.get() * LEAST_GAIN < dag.blocks[from].frequency.get()
+}

@@ -4,11 +4,11 @@
 use base::{Block, IndexVec, index_vec};
 
 use super::order::is_step;
-use super::{Flow, HOISTING_GAIN};
+use super::{Flow, pays_to_hoist};
 use crate::uses::Users;
 use crate::{Dag, Node, Op};
 
-/// How many levels of the dominator tree a node may sink, which keeps the pass linear.
+/// How many levels of the dominator tree a node may sink, and how many loops it may leave. It keeps the passes linear.
 const REACH: usize = 24;
 
 /// Sinks nodes towards their users.
@@ -70,8 +70,7 @@ pub(super) fn hoist(dag: &mut Dag, movable: &[Node], flow: &Flow) {
         if dag[node].op.is_comparison() {
             continue;
         }
-        let mut place = dag[node].block;
-        while let Some(before) = flow.before_loop(place) {
+        for before in flow.before_loops(dag[node].block).take(REACH) {
             // What an exit defines is not there yet at the end of its block.
             let is_ready = |&operand: &Node| flow.dominators.dominates(dag[operand].block, before);
             if !dag.operands(node).iter().all(is_ready)
@@ -79,10 +78,8 @@ pub(super) fn hoist(dag: &mut Dag, movable: &[Node], flow: &Flow) {
             {
                 break;
             }
-            place = before;
-            if dag.blocks[place].frequency.get() * HOISTING_GAIN < dag.blocks[dag[node].block].frequency.get()
-            {
-                dag.nodes[node].block = place;
+            if pays_to_hoist(dag, dag[node].block, before) {
+                dag.nodes[node].block = before;
             }
         }
     }
