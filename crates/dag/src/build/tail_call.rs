@@ -36,9 +36,13 @@ pub(super) fn tail_call(function: &Function, block: Block, optional: bool) -> Op
                     (&function.statements[function.blocks[next].statements], function.blocks[next].exit);
             }
             Exit::Return(values) => {
-                let returns_results = function.expr_lists[values].iter().enumerate().all(|(result, &value)| {
-                    matches!(function.exprs[value].kind, ExprKind::Cell(cell) if holders.contains(&(cell, result)))
-                });
+                let returns_results =
+                    function.expr_lists[values].iter().enumerate().all(|(result, &value)| {
+                        match function.exprs[value].kind {
+                            ExprKind::Cell(cell) => holders.contains(&(cell, result)),
+                            kind => kind == ExprKind::Undefined,
+                        }
+                    });
                 let same_form =
                     function.params[function.signature.results] == function.params[call.signature.results];
                 return (values.is_empty() || returns_results && same_form).then_some((position, id));

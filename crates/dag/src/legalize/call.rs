@@ -159,9 +159,7 @@ impl Legalizer<'_> {
     }
 
     pub(super) fn copy_call(&mut self, node: Node, call: CallId) {
-        let mut request = self.request(node, call);
-        self.copy_objects(&mut request);
-        let returned = self.call(request, None);
+        let returned = self.ordinary_call(node, call, None);
         let mut values = self.returned_values(&returned);
         values.extend(returned.carried.iter().map(|&word| Scalar::one(self.word_bits, word)));
         let old = self.old;
@@ -171,10 +169,17 @@ impl Legalizer<'_> {
     }
 
     pub(super) fn copy_invoke(&mut self, block: Block, node: Node, call: CallId, landing: LandingId) {
+        let returned = self.ordinary_call(node, call, Some((block, landing)));
+        self.outcomes.insert(node, Outcome::Call(Box::new(returned)));
+    }
+
+    fn ordinary_call(&mut self, node: Node, call: CallId, unwinding: Option<(Block, LandingId)>) -> Returned {
+        if self.function.calls[call].tail == Tail::Required {
+            self.refuse("a required tail call's results must be returned at once, and as they are");
+        }
         let mut request = self.request(node, call);
         self.copy_objects(&mut request);
-        let returned = self.call(request, Some((block, landing)));
-        self.outcomes.insert(node, Outcome::Call(Box::new(returned)));
+        self.call(request, unwinding)
     }
 
     /// Defines the values that `from`'s exit gives to one of its successors.
@@ -210,6 +215,7 @@ impl Legalizer<'_> {
         let needs_frame = in_memory
             || has_references
             || self.out.dag.result_bytes.is_some()
+            || !self.has_slots_for(&placement)
             || placement.pieces.iter().any(|piece| matches!(piece.place, crate::Place::Stack { .. }))
             || request.params.iter().any(|param| matches!(param.passing, Passing::Copied { .. }));
         if needs_frame && !is_required {
@@ -230,6 +236,9 @@ impl Legalizer<'_> {
         if placement.result_bytes.is_some() != self.out.dag.result_bytes.is_some() {
             self.refuse("a required tail call must return a structure exactly if its caller does");
         }
+        if !self.has_slots_for(&placement) {
+            self.refuse("a required tail call's arguments must fit the slots of its caller's parameters");
+        }
         let mut operands: Parts = smallvec![request.callee];
         self.send(&request.params, &request.arguments, &placement, Area::Incoming, &mut operands);
         if is_required {
@@ -245,6 +254,14 @@ impl Legalizer<'_> {
             source: Some(call),
         });
         self.out.exit(Op::TailCall(site), &operands, &[]);
+    }
+
+    /// Whether this function's caller made room for such arguments. A callee may store even those that arrive in
+    /// registers to their slots, and the slots of the integer registers are always there.
+    fn has_slots_for(&self, arguments: &Placement) -> bool {
+        let named = self.entry.named_bytes;
+        let reaches = |&(_, offset): &(u8, u32)| arguments.bytes <= offset + self.machine.word.bytes();
+        arguments.bytes <= named || self.machine.convention.variadic_registers(named).iter().any(reaches)
     }
 
     /// A tail call's frame is gone, so its copies go where this function's own copies are.

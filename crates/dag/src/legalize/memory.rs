@@ -18,7 +18,7 @@ type Chunk = (u64, u32);
 impl Legalizer<'_> {
     pub(super) fn load(&mut self, address: Node, ty: Type, access: Access, extension: Extension) -> Parts {
         let (element, lanes) = shape(ty);
-        if access.atomic.is_some() {
+        if self.is_atomic(ty, access) {
             let bits = self.atomic_load(address, ty.total_bits(), access);
             return self.unpack(&bits, ty);
         }
@@ -35,6 +35,15 @@ impl Legalizer<'_> {
             self.load_scalar(address, element, access.at_offset(offset), extension).parts
         });
         lanes.collect()
+    }
+
+    /// An atomic value is moved as one integer, so one that is too wide for that is refused.
+    fn is_atomic(&mut self, ty: Type, access: Access) -> bool {
+        if access.atomic.is_some() && ty.total_bits() > Type::MAX_BITS {
+            self.refuse(&format!("an atomic access may have at most {} bits", Type::MAX_BITS));
+            return false;
+        }
+        access.atomic.is_some()
     }
 
     fn load_scalar(&mut self, address: Node, ty: Type, access: Access, extension: Extension) -> Scalar {
@@ -65,7 +74,7 @@ impl Legalizer<'_> {
 
     pub(super) fn store(&mut self, address: Node, ty: Type, parts: &[Node], access: Access) {
         let (element, lanes) = shape(ty);
-        if access.atomic.is_some() {
+        if self.is_atomic(ty, access) {
             let bits = self.pack(ty, parts);
             return self.atomic_store(address, &bits, access);
         }
