@@ -1,46 +1,26 @@
 //! A control-flow graph's edges in both directions.
 
-use crate::Block;
+use crate::{Block, Groups};
 
 /// Parallel edges are kept, and predecessors are listed in block order.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Graph {
-    successor_starts: Vec<u32>,
-    successors: Vec<Block>,
-    predecessor_starts: Vec<u32>,
-    predecessors: Vec<Block>,
+    successors: Groups<Block, Block>,
+    predecessors: Groups<Block, Block>,
 }
 
 impl Graph {
     /// `add_successors` appends one block's successors to the vector, and leaves the rest of it alone.
-    pub fn new(block_count: usize, mut add_successors: impl FnMut(Block, &mut Vec<Block>)) -> Graph {
-        let mut successor_starts = Vec::with_capacity(block_count + 1);
-        let mut successors = Vec::with_capacity(block_count * 3 / 2);
-        successor_starts.push(0);
-        for block in 0..block_count {
-            add_successors(Block::new(block), &mut successors);
-            successor_starts.push(successors.len() as u32);
-        }
-
-        let mut predecessor_starts = vec![0; block_count + 1];
-        for successor in &successors {
-            predecessor_starts[successor.index()] += 1;
-        }
-        for block in 0..block_count {
-            predecessor_starts[block + 1] += predecessor_starts[block];
-        }
-        let mut predecessors = vec![Block::ENTRY; successors.len()];
-        for block in (0..block_count).rev() {
-            for successor in run(&successors, &successor_starts, Block::new(block)) {
-                predecessor_starts[successor.index()] -= 1;
-                predecessors[predecessor_starts[successor.index()] as usize] = Block::new(block);
-            }
-        }
-        Graph { successor_starts, successors, predecessor_starts, predecessors }
+    pub fn new(block_count: usize, add_successors: impl FnMut(Block, &mut Vec<Block>)) -> Graph {
+        let successors = Groups::from_fn(block_count, block_count * 3 / 2, add_successors);
+        let edges_from = |from: Block| successors[from].iter().map(move |&to| (to, from));
+        let predecessors =
+            Groups::from_pairs(block_count, (0..block_count).map(Block::new).flat_map(edges_from));
+        Graph { successors, predecessors }
     }
 
     pub fn block_count(&self) -> usize {
-        self.successor_starts.len() - 1
+        self.successors.key_count()
     }
 
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + use<> {
@@ -49,12 +29,12 @@ impl Graph {
 
     #[inline]
     pub fn successors(&self, block: Block) -> &[Block] {
-        run(&self.successors, &self.successor_starts, block)
+        &self.successors[block]
     }
 
     #[inline]
     pub fn predecessors(&self, block: Block) -> &[Block] {
-        run(&self.predecessors, &self.predecessor_starts, block)
+        &self.predecessors[block]
     }
 
     /// The reachable blocks, each before its successors unless the edge closes a cycle.
@@ -79,9 +59,4 @@ impl Graph {
         order.reverse();
         order
     }
-}
-
-#[inline]
-fn run<'a>(blocks: &'a [Block], starts: &[u32], block: Block) -> &'a [Block] {
-    &blocks[starts[block.index()] as usize..starts[block.index() + 1] as usize]
 }

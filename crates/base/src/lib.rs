@@ -2,17 +2,21 @@
 
 pub mod as_bytes;
 pub mod as_vec;
+mod bits;
 mod dominators;
 mod frequency;
 mod graph;
+mod groups;
 mod loops;
 mod pool;
 
 use serde::{Deserialize, Serialize};
 
+pub use bits::{low_mask, sign_extend, zero_extend};
 pub use dominators::Dominators;
 pub use frequency::{Frequency, Probability};
 pub use graph::Graph;
+pub use groups::Groups;
 pub use index_vec::{IndexVec, index_vec};
 pub use loops::{Loop, Loops};
 pub use pool::{List, Pool};

@@ -1,9 +1,10 @@
 //! Constructors that fold constants and simplify before they add a node.
 
+use base::{low_mask, sign_extend};
 use rtl::{BinaryOp, Condition, Conversion, Extension, IntCondition, NoWrap, Type};
 
 use crate::builder::Builder;
-use crate::known::{Known, low_mask, sign_extend};
+use crate::known::Known;
 use crate::{Node, Op};
 
 impl Builder {
@@ -43,7 +44,7 @@ impl Builder {
         let ty = self.ty(left);
         match (self.dag.constant(left), self.dag.constant(right)) {
             (Some(left), Some(right)) => {
-                if let Some(value) = fold(op, left, right, ty.bits()) {
+                if let Some(value) = op.fold(left, right, ty.bits()) {
                     return self.integer(ty, value);
                 }
             }
@@ -209,7 +210,7 @@ impl Builder {
     /// Compares whole words, giving zero or one.
     pub fn compare(&mut self, condition: IntCondition, left: Node, right: Node) -> Node {
         match (self.dag.constant(left), self.dag.constant(right)) {
-            (Some(left), Some(right)) => return self.constant(holds(condition, left, right).into()),
+            (Some(left), Some(right)) => return self.constant(condition.holds(left, right).into()),
             (Some(_), None) => return self.compare(condition.swapped(), right, left),
             (None, Some(constant @ (0 | 1)))
                 if condition.is_equality() && self.dag[left].op.is_comparison() =>
@@ -271,38 +272,4 @@ impl Builder {
             _ => self.pure(Op::Convert(conversion), ty, &[value]),
         }
     }
-}
-
-/// Operands and result are sign-extended from `bits`, which any condition's order survives.
-fn holds(condition: IntCondition, left: i64, right: i64) -> bool {
-    condition.accepts(if condition.is_signed() {
-        left.cmp(&right)
-    } else {
-        (left as u64).cmp(&(right as u64))
-    })
-}
-
-fn fold(op: BinaryOp, left: i64, right: i64, bits: u32) -> Option<i64> {
-    use BinaryOp::*;
-    let (unsigned_left, unsigned_right) = (left as u64 & low_mask(bits), right as u64 & low_mask(bits));
-    let count = (unsigned_right % u64::from(bits)) as u32;
-    Some(match op {
-        Add => left.wrapping_add(right),
-        Sub => left.wrapping_sub(right),
-        Mul => left.wrapping_mul(right),
-        MulHighS => ((i128::from(left) * i128::from(right)) >> bits) as i64,
-        MulHighU => ((u128::from(unsigned_left) * u128::from(unsigned_right)) >> bits) as i64,
-        DivS => left.checked_div(right)?,
-        DivU => unsigned_left.checked_div(unsigned_right)? as i64,
-        RemS => left.checked_rem(right)?,
-        RemU => unsigned_left.checked_rem(unsigned_right)? as i64,
-        And => left & right,
-        Or => left | right,
-        Xor => left ^ right,
-        Eqv => !(left ^ right),
-        Shl => left << count,
-        ShrU => (unsigned_left >> count) as i64,
-        ShrS => left >> count,
-        _ => return None,
-    })
 }

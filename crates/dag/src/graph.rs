@@ -2,7 +2,7 @@
 
 use std::ops::{Index, Range};
 
-use base::{Block, Frequency, Graph, IndexVec, List, Pool, Probability, id};
+use base::{Block, Frequency, Graph, Groups, IndexVec, List, Pool, Probability, id};
 use rtl::{AsmId, BinaryOp, CallId, Cell, LandingId, Origin, Slot, SlotData, Type};
 
 use crate::{Node, NodeData, Op};
@@ -168,25 +168,11 @@ impl Dag {
 
     /// Lists each node, in the order given, in the block that it names, with each block's exit last.
     pub(crate) fn list_nodes(&mut self, nodes: &[Node]) {
-        let mut ends = vec![0; self.blocks.len() + 1];
-        for &node in nodes {
-            ends[self.nodes[node].block.index() + 1] += 1;
-        }
-        for block in 0..self.blocks.len() {
-            ends[block + 1] += ends[block];
-        }
-        let mut sorted = vec![Node::START; nodes.len()];
-        for &node in nodes {
-            let block = self.nodes[node].block;
-            if node != self.blocks[block].exit {
-                sorted[ends[block.index()]] = node;
-                ends[block.index()] += 1;
-            }
-        }
-        let mut start = 0;
-        for (block, &end) in self.blocks.iter_mut().zip(&ends) {
-            block.nodes = self.node_lists.list(sorted[start..end].iter().copied().chain([block.exit]));
-            start = end + 1;
+        let placed = nodes.iter().map(|&node| (self.nodes[node].block, node));
+        let members = Groups::from_pairs(self.blocks.len(), placed);
+        for (block, data) in self.blocks.iter_mut_enumerated() {
+            let body = members[block].iter().copied().filter(|&node| node != data.exit);
+            data.nodes = self.node_lists.list(body.chain([data.exit]));
         }
     }
 }

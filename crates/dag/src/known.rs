@@ -1,6 +1,6 @@
 //! What is known of a legal integer's bits.
 
-use base::IndexVec;
+use base::{IndexVec, low_mask};
 use rtl::{BinaryOp, Conversion, Extension, Type, UnaryOp};
 
 use crate::{Area, Dag, Node, Op};
@@ -11,14 +11,6 @@ pub(crate) struct Known {
     pub possible: u64,
     /// The value fits a signed integer of this width.
     pub signed_bits: u32,
-}
-
-pub(crate) fn low_mask(bits: u32) -> u64 {
-    u64::MAX.checked_shr(64u32.saturating_sub(bits)).unwrap_or(0)
-}
-
-pub(crate) fn sign_extend(value: i64, bits: u32) -> i64 {
-    value << (64 - bits) >> (64 - bits)
 }
 
 impl Known {

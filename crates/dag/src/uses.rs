@@ -1,6 +1,6 @@
 //! Which nodes matter, and who uses them.
 
-use base::{Graph, IndexVec, index_vec};
+use base::{Graph, Groups, IndexVec, index_vec};
 
 use crate::{Dag, Node, Op};
 
@@ -42,34 +42,12 @@ pub(crate) struct Use {
     pub position: u32,
 }
 
-/// Use lists for the nodes that are alive.
-pub(crate) struct Users {
-    ends: Vec<u32>,
-    uses: Vec<Use>,
-}
-
-impl Users {
-    /// `alive` lists every user, and `counts` is from [`count_uses`].
-    pub fn new(dag: &Dag, alive: &[Node], counts: &IndexVec<Node, u32>) -> Users {
-        let mut ends = Vec::with_capacity(counts.len() + 1);
-        let mut total = 0;
-        ends.push(0);
-        for (node, &count) in counts.iter_enumerated() {
-            ends.push(total);
-            total += count - u32::from(count > 0 && dag[node].op.has_effect());
-        }
-        let mut uses = vec![Use { user: Node::START, position: 0 }; total as usize];
-        for &user in alive {
-            for (position, operand) in dag.operands(user).iter().enumerate() {
-                let end = &mut ends[operand.index() + 1];
-                uses[*end as usize] = Use { user, position: position as u32 };
-                *end += 1;
-            }
-        }
-        Users { ends, uses }
-    }
-
-    pub fn of(&self, node: Node) -> &[Use] {
-        &self.uses[self.ends[node.index()] as usize..self.ends[node.index() + 1] as usize]
-    }
+/// Each node's uses. `alive` lists every user, and `counts` is from [`count_uses`].
+pub(crate) fn list_uses(dag: &Dag, alive: &[Node], counts: &IndexVec<Node, u32>) -> Groups<Node, Use> {
+    let without_own =
+        |(node, &count): (Node, &u32)| count - u32::from(count > 0 && dag[node].op.has_effect());
+    let uses = alive.iter().flat_map(|&user| {
+        dag.operands(user).iter().zip(0..).map(move |(&operand, position)| (operand, Use { user, position }))
+    });
+    Groups::with_sizes(counts.iter_enumerated().map(without_own), uses)
 }

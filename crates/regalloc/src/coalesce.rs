@@ -3,10 +3,9 @@
 //! Only values that a chain of affinities connects can end up together, so overlaps are looked for only among
 //! those. Most such families have none.
 
-use base::{Frequency, IndexVec};
+use base::{Frequency, Groups, IndexVec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::groups::Groups;
 use crate::union_find::UnionFind;
 use crate::{Segment, Value};
 

@@ -6,11 +6,10 @@
 mod pressure;
 mod reasons;
 
-use base::{IndexVec, index_vec};
+use base::{Groups, IndexVec, index_vec};
 
 pub use self::pressure::{Peak, Spill};
 pub use self::reasons::{Move, Obstacle, Purpose, Reason};
-use crate::groups::Groups;
 use crate::{
     Allocation, Class, Edit, Fault, Function, Inst, Liveness, Location, Machine, Reg, RegSet, Segment, Value,
     check,
@@ -60,12 +59,12 @@ impl<'a> Explanation<'a> {
         allocation: &'a Allocation,
     ) -> Result<Explanation<'a>, Fault> {
         let count = function.value_count();
-        let edits: Vec<_> = allocation.edits().iter().map(|&edit| (edit.value, edit)).collect();
-        let mut mentions = Vec::with_capacity(function.operands.len());
-        for inst in function.insts.indices() {
-            let operands = function.indexed_operands(inst);
-            mentions.extend(operands.map(|(index, operand)| (operand.value, Mention { inst, index })));
-        }
+        let edits = allocation.edits().iter().map(|&edit| (edit.value, edit));
+        let mentions = function.insts.indices().flat_map(|inst| {
+            function
+                .indexed_operands(inst)
+                .map(move |(index, operand)| (operand.value, Mention { inst, index }))
+        });
         let ranges = ranges(function, machine, allocation)?;
         Ok(Explanation {
             function,
@@ -74,8 +73,8 @@ impl<'a> Explanation<'a> {
             allocation,
             occupants: occupants(function, machine, &ranges),
             ranges,
-            edits: Groups::from_pairs(count, &edits),
-            mentions: Groups::from_pairs(count, &mentions),
+            edits: Groups::from_pairs(count, edits),
+            mentions: Groups::from_pairs(count, mentions),
             relatives: reasons::relatives(function),
             calls: function.insts.indices().filter(|&inst| !function.clobbers(inst).is_empty()).collect(),
             pressures: pressure::Table::new(function, liveness, machine),
@@ -189,5 +188,5 @@ fn ranges(
         continues
     });
     found.sort_by_key(|&(_, range)| range.segment);
-    Ok(Groups::from_pairs(function.value_count(), &found))
+    Ok(Groups::from_pairs(function.value_count(), found.iter().copied()))
 }

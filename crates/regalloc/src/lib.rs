@@ -20,7 +20,6 @@ mod color;
 mod edits;
 pub mod explain;
 pub mod function;
-mod groups;
 mod homes;
 mod listing;
 mod liveness;

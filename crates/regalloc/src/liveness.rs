@@ -7,9 +7,8 @@
 use std::collections::BinaryHeap;
 use std::hint::select_unpredictable;
 
-use base::{Block, Graph, IndexVec, id, index_vec};
+use base::{Block, Graph, Groups, IndexVec, id, index_vec};
 
-use crate::groups::Groups;
 use crate::ranges::{Ranges, Renaming};
 use crate::{Function, Segment, Value};
 
@@ -61,7 +60,7 @@ fn live_in(function: &Function) -> Groups<Block, Value> {
     let block_count = function.graph.block_count();
     let (defined_in, uses) = distant_uses(function);
     if uses.is_empty() {
-        return Groups::from_pairs(block_count, &[]);
+        return Groups::from_pairs(block_count, std::iter::empty());
     }
     let (travellers, uses) = batches(function, &uses);
 
@@ -81,7 +80,7 @@ fn live_in(function: &Function) -> Groups<Block, Value> {
         values.iter().for_each(|&value| search.marks[defined_in[value]].defined = 0);
     }
 
-    let found = Groups::from_pairs(block_count, &found);
+    let found = Groups::from_pairs(block_count, found.iter().copied());
     let mut live_in = Groups::with_capacity(block_count, entry_count);
     for block in function.graph.blocks() {
         for &(first, mut entering) in &found[block] {
@@ -105,13 +104,12 @@ fn batches(function: &Function, uses: &[(Value, Block)]) -> (Vec<Value>, Groups<
         count += std::mem::replace(rank, count);
     }
     let mut travellers = vec![Value::new(0); count as usize];
+    uses.iter().for_each(|&(value, _)| travellers[ranks[value] as usize] = value);
     let by_batch = uses.iter().map(|&(value, block)| {
         let rank = ranks[value] as usize;
-        travellers[rank] = value;
         (Batch::new(rank / BATCH), (block, (rank % BATCH) as u8))
     });
-    let uses = Groups::from_pairs((count as usize).div_ceil(BATCH), &by_batch.collect::<Vec<_>>());
-    (travellers, uses)
+    (travellers, Groups::from_pairs((count as usize).div_ceil(BATCH), by_batch))
 }
 
 /// Sets of the batch's values.

@@ -3,9 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
-use base::{Block, IndexVec, index_vec};
+use base::{Block, Groups, IndexVec, index_vec};
 
-use crate::groups::Groups;
 use crate::{Constraint, Function, Inst, Role, Value};
 
 /// A moment: just before an instruction, when its edits have run, or just after it.
@@ -146,9 +145,8 @@ impl Ranges {
         for block in function.graph.blocks().rev() {
             scan.block(block, live_in);
         }
-        let Scan { mut finished, ends, .. } = scan;
-        finished.reverse();
-        Ranges { segments: Groups::from_pairs(piece_count, &finished), ends }
+        let Scan { finished, ends, .. } = scan;
+        Ranges { segments: Groups::from_pairs(piece_count, finished.iter().rev().copied()), ends }
     }
 }
 

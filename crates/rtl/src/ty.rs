@@ -81,6 +81,20 @@ impl Type {
         Type(self.0 & 0x7fff << 15 | element.element().0)
     }
 
+    /// The condition codes that comparing two scalars of this type sets.
+    pub const fn flags(self) -> Type {
+        Type::scalar(if self.is_int() { Class::IntFlags } else { Class::FloatFlags }, self.bits())
+    }
+
+    /// For condition codes, the type whose comparison sets them.
+    pub const fn compared(self) -> Option<Type> {
+        match self.class() {
+            Class::Int | Class::Float => None,
+            Class::IntFlags => Some(Type::int(self.bits())),
+            Class::FloatFlags => Some(Type::scalar(Class::Float, self.bits())),
+        }
+    }
+
     pub const fn is_int(self) -> bool {
         matches!(self.class(), Class::Int)
     }

@@ -1,6 +1,6 @@
 //! A function while the passes work on it. They change it in place and leave garbage in its arenas.
 
-use base::{Block, Frequency, IndexVec, List, index_vec};
+use base::{Block, Frequency, IndexVec, List, index_vec, sign_extend};
 use rtl::unit::Bindings;
 use rtl::{
     Annotation, BinaryOp, BlockData, Cell, Effect, Exit, Expr, ExprData, ExprKind, Function, Inquiry, NoWrap,
@@ -165,7 +165,7 @@ impl Draft {
     /// An integer of at most 128 bits, from the low bits.
     pub fn constant(&mut self, ty: Type, bits: u128) -> Expr {
         let kind = if ty.bits() <= 64 {
-            ExprKind::Int(crate::value::wrap(bits as i64, ty))
+            ExprKind::Int(sign_extend(bits as i64, ty.bits()))
         } else {
             let bits = bits & u128::MAX >> (128 - ty.bits());
             ExprKind::Wide(self.function.limbs.list([bits as u64, (bits >> 64) as u64]))

@@ -1,5 +1,6 @@
 //! Answers the program's inquiries, and weighs the branches whose outcome it expects.
 
+use base::sign_extend;
 use rtl::{Cell, Effect, Function, Inquiry, Topic};
 use rustc_hash::FxHashMap;
 
@@ -30,8 +31,8 @@ fn settle(draft: &mut Draft, answer: impl Fn(&Function, &Inquiry) -> Option<i64>
     let Draft { function, inquiries, answers, .. } = draft;
     let before = answers.len();
     inquiries.retain(|inquiry| {
-        let answer =
-            answer(function, inquiry).map(|answer| value::wrap(answer, function.cells.ty(inquiry.answer)));
+        let answer = answer(function, inquiry)
+            .map(|answer| sign_extend(answer, function.cells.ty(inquiry.answer).bits()));
         answers.extend(answer.map(|answer| (inquiry.answer, answer)));
         answer.is_none()
     });

@@ -2,19 +2,17 @@
 
 use std::ops::RangeInclusive;
 
-use rtl::{Condition, IntCondition, Type};
+use rtl::{Condition, Outcomes, Type};
 
 use crate::value::{self, Base, Value};
 
 /// How many relations are remembered, which bounds the work for each comparison.
 const REMEMBERED: usize = 8;
 
-/// A set of outcomes, numbered as by [`rtl::FloatCondition`].
-type Outcomes = u8;
-const EQUAL: Outcomes = 1;
-const GREATER: Outcomes = 2;
-const LESS: Outcomes = 4;
-const UNORDERED: Outcomes = 8;
+const EQUAL: Outcomes = Outcomes::EQUAL;
+const GREATER: Outcomes = Outcomes::GREATER;
+const LESS: Outcomes = Outcomes::LESS;
+const UNORDERED: Outcomes = Outcomes::UNORDERED;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Test {
@@ -77,7 +75,8 @@ impl Relations {
             _ => integer_outcomes(order, sides.map(|side| self.range(side, test.ty, makings))),
         };
         self.0.iter().for_each(|relation| possible &= relation.allows(order, sides));
-        (possible & passing == 0 || possible & !passing == 0).then_some(possible & passing != 0)
+        let may_pass = possible.intersects(passing);
+        (!may_pass || passing.contains(possible)).then_some(may_pass)
     }
 
     /// The signed numbers that an integer of at most 64 bits may be.
@@ -95,9 +94,13 @@ impl Relations {
         for relation in &self.0 {
             let [_, Value::Int(bound)] = relation.sides else { continue };
             let outcomes = relation.allows(Order::Signed, [base, Value::Int(bound)]);
-            let step = i64::from(outcomes & EQUAL == 0);
-            least = if outcomes & LESS == 0 { least.max(bound.saturating_add(step)) } else { least };
-            most = if outcomes & GREATER == 0 { most.min(bound.saturating_sub(step)) } else { most };
+            let step = i64::from(!outcomes.contains(EQUAL));
+            if !outcomes.contains(LESS) {
+                least = least.max(bound.saturating_add(step));
+            }
+            if !outcomes.contains(GREATER) {
+                most = most.min(bound.saturating_sub(step));
+            }
         }
         let moved = |end: i64| end.checked_add(offset).filter(|end| any.contains(end));
         moved(least).zip(moved(most)).map_or(any.clone(), |(least, most)| least..=most)
@@ -110,7 +113,7 @@ impl Relation {
             Condition::Float(condition) => (Order::Float, condition.outcomes()),
             Condition::Int(condition) => {
                 let order = if condition.is_signed() { Order::Signed } else { Order::Unsigned };
-                (order, accepted(condition))
+                (order, condition.outcomes())
             }
         };
         Relation { order, sides, outcomes }
@@ -120,26 +123,17 @@ impl Relation {
     fn allows(&self, order: Order, sides: [Value; 2]) -> Outcomes {
         let outcomes = match sides {
             _ if sides == self.sides => self.outcomes,
-            [left, right] if [right, left] == self.sides => swapped(self.outcomes),
-            _ => return Outcomes::MAX,
+            [left, right] if [right, left] == self.sides => self.outcomes.swapped(),
+            _ => return Outcomes::all(),
         };
         // The two orders of integers agree only on what is equal.
-        let differs = order != self.order && outcomes & (LESS | GREATER) != 0;
+        let differs = order != self.order && outcomes.intersects(LESS | GREATER);
         if differs { outcomes | LESS | GREATER } else { outcomes }
     }
 }
 
-fn accepted(condition: IntCondition) -> Outcomes {
-    let outcome = |order, outcome| if condition.accepts(order) { outcome } else { 0 };
-    outcome(0.cmp(&0), EQUAL) | outcome(1.cmp(&0), GREATER) | outcome(0.cmp(&1), LESS)
-}
-
-fn swapped(outcomes: Outcomes) -> Outcomes {
-    outcomes & (EQUAL | UNORDERED) | (outcomes & GREATER) << 1 | (outcomes & LESS) >> 1
-}
-
 fn integer_outcomes(order: Order, [left, right]: [RangeInclusive<i64>; 2]) -> Outcomes {
-    let outcome = |is_possible, outcome| if is_possible { outcome } else { 0 };
+    let outcome = |is_possible, outcome| if is_possible { outcome } else { Outcomes::empty() };
     let is_ordered = order == Order::Signed || *left.start() >= 0 && *right.start() >= 0;
     outcome(left.start() <= right.end() && right.start() <= left.end(), EQUAL)
         | outcome(!is_ordered || left.end() > right.start(), GREATER)
@@ -156,6 +150,6 @@ fn float_outcomes(ty: Type, [left, right]: [Value; 2], makings: &[Making]) -> Ou
             _ => return None,
         })
     };
-    let known = against(left, right).or_else(|| against(right, left).map(swapped));
-    known.unwrap_or(EQUAL | GREATER | LESS | UNORDERED)
+    let known = against(left, right).or_else(|| against(right, left).map(Outcomes::swapped));
+    known.unwrap_or(Outcomes::all())
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use base::Block;
+use base::{Block, sign_extend, zero_extend};
 use rtl::{
     BinaryOp, Cell, Condition, Conversion, Exit, Expr, ExprData, ExprKind, Function, Slot, Symbol, Type,
     UnaryOp,
@@ -111,15 +111,6 @@ pub(crate) fn is_small(ty: Type) -> bool {
     !ty.is_vector() && ty.bits() <= 64
 }
 
-/// Sign-extends from a type's width.
-pub(crate) fn wrap(value: i64, ty: Type) -> i64 {
-    value << (64 - ty.bits()) >> (64 - ty.bits())
-}
-
-fn unsigned(value: i64, ty: Type) -> u64 {
-    value as u64 & u64::MAX >> (64 - ty.bits())
-}
-
 fn unary(op: UnaryOp, ty: Type, operand: Value) -> Option<Value> {
     let (spare, sign) = (64 - ty.bits(), 1 << (ty.bits() - 1));
     let value = match (op, operand) {
@@ -132,14 +123,14 @@ fn unary(op: UnaryOp, ty: Type, operand: Value) -> Option<Value> {
     let result = match op {
         UnaryOp::Neg => value.wrapping_neg(),
         UnaryOp::Not => !value,
-        UnaryOp::CountOnes => unsigned(value, ty).count_ones().into(),
-        UnaryOp::LeadingZeros => (unsigned(value, ty).leading_zeros() - spare).into(),
+        UnaryOp::CountOnes => zero_extend(value, ty.bits()).count_ones().into(),
+        UnaryOp::LeadingZeros => (zero_extend(value, ty.bits()).leading_zeros() - spare).into(),
         UnaryOp::TrailingZeros => value.trailing_zeros().min(ty.bits()).into(),
         UnaryOp::SwapBytes => value.swap_bytes() >> spare,
         UnaryOp::ReverseBits => value.reverse_bits() >> spare,
         _ => return None,
     };
-    Some(Value::Int(wrap(result, ty)))
+    Some(Value::Int(sign_extend(result, ty.bits())))
 }
 
 fn binary(op: BinaryOp, ty: Type, left: Option<Value>, right: Option<Value>) -> Option<Value> {
@@ -152,43 +143,26 @@ fn binary(op: BinaryOp, ty: Type, left: Option<Value>, right: Option<Value>) -> 
         Shl | ShrU | ShrS if left == Some(Int(0)) => Int(0),
         ShrS if left == Some(Int(-1)) => Int(-1),
         _ => match (op, left?, right?) {
-            (_, Int(left), Int(right)) => Int(wrap(arithmetic(op, ty, left, right)?, ty)),
+            // What is unspecified is left to the machine.
+            (Shl | ShrU | ShrS, _, Int(count)) if zero_extend(count, ty.bits()) >= ty.bits().into() => {
+                return None;
+            }
+            (_, Int(left), Int(right)) => Int(op.fold(left, right, ty.bits())?),
             (_, Float(left), Float(right)) => float_arithmetic(op, ty, real(left, ty)?, real(right, ty)?)?,
             (Or | Xor | Shl | ShrU | ShrS, same, Int(0))
             | (Mul | DivS | DivU, same, Int(1))
             | (And, same, Int(-1)) => same,
             (Add, Offset(base, offset), Int(more)) | (Add, Int(more), Offset(base, offset)) => {
-                Offset(base, wrap(offset.wrapping_add(more), ty))
+                Offset(base, sign_extend(offset.wrapping_add(more), ty.bits()))
             }
-            (Sub, Offset(base, offset), Int(less)) => Offset(base, wrap(offset.wrapping_sub(less), ty)),
+            (Sub, Offset(base, offset), Int(less)) => {
+                Offset(base, sign_extend(offset.wrapping_sub(less), ty.bits()))
+            }
             (Sub, Offset(base, left), Offset(other, right)) if base == other => {
-                Int(wrap(left.wrapping_sub(right), ty))
+                Int(sign_extend(left.wrapping_sub(right), ty.bits()))
             }
             _ => return None,
         },
-    })
-}
-
-/// What is undefined or unspecified is left to the machine.
-fn arithmetic(op: BinaryOp, ty: Type, left: i64, right: i64) -> Option<i64> {
-    use BinaryOp::*;
-    let (unsigned_left, unsigned_right) = (unsigned(left, ty), unsigned(right, ty));
-    let count = Some(unsigned_right).filter(|&count| count < ty.bits().into());
-    Some(match op {
-        Add => left.wrapping_add(right),
-        Sub => left.wrapping_sub(right),
-        Mul => left.wrapping_mul(right),
-        DivS => left.checked_div(right)?,
-        RemS => left.checked_rem(right)?,
-        DivU => unsigned_left.checked_div(unsigned_right)? as i64,
-        RemU => unsigned_left.checked_rem(unsigned_right)? as i64,
-        And => left & right,
-        Or => left | right,
-        Xor => left ^ right,
-        Shl => left << count?,
-        ShrU => (unsigned_left >> count?) as i64,
-        ShrS => left >> count?,
-        _ => return None,
     })
 }
 
@@ -223,7 +197,7 @@ fn rounded(real: f64, ty: Type) -> Option<Value> {
 
 fn convert(conversion: Conversion, from: Type, to: Type, operand: Value) -> Option<Value> {
     use Conversion::*;
-    let integer = |value| Some(Value::Int(wrap(value, to)));
+    let integer = |value| Some(Value::Int(sign_extend(value, to.bits())));
     let from_whole =
         |whole: i128| rounded(if to == Type::F32 { (whole as f32).into() } else { whole as f64 }, to);
     let to_whole = |bits, least: i128| {
@@ -232,13 +206,13 @@ fn convert(conversion: Conversion, from: Type, to: Type, operand: Value) -> Opti
     };
     match (conversion, operand) {
         (SignExtend | ExtendNonNegative | Truncate, Value::Int(value)) => integer(value),
-        (ZeroExtend, Value::Int(value)) => integer(unsigned(value, from) as i64),
+        (ZeroExtend, Value::Int(value)) => integer(zero_extend(value, from.bits()) as i64),
         (SignedToFloat, Value::Int(value)) => from_whole(value.into()),
-        (UnsignedToFloat, Value::Int(value)) => from_whole(unsigned(value, from).into()),
+        (UnsignedToFloat, Value::Int(value)) => from_whole(zero_extend(value, from.bits()).into()),
         (FloatExtend | FloatRound, Value::Float(bits)) => rounded(real(bits, from)?, to),
         (FloatToSigned, Value::Float(bits)) => to_whole(bits, -1 << (to.bits() - 1)),
         (FloatToUnsigned, Value::Float(bits)) => to_whole(bits, 0),
-        (Bits, Value::Int(value)) if to.is_float() => Some(Value::Float(unsigned(value, from))),
+        (Bits, Value::Int(value)) if to.is_float() => Some(Value::Float(zero_extend(value, from.bits()))),
         (Bits, Value::Float(bits)) if to.is_int() => integer(bits as i64),
         _ => None,
     }
@@ -248,11 +222,7 @@ fn compare(function: &Function, condition: Condition, ty: Type, left: Value, rig
     use Value::{Float, Int, Offset};
     let is_inside = |slot: Slot, offset: i64| offset as u64 <= function.slots[slot].bytes;
     match (condition, left, right) {
-        (Condition::Int(condition), Int(left), Int(right)) => {
-            let order =
-                if condition.is_signed() { left.cmp(&right) } else { (left as u64).cmp(&(right as u64)) };
-            Some(condition.accepts(order))
-        }
+        (Condition::Int(condition), Int(left), Int(right)) => Some(condition.holds(left, right)),
         (Condition::Int(condition), Offset(base, left), Offset(other, right)) if base == other => {
             (condition.is_equality() || left == right).then(|| condition.accepts(left.cmp(&right)))
         }
@@ -260,13 +230,7 @@ fn compare(function: &Function, condition: Condition, ty: Type, left: Value, rig
             (condition.is_equality() && is_inside(slot, offset)).then(|| condition.accepts(Ordering::Greater))
         }
         (Condition::Float(condition), Float(left), Float(right)) => {
-            let outcome = match real(left, ty)?.partial_cmp(&real(right, ty)?) {
-                Some(Ordering::Equal) => 1,
-                Some(Ordering::Greater) => 2,
-                Some(Ordering::Less) => 4,
-                None => 8,
-            };
-            Some(condition.outcomes() & outcome != 0)
+            Some(condition.holds(real(left, ty)?, real(right, ty)?))
         }
         _ => None,
     }

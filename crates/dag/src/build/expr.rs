@@ -1,7 +1,7 @@
 //! Translates expression trees.
 
 use base::List;
-use rtl::{BinaryOp, Class, Conversion, Expr, ExprData, ExprKind, Type};
+use rtl::{BinaryOp, Conversion, Expr, ExprData, ExprKind, Type};
 
 use super::{Operands, Translator};
 use crate::{Area, Memory, Node, Op, Reference};
@@ -50,7 +50,8 @@ impl Translator<'_> {
             ExprKind::SetFlags(left, right) => self.apply(Op::BuildPair, ty, [left, right]),
             ExprKind::ReadFlags(condition, flags) => {
                 let flags = self.expr(flags);
-                let sides = [0, 1].map(|side| self.side_of_flags(flags, side));
+                let compared = self.out.ty(flags).compared().expect("only condition codes are read");
+                let sides = [0, 1].map(|side| self.out.pure(Op::ExtractElement(side), compared, &[flags]));
                 self.out.pure(Op::Compare(condition), ty, &sides)
             }
             ExprKind::Select(condition, if_true, if_false) => {
@@ -70,12 +71,6 @@ impl Translator<'_> {
     fn apply<const N: usize>(&mut self, op: Op, ty: Type, operands: [Expr; N]) -> Node {
         let operands = operands.map(|operand| self.expr(operand));
         self.out.pure(op, ty, &operands)
-    }
-
-    fn side_of_flags(&mut self, flags: Node, side: u32) -> Node {
-        let ty = self.out.ty(flags);
-        let class = if ty.class() == Class::IntFlags { Class::Int } else { Class::Float };
-        self.out.pure(Op::ExtractElement(side), Type::scalar(class, ty.bits()), &[flags])
     }
 
     fn wide_constant(&mut self, ty: Type, limbs: &[u64]) -> Node {

@@ -1,9 +1,9 @@
 //! The addresses of symbols and of objects in the frame.
 
+use base::low_mask;
 use rtl::{Align, BinaryOp, Slot, SlotData, SlotRole, Symbol, TlsModel};
 
 use super::Legalizer;
-use crate::known::low_mask;
 use crate::{Addressing, Area, Node, Op, Reference};
 
 /// An absolute address and its offset share a relocation only while the sum surely fits the code model.

@@ -2,10 +2,10 @@
 
 mod routines;
 
+use base::low_mask;
 use rtl::{Access, Align, AtomicOp, BinaryOp, IntCondition, Ordering, Primitive, Type};
 
 use super::{Legalizer, Scalar};
-use crate::known::low_mask;
 use crate::{Memory, Node, Op};
 
 const CONTENDED: f32 = 0.05;

@@ -1,9 +1,9 @@
 //! Counting, reversing and regrouping bits.
 
+use base::{low_mask, sign_extend, zero_extend};
 use rtl::{BinaryOp, Conversion, Extension, IntCondition, Type, UnaryOp};
 
 use super::{Legalizer, Parts, Scalar};
-use crate::known::low_mask;
 use crate::{Node, Op};
 
 impl Legalizer<'_> {
@@ -165,7 +165,7 @@ impl Legalizer<'_> {
             return value.clone();
         }
         if let Some(bits) = self.float_constant_bits(value.low()) {
-            return self.integer(ty.bits(), crate::known::sign_extend(bits as i64, ty.bits()));
+            return self.integer(ty.bits(), sign_extend(bits as i64, ty.bits()));
         }
         if ty.bits() > self.word_bits {
             let words = self.split_double(value.low());
@@ -184,7 +184,7 @@ impl Legalizer<'_> {
         }
         let word = self.out.low_bits(bits.low(), ty.bits());
         match self.out.dag.constant(word) {
-            Some(constant) => self.float_constant(ty, (constant as u64 & low_mask(ty.bits())).into()),
+            Some(constant) => self.float_constant(ty, zero_extend(constant, ty.bits()).into()),
             None => Scalar::one(ty.bits(), self.change_registers(word, ty.bytes(), ty)),
         }
     }

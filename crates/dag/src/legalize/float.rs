@@ -156,7 +156,7 @@ impl<'a> Legalizer<'a> {
             _ if let Some(quad) = self.quad_routines(ty) => {
                 let outcome = self.call_quad(quad.compare, ty, &[left, right], Type::I32).low();
                 // The routine numbers less before greater, which is the order of the swapped condition.
-                let accepted = self.out.constant(condition.swapped().outcomes().into());
+                let accepted = self.out.constant(condition.swapped().outcomes().bits().into());
                 let shifted = self.out.binary(BinaryOp::ShrU, accepted, outcome);
                 self.out.with_constant(BinaryOp::And, shifted, 1)
             }

@@ -1,5 +1,6 @@
 //! Integer operations of any width, and those that fit one word in full.
 
+use base::sign_extend;
 use rtl::{BinaryOp, Extension, IntCondition, NoWrap, UnaryOp};
 
 use super::{Legalizer, Scalar};
@@ -202,7 +203,7 @@ impl Legalizer<'_> {
         bound: Option<i64>,
     ) -> Option<Node> {
         use IntCondition::*;
-        let is_negative = match (condition, crate::known::sign_extend(bound?, bits)) {
+        let is_negative = match (condition, sign_extend(bound?, bits)) {
             (LtS, 0) | (LeS, -1) => true,
             (GeS, 0) | (GtS, -1) => false,
             _ => return None,

@@ -26,15 +26,14 @@ mod stepping;
 mod switch;
 mod wide;
 
-use base::{Block, Dominators, IndexVec, List, Pool, index_vec};
-use rtl::{Annotation, Class, Condition, Conversion, Extension, Function, Problem, Subject, Type, UnaryOp};
+use base::{Block, Dominators, IndexVec, List, Pool, index_vec, low_mask};
+use rtl::{Annotation, Condition, Conversion, Extension, Function, Problem, Subject, Type, UnaryOp};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use self::call::Outcome;
 use self::stepping::Stepped;
 use crate::builder::Builder;
-use crate::known::low_mask;
 use crate::uses::count_uses;
 use crate::{CellValue, Dag, Machine, Node, Op, induction, place};
 
@@ -430,9 +429,5 @@ impl Legalizer<'_> {
 
 /// A type as lanes of a scalar. Condition codes are kept as the two values that were compared.
 fn shape(ty: Type) -> (Type, u32) {
-    match ty.class() {
-        Class::Int | Class::Float => (ty.element(), ty.lanes()),
-        Class::IntFlags => (Type::int(ty.bits()), 2),
-        Class::FloatFlags => (Type::scalar(Class::Float, ty.bits()), 2),
-    }
+    ty.compared().map_or((ty.element(), ty.lanes()), |compared| (compared, 2))
 }

@@ -1,10 +1,9 @@
 //! Switches: ranges, bit tests and jump tables, under a search tree that is balanced by weight.
 
-use base::{Block, Probability};
+use base::{Block, Probability, low_mask, sign_extend};
 use rtl::{BinaryOp, Extension, IntCondition};
 
 use super::{Legalizer, Scalar};
-use crate::known::{low_mask, sign_extend};
 use crate::{Edge, Node, Op, Reference};
 
 /// A table costs about as much as a search among this many ranges.

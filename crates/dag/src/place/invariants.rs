@@ -1,19 +1,25 @@
 //! Places constants and addresses. They belong to no block, so each gets as many copies as pay off:
 //! outside the loops that use it, shared by the uses that a copy dominates, and absent from other paths.
 
-use base::Block;
+use base::{Block, Groups};
 use rtl::BinaryOp;
 use rustc_hash::FxHashMap;
 
 use super::{Flow, pays_to_hoist};
-use crate::uses::{Use, Users};
+use crate::uses::Use;
 use crate::{Dag, Machine, Node, NodeData, Op};
 
 /// How many levels of the dominator tree two copies may climb to meet.
 const REACH: usize = 32;
 
 /// Adds the copies to the graph's nodes.
-pub(super) fn place(dag: &mut Dag, alive: &[Node], users: &Users, flow: &Flow, machine: &Machine<'_>) {
+pub(super) fn place(
+    dag: &mut Dag,
+    alive: &[Node],
+    users: &Groups<Node, Use>,
+    flow: &Flow,
+    machine: &Machine<'_>,
+) {
     let mut uses_by_copies: FxHashMap<Node, Vec<Use>> = FxHashMap::default();
     let (mut wanted, mut groups) = (Vec::new(), Vec::new());
     // Users come first, so an operand is placed for the copies that were made of its users.
@@ -21,7 +27,7 @@ pub(super) fn place(dag: &mut Dag, alive: &[Node], users: &Users, flow: &Flow, m
         if !dag[node].op.is_invariant() {
             continue;
         }
-        let direct = users.of(node).iter().copied().filter(|each| !dag[each.user].op.is_invariant());
+        let direct = users[node].iter().copied().filter(|each| !dag[each.user].op.is_invariant());
         let uses = direct.chain(uses_by_copies.remove(&node).unwrap_or_default());
         wanted.clear();
         wanted.extend(uses.filter(|&each| needs_register(dag, node, each, machine)).map(|each| {

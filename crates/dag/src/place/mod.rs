@@ -8,7 +8,7 @@ mod order;
 use base::{Block, Dominators, IndexVec, Loops};
 
 use crate::frequency::estimate_frequencies;
-use crate::uses::{Users, count_uses};
+use crate::uses::{count_uses, list_uses};
 use crate::{Dag, Machine, Node, Op};
 
 /// What the passes that move nodes know of the control flow.
@@ -29,7 +29,7 @@ pub(crate) fn place(mut dag: Dag, fixed: &[Node], function: &rtl::Function, mach
     drop_dead_params(&mut dag, &counts);
     let alive: Vec<Node> =
         dag.nodes.indices().filter(|&node| counts[node] > 0 && dag[node].op != Op::Param).collect();
-    let users = Users::new(&dag, &alive, &counts);
+    let users = list_uses(&dag, &alive, &counts);
     let rigid = function.origins_where(|annotation| *annotation == rtl::Annotation::NoReorder);
     let is_movable = |&node: &Node| {
         machine.optimize

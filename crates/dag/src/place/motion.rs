@@ -1,22 +1,22 @@
 //! Moves pure nodes to blocks that run less often. A node that gains nothing keeps the source's order,
 //! which tends to keep few values alive.
 
-use base::{Block, IndexVec, index_vec};
+use base::{Block, Groups, IndexVec, index_vec};
 
 use super::order::is_step;
 use super::{Flow, pays_to_hoist};
-use crate::uses::Users;
+use crate::uses::Use;
 use crate::{Dag, Node, Op};
 
 /// How many levels of the dominator tree a node may sink, and how many loops it may leave. It keeps the passes linear.
 const REACH: usize = 24;
 
 /// Sinks nodes towards their users.
-pub(super) fn sink(dag: &mut Dag, movable: &[Node], users: &Users, flow: &Flow) {
+pub(super) fn sink(dag: &mut Dag, movable: &[Node], users: &Groups<Node, Use>, flow: &Flow) {
     let mut has_sunk: IndexVec<Node, bool> = index_vec![false; dag.nodes.len()];
     for &node in movable.iter().rev() {
         let home = dag[node].block;
-        let uses = users.of(node);
+        let uses = &users[node];
         if uses.iter().any(|each| dag[each.user].block == home) {
             continue;
         }

@@ -1,7 +1,8 @@
 //! Why a value starts where it does, and why it is moved.
 
+use base::Groups;
+
 use super::{Explanation, Mention};
-use crate::groups::Groups;
 use crate::{Action, Constraint, Edit, Function, Inst, Location, Point, Reg, Segment, Value};
 
 /// How many calls after a move may be the reason for it.
@@ -202,5 +203,5 @@ pub(super) fn relatives(function: &Function) -> Groups<Value, Value> {
             }
         }
     }
-    Groups::from_pairs(function.value_count(), &pairs)
+    Groups::from_pairs(function.value_count(), pairs.iter().copied())
 }

@@ -7,10 +7,9 @@
 
 use std::borrow::Cow;
 
-use base::Block;
+use base::{Block, Groups};
 use rustc_hash::FxHashMap;
 
-use crate::groups::Groups;
 use crate::ranges::Piece;
 use crate::spill::Plan;
 use crate::{Function, Point, Segment};

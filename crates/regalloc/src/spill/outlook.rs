@@ -14,10 +14,9 @@ use std::cell::OnceCell;
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use base::{Block, Dominators, IndexVec, Loops, index_vec};
+use base::{Block, Dominators, Groups, IndexVec, Loops, index_vec};
 
 use super::pressure::{Limits, Squeeze};
-use crate::groups::Groups;
 use crate::{Function, Liveness, Value};
 
 /// The number of instructions over which a chance fades to a half.

@@ -3,9 +3,8 @@
 //! The forward walk evicts a value only when its register is needed. Letting it go at its last use instead frees
 //! the register for longer, and removes reloads on edges that turn out to serve nothing.
 
-use base::{Block, IndexVec, id, index_vec};
+use base::{Block, Groups, IndexVec, id, index_vec};
 
-use crate::groups::Groups;
 use crate::ranges::{Piece, Ranges, Renaming};
 use crate::union_find::UnionFind;
 use crate::{Function, Liveness, Point, Value};
@@ -89,11 +88,9 @@ impl Stays {
 pub(super) fn connect(function: &Function, stays: Stays) -> (Liveness, Renaming) {
     let (pieces, values) = name_pieces(function, &stays);
     let piece = |stay: Stay| Some(pieces[stay]).filter(|&piece| piece != UNNEEDED);
-    let mut live_in = Groups::with_capacity(function.blocks.len(), stays.entries.item_count());
-    for block in function.graph.blocks() {
-        live_in.extend(stays.entries[block].iter().filter_map(|&stay| piece(stay)));
-        live_in.close();
-    }
+    let live_in = Groups::from_fn(function.blocks.len(), stays.entries.item_count(), |block, entering| {
+        entering.extend(stays.entries[block].iter().filter_map(|&stay| piece(stay)));
+    });
     let mut reloads: Vec<_> =
         stays.reloads.iter().filter_map(|&(at, stay)| Some((at, piece(stay)?))).collect();
     reloads.sort_by_key(|&(point, _)| point);
@@ -111,7 +108,7 @@ const UNNEEDED: Piece = Piece::from_raw_unchecked(u32::MAX);
 
 /// Searches backwards from each operand and argument. Returns each stay's piece, and each piece's value.
 fn name_pieces(function: &Function, stays: &Stays) -> (IndexVec<Stay, Piece>, IndexVec<Piece, Value>) {
-    let joined = Groups::from_pairs(stays.stays.len(), &stays.joined);
+    let joined = Groups::from_pairs(stays.stays.len(), stays.joined.iter().copied());
     // Each search makes a provisional piece, and unites it with those that it runs into.
     let mut values: IndexVec<Piece, Value> = function.values.indices().collect();
     let mut pieces: IndexVec<Stay, Piece> = index_vec![UNNEEDED; stays.stays.len()];

@@ -3,9 +3,8 @@
 use std::array;
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 
-use base::Block;
+use base::{Block, Groups};
 
-use crate::groups::Groups;
 use crate::{Class, Function, Inst, Liveness, Machine, RegSet, Role, Value};
 
 /// For each class, a number of its units. A value counts against every class that has all the units of its own.

@@ -3,12 +3,11 @@
 //! Inside a block this is Belady's rule, weighted by cost: evict what is needed last. At a join, a value stays
 //! if reloading it on the edges that lack it is cheaper than reloading it later.
 
-use base::{Block, IndexVec, index_vec};
+use base::{Block, Groups, IndexVec, index_vec};
 
 use super::outlook::{Outlook, Prospect, UNLIKELY};
 use super::pieces::{Stay, Stays};
 use super::pressure::{Limits, Pressure, Squeeze};
-use crate::groups::Groups;
 use crate::{Class, Constraint, Function, Inst, Liveness, Point, Role, Value};
 
 /// Reloads on edges take more room than one after the join, and may need blocks of their own.

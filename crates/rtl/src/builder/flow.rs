@@ -1,6 +1,6 @@
 //! Blocks and their exits. Each exit returns the block that it ends.
 
-use base::Block;
+use base::{Block, sign_extend};
 use rustc_hash::FxHashSet;
 
 use super::error::{require, same_count};
@@ -46,9 +46,9 @@ impl Builder {
         if !ty.is_int() || ty.is_vector() || ty.bits() > 64 {
             return Err(Error::new(format!("a switch needs an integer of at most 64 bits, not `{ty}`")).at(0));
         }
-        let (spare, mut seen) = (64 - ty.bits(), FxHashSet::default());
+        let mut seen = FxHashSet::default();
         let cases = cases.iter().zip(1..).map(|(&(case, target), position)| {
-            let value = (case as i64) << spare >> spare;
+            let value = sign_extend(case as i64, ty.bits());
             if !fits(case, ty.bits()) {
                 Err(Error::new(format!("{case} does not fit in `{ty}`")).at(position))
             } else if !seen.insert(value) {

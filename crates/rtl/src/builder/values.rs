@@ -1,6 +1,6 @@
 //! Leaves and operators.
 
-use base::Block;
+use base::{Block, sign_extend};
 use rustc_apfloat::ieee::{Double, Half, Quad, Single};
 use rustc_apfloat::{Float, FloatConvert};
 
@@ -9,8 +9,8 @@ use super::{Builder, Error, Result, Value};
 use crate::unit::Reference;
 use crate::verify::{converts, sliced, unary_applies};
 use crate::{
-    Access, BinaryOp, Cell, Class, Condition, Conversion, ExprKind, NoWrap, Slot, SlotData, Symbol,
-    SymbolFacts, Type, UnaryOp,
+    Access, BinaryOp, Cell, Condition, Conversion, ExprKind, NoWrap, Slot, SlotData, Symbol, SymbolFacts,
+    Type, UnaryOp,
 };
 
 impl Builder {
@@ -67,7 +67,7 @@ impl Builder {
         *limbs.last_mut().expect("a type has bits") &= u64::MAX >> spare;
         let kind = match limbs[..] {
             [bits] if ty.is_float() => ExprKind::Float(bits),
-            [bits] => ExprKind::Int((bits as i64) << spare >> spare),
+            [bits] => ExprKind::Int(sign_extend(bits as i64, ty.bits())),
             _ => ExprKind::Wide(self.function.limbs.list(limbs)),
         };
         let lane = self.formula(ty.element(), kind);
@@ -150,8 +150,7 @@ impl Builder {
 
     pub fn compare(&mut self, condition: Condition, left: Value, right: Value) -> Result<Value> {
         let ty = self.pair(left, right)?;
-        let class = if matches!(condition, Condition::Int(_)) { Class::Int } else { Class::Float };
-        applies(condition.name(), ty, ty.class() == class)?;
+        applies(condition.name(), ty, ty.class() == condition.class())?;
         Ok(self.formula(
             ty.with_element(Type::BOOL),
             ExprKind::Compare(condition, left.operand(), right.operand()),
@@ -161,13 +160,11 @@ impl Builder {
     pub fn set_flags(&mut self, left: Value, right: Value) -> Result<Value> {
         let ty = self.pair(left, right)?;
         require!(storable(ty).is_ok() && !ty.is_vector(), "comparing `{ty}` sets no condition codes");
-        let class = if ty.is_int() { Class::IntFlags } else { Class::FloatFlags };
-        Ok(self.formula(Type::scalar(class, ty.bits()), ExprKind::SetFlags(left.operand(), right.operand())))
+        Ok(self.formula(ty.flags(), ExprKind::SetFlags(left.operand(), right.operand())))
     }
 
     pub fn read_flags(&mut self, condition: Condition, flags: Value) -> Result<Value> {
-        let class = if matches!(condition, Condition::Int(_)) { Class::IntFlags } else { Class::FloatFlags };
-        applies(condition.name(), self.ty(flags), self.ty(flags).class() == class)?;
+        applies(condition.name(), self.ty(flags), condition.reads(self.ty(flags)))?;
         Ok(self.formula(Type::BOOL, ExprKind::ReadFlags(condition, flags.operand())))
     }
 

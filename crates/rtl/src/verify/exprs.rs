@@ -1,7 +1,7 @@
 //! The rules for expressions.
 
 use super::{Checked, Verifier, entry, is_scalar_int, is_sign_extended, items, require, same_type, storable};
-use crate::{Class, Condition, Conversion, Expr, ExprData, ExprKind, Type, UnaryOp};
+use crate::{Class, Conversion, Expr, ExprData, ExprKind, Type, UnaryOp};
 
 impl Verifier<'_> {
     /// Checks a whole tree, and returns its type.
@@ -83,21 +83,21 @@ impl Verifier<'_> {
             }
             ExprKind::Compare(condition, left, right) => {
                 let compared = self.pair(left, right)?;
-                let class = if matches!(condition, Condition::Int(_)) { Class::Int } else { Class::Float };
-                require!(compared.class() == class, "`{}` does not apply to {compared}", condition.name());
+                require!(
+                    compared.class() == condition.class(),
+                    "`{}` does not apply to {compared}",
+                    condition.name()
+                );
                 compared.with_element(Type::BOOL)
             }
             ExprKind::SetFlags(left, right) => {
                 let compared = storable(self.pair(left, right)?)?;
                 require!(!compared.is_vector(), "{compared} sets no condition codes");
-                let class = if compared.is_int() { Class::IntFlags } else { Class::FloatFlags };
-                Type::scalar(class, compared.bits())
+                compared.flags()
             }
             ExprKind::ReadFlags(condition, flags) => {
                 let flags = self.operand(flags)?;
-                let class =
-                    if matches!(condition, Condition::Int(_)) { Class::IntFlags } else { Class::FloatFlags };
-                require!(flags.class() == class, "`{}` cannot be read from {flags}", condition.name());
+                require!(condition.reads(flags), "`{}` cannot be read from {flags}", condition.name());
                 Type::BOOL
             }
             ExprKind::Select(condition, if_true, if_false) => {

@@ -6,7 +6,7 @@ use std::ops::{Index, Range};
 use index_vec::Idx;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Groups<K, T> {
+pub struct Groups<K, T> {
     starts: Vec<u32>,
     items: Vec<T>,
     keys: PhantomData<fn(K)>,
@@ -20,25 +20,42 @@ impl<K: Idx, T: Copy> Groups<K, T> {
         Groups { starts, items: Vec::with_capacity(items), keys: PhantomData }
     }
 
-    /// Each key's items keep their order.
-    pub fn from_pairs(key_count: usize, pairs: &[(K, T)]) -> Self {
-        let mut starts = vec![0u32; key_count + 2];
-        for (key, _) in pairs {
-            starts[key.index() + 2] += 1;
-        }
+    /// Each key's items keep their order. The pairs are gone through twice.
+    pub fn from_pairs(key_count: usize, pairs: impl Iterator<Item = (K, T)> + Clone) -> Self {
+        let mut sizes = vec![0; key_count + 1];
+        pairs.clone().for_each(|(key, _)| sizes[key.index() + 1] += 1);
+        Groups::sorted(sizes, pairs)
+    }
+
+    /// The same in one pass, where it is known how many items each key has.
+    pub fn with_sizes(sizes: impl Iterator<Item = u32>, pairs: impl Iterator<Item = (K, T)> + Clone) -> Self {
+        Groups::sorted(std::iter::once(0).chain(sizes).collect(), pairs)
+    }
+
+    /// `starts` comes with a zero and then each key's size. Each size turns into the place for the key's next item,
+    /// and so ends as the start of the key after it.
+    fn sorted(mut starts: Vec<u32>, pairs: impl Iterator<Item = (K, T)> + Clone) -> Self {
         let mut total = 0;
         for start in &mut starts {
-            total += *start;
-            *start = total;
+            total += std::mem::replace(start, total);
         }
-        let mut items = pairs.first().map_or(Vec::new(), |&(_, filler)| vec![filler; pairs.len()]);
-        for &(key, item) in pairs {
+        let mut items = pairs.clone().next().map_or(Vec::new(), |(_, filler)| vec![filler; total as usize]);
+        pairs.for_each(|(key, item)| {
             let next = &mut starts[key.index() + 1];
             items[*next as usize] = item;
             *next += 1;
-        }
-        starts.pop();
+        });
         Groups { starts, items, keys: PhantomData }
+    }
+
+    /// `add` appends one key's items to the vector, and leaves the rest of it alone.
+    pub fn from_fn(key_count: usize, expected_items: usize, mut add: impl FnMut(K, &mut Vec<T>)) -> Self {
+        let mut groups = Groups::with_capacity(key_count, expected_items);
+        for key in 0..key_count {
+            add(K::from_usize(key), &mut groups.items);
+            groups.close();
+        }
+        groups
     }
 
     #[inline]
