@@ -44,3 +44,21 @@ pub enum AsmOperand {
     },
     Label(Block),
 }
+
+impl Asm {
+    /// The values and addresses that it reads, in order.
+    pub fn inputs(&self) -> impl Iterator<Item = Expr> {
+        self.operands.iter().filter_map(|operand| match *operand {
+            AsmOperand::Input { value, .. } | AsmOperand::Tied { value, .. } => Some(value),
+            AsmOperand::Memory { address } => Some(address),
+            AsmOperand::Output { .. } | AsmOperand::Label(_) => None,
+        })
+    }
+
+    pub fn outputs(&self) -> impl Iterator<Item = Cell> {
+        self.operands.iter().filter_map(|operand| match *operand {
+            AsmOperand::Output { cell, .. } => Some(cell),
+            _ => None,
+        })
+    }
+}

@@ -103,6 +103,11 @@ pub struct Landing {
 }
 
 impl Landing {
+    /// What the unwinder assigns.
+    pub fn cells(&self) -> [Cell; 2] {
+        [self.exception, self.selector]
+    }
+
     /// Every index that the clauses hold.
     pub(crate) fn catch_types(&self) -> impl Iterator<Item = u32> {
         self.clauses

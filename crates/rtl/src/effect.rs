@@ -160,3 +160,14 @@ pub struct Case {
     pub value: i64,
     pub target: Block,
 }
+
+impl Exit {
+    /// What it does before it leaves.
+    pub fn effect(self) -> Effect {
+        match self {
+            Exit::Invoke { call, .. } => Effect::Call(call),
+            Exit::AsmGoto { asm, .. } => Effect::Asm(asm),
+            _ => Effect::Nothing,
+        }
+    }
+}

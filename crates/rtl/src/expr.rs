@@ -75,6 +75,36 @@ impl ExprKind {
         };
         operands.iter().copied().for_each(visit);
     }
+
+    /// The same operator on other operands. A vector's lanes are in a pool, and are left to the caller.
+    #[inline]
+    pub fn map_operands(self, mut map: impl FnMut(Expr) -> Expr) -> ExprKind {
+        use ExprKind::*;
+        match self {
+            Int(_) | Float(_) | Wide(_) | Undefined | Cell(_) | Symbol(_) | Label(_) | String(_)
+            | Slot(_) | Vector(_) => self,
+            Load(address, access) => Load(map(address), access),
+            Unary(op, operand) => Unary(op, map(operand)),
+            Binary(op, promises, left, right) => Binary(op, promises, map(left), map(right)),
+            Convert(conversion, operand) => Convert(conversion, map(operand)),
+            Slice(operand, ranges) => Slice(map(operand), ranges),
+            Compare(condition, left, right) => Compare(condition, map(left), map(right)),
+            SetFlags(left, right) => SetFlags(map(left), map(right)),
+            ReadFlags(condition, flags) => ReadFlags(condition, map(flags)),
+            Select(condition, if_true, if_false) => Select(map(condition), map(if_true), map(if_false)),
+            Lane(vector, lane) => Lane(map(vector), lane),
+            WithLane(vector, lane, value) => WithLane(map(vector), lane, map(value)),
+        }
+    }
+
+    /// Whether evaluating the operator matters even if its value does not.
+    pub fn is_observable(self) -> bool {
+        match self {
+            ExprKind::Load(_, access) => !access.is_plain(),
+            ExprKind::Binary(op, ..) => op.traps_on_overflow(),
+            _ => false,
+        }
+    }
 }
 
 /// A power of two, in bytes.

@@ -21,6 +21,7 @@ mod operator;
 mod platform;
 pub mod print;
 mod problem;
+mod step;
 mod ty;
 pub mod unit;
 mod verify;
@@ -37,9 +38,10 @@ pub use function::{
     Attributes, BlockData, Function, Slot, SlotData, SlotRole, Symbol, SymbolFacts, TlsModel,
 };
 pub use hint::{Hints, Inlining, Inquiry, Topic};
-pub use liveness::{Liveness, Step};
+pub use liveness::Liveness;
 pub use operator::{BinaryOp, Conversion, NoWrap, UnaryOp};
 pub use platform::{Os, Platform};
 pub use problem::Problem;
+pub use step::Step;
 pub use ty::{Class, Type};
 pub use verify::verify;

@@ -1,22 +1,8 @@
-//! What each statement reads and assigns, and which cells are live around it.
+//! Which cells are live around each statement, and which are read too early.
 
 use base::{Block, Dominators, IndexVec, index_vec};
 
-use crate::{
-    Annotation, AsmId, AsmOperand, CallId, Cell, CellSet, Effect, Exit, Expr, ExprKind, Function, Origin,
-    Subject,
-};
-
-/// A statement or an exit. It reads before it assigns.
-#[derive(Clone, Debug)]
-pub struct Step {
-    /// What its annotations are on.
-    pub subject: Subject,
-    pub origin: Origin,
-    pub call: Option<CallId>,
-    pub reads: Vec<Cell>,
-    pub assigns: Vec<Cell>,
-}
+use crate::{Annotation, Cell, CellSet, Function, Origin, Step, Subject};
 
 /// A cell is live where some path reads it before assigning it. Machine code has its own, faster analysis:
 /// this one is for the checks and annotations that speak of cells.
@@ -129,103 +115,5 @@ impl Function {
             "is read, but never assigned"
         };
         (reads.into_iter().min().expect("the cell is live at the entry"), complaint)
-    }
-
-    /// Where a cell is first assigned or read.
-    pub fn first_mention(&self, cell: Cell) -> Origin {
-        let steps = self.blocks.indices().flat_map(|block| self.steps(block));
-        let mentions = steps.filter(|step| step.assigns.contains(&cell) || step.reads.contains(&cell));
-        let first = mentions.map(|step| step.origin).min().filter(|_| !self.param_cells.contains(&cell));
-        first.unwrap_or(Origin::HEADER)
-    }
-
-    /// A block's statements and then its exit.
-    pub fn steps(&self, block: Block) -> Vec<Step> {
-        let data = &self.blocks[block];
-        let new =
-            |subject, origin| Step { subject, origin, call: None, reads: Vec::new(), assigns: Vec::new() };
-        let mut steps = Vec::new();
-        for statement in &self.statements[data.statements] {
-            let mut step = new(Subject::Statement(statement.origin), statement.origin);
-            self.add_effect(statement.effect, &mut step);
-            steps.push(step);
-        }
-        let mut step = new(Subject::Exit(block), data.exit_origin);
-        match data.exit {
-            Exit::Jump(_) | Exit::Unreachable => {}
-            Exit::Branch { condition: value, .. }
-            | Exit::Switch { value, .. }
-            | Exit::ComputedJump { address: value, .. } => self.add_reads(value, &mut step.reads),
-            Exit::Invoke { call, landing, .. } => {
-                self.add_call(call, &mut step);
-                step.assigns.extend([self.landings[landing].exception, self.landings[landing].selector]);
-            }
-            Exit::AsmGoto { asm, .. } => self.add_asm(asm, &mut step),
-            Exit::Return(values) => {
-                self.expr_lists[values].iter().for_each(|&value| self.add_reads(value, &mut step.reads))
-            }
-        }
-        steps.push(step);
-        steps
-    }
-
-    fn add_effect(&self, effect: Effect, step: &mut Step) {
-        match effect {
-            Effect::Nothing => {}
-            Effect::Assign(cell, value) => {
-                self.add_reads(value, &mut step.reads);
-                step.assigns.push(cell);
-            }
-            Effect::Store { address, value, .. } => {
-                [address, value].into_iter().for_each(|expr| self.add_reads(expr, &mut step.reads))
-            }
-            Effect::Parallel(effects) => {
-                self.effects[effects].iter().for_each(|&each| self.add_effect(each, step))
-            }
-            Effect::Call(call) => self.add_call(call, step),
-            Effect::Asm(asm) => self.add_asm(asm, step),
-            Effect::Primitive { results, arguments, .. } => {
-                self.expr_lists[arguments]
-                    .iter()
-                    .for_each(|&argument| self.add_reads(argument, &mut step.reads));
-                step.assigns.extend(&self.cell_lists[results]);
-            }
-        }
-    }
-
-    fn add_call(&self, id: CallId, step: &mut Step) {
-        let call = &self.calls[id];
-        step.call = Some(id);
-        self.add_reads(call.callee, &mut step.reads);
-        self.expr_lists[call.arguments]
-            .iter()
-            .for_each(|&argument| self.add_reads(argument, &mut step.reads));
-        step.assigns.extend(&self.cell_lists[call.results]);
-        for annotation in self.annotations.on(step.subject) {
-            if let Annotation::ReturnArg(cell) = annotation {
-                step.assigns.push(*cell);
-            }
-        }
-    }
-
-    fn add_asm(&self, asm: AsmId, step: &mut Step) {
-        for operand in &self.asms[asm].operands {
-            match *operand {
-                AsmOperand::Input { value, .. }
-                | AsmOperand::Tied { value, .. }
-                | AsmOperand::Memory { address: value } => {
-                    self.add_reads(value, &mut step.reads);
-                }
-                AsmOperand::Output { cell, .. } => step.assigns.push(cell),
-                AsmOperand::Label(_) => {}
-            }
-        }
-    }
-
-    fn add_reads(&self, expr: Expr, cells: &mut Vec<Cell>) {
-        match self.exprs[expr].kind {
-            ExprKind::Cell(cell) => cells.push(cell),
-            kind => kind.each_operand(&self.expr_lists, |operand| self.add_reads(operand, cells)),
-        }
     }
 }

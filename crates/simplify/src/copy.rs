@@ -9,8 +9,8 @@ use rtl::{
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::History;
 use crate::draft::Draft;
-use crate::{History, walk};
 
 pub(crate) type Symbols = FxHashMap<Reference, Symbol>;
 
@@ -192,7 +192,7 @@ impl<'a> Copier<'a> {
                 let ranges = self.to.function.bit_ranges.list(from.bit_ranges[ranges].iter().copied());
                 ExprKind::Slice(self.expr(operand), ranges)
             }
-            _ => walk::with_operands(kind, |operand| self.expr(operand)),
+            _ => kind.map_operands(|operand| self.expr(operand)),
         };
         self.to.expr(ty, kind)
     }

@@ -7,7 +7,7 @@ use rtl::{
     Origin, Statement, Subject, Type,
 };
 
-use crate::{History, Simplified, Source, hints};
+use crate::{History, Simplified, Source};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Draft {
@@ -65,7 +65,7 @@ impl Draft {
                 roles[cell] = Role::Address;
             }
         }
-        let mut draft = Draft {
+        Draft {
             function,
             bindings,
             word: platform.word(),
@@ -77,9 +77,7 @@ impl Draft {
             origins,
             growth: Vec::new(),
             history: History::default(),
-        };
-        hints::weigh_branches(&mut draft, &hints.expected);
-        draft
+        }
     }
 
     pub fn finish(self) -> Simplified {

@@ -73,10 +73,10 @@ impl Analysis<'_> {
     fn block(&mut self, block: Block) {
         let function = self.function;
         for statement in &function.statements[function.blocks[block].statements] {
-            for &effect in walk::parts(function, &statement.effect) {
+            for &effect in function.parts(&statement.effect) {
                 match effect {
                     Effect::Assign(cell, value) => self.site(Site::Assignment(cell, value), true),
-                    _ => walk::results(function, effect, |cell| self.assign(cell, None)),
+                    _ => function.each_assigned(effect, |cell| self.assign(cell, None)),
                 }
             }
         }

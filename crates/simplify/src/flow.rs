@@ -55,7 +55,7 @@ pub(crate) fn skip_tests(draft: &mut Draft) -> bool {
     let mut readers: IndexVec<Cell, Readers> = index_vec![Readers::None; draft.function.cells.count()];
     for block in draft.function.blocks.indices() {
         walk::block(draft, block, &mut |draft: &mut Draft, expr| {
-            walk::reads(&draft.function, expr, &mut |cell| readers[cell].add(block));
+            draft.function.each_read(expr, &mut |cell| readers[cell].add(block));
             expr
         });
     }
@@ -110,24 +110,23 @@ fn outcome(
         inside.len() <= REACH && !matches!(exit, Exit::Switch { cases, .. } if cases.len() > REACH);
     let tested = value::tested(exit).filter(|_| is_short)?;
 
-    let mut values = FxHashMap::default();
+    let (mut values, mut assigned) = (FxHashMap::default(), Vec::new());
     let evaluate = |values: &FxHashMap<Cell, Option<Value>>, expr: Expr| {
         let value = value::evaluate(function, expr, &mut |cell| *values.get(&cell)?);
         value.filter(|_| walk::is_pure(function, expr))
     };
     for statement in &before[before.len().saturating_sub(REACH)..] {
-        walk::results(function, statement.effect, |cell| _ = values.remove(&cell));
-        let assigned = walk::parts(function, &statement.effect).iter().filter_map(|part| match *part {
-            Effect::Assign(cell, value) => Some((cell, evaluate(&values, value))),
-            _ => None,
-        });
-        values.extend(assigned.collect::<Vec<_>>());
+        for &part in function.parts(&statement.effect) {
+            let value = if let Effect::Assign(_, value) = part { evaluate(&values, value) } else { None };
+            function.each_assigned(part, |cell| assigned.push((cell, value)));
+        }
+        values.extend(assigned.drain(..));
     }
 
     let (mut assignments, mut is_inherited) = (Vec::new(), Vec::new());
     for &statement in inside {
         let Effect::Assign(cell, value) = statement.effect else { return None };
-        walk::reads(function, value, &mut |cell| is_inherited.push(cell));
+        function.each_read(value, &mut |cell| is_inherited.push(cell));
         let value = evaluate(&values, value)?;
         values.insert(cell, Some(value));
         // What the test reads before it assigns it, it may read again on its next visit.

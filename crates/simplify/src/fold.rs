@@ -103,7 +103,7 @@ impl Folder<'_> {
         });
         self.has_news |= decide(draft, block, last);
         let exit = draft.function.blocks[block].exit;
-        if walk::effect_of(exit) != Effect::Nothing {
+        if exit.effect() != Effect::Nothing {
             self.memory.clear();
             walk::exit_results(&draft.function, exit, |cell| self.set(cell, None));
         }
@@ -123,7 +123,7 @@ impl Folder<'_> {
             expr
         });
         let mut rest = &values[..];
-        for &part in walk::parts(&draft.function, &effect) {
+        for &part in draft.function.parts(&effect) {
             match part {
                 Effect::Nothing => {}
                 Effect::Assign(cell, _) => {
@@ -143,7 +143,7 @@ impl Folder<'_> {
                 }
                 _ => {
                     self.memory.clear();
-                    walk::results(&draft.function, part, |cell| self.set(cell, None));
+                    draft.function.each_assigned(part, |cell| self.set(cell, None));
                 }
             }
         }

@@ -1,7 +1,8 @@
 //! Decides whether a function's body should replace the calls of it.
 
 use rtl::{
-    BinaryOp, Call, Effect, Exit, ExprKind, Function, Inlining, Param, Passing, Primitive, SlotRole, Tail,
+    BinaryOp, Call, Effect, Exit, Expr, ExprKind, Function, Inlining, Param, Passing, Primitive, SlotRole,
+    Tail,
 };
 
 use crate::draft::Draft;
@@ -94,7 +95,7 @@ fn primitives(function: &Function) -> impl Iterator<Item = Primitive> {
 
 /// Copies, conversions and constant offsets mostly vanish.
 fn weight(function: &Function) -> u32 {
-    let is_constant = |expr| matches!(function.exprs[expr], rtl::ExprData { kind: ExprKind::Int(_), .. });
+    let is_constant = |expr: Expr| matches!(function.exprs[expr].kind, ExprKind::Int(_));
     let exprs = function.exprs.iter().map(|expr| match expr.kind {
         ExprKind::Binary(BinaryOp::Add, _, _, right) if is_constant(right) => 0,
         ExprKind::Load(..)

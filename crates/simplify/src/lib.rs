@@ -65,8 +65,7 @@ pub fn simplify<'a>(
     source: Source,
     callees: &dyn Fn(&Name) -> Option<&'a Inlinable>,
 ) -> Simplified {
-    let mut draft = Draft::new(source);
-    settle(&mut draft);
+    let mut draft = first_draft(source);
     for _ in 0..MOST_INLINING_ROUNDS {
         if !inline::inline(&mut draft, name, callees) {
             break;
@@ -90,12 +89,20 @@ pub fn simplify<'a>(
 /// The form in which callers take a function in, if they should. Nothing is inlined into it, so it depends on no
 /// other body, and recursion in the program makes no cycle here.
 pub fn inlinable(source: Source, inlining: Inlining) -> Option<Inlinable> {
-    let mut draft = Draft::new(source);
-    settle(&mut draft);
+    let mut draft = first_draft(source);
     flow::join_runs(&mut draft);
     Inlinable::new(copy::compact(&draft), inlining)
 }
 
+fn first_draft(mut source: Source) -> Draft {
+    let expected = std::mem::take(&mut source.hints.expected);
+    let mut draft = Draft::new(source);
+    hints::weigh_branches(&mut draft, &expected);
+    settle(&mut draft);
+    draft
+}
+
+/// Folds, sweeps and promotes for as long as one makes work for another.
 fn settle(draft: &mut Draft) {
     for _ in 0..MOST_ROUNDS {
         let facts = facts::analyze(draft);

@@ -13,7 +13,7 @@ use rtl::{
     Access, BinaryOp, Cell, Conversion, Effect, Expr, ExprKind, NoWrap, Origin, Slot, Statement, Type,
 };
 
-use self::survey::{Bulk, Piece, Place, bulk, place};
+use self::survey::{Bulk, Piece, Place, bulk, integer, place};
 use crate::draft::{Draft, Role};
 use crate::{Promoted, walk};
 
@@ -198,10 +198,6 @@ impl Promoter {
     fn emit(&mut self, effect: Effect) {
         self.statements.push(Statement { origin: self.origin, effect });
     }
-}
-
-fn integer(bytes: &Range<u64>) -> Type {
-    Type::int(8 * (bytes.end - bytes.start) as u32)
 }
 
 /// As an integer, some of the bytes of a value that has the bytes `whole`.

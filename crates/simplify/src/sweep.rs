@@ -23,17 +23,16 @@ pub(crate) fn sweep(draft: &mut Draft) -> IndexVec<Cell, bool> {
 
     // For each cell, a chain of the values that it is given.
     let (mut last, mut values) = (index_vec![None; cell_count], Vec::new());
-    let mut parts = Vec::new();
     for block in draft.function.blocks.indices() {
-        for position in draft.function.blocks[block].statements.range() {
-            parts.extend_from_slice(walk::parts(&draft.function, &draft.statement(position).effect));
-            for part in parts.drain(..) {
+        let function = &draft.function;
+        for statement in &function.statements[function.blocks[block].statements] {
+            for &part in function.parts(&statement.effect) {
                 match part {
-                    Effect::Assign(cell, value) if is_optional(&draft.function, cell, value) => {
+                    Effect::Assign(cell, value) if is_optional(function, cell, value) => {
                         let last: &mut Option<u32> = &mut last[cell];
                         values.push((value, last.replace(values.len() as u32)));
                     }
-                    _ => _ = walk::effect(draft, part, &mut |it: &mut Draft, expr| marks.need(it, expr)),
+                    _ => function.each_root(part, |root| _ = marks.need(draft, root)),
                 }
             }
         }
@@ -46,26 +45,36 @@ pub(crate) fn sweep(draft: &mut Draft) -> IndexVec<Cell, bool> {
         }
     }
 
+    remove(draft, |function, cell, value| !marks.is_read[cell] && is_optional(function, cell, value));
+    marks.is_read
+}
+
+fn remove(draft: &mut Draft, is_dead: impl Fn(&Function, Cell, Expr) -> bool) {
+    let mut kept = Vec::new();
     for block in draft.function.blocks.indices() {
         for position in draft.function.blocks[block].statements.range() {
             let (function, effect) = (&draft.function, draft.statement(position).effect);
-            let is_dead = |part: &Effect| matches!(*part, Effect::Assign(cell, value) if !marks.is_read[cell] && is_optional(function, cell, value));
-            if walk::parts(function, &effect).iter().any(is_dead) {
-                parts.extend(walk::parts(function, &effect).iter().filter(|part| !is_dead(part)));
-                let rest = match parts.len() {
-                    0 | 1 => parts.pop().unwrap_or(Effect::Nothing),
-                    _ => Effect::Parallel(draft.function.effects.list(parts.drain(..))),
-                };
-                draft.replace(position, rest);
-            }
+            let stays = |part: &&Effect| match **part {
+                Effect::Assign(cell, value) => !is_dead(function, cell, value),
+                _ => true,
+            };
+            let parts = function.parts(&effect);
+            kept.clear();
+            kept.extend(parts.iter().filter(stays));
+            let rest = match kept[..] {
+                _ if kept.len() == parts.len() => continue,
+                [] => Effect::Nothing,
+                [only] => only,
+                _ => Effect::Parallel(draft.function.effects.list(kept.iter().copied())),
+            };
+            draft.replace(position, rest);
         }
     }
-    marks.is_read
 }
 
 impl Marks {
     fn need(&mut self, draft: &Draft, expr: Expr) -> Expr {
-        walk::reads(&draft.function, expr, &mut |cell| {
+        draft.function.each_read(expr, &mut |cell| {
             if !std::mem::replace(&mut self.is_read[cell], true) {
                 self.pending.push(cell);
             }

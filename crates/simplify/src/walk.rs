@@ -9,31 +9,11 @@ pub(crate) trait Visitor: FnMut(&mut Draft, Expr) -> Expr {}
 
 impl<T: FnMut(&mut Draft, Expr) -> Expr> Visitor for T {}
 
-/// The same operator on other operands. A vector's lanes are in a pool, and are left to the caller.
-pub(crate) fn with_operands(kind: ExprKind, mut map: impl FnMut(Expr) -> Expr) -> ExprKind {
-    use ExprKind::*;
-    match kind {
-        Int(_) | Float(_) | Wide(_) | Undefined | Cell(_) | Symbol(_) | Label(_) | String(_) | Slot(_)
-        | Vector(_) => kind,
-        Load(address, access) => Load(map(address), access),
-        Unary(op, operand) => Unary(op, map(operand)),
-        Binary(op, promises, left, right) => Binary(op, promises, map(left), map(right)),
-        Convert(conversion, operand) => Convert(conversion, map(operand)),
-        Slice(operand, ranges) => Slice(map(operand), ranges),
-        Compare(condition, left, right) => Compare(condition, map(left), map(right)),
-        SetFlags(left, right) => SetFlags(map(left), map(right)),
-        ReadFlags(condition, flags) => ReadFlags(condition, map(flags)),
-        Select(condition, if_true, if_false) => Select(map(condition), map(if_true), map(if_false)),
-        Lane(vector, lane) => Lane(map(vector), lane),
-        WithLane(vector, lane, value) => WithLane(map(vector), lane, map(value)),
-    }
-}
-
 /// An operator has one user, so it can change in place.
 pub(crate) fn operands(draft: &mut Draft, expr: Expr, visit: &mut impl Visitor) {
     match draft.kind(expr) {
         ExprKind::Vector(lanes) => list(draft, lanes, visit),
-        kind => draft.function.exprs[expr].kind = with_operands(kind, |operand| visit(draft, operand)),
+        kind => draft.function.exprs[expr].kind = kind.map_operands(|operand| visit(draft, operand)),
     }
 }
 
@@ -80,7 +60,7 @@ pub(crate) fn exit(draft: &mut Draft, block: Block, visit: &mut impl Visitor) {
         | Exit::Switch { value, .. }
         | Exit::ComputedJump { address: value, .. } => *value = visit(draft, *value),
         Exit::Return(values) => list(draft, *values, visit),
-        other => _ = effect(draft, effect_of(*other), visit),
+        other => _ = effect(draft, other.effect(), visit),
     }
     draft.function.blocks[block].exit = exit;
 }
@@ -101,64 +81,17 @@ fn list(draft: &mut Draft, list: List<Expr>, visit: &mut impl Visitor) {
     }
 }
 
-/// What an exit does before it leaves.
-pub(crate) fn effect_of(exit: Exit) -> Effect {
-    match exit {
-        Exit::Invoke { call, .. } => Effect::Call(call),
-        Exit::AsmGoto { asm, .. } => Effect::Asm(asm),
-        _ => Effect::Nothing,
-    }
-}
-
-/// The effects that happen at once: those of a parallel one, or else itself.
-pub(crate) fn parts<'a>(function: &'a Function, effect: &'a Effect) -> &'a [Effect] {
-    match effect {
-        Effect::Parallel(effects) => &function.effects[*effects],
-        single => std::slice::from_ref(single),
-    }
-}
-
-/// The cells that get their values from a call, assembly or a primitive.
-pub(crate) fn results(function: &Function, effect: Effect, mut visit: impl FnMut(Cell)) {
-    match effect {
-        Effect::Call(call) => {
-            function.cell_lists[function.calls[call].results].iter().copied().for_each(visit)
-        }
-        Effect::Primitive { results, .. } => function.cell_lists[results].iter().copied().for_each(visit),
-        Effect::Asm(asm) => {
-            for operand in &function.asms[asm].operands {
-                if let AsmOperand::Output { cell, .. } = operand {
-                    visit(*cell);
-                }
-            }
-        }
-        Effect::Nothing | Effect::Assign(..) | Effect::Store { .. } | Effect::Parallel(_) => {}
-    }
-}
-
 pub(crate) fn exit_results(function: &Function, exit: Exit, mut visit: impl FnMut(Cell)) {
-    results(function, effect_of(exit), &mut visit);
+    function.each_assigned(exit.effect(), &mut visit);
     if let Exit::Invoke { landing, .. } = exit {
-        visit(function.landings[landing].exception);
-        visit(function.landings[landing].selector);
-    }
-}
-
-pub(crate) fn reads(function: &Function, expr: Expr, visit: &mut impl FnMut(Cell)) {
-    match function.exprs[expr].kind {
-        ExprKind::Cell(cell) => visit(cell),
-        kind => kind.each_operand(&function.expr_lists, |operand| reads(function, operand, visit)),
+        function.landings[landing].cells().into_iter().for_each(visit);
     }
 }
 
 /// Whether nothing is lost if it is not evaluated.
 pub(crate) fn is_pure(function: &Function, expr: Expr) -> bool {
     let kind = function.exprs[expr].kind;
-    let mut pure = match kind {
-        ExprKind::Load(_, access) => access.is_plain(),
-        ExprKind::Binary(op, ..) => !op.traps_on_overflow(),
-        _ => true,
-    };
+    let mut pure = !kind.is_observable();
     kind.each_operand(&function.expr_lists, |operand| pure &= is_pure(function, operand));
     pure
 }

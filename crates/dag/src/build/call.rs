@@ -1,8 +1,8 @@
-//! Calls and inline assembly, and the cells that they carry and assign.
+//! Calls, and the cells that they carry and assign.
 
-use rtl::{Access, Align, AsmId, AsmOperand, CallId, Cell, Slot, SlotData, SlotRole, Type};
+use rtl::{Access, Align, CallId, Cell, Effect, Slot, SlotData, SlotRole, Type};
 
-use super::{Operands, Translator};
+use super::Translator;
 use crate::{Area, Carriage, Memory, Node, Op};
 
 impl Translator<'_> {
@@ -10,7 +10,7 @@ impl Translator<'_> {
         let (function, carried) = (self.function, self.homes.carried_by(call));
         let word = self.out.word;
         let memory = Memory::new(Access::aligned(Align::of(word.bytes().into())), 0);
-        let (mut operands, mut saved) = (self.call_operands(call), Vec::new());
+        let (mut operands, mut saved) = (self.operands(Effect::Call(call)), Vec::new());
         for each in carried {
             match each.way {
                 Carriage::Result(_) => {}
@@ -42,22 +42,6 @@ impl Translator<'_> {
             self.out.dag.slots.push(SlotData { bytes, align: Align::of(bytes), role: SlotRole::Object });
         }
         self.out.pure(Op::Frame(Area::Slot(slot)), self.out.word, &[])
-    }
-
-    pub(super) fn call_operands(&mut self, call: CallId) -> Operands {
-        let call = &self.function.calls[call];
-        let mut operands = smallvec::smallvec![self.expr(call.callee)] as Operands;
-        operands.extend(self.function.expr_lists[call.arguments].iter().map(|&argument| self.expr(argument)));
-        operands
-    }
-
-    pub(super) fn asm_operands(&mut self, asm: AsmId) -> Operands {
-        let inputs = self.function.asms[asm].operands.iter().filter_map(|operand| match operand {
-            AsmOperand::Input { value, .. } | AsmOperand::Tied { value, .. } => Some(*value),
-            AsmOperand::Memory { address } => Some(*address),
-            AsmOperand::Output { .. } | AsmOperand::Label(_) => None,
-        });
-        inputs.map(|input| self.expr(input)).collect()
     }
 
     /// The results are numbered one after another, before anything else is added.

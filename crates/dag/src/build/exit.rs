@@ -31,8 +31,10 @@ impl Translator<'_> {
                 let cases = self.out.dag.cases.list(values.zip(positions.iter().copied()));
                 (Op::Switch(cases), smallvec::smallvec![self.expr(value)])
             }
-            Exit::Invoke { call, landing, .. } => (Op::Invoke(call, landing), self.call_operands(call)),
-            Exit::AsmGoto { asm, .. } => (Op::Asm(asm), self.asm_operands(asm)),
+            Exit::Invoke { call, landing, .. } => {
+                (Op::Invoke(call, landing), self.operands(data.exit.effect()))
+            }
+            Exit::AsmGoto { asm, .. } => (Op::Asm(asm), self.operands(data.exit.effect())),
             Exit::Return(values) if values.len() > 1 => {
                 let values = self.exprs(values);
                 (Op::Return, smallvec::smallvec![self.out.unique(Op::MergeValues, Type::NOTHING, &values)])

@@ -1,12 +1,19 @@
 //! Translates expression trees.
 
 use base::List;
-use rtl::{BinaryOp, Conversion, Expr, ExprData, ExprKind, Type};
+use rtl::{BinaryOp, Conversion, Effect, Expr, ExprData, ExprKind, Type};
 
 use super::{Operands, Translator};
 use crate::{Area, Memory, Node, Op, Reference};
 
 impl Translator<'_> {
+    /// What an effect that is not parallel reads.
+    pub(super) fn operands(&mut self, effect: Effect) -> Operands {
+        let mut operands = Operands::new();
+        self.function.each_root(effect, |root| operands.push(self.expr(root)));
+        operands
+    }
+
     pub(super) fn exprs(&mut self, exprs: List<Expr>) -> Operands {
         self.function.expr_lists[exprs].iter().map(|&expr| self.expr(expr)).collect()
     }

@@ -40,7 +40,7 @@ fn translate(function: &Function, machine: &Machine<'_>, keeps_history: bool) ->
         && !function.calls.iter().any(|call| call.returns_twice);
     let flow = flow::flow(function, tail_calls);
     let dominators = Dominators::new(&flow.graph);
-    let translate = |irregular: &[Cell]| {
+    let translate = |undominated: &[Cell]| {
         let mut translator = Translator {
             function,
             flow: &flow,
@@ -48,7 +48,7 @@ fn translate(function: &Function, machine: &Machine<'_>, keeps_history: bool) ->
             homes,
             controls: Controls::new(function),
             tail_calls,
-            params: ssa::block_params(function, homes, &flow, &dominators, irregular),
+            params: ssa::block_params(function, homes, &flow, &dominators, undominated),
             values: index_vec![None; function.cells.count()],
             undo: Vec::with_capacity(function.cells.count()),
             undominated: Vec::new(),
@@ -194,7 +194,7 @@ impl Translator<'_> {
             self.reach(statement.origin);
             self.use_controls([Subject::Block(source), Subject::Statement(statement.origin)]);
             if let Some((_, call)) = tail_call.filter(|&(at, _)| at == position) {
-                let operands = self.call_operands(call);
+                let operands = self.operands(Effect::Call(call));
                 self.out.exit(Op::ReturnCall(call), &operands, &[]);
                 return;
             }
@@ -209,13 +209,14 @@ impl Translator<'_> {
         let function = self.function;
         match effect {
             Effect::Nothing => {}
-            Effect::Assign(..) | Effect::Store { .. } => self.transfer(&[effect]),
-            Effect::Parallel(effects) => self.transfer(&function.effects[effects]),
+            Effect::Assign(..) | Effect::Store { .. } | Effect::Parallel(_) => {
+                self.transfer(function.parts(&effect))
+            }
             Effect::Call(call) => self.call(call),
             Effect::Asm(asm) => {
-                let operands = self.asm_operands(asm);
+                let operands = self.operands(effect);
                 let node = self.out.effect(Op::Asm(asm), Type::NOTHING, &operands);
-                self.receive(node, (0..).zip(ssa::asm_outputs(function, asm)));
+                self.receive(node, (0..).zip(function.asms[asm].outputs()));
             }
             Effect::Primitive { op, results, arguments } => {
                 let operands = self.exprs(arguments);
@@ -230,16 +231,9 @@ impl Translator<'_> {
     /// Does every read of some assignments and stores, and then every write.
     fn transfer(&mut self, effects: &[Effect]) {
         let mut reads = Operands::new();
-        for effect in effects {
-            match *effect {
-                Effect::Assign(_, value) => reads.push(self.expr(value)),
-                Effect::Store { address, value, .. } => {
-                    reads.push(self.expr(address));
-                    reads.push(self.expr(value));
-                }
-                _ => {}
-            }
-        }
+        effects
+            .iter()
+            .for_each(|&effect| self.function.each_root(effect, |root| reads.push(self.expr(root))));
         let mut rest = &reads[..];
         for effect in effects {
             match *effect {

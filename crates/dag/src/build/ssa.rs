@@ -6,27 +6,28 @@
 //! read, as a local variable's first does, only the blocks below it need any.
 
 use base::{Block, Dominators, IndexVec, index_vec};
-use rtl::{AsmId, AsmOperand, Cell, Effect, Exit, Function};
+use rtl::{Cell, Effect, Exit, Function};
 
 use super::flow::{Flow, Role};
 use crate::Homes;
 
-/// Sorted by block. `irregular` names cells that are read where no assignment dominates.
+/// Sorted by block. The `undominated` cells are read where no assignment dominates.
 pub(super) fn block_params(
     function: &Function,
     homes: &Homes,
     flow: &Flow,
     dominators: &Dominators,
-    irregular: &[Cell],
+    undominated: &[Cell],
 ) -> Vec<(Block, Cell)> {
     let mut summaries = index_vec![Summary::default(); function.cells.count()];
     for block in flow.graph.blocks() {
         let next = if let &[next] = flow.graph.successors(block) { Some(next) } else { None };
         assignments(function, homes, flow.blocks[block].role, &mut |cell| summaries[cell].add(block, next));
     }
-    irregular
-        .iter()
-        .for_each(|&cell| (summaries[cell].irregular, summaries[cell].is_undominated) = (true, true));
+    for &cell in undominated {
+        summaries[cell].irregular = true;
+        summaries[cell].is_undominated = true;
+    }
 
     let (mut params, mut any_irregular) = (Vec::new(), false);
     for (cell, summary) in summaries.iter_mut_enumerated() {
@@ -53,6 +54,7 @@ struct Summary {
     last: Option<Block>,
     /// The only successor of every one of them.
     join: Option<Block>,
+    /// It needs parameters on its dominance frontier.
     irregular: bool,
     is_undominated: bool,
 }
@@ -122,7 +124,12 @@ fn assignments(function: &Function, homes: &Homes, role: Role, visit: &mut impl 
         Role::Entry => function.param_cells.iter().copied().for_each(visit),
         Role::Rtl(block) => {
             for statement in &function.statements[function.blocks[block].statements] {
-                effect_assignments(function, homes, statement.effect, visit);
+                if let Effect::Call(call) = statement.effect {
+                    homes.carried_by(call).iter().for_each(|each| visit(each.cell));
+                }
+                for &part in function.parts(&statement.effect) {
+                    function.each_assigned(part, &mut *visit);
+                }
             }
         }
         Role::After(block, position) => {
@@ -130,31 +137,6 @@ fn assignments(function: &Function, homes: &Homes, role: Role, visit: &mut impl 
         }
         Role::Edge | Role::Dispatch | Role::Label(_) => {}
     }
-}
-
-fn effect_assignments(function: &Function, homes: &Homes, effect: Effect, visit: &mut impl FnMut(Cell)) {
-    match effect {
-        Effect::Nothing | Effect::Store { .. } => {}
-        Effect::Assign(cell, _) => visit(cell),
-        Effect::Parallel(effects) => {
-            function.effects[effects]
-                .iter()
-                .for_each(|&effect| effect_assignments(function, homes, effect, visit));
-        }
-        Effect::Call(call) => {
-            homes.carried_by(call).iter().for_each(|each| visit(each.cell));
-            function.cell_lists[function.calls[call].results].iter().copied().for_each(visit);
-        }
-        Effect::Asm(asm) => asm_outputs(function, asm).for_each(visit),
-        Effect::Primitive { results, .. } => function.cell_lists[results].iter().copied().for_each(visit),
-    }
-}
-
-pub(super) fn asm_outputs(function: &Function, asm: AsmId) -> impl Iterator<Item = Cell> {
-    function.asms[asm].operands.iter().filter_map(|operand| match operand {
-        AsmOperand::Output { cell, .. } => Some(*cell),
-        _ => None,
-    })
 }
 
 /// The cells that a block's exit assigns on the way to one successor, each with its result number.
@@ -165,10 +147,9 @@ pub(super) fn exit_results(function: &Function, block: Block, successor: u32) ->
             (0..).zip(function.cell_lists[function.calls[call].results].iter().copied()).collect()
         }
         Exit::Invoke { call, landing, .. } => {
-            let landing = &function.landings[landing];
-            (function.calls[call].results.len() as u32..).zip([landing.exception, landing.selector]).collect()
+            (function.calls[call].results.len() as u32..).zip(function.landings[landing].cells()).collect()
         }
-        Exit::AsmGoto { asm, .. } => (0..).zip(asm_outputs(function, asm)).collect(),
+        Exit::AsmGoto { asm, .. } => (0..).zip(function.asms[asm].outputs()).collect(),
         _ => Vec::new(),
     }
 }

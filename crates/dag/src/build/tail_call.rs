@@ -55,14 +55,9 @@ pub(super) fn tail_call(function: &Function, block: Block, optional: bool) -> Op
 
 /// Tracks which cells hold which result; `None` if the effect is more than a copy.
 fn follow_copy(function: &Function, effect: Effect, holders: &mut Vec<(Cell, usize)>) -> Option<()> {
-    let effects = match &effect {
-        Effect::Nothing => &[],
-        Effect::Parallel(effects) => &function.effects[*effects],
-        single => std::slice::from_ref(single),
-    };
     let before = holders.clone();
-    for effect in effects {
-        let Effect::Assign(cell, value) = *effect else { return None };
+    for &part in function.parts(&effect).iter().filter(|&&part| part != Effect::Nothing) {
+        let Effect::Assign(cell, value) = part else { return None };
         holders.retain(|&(holder, _)| holder != cell);
         match function.exprs[value].kind {
             ExprKind::Cell(from) => {

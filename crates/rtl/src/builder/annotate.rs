@@ -27,22 +27,3 @@ impl Builder {
         self.annotations.get(&subject).into_iter().flatten()
     }
 }
-
-impl Annotation {
-    /// Whether it may be on this subject, and in words what it may be on.
-    pub(crate) fn placement(&self, subject: Subject, is_call: bool) -> (bool, &'static str) {
-        use Annotation::*;
-        let on_block = matches!(subject, Subject::Block(_));
-        let on_cell = matches!(subject, Subject::Cell(_));
-        let on_function = subject == Subject::Function;
-        match self {
-            Comment(_) | Other { .. } => (true, "anything"),
-            NoOptimization | PrintCellInfo | GcInfo | UsesVirtualFramePointer => (on_function, "a function"),
-            ExecutionFreq(_) | NoReorder | CallGc | BlockNames(_) | EmptyBlock => (on_block, "a block"),
-            BranchProb(_) | NoBranchChaining => (matches!(subject, Subject::Exit(_)), "a branch or a jump"),
-            CtrlDef(_) | CtrlUse(_) => (!on_cell && !on_function, "a statement or a block"),
-            GcSafepoint(_) | ReturnArg(_) => (is_call, "a call"),
-            MarkReg(_) | Pin(_) | Dedicated => (on_cell, "a cell"),
-        }
-    }
-}

@@ -46,7 +46,7 @@ impl Builder {
             let (ty, kind) = (formula.data.ty, self.with_trees(formula.data.kind, &built));
             let mut expr = self.function.exprs.push(ExprData { ty, kind });
             // What can be observed must not be overtaken by a part that is cut out.
-            if is_cut(value, formula) || cuts_any && is_observable(kind) {
+            if is_cut(value, formula) || cuts_any && kind.is_observable() {
                 let cell = self.new_cell(ty);
                 self.emit(Effect::Assign(cell, expr));
                 expr = self.function.exprs.push(ExprData { ty, kind: ExprKind::Cell(cell) });
@@ -87,39 +87,14 @@ impl Builder {
     }
 
     fn with_trees(&mut self, kind: ExprKind, built: &FxHashMap<Value, Expr>) -> ExprKind {
-        use ExprKind::*;
-        let lanes = if let Vector(lanes) = kind { self.lanes[lanes].to_vec() } else { Vec::new() };
-        let mut tree = |operand: Expr| self.tree_of(Value::new(operand.index()), built);
-        match kind {
-            Int(_) | Float(_) | Wide(_) | Undefined | Cell(_) | Symbol(_) | Label(_) | String(_)
-            | Slot(_) => kind,
-            Load(address, access) => Load(tree(address), access),
-            Unary(op, only) => Unary(op, tree(only)),
-            Binary(op, no_wrap, left, right) => Binary(op, no_wrap, tree(left), tree(right)),
-            Convert(conversion, only) => Convert(conversion, tree(only)),
-            Slice(only, ranges) => Slice(tree(only), ranges),
-            Compare(condition, left, right) => Compare(condition, tree(left), tree(right)),
-            SetFlags(left, right) => SetFlags(tree(left), tree(right)),
-            ReadFlags(condition, flags) => ReadFlags(condition, tree(flags)),
-            Select(condition, if_true, if_false) => Select(tree(condition), tree(if_true), tree(if_false)),
-            Lane(vector, lane) => Lane(tree(vector), lane),
-            WithLane(vector, lane, value) => WithLane(tree(vector), lane, tree(value)),
-            Vector(_) => {
-                let lanes: Vec<Expr> = lanes.into_iter().map(tree).collect();
-                Vector(self.function.expr_lists.list(lanes))
-            }
-        }
+        let tree = |this: &mut Self, operand: Expr| this.tree_of(Value::new(operand.index()), built);
+        let ExprKind::Vector(lanes) = kind else { return kind.map_operands(|operand| tree(self, operand)) };
+        let mut lanes = self.lanes[lanes].to_vec();
+        lanes.iter_mut().for_each(|lane| *lane = tree(self, *lane));
+        ExprKind::Vector(self.function.expr_lists.list(lanes))
     }
 }
 
 fn each_operand(kind: ExprKind, lanes: &Pool<Expr>, mut visit: impl FnMut(Value)) {
     kind.each_operand(lanes, |operand| visit(Value::new(operand.index())));
-}
-
-fn is_observable(kind: ExprKind) -> bool {
-    match kind {
-        ExprKind::Load(_, access) => !access.is_plain(),
-        ExprKind::Binary(op, ..) => op.traps_on_overflow(),
-        _ => false,
-    }
 }

@@ -5,7 +5,6 @@ use std::ops::Range;
 use base::{IndexVec, index_vec};
 use rtl::{Access, Align, BinaryOp, Cell, Effect, Expr, ExprKind, Primitive, Slot, Type};
 
-use super::integer;
 use crate::draft::{Draft, Role};
 use crate::walk;
 
@@ -87,6 +86,11 @@ pub(super) fn bulk(draft: &Draft, effect: Effect) -> Option<Bulk> {
     }
 }
 
+/// The integer type of so many bytes.
+pub(super) fn integer(bytes: &Range<u64>) -> Type {
+    Type::int(8 * (bytes.end - bytes.start) as u32)
+}
+
 /// Makes the cells of each slot that is to be promoted.
 pub(super) fn pieces(
     draft: &mut Draft,
@@ -109,7 +113,7 @@ pub(super) fn pieces(
 }
 
 impl Survey {
-    fn effect(&mut self, draft: &mut Draft, effect: Effect, is_read: &IndexVec<Cell, bool>) {
+    fn effect(&mut self, draft: &Draft, effect: Effect, is_read: &IndexVec<Cell, bool>) {
         match (effect, bulk(draft, effect)) {
             (Effect::Assign(cell, value), _)
                 if !is_read[cell]
@@ -125,7 +129,11 @@ impl Survey {
                 [to.0, from.0].into_iter().for_each(|address| self.access(draft, address, bytes, None));
             }
             (_, Some(Bulk::Fill { to, bytes, .. })) => self.access(draft, to, bytes, None),
-            _ => _ = walk::effect(draft, effect, &mut |draft: &mut Draft, expr| self.expr(draft, expr)),
+            _ => {
+                for &part in draft.function.parts(&effect) {
+                    draft.function.each_root(part, |root| _ = self.expr(draft, root));
+                }
+            }
         }
     }
 
