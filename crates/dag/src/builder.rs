@@ -6,7 +6,7 @@
 use std::hash::{Hash, Hasher};
 use std::ops::RangeInclusive;
 
-use base::{Block, Frequency, IndexVec, List};
+use base::{Block, IndexVec, List};
 use hashbrown::HashTable;
 use rtl::{Origin, Region, Type};
 use rustc_hash::FxHasher;
@@ -201,20 +201,5 @@ impl Builder {
         }
         let operands = self.dag.node_lists.list(operands.iter().copied());
         self.dag.nodes.push(NodeData { op, ty, operands, chain, block, origin: self.origin })
-    }
-}
-
-impl BlockData {
-    pub(crate) fn empty() -> BlockData {
-        BlockData {
-            params: List::EMPTY,
-            nodes: List::EMPTY,
-            exit: Node::START,
-            successors: List::EMPTY,
-            frequency: Frequency::ONCE,
-            frequency_is_given: false,
-            source: None,
-            label: None,
-        }
     }
 }

@@ -2,14 +2,10 @@
 
 use std::ops::{Index, Range};
 
-use base::{Block, Frequency, Graph, Groups, IndexVec, List, Pool, Probability, id};
+use base::{Block, Frequency, Graph, Groups, IndexVec, List, Pool, Probability};
 use rtl::{AsmId, BinaryOp, CallId, Cell, LandingId, Origin, Slot, SlotData, Type};
 
-use crate::{Node, NodeData, Op};
-
-id! {
-    pub struct SiteId = "site{}"
-}
+use crate::{Node, NodeData, Op, SiteId};
 
 /// No edge leads from a block with several successors to one with several predecessors, no block has a
 /// successor twice, and the entry has no predecessor.
@@ -48,6 +44,21 @@ pub struct BlockData {
     pub source: Option<Block>,
     /// The RTL block whose address leads here.
     pub label: Option<Block>,
+}
+
+impl BlockData {
+    pub(crate) fn empty() -> BlockData {
+        BlockData {
+            params: List::EMPTY,
+            nodes: List::EMPTY,
+            exit: Node::START,
+            successors: List::EMPTY,
+            frequency: Frequency::ONCE,
+            frequency_is_given: false,
+            source: None,
+            label: None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -20,11 +20,11 @@ mod print;
 mod uses;
 
 pub use build::{History, Moment, build, build_with_history};
-pub use graph::{AsmOperandNodes, BlockData, CellValue, Dag, Edge, Site, SiteId};
+pub use graph::{AsmOperandNodes, BlockData, CellValue, Dag, Edge, Site};
 pub use homes::{Carriage, Carried, Homes, Pin};
 pub use legalize::legalize;
 pub use machine::{
     Addressing, Convention, Machine, Piece, Place, Placement, QuadRoutines, Side, WordRoutines,
 };
-pub use node::{Area, Memory, Node, NodeData, Op, PairOp, Reference};
+pub use node::{Area, Memory, Node, NodeData, Op, PairOp, Reference, SiteId};
 pub use print::Leaf;

@@ -6,11 +6,14 @@ use rtl::{
     Origin, Primitive, Slot, Symbol, TlsModel, Type, UnaryOp,
 };
 
-use crate::SiteId;
-
 id! {
     /// Until placement, a node's operands have lower numbers than it has. Effects are numbered in their order.
     pub struct Node = "t{}"
+}
+
+id! {
+    /// One of [`crate::Dag::sites`].
+    pub struct SiteId = "site{}"
 }
 
 impl Node {
@@ -208,9 +211,9 @@ impl Op {
         match self {
             Load(memory) => !memory.access.is_plain(),
             Binary(op, _) => op.traps_on_overflow(),
-            Start | Store(_) | Primitive(_) | Call(_) | Invoke(..) | ReturnCall(_) | Asm(_) | Site(_) => true,
-            TailCall(_) | TrapIf | Switch(_) | JumpTable(_) | Jump | Branch | ComputedJump => true,
-            Return | Unreachable | WriteRegister(_) | Control => true,
+            Start | Store(_) | Primitive(_) | WriteRegister(_) | Control | TrapIf => true,
+            Call(_) | Invoke(..) | ReturnCall(_) | Asm(_) | Site(_) | TailCall(_) => true,
+            Jump | Branch | Switch(_) | JumpTable(_) | ComputedJump | Return | Unreachable => true,
             _ => false,
         }
     }
@@ -219,12 +222,12 @@ impl Op {
     #[inline]
     pub fn is_invariant(self) -> bool {
         use Op::*;
-        match self {
-            Constant(_) | FloatConstant(_) | Undefined | Address(..) | TargetAddress(..) | Frame(_) => true,
-            TargetConstant(_) => true,
-            GlobalBase | GlobalEntry(_) | AddressHigh(..) | AddressLow(..) | ThreadLocal(..) => true,
-            _ => matches!(self, LoadInvariant(_) | LoadConstant(_)),
-        }
+        matches!(self, Constant(_) | TargetConstant(_) | FloatConstant(_) | Undefined | Frame(_))
+            || matches!(self, Address(..) | TargetAddress(..) | AddressHigh(..) | AddressLow(..))
+            || matches!(
+                self,
+                GlobalBase | GlobalEntry(_) | ThreadLocal(..) | LoadInvariant(_) | LoadConstant(_)
+            )
     }
 
     /// Whether it is a computation that can neither trap nor see memory, and so may move between blocks.

@@ -174,6 +174,11 @@ impl Access {
         Access { align, ..Access::default() }
     }
 
+    /// Aligned to its size, which is a power of two.
+    pub fn natural(bytes: u32) -> Access {
+        Access::aligned(Align::of(bytes.into()))
+    }
+
     pub fn at_offset(self, offset: u64) -> Access {
         Access { align: self.align.at_offset(offset), ..self }
     }

@@ -9,7 +9,7 @@ impl Translator<'_> {
     pub(super) fn call(&mut self, call: CallId) {
         let (function, carried) = (self.function, self.homes.carried_by(call));
         let word = self.out.word;
-        let memory = Memory::new(Access::aligned(Align::of(word.bytes().into())), 0);
+        let memory = Memory::new(Access::natural(word.bytes()), 0);
         let (mut operands, mut saved) = (self.operands(Effect::Call(call)), Vec::new());
         for each in carried {
             match each.way {

@@ -1,4 +1,7 @@
 //! From RTL to a DAG in SSA form, at the RTL's own types.
+//!
+//! `flow` decides the blocks and `ssa` their parameters. One walk of the dominator tree then keeps each cell's
+//! current node. If it meets a read that no assignment dominates, `ssa` is told, and the walk is made once more.
 
 mod call;
 mod control;

@@ -22,10 +22,12 @@ pub(super) fn predict(dag: &mut Dag, unweighted: &[Block], order: &[Block], loop
         for (position, edge) in dag.successors(block).iter().enumerate() {
             let leaves_loop = loops.innermost(block).is_some_and(|this| !loops.contains(this, edge.target));
             let unwinds = position == 1 && matches!(dag[exit].op, Op::Invoke(..));
-            let scale = match () {
-                () if cold[edge.target] || unwinds => COLD_WEIGHT,
-                () if leaves_loop => LOOP_EXIT_WEIGHT,
-                () => 1.0,
+            let scale = if cold[edge.target] || unwinds {
+                COLD_WEIGHT
+            } else if leaves_loop {
+                LOOP_EXIT_WEIGHT
+            } else {
+                1.0
             };
             is_decided |= scale != 1.0;
             weights.push(edge.probability.get() * scale);

@@ -3,7 +3,8 @@
 use base::{Block, List};
 use rtl::{AsmId, AsmOperand, Type};
 
-use super::call::{Outcome, following};
+use super::call::Outcome;
+use super::parts::following;
 use super::{Legalizer, Parts};
 use crate::{AsmOperandNodes, Node, Op, Site};
 
@@ -96,7 +97,12 @@ impl Legalizer<'_> {
 
     /// Where the template may take a constant, an address stays symbolic and an integer keeps its sign.
     fn asm_input(&mut self, source: &AsmOperand, input: Node) -> Parts {
-        let takes = |letters: &[char]| matches!(source, AsmOperand::Input { constraint, .. } if !constraint.starts_with('{') && constraint.contains(letters));
+        let takes = |letters: &[char]| match source {
+            AsmOperand::Input { constraint, .. } => {
+                !constraint.starts_with('{') && constraint.contains(letters)
+            }
+            _ => false,
+        };
         match self.old[input].op {
             Op::Address(reference, offset) if takes(&['i', 's', 'X']) && !takes(&['r']) => {
                 [self.out.pure(Op::TargetAddress(reference, offset), self.machine.word, &[])][..].into()

@@ -3,7 +3,7 @@
 mod routines;
 
 use base::low_mask;
-use rtl::{Access, Align, AtomicOp, BinaryOp, IntCondition, Ordering, Primitive, Type};
+use rtl::{Access, AtomicOp, BinaryOp, IntCondition, Ordering, Primitive, Type};
 
 use super::{Legalizer, Scalar};
 use crate::{Memory, Node, Op};
@@ -238,5 +238,5 @@ fn is_natural(bits: u32, access: Access) -> bool {
 }
 
 fn relaxed(bits: u32) -> Access {
-    Access { atomic: Some(Ordering::Relaxed), ..Access::aligned(Align::of((bits / 8).into())) }
+    Access { atomic: Some(Ordering::Relaxed), ..Access::natural(bits / 8) }
 }

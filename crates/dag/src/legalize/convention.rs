@@ -1,6 +1,6 @@
 //! Moves scalars to and from the places that the calling convention gives them.
 
-use rtl::{Access, Align, BinaryOp, Param, Type};
+use rtl::{Access, BinaryOp, Extension, Param, Passing, Type};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Legalizer, Parts, Scalar, shape};
@@ -75,6 +75,25 @@ impl Legalizer<'_> {
         }
     }
 
+    /// What travels in place of a parameter that is passed by reference.
+    pub(super) fn referring(&self, param: Param) -> Option<Param> {
+        self.machine.convention.passes_by_reference(param.ty).then(|| Param::plain(self.machine.word))
+    }
+
+    pub(super) fn load_referred(&mut self, address: Node, ty: Type) -> Scalar {
+        let access = Access::natural(self.machine.word.bytes());
+        Scalar { bits: ty.bits(), parts: self.load(address, ty, access, Extension::Zero) }
+    }
+
+    pub(super) fn word_argument(&self, word: Node) -> (Param, Scalar) {
+        (Param::plain(self.machine.word), Scalar::one(self.word_bits, word))
+    }
+
+    pub(super) fn result_argument(&self, address: Node, bytes: u32) -> (Param, Scalar) {
+        let (param, argument) = self.word_argument(address);
+        (Param { passing: Passing::ResultAddress { bytes }, ..param }, argument)
+    }
+
     /// Stores what goes on the stack, and appends an [`Op::CopyToRegister`] for each register.
     pub(super) fn send(
         &mut self,
@@ -104,11 +123,15 @@ impl Legalizer<'_> {
                 }
                 Place::Stack { offset, bytes } => {
                     let address = self.out.pure(Op::Frame(area(offset)), self.machine.word, &[]);
-                    self.store_chunk(address, node, bytes, Access::aligned(Align::of(bytes.into())));
+                    self.store_chunk(address, node, bytes, Access::natural(bytes));
                 }
             }
         }
-        for (number, node) in registers {
+        self.send_in_registers(&registers, copies);
+    }
+
+    pub(super) fn send_in_registers(&mut self, registers: &[(u8, Node)], copies: &mut Parts) {
+        for &(number, node) in registers {
             copies.push(self.out.unique(Op::CopyToRegister(number), self.out.ty(node), &[node]));
         }
     }
@@ -176,33 +199,33 @@ impl Legalizer<'_> {
 
     fn incoming_piece(&mut self, param: Param, piece: &Piece, copies: &[Node]) -> Node {
         let register = |number| self.copy_of(copies, number).expect("every register was read");
-        let node = match piece.place {
+        let (node, has_whole_word) = match piece.place {
+            Place::Register { number, .. } => (register(number), true),
+            Place::Half { number, high: false } => (register(number), false),
             Place::Half { number, high: true } => {
-                return self.out.with_constant(BinaryOp::ShrS, register(number), 32);
+                (self.out.with_constant(BinaryOp::ShrS, register(number), 32), false)
             }
-            Place::Half { number, high: false } => return register(number),
-            Place::Register { number, .. } => register(number),
             Place::Stack { offset, bytes } => {
-                let address = self.out.pure(Op::Frame(Area::Incoming(offset)), self.machine.word, &[]);
-                let (memory, ty) = (
-                    Memory::new(Access::aligned(Align::of(bytes.into())), bytes),
-                    self.piece_type(param, piece.place),
-                );
-                let loaded = match self.entry.rewrites_arguments {
-                    true => self.out.load(memory, ty, address),
-                    false => self.out.pure(Op::LoadInvariant(memory), ty, &[address]),
-                };
-                if bytes < self.machine.word.bytes() {
-                    return loaded;
-                }
-                loaded
+                let ty = self.piece_type(param, piece.place);
+                (self.load_incoming(offset, bytes, ty), bytes >= self.machine.word.bytes())
             }
         };
+        // The sender's extension reaches only as far as the value's own place.
         match param.extension {
-            Some(extension) if param.ty.is_int() && param.ty.bits() < self.word_bits => {
+            Some(extension) if has_whole_word && param.ty.is_int() && param.ty.bits() < self.word_bits => {
                 self.out.assert_extended(extension, param.ty.bits(), node)
             }
             _ => node,
+        }
+    }
+
+    fn load_incoming(&mut self, offset: u32, bytes: u32, ty: Type) -> Node {
+        let address = self.out.pure(Op::Frame(Area::Incoming(offset)), self.machine.word, &[]);
+        let memory = Memory::new(Access::natural(bytes), bytes);
+        if self.entry.rewrites_arguments {
+            self.out.load(memory, ty, address)
+        } else {
+            self.out.pure(Op::LoadInvariant(memory), ty, &[address])
         }
     }
 
@@ -216,5 +239,10 @@ impl Legalizer<'_> {
             offset
         });
         (offsets.collect(), end)
+    }
+
+    pub(super) fn result_place(&mut self, address: Node, offset: u64, ty: Type) -> (Node, Access) {
+        let access = Access::natural(ty.bytes().next_power_of_two().min(self.machine.word.bytes()));
+        (self.offset_address(address, offset), access)
     }
 }

@@ -2,7 +2,8 @@
 
 use rtl::{BinaryOp, Conversion, Extension, FloatCondition, IntCondition, Type, UnaryOp};
 
-use super::float::{format, mode};
+use super::float::format;
+use super::routine::mode;
 use super::{Legalizer, Scalar};
 use crate::Op;
 

@@ -2,6 +2,7 @@
 
 use rtl::{BinaryOp, Extension, IntCondition, Type};
 
+use super::routine::mode;
 use super::{Legalizer, Parts, Scalar};
 use crate::Node;
 
@@ -97,9 +98,8 @@ impl Legalizer<'_> {
             (1, Some(routines)) if wants_quotient => routines.quotient[extension as usize].into(),
             (1, Some(routines)) => routines.remainder[extension as usize].into(),
             (2, _) => {
-                let stem =
-                    [["mod", "div"], ["umod", "udiv"]][extension as usize][usize::from(wants_quotient)];
-                format!("__{stem}{}3", super::float::mode(ty))
+                let sign = if extension == Extension::Zero { "u" } else { "" };
+                format!("__{sign}{}{}3", if wants_quotient { "div" } else { "mod" }, mode(ty))
             }
             _ => return self.long_divide(extension, wants_quotient, dividend, divisor),
         };

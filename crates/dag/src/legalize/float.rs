@@ -1,10 +1,8 @@
 //! Float arithmetic: instructions where the machine has them, and otherwise routines.
 
-use rtl::{
-    Access, Align, BinaryOp, Condition, Conversion, Extension, FloatCondition, IntCondition, NoWrap, Param,
-    Type, UnaryOp,
-};
+use rtl::{BinaryOp, Condition, Conversion, FloatCondition, IntCondition, NoWrap, Type, UnaryOp};
 
+use super::routine::mode;
 use super::{Legalizer, Scalar};
 use crate::{Node, Op, QuadRoutines, Reference};
 
@@ -37,16 +35,17 @@ impl<'a> Legalizer<'a> {
     }
 
     pub(super) fn float_unary(&mut self, op: UnaryOp, ty: Type, value: &Scalar) -> Scalar {
+        let widened = |this: &mut Self| {
+            this.in_wider_precision(ty, &[value], |this, wider, wide| this.float_unary(op, wider, &wide[0]))
+        };
         match op {
-            UnaryOp::FSqrt if self.lacks_single(ty, self.machine.has_single_divide_and_root) => self
-                .in_wider_precision(ty, &[value], |this, wider, wide| this.float_unary(op, wider, &wide[0])),
+            UnaryOp::FSqrt if self.lacks_single(ty, self.machine.has_single_divide_and_root) => widened(self),
             UnaryOp::FNeg | UnaryOp::FAbs | UnaryOp::FSqrt if self.has_registers_for(ty) => {
                 Scalar::one(ty.bits(), self.out.pure(Op::Unary(op), ty, &[value.low()]))
             }
             UnaryOp::FNeg => self.with_sign_bit(BinaryOp::Xor, value, false),
             UnaryOp::FAbs => self.with_sign_bit(BinaryOp::And, value, true),
-            _ if ty == Type::F16 => self
-                .in_wider_precision(ty, &[value], |this, wider, wide| this.float_unary(op, wider, &wide[0])),
+            _ if ty == Type::F16 => widened(self),
             UnaryOp::FSqrt if let Some(quad) = self.quad_routines(ty) => {
                 self.call_quad(quad.square_root, ty, &[value], ty)
             }
@@ -77,20 +76,17 @@ impl<'a> Legalizer<'a> {
                 self.out.pure(Op::Binary(op, NoWrap::NONE), ty, &[left.low(), right.low()]),
             );
         }
-        let which = op as usize - BinaryOp::FAdd as usize;
-        match self.quad_routines(ty) {
-            Some(quad) => self.call_quad(
-                [quad.add, quad.subtract, quad.multiply, quad.divide][which],
-                ty,
-                &[left, right],
-                ty,
-            ),
-            None => self.call_on(
-                &format!("__{}{}3", ["add", "sub", "mul", "div"][which], mode(ty)),
-                ty,
-                &[left, right],
-                ty,
-            ),
+        let quad = self.quad_routines(ty);
+        let (stem, for_quads) = match op {
+            BinaryOp::FAdd => ("add", quad.map(|quad| quad.add)),
+            BinaryOp::FSub => ("sub", quad.map(|quad| quad.subtract)),
+            BinaryOp::FMul => ("mul", quad.map(|quad| quad.multiply)),
+            BinaryOp::FDiv => ("div", quad.map(|quad| quad.divide)),
+            _ => unreachable!("{op:?} on a float"),
+        };
+        match for_quads {
+            Some(name) => self.call_quad(name, ty, &[left, right], ty),
+            None => self.call_on(&format!("__{stem}{}3", mode(ty)), ty, &[left, right], ty),
         }
     }
 
@@ -204,44 +200,9 @@ impl<'a> Legalizer<'a> {
         let magnitude = self.float_unary(UnaryOp::FAbs, ty, value);
         self.compare(IntCondition::GtU, &magnitude, &infinity)
     }
-
-    /// Calls a routine whose arguments all have one type.
-    pub(super) fn call_on(&mut self, name: &str, ty: Type, values: &[&Scalar], result: Type) -> Scalar {
-        let param = Param { extension: (ty == Type::F16).then_some(Extension::Zero), ..Param::plain(ty) };
-        let arguments: Vec<_> = values.iter().map(|&value| (param, value.clone())).collect();
-        self.call_routine(name, &arguments, Some(result))
-    }
-
-    /// Calls one of the machine's [`QuadRoutines`]. An integer argument must fill its words.
-    pub(super) fn call_quad(&mut self, name: &str, ty: Type, values: &[&Scalar], result: Type) -> Scalar {
-        let access = Access::aligned(Align::of(self.machine.stack_align));
-        let result_address = (result == Type::F128).then(|| self.scratch(0));
-        let mut arguments: Vec<_> =
-            result_address.map(|address| self.result_argument(address, result.bytes())).into_iter().collect();
-        for (position, &value) in values.iter().enumerate() {
-            arguments.push(if ty == Type::F128 {
-                let address = self.scratch(position + 1);
-                self.store(address, ty, &value.parts, access);
-                self.word_argument(address)
-            } else {
-                (Param::plain(ty), value.clone())
-            });
-        }
-        let returned = self.call_routine(name, &arguments, result_address.is_none().then_some(result));
-        result_address.map_or(returned, |address| Scalar {
-            bits: 128,
-            parts: self.load(address, result, access, Extension::Zero),
-        })
-    }
 }
 
 /// A float's fraction bits and exponent bias.
 pub(super) fn format(ty: Type) -> (u32, u32) {
     [(10, 15), (23, 127), (52, 1023), (112, 16383)][ty.bits().ilog2() as usize - 4]
-}
-
-/// GCC's name for a type, as the names of its run-time routines spell it.
-pub(super) fn mode(ty: Type) -> &'static str {
-    let names = if ty.is_float() { ["hf", "sf", "df", "tf"] } else { ["hi", "si", "di", "ti"] };
-    names[ty.bits().ilog2() as usize - 4]
 }

@@ -1,11 +1,10 @@
 //! Integer operations of any width, and those that fit one word in full.
 
 use base::sign_extend;
-use rtl::{BinaryOp, Extension, IntCondition, NoWrap, UnaryOp};
+use rtl::{BinaryOp, Extension, IntCondition, NoWrap, Type, UnaryOp};
 
 use super::{Legalizer, Scalar};
-use crate::Node;
-use crate::Op;
+use crate::{Node, Op};
 
 impl Legalizer<'_> {
     pub(super) fn integer_unary(&mut self, op: UnaryOp, value: &Scalar) -> Scalar {
@@ -120,30 +119,46 @@ impl Legalizer<'_> {
 
     fn trapping(&mut self, op: BinaryOp, left: &Scalar, right: &Scalar) -> Scalar {
         use BinaryOp::*;
-        let sign_shift = i64::from(left.bits - 1);
-        if let DivTrap | DivFloorTrap = op {
-            // Only the least integer is negative together with its negation.
-            let negated = self.negate(left);
-            let both = self.binary(And, left, &negated);
-            let (is_least, by_minus_one) =
-                (self.is_negative(&both), self.compare_constant(IntCondition::Eq, right, -1));
-            let overflows = self.out.binary(And, is_least, by_minus_one);
-            self.out.effect(Op::TrapIf, rtl::Type::NOTHING, &[overflows]);
-            return self.binary(if op == DivTrap { DivS } else { DivFloor }, left, right);
-        }
-        let result = self.binary([Add, Sub, Mul][op as usize - AddTrap as usize], left, right);
-        let overflows = if op == MulTrap {
-            let (high, sign) =
-                (self.binary(MulHighS, left, right), self.with_constant(ShrS, &result, sign_shift));
-            self.compare(IntCondition::Ne, &high, &sign)
-        } else {
-            let changed = self.binary(Xor, left, &result);
-            let unexpected = self.binary(Xor, right, if op == AddTrap { &result } else { left });
-            let both = self.binary(And, &changed, &unexpected);
-            self.is_negative(&both)
+        let (result, overflows) = match op {
+            AddTrap => self.checked_sum(Add, left, right),
+            SubTrap => self.checked_sum(Sub, left, right),
+            MulTrap => self.checked_product(left, right),
+            _ => {
+                let overflows = self.quotient_overflows(left, right);
+                self.out.effect(Op::TrapIf, Type::NOTHING, &[overflows]);
+                return self.binary(if op == DivTrap { DivS } else { DivFloor }, left, right);
+            }
         };
-        self.out.effect(Op::TrapIf, rtl::Type::NOTHING, &[overflows]);
+        self.out.effect(Op::TrapIf, Type::NOTHING, &[overflows]);
         result
+    }
+
+    /// A sum or a difference, and whether it overflows: its sign is not `left`'s, though `right` moves
+    /// it away from zero.
+    fn checked_sum(&mut self, op: BinaryOp, left: &Scalar, right: &Scalar) -> (Scalar, Node) {
+        use BinaryOp::*;
+        let result = self.binary(op, left, right);
+        let changed = self.binary(Xor, left, &result);
+        let unexpected = self.binary(Xor, right, if op == Add { &result } else { left });
+        let both = self.binary(And, &changed, &unexpected);
+        (result, self.is_negative(&both))
+    }
+
+    /// A product overflows unless its high half only repeats the low half's sign.
+    fn checked_product(&mut self, left: &Scalar, right: &Scalar) -> (Scalar, Node) {
+        let low = self.binary(BinaryOp::Mul, left, right);
+        let high = self.binary(BinaryOp::MulHighS, left, right);
+        let sign = self.with_constant(BinaryOp::ShrS, &low, (left.bits - 1).into());
+        (low, self.compare(IntCondition::Ne, &high, &sign))
+    }
+
+    fn quotient_overflows(&mut self, dividend: &Scalar, divisor: &Scalar) -> Node {
+        // Only the least integer is negative together with its negation.
+        let negated = self.negate(dividend);
+        let both = self.binary(BinaryOp::And, dividend, &negated);
+        let is_least = self.is_negative(&both);
+        let by_minus_one = self.compare_constant(IntCondition::Eq, divisor, -1);
+        self.out.binary(BinaryOp::And, is_least, by_minus_one)
     }
 
     pub(super) fn is_negative(&mut self, value: &Scalar) -> Node {

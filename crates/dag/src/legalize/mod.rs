@@ -4,6 +4,11 @@
 //! integer becomes words, the lowest first, and the bits of the last word above its width are unspecified:
 //! whatever needs them asks for an extension, which vanishes if they are known already. A float that the
 //! machine has no registers for becomes the integer that holds its bits.
+//!
+//! Blocks are copied in the order of the dominator tree, and dead nodes are skipped. Two plans are made first:
+//! `extension` says how narrow values fill their words, and `induction` which registers a loop steps. The other
+//! modules each add a family of rules to [`Legalizer`]. Its methods work on a [`Scalar`] of any width, and those
+//! of [`Legalizer::out`] with the same names on one word.
 
 mod address;
 mod asm;
@@ -14,51 +19,34 @@ mod call;
 mod convention;
 mod convert;
 mod divide;
+mod entry;
 mod extension;
 mod float;
 mod integer;
 mod memory;
 mod multiply;
 mod pair;
+mod parts;
 mod primitive;
 mod reciprocal;
+mod routine;
 mod stepping;
 mod switch;
+mod tail_call;
 mod wide;
 
-use base::{Block, Dominators, IndexVec, List, Pool, index_vec, low_mask};
+use base::{Block, Dominators, IndexVec, List, Pool, index_vec};
 use rtl::{Annotation, Condition, Conversion, Extension, Function, Problem, Subject, Type, UnaryOp};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use self::call::Outcome;
+use self::entry::Entry;
+use self::parts::{Parts, Scalar, shape};
 use self::stepping::Stepped;
 use crate::builder::Builder;
 use crate::uses::count_uses;
 use crate::{CellValue, Dag, Machine, Node, Op, induction, place};
-
-type Parts = SmallVec<[Node; 4]>;
-
-/// The legal nodes that hold a scalar.
-#[derive(Clone, Debug)]
-struct Scalar {
-    bits: u32,
-    parts: Parts,
-}
-
-impl Scalar {
-    fn one(bits: u32, node: Node) -> Scalar {
-        Scalar { bits, parts: smallvec![node] }
-    }
-
-    fn low(&self) -> Node {
-        self.parts[0]
-    }
-
-    fn high(&self) -> Node {
-        self.parts[self.parts.len() - 1]
-    }
-}
 
 /// A wide product alone takes the square of its words, so a short function could fill the memory.
 const GROWTH_LIMIT: usize = 1 << 21;
@@ -87,7 +75,7 @@ pub fn legalize(function: &Function, old: &Dag, machine: &Machine<'_>) -> Result
         part_lists: Pool::with_capacity(old.nodes.len()),
         blocks: index_vec![None; old.blocks.len()],
         outcomes: FxHashMap::default(),
-        entry: call::Entry::default(),
+        entry: Entry::default(),
         scratch_slots: Vec::new(),
         problem: None,
     };
@@ -118,7 +106,7 @@ struct Legalizer<'a> {
     blocks: IndexVec<Block, Option<Block>>,
     /// What the exits that define values left for their successors.
     outcomes: FxHashMap<Node, Outcome>,
-    entry: call::Entry,
+    entry: Entry,
     scratch_slots: Vec<rtl::Slot>,
     problem: Option<Problem>,
 }
@@ -327,93 +315,6 @@ impl Legalizer<'_> {
         value
     }
 
-    fn define(&mut self, node: Node, parts: &[Node]) {
-        self.parts[node] = self.part_lists.list(parts.iter().copied());
-    }
-
-    /// All the legal nodes of an old one, lane after lane.
-    fn parts(&mut self, node: Node) -> Parts {
-        if self.parts[node].is_empty() {
-            return self.copy_leaf(node);
-        }
-        Parts::from_slice(&self.part_lists[self.parts[node]])
-    }
-
-    /// The only legal node of an old one.
-    fn word(&mut self, node: Node) -> Node {
-        match self.part_lists[self.parts[node]].first() {
-            Some(&part) => part,
-            None => self.copy_leaf(node)[0],
-        }
-    }
-
-    fn scalar(&mut self, node: Node, lane: u32) -> Scalar {
-        let (element, lanes) = shape(self.old[node].ty);
-        if lanes == 1 {
-            return Scalar { bits: element.bits(), parts: self.parts(node) };
-        }
-        if self.parts[node].is_empty() {
-            self.copy_leaf(node);
-        }
-        self.lane_of(element, &self.part_lists[self.parts[node]], lane)
-    }
-
-    fn lane_of(&self, element: Type, parts: &[Node], lane: u32) -> Scalar {
-        let count = self.part_count(element);
-        Scalar { bits: element.bits(), parts: Parts::from_slice(&parts[lane as usize * count..][..count]) }
-    }
-
-    fn copy_leaf(&mut self, node: Node) -> Parts {
-        let ty = self.old[node].ty;
-        let parts = match self.old[node].op {
-            Op::Constant(value) => self.integer(ty.bits(), value).parts,
-            Op::FloatConstant(bits) => self.float_constant(ty, bits.into()).parts,
-            Op::Undefined => smallvec![self.out.undefined(self.part_type(ty)); self.part_count(ty)],
-            Op::Address(reference, offset) => smallvec![self.address(reference, offset)],
-            Op::Frame(crate::Area::Slot(slot)) => smallvec![self.slot_address(slot)],
-            frame @ Op::Frame(_) => smallvec![self.out.pure(frame, ty, &[])],
-            other => unreachable!("{other:?} is used before it is defined"),
-        };
-        if parts.iter().all(|&part| self.out.dag[part].op.is_invariant()) {
-            self.define(node, &parts);
-        }
-        parts
-    }
-
-    /// An integer constant, from its sign-extended value.
-    fn integer(&mut self, bits: u32, value: i64) -> Scalar {
-        // With no sign bits above it, a large constant often takes fewer instructions.
-        let as_unsigned = bits == 1 || bits < self.word_bits && !self.machine.immediates.contains(&value);
-        let value = if as_unsigned { value & low_mask(bits) as i64 } else { value };
-        let shifts = (0..bits).step_by(self.word_bits as usize);
-        Scalar { bits, parts: shifts.map(|shift| self.out.constant(value >> shift.min(63))).collect() }
-    }
-
-    /// The sign-extended value of a constant that fills its words, if those are at most 64 bits.
-    fn constant_of(&self, value: &Scalar) -> Option<i64> {
-        let word = |node| self.out.dag.constant(node);
-        match value.parts[..] {
-            [only] => word(only),
-            [low, high] if self.word_bits == 32 => Some(word(high)? << 32 | word(low)? & low_mask(32) as i64),
-            _ => None,
-        }
-    }
-
-    fn has_registers_for(&self, float: Type) -> bool {
-        self.machine.has_floats && matches!(float, Type::F32 | Type::F64)
-    }
-
-    fn part_type(&self, ty: Type) -> Type {
-        let (element, _) = shape(ty);
-        if self.has_registers_for(element) { element } else { self.machine.word }
-    }
-
-    fn part_count(&self, ty: Type) -> usize {
-        let (element, lanes) = shape(ty);
-        let each = if self.has_registers_for(element) { 1 } else { element.bits().div_ceil(self.word_bits) };
-        (each * lanes) as usize
-    }
-
     fn copy_cell_values(&mut self) {
         self.out.dag.cell_values.reserve(self.old.cell_values.len());
         for value in &self.old.cell_values {
@@ -425,9 +326,4 @@ impl Legalizer<'_> {
     fn refuse(&mut self, message: &str) {
         self.problem.get_or_insert_with(|| Problem::new(self.out.origin, message));
     }
-}
-
-/// A type as lanes of a scalar. Condition codes are kept as the two values that were compared.
-fn shape(ty: Type) -> (Type, u32) {
-    ty.compared().map_or((ty.element(), ty.lanes()), |compared| (compared, 2))
 }

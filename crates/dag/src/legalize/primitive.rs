@@ -55,7 +55,7 @@ impl Legalizer<'_> {
     /// Each scalar takes whole slots, and lies at their end.
     fn next_argument(&mut self, list: Node, ty: Type) -> Parts {
         let (word, (element, lanes)) = (self.machine.word, self.travelling_shape(ty));
-        let access = Access::aligned(Align::of(word.bytes().into()));
+        let access = Access::natural(word.bytes());
         let mut next = self.load(list, word, access, Extension::Zero)[0];
         let mut parts = Parts::new();
         for _ in 0..lanes {

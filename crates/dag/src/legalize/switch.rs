@@ -2,6 +2,7 @@
 
 use base::{Block, Probability, low_mask, sign_extend};
 use rtl::{BinaryOp, Extension, IntCondition};
+use rustc_hash::FxHashMap;
 
 use super::{Legalizer, Scalar};
 use crate::{Edge, Node, Op, Reference};
@@ -51,15 +52,37 @@ impl Legalizer<'_> {
     pub(super) fn switch(&mut self, block: Block, value: Node, cases: &[(i64, u32)]) {
         let (old, edges) = (self.old, self.old.successors(block));
         let value = self.scalar(value, 0);
+        // The cases are read the way in which the value costs least to extend.
         let is_signed = value.bits >= self.word_bits
             || !self.out.is_extended(value.low(), Extension::Zero, value.bits)
                 && (value.bits == 32 || self.out.is_extended(value.low(), Extension::Sign, value.bits));
+        let ranges = self.ranges(edges, cases, if is_signed { -1 } else { low_mask(value.bits) as i64 });
 
+        let bits = value.bits;
+        let bounds = if is_signed {
+            (sign_extend(1 << (bits - 1), bits), low_mask(bits - 1) as i64)
+        } else {
+            (0, low_mask(bits) as i64)
+        };
+        let extension = if is_signed { Extension::Sign } else { Extension::Zero };
+        let stays_narrow = bits == 32 && !self.out.is_extended(value.low(), extension, bits);
+        let is_dead_end = matches!(old.schedule(edges[0].target), &[only] if old[only].op == Op::Unreachable);
+        let search = Search {
+            value: if stays_narrow { value } else { self.filled(&value, extension) },
+            default: self.block(edges[0].target),
+            default_is_reached: !is_dead_end,
+        };
+        let groups = self.group(&ranges, search.value.parts.len() == 1);
+        self.search(&search, &groups, bounds, edges[0].probability.get());
+    }
+
+    /// The cases that do not lead to the default, in order and with neighbours joined. `mask` has the bits that count.
+    fn ranges(&mut self, edges: &[Edge], cases: &[(i64, u32)], mask: i64) -> Vec<Range> {
         let mut shares = vec![0.0; edges.len()];
         cases.iter().for_each(|&(_, position)| shares[position as usize] += 1.0);
         let mut ranges = Vec::with_capacity(cases.len());
         for &(case, position) in cases.iter().filter(|&&(_, position)| position != 0) {
-            let case = if is_signed { case } else { case & low_mask(value.bits) as i64 };
+            let case = case & mask;
             let edge = edges[position as usize];
             // The added sliver bounds the tree's depth, however the weights lean.
             let weight = edge.probability.get() / shares[position as usize] + 1e-3 / cases.len() as f32;
@@ -73,24 +96,10 @@ impl Legalizer<'_> {
             }
             joins
         });
-
-        let bits = value.bits;
-        let bounds = if is_signed {
-            (sign_extend(1 << (bits - 1), bits), low_mask(bits - 1) as i64)
-        } else {
-            (0, low_mask(bits) as i64)
-        };
-        let extension = if is_signed { Extension::Sign } else { Extension::Zero };
-        let stays_narrow = bits == 32 && !self.out.is_extended(value.low(), extension, bits);
-        let search = Search {
-            value: if stays_narrow { value } else { self.filled(&value, extension) },
-            default: self.block(edges[0].target),
-            default_is_reached: !matches!(old.schedule(edges[0].target), &[only] if old[only].op == Op::Unreachable),
-        };
-        let groups = self.group(&ranges, search.value.parts.len() == 1);
-        self.search(&search, &groups, bounds, edges[0].probability.get());
+        ranges
     }
 
+    /// Joins dense runs of ranges, and chooses how each run is told apart.
     fn group<'r>(&self, ranges: &'r [Range], is_one_word: bool) -> Vec<Group<'r>> {
         let span = |run: &[Range]| i128::from(run[run.len() - 1].high) - i128::from(run[0].low) + 1;
         let is_dense = |run: &[Range]| span(run) <= ENTRIES_PER_RANGE * run.len() as i128;
@@ -167,16 +176,10 @@ impl Legalizer<'_> {
                 if group.method == Method::Compare { group.ranges[0].target } else { self.out.new_block() };
             let outside = if is_last { search.default } else { self.out.new_block() };
             let offset = self.with_constant(BinaryOp::Add, &search.value, low.wrapping_neg());
-            let is_inside = match () {
-                () if (low, high) == bounds || is_last && !search.default_is_reached => self.out.constant(1),
-                () if low == high => self.compare_constant(IntCondition::Eq, &search.value, low),
-                () if low == bounds.0 && group.method == Method::Compare => {
-                    self.compare_constant(IntCondition::LeS, &search.value, high)
-                }
-                () if high == bounds.1 && group.method == Method::Compare => {
-                    self.compare_constant(IntCondition::GeS, &search.value, low)
-                }
-                () => self.compare_constant(IntCondition::LeU, &offset, high.wrapping_sub(low)),
+            let is_inside = if (low, high) == bounds || is_last && !search.default_is_reached {
+                self.out.constant(1)
+            } else {
+                self.is_in_group(&search.value, &offset, group, bounds)
             };
             self.branch(is_inside, [inside, outside], group.weight / remaining.max(group.weight));
             remaining -= group.weight;
@@ -196,6 +199,24 @@ impl Legalizer<'_> {
                 );
             }
         }
+    }
+
+    /// `offset` is the value less the group's lowest. A table or a bit test needs it anyway.
+    fn is_in_group(
+        &mut self,
+        value: &Scalar,
+        offset: &Scalar,
+        group: &Group<'_>,
+        bounds: (i64, i64),
+    ) -> Node {
+        let (low, high) = group.bounds();
+        let (condition, tested, limit) = match group.method {
+            _ if low == high => (IntCondition::Eq, value, low),
+            Method::Compare if low == bounds.0 => (IntCondition::LeS, value, high),
+            Method::Compare if high == bounds.1 => (IntCondition::GeS, value, low),
+            _ => (IntCondition::LeU, offset, high.wrapping_sub(low)),
+        };
+        self.compare_constant(condition, tested, limit)
     }
 
     fn test_bits(&mut self, search: &Search, group: &Group<'_>, offset: Node) {
@@ -218,7 +239,7 @@ impl Legalizer<'_> {
 
     fn jump_through_table(&mut self, search: &Search, group: &Group<'_>, offset: &Scalar) {
         let (low, high) = group.bounds();
-        let mut positions = rustc_hash::FxHashMap::default();
+        let mut positions = FxHashMap::default();
         let mut weights: Vec<(Block, f32)> = Vec::new();
         let mut position_of = |target: Block, weight: f32| {
             let position = *positions.entry(target).or_insert_with(|| {

@@ -36,6 +36,7 @@ pub(super) fn place(
         }));
         wanted.sort_by_key(|&(block, _)| flow.dominators.position(block));
 
+        // Each group is a copy's block, and the first of the wanted uses that it serves.
         groups.clear();
         for (index, &(block, _)) in wanted.iter().enumerate() {
             groups.push((block, index));
@@ -47,15 +48,15 @@ pub(super) fn place(
             }
         }
         for &(block, start) in groups.iter().rev() {
-            let operands = dag.operands(node).first().copied();
+            let operand = dag.operands(node).first().copied();
             let origin = dag[wanted[start].1.user].origin;
             let copy = dag.nodes.push(NodeData {
                 block,
                 origin,
-                operands: dag.node_lists.list(operands),
+                operands: dag.node_lists.list(operand),
                 ..dag.nodes[node]
             });
-            if let Some(operand) = operands {
+            if let Some(operand) = operand {
                 uses_by_copies.entry(operand).or_default().push(Use { user: copy, position: 0 });
             }
             for (_, each) in wanted.drain(start..) {

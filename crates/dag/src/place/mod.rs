@@ -1,6 +1,6 @@
 //! Finishes a legal DAG: tidies its control flow, drops what is dead, and gives every node its block.
 
-mod flow;
+mod edges;
 mod invariants;
 mod motion;
 mod order;
@@ -19,7 +19,7 @@ struct Flow {
 
 /// `fixed` lists, in order, pure nodes that are where they should be.
 pub(crate) fn place(mut dag: Dag, fixed: &[Node], function: &rtl::Function, machine: &Machine<'_>) -> Dag {
-    let is_present = flow::normalize(&mut dag);
+    let is_present = edges::normalize(&mut dag);
     let graph = dag.graph();
     let dominators = Dominators::new(&graph);
     let flow = Flow { loops: Loops::new(&graph, &dominators), dominators };

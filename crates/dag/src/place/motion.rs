@@ -11,6 +11,9 @@ use crate::{Dag, Node, Op};
 /// How many levels of the dominator tree a node may sink, and how many loops it may leave. It keeps the passes linear.
 const REACH: usize = 24;
 
+/// Frequencies that differ by a smaller share count as equal.
+const TOLERANCE: f32 = 0.01;
+
 /// Sinks nodes towards their users.
 pub(super) fn sink(dag: &mut Dag, movable: &[Node], users: &Groups<Node, Use>, flow: &Flow) {
     let mut has_sunk: IndexVec<Node, bool> = index_vec![false; dag.nodes.len()];
@@ -56,8 +59,8 @@ fn rarest_place(
         .min_by_key(|&block| dag.blocks[block].frequency)?;
     let is_step =
         is_step(dag, node) || matches!(dag[node].op, Op::Assert(..)) && is_step(dag, dag.operand(node, 0));
-    (dag.blocks[best].frequency.get() < if is_step { 1.01 } else { 0.99 } * dag.blocks[home].frequency.get())
-        .then_some(best)
+    let limit = dag.blocks[home].frequency.get() * if is_step { 1.0 + TOLERANCE } else { 1.0 - TOLERANCE };
+    (dag.blocks[best].frequency.get() < limit).then_some(best)
 }
 
 /// Hoists nodes out of the loops in which their operands do not change.

@@ -31,7 +31,12 @@ pub(super) fn normalize(dag: &mut Dag) -> IndexVec<Node, bool> {
         }
     }
     dag.blocks = blocks;
-    dag.nodes.iter_mut().map(|data| numbers[data.block].map(|block| data.block = block).is_some()).collect()
+    let renumber = |data: &mut NodeData| {
+        let number = numbers[data.block];
+        data.block = number.unwrap_or(data.block);
+        number.is_some()
+    };
+    dag.nodes.iter_mut().map(renumber).collect()
 }
 
 fn split_edge(dag: &mut Dag, from: Block, position: usize) -> Block {
