@@ -13,10 +13,9 @@ use base::{Block, IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::verify::require;
+use crate::verify::{require, verify};
 use crate::{
     Allocation, Edit, Fault, Function, Inst, Location, Machine, Point, Reg, RegSet, Segment, Slot, Value,
-    verify,
 };
 
 /// Checks the function against its contract, and then that every use reads the right value on every path.
@@ -50,7 +49,8 @@ pub(crate) fn trace(
         let is_first_visit = !std::mem::replace(&mut is_visited[block], true);
         let mut demands = tracer.block(block, std::mem::take(&mut at_exit[block]), is_first_visit)?;
         if let (Block::ENTRY, Some((value, location))) = (block, demands.first()) {
-            require!(false, function.first_inst(block), "nothing puts {value} in {location}");
+            let message = format!("nothing puts {value} in {location}");
+            return Err(Fault { inst: function.first_inst(block), message });
         }
         // Every cycle has a block with several predecessors.
         let predecessors = function.graph.predecessors(block);

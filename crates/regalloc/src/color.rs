@@ -182,11 +182,7 @@ impl Walk<'_> {
 
     fn inst(&mut self, inst: Inst) -> Result<(), Error> {
         let function = self.function;
-        if let [only] = function.operands(inst)
-            && !only.is_use()
-            && function.is_recomputable(only.value)
-            && !self.plan.pieces.is_ever_live(only.value)
-        {
+        if function.recomputable_at(inst).is_some_and(|value| !self.plan.pieces.is_ever_live(value)) {
             self.coloring.dropped.push(inst);
             return Ok(());
         }

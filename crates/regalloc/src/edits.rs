@@ -121,9 +121,9 @@ impl Edge<'_> {
             return;
         }
         for (value, from, to) in self.carried() {
-            to.reg
-                .into_iter()
-                .for_each(|to| sequencer.add(keeping.transfer(value, from.reg, Location::Reg(to))));
+            if let Some(to) = to.reg {
+                sequencer.add(keeping.transfer(value, from.reg, Location::Reg(to)));
+            }
         }
         for (argument, from, parameter, to) in self.passed() {
             match to.reg.map(Location::Reg).or_else(|| keeping.slot(parameter)) {

@@ -27,7 +27,7 @@ pub struct Explanation<'a> {
     occupants: Vec<Vec<(Segment, Value)>>,
     edits: Groups<Value, Edit>,
     mentions: Groups<Value, Mention>,
-    /// The values that each is copied to or from: by an instruction, on an edge or for a reuse.
+    /// The values that each is copied to or from: on an edge or for a reuse.
     relatives: Groups<Value, Value>,
     calls: Vec<Inst>,
     pressures: pressure::Table,

@@ -2,7 +2,7 @@
 //!
 //! # Contract
 //!
-//! [`verify`](crate::verify) checks all of this; the other passes assume it.
+//! [`check`](crate::check) tests all of this; the other passes assume it.
 //!
 //! - Each value is defined at most once, by an operand or as a block parameter, and that dominates its uses.
 //! - The entry block comes first and has neither predecessors nor parameters: incoming arguments are fixed
@@ -123,7 +123,6 @@ pub(crate) struct BlockData {
 pub(crate) struct InstData {
     pub operands: List<Operand>,
     pub clobber_set: u32,
-    pub is_copy: bool,
     /// It has clobbers, an early definition or a constraint.
     pub is_constrained: bool,
 }
@@ -143,7 +142,7 @@ impl Function {
         self.values.len()
     }
 
-    pub fn inst_count(&self) -> usize {
+    pub(crate) fn inst_count(&self) -> usize {
         self.insts.len()
     }
 
@@ -155,6 +154,15 @@ impl Function {
     #[inline]
     pub fn is_recomputable(&self, value: Value) -> bool {
         self.values[value].recompute_cost.is_some()
+    }
+
+    /// The recomputable value that the instruction defines. It then does nothing else.
+    #[inline]
+    pub(crate) fn recomputable_at(&self, inst: Inst) -> Option<Value> {
+        match *self.operands(inst) {
+            [only] if !only.is_use() && self.is_recomputable(only.value) => Some(only.value),
+            _ => None,
+        }
     }
 
     #[inline]
@@ -200,7 +208,7 @@ impl Function {
 
     /// Where the instruction's operands are among those of the whole function.
     #[inline]
-    pub fn operand_range(&self, inst: Inst) -> Range<usize> {
+    pub(crate) fn operand_range(&self, inst: Inst) -> Range<usize> {
         self.insts[inst].operands.range()
     }
 
@@ -215,13 +223,9 @@ impl Function {
         self.clobber_sets[self.insts[inst].clobber_set as usize]
     }
 
-    pub fn is_copy(&self, inst: Inst) -> bool {
-        self.insts[inst].is_copy
-    }
-
     /// Whether the block ends in a jump, in the contract's sense.
     #[inline]
-    pub fn ends_in_jump(&self, block: Block) -> bool {
+    pub(crate) fn ends_in_jump(&self, block: Block) -> bool {
         let terminator = self.insts[self.terminator(block)];
         terminator.operands.is_empty()
             && terminator.clobber_set == 0
@@ -331,7 +335,7 @@ impl FunctionBuilder {
         let is_constrained = self.operands[operands].iter().fold(false, |is, operand| {
             is | (operand.constraint != Constraint::Any) | (operand.role == Role::EarlyDef)
         });
-        self.insts.push(InstData { operands, clobber_set: 0, is_copy: false, is_constrained })
+        self.insts.push(InstData { operands, clobber_set: 0, is_constrained })
     }
 
     /// Adds an instruction, such as a call, that destroys the contents of some units.
@@ -342,13 +346,6 @@ impl FunctionBuilder {
             self.insts[inst].clobber_set = *self.clobber_sets.entry(clobbers).or_insert(fresh);
             self.insts[inst].is_constrained = true;
         }
-        inst
-    }
-
-    /// Adds an instruction with the operands `[to, from]` that costs nothing if they get the same register.
-    pub fn push_copy(&mut self, to: Value, from: Value) -> Inst {
-        let inst = self.push([Operand::write(to), Operand::read(from)]);
-        self.insts[inst].is_copy = true;
         inst
     }
 

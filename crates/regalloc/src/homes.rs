@@ -65,7 +65,7 @@ pub(crate) fn choose<'a>(function: &Function, plan: &'a Plan, machine: &Machine)
     chooser::choose(function, plan, machine, homes, &affinities, &hints)
 }
 
-/// Lists the copies, the fixed operands and the calls.
+/// Lists the copies that arguments and reused inputs may need, the fixed operands and the calls.
 fn survey(
     function: &Function,
     plan: &Plan,
@@ -88,9 +88,6 @@ fn survey(
             homes.calls_before.push(homes.calls.len() as u32);
             let data = function.insts[inst];
             let first = data.operands.range().start;
-            if data.is_copy {
-                relate(piece(first), piece(first + 1), inst);
-            }
             if !data.is_constrained {
                 continue;
             }
@@ -148,22 +145,29 @@ impl Homes<'_> {
         let Some(segment) = segments.get(segments.partition_point(|segment| segment.end <= from)) else {
             return candidates;
         };
+        // Tells whether any candidate avoids the units. If none does, all stay.
         let mut narrow = |taken: RegSet| {
             let left = candidates & class.avoiding(taken);
             candidates = if left.is_empty() { candidates } else { left };
             !left.is_empty()
         };
-        let horizon = (from.index() + LOOKAHEAD).min(segment.end.index());
         let ahead = self.calls_before[from.inst().index()]..self.calls_before[segment.end.inst().index()];
-        if !ahead.is_empty() {
-            narrow(self.calls[ahead.start as usize].clobbers);
+        let call = if !ahead.is_empty() {
+            Some(&self.calls[ahead.start as usize])
         } else if segments.len() <= LOOKAHEAD && self.of[piece].reg.is_none() {
-            segments
-                .iter()
-                .find_map(|&segment| self.calls_across(segment).first())
-                .map(|call| narrow(call.clobbers));
+            segments.iter().find_map(|&segment| self.calls_across(segment).first())
+        } else {
+            None
+        };
+        if let Some(call) = call {
+            narrow(call.clobbers);
         }
-        self.reserved[from.index()..horizon].iter().all(|&taken| narrow(taken));
+        let horizon = (from.index() + LOOKAHEAD).min(segment.end.index());
+        for &taken in &self.reserved[from.index()..horizon] {
+            if !narrow(taken) {
+                break;
+            }
+        }
         candidates
     }
 

@@ -21,7 +21,6 @@ mod edits;
 pub mod explain;
 pub mod function;
 mod homes;
-mod listing;
 mod liveness;
 mod machine;
 mod ranges;
@@ -35,11 +34,10 @@ pub use allocation::{Action, Allocation, Edit, Error, ErrorKind, Location, Slot}
 pub use check::check;
 pub use explain::Explanation;
 pub use function::{Constraint, Function, FunctionBuilder, Inst, Operand, Role, Value};
-pub use listing::listing;
 pub use liveness::{Liveness, liveness};
 pub use machine::{Class, Machine, Reg, RegSet, RegisterClass, SlotShape};
 pub use ranges::{Point, Segment};
-pub use verify::{Fault, verify};
+pub use verify::Fault;
 
 /// Finds a register for every operand, and the edits that bring the values there.
 pub fn allocate(function: &Function, liveness: &Liveness, machine: &Machine) -> Result<Allocation, Error> {

@@ -34,7 +34,7 @@ impl RegSet {
     pub const EMPTY: RegSet = RegSet(0);
     pub const ALL: RegSet = RegSet(u128::MAX);
 
-    /// The units of one register, which is at most eight wide.
+    /// So many units from the first: at most eight.
     #[inline]
     pub const fn span(first: Reg, width: u8) -> RegSet {
         RegSet((((1u32 << width) - 1) as u128) << first.0)

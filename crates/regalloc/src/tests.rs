@@ -6,9 +6,12 @@ mod huge;
 mod listings;
 mod machines;
 mod parse;
+mod print;
 mod random;
 
-use crate::{Allocation, Function, Machine, allocate, check, listing, liveness, verify};
+use self::print::listing;
+use crate::verify::verify;
+use crate::{Allocation, Function, Machine, allocate, check, liveness};
 
 #[track_caller]
 fn checked(function: &Function, machine: &Machine) -> Allocation {

@@ -31,7 +31,7 @@ macro_rules! require {
 }
 pub(crate) use require;
 
-pub fn verify(function: &Function, machine: &Machine) -> Result<(), Fault> {
+pub(crate) fn verify(function: &Function, machine: &Machine) -> Result<(), Fault> {
     require!(!function.blocks.is_empty(), Inst::new(0), "the function has no block");
     let mut next = Inst::new(0);
     for (block, data) in function.blocks.iter_enumerated() {

@@ -16,8 +16,7 @@ pub(super) fn check(function: &Function, machine: &Machine, allocation: &Allocat
     require!(allocation.dropped.is_sorted(), start, "the dropped instructions are out of order");
     for inst in function.insts.indices() {
         if allocation.is_dropped(inst) {
-            let is_optional = matches!(function.operands(inst), [only] if !only.is_use() && function.is_recomputable(only.value));
-            require!(is_optional, inst, "the instruction cannot be dropped");
+            require!(function.recomputable_at(inst).is_some(), inst, "the instruction cannot be dropped");
         } else {
             operands(function, machine, inst, allocation.registers(function, inst))?;
         }

@@ -47,7 +47,9 @@ impl Walk<'_> {
         }
         movers.iter().for_each(|mover| self.let_go(mover.value, inst, mover.to.is_none()));
         for Mover { value, piece, is_safe, to } in movers {
-            to.into_iter().for_each(|to| self.registers.put(value, piece, to, is_safe));
+            if let Some(to) = to {
+                self.registers.put(value, piece, to, is_safe);
+            }
         }
         Ok(())
     }
@@ -112,14 +114,11 @@ impl<'a> Claims<'a> {
                 open.push(position);
             }
         }
+        // The hardest to seat go first.
         open.sort_by_key(|&position| {
-            let class = self.class(position);
-            (
-                self.sides(position) != (true, true),
-                class.units.len(),
-                Reverse(class.width),
-                !self.sides(position).0,
-            )
+            let (class, is_read) = (self.class(position), self.is_read(position));
+            let needs_both_sides = is_read && self.is_written(position);
+            (!needs_both_sides, class.units.len(), Reverse(class.width), !is_read)
         });
         for position in open {
             let class = self.walk.function.class(self.operands[position].value);
@@ -149,24 +148,24 @@ impl<'a> Claims<'a> {
         self.operands.iter().position(|operand| operand.constraint == reuse)
     }
 
-    /// Whether the operand needs its register on the side that is read, and on the side that is written.
-    fn sides(&self, position: usize) -> (bool, bool) {
-        match self.operands[position].role {
-            Role::Use => (true, self.reuser(position).is_some()),
-            Role::Def => (false, true),
-            Role::EarlyDef => (true, true),
-        }
+    /// Whether the operand needs its register on the side that is read.
+    fn is_read(&self, position: usize) -> bool {
+        self.operands[position].role != Role::Def
+    }
+
+    /// The same for the side that is written.
+    fn is_written(&self, position: usize) -> bool {
+        !self.operands[position].is_use() || self.reuser(position).is_some()
     }
 
     /// The units that other claims close to the operand.
     fn closed_to(&self, position: usize) -> RegSet {
-        let (is_read, is_written) = self.sides(position);
-        let mut closed = if is_read { self.read } else { RegSet::EMPTY };
+        let mut closed = if self.is_read(position) { self.read } else { RegSet::EMPTY };
         let value = self.operands[position].value;
         for &(_, copy) in self.inputs.iter().filter(|&&(input, _)| input == value) {
             closed -= self.class(position).span(copy);
         }
-        if is_written { closed | self.written } else { closed }
+        if self.is_written(position) { closed | self.written } else { closed }
     }
 
     fn claim(&mut self, position: usize, reg: Reg) {
@@ -247,7 +246,7 @@ impl<'a> Claims<'a> {
         let Some(reg) = self.walk.registers.seat(operand.value).reg.filter(|_| operand.is_use()) else {
             return false;
         };
-        let overwritten = if self.sides(position).1 { self.held } else { RegSet::EMPTY };
+        let overwritten = if self.is_written(position) { self.held } else { RegSet::EMPTY };
         let can_stay = self.class(position).avoiding(self.closed_to(position) | overwritten).contains(reg);
         if can_stay {
             self.claim(position, reg);
@@ -263,7 +262,7 @@ impl<'a> Claims<'a> {
         let mut copies =
             self.inputs.iter().filter(|&&(input, copy)| input == value && possible.contains(copy));
         if let Some(&(_, copy)) =
-            copies.find(|&&(_, copy)| !self.held.contains(copy) || !self.sides(position).1)
+            copies.find(|&&(_, copy)| !self.held.contains(copy) || !self.is_written(position))
         {
             return Some(copy);
         }
@@ -275,7 +274,7 @@ impl<'a> Claims<'a> {
         let piece = self.piece(self.reuser(position).unwrap_or(position));
         let survives = self.movers.iter().any(|mover| mover.value == value);
         let unsafe_units = if survives { self.written | self.clobbers } else { RegSet::EMPTY };
-        let point = if self.sides(position).0 { Point::before(self.inst) } else { Point::after(self.inst) };
+        let point = if self.is_read(position) { Point::before(self.inst) } else { Point::after(self.inst) };
         let home = self.walk.homes.of[piece];
         let reg = (home.reg)
             .filter(|&reg| possible.contains(reg) && self.can_vacate(class.span(reg), home.matters))

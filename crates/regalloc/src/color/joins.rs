@@ -38,6 +38,7 @@ impl Walk<'_> {
                 }
             }
         };
+        // Home, unless all agree on another register; then the hottest's; then home after all; then any.
         offer(&|guest, _| {
             let lingers = guest.is_unanimous && guest.usual.is_some() && !is_header;
             homes.at(guest.piece, start).filter(|&home| !lingers || guest.usual == Some(home))

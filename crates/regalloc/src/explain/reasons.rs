@@ -188,9 +188,6 @@ pub(super) fn relatives(function: &Function) -> Groups<Value, Value> {
     for block in function.graph.blocks() {
         for inst in function.insts(block) {
             let operands = function.operands(inst);
-            if function.is_copy(inst) {
-                relate(operands[0].value, operands[1].value);
-            }
             for operand in operands {
                 if let Constraint::Reuse(input) = operand.constraint {
                     relate(operand.value, operands[usize::from(input)].value);

@@ -24,6 +24,8 @@ const SHARE_OF_INPUT_MOVE: f32 = 0.6;
 /// A home that a call clobbers costs a move out and a move back, and as much again for their size.
 const COST_OF_CROSSING: f32 = 4.0;
 
+const EVEN_UNITS: RegSet = RegSet(u128::from_ne_bytes([0b0101_0101; 16]));
+
 pub(super) fn choose<'p>(
     function: &Function,
     plan: &'p Plan,
@@ -134,7 +136,7 @@ impl<'a> Chooser<'a, '_> {
                 class.avoiding(self.homes.taken(members.clone()) | self.homes.crossed(members).clobbers)
             }
         });
-        let starts = RegSet(even.0 & (odd.0 >> 1) & (u128::MAX / 3));
+        let starts = even & RegSet(odd.0 >> 1) & EVEN_UNITS;
         let Some(first) = class.preferred(starts).filter(|_| webs[0] != webs[1]) else { return };
         for (web, reg) in webs.into_iter().zip([first, Reg(first.0 + 1)]) {
             if self.homes.of[web].reg.is_none() {

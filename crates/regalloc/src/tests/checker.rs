@@ -6,7 +6,8 @@ use fastrand::Rng;
 use super::machines::{INTEGER, tiny};
 use super::parse::parse;
 use super::{checked, random};
-use crate::{Action, Allocation, Edit, Inst, Reg, Slot, Value, check, verify};
+use crate::verify::verify;
+use crate::{Action, Allocation, Edit, Inst, Reg, Slot, Value, check};
 
 /// Allocates for three integer registers, spoils the result and expects a fault.
 #[track_caller]

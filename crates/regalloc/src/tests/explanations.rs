@@ -1,3 +1,5 @@
+//! What is said of small allocations, and that it agrees with random ones.
+
 use std::fmt::Write;
 
 use expect_test::{Expect, expect};

@@ -5,7 +5,8 @@ use expect_test::{Expect, expect};
 use super::checked;
 use super::machines::{INTEGER, TestMachine, sparc_like, tiny};
 use super::parse::parse;
-use crate::{ErrorKind, Reg, RegSet, allocate, listing, liveness};
+use super::print::listing;
+use crate::{ErrorKind, Reg, RegSet, allocate, liveness};
 
 #[track_caller]
 fn check(machine: TestMachine, text: &str, expected: Expect) {
@@ -380,23 +381,6 @@ fn a_parameter_in_memory_shares_its_slot_with_its_arguments() {
               i6 call
                   r0 <- slot0  (v2)
               i7 op v2:r0
-        "#]],
-    );
-}
-
-#[test]
-fn a_copy_is_coalesced() {
-    check(
-        tiny(3),
-        "b0:
-           v0 = op
-           v1 = copy v0
-           op v1@r2",
-        expect![[r#"
-            b0: x1
-              i0 v0:r2 = op
-              i1 v1:r2 = copy v0:r2
-              i2 op v1@r2
         "#]],
     );
 }

@@ -1,4 +1,4 @@
-//! Reads a function in the notation of [`listing`](crate::listing), without the instructions' numbers.
+//! Reads a function in the notation of [`listing`](super::print::listing), without the instructions' numbers.
 //!
 //! A value's letter gives its class: `v` for an integer, and `s`, `d` or `q` for a float.
 
@@ -53,7 +53,6 @@ fn push(inst: &str, machine: &TestMachine, builder: &mut FunctionBuilder) {
     match kind {
         "op" => builder.push(operands),
         "call" => builder.push_clobbering(operands, machine.clobbers),
-        "copy" => builder.push_copy(operands[1].value, operands[0].value),
         "constant" => {
             builder.set_recomputable(operands[0].value, 1);
             builder.push(operands)

@@ -188,18 +188,12 @@ impl Generator<'_> {
     }
 
     fn body_inst(&mut self, available: &mut Vec<Value>) {
-        let kind = self.random.u8(0..8);
-        if kind > 1 {
+        if self.random.u8(0..8) > 0 {
             return self.inst(available);
         }
         let value = self.new_value();
-        match self.pick(available, self.builder.class(value)) {
-            Some(from) if kind == 0 => _ = self.builder.push_copy(value, from),
-            _ => {
-                self.builder.set_recomputable(value, self.random.u8(1..4));
-                self.builder.push([Operand::write(value)]);
-            }
-        }
+        self.builder.set_recomputable(value, self.random.u8(1..4));
+        self.builder.push([Operand::write(value)]);
         available.push(value);
     }
 

@@ -70,11 +70,10 @@ fn inst(f: &mut Formatter, function: &Function, allocation: Option<&Allocation>,
 }
 
 fn kind(function: &Function, inst: Inst) -> &'static str {
-    match function.operands(inst) {
-        _ if function.is_copy(inst) => " copy",
-        _ if !function.clobbers(inst).is_empty() => " call",
-        [only] if !only.is_use() && function.is_recomputable(only.value) => " constant",
-        _ => " op",
+    match function.recomputable_at(inst) {
+        Some(_) => " constant",
+        None if function.clobbers(inst).is_empty() => " op",
+        None => " call",
     }
 }
 
