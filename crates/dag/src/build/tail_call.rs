@@ -1,7 +1,7 @@
 //! Finds calls that only a return follows.
 
 use base::Block;
-use rtl::{CallId, Cell, Effect, Exit, ExprKind, Function, Tail};
+use rtl::{CallId, Cell, Effect, Exit, ExprKind, Function, Param, Tail};
 
 /// How many statements and blocks may lie between the call and the return.
 const REACH: usize = 4;
@@ -43,14 +43,23 @@ pub(super) fn tail_call(function: &Function, block: Block, optional: bool) -> Op
                             kind => kind == ExprKind::Undefined,
                         }
                     });
-                let same_form =
-                    function.params[function.signature.results] == function.params[call.signature.results];
-                return (values.is_empty() || returns_results && same_form).then_some((position, id));
+                let [own, given] =
+                    [function.signature, call.signature].map(|it| &function.params[it.results]);
+                return (values.is_empty() || returns_results && can_pass_on(given, own))
+                    .then_some((position, id));
             }
             _ => return None,
         }
     }
     None
+}
+
+/// Whether results that arrive in one form keep all that another promises.
+fn can_pass_on(given: &[Param], promised: &[Param]) -> bool {
+    let suits = |(given, promised): (&Param, &Param)| {
+        *given == Param { extension: promised.extension.or(given.extension), ..*promised }
+    };
+    given.len() == promised.len() && given.iter().zip(promised).all(suits)
 }
 
 /// Tracks which cells hold which result; `None` if the effect is more than a copy.
