@@ -2,13 +2,16 @@
 //!
 //! A statement of inline assembly becomes a small [`Code`] of its own, which [`Code::place`] merges into its
 //! function's. Module-level assembly becomes a [`Code`] with no words.
+//!
+//! [`Code`]: crate::Code
+//! [`Code::place`]: crate::Code::place
 
 use std::ops::Range;
 
 use rtl::unit::{Comdat, Name, SymbolKind, Visibility};
 use serde::{Deserialize, Serialize};
 
-use crate::{Cfi, Code, NameId, Relocation, Target};
+use crate::{Cfi, NameId, Relocation, Target};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Directives {
@@ -79,58 +82,4 @@ pub enum SymbolDirective {
     Size(u64),
     /// `.symver`: gives the symbol a second name, such as `name@VERSION`.
     Version(NameId),
-}
-
-impl Code {
-    /// What [`Target::Fragment`] can number.
-    pub const MAX_FRAGMENTS: usize = 1 << u16::BITS;
-
-    pub fn fragment_count(&self) -> usize {
-        self.directives.as_ref().map_or(0, |own| own.fragments.len())
-    }
-
-    /// Takes over all that an assembled statement holds but its words, which the caller puts at `offset`.
-    /// `label_offset` says where each of its [`Target::Label`]s is.
-    pub fn place(&mut self, statement: &Code, offset: u32, label_offset: impl Fn(u32) -> u32) {
-        let first_name = self.names.len();
-        let first_fragment = self.fragment_count();
-        let retarget = |target| match target {
-            Target::Named(name) => Target::Named(name + first_name),
-            Target::Code(within) => Target::Code(offset + within),
-            Target::Label(label) => Target::Code(label_offset(label)),
-            Target::Fragment { fragment, offset } => {
-                let fragment = (first_fragment + usize::from(fragment)).try_into();
-                Target::Fragment { fragment: fragment.expect("the caller keeps to `MAX_FRAGMENTS`"), offset }
-            }
-            Target::Symbol(_) | Target::Constant(_) | Target::JumpTable(_) => target,
-        };
-
-        self.names.extend(statement.names.iter().cloned());
-        self.align_log2 = self.align_log2.max(statement.align_log2);
-        self.global_registers |= statement.global_registers;
-        self.relocations.extend(statement.relocations.iter().map(|relocation| Relocation {
-            offset: offset + relocation.offset,
-            target: retarget(relocation.target),
-            ..*relocation
-        }));
-
-        let Some(mut directives) = statement.directives.clone() else { return };
-        for (relocation, minus) in directives.fragments.iter_mut().flat_map(|each| &mut each.relocations) {
-            relocation.target = retarget(relocation.target);
-            *minus = minus.map(retarget);
-        }
-        for (name, directive) in &mut directives.symbols {
-            *name += first_name;
-            match directive {
-                SymbolDirective::Define { target, .. } => *target = retarget(*target),
-                SymbolDirective::Version(versioned) => *versioned += first_name,
-                _ => {}
-            }
-        }
-        let own = self.directives.get_or_insert_default();
-        own.fragments.append(&mut directives.fragments);
-        own.symbols.append(&mut directives.symbols);
-        own.data.extend(directives.data.iter().map(|range| offset + range.start..offset + range.end));
-        own.cfi.extend(directives.cfi.iter().map(|&(within, step)| (offset + within, step)));
-    }
 }

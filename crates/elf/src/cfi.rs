@@ -2,12 +2,31 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Frame, FrameRow};
-
 const FRAME_POINTER: u8 = 30;
 const RETURN_ADDRESS_IN_WINDOW: u8 = 31;
 pub(crate) const STACK_POINTER: u8 = 14;
 pub(crate) const RETURN_ADDRESS: u8 = 15;
+
+/// From `offset` on, the unwinder finds the caller as `frame` says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct FrameRow {
+    pub offset: u32,
+    pub frame: Frame,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Frame {
+    /// In the caller's window, with `%sp` lowered by `stack_bytes` and the call's address in the integer
+    /// register of this number.
+    Leaf { stack_bytes: u32, return_register: u8 },
+    /// After `save`.
+    Window,
+}
+
+impl Frame {
+    /// As on entry: `%sp` is the caller's, and `%o7` holds the call's address.
+    pub const ENTRY: Frame = Frame::Leaf { stack_bytes: 0, return_register: RETURN_ADDRESS };
+}
 
 /// Each is the `.cfi_` directive of a like name. Registers have their DWARF numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -1,30 +1,13 @@
 //! One function's machine code. It holds no position in the object and none of the unit's names, so it
 //! stays valid while the rest of the unit changes. Offsets count bytes from the function's start.
 
-use base::{Block, IndexVec, id};
+use base::{Block, IndexVec};
 use rtl::unit::Name;
 use rtl::{Align, CallId, Clause, Origin, Symbol};
 use serde::{Deserialize, Serialize};
 
-use crate::RelocationKind;
-use crate::assembly::Directives;
-
-id! {
-    /// An entry of [`Code::names`].
-    #[derive(Serialize, Deserialize)]
-    pub struct NameId = "name{}"
-}
-
-id! {
-    /// An entry of a function's constant pool.
-    #[derive(Serialize, Deserialize)]
-    pub struct ConstantId = "const{}"
-}
-
-id! {
-    #[derive(Serialize, Deserialize)]
-    pub struct JumpTable = "table{}"
-}
+use crate::assembly::{Directives, SymbolDirective};
+use crate::{ConstantId, FrameRow, JumpTable, NameId, Relocation, Target};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Code {
@@ -46,7 +29,7 @@ pub struct Code {
     pub jump_tables: IndexVec<JumpTable, Vec<u32>>,
     /// The offsets of the RTL blocks whose addresses are taken.
     pub block_offsets: Vec<(Block, u32)>,
-    /// Sorted by offset; [`Frame::ENTRY`] holds until the first.
+    /// Sorted by offset; [`Frame::ENTRY`](crate::Frame::ENTRY) holds until the first.
     pub frame_rows: Vec<FrameRow>,
     /// Whether the rows go into `.eh_frame`. If not, only a debugger gets them.
     pub has_unwind_table: bool,
@@ -91,6 +74,9 @@ pub struct Windowless {
 }
 
 impl Code {
+    /// What [`Target::Fragment`] can number.
+    pub const MAX_FRAGMENTS: usize = 1 << u16::BITS;
+
     pub fn bytes(&self) -> u32 {
         self.words.len() as u32 * 4
     }
@@ -106,32 +92,55 @@ impl Code {
         let after = self.origins.partition_point(|&(start, _)| start <= offset);
         self.origins[..after].last().map_or(Origin::HEADER, |&(_, origin)| origin)
     }
-}
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Relocation {
-    pub offset: u32,
-    pub kind: RelocationKind,
-    pub target: Target,
-    pub addend: i64,
-}
+    pub fn fragment_count(&self) -> usize {
+        self.directives.as_ref().map_or(0, |own| own.fragments.len())
+    }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Target {
-    /// Named by [`rtl::unit::Bindings`].
-    Symbol(Symbol),
-    Named(NameId),
-    Constant(ConstantId),
-    JumpTable(JumpTable),
-    /// An offset in this function.
-    Code(u32),
-    /// An offset in one of [`Directives::fragments`].
-    Fragment {
-        fragment: u16,
-        offset: u32,
-    },
-    /// A label operand of `asm goto`, until [`Code::place`] makes it an offset.
-    Label(u32),
+    /// Takes over all that an assembled statement holds but its words, which the caller puts at `offset`.
+    /// `label_offset` says where each of its [`Target::Label`]s is.
+    pub fn place(&mut self, statement: &Code, offset: u32, label_offset: impl Fn(u32) -> u32) {
+        let first_name = self.names.len();
+        let first_fragment = self.fragment_count();
+        let retarget = |target| match target {
+            Target::Named(name) => Target::Named(name + first_name),
+            Target::Code(within) => Target::Code(offset + within),
+            Target::Label(label) => Target::Code(label_offset(label)),
+            Target::Fragment { fragment, offset } => {
+                let fragment = (first_fragment + usize::from(fragment)).try_into();
+                Target::Fragment { fragment: fragment.expect("the caller keeps to `MAX_FRAGMENTS`"), offset }
+            }
+            Target::Symbol(_) | Target::Constant(_) | Target::JumpTable(_) => target,
+        };
+
+        self.names.extend(statement.names.iter().cloned());
+        self.align_log2 = self.align_log2.max(statement.align_log2);
+        self.global_registers |= statement.global_registers;
+        self.relocations.extend(statement.relocations.iter().map(|relocation| Relocation {
+            offset: offset + relocation.offset,
+            target: retarget(relocation.target),
+            ..*relocation
+        }));
+
+        let Some(mut directives) = statement.directives.clone() else { return };
+        for (relocation, minus) in directives.fragments.iter_mut().flat_map(|each| &mut each.relocations) {
+            relocation.target = retarget(relocation.target);
+            *minus = minus.map(retarget);
+        }
+        for (name, directive) in &mut directives.symbols {
+            *name += first_name;
+            match directive {
+                SymbolDirective::Define { target, .. } => *target = retarget(*target),
+                SymbolDirective::Version(versioned) => *versioned += first_name,
+                _ => {}
+            }
+        }
+        let own = self.directives.get_or_insert_default();
+        own.fragments.append(&mut directives.fragments);
+        own.symbols.append(&mut directives.symbols);
+        own.data.extend(directives.data.iter().map(|range| offset + range.start..offset + range.end));
+        own.cfi.extend(directives.cfi.iter().map(|&(within, step)| (offset + within, step)));
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -145,27 +154,6 @@ pub enum Note {
 pub struct Constant {
     pub bytes: Vec<u8>,
     pub align: Align,
-}
-
-/// From `offset` on, the unwinder finds the caller as `frame` says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct FrameRow {
-    pub offset: u32,
-    pub frame: Frame,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Frame {
-    /// In the caller's window, with `%sp` lowered by `stack_bytes` and the call's address in the integer
-    /// register of this number.
-    Leaf { stack_bytes: u32, return_register: u8 },
-    /// After `save`.
-    Window,
-}
-
-impl Frame {
-    /// As on entry: `%sp` is the caller's, and `%o7` holds the call's address.
-    pub const ENTRY: Frame = Frame::Leaf { stack_bytes: 0, return_register: 15 };
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -10,18 +10,19 @@ mod code;
 mod dwarf;
 mod error;
 pub mod layout;
+mod reference;
 mod relocation;
 pub mod section;
 mod unit;
 mod writer;
 
-pub use cfi::Cfi;
+pub use cfi::{Cfi, Frame, FrameRow};
 pub use code::{
-    Actions, CallSite, Code, Constant, ConstantId, Exceptions, Frame, FrameGrowth, FrameRow, GlobalRegisters,
-    Handler, JumpTable, NameId, Note, Relocation, Target, Windowless,
+    Actions, CallSite, Code, Constant, Exceptions, FrameGrowth, GlobalRegisters, Handler, Note, Windowless,
 };
 pub use dwarf::{Dwarf, DwarfSection};
 pub use error::{Error, ErrorKind};
+pub use reference::{ConstantId, JumpTable, NameId, Relocation, Target};
 pub use relocation::{Field, RelocationKind};
 pub use unit::{Function, Options, Unit};
 pub use writer::object;

@@ -6,9 +6,10 @@ use rtl::{Function, Origin, Problem, TlsModel};
 
 use crate::cells::Pins;
 use crate::frame::Frame;
-use crate::isa::{Features, Op, RegSet};
+use crate::isa::{Features, Op};
 use crate::notes::add_notes;
 use crate::rewrite::{is_optimized, rewrite};
+use crate::stack_maps::add_stack_maps;
 use crate::target::Optimization;
 use crate::{Selected, Target, abi, cells, registers};
 
@@ -58,7 +59,7 @@ pub fn code(
     if !code.calls.is_empty() {
         let target = own_target(function, target)?;
         let homes = cells::homes(function, &selected.pins, &target)?;
-        cells::add_stack_maps(&mut code, function, &homes, &frame, &target);
+        add_stack_maps(&mut code, function, &homes, &frame, &target);
     }
     add_notes(&mut code, function, selected, allocation)?;
     Ok(code)
@@ -67,7 +68,7 @@ pub fn code(
 fn own_target(function: &Function, target: &Target) -> Result<Target, Problem> {
     let refuse = |message| Problem::new(Origin::HEADER, message);
     let target = target.for_function(&function.attributes).map_err(refuse)?;
-    if (registers::ALLOCATABLE - RegSet::FLOATS - target.reserved()).iter().count() < registers::FEWEST_FREE {
+    if registers::integers(&target).iter().count() < registers::FEWEST_FREE {
         return Err(refuse("too many registers are reserved: values need four".into()));
     }
     Ok(target)

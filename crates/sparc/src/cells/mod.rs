@@ -2,14 +2,12 @@
 
 mod marks;
 mod pins;
-mod stack_maps;
 
 use dag::{Carriage, Carried, Homes};
 use rtl::{Annotation, Cell, Function, Liveness, Problem, Step, Subject};
 
 pub(crate) use self::marks::Marks;
 pub(crate) use self::pins::{Home, Pins, STATE_REGISTERS};
-pub(crate) use self::stack_maps::add_stack_maps;
 use crate::Target;
 use crate::isa::{Reg, RegSet};
 use crate::registers::VOLATILE;

@@ -3,7 +3,7 @@
 use base::{Block, IndexVec, index_vec};
 use smallvec::SmallVec;
 
-use super::Trace;
+use super::trace::Trace;
 use crate::Target;
 use crate::isa::{Features, Inst, Reg, RegSet};
 use crate::routine::{Action, CallId, Exit, Routine, Source, Step};

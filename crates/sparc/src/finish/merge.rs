@@ -9,6 +9,7 @@ use smallvec::{SmallVec, smallvec};
 use super::body::{Body, Node};
 use super::effects::{Effects, REACH};
 use super::simplify::simplify;
+use super::trace::Trace;
 use crate::isa::Kind;
 use crate::routine::{Action, CallId, Exit, Step};
 
@@ -210,11 +211,19 @@ fn share_steps(body: &mut Body, blocks: &mut Group, hottest: f32) {
         let [node, tail] =
             body.blocks.raw.get_disjoint_mut([block.index(), shared.index()]).expect("two blocks");
         if let Some(trace) = &mut body.trace {
-            trace.share_tail(node, tail);
+            note_shared_tail(trace, node, tail);
         }
         node.steps.truncate(node.steps.len() - length);
         node.exit = Exit::Jump(shared);
     }
+}
+
+/// The jump to `tail` will stand where the first of the block's dropped steps did.
+fn note_shared_tail(trace: &mut Trace, node: &mut Node, tail: &Node) {
+    let dropped = &node.steps[node.steps.len() - tail.steps.len()..];
+    tail.steps.iter().zip(dropped).for_each(|(kept, dropped)| trace.merge(kept.source, dropped.source));
+    trace.merge(tail.exit_source, node.exit_source);
+    node.exit_source.position = dropped[0].source.position;
 }
 
 /// Reorders the blocks' steps so that they end alike, and says for how many steps.

@@ -15,6 +15,7 @@ mod guard;
 mod hoist;
 mod layout;
 mod liveness;
+mod losses;
 mod merge;
 mod output;
 mod schedule;
@@ -47,9 +48,9 @@ pub(crate) fn traced(
     steps: Vec<Traced>,
 ) -> Result<(elf::Code, Trace), Problem> {
     let mut body = Body { trace: Some(Trace::new(steps)), ..Body::new(routine, target) };
-    trace::note_writes(&mut body);
+    losses::note_writes(&mut body);
     let order = arrange(&mut body);
-    trace::find_losses(&mut body);
+    losses::find(&mut body);
     let trace = body.trace.take().unwrap_or_default();
     Ok((emit::emit(body, &order)?, trace))
 }
@@ -59,7 +60,7 @@ fn arrange(body: &mut Body) -> Vec<base::Block> {
     let flags = body.routine.flags;
     if flags.no_optimization || flags.naked || body.target.optimization == Optimization::O0 {
         window::open_on_entry(body);
-        trace::number_prologues(body);
+        losses::number_prologues(body);
         sink::pad_calls(body);
         layout::as_written(body)
     } else {
@@ -71,7 +72,7 @@ fn optimize(body: &mut Body) -> Vec<base::Block> {
     let mut entries = simplify::simplify(body);
     compares::fuse(body);
     window::place(body, &mut entries);
-    trace::number_prologues(body);
+    losses::number_prologues(body);
     let rearranges = !body.follows_source();
     entries = if rearranges { merge::merge_tails(body, &entries) } else { simplify::simplify(body) };
     if rearranges && duplicate::duplicate_tails(body, &entries) {

@@ -1,5 +1,7 @@
 //! Constructors for instructions. Operands come in the order of assembly language, so results are last.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::inst::field;
 use super::{
     Bits, Class, Codes, Features, Inst, IntCond, Op, Operand, Part, Reg, Register, Simm13, Symbolic, Test,
@@ -26,6 +28,31 @@ impl<R: Register> Inst<R> {
 
     pub fn mov(source: impl Into<Operand<R>>, rd: R) -> Inst<R> {
         Inst::binary(Op::Or, Reg::G0.into(), source, rd)
+    }
+
+    /// A move between two registers of a class that the allocator has.
+    pub fn copy(class: Class, from: R, to: R) -> Inst<R> {
+        match class {
+            Class::Int | Class::IntPair => Inst::mov(from, to),
+            Class::Single => Inst::unary(Op::Fmovs, from, to),
+            Class::Double | Class::Quad => Inst::unary(Op::Fmovd, from, to),
+        }
+    }
+
+    /// Sets `rd` to a value from -2³² up to 2³².
+    pub fn set(value: i64, rd: R) -> SmallVec<[Inst<R>; 4]> {
+        let low = value as i32 & 0x3ff;
+        match Simm13::new(value) {
+            Some(immediate) => smallvec![Inst::mov(immediate, rd)],
+            None if value < 0 => {
+                smallvec![
+                    Inst::sethi(!value as u32, rd),
+                    Inst::binary(Op::Xor, rd, Simm13::of(low | -0x400), rd)
+                ]
+            }
+            None if low == 0 => smallvec![Inst::sethi(value as u32, rd)],
+            None => smallvec![Inst::sethi(value as u32, rd), Inst::binary(Op::Or, rd, Simm13::of(low), rd)],
+        }
     }
 
     /// An instruction with two sources and no result in a register: `subcc` for `cmp`, `andcc` for `btst`,

@@ -11,7 +11,7 @@ use super::homes::Homes;
 use crate::Selected;
 use crate::frame::Frame;
 use crate::registers::{class_of, unit};
-use crate::select::underlying;
+use crate::selected::underlying;
 
 /// How many additions and truncations may lie between a lost value and the one that it is worked out from.
 const REACH: usize = 8;

@@ -10,8 +10,7 @@ use super::Stages;
 use super::places::bracketed;
 use crate::Selected;
 use crate::frame::Frame;
-use crate::select::underlying;
-use crate::selected::Area;
+use crate::selected::{Area, underlying};
 
 pub struct Assignment {
     pub cell: Cell,

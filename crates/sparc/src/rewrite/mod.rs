@@ -9,11 +9,10 @@ use regalloc::{Allocation, Edit, Value};
 use rtl::{Annotation, Function, Problem, Subject};
 
 use crate::frame::{Address, Frame};
-use crate::isa::{Class, Features, Inst, Kind, Op, Reg, RegSet, Register, Simm13};
+use crate::isa::{Class, Features, Inst, Kind, Op, Reg, RegSet, Simm13};
 use crate::probe;
 use crate::registers::{self, TEMPORARY, register};
 use crate::routine::{self, Action, BlockData, Call, Flags, Routine, Source};
-use crate::select::set_small;
 use crate::selected::{Area, Callee, Exit, Selected, Step, Var};
 use crate::target::{FramePointer, Optimization};
 
@@ -80,14 +79,6 @@ fn flags(function: &Function, selected: &Selected) -> Flags {
 pub(crate) fn is_optimized(function: &Function, target: &crate::Target) -> bool {
     target.optimization != Optimization::O0
         && !function.annotations.has(Subject::Function, &Annotation::NoOptimization)
-}
-
-pub(crate) fn copy<R: Register>(class: Class, from: R, to: R) -> Inst<R> {
-    match class {
-        Class::Int | Class::IntPair => Inst::mov(from, to),
-        Class::Single => Inst::unary(Op::Fmovs, from, to),
-        Class::Double | Class::Quad => Inst::unary(Op::Fmovd, from, to),
-    }
 }
 
 struct Rewriter<'a> {
@@ -184,7 +175,7 @@ impl<'a> Rewriter<'a> {
                 let inst = inst.map(place);
                 if inst.rd != inst.rs2
                     || !matches!(inst.op, Op::Or | Op::Fmovs | Op::Fmovd)
-                    || inst.result().is_none_or(|class| inst != copy(class, inst.rd, inst.rd))
+                    || inst.result().is_none_or(|class| inst != Inst::copy(class, inst.rd, inst.rd))
                 {
                     self.emit(inst);
                 }
@@ -225,7 +216,7 @@ impl<'a> Rewriter<'a> {
         if is_borrowed {
             self.in_frame(Inst::unary(store, Reg::G0, index), scratch, false);
         }
-        set_small(offset, index).into_iter().for_each(|inst| self.emit(inst));
+        Inst::set(offset, index).into_iter().for_each(|inst| self.emit(inst));
         self.emit(inst.with_operand(index));
         if is_borrowed {
             self.in_frame(Inst::unary(load, Reg::G0, index), scratch, false);
@@ -255,7 +246,7 @@ impl<'a> Rewriter<'a> {
         match edit.action {
             regalloc::Action::Store { from, to } => spill(store, from, to),
             regalloc::Action::Reload { from, to } => spill(load, to, from),
-            regalloc::Action::Move { from, to } => self.emit(copy(class, register(from), register(to))),
+            regalloc::Action::Move { from, to } => self.emit(Inst::copy(class, register(from), register(to))),
             regalloc::Action::Recompute { to } => self.recompute(edit.value, register(to)),
         }
     }

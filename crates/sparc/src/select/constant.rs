@@ -1,12 +1,12 @@
 //! The shortest instruction sequences for integer constants.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Selector;
-use crate::isa::{Class, Inst, Op, Register, Simm13};
+use crate::isa::{Class, Inst, Op, Simm13};
 use crate::selected::Var;
 
-type Sequence<R> = SmallVec<[Inst<R>; 4]>;
+type Sequence = SmallVec<[Inst<Var>; 4]>;
 
 impl Selector<'_> {
     pub(super) fn constant(&mut self, value: i64, result: Var) {
@@ -27,24 +27,11 @@ impl Selector<'_> {
     }
 }
 
-/// For a value from -2³² up to 2³².
-pub(crate) fn set_small<R: Register>(value: i64, rd: R) -> Sequence<R> {
-    let low = value as i32 & 0x3ff;
-    match Simm13::new(value) {
-        Some(immediate) => smallvec![Inst::mov(immediate, rd)],
-        None if value < 0 => {
-            smallvec![Inst::sethi(!value as u32, rd), Inst::binary(Op::Xor, rd, Simm13::of(low | -0x400), rd)]
-        }
-        None if low == 0 => smallvec![Inst::sethi(value as u32, rd)],
-        None => smallvec![Inst::sethi(value as u32, rd), Inst::binary(Op::Or, rd, Simm13::of(low), rd)],
-    }
+fn small(value: i64, rd: Var) -> Option<Sequence> {
+    matches!(value >> 32, 0 | -1).then(|| Inst::set(value, rd))
 }
 
-fn small(value: i64, rd: Var) -> Option<Sequence<Var>> {
-    matches!(value >> 32, 0 | -1).then(|| set_small(value, rd))
-}
-
-fn in_one_register(value: i64, rd: Var) -> Option<Sequence<Var>> {
+fn in_one_register(value: i64, rd: Var) -> Option<Sequence> {
     small(value, rd).or_else(|| shifted(value, rd)).or_else(|| {
         let with_last = |op, last: i64, rest| {
             let mut sequence = shifted(rest, rd)?;
@@ -60,7 +47,7 @@ fn in_one_register(value: i64, rd: Var) -> Option<Sequence<Var>> {
 }
 
 /// A small constant and a shift.
-fn shifted(value: i64, rd: Var) -> Option<Sequence<Var>> {
+fn shifted(value: i64, rd: Var) -> Option<Sequence> {
     let (trailing, leading) = (value.trailing_zeros() % 64, value.leading_zeros() % 64);
     let before_sethi = trailing.saturating_sub(10);
     let candidates = [

@@ -24,15 +24,13 @@ use rtl::{Annotation, Function, Problem, Subject, Type};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::asm::wants_float_register;
-pub(crate) use self::constant::set_small;
 use self::output::Output;
 use self::uses::Uses;
-pub(crate) use self::uses::underlying;
 use crate::Target;
 use crate::cells::Pins;
 use crate::isa::{Class, Features, Inst, Simm13};
 use crate::registers::class_of;
-use crate::selected::{BlockData, Exit, FrameNeeds, Selected, Tables, Var};
+use crate::selected::{BlockData, Exit, FrameNeeds, Selected, Tables, Var, underlying};
 
 type Source = crate::isa::Operand<Var>;
 
@@ -184,7 +182,7 @@ impl Selector<'_> {
     /// An operand, past the nodes that only make a promise about it.
     #[inline]
     fn operand(&self, node: Node, position: usize) -> Node {
-        uses::underlying(self.dag, self.dag.operand(node, position))
+        underlying(self.dag, self.dag.operand(node, position))
     }
 
     fn operands<'d>(&self, node: Node) -> impl Iterator<Item = Node> + use<'d>
@@ -192,7 +190,7 @@ impl Selector<'_> {
         Self: 'd,
     {
         let dag: &'d Dag = self.dag;
-        dag.operands(node).iter().map(move |&operand| uses::underlying(dag, operand))
+        dag.operands(node).iter().map(move |&operand| underlying(dag, operand))
     }
 
     /// The node in a register that the allocator chooses.

@@ -12,7 +12,6 @@ use crate::Target;
 use crate::cells::Pins;
 use crate::isa::{Class, Inst, Kind, RegSet};
 use crate::registers::{self, allocator_class, class_of, units};
-use crate::rewrite::copy;
 use crate::selected::{BlockData, FrameNeeds, NO_VALUE, Operation, Selected, Step, Tables, Var};
 
 pub(super) type Operands = smallvec::SmallVec<[Operand; 8]>;
@@ -121,7 +120,7 @@ impl Output {
                 true if operand.is_use() => operand.value = self.private_copy(dag, operand.value),
                 true => {
                     let received = self.fresh(class);
-                    results.push(copy(
+                    results.push(Inst::copy(
                         class,
                         received.into(),
                         std::mem::replace(&mut operand.value, received).into(),
@@ -143,7 +142,7 @@ impl Output {
     pub fn private_copy(&mut self, dag: &Dag, value: Value) -> Value {
         let class = self.class(dag, value);
         let fresh = self.fresh(class);
-        self.emit(copy::<Var>(class, value.into(), fresh.into()));
+        self.emit(Inst::<Var>::copy(class, value.into(), fresh.into()));
         fresh
     }
 

@@ -6,9 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Selector, immediate};
 use crate::cells::STATE_REGISTERS;
-use crate::isa::{Inst, Op, Position, Reg};
+use crate::isa::{Inst, Op, Position, Reg, Simm13};
 use crate::registers::class_of;
-use crate::rewrite::copy;
 use crate::selected::Var;
 
 /// For each read of a register, the next node in its block that may change that register.
@@ -53,7 +52,7 @@ impl Selector<'_> {
 
     pub(super) fn read_register(&mut self, node: Node, number: u8, result: Var) {
         let inst = match number.checked_sub(STATE_REGISTERS) {
-            None => copy(class_of(self.dag[node].ty), self.pinned(number), result),
+            None => Inst::copy(class_of(self.dag[node].ty), self.pinned(number), result),
             Some(0) => Inst::unary(Op::RdY, Var::ZERO, result),
             Some(state) => Inst::unary(Op::RdAsr, Var::ZERO, result).with(Position::Rs1.bits(), state.into()),
         };
@@ -75,7 +74,7 @@ impl Selector<'_> {
         let register = self.pinned(number);
         // These write their result last, and may do so here instead of where they stand.
         let is_one_step = match self.dag[value].op {
-            dag::Op::Constant(constant) => crate::isa::Simm13::new(constant).is_some(),
+            dag::Op::Constant(constant) => Simm13::new(constant).is_some(),
             _ if !self.uses.is_private(value) || self.dag[value].block != self.block => false,
             dag::Op::Load(memory) => memory.access.is_plain() && value + 1 == node && register != Var::ZERO,
             dag::Op::Binary(..) | dag::Op::Unary(_) | dag::Op::ShiftLow(_) | dag::Op::ExtendIn(..) => true,
@@ -87,7 +86,7 @@ impl Selector<'_> {
             return self.select_node(value, register);
         }
         let source = self.register(value);
-        self.out.emit(copy(class_of(self.dag[value].ty), source, register));
+        self.out.emit(Inst::copy(class_of(self.dag[value].ty), source, register));
         Ok(())
     }
 }

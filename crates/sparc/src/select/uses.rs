@@ -2,7 +2,8 @@
 
 use base::{IndexVec, index_vec};
 use dag::{Dag, Node, Op};
-use rtl::UnaryOp;
+
+use crate::selected::{only_promises, underlying};
 
 /// A user that runs this much more often than a node would undo the node's hoisting.
 const HOTTER: f32 = 1.4;
@@ -64,17 +65,4 @@ impl Uses {
     pub fn is_private(&self, node: Node) -> bool {
         self.0[node].count == 1 && !self.0[node].has_hotter_user
     }
-}
-
-fn only_promises(op: Op) -> bool {
-    matches!(op, Op::Assert(..) | Op::After | Op::Unary(UnaryOp::Freeze))
-}
-
-/// The node that holds the same bits and takes an instruction.
-#[inline]
-pub(crate) fn underlying(dag: &Dag, mut node: Node) -> Node {
-    while only_promises(dag[node].op) {
-        node = dag.operand(node, 0);
-    }
-    node
 }

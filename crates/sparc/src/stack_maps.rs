@@ -7,8 +7,8 @@ use rtl::unit::Name;
 use rtl::{Annotation, Function};
 use rustc_hash::FxHashMap;
 
-use super::Marks;
 use crate::Target;
+use crate::cells::Marks;
 use crate::frame::Frame;
 use crate::isa::Reg;
 use crate::selected::Area;

@@ -7,10 +7,10 @@ use regalloc::{Constraint, Liveness, Location, Value};
 use rtl::Problem;
 use rtl::unit::Bindings;
 
-use super::{Area, Callee, Exit, Selected, Step, Var};
 use crate::isa::{Features, Inst, Op, Reg};
 use crate::registers::register;
 use crate::report::{Places, Stages, symbol_name};
+use crate::selected::{Area, Callee, Exit, Selected, Step, Var};
 
 pub struct Line {
     pub block: Block,

@@ -3,15 +3,12 @@
 //! The allocator sees each [`Operation`] as one instruction. An operation may hold several steps, and nothing
 //! is put between them.
 
-mod print;
-
 use base::{Block, IndexVec, List, Pool, Probability, id};
 use dag::{Dag, Node};
 use elf::JumpTable;
 use regalloc::Value;
-use rtl::{AsmId, CallId, Cell, LandingId, Origin, Slot, SlotData};
+use rtl::{AsmId, CallId, Cell, LandingId, Origin, Slot, SlotData, UnaryOp};
 
-pub use self::print::{Line, show_color, show_liveness, show_select};
 use crate::Target;
 use crate::cells::Pins;
 use crate::isa::{Inst, Op, Reg, RegSet, Register, Symbolic, Test};
@@ -48,7 +45,7 @@ impl Selected {
 
     /// `None` for a node that is dead, or was taken into its users' instructions.
     pub fn node_value(&self, dag: &Dag, node: Node) -> Option<Value> {
-        Some(self.node_values[crate::select::underlying(dag, node)]).filter(|&value| value != NO_VALUE)
+        Some(self.node_values[underlying(dag, node)]).filter(|&value| value != NO_VALUE)
     }
 
     /// The operation that defines a recomputable value.
@@ -281,4 +278,18 @@ impl Exit {
             Exit::Jump | Exit::Invoke(_) | Exit::AsmGoto | Exit::Return | Exit::Unreachable => self,
         }
     }
+}
+
+/// Whether such a node has its operand's bits, and only says something about them.
+pub(crate) fn only_promises(op: dag::Op) -> bool {
+    matches!(op, dag::Op::Assert(..) | dag::Op::After | dag::Op::Unary(UnaryOp::Freeze))
+}
+
+/// The node that holds the same bits and takes an instruction.
+#[inline]
+pub(crate) fn underlying(dag: &Dag, mut node: Node) -> Node {
+    while only_promises(dag[node].op) {
+        node = dag.operand(node, 0);
+    }
+    node
 }
