@@ -1,7 +1,18 @@
 //! How long each processor takes to produce a result.
 
 use crate::isa::{Inst, Kind, Op};
-use crate::target::Tuning;
+
+/// Whose timings the code should suit. It never decides which instructions may be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Tuning {
+    Generic,
+    UltraSparc,
+    UltraSparc3,
+    Niagara,
+    Niagara2,
+    Niagara3,
+    Niagara4,
+}
 
 /// Each figure counts the cycles from an instruction's issue to that of the first one that can use its result.
 /// Loads hit the nearest cache, and a time that depends on the operands is a typical one.

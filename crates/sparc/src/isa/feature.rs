@@ -1,6 +1,6 @@
 //! What a processor can do.
 
-use std::ops::{BitOr, Sub};
+use std::ops::{BitAnd, BitOr, Sub};
 
 /// A set of instruction groups and traits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -10,63 +10,59 @@ impl Features {
     pub const NONE: Features = Features(0);
     /// What every SPARC has.
     pub const V7: Features = Features(1 << 0);
+    /// What V8 added besides multiply and divide: `stbar`, `%asr` registers, `fsmuld` and `fdmulq`.
+    pub const V8: Features = Features(1 << 1);
     /// 32-bit multiply and divide.
-    pub const MUL_DIV: Features = Features(1 << 1);
+    pub const MUL_DIV: Features = Features(1 << 2);
     /// What V9 dropped: `%psr`, `%wim`, `%tbr`, `rett` and the coprocessor.
-    pub const PRE_V9: Features = Features(1 << 2);
-    pub const V9: Features = Features(1 << 3);
-    pub const VIS: Features = Features(1 << 4);
-    pub const VIS2: Features = Features(1 << 5);
-    pub const VIS3: Features = Features(1 << 6);
+    pub const PRE_V9: Features = Features(1 << 3);
+    pub const V9: Features = Features(1 << 4);
+    pub const VIS: Features = Features(1 << 5);
+    pub const VIS2: Features = Features(1 << 6);
+    pub const VIS3: Features = Features(1 << 7);
     /// UltraSPARC Architecture 2005: the hypervisor's registers and more window management.
-    pub const UA2005: Features = Features(1 << 7);
+    pub const UA2005: Features = Features(1 << 8);
     /// UltraSPARC Architecture 2007: fused multiply-add.
-    pub const UA2007: Features = Features(1 << 8);
-    pub const LEON: Features = Features(1 << 9);
-    pub const LEON_CASA: Features = Features(1 << 10);
+    pub const UA2007: Features = Features(1 << 9);
+    pub const LEON: Features = Features(1 << 10);
+    pub const LEON_CASA: Features = Features(1 << 11);
     /// `umac` and `smac`.
-    pub const LEON_MAC: Features = Features(1 << 11);
+    pub const LEON_MAC: Features = Features(1 << 12);
     /// `pwr`, the partial write of `%psr`.
-    pub const LEON_PWR: Features = Features(1 << 12);
+    pub const LEON_PWR: Features = Features(1 << 13);
 
     /// `popc` is done in hardware. Every V9 accepts it, but may trap and emulate.
-    pub const POPC: Features = Features(1 << 13);
-    /// Quad floats are done in hardware.
-    pub const HARD_QUAD: Features = Features(1 << 14);
+    pub const POPC: Features = Features(1 << 14);
     pub const SOFT_FLOAT: Features = Features(1 << 15);
     pub const NO_FMULS: Features = Features(1 << 16);
     pub const NO_FSMULD: Features = Features(1 << 17);
-    /// 32-bit code may use all 64 bits of the `%g` and `%o` registers.
-    pub const V8_PLUS: Features = Features(1 << 18);
     /// `rd %pc` drains the pipeline.
-    pub const SLOW_RDPC: Features = Features(1 << 19);
-    /// What V8 added besides multiply and divide: `stbar`, `%asr` registers, `fsmuld` and `fdmulq`.
-    pub const V8: Features = Features(1 << 20);
+    pub const SLOW_RDPC: Features = Features(1 << 18);
     /// Neither `fdivs` nor `fsqrts`: both are done in double precision, which rounds the same.
-    pub const NO_SINGLE_DIVIDE: Features = Features(1 << 21);
+    pub const NO_SINGLE_DIVIDE: Features = Features(1 << 19);
     /// Neither `swap`, `ldstub` nor `casa`.
-    pub const NO_ATOMICS: Features = Features(1 << 22);
+    pub const NO_ATOMICS: Features = Features(1 << 20);
 
     /// GRLIB-TN-0009: stores keep their distance.
-    pub const FIX_TN0009: Features = Features(1 << 23);
+    pub const FIX_TN0009: Features = Features(1 << 21);
     /// GRLIB-TN-0010: no atomic instruction follows a load.
-    pub const FIX_TN0010: Features = Features(1 << 24);
+    pub const FIX_TN0010: Features = Features(1 << 22);
     /// GRLIB-TN-0011: an atomic instruction starts at a multiple of 16.
-    pub const FIX_TN0011: Features = Features(1 << 25);
+    pub const FIX_TN0011: Features = Features(1 << 23);
     /// GRLIB-TN-0012: an integer branch does not lead straight to a float operation.
-    pub const FIX_TN0012: Features = Features(1 << 26);
+    pub const FIX_TN0012: Features = Features(1 << 24);
     /// GRLIB-TN-0013: float divisions and square roots keep their distance.
-    pub const FIX_TN0013: Features = Features(1 << 27);
+    pub const FIX_TN0013: Features = Features(1 << 25);
     /// On the UT699, no independent integer access follows an integer load.
-    pub const FIX_INTEGER_LOADS: Features = Features(1 << 28);
+    pub const FIX_INTEGER_LOADS: Features = Features(1 << 26);
     /// No access to memory follows any load.
-    pub const FIX_ALL_LOADS: Features = Features(1 << 29);
+    pub const FIX_ALL_LOADS: Features = Features(1 << 27);
     /// On the UT699, a single is not stored soon after both halves of its pair were written in a row.
-    pub const FIX_SINGLE_STORES: Features = Features(1 << 30);
+    pub const FIX_SINGLE_STORES: Features = Features(1 << 28);
     /// On the UT699, the result of `fdivd` or `fsqrtd` is stored at once.
-    pub const FIX_DIVIDE_RESULTS: Features = Features(1 << 31);
+    pub const FIX_DIVIDE_RESULTS: Features = Features(1 << 29);
     /// On the AT697F, no arithmetic on a double follows a load of its odd half.
-    pub const FIX_AT697F: Features = Features(1 << 32);
+    pub const FIX_AT697F: Features = Features(1 << 30);
 
     /// The workarounds that concern the order and the addresses of instructions.
     pub const SEQUENCE_FIXES: Features = Features::all_of(&[
@@ -123,6 +119,14 @@ impl BitOr for Features {
 
     fn bitor(self, other: Features) -> Features {
         Features(self.0 | other.0)
+    }
+}
+
+impl BitAnd for Features {
+    type Output = Features;
+
+    fn bitand(self, other: Features) -> Features {
+        Features(self.0 & other.0)
     }
 }
 
