@@ -1,7 +1,7 @@
 //! From an allocated [`Routine`] to machine code.
 //!
 //! Every pass sees registers by their names inside the window, also in blocks that run without one: only
-//! [`output`] turns `%i` into `%o`. So `save` changes no value, and steps may move across it. Passes trade
+//! [`emit`] turns `%i` into `%o`. So `save` changes no value, and steps may move across it. Passes trade
 //! size against speed at one rate, [`Body::word_cost`].
 
 mod body;
@@ -17,7 +17,6 @@ mod layout;
 mod liveness;
 mod losses;
 mod merge;
-mod output;
 mod schedule;
 mod simplify;
 mod sink;

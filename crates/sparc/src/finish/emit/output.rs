@@ -3,7 +3,7 @@
 use elf::{Frame, FrameRow, GlobalRegisters, Relocation};
 use rtl::Origin;
 
-use super::errata::{ATOMIC_ALIGN, Sequel, Threats, is_atomic};
+use crate::finish::errata::{ATOMIC_ALIGN, Sequel, Threats, is_atomic};
 use crate::isa::{Bits, Features, Inst, Kind, Op, Reg, Symbolic, decode};
 use crate::routine::Source;
 
