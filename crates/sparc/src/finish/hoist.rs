@@ -5,20 +5,15 @@
 //! unless its step is harmless on the other path.
 
 use base::{Block, IndexVec, Probability, index_vec};
-use smallvec::SmallVec;
 
 use super::body::{Body, Node, Slot, Window};
-use super::effects::{Effects, NEEDS_NO_WINDOW, REACH};
-use super::errata::Transfer;
 use super::liveness::Liveness;
-use crate::isa::{Inst, Op, RegSet, Test};
-use crate::routine::{Action, Exit, Step};
+use super::movable::{Movable, is_save};
+use crate::isa::RegSet;
+use crate::routine::{Exit, Step};
 
 /// What it costs, in instructions, to disturb the fetch of straight code by a short skip or an annulled slot.
 const SKIP_COST: f32 = 0.1;
-
-/// How many of a block's steps a slot may choose from, if the block has no other entry.
-const CHOICES: usize = 3;
 
 /// Returns the new order, in which every branch is followed by its `otherwise`.
 pub fn fill_from_successors(
@@ -37,83 +32,6 @@ pub fn fill_from_successors(
     }
     let all = std::iter::successors(Some(hoister.body.entry), |&block| hoister.next[block]);
     all.filter(|&block| hoister.entries[block] > 0).collect()
-}
-
-/// Whether a branch can fill its slot from `from` only by annulling it on the way to `other`.
-pub fn needs_annulling(
-    body: &Body,
-    entries: &IndexVec<Block, u32>,
-    live: &Liveness,
-    from: Block,
-    other: Block,
-) -> bool {
-    let node = &body.blocks[from];
-    let movable = Movable::of(body, node, if entries[from] > 1 { 1 } else { CHOICES });
-    movable.first().is_some() && (entries[from] > 1 || movable.harmless(body, live.on_entry[other]).is_none())
-}
-
-/// The steps of a block that could be its first.
-struct Movable<'a> {
-    node: &'a Node,
-    /// Each with its index, and the registers that it writes.
-    steps: SmallVec<[(usize, &'a Inst, RegSet); CHOICES]>,
-}
-
-impl<'a> Movable<'a> {
-    fn of(body: &Body, node: &'a Node, wanted: usize) -> Movable<'a> {
-        let (mut steps, mut passed) = (SmallVec::new(), Effects::default());
-        for (index, step) in node.steps.iter().enumerate().take(if node.is_frozen() { 0 } else { REACH }) {
-            if is_save(step) {
-                passed.writes |= (RegSet::OUTS | RegSet::LOCALS | RegSet::INS) - NEEDS_NO_WINDOW;
-                continue;
-            }
-            if matches!(node.steps.get(index + 1), Some(Step { action: Action::Call(_), .. })) {
-                break;
-            }
-            let Some(effects) = body.ordering(step) else { break };
-            if effects.commutes_with(passed)
-                && let Some(inst) = body.slot_filler(step, effects, Transfer::Branch)
-            {
-                steps.push((index, inst, effects.writes));
-                if steps.len() == wanted {
-                    break;
-                }
-            }
-            passed.add(effects);
-        }
-        Movable { node, steps }
-    }
-
-    fn first(&self) -> Option<usize> {
-        let opens = !self.node.is_frozen() && self.node.steps.first().is_some_and(is_save);
-        if opens { Some(0) } else { self.steps.first().map(|&(index, ..)| index) }
-    }
-
-    /// The first that may stand in the slot of a branch that annuls it.
-    fn first_annulled(&self, body: &Body, test: Test) -> Option<usize> {
-        let fits = |&index: &usize| match (self.node.steps[index].action, test) {
-            (Action::Inst(inst), Test::Int(..)) => body.fits_slot(&inst, Transfer::AnnullingIntegerBranch),
-            _ => true,
-        };
-        self.first().into_iter().chain(self.steps.iter().map(|&(index, ..)| index)).find(fits)
-    }
-
-    fn harmless(&self, body: &Body, live_elsewhere: RegSet) -> Option<usize> {
-        self.steps.iter().find_map(|&(index, inst, writes)| {
-            (!writes.intersects(live_elsewhere) && body.can_speculate(inst, self.node.window))
-                .then_some(index)
-        })
-    }
-
-    fn in_common(&self, other: &Movable) -> Option<(usize, usize)> {
-        self.steps.iter().find_map(|&(index, inst, _)| {
-            other.steps.iter().find(|(_, other, _)| *other == inst).map(|&(other, ..)| (index, other))
-        })
-    }
-}
-
-fn is_save(step: &Step) -> bool {
-    matches!(step.action, Action::Inst(inst) if inst.op == Op::Save)
 }
 
 struct Hoister<'a, 'b> {
@@ -152,6 +70,7 @@ impl Hoister<'_, '_> {
         }
     }
 
+    /// The next block in the order that still has an entry.
     fn following(&mut self, block: Block) -> Option<Block> {
         while let Some(next) = self.next[block].filter(|&next| self.entries[next] == 0) {
             self.next[block] = self.next[next];
@@ -225,6 +144,7 @@ impl Hoister<'_, '_> {
         }
     }
 
+    /// `when_taken` says on which way the slot's step runs unasked.
     fn note_speculation(&mut self, block: Block, when_taken: bool) {
         let node = &self.body.blocks[block];
         if let (Some(trace), Slot::Always(step)) = (&mut self.body.trace, &node.slot) {
@@ -232,16 +152,15 @@ impl Hoister<'_, '_> {
         }
     }
 
+    /// The one that saves most, if any saves something.
     fn best_way(&mut self, block: Block) -> Option<Way> {
         let Exit::Branch { test, taken, otherwise, chance } = self.body.blocks[block].exit else {
             return None;
         };
         let (after_target, after_fall_through) = (self.following(taken), self.following(otherwise));
         let body = &*self.body;
-        let movable = |from: Block| {
-            Movable::of(body, &body.blocks[from], if self.entries[from] > 1 { 1 } else { CHOICES })
-        };
-        let (target, fall_through) = (movable(taken), movable(otherwise));
+        let [target, fall_through] =
+            [taken, otherwise].map(|from| Movable::choices(body, from, &self.entries));
         let taken_frequency = body.blocks[block].frequency * chance.get();
         let fall_frequency = body.blocks[block].frequency - taken_frequency;
 
@@ -258,19 +177,16 @@ impl Hoister<'_, '_> {
         }
         let harmless = target.harmless(body, self.live.on_entry[otherwise]);
         if let Some(index) = harmless.or_else(|| target.first_annulled(body, test)) {
-            let way = Way::FromTarget { index, annuls: harmless.is_none() };
-            offer(
-                way,
-                self.step_gain(taken, taken_frequency) + self.jump_gain(taken, after_target, taken_frequency),
+            let (step_gain, jump_gain) = (
+                self.step_gain(taken, taken_frequency),
+                self.jump_gain(taken, after_target, taken_frequency),
             );
+            offer(Way::FromTarget { index, annuls: harmless.is_none() }, step_gain + jump_gain);
             if self.entries[otherwise] == 1
                 && let Some((in_target, in_fall_through)) = target.in_common(&fall_through)
             {
-                let gain = self.step_gain(taken, taken_frequency) + self.step_gain(otherwise, fall_frequency);
-                offer(
-                    Way::FromBoth { in_target, in_fall_through },
-                    gain + self.jump_gain(taken, after_target, taken_frequency),
-                );
+                let gain = step_gain + self.step_gain(otherwise, fall_frequency) + jump_gain;
+                offer(Way::FromBoth { in_target, in_fall_through }, gain);
             }
         }
         if let Some(index) = fall_through.first_annulled(body, test) {
@@ -292,7 +208,12 @@ impl Hoister<'_, '_> {
         };
         // The only step before a return would have filled that slot.
         let issued = if returns && node.steps.len() == 1 { frequency / 1024.0 } else { frequency };
-        issued + if self.entries[from] == 1 { self.body.word_cost } else { 0.0 }
+        issued + self.word_gain(from)
+    }
+
+    /// A word that is taken from a block is saved, unless other ways in still need it.
+    fn word_gain(&self, from: Block) -> f32 {
+        if self.entries[from] == 1 { self.body.word_cost } else { 0.0 }
     }
 
     /// What is saved because a branch that takes the only step of `from` goes straight to its successor.
@@ -300,7 +221,7 @@ impl Hoister<'_, '_> {
         match self.bypass(from) {
             Some(to) if following != Some(to) => {
                 let issued = if self.body.blocks[to].only_returns() { 0.0 } else { frequency };
-                issued + if self.entries[from] == 1 { self.body.word_cost } else { 0.0 }
+                issued + self.word_gain(from)
             }
             _ => 0.0,
         }

@@ -4,8 +4,8 @@
 use base::{Block, IndexVec, index_vec};
 
 use super::body::{Body, Node, Slot};
-use super::hoist;
 use super::liveness::Liveness;
+use super::movable::Movable;
 use crate::routine::Exit;
 
 /// What taking a branch costs over falling through it, in instructions.
@@ -78,9 +78,21 @@ fn branch_saving(
     let wants_other_taken = node.slot == Slot::Empty
         && (0.05..0.5).contains(&chance)
         && entries[to] == 1
-        && hoist::needs_annulling(body, entries, live, other, to);
+        && needs_annulling(body, entries, live, other, to);
     let preference = if wants_other_taken { 1.0 } else { chance };
     jump + TAKEN_COST * preference * node.frequency
+}
+
+/// Whether a branch can fill its slot from `from` only by annulling it on the way to `other`.
+fn needs_annulling(
+    body: &Body,
+    entries: &IndexVec<Block, u32>,
+    live: &Liveness,
+    from: Block,
+    other: Block,
+) -> bool {
+    let movable = Movable::choices(body, from, entries);
+    movable.first().is_some() && (entries[from] > 1 || movable.harmless(body, live.on_entry[other]).is_none())
 }
 
 /// Each block's place in a reverse postorder.

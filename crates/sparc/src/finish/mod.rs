@@ -17,6 +17,7 @@ mod layout;
 mod liveness;
 mod losses;
 mod merge;
+mod movable;
 mod schedule;
 mod simplify;
 mod sink;
