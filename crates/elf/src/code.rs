@@ -73,6 +73,12 @@ pub struct Windowless {
     pub positions: Vec<(u32, bool)>,
 }
 
+impl Windowless {
+    pub fn stand_in(&self, register: u8) -> Option<u8> {
+        self.stand_ins.iter().find(|&&(replaced, _)| replaced == register).map(|&(_, spare)| spare)
+    }
+}
+
 impl Code {
     /// What [`Target::Fragment`] can number.
     pub const MAX_FRAGMENTS: usize = 1 << u16::BITS;

@@ -17,12 +17,13 @@ pub(crate) const TEMPORARY: Reg = Reg::O7;
 
 const GLOBALS: RegSet = RegSet::run(Reg::g(1), 7);
 const OUTS: RegSet = RegSet::run(Reg::o(0), 6);
-const INS: RegSet = RegSet::run(Reg::i(0), 6);
+/// `%i0` to `%i5`.
+pub(crate) const ARGUMENTS: RegSet = RegSet::run(Reg::i(0), 6);
 
 /// What a call may overwrite.
 pub(crate) const VOLATILE: RegSet = GLOBALS.union(OUTS).union(RegSet::FLOATS);
 /// What may hold a value.
-pub(crate) const ALLOCATABLE: RegSet = VOLATILE.union(RegSet::LOCALS).union(INS);
+pub(crate) const ALLOCATABLE: RegSet = VOLATILE.union(RegSet::LOCALS).union(ARGUMENTS);
 
 /// What must be left for the allocator, of each kind.
 pub(crate) const FEWEST_FREE: usize = 4;
@@ -47,7 +48,7 @@ pub(crate) fn machine(target: &Target) -> Machine {
 
 /// Globals and incoming registers come first, since code that uses no others needs no window.
 fn new_machine(target: &Target) -> Machine {
-    let banks = [GLOBALS, INS, OUTS, RegSet::LOCALS];
+    let banks = [GLOBALS, ARGUMENTS, OUTS, RegSet::LOCALS];
     let integers = banks.into_iter().flat_map(|bank| (bank - target.reserved()).iter());
     // The upper doubles overlap no single.
     let doubles = (32..64).chain(0..32).step_by(2).map(Reg::f);

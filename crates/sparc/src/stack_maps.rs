@@ -54,7 +54,7 @@ pub(crate) fn add_stack_maps(
         let Some(name) = names.get(call) else { continue };
         let roots = homes.carried_by(*call).iter().filter_map(|carried| {
             let place = match carried.way {
-                Carriage::Register(number) => in_saved_window(Reg::new(number), target),
+                Carriage::Register(number) => (Reg::SP, target.save_area_offset(Reg::new(number)).into()),
                 Carriage::Slot(slot) => frame.address(Area::Object(slot), 0),
                 Carriage::Result(_) | Carriage::Saved => return None,
             };
@@ -69,12 +69,6 @@ pub(crate) fn add_stack_maps(
         maps.data.push(0..maps.bytes.len() as u32);
         code.directives.get_or_insert_default().fragments.push(maps);
     }
-}
-
-/// Where a register of the window is once the windows are flushed.
-fn in_saved_window(register: Reg, target: &Target) -> (Reg, i64) {
-    let position = u32::from(register.number() - Reg::l(0).number());
-    (Reg::SP, i64::from(target.stack_bias()) + i64::from(position * target.word_bytes()))
 }
 
 fn entry(name: &str, roots: &[((Reg, i64), &str)]) -> Vec<u8> {

@@ -32,6 +32,11 @@ impl Target {
         if self.is_64_bit() { &v9::ABI } else { &v8::ABI }
     }
 
+    /// Where an `%l` or `%i` register is once its window is flushed, counted from that window's `%sp`.
+    pub(crate) fn save_area_offset(&self, register: Reg) -> i32 {
+        self.stack_bias() + i32::from(register.number() - Reg::l(0).number()) * self.word_bytes() as i32
+    }
+
     pub(crate) fn convention(&self) -> &'static dyn Convention {
         self.abi().conventions[usize::from(!self.has(Features::SOFT_FLOAT))]
     }

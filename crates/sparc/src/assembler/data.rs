@@ -1,5 +1,7 @@
 //! The directives that make data and padding.
 
+use gimli::leb128::write::Leb128;
+
 use super::fields::Slot;
 use super::value::Value;
 use super::{Assembler, Cursor, Result, fail};
@@ -96,8 +98,8 @@ impl Assembler<'_> {
 
     fn literal(&mut self, directive: &str, item: &mut Cursor) -> Result<Vec<u8>> {
         match directive {
-            "uleb128" => Ok(leb128((self.number(item)? as u64).into(), false)),
-            "sleb128" => Ok(leb128(self.number(item)?.into(), true)),
+            "uleb128" => Ok(Leb128::unsigned(self.number(item)? as u64).bytes().into()),
+            "sleb128" => Ok(Leb128::signed(self.number(item)?).bytes().into()),
             "single" | "float" => float::<f32>(item).map(|value| value.to_be_bytes().into()),
             "double" => float::<f64>(item).map(|value| value.to_be_bytes().into()),
             _ => {
@@ -116,15 +118,4 @@ fn float<F: std::str::FromStr>(item: &mut Cursor) -> Result<F> {
     let start = *item;
     _ = item.eat("0r") || item.eat("0f") || item.eat("0d");
     item.take_rest().parse().or_else(|_| start.expected("a decimal floating-point number"))
-}
-
-fn leb128(mut value: i128, is_signed: bool) -> Vec<u8> {
-    let last = if is_signed { -64..64 } else { 0..128 };
-    let mut bytes = Vec::new();
-    while !last.contains(&value) {
-        bytes.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    bytes.push(value as u8 & 0x7f);
-    bytes
 }

@@ -72,6 +72,12 @@ impl Step {
     }
 }
 
+/// Once calls have their slots, each comes straight after the step for its own.
+#[inline]
+pub fn is_call_slot(steps: &[Step], index: usize) -> bool {
+    matches!(steps.get(index + 1), Some(Step { action: Action::Call(_), .. }))
+}
+
 impl Node {
     pub fn new(steps: Vec<Step>, exit: Exit, exit_source: Source, frequency: f32, window: Window) -> Node {
         Node {
@@ -186,6 +192,11 @@ impl<'a> Body<'a> {
             word_cost,
             trace: None,
         }
+    }
+
+    /// Two different blocks.
+    pub fn both_mut(&mut self, one: Block, other: Block) -> [&mut Node; 2] {
+        self.blocks.raw.get_disjoint_mut([one.index(), other.index()]).expect("two blocks")
     }
 
     /// Visits each edge out of a block.

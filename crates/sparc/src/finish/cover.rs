@@ -4,7 +4,7 @@
 
 use base::{Block, IndexVec, index_vec};
 
-use super::body::{Body, Node, Slot};
+use super::body::{Body, Node, Slot, is_call_slot};
 use super::effects::{Effects, REACH};
 use super::errata::{LONGEST_THREAT, Sequel, Threats, opens_threat, result_store};
 use super::guard::{Guard, guard, is_guarded};
@@ -93,10 +93,6 @@ fn ending(body: &Body, node: &Node) -> (Vec<Inst>, Sequel) {
         }
         _ => (Vec::new(), Sequel::InSight),
     }
-}
-
-fn is_call_slot(steps: &[Step], index: usize) -> bool {
-    matches!(steps.get(index + 1), Some(Step { action: Action::Call(_), .. }))
 }
 
 /// Counts the `nop`s that emitting would add.

@@ -28,8 +28,7 @@ pub fn duplicate_tails(body: &mut Body, entries: &IndexVec<Block, u32>) -> bool 
             && block != next
             && pays(body, &body.blocks[block], &body.blocks[next])
         {
-            let [node, tail] =
-                body.blocks.raw.get_disjoint_mut([block.index(), next.index()]).expect("two blocks");
+            let [node, tail] = body.both_mut(block, next);
             node.steps.extend_from_slice(&tail.steps);
             (node.exit, node.exit_source) = (tail.exit, tail.exit_source);
             tail.frequency = (tail.frequency - node.frequency).max(tail.frequency / 16.0);

@@ -3,13 +3,11 @@
 use super::body::{Body, Window};
 use super::errata::{Threats, Transfer, fits_slot};
 use crate::isa::{Inst, Kind, Op, Operand, Reg, RegSet};
+use crate::registers::ARGUMENTS;
 use crate::routine::{Action, Call, Callee, Exit, Step};
 
 /// How many steps a search for one to move looks at.
 pub const REACH: usize = 12;
-
-/// `%i0` to `%i5`.
-pub const ARGUMENTS: RegSet = RegSet::run(Reg::i(0), 6);
 
 /// What means the same on both sides of a `save`, once `%i` registers are renamed.
 pub const NEEDS_NO_WINDOW: RegSet =

@@ -206,16 +206,16 @@ fn share_steps(body: &mut Body, blocks: &mut Group, hottest: f32) {
 
     let frequency = blocks.iter().map(|&block| body.blocks[block].frequency).sum();
     let shared = Node::new(tail.to_vec(), model.exit, model.exit_source, frequency, model.window_at_exit());
-    let shared = body.blocks.push(shared);
+    let next = body.blocks.next_idx();
     for &block in blocks.iter() {
-        let [node, tail] =
-            body.blocks.raw.get_disjoint_mut([block.index(), shared.index()]).expect("two blocks");
+        let node = &mut body.blocks[block];
         if let Some(trace) = &mut body.trace {
-            note_shared_tail(trace, node, tail);
+            note_shared_tail(trace, node, &shared);
         }
         node.steps.truncate(node.steps.len() - length);
-        node.exit = Exit::Jump(shared);
+        node.exit = Exit::Jump(next);
     }
+    body.blocks.push(shared);
 }
 
 /// The jump to `tail` will stand where the first of the block's dropped steps did.
@@ -253,17 +253,13 @@ fn common_ending(body: &Body, blocks: &[Block], depth: usize) -> Option<SmallVec
             Action::Call(call) => !body.routine.calls[call].returns_twice,
             _ => true,
         };
+        if !can_share {
+            return None;
+        }
         let find = |&block: &Block| match rest(block) {
             [earlier @ .., last] if last.action == action => Some(earlier.len()),
             steps => could_be_last(body, steps).find(|&at| steps[at].action == action),
         };
-        if !can_share {
-            return None;
-        }
-        let mut indices = SmallVec::new();
-        for block in blocks {
-            indices.push(find(block)?);
-        }
-        Some(indices)
+        blocks.iter().map(find).collect()
     })
 }

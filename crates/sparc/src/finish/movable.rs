@@ -3,7 +3,7 @@
 use base::{Block, IndexVec};
 use smallvec::SmallVec;
 
-use super::body::{Body, Node};
+use super::body::{Body, Node, is_call_slot};
 use super::effects::{Effects, NEEDS_NO_WINDOW, REACH};
 use super::errata::Transfer;
 use crate::isa::{Inst, Op, RegSet, Test};
@@ -32,7 +32,7 @@ impl<'a> Movable<'a> {
                 passed.writes |= (RegSet::OUTS | RegSet::LOCALS | RegSet::INS) - NEEDS_NO_WINDOW;
                 continue;
             }
-            if matches!(node.steps.get(index + 1), Some(Step { action: Action::Call(_), .. })) {
+            if is_call_slot(&node.steps, index) {
                 break;
             }
             let Some(effects) = body.ordering(step) else { break };

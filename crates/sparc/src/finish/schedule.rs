@@ -7,7 +7,7 @@
 use base::{Block, IndexVec, index_vec};
 use smallvec::SmallVec;
 
-use super::body::{Body, Node, Slot};
+use super::body::{Body, Node, Slot, is_call_slot};
 use super::effects::{Effects, MEMORY, callee_reads};
 use crate::isa::{Inst, Kind, Op, Operand, RegSet};
 use crate::routine::{Action, Exit, Step};
@@ -164,7 +164,7 @@ impl Scheduler {
 /// `None` for a step that stays where it is.
 #[inline]
 fn item(body: &Body, timing: &Timing, steps: &[Step], index: usize) -> Option<Item> {
-    if matches!(steps.get(index + 1), Some(Step { action: Action::Call(_), .. })) {
+    if is_call_slot(steps, index) {
         return None;
     }
     let step = steps.get(index)?;

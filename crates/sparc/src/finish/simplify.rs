@@ -73,8 +73,7 @@ fn join_blocks(body: &mut Body, entries: &mut IndexVec<Block, u32>) {
         while let Exit::Jump(next) = body.blocks[block].exit
             && joins_previous[next]
         {
-            let [node, tail] =
-                body.blocks.raw.get_disjoint_mut([block.index(), next.index()]).expect("two blocks");
+            let [node, tail] = body.both_mut(block, next);
             node.steps.append(&mut tail.steps);
             (node.exit, node.exit_source) =
                 (std::mem::replace(&mut tail.exit, Exit::Unreachable), tail.exit_source);

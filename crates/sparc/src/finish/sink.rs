@@ -4,9 +4,10 @@ use base::{Block, IndexVec};
 
 use super::body::{Body, Node, Slot, Window};
 use super::cover;
-use super::effects::{ARGUMENTS, Effects, NEEDS_NO_WINDOW, REACH, callee_reads};
+use super::effects::{Effects, NEEDS_NO_WINDOW, REACH, callee_reads};
 use super::errata::Transfer;
 use crate::isa::{Inst, Kind, Op, Operand, Reg, RegSet, Simm13};
+use crate::registers::ARGUMENTS;
 use crate::routine::{Action, Call, Callee, Exit, Step};
 
 const LINK: RegSet = RegSet::of(Reg::O7);

@@ -6,10 +6,11 @@
 use base::{Block, IndexVec, index_vec};
 
 use super::body::{Body, Node, Window};
-use super::effects::{ARGUMENTS, NEEDS_NO_WINDOW};
+use super::effects::NEEDS_NO_WINDOW;
 use super::liveness::Liveness;
 use crate::isa::{Class, Inst, Kind, Op, Operand, Position, Reg, RegSet, Simm13};
 use crate::probe;
+use crate::registers::ARGUMENTS;
 use crate::routine::{Action, Callee, Exit, Source, Step};
 use crate::target::FramePointer;
 
@@ -126,10 +127,10 @@ fn names(body: &Body, node: &Node) -> Option<RegSet> {
 
 /// Stack arguments are found the same way from `%sp`, as long as there is no frame.
 fn reaches_callers_frame(body: &Body, inst: &Inst) -> bool {
-    let save_area = body.target.stack_bias() + 16 * body.target.word_bytes() as i32;
+    let arguments = body.target.stack_bias() + body.target.abi().arguments_offset as i32;
     let is_argument = inst.rs1 == Reg::FP
         && matches!(inst.op.kind(), Kind::Load | Kind::Store)
-        && matches!(inst.operand(), Operand::Imm(offset) if offset.get() >= save_area);
+        && matches!(inst.operand(), Operand::Imm(offset) if offset.get() >= arguments);
     // Only the virtual frame pointer is copied without the routine asking for a window.
     inst.rd != Reg::FP && (is_argument || *inst == Inst::mov(Reg::FP, inst.rd))
 }

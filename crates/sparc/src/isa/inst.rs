@@ -2,7 +2,7 @@
 
 use elf::RelocationKind;
 
-use super::{Bits, Class, Kind, Op, Part, Position, Reg, RegSet, Register};
+use super::{Bits, Class, IntCond, Kind, Op, Part, Position, Reg, RegSet, Register};
 
 /// A register field that the instruction does not use holds `%g0`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -226,6 +226,16 @@ impl Inst {
     pub fn writes(&self) -> RegSet {
         let row = self.op.description();
         row.writes | run(self.rd, row.write_run)
+    }
+
+    pub fn is_call(&self) -> bool {
+        self.op == Op::Call || self.op == Op::Jmpl && self.rd == Reg::O7
+    }
+
+    /// Whether it is `ba` or one of its kin. If such a branch annuls, its slot never runs.
+    pub fn always_branches(&self) -> bool {
+        let is_branch = matches!(self.op, Op::Bicc | Op::Bpcc | Op::Fbfcc | Op::Fbpfcc | Op::Cbccc);
+        is_branch && self.get(Bits::BRANCH_CONDITION) == IntCond::Always as i32
     }
 
     /// The class of what it writes at `rd`.

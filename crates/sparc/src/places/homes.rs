@@ -65,9 +65,8 @@ impl<'a> Homes<'a> {
             return homes.push(home(own, 0));
         }
         homes.extend(self.code.windowed.then(|| home(own, OUTSIDE_WINDOW)));
-        let stand_in = self.code.windowless.stand_ins.iter().find(|&&(replaced, _)| replaced == own.number());
-        let outside =
-            stand_in.map(|&(_, spare)| Reg::new(spare)).or(RegSet::INS.contains(own).then_some(own));
+        let stand_in = self.code.windowless.stand_in(own.number()).map(Reg::new);
+        let outside = stand_in.or(RegSet::INS.contains(own).then_some(own));
         homes.extend(outside.map(|name| home(name.in_callers_window(), IN_WINDOW)));
     }
 }

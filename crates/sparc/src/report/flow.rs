@@ -6,9 +6,8 @@ use std::ops::Range;
 use regalloc::Inst;
 
 use super::Stages;
-use crate::isa::{Bits, Op, Reg, decode};
+use crate::isa::{Bits, Op, decode};
 use crate::selected::Exit;
-use crate::transfers::ALWAYS;
 
 pub struct CodeBlock {
     /// Delay slots included.
@@ -43,7 +42,7 @@ fn transfer(Stages { selected, code, .. }: Stages<'_>, word: usize) -> Option<(u
         (decode(code.words[word], selected.target.features())?, word as u32 * 4, word + 2);
     let exit = || super::exit(selected, Inst::new(super::operation_at(code, offset)?));
     let word_at = |offset: u32| offset as usize / 4;
-    if inst.op == Op::Call || inst.op == Op::Jmpl && inst.rd == Reg::O7 {
+    if inst.is_call() {
         if let Some(Exit::TailCall(_)) = exit() {
             return Some((next, Vec::new()));
         }
@@ -53,9 +52,9 @@ fn transfer(Stages { selected, code, .. }: Stages<'_>, word: usize) -> Option<(u
     }
     if let Some(bits) = inst.displacement() {
         let target = word.wrapping_add_signed(inst.get(bits) as isize);
-        return Some(match code.words[word] >> 25 & 15 {
-            ALWAYS => (next - inst.get(Bits::ANNUL) as usize, vec![target]),
-            _ => (next, vec![target, next]),
+        return Some(match inst.always_branches() {
+            true => (next - inst.get(Bits::ANNUL) as usize, vec![target]),
+            false => (next, vec![target, next]),
         });
     }
     let targets = match matches!(inst.op, Op::Jmpl | Op::Return).then(exit)? {

@@ -20,7 +20,7 @@ use crate::selected::Exit;
 pub(crate) struct Places<'a> {
     pub allocation: &'a Allocation,
     frame: Frame,
-    stand_ins: &'a [(u8, u8)],
+    windowless: &'a elf::Windowless,
     /// The points from which each holds.
     sides: Vec<(usize, Sides)>,
 }
@@ -39,7 +39,7 @@ impl Sides {
 
 impl<'a> Places<'a> {
     pub fn new(
-        selected: &'a crate::Selected,
+        selected: &'a Selected,
         allocation: &'a Allocation,
         code: &'a elf::Code,
     ) -> Result<Places<'a>, Problem> {
@@ -49,7 +49,7 @@ impl<'a> Places<'a> {
             Window::ShrinkWrapped => shrink_wrapped(selected, allocation, &code.windowless.positions),
         };
         let frame = Frame::new(selected, allocation)?;
-        Ok(Places { allocation, frame, stand_ins: &code.windowless.stand_ins, sides })
+        Ok(Places { allocation, frame, windowless: &code.windowless, sides })
     }
 
     /// In code that runs both with a window and without, this is the name with one.
@@ -90,10 +90,7 @@ impl<'a> Places<'a> {
         Location::Register(match registers::class(class) {
             Class::Double if own < Reg::f(32) => format!("{own}+{}", Reg::new(own.number() + 1)),
             _ if has_window => own.to_string(),
-            _ => {
-                let stand_in = self.stand_ins.iter().find(|&&(replaced, _)| replaced == own.number());
-                stand_in.map_or(own, |&(_, spare)| Reg::new(spare)).in_callers_window().to_string()
-            }
+            _ => self.windowless.stand_in(own.number()).map_or(own, Reg::new).in_callers_window().to_string(),
         })
     }
 }

@@ -39,9 +39,16 @@ pub(super) struct Output {
 struct Draft {
     operation: Operation,
     operands: List<Operand>,
+    /// In `clobber_sets`, whose first is empty.
     clobber_set: u32,
     is_recomputable: bool,
     wants_pair: bool,
+}
+
+impl Draft {
+    fn new(operation: Operation, operands: List<Operand>) -> Draft {
+        Draft { operation, operands, clobber_set: 0, is_recomputable: false, wants_pair: false }
+    }
 }
 
 struct DraftBlock {
@@ -99,13 +106,7 @@ impl Output {
     ) {
         let operation = Operation { steps: self.steps.list(steps), origin: self.origin };
         let operands = self.operands.list(operands);
-        self.drafts.push(Draft {
-            operation,
-            operands,
-            clobber_set: 0,
-            is_recomputable: false,
-            wants_pair: false,
-        });
+        self.drafts.push(Draft::new(operation, operands));
     }
 
     /// An operation with operands in particular registers. A value passes through a pinned one only for a
@@ -120,11 +121,8 @@ impl Output {
                 true if operand.is_use() => operand.value = self.private_copy(dag, operand.value),
                 true => {
                     let received = self.fresh(class);
-                    results.push(Inst::copy(
-                        class,
-                        received.into(),
-                        std::mem::replace(&mut operand.value, received).into(),
-                    ));
+                    let result = std::mem::replace(&mut operand.value, received);
+                    results.push(Inst::copy(class, received.into(), result.into()));
                 }
             }
         }
@@ -187,13 +185,7 @@ impl Output {
         }
         let operation = Operation { steps: self.steps.list(steps.iter().copied()), origin: self.origin };
         let operands = self.operands.since(start);
-        self.drafts.push(Draft {
-            operation,
-            operands,
-            clobber_set: 0,
-            is_recomputable: false,
-            wants_pair: false,
-        });
+        self.drafts.push(Draft::new(operation, operands));
     }
 
     fn last(&mut self) -> &mut Draft {
@@ -223,25 +215,13 @@ impl Output {
             let params = dag.params(block).iter().map(|&param| numbers[value_of(param)]);
             builder.start_block(dag.blocks[block].frequency, params);
             for node in draft_block.nodes.clone().rev() {
-                for draft in
-                    &self.drafts[self.node_starts[node] as usize..self.node_starts[node + 1] as usize]
-                {
-                    let operands = &self.operands[draft.operands];
-                    for operand in operands.iter().filter(|operand| !operand.is_use()) {
-                        numbers[operand.value] =
-                            builder.new_value(allocator_class(self.class(dag, operand.value)));
-                    }
-                    let renumbered =
-                        operands.iter().map(|each| Operand { value: numbers[each.value], ..*each });
-                    let clobbers = units(self.clobber_sets[draft.clobber_set as usize]);
-                    let inst = builder.push_clobbering(renumbered, clobbers);
-                    if draft.wants_pair {
-                        builder.wish_for_pair(inst);
-                    }
+                let drafts = self.node_starts[node] as usize..self.node_starts[node + 1] as usize;
+                for draft in &self.drafts[drafts] {
+                    let inst = self.hand_over(dag, draft, &mut numbers, &mut builder);
                     if draft.is_recomputable {
-                        builder
-                            .set_recomputable(numbers[operands[0].value], draft.operation.steps.len() as u8);
-                        recipes.push((numbers[operands[0].value], inst));
+                        let value = numbers[self.operands[draft.operands][0].value];
+                        builder.set_recomputable(value, draft.operation.steps.len() as u8);
+                        recipes.push((value, inst));
                     }
                     operations.push(draft.operation);
                 }
@@ -274,6 +254,27 @@ impl Output {
             tables,
             frame,
         }
+    }
+
+    /// Makes an operation an instruction of the allocator's, and gives its results their final numbers.
+    #[inline]
+    fn hand_over(
+        &self,
+        dag: &Dag,
+        draft: &Draft,
+        numbers: &mut IndexVec<Value, Value>,
+        builder: &mut FunctionBuilder,
+    ) -> regalloc::Inst {
+        let operands = &self.operands[draft.operands];
+        for operand in operands.iter().filter(|operand| !operand.is_use()) {
+            numbers[operand.value] = builder.new_value(allocator_class(self.class(dag, operand.value)));
+        }
+        let renumbered = operands.iter().map(|each| Operand { value: numbers[each.value], ..*each });
+        let inst = builder.push_clobbering(renumbered, units(self.clobber_sets[draft.clobber_set as usize]));
+        if draft.wants_pair {
+            builder.wish_for_pair(inst);
+        }
+        inst
     }
 
     pub fn class(&self, dag: &Dag, value: Value) -> Class {

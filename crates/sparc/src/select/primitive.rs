@@ -138,9 +138,7 @@ impl Selector<'_> {
         let trap = Inst::trap(IntCond::Always, Codes::Icc, FLUSH_WINDOWS);
         self.out.emit(if self.features.has(Features::V9) { Inst::new(Op::Flushw) } else { trap });
         Ok((1..=depth).fold(Reg::FP.into(), |frame, level| {
-            let saved = if level == depth { register } else { Reg::FP };
-            let position = u32::from(saved.number() - Reg::l(0).number());
-            let offset = self.target.stack_bias() + (position * self.target.word_bytes()) as i32;
+            let offset = self.target.save_area_offset(if level == depth { register } else { Reg::FP });
             let value = self.out.fresh(Class::Int).into();
             self.out.emit(Inst::load(self.for_word(Op::Ldx, Op::Ld), frame, immediate(offset), value));
             value
