@@ -16,16 +16,15 @@ pub struct FrameRow {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Frame {
-    /// In the caller's window, with `%sp` lowered by `stack_bytes` and the call's address in the integer
-    /// register of this number.
-    Leaf { stack_bytes: u32, return_register: u8 },
+    /// In the caller's window, with the call's address in the integer register of this number.
+    Leaf { return_register: u8 },
     /// After `save`.
     Window,
 }
 
 impl Frame {
     /// As on entry: `%sp` is the caller's, and `%o7` holds the call's address.
-    pub const ENTRY: Frame = Frame::Leaf { stack_bytes: 0, return_register: RETURN_ADDRESS };
+    pub const ENTRY: Frame = Frame::Leaf { return_register: RETURN_ADDRESS };
 }
 
 /// Each is the `.cfi_` directive of a like name. Registers have their DWARF numbers.
@@ -54,11 +53,11 @@ pub enum Cfi {
     WindowSave,
 }
 
-pub(crate) fn instructions(rows: &[FrameRow], stack_bias: i32) -> Vec<(u32, Cfi)> {
+pub(crate) fn instructions(rows: &[FrameRow]) -> Vec<(u32, Cfi)> {
     let mut steps = Vec::with_capacity(4);
     let last_leaf_row = rows.iter().rposition(|row| row.frame != Frame::Window);
     let mut in_window = false;
-    let mut leaf = (0, RETURN_ADDRESS);
+    let mut leaf_return_register = RETURN_ADDRESS;
     for (index, row) in rows.iter().enumerate() {
         let mut step = |cfi| steps.push((row.offset, cfi));
         match row.frame {
@@ -72,20 +71,17 @@ pub(crate) fn instructions(rows: &[FrameRow], stack_bias: i32) -> Vec<(u32, Cfi)
                 step(Cfi::Register { register: RETURN_ADDRESS, holder: RETURN_ADDRESS_IN_WINDOW });
                 step(Cfi::CfaRegister(FRAME_POINTER));
             }
-            Frame::Leaf { stack_bytes, return_register } => {
+            Frame::Leaf { return_register } => {
                 if in_window {
                     step(Cfi::RestoreState);
                 }
-                if stack_bytes != leaf.0 {
-                    step(Cfi::CfaOffset(stack_bias.saturating_add_unsigned(stack_bytes)));
-                }
-                if return_register != leaf.1 {
+                if return_register != leaf_return_register {
                     step(match return_register {
                         RETURN_ADDRESS => Cfi::Restore(RETURN_ADDRESS),
                         holder => Cfi::Register { register: RETURN_ADDRESS, holder },
                     });
                 }
-                leaf = (stack_bytes, return_register);
+                leaf_return_register = return_register;
             }
         }
         in_window = row.frame == Frame::Window;

@@ -9,6 +9,7 @@ use rtl::Align;
 use rtl::unit::{Global, Name, SymbolKind};
 
 use super::eh_frame::{entry, plain_common_entry};
+use super::functions::procedure;
 use super::{Builder, Contents, Fixup, ItemId, Section, SymbolId};
 use crate::section::STRINGS;
 use crate::{Dwarf, DwarfSection, RelocationKind, Unit};
@@ -29,7 +30,7 @@ impl<'a> Builder<'a> {
             );
             Ok::<_, Infallible>(())
         });
-        let frames = self.debug_frame(unit);
+        let frames = debug_frame(unit);
         let item = self.debug_item(Kind::DebugFrame, frames.bytes.slice().to_vec().into());
         placed.extend(item.map(|item| (Kind::DebugFrame, item, &frames)));
 
@@ -50,22 +51,6 @@ impl<'a> Builder<'a> {
             _ => self.section(Section::named(Name::new(kind.name()), 0)),
         };
         Some(self.item(section, Align::BYTE, bytes.len() as u64, Contents::Bytes(bytes)))
-    }
-
-    fn debug_frame(&self, unit: &Unit) -> DwarfSection {
-        let mut table = FrameTable::default();
-        let common = table.add_cie(plain_common_entry(unit.options));
-        for (symbol, function) in unit.functions.iter().enumerate() {
-            if !function.code.has_unwind_table {
-                table.add_fde(
-                    common,
-                    entry(&self.procedure(function.code), Address::Symbol { symbol, addend: 0 }),
-                );
-            }
-        }
-        let mut section = DebugFrame(DwarfSection::default());
-        table.write_debug_frame(&mut section).expect("offsets are sorted and aligned");
-        section.0
     }
 
     /// The linker puts the units' sections end to end, so no field is known to be aligned.
@@ -97,4 +82,17 @@ impl<'a> Builder<'a> {
         };
         Fixup { addend, ..Fixup::new(offset as u64, kind, target) }
     }
+}
+
+fn debug_frame(unit: &Unit) -> DwarfSection {
+    let mut table = FrameTable::default();
+    let common = table.add_cie(plain_common_entry(unit.options));
+    for (symbol, function) in unit.functions.iter().enumerate() {
+        if !function.code.has_unwind_table {
+            table.add_fde(common, entry(&procedure(function.code), Address::Symbol { symbol, addend: 0 }));
+        }
+    }
+    let mut section = DebugFrame(DwarfSection::default());
+    table.write_debug_frame(&mut section).expect("offsets are sorted and aligned");
+    section.0
 }

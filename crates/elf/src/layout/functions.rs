@@ -72,17 +72,8 @@ impl<'a> Builder<'a> {
         if code.has_unwind_table {
             let handling =
                 code.exceptions.as_ref().map(|exceptions| self.handling(function, body, exceptions));
-            self.layout.unwinds.push(Unwind { item: body, procedure: self.procedure(code), handling });
+            self.layout.unwinds.push(Unwind { item: body, procedure: procedure(code), handling });
         }
-    }
-
-    pub(super) fn procedure(&self, code: &Code) -> Procedure {
-        let mut cfi = cfi::instructions(&code.frame_rows, self.layout.options.stack_bias());
-        if let Some(directives) = &code.directives {
-            cfi.extend(&directives.cfi);
-            cfi.sort_by_key(|&(offset, _)| offset);
-        }
-        Procedure { range: 0..code.bytes(), cfi, signal_frame: false }
     }
 
     fn jump_table(&mut self, function: Function<'a>, body: ItemId, entries: &[u32]) -> SymbolId {
@@ -123,4 +114,14 @@ impl<'a> Builder<'a> {
             }
         }
     }
+}
+
+/// A function's unwind table, with what its inline assembly adds.
+pub(super) fn procedure(code: &Code) -> Procedure {
+    let mut cfi = cfi::instructions(&code.frame_rows);
+    if let Some(directives) = &code.directives {
+        cfi.extend(&directives.cfi);
+        cfi.sort_by_key(|&(offset, _)| offset);
+    }
+    Procedure { range: 0..code.bytes(), cfi, signal_frame: false }
 }

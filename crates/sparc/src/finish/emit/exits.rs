@@ -145,7 +145,7 @@ impl Emitter<'_> {
         let keeper = self.body.return_address_keeper(call).expect("a free register, or else a window");
         self.draft.out.prepare(&[Inst::mov(Reg::O7, keeper), transfer, Inst::nop()], Sequel::Unknown);
         self.inst(Inst::mov(Reg::O7, keeper));
-        self.draft.out.frame = Frame::Leaf { stack_bytes: 0, return_register: keeper.number() };
+        self.draft.out.frame = Frame::Leaf { return_register: keeper.number() };
         self.draft.tail_calls.push(self.draft.out.offset());
         self.inst(transfer);
         self.inst(Inst::mov(keeper, Reg::O7));

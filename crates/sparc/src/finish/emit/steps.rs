@@ -88,7 +88,7 @@ impl Emitter<'_> {
         if borrows_link {
             self.inst(Inst::mov(Reg::O7, scratch));
             let keeper = if self.body.routine.flags.naked { scratch } else { scratch.in_callers_window() };
-            self.draft.out.frame = Frame::Leaf { stack_bytes: 0, return_register: keeper.number() };
+            self.draft.out.frame = Frame::Leaf { return_register: keeper.number() };
         }
         let offset = self.draft.out.offset();
         for inst in [high, read_pc, low, Inst::binary(Op::Add, low.rd, pc, low.rd)] {

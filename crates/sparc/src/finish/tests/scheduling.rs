@@ -165,7 +165,7 @@ fn an_ultrasparc_reads_the_program_counter_by_a_call() {
     "#]],
     );
     let rows: Vec<_> = leaf.frame_rows.iter().map(|row| (row.offset, row.frame)).collect();
-    let kept = elf::Frame::Leaf { stack_bytes: 0, return_register: Reg::o(1).number() };
+    let kept = elf::Frame::Leaf { return_register: Reg::o(1).number() };
     assert_eq!(rows, [(4, kept), (24, elf::Frame::ENTRY)]);
     assert!(!target.with_features("-slow-rdpc").unwrap().reads_pc_by_call());
 }
