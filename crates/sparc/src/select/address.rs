@@ -21,7 +21,7 @@ impl Selector<'_> {
         match self.dag[node].op {
             dag::Op::Constant(value) | dag::Op::TargetConstant(value) => self.constant(value, result),
             dag::Op::FloatConstant(_) => {
-                let op = [Op::Fzeros, Op::Fzero][self.is_double(node)];
+                let op = self.for_precision(node, [Op::Fzeros, Op::Fzero]);
                 self.out.constant(result, [Inst::unary(op, Var::ZERO, result)]);
             }
             dag::Op::Undefined => self.out.constant(result, None::<Step>),

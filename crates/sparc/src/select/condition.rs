@@ -199,7 +199,7 @@ impl Selector<'_> {
     fn check_comparison(&mut self, node: Node, may_test_register: bool) -> Check {
         if let dag::Op::Compare(Condition::Float(condition)) = self.dag[node].op {
             let (left, right) = (self.operand(node, 0), self.operand(node, 1));
-            let op = [Op::Fcmps, Op::Fcmpd][self.is_double(left)];
+            let op = self.for_precision(left, [Op::Fcmps, Op::Fcmpd]);
             let compare = Inst::compare(op, self.register(left), self.register(right));
             return Check::after(compare, Test::Float(float_cond(condition)));
         }
@@ -237,17 +237,47 @@ impl Selector<'_> {
 }
 
 fn int_cond(condition: IntCondition) -> IntCond {
-    use IntCond::*;
-    [Eq, Ne, Lt, Le, Gt, Ge, LtU, LeU, GtU, GeU][condition as usize]
+    match condition {
+        IntCondition::Eq => IntCond::Eq,
+        IntCondition::Ne => IntCond::Ne,
+        IntCondition::LtS => IntCond::Lt,
+        IntCondition::LeS => IntCond::Le,
+        IntCondition::GtS => IntCond::Gt,
+        IntCondition::GeS => IntCond::Ge,
+        IntCondition::LtU => IntCond::LtU,
+        IntCondition::LeU => IntCond::LeU,
+        IntCondition::GtU => IntCond::GtU,
+        IntCondition::GeU => IntCond::GeU,
+    }
 }
 
-/// For a signed comparison with zero.
 fn reg_cond(condition: IntCondition) -> RegCond {
-    use RegCond::*;
-    [Eq, Ne, Lt, Le, Gt, Ge][condition as usize]
+    match condition {
+        IntCondition::Eq => RegCond::Eq,
+        IntCondition::Ne => RegCond::Ne,
+        IntCondition::LtS => RegCond::Lt,
+        IntCondition::LeS => RegCond::Le,
+        IntCondition::GtS => RegCond::Gt,
+        IntCondition::GeS => RegCond::Ge,
+        _ => unreachable!("a comparison with zero is signed"),
+    }
 }
 
 fn float_cond(condition: FloatCondition) -> FloatCond {
-    use FloatCond::*;
-    [E, G, Ge, L, Le, Lg, Ordered, Unordered, Ue, Ug, Uge, Ul, Ule, Ne][condition as usize]
+    match condition {
+        FloatCondition::Eq => FloatCond::E,
+        FloatCondition::Gt => FloatCond::G,
+        FloatCondition::Ge => FloatCond::Ge,
+        FloatCondition::Lt => FloatCond::L,
+        FloatCondition::Le => FloatCond::Le,
+        FloatCondition::LessOrGreater => FloatCond::Lg,
+        FloatCondition::Ordered => FloatCond::Ordered,
+        FloatCondition::Unordered => FloatCond::Unordered,
+        FloatCondition::UnorderedOrEq => FloatCond::Ue,
+        FloatCondition::UnorderedOrGt => FloatCond::Ug,
+        FloatCondition::UnorderedOrGe => FloatCond::Uge,
+        FloatCondition::UnorderedOrLt => FloatCond::Ul,
+        FloatCondition::UnorderedOrLe => FloatCond::Ule,
+        FloatCondition::Ne => FloatCond::Ne,
+    }
 }

@@ -20,7 +20,7 @@ impl Selector<'_> {
             dag::Op::Binary(BinaryOp::FDiv, _) => [Op::Fdivs, Op::Fdivd],
             other => unreachable!("{other:?} is not legal on floats"),
         };
-        let (op, first) = (ops[self.is_double(node)], self.register(self.operand(node, 0)));
+        let (op, first) = (self.for_precision(node, ops), self.register(self.operand(node, 0)));
         let inst = match self.dag.operands(node).len() {
             1 => Inst::unary(op, first, result),
             _ => Inst::binary(op, first, self.register(self.operand(node, 1)), result),
@@ -30,26 +30,24 @@ impl Selector<'_> {
 
     pub(super) fn convert(&mut self, node: Node, result: Var) {
         let operand = self.operand(node, 0);
-        let (from, to, value) = (self.is_double(operand), self.is_double(node), self.register(operand));
+        let value = self.register(operand);
+        // An integer that is converted lies in a float register of its own size.
+        let by_sizes = |ops: [[Op; 2]; 2]| self.for_precision(node, self.for_precision(operand, ops));
         let op = match self.dag[node].op {
             dag::Op::Convert(Conversion::Bits) => {
-                return self.move_bits(
-                    value,
-                    class_of(self.dag[operand].ty),
-                    result,
-                    class_of(self.dag[node].ty),
-                );
+                let [from, to] = [operand, node].map(|node| class_of(self.dag[node].ty));
+                return self.move_bits(value, from, result, to);
             }
-            dag::Op::FloatToInteger => [[Op::Fstoi, Op::Fstox], [Op::Fdtoi, Op::Fdtox]][from][to],
-            dag::Op::IntegerToFloat => [[Op::Fitos, Op::Fitod], [Op::Fxtos, Op::Fxtod]][from][to],
-            _ => [Op::Fstod, Op::Fdtos][from],
+            dag::Op::FloatToInteger => by_sizes([[Op::Fstoi, Op::Fstox], [Op::Fdtoi, Op::Fdtox]]),
+            dag::Op::IntegerToFloat => by_sizes([[Op::Fitos, Op::Fitod], [Op::Fxtos, Op::Fxtod]]),
+            _ => self.for_precision(operand, [Op::Fstod, Op::Fdtos]),
         };
         self.out.emit(Inst::unary(op, value, result));
     }
 
-    /// One for a double and zero for a single.
-    pub(super) fn is_double(&self, node: Node) -> usize {
-        usize::from(self.dag[node].ty == Type::F64)
+    /// Picks by the precision of a node's value.
+    pub(super) fn for_precision<T>(&self, node: Node, [single, double]: [T; 2]) -> T {
+        if self.dag[node].ty == Type::F64 { double } else { single }
     }
 
     /// One of the two classes is [`Class::Int`].
