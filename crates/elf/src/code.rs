@@ -54,6 +54,18 @@ pub struct Code {
     pub windowed: bool,
     pub windowless: Windowless,
     pub global_registers: GlobalRegisters,
+    pub extension: Extension,
+}
+
+/// What instructions need beyond V9, as far as an object's header can say. Each includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Extension {
+    #[default]
+    None,
+    /// VIS 1.
+    UltraSparc1,
+    /// VIS 2, and all that came later.
+    UltraSparc3,
 }
 
 /// How a frame may come to take more than its fixed part.
@@ -121,6 +133,7 @@ impl Code {
 
         self.names.extend(statement.names.iter().cloned());
         self.align_log2 = self.align_log2.max(statement.align_log2);
+        self.extension = self.extension.max(statement.extension);
         self.global_registers |= statement.global_registers;
         self.relocations.extend(statement.relocations.iter().map(|relocation| Relocation {
             offset: offset + relocation.offset,

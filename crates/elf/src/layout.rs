@@ -27,7 +27,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use self::exceptions::{POINTER_ENCODING, TABLE_ENCODING};
 pub use self::resolve::Resolution;
 use crate::assembly::{Fragment, Procedure};
-use crate::{Code, Constant, Error, ErrorKind, GlobalRegisters, Options, RelocationKind, Unit};
+use crate::{Code, Constant, Error, ErrorKind, Extension, GlobalRegisters, Options, RelocationKind, Unit};
 
 id! {
     pub struct ItemId = "item{}"
@@ -58,6 +58,7 @@ pub struct Layout<'a> {
     pub unwinds: Vec<Unwind>,
     /// Empty in a 32-bit unit, which declares none.
     pub global_registers: GlobalRegisters,
+    pub extension: Extension,
     /// With any of these, the rest is good only for showing.
     pub errors: Vec<Error>,
 }
@@ -247,6 +248,7 @@ impl<'a> Builder<'a> {
                 symbols: IndexVec::with_capacity(2 * definitions),
                 unwinds: Vec::new(),
                 global_registers: GlobalRegisters::default(),
+                extension: Extension::None,
                 errors: Vec::new(),
             },
             owner: None,

@@ -18,7 +18,8 @@ mod writer;
 
 pub use cfi::{Cfi, Frame, FrameRow};
 pub use code::{
-    Actions, CallSite, Code, Constant, Exceptions, FrameGrowth, GlobalRegisters, Handler, Note, Windowless,
+    Actions, CallSite, Code, Constant, Exceptions, Extension, FrameGrowth, GlobalRegisters, Handler, Note,
+    Windowless,
 };
 pub use dwarf::{Dwarf, DwarfSection};
 pub use error::{Error, ErrorKind};

@@ -16,7 +16,7 @@ use self::contents::Relocations;
 use self::symbol_table::SymbolTable;
 use crate::layout::{GroupId, Layout, SectionId};
 use crate::section::{GROUP, NOBITS, RETAIN};
-use crate::{Error, Options, Unit};
+use crate::{Error, Extension, Options, Unit};
 
 /// Linkers copy sections out of the file, so more than this would only waste space.
 const FILE_ALIGN_LIMIT: u64 = 16;
@@ -198,6 +198,11 @@ fn file_header(layout: &Layout) -> FileHeader {
     };
     let e_machine = machine(layout.options);
     // No flag for the memory model asks for total store order, the strictest.
-    let e_flags = if e_machine == elf::EM_SPARC32PLUS { elf::EF_SPARC_32PLUS } else { elf::FileFlags(0) };
+    let base = if e_machine == elf::EM_SPARC32PLUS { elf::EF_SPARC_32PLUS } else { elf::FileFlags(0) };
+    let e_flags = match layout.extension {
+        Extension::None => base,
+        Extension::UltraSparc1 => base | elf::EF_SPARC_SUN_US1,
+        Extension::UltraSparc3 => base | elf::EF_SPARC_SUN_US1 | elf::EF_SPARC_SUN_US3,
+    };
     FileHeader { os_abi, e_type: elf::ET_REL, e_machine, e_flags, ..FileHeader::default() }
 }

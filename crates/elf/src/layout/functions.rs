@@ -50,6 +50,7 @@ impl<'a> Builder<'a> {
         if self.layout.options.is_64_bit() {
             self.layout.global_registers |= code.global_registers;
         }
+        self.layout.extension = self.layout.extension.max(code.extension);
         let scope = Scope { code, function, jump_tables, first_fragment: self.layout.items.next_idx() };
         if let Some(directives) = &code.directives {
             self.directives(&scope, directives, own_section);

@@ -160,6 +160,7 @@ impl Assembler<'_> {
         if !self.target.supports(form.op) || encoding.needs_v9 && !self.target.has(Features::V9) {
             return mismatch(Closeness::Processor, missing_instruction(mnemonic));
         }
+        self.code.extension = self.code.extension.max(row.needs.extension());
         Ok(Some(encoding))
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::{BitAnd, BitOr, Sub};
 
+use elf::Extension;
+
 /// A set of instruction groups and traits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Features(u64);
@@ -111,6 +113,17 @@ impl Features {
     /// Whether the sets have a member in common.
     pub const fn has(self, any: Features) -> bool {
         self.0 & any.0 != 0
+    }
+
+    /// What an object must declare if its instructions need these.
+    pub(crate) fn extension(self) -> Extension {
+        if self.has(Features::VIS2 | Features::VIS3 | Features::UA2007) {
+            Extension::UltraSparc3
+        } else if self.has(Features::VIS) {
+            Extension::UltraSparc1
+        } else {
+            Extension::None
+        }
     }
 }
 

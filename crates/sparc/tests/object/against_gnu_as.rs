@@ -3,7 +3,7 @@
 use resparc_sparc::target::RelocationModel::{Pic, Static};
 
 use crate::digest::assert_same;
-use crate::sample::{Sample, target};
+use crate::sample::{Sample, global, target};
 use crate::tools::Folder;
 
 fn check(word_sizes: &[u32], text: &str) {
@@ -29,4 +29,16 @@ fn v9_spellings() {
 #[test]
 fn directives_and_expressions() {
     check(&[64, 32], include_str!("../../testdata/directives.s"));
+}
+
+#[test]
+fn the_header_of_a_v8plus_object_names_the_extensions_that_it_uses() {
+    let folder = Folder::new();
+    let flags = |file| folder.read(file)[36..40].to_vec();
+    for text in ["ldx [%o0], %o0", "fzero %f0", "bshuffle %f0, %f2, %f4; fzero %f0", "lzcnt %o0, %o0"] {
+        let mut sample = Sample::for_target(target(32, Static).with_cpu("niagara4").unwrap());
+        sample.function(global("f"), text);
+        sample.write(&folder, "ours.o");
+        assert_eq!(flags("ours.o"), flags("listed.o"), "{text}");
+    }
 }

@@ -1,6 +1,7 @@
 //! Units that tests put together by hand, with functions written in assembly.
 
 use elf::{Code, Frame, FrameRow};
+use resparc_sparc::isa::Features;
 use resparc_sparc::target::{RelocationModel, Target};
 use resparc_sparc::{assembler, listing};
 use rtl::Align;
@@ -69,7 +70,7 @@ impl Sample {
     pub fn unit(&self) -> elf::Unit<'_> {
         let options = elf::Options {
             platform: self.target.platform,
-            v9: self.target.is_64_bit(),
+            v9: self.target.has(Features::V9),
             position_independent: self.target.is_pic(),
             function_sections: self.function_sections,
             data_sections: false,

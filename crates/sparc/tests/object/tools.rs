@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use resparc_sparc::isa::Features;
 use resparc_sparc::target::Target;
 
 pub struct Folder(tempfile::TempDir);
@@ -25,7 +26,11 @@ impl Folder {
 
     pub fn gnu_as(&self, target: &Target, text: &str, object: &str) {
         self.write("input.s", text);
-        let machine = if target.is_64_bit() { ["-64", "-Av9m"] } else { ["-32", "-Av8"] };
+        let machine = match (target.is_64_bit(), target.has(Features::V9)) {
+            (true, _) => ["-64", "-Av9m"],
+            (false, true) => ["-32", "-Av8plusm"],
+            (false, false) => ["-32", "-Av8"],
+        };
         let model: &[&str] = if target.is_pic() { &["-K", "PIC"] } else { &[] };
         self.tool("as", &[&machine, model, &["--fatal-warnings", "input.s", "-o", object]].concat());
     }

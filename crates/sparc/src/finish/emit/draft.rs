@@ -108,6 +108,7 @@ impl Draft {
             tail_calls: self.tail_calls,
             windowed,
             global_registers,
+            extension: out.needs.extension(),
             ..routine.code
         };
         for (offset, fragment) in self.fragments {

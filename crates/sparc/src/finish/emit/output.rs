@@ -23,6 +23,8 @@ pub struct Output {
     pub has_threats: bool,
     /// The least alignment of the first word, in bytes.
     pub align: u32,
+    /// What the instructions need of a processor, leaving out those that were copied.
+    pub needs: Features,
     /// Bit `n` is set if an instruction names register `n`.
     named: u32,
     features: Features,
@@ -42,6 +44,7 @@ impl Output {
             source: Source::HEADER,
             threats: Threats::default(),
             align: 1,
+            needs: Features::NONE,
             named: 0,
             features,
             is_naked,
@@ -81,6 +84,7 @@ impl Output {
         for register in [inst.rd, inst.rs1, inst.rs2] {
             self.named |= 1u32.checked_shl(register.number().into()).unwrap_or(0);
         }
+        self.needs = self.needs | inst.op.description().needs;
         self.word(inst.encode());
         match inst.op {
             Op::Save if !self.is_naked => self.frame = Frame::Window,

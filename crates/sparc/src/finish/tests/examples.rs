@@ -520,6 +520,18 @@ fn v8_waits_for_y_and_for_float_compares() {
 }
 
 #[test]
+fn code_says_which_extension_it_uses() {
+    let extension = |op| {
+        let mut routine = new_routine();
+        routine.add(1.0, &[Action::Inst(Inst::unary(op, Reg::G0, Reg::f(0)))], RETURN);
+        finish(routine, &target(64).with_cpu("niagara4").unwrap()).unwrap().extension
+    };
+    assert_eq!(extension(Op::Ldf), elf::Extension::None);
+    assert_eq!(extension(Op::Fzeros), elf::Extension::UltraSparc1);
+    assert_eq!(extension(Op::Movwtos), elf::Extension::UltraSparc3);
+}
+
+#[test]
 fn the_slot_of_a_tls_call_stays_empty() {
     let mut routine = new_routine();
     let marker = Symbolic::new(RelocationKind::TlsGdCall, elf::Target::Symbol(Symbol::new(0)));
