@@ -33,3 +33,6 @@ start:
 	sethi %tie_hi22(variable), %o0; add %o0, %tie_lo10(variable), %o0
 	ld [%l7+%o0], %o0, %tie_ld(variable); add %o1, %o0, %o0, %tie_add(variable)
 	sethi %tle_hix22(variable), %o0; xor %o0, %tle_lox10(variable), %o0
+	NOP; Add %o0, 1, %o0; BNE,a start; SET 5, %o0
+	.MACRO Twice Operand; inc \Operand; inc \Operand; .ENDM
+	.IF 0; nop; .ELSE; tWICE %o1; .ENDIF; .PURGEM TWICE

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Assembler, Cursor, Result, UNIQUE, fail, source};
+use super::{Assembler, Cursor, Result, UNIQUE, fail, lower_case, source};
 
 const NESTING_LIMIT: u32 = 64;
 /// How many bytes of text all blocks and macros together may stand for.
@@ -53,14 +53,14 @@ impl Assembler<'_> {
                 }
             }
             "macro" => {
-                let name = line.name()?.to_string();
+                let name = line.name()?.to_string().to_ascii_lowercase();
                 let body = text_of(take_block(directive, at, following)?);
                 let definition = Rc::new(Macro { parameters: parameters(line)?, body });
                 if self.expansions.macros.insert(name, definition).is_some() {
                     return fail(at, "a macro of this name is already defined");
                 }
             }
-            "purgem" => _ = self.expansions.macros.remove(line.word()),
+            "purgem" => _ = self.expansions.macros.remove(&*lower_case(line.word())),
             "endr" | "endm" | "endif" | "else" | "elseif" => {
                 return fail(at, format!("`.{directive}` is outside any block that it could belong to"));
             }
@@ -87,7 +87,7 @@ impl Assembler<'_> {
                 return self.nested(&body[..length], at);
             }
             let Some((&(mut next), rest)) = body[length..].split_first() else { return Ok(()) };
-            holds = next.word() == ".else" || self.number(&mut next)? != 0;
+            holds = lower_case(next.word()) == ".else" || self.number(&mut next)? != 0;
             next.end()?;
             body = rest;
         }
@@ -220,6 +220,7 @@ fn find_outside_blocks(statements: &[Cursor], end: &str, wanted: &[&str]) -> Opt
     let mut depth = 0;
     statements.iter().position(|&(mut statement)| {
         let directive = statement.word_after(".").filter(|_| !statement.eat(":")).unwrap_or_default();
+        let directive = &*lower_case(directive);
         let is_found = depth == 0 && wanted.contains(&directive);
         depth += i32::from(closer(directive) == Some(end)) - i32::from(directive == end);
         is_found

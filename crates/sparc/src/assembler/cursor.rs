@@ -1,5 +1,7 @@
 //! Reading the tokens of one statement.
 
+use std::borrow::Cow;
+
 use rtl::unit::Name;
 
 use super::source::token_length;
@@ -163,6 +165,15 @@ impl<'t> Cursor<'t> {
             has_more = self.eat(",");
         }
         operands
+    }
+}
+
+/// Mnemonics, directives and the names of macros may be written in either case. Nothing else may.
+pub(super) fn lower_case(word: &str) -> Cow<'_, str> {
+    if word.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        word.to_ascii_lowercase().into()
+    } else {
+        word.into()
     }
 }
 

@@ -23,7 +23,7 @@ mod tests;
 mod unwind;
 mod value;
 
-use self::cursor::Cursor;
+use self::cursor::{Cursor, lower_case};
 use crate::target::Target;
 
 /// Stands for `${:uid}`. A label with this in its name belongs to its statement alone, so that equal
@@ -99,7 +99,7 @@ impl Assembler<'_> {
         if self.definition(line)? {
             return Ok(());
         }
-        let word = line.word();
+        let word = &*lower_case(line.word());
         if word.is_empty() {
             return line.expected("an instruction, a directive or a label");
         }
