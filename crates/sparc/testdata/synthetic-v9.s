@@ -15,6 +15,7 @@ start:
 	rdpr %pil, %o0; wrpr %o0, %pil; wrpr 15, %pil; wrpr %o0, 2, %pstate; rdhpr %hpstate, %o0
 	ta %xcc, 0x6d; illtrap 0; return %i7+8; nop; iprefetch start
 	setuw 0xffffffff, %o0; setsw -1, %o0; setsw 0x12345678, %o0; setsw elsewhere, %o0
+	setsw 0x80000000, %o0; setsw 0xffffffff, %o0; move %ncc, 1, %o0; bne,pn %ncc, start; nop
 	sethi %hh(elsewhere), %o0; or %o0, %hm(elsewhere), %o0; sethi %lm(elsewhere), %o0
 	sethi %uhi(0x123456789abcdef0), %o0; or %o0, %ulo(0x123456789abcdef0), %o0
 	sethi %h44(elsewhere), %o0; or %o0, %m44(elsewhere), %o0; ldx [%o0+%l44(elsewhere)], %o0

@@ -80,6 +80,8 @@ impl Assembler<'_> {
             }
             Part::AlternateAddress => {
                 self.operand_for(Part::Address, text, out)?;
+                // LEON took over both forms of `casa`, but no other instruction's use of `%asi`.
+                out.needs_v9 |= text.rest().starts_with("%asi");
                 self.address_space(text, out)
             }
             Part::SwapAddress => {
@@ -96,6 +98,11 @@ impl Assembler<'_> {
             Part::High => self.operand_for(Part::Number(Bits::IMM22), text, out),
             Part::Displacement(bits) => {
                 self.expression(text).map(|target| out.fields.push((Slot::Displacement(bits), target)))
+            }
+            // The codes of the natural word.
+            Part::IntCodes(bits) if text.eat("%ncc") => {
+                out.set(bits, self.target.is_64_bit());
+                Ok(())
             }
             Part::IntCodes(bits) => out.choice(bits, &["%icc", "%xcc"], text),
             Part::FloatCodes(bits) => out.choice(bits, &["%fcc0", "%fcc1", "%fcc2", "%fcc3"], text),
@@ -127,7 +134,6 @@ impl Assembler<'_> {
                 return fail(at, "an address in `%asi` cannot have a second register");
             }
             out.set(Bits::I, 1);
-            out.needs_v9 = true;
             return Ok(());
         }
         if out.fields.pop().is_some_and(|(_, offset)| self.number_so_far(&offset) != Some(0)) {

@@ -138,8 +138,9 @@ impl Assembler<'_> {
                 return fail(value.at, format!("{number} does not fit in 32 bits"));
             }
             (_, Some(number)) => {
-                let is_signed = matches!(mnemonic, "setsw" | "setx");
-                thirty_two_bits(if is_v9 { number } else { (number as i32).into() }, is_signed, rd)
+                // `setsw` extends bit 31 however the number is written, and before V9 no bit lies above that.
+                let number = if mnemonic == "setsw" || !is_v9 { (number as i32).into() } else { number };
+                thirty_two_bits(number, matches!(mnemonic, "setsw" | "setx"), rd)
             }
             (_, None) => {
                 let extension = (mnemonic == "setsw").then(|| (Inst::binary(Op::Sra, rd, Reg::G0, rd), None));

@@ -48,7 +48,7 @@ fn decode_as(op: Op, word: u32, features: Features) -> Option<Inst> {
     let is_defined = |part: &Part| match *part {
         Part::Condition(family, bits) => family.suffix(inst.get(bits) as u32).is_some(),
         Part::Special(bank, bits) => bank.name(inst.get(bits) as u8).is_some(),
-        Part::AlternateAddress | Part::SwapAddress => !immediate || features.has(Features::V9),
+        Part::AlternateAddress => !immediate || features.has(Features::V9),
         _ => true,
     };
     (has_registers && inst.has_valid_registers() && row.parts.iter().all(is_defined)).then_some(inst)

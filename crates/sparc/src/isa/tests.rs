@@ -22,7 +22,8 @@ fn the_spellings_of_leon_system_code_agree_with_gnu_as() {
     let source =
         "mov %psr, %o0; mov %o0, %psr; wr %o0, %psr; wr 5, %wim; mov %tbr, %l0; mov 0, %y; mov %asr17, %o0
         wr %g0, %asr19; pwr 32, %psr; pwr %o0, %psr; jmp %l1; rett %l2 + 4; flush; flush %o0 + 8; iflush %o0
-        lda [%g0] 2, %o1; sta %g0, [%o0 + %o1] (0x10 + 1); casa [%o0]0xb, %o1, %o2; umac 5, %o0, %o2
+        lda [%g0] 2, %o1; sta %g0, [%o0 + %o1] (0x10 + 1); casa [%o0]0xb, %o1, %o2
+        casa [%o0] %asi, %o1, %o2; umac 5, %o0, %o2
         ld [%o0 + 4], %fsr; st %fsr, [%sp - 4]; std %fq, [%o0]; ta 0x83; set 0xfffff000, %o0\n";
     let leon = target(32, "gr740");
     assert_eq!(assembler::inline(source, &leon).unwrap().words, assemble(source, &["-32", "-Aleon"]));
