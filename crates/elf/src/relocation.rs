@@ -11,10 +11,9 @@ pub enum Field {
     Data(u8),
     /// The immediate of `sethi`.
     Imm22,
-    /// The signed immediate of an arithmetic or memory instruction.
-    Simm13,
-    /// A narrower immediate in the instruction's lowest bits.
-    Low(u8),
+    /// An immediate of so many bits, which are the instruction's lowest.
+    Signed(u8),
+    Unsigned(u8),
     /// A distance in words, of so many bits.
     Displacement(u8),
     /// Nothing: the relocation only tells the linker what the instruction is for.
@@ -49,8 +48,9 @@ impl Field {
         match self {
             Field::Data(bytes) => fit(value, bytes * 8, true),
             Field::Imm22 => fit(value, 22, true),
-            Field::Simm13 => fit(value, 13, false),
-            Field::Low(bits) => fit(value, bits, true),
+            Field::Signed(bits) => fit(value, bits, false),
+            Field::Unsigned(bits) if value < 0 => Err(ErrorKind::OutOfRange { value, bits }),
+            Field::Unsigned(bits) => fit(value, bits, true),
             Field::Displacement(_) if value % 4 != 0 => Err(ErrorKind::Misaligned { value }),
             // A branch on a register keeps the two high bits apart.
             Field::Displacement(16) => fit(value / 4, 16, false).map(|d16| (d16 >> 14) << 20 | d16 & 0x3fff),
@@ -184,53 +184,53 @@ relocations! {
     Wdisp16 = 40, Displacement(16);
 
     Imm22 = 10, Imm22;
-    Simm13 = 11, Simm13;
-    Simm11 = 31, Low(11);
-    Simm10 = 30, Low(10);
-    Imm7 = 43, Low(7);
-    Imm6 = 45, Low(6);
-    Imm5 = 44, Low(5);
+    Simm13 = 11, Signed(13);
+    Simm11 = 31, Signed(11);
+    Simm10 = 30, Signed(10);
+    Imm7 = 43, Unsigned(7);
+    Imm6 = 45, Unsigned(6);
+    Imm5 = 44, Unsigned(5);
 
     Hi22 = 9, Imm22, "hi";
-    Lo10 = 12, Simm13, "lo";
+    Lo10 = 12, Signed(13), "lo";
     Hh22 = 34, Imm22, "hh";
-    Hm10 = 35, Simm13, "hm";
+    Hm10 = 35, Signed(13), "hm";
     Lm22 = 36, Imm22, "lm";
     H44 = 50, Imm22, "h44";
-    M44 = 51, Simm13, "m44";
-    L44 = 52, Simm13, "l44";
+    M44 = 51, Signed(13), "m44";
+    L44 = 52, Signed(13), "l44";
     Hix22 = 48, Imm22, "hix";
-    Lox10 = 49, Simm13, "lox";
+    Lox10 = 49, Signed(13), "lox";
     Pc22 = 17, Imm22, "pc22";
-    Pc10 = 16, Simm13, "pc10";
+    Pc10 = 16, Signed(13), "pc10";
 
     /// GNU as reads `%hi` as this under `-K PIC`, and has no other spelling for it.
     Got22 = 15, Imm22, "hi";
-    Got10 = 13, Simm13, "lo";
+    Got10 = 13, Signed(13), "lo";
     /// In position-independent assembly, the bare address.
-    Got13 = 14, Simm13;
+    Got13 = 14, Signed(13);
     GotdataOpHix22 = 82, Imm22, "gdop_hix22";
-    GotdataOpLox10 = 83, Simm13, "gdop_lox10";
+    GotdataOpLox10 = 83, Signed(13), "gdop_lox10";
     GotdataOp = 84, Marker, "gdop";
 
     TlsGdHi22 = 56, Imm22, "tgd_hi22";
-    TlsGdLo10 = 57, Simm13, "tgd_lo10";
+    TlsGdLo10 = 57, Signed(13), "tgd_lo10";
     TlsGdAdd = 58, Marker, "tgd_add";
     /// The only relocation of a `call` to `__tls_get_addr`; its target is the variable.
     TlsGdCall = 59, Marker, "tgd_call";
     TlsLdmHi22 = 60, Imm22, "tldm_hi22";
-    TlsLdmLo10 = 61, Simm13, "tldm_lo10";
+    TlsLdmLo10 = 61, Signed(13), "tldm_lo10";
     TlsLdmAdd = 62, Marker, "tldm_add";
     /// As [`RelocationKind::TlsGdCall`].
     TlsLdmCall = 63, Marker, "tldm_call";
     TlsLdoHix22 = 64, Imm22, "tldo_hix22";
-    TlsLdoLox10 = 65, Simm13, "tldo_lox10";
+    TlsLdoLox10 = 65, Signed(13), "tldo_lox10";
     TlsLdoAdd = 66, Marker, "tldo_add";
     TlsIeHi22 = 67, Imm22, "tie_hi22";
-    TlsIeLo10 = 68, Simm13, "tie_lo10";
+    TlsIeLo10 = 68, Signed(13), "tie_lo10";
     TlsIeLd = 69, Marker, "tie_ld";
     TlsIeLdx = 70, Marker, "tie_ldx";
     TlsIeAdd = 71, Marker, "tie_add";
     TlsLeHix22 = 72, Imm22, "tle_hix22";
-    TlsLeLox10 = 73, Simm13, "tle_lox10";
+    TlsLeLox10 = 73, Signed(13), "tle_lox10";
 }

@@ -18,7 +18,7 @@ impl<'a> Builder<'a> {
         let is_common = header.linkage == Linkage::Common;
         if is_common && header.section.is_none() && header.kind != SymbolKind::ThreadLocal {
             // To a linker, a common symbol of no size is an undefined one.
-            self.define(&header.name, Definition::Common(header.align)).bytes = Some(bytes.max(1));
+            self.define_common(&header.name, bytes.max(1), header.align);
             return;
         }
 

@@ -80,10 +80,9 @@ impl<'a> Builder<'a> {
                 _ => _ = self.define(name, Definition::Absolute(value)),
             },
             SymbolDirective::Common { bytes, align_log2 } => {
-                let symbol = self.define(name, Definition::Common(Align::of(1 << align_log2)));
+                let symbol = self.define_common(name, bytes, Align::of(1 << align_log2));
                 symbol.stated_linkage = Some(Linkage::Common);
                 symbol.kind = Some(SymbolKind::Object);
-                symbol.bytes = Some(bytes);
             }
             SymbolDirective::Global => {
                 symbol.used = true;

@@ -104,6 +104,11 @@ impl<'a> Builder<'a> {
         id
     }
 
+    /// What every size and alignment must stay below, to fit the object's fields.
+    pub(super) fn address_limit(&self) -> u64 {
+        1 << self.layout.options.platform.word_bits.min(62)
+    }
+
     pub(super) fn group(&mut self, comdat: Option<&Comdat>) -> Option<GroupId> {
         let comdat = comdat?;
         let groups = &mut self.layout.groups;
@@ -122,12 +127,14 @@ impl<'a> Builder<'a> {
             self.fail(ErrorKind::InitializedWithoutStorage(self.layout.sections[section].name.clone()));
         }
         let (used, limit) = match kind {
-            NOBITS => (start, 1 << self.layout.options.platform.word_bits.min(62)),
+            NOBITS => (start, self.address_limit()),
             _ => (self.stored_bytes, STORED_BYTES_LIMIT),
         };
         let offset = start.next_multiple_of(align.bytes());
         let growth = bytes.saturating_add(offset - start);
-        if used.saturating_add(growth) >= limit {
+        if align.bytes() >= self.address_limit() {
+            self.fail(ErrorKind::TooLarge { limit: self.address_limit() });
+        } else if used.saturating_add(growth) >= limit {
             self.fail(ErrorKind::TooLarge { limit });
         } else {
             self.stored_bytes += if kind == NOBITS { 0 } else { growth };

@@ -1,5 +1,6 @@
 //! Symbols: finding them by name, defining them, and following aliases.
 
+use rtl::Align;
 use rtl::unit::{Global, Header, Linkage, Name, Reference, Visibility};
 
 use super::{Builder, Definition, ItemId, Layout, SectionId, Symbol, SymbolId};
@@ -140,6 +141,16 @@ impl<'a> Builder<'a> {
     pub(super) fn define_item(&mut self, name: &Name, item: ItemId) -> &mut Symbol {
         let bytes = self.layout.items[item].bytes;
         let symbol = self.define(name, Definition::At { item, offset: 0 });
+        symbol.bytes = Some(bytes);
+        symbol
+    }
+
+    pub(super) fn define_common(&mut self, name: &Name, bytes: u64, align: Align) -> &mut Symbol {
+        let limit = self.address_limit();
+        if bytes.max(align.bytes()) >= limit {
+            self.fail(ErrorKind::TooLarge { limit });
+        }
+        let symbol = self.define(name, Definition::Common(align));
         symbol.bytes = Some(bytes);
         symbol
     }

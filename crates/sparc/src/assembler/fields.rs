@@ -96,7 +96,7 @@ impl Assembler<'_> {
         let fits = match (field.slot, kind.field()) {
             (Slot::Datum { bytes, .. }, own) => own == elf::Field::Data(bytes),
             (Slot::Immediate(Bits::IMM22), elf::Field::Imm22) => true,
-            (Slot::Immediate(Bits::SIMM13), elf::Field::Simm13) => true,
+            (Slot::Immediate(Bits::SIMM13), elf::Field::Signed(13)) => true,
             (Slot::Marker, elf::Field::Marker) => true,
             _ => part.is_none(),
         };

@@ -3,9 +3,10 @@
 use elf::{Constant, Relocation, RelocationKind, Target};
 use expect_test::expect;
 use resparc_sparc::listing;
+use resparc_sparc::target::RelocationModel;
 use rtl::unit::{Global, Header, Linkage, Name, Piece};
 
-use crate::sample::{Sample, global, header, in_comdat, long, pointer, symbol};
+use crate::sample::{Sample, global, header, in_comdat, long, pointer, symbol, target};
 use crate::tools::Folder;
 
 fn function_with_tables() -> Sample {
@@ -192,6 +193,26 @@ fn faults_name_their_symbols() {
         in `unsure`: `n` is defined more than once
         in `line
         break`: the name "line\nbreak" cannot be written in assembly, only in an object file
+    "#]]
+    .assert_eq(&errors.iter().map(|error| format!("{error}\n")).collect::<String>());
+}
+
+#[test]
+fn what_does_not_fit_its_field_is_not_cut_short() {
+    let mut sample = Sample::for_target(target(32, RelocationModel::Static).with_cpu("v9").unwrap());
+    sample.assembly(".comm vast, 1<<32; wide = 1024; negative = -1");
+    sample.function(global("moves"), "move %icc, wide, %o0");
+    sample.function(global("shifts"), "sll %o0, negative, %o0");
+    let align = rtl::Align::of(1 << 32);
+    sample.variable(Header { align, ..global("aligned") }, vec![long(0)]);
+    sample.variable(Header { align, ..header("common", Linkage::Common) }, vec![long(0)]);
+    let errors = elf::object(&sample.unit()).unwrap_err();
+    expect![[r#"
+        in module-level assembly: the object would exceed its limit of 4294967296 bytes
+        in `aligned`: the object would exceed its limit of 4294967296 bytes
+        in `common`: the object would exceed its limit of 4294967296 bytes
+        in `moves`: 1024 is beyond a field of 11 bits
+        in `shifts`: -1 is beyond a field of 5 bits
     "#]]
     .assert_eq(&errors.iter().map(|error| format!("{error}\n")).collect::<String>());
 }
