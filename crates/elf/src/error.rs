@@ -17,7 +17,7 @@ pub enum ErrorKind {
     /// A private symbol, an assembler's local label or an alias's target has no definition.
     Undefined(Name),
     AliasCycle(Name),
-    /// Assembly text has no spelling for a name with a control character or a stray byte.
+    /// Assembly text has no spelling for a name with a control character or a stray byte, or for a section's name.
     Unspellable(Name),
     /// No relocation can express the difference between two addresses.
     DifferenceAcrossSections,

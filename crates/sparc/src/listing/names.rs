@@ -68,11 +68,15 @@ impl<'a> Names<'a> {
         }
     }
 
-    /// In a symbol's name, GNU as knows no escapes but those of the quote and the backslash.
+    /// In a symbol's name, GNU as knows no escapes but those of the quote and the backslash. It also has a symbol
+    /// of its own for each section, the usual three included, and would take another of that name for it.
     pub fn errors(&self) -> impl Iterator<Item = Error> {
-        let is_spellable = |name: &Name| {
-            str::from_utf8(name.bytes())
-                .is_ok_and(|text| !matches!(text, "" | ".") && !text.contains(char::is_control))
+        let sections = self.layout.sections.iter().map(|section| section.name.bytes());
+        let taken: FxHashSet<_> =
+            sections.chain(["", ".", ".text", ".data", ".bss"].map(str::as_bytes)).collect();
+        let is_spellable = move |name: &Name| {
+            !taken.contains(name.bytes())
+                && str::from_utf8(name.bytes()).is_ok_and(|text| !text.contains(char::is_control))
         };
         let public =
             self.layout.symbols.iter_enumerated().filter(|&(id, _)| self.layout.is_in_symbol_table(id));

@@ -216,3 +216,13 @@ fn what_does_not_fit_its_field_is_not_cut_short() {
     "#]]
     .assert_eq(&errors.iter().map(|error| format!("{error}\n")).collect::<String>());
 }
+
+#[test]
+fn a_symbol_with_a_sections_name_has_only_an_object() {
+    let mut sample = Sample::new();
+    sample
+        .variable(Header { section: Some(Name::new("table")), ..global("entry") }, vec![pointer("table", 0)]);
+    assert!(elf::object(&sample.unit()).is_ok());
+    let errors = listing::unit(&sample.unit()).unwrap_err();
+    assert_eq!(errors[0].kind, elf::ErrorKind::Unspellable(Name::new("table")));
+}
