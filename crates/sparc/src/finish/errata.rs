@@ -1,4 +1,4 @@
-//! The sequences of instructions that a processor gets wrong: the errata of LEON chips, and the two delays that
+//! The sequences of instructions that a processor gets wrong: the errata of LEON chips, and the delays that
 //! every V8 has. `docs/leon.md` describes each, with its source.
 //!
 //! An instruction that can start such a sequence opens a [`Threat`]. Each later one ends it, advances it, or
@@ -12,8 +12,8 @@ use super::guard::is_guarded;
 use crate::Target;
 use crate::isa::{Bits, Class, Features, Inst, Kind, Op, Reg, RegSet, Simm13};
 
-/// How many instructions a V8 may take to finish `wr %y`.
-const Y_DELAY: u8 = 3;
+/// How many instructions a V8 may take to finish a `wr`.
+const WRITE_DELAY: u8 = 3;
 /// The most instructions between two divisions for which the first can be lost.
 const DIVISION_WINDOW: u8 = 3;
 /// For how many instructions after both halves of a pair are written a store may get the wrong one.
@@ -27,6 +27,9 @@ pub const ATOMIC_ALIGN: u32 = 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Threat {
     YWrite {
+        left: u8,
+    },
+    AsrWrite {
         left: u8,
     },
     FloatCompare,
@@ -64,7 +67,8 @@ impl Threat {
                 open(threat);
             }
         };
-        open_if(F::PRE_V9, inst.op == Op::WrY, Threat::YWrite { left: Y_DELAY });
+        open_if(F::PRE_V9, inst.op == Op::WrY, Threat::YWrite { left: WRITE_DELAY });
+        open_if(F::PRE_V9, inst.op == Op::WrAsr, Threat::AsrWrite { left: WRITE_DELAY });
         open_if(F::PRE_V9, matches!(inst.op.description().opcode & OP3, FPOP2), Threat::FloatCompare);
         if !features.has(F::SEQUENCE_FIXES) {
             return;
@@ -93,6 +97,9 @@ impl Threat {
                 inst.op != Op::WrY && (inst.reads() | inst.writes()).intersects(RegSet::Y),
                 (left > 1).then(|| Threat::YWrite { left: left - 1 }),
             ),
+            Threat::AsrWrite { left } => {
+                unless(inst.op == Op::RdAsr, (left > 1).then(|| Threat::AsrWrite { left: left - 1 }))
+            }
             Threat::FloatCompare => unless(is_float_branch(inst), None),
             Threat::NarrowStore => Ok((!access.is_certain).then_some(Threat::NoStore)),
             Threat::NoStore => unless(access.stores, None),

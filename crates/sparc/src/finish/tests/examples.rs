@@ -7,7 +7,7 @@ use expect_test::{Expect, expect};
 
 use super::*;
 use crate::finish::finish;
-use crate::isa::{FloatCond, RegCond, Symbolic, decode};
+use crate::isa::{FloatCond, Position, RegCond, Symbolic, decode};
 use crate::routine::Fragment;
 
 const I0: Reg = Reg::i(0);
@@ -514,6 +514,28 @@ fn v8_waits_for_y_and_for_float_compares() {
             12: fbl .-12
             16: udiv %o0, %o1, %o0
             20: jmp %o7+12
+            24: nop
+        "#]],
+    );
+}
+
+#[test]
+fn v8_waits_for_an_ancillary_register() {
+    let write = |routine: &mut Routine| {
+        let write = Inst::compare(Op::WrAsr, I0, Reg::G0).with(Position::Rd.bits(), 17);
+        let read = Inst::unary(Op::RdAsr, Reg::G0, I0).with(Position::Rs1.bits(), 17);
+        routine.add(1.0, &[write, read].map(Action::Inst), RETURN);
+    };
+    check_on(
+        &target(32),
+        write,
+        expect![[r#"
+            00: wr %o0, %g0, %asr17
+            04: nop
+            08: nop
+            12: nop
+            16: rd %asr17, %o0
+            20: retl
             24: nop
         "#]],
     );
