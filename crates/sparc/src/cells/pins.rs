@@ -4,11 +4,14 @@ use dag::{Homes, Pin};
 use rtl::{Annotation, Cell, Class, Exit, Function, Liveness, Origin, Problem, Subject, Type};
 
 use crate::Target;
-use crate::isa::{Reg, RegSet};
+use crate::isa::{self, Features, Reg, RegSet};
 use crate::registers::{ALLOCATABLE, FEWEST_FREE, VOLATILE, class_of, floats};
 
 /// In the DAG, the state registers are numbered from here.
 pub(crate) const STATE_REGISTERS: u8 = Reg::COUNT;
+
+const TICK: u8 = 4;
+const PC: u8 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Home {
@@ -16,7 +19,9 @@ pub(crate) enum Home {
     /// An ancillary state register; `%y` is number 0.
     State(u8),
     /// The comparison is made again wherever the codes are read, so such a cell needs nothing kept.
-    Codes(RegSet),
+    IntCodes,
+    /// The same, with the number of its `%fcc`.
+    FloatCodes(u8),
 }
 
 impl Home {
@@ -26,6 +31,15 @@ impl Home {
                 (own & others) - RegSet::of(Reg::G0) != RegSet::EMPTY
             }
             _ => self == other,
+        }
+    }
+
+    /// Its name, if it may only be read.
+    fn read_only(self) -> Option<&'static str> {
+        match self {
+            Home::State(TICK) => Some("%tick"),
+            Home::State(PC) => Some("%pc"),
+            _ => (self.first() == Some(Reg::FP)).then_some("%fp"),
         }
     }
 
@@ -112,8 +126,11 @@ impl Pins {
         let mut problem = None;
         let mut check = |origin, assigned: &[Cell], live: &rtl::CellSet| {
             for (&cell, home) in assigned.iter().filter_map(|cell| Some((cell, self.home(*cell)?))) {
-                if home.first() == Some(Reg::FP) {
-                    problem.get_or_insert(Problem::new(origin, "`%fp` can be read, and not assigned"));
+                if let Some(name) = home.read_only() {
+                    problem.get_or_insert(Problem::new(
+                        origin,
+                        format!("`{name}` can be read, and not assigned"),
+                    ));
                 }
                 let clashes =
                     |&&other: &&Cell| other != cell && self.home(other).is_some_and(|it| it.overlaps(home));
@@ -162,23 +179,31 @@ fn fits_word(ty: Type, target: &Target) -> bool {
     ty.is_int() && !ty.is_vector() && ty.bits() <= target.word().bits()
 }
 
+/// A state register's number, and what a processor needs to have it.
+fn state_register(name: &str) -> Option<(u8, Features)> {
+    Some(match name {
+        "y" => (0, Features::V7),
+        "ccr" => (2, Features::V9),
+        "asi" => (3, Features::V9),
+        "tick" => (TICK, Features::V9),
+        "pc" => (PC, Features::V9),
+        "fprs" => (6, Features::V9),
+        _ => {
+            (name.strip_prefix("asr")?.parse().ok().filter(|number| (16..32).contains(number))?, Features::V8)
+        }
+    })
+}
+
 fn named_home(name: &str, ty: Type, target: &Target) -> Result<Home, String> {
     let is_word = fits_word(ty, target);
-    let state = ["y", "", "ccr", "asi", "tick", "pc", "fprs"]
-        .iter()
-        .position(|known| *known == name && !name.is_empty());
-    let state = state
-        .map(|number| number as u8)
-        .or_else(|| name.strip_prefix("asr")?.parse().ok().filter(|number| (16..32).contains(number)));
     let lacking = || format!("`{{0}}` is pinned to `%{name}`, which this processor lacks");
-    let (home, suits) = match (name, state, Reg::parse(name)) {
-        ("icc" | "xcc", ..) => (Home::Codes(RegSet::CCR), ty.class() == Class::IntFlags),
-        ("fcc0" | "fcc1" | "fcc2" | "fcc3", ..) => (
-            Home::Codes(RegSet(RegSet::FCC0.0 << (name.as_bytes()[3] - b'0'))),
-            ty.class() == Class::FloatFlags,
-        ),
-        (_, Some(2..16), _) if !target.has(crate::isa::Features::V9) => return Err(lacking()),
-        (_, Some(number), _) => (Home::State(number), is_word),
+    let (home, suits) = match (name, state_register(name), Reg::parse(name)) {
+        ("icc" | "xcc", ..) => (Home::IntCodes, ty.class() == Class::IntFlags),
+        ("fcc0" | "fcc1" | "fcc2" | "fcc3", ..) => {
+            (Home::FloatCodes(name.as_bytes()[3] - b'0'), ty.class() == Class::FloatFlags)
+        }
+        (_, Some((_, needs)), _) if !target.has(needs) => return Err(lacking()),
+        (_, Some((number, _)), _) => (Home::State(number), is_word),
         (.., Some(Reg::O7)) => {
             return Err("`{0}` cannot be pinned to `%o7`, which calls and far addresses overwrite".into());
         }
@@ -187,8 +212,7 @@ fn named_home(name: &str, ty: Type, target: &Target) -> Result<Home, String> {
         }
         (.., Some(register)) if register.is_float() => {
             let class = class_of(ty);
-            let suits =
-                ty.is_float() && class.admits(register) && !target.has(crate::isa::Features::SOFT_FLOAT);
+            let suits = ty.is_float() && class.admits(register) && !target.has(Features::SOFT_FLOAT);
             (Home::Registers(RegSet::run(register, if suits { class.width() } else { 1 })), suits)
         }
         (.., Some(register)) => (Home::Registers(RegSet::of(register)), is_word),
@@ -201,11 +225,11 @@ fn named_home(name: &str, ty: Type, target: &Target) -> Result<Home, String> {
 fn free_home(ty: Type, taken: RegSet, target: &Target) -> Result<Home, &'static str> {
     let class = class_of(ty);
     let banks = match class {
-        crate::isa::Class::Int if fits_word(ty, target) => [RegSet::LOCALS, RegSet::run(Reg::i(2), 4)],
-        crate::isa::Class::Int => {
+        isa::Class::Int if fits_word(ty, target) => [RegSet::LOCALS, RegSet::run(Reg::i(2), 4)],
+        isa::Class::Int => {
             return Err("`{0}` cannot be dedicated: its type does not fit one register");
         }
-        _ if target.has(crate::isa::Features::SOFT_FLOAT) => {
+        _ if target.has(Features::SOFT_FLOAT) => {
             return Err("`{0}` cannot be dedicated without float registers");
         }
         _ => [floats(target), RegSet::EMPTY],
