@@ -4,7 +4,7 @@
 //!         the caller's argument slots       Area::Incoming
 //!         the caller's window save area
 //! %fp ->
-//!         scratch space and spill slots     nearest, so that 13 bits reach them
+//!         scratch, refuge and spill slots   nearest, so that 13 bits reach them
 //!         the stack protector's guard
 //!         objects                           the smallest first, unless there is a guard
 //!         what `alloca` takes               Area::Dynamic
@@ -22,6 +22,9 @@ use crate::selected::{Area, Selected};
 
 const LARGEST_FRAME: u64 = (1 << 31) - (1 << 16);
 
+/// So many spill slots are surely within 13 bits of `%fp`.
+const SLOTS_IN_REACH: usize = 256;
+
 /// Each offset is a depth below the frame's top.
 pub(crate) struct Frame {
     pub bytes: u32,
@@ -30,6 +33,7 @@ pub(crate) struct Frame {
     /// What lies below the dynamic area.
     bottom_bytes: i64,
     is_fixed: bool,
+    refuge_depth: u32,
     objects: IndexVec<Slot, u32>,
     spills: IndexVec<regalloc::Slot, u32>,
 }
@@ -40,8 +44,9 @@ pub(crate) type Address = (Reg, i64);
 impl Frame {
     pub fn new(selected: &Selected, allocation: &Allocation) -> Result<Frame, Problem> {
         let needs = &selected.frame;
-        // So many spill slots that one may be out of reach need the scratch space too.
-        let mut depth: u64 = if needs.has_scratch || allocation.slots().len() > 256 { 8 } else { 0 };
+        let scratch_bytes = if needs.has_scratch { 8 } else { 0 };
+        let refuge_depth = scratch_bytes + if allocation.slots().len() > SLOTS_IN_REACH { 8 } else { 0 };
+        let mut depth = u64::from(refuge_depth);
         let mut add = |bytes: u64, align: u64| {
             depth = depth.saturating_add(bytes).min(LARGEST_FRAME + 1).next_multiple_of(align);
             depth as u32
@@ -75,6 +80,7 @@ impl Frame {
             arguments_offset,
             bottom_bytes: bottom_bytes as i64,
             is_fixed,
+            refuge_depth,
             objects,
             spills,
         })
@@ -90,6 +96,12 @@ impl Frame {
             Area::Outgoing => (Reg::SP, self.bias + self.arguments_offset + offset),
             Area::Dynamic => (Reg::SP, self.bias + self.bottom_bytes),
         }
+    }
+
+    /// Keeps a register's value while that register is borrowed to reach a far spill slot. The scratch space will
+    /// not do, as a value may be passing through it.
+    pub fn refuge(&self) -> Address {
+        self.below_top(self.refuge_depth.into())
     }
 
     pub fn spill(&self, slot: regalloc::Slot) -> Address {

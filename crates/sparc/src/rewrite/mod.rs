@@ -207,20 +207,21 @@ impl<'a> Rewriter<'a> {
         if let Some(offset) = Simm13::new(offset) {
             return self.emit(inst.with_operand(offset));
         }
-        let (index, is_borrowed) = match () {
-            () if op.kind() != Kind::Store && !data.is_float() => (data, false),
-            () if temporary_is_free => (TEMPORARY, false),
-            () => (if data == Reg::l(0) { Reg::l(1) } else { Reg::l(0) }, true),
-        };
-        let ([store, load], scratch) = (self.spill_ops(Class::Int), self.frame.address(Area::Scratch, 0));
-        if is_borrowed {
-            self.in_frame(Inst::unary(store, Reg::G0, index), scratch, false);
+        let result_is_free = op.kind() != Kind::Store && !data.is_float();
+        if result_is_free || temporary_is_free {
+            return self.indexed(inst, offset, if result_is_free { data } else { TEMPORARY });
         }
+        let borrowed = if data == Reg::l(0) { Reg::l(1) } else { Reg::l(0) };
+        let ([store, load], refuge) = (self.spill_ops(Class::Int), self.frame.refuge());
+        self.in_frame(Inst::unary(store, Reg::G0, borrowed), refuge, false);
+        self.indexed(inst, offset, borrowed);
+        self.in_frame(Inst::unary(load, Reg::G0, borrowed), refuge, false);
+    }
+
+    /// Emits an instruction whose offset has to be built in a register.
+    fn indexed(&mut self, inst: Inst, offset: i64, index: Reg) {
         Inst::set(offset, index).into_iter().for_each(|inst| self.emit(inst));
         self.emit(inst.with_operand(index));
-        if is_borrowed {
-            self.in_frame(Inst::unary(load, Reg::G0, index), scratch, false);
-        }
     }
 
     fn spill_ops(&self, class: Class) -> [Op; 2] {
