@@ -93,23 +93,26 @@ impl Convention for V8 {
             }
             let mut add = |limb, place| placement.pieces.push(Piece { scalar, limb, place });
             let (words, in_floats) = (ty.total_bits().div_ceil(32), self.has_floats && suits_floats(ty));
-            if in_floats && (words == 1 || ty == Type::F64) {
-                next_float = next_float.next_multiple_of(4 * words);
-                let ty = if words == 1 { Type::F32 } else { Type::F64 };
-                add(0, Place::Register { number: float_register(next_float), ty });
-                next_float += 4 * words;
-            } else {
+            if !in_floats {
                 for limb in (0..words).rev() {
-                    if in_floats {
-                        add(limb, Place::Register { number: float_register(next_float), ty: Type::F32 });
-                    } else {
-                        add(limb, slot(next_slot, side));
-                    }
-                    *(if in_floats { &mut next_float } else { &mut next_slot }) += 4;
-                    (next_float <= FLOAT_RESULT_BYTES).then_some(())?;
+                    add(limb, slot(next_slot, side));
+                    next_slot += 4;
+                }
+            } else {
+                // Only a double takes a pair. Anything else that is wider than a single goes in several.
+                let (ty, limbs) = if ty == Type::F64 { (Type::F64, 1) } else { (Type::F32, words) };
+                next_float = next_float.next_multiple_of(ty.bytes());
+                if next_float + 4 * words > FLOAT_RESULT_BYTES {
+                    return None;
+                }
+                for limb in (0..limbs).rev() {
+                    add(limb, Place::Register { number: float_register(next_float), ty });
+                    next_float += ty.bytes();
                 }
             }
-            (next_slot <= REGISTER_SLOT_BYTES && next_float <= FLOAT_RESULT_BYTES).then_some(())?;
+            if next_slot > REGISTER_SLOT_BYTES {
+                return None;
+            }
         }
         Some(placement)
     }

@@ -151,6 +151,13 @@ impl Change {
         }
     }
 
+    fn counted_from(self, start: usize) -> Change {
+        match self {
+            Change::Move { from, to } => Change::Move { from: from - start, to: to - start },
+            Change::Nop { before } => Change::Nop { before: before - start },
+        }
+    }
+
     fn apply(self, steps: &mut Vec<Step>) {
         match self {
             Change::Move { from, to } if from < to => steps[from..=to].rotate_left(1),
@@ -199,12 +206,8 @@ fn best_change(
     let end = steps.len().min(at + later.len() + 2 * LONGEST_THREAT);
     let nops = |change: Option<Change>| {
         let mut window = steps[start..end].to_vec();
-        match change {
-            Some(Change::Move { from, to }) => {
-                Change::Move { from: from - start, to: to - start }.apply(&mut window)
-            }
-            Some(Change::Nop { before }) => Change::Nop { before: before - start }.apply(&mut window),
-            None => {}
+        if let Some(change) = change {
+            change.counted_from(start).apply(&mut window);
         }
         let mut walk = Walk { nops: window.len() - (end - start), ..walks[start].clone() };
         (0..window.len() + usize::from(end == steps.len()))

@@ -173,11 +173,13 @@ pub fn fill_other_exits(body: &mut Body, mut order: Vec<Block>) -> Vec<Block> {
         order.retain(|&block| entries[block] > 0);
     }
     for (index, &block) in order.iter().enumerate() {
-        match body.blocks[block].exit {
-            Exit::Jump(to) if order.get(index + 1) == Some(&to) || body.blocks[block].slot != Slot::Empty => {
-            }
-            Exit::Jump(_) | Exit::Return { .. } | Exit::TailCall(_) => fill_exit(body, block),
-            _ => {}
+        let node = &body.blocks[block];
+        let has_empty_slot = match node.exit {
+            Exit::Jump(to) => order.get(index + 1) != Some(&to) && node.slot == Slot::Empty,
+            exit => matches!(exit, Exit::Return { .. } | Exit::TailCall(_)),
+        };
+        if has_empty_slot {
+            fill_exit(body, block);
         }
     }
     order

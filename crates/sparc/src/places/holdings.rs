@@ -198,7 +198,10 @@ impl<Report: FnMut(Value, Location, Range<u32>)> Walker<'_, Report> {
         }
         let function = self.function;
         let start = self.facts.partition_point(|fact| order(fact.location) < FIRST_REGISTER);
-        let is_hit = |fact: &mut Fact| matches!(fact.location, Location::Reg(unit) if span(function, register(unit), fact.value).intersects(registers));
+        let is_hit = |fact: &mut Fact| match fact.location {
+            Location::Reg(unit) => span(function, register(unit), fact.value).intersects(registers),
+            Location::Slot(_) => false,
+        };
         for fact in self.facts.extract_if(start.., is_hit) {
             (self.report)(fact.value, fact.location, fact.since..self.point);
         }

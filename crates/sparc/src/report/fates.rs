@@ -91,10 +91,10 @@ fn folds(dag: &Dag, selected: &Selected) -> IndexVec<Node, Option<Fate>> {
         let is_emitted = op.has_effect() || selected.node_value(dag, user).is_some();
         let accesses = matches!(op, Op::Load(_) | Op::LoadInvariant(_) | Op::Store(_));
         for (position, &operand) in dag.operands(user).iter().enumerate() {
-            let fate = match () {
-                () if accesses && position == 0 => Some(Fate::FoldedIntoAddress(statement)),
-                () if is_emitted => Some(Fate::Folded(statement)),
-                () => folds[user].clone(),
+            let fate = match position {
+                0 if accesses => Some(Fate::FoldedIntoAddress(statement)),
+                _ if is_emitted => Some(Fate::Folded(statement)),
+                _ => folds[user].clone(),
             };
             folds[operand] = fate.or(folds[operand].take());
         }

@@ -81,6 +81,13 @@ pub(crate) fn is_optimized(function: &Function, target: &crate::Target) -> bool 
         && !function.annotations.has(Subject::Function, &Annotation::NoOptimization)
 }
 
+#[inline]
+fn is_copy_to_itself(inst: &Inst) -> bool {
+    inst.rd == inst.rs2
+        && matches!(inst.op, Op::Or | Op::Fmovs | Op::Fmovd)
+        && inst.result().is_some_and(|class| *inst == Inst::copy(class, inst.rd, inst.rd))
+}
+
 struct Rewriter<'a> {
     function: &'a Function,
     selected: &'a Selected,
@@ -173,10 +180,7 @@ impl<'a> Rewriter<'a> {
             }
             Step::Inst(inst) => {
                 let inst = inst.map(place);
-                if inst.rd != inst.rs2
-                    || !matches!(inst.op, Op::Or | Op::Fmovs | Op::Fmovd)
-                    || inst.result().is_none_or(|class| inst != Inst::copy(class, inst.rd, inst.rd))
-                {
+                if !is_copy_to_itself(&inst) {
                     self.emit(inst);
                 }
             }
@@ -279,14 +283,11 @@ impl<'a> Rewriter<'a> {
 
     fn operand_registers(&self, inst: regalloc::Inst) -> impl Iterator<Item = (regalloc::Operand, RegSet)> {
         let function = &self.selected.function;
-        function.operands(inst).iter().zip(self.allocation.registers(function, inst)).map(
-            |(&operand, &first)| {
-                (
-                    operand,
-                    RegSet::run(register(first), registers::class(function.class(operand.value)).width()),
-                )
-            },
-        )
+        let operands = function.operands(inst).iter().zip(self.allocation.registers(function, inst));
+        operands.map(|(&operand, &first)| {
+            let width = registers::class(function.class(operand.value)).width();
+            (operand, RegSet::run(register(first), width))
+        })
     }
 
     fn exit(&mut self, block: Block) -> routine::Exit {

@@ -17,6 +17,31 @@ struct Claims {
     pins_registers: bool,
 }
 
+impl Claims {
+    /// A run of registers that nothing else claims, for an operand that the allocator has no class for.
+    fn pick(&mut self, class: Class, length: u8) -> Result<Reg, &'static str> {
+        let bank = match class {
+            Class::Int => RegSet::run(Reg::o(0), 6) | RegSet::LOCALS,
+            _ => RegSet::run(Reg::f(0), 32),
+        };
+        let is_free = |&first: &Reg| {
+            can_start(first, class, length) && !RegSet::run(first, length).intersects(self.taken)
+        };
+        let first = bank.iter().find(is_free).ok_or("the statement needs more registers than there are")?;
+        self.taken |= RegSet::run(first, length);
+        Ok(first)
+    }
+}
+
+/// A statement's operands, for the allocator and for the template.
+#[derive(Default)]
+struct Binding {
+    operands: Vec<Operand>,
+    arguments: Vec<Argument>,
+    /// The outputs that the statement leaves in another class than their own, each with its value there.
+    crossings: Vec<(Value, Class, Node)>,
+}
+
 /// Where one operand's parts go.
 #[derive(Clone, Copy)]
 struct Home {
@@ -46,55 +71,10 @@ impl Selector<'_> {
 
     fn statement(&mut self, node: Node, asm: AsmId, nodes: &[AsmOperandNodes]) -> Result<(), String> {
         let (dag, source) = (self.dag, &self.function.asms[asm]);
-        let clobbers = source
-            .clobbers
-            .iter()
-            .try_fold(RegSet::EMPTY, |all, name| Ok::<_, String>(all | clobber(name)?))?;
-        let (homes, claims) = self.homes(node, &source.operands, nodes, clobbers)?;
-
-        let (mut operands, mut arguments, mut results) = (Vec::new(), Vec::new(), Vec::new());
-        let mut labels = dag.successors(self.block).iter().skip(1);
-        for ((operand, parts), home) in source.operands.iter().zip(nodes).zip(&homes) {
-            let inputs = parts.inputs.clone().rev().map(|position| self.operand(node, position));
-            let inputs: Vec<Node> = inputs.collect();
-            arguments.push(match (operand, *home) {
-                (AsmOperand::Label(_), _) => {
-                    Argument::Label(labels.next().expect("each label is a successor").target)
-                }
-                (AsmOperand::Memory { .. }, _) => {
-                    operands.push(Operand::read(self.value(inputs[0])));
-                    Argument::Memory(operands.len() - 1)
-                }
-                (_, None) => match dag[inputs[0]].op {
-                    dag::Op::TargetAddress(reference, offset) => {
-                        Argument::Address(self.link_target(reference), offset)
-                    }
-                    dag::Op::TargetConstant(value) => Argument::Constant(value),
-                    _ => Argument::Constant(dag.constant(inputs[0]).unwrap_or(0)),
-                },
-                (&AsmOperand::Output { early, .. }, Some(home)) => {
-                    let first = operands.len();
-                    for (part, &output) in dag.node_lists[parts.outputs].iter().rev().enumerate() {
-                        let is_direct = class_of(dag[output].ty) == home.class;
-                        let value = if is_direct { value_of(output) } else { self.out.fresh(home.class) };
-                        results.extend((!is_direct).then_some((value, home.class, output)));
-                        operands.push(home.constrain(
-                            if early { Operand::write_early(value) } else { Operand::write(value) },
-                            part,
-                        ));
-                    }
-                    home.argument(first, true)
-                }
-                (_, Some(home)) => {
-                    let first = operands.len();
-                    for (part, &input) in inputs.iter().enumerate() {
-                        operands.push(home.constrain(Operand::read(self.in_class(input, home.class)), part));
-                    }
-                    self.frame.moves_stack_pointer |= home.relay == Some(Reg::SP);
-                    home.argument(first, false)
-                }
-            });
-        }
+        let clobbers =
+            source.clobbers.iter().try_fold(RegSet::EMPTY, |all, name| clobber(name).map(|own| all | own))?;
+        let (homes, Claims { pins_registers, .. }) = self.homes(node, &source.operands, nodes, clobbers)?;
+        let Binding { mut operands, arguments, crossings } = self.bind(node, &source.operands, nodes, &homes);
         for (operand, &input) in source.operands.iter().zip(&arguments) {
             if let (&AsmOperand::Tied { output, .. }, Argument::Register(input)) = (operand, input)
                 && let Argument::Register(first) = arguments[output as usize]
@@ -106,7 +86,9 @@ impl Selector<'_> {
 
         let relays_output =
             arguments.iter().any(|it| matches!(it, Argument::Relayed { is_output: true, .. }));
-        let pins_registers = claims.pins_registers;
+        if (relays_output || !crossings.is_empty()) && dag.blocks[self.block].exit == node {
+            return Err("an output of `asm goto` must be in an ordinary register of its own type".into());
+        }
         let statement = self.tables.statements.push(Statement { asm, arguments, clobbers, pins_registers });
         // A statement may name the system's registers too, and no value may stay in those either.
         let pinned = std::mem::replace(
@@ -115,13 +97,67 @@ impl Selector<'_> {
         );
         self.out.bound_operation(dag, operands.into(), &[Step::Asm(statement)], RegSet::EMPTY);
         self.out.pinned = pinned;
-        if (relays_output || !results.is_empty()) && dag.blocks[self.block].exit == node {
-            return Err("an output of `asm goto` must be in an ordinary register of its own type".into());
-        }
-        for (value, class, output) in results {
+        for (value, class, output) in crossings {
             self.move_bits(value.into(), class, value_of(output).into(), class_of(dag[output].ty));
         }
         Ok(())
+    }
+
+    fn bind(
+        &mut self,
+        node: Node,
+        operands: &[AsmOperand],
+        nodes: &[AsmOperandNodes],
+        homes: &[Option<Home>],
+    ) -> Binding {
+        let (dag, mut binding) = (self.dag, Binding::default());
+        let mut labels = dag.successors(self.block).iter().skip(1);
+        for ((operand, parts), &home) in operands.iter().zip(nodes).zip(homes) {
+            let inputs: Vec<Node> =
+                parts.inputs.clone().rev().map(|position| self.operand(node, position)).collect();
+            let first = binding.operands.len();
+            let argument = match (operand, home) {
+                (AsmOperand::Label(_), _) => {
+                    Argument::Label(labels.next().expect("each label is a successor").target)
+                }
+                (AsmOperand::Memory { .. }, _) => {
+                    binding.operands.push(Operand::read(self.value(inputs[0])));
+                    Argument::Memory(first)
+                }
+                (_, None) => self.constant_argument(inputs[0]),
+                (&AsmOperand::Output { early, .. }, Some(home)) => {
+                    let write = if early { Operand::write_early } else { Operand::write };
+                    for (part, &output) in dag.node_lists[parts.outputs].iter().rev().enumerate() {
+                        let is_direct = class_of(dag[output].ty) == home.class;
+                        let value = if is_direct { value_of(output) } else { self.out.fresh(home.class) };
+                        binding.crossings.extend((!is_direct).then_some((value, home.class, output)));
+                        binding.operands.push(home.constrain(write(value), part));
+                    }
+                    home.argument(first, true)
+                }
+                (_, Some(home)) => {
+                    for (part, &input) in inputs.iter().enumerate() {
+                        binding
+                            .operands
+                            .push(home.constrain(Operand::read(self.in_class(input, home.class)), part));
+                    }
+                    self.frame.moves_stack_pointer |= home.relay == Some(Reg::SP);
+                    home.argument(first, false)
+                }
+            };
+            binding.arguments.push(argument);
+        }
+        binding
+    }
+
+    fn constant_argument(&mut self, node: Node) -> Argument {
+        match self.dag[node].op {
+            dag::Op::TargetAddress(reference, offset) => {
+                Argument::Address(self.link_target(reference), offset)
+            }
+            dag::Op::TargetConstant(value) => Argument::Constant(value),
+            _ => Argument::Constant(self.dag.constant(node).unwrap_or(0)),
+        }
     }
 
     /// Makes an output start as an input.
@@ -254,36 +290,25 @@ impl Selector<'_> {
             _ => Class::Double,
         };
         let length = class.width() * parts as u8;
-        let is_usable = |first: Reg| {
-            class.admits(first)
-                && first.number().is_multiple_of(length)
-                && !RegSet::run(first, length).contains(TEMPORARY)
-        };
         let is_low_double = class == Class::Double && !constraint.contains('e');
         let first = match named {
             Some(_) if relay.is_some() && parts == 1 => None,
-            Some(register) if is_usable(register) => Some(register),
+            Some(register) if can_start(register, class, length) => Some(register),
             Some(register) => return Err(format!("an operand of type {ty} cannot be kept in {register}")),
-            // The allocator has no class for these, so they get registers that nothing else claims.
-            None if parts > 1 || is_low_double => {
-                let bank = if in_floats {
-                    RegSet::run(Reg::f(0), 32)
-                } else {
-                    RegSet::run(Reg::o(0), 6) | RegSet::LOCALS
-                };
-                let is_free =
-                    |&first: &Reg| is_usable(first) && !RegSet::run(first, length).intersects(claims.taken);
-                let first =
-                    bank.iter().find(is_free).ok_or("the statement needs more registers than there are")?;
-                claims.taken |= RegSet::run(first, length);
-                Some(first)
-            }
+            None if parts > 1 || is_low_double => Some(claims.pick(class, length)?),
             None => None,
         };
         claims.pins_registers |=
             named.is_some_and(|register| (RegSet::OUTS | RegSet::INS).contains(register));
         Ok(Home { class, first, relay })
     }
+}
+
+/// Whether an operand that takes so many registers can start at this one.
+fn can_start(first: Reg, class: Class, length: u8) -> bool {
+    class.admits(first)
+        && first.number().is_multiple_of(length)
+        && !RegSet::run(first, length).contains(TEMPORARY)
 }
 
 pub(crate) fn wants_float_register(constraint: &str, ty: Type) -> bool {
