@@ -4,16 +4,6 @@ use std::ops::Range;
 
 use rtl::unit::Name;
 
-use crate::{Location, Node};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Variable {
-    pub variable: Node,
-    /// That of its first record, whose chain of inlined calls says which instance of the variable this is.
-    pub location: Location,
-    pub whereabouts: Whereabouts,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Whereabouts {
     Always(Description),

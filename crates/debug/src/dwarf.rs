@@ -117,7 +117,7 @@ impl<'a> Study<'a> {
         let unit = subprogram.unit?;
         let mut finder = scopes::Finder::new(metadata, &tracks.marks, node);
         let lines = lines::table(&mut finder, &subprogram, code, &function.transfers);
-        finder.variables(tracks, |whereabouts| expressions::location(symbols, symbol, whereabouts));
+        finder.variables(tracks, |whereabouts| expressions::site(symbols, symbol, whereabouts));
         finder.labels(&lines.starts);
         let scopes = finder.finish();
         Some(Study { unit, symbol, bytes: code.bytes(), scopes, rows: lines.rows })

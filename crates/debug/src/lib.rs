@@ -8,9 +8,7 @@ mod places;
 pub mod synthetic;
 mod variables;
 
-pub use description::{Description, Operation, Variable, Whereabouts};
 pub use function::{
     Arithmetic, Expression, Inlining, Location, Marks, Node, Operand, Record, RecordKind, SourceBlock, Step,
 };
 pub use places::{Base, Change, Content, Hazards, Holding, Home, Part, Places, Storage, Tracks, View};
-pub use variables::variables;

@@ -64,7 +64,7 @@ impl<'a> Metadata<'a> {
     }
 
     /// The integer that `llvm.module.flags` has under a name.
-    pub fn module_flag(&self, name: &str) -> Option<u64> {
+    pub(crate) fn module_flag(&self, name: &str) -> Option<u64> {
         self.fields(self.named("llvm.module.flags")?).members().find_map(|flag| {
             let flag = self.fields(flag);
             let [_, key, value] = flag.operands().collect::<Vec<_>>()[..] else { return None };
@@ -147,7 +147,7 @@ mod tests {
         let file = metadata.file_of(place.scope).unwrap();
         assert_eq!(file.path(), std::path::Path::new("/src/a\", b.c"));
         assert_eq!(metadata.subprogram_of(place.scope), Some(node(2)));
-        assert_eq!(metadata.variable(node(4)).unwrap().argument, Some(2));
+        assert_eq!(metadata.variable(node(4)).unwrap().scope, node(3));
 
         let caller = metadata.place(place.inlined_at.unwrap()).unwrap();
         assert_eq!(metadata.subprogram_of(caller.scope), None);

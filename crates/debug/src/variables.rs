@@ -14,23 +14,23 @@ use rustc_hash::FxHashMap;
 use self::bindings::Flow;
 use self::describe::{Piece, complete, compose};
 use self::finder::Finder;
-use crate::{Description, Location, Node, Record, RecordKind, Tracks, Variable, Whereabouts};
+use crate::description::{Description, Whereabouts};
+use crate::{Location, Node, Record, RecordKind, Tracks};
 
 /// Ranges of the code, sorted and disjoint, with what holds in each.
 type Runs<T> = Vec<(Range<u32>, T)>;
 
-/// In the order of their first records.
+/// Where each variable is, in the order of their first records.
 ///
 /// `inlined_at` names the chain of inlined calls that the metadata gives a location, and `bytes` gives a
-/// variable's size. `scope` gives the sorted
-/// ranges of the code in which a record's variable is visible: its whereabouts mean nothing outside them.
-/// It is asked once for each variable, in order.
-pub fn variables<'a, Key: Hash + Eq>(
+/// variable's size. `scope` gives the sorted ranges of the code in which a record's variable is visible: its
+/// whereabouts mean nothing outside them. It is asked once for each variable, in order.
+pub fn locate<'a, Key: Hash + Eq>(
     tracks: &'a Tracks,
     mut inlined_at: impl FnMut(&'a Location) -> Key,
     bytes: impl Fn(&'a Node) -> Option<u32>,
     mut scope: impl FnMut(&'a Record) -> Vec<Range<u32>>,
-) -> Vec<Variable> {
+) -> Vec<Whereabouts> {
     let (mut numbers, mut instances) = (FxHashMap::default(), Vec::<Vec<&Record>>::new());
     for record in tracks.marks.records.iter().filter(|record| record.kind != RecordKind::Label) {
         let key = (&record.variable, record.location.inlining, inlined_at(&record.location));
@@ -48,8 +48,7 @@ pub fn variables<'a, Key: Hash + Eq>(
         let mut runs = follow(records, &scope, &flow, &mut finder);
         let bytes = LazyCell::new(|| bytes(&first.variable));
         runs.retain_mut(|(_, description)| complete(description, || *bytes).is_some());
-        let whereabouts = whereabouts(bridge(runs, &scope), &scope);
-        Variable { variable: first.variable.clone(), location: first.location.clone(), whereabouts }
+        whereabouts(bridge(runs, &scope), &scope)
     };
     instances.iter().map(variable).collect()
 }

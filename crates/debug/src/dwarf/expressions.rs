@@ -7,9 +7,10 @@ use rtl::unit::{Global, Name, SymbolKind};
 use rustc_hash::FxHashMap;
 
 use super::address;
-use crate::Operation;
+use crate::description::{Operation, Whereabouts};
 
-pub enum Whereabouts {
+/// Where a variable or a label is.
+pub enum Site {
     Nowhere,
     Always(Expression),
     List(LocationList),
@@ -56,12 +57,12 @@ impl<'a> Symbols<'a> {
 }
 
 /// For a variable of the function with this symbol.
-pub fn location(symbols: &Symbols, function: usize, whereabouts: &crate::Whereabouts) -> Whereabouts {
+pub fn site(symbols: &Symbols, function: usize, whereabouts: &Whereabouts) -> Site {
     match whereabouts {
-        crate::Whereabouts::Always(operations) => {
-            expression(symbols, operations).map_or(Whereabouts::Nowhere, Whereabouts::Always)
+        Whereabouts::Always(operations) => {
+            expression(symbols, operations).map_or(Site::Nowhere, Site::Always)
         }
-        crate::Whereabouts::Ranges(ranges) => {
+        Whereabouts::Ranges(ranges) => {
             let mut list = Vec::with_capacity(ranges.len() + 1);
             list.push(Location::BaseAddress { address: address(function, 0) });
             for (range, operations) in ranges.iter().filter(|(range, _)| !range.is_empty()) {
@@ -72,7 +73,7 @@ pub fn location(symbols: &Symbols, function: usize, whereabouts: &crate::Whereab
                     data,
                 }));
             }
-            if list.len() > 1 { Whereabouts::List(LocationList(list)) } else { Whereabouts::Nowhere }
+            if list.len() > 1 { Site::List(LocationList(list)) } else { Site::Nowhere }
         }
     }
 }

@@ -8,7 +8,7 @@ use gimli::constants::*;
 use gimli::write::{Address, AttributeValue, Expression, Range, RangeList, UnitEntryId};
 use rustc_hash::FxHashSet;
 
-use super::expressions::Whereabouts;
+use super::expressions::Site;
 use super::scopes::{Member, Scope, ScopeId};
 use super::unit::Unit;
 use super::{Span, Study, address};
@@ -105,16 +105,16 @@ impl<'a> Unit<'_, 'a> {
 
     fn local(&mut self, scope: UnitEntryId, member: Member<'a>, symbol: usize, is_copy: bool) {
         let Some(entry) = self.instance(scope, member.node, is_copy, None) else { return };
-        match member.whereabouts {
-            Whereabouts::Nowhere => {}
-            Whereabouts::Always(expression) => {
+        match member.site {
+            Site::Nowhere => {}
+            Site::Always(expression) => {
                 self.set(entry, DW_AT_location, AttributeValue::Exprloc(expression))
             }
-            Whereabouts::List(list) => {
+            Site::List(list) => {
                 let list = self.tree.locations.add(list);
                 self.set(entry, DW_AT_location, AttributeValue::LocationListRef(list));
             }
-            Whereabouts::Code(offset) => {
+            Site::Code(offset) => {
                 self.set(entry, DW_AT_low_pc, AttributeValue::Address(address(symbol, offset)))
             }
         }

@@ -5,7 +5,8 @@ use rtl::Origin;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Span;
-use super::expressions::Whereabouts;
+use super::expressions::Site;
+use crate::description::Whereabouts;
 use crate::metadata::{MAX_DEPTH, Metadata, NodeRef, Place};
 use crate::{Inlining, Location, Marks, Record, RecordKind, Tracks};
 
@@ -40,7 +41,7 @@ pub struct Scope<'a> {
 /// A variable or a label.
 pub struct Member<'a> {
     pub node: NodeRef<'a>,
-    pub whereabouts: Whereabouts,
+    pub site: Site,
     argument: Option<u32>,
 }
 
@@ -171,21 +172,21 @@ impl<'m, 'a> Finder<'m, 'a> {
     }
 
     /// Must follow the covering, as must all that declares.
-    pub fn variables(&mut self, tracks: &'a Tracks, convert: impl Fn(&crate::Whereabouts) -> Whereabouts) {
+    pub fn variables(&mut self, tracks: &'a Tracks, convert: impl Fn(&Whereabouts) -> Site) {
         let (metadata, mut calls, mut members) = (self.metadata, FxHashMap::default(), Vec::new());
         let inlined_at = |location: &'a Location| {
             let node = metadata.node(&location.node)?;
             *calls.entry(node).or_insert_with(|| metadata.place(node)?.inlined_at)
         };
         let bytes = |variable| metadata.variable_bytes(metadata.node(variable)?);
-        let variables = crate::variables(tracks, inlined_at, bytes, |record| {
+        let variables = crate::variables::locate(tracks, inlined_at, bytes, |record| {
             let member = self.declare_recorded(record);
             members.push(member);
             member.map_or(Vec::new(), |(scope, _)| self.scopes[scope].spans.clone())
         });
-        for (member, variable) in members.into_iter().zip(variables) {
+        for (member, whereabouts) in members.into_iter().zip(variables) {
             if let Some((scope, index)) = member {
-                self.scopes[scope].members[index].whereabouts = convert(&variable.whereabouts);
+                self.scopes[scope].members[index].site = convert(&whereabouts);
             }
         }
     }
@@ -199,7 +200,7 @@ impl<'m, 'a> Finder<'m, 'a> {
             if let Some((scope, index)) = self.declare_recorded(record)
                 && let Some(start) = origins.find_map(|origin| *starts.raw.get(origin)?)
             {
-                self.scopes[scope].members[index].whereabouts = Whereabouts::Code(start);
+                self.scopes[scope].members[index].site = Site::Code(start);
             }
         }
     }
@@ -248,7 +249,7 @@ impl<'m, 'a> Finder<'m, 'a> {
         let scope = self.scope((scope, inlined))?;
         let Scope { spans, members, .. } = &mut self.scopes[scope];
         (!spans.is_empty() && self.declared.insert((node, scope))).then(|| {
-            members.push(Member { node, whereabouts: Whereabouts::Nowhere, argument });
+            members.push(Member { node, site: Site::Nowhere, argument });
             (scope, members.len() - 1)
         })
     }

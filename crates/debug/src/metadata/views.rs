@@ -24,11 +24,8 @@ pub struct Place<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LocalVariable<'a> {
     pub name: Option<Cow<'a, [u8]>>,
-    pub file: Option<NodeRef<'a>>,
     pub line: u32,
     pub scope: NodeRef<'a>,
-    /// For a parameter, its position, counted from one.
-    pub argument: Option<u32>,
     /// The compiler made it up, as it does `this`.
     pub is_artificial: bool,
 }
@@ -78,18 +75,16 @@ impl<'a> Metadata<'a> {
         (fields.kind == "DILocalVariable").then_some(())?;
         Some(LocalVariable {
             name: fields.string("name"),
-            file: fields.node("file"),
             line: fields.number("line").unwrap_or(0),
             scope: fields.node("scope")?,
-            argument: fields.number("arg").filter(|&position| position != 0),
             is_artificial: fields.has("flags", "DIFlagArtificial"),
         })
     }
 
     /// The size of a variable's type, past typedefs and qualifiers.
-    pub fn variable_bytes(&self, variable: NodeRef<'a>) -> Option<u32> {
+    pub(crate) fn variable_bytes(&self, variable: NodeRef<'a>) -> Option<u32> {
         let types = std::iter::successors(self.fields(variable).child("type"), |ty| ty.child("baseType"));
-        let bits: u64 = types.take(super::MAX_DEPTH).find_map(|ty| ty.number("size"))?;
+        let bits: u64 = types.take(MAX_DEPTH).find_map(|ty| ty.number("size"))?;
         bits.div_ceil(8).try_into().ok()
     }
 

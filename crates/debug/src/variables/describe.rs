@@ -6,10 +6,8 @@
 use gimli::constants as dw;
 use smallvec::SmallVec;
 
-use crate::{
-    Arithmetic, Base, Content, Description, Operand, Operation, Part, Record, RecordKind, Step, Storage,
-    Tracks,
-};
+use crate::description::{Description, Operation};
+use crate::{Arithmetic, Base, Content, Operand, Part, Record, RecordKind, Step, Storage, Tracks};
 
 /// What a record's cells hold, in order. No part is a [`Base::Value`].
 #[derive(Default, PartialEq)]
