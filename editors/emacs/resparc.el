@@ -62,7 +62,7 @@
 (add-to-list 'auto-mode-alist '("\\.ll\\'" . resparc-llvm-mode) t)
 
 (add-to-list 'eglot-server-programs
-             '(((resparc-rtl-mode :language-id "rtl")
+             '(((resparc-rtl-mode :language-id "resparc-rtl")
                 (resparc-llvm-mode :language-id "llvm")
                 (llvm-mode :language-id "llvm"))
                "resparc" "lsp"))

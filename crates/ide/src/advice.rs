@@ -8,6 +8,8 @@ use crate::text_range;
 /// The most that a 13-bit immediate can subtract.
 const REACHABLE_FRAME_BYTES: u64 = 4096;
 
+pub(crate) const HIGHEST_PRESSURE: &str = "pressure is highest here";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Advice {
     SpillInLoop,
@@ -58,10 +60,7 @@ fn spills_in_loops(report: &Report) -> Vec<Remark> {
             statement: allocation.operations[first.before],
             range: value.map_or(statement(first.before), |value| text_range(&value.span)),
             message: format!("{subject} is spilled, and {fate} in a loop"),
-            related: life
-                .spill
-                .as_ref()
-                .map(|spill| (statement(spill.pressure.operation), "pressure is highest here")),
+            related: life.spill.as_ref().map(|spill| (statement(spill.pressure.operation), HIGHEST_PRESSURE)),
         }
     });
     remarks.collect()

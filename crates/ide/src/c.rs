@@ -9,6 +9,7 @@ mod drift;
 mod fixture;
 mod functions;
 mod hints;
+mod homes;
 mod hover;
 mod reading;
 mod text;

@@ -68,19 +68,12 @@ mod tests {
     use expect_test::{Expect, expect};
 
     use super::*;
-    use crate::fixture::check_marks;
+    use crate::fixture::{check_marks, diagnostic_marks};
 
     fn check(fixture: Expect) {
         check_marks(Language::Llvm, fixture, |db| {
             let all = || [diagnostics(db, db.entries()), unit_diagnostics(db)].concat();
-            let marks =
-                target_notice(db).map_or_else(all, |notice| vec![notice]).into_iter().flat_map(|each| {
-                    let related = each.related.map(|(range, label)| (range, label.to_owned()));
-                    [(each.range, format!("{:?}: {}", each.severity, each.message))]
-                        .into_iter()
-                        .chain(related)
-                });
-            marks.collect()
+            diagnostic_marks(target_notice(db).map_or_else(all, |notice| vec![notice]))
         });
     }
 

@@ -4,7 +4,7 @@ use db::{Db, Item};
 use report::Summary;
 
 use crate::advice::{self, Remark};
-use crate::hints::{self, Hint};
+use crate::labels::{self, Hint};
 
 /// Ranges count from the function's start.
 pub(crate) struct Digest {
@@ -20,7 +20,7 @@ pub(crate) fn digest(db: &dyn Db, item: Item) -> Option<Digest> {
     let report = db::function_report(db, item)?;
     Some(Digest {
         summary: report.allocation.summary,
-        hints: hints::all(report),
+        hints: labels::all(report),
         remarks: advice::remarks(report),
     })
 }

@@ -2,9 +2,9 @@
 
 use db::{Database, Language, Options, Retention};
 use expect_test::Expect;
-use syntax::TextRange;
+use syntax::{TextRange, TextSize};
 
-use crate::{Encoding, Hover, Lines, Paragraph};
+use crate::{Diagnostic, Encoding, Hint, Hover, Lines, Paragraph};
 
 pub fn database(language: Language, text: &str) -> Database {
     let mut db = Database::new(Options { language, ..Options::default() }, Retention::ForEdits);
@@ -40,6 +40,23 @@ pub fn check_text_marks(fixture: Expect, marks: impl Fn(&str) -> Vec<(TextRange,
         }
     }
     fixture.assert_eq(&marked);
+}
+
+/// Each under the last letter of its name.
+pub fn hint_marks(hints: Vec<Hint>) -> Vec<(TextRange, String)> {
+    let mark = |hint: Hint| {
+        let last = TextRange::new(hint.offset - TextSize::new(1), hint.offset);
+        (last, format!("{} ({:?})", hint.label, hint.kind))
+    };
+    hints.into_iter().map(mark).collect()
+}
+
+pub fn diagnostic_marks(diagnostics: Vec<Diagnostic>) -> Vec<(TextRange, String)> {
+    let marks = diagnostics.into_iter().flat_map(|each| {
+        let related = each.related.map(|(range, label)| (range, label.to_owned()));
+        [(each.range, format!("{:?}: {}", each.severity, each.message))].into_iter().chain(related)
+    });
+    marks.collect()
 }
 
 pub fn hover_text(text: &str, hover: &Hover) -> String {

@@ -5,30 +5,11 @@
 //! ```
 
 use db::Database;
-use report::{Fate, Report, Value};
-use syntax::{TextRange, TextSize};
+use syntax::TextRange;
 
 use crate::digest::digest;
-use crate::{functions, text_range};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Hint {
-    /// The end of the value's name.
-    pub offset: TextSize,
-    pub kind: HintKind,
-    pub label: Box<str>,
-}
-
-/// A value of several parts has the last kind that any part has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum HintKind {
-    Dead,
-    Folded,
-    Rematerialized,
-    Register,
-    Split,
-    Spill,
-}
+use crate::functions;
+use crate::labels::Hint;
 
 /// In order. A function with an error has none.
 pub fn hints(db: &Database, range: TextRange) -> Vec<Hint> {
@@ -43,57 +24,17 @@ pub fn hints(db: &Database, range: TextRange) -> Vec<Hint> {
     found
 }
 
-pub(crate) fn all(report: &Report) -> Vec<Hint> {
-    let hint = |value: &Value| {
-        let kind = value.parts.iter().map(|fate| kind(report, fate)).max()?;
-        // Nobody needs to be told that a result which they did not name is unused.
-        let is_noise = value.name.is_empty() && kind == HintKind::Dead;
-        (!is_noise).then(|| Hint {
-            offset: text_range(&value.span).end(),
-            kind,
-            label: report.hint(value).into(),
-        })
-    };
-    let mut hints: Vec<Hint> = report.values.iter().filter_map(hint).collect();
-    hints.sort_by_key(|hint| hint.offset);
-    hints.shrink_to_fit();
-    hints
-}
-
-fn kind(report: &Report, fate: &Fate) -> HintKind {
-    match fate {
-        Fate::Allocated(life) => match &report.allocation.lives[*life] {
-            life if life.reason == report::Reason::Unused => HintKind::Dead,
-            life if life.is_in_memory() => HintKind::Spill,
-            life if life.spill.is_some() => HintKind::Rematerialized,
-            life if life.ranges.windows(2).any(|pair| pair[0].location != pair[1].location) => {
-                HintKind::Split
-            }
-            _ => HintKind::Register,
-        },
-        Fate::Pinned(_) => HintKind::Register,
-        Fate::Constant | Fate::FrameAddress(_) => HintKind::Rematerialized,
-        Fate::FoldedIntoAddress(_) | Fate::Folded(_) | Fate::Forwarded => HintKind::Folded,
-        Fate::Eliminated | Fate::Dead => HintKind::Dead,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use db::Language;
     use expect_test::{Expect, expect};
+    use syntax::TextSize;
 
     use super::*;
-    use crate::fixture::{SPILLING, check_marks, database};
+    use crate::fixture::{SPILLING, check_marks, database, hint_marks};
 
     fn check(language: Language, fixture: Expect) {
-        check_marks(language, fixture, |db| {
-            let mark = |hint: Hint| {
-                let last = TextRange::new(hint.offset - TextSize::new(1), hint.offset);
-                (last, format!("{} ({:?})", hint.label, hint.kind))
-            };
-            hints(db, TextRange::up_to(TextSize::of(db.text()))).into_iter().map(mark).collect()
-        });
+        check_marks(language, fixture, |db| hint_marks(hints(db, TextRange::up_to(TextSize::of(db.text())))));
     }
 
     #[test]

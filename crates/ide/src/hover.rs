@@ -1,13 +1,16 @@
 //! On a value, where it lives and why. On a statement, the instructions that it became.
 
 use db::{Database, Entry};
-use report::{Fate, LifeId, Report, StatementId, Value};
+use report::{Fate, LifeId, LiveRange, Report, StatementId, Value};
 use syntax::{TextRange, TextSize};
 
 use crate::{Lines, function_at, navigation, text_range};
 
 /// How many assignments, parts or places a hover lists.
 const MOST_LISTED: usize = 8;
+
+pub(crate) const CONSTANT: &str = "It is known before the function runs, and is made where it is used.";
+pub(crate) const FRAME_ADDRESS: &str = "It is a place in the frame, and is made where it is used.";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hover {
@@ -101,8 +104,8 @@ impl Subject<'_> {
         match fate {
             Fate::Allocated(life) => explainer.reason(*life),
             Fate::Pinned(register) => format!("An annotation keeps it in {register}."),
-            Fate::Constant => "It is known before the function runs, and is made where it is used.".into(),
-            Fate::FrameAddress(_) => "It is a place in the frame, and is made where it is used.".into(),
+            Fate::Constant => CONSTANT.into(),
+            Fate::FrameAddress(_) => FRAME_ADDRESS.into(),
             Fate::FoldedIntoAddress(by) => {
                 format!("The access at line {} adds it up itself.", self.line(*by))
             }
@@ -141,10 +144,8 @@ impl Explainer<'_> {
         let life = &self.report.allocation.lives[life];
         let locations = life.locations();
         let places = locations.iter().take(MOST_LISTED).map(|&location| {
-            let points =
-                life.ranges.iter().filter(|range| range.location == *location).map(|range| &range.points);
-            let operations = points
-                .flat_map(|points| points.start / 2..=points.start.max(points.end.saturating_sub(1)) / 2);
+            let ranges = life.ranges.iter().filter(|range| range.location == *location);
+            let operations = ranges.flat_map(LiveRange::operations);
             let lines = operations.filter_map(|operation| self.operation_line(operation));
             match lines.fold((u32::MAX, 0), |(first, last), line| (first.min(line), last.max(line))) {
                 (_, 0) => location.to_string(),

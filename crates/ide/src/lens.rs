@@ -10,19 +10,34 @@ use report::{Pressure, Summary};
 use crate::digest::digest;
 use crate::name;
 
+/// What the file had for a function when it was last saved.
+pub(crate) enum Before {
+    Absent,
+    /// There is no saved file, or the function did not compile there.
+    Unknown,
+    Compiled(Summary),
+}
+
+impl From<Option<Summary>> for Before {
+    fn from(summary: Option<Summary>) -> Before {
+        summary.map_or(Before::Unknown, Before::Compiled)
+    }
+}
+
 /// `saved` is the file as it was last saved, if it has been edited since.
 pub fn lens(db: &Database, function: &Entry, saved: Option<&Database>) -> String {
-    let before = saved.map(|saved| saved.function_named(&name(db, function)).map(|old| summary(saved, old)));
+    let before = saved.map_or(Before::Unknown, |saved| {
+        saved.function_named(&name(db, function)).map_or(Before::Absent, |old| summary(saved, old).into())
+    });
     title(summary(db, function), before)
 }
 
-/// `before` says whether there is a saved file, whether it has the function, and whether that compiled.
-pub(crate) fn title(now: Option<Summary>, before: Option<Option<Option<Summary>>>) -> String {
+pub(crate) fn title(now: Option<Summary>, before: Before) -> String {
     let Some(now) = now else { return "not compiled".into() };
     let changes = match before {
-        Some(None) => return format!("{now} (new since saving)"),
-        Some(Some(Some(before))) => changes(before, now),
-        None | Some(Some(None)) => Vec::new(),
+        Before::Absent => return format!("{now} (new since saving)"),
+        Before::Unknown => Vec::new(),
+        Before::Compiled(before) => changes(before, now),
     };
     if changes.is_empty() { now.to_string() } else { format!("{now} (since saving: {})", changes.join(", ")) }
 }

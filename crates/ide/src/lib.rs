@@ -11,6 +11,7 @@ mod digest;
 mod fixture;
 mod hints;
 mod hover;
+mod labels;
 mod lens;
 mod lines;
 pub mod navigation;
@@ -23,8 +24,9 @@ use syntax::{ItemKind, TextRange, TextSize};
 
 pub use self::advice::Advice;
 pub use self::diagnostics::{Diagnostic, Severity, diagnostics, target_notice, unit_diagnostics};
-pub use self::hints::{Hint, HintKind, hints};
+pub use self::hints::hints;
 pub use self::hover::{Hover, Paragraph, hover};
+pub use self::labels::{Hint, HintKind};
 pub use self::lens::lens;
 pub use self::lines::{Encoding, Lines, Position};
 pub use self::view::{View, view};

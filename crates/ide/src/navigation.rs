@@ -28,6 +28,8 @@ pub use self::rename::{prepare_rename, rename};
 pub use self::semantic_tokens::{Token, semantic_tokens};
 pub use self::symbols::{Symbol, document_symbols, matching_symbols};
 
+const LINE_ENDS: [char; 2] = ['\n', '\r'];
+
 #[derive(Clone, Copy)]
 pub struct File<'a> {
     language: Language,
@@ -39,15 +41,9 @@ pub struct File<'a> {
 /// What a word stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
+    /// What means the same throughout the file. A symbol is one until it is known to be a function.
+    Global(Namespace),
     Function,
-    Global,
-    Type,
-    Comdat,
-    AttributeGroup,
-    Metadata,
-    /// A client operator.
-    Operator,
-    Region,
     Parameter,
     /// An instruction's result, a cell or a slot.
     Value,
@@ -55,24 +51,7 @@ pub enum Kind {
     Label,
     /// An opcode, an intrinsic or an operator of the language.
     BuiltIn,
-    Annotation,
     Keyword,
-}
-
-/// A symbol counts as a global until more is known.
-impl From<Namespace> for Kind {
-    fn from(namespace: Namespace) -> Kind {
-        match namespace {
-            Namespace::Symbol => Kind::Global,
-            Namespace::Type => Kind::Type,
-            Namespace::Comdat => Kind::Comdat,
-            Namespace::AttributeGroup => Kind::AttributeGroup,
-            Namespace::Metadata => Kind::Metadata,
-            Namespace::Operator => Kind::Operator,
-            Namespace::Region => Kind::Region,
-            Namespace::Annotation => Kind::Annotation,
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,7 +100,7 @@ impl<'a> File<'a> {
         match item.kind.namespace().filter(|_| !item.name.is_empty())? {
             Namespace::Symbol if is_function() => Some(Kind::Function),
             Namespace::Annotation => None,
-            namespace => Some(namespace.into()),
+            namespace => Some(Kind::Global(namespace)),
         }
     }
 
@@ -133,7 +112,15 @@ impl<'a> File<'a> {
     }
 
     fn line_ending(self) -> &'static str {
-        if self.text.split('\n').next().is_some_and(|line| line.ends_with('\r')) { "\r\n" } else { "\n" }
+        match self.text.find(LINE_ENDS).map(|end| &self.text.as_bytes()[end..]) {
+            Some([b'\r', b'\n', ..]) => "\r\n",
+            Some([b'\r', ..]) => "\r",
+            _ => "\n",
+        }
+    }
+
+    fn comment_start(self) -> &'static str {
+        if self.language == Language::Llvm { ";" } else { "//" }
     }
 
     /// The start of what follows a name on its line, to tell what the name is.
@@ -141,9 +128,8 @@ impl<'a> File<'a> {
         const LONGEST: usize = 100;
         let rest = &self.text[name.end().into()..];
         let rest = &rest[..rest.floor_char_boundary(LONGEST)];
-        let comment = if self.language == Language::Llvm { ";" } else { "//" };
-        let line = rest.split(['\n', '\r']).next().unwrap_or_default();
-        let code = line.split_once(comment).map_or(line, |(code, _)| code);
+        let line = rest.split(LINE_ENDS).next().unwrap_or_default();
+        let code = line.split_once(self.comment_start()).map_or(line, |(code, _)| code);
         let cut = if code.len() + 4 > LONGEST { "…" } else { "" };
         format!("{}{cut}", code.trim_start_matches([' ', '\t', '=', ':']).trim_end_matches([' ', '\t', '{']))
     }

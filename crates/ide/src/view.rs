@@ -3,7 +3,7 @@
 use db::{Database, Entry, Language, Stage};
 use report::{LifeId, Purpose, Report, TransferKind};
 use rustc_hash::FxHashMap;
-use syntax::TextRange;
+use syntax::{TextRange, llvm};
 
 use crate::Lines;
 
@@ -35,7 +35,7 @@ fn link_phi_copies(report: &Report, text: &str, lines: &mut [db::Line]) {
     let phi = |life: LifeId| {
         let values = report.allocation.lives[life].values.iter();
         let mut statements = values.map(|&value| &report.statements[report.values[value].statement].span);
-        statements.find(|&span| text[span.clone()].contains(" phi ")).map(crate::text_range)
+        statements.find(|&span| is_phi(&text[span.clone()])).map(crate::text_range)
     };
     let mut phis = FxHashMap::default();
     for (id, life) in report.allocation.lives.iter().enumerate() {
@@ -45,7 +45,7 @@ fn link_phi_copies(report: &Report, text: &str, lines: &mut [db::Line]) {
                 TransferKind::Copy(Purpose::MakeWay(_)) => phi(id),
                 _ => None,
             };
-            phis.extend(phi.map(|phi| ((Some(transfer.before), transfer.to.name().split('+').next()), phi)));
+            phis.extend(phi.map(|phi| ((Some(transfer.before), transfer.to.operand()), phi)));
         }
     }
     let mut instructions = report.instructions.iter().peekable();
@@ -56,9 +56,13 @@ fn link_phi_copies(report: &Report, text: &str, lines: &mut [db::Line]) {
         if let ["mov" | "fmovs" | "fmovd", from, to] = word.text.split(' ').collect::<Vec<_>>()[..]
             && from.starts_with('%')
         {
-            line.source = phis.get(&(word.operation, Some(to))).copied().or(line.source);
+            line.source = phis.get(&(word.operation, to)).copied().or(line.source);
         }
     }
+}
+
+fn is_phi(instruction: &str) -> bool {
+    llvm::tokens(instruction).any(|token| token.kind == llvm::SyntaxKind::Phi)
 }
 
 impl View {
@@ -98,7 +102,9 @@ impl View {
 fn expand_tabs(text: &str) -> String {
     let mut columns = text.split('\t');
     let last = columns.next_back().unwrap_or_default();
-    columns.map(|column| format!("{column:0$}", (column.len() + 1).next_multiple_of(8))).collect::<String>()
+    columns
+        .map(|column| format!("{column:0$}", (column.chars().count() + 1).next_multiple_of(8)))
+        .collect::<String>()
         + last
 }
 
@@ -131,6 +137,15 @@ mod tests {
             mov %o1, %g2 <- %b = phi i64 [ %second, %entry ], [ %rest, %step ]
         "#]],
         );
+    }
+
+    #[test]
+    fn a_phi_may_stand_between_tabs() {
+        let text = include_str!("../../../testdata/examples/gcd.ll").replace(" phi ", "\tphi\t");
+        let (db, lines) = (database(Language::Llvm, &text), Lines::new(&text, Encoding::Utf8));
+        let view = view(&db, &lines, db.function_named("gcd").unwrap(), Stage::Code).unwrap();
+        let (_, source) = view.lines.iter().find(|(line, _)| line.contains("mov %g2, %o0")).unwrap();
+        assert!(text[source.unwrap()].starts_with("%a =\tphi"));
     }
 
     #[test]

@@ -1,9 +1,9 @@
-//! The allocation and the stack usage for scripts. The manual promises each field, so fields may be added but never changed.
+//! The allocation and the stack usage for scripts. The manual promises each name, so more may come but none may change.
 
 use line_index::{LineIndex, TextSize};
 use report::stack::{Cause, FunctionId, Usage};
 use report::{
-    Callee, Fate, Life, LifeId, Location, Obstacle, Pressure, Purpose, Reason, Report, Span, Transfer,
+    Call, Callee, Fate, Life, LifeId, Location, Obstacle, Pressure, Purpose, Reason, Report, Span, Transfer,
     TransferKind,
 };
 use serde_json::{Value, json};
@@ -76,21 +76,23 @@ fn function(report: &Report, lines: &LineIndex) -> Value {
             "loop_depth": block.loop_depth,
         })),
         "operations": each(&allocation.operations, |statement| json!({ "statement": statement })),
-        "calls": each(&allocation.calls, |call| {
-            let (kind, name) = match &call.callee {
-                Callee::Function(name) => ("function", Some(name)),
-                Callee::Library(name) => ("library", Some(name)),
-                Callee::Indirect => ("indirect", None),
-                Callee::Assembly => ("assembly", None),
-            };
-            json!({ "operation": call.operation, "kind": kind, "name": name })
-        }),
+        "calls": each(&allocation.calls, call),
         "instructions": each(&report.instructions, |instruction| json!({
             "text": instruction.text,
             "statement": instruction.statement,
             "operation": instruction.operation,
         })),
     })
+}
+
+fn call(call: &Call) -> Value {
+    let (kind, callee) = match &call.callee {
+        Callee::Function(name) => ("function", Some(name)),
+        Callee::Library(name) => ("library", Some(name)),
+        Callee::Indirect => ("indirect", None),
+        Callee::Assembly => ("assembly", None),
+    };
+    json!({ "operation": call.operation, "kind": kind, "callee": callee })
 }
 
 fn fate(fate: &Fate) -> Value {
@@ -118,7 +120,7 @@ fn life(report: &Report, id: LifeId) -> Value {
             "kind": if matches!(range.location, Location::Slot(_)) { "slot" } else { "register" },
             "location": range.location.name(),
         })),
-        "calls_crossed": report.allocation.calls_crossed(life).map(<[_]>::len).sum::<usize>(),
+        "calls_crossed": report.allocation.count_calls_crossed(life),
         "reason": reason(life.reason),
         "transfers": each(transfers, transfer),
         "spill": spill.as_ref().map(|spill| json!({
@@ -150,7 +152,7 @@ fn transfer(transfer: &Transfer) -> Value {
         TransferKind::Reload => ("reload", None),
         TransferKind::Rematerialize => ("rematerialize", None),
     };
-    json!({ "before": transfer.before, "kind": kind, "location": transfer.to.name(), "purpose": purpose })
+    json!({ "operation": transfer.before, "kind": kind, "location": transfer.to.name(), "purpose": purpose })
 }
 
 fn purpose(purpose: Purpose) -> Value {
@@ -160,7 +162,7 @@ fn purpose(purpose: Purpose) -> Value {
         Purpose::Join(life, cause) => {
             json!({ "kind": "join", "life": life, "obstacle": cause.map(obstacle) })
         }
-        Purpose::Survive(operation) => json!({ "kind": "survive", "operation": operation }),
+        Purpose::Survive(operation) => json!({ "kind": "survives", "operation": operation }),
         Purpose::MakeWay(life) => json!({ "kind": "make-way", "life": life }),
         Purpose::Relocate => json!({ "kind": "relocate" }),
     }
@@ -180,4 +182,91 @@ fn pressure(Pressure { operation, needed, available }: Pressure) -> Value {
 
 fn each<T>(items: &[T], object: impl Fn(&T) -> Value) -> Value {
     items.iter().map(object).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const MANUAL: &str = include_str!("../../../docs/pictures.md");
+
+    /// Each object is to be written as its kind and its other fields, all of which the manual must have.
+    fn check(objects: impl IntoIterator<Item = Value>, expected: &str) {
+        let spell = |object: Value| {
+            let fields =
+                object.as_object().unwrap().keys().map(String::as_str).filter(|&name| name != "kind");
+            let names: Vec<_> = object["kind"].as_str().into_iter().chain(fields).collect();
+            names.iter().for_each(|name| assert!(MANUAL.contains(&format!("`{name}`")), "{name}"));
+            names.join(" ")
+        };
+        assert_eq!(objects.into_iter().map(spell).collect::<Vec<_>>().join(", "), expected);
+    }
+
+    #[test]
+    fn fates_keep_their_names() {
+        use Fate::*;
+        let place = String::new;
+        let all = [
+            Allocated(0),
+            Pinned(place()),
+            Constant,
+            FrameAddress(place()),
+            FoldedIntoAddress(0),
+            Folded(0),
+            Forwarded,
+            Eliminated,
+            Dead,
+        ];
+        check(
+            all.iter().map(fate),
+            "allocated life, pinned location, constant, frame-address location, folded-into-address statement, \
+             folded statement, forwarded, eliminated, dead",
+        );
+    }
+
+    #[test]
+    fn reasons_keep_their_names() {
+        use Reason::*;
+        check(
+            [Unused, Rematerialized, InMemory, Arrives(0), Needed(0), Coalesced(0), Survives(0), Free]
+                .map(reason),
+            "unused, rematerialized, in-memory, arrives operation, needed operation, coalesced life, \
+             survives operation, free",
+        );
+    }
+
+    #[test]
+    fn transfers_keep_their_names() {
+        use Purpose::*;
+        let kinds = [
+            TransferKind::Copy(Relocate),
+            TransferKind::Store,
+            TransferKind::Reload,
+            TransferKind::Rematerialize,
+        ];
+        check(
+            kinds.map(|kind| transfer(&Transfer { before: 0, kind, to: Location::Slot(String::new()) })),
+            "copy location operation purpose, store location operation purpose, \
+             reload location operation purpose, rematerialize location operation purpose",
+        );
+        check(
+            [Operand(None), Overwritten, Join(0, None), Survive(0), MakeWay(0), Relocate].map(purpose),
+            "operand obstacle, overwritten, join life obstacle, survives operation, make-way life, relocate",
+        );
+        check(
+            [Obstacle::Call(0), Obstacle::Fixed(0), Obstacle::Occupied(0)].map(obstacle),
+            "call operation, fixed operation, occupied life",
+        );
+    }
+
+    #[test]
+    fn calls_keep_their_names() {
+        use Callee::*;
+        check(
+            [Function(String::new()), Library(String::new()), Indirect, Assembly]
+                .map(|callee| call(&Call { operation: 0, callee })),
+            "function callee operation, library callee operation, indirect callee operation, \
+             assembly callee operation",
+        );
+    }
 }

@@ -103,7 +103,7 @@ impl<'a> View<'a> {
     fn link(&self, subject: Subject) -> String {
         let life = match subject {
             Subject::Life(life) => Some(life),
-            Subject::Value(value) => self.report.values[value].parts.iter().find_map(life_of),
+            Subject::Value(value) => self.report.values[value].parts.iter().find_map(Fate::life),
         };
         // Steps of the golden angle keep neighbours' hues apart.
         let hue =
@@ -127,10 +127,6 @@ impl<'a> View<'a> {
     fn line_at(&self, offset: usize) -> u32 {
         self.lines.line_col(TextSize::new(offset as u32)).line + 1
     }
-}
-
-fn life_of(fate: &Fate) -> Option<LifeId> {
-    if let Fate::Allocated(life) = *fate { Some(life) } else { None }
 }
 
 /// Stays text between tags and in a quoted attribute.

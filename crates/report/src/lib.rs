@@ -7,7 +7,7 @@
 mod prose;
 pub mod stack;
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 /// Bytes of the file.
 pub type Span = Range<usize>;
@@ -257,15 +257,24 @@ pub struct Spill {
 
 impl Allocation {
     /// The calls that a life outlives, in order, as one run for each part of its extent.
-    pub fn calls_crossed<'a>(&'a self, life: &'a Life) -> impl Iterator<Item = &'a [Call]> {
+    fn calls_crossed<'a>(&'a self, life: &'a Life) -> impl Iterator<Item = &'a [Call]> {
         life.extent.iter().map(|points| {
             let rest = &self.calls[self.calls.partition_point(|call| 2 * call.operation < points.start)..];
             &rest[..rest.partition_point(|call| 2 * call.operation + 1 < points.end)]
         })
     }
 
+    pub fn count_calls_crossed(&self, life: &Life) -> usize {
+        self.calls_crossed(life).map(<[_]>::len).sum()
+    }
+
+    /// A position in [`Allocation::blocks`].
+    pub fn block_position(&self, operation: OperationId) -> usize {
+        self.blocks.partition_point(|block| block.operations.end <= operation)
+    }
+
     pub fn block_of(&self, operation: OperationId) -> &Block {
-        &self.blocks[self.blocks.partition_point(|block| block.operations.end <= operation)]
+        &self.blocks[self.block_position(operation)]
     }
 
     /// Whether the operation is a return or a tail call.
@@ -302,7 +311,34 @@ impl Life {
     }
 }
 
+impl Fate {
+    pub fn life(&self) -> Option<LifeId> {
+        if let Fate::Allocated(life) = *self { Some(life) } else { None }
+    }
+}
+
+impl LiveRange {
+    /// An empty range has the operation that its transfers precede.
+    pub fn operations(&self) -> RangeInclusive<OperationId> {
+        let Range { start, end } = self.points;
+        start / 2..=start.max(end.saturating_sub(1)) / 2
+    }
+}
+
 impl Location {
+    /// As an instruction names it: a double goes by its first register.
+    pub fn operand(&self) -> &str {
+        self.name().split_once("+%").map_or(self.name(), |(first, _)| first)
+    }
+
+    /// As a hint names it.
+    pub fn hint(&self) -> String {
+        match self {
+            Location::Register(name) => name.clone(),
+            Location::Slot(name) => format!("spill {name}"),
+        }
+    }
+
     pub fn name(&self) -> &str {
         match self {
             Location::Register(name) | Location::Slot(name) => name,

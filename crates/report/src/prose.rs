@@ -42,8 +42,8 @@ impl Report {
     pub fn table(&self) -> String {
         let lives = self.allocation.lives.iter().enumerate().map(|(id, life)| {
             let names = life.values.iter().map(|&value| self.values[value].name.clone());
-            let ranges = life.ranges.iter().map(|LiveRange { points, location }| {
-                match (points.start / 2, points.start.max(points.end.saturating_sub(1)) / 2) {
+            let ranges = life.ranges.iter().map(|range @ LiveRange { location, .. }| {
+                match range.operations().into_inner() {
                     (first, last) if first == last => format!("{location} {first}"),
                     (first, last) => format!("{location} {first}-{last}"),
                 }
@@ -52,7 +52,7 @@ impl Report {
                 if life.ranges.is_empty() { "dead".into() } else { ranges.collect::<Vec<_>>().join(", ") };
             (format!("v{id}"), list(life.values.len(), names, " "), ranges)
         });
-        let is_allocated = |value: &Value| value.parts.iter().any(|fate| matches!(fate, Fate::Allocated(_)));
+        let is_allocated = |value: &Value| value.parts.iter().any(|fate| fate.life().is_some());
         let others = self.values.iter().filter(|value| !is_allocated(value) && !value.name.is_empty());
         let rows = lives.chain(others.map(|value| (String::new(), value.name.clone(), self.hint(value))));
         rows.map(|(life, names, places)| format!("{life:5} {names:14} {places}\n")).collect()
@@ -63,7 +63,7 @@ impl Report {
         let life = &self.allocation.lives[life];
         let mut sentences = vec![self.reason(life)];
         let crossed = self.allocation.calls_crossed(life);
-        if let count @ 1.. = self.allocation.calls_crossed(life).map(<[_]>::len).sum() {
+        if let count @ 1.. = self.allocation.count_calls_crossed(life) {
             let callees = list(count, crossed.flatten().map(|call| call.callee.to_string()), ", ");
             sentences.push(format!("Crosses {}: {callees}.", counted(count, "call")));
         }
@@ -156,10 +156,7 @@ impl Report {
 impl Life {
     pub fn hint(&self) -> String {
         let locations = self.locations();
-        let places = locations.iter().map(|location| match location {
-            Location::Register(name) => name.clone(),
-            Location::Slot(name) => format!("spill {name}"),
-        });
+        let places = locations.iter().map(|location| location.hint());
         match list(locations.len(), places, " → ") {
             _ if self.reason == Reason::Unused => "dead".into(),
             places if self.spill.is_some() && !self.is_in_memory() => format!("rematerialised in {places}"),

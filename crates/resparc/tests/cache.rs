@@ -1,6 +1,5 @@
 //! The cache as processes meet it: shared, killed, full, read-only and damaged.
 
-#[allow(dead_code)]
 mod support;
 
 use std::fs::{self, Permissions};
@@ -9,22 +8,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use tempfile::TempDir;
-
+use self::support::folder::Folder;
 use self::support::{RESPARC, files, outcome, succeed};
 
-/// A folder for a cache and for sources.
-struct Folder(TempDir);
-
+/// A folder holds a cache and sources.
 impl Folder {
-    fn new() -> Folder {
-        Folder(tempfile::tempdir().unwrap())
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
     fn database(&self) -> PathBuf {
         self.path("cache/functions-1.sqlite")
     }
@@ -32,9 +20,10 @@ impl Folder {
     /// A file of a hundred functions, half of which the next number's file has too.
     fn source(&self, number: usize) -> PathBuf {
         let function = |n| format!("define i64 @f{n}(i64 %x) {{\n  %y = mul i64 %x, {n}\n  ret i64 %y\n}}\n");
-        let path = self.path(&format!("{number}.ll"));
-        fs::write(&path, (number * 50..number * 50 + 100).map(function).collect::<String>()).unwrap();
-        path
+        self.write(
+            &format!("{number}.ll"),
+            (number * 50..number * 50 + 100).map(function).collect::<String>(),
+        )
     }
 
     /// resparc, run by way of the words before it.

@@ -1,6 +1,5 @@
 //! `.rtl` files at the command line, and the examples in their manual.
 
-#[allow(dead_code)]
 mod support;
 
 use std::fs::{self, File};

@@ -10,7 +10,7 @@ return {
     end
   end,
   get_language_id = function(_, filetype)
-    return filetype == "resparc_rtl" and "rtl" or filetype
+    return filetype == "resparc_rtl" and "resparc-rtl" or filetype
   end,
   settings = { resparc = { cFiles = "sparc" } },
   on_init = c.leave_the_rest_to_clangd,

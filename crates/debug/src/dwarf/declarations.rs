@@ -16,7 +16,8 @@ impl<'m, 'a> Unit<'m, 'a> {
         let declaration = node.node("declaration").filter(|_| !self.is_minimal);
         self.set_reference(entry, DW_AT_specification, declaration);
         self.set_string(entry, DW_AT_name, node.string("name").filter(|_| declaration.is_none()).as_deref());
-        self.set_string(entry, DW_AT_linkage_name, node.string("linkageName").as_deref());
+        let linkage_name = if self.tree.version() < 4 { DW_AT_MIPS_linkage_name } else { DW_AT_linkage_name };
+        self.set_string(entry, linkage_name, node.string("linkageName").as_deref());
         if let Some(line) = node.number("line").filter(|&line| line != 0) {
             let file = self.file(node.node("file"));
             self.set(entry, DW_AT_decl_file, AttributeValue::FileIndex(Some(file)));

@@ -107,9 +107,7 @@ impl<'a> Unit<'_, 'a> {
         let Some(entry) = self.instance(scope, member.node, is_copy, None) else { return };
         match member.site {
             Site::Nowhere => {}
-            Site::Always(expression) => {
-                self.set(entry, DW_AT_location, AttributeValue::Exprloc(expression))
-            }
+            Site::Always(expression) => self.set(entry, DW_AT_location, AttributeValue::Exprloc(expression)),
             Site::List(list) => {
                 let list = self.tree.locations.add(list);
                 self.set(entry, DW_AT_location, AttributeValue::LocationListRef(list));

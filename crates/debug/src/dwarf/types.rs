@@ -10,30 +10,23 @@ use crate::metadata::{Fields, MAX_DEPTH, NodeRef};
 
 impl<'m, 'a> Unit<'m, 'a> {
     pub fn describe_type(&mut self, entry: UnitEntryId, node: &Fields<'m, 'a>) {
-        let (tag, bits) = (self.tree.get(entry).tag(), node.number::<u64>("size"));
-        let bytes = bits.map(|bits| bits.div_ceil(8));
+        let tag = self.tree.get(entry).tag();
+        let bytes = node.number("size").map(|bits: u64| bits.div_ceil(8));
         match tag {
             DW_TAG_unspecified_type => return,
             DW_TAG_friend => return self.set_reference(entry, DW_AT_friend, node.node("baseType")),
             _ => self.set_type(entry, node.node("baseType")),
         }
         match tag {
-            DW_TAG_base_type => {
-                let encoding = node.text("encoding").and_then(constants::encoding);
-                self.set(entry, DW_AT_encoding, encoding.map(AttributeValue::Encoding));
-                self.set_number(entry, DW_AT_byte_size, bytes.or(Some(0)));
-                self.set_number(
-                    entry,
-                    DW_AT_bit_size,
-                    node.number("dataSize").or(bits.filter(|bits| bits % 8 != 0)),
-                );
-            }
+            DW_TAG_base_type => self.base_type(entry, node),
             DW_TAG_member | DW_TAG_variable | DW_TAG_inheritance => self.member(entry, node),
             DW_TAG_ptr_to_member_type => {
                 self.set_reference(entry, DW_AT_containing_type, node.node("extraData"))
             }
             DW_TAG_subroutine_type => {
-                self.set_flag(entry, DW_AT_prototyped, true);
+                // C's `int ()` has no parameters but unspecified ones.
+                let parameters = node.child("types").into_iter().flat_map(Fields::slots).skip(1);
+                self.set_flag(entry, DW_AT_prototyped, !parameters.eq([None]));
                 self.signature(entry, node, true);
             }
             DW_TAG_array_type => {
@@ -58,6 +51,21 @@ impl<'m, 'a> Unit<'m, 'a> {
         }
     }
 
+    fn base_type(&mut self, entry: UnitEntryId, node: &Fields<'m, 'a>) {
+        let encoding = node.text("encoding").and_then(constants::encoding);
+        self.set(entry, DW_AT_encoding, encoding.map(AttributeValue::Encoding));
+        let size: u64 = node.number("size").unwrap_or(0);
+        let (bytes, bits) = (size.div_ceil(8), node.number("dataSize").unwrap_or(size));
+        self.set_number(entry, DW_AT_byte_size, Some(bytes));
+        // Bits count from the most significant, so the padding comes first.
+        if let padding @ 1.. = bytes.saturating_mul(8).saturating_sub(bits) {
+            self.set_number(entry, DW_AT_bit_size, Some(bits));
+            // gdb reads only the newer attribute, whatever the version.
+            self.set_number(entry, DW_AT_data_bit_offset, Some(padding));
+            self.set_number(entry, DW_AT_bit_offset, (self.tree.version() < 4).then_some(padding));
+        }
+    }
+
     fn elements(&mut self, entry: UnitEntryId, node: &Fields<'m, 'a>) {
         for element in node.list("elements") {
             let fields = self.metadata.fields(element);
@@ -75,29 +83,38 @@ impl<'m, 'a> Unit<'m, 'a> {
 
     fn member(&mut self, entry: UnitEntryId, node: &Fields<'m, 'a>) {
         let offset = node.number("offset").unwrap_or(0);
-        let mut address = Expression::new();
         if node.has("flags", "DIFlagStaticMember") {
             self.set_flag(entry, DW_AT_external, true);
             self.set_flag(entry, DW_AT_declaration, true);
             self.set(entry, DW_AT_const_value, self.constant(node, "extraData", node.node("baseType")));
         } else if node.has("flags", "DIFlagBitField") {
-            self.set_number(entry, DW_AT_bit_size, node.number("size"));
-            self.set_number(entry, DW_AT_data_bit_offset, Some(offset));
+            self.bit_field(entry, offset, node.number("size").unwrap_or(0));
         } else if node.has("flags", "DIFlagVirtual") {
-            // The base's offset is in the virtual table, so many bytes before the table's address.
-            address.op(DW_OP_dup);
-            address.op_deref();
-            address.op_constu(offset);
-            address.op(DW_OP_minus);
-            address.op_deref();
-            address.op(DW_OP_plus);
-            self.set(entry, DW_AT_data_member_location, AttributeValue::Exprloc(address));
-        } else if self.tree.version() == 2 {
-            address.op_plus_uconst(offset / 8);
-            self.set(entry, DW_AT_data_member_location, AttributeValue::Exprloc(address));
+            self.set(entry, DW_AT_data_member_location, AttributeValue::Exprloc(virtual_base(offset)));
         } else {
-            self.set_number(entry, DW_AT_data_member_location, Some(offset / 8));
+            self.set_member_offset(entry, offset / 8);
         }
+    }
+
+    fn bit_field(&mut self, entry: UnitEntryId, first_bit: u64, bits: u64) {
+        self.set_number(entry, DW_AT_bit_size, Some(bits));
+        if self.tree.version() >= 4 {
+            return self.set_number(entry, DW_AT_data_bit_offset, Some(first_bit));
+        }
+        // Earlier versions count within an object that holds the field, here the bytes that it touches.
+        let lead = first_bit % 8;
+        self.set_number(entry, DW_AT_byte_size, Some(bits.saturating_add(lead).div_ceil(8)));
+        self.set_number(entry, DW_AT_bit_offset, Some(lead));
+        self.set_member_offset(entry, first_bit / 8);
+    }
+
+    fn set_member_offset(&mut self, entry: UnitEntryId, bytes: u64) {
+        if self.tree.version() > 2 {
+            return self.set_number(entry, DW_AT_data_member_location, Some(bytes));
+        }
+        let mut address = Expression::new();
+        address.op_plus_uconst(bytes);
+        self.set(entry, DW_AT_data_member_location, AttributeValue::Exprloc(address));
     }
 
     /// The cases of a Rust enumeration.
@@ -161,6 +178,18 @@ impl<'m, 'a> Unit<'m, 'a> {
         let encoding = types.take(MAX_DEPTH).find_map(|ty| ty.text("encoding"));
         encoding.is_some_and(|encoding| encoding.starts_with("DW_ATE_signed"))
     }
+}
+
+/// From an object's address to its base's. The distance is in the virtual table, so many bytes before its address.
+fn virtual_base(bytes_before: u64) -> Expression {
+    let mut address = Expression::new();
+    address.op(DW_OP_dup);
+    address.op_deref();
+    address.op_constu(bytes_before);
+    address.op(DW_OP_minus);
+    address.op_deref();
+    address.op(DW_OP_plus);
+    address
 }
 
 /// LLVM writes integers of every type as signed.

@@ -96,9 +96,28 @@ impl<'m, 'a> Unit<'m, 'a> {
         home.is_own.then_some(home.entry)
     }
 
-    pub fn type_entry(&mut self, node: NodeRef<'a>) -> Option<UnitEntryId> {
+    fn type_entry(&mut self, node: NodeRef<'a>) -> Option<UnitEntryId> {
+        let node = self.without_newer_qualifiers(node)?;
         let home = self.home(node);
         home.is_type.then_some(home.entry)
+    }
+
+    /// A debugger passes over an attribute that it does not know, but an unknown qualifier hides the whole type.
+    fn without_newer_qualifiers(&self, mut ty: NodeRef<'a>) -> Option<NodeRef<'a>> {
+        let version = self.tree.version();
+        for _ in 0..MAX_DEPTH {
+            // Reading a node is slow, and most types are met many times.
+            if version >= 5 || self.homes.get(&ty).is_some_and(|home| home.is_type) {
+                break;
+            }
+            let fields = self.metadata.fields(ty);
+            match (fields.text("tag"), version) {
+                (Some("DW_TAG_atomic_type" | "DW_TAG_immutable_type"), _)
+                | (Some("DW_TAG_restrict_type"), 2) => ty = fields.node("baseType")?,
+                _ => break,
+            }
+        }
+        Some(ty)
     }
 
     fn home(&mut self, node: NodeRef<'a>) -> Home {

@@ -7,7 +7,7 @@ use report::{Allocation, LifeId, TransferKind};
 use rustc_hash::FxHashMap;
 use syntax::TextRange;
 
-use super::hints::{self, Home};
+use super::homes::{self, Home};
 use super::reading::Reading;
 use super::{distinct, listed, plain_name};
 use crate::{Advice, Diagnostic, Severity, advice};
@@ -28,7 +28,7 @@ fn spills_in_loops(reading: &Reading) -> Vec<Diagnostic> {
     let allocation = &reading.report.allocation;
     let (mut starts, mut loops) = (FxHashMap::default(), BTreeMap::<_, Vec<_>>::new());
     for (life, transfer) in allocation.spills_in_loops() {
-        let block = allocation.blocks.partition_point(|block| block.operations.end <= transfer.before);
+        let block = allocation.block_position(transfer.before);
         if !starts.contains_key(&block) {
             let blocks = loop_around(allocation, block);
             let (start, depth) = (loop_start(reading, &blocks), allocation.blocks[block].loop_depth);
@@ -50,7 +50,7 @@ fn spills_in_loops(reading: &Reading) -> Vec<Diagnostic> {
             range,
             severity: Severity::Advice(Advice::SpillInLoop),
             message: format!("this loop {}{}", traffic(&transfers, &names), host.unwrap_or_default()),
-            related: pressure.map(|place| (place, "pressure is highest here")),
+            related: pressure.map(|place| (place, advice::HIGHEST_PRESSURE)),
         }
     });
     remarks.collect()
@@ -79,7 +79,7 @@ fn traffic(transfers: &[(LifeId, TransferKind)], names: &FxHashMap<LifeId, &str>
 fn names<'a>(reading: &Reading<'a>) -> FxHashMap<LifeId, &'a str> {
     let mut names = FxHashMap::default();
     for instance in reading.instances() {
-        for (home, _) in hints::pieces(reading, &instance).into_values().flatten() {
+        for (home, _) in homes::pieces(reading, &instance).into_values().flatten() {
             if let Home::Life(life) = home {
                 names.entry(life).or_insert(reading.name(&instance));
             }
@@ -126,15 +126,10 @@ mod tests {
     use expect_test::{Expect, expect};
 
     use crate::c::fixture::check_marks;
+    use crate::fixture::diagnostic_marks;
 
     fn check(fixture: Expect) {
-        check_marks("-xc -fno-math-errno", fixture, |file| {
-            let marks = file.shown().diagnostics().into_iter().flat_map(|each| {
-                let related = each.related.map(|(range, label)| (range, label.to_owned()));
-                [(each.range, format!("{:?}: {}", each.severity, each.message))].into_iter().chain(related)
-            });
-            marks.collect()
-        });
+        check_marks("-xc -fno-math-errno", fixture, |file| diagnostic_marks(file.shown().diagnostics()));
     }
 
     #[test]

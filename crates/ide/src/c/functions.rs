@@ -7,7 +7,8 @@ use syntax::{TextRange, TextSize};
 
 use super::reading::{Reading, Unit};
 use super::{Analysis, Shown, distinct, listed, plain_name};
-use crate::{View, lens};
+use crate::View;
+use crate::lens::{self, Before};
 
 /// How many instances of a template get a lens, and how many callers a lens names.
 const MOST_NAMED: usize = 4;
@@ -75,7 +76,9 @@ impl Shown<'_> {
                 add(&copies[0], format!("inlined into {}", listed(&hosts, MOST_NAMED, ", ")));
             }
             for function in own.iter().take(MOST_NAMED) {
-                let before = before.as_ref().map(|before| before.get(&function.symbol).copied());
+                let before = before.as_ref().map_or(Before::Unknown, |before| {
+                    before.get(&function.symbol).map_or(Before::Absent, |&summary| summary.into())
+                });
                 let which = (own.len() > 1).then(|| plain_name(&function.symbol) + ": ");
                 add(function, which.unwrap_or_default() + &lens::title(function.summary, before));
             }

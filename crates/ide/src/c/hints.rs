@@ -4,12 +4,10 @@
 //! for (long i /* %l2 */ = 0; i < count; i++)
 //! ```
 
-use std::collections::BTreeMap;
-
-use debug::{Operand, Record, RecordKind, Step};
-use report::{Fate, LifeId, Location, Reason, StatementId};
+use report::Location;
 use syntax::{TextRange, TextSize};
 
+use super::homes::{Home, Moment, Pieces, pieces};
 use super::reading::{Instance, Reading};
 use super::text::name_length;
 use super::{Shown, distinct, listed};
@@ -36,26 +34,6 @@ pub struct Placement {
     label: String,
     host: String,
 }
-
-/// One thing that becomes of a variable, or of a piece of it.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Home {
-    Life(LifeId),
-    /// Such as `in [%fp+2007]`.
-    Memory(String),
-    /// A debugger can work it out from this.
-    Derived(LifeId),
-    Address(String),
-    Folded,
-    Constant,
-    Lost,
-}
-
-/// The statement that brings a home about, or `None` where paths join.
-pub type Moment = Option<StatementId>;
-
-/// By the piece's first bit and then its word.
-pub type Pieces = BTreeMap<(u32, usize), Vec<(Home, Moment)>>;
 
 impl Shown<'_> {
     /// In order.
@@ -103,61 +81,6 @@ pub fn merged(mut copies: Vec<Placement>) -> Vec<Variable> {
     variables.collect()
 }
 
-pub fn pieces(reading: &Reading, instance: &Instance) -> Pieces {
-    let mut pieces = Pieces::new();
-    for record in &instance.records {
-        let bit = record.expression.fragment.as_ref().map_or(0, |bits| bits.start);
-        let mut add = |word, home, statement| pieces.entry((bit, word)).or_default().push((home, statement));
-        let cells = record.operands.iter().filter_map(|operand| match operand {
-            Operand::Cell(cell) => Some(*cell),
-            _ => None,
-        });
-        let (statement, all) = (Some(record.before.index()), reading.assignments);
-        if cells.clone().next().is_none() {
-            add(0, if record.operands.is_empty() { Home::Lost } else { Home::Constant }, statement);
-        }
-        for cell in cells {
-            let rest = &all[all.partition_point(|assignment| assignment.cell < cell)..];
-            let own = &rest[..rest.partition_point(|assignment| assignment.cell == cell)];
-            if own.is_empty() {
-                add(0, Home::Lost, statement);
-            }
-            // A phi's own value is the one after the join, not those that it gets on the way there.
-            let is_phi =
-                record.kind != RecordKind::Throughout && own.iter().any(|assignment| assignment.is_join);
-            for assignment in own.iter().filter(|assignment| assignment.is_join || !is_phi) {
-                let moment = (!assignment.is_join).then_some(assignment.origin.index());
-                for (word, (_, fate)) in assignment.parts.iter().enumerate() {
-                    add(word, home(reading, record, fate), moment);
-                }
-            }
-        }
-    }
-    pieces
-}
-
-fn home(reading: &Reading, record: &Record, fate: &Fate) -> Home {
-    let (steps, lives) = (&record.expression.steps, &reading.report.allocation.lives);
-    let only =
-        |is_it: fn(&Step) -> bool| steps.iter().all(|step| matches!(step, Step::Operand(0)) || is_it(step));
-    let is_itself = record.kind != RecordKind::Declare && only(|step| matches!(step, Step::Extend { .. }));
-    let is_address = !is_itself && only(|step| matches!(step, Step::Load(_)));
-    match *fate {
-        Fate::Allocated(life) if lives[life].reason == Reason::Unused => Home::Lost,
-        Fate::Allocated(life) if is_itself => Home::Life(life),
-        Fate::Allocated(life) if is_address => Home::Memory(format!("in memory at {}", lives[life].hint())),
-        Fate::Allocated(life) => Home::Derived(life),
-        Fate::FrameAddress(ref place) if is_itself => Home::Address(place.clone()),
-        Fate::FrameAddress(ref place) if is_address => Home::Memory(format!("in {place}")),
-        _ if record.kind == RecordKind::Declare && *fate != Fate::Eliminated => {
-            Home::Memory("in memory".into())
-        }
-        Fate::Constant => Home::Constant,
-        Fate::Folded(_) | Fate::FoldedIntoAddress(_) | Fate::Forwarded if is_itself => Home::Folded,
-        _ => Home::Lost,
-    }
-}
-
 pub fn label(reading: &Reading, pieces: &Pieces) -> (HintKind, String) {
     let mut labels: Vec<_> = pieces.values().map(|homes| piece_label(reading, homes)).collect();
     labels.dedup();
@@ -197,7 +120,7 @@ fn places(reading: &Reading, homes: &[&Home]) -> Option<(HintKind, String)> {
             Home::Memory(place) => stay(place.clone(), u64::MAX),
             Home::Life(life) => {
                 allocation.lives[*life].ranges.iter().for_each(|range| match &range.location {
-                    Location::Slot(slot) => stay(format!("spill {slot}"), u64::MAX),
+                    Location::Slot(_) => stay(range.location.hint(), u64::MAX),
                     Location::Register(name) => {
                         let depth = allocation.block_of(range.points.start / 2).loop_depth.min(8);
                         stay(name.clone(), (range.points.len() as u64) << (3 * depth));
@@ -226,14 +149,11 @@ mod tests {
 
     use super::*;
     use crate::c::fixture::{File, check_marks};
+    use crate::fixture::hint_marks;
 
     fn check(arguments: &str, fixture: Expect) {
         check_marks(arguments, fixture, |file| {
-            let mark = |hint: Hint| {
-                let last = TextRange::new(hint.offset - TextSize::new(1), hint.offset);
-                (last, format!("{} ({:?})", hint.label, hint.kind))
-            };
-            file.shown().hints(TextRange::up_to(TextSize::of(&file.text))).into_iter().map(mark).collect()
+            hint_marks(file.shown().hints(TextRange::up_to(TextSize::of(&file.text))))
         });
     }
 

@@ -5,10 +5,11 @@ use debug::metadata::Metadata;
 use report::{Callee, Report, StatementId, Value};
 use syntax::{TextRange, TextSize};
 
-use super::hints::{self, Home, Moment, Variable};
+use super::hints::{self, Variable};
+use super::homes::{self, Home, Moment, Pieces};
 use super::reading::{Instance, Reading, Unit};
 use super::{Shown, distinct, plain_name};
-use crate::hover::Explainer;
+use crate::hover::{CONSTANT, Explainer, FRAME_ADDRESS};
 use crate::{Hover, Paragraph};
 
 /// How many copies of a variable, and how many of each copy's values, a hover explains.
@@ -74,7 +75,7 @@ impl Shown<'_> {
         out: &mut Vec<Paragraph>,
     ) {
         let (unit, host, pieces) =
-            (reading.unit, plain_name(&reading.symbol), hints::pieces(reading, instance));
+            (reading.unit, plain_name(&reading.symbol), homes::pieces(reading, instance));
         let call = instance.calls.iter().find_map(|&call| unit.token(unit.metadata.place(call)?));
         let which = match call {
             Some(call) => format!(", inlined into {host} at line {}", self.line(call)),
@@ -87,14 +88,7 @@ impl Shown<'_> {
             hints::label(reading, &pieces).1
         )));
 
-        let mut homes: Vec<_> = pieces.values().flatten().collect();
-        let mut seen = rustc_hash::FxHashSet::default();
-        homes.retain(|(home, _)| seen.insert(home));
-        if homes.iter().any(|(home, _)| !matches!(home, Home::Constant | Home::Lost)) {
-            homes.retain(|(home, _)| !matches!(home, Home::Constant | Home::Lost));
-        } else if homes.len() != 1 {
-            homes = vec![&(Home::Lost, None)];
-        }
+        let homes = worth_explaining(&pieces);
         // The lines of inlined callees and of callers would only stretch its ranges.
         let functions = self.analysis.functions.iter().map(|function| function.range);
         let own =
@@ -103,23 +97,8 @@ impl Shown<'_> {
         let line = |statement: StatementId| Some(self.line(reading.places[statement].filter(is_own)?));
         let explainer = Explainer { report, line: &line };
         for (home, moment) in homes.iter().take(MOST_EXPLAINED) {
-            let reason = match home {
-                Home::Life(life) => explainer.reason(*life),
-                Home::Memory(_) => {
-                    "It is kept in memory, because its address is needed or nothing was optimised.".into()
-                }
-                Home::Derived(life) => {
-                    format!("No code makes it, but it follows from {}.", report.life_name(*life))
-                }
-                Home::Address(_) => "It is a place in the frame, and is made where it is used.".into(),
-                Home::Folded => "The instructions that use it do its work too.".into(),
-                Home::Constant => {
-                    "It is known before the function runs, and is made where it is used.".into()
-                }
-                Home::Lost => "Nothing reads it, or what reads it was simplified and does without it.".into(),
-            };
             let when = (homes.len() > 1).then(|| format!("{}: ", capitalised(self.moment(reading, *moment))));
-            out.push(Paragraph::Text(when.unwrap_or_default() + &reason));
+            out.push(Paragraph::Text(when.unwrap_or_default() + &reason(&explainer, home)));
             if let Home::Life(life) = home {
                 out.extend(explainer.places(*life));
             }
@@ -143,7 +122,7 @@ impl Shown<'_> {
         let mut report = Report { values: Vec::new(), ..reading.report.clone() };
         report.allocation.lives.iter_mut().for_each(|life| life.values.clear());
         for instance in instances {
-            for (home, moment) in distinct(hints::pieces(reading, instance).into_values().flatten()) {
+            for (home, moment) in distinct(homes::pieces(reading, instance).into_values().flatten()) {
                 let Home::Life(life) = home else { continue };
                 let name = match instance.name == subject.name {
                     true => format!("its value {}", self.moment(reading, moment)),
@@ -164,6 +143,35 @@ impl Shown<'_> {
             }
         }
         report
+    }
+}
+
+/// Each home once. A constant or a lost value is told of only if the variable has nothing better.
+fn worth_explaining(pieces: &Pieces) -> Vec<&(Home, Moment)> {
+    let mut homes: Vec<_> = pieces.values().flatten().collect();
+    let mut seen = rustc_hash::FxHashSet::default();
+    homes.retain(|(home, _)| seen.insert(home));
+    if homes.iter().any(|(home, _)| !matches!(home, Home::Constant | Home::Lost)) {
+        homes.retain(|(home, _)| !matches!(home, Home::Constant | Home::Lost));
+    } else if homes.len() != 1 {
+        homes = vec![&(Home::Lost, None)];
+    }
+    homes
+}
+
+fn reason(explainer: &Explainer, home: &Home) -> String {
+    match home {
+        Home::Life(life) => explainer.reason(*life),
+        Home::Memory(_) => {
+            "It is kept in memory, because its address is needed or nothing was optimised.".into()
+        }
+        Home::Derived(life) => {
+            format!("No code makes it, but it follows from {}.", explainer.report.life_name(*life))
+        }
+        Home::Address(_) => FRAME_ADDRESS.into(),
+        Home::Folded => "The instructions that use it do its work too.".into(),
+        Home::Constant => CONSTANT.into(),
+        Home::Lost => "Nothing reads it, or what reads it was simplified and does without it.".into(),
     }
 }
 

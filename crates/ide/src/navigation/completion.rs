@@ -114,8 +114,8 @@ impl Offers<'_> {
 mod tests {
     use expect_test::{Expect, expect};
 
-    use super::super::fixture::Fixture;
     use super::*;
+    use crate::navigation::fixture::Fixture;
 
     /// Puts each line at the cursor, and shows the first few completions after it.
     fn check(language: Language, text: &str, lines: &[&str], expected: Expect) {
@@ -281,7 +281,11 @@ fn f(count: i64) {
         assert!(!narrowed.is_incomplete);
         assert_eq!(
             narrowed.items,
-            [Completion { label: "@g299".into(), kind: Kind::Global, detail: "global i8 0".into() }]
+            [Completion {
+                label: "@g299".into(),
+                kind: Kind::Global(Namespace::Symbol),
+                detail: "global i8 0".into()
+            }]
         );
     }
 }

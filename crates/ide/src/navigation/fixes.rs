@@ -4,11 +4,11 @@ mod llvm;
 mod rtl;
 
 use rustc_hash::FxHashSet;
-use syntax::{Language, TextRange};
+use syntax::{Language, Namespace, TextRange};
 
 use super::completion::intrinsics;
 use super::mentions::{Form, Key, Mention, Scope};
-use super::{Edit, File, Kind, Role};
+use super::{Edit, File, Kind, LINE_ENDS, Role};
 
 /// A selection may hold thousands of names, and each is looked up in the whole outline.
 const MOST_NAMES: usize = 64;
@@ -75,7 +75,7 @@ fn nearest(file: File<'_>, unknown: &Mention<'_>) -> Option<Fix> {
             file.mentions(item).into_iter().filter(is_alike).map(|other| spelling(other.range)).collect()
         }
     };
-    if unknown.kind == Kind::Operator {
+    if unknown.kind == Kind::Global(Namespace::Operator) {
         let ty = written.find('.').map_or("", |dot| &written[dot..]);
         let operators = lower::text::built_in_operators();
         known.extend(operators.map(|(name, takes_type)| if takes_type { name + ty } else { name }));
@@ -92,13 +92,12 @@ fn nearest(file: File<'_>, unknown: &Mention<'_>) -> Option<Fix> {
 
 /// Adds an item above the one that needs it, and above that one's comment.
 fn declare(file: File<'_>, item: usize, unknown: &Mention<'_>, declaration: String) -> Fix {
-    let comment = if file.language == Language::Llvm { ";" } else { "//" };
     let mut at = file.items[item].range.start();
     let floor = item.checked_sub(1).map_or(0.into(), |previous| file.items[previous].range.end());
-    while let Some(above) = file.text[TextRange::new(floor, at)].strip_suffix('\n')
+    while let Some(above) = file.text[TextRange::new(floor, at)].strip_suffix(LINE_ENDS)
         && let start = file.line_start(floor + syntax::TextSize::of(above.trim_end_matches('\r')))
         && start >= floor
-        && file.text[start.into()..].starts_with(comment)
+        && file.text[start.into()..].starts_with(file.comment_start())
     {
         at = start;
     }
@@ -110,8 +109,8 @@ fn declare(file: File<'_>, item: usize, unknown: &Mention<'_>, declaration: Stri
 mod tests {
     use expect_test::{Expect, expect};
 
-    use super::super::fixture::Fixture;
     use super::*;
+    use crate::navigation::fixture::Fixture;
 
     /// Puts each faulty line in place of `…`, and lists the fixes at its cursor. The first must make it compile.
     fn check(language: Language, text: &str, lines: &[&str], expected: Expect) {

@@ -3,7 +3,7 @@
 use syntax::rtl::{self, Node, SyntaxKind as K, SyntaxNode};
 use syntax::{Item, ItemKind, Language, TextRange, TextSize, llvm};
 
-use super::File;
+use super::{File, LINE_ENDS};
 
 /// It spans lines, and ends before a closing brace that has a line to itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub struct Fold {
 
 /// In the order of their starts.
 pub fn folds(file: File<'_>) -> Vec<Fold> {
-    let spans_lines = |range: TextRange| file.text[range].contains('\n');
+    let spans_lines = |range: TextRange| file.text[range].contains(LINE_ENDS);
     let mut code = Vec::new();
     let is_alike = |one: &Item, next: &Item| {
         one.kind.namespace() == next.kind.namespace()
@@ -97,17 +97,23 @@ fn comment_runs(file: File<'_>) -> Vec<TextRange> {
     runs
 }
 
-fn lines(file: File<'_>, range: TextRange) -> impl Iterator<Item = TextRange> {
-    file.text[range].split_inclusive('\n').scan(range.start(), |start, line| {
-        let range = TextRange::at(*start, TextSize::of(line));
-        *start = range.end();
-        Some(range)
+/// Each with its end.
+fn lines(file: File<'_>, mut rest: TextRange) -> impl Iterator<Item = TextRange> {
+    std::iter::from_fn(move || {
+        let text = Some(&file.text[rest]).filter(|text| !text.is_empty())?;
+        let length = match memchr::memchr2(b'\n', b'\r', text.as_bytes()) {
+            Some(end) => end + if text[end..].starts_with("\r\n") { 2 } else { 1 },
+            None => text.len(),
+        };
+        let line = TextRange::at(rest.start(), TextSize::of(&text[..length]));
+        rest = TextRange::new(line.end(), rest.end());
+        Some(line)
     })
 }
 
 fn without_closing_line(file: File<'_>, range: TextRange) -> TextRange {
     let inside = file.text[range].strip_suffix('}').map(|inside| inside.trim_end_matches([' ', '\t']));
-    let inside = inside.filter(|inside| inside.ends_with('\n'));
+    let inside = inside.filter(|inside| inside.ends_with(LINE_ENDS));
     inside.map_or(range, |inside| trimmed(file, TextRange::at(range.start(), TextSize::of(inside))))
 }
 
@@ -119,8 +125,8 @@ fn trimmed(file: File<'_>, range: TextRange) -> TextRange {
 mod tests {
     use expect_test::{Expect, expect};
 
-    use super::super::fixture::Fixture;
     use super::*;
+    use crate::navigation::fixture::Fixture;
 
     fn check(fixture: Fixture, expected: Expect) {
         let describe = |fold: Fold| {
@@ -158,6 +164,20 @@ declare void @g()
             code: !0 = !{} … !1 = !DIFile()
         "#]],
         );
+    }
+
+    #[test]
+    fn any_line_end_folds_alike() {
+        let text = "; one\n; two\ndefine void @f() {\nentry:\n  ret void\n}";
+        for end in ["\n", "\r\n", "\r"] {
+            let fixture = Fixture::llvm(&text.replace('\n', end));
+            let folded =
+                folds(fixture.file()).into_iter().map(|fold| fixture.text[fold.range].replace(end, "|"));
+            assert_eq!(
+                folded.collect::<Vec<_>>(),
+                ["; one|; two", "define void @f() {|entry:|  ret void", "entry:|  ret void"]
+            );
+        }
     }
 
     #[test]

@@ -41,8 +41,8 @@ fn find(file: File<'_>, at: TextSize, within: TextRange) -> Vec<Reference> {
 mod tests {
     use expect_test::{Expect, expect};
 
-    use super::super::fixture::Fixture;
     use super::*;
+    use crate::navigation::fixture::Fixture;
 
     fn check(fixture: Fixture, expected: Expect) {
         let found = references(fixture.file(), fixture.cursor);

@@ -62,8 +62,8 @@ fn renamable(file: File<'_>, at: TextSize) -> Result<Mention<'_>, String> {
     let mention = mention.ok_or("there is no name here to rename")?;
     let text = &file.text[mention.range];
     let is_fixed = match (&mention.name.key, mention.kind) {
-        (_, Kind::Register) | (Key::Text(_), Kind::Metadata) => true,
-        (Key::Text(name), Kind::Function | Kind::Global) => {
+        (_, Kind::Register) | (Key::Text(_), Kind::Global(Namespace::Metadata)) => true,
+        (Key::Text(name), Kind::Function | Kind::Global(Namespace::Symbol)) => {
             text.starts_with('@') && name.starts_with(b"llvm.")
         }
         _ => false,
@@ -78,15 +78,15 @@ fn renamable(file: File<'_>, at: TextSize) -> Result<Mention<'_>, String> {
 /// The new name, and how it is written after its sigil.
 fn llvm_name(kind: Kind, typed: &str) -> Result<(Key<'static>, String), String> {
     let sigil = match kind {
-        Kind::Function | Kind::Global => '@',
-        Kind::Comdat => '$',
-        Kind::AttributeGroup => '#',
-        Kind::Metadata => '!',
+        Kind::Function | Kind::Global(Namespace::Symbol) => '@',
+        Kind::Global(Namespace::Comdat) => '$',
+        Kind::Global(Namespace::AttributeGroup) => '#',
+        Kind::Global(Namespace::Metadata) => '!',
         _ => '%',
     };
     let typed = typed.strip_prefix(sigil).unwrap_or(typed);
     let is_number = !typed.is_empty() && typed.bytes().all(|byte| byte.is_ascii_digit());
-    if matches!(kind, Kind::AttributeGroup | Kind::Metadata) {
+    if matches!(kind, Kind::Global(Namespace::AttributeGroup | Namespace::Metadata)) {
         let number = typed.parse::<u32>().map_err(|_| format!("only a number can follow `{sigil}`"))?;
         return Ok((Key::Number(number), number.to_string()));
     } else if is_number {
@@ -103,7 +103,7 @@ fn llvm_name(kind: Kind, typed: &str) -> Result<(Key<'static>, String), String> 
 fn rtl_name(kind: Kind, typed: &str) -> Result<(Key<'static>, String), String> {
     let is_quoted = typed.len() > 1 && typed.starts_with('"') && typed.ends_with('"');
     let name = valid_text(if is_quoted { rtl::key(typed).into_owned() } else { typed.into() })?;
-    if !matches!(kind, Kind::Function | Kind::Global) {
+    if !matches!(kind, Kind::Function | Kind::Global(Namespace::Symbol)) {
         let stem = name.split('.').next().unwrap_or_default();
         if !rtl::is_word(&name) {
             return Err(
@@ -111,7 +111,7 @@ fn rtl_name(kind: Kind, typed: &str) -> Result<(Key<'static>, String), String> {
             );
         } else if rtl::RESERVED.contains(&&*name) || matches!(stem, "mem" | "undefined") {
             return Err(format!("`{name}` is a keyword"));
-        } else if kind == Kind::Operator && lower::text::is_built_in(&name) {
+        } else if kind == Kind::Global(Namespace::Operator) && lower::text::is_built_in(&name) {
             return Err(format!("`{name}` is a built-in operator"));
         }
     }
@@ -149,7 +149,7 @@ pub(super) fn respell(file: File<'_>, mention: &Mention<'_>, name: &str) -> Edit
     let text = match (mention.form, mention.kind) {
         (Form::Sigil(sigil), _) => format!("{sigil}{name}"),
         (Form::Bare, _) => name.into(),
-        (Form::Implied, Kind::Comdat) => format!("comdat(${name})"),
+        (Form::Implied, Kind::Global(Namespace::Comdat)) => format!("comdat(${name})"),
         (Form::Implied, Kind::Parameter) => format!(" %{name}"),
         (Form::Implied, Kind::Label) => {
             let start = file.line_start(mention.range.start());
@@ -168,7 +168,9 @@ fn keep_comdat(file: File<'_>, symbol: &Name<'_>) -> Option<Edit> {
     let item = file
         .find(Namespace::Symbol, &symbol.key)
         .filter(|_| symbol.scope == Scope::File(Namespace::Symbol))?;
-    let is_bare = |mention: &Mention<'_>| (mention.kind, mention.form) == (Kind::Comdat, Form::Implied);
+    let is_bare = |mention: &Mention<'_>| {
+        (mention.kind, mention.form) == (Kind::Global(Namespace::Comdat), Form::Implied)
+    };
     let comdat = file.mentions(item).into_iter().find(is_bare)?;
     Some(respell(file, &comdat, &file.text[file.items[item].name][1..]))
 }
@@ -177,8 +179,8 @@ fn keep_comdat(file: File<'_>, symbol: &Name<'_>) -> Option<Edit> {
 mod tests {
     use expect_test::{Expect, expect};
 
-    use super::super::fixture::Fixture;
     use super::*;
+    use crate::navigation::fixture::Fixture;
 
     fn check(fixture: Fixture, name: &str, expected: Expect) {
         expected.assert_eq(&fixture.edited(&rename(fixture.file(), fixture.cursor, name).unwrap()));

@@ -6,7 +6,7 @@ use syntax::rtl::{self, SyntaxKind as K, SyntaxToken};
 use syntax::{Language, Namespace, TextRange};
 
 use super::mentions::{Form, Mention, Scope, is_built_in, rtl_mentions};
-use super::{File, Kind, Role};
+use super::{File, Kind, LINE_ENDS, Role};
 
 /// It lies on one line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +50,7 @@ pub fn semantic_tokens(file: File<'_>, range: TextRange) -> Vec<Token> {
     }
     tokens.retain(|token| {
         let overlaps = token.range.intersect(range).is_some_and(|common| !common.is_empty());
-        overlaps && !file.text[token.range].contains(['\n', '\r'])
+        overlaps && !file.text[token.range].contains(LINE_ENDS)
     });
     tokens.sort_by_key(|token| token.range.start());
     tokens.dedup_by_key(|token| token.range.start());
@@ -60,9 +60,9 @@ pub fn semantic_tokens(file: File<'_>, range: TextRange) -> Vec<Token> {
 fn rtl_word(token: &SyntaxToken) -> Option<Kind> {
     let parent = token.parent()?;
     match (token.kind(), parent.kind()) {
-        (K::AnnotationName, _) => Some(Kind::Annotation),
+        (K::AnnotationName, _) => Some(Kind::Global(Namespace::Annotation)),
         (K::Keyword, _) | (K::Word, K::Setting) => Some(Kind::Keyword),
-        (K::Word, K::Type) => Some(Kind::Type),
+        (K::Word, K::Type) => Some(Kind::Global(Namespace::Type)),
         (K::Word, _) => is_built_in(&parent, token.text()).then_some(Kind::BuiltIn),
         _ => None,
     }
@@ -72,8 +72,8 @@ fn rtl_word(token: &SyntaxToken) -> Option<Kind> {
 mod tests {
     use expect_test::{Expect, expect};
 
-    use super::super::fixture::Fixture;
     use super::*;
+    use crate::navigation::fixture::Fixture;
 
     /// From the cursor on.
     fn check(fixture: Fixture, expected: Expect) {
@@ -100,9 +100,9 @@ define void @f(ptr %p) {
                 top:  ; preds = %top
                 ^^^ new Label
                 %q = getelementptr %pair, ptr %p, i64 1, !dbg !0
-                ^^                 ^^^^^      ^^              ^^ new Value, Type, Parameter, Metadata
+                ^^                 ^^^^^      ^^              ^^ new Value, Global(Type), Parameter, Global(Metadata)
                 call void @g(ptr @f, ptr @data, ptr %q) #0
-                          ^^     ^^      ^^^^^      ^^  ^^ Function, Function, Global, Value, AttributeGroup
+                          ^^     ^^      ^^^^^      ^^  ^^ Function, Function, Global(Symbol), Value, Global(AttributeGroup)
                 br label %top
                          ^^^^ Label
             "#]],
@@ -120,9 +120,9 @@ fn f(slot: word) @cold {
             Fixture::rtl(text),
             expect![[r#"
                 fn f(slot: word) @cold {
-                ^^ ^ ^^^^  ^^^^  ^^^^^ Keyword, new Function, new Parameter, Type, Annotation
+                ^^ ^ ^^^^  ^^^^  ^^^^^ Keyword, new Function, new Parameter, Global(Type), Global(Annotation)
                 data: i64 := twice(neg(%g7)) + mem.i64[slot; region heap]
-                ^^^^  ^^^    ^^^^^ ^^^ ^^^     ^^^^^^^ ^^^^  ^^^^^^ ^^^^ new Value, Type, Operator, BuiltIn, Register, Keyword, Parameter, Keyword, Region
+                ^^^^  ^^^    ^^^^^ ^^^ ^^^     ^^^^^^^ ^^^^  ^^^^^^ ^^^^ new Value, Global(Type), Global(Operator), BuiltIn, Register, Keyword, Parameter, Keyword, Global(Region)
                 call f(slot: &f)
                 ^^^^ ^ ^^^^   ^ Keyword, Function, Parameter, Function
             "#]],

@@ -1,6 +1,6 @@
 //! The outline that an editor shows: functions with their labels, data, types, operators and regions.
 
-use syntax::{Item, Language, TextRange};
+use syntax::{Item, Language, Namespace, TextRange};
 
 use super::folding::labelled_blocks;
 use super::{File, Kind, match_rank};
@@ -35,7 +35,11 @@ pub fn matching_symbols(file: File<'_>, query: &str) -> Vec<Symbol> {
 
 fn listed(file: File<'_>) -> impl Iterator<Item = (&Item, Kind)> {
     let named = file.items.iter().filter_map(move |item| Some((item, file.item_kind(item)?)));
-    named.filter(|(_, kind)| !matches!(kind, Kind::Metadata | Kind::AttributeGroup | Kind::Comdat))
+    // Editors refuse the whole outline if one name is empty, as it is after a lone sigil.
+    let named = named.filter(move |(item, _)| !name(file, item).is_empty());
+    named.filter(|(_, kind)| {
+        !matches!(kind, Kind::Global(Namespace::Metadata | Namespace::AttributeGroup | Namespace::Comdat))
+    })
 }
 
 fn name<'a>(file: File<'a>, item: &Item) -> &'a str {
@@ -62,8 +66,8 @@ fn labels(file: File<'_>, item: &Item) -> Vec<Symbol> {
 mod tests {
     use expect_test::{Expect, expect};
 
-    use super::super::fixture::Fixture;
     use super::*;
+    use crate::navigation::fixture::Fixture;
 
     fn check(fixture: Fixture, expected: Expect) {
         let symbols = document_symbols(fixture.file());
@@ -88,17 +92,17 @@ entry:
         check(
             Fixture::llvm(text),
             expect![[r#"
-            %pair = type { i8, i8 }
-            ^^^^^ Type pair `type { i8, i8 }`
-            @count = global i32 0 ; so far
-            ^^^^^^ Global count `global i32 0`
-            declare void @g(ptr)
-                         ^^ Function g `(ptr)`
-            define void @f(i32 %x) {
-                        ^^ Function f `(i32 %x)`
-            entry:
-            ^^^^^ Label entry ``
-        "#]],
+                %pair = type { i8, i8 }
+                ^^^^^ Global(Type) pair `type { i8, i8 }`
+                @count = global i32 0 ; so far
+                ^^^^^^ Global(Symbol) count `global i32 0`
+                declare void @g(ptr)
+                             ^^ Function g `(ptr)`
+                define void @f(i32 %x) {
+                            ^^ Function f `(i32 %x)`
+                entry:
+                ^^^^^ Label entry ``
+            "#]],
         );
     }
 
@@ -117,19 +121,25 @@ fn f() {
             Fixture::rtl(text),
             expect![[r#"
                 region heap
-                       ^^^^ Region heap ``
+                       ^^^^ Global(Region) heap ``
                 extern data errno
-                            ^^^^^ Global errno ``
+                            ^^^^^ Global(Symbol) errno ``
                 extern fn exit(code: i32)
                           ^^^^ Function exit `(code: i32)`
                 operator twice(x: i64) -> i64 = x + x
-                         ^^^^^ Operator twice `(x: i64) -> i64 = x + x`
+                         ^^^^^ Global(Operator) twice `(x: i64) -> i64 = x + x`
                 fn f() {
                    ^ Function f `()`
                 again:
                 ^^^^^ Label again ``
             "#]],
         );
+    }
+
+    #[test]
+    fn a_lone_sigil_is_no_name() {
+        let fixture = Fixture::llvm("define void @() {\n}\n@ = global i8 0\n% = type {}");
+        assert_eq!(document_symbols(fixture.file()), []);
     }
 
     #[test]

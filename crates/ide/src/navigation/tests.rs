@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use syntax::{Language, TextRange, TextSize};
+use syntax::{Language, Namespace, TextRange, TextSize};
 
 use super::fixture::Fixture;
 use super::mentions::Scope;
@@ -57,7 +57,10 @@ fn renaming_locals_and_types_leaves_the_object_the_same() {
             let mut mentions: Vec<_> = (0..file.items.len()).flat_map(|item| file.mentions(item)).collect();
             mentions.retain(|each| {
                 !each.range.is_empty()
-                    && matches!(each.kind, Kind::Value | Kind::Parameter | Kind::Type | Kind::Operator)
+                    && matches!(
+                        each.kind,
+                        Kind::Value | Kind::Parameter | Kind::Global(Namespace::Type | Namespace::Operator)
+                    )
             });
             let Some(mention) = random.choice(mentions) else { break };
             let edits = rename(file, mention.range.start(), &format!("renamed{round}")).unwrap();
@@ -90,7 +93,7 @@ fn damaged_text_gives_well_formed_answers() {
 
         let tokens = semantic_tokens(file, file.whole());
         assert!(tokens.is_sorted_by(|one, next| one.range.end() <= next.range.start()), "{text}");
-        assert!(folds(file).iter().all(|fold| text[fold.range].contains('\n')), "{text}");
+        assert!(folds(file).iter().all(|fold| text[fold.range].contains(LINE_ENDS)), "{text}");
         assert!(
             document_symbols(file).iter().all(|each| each.range.contains_range(each.name_range)),
             "{text}"

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use report::{Callee, Fate, LifeId, StatementId, TransferKind, ValueId};
 
-use super::{Subject, Text, View, life_of};
+use super::{Subject, Text, View};
 
 impl View<'_> {
     pub(super) fn cards(&self, out: &mut String) {
@@ -53,7 +53,7 @@ impl View<'_> {
         for value in values.iter().map(|&value| &report.values[value]) {
             let (name, line) = (Text(&value.name), self.line_link(value.statement));
             _ = write!(out, "<h3><code>{name}</code> at {line}</h3>");
-            if value.parts.iter().any(|fate| life_of(fate).is_none()) {
+            if value.parts.iter().any(|fate| fate.life().is_none()) {
                 _ = write!(out, "<p><code>{}</code></p>", Text(&report.hint(value)));
             }
             if let [Fate::Folded(user) | Fate::FoldedIntoAddress(user)] = value.parts[..] {

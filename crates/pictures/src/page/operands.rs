@@ -16,9 +16,7 @@ impl<'a> Operands<'a> {
         let mut holders = FxHashMap::<_, Vec<_>>::default();
         for (id, life) in report.allocation.lives.iter().enumerate() {
             for range in &life.ranges {
-                let name = range.location.name();
-                let name = name.split_once("+%").map_or(name, |(first, _)| first);
-                holders.entry(name).or_default().push((range.points.clone(), id));
+                holders.entry(range.location.operand()).or_default().push((range.points.clone(), id));
             }
         }
         holders.values_mut().for_each(|ranges| ranges.sort_by_key(|(points, _)| (points.start, points.end)));

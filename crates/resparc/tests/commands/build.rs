@@ -52,7 +52,7 @@ impl Folder {
 
     #[track_caller]
     fn await_program(&self, printed: &str) {
-        eventually(self, || self.path("a.out").exists() && self.run("a.out") == printed);
+        eventually(self, || self.path("a.out").exists() && self.emulate("a.out") == printed);
     }
 
     fn save_by_renaming(&self, name: &str, contents: &str) {
@@ -67,7 +67,7 @@ fn returning(number: u32) -> String {
 
 #[test]
 fn watching_survives_every_way_of_saving_and_faults() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("f.ll", returning(1001));
     let _watch = folder.watch("-S f.ll");
     folder.await_text("f.s", "1001");
@@ -90,7 +90,7 @@ fn watching_survives_every_way_of_saving_and_faults() {
 
 #[test]
 fn watching_compiles_only_the_edited_function() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("f.ll", returning(1001));
     let _watch = folder.watch("-c good.ll f.ll --explain --format json");
     let summary = |build: usize| -> Value {
@@ -106,7 +106,7 @@ fn watching_compiles_only_the_edited_function() {
 
 #[test]
 fn watching_follows_edits_to_debug_metadata() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     let text = fs::read_to_string(testdata("debug/variants.ll")).unwrap();
     folder.write("f.ll", &text);
     let _watch = folder.watch("-S f.ll --explain");
@@ -162,7 +162,7 @@ fn watching_finds_a_header_that_appears_while_the_build_is_failing() {
 
 #[test]
 fn watching_follows_a_link_into_a_folder_that_is_replaced() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     symlink("real/f.ll", folder.path("f.ll")).unwrap();
     let _watch = folder.watch("-S f.ll");
     for number in [1001, 1002] {
@@ -178,7 +178,7 @@ fn watching_follows_a_link_into_a_folder_that_is_replaced() {
 
 #[test]
 fn files_compile_at_once_and_show_progress_only_at_a_terminal() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     succeed(&mut folder.command("mkfifo", "first.ll second.ll"));
     let build = "build -j2 -c first.ll second.ll";
     let mut terminal = folder.command("script", "-qefc");
@@ -222,7 +222,7 @@ fn watching_follows_libraries_that_appear_change_and_are_shadowed() {
 
 #[test]
 fn the_linker_drops_a_duplicate_function_with_its_stack_maps_and_notes() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write(
         "mapped.rtl",
         "extern fn pause()\nweak fn read(object: i64 @mark_reg(\"pointer\")) -> i64 @gc_info @comdat(read) {\n\
@@ -244,6 +244,6 @@ fn the_linker_drops_a_duplicate_function_with_its_stack_maps_and_notes() {
     for (flag, files) in [("-c", "mapped.o noted.o"), ("-S", "mapped.s noted.s")] {
         folder.succeed(&format!("build {flag} --relocation-model=pic mapped.rtl noted.cc"));
         folder.succeed(&format!("cc main.c {files} {files}"));
-        assert_eq!(folder.run("a.out"), "1 1", "{flag}");
+        assert_eq!(folder.emulate("a.out"), "1 1", "{flag}");
     }
 }

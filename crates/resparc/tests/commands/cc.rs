@@ -13,7 +13,7 @@ const PART: &str = "int base = 6;\nint part(int n) { return base * n; }\n";
 impl Folder {
     /// `main.c`, `part.c` and `part.h` make a program that prints 42.
     pub fn with_project() -> Folder {
-        let folder = Folder::new();
+        let folder = Folder::with_samples();
         folder.write("main.c", MAIN);
         folder.write("part.c", PART);
         folder.write("part.h", "#define FACTOR 7\nint part(int);\n");
@@ -26,9 +26,9 @@ impl Folder {
 
     /// What the program prints.
     #[track_caller]
-    pub fn run(&self, program: &str) -> String {
+    pub fn emulate(&self, program: &str) -> String {
         let mut emulator = qemu::emulator(&self.path(program));
-        succeed(emulator.current_dir(self.0.path()).args(["-E", "LD_LIBRARY_PATH=.", program]))
+        succeed(emulator.current_dir(self.root()).args(["-E", "LD_LIBRARY_PATH=.", program]))
     }
 
     /// configure takes any message for a failure.
@@ -51,7 +51,7 @@ fn outputs_are_named_after_their_inputs_in_the_current_folder() {
     folder.write("deep/größe v1.2.c", PART);
     succeed(folder.command(RESPARC, "cc -c main.c").arg("deep/größe v1.2.c"));
     succeed(folder.command(RESPARC, "cc main.o").arg("größe v1.2.o"));
-    assert_eq!(folder.run("a.out"), "42\n");
+    assert_eq!(folder.emulate("a.out"), "42\n");
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn each_step_reads_what_the_one_before_wrote() {
         folder.cc(&format!("{model} -O2 -c -S -Iunused main.i part.c"));
         folder.cc(&format!("{model} -c main.s"));
         folder.cc(&format!("{model} main.o part.s -o program"));
-        assert_eq!(folder.run("program"), "42\n", "{model}");
+        assert_eq!(folder.emulate("program"), "42\n", "{model}");
     }
 }
 
@@ -99,7 +99,7 @@ fn a_language_holds_until_the_next_and_names_standard_input() {
         command
     };
     succeed(&mut piped("cc part.o -xc - -o piped"));
-    assert_eq!(folder.run("named") + &folder.run("piped"), "42\n42\n");
+    assert_eq!(folder.emulate("named") + &folder.emulate("piped"), "42\n42\n");
     assert!(succeed(&mut piped("cc -E -")).contains("part(7)"));
     refuse(&mut piped("cc -c -"), "needs `-x`");
     folder.refuse("cc -x fortran main.txt", "`-x fortran`");
@@ -145,7 +145,7 @@ fn libraries_are_shared_or_static() {
     succeed(&mut folder.command("sparc64-linux-gnu-ar", "rcs libpart.a part.o"));
     folder.cc("-static main.c -L. -lpart -o static");
     assert!(folder.readelf("-d static").contains("no dynamic section"));
-    assert_eq!(folder.run("shared") + &folder.run("static"), "42\n42\n");
+    assert_eq!(folder.emulate("shared") + &folder.emulate("static"), "42\n42\n");
     folder.refuse("cc -static -L. -lpart main.c", "undefined reference to `part'");
 }
 
@@ -156,24 +156,24 @@ fn assembly_is_preprocessed_and_the_assembler_gets_its_options() {
     folder.write("include/return.s", "retl\n");
     folder.write("part.S", ".global part\npart:\n.include \"return.s\"\nadd %o0, SOME + more, %o0\n");
     folder.cc("main.c part.S -DSOME=30 -I include -Wa,--defsym,more=5,--noexecstack");
-    assert_eq!(folder.run("a.out"), "42\n");
+    assert_eq!(folder.emulate("a.out"), "42\n");
     folder.cc("-c part.c -Xassembler --defsym=marker=1");
     assert!(folder.readelf("-s part.o").contains("marker"));
 }
 
 #[test]
 fn the_assembler_reads_addresses_as_the_compiler_meant_them() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("main.c", "#include <stdio.h>\nlong get(void);\nint main(void) { printf(\"%ld\", get()); }");
     for model in ["", "-no-pie", "-fno-pie -no-pie", "-fPIC -fno-pie -no-pie", "-fno-pic -fPIE"] {
         folder.cc(&format!("-fno-integrated-as {model} main.c good.ll"));
-        assert_eq!(folder.run("a.out"), "1", "{model}");
+        assert_eq!(folder.emulate("a.out"), "1", "{model}");
     }
 }
 
 #[test]
 fn options_shape_the_code() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write(
         "f.c",
         "long x = 1;\nint f(void) { return __builtin_popcountl(x); }\ndouble g(double y) { return y + 1; }\n",
@@ -200,7 +200,7 @@ fn the_flags_of_distributions_are_taken() {
     folder.cc("-g -O2 -pipe -mcpu=ultrasparc -mtune=niagara4 -fno-plt -fno-common -fno-strict-aliasing \
         -ffile-prefix-map=/build=. -fstack-protector-strong -fstack-clash-protection -Wformat \
         -Werror=format-security -Wdate-time -D_FORTIFY_SOURCE=2 -Wl,-O1,--as-needed,-z,relro,-z,now main.c part.c");
-    assert_eq!(folder.run("a.out"), "42\n");
+    assert_eq!(folder.emulate("a.out"), "42\n");
 
     folder.write("f.c", "int f(long x) { return __builtin_popcountl(x); }");
     assert!(!folder.cc("-O2 -mtune=niagara4 -S f.c -o -").contains("popc\t"));
@@ -217,7 +217,7 @@ fn the_flags_of_distributions_are_taken() {
 
 #[test]
 fn loads_are_reordered_unless_they_are_volatile_or_fenced() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     let keeps_order = |qualifier: &str, fence: &str| {
         let body = format!("long a = p[1]; {fence} long b = p[2]; return (((b >> 3) ^ 5) << 7 | 9) + a;");
         folder.write("f.c", format!("long f({qualifier} long *p) {{ {body} }}"));
@@ -232,7 +232,7 @@ fn loads_are_reordered_unless_they_are_volatile_or_fenced() {
 
 #[test]
 fn position_independent_code_for_an_ultrasparc_does_without_rd_pc() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write(
         "f.c",
         r#"
@@ -251,12 +251,12 @@ fn position_independent_code_for_an_ultrasparc_does_without_rd_pc() {
     assert!(folder.cc("-O2 -fPIC -S f.c -o -").contains("%pc,"));
     assert!(!folder.cc("-O2 -fPIC -mtune=ultrasparc3 -S f.c -o -").contains("%pc,"));
     folder.cc("-O2 -fPIC -mtune=ultrasparc3 f.c");
-    assert_eq!(folder.run("a.out"), "42\n");
+    assert_eq!(folder.emulate("a.out"), "42\n");
 }
 
 #[test]
 fn og_optimises_without_clang_and_yields_to_a_later_level() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write(
         "f.c",
         r#"
@@ -273,7 +273,7 @@ fn og_optimises_without_clang_and_yields_to_a_later_level() {
         "#,
     );
     folder.cc("-Og f.c");
-    assert_eq!(folder.run("a.out"), "42 7000\n");
+    assert_eq!(folder.emulate("a.out"), "42 7000\n");
     assert!(folder.cc("-O2 -Og -S f.c -o -").contains("cmp"));
     assert!(!folder.cc("-Og -O2 -S f.c -o -").contains("cmp"));
 }
@@ -313,7 +313,7 @@ int main(int count, char **arguments) {
 
 #[test]
 fn stack_clash_protection_stops_at_the_guard_page() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("clash.c", CLASH);
     let results = |options: &str| {
         folder.cc(&format!("--verify -pthread clash.c -fstack-clash-protection {options}"));
@@ -353,7 +353,7 @@ fn response_files_quote_nest_and_outgrow_the_command_line() {
     folder.cc("-c part.c -o \"a\\b.o");
     folder.write("long", format!("{padding} main.c \\\"a\\\\b.o"));
     folder.cc("@long");
-    assert_eq!(folder.run("a.out"), "42\n");
+    assert_eq!(folder.emulate("a.out"), "42\n");
 
     folder.write("loop", "@loop");
     folder.refuse("cc @loop", "nest more than");
@@ -362,7 +362,7 @@ fn response_files_quote_nest_and_outgrow_the_command_line() {
 
 #[test]
 fn questions_are_answered() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     assert_eq!(folder.cc("-dumpmachine"), "sparc64-linux-gnu\n");
     let version = folder.cc("--version");
     assert!(version.starts_with("resparc ") && version.contains("clang version"), "{version}");
@@ -426,7 +426,7 @@ fn links_choose_the_language_and_its_library() {
         symlink(RESPARC, folder.path(link)).unwrap();
         succeed(&mut folder.command(folder.path(link).to_str().unwrap(), words));
     }
-    assert_eq!(folder.run("a.out"), "42\n");
+    assert_eq!(folder.emulate("a.out"), "42\n");
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn ccache_stores_objects_and_notices_headers() {
         assert_eq!(folder.text("main.d"), "main.o: main.c part.h\n");
         ["main.o", "main.d"].iter().for_each(|name| fs::remove_file(folder.path(name)).unwrap());
         (
-            folder.run("a.out"),
+            folder.emulate("a.out"),
             count("cache_miss"),
             count("direct_cache_hit") + count("preprocessed_cache_hit"),
         )
@@ -39,7 +39,7 @@ fn ccache_stores_objects_and_notices_headers() {
 
 #[test]
 fn distcc_compiles_on_a_server() {
-    let (folder, server) = (Folder::with_project(), Folder::new());
+    let (folder, server) = (Folder::with_project(), Folder::with_samples());
     // Started by root, distccd becomes another user, who must be able to run the compiler and write here.
     fs::set_permissions(server.path(""), Permissions::from_mode(0o777)).unwrap();
     let compiler = server.path("resparc-cc");
@@ -60,5 +60,5 @@ fn distcc_compiles_on_a_server() {
     eventually(&server, || server.text("log").contains("COMPILE_OK"));
     assert_eq!(folder.text("main.d"), "main.o: main.c part.h\n");
     folder.succeed("cc main.o part.c");
-    assert_eq!(folder.run("a.out"), "42\n");
+    assert_eq!(folder.emulate("a.out"), "42\n");
 }

@@ -5,8 +5,6 @@ mod cc;
 mod engines;
 mod process;
 mod promises;
-#[path = "../support/qemu.rs"]
-mod qemu;
 mod stack;
 #[path = "../support/mod.rs"]
 mod support;
@@ -14,58 +12,29 @@ mod targets;
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
-use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-use self::support::{RESPARC, directives, files, outcome, succeed};
+use self::support::folder::Folder;
+use self::support::{RESPARC, directives, files, outcome, qemu, succeed};
 
 const GOOD: &str =
     "@x = global i64 1, align 8\n\ndefine i64 @get() {\n  %v = load i64, ptr @x, align 8\n  ret i64 %v\n}\n";
 const BAD: &str = "define i64 @get() {\n  ret i64 %missing\n}\n";
 
-/// A folder that holds `good.ll` and `bad.ll`.
-struct Folder(TempDir);
-
 impl Folder {
-    fn new() -> Folder {
-        let folder = Folder(tempfile::tempdir().unwrap());
+    /// Holds `good.ll` and `bad.ll`.
+    fn with_samples() -> Folder {
+        let folder = Folder::new();
         folder.write("good.ll", GOOD);
         folder.write("bad.ll", BAD);
         folder
     }
 
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        fs::write(self.path(name), contents).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.path(name)).unwrap()
-    }
-
-    fn names(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.0.path()).unwrap();
-        let mut names: Vec<_> =
-            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-        names.sort();
-        names
-    }
-
-    fn command(&self, program: &str, words: &str) -> Command {
-        let mut command = Command::new(program);
-        command.current_dir(self.0.path()).args(words.split_whitespace());
-        command
-    }
-
     #[track_caller]
     fn succeed(&self, words: &str) -> String {
-        succeed(&mut self.command(RESPARC, words))
+        self.run(RESPARC, words)
     }
 
     #[track_caller]
@@ -92,7 +61,7 @@ fn the_examples_run() {
 
 #[test]
 fn run_links_several_files_and_passes_on_arguments_and_the_status() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("main.c", "int puts(const char *);\nlong get(void);\nint main(int n, char **v) { puts(v[2]); return n + get(); }");
     folder.succeed("build -c good.ll --relocation-model pic");
     for files in ["main.c good.ll", "main.c good.o"] {
@@ -103,7 +72,7 @@ fn run_links_several_files_and_passes_on_arguments_and_the_status() {
 
 #[test]
 fn build_links_a_program_and_keeps_it_when_the_next_link_fails() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("main.ll", "define i32 @main() {\n  ret i32 0\n}\n");
     folder.succeed("build main.ll");
     folder.refuse("build good.ll", "main");
@@ -112,7 +81,7 @@ fn build_links_a_program_and_keeps_it_when_the_next_link_fails() {
 
 #[test]
 fn compiling_ir_needs_no_other_program() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     succeed(folder.command(RESPARC, "build -S good.ll").env("PATH", ""));
     succeed(folder.command(RESPARC, "build -c good.ll").env("PATH", ""));
     assert!(folder.read("good.s").contains(&b'%') && folder.read("good.o").starts_with(b"\x7fELF"));
@@ -124,7 +93,7 @@ fn compiling_ir_needs_no_other_program() {
 
 #[test]
 fn a_failed_build_reports_every_file_and_writes_nothing() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("bad.o", "earlier");
     folder.write("worse.ll", "defin");
     for cause in ["bad.ll:2:11", "worse.ll:1:1"] {
@@ -137,7 +106,7 @@ fn a_failed_build_reports_every_file_and_writes_nothing() {
 
 #[test]
 fn outputs_that_would_lose_data_are_refused() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("good.txt", GOOD);
     folder.refuse("llc good.ll -o ./good.ll", "would replace the input");
     folder.refuse("build -c good.ll good.txt", "both be written to `good.o`");
@@ -148,7 +117,7 @@ fn outputs_that_would_lose_data_are_refused() {
 
 #[test]
 fn an_output_that_is_a_link_stays_one() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("real.s", "");
     symlink("real.s", folder.path("link.s")).unwrap();
     folder.succeed("llc good.ll -o link.s");
@@ -157,7 +126,7 @@ fn an_output_that_is_a_link_stays_one() {
 
 #[test]
 fn llc_names_its_output_as_llc_does() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("other.ir", GOOD);
     for words in ["llc good.ll", "llc -filetype=obj good.ll", "llc other.ir", "llc -filetype=null other.ir"] {
         assert_eq!(folder.succeed(words), "");
@@ -169,7 +138,7 @@ fn llc_names_its_output_as_llc_does() {
 
 #[test]
 fn llc_takes_every_spelling_of_an_option() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     let expected =
         folder.succeed("llc -O1 -relocation-model=pic -mattr=-vis -function-sections good.ll -o -");
     for options in [
@@ -187,7 +156,7 @@ fn llc_takes_every_spelling_of_an_option() {
 
 #[test]
 fn llc_options_shape_the_code() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("count.ll", "define i64 @f(i64 %x) {\n  %n = call i64 @llvm.ctpop.i64(i64 %x)\n  ret i64 %n\n}\ndeclare i64 @llvm.ctpop.i64(i64)");
     for (file, option, mark) in [
         ("good.ll", "-relocation-model=pic", "_GLOBAL_OFFSET_TABLE_"),
@@ -206,7 +175,7 @@ fn llc_options_shape_the_code() {
 
 #[test]
 fn llc_takes_sparc_targets_and_no_others() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     for target in [
         "-mtriple=sparc64-unknown-freebsd13",
         "-mtriple=sparc64-netbsd",
@@ -226,7 +195,7 @@ fn llc_takes_sparc_targets_and_no_others() {
 
 #[test]
 fn too_many_pieces_of_other_sections_are_refused() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     let template: String = (0..256).map(|n| format!(".pushsection .data.{n}; .popsection;")).collect();
     let statements = format!("  call void asm sideeffect \"{template}\", \"\"()\n").repeat(257);
     folder.write("many.ll", format!("define void @f() {{\n{statements}  ret void\n}}\n"));
@@ -235,7 +204,7 @@ fn too_many_pieces_of_other_sections_are_refused() {
 
 #[test]
 fn arithmetic_that_would_fill_the_memory_is_refused() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     let wide = "<64 x i16384>";
     folder.write(
         "wide.ll",
@@ -246,7 +215,7 @@ fn arithmetic_that_would_fill_the_memory_is_refused() {
 
 #[test]
 fn bitcode_goes_through_llvm_dis() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("named.ll", format!("source_filename = \"named\"\n{GOOD}"));
     succeed(&mut folder.command("llvm-as-22", "named.ll"));
     assert_eq!(folder.succeed("llc named.bc -o -"), folder.succeed("llc named.ll -o -"));
@@ -255,7 +224,7 @@ fn bitcode_goes_through_llvm_dis() {
 
 #[test]
 fn files_as_people_save_them_give_the_same_code() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     let expected = folder.succeed("llc good.ll -o -");
     for text in
         [GOOD.replace('\n', "\r\n"), format!("\u{feff}{GOOD}"), GOOD.replace(' ', "\t"), GOOD.trim().into()]
@@ -267,7 +236,7 @@ fn files_as_people_save_them_give_the_same_code() {
 
 #[test]
 fn unreadable_files_are_refused_with_the_cause() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("latin1.ll", b"\n; gr\xf6\xdfe\n");
     File::create(folder.path("huge.ll")).unwrap().set_len(1 << 32).unwrap();
     folder.refuse("check latin1.ll", "line 2 has the byte 0xf6");
@@ -284,7 +253,7 @@ fn unreadable_files_are_refused_with_the_cause() {
 
 #[test]
 fn check_is_silent_on_good_files_and_gives_json_on_request() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     assert_eq!(folder.succeed("check good.ll"), "");
     let checked = outcome(&mut folder.command(RESPARC, "check --format json bad.ll good.ll"));
     let diagnostic: Value = serde_json::from_str(&checked.stdout).unwrap();
@@ -295,7 +264,7 @@ fn check_is_silent_on_good_files_and_gives_json_on_request() {
 
 #[test]
 fn a_flood_of_errors_is_cut_short() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write(
         "flood.ll",
         (0..60).map(|number| BAD.replace("get", &format!("f{number}"))).collect::<String>(),
@@ -305,7 +274,7 @@ fn a_flood_of_errors_is_cut_short() {
 
 #[test]
 fn show_prints_one_function_of_a_broken_file() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("both.ll", format!("{GOOD}{}", BAD.replace("get", "broken")));
     let shown = folder.succeed("show both.ll --stage code --function @get");
     assert_eq!(shown, folder.succeed("show good.ll --stage code"));

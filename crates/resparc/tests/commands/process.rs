@@ -11,7 +11,7 @@ use super::support::{RESPARC, succeed};
 fn ctrl_c_leaves_the_earlier_output_and_no_temporary_file() {
     // The linker interrupts its process group, as a terminal would. The second one outlives the signal.
     for (command, linker) in [("build", "kill -INT 0"), ("cc", "trap '' INT; kill -INT 0; sleep 1; exit 1")] {
-        let folder = Folder::new();
+        let folder = Folder::with_samples();
         folder.write("a.out", "earlier");
         folder.write("linker", format!("#!/bin/sh\ncase \"$*\" in *' -o '*) {linker};; esac\n"));
         fs::set_permissions(folder.path("linker"), fs::Permissions::from_mode(0o755)).unwrap();
@@ -27,7 +27,7 @@ fn ctrl_c_leaves_the_earlier_output_and_no_temporary_file() {
 
 #[test]
 fn a_closed_pipe_changes_no_status() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     let commands =
         ["llc good.ll -o -", "show good.ll --stage code", "cache stats", "completions bash", "--help"];
     let more =
@@ -42,7 +42,7 @@ fn a_closed_pipe_changes_no_status() {
 
 #[test]
 fn completions_and_manual_pages_know_the_commands() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("script", folder.succeed("completions bash"));
     let complete = ". ./script; COMP_WORDS=(resparc build --wa); COMP_CWORD=2; _resparc resparc --wa build; echo $COMPREPLY";
     assert_eq!(succeed(folder.command("bash", "-c").arg(complete)), "--watch\n");

@@ -47,7 +47,7 @@ fn objects(text: &str) -> Vec<Value> {
 
 #[test]
 fn each_reason_for_no_bound_is_named() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("shapes.c", SHAPES);
     expect![[r#"
         own frame     stack  windows  function
@@ -78,7 +78,7 @@ fn each_reason_for_no_bound_is_named() {
 
 #[test]
 fn the_bound_is_what_the_running_program_takes() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("measured.c", MEASURED);
     for level in ["-O0", "-O2"] {
         let shown = format!("show measured.c {level} --stage stack --format json --function top");
@@ -94,7 +94,7 @@ fn the_bound_is_what_the_running_program_takes() {
 #[test]
 fn a_long_chain_of_calls_is_added_up() {
     let link = |n| format!("define void @f{n}() {{\n  call void @f{}()\n  ret void\n}}\n", n + 1);
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder
         .write("chain.ll", (0..5000).map(link).collect::<String>() + "define void @f5000() {\n  ret void\n}");
     let first = &objects(&folder.succeed("show chain.ll --stage stack --format json"))[0];
@@ -114,7 +114,7 @@ fn cc_writes_each_frame_where_gcc_does() {
         "-shared u.c -o u",
     ] {
         let [ours, gccs] = [(RESPARC, "cc"), ("sparc64-linux-gnu-gcc", "")].map(|(program, command)| {
-            let folder = Folder::new();
+            let folder = Folder::with_samples();
             folder.write("u.c", source);
             succeed(&mut folder.command(program, &format!("{command} -O2 -fPIC -fstack-usage {words}")));
             let name = folder.names().into_iter().find(|name| name.ends_with(".su")).unwrap();
@@ -126,7 +126,7 @@ fn cc_writes_each_frame_where_gcc_does() {
 
 #[test]
 fn stack_usage_places_plain_ir_and_leaves_the_object_alone() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.succeed("cc -c -fstack-usage good.ll");
     assert_eq!(folder.text("good.su"), "good.ll:3:12:get\t128\tstatic\n");
     folder.write("shapes.c", SHAPES);

@@ -24,7 +24,7 @@ impl Folder {
     /// Puts a GCC of this name on the path of the command. It notes its arguments in `log`, has `board.h` among
     /// its system's headers, and leaves the work to Debian's.
     fn with_gcc(&self, name: &str, words: &str) -> Command {
-        let (root, path) = (self.0.path().display(), std::env::var("PATH").unwrap());
+        let (root, path) = (self.root().display(), std::env::var("PATH").unwrap());
         fs::create_dir_all(self.path("system")).unwrap();
         self.write("system/board.h", "#define BOARD 740\n");
         let script = format!(
@@ -68,7 +68,7 @@ fn the_object_says_which_processors_can_run_it() {
 
 #[test]
 fn machine_options_reach_c_and_ir_alike() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("f.c", ARITHMETIC);
     succeed(&mut folder.command("clang-22", "--target=sparc-elf -O2 -S -emit-llvm f.c"));
     for (option, gone, instead) in [
@@ -90,7 +90,7 @@ fn machine_options_reach_c_and_ir_alike() {
 
 #[test]
 fn each_workaround_changes_the_code_and_is_kept_apart_in_the_cache() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     let divisions = "double g(double a, double b, double c) { return a / b / c; }";
     folder.write("f.c", format!("void f(volatile int *p) {{ *p = 1; *p = 2; *p = 3; }}\n{divisions}"));
     let options = "-mcpu=leon3,-mcpu=v7,-mfix-gr712rc,-mfix-ut699,-mfix-ut700,-msoft-float,-ffixed-g1,-m64";
@@ -112,7 +112,7 @@ fn each_workaround_changes_the_code_and_is_kept_apart_in_the_cache() {
 
 #[test]
 fn fixed_registers_keep_their_values() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     let source = testdata("run").join("pressure.c");
     for width in ["-m32", "-m64"] {
         let assembly = |options: &str, input: &str| {
@@ -133,12 +133,12 @@ fn fixed_registers_keep_their_values() {
          int main(int n, char **words) { counter = 40; count(n); count(n); printf(\"%d\", counter); }",
     );
     folder.cc("-m32 -O2 -ffixed-g4 global.c");
-    assert_eq!(folder.run("a.out"), "42");
+    assert_eq!(folder.emulate("a.out"), "42");
 }
 
 #[test]
 fn reserved_registers_are_never_borrowed() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("pair.c", "register long long r __asm__(\"g2\");\nvoid set(void) { r = 5; }");
     folder.refuse("cc -m32 -ffixed-g2 -c pair.c", "%g3 holds a global variable");
     folder.cc("-m32 -ffixed-g2 -ffixed-g3 -c pair.c");
@@ -151,7 +151,7 @@ fn reserved_registers_are_never_borrowed() {
 
 #[test]
 fn soft_floats_call_the_routines_that_gcc_calls() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write("quad.c", "int f(long double a, double b, long long c) { return a + b < c; }");
     for width in ["-m32", "-m64"] {
         let needs = |compiler: &str, words: &str| {
@@ -175,7 +175,7 @@ fn soft_floats_call_the_routines_that_gcc_calls() {
 
 #[test]
 fn a_soft_float_library_can_test_for_nans_without_calling_itself() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     let source = "int nan_f(float x, float y) { return __builtin_isunordered(x, y); }
                   int nan_d(double x) { return x != x; }
                   int main(void) {
@@ -193,7 +193,7 @@ fn a_soft_float_library_can_test_for_nans_without_calling_itself() {
 
 #[test]
 fn a_vector_too_wide_to_travel_whole_is_refused() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     let bodies = [
         "define void @f(V %x, ptr %p) {\n store V %x, ptr %p\n ret void\n}",
         "define V @f() {\n ret V zeroinitializer\n}",
@@ -210,7 +210,7 @@ fn a_vector_too_wide_to_travel_whole_is_refused() {
 
 #[test]
 fn constructors_for_rtems_run_in_the_same_order_from_the_older_list() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     let hooks = [("constructor", 'b'), ("constructor(200)", 'a'), ("constructor", 'c')];
     let hooks = hooks.into_iter().chain([("destructor(200)", 'f'), ("destructor", 'e'), ("destructor", 'd')]);
     let hooks = hooks
@@ -220,7 +220,7 @@ fn constructors_for_rtems_run_in_the_same_order_from_the_older_list() {
         folder.cc(&format!("--target=sparc-{system} -c hooks.c"));
         assert!(folder.readelf("-SW hooks.o").contains(section), "{system}");
         folder.cc("-m32 -no-pie hooks.o");
-        assert_eq!(folder.run("a.out"), "abcdef", "{system}");
+        assert_eq!(folder.emulate("a.out"), "abcdef", "{system}");
     }
 }
 
@@ -247,7 +247,7 @@ fn what_is_not_built_is_refused_by_name() {
 
 #[test]
 fn macros_and_types_agree_with_gcc() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     let names = "__sparc_v8__ __sparc_v9__ __leon__ _SOFT_FLOAT __arch64__ __SIZEOF_LONG_DOUBLE__ \
         __GCC_ATOMIC_INT_LOCK_FREE __GCC_HAVE_SYNC_COMPARE_AND_SWAP_4";
     folder.write("names.c", names);
@@ -278,11 +278,11 @@ fn programs_for_linux_are_linked_and_run() {
         ["", "-Og -g", "-O2 -mcpu=v7 -fno-pic -no-pie", "-O2 -mcpu=leon3 -static -fno-integrated-as"]
     {
         folder.cc(&format!("-m32 {options} main.c part.c"));
-        assert_eq!(folder.run("a.out"), "42\n", "{options}");
+        assert_eq!(folder.emulate("a.out"), "42\n", "{options}");
     }
     folder.write("part.S", ".global part\npart: retl\nadd %o0, 35, %o0\n.section .note.GNU-stack\n");
     folder.cc("-m32 main.c part.S");
-    assert_eq!(folder.run("a.out"), "42\n");
+    assert_eq!(folder.emulate("a.out"), "42\n");
     assert_eq!(folder.succeed("run -m32 main.c part.S"), "42\n");
     // The file's own triple is enough.
     folder.write("main.rtl", folder.succeed("show --stage rtl -m32 main.c"));
@@ -291,7 +291,7 @@ fn programs_for_linux_are_linked_and_run() {
 
 #[test]
 fn a_shared_library_throws_and_keeps_thread_locals() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder.write(
         "library.cc",
         "#include <stdexcept>\nthread_local long long total = 1LL << 32;\nstruct Big { int a[9]; };\n\
@@ -306,13 +306,13 @@ fn a_shared_library_throws_and_keeps_thread_locals() {
     for options in ["-O0", "-O2 -mcpu=v8"] {
         folder.succeed(&format!("c++ -m32 {options} -fPIC -shared -Wl,-z,text library.cc -o libadd.so"));
         folder.succeed(&format!("c++ -m32 {options} host.cc -L. -ladd"));
-        assert_eq!(folder.run("a.out"), "negative 100000003", "{options}");
+        assert_eq!(folder.emulate("a.out"), "negative 100000003", "{options}");
     }
 }
 
 #[test]
 fn other_systems_use_their_own_gcc_and_name_it_when_it_is_missing() {
-    let folder = Folder::new();
+    let folder = Folder::with_samples();
     folder
         .write("main.c", "#include <board.h>\n#include <stddef.h>\nsize_t _start(void) { return BOARD; }\n");
     for (triple, gcc, options, chosen) in [
@@ -351,7 +351,7 @@ fn other_systems_use_their_own_gcc_and_name_it_when_it_is_missing() {
 
 #[test]
 fn the_bare_metal_example_boots() {
-    let (folder, example) = (Folder::new(), testdata("examples/leon3"));
+    let (folder, example) = (Folder::with_samples(), testdata("examples/leon3"));
     let main = fs::read_to_string(example.join("main.c")).unwrap();
     for options in ["-O2", "-O0", "-Og -g -mfix-ut699", "-O2 -mfix-gr712rc -mfix-ut700"] {
         let words =

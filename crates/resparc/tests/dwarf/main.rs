@@ -2,47 +2,19 @@
 
 mod damage;
 mod edits;
-#[path = "../support/gdb.rs"]
-mod gdb;
 mod generator;
-#[path = "../support/qemu.rs"]
-mod qemu;
 mod sessions;
-#[allow(dead_code)]
 #[path = "../support/mod.rs"]
 mod support;
 mod values;
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
-use tempfile::TempDir;
-
-use self::support::{RESPARC, directives, files, outcome, succeed, testdata};
-
-struct Folder(TempDir);
+use self::support::folder::Folder;
+use self::support::{RESPARC, directives, files, gdb, outcome, succeed, testdata};
 
 impl Folder {
-    fn new() -> Folder {
-        Folder(tempfile::tempdir().unwrap())
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn command(&self, program: &str, words: &str) -> Command {
-        let mut command = Command::new(program);
-        command.current_dir(self.0.path()).args(words.split_whitespace());
-        command
-    }
-
-    #[track_caller]
-    fn run(&self, program: &str, words: &str) -> String {
-        succeed(&mut self.command(program, words))
-    }
-
     /// Makes `input.ll`.
     fn clang(&self, source: &Path, flags: &str) -> String {
         let words = format!("--target=sparc64-linux-gnu -S -emit-llvm -w -o input.ll {flags}");
@@ -133,6 +105,24 @@ fn the_version_and_the_kind_are_those_asked_for() {
     let minimal = dump("-gline-tables-only");
     assert!(minimal.contains("DW_TAG_inlined_subroutine") && !minimal.contains("DW_AT_type"), "{minimal}");
     assert!(!dump("-g -g0").contains("DW_TAG"));
+}
+
+#[test]
+fn older_versions_get_the_spellings_that_they_define() {
+    let folder = Folder::new();
+    for (source, name, versions) in [
+        ("bits.c", "DW_AT_bit_offset", 2..=3),
+        ("bits.c", "DW_TAG_restrict_type", 3..=5),
+        ("bits.c", "DW_TAG_atomic_type", 5..=5),
+        ("classes.cpp", "DW_AT_linkage_name", 4..=5),
+    ] {
+        for version in 2..=5 {
+            let words = format!("cc -gdwarf-{version} -c -o out.o");
+            succeed(folder.command(RESPARC, &words).arg(testdata("debug").join(source)));
+            let has_it = folder.run("llvm-dwarfdump-22", "out.o").contains(name);
+            assert_eq!(has_it, versions.contains(&version), "{name} in version {version}");
+        }
+    }
 }
 
 #[test]

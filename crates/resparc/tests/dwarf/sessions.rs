@@ -8,9 +8,13 @@ use crate::{Folder, gdb};
 const SEPARATOR: &str = "<next command>";
 
 fn session(name: &str, flags: &str) {
+    session_after(&format!("build -g {flags}"), name);
+}
+
+fn session_after(command: &str, name: &str) {
     let (folder, text) = (Folder::new(), fs::read_to_string(testdata("debug").join(name)).unwrap());
     fs::write(folder.path(name), &text).unwrap();
-    folder.run(RESPARC, &format!("build -g {flags} {name} -o program"));
+    folder.run(RESPARC, &format!("{command} {name} -o program"));
     folder.verify("program");
     let (mut script, mut steps) = (String::new(), Vec::<(&str, Vec<&str>)>::new());
     for line in text.lines() {
@@ -23,16 +27,21 @@ fn session(name: &str, flags: &str) {
     }
     let ran = gdb::debug(&folder.path("program"), &script);
     let mut printed = ran.stdout.split(SEPARATOR).skip(1);
-    for (command, parts) in steps {
+    for (step, parts) in steps {
         let printed = printed.next().unwrap_or_default();
         let is_right = parts.iter().all(|part| printed.contains(part));
-        assert!(is_right, "with {flags}, `{command}` should show {parts:?}:\n{}{}", ran.stdout, ran.stderr);
+        assert!(is_right, "after `{command}`, `{step}` should show {parts:?}:\n{}{}", ran.stdout, ran.stderr);
     }
 }
 
 #[test]
 fn c_types_and_globals() {
     session("types.c", "-O2");
+}
+
+#[test]
+fn bits_and_qualifiers_in_every_version() {
+    (2..=5).for_each(|version| session_after(&format!("cc -O1 -gdwarf-{version}"), "bits.c"));
 }
 
 #[test]

@@ -7,7 +7,6 @@ mod declarations;
 mod errors;
 mod operators;
 mod programs;
-#[expect(dead_code, reason = "other test programs use the rest")]
 #[path = "../support/mod.rs"]
 mod support;
 #[expect(dead_code, reason = "its `main` only reads the command line")]

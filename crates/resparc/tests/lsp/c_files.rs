@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use lsp_server::ErrorCode;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-use crate::client::{Client, position, range};
+use crate::client::{Client, about, position, range};
+use crate::support::folder::Folder;
 
 const SUM: &str = "double weigh(long);
 double total(long count, double scale) {
@@ -20,20 +21,7 @@ double total(long count, double scale) {
 }
 ";
 
-pub struct Folder(pub TempDir);
-
 impl Folder {
-    pub fn new() -> Folder {
-        Folder(TempDir::new().unwrap())
-    }
-
-    pub fn write(&self, name: &str, text: &str) -> PathBuf {
-        let path = self.0.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(&path, text).unwrap();
-        path
-    }
-
     pub fn script(&self, name: &str, commands: &str) -> PathBuf {
         let path = self.write(name, &format!("#!/bin/sh\n{commands}\n"));
         fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
@@ -43,7 +31,7 @@ impl Folder {
     /// The file need not exist.
     pub fn open(&self, mut client: Client, name: &str, text: &str) -> Client {
         let escaped: String = name.bytes().map(|byte| format!("%{byte:02X}")).collect();
-        client.uri = format!("file://{}/{}", self.0.path().display(), escaped.replace("%2F", "/"));
+        client.uri = format!("file://{}/{}", self.root().display(), escaped.replace("%2F", "/"));
         client.open("c", text)
     }
 }
@@ -105,12 +93,16 @@ fn the_view_is_what_a_build_writes() {
 fn what_clangd_does_is_left_to_it() {
     let mut client = Client::start(json!({})).open("cpp", "int f(int a) { return a + missing; }");
     assert_eq!(client.diagnostics(), [] as [Value; 0]);
+    let params =
+        json!({ "position": position(0, 22), "context": { "includeDeclaration": true, "triggerKind": 1 } });
     for feature in
         ["definition", "references", "completion", "semanticTokens/full", "documentSymbol", "foldingRange"]
     {
-        let answer = client.about(&format!("textDocument/{feature}"), json!({ "position": position(0, 22) }));
+        let answer = client.about(&format!("textDocument/{feature}"), params.clone());
         assert_eq!(answer, json!(null));
     }
+    let unknown = client.request("textDocument/formatting", about(json!({})));
+    assert_eq!(unknown, Err(ErrorCode::MethodNotFound as i32));
     assert_eq!(client.ask("workspace/symbol", json!({ "query": "" })), json!([]));
     assert_eq!(
         titles(&mut client),
@@ -155,9 +147,18 @@ fn includes_resolve_as_for_the_saved_file() {
 }
 
 #[test]
+fn a_uri_may_leave_brackets_bare() {
+    let (folder, mut client) = (Folder::new(), Client::start(json!({})));
+    folder.write("[a|b] é/types.h", "typedef double number;");
+    client.uri = format!("file://{}/[a|b]%20é/a.c", folder.root().display());
+    let mut client = client.open("c", "#include \"types.h\"\nnumber f(number x) { return x; }");
+    assert_eq!(labels(&mut client), ["%f0+%f1"]);
+}
+
+#[test]
 fn a_slow_clang_holds_nothing_up_and_an_edit_stops_it() {
     let folder = Folder::new();
-    let [runs, stall] = ["runs", "stall"].map(|name| folder.0.path().join(name).display().to_string());
+    let [runs, stall] = ["runs", "stall"].map(|name| folder.path(name).display().to_string());
     let clang = format!("echo $$ >> {runs}; test -e {stall} && exec sleep 600; exec clang-22 \"$@\"");
     let refreshes = json!({ "workspace": { "inlayHint": { "refreshSupport": true } } });
     let mut client =

@@ -6,8 +6,9 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::c_files::{Folder, labels, titles};
+use crate::c_files::{labels, titles};
 use crate::client::{Client, position};
+use crate::support::folder::Folder;
 
 /// The type decides the register.
 const IDENTITY: &str = "NUMBER f(NUMBER x) { return x; }";
@@ -23,7 +24,7 @@ fn open(folder: &Folder, name: &str, text: &str) -> Client {
 #[test]
 fn a_file_has_its_own_entry_or_borrows_one() {
     let folder = Folder::new();
-    let build = folder.0.path().join("build");
+    let build = folder.path("build");
     folder.write("include dir/number.h", "#define NUMBER float");
     let entries = json!([
         { "directory": build, "file": "../src/a.c", "command": "gcc -O2 '-DNUMBER=unsigned long' -mavx2 -c ../src/a.c" },
@@ -57,7 +58,7 @@ fn a_database_is_read_again_when_it_changes() {
     assert_eq!(next(), [""; 0]);
     for (number, label) in [("long", "%o0"), ("double", "%f0+%f1")] {
         database(&folder, "draft", entry(number));
-        fs::rename(folder.0.path().join("draft"), folder.0.path().join("compile_commands.json")).unwrap();
+        fs::rename(folder.path("draft"), folder.path("compile_commands.json")).unwrap();
         assert_eq!(next(), [label]);
     }
 }
@@ -109,7 +110,7 @@ fn files(folder: &Path) -> Vec<PathBuf> {
 #[test]
 fn opening_a_folder_runs_loads_and_writes_nothing() {
     let folder = Folder::new();
-    let (root, marker) = (folder.0.path(), folder.0.path().join("marker"));
+    let (root, marker) = (folder.root(), folder.path("marker"));
     let plugin = format!(
         "int creat(char *, int);\n__attribute__((constructor)) void f() {{ creat({marker:?}, 0600); }}"
     );
@@ -163,11 +164,11 @@ fn opening_a_folder_runs_loads_and_writes_nothing() {
     );
 
     let (before, scratch) = (files(root), Folder::new());
-    let client = Client::spawn_with(&[("TMPDIR", scratch.0.path().as_ref())])
-        .initialize(json!({ "capabilities": {} }));
+    let client =
+        Client::spawn_with(&[("TMPDIR", scratch.root().as_ref())]).initialize(json!({ "capabilities": {} }));
     let mut client = folder.open(client, "@a.c", IDENTITY);
     assert_eq!(labels(&mut client), ["%o0"], "{:?}", titles(&mut client));
-    assert_eq!((files(root), files(scratch.0.path())), (before, Vec::new()));
+    assert_eq!((files(root), files(scratch.root())), (before, Vec::new()));
 }
 
 #[test]

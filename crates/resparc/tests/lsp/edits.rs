@@ -71,7 +71,7 @@ fn random_edits_of_ir_equal_a_fresh_server() {
 
 #[test]
 fn random_edits_of_rtl_equal_a_fresh_server() {
-    check_random_edits("rtl", include_str!("../../../../testdata/examples/checksum.rtl"));
+    check_random_edits("resparc-rtl", include_str!("../../../../testdata/examples/checksum.rtl"));
 }
 
 #[test]

@@ -6,7 +6,10 @@ mod c_flags;
 mod client;
 mod edits;
 mod navigation;
+mod promises;
 mod protocol;
+#[path = "../support/mod.rs"]
+mod support;
 mod views;
 
 const SAMPLE: &str = r#"target triple = "sparc64-unknown-linux-gnu"

@@ -63,7 +63,7 @@ fn folds_leave_the_closing_brace_in_view() {
 
 #[test]
 fn a_completion_replaces_what_was_typed() {
-    let mut client = Client::start(json!({})).open("rtl", "fn f() {\r\n    goto done @no_br");
+    let mut client = Client::start(json!({})).open("resparc-rtl", "fn f() {\r\n    goto done @no_br");
     let list = client.about("textDocument/completion", json!({ "position": position(1, 20) }));
     let edit = json!({ "range": range(1, 14, 1, 20), "newText": "@no_branch_chaining" });
     assert_eq!(each(&list["items"], "textEdit"), json!([edit]));
@@ -71,7 +71,8 @@ fn a_completion_replaces_what_was_typed() {
 
 #[test]
 fn semantic_tokens_follow_the_legend() {
-    let mut client = Client::start(json!({})).open("rtl", "fn f(größe: i64) {\n  top:\n    größe := %g7\n}");
+    let mut client =
+        Client::start(json!({})).open("resparc-rtl", "fn f(größe: i64) {\n  top:\n    größe := %g7\n}");
     let legend = client.capabilities["semanticTokensProvider"]["legend"].clone();
     let decode = |tokens: Value| -> Vec<String> {
         let numbers: Vec<usize> = serde_json::from_value(tokens["data"].clone()).unwrap();
@@ -100,7 +101,9 @@ fn semantic_tokens_follow_the_legend() {
 
 #[test]
 fn a_quick_fix_removes_its_diagnostic() {
-    let mut client = Client::with("define void @f() {\n  call void @g(i32 1)\n  ret void\n}\n");
+    let capabilities = json!({ "textDocument": { "codeAction": { "codeActionLiteralSupport": {} } } });
+    let mut client = Client::start(capabilities)
+        .open("llvm", "define void @f() {\n  call void @g(i32 1)\n  ret void\n}\n");
     let diagnostics = client.diagnostics();
     let context = json!({ "diagnostics": diagnostics, "only": ["quickfix"] });
     let actions = client

@@ -50,6 +50,41 @@ fn a_message_that_is_not_json_fails_alone() {
 }
 
 #[test]
+fn shutting_down_fails_the_requests_that_wait() {
+    let mut client = Client::with(&long_file());
+    let waiting = client.send("textDocument/inlayHint", about(json!({ "range": range(0, 0, 400, 0) })));
+    let shutdown = client.send("shutdown", json!(null));
+    assert_eq!(client.answer(waiting), Err(ErrorCode::RequestFailed as i32));
+    assert_eq!(client.answer(shutdown), Ok(json!(null)));
+}
+
+#[test]
+fn the_latest_language_id_decides_and_else_the_extension() {
+    let mut client = Client::start(json!({}));
+    client.uri = "file:///no%20such/a.rtl".into();
+    let mut client = client.open("c", "").open("llvm", SAMPLE);
+    assert_eq!(client.hints().len(), 10);
+    assert_eq!(client.open("plaintext", "export fn f(a: i64) -> i64 { return a }").hints().len(), 1);
+}
+
+#[test]
+fn related_places_and_markdown_go_only_to_a_client_that_wants_them() {
+    let answers = |capabilities: Value| {
+        let text = "define i64 @f(i64 %a) { ret i64 %a }\ndefine void @f() { ret void }";
+        let mut client = Client::start(json!({ "textDocument": capabilities })).open("llvm", text);
+        let mut hover = client.about("textDocument/hover", json!({ "position": position(0, 19) }));
+        (client.diagnostics()[0]["relatedInformation"].is_array(), hover["contents"]["kind"].take())
+    };
+    let modest = json!({ "hover": { "contentFormat": ["plaintext", "markdown"] } });
+    assert_eq!(answers(modest), (false, json!("plaintext")));
+    let eager = json!({
+        "hover": { "contentFormat": ["markdown", "plaintext"] },
+        "publishDiagnostics": { "relatedInformation": true },
+    });
+    assert_eq!(answers(eager), (true, json!("markdown")));
+}
+
+#[test]
 fn columns_count_the_agreed_units() {
     for (offered, chosen, end) in
         [(json!(["utf-16", "utf-8"]), "utf-8", 16), (json!(["utf-32"]), "utf-16", 12)]
@@ -136,7 +171,7 @@ fn settings_change_the_code_and_hide_hints() {
         client.diagnostics()
     };
     assert!(messages(&configure(json!({ "cpu": "pentium" })))[0].contains("`pentium`"));
-    assert!(configure(json!({ "advice": { "libraryCalls": false } })).is_empty());
+    assert!(configure(json!({ "advice": { "libraryCall": false } })).is_empty());
     assert!(configure(json!({ "optimization": 7 })).is_empty());
     let complaint = "the setting `resparc.optimization` is `7`, but must be one of: 0, 1, 2, 3, g";
     assert_eq!(client.wait_for("window/showMessage")["message"], complaint);

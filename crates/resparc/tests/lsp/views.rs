@@ -42,6 +42,18 @@ fn a_client_with_its_own_view_gets_every_stage_with_links() {
 }
 
 #[test]
+fn an_action_is_a_bare_command_unless_the_client_takes_more() {
+    let text = "define void @f() {\n  call void @missing()\n  ret void\n}";
+    let actions = |capabilities| {
+        let params = json!({ "range": range(1, 14, 1, 14), "context": { "diagnostics": [] } });
+        Client::start(capabilities).open("llvm", text).about("textDocument/codeAction", params)
+    };
+    assert_eq!(actions(json!({}))[0]["command"], "resparc.showView");
+    let literals = actions(json!({ "textDocument": { "codeAction": { "codeActionLiteralSupport": {} } } }));
+    assert_eq!([&literals[0]["kind"], &literals[1]["kind"]], ["quickfix", "source.resparc.view"]);
+}
+
+#[test]
 fn other_clients_get_a_file_that_stays_fresh() {
     let mut client =
         Client::start(json!({ "window": { "showDocument": { "support": true } } })).open("llvm", SAMPLE);
@@ -49,7 +61,7 @@ fn other_clients_get_a_file_that_stays_fresh() {
     let actions =
         client.about("textDocument/codeAction", json!({ "range": range(9, 4, 9, 4), "context": context }));
     assert_eq!(actions.as_array().unwrap().len(), 8);
-    client.ask("workspace/executeCommand", actions[0]["command"].clone());
+    client.ask("workspace/executeCommand", actions[0].clone());
     let shown = client.wait_for("window/showDocument");
     let path = Path::new(shown["uri"].as_str().unwrap().strip_prefix("file://").unwrap());
     let text = fs::read_to_string(path).unwrap();

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use expect_test::expect_file;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{directives, files, succeed};
 use crate::{input, resparc, show};
@@ -78,6 +78,18 @@ fn crlf_and_a_byte_order_mark_change_only_offsets() {
     )
     .unwrap();
     assert_eq!(show(&saved, "--format html"), show(&file, "--format html"));
+}
+
+#[test]
+fn lines_and_byte_columns_count_from_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("a b é.ll");
+    fs::write(&file, "\u{feff}; é\r\ndefine i64 @\"é\"(\ti64 %\"😀\") { ret i64 %\"😀\" }").unwrap();
+    let place = |offset, column| json!({ "offset": offset, "line": 2, "column": column });
+    assert_eq!(
+        reports(&file, "")[0]["values"][0]["span"],
+        json!({ "start": place(31, 23), "end": place(38, 30) })
+    );
 }
 
 #[test]
@@ -173,7 +185,8 @@ fn names_only_what_it_lists(report: &Value, context: &str) {
         places[operations].iter_mut().for_each(|held| held.extend(string(&range["location"]).split('+')));
     }
     let transfers = || list(&report["lives"]).iter().flat_map(|life| list(&life["transfers"]));
-    transfers().for_each(|each| places[number(&each["before"])].extend(string(&each["location"]).split('+')));
+    transfers()
+        .for_each(|each| places[number(&each["operation"])].extend(string(&each["location"]).split('+')));
     let mut previous = "";
     for instruction in instructions {
         let text = string(&instruction["text"]);

@@ -1,7 +1,5 @@
 //! Compiles programs with the checkers on, links them with GCC's driver and runs them under QEMU.
 
-#[path = "../support/qemu.rs"]
-mod qemu;
 mod signatures;
 #[path = "../support/mod.rs"]
 mod support;
@@ -12,7 +10,7 @@ use std::process::{Command, ExitCode};
 
 use libtest_mimic::{Arguments, Trial};
 
-use self::support::{RESPARC, directives, files, outcome, succeed, testdata};
+use self::support::{RESPARC, directives, files, outcome, qemu, succeed, testdata};
 
 #[derive(Clone, Copy)]
 struct Configuration {

@@ -5,8 +5,7 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use crate::qemu;
-use crate::support::{Outcome, outcome};
+use super::{Outcome, outcome, qemu};
 
 struct Emulator(Child);
 

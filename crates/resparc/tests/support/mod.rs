@@ -1,5 +1,11 @@
 //! What the test programs share.
 
+#![allow(dead_code, reason = "each test program uses only a part")]
+
+pub mod folder;
+pub mod gdb;
+pub mod qemu;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;

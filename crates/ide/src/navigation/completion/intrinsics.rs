@@ -29,14 +29,14 @@ const FAMILIES: &[Family] = &[
     ("prefetch.p0", FIXED, "void", "ptr, i32, i32, i32"),
 ];
 
-pub(in super::super) struct Intrinsic {
+pub(in crate::navigation) struct Intrinsic {
     /// With its sigil.
     pub name: String,
     pub result: String,
     pub params: String,
 }
 
-pub(in super::super) fn intrinsics() -> impl Iterator<Item = Intrinsic> {
+pub(in crate::navigation) fn intrinsics() -> impl Iterator<Item = Intrinsic> {
     FAMILIES.iter().flat_map(|&(stems, types, result, params)| {
         stems.split(' ').flat_map(move |stem| {
             types.iter().map(move |(suffix, ty)| Intrinsic {
@@ -50,8 +50,8 @@ pub(in super::super) fn intrinsics() -> impl Iterator<Item = Intrinsic> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::super::fixture::Fixture;
     use super::*;
+    use crate::navigation::fixture::Fixture;
 
     #[test]
     fn each_compiles_as_it_is_offered() {

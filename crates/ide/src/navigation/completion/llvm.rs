@@ -87,7 +87,7 @@ fn keywords(offers: &mut Offers<'_>, before: &[K]) {
         ([.., K::FCmp], _) => offers.words(Kind::Keyword, FLOAT_CONDITIONS),
         _ => {
             offers.words(
-                Kind::Type,
+                Kind::Global(Namespace::Type),
                 INTEGERS.into_iter().chain(words(|kind| kind.is_type() && kind != K::ForeignType)),
             );
             offers.words(Kind::Keyword, words(|kind| !kind.is_opcode() && !kind.is_type()));

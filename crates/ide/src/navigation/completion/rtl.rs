@@ -3,8 +3,8 @@
 use syntax::Namespace;
 use syntax::rtl::{self, MODIFIERS};
 
-use super::super::mentions::{Key, Mention, Scope, Space};
 use super::{Kind, Offers};
+use crate::navigation::mentions::{Key, Mention, Scope, Space};
 
 const TYPES: [&str; 10] = ["i64", "word", "i32", "i16", "i8", "i1", "i128", "f64", "f32", "f128"];
 const ITEMS: [&str; 10] =
@@ -64,7 +64,7 @@ pub(super) fn complete(offers: &mut Offers<'_>, line: &str) {
     match previous {
         _ if typed.starts_with(|c: char| c.is_ascii_digit()) => {}
         _ if typed.starts_with('@') => lower::text::annotations().for_each(|(name, example)| {
-            offers.offer(&format!("@{name}"), Kind::Annotation, || example.into())
+            offers.offer(&format!("@{name}"), Kind::Global(Namespace::Annotation), || example.into())
         }),
         _ if typed.starts_with('%') || before.ends_with("@pin(") => offers.words(Kind::Register, registers()),
         _ if before.ends_with("@ctrl_use(") => locals(offers, function, Space::ControlDependence),
@@ -80,7 +80,7 @@ pub(super) fn complete(offers: &mut Offers<'_>, line: &str) {
         "region" if after_semicolon => offers.items(Namespace::Region, |_| true),
         "fn" | "data" | "operator" | "region" | "cell" | "slot" => {}
         _ if after_semicolon => offers.words(Kind::Keyword, OPTIONS),
-        _ if expects_type(before, previous) => offers.words(Kind::Type, TYPES),
+        _ if expects_type(before, previous) => offers.words(Kind::Global(Namespace::Type), TYPES),
         _ if function.is_none() && before.split_whitespace().all(|word| MODIFIERS.contains(&word)) => {
             offers.words(Kind::Keyword, ITEMS.iter().chain(&MODIFIERS));
         }

@@ -1,17 +1,17 @@
 //! Fixes that only LLVM IR has.
 
 use syntax::llvm::{self, Cursor, SyntaxKind as K};
-use syntax::{TextRange, TextSize};
+use syntax::{Namespace, TextRange, TextSize};
 
-use super::super::mentions::{Key, Mention, Scope};
-use super::{Edit, File, Fix, Kind, MOST_NAMES, declare};
+use super::{Edit, File, Fix, Kind, LINE_ENDS, MOST_NAMES, declare};
+use crate::navigation::mentions::{Key, Mention, Scope};
 
 /// Adds what an unknown name needs.
 pub(super) fn supply(file: File<'_>, item: usize, unknown: &Mention<'_>) -> Option<Fix> {
     let (name, whole) = (&file.text[unknown.range], file.items[item].range);
     let declaration = match unknown.kind {
         _ if name.starts_with("@llvm.") || matches!(unknown.name.key, Key::Number(_)) => return None,
-        Kind::Function | Kind::Global => {
+        Kind::Function | Kind::Global(Namespace::Symbol) => {
             let parse = llvm::parse(&file.text[whole]);
             let mut instructions = parse.blocks().flat_map(|block| block.instructions());
             let user = instructions.find(|each| each.range().contains_range(unknown.range - whole.start()));
@@ -25,7 +25,7 @@ pub(super) fn supply(file: File<'_>, item: usize, unknown: &Mention<'_>) -> Opti
                 }
             }
         }
-        Kind::Comdat if name.starts_with('$') => format!("{name} = comdat any"),
+        Kind::Global(Namespace::Comdat) if name.starts_with('$') => format!("{name} = comdat any"),
         Kind::Label if matches!(unknown.name.scope, Scope::Local(owner, _) if owner == item) => {
             let end = whole.start() + TextSize::of(file.text[whole].strip_suffix('}')?);
             let edit = Edit::insert(end, format!("{}:{1}  unreachable{1}", &name[1..], file.line_ending()));
@@ -104,7 +104,7 @@ pub(super) fn slips(file: File<'_>, item: usize, range: TextRange) -> Vec<Fix> {
             let jump = format!("br label %{}", label.text(parse.text()).trim_end_matches(':'));
             let end = usize::from(whole.start() + block.range().end());
             let gap = &file.text[end..usize::from(whole.start() + label.range().start())];
-            let at = TextSize::new((end + gap.find(['\r', '\n']).unwrap_or(0)) as u32);
+            let at = TextSize::new((end + gap.find(LINE_ENDS).unwrap_or(0)) as u32);
             let edit = Edit::insert(at, format!("{}  {jump}", file.line_ending()));
             fixes.push(Fix {
                 title: format!("End the block with `{jump}`"),

@@ -3,8 +3,8 @@
 use syntax::rtl::{self, Node, SyntaxKind as K, SyntaxToken};
 use syntax::{Namespace, TextRange};
 
-use super::super::mentions::{Mention, Scope, Space};
 use super::{Edit, File, Fix, Kind, Role, declare};
+use crate::navigation::mentions::{Mention, Scope, Space};
 
 /// Adds what an unknown name needs.
 pub(super) fn supply(file: File<'_>, item: usize, unknown: &Mention<'_>) -> Option<Fix> {
@@ -13,9 +13,9 @@ pub(super) fn supply(file: File<'_>, item: usize, unknown: &Mention<'_>) -> Opti
     let is_cell = matches!(unknown.name.scope, Scope::Local(_, Space::Value)) && unknown.kind == Kind::Value;
     Some(match unknown.kind {
         Kind::Function => declare(file, item, unknown, format!("extern fn {name}")),
-        Kind::Global => declare(file, item, unknown, format!("extern data {name}")),
-        Kind::Region => declare(file, item, unknown, format!("region {name}")),
-        Kind::Operator if is_symbol() => Fix::replace(range, format!("call {name}")),
+        Kind::Global(Namespace::Symbol) => declare(file, item, unknown, format!("extern data {name}")),
+        Kind::Global(Namespace::Region) => declare(file, item, unknown, format!("region {name}")),
+        Kind::Global(Namespace::Operator) if is_symbol() => Fix::replace(range, format!("call {name}")),
         _ if is_cell && unknown.role == Role::Write => Fix::replace(
             range,
             format!("{name}: {}", likely_type(file, item, range).as_deref().unwrap_or("word")),

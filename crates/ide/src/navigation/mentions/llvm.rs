@@ -5,6 +5,9 @@ use syntax::llvm::{self, Parse, SyntaxKind as K, Token};
 use syntax::{ItemKind, Namespace, TextRange, TextSize};
 
 use super::{File, Form, Key, Kind, Mention, Name, Role, Scope, Space, spread_kinds};
+use crate::navigation::LINE_ENDS;
+
+const TYPE: Kind = Kind::Global(Namespace::Type);
 
 pub(super) fn mentions(file: File<'_>, item: usize) -> Vec<Mention<'_>> {
     let range = file.items[item].range;
@@ -117,7 +120,7 @@ impl<'a> Finder<'a> {
             };
             let (scope, kind) = match token.kind {
                 K::GlobalName if next == K::OpenParen => (Scope::File(Namespace::Symbol), Kind::Function),
-                K::GlobalName => (Scope::File(Namespace::Symbol), Kind::Global),
+                K::GlobalName => in_file(Namespace::Symbol),
                 K::ComdatName => in_file(Namespace::Comdat),
                 K::GroupName => in_file(Namespace::AttributeGroup),
                 // Not `!dbg` or `!DILocation`, which are part of the grammar.
@@ -166,24 +169,24 @@ impl<'a> Finder<'a> {
         let next = tokens.get(position + 1).map_or(K::End, |token| token.kind);
         let kind = match expected_kind(before, next, opcode) {
             // The type before it is missing.
-            Kind::Type if self.locals.contains(&key) && self.file.find(Namespace::Type, &key).is_none() => {
+            TYPE if self.locals.contains(&key) && self.file.find(Namespace::Type, &key).is_none() => {
                 Kind::Value
             }
-            _ if self.locals.is_empty() => Kind::Type,
+            _ if self.locals.is_empty() => TYPE,
             kind => kind,
         };
-        Some((if kind == Kind::Type { Scope::File(Namespace::Type) } else { self.own_scope() }, kind))
+        Some(if kind == TYPE { in_file(Namespace::Type) } else { (self.own_scope(), kind) })
     }
 
     fn implied_comdat(&mut self, range: TextRange) {
         let item = &self.file.items[self.item];
-        if matches!(self.file.item_kind(item), Some(Kind::Function | Kind::Global)) {
+        if matches!(self.file.item_kind(item), Some(Kind::Function | Kind::Global(Namespace::Symbol))) {
             let name = Name { scope: Scope::File(Namespace::Comdat), key: self.file.item_key(item) };
             self.found.push(Mention {
                 name,
                 range,
                 role: Role::Read,
-                kind: Kind::Comdat,
+                kind: Kind::Global(Namespace::Comdat),
                 form: Form::Implied,
             });
         }
@@ -194,7 +197,7 @@ impl<'a> Finder<'a> {
         let rest = self.file.text[label_end.into()..].trim_start_matches([' ', '\t']);
         let Some(list) = rest.strip_prefix("; preds = ") else { return };
         let start = TextSize::of(self.file.text) - TextSize::of(list);
-        let line = list.split(['\n', '\r']).next().unwrap_or_default();
+        let line = list.split(LINE_ENDS).next().unwrap_or_default();
         for token in llvm::tokens(line).filter(|token| token.kind == K::LocalName) {
             let range = token.range() + start;
             let name = Name { scope: self.own_scope(), key: self.file.key(range) };
@@ -214,26 +217,24 @@ fn expected_kind(before: &[Token], next: K, opcode: K) -> Kind {
     let previous = before.last().map_or(K::End, |token| token.kind);
     let has_second_operand = opcode.is_binary() || matches!(opcode, K::ICmp | K::FCmp);
     let follows_type = || {
-        let operands = before.iter().rev().take_while(|token| token.kind != K::Equals);
-        operands
-            .into_iter()
-            .any(|token| token.kind.is_type() || matches!(token.kind, K::LocalName | K::OpenBrace))
+        let mut operands = before.iter().rev().take_while(|token| token.kind != K::Equals);
+        operands.any(|token| token.kind.is_type() || matches!(token.kind, K::LocalName | K::OpenBrace))
     };
     match previous {
         K::LabelType => Kind::Label,
-        _ if matches!(next, K::LocalName | K::GlobalName | K::Star) => Kind::Type,
+        _ if matches!(next, K::LocalName | K::GlobalName | K::Star) => TYPE,
         K::Comma if opcode == K::Phi && next == K::CloseBracket => Kind::Label,
         K::OpenBracket if opcode == K::Phi && next == K::Comma => Kind::Value,
         K::Comma if has_second_operand && matches!(next, K::Comma | K::End) => Kind::Value,
-        K::Comma | K::X | K::To | K::Personality | K::Catch | K::Filter => Kind::Type,
-        _ if previous.opens_group() => Kind::Type,
+        K::Comma | K::X | K::To | K::Personality | K::Catch | K::Filter => TYPE,
+        _ if previous.opens_group() => TYPE,
         // `within` and `from`, in exception handling for Windows.
         K::Word => Kind::Value,
         _ if follows_type() => Kind::Value,
-        _ => Kind::Type,
+        _ => TYPE,
     }
 }
 
 fn in_file(namespace: Namespace) -> (Scope, Kind) {
-    (Scope::File(namespace), namespace.into())
+    (Scope::File(namespace), Kind::Global(namespace))
 }

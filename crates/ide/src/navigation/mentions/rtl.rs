@@ -8,7 +8,11 @@ use super::{File, Form, Kind, Mention, Name, Role, Scope, Space, spread_kinds};
 
 type Meaning = (Scope, Kind, Role);
 
-pub(in super::super) fn rtl_mentions<'a>(file: File<'a>, item: usize, tree: &SyntaxNode) -> Vec<Mention<'a>> {
+pub(in crate::navigation) fn rtl_mentions<'a>(
+    file: File<'a>,
+    item: usize,
+    tree: &SyntaxNode,
+) -> Vec<Mention<'a>> {
     let finder = Finder { file, item };
     let tokens = tree.descendants_with_tokens().filter_map(|element| element.into_token());
     let (mut found, mut passed_over) = (Vec::new(), Vec::new());
@@ -41,7 +45,7 @@ pub(in super::super) fn rtl_mentions<'a>(file: File<'a>, item: usize, tree: &Syn
 }
 
 /// Whether an `OperatorRef` or a `ValueRef` is a word of the language.
-pub(in super::super) fn is_built_in(node: &SyntaxNode, word: &str) -> bool {
+pub(in crate::navigation) fn is_built_in(node: &SyntaxNode, word: &str) -> bool {
     let in_clause = || node.ancestors().any(|outer| matches!(outer.kind(), K::Landing | K::CatchTypes));
     let in_value = || node.ancestors().any(|outer| outer.kind() == K::Value);
     match node.kind() {
@@ -108,7 +112,7 @@ impl<'a> Finder<'a> {
             },
             K::SymbolRef => {
                 let is_function = outer.kind() != K::Address || outer.optional(K::LabelRef).is_some();
-                let kind = if is_function { Kind::Function } else { Kind::Global };
+                let kind = if is_function { Kind::Function } else { Kind::Global(Namespace::Symbol) };
                 (Scope::File(Namespace::Symbol), kind, Role::Read)
             }
             K::OperatorRef => read_of(Namespace::Operator),
@@ -118,7 +122,7 @@ impl<'a> Finder<'a> {
             }
             K::Setting if previous(token)?.text() == "region" => read_of(Namespace::Region),
             K::Tokens => match outer.first_token()?.text() {
-                "@associated" => (Scope::File(Namespace::Symbol), Kind::Global, Role::Read),
+                "@associated" => read_of(Namespace::Symbol),
                 "@return_arg" => self.local(Space::Value, Role::Write),
                 "@pin" if token.kind() == K::Register => self.local(Space::Value, Role::Read),
                 "@ctrl_def" => self.local(Space::ControlDependence, Role::Definition),
@@ -154,6 +158,6 @@ impl<'a> Finder<'a> {
     }
 }
 
-fn read_of(namespace: Namespace) -> (Scope, Kind, Role) {
-    (Scope::File(namespace), namespace.into(), Role::Read)
+fn read_of(namespace: Namespace) -> Meaning {
+    (Scope::File(namespace), Kind::Global(namespace), Role::Read)
 }

@@ -1,4 +1,4 @@
-//! Open C and C++ files.
+//! An open C or C++ file.
 //!
 //! Once edits have settled, clang compiles the buffer, and the next edit stops it. Its IR goes to another thread
 //! with the file's database, and comes back as an analysis. Until then the last analysis stays, moved with the edits.
@@ -6,37 +6,29 @@
 mod clang;
 mod commands;
 mod flags;
-pub mod requests;
 
+use std::mem;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use db::{Database, Options, Retention};
+use db::{Database, Options, Retention, Stage};
 use ide::c::{Analysis, Drift, Shown};
 use ide::{Encoding, Lines};
-use lsp_types::notification::{LogMessage, PublishDiagnostics};
-use lsp_types::{
-    LogMessageParams, MessageType, PublishDiagnosticsParams, TextDocumentContentChangeEvent,
-    TextDocumentItem, Uri,
-};
-use syntax::TextSize;
+use lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Uri};
+use syntax::{TextRange, TextSize};
 
-use self::clang::{Job, Outcome, Run};
-pub use self::clang::{Runs, Translation};
+use self::clang::{Ir, Job, Run};
+pub use self::clang::{Outcome, Runs, Translation};
 use self::commands::Command;
-pub use self::commands::normal;
-pub use self::flags::Dialect;
-use super::document::Buffer;
+use super::buffer::{Buffer, TooLarge};
+use super::language::{self, Dialect};
 use super::settings::{CFiles, Settings};
-use super::{Event, Server, from_proto, to_proto};
+use super::{from_proto, uri};
 
 /// Longer than for IR, since clang starts from the beginning each time.
 const SETTLING: Duration = Duration::from_millis(300);
-
-/// How often compilation databases are checked for changes.
-const WATCHING: Duration = Duration::from_secs(1);
 
 pub struct CFile {
     /// `None` for a buffer that has never been a file.
@@ -44,7 +36,7 @@ pub struct CFile {
     dialect: Dialect,
     text: String,
     lines: Lines,
-    version: i32,
+    pub version: i32,
     has_unsaved_edits: bool,
     /// `None` until a run has looked for it.
     command: Option<Arc<Command>>,
@@ -55,9 +47,9 @@ pub struct CFile {
     next: Next,
     back_end: BackEnd,
     last: Option<(Arc<Analysis>, Drift)>,
-    saved: Option<Arc<Analysis>>,
+    pub saved: Option<Arc<Analysis>>,
     /// Why the latest run gave no analysis.
-    failure: Option<String>,
+    pub failure: Option<String>,
 }
 
 enum Next {
@@ -75,11 +67,26 @@ enum BackEnd {
     },
 }
 
+/// What a request needs of a file that is being compiled.
+#[derive(Clone, Copy)]
+pub enum Need {
+    Latest,
+    AnyAnalysis,
+    /// Any analysis, and the database that goes with it.
+    Database,
+}
+
 pub struct Analysed {
-    uri: Uri,
+    pub uri: Uri,
     run: u64,
     /// `None` after a panic.
     result: Option<(Database, Options, Analysis)>,
+}
+
+impl Analysed {
+    pub fn has_panicked(&self) -> bool {
+        self.result.is_none()
+    }
 }
 
 impl BackEnd {
@@ -91,7 +98,7 @@ impl BackEnd {
 impl CFile {
     pub fn new(item: TextDocumentItem, dialect: Dialect, encoding: Encoding) -> CFile {
         CFile {
-            path: from_proto::path(&item.uri),
+            path: uri::path(&item.uri),
             dialect,
             lines: Lines::new(&item.text, encoding),
             text: item.text,
@@ -108,10 +115,13 @@ impl CFile {
         }
     }
 
-    /// Fails if the text would pass [`db::MAX_FILE_BYTES`].
-    pub fn change(&mut self, changes: Vec<TextDocumentContentChangeEvent>, version: i32) -> Result<(), ()> {
+    pub fn change(
+        &mut self,
+        changes: Vec<TextDocumentContentChangeEvent>,
+        version: i32,
+    ) -> Result<(), TooLarge> {
         for change in changes {
-            let deleted = from_proto::deleted(self, &change).ok_or(())?;
+            let deleted = from_proto::deleted(self, &change)?;
             if let BackEnd::Analysing { drift, .. } = &mut self.back_end {
                 drift.edit(&self.text, deleted, &change.text);
             }
@@ -126,26 +136,68 @@ impl CFile {
         Ok(())
     }
 
+    pub fn mark_saved(&mut self) {
+        (self.has_unsaved_edits, self.saved) = (false, None);
+        self.keep_as_saved();
+    }
+
+    pub fn is_header(&self) -> bool {
+        self.path.as_deref().is_some_and(language::is_header)
+    }
+
+    pub fn recompile(&mut self) {
+        self.next = Next::Due(Instant::now());
+    }
+
     /// For a change of flags, which also makes the saved file's figures meaningless.
     pub fn reconfigure(&mut self) {
-        (self.next, self.saved) = (Next::Due(Instant::now()), None);
+        self.saved = None;
+        self.recompile();
+    }
+
+    pub fn check_command(&mut self) {
+        if self.command.take_if(|command| command.is_outdated()).is_some() {
+            self.reconfigure();
+        }
+    }
+
+    pub fn ask_for_view(&mut self, function: Option<&str>) {
+        if !mem::replace(&mut self.is_asked_for, true) && self.last.is_none() {
+            self.reconfigure();
+        }
+        if let Some(function) = function {
+            self.viewed = function.into();
+        }
+    }
+
+    pub fn is_ready(&self, need: Need) -> bool {
+        let last_will_do = match need {
+            Need::Latest => false,
+            Need::AnyAnalysis => true,
+            Need::Database => self.db().is_some(),
+        };
+        !self.is_busy() || last_will_do && self.last.is_some()
+    }
+
+    pub fn diagnostics(&self) -> Vec<ide::Diagnostic> {
+        self.shown().map(|shown| shown.diagnostics()).unwrap_or_default()
     }
 
     fn is_busy(&self) -> bool {
         !matches!((&self.next, &self.back_end), (Next::Nothing, BackEnd::Idle(..)))
     }
 
-    fn shown(&self) -> Option<Shown<'_>> {
+    pub fn shown(&self) -> Option<Shown<'_>> {
         let (analysis, drift) = self.last.as_ref()?;
         Some(Shown { analysis, drift, text: &self.text, lines: &self.lines })
     }
 
-    fn db(&self) -> Option<&Database> {
+    pub fn db(&self) -> Option<&Database> {
         if let BackEnd::Idle(db, _) = &self.back_end { Some(db) } else { None }
     }
 
     /// When its next run may start.
-    fn due(&self) -> Option<Instant> {
+    pub fn due(&self) -> Option<Instant> {
         if let (Next::Due(time), BackEnd::Idle(..)) = (&self.next, &self.back_end) {
             Some(*time)
         } else {
@@ -153,7 +205,7 @@ impl CFile {
         }
     }
 
-    fn job(&self, settings: &Settings) -> Job {
+    pub fn job(&self, settings: &Settings) -> Job {
         Job {
             path: self.path.clone(),
             dialect: self.dialect,
@@ -174,13 +226,54 @@ impl CFile {
         }
     }
 
-    fn diagnostics(&self, settings: &Settings, uri: &Uri) -> Vec<lsp_types::Diagnostic> {
-        to_proto::diagnostics(
-            settings,
-            uri,
-            self,
-            &self.shown().map(|shown| shown.diagnostics()).unwrap_or_default(),
-        )
+    pub fn start(&mut self, run: Run) {
+        self.next = Next::Clang(run);
+    }
+
+    /// Whether it still wants this run's outcome.
+    pub fn end_run(&mut self, run: u64, command: Arc<Command>) -> bool {
+        let is_current = matches!(&self.next, Next::Clang(current) if current.id == run);
+        if is_current {
+            (self.next, self.command) = (Next::Nothing, Some(command));
+        }
+        is_current
+    }
+
+    /// Whether there was anything to forget.
+    pub fn forget(&mut self) -> bool {
+        self.last.take().is_some() | self.failure.take().is_some()
+    }
+
+    /// Lends the database to the work that it gives.
+    pub fn start_analysis(&mut self, uri: Uri, run: u64, ir: Ir) -> impl FnOnce() -> Analysed + use<> {
+        let analysing = BackEnd::Analysing { run, drift: Drift::default() };
+        let BackEnd::Idle(mut db, before) = mem::replace(&mut self.back_end, analysing) else {
+            unreachable!("clang starts only while the back end is idle")
+        };
+        let analyse = move || {
+            if ir.options != *before {
+                db.set_options(ir.options.clone());
+            }
+            let analysis = ide::c::analyse(&mut db, &ir.text, ir.path, ir.source);
+            (db, ir.options, analysis)
+        };
+        move || Analysed { uri, run, result: panic::catch_unwind(AssertUnwindSafe(analyse)).ok() }
+    }
+
+    /// Whether it still wanted the analysis.
+    pub fn end_analysis(&mut self, Analysed { run, result, .. }: Analysed) -> bool {
+        let drift = match &mut self.back_end {
+            BackEnd::Analysing { run: current, drift } if *current == run => mem::take(drift),
+            _ => return false,
+        };
+        if let Some((db, options, analysis)) = result {
+            self.back_end = BackEnd::Idle(db, Box::new(options));
+            (self.last, self.failure) = (Some((Arc::new(analysis), drift)), None);
+            self.keep_as_saved();
+        } else {
+            (self.back_end, self.last, self.failure) = (BackEnd::new(), None, Some("internal error".into()));
+        }
+        true
     }
 }
 
@@ -192,114 +285,19 @@ impl Buffer for CFile {
     fn lines(&self) -> &Lines {
         &self.lines
     }
-}
 
-impl Server {
-    pub(super) fn save_c(&mut self, uri: &Uri) {
-        let Some(file) = self.c_files.get_mut(uri) else { return };
-        (file.has_unsaved_edits, file.saved) = (false, None);
-        file.keep_as_saved();
-        if file.path.as_deref().is_some_and(flags::is_header) {
-            let others = self.c_files.iter_mut().filter(|(other, _)| *other != uri);
-            others.for_each(|(_, other)| other.next = Next::Due(Instant::now()));
-        }
+    fn function_named(&self, name: &str) -> Option<(String, TextRange)> {
+        self.shown()?.function_named(name).map(|(name, range)| (name.into(), range))
     }
 
-    pub(super) fn next_c_work(&self) -> Option<Instant> {
-        let due = self.c_files.values().filter_map(CFile::due).filter(|_| self.runs.has_room());
-        due.chain((!self.c_files.is_empty()).then_some(self.last_watch + WATCHING)).min()
+    fn function_at(&self, offset: TextSize) -> Option<(String, TextRange)> {
+        self.shown()?.function_at(offset, &self.viewed).map(|(name, range)| (name.into(), range))
     }
 
-    /// Starts the runs that are due, the latest first.
-    pub(super) fn settle_c(&mut self) {
-        if self.last_watch.elapsed() >= WATCHING {
-            self.last_watch = Instant::now();
-            for file in self.c_files.values_mut() {
-                if file.command.take_if(|command| command.is_outdated()).is_some() {
-                    file.reconfigure();
-                }
-            }
+    fn view(&self, function: &str, stage: Stage) -> Result<ide::View, String> {
+        match (&self.failure, self.shown().zip(self.db())) {
+            (None, Some((shown, db))) => shown.view(db, function, stage),
+            (failure, _) => Err(failure.clone().unwrap_or("the file is not compiled".into())),
         }
-        while self.runs.has_room() {
-            let due = self
-                .c_files
-                .iter_mut()
-                .filter(|(_, file)| file.due().is_some_and(|due| due <= Instant::now()));
-            let Some((uri, file)) = due.max_by_key(|(_, file)| file.due()) else { break };
-            file.next = Next::Clang(self.runs.start(uri.clone(), file.job(&self.settings)));
-        }
-    }
-
-    pub(super) fn finish_translation(&mut self, Translation { uri, run, command, outcome }: Translation) {
-        self.runs.finish(run);
-        let Some(file) = self.c_files.get_mut(&uri) else { return };
-        if !matches!(&file.next, Next::Clang(current) if current.id == run) {
-            return;
-        }
-        let (fault, had_any) = (command.fault.clone(), file.last.is_some() || file.failure.is_some());
-        (file.next, file.command) = (Next::Nothing, Some(command));
-        match outcome {
-            Outcome::Ir { ir, path, source, options } => {
-                let analysing = BackEnd::Analysing { run, drift: Drift::default() };
-                let BackEnd::Idle(mut db, before) = std::mem::replace(&mut file.back_end, analysing) else {
-                    unreachable!("clang starts only while the back end is idle")
-                };
-                self.sweeper.spawn(move || {
-                    let result = panic::catch_unwind(AssertUnwindSafe(move || {
-                        if options != *before {
-                            db.set_options(options.clone());
-                        }
-                        let analysis = ide::c::analyse(&mut db, &ir, path, source);
-                        (db, options, analysis)
-                    }));
-                    Event::Analysed(Box::new(Analysed { uri, run, result: result.ok() }))
-                });
-            }
-            Outcome::Unwanted => {
-                (file.last, file.failure) = (None, None);
-                return if had_any { self.announce(&uri) } else { self.resume(&uri) };
-            }
-            Outcome::Rejected(error) => {
-                let message = format!("{} does not compile for SPARC: {error}", uri.as_str());
-                self.client.notify::<LogMessage>(LogMessageParams { typ: MessageType::INFO, message });
-                file.failure = Some(error);
-                self.announce(&uri);
-            }
-            Outcome::Unavailable(error) => {
-                self.client.warn_once(format!("resparc cannot show C or C++ files: {error}"));
-                file.failure = Some(error);
-                self.announce(&uri);
-            }
-        }
-        fault.into_iter().for_each(|fault| self.client.warn_once(fault));
-    }
-
-    pub(super) fn finish_analysis(&mut self, Analysed { uri, run, result }: Analysed) {
-        let Some(file) = self.c_files.get_mut(&uri) else { return };
-        let drift = match &mut file.back_end {
-            BackEnd::Analysing { run: current, drift } if *current == run => std::mem::take(drift),
-            _ => return,
-        };
-        if let Some((db, options, analysis)) = result {
-            file.back_end = BackEnd::Idle(db, Box::new(options));
-            (file.last, file.failure) = (Some((Arc::new(analysis), drift)), None);
-            file.keep_as_saved();
-        } else {
-            (file.back_end, file.last, file.failure) = (BackEnd::new(), None, Some("internal error".into()));
-            self.report_panic();
-        }
-        self.announce(&uri);
-    }
-
-    fn announce(&mut self, uri: &Uri) {
-        if !self.client.pulls_diagnostics() {
-            let file = &self.c_files[uri];
-            let diagnostics = file.diagnostics(&self.settings, uri);
-            let params = PublishDiagnosticsParams::new(uri.clone(), diagnostics, Some(file.version));
-            self.client.notify::<PublishDiagnostics>(params);
-        }
-        self.resume(uri);
-        self.refresh_views(uri);
-        self.refresh_all();
     }
 }

@@ -4,9 +4,11 @@ use std::io::{self, Write};
 
 use ide::Encoding;
 use lsp_server::{ErrorCode, RequestId};
-use lsp_types::notification::{Notification, ShowMessage};
-use lsp_types::request::Request;
-use lsp_types::{MessageType, ShowMessageParams};
+use lsp_types::notification::{LogMessage, Notification, PublishDiagnostics, ShowMessage};
+use lsp_types::request::{CodeLensRefresh, InlayHintRefreshRequest, Request, WorkspaceDiagnosticRefresh};
+use lsp_types::{
+    Diagnostic, LogMessageParams, MessageType, PublishDiagnosticsParams, ShowMessageParams, Uri,
+};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -27,14 +29,33 @@ impl Client {
         self.capabilities.pointer(capability).is_some_and(|value| *value == true || value.is_object())
     }
 
-    /// Whether a list among the capabilities has this member.
-    pub fn offers(&self, list: &str, member: &str) -> bool {
-        let list = self.capabilities.pointer(list).and_then(Value::as_array);
-        list.is_some_and(|list| list.contains(&member.into()))
+    fn list(&self, capability: &str) -> impl Iterator<Item = &str> {
+        let list = self.capabilities.pointer(capability).and_then(Value::as_array);
+        list.into_iter().flatten().filter_map(Value::as_str)
     }
 
     pub fn encoding(&self) -> Encoding {
-        if self.offers("/general/positionEncodings", "utf-8") { Encoding::Utf8 } else { Encoding::Utf16 }
+        let has_utf8 = self.list("/general/positionEncodings").any(|name| name == "utf-8");
+        if has_utf8 { Encoding::Utf8 } else { Encoding::Utf16 }
+    }
+
+    pub fn prefers_markdown(&self) -> bool {
+        let mut formats = self.list("/textDocument/hover/contentFormat");
+        formats.find(|name| matches!(*name, "markdown" | "plaintext")) == Some("markdown")
+    }
+
+    /// Otherwise a code action can only be a command.
+    pub fn takes_code_actions(&self) -> bool {
+        self.can("/textDocument/codeAction/codeActionLiteralSupport")
+    }
+
+    pub fn takes_related_information(&self) -> bool {
+        self.can("/textDocument/publishDiagnostics/relatedInformation")
+            || self.can("/textDocument/diagnostic/relatedInformation")
+    }
+
+    pub fn refreshes_hints(&self) -> bool {
+        self.can("/workspace/inlayHint/refreshSupport")
     }
 
     pub fn pulls_diagnostics(&self) -> bool {
@@ -80,6 +101,30 @@ impl Client {
 
     pub fn show(&mut self, typ: MessageType, message: String) {
         self.notify::<ShowMessage>(ShowMessageParams { typ, message });
+    }
+
+    pub fn log(&mut self, message: String) {
+        self.notify::<LogMessage>(LogMessageParams { typ: MessageType::INFO, message });
+    }
+
+    pub fn publish(&mut self, uri: &Uri, diagnostics: Vec<Diagnostic>, version: Option<i32>) {
+        self.notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri.clone(), diagnostics, version));
+    }
+
+    pub fn refresh_all(&mut self) {
+        self.refresh_lenses();
+        if self.refreshes_hints() {
+            self.ask::<InlayHintRefreshRequest>(());
+        }
+        if self.can("/workspace/diagnostics/refreshSupport") {
+            self.ask::<WorkspaceDiagnosticRefresh>(());
+        }
+    }
+
+    pub fn refresh_lenses(&mut self) {
+        if self.can("/workspace/codeLens/refreshSupport") {
+            self.ask::<CodeLensRefresh>(());
+        }
     }
 
     /// For a fault that every edit would meet again.

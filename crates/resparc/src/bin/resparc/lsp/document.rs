@@ -1,22 +1,14 @@
-//! An open file.
+//! An open file of LLVM IR or RTL.
 
 use db::{Database, Options, Retention, Stage};
 use ide::{Encoding, Lines};
-use lsp_types::{TextDocumentContentChangeEvent, Uri};
+use lsp_types::TextDocumentContentChangeEvent;
 use syntax::{TextRange, TextSize};
 
-use super::dispatch::{Answer, invalid};
+use super::buffer::{Buffer, TooLarge};
+use super::from_proto;
 use super::sweep::Sweep;
-use super::views::Viewable;
-use super::{Server, from_proto};
 
-/// Any open text.
-pub trait Buffer {
-    fn text(&self) -> &str;
-    fn lines(&self) -> &Lines;
-}
-
-/// A file of LLVM IR or RTL.
 pub struct Document {
     pub db: Database,
     pub lines: Lines,
@@ -45,16 +37,15 @@ impl Document {
             lines,
             version,
             focus: TextSize::default(),
-            sweep: Sweep::due(),
+            sweep: Sweep::after_settling(),
             has_published: false,
             options,
             saved: None,
         }
     }
 
-    /// Fails if the text would pass [`db::MAX_FILE_BYTES`].
-    pub fn change(&mut self, change: TextDocumentContentChangeEvent) -> Result<(), ()> {
-        let deleted = from_proto::deleted(self, &change).ok_or(())?;
+    pub fn change(&mut self, change: TextDocumentContentChangeEvent) -> Result<(), TooLarge> {
+        let deleted = from_proto::deleted(self, &change)?;
         self.saved.get_or_insert_with(|| Saved { text: self.db.text().to_owned(), db: None });
         self.db.edit(deleted, &change.text);
         self.lines.edit(self.db.text(), deleted, TextSize::of(&change.text));
@@ -94,9 +85,7 @@ impl Buffer for Document {
     fn lines(&self) -> &Lines {
         &self.lines
     }
-}
 
-impl Viewable for Document {
     fn function_named(&self, name: &str) -> Option<(String, TextRange)> {
         Some((name.into(), self.db.function_named(name)?.outline.range))
     }
@@ -116,18 +105,4 @@ fn database(text: String, options: Options) -> Database {
     let mut db = Database::new(options, Retention::ForEdits);
     db.set_text(text);
     db
-}
-
-impl Server {
-    pub(super) fn document(&self, uri: &Uri) -> Answer<&Document> {
-        self.documents.get(uri).ok_or_else(|| not_open(uri))
-    }
-
-    pub(super) fn document_mut(&mut self, uri: &Uri) -> Answer<&mut Document> {
-        self.documents.get_mut(uri).ok_or_else(|| not_open(uri))
-    }
-}
-
-pub fn not_open(uri: &Uri) -> super::dispatch::Failure {
-    invalid(format!("`{}` is not open", uri.as_str()))
 }

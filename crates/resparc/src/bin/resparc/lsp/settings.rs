@@ -7,18 +7,18 @@ use serde_json::Value;
 use crate::flags::{LEVELS, RELOCATION_MODELS};
 
 const HINTS: [(&str, HintKind); 6] = [
-    ("inlayHints.registers", HintKind::Register),
-    ("inlayHints.splits", HintKind::Split),
-    ("inlayHints.spills", HintKind::Spill),
+    ("inlayHints.register", HintKind::Register),
+    ("inlayHints.split", HintKind::Split),
+    ("inlayHints.spill", HintKind::Spill),
     ("inlayHints.rematerialized", HintKind::Rematerialized),
     ("inlayHints.folded", HintKind::Folded),
     ("inlayHints.dead", HintKind::Dead),
 ];
 
 const ADVICE: [(&str, Advice); 3] = [
-    ("advice.spillsInLoops", Advice::SpillInLoop),
-    ("advice.largeFrames", Advice::LargeFrame),
-    ("advice.libraryCalls", Advice::LibraryCall),
+    ("advice.spillInLoop", Advice::SpillInLoop),
+    ("advice.largeFrame", Advice::LargeFrame),
+    ("advice.libraryCall", Advice::LibraryCall),
 ];
 
 const C_FILES: [(&str, CFiles); 3] = [("all", CFiles::All), ("sparc", CFiles::Sparc), ("none", CFiles::None)];
@@ -50,9 +50,9 @@ impl Settings {
     pub fn parse(section: &Value) -> Result<Settings, String> {
         Ok(Settings {
             c_files: choice(section, "cFiles", &C_FILES)?.unwrap_or_default(),
-            target: text(section, "target"),
-            cpu: text(section, "cpu"),
-            features: text(section, "features").unwrap_or_default(),
+            target: text(section, "target")?,
+            cpu: text(section, "cpu")?,
+            features: text(section, "features")?.unwrap_or_default(),
             optimization: choice(section, "optimization", &LEVELS)?,
             relocation_model: choice(section, "relocationModel", &RELOCATION_MODELS)?,
             hidden_hints: switched_off(section, &HINTS)?,
@@ -81,28 +81,42 @@ impl Settings {
     }
 }
 
-fn text(section: &Value, name: &str) -> Option<String> {
-    match name.split('.').fold(section, |value, key| &value[key]) {
-        Value::Null => None,
-        Value::String(text) => Some(text.clone()).filter(|text| !text.is_empty()),
-        other => Some(other.to_string()),
+/// `None` for one that is to have its default.
+fn setting<'a>(section: &'a Value, name: &str) -> Option<&'a Value> {
+    Some(name.split('.').fold(section, |value, key| &value[key]))
+        .filter(|value| !value.is_null() && *value != "")
+}
+
+fn fault(name: &str, value: &Value, expected: &str) -> String {
+    format!("the setting `resparc.{name}` is `{value}`, but must be {expected}")
+}
+
+fn text(section: &Value, name: &str) -> Result<Option<String>, String> {
+    match setting(section, name) {
+        None => Ok(None),
+        Some(Value::String(text)) => Ok(Some(text.clone())),
+        Some(other) => Err(fault(name, other, "a string")),
     }
 }
 
+/// A choice that is a number may be written as one.
 fn choice<T: Copy>(section: &Value, name: &str, choices: &[(&str, T)]) -> Result<Option<T>, String> {
-    let Some(text) = text(section, name) else { return Ok(None) };
-    let chosen = choices.iter().find(|choice| choice.0 == text).map(|choice| Some(choice.1));
+    let Some(value) = setting(section, name) else { return Ok(None) };
+    let written = value.as_str().map_or_else(|| value.to_string(), String::from);
+    let chosen = choices.iter().find(|choice| choice.0 == written).map(|choice| Some(choice.1));
     chosen.ok_or_else(|| {
         let names: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
-        format!("the setting `resparc.{name}` is `{text}`, but must be one of: {}", names.join(", "))
+        fault(name, value, &format!("one of: {}", names.join(", ")))
     })
 }
 
 fn switched_off<T: Copy>(section: &Value, switches: &[(&str, T)]) -> Result<Vec<T>, String> {
     let mut off = Vec::new();
     for &(name, kind) in switches {
-        if choice(section, name, &[("true", true), ("false", false)])? == Some(false) {
-            off.push(kind);
+        match setting(section, name) {
+            None | Some(Value::Bool(true)) => {}
+            Some(Value::Bool(false)) => off.push(kind),
+            Some(other) => return Err(fault(name, other, "true or false")),
         }
     }
     Ok(off)

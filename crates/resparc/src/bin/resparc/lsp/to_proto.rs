@@ -1,17 +1,34 @@
 //! From the compiler's types to the protocol's.
 
+use ide::navigation::{Edit, Kind, Token};
 use ide::{Advice, Paragraph, Severity};
 use lsp_types::{
-    Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, DocumentDiagnosticReport,
-    DocumentDiagnosticReportResult, Hover, HoverContents, Location, MarkupContent, MarkupKind,
-    NumberOrString, Position, Range, RelatedFullDocumentDiagnosticReport, Uri,
+    CompletionItemKind, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity,
+    DocumentDiagnosticReport, DocumentDiagnosticReportResult, Hover, HoverContents, Location, MarkupContent,
+    MarkupKind, NumberOrString, Position, Range, RelatedFullDocumentDiagnosticReport, SemanticToken,
+    SemanticTokens, SymbolKind, TextEdit, Uri, WorkspaceEdit,
 };
 use serde::{Deserialize, Serialize};
-use syntax::{TextRange, TextSize};
+use syntax::{Namespace, TextRange, TextSize};
 
+use super::buffer::Buffer;
 use super::client::Client;
-use super::document::Buffer;
+use super::markdown;
 use super::settings::Settings;
+
+pub const TOKEN_TYPES: [&str; 10] = [
+    "function",
+    "variable",
+    "parameter",
+    "type",
+    "label",
+    "namespace",
+    "property",
+    "macro",
+    "decorator",
+    "keyword",
+];
+pub const TOKEN_MODIFIERS: [&str; 3] = ["declaration", "static", "defaultLibrary"];
 
 pub fn position(buffer: &dyn Buffer, offset: TextSize) -> Position {
     let ide::Position { line, column } = buffer.lines().position(buffer.text(), offset);
@@ -49,16 +66,17 @@ pub fn diagnostic_report(diagnostics: Vec<Diagnostic>) -> DocumentDiagnosticRepo
 }
 
 pub fn diagnostics(
+    client: &Client,
     settings: &Settings,
     uri: &Uri,
     buffer: &dyn Buffer,
     found: &[ide::Diagnostic],
 ) -> Vec<Diagnostic> {
     let wanted = found.iter().filter(|each| settings.shows_diagnostic(each.severity));
-    wanted.map(|each| diagnostic(uri, buffer, each)).collect()
+    wanted.map(|each| diagnostic(client, uri, buffer, each)).collect()
 }
 
-fn diagnostic(uri: &Uri, buffer: &dyn Buffer, diagnostic: &ide::Diagnostic) -> Diagnostic {
+fn diagnostic(client: &Client, uri: &Uri, buffer: &dyn Buffer, diagnostic: &ide::Diagnostic) -> Diagnostic {
     let (severity, code) = match diagnostic.severity {
         Severity::Error => (DiagnosticSeverity::ERROR, None),
         Severity::Notice => (DiagnosticSeverity::WARNING, None),
@@ -66,7 +84,8 @@ fn diagnostic(uri: &Uri, buffer: &dyn Buffer, diagnostic: &ide::Diagnostic) -> D
         Severity::Advice(Advice::LargeFrame) => (DiagnosticSeverity::HINT, Some("large-frame")),
         Severity::Advice(Advice::LibraryCall) => (DiagnosticSeverity::HINT, Some("library-call")),
     };
-    let related = diagnostic.related.map(|(place, label)| DiagnosticRelatedInformation {
+    let related = diagnostic.related.filter(|_| client.takes_related_information());
+    let related = related.map(|(place, label)| DiagnosticRelatedInformation {
         location: Location::new(uri.clone(), range(buffer, place)),
         message: label.into(),
     });
@@ -82,9 +101,11 @@ fn diagnostic(uri: &Uri, buffer: &dyn Buffer, diagnostic: &ide::Diagnostic) -> D
 }
 
 pub fn hover(client: &Client, buffer: &dyn Buffer, hover: ide::Hover) -> Hover {
-    let has_markdown = client.offers("/textDocument/hover/contentFormat", "markdown");
-    let kind = if has_markdown { MarkupKind::Markdown } else { MarkupKind::PlainText };
-    let render = if kind == MarkupKind::Markdown { markdown } else { plain_text };
+    let (kind, render): (_, fn(Paragraph) -> String) = if client.prefers_markdown() {
+        (MarkupKind::Markdown, markdown::paragraph)
+    } else {
+        (MarkupKind::PlainText, plain_text)
+    };
     let value = hover.paragraphs.into_iter().map(render).collect::<Vec<_>>().join("\n\n");
     Hover {
         contents: HoverContents::Markup(MarkupContent { kind, value }),
@@ -99,34 +120,65 @@ fn plain_text(paragraph: Paragraph) -> String {
     }
 }
 
-fn markdown(paragraph: Paragraph) -> String {
-    match paragraph {
-        Paragraph::Heading(text) => fenced("text", &text),
-        Paragraph::Text(text) => escaped(&text),
-        Paragraph::List(items) => {
-            items.iter().map(|item| format!("- {}", escaped(item))).collect::<Vec<_>>().join("\n")
+pub fn workspace_edit(uri: &Uri, buffer: &dyn Buffer, edits: Vec<Edit>) -> WorkspaceEdit {
+    let edits = edits.into_iter().map(|edit| TextEdit::new(range(buffer, edit.range), edit.text));
+    WorkspaceEdit::new([(uri.clone(), edits.collect())].into())
+}
+
+/// Only kinds from the protocol's first version, which every client knows.
+pub fn icons(kind: Kind) -> (SymbolKind, CompletionItemKind) {
+    match kind {
+        Kind::Function | Kind::BuiltIn | Kind::Global(Namespace::Operator) => {
+            (SymbolKind::FUNCTION, CompletionItemKind::FUNCTION)
         }
-        Paragraph::Assembly(lines) => fenced("asm", &lines.join("\n")),
+        Kind::Global(Namespace::Symbol) | Kind::Parameter | Kind::Value => {
+            (SymbolKind::VARIABLE, CompletionItemKind::VARIABLE)
+        }
+        Kind::Global(Namespace::Type) => (SymbolKind::CLASS, CompletionItemKind::CLASS),
+        Kind::Global(Namespace::Comdat | Namespace::Region) => {
+            (SymbolKind::NAMESPACE, CompletionItemKind::MODULE)
+        }
+        Kind::Global(Namespace::AttributeGroup | Namespace::Metadata | Namespace::Annotation) => {
+            (SymbolKind::PROPERTY, CompletionItemKind::PROPERTY)
+        }
+        Kind::Register => (SymbolKind::CONSTANT, CompletionItemKind::VALUE),
+        Kind::Label => (SymbolKind::CONSTANT, CompletionItemKind::REFERENCE),
+        Kind::Keyword => (SymbolKind::CONSTANT, CompletionItemKind::KEYWORD),
     }
 }
 
-/// The fence is longer than any run of backticks in the text.
-fn fenced(language: &str, text: &str) -> String {
-    let longest = text.split(|each| each != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}{language}\n{text}\n{fence}")
+pub fn semantic_tokens(buffer: &dyn Buffer, tokens: Vec<Token>) -> SemanticTokens {
+    let mut previous = Position::default();
+    let tokens = tokens.into_iter().map(|token| {
+        let Range { start, end } = range(buffer, token.range);
+        let last = std::mem::replace(&mut previous, start);
+        let is_static = token.kind == Kind::Global(Namespace::Symbol);
+        let is_built_in = matches!(token.kind, Kind::BuiltIn | Kind::Register);
+        SemanticToken {
+            delta_line: start.line - last.line,
+            delta_start: start.character - if start.line == last.line { last.character } else { 0 },
+            length: end.character - start.character,
+            token_type: token_type(token.kind),
+            token_modifiers_bitset: u32::from(token.is_definition)
+                | u32::from(is_static) << 1
+                | u32::from(is_built_in) << 2,
+        }
+    });
+    SemanticTokens { result_id: None, data: tokens.collect() }
 }
 
-/// Puts each word that Markdown might read as markup in a code span. Editors in terminals would show backslashes.
-fn escaped(text: &str) -> String {
-    let word = |word: &str| {
-        let core = word.trim_end_matches(['.', ',', ':']);
-        if core.chars().all(|each| each.is_alphanumeric() || each == '\'') {
-            return word.to_owned();
-        }
-        let longest = core.split(|each| each != '`').map(str::len).max().unwrap_or_default();
-        let (ticks, gap) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
-        format!("{ticks}{gap}{core}{gap}{ticks}{}", &word[core.len()..])
-    };
-    text.split_whitespace().map(word).collect::<Vec<_>>().join(" ")
+/// A position in [`TOKEN_TYPES`].
+fn token_type(kind: Kind) -> u32 {
+    match kind {
+        Kind::Function | Kind::BuiltIn => 0,
+        Kind::Global(Namespace::Symbol) | Kind::Value | Kind::Register => 1,
+        Kind::Parameter => 2,
+        Kind::Global(Namespace::Type) => 3,
+        Kind::Label => 4,
+        Kind::Global(Namespace::Comdat | Namespace::Region) => 5,
+        Kind::Global(Namespace::AttributeGroup | Namespace::Metadata) => 6,
+        Kind::Global(Namespace::Operator) => 7,
+        Kind::Global(Namespace::Annotation) => 8,
+        Kind::Keyword => 9,
+    }
 }

@@ -15,9 +15,9 @@ use lsp_types::Uri;
 use serde_json::json;
 
 use super::commands::Command;
-use super::flags::{Dialect, Flags};
+use super::flags::Flags;
 use crate::llvm::CLANG;
-use crate::lsp::Event;
+use crate::lsp::language::Dialect;
 use crate::lsp::settings::CFiles;
 
 /// Saving a header makes every open file due at once.
@@ -40,24 +40,27 @@ pub struct Job {
 }
 
 pub struct Translation {
-    pub(super) uri: Uri,
-    pub(super) run: u64,
-    pub(super) command: Arc<Command>,
-    pub(super) outcome: Outcome,
+    pub uri: Uri,
+    pub run: u64,
+    pub command: Arc<Command>,
+    pub outcome: Outcome,
 }
 
 pub enum Outcome {
-    Ir {
-        ir: String,
-        path: PathBuf,
-        source: String,
-        options: Options,
-    },
+    Ir(Ir),
     /// With clang's first error.
     Rejected(String),
     /// clang could not be run.
     Unavailable(String),
     Unwanted,
+}
+
+pub struct Ir {
+    pub text: String,
+    /// Where clang saw the source.
+    pub path: PathBuf,
+    pub source: String,
+    pub options: Options,
 }
 
 /// Dropping it stops clang.
@@ -67,35 +70,31 @@ pub struct Run {
 }
 
 /// Dropping it waits for each thread to remove its files, so every [`Run`] must go first.
+#[derive(Default)]
 pub struct Runs {
-    events: Sender<Event>,
     threads: BTreeMap<u64, JoinHandle<()>>,
     last_id: u64,
 }
 
 impl Runs {
-    pub(in crate::lsp) fn new(events: Sender<Event>) -> Runs {
-        Runs { events, threads: BTreeMap::new(), last_id: 0 }
-    }
-
-    pub(super) fn has_room(&self) -> bool {
+    pub fn has_room(&self) -> bool {
         self.threads.len() < MOST_RUNS
     }
 
-    pub(super) fn start(&mut self, uri: Uri, job: Job) -> Run {
+    pub fn start(&mut self, uri: Uri, job: Job, deliver: impl FnOnce(Translation) + Send + 'static) -> Run {
         self.last_id += 1;
-        let ((_interest, interest), run, events) = (mpsc::channel(), self.last_id, self.events.clone());
+        let ((_interest, interest), run) = (mpsc::channel(), self.last_id);
         let thread = thread::spawn(move || {
             let command = job.command.clone().unwrap_or_else(|| Arc::new(Command::find(job.path.as_deref())));
             let outcome = translate(job, &command, &interest);
             let outcome = outcome.unwrap_or_else(|error| Outcome::Unavailable(format!("{error:#}")));
-            _ = events.send(Event::Translated(Box::new(Translation { uri, run, command, outcome })));
+            deliver(Translation { uri, run, command, outcome });
         });
         self.threads.insert(run, thread);
         Run { id: run, _interest }
     }
 
-    pub(super) fn finish(&mut self, run: u64) {
+    pub fn finish(&mut self, run: u64) {
         self.threads.remove(&run);
     }
 }
@@ -140,7 +139,7 @@ fn translate(job: Job, command: &Command, interest: &Receiver<()>) -> Result<Out
     } else if fs::metadata(&output)?.len() > MAX_FILE_BYTES {
         bail!("the IR of `{}` is larger than the limit of 4 GiB", path.display());
     }
-    Ok(Outcome::Ir { ir: fs::read_to_string(output)?, path, source: job.text, options: flags.options })
+    Ok(Outcome::Ir(Ir { text: fs::read_to_string(output)?, path, source: job.text, options: flags.options }))
 }
 
 /// `None` if it was stopped.

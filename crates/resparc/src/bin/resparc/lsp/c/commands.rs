@@ -1,11 +1,14 @@
 //! Finds the command that builds a file, in `compile_commands.json`.
 
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::Deserialize;
+
+use crate::lsp::language::Dialect;
+use crate::lsp::uri::normal;
 
 const NAME: &str = "compile_commands.json";
 
@@ -83,8 +86,7 @@ fn read(database: &Path, file: &Path) -> Result<Command> {
         return Ok(Command::default());
     };
     let words = arguments.or_else(|| shlex::split(&command?));
-    let words =
-        words.ok_or_else(|| anyhow::anyhow!("the entry for `{}` has no valid command", file.display()))?;
+    let words = words.with_context(|| format!("the entry for `{}` has no valid command", file.display()))?;
     Ok(Command { words, directory, file, ..Command::default() })
 }
 
@@ -94,18 +96,6 @@ fn likeness(other: &Path, file: &Path) -> impl Ord + use<> {
         || fs::canonicalize(other).is_ok_and(|other| fs::canonicalize(file).is_ok_and(|file| file == other));
     let is_same = other == file || other.file_name() == file.file_name() && is_link();
     let shared = other.components().zip(file.components()).take_while(|(one, other)| one == other).count();
-    let is_source = super::Dialect::of(other).is_some();
+    let is_source = Dialect::of(other).is_some();
     (is_same, is_source, other.file_stem() == file.file_stem(), other.extension() == file.extension(), shared)
-}
-
-/// Without `.` or `..`.
-pub fn normal(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => _ = normal.pop(),
-            _ => normal.push(component),
-        }
-    }
-    normal
 }

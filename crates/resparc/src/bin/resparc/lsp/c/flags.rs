@@ -12,14 +12,9 @@ use rtl::{Os, Platform};
 
 use super::commands::Command;
 use crate::llvm::level_options;
+use crate::lsp::language::Dialect;
 use crate::switch::{self, Switch};
 use crate::system::System;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialect {
-    C,
-    Cxx,
-}
 
 /// `-f` flags that change the language or the code. Each may also start with `no-`, or have a value.
 const FEATURES: &str = "access-control align-functions aligned-allocation aligned-new asm associative-math \
@@ -69,52 +64,25 @@ pub struct Flags {
     pub is_for_sparc: bool,
 }
 
-impl Dialect {
-    /// `None` for `.h`, which may be either.
-    pub fn of(path: &Path) -> Option<Dialect> {
-        match path.extension()?.to_str()? {
-            "c" => Some(Dialect::C),
-            "cc" | "cp" | "cpp" | "cxx" | "c++" | "C" | "hh" | "hpp" | "hxx" | "h++" => Some(Dialect::Cxx),
-            _ => None,
-        }
-    }
-}
-
-pub fn is_header(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    Dialect::of(path).is_none() || extension.as_encoded_bytes().starts_with(b"h")
-}
-
 impl Flags {
-    /// `dialect` is the editor's guess. The settings' `options` override the command, except for the processor.
-    pub fn new(command: &Command, file: Option<&Path>, dialect: Dialect, options: Options) -> Result<Flags> {
-        let flags = flags(&command.words);
-        let last =
-            |names: &[&str]| flags.iter().rev().find(|flag| names.contains(&flag.0)).map(|flag| flag.1);
-        // A wrapper may come before the compiler.
-        let programs = command.words.iter().take_while(|word| !word.starts_with('-')).map(Path::new);
-        let programs = programs.filter(|word| Dialect::of(word).is_none());
-        let programs: Vec<&str> = programs.filter_map(|word| word.file_name()?.to_str()).collect();
-
-        let triple = last(&["-target", "--target"]);
+    /// `guess` is the editor's. The settings' `options` override the command, except for the processor.
+    pub fn new(command: &Command, file: Option<&Path>, guess: Dialect, options: Options) -> Result<Flags> {
+        let (flags, programs) = (flags(&command.words), programs(&command.words));
+        let triple = last(&flags, &["-target", "--target"]);
         let is_for_sparc = match triple {
             Some(triple) => triple.starts_with("sparc"),
             None => programs.iter().any(|name| name.starts_with("sparc") || name.starts_with("resparc")),
         };
-        let built_as = match last(&["-x"]) {
-            Some(language) => Some(if language.contains("++") { Dialect::Cxx } else { Dialect::C }),
-            None if programs.iter().any(|name| name.contains("++")) => Some(Dialect::Cxx),
-            None => Dialect::of(&command.file),
-        };
-        let by_name = file.filter(|&file| file != command.file).and_then(Dialect::of);
-        let dialect = by_name.or(built_as).unwrap_or(dialect);
-
         let named = programs.iter().find_map(|name| Some(name.rsplit_once('-')?.0));
         let triple = triple.or(named).filter(|triple| triple.starts_with("sparc") && is_word(triple));
+
+        let by_name = file.filter(|&file| file != command.file).and_then(Dialect::of);
+        let dialect = by_name.or(built_as(&flags, &programs, &command.file)).unwrap_or(guess);
+        let language = if dialect == Dialect::Cxx { "c++" } else { "c" };
+
         let is_users_system = options.triple.is_some();
         let options = machine(options, triple, &flags, is_for_sparc);
         let system = System::new(&options, None)?;
-        let language = if dialect == Dialect::Cxx { "c++" } else { "c" };
         let mut arguments = system.clang_options();
         arguments.push(format!("-x{language}"));
         // This runs the system's GCC, which the folder must not get to choose.
@@ -129,18 +97,45 @@ impl Flags {
             RelocationModel::Pic => "-fPIC".into(),
         }));
 
-        let chosen = LEVELS.iter().find(|level| Some(level.1) == options.optimization);
-        let written = flags.iter().rev().find_map(|flag| LEVELS.iter().find(|level| level.0 == flag.0));
-        let &(name, level) =
-            chosen.or(written).unwrap_or(&LEVELS[if command.words.is_empty() { 2 } else { 0 }]);
+        let (name, level) = level(options.optimization, &flags, command);
         let level_options = if level == Optimization::Og { level_options(level) } else { &[name] };
         arguments.extend(level_options.iter().map(|&option| option.into()));
         Ok(Flags { arguments, options: Options { optimization: Some(level), ..options }, is_for_sparc })
     }
 }
 
+/// A name, and its value or else an empty one.
+type Flag<'a> = (&'a str, &'a str);
+
+/// The compiler's name, after those of any wrappers.
+fn programs(words: &[String]) -> Vec<&str> {
+    let leading = words.iter().take_while(|word| !word.starts_with('-')).map(Path::new);
+    leading.filter(|word| Dialect::of(word).is_none()).filter_map(|word| word.file_name()?.to_str()).collect()
+}
+
+fn last<'a>(flags: &[Flag<'a>], names: &[&str]) -> Option<&'a str> {
+    flags.iter().rfind(|(name, _)| names.contains(name)).map(|&(_, value)| value)
+}
+
+fn built_as(flags: &[Flag], programs: &[&str], file: &Path) -> Option<Dialect> {
+    match last(flags, &["-x"]) {
+        Some(language) => Some(if language.contains("++") { Dialect::Cxx } else { Dialect::C }),
+        None if programs.iter().any(|name| name.contains("++")) => Some(Dialect::Cxx),
+        None => Dialect::of(file),
+    }
+}
+
+/// With the flag that asks for it.
+fn level(setting: Option<Optimization>, flags: &[Flag], command: &Command) -> (&'static str, Optimization) {
+    let chosen = LEVELS.into_iter().find(|&(_, level)| Some(level) == setting);
+    let written = flags.iter().rev().find_map(|flag| LEVELS.into_iter().find(|level| level.0 == flag.0));
+    let default =
+        if command.words.is_empty() { ("-O2", Optimization::O2) } else { ("-O0", Optimization::O0) };
+    chosen.or(written).unwrap_or(default)
+}
+
 /// The settings, with as many of the command's `-m` flags as make sense for SPARC.
-fn machine(settings: Options, triple: Option<&str>, flags: &[(&str, &str)], is_for_sparc: bool) -> Options {
+fn machine(settings: Options, triple: Option<&str>, flags: &[Flag], is_for_sparc: bool) -> Options {
     let switches = flags.iter().filter_map(|&(name, value)| match name.strip_prefix("-m")? {
         "cpu" => Some(Switch::Cpu(value.into())),
         name => Switch::parse(name).ok(),
@@ -163,8 +158,7 @@ fn machine(settings: Options, triple: Option<&str>, flags: &[(&str, &str)], is_f
     Options { features: [implied, &options.features, &settings.features].join(","), ..options }
 }
 
-/// Each flag's name, and its value or else an empty one.
-fn flags(words: &[String]) -> Vec<(&str, &str)> {
+fn flags(words: &[String]) -> Vec<Flag<'_>> {
     // What these pass on is judged as if it stood alone.
     let words =
         words.iter().map(String::as_str).filter(|word| !matches!(*word, "-Xclang" | "-Xpreprocessor"));

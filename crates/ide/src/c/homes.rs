@@ -1,0 +1,83 @@
+//! What becomes of a variable: from its debug records to cells, and from those to the report's fates.
+
+use std::collections::BTreeMap;
+
+use debug::{Operand, Record, RecordKind, Step};
+use report::{Fate, LifeId, Reason, StatementId};
+
+use super::reading::{Instance, Reading};
+
+/// One thing that becomes of a variable, or of a piece of it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Home {
+    Life(LifeId),
+    /// Such as `in [%fp+2007]`.
+    Memory(String),
+    /// A debugger can work it out from this.
+    Derived(LifeId),
+    Address(String),
+    Folded,
+    Constant,
+    Lost,
+}
+
+/// The statement that brings a home about, or `None` where paths join.
+pub type Moment = Option<StatementId>;
+
+/// By the piece's first bit and then its word.
+pub type Pieces = BTreeMap<(u32, usize), Vec<(Home, Moment)>>;
+
+pub fn pieces(reading: &Reading, instance: &Instance) -> Pieces {
+    let mut pieces = Pieces::new();
+    for record in &instance.records {
+        let bit = record.expression.fragment.as_ref().map_or(0, |bits| bits.start);
+        let mut add = |word, home, statement| pieces.entry((bit, word)).or_default().push((home, statement));
+        let cells = record.operands.iter().filter_map(|operand| match operand {
+            Operand::Cell(cell) => Some(*cell),
+            _ => None,
+        });
+        let (statement, all) = (Some(record.before.index()), reading.assignments);
+        if cells.clone().next().is_none() {
+            add(0, if record.operands.is_empty() { Home::Lost } else { Home::Constant }, statement);
+        }
+        for cell in cells {
+            let rest = &all[all.partition_point(|assignment| assignment.cell < cell)..];
+            let own = &rest[..rest.partition_point(|assignment| assignment.cell == cell)];
+            if own.is_empty() {
+                add(0, Home::Lost, statement);
+            }
+            // A phi's own value is the one after the join, not those that it gets on the way there.
+            let is_phi =
+                record.kind != RecordKind::Throughout && own.iter().any(|assignment| assignment.is_join);
+            for assignment in own.iter().filter(|assignment| assignment.is_join || !is_phi) {
+                let moment = (!assignment.is_join).then_some(assignment.origin.index());
+                for (word, (_, fate)) in assignment.parts.iter().enumerate() {
+                    add(word, home(reading, record, fate), moment);
+                }
+            }
+        }
+    }
+    pieces
+}
+
+fn home(reading: &Reading, record: &Record, fate: &Fate) -> Home {
+    let (steps, lives) = (&record.expression.steps, &reading.report.allocation.lives);
+    let only =
+        |is_it: fn(&Step) -> bool| steps.iter().all(|step| matches!(step, Step::Operand(0)) || is_it(step));
+    let is_itself = record.kind != RecordKind::Declare && only(|step| matches!(step, Step::Extend { .. }));
+    let is_address = !is_itself && only(|step| matches!(step, Step::Load(_)));
+    match *fate {
+        Fate::Allocated(life) if lives[life].reason == Reason::Unused => Home::Lost,
+        Fate::Allocated(life) if is_itself => Home::Life(life),
+        Fate::Allocated(life) if is_address => Home::Memory(format!("in memory at {}", lives[life].hint())),
+        Fate::Allocated(life) => Home::Derived(life),
+        Fate::FrameAddress(ref place) if is_itself => Home::Address(place.clone()),
+        Fate::FrameAddress(ref place) if is_address => Home::Memory(format!("in {place}")),
+        _ if record.kind == RecordKind::Declare && *fate != Fate::Eliminated => {
+            Home::Memory("in memory".into())
+        }
+        Fate::Constant => Home::Constant,
+        Fate::Folded(_) | Fate::FoldedIntoAddress(_) | Fate::Forwarded if is_itself => Home::Folded,
+        _ => Home::Lost,
+    }
+}
