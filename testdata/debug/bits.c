@@ -1,5 +1,8 @@
 // Values that do not fill their bytes, and qualifiers that older versions of DWARF lack.
 
+// gdb: break main
+// gdb: continue
+
 _BitInt(17) odd = -5;
 unsigned _BitInt(3) tiny = 5;
 // gdb: print odd

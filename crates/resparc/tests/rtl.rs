@@ -2,6 +2,7 @@
 
 mod support;
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::Command;
@@ -50,6 +51,12 @@ fn a_flag_gives_the_language_of_standard_input() {
     assert_eq!(from_input(&[]).status, Some(1));
 }
 
+/// The `.global` lines, whose order means nothing, and the others. RTL declares the routines that IR only implies.
+fn in_parts(assembly: &str) -> (BTreeSet<&str>, Vec<&str>) {
+    let (globals, others): (Vec<_>, _) = assembly.lines().partition(|line| line.starts_with("\t.global "));
+    (globals.into_iter().collect(), others)
+}
+
 #[test]
 fn printed_ir_compiles_to_the_same_assembly() {
     let scratch = tempfile::tempdir().unwrap();
@@ -61,7 +68,7 @@ fn printed_ir_compiles_to_the_same_assembly() {
         fs::write(&printed, resparc(&["show", "--stage=rtl"], &ir)).unwrap();
         let [direct, indirect] =
             [&ir, &printed].map(|input| resparc(&["build", "-S", "--verify", "-o", "-"], input));
-        assert!(direct == indirect, "{} compiles differently as RTL", ir.display());
+        assert!(in_parts(&direct) == in_parts(&indirect), "{} compiles differently as RTL", ir.display());
     }
 }
 

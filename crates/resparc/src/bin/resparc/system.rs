@@ -33,8 +33,11 @@ pub struct System {
 impl System {
     /// `own` is the triple of the input, if it has one.
     pub fn new(options: &Options, own: Option<&str>) -> Result<System> {
+        let named = |triple: &str| db::named_platform(triple).map_err(|message| anyhow!(message));
+        // `-m32` would hide another machine's name.
+        options.triple.as_deref().map(named).transpose()?;
         let triple = options.triple_over(own);
-        let platform = db::named_platform(&triple).map_err(|message| anyhow!(message))?;
+        let platform = named(&triple)?;
         let is_v8_plus = platform.os == Os::Linux && platform.word_bits == 32;
         let cpu = options.cpu.clone().or(is_v8_plus.then(|| "v9".into()));
         let target = Target::new(platform).with_cpu(cpu.as_deref().unwrap_or_default());
