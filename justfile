@@ -1,6 +1,6 @@
 set positional-arguments
 
-packages := "clang-22 llvm-22 qemu-user qemu-system-sparc gdb-multiarch gcc-multilib-sparc64-linux-gnu g++-multilib-sparc64-linux-gnu python3-venv chromium graphviz ccache distcc lua-check"
+packages := "g++ clang-22 llvm-22 qemu-user qemu-system-sparc gdb-multiarch gcc-multilib-sparc64-linux-gnu g++-multilib-sparc64-linux-gnu python3-venv chromium graphviz ccache distcc lua-check"
 suite_packages := "time csmith libcsmith-dev gcc-12-source duktape-dev libstb-dev libxxhash-dev nlohmann-json3-dev make cmake"
 python_tools := "ruff==0.17.8 mypy==2.5.0"
 biome := "@biomejs/biome@2.6.11"
