@@ -23,7 +23,7 @@ double total(long count, double scale) {
 
 impl Folder {
     pub fn script(&self, name: &str, commands: &str) -> PathBuf {
-        let path = self.write(name, &format!("#!/bin/sh\n{commands}\n"));
+        let path = self.write(name, format!("#!/bin/sh\n{commands}\n"));
         fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
         path
     }

@@ -14,7 +14,7 @@ use crate::support::folder::Folder;
 const IDENTITY: &str = "NUMBER f(NUMBER x) { return x; }";
 
 fn database(folder: &Folder, name: &str, entries: Value) {
-    folder.write(name, &entries.to_string());
+    folder.write(name, entries.to_string());
 }
 
 fn open(folder: &Folder, name: &str, text: &str) -> Client {
@@ -32,7 +32,7 @@ fn a_file_has_its_own_entry_or_borrows_one() {
         { "directory": ".", "file": "../src/c.c", "command": "cc -O2 -I \"../include dir\" -include number.h" },
         { "directory": build, "file": "../src/plain.c", "command": "cc -DNUMBER=long" },
     ]);
-    folder.write("build/compile_commands.json", &format!("\u{feff}{entries}"));
+    folder.write("build/compile_commands.json", format!("\u{feff}{entries}"));
     for (name, label) in [
         ("src/a.c", "%o0"),
         ("src/c.c", "%f1 → %f0"),
@@ -123,10 +123,10 @@ fn opening_a_folder_runs_loads_and_writes_nothing() {
     for program in ["cc", "clang-22", "clang", "wrapper", "sparc64-linux-gnu-as"] {
         folder.script(program, &format!("touch {marker:?}"));
     }
-    folder.write("driver", &format!("-fplugin={}/p.so", root.display()));
-    folder.write("clang.cfg", &format!("-fplugin={}/p.so", root.display()));
+    folder.write("driver", format!("-fplugin={}/p.so", root.display()));
+    folder.write("clang.cfg", format!("-fplugin={}/p.so", root.display()));
     for name in ["inner", "a.c"] {
-        folder.write(name, &format!("X -load {}/p.so", root.display()));
+        folder.write(name, format!("X -load {}/p.so", root.display()));
     }
     folder.write("empty.h", "");
     folder.write("empty.h.pch", "not a precompiled header");
