@@ -24,40 +24,65 @@ pub(super) const FIX_UT699: Features = Features::all_of(&[
 pub(super) const IMPLIED_WORKAROUNDS: Features =
     Features::all_of(&[FIX_UT699, Features::NO_FMULS, Features::FIX_AT697F]);
 
+const LEON: Features = Features::all_of(&[V8, Features::LEON]);
+const ULTRASPARC: Features = Features::all_of(&[V9, Features::VIS]);
+const NIAGARA: Features = Features::all_of(&[ULTRASPARC, Features::VIS2, Features::UA2005]);
+
+const MYRIADS: &[&str] = &[
+    "myriad2",
+    "myriad2.1",
+    "myriad2.2",
+    "myriad2.3",
+    "ma2080",
+    "ma2085",
+    "ma2100",
+    "ma2150",
+    "ma2155",
+    "ma2450",
+    "ma2455",
+    "ma2480",
+    "ma2485",
+    "ma2x5x",
+    "ma2x8x",
+];
+
+/// The first name in a row stands for the others in messages.
+const PROCESSORS: &[(&[&str], &[Features])] = &[
+    // SPARClite and SPARClet can multiply, but not divide.
+    (&["v7", "cypress", "sparclite", "f934", "sparclet", "tsc701"], &[V7]),
+    (&["f930", "sparclite86x"], &[V7, Features::SOFT_FLOAT]),
+    (&["v8", "supersparc", "hypersparc"], &[V8]),
+    (&["leon2", "leon"], &[LEON, Features::NO_FSMULD]),
+    (&["leon3"], &[LEON, Features::LEON_MAC]),
+    (&["leon3v7"], &[Features::V7, Features::V8, Features::LEON]),
+    (&["leon4"], &[LEON, Features::LEON_MAC, Features::LEON_CASA]),
+    (&["leon5"], &[LEON, Features::LEON_CASA, Features::LEON_PWR]),
+    (&["at697f"], &[LEON, Features::NO_FSMULD, Features::FIX_AT697F]),
+    (&["ut699"], &[LEON, FIX_UT699, Features::NO_FMULS]),
+    (&["gr712rc"], &[LEON, Features::LEON_CASA]),
+    (&["gr740"], &[LEON, Features::LEON_MAC, Features::LEON_CASA, Features::LEON_PWR]),
+    (MYRIADS, &[LEON, Features::LEON_CASA]),
+    (&["v9"], &[V9]),
+    (&["ultrasparc"], &[ULTRASPARC]),
+    (&["ultrasparc3"], &[ULTRASPARC, Features::VIS2]),
+    (&["niagara"], &[NIAGARA]),
+    (&["niagara2"], &[NIAGARA, Features::POPC]),
+    (&["niagara3"], &[NIAGARA, Features::POPC]),
+    (&["niagara4"], &[NIAGARA, Features::POPC, Features::VIS3, Features::UA2007]),
+];
+
 /// Takes the value of `-mcpu`.
 pub(super) fn features(name: &str) -> Result<Features, String> {
-    let leon = V8 | Features::LEON;
-    let ultrasparc = V9 | Features::VIS;
-    let niagara = ultrasparc | Features::VIS2 | Features::UA2005;
-    Ok(match name {
-        // SPARClite and SPARClet can multiply, but not divide.
-        "v7" | "cypress" | "sparclite" | "f934" | "sparclet" | "tsc701" => V7,
-        "f930" | "sparclite86x" => V7 | Features::SOFT_FLOAT,
-        "v8" | "supersparc" | "hypersparc" => V8,
-        "leon" | "leon2" => leon | Features::NO_FSMULD,
-        "at697f" => leon | Features::NO_FSMULD | Features::FIX_AT697F,
-        "leon3" => leon | Features::LEON_MAC,
-        "leon3v7" => leon - Features::MUL_DIV,
-        "ut699" => leon | FIX_UT699 | Features::NO_FMULS,
-        "leon4" => leon | Features::LEON_MAC | Features::LEON_CASA,
-        "gr712rc" => leon | Features::LEON_CASA,
-        "leon5" => leon | Features::LEON_CASA | Features::LEON_PWR,
-        "gr740" => leon | Features::LEON_MAC | Features::LEON_CASA | Features::LEON_PWR,
-        "myriad2" | "myriad2.1" | "myriad2.2" | "myriad2.3" | "ma2080" | "ma2085" | "ma2100" | "ma2150"
-        | "ma2155" | "ma2450" | "ma2455" | "ma2480" | "ma2485" | "ma2x5x" | "ma2x8x" => {
-            leon | Features::LEON_CASA
+    match PROCESSORS.iter().find(|(names, _)| names.contains(&name)) {
+        Some((_, features)) => Ok(Features::all_of(features)),
+        None if name == "at697e" => {
+            Err(format!("the processor `{name}` needs errata workarounds that are not supported"))
         }
-        "v9" => V9,
-        "ultrasparc" => ultrasparc,
-        "ultrasparc3" => ultrasparc | Features::VIS2,
-        "niagara" => niagara,
-        "niagara2" | "niagara3" => niagara | Features::POPC,
-        "niagara4" => niagara | Features::POPC | Features::VIS3 | Features::UA2007,
-        "at697e" => {
-            return Err(format!("the processor `{name}` needs errata workarounds that are not supported"));
+        None => {
+            let known: Vec<_> = PROCESSORS.iter().map(|(names, _)| names[0]).collect();
+            Err(format!("unknown processor `{name}`: the choices include {}", known.join(", ")))
         }
-        _ => return Err(format!("unknown processor `{name}`")),
-    })
+    }
 }
 
 /// Takes the value of `-mtune`.

@@ -21,7 +21,7 @@ fn tuning_follows_the_processor_unless_it_is_named_and_adds_no_instructions() {
         |name: &str| plain.for_function(&Attributes { tune_cpu: Some(name.into()), ..<_>::default() });
     assert_eq!(plain.tuning, Tuning::UltraSparc3);
     assert_eq!(tuned("niagara4"), Ok(Target { tuning: Tuning::Niagara4, ..plain }));
-    assert_eq!(tuned("pentium").unwrap_err(), "unknown processor `pentium`");
+    assert!(tuned("pentium").unwrap_err().starts_with("unknown processor `pentium`: "));
 }
 
 #[test]
