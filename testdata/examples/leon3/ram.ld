@@ -4,8 +4,9 @@ ENTRY(trap_table)
 SECTIONS {
     . = 0x40000000;
     .text : { KEEP(*(.traps)) *(.text .text.*) *(.rodata .rodata.*) }
+    .note : { *(.note.*) }
     .data : ALIGN(0x10000) { *(.data .data.*) }
     .bss : ALIGN(8) { zeroed_start = .; *(.bss .bss.* COMMON) . = ALIGN(8); zeroed_end = .; }
     stack_top = . + 1M;
-    /DISCARD/ : { *(.eh_frame .note.*) }
+    /DISCARD/ : { *(.eh_frame) }
 }
