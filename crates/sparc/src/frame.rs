@@ -70,7 +70,7 @@ impl Frame {
         let bottom_bytes = u64::from(abi.arguments_offset + outgoing).next_multiple_of(abi.stack_align);
         let bytes = add(bottom_bytes, abi.stack_align);
         if u64::from(bytes) > LARGEST_FRAME {
-            return Err(Problem::new(Origin::HEADER, "the stack frame is too large: the limit is 2 GB"));
+            return Err(Problem::new(Origin::HEADER, "the stack frame is too large: the limit is 2 GiB"));
         }
         let (bias, is_fixed) = (selected.target.stack_bias().into(), !needs.moves_stack_pointer);
         let arguments_offset = abi.arguments_offset.into();

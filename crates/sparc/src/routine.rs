@@ -32,7 +32,7 @@ pub struct Routine {
     /// Holds the `names` and `constants` that instructions refer to. Finishing fills in the rest.
     pub code: elf::Code,
     /// What `save` takes from the stack, aligned, with the window's save area and the outgoing arguments.
-    /// Less than 2 GB.
+    /// Less than 2 GiB.
     pub frame_bytes: u32,
     pub flags: Flags,
     pub personality: Option<Symbol>,

@@ -278,7 +278,7 @@ fn og_optimises_without_clang_and_yields_to_a_later_level() {
     assert!(!folder.cc("-Og -O2 -S f.c -o -").contains("cmp"));
 }
 
-/// Runs one case on a stack of 256 KB, below which lie a guard page and then writable memory.
+/// Runs one case on a stack of 256 KiB, below which lie a guard page and then writable memory.
 const CLASH: &str = r#"
 #include <pthread.h>
 #include <stdio.h>

@@ -8,7 +8,7 @@ use super::{Assembler, Cursor, Result, UNIQUE, fail, lower_case, source};
 
 const NESTING_LIMIT: u32 = 64;
 /// How many bytes of text all blocks and macros together may stand for.
-const EXPANSION_LIMIT: usize = 1 << 24;
+const EXPANSION_LIMIT: usize = 1 << 22;
 
 #[derive(Default)]
 pub(super) struct Expansions {
@@ -42,6 +42,8 @@ impl Assembler<'_> {
             "rept" => {
                 let count = self.number_in(line, 0, i64::MAX)?;
                 let body = take_block(directive, at, following)?;
+                let count = usize::try_from(count).unwrap_or(usize::MAX);
+                self.check_expansion(expansion_size(body).saturating_mul(count), at)?;
                 (0..count).try_for_each(|_| self.nested(body, at))?;
             }
             "irp" => {
@@ -176,7 +178,7 @@ impl Assembler<'_> {
         if self.expansions.depth == NESTING_LIMIT {
             return fail(at, format!("blocks and macros may nest only {NESTING_LIMIT} deep"));
         }
-        self.expansions.bytes += 1 + body.iter().map(|statement| statement.rest().len()).sum::<usize>();
+        self.expansions.bytes += expansion_size(body);
         self.check_expansion(0, at)?;
         self.expansions.depth += 1;
         self.run(body)?;
@@ -185,14 +187,19 @@ impl Assembler<'_> {
     }
 
     fn check_expansion(&self, more: usize, at: usize) -> Result<()> {
-        if self.expansions.bytes + more > EXPANSION_LIMIT {
+        if self.expansions.bytes.saturating_add(more) > EXPANSION_LIMIT {
             return fail(
                 at,
-                format!("blocks and macros may expand to only {} MB of text", EXPANSION_LIMIT >> 20),
+                format!("blocks and macros may expand to only {} MiB of text", EXPANSION_LIMIT >> 20),
             );
         }
         Ok(())
     }
+}
+
+/// An empty body counts too, since running it takes time.
+fn expansion_size(body: &[Cursor]) -> usize {
+    1 + body.iter().map(|statement| statement.rest().len()).sum::<usize>()
 }
 
 /// The directive that ends the block that this one starts.

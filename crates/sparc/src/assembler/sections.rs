@@ -102,7 +102,7 @@ impl Streams {
             return self.data(&[byte], count, at);
         }
         if count.saturating_add(self.here().offset.into()) > u32::MAX.into() {
-            return fail(at, "assembly text may add less than 4 GB to a section");
+            return fail(at, "assembly text may add less than 4 GiB to a section");
         }
         self.fragment().zeros += count as u32;
         Ok(())
@@ -143,7 +143,7 @@ impl Streams {
         if self.stored_bytes > STORED_BYTES_LIMIT {
             return fail(
                 at,
-                format!("assembly text may make only {} MB of contents", STORED_BYTES_LIMIT >> 20),
+                format!("assembly text may make only {} MiB of contents", STORED_BYTES_LIMIT >> 20),
             );
         }
         let fragment = self.fragment();

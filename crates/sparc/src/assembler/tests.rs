@@ -282,6 +282,7 @@ fn text_past_a_limit_is_refused() {
     let texts = [
         ".macro m; m; .endm; m",
         ".rept 1<<40; .endr",
+        ".rept 1<<62; .err; .endr",
         ".skip 1<<40",
         ".data; .skip 1<<40",
         ".fill 1<<62, 8",
@@ -293,13 +294,15 @@ fn text_past_a_limit_is_refused() {
         .macro m; m; .endm; »m
             blocks and macros may nest only 64 deep
         ».rept 1<<40; .endr
-            blocks and macros may expand to only 16 MB of text
+            blocks and macros may expand to only 4 MiB of text
+        ».rept 1<<62; .err; .endr
+            blocks and macros may expand to only 4 MiB of text
         ».skip 1<<40
-            assembly text may make only 256 MB of contents
+            assembly text may make only 256 MiB of contents
         .data; ».skip 1<<40
-            assembly text may add less than 4 GB to a section
+            assembly text may add less than 4 GiB to a section
         ».fill 1<<62, 8
-            assembly text may make only 256 MB of contents
+            assembly text may make only 256 MiB of contents
     "#]],
     );
     let error = module(&format!(".word {}", "(".repeat(100_000)), &target(64)).unwrap_err();

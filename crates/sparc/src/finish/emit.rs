@@ -36,7 +36,7 @@ pub fn emit(body: Body, order: &[Block]) -> Result<Code, Problem> {
         }
         let strained = draft.strained_branches();
         if strained.is_empty() {
-            return Err(Problem::new(Origin::HEADER, "the function is too large: a branch spans over 8 MB"));
+            return Err(Problem::new(Origin::HEADER, "the function is too large: a branch spans over 8 MiB"));
         }
         strained.into_iter().for_each(|block| is_far[block] = true);
     }
