@@ -1,7 +1,7 @@
 // Uses the packaged extension as a person would. SCREENSHOT=PATH also saves the README's picture.
 
 import assert from "node:assert/strict";
-import { cpSync, existsSync } from "node:fs";
+import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import type { Locator, Page } from "playwright-core";
@@ -125,7 +125,9 @@ await test("the extension", (t) =>
     });
 
     await step("follows the cursor into another file", async () => {
-      await pick(page, "checksum.rtl:23", "checksum.rtl");
+      const lines = readFileSync(join(folder, "checksum.rtl"), "utf8").split("\n");
+      const header = lines.findIndex((text) => text.includes("fn crc32")) + 1;
+      await pick(page, `checksum.rtl:${String(header)}`, "checksum.rtl");
       await line(view, /crc32:/).waitFor();
       await line(source, /index\s*%[a-z]\d.*zext/).click(start);
       await linked(view, /255/);
