@@ -6,37 +6,19 @@ use std::sync::Arc;
 use syntax::{TextRange, TextSize};
 
 /// Cheap to clone.
-#[derive(Clone)]
-pub enum Text {
-    Owned(Arc<String>),
-    /// Such as a mapped file.
-    Lent(Arc<dyn AsRef<str> + Send + Sync>),
-}
+#[derive(Clone, Default)]
+pub struct Text(Arc<String>);
 
 impl Text {
     /// Copies the text first if another holds it.
     pub(crate) fn replace(&mut self, range: TextRange, inserted: &str) {
-        match self {
-            Text::Owned(text) => {
-                Arc::make_mut(text).replace_range(std::ops::Range::<usize>::from(range), inserted)
-            }
-            Text::Lent(_) => {
-                *self = self.to_string().into();
-                self.replace(range, inserted);
-            }
-        }
-    }
-}
-
-impl Default for Text {
-    fn default() -> Text {
-        String::new().into()
+        Arc::make_mut(&mut self.0).replace_range(std::ops::Range::<usize>::from(range), inserted)
     }
 }
 
 impl From<String> for Text {
     fn from(text: String) -> Text {
-        Text::Owned(Arc::new(text))
+        Text(Arc::new(text))
     }
 }
 
@@ -44,10 +26,7 @@ impl Deref for Text {
     type Target = str;
 
     fn deref(&self) -> &str {
-        match self {
-            Text::Owned(text) => text,
-            Text::Lent(text) => (**text).as_ref(),
-        }
+        &self.0
     }
 }
 

@@ -134,7 +134,7 @@ impl Unit<'_> {
     fn compile(&mut self, settings: &Settings, notes: &mut Notes) -> Result<()> {
         let &Settings { flags, form, retention, ref pool } = settings;
         notes.headers = (retention == Retention::ForEdits).then(Vec::new);
-        let source = Source::load_with_notes(self.path, flags, retention, notes);
+        let source = Source::load_with_notes(self.path, flags, notes);
         self.headers = notes.headers.take().unwrap_or_default();
         let source = source?;
         let product = |db: &mut Database| {

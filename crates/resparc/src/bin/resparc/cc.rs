@@ -187,7 +187,7 @@ impl Driver {
                  `\"probe-stack\"=\"inline-asm\"`, or in RTL `@probe_stack`",
                 input.path.display()
             ),
-            Kind::Ir(language) => Source::read(&input.path, language, db::Retention::OneShot)?,
+            Kind::Ir(language) => Source::read(&input.path, language)?,
             _ => Source::from_clang(&input.path, self.clang(input, &["-S", "-emit-llvm", "-o", "-"])?)?,
         };
         let ((bytes, stack_usage), summary) = source.compile_with_summary(&self.flags, |db| {

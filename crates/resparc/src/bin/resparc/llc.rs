@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use db::{RelocationModel, Retention};
+use db::RelocationModel;
 
 use crate::flags::Flags;
 use crate::output;
@@ -41,11 +41,9 @@ impl Llc {
         let path = self.output.clone().unwrap_or_else(|| self.default_output());
         output::spare_inputs([&path], [&self.input])?;
         let bytes =
-            Source::read_ir(&self.input, &self.flags, Retention::OneShot)?.compile(&self.flags, |db| {
-                match self.filetype {
-                    FileType::Asm => db.assembly().map(String::into_bytes),
-                    FileType::Obj | FileType::Null => db.object(),
-                }
+            Source::read_ir(&self.input, &self.flags)?.compile(&self.flags, |db| match self.filetype {
+                FileType::Asm => db.assembly().map(String::into_bytes),
+                FileType::Obj | FileType::Null => db.object(),
             })?;
         if self.filetype == FileType::Null { Ok(()) } else { output::write(&path, &bytes) }
     }

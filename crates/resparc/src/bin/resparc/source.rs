@@ -1,19 +1,17 @@
 //! From a file's name to its IR, and from that to a product.
 
-use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use db::{Database, Diagnostic, MAX_FILE_BYTES, Retention, Text};
+use db::{Database, Diagnostic, Retention};
 
 use crate::cache;
 use crate::diagnostics::Rejected;
 use crate::flags::Flags;
+use crate::input;
 use crate::language::{Kind, Language};
 use crate::llvm::{self, Notes};
-use crate::mapped::Mapped;
 use crate::summary::Summary;
 
 /// Less text than this is not worth another thread.
@@ -23,9 +21,7 @@ pub struct Source {
     path: PathBuf,
     /// For messages.
     name: String,
-    text: Text,
-    /// What holds the text, if it is read in place.
-    mapped: Option<Arc<Mapped>>,
+    text: String,
     language: db::Language,
 }
 
@@ -33,19 +29,14 @@ impl Source {
     /// Reads IR, or has clang make it.
     pub fn load(path: &Path, flags: &Flags) -> Result<Source> {
         let mut notes = Notes::default();
-        let source = Source::load_with_notes(path, flags, Retention::OneShot, &mut notes);
+        let source = Source::load_with_notes(path, flags, &mut notes);
         _ = anstream::stderr().write_all(&notes.messages);
         source
     }
 
-    pub fn load_with_notes(
-        path: &Path,
-        flags: &Flags,
-        retention: Retention,
-        notes: &mut Notes,
-    ) -> Result<Source> {
+    pub fn load_with_notes(path: &Path, flags: &Flags, notes: &mut Notes) -> Result<Source> {
         match Language::of(path) {
-            None | Some(Language { kind: Kind::Ir(_), .. }) => Source::read_ir(path, flags, retention),
+            None | Some(Language { kind: Kind::Ir(_), .. }) => Source::read_ir(path, flags),
             Some(language @ Language { kind: Kind::Source, .. }) => {
                 Source::from_clang(path, llvm::clang(path, language, flags, notes)?)
             }
@@ -60,26 +51,17 @@ impl Source {
         Source::new(path, format!("{} (as IR)", path.display()), ir, db::Language::Llvm)
     }
 
-    pub fn read_ir(path: &Path, flags: &Flags, retention: Retention) -> Result<Source> {
+    pub fn read_ir(path: &Path, flags: &Flags) -> Result<Source> {
         let language = match Language::of(path) {
             Some(Language { kind: Kind::Ir(language), .. }) => language,
             _ => flags.language.unwrap_or_default(),
         };
-        Source::read(path, language, retention)
+        Source::read(path, language)
     }
 
-    pub fn read(path: &Path, language: db::Language, retention: Retention) -> Result<Source> {
-        let is_file = path != Path::new("-");
-        let name = if is_file { path.display().to_string() } else { "<stdin>".to_owned() };
-        if is_file
-            && retention == Retention::OneShot
-            && let Some(mapped) = Mapped::open(path).map(Arc::new)
-        {
-            let text = Text::Lent(mapped.clone());
-            refuse_utf16(&name, text.as_bytes())?;
-            return Ok(Source { path: path.to_owned(), name, text, mapped: Some(mapped), language });
-        }
-        let bytes = read(path).with_context(|| format!("cannot read `{name}`"))?;
+    pub fn read(path: &Path, language: db::Language) -> Result<Source> {
+        let name = if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() };
+        let bytes = input::read(path).with_context(|| format!("cannot read `{name}`"))?;
         if bytes.starts_with(b"BC\xc0\xde") {
             let text = llvm::disassemble(&bytes).with_context(|| {
                 format!("`{name}` is bitcode, which must first become text, as by `llvm-dis {name}`")
@@ -92,7 +74,7 @@ impl Source {
     fn new(path: &Path, name: String, bytes: Vec<u8>, language: db::Language) -> Result<Source> {
         refuse_utf16(&name, &bytes)?;
         match String::from_utf8(bytes) {
-            Ok(text) => Ok(Source { path: path.to_owned(), name, text: text.into(), mapped: None, language }),
+            Ok(text) => Ok(Source { path: path.to_owned(), name, text, language }),
             Err(error) => {
                 let (valid, rest) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
                 let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
@@ -144,9 +126,6 @@ impl Source {
     ) -> Result<(T, Summary)> {
         db.set_text(self.text);
         let product = product(db);
-        if self.mapped.is_some_and(|mapped| !mapped.is_unchanged()) {
-            bail!("`{}` was written to while it was being compiled", self.name);
-        }
         let summary = cache::settle(db, &self.path.to_string_lossy());
         Ok((product.map_err(|faults| Rejected::new(self.name, db.text(), faults))?, summary))
     }
@@ -157,23 +136,4 @@ fn refuse_utf16(name: &str, bytes: &[u8]) -> Result<()> {
     let is_utf16 = matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [_, 0, _, 0, ..] | [0, _, 0, _, ..]);
     ensure!(!is_utf16, "`{name}` is UTF-16; save it as UTF-8");
     Ok(())
-}
-
-fn read(path: &Path) -> Result<Vec<u8>> {
-    let (reader, expected): (Box<dyn Read>, u64) = if path == Path::new("-") {
-        (Box::new(io::stdin()), 0)
-    } else {
-        let file = File::open(path)?;
-        let length = file.metadata()?.len();
-        (Box::new(file), length)
-    };
-    let mut bytes = Vec::new();
-    if expected <= MAX_FILE_BYTES {
-        bytes.reserve_exact(expected as usize + 1);
-        reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    }
-    if expected.max(bytes.len() as u64) > MAX_FILE_BYTES {
-        bail!("it is larger than the limit of 4 GiB");
-    }
-    Ok(bytes)
 }
