@@ -65,6 +65,11 @@ impl Dominators {
         self.nodes[block].position
     }
 
+    /// The positions of a reachable block and of all that it dominates.
+    pub fn subtree(&self, block: Block) -> std::ops::Range<u32> {
+        self.nodes[block].position..self.nodes[block].position + self.nodes[block].descendants
+    }
+
     /// The immediate dominator. The entry is its own.
     #[inline]
     pub fn parent(&self, block: Block) -> Block {

@@ -22,6 +22,13 @@ impl<T> List<T> {
         self.len == 0
     }
 
+    /// The first `count` items, and the rest.
+    pub fn split_at(self, count: usize) -> (List<T>, List<T>) {
+        assert!(count <= self.len());
+        let count = count as u32;
+        (List { len: count, ..self }, List { start: self.start + count, len: self.len - count, ..self })
+    }
+
     /// Where the items are in their pool, for tables that run parallel to it.
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.start as usize + self.len as usize
@@ -80,6 +87,28 @@ impl<T> Pool<T> {
 
     pub fn items_mut(&mut self) -> &mut [T] {
         &mut self.0
+    }
+}
+
+impl<T: Copy> Pool<T> {
+    /// Moves the items that are kept to the front of the list, and gives the shorter list.
+    pub fn retain(&mut self, list: List<T>, mut keep: impl FnMut(T) -> bool) -> List<T> {
+        let (items, mut count) = (&mut self.0[list.range()], 0);
+        for position in 0..items.len() {
+            if keep(items[position]) {
+                items[count] = items[position];
+                count += 1;
+            }
+        }
+        list.split_at(count).0
+    }
+
+    /// A new list: the items of an old one, and then more.
+    pub fn appended(&mut self, list: List<T>, more: impl IntoIterator<Item = T>) -> List<T> {
+        let start = self.0.len();
+        self.0.extend_from_within(list.range());
+        self.0.extend(more);
+        self.since(start)
     }
 }
 
