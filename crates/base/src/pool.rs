@@ -57,6 +57,11 @@ impl<T> Pool<T> {
         Pool(Vec::with_capacity(capacity))
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.0.reserve(more);
+    }
+
+    #[inline]
     pub fn list(&mut self, items: impl IntoIterator<Item = T>) -> List<T> {
         let start = self.0.len();
         self.0.extend(items);

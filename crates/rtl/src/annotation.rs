@@ -1,6 +1,6 @@
 //! Annotations: hints and client information attached to parts of a function.
 
-use base::{Block, Frequency};
+use base::{Block, Frequency, IndexVec};
 
 use crate::{Cell, Function, Origin};
 
@@ -17,9 +17,9 @@ pub enum Subject {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Annotation {
-    /// On an exit: a weight for each successor, in the order of [`crate::Function::successors`].
+    /// On an exit: a weight for each target. The builder moves them to [`crate::Edge::weight`].
     BranchProb(Box<[u32]>),
-    /// On a block: replaces the estimate.
+    /// On a block: replaces the estimate. The builder moves it to [`crate::BlockData::frequency`].
     ExecutionFreq(Frequency),
     /// On a function: no combining, hoisting, chaining or slot filling.
     NoOptimization,
@@ -67,11 +67,6 @@ pub struct Control(pub u32);
 impl Annotation {
     pub const COLD: Frequency = Frequency::new(1.0 / 4096.0);
 
-    /// For a block that calls a cold function.
-    pub fn cold() -> Annotation {
-        Annotation::ExecutionFreq(Annotation::COLD)
-    }
-
     /// Whether it is only for readers, and so must leave the code as it is.
     pub fn is_remark(&self) -> bool {
         matches!(self, Annotation::Comment(_) | Annotation::Other { .. })
@@ -115,6 +110,15 @@ impl Annotations {
     pub fn iter(&self) -> impl Iterator<Item = &(Subject, Annotation)> {
         self.0.iter()
     }
+
+    pub(crate) fn renumber_blocks(&mut self, numbers: &IndexVec<Block, Block>) {
+        for (subject, _) in &mut self.0 {
+            if let Subject::Block(block) | Subject::Exit(block) = subject {
+                *block = numbers[*block];
+            }
+        }
+        self.0.sort_by_key(|(subject, _)| *subject);
+    }
 }
 
 impl Function {
@@ -123,11 +127,8 @@ impl Function {
         match subject {
             Subject::Function | Subject::Cell(_) => Vec::new(),
             Subject::Statement(origin) => vec![origin],
-            Subject::Exit(block) => vec![self.blocks[block].exit_origin],
-            Subject::Block(block) => {
-                let statements = self.statements[self.blocks[block].statements].iter();
-                statements.map(|statement| statement.origin).chain([self.blocks[block].exit_origin]).collect()
-            }
+            Subject::Exit(block) => vec![self[self.blocks[block].exit].origin],
+            Subject::Block(block) => self.instructions(block).map(|value| self[value].origin).collect(),
         }
     }
 

@@ -1,8 +1,8 @@
 //! Inline assembly. RTL gives no meaning to templates, constraint letters or register names.
 
-use base::{Block, id};
+use base::id;
 
-use crate::{Cell, Expr};
+use crate::Type;
 
 /// Starts a constraint such as `{global g7}`: the register holds a global variable, so it must be reserved.
 pub const GLOBAL_REGISTER: &str = "{global ";
@@ -22,42 +22,32 @@ pub struct Asm {
 }
 
 /// A constraint is a string of alternative letters, such as `rI`, or a register in braces, such as `{o0}`.
+///
+/// Inputs, tied inputs and addresses take the instruction's operands in order, outputs its results, and labels its
+/// block's edges after the first.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum AsmOperand {
     Input {
         constraint: Box<str>,
-        value: Expr,
     },
     /// An input that starts in the register of the operand at position `output`.
     Tied {
         output: u32,
-        value: Expr,
     },
     /// An `early` output is written before the last input is read.
     Output {
         constraint: Box<str>,
-        cell: Cell,
+        ty: Type,
         early: bool,
     },
-    Memory {
-        address: Expr,
-    },
-    Label(Block),
+    Memory,
+    Label,
 }
 
 impl Asm {
-    /// The values and addresses that it reads, in order.
-    pub fn inputs(&self) -> impl Iterator<Item = Expr> {
+    pub fn outputs(&self) -> impl Iterator<Item = Type> {
         self.operands.iter().filter_map(|operand| match *operand {
-            AsmOperand::Input { value, .. } | AsmOperand::Tied { value, .. } => Some(value),
-            AsmOperand::Memory { address } => Some(address),
-            AsmOperand::Output { .. } | AsmOperand::Label(_) => None,
-        })
-    }
-
-    pub fn outputs(&self) -> impl Iterator<Item = Cell> {
-        self.operands.iter().filter_map(|operand| match *operand {
-            AsmOperand::Output { cell, .. } => Some(cell),
+            AsmOperand::Output { ty, .. } => Some(ty),
             _ => None,
         })
     }

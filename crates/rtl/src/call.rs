@@ -3,7 +3,7 @@
 use base::{List, id};
 use serde::{Deserialize, Serialize};
 
-use crate::{Align, Cell, Expr, Type};
+use crate::{Align, Type};
 
 id! {
     #[derive(Serialize, Deserialize)]
@@ -72,14 +72,37 @@ pub enum Passing {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Call {
-    pub callee: Expr,
     pub signature: Signature,
-    pub arguments: List<Expr>,
-    /// One for each of the signature's results.
-    pub results: List<Cell>,
     pub tail: Tail,
     /// As `setjmp` does.
     pub returns_twice: bool,
+    pub effects: Effects,
+    /// The callee's body must not replace it.
+    pub no_inline: bool,
+}
+
+impl Call {
+    /// An ordinary call, of which nothing is known.
+    pub fn new(signature: Signature) -> Call {
+        Call { signature, tail: Tail::Never, returns_twice: false, effects: Effects::all(), no_inline: false }
+    }
+}
+
+bitflags::bitflags! {
+    /// What a call may do. A flag that is absent is a promise.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct Effects: u8 {
+        /// Memory that is reached through the call's pointer arguments.
+        const READS_ARGUMENTS = 1;
+        const WRITES_ARGUMENTS = 1 << 1;
+        /// All other memory, and any state outside the program.
+        const READS_OTHER = 1 << 2;
+        const WRITES_OTHER = 1 << 3;
+        const UNWINDS = 1 << 4;
+        const RETURNS = 1 << 5;
+        /// It may run for ever, or end the program.
+        const DIVERGES = 1 << 6;
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,24 +113,14 @@ pub enum Tail {
     Required,
 }
 
-/// What an [`crate::Exit::Invoke`] catches. Calls may share one.
+/// What an [`crate::Op::Invoke`] catches. Calls may share one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Landing {
-    /// A word.
-    pub exception: Cell,
-    /// An `i32`: the position, counted from one, of the caught type in [`crate::Function::catch_types`];
-    /// negative for a filter and zero for a cleanup.
-    pub selector: Cell,
     pub clauses: Vec<Clause>,
     pub cleanup: bool,
 }
 
 impl Landing {
-    /// What the unwinder assigns.
-    pub fn cells(&self) -> [Cell; 2] {
-        [self.exception, self.selector]
-    }
-
     /// Every index that the clauses hold.
     pub(crate) fn catch_types(&self) -> impl Iterator<Item = u32> {
         self.clauses

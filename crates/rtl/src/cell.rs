@@ -1,12 +1,12 @@
-//! Cells: the storage places that effects read and write.
+//! Cells: the places that the source names. They lead from its variables and values to the function's values.
 
 use base::{IndexVec, id};
 use serde::{Deserialize, Serialize};
 
-use crate::Type;
+use crate::{Origin, Type, Value};
 
 id! {
-    /// A pseudo register of one function. It may be assigned any number of times.
+    /// A pseudo register of one function.
     #[derive(Serialize, Deserialize)]
     pub struct Cell = "c{}"
 }
@@ -16,21 +16,58 @@ pub type CellSet = im::OrdSet<Cell>;
 
 /// One function's cells.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Cells {
-    types: IndexVec<Cell, Type>,
+pub struct Cells(IndexVec<Cell, (Type, CellKind)>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CellKind {
+    /// It may be assigned any number of times. Renaming leaves an [`crate::Op::Bind`] for each.
+    Variable,
+    /// A variable that only the compiler knows of, so renaming leaves nothing.
+    Temporary,
+    /// The name that a source in SSA form gives to a value, at this origin. No instruction mentions it, and it
+    /// keeps no code alive.
+    Name(Value, Origin),
 }
 
 impl Cells {
-    pub fn new_cell(&mut self, ty: Type) -> Cell {
-        self.types.push(ty)
+    pub fn reserve(&mut self, count: usize) {
+        self.0.reserve(count);
+    }
+
+    #[inline]
+    pub fn new_cell(&mut self, ty: Type, kind: CellKind) -> Cell {
+        self.0.push((ty, kind))
     }
 
     #[inline]
     pub fn ty(&self, cell: Cell) -> Type {
-        self.types[cell]
+        self.0[cell].0
     }
 
+    #[inline]
+    pub fn kind(&self, cell: Cell) -> CellKind {
+        self.0[cell].1
+    }
+
+    #[inline]
+    pub fn set_kind(&mut self, cell: Cell, kind: CellKind) {
+        self.0[cell].1 = kind;
+    }
+
+    #[inline]
     pub fn count(&self) -> usize {
-        self.types.len()
+        self.0.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Cell> + use<> {
+        (0..self.count()).map(Cell::new)
+    }
+
+    /// The cells of kind [`CellKind::Name`].
+    pub fn names(&self) -> impl Iterator<Item = (Cell, Value, Origin)> {
+        self.0.iter_enumerated().filter_map(|(cell, &(_, kind))| match kind {
+            CellKind::Name(value, origin) => Some((cell, value, origin)),
+            CellKind::Variable | CellKind::Temporary => None,
+        })
     }
 }

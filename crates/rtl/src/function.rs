@@ -1,11 +1,15 @@
 //! A function: its blocks, and the arenas that they refer to.
 
-use base::{Block, Graph, IndexVec, List, Pool, id};
+use std::hash::{Hash, Hasher};
+use std::ops::Index;
+use std::sync::{Arc, OnceLock};
+
+use base::{Block, ControlFlow, Frequency, Graph, IndexVec, List, Pool, id};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Align, Annotations, Asm, AsmId, AsmOperand, Call, CallId, Case, Cell, Cells, Effect, Exit, Expr,
-    ExprData, Landing, LandingId, Origin, Param, Signature, Statement, named_enum,
+    AliasPath, Align, Annotations, Asm, AsmId, Call, CallId, Case, Cells, Landing, LandingId, Op, Param,
+    Signature, Value, ValueData, named_enum,
 };
 
 id! {
@@ -19,44 +23,84 @@ id! {
     pub struct Slot = "slot{}"
 }
 
-/// Execution starts at [`Block::ENTRY`], which may have predecessors. Blocks may be unreachable.
-/// A cell that is read before any assignment has an unspecified value.
+/// Execution starts at [`Block::ENTRY`], which has no predecessor and whose parameters are the function's.
+///
+/// Blocks may be unreachable, and the arenas may hold what no block lists any more, so analyses walk the blocks.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Function {
     pub signature: Signature,
-    /// The cell that receives each of the signature's parameters.
-    pub param_cells: Vec<Cell>,
     pub attributes: Attributes,
     pub annotations: Annotations,
     pub blocks: IndexVec<Block, BlockData>,
+    pub values: IndexVec<Value, ValueData>,
     pub cells: Cells,
     pub symbols: IndexVec<Symbol, SymbolFacts>,
     pub slots: IndexVec<Slot, SlotData>,
     pub personality: Option<Symbol>,
     /// The type descriptors that landings name; `None` catches everything.
     pub catch_types: Vec<Option<Symbol>>,
+    /// The parameters through which alone their objects are reached while the function runs, as with `restrict`.
+    pub unaliased: Vec<Value>,
 
-    pub exprs: IndexVec<Expr, ExprData>,
     pub calls: IndexVec<CallId, Call>,
     pub landings: IndexVec<LandingId, Landing>,
     pub asms: IndexVec<AsmId, Asm>,
-    pub statements: Pool<Statement>,
-    pub effects: Pool<Effect>,
-    pub expr_lists: Pool<Expr>,
-    pub cell_lists: Pool<Cell>,
-    pub block_lists: Pool<Block>,
+    pub alias_paths: Vec<AliasPath>,
+    /// Operands and edges' arguments. No two lists overlap, so each can be changed in place.
+    pub operands: Pool<Value>,
+    /// Blocks' parameters and bodies.
+    pub definitions: Pool<Value>,
     pub params: Pool<Param>,
     pub cases: Pool<Case>,
     pub limbs: Pool<u64>,
     pub strings: Pool<u8>,
     pub bit_ranges: Pool<(u32, u32)>,
+    /// Private, so that no edge changes while `flow` describes the old ones.
+    edges: Pool<Edge>,
+    flow: Analyses,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BlockData {
-    pub statements: List<Statement>,
-    pub exit: Exit,
-    pub exit_origin: Origin,
+    pub params: List<Value>,
+    /// In order, without the exit.
+    pub body: List<Value>,
+    pub exit: Value,
+    /// Replaces the estimate.
+    pub frequency: Option<Frequency>,
+    edges: List<Edge>,
+}
+
+/// Several edges of one block may have the same target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Edge {
+    pub target: Block,
+    /// One for each of the target's parameters.
+    pub arguments: List<Value>,
+    /// How often it is taken, beside its block's other edges. All of those have a weight, or none.
+    pub weight: Option<u32>,
+}
+
+impl Edge {
+    pub fn to(target: Block) -> Edge {
+        Edge { target, arguments: List::EMPTY, weight: None }
+    }
+}
+
+/// Derived from the edges, and so no part of a function's identity.
+#[derive(Clone, Debug, Default)]
+struct Analyses(OnceLock<Arc<ControlFlow>>);
+
+impl PartialEq for Analyses {
+    fn eq(&self, _: &Analyses) -> bool {
+        true
+    }
+}
+
+impl Eq for Analyses {}
+
+impl Hash for Analyses {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -115,30 +159,115 @@ pub enum SlotRole {
 }
 
 impl Function {
-    /// Appends a block's successors, repeats included: a branch's taken side first, a switch's default
-    /// first, a call's normal return first, and inline assembly's fall-through first.
-    pub fn successors(&self, block: Block, out: &mut Vec<Block>) {
-        match self.blocks[block].exit {
-            Exit::Jump(target) => out.push(target),
-            Exit::Branch { taken, otherwise, .. } => out.extend([taken, otherwise]),
-            Exit::Switch { cases, default, .. } => {
-                out.push(default);
-                out.extend(self.cases[cases].iter().map(|case| case.target));
-            }
-            Exit::ComputedJump { targets, .. } => out.extend(&self.block_lists[targets]),
-            Exit::Invoke { normal, unwind, .. } => out.extend([normal, unwind]),
-            Exit::AsmGoto { asm, fallthrough } => {
-                out.push(fallthrough);
-                out.extend(self.asms[asm].operands.iter().filter_map(|operand| match operand {
-                    AsmOperand::Label(target) => Some(target),
-                    _ => None,
-                }));
-            }
-            Exit::Return(_) | Exit::Unreachable => {}
-        }
+    #[inline]
+    pub fn operands(&self, value: Value) -> &[Value] {
+        &self.operands[self.values[value].operands]
     }
 
-    pub fn graph(&self) -> Graph {
-        Graph::new(self.blocks.len(), |block, out| self.successors(block, out))
+    #[inline]
+    pub fn operand(&self, value: Value, position: usize) -> Value {
+        self.operands(value)[position]
+    }
+
+    /// The value of an [`Op::Int`].
+    #[inline]
+    pub fn as_int(&self, value: Value) -> Option<i64> {
+        if let Op::Int(constant) = self.values[value].op { Some(constant) } else { None }
+    }
+
+    #[inline]
+    pub fn block_params(&self, block: Block) -> &[Value] {
+        &self.definitions[self.blocks[block].params]
+    }
+
+    #[inline]
+    pub fn body(&self, block: Block) -> &[Value] {
+        &self.definitions[self.blocks[block].body]
+    }
+
+    /// A block's body, and then its exit.
+    #[inline]
+    pub fn instructions(&self, block: Block) -> impl DoubleEndedIterator<Item = Value> + Clone {
+        self.body(block).iter().copied().chain([self.blocks[block].exit])
+    }
+
+    /// In the order that the block's exit gives them.
+    #[inline]
+    pub fn edges(&self, block: Block) -> &[Edge] {
+        &self.edges[self.blocks[block].edges]
+    }
+
+    #[inline]
+    pub fn arguments(&self, edge: Edge) -> &[Value] {
+        &self.operands[edge.arguments]
+    }
+
+    /// Computed on first use, and kept until an edge changes.
+    pub fn flow(&self) -> &Arc<ControlFlow> {
+        let targets =
+            |block, out: &mut Vec<Block>| out.extend(self.edges(block).iter().map(|edge| edge.target));
+        self.flow.0.get_or_init(|| Arc::new(ControlFlow::new(Graph::new(self.blocks.len(), targets))))
+    }
+
+    /// The block of each parameter and instruction that can run. Constants and the rest have the entry.
+    pub fn defining_blocks(&self) -> IndexVec<Value, Block> {
+        let mut blocks = base::index_vec![Block::ENTRY; self.values.len()];
+        for &block in self.flow().dominators.preorder() {
+            let values = self.block_params(block).iter().copied().chain(self.instructions(block));
+            values.for_each(|value| blocks[value] = block);
+        }
+        blocks
+    }
+
+    /// It has no parameters and no body, and ends with `exit`.
+    pub(crate) fn push_block(&mut self, exit: Value) -> Block {
+        self.flow.0.take();
+        let (params, body, edges) = Default::default();
+        self.blocks.push(BlockData { params, body, exit, frequency: None, edges })
+    }
+
+    pub fn set_edges(&mut self, block: Block, edges: impl IntoIterator<Item = Edge>) {
+        self.flow.0.take();
+        self.blocks[block].edges = self.edges.list(edges);
+    }
+
+    pub fn edges_mut(&mut self, block: Block) -> &mut [Edge] {
+        self.flow.0.take();
+        &mut self.edges[self.blocks[block].edges]
+    }
+
+    /// Unlike [`Function::edges_mut`], this and [`Function::set_weight`] keep the analyses.
+    pub fn set_arguments(&mut self, block: Block, edge: usize, arguments: List<Value>) {
+        self.edges[self.blocks[block].edges][edge].arguments = arguments;
+    }
+
+    pub fn set_weight(&mut self, block: Block, edge: usize, weight: Option<u32>) {
+        self.edges[self.blocks[block].edges][edge].weight = weight;
+    }
+
+    /// Gives each block the number of its place in `order`, which lists them all. Labels and annotations follow.
+    /// The result has each block's new number.
+    pub fn reorder_blocks(&mut self, order: impl Iterator<Item = Block>) -> IndexVec<Block, Block> {
+        self.flow.0.take();
+        let mut numbers = base::index_vec![Block::ENTRY; self.blocks.len()];
+        let old = std::mem::take(&mut self.blocks);
+        order.for_each(|block| numbers[block] = self.blocks.push(old[block]));
+        self.edges.items_mut().iter_mut().for_each(|edge| edge.target = numbers[edge.target]);
+        for value in &mut self.values {
+            if let Op::Label(block) = &mut value.op {
+                *block = numbers[*block];
+            }
+        }
+        self.annotations.renumber_blocks(&numbers);
+        numbers
+    }
+}
+
+impl Index<Value> for Function {
+    type Output = ValueData;
+
+    #[inline]
+    fn index(&self, value: Value) -> &ValueData {
+        &self.values[value]
     }
 }

@@ -1,26 +1,6 @@
-//! What a front end tells an optimiser beside the RTL.
+//! What a front end tells an optimiser.
 
-use crate::{Cell, Origin};
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Hints {
-    pub inquiries: Vec<Inquiry>,
-    /// Each cell probably holds the number.
-    pub expected: Vec<(Cell, i64)>,
-    /// Sorted: the calls that must not be inlined.
-    pub kept_calls: Vec<Origin>,
-}
-
-/// The program asks what the compiler knows of a value. Nothing assigns `answer`: the optimiser replaces its reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Inquiry {
-    pub subject: Cell,
-    pub topic: Topic,
-    pub answer: Cell,
-    /// The answer if nothing is known.
-    pub otherwise: i64,
-}
-
+/// What a program may ask the compiler about a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Topic {
     /// How many bytes lie between an address and the end of its object.

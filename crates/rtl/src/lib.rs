@@ -1,47 +1,58 @@
-//! The register-transfer language: effects that move the values of expressions between cells.
+//! The register-transfer language: typed values in SSA form, in blocks with parameters.
+//!
+//! LLVM IR lowers straight into it. The [`builder`], and so `.rtl` text, also reads and assigns [`Cell`]s, which
+//! [`ssa::rename`] turns into values. A [`Draft`] makes and edits a function.
 //!
 //! A [`Function`] holds no text positions and no names, so it stays equal under edits that only rename or
 //! move things. Names live in [`unit`], which says what goes into an object file.
 
 mod annotation;
 mod asm;
-pub mod builder;
+// PORT: pub mod builder;
 mod call;
 mod cell;
 mod condition;
-mod effect;
-mod expr;
+mod draft;
 mod fold;
 mod function;
 mod hint;
-pub mod interpret;
-mod liveness;
+// PORT: pub mod interpret;
+// PORT: mod liveness;
+mod memory;
 mod named;
 mod operator;
 mod platform;
-pub mod print;
+mod primitive;
+// PORT: pub mod print;
 mod problem;
-mod step;
+pub mod ssa;
+// PORT: mod step;
 mod ty;
 pub mod unit;
-mod verify;
+mod value;
+// PORT: mod verify;
 
 pub use annotation::{Annotation, Annotations, Control, Subject};
 pub use asm::{Asm, AsmId, AsmOperand, GLOBAL_REGISTER};
 pub use base::Block;
-pub use call::{Call, CallId, Clause, Extension, Landing, LandingId, Param, Passing, Signature, Tail};
-pub use cell::{Cell, CellSet, Cells};
-pub use condition::{Condition, FloatCondition, IntCondition, Outcomes};
-pub use effect::{AtomicOp, Case, Effect, Exit, Origin, Primitive, Statement};
-pub use expr::{Access, Align, Expr, ExprData, ExprKind, Ordering, Region};
-pub use function::{
-    Attributes, BlockData, Function, Slot, SlotData, SlotRole, Symbol, SymbolFacts, TlsModel,
+pub use call::{
+    Call, CallId, Clause, Effects, Extension, Landing, LandingId, Param, Passing, Signature, Tail,
 };
-pub use hint::{Hints, Inlining, Inquiry, Topic};
-pub use liveness::Liveness;
+pub use cell::{Cell, CellKind, CellSet, Cells};
+pub use condition::{Condition, FloatCondition, IntCondition, Outcomes};
+pub use draft::Draft;
+pub use fold::Identity;
+pub use function::{
+    Attributes, BlockData, Edge, Function, Slot, SlotData, SlotRole, Symbol, SymbolFacts, TlsModel,
+};
+pub use hint::{Inlining, Topic};
+// PORT: pub use liveness::Liveness;
+pub use memory::{Access, AliasPath, AliasTag, Align, Ordering, Region};
 pub use operator::{BinaryOp, Conversion, NoWrap, UnaryOp};
 pub use platform::{Os, Platform};
+pub use primitive::{AtomicOp, Primitive};
 pub use problem::Problem;
-pub use step::Step;
+// PORT: pub use step::Step;
 pub use ty::{Class, Type};
-pub use verify::verify;
+pub use value::{Case, Op, Origin, Value, ValueData};
+// PORT: pub use verify::verify;
