@@ -32,6 +32,16 @@ impl Graph {
         &self.successors[block]
     }
 
+    pub fn edge_count(&self) -> usize {
+        self.successors.item_count()
+    }
+
+    /// Where a block's edges are among all, for tables that run parallel to them.
+    #[inline]
+    pub fn edge_range(&self, block: Block) -> std::ops::Range<usize> {
+        self.successors.range(block)
+    }
+
     #[inline]
     pub fn predecessors(&self, block: Block) -> &[Block] {
         &self.predecessors[block]

@@ -1,7 +1,7 @@
 //! Constructors that fold constants and simplify before they add a node.
 
 use base::{low_mask, sign_extend};
-use rtl::{BinaryOp, Condition, Conversion, Extension, IntCondition, NoWrap, Type};
+use rtl::{BinaryOp, Condition, Extension, Identity, IntCondition, NoWrap, Type};
 
 use crate::builder::Builder;
 use crate::known::Known;
@@ -54,7 +54,7 @@ impl Builder {
                     return simpler;
                 }
             }
-            _ if self.known.is_some() && self.combines => {
+            _ if self.combines => {
                 if let Some(simpler) = self.absorb_negation(op, left, right) {
                     return simpler;
                 }
@@ -88,19 +88,19 @@ impl Builder {
         use BinaryOp::*;
         let ty = self.ty(left);
         Some(match (op, right) {
-            (Add | Sub | Or | Xor | Shl | ShrU | ShrS, 0) | (Mul | DivS | DivU, 1) | (And, -1) => left,
-            (And | Mul | MulHighS | MulHighU, 0) | (Or, -1) => self.integer(ty, right),
-            (Sub, _) => {
-                let negated = sign_extend(right.wrapping_neg(), ty.bits());
-                let no_wrap = NoWrap { signed: no_wrap.signed && negated != right, unsigned: false };
-                let negated = self.integer(ty, negated);
-                self.promising_binary(Add, no_wrap, left, negated)
-            }
+            _ if let Some(identity) = op.identity(no_wrap, right, ty.bits()) => match identity {
+                Identity::Left => left,
+                Identity::Constant(constant) => self.integer(ty, constant),
+                Identity::Add(no_wrap, addend) => {
+                    let addend = self.integer(ty, addend);
+                    self.promising_binary(Add, no_wrap, left, addend)
+                }
+            },
             (Add, _) if let Op::Address(reference, offset) = self.dag[left].op => {
                 let offset = i32::try_from(right).ok()?.checked_add(offset)?;
                 self.pure(Op::Address(reference, offset), ty, &[])
             }
-            _ if self.known.is_none() || !self.combines => return None,
+            _ if !self.combines => return None,
             (Add, _) => {
                 let (inner, first) = self.dag.as_binary_constant(left, Add)?;
                 // Reaching past a counter's step would keep its old value alive beside the new one.
@@ -252,24 +252,6 @@ impl Builder {
             (Op::Constant(1), Op::Constant(0)) => condition,
             (Op::Constant(0), Op::Constant(1)) => self.with_constant(BinaryOp::Xor, condition, 1),
             _ => self.pure(Op::Select, self.ty(if_true), &[condition, if_true, if_false]),
-        }
-    }
-
-    /// A conversion before legalisation.
-    pub fn convert(&mut self, conversion: Conversion, ty: Type, value: Node) -> Node {
-        use Conversion::*;
-        let from = self.ty(value);
-        let is_small_integer = ty.is_int() && !ty.is_vector() && ty.bits() <= 64;
-        match (conversion, self.dag[value].op) {
-            _ if from == ty => value,
-            (SignExtend | Truncate | ExtendNonNegative, Op::Constant(constant)) if is_small_integer => {
-                self.integer(ty, constant)
-            }
-            (ZeroExtend, Op::Constant(constant)) if is_small_integer => {
-                self.integer(ty, constant & low_mask(from.bits()) as i64)
-            }
-            (Bits, Op::Convert(Bits)) if self.combines => self.convert(Bits, ty, self.dag.operand(value, 0)),
-            _ => self.pure(Op::Convert(conversion), ty, &[value]),
         }
     }
 }

@@ -1,8 +1,6 @@
 //! Block frequencies from edge probabilities, after Wu and Larus.
 
-use base::{Block, Frequency, IndexVec, Loop, Loops, index_vec};
-
-use crate::Dag;
+use base::{Block, ControlFlow, Frequency, IndexVec, Loop, Loops, Probability, index_vec};
 
 /// A loop is taken to end at last, however its branches lean.
 const MOST_ITERATIONS: f32 = 4096.0;
@@ -10,10 +8,16 @@ const MOST_ITERATIONS: f32 = 4096.0;
 const DEEPEST_MEASURED: u32 = 12;
 const GUESSED_ITERATIONS: f32 = 2.0;
 
-/// `order` has each block before its successors, unless the edge closes a cycle.
-pub(crate) fn estimate_frequencies(dag: &mut Dag, order: &[Block], loops: &Loops) {
+/// `probabilities` has an entry for each edge of the graph.
+pub(crate) fn estimate(flow: &ControlFlow, probabilities: &[Probability]) -> IndexVec<Block, Frequency> {
+    let (graph, loops, order) = (&flow.graph, &flow.loops, flow.dominators.preorder());
+    let spread = |block, runs: f32, inflow: &mut IndexVec<Block, f32>| {
+        for (&target, chance) in graph.successors(block).iter().zip(&probabilities[graph.edge_range(block)]) {
+            inflow[target] += runs * chance.get();
+        }
+    };
     let mut iterations: IndexVec<Loop, f32> = index_vec![GUESSED_ITERATIONS; loops.count()];
-    let mut inflow: IndexVec<Block, f32> = index_vec![0.0; dag.blocks.len()];
+    let mut inflow: IndexVec<Block, f32> = index_vec![0.0; graph.block_count()];
     let members = members(order, loops);
     for (this, blocks) in members.iter_enumerated().filter(|(_, blocks)| !blocks.is_empty()) {
         blocks.iter().for_each(|&block| inflow[block] = 0.0);
@@ -22,28 +26,20 @@ pub(crate) fn estimate_frequencies(dag: &mut Dag, order: &[Block], loops: &Loops
                 Some(headed) if headed == this => 1.0,
                 headed => inflow[block] * headed.map_or(1.0, |inner| iterations[inner]),
             };
-            spread(dag, block, runs, &mut inflow);
+            spread(block, runs, &mut inflow);
         }
         iterations[this] = 1.0 / (1.0 - inflow[loops.header(this)]).max(1.0 / MOST_ITERATIONS);
     }
 
     inflow.iter_mut().for_each(|runs| *runs = 0.0);
     inflow[Block::ENTRY] = 1.0;
+    let mut frequencies = index_vec![Frequency::ONCE; graph.block_count()];
     for &block in order {
-        let data = &mut dag.blocks[block];
-        let estimate =
+        frequencies[block] =
             Frequency::new(inflow[block] * loops.headed_by(block).map_or(1.0, |this| iterations[this]));
-        if !data.frequency_is_given {
-            data.frequency = estimate;
-        }
-        spread(dag, block, estimate.get(), &mut inflow);
+        spread(block, frequencies[block].get(), &mut inflow);
     }
-}
-
-fn spread(dag: &Dag, block: Block, runs: f32, inflow: &mut IndexVec<Block, f32>) {
-    for edge in dag.successors(block) {
-        inflow[edge.target] += runs * edge.probability.get();
-    }
+    frequencies
 }
 
 fn members(order: &[Block], loops: &Loops) -> IndexVec<Loop, Vec<Block>> {

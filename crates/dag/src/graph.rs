@@ -3,9 +3,9 @@
 use std::ops::{Index, Range};
 
 use base::{Block, Frequency, Graph, Groups, IndexVec, List, Pool, Probability};
-use rtl::{AsmId, BinaryOp, CallId, Cell, LandingId, Origin, Slot, SlotData, Type};
+use rtl::{AsmId, BinaryOp, CallId, LandingId, Slot, SlotData, Type};
 
-use crate::{Node, NodeData, Op, SiteId};
+use crate::{Handles, Node, NodeData, Op, SiteId};
 
 /// No edge leads from a block with several successors to one with several predecessors, no block has a
 /// successor twice, and the entry has no predecessor.
@@ -25,8 +25,7 @@ pub struct Dag {
     pub outgoing_bytes: u32,
     /// The function's own [`crate::Placement::result_bytes`].
     pub result_bytes: Option<u32>,
-    /// What each assignment gave its cell; a wide value has an entry for each part.
-    pub cell_values: Vec<CellValue>,
+    pub handles: Handles,
     pub(crate) register_names: &'static [String],
 }
 
@@ -105,16 +104,6 @@ pub struct AsmOperandNodes {
     pub outputs: List<Node>,
 }
 
-/// A handle: it follows its node from one graph into the next, and keeps no code alive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct CellValue {
-    pub cell: Cell,
-    pub origin: Origin,
-    pub node: Node,
-    /// The node that it had before legalisation.
-    pub generic: Node,
-}
-
 impl Dag {
     #[inline]
     pub fn operands(&self, node: Node) -> &[Node] {
@@ -124,14 +113,6 @@ impl Dag {
     #[inline]
     pub fn operand(&self, node: Node, position: usize) -> Node {
         self.operands(node)[position]
-    }
-
-    /// The values of an [`Op::Return`] before legalisation.
-    pub(crate) fn returned(&self, exit: Node) -> &[Node] {
-        match self.operands(exit) {
-            &[merged] if self.nodes[merged].op == Op::MergeValues => self.operands(merged),
-            values => values,
-        }
     }
 
     #[inline]

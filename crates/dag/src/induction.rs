@@ -12,19 +12,20 @@ mod exit;
 mod sum;
 mod survey;
 
-use base::{Block, Dominators, Graph, IndexVec, Loop, Loops, index_vec};
-use rtl::{Annotation, Function, IntCondition};
+use base::{Block, Dominators, IndexVec, Loop, Loops, index_vec};
+use rtl::{Annotation, Function, IntCondition, Value};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::sum::{Recurrence, Sum};
-use crate::{Dag, Machine, Node};
+use crate::Machine;
+use crate::analysis::{Analysis, EdgeId};
 
 #[derive(Default)]
 pub(crate) struct Plan {
     /// Sorted by header.
     pub registers: Vec<Register>,
-    /// By load or store for its address, by branch for its condition, and by any other node for its value.
-    pub rewrites: FxHashMap<Node, Rewrite>,
+    /// By load or store for its address, by branch for its condition, and by any other instruction for its value.
+    pub rewrites: FxHashMap<Value, Rewrite>,
 }
 
 /// A value that goes round a loop.
@@ -32,7 +33,7 @@ pub(crate) struct Register {
     pub shape: Shape,
     pub value: Recurrence,
     /// The parameter that holds it already, with its next value.
-    pub existing: Option<[Node; 2]>,
+    pub existing: Option<[Value; 2]>,
 }
 
 pub(crate) struct Rewrite {
@@ -43,45 +44,37 @@ pub(crate) struct Rewrite {
     pub test: Option<IntCondition>,
 }
 
-/// The blocks of a loop with one way in and one way round.
+/// A loop with one way in and one way round.
 #[derive(Clone, Copy)]
 pub(crate) struct Shape {
-    pub entry: Block,
+    pub entry: EdgeId,
     pub header: Block,
     /// The last block that does anything on the way round. Registers step just before its exit.
     pub bottom: Block,
-    pub latch: Block,
+    pub back_edge: EdgeId,
 }
 
 /// What every part of the planning reads.
 struct Context<'a> {
-    dag: &'a Dag,
-    dominators: &'a Dominators,
-    loops: &'a Loops,
-    uses: &'a IndexVec<Node, u32>,
+    function: &'a Function,
+    analysis: &'a Analysis<'a>,
     machine: &'a Machine<'a>,
+    /// Where each value is defined.
+    blocks: IndexVec<Value, Block>,
 }
 
-pub(crate) fn plan(
-    function: &Function,
-    dag: &Dag,
-    graph: &Graph,
-    dominators: &Dominators,
-    uses: &IndexVec<Node, u32>,
-    machine: &Machine<'_>,
-) -> Plan {
-    let mut plan = Plan::default();
+pub(crate) fn plan(analysis: &Analysis<'_>, machine: &Machine<'_>) -> Plan {
+    let (function, flow, mut plan) = (analysis.function, analysis.flow, Plan::default());
     // A collector must see every pointer, and rigid code must stay as it is written.
     let is_rigid = || function.annotations.iter().any(|(_, annotation)| *annotation == Annotation::NoReorder);
     let is_wanted = machine.optimize && !machine.follows_source;
-    if !is_wanted || graph.block_count() < 3 || !machine.homes.carried.is_empty() || is_rigid() {
+    if !is_wanted || flow.loops.count() == 0 || !machine.homes.carried.is_empty() || is_rigid() {
         return plan;
     }
-    let loops = Loops::new(graph, dominators);
-    let context = Context { dag, dominators, loops: &loops, uses, machine };
-    for members in innermost_blocks(&loops, dominators).chunk_by(|a, b| a.0 == b.0) {
+    let context = Context { function, analysis, machine, blocks: function.defining_blocks() };
+    for members in innermost_blocks(&flow.loops, &flow.dominators).chunk_by(|a, b| a.0 == b.0) {
         let (this, header) = members[0];
-        if let Some(shape) = shape(dag, graph, dominators, header)
+        if let Some(shape) = shape(analysis, header)
             && let Some(survey) = survey::survey(&context, this, shape, members.iter().map(|member| member.1))
         {
             choice::choose(&context, &survey, &mut plan);
@@ -92,9 +85,6 @@ pub(crate) fn plan(
 
 /// The blocks of the loops that hold no other, by header and then in preorder.
 fn innermost_blocks(loops: &Loops, dominators: &Dominators) -> Vec<(Loop, Block)> {
-    if loops.count() == 0 {
-        return Vec::new();
-    }
     let mut is_outer: IndexVec<Loop, bool> = index_vec![false; loops.count()];
     loops.iter().filter_map(|this| loops.parent(this)).for_each(|outer| is_outer[outer] = true);
     let members = dominators.preorder().iter().filter_map(|&block| Some((loops.innermost(block)?, block)));
@@ -103,12 +93,13 @@ fn innermost_blocks(loops: &Loops, dominators: &Dominators) -> Vec<(Loop, Block)
     members
 }
 
-fn shape(dag: &Dag, graph: &Graph, dominators: &Dominators, header: Block) -> Option<Shape> {
-    let &[first, second] = graph.predecessors(header) else { return None };
-    let (entry, latch) = if dominators.dominates(header, first) { (second, first) } else { (first, second) };
-    let bottom = match graph.predecessors(latch) {
-        &[before] if dag.schedule(latch).len() == 1 => before,
+fn shape(analysis: &Analysis<'_>, header: Block) -> Option<Shape> {
+    // Edges are listed in preorder, so the one from outside comes first.
+    let [entry, back_edge] = analysis.incoming[header] else { return None };
+    let latch = back_edge.from;
+    let bottom = match analysis.incoming[latch] {
+        [before] if analysis.edges(latch).len() == 1 && analysis.used(latch).nth(1).is_none() => before.from,
         _ => latch,
     };
-    Some(Shape { entry, header, bottom, latch })
+    Some(Shape { entry, header, bottom, back_edge })
 }

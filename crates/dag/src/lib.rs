@@ -1,14 +1,17 @@
 //! The selection DAG: one hash-consed graph for a whole function, in SSA form.
 //!
-//! [`build`] makes it from RTL at any type, [`legalize`] copies it into the operations and types that a
-//! [`Machine`] has, and placement gives every pure node its block. Both copies are made through one
-//! builder, which combines as it goes, so no pass rewrites a graph in place until placement.
+//! [`legalize`] makes it from RTL in the operations and types that a [`Machine`] has, through a builder that
+//! combines as it goes. Placement then gives every pure node its block; nothing else rewrites the graph.
 
-mod build;
+mod analysis;
 mod builder;
 mod combine;
+mod dispatch;
 mod frequency;
+mod generic;
 mod graph;
+mod handles;
+mod history;
 mod homes;
 mod induction;
 mod known;
@@ -19,8 +22,10 @@ mod place;
 mod print;
 mod uses;
 
-pub use build::{History, Moment, build, build_with_history};
-pub use graph::{AsmOperandNodes, BlockData, CellValue, Dag, Edge, Site};
+pub use generic::generic;
+pub use graph::{AsmOperandNodes, BlockData, Dag, Edge, Site};
+pub use handles::{CellValue, Handles};
+pub use history::{History, Moment};
 pub use homes::{Carriage, Carried, Homes, Pin};
 pub use legalize::legalize;
 pub use machine::{

@@ -32,7 +32,7 @@ pub struct NodeData {
     pub origin: Origin,
 }
 
-/// After legalisation every integer is a word, and a narrower value lies in a word's low bits.
+/// In the legal DAG every integer is a word, and a narrower value lies in a word's low bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     // Leaves.
@@ -52,7 +52,7 @@ pub enum Op {
 
     // Values.
     Unary(UnaryOp),
-    /// After legalisation, shifts take their count modulo the width.
+    /// In the legal DAG, shifts take their count modulo the width.
     Binary(BinaryOp, NoWrap),
     Convert(Conversion),
     Compare(Condition),
@@ -62,7 +62,7 @@ pub enum Op {
     /// What a pinned register holds at this point.
     ReadRegister(u8),
 
-    // Before legalisation only.
+    // Only in the generic DAG.
     /// One of the results of a call, of inline assembly or of [`Op::Start`].
     Result(u32),
     /// Joins a low and a high integer, or the two sides of a comparison as condition codes.
@@ -81,7 +81,7 @@ pub enum Op {
     /// Each case's value and the position of its successor; the default is first.
     Switch(List<(i64, u32)>),
 
-    // After legalisation only.
+    // Only in the legal DAG.
     /// Compares the low 32 bits of two wider words.
     CompareLow(IntCondition),
     /// `(left low, right low, left high, right high)`: whether one pair of words is less than another, or not less.
@@ -191,7 +191,7 @@ pub enum Area {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Memory {
     pub access: Access,
-    /// Set by legalisation; until then the value's type decides.
+    /// Zero in the generic DAG, where the value's type decides.
     pub bytes: u8,
     /// How a load fills the rest of the word.
     pub extension: Extension,

@@ -5,27 +5,18 @@ mod invariants;
 mod motion;
 mod order;
 
-use base::{Block, Dominators, IndexVec, Loops};
+use base::{Block, ControlFlow, IndexVec};
 
-use crate::frequency::estimate_frequencies;
 use crate::uses::{count_uses, list_uses};
-use crate::{Dag, Machine, Node, Op};
-
-/// What the passes that move nodes know of the control flow.
-struct Flow {
-    dominators: Dominators,
-    loops: Loops,
-}
+use crate::{Dag, Machine, Node, Op, frequency};
 
 /// `fixed` lists, in order, pure nodes that are where they should be.
 pub(crate) fn place(mut dag: Dag, fixed: &[Node], function: &rtl::Function, machine: &Machine<'_>) -> Dag {
     let is_present = edges::normalize(&mut dag);
-    let graph = dag.graph();
-    let dominators = Dominators::new(&graph);
-    let flow = Flow { loops: Loops::new(&graph, &dominators), dominators };
-    estimate_frequencies(&mut dag, flow.dominators.preorder(), &flow.loops);
+    let flow = ControlFlow::new(dag.graph());
+    estimate_frequencies(&mut dag, &flow);
 
-    let counts = count_uses(&dag, &graph, |node| is_present[node]);
+    let counts = count_uses(&dag, &flow.graph, |node| is_present[node]);
     drop_dead_params(&mut dag, &counts);
     let alive: Vec<Node> =
         dag.nodes.indices().filter(|&node| counts[node] > 0 && dag[node].op != Op::Param).collect();
@@ -48,6 +39,18 @@ pub(crate) fn place(mut dag: Dag, fixed: &[Node], function: &rtl::Function, mach
     dag
 }
 
+fn estimate_frequencies(dag: &mut Dag, flow: &ControlFlow) {
+    let mut probabilities = Vec::with_capacity(flow.graph.edge_count());
+    for block in dag.blocks.indices() {
+        probabilities.extend(dag.successors(block).iter().map(|edge| edge.probability));
+    }
+    for (data, estimate) in dag.blocks.iter_mut().zip(frequency::estimate(flow, &probabilities)) {
+        if !data.frequency_is_given {
+            data.frequency = estimate;
+        }
+    }
+}
+
 fn drop_dead_params(dag: &mut Dag, counts: &IndexVec<Node, u32>) {
     let mut kept = Vec::new();
     let has_dead: IndexVec<_, bool> =
@@ -68,13 +71,11 @@ fn drop_dead_params(dag: &mut Dag, counts: &IndexVec<Node, u32>) {
     }
 }
 
-impl Flow {
-    /// The blocks to which code in `block` may be hoisted: one before each loop around it, from the inside out.
-    fn before_loops(&self, block: Block) -> impl Iterator<Item = Block> {
-        let before =
-            |&block: &Block| Some(self.dominators.parent(self.loops.header(self.loops.innermost(block)?)));
-        std::iter::successors(before(&block), before)
-    }
+/// The blocks to which code in `block` may be hoisted: one before each loop around it, from the inside out.
+fn before_loops(flow: &ControlFlow, block: Block) -> impl Iterator<Item = Block> {
+    let before =
+        |&block: &Block| Some(flow.dominators.parent(flow.loops.header(flow.loops.innermost(block)?)));
+    std::iter::successors(before(&block), before)
 }
 
 /// Hoisting holds a register for a whole loop, so it must save clearly more than it costs.

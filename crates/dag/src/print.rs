@@ -3,19 +3,13 @@
 use std::fmt::{self, Display, Formatter};
 
 use base::Block;
-use rtl::{Cell, Condition, Extension, Origin, Type};
+use rtl::{Cell, Condition, Extension, Function, Origin, Type};
 
 use crate::{Area, Dag, Memory, Node, Op, PairOp, Reference, Site};
 
-impl Display for Dag {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.lines().iter().try_for_each(|(line, _)| writeln!(f, "{line}"))
-    }
-}
-
 impl Dag {
     /// Its text, and the statement that each line came from.
-    pub fn lines(&self) -> Vec<(String, Option<Origin>)> {
+    pub fn lines(&self, function: &Function) -> Vec<(String, Option<Origin>)> {
         let slots = self.slots.iter_enumerated();
         let slots =
             slots.map(|(slot, data)| format!("{slot}: {} bytes, align {}", data.bytes, data.align.bytes()));
@@ -27,7 +21,8 @@ impl Dag {
                 .chain(self.schedule(block))
                 .for_each(|node| is_listed[node.index()] = true);
         }
-        let mut handles: Vec<_> = self.cell_values.iter().map(|handle| (handle.node, handle.cell)).collect();
+        let mut handles: Vec<_> =
+            self.cell_values(function).map(|handle| (handle.node, handle.cell)).collect();
         handles.sort_unstable();
         handles.dedup();
         let printer = Printer { dag: self, is_listed, handles };

@@ -1,11 +1,10 @@
 //! Chooses the registers that a loop steps. Costs are in instructions for each turn.
 
-use rtl::BinaryOp;
+use rtl::{BinaryOp, Op, Value};
 use smallvec::SmallVec;
 
 use super::survey::{Computed, Kind, Set, Survey, Use};
 use super::{Context, Plan, Recurrence, Register, Rewrite, Sum, exit};
-use crate::{Node, Op};
 
 /// Most loops turn far less often than their branches suggest, so what comes before one must pay off soon.
 /// The second figure is for a loop that only counts: it has no call and one way out.
@@ -59,7 +58,7 @@ pub(super) fn choose(context: &Context<'_>, survey: &Survey, plan: &mut Plan) {
         offers: vec![],
     };
     let unchanged = chooser.cost(0);
-    if unchanged - chooser.cost_of_nodes(survey.pinned) < LEAST_GAIN {
+    if unchanged - chooser.cost_of_insts(survey.pinned) < LEAST_GAIN {
         return;
     }
     chooser.find_candidates();
@@ -76,8 +75,8 @@ fn turns(context: &Context<'_>, survey: &Survey) -> f32 {
         (matches!(each.kind, Kind::Exit(_)) && survey.endings == 1)
             .then_some(turns.unsigned_abs() as f32 + 1.0)
     };
-    let [entry, header] =
-        [survey.shape.entry, survey.shape.header].map(|block| context.dag.blocks[block].frequency.get());
+    let entry = context.analysis.edge_frequency(survey.shape.entry).max(f32::MIN_POSITIVE);
+    let header = context.analysis.frequencies[survey.shape.header].get();
     survey
         .uses
         .iter()
@@ -87,12 +86,13 @@ fn turns(context: &Context<'_>, survey: &Survey) -> f32 {
 
 impl Chooser<'_> {
     fn find_candidates(&mut self) {
-        let (dag, survey) = (self.context.dag, self.survey);
-        let arguments = dag.operands(dag.blocks[survey.shape.latch].exit);
-        for Computed { node, value, needs, .. } in &survey.computed[..survey.counters] {
-            let next = arguments[node.index() - dag.params(survey.shape.header)[0].index()];
-            if dag[*node].ty == self.context.machine.word {
-                self.propose(value.clone(), Some([*node, next]), *needs);
+        let (function, survey) = (self.context.function, self.survey);
+        let mut passed = self.context.analysis.passed(self.context.analysis.edge(survey.shape.back_edge));
+        for Computed { inst, value, needs, .. } in &survey.computed[..survey.counters] {
+            let (_, next) =
+                passed.find(|(param, _)| param == inst).expect("counters are parameters, in order");
+            if function[*inst].ty == self.context.machine.word {
+                self.propose(value.clone(), Some([*inst, next]), *needs);
             }
         }
         for each in &survey.uses {
@@ -116,7 +116,7 @@ impl Chooser<'_> {
         }
     }
 
-    fn propose(&mut self, value: Recurrence, existing: Option<[Node; 2]>, needs: Set) {
+    fn propose(&mut self, value: Recurrence, existing: Option<[Value; 2]>, needs: Set) {
         let is_known = self.candidates.iter().any(|other| other.register.value == value);
         if is_known || self.candidates.len() == Chosen::BITS as usize {
             return;
@@ -133,7 +133,7 @@ impl Chooser<'_> {
 
     /// A test at the bottom sees the registers' next values.
     fn steps_before(&self, test: &Use) -> i64 {
-        (self.context.dag[test.node].block == self.survey.shape.bottom).into()
+        (self.context.blocks[test.inst] == self.survey.shape.bottom).into()
     }
 
     fn offers_for(&self, position: usize) -> SmallVec<[Offer; 3]> {
@@ -153,7 +153,7 @@ impl Chooser<'_> {
                 price = Price { cost: price.cost / 1024.0, registers: 0 };
             }
             if each.kind != Kind::Address && !invariant.is_zero() {
-                price.cost += self.frequency(each.node);
+                price.cost += self.frequency(each.inst);
             }
             Some(Offer { candidate, invariant, price })
         };
@@ -182,8 +182,8 @@ impl Chooser<'_> {
         for term in &sum.terms {
             let size = term.coefficient.unsigned_abs();
             let mut made =
-                made.terms.iter().map(|other| (other.node, other.times, other.coefficient.unsigned_abs()));
-            if !made.any(|other| other == (term.node, term.times, size)) {
+                made.terms.iter().map(|other| (other.value, other.times, other.coefficient.unsigned_abs()));
+            if !made.any(|other| other == (term.value, term.times, size)) {
                 count += self.scaling_cost(size) + term.times.map_or(0, |_| machine.multiply_cost);
             }
         }
@@ -195,21 +195,21 @@ impl Chooser<'_> {
             .min(self.context.machine.multiply_cost)
     }
 
-    /// How often a node runs in a turn.
-    fn frequency(&self, node: Node) -> f32 {
-        let dag = self.context.dag;
-        dag.blocks[dag[node].block].frequency.get() / dag.blocks[self.survey.shape.header].frequency.get()
+    /// How often an instruction runs in a turn.
+    fn frequency(&self, inst: Value) -> f32 {
+        let frequencies = &self.context.analysis.frequencies;
+        frequencies[self.context.blocks[inst]].get() / frequencies[self.survey.shape.header].get()
     }
 
-    fn cost_of_nodes(&self, set: Set) -> f32 {
-        let dag = self.context.dag;
-        let cost = |Computed { node, value, .. }: &Computed| match dag[*node].op {
+    fn cost_of_insts(&self, set: Set) -> f32 {
+        let function = self.context.function;
+        let cost = |Computed { inst, value, .. }: &Computed| match function[*inst].op {
             _ if value.stride.is_zero() => 0.0,
             Op::Binary(BinaryOp::Mul, _) => {
-                let factor = dag.constant(dag.operand(*node, 1)).map_or(u64::MAX, i64::unsigned_abs);
-                self.scaling_cost(factor) as f32 * self.frequency(*node)
+                let factor = function.as_int(function.operand(*inst, 1)).map_or(u64::MAX, i64::unsigned_abs);
+                self.scaling_cost(factor) as f32 * self.frequency(*inst)
             }
-            Op::Binary(..) => self.frequency(*node),
+            Op::Binary(..) | Op::Offset { .. } => self.frequency(*inst),
             _ => 0.0,
         };
         let members =
@@ -217,11 +217,11 @@ impl Chooser<'_> {
         members.map(|(_, computed)| cost(computed)).sum()
     }
 
-    /// What a use costs as it is written, apart from the nodes that it needs.
+    /// What a use costs as it is written, apart from the instructions that it needs.
     fn own_cost(&self, each: &Use) -> f32 {
-        let dag = self.context.dag;
-        let is_with_zero = || dag.constant(dag.operand(dag.operand(each.node, 0), 1)) == Some(0);
-        if matches!(each.kind, Kind::Exit(_)) && !is_with_zero() { self.frequency(each.node) } else { 0.0 }
+        let function = self.context.function;
+        let is_with_zero = || function.as_int(function.operand(function.operand(each.inst, 0), 1)) == Some(0);
+        if matches!(each.kind, Kind::Exit(_)) && !is_with_zero() { self.frequency(each.inst) } else { 0.0 }
     }
 
     fn members(&self, chosen: Chosen) -> impl Iterator<Item = &Candidate> {
@@ -260,7 +260,7 @@ impl Chooser<'_> {
         };
         let spilled = added.saturating_sub(available.saturating_sub(survey.pressure));
         let pressure = added as f32 * REGISTER_COST[usize::from(survey.has_call)] + 2.0 * spilled as f32;
-        cost + self.cost_of_nodes(needs) + pressure
+        cost + self.cost_of_insts(needs) + pressure
     }
 
     /// A counter dies only once all its uses are served, so the search starts with a register for each stride.
@@ -297,7 +297,7 @@ impl Chooser<'_> {
             let Some(Offer { candidate, invariant, .. }) = offer else { continue };
             let register = plan.registers.len() + (chosen & ((1 << candidate) - 1)).count_ones() as usize;
             let test = if let Kind::Exit(condition) = each.kind { Some(condition) } else { None };
-            plan.rewrites.insert(each.node, Rewrite { register, invariant: invariant.clone(), test });
+            plan.rewrites.insert(each.inst, Rewrite { register, invariant: invariant.clone(), test });
         }
         let members = self.candidates.into_iter().enumerate().filter(|(at, _)| chosen >> at & 1 != 0);
         plan.registers.extend(members.map(|(_, candidate)| candidate.register));

@@ -4,11 +4,10 @@
 //! that no program gets that far. The proof is an access that moves by the multiple's stride on every turn:
 //! it cannot sweep the whole address space.
 
-use rtl::Conversion;
+use rtl::{Conversion, Op, Value};
 
 use super::survey::{Kind, Survey, Use};
 use super::{Context, Sum};
-use crate::{Node, Op};
 
 /// An access with no longer a stride touches every page on its way.
 const LONGEST_STRIDE: u64 = 4096;
@@ -20,8 +19,9 @@ pub(super) fn factor(context: &Context<'_>, survey: &Survey, test: &Use, stride:
     }
     let (own, wanted) = (test.value.stride.as_constant()?, stride.as_constant()?);
     let factor = (wanted.checked_rem(own)? == 0).then(|| wanted / own)?;
-    let on_every_turn =
-        |each: &Use| context.dominators.dominates(context.dag[each.node].block, survey.shape.latch);
+    let on_every_turn = |each: &Use| {
+        context.analysis.flow.dominators.dominates(context.blocks[each.inst], survey.shape.back_edge.from)
+    };
     let sweeps =
         |each: &Use| each.kind == Kind::Address && each.value.stride == *stride && on_every_turn(each);
     // With no other way out, the sweep would follow a false zero. From a small start, it would precede one.
@@ -41,16 +41,16 @@ pub(super) fn factor(context: &Context<'_>, survey: &Survey, test: &Use, stride:
 /// A bound on the absolute value.
 fn magnitude(context: &Context<'_>, sum: &Sum) -> u64 {
     use Conversion::*;
-    let dag = context.dag;
-    let of_node = |node: Node| {
-        let source = match dag[node].op {
-            Op::Convert(SignExtend | ZeroExtend | ExtendNonNegative) => dag.operand(node, 0),
-            _ => node,
+    let function = context.function;
+    let of_value = |inst: Value| {
+        let source = match function[inst].op {
+            Op::Convert(SignExtend | ZeroExtend | ExtendNonNegative) => function.operand(inst, 0),
+            _ => inst,
         };
-        2u64.saturating_pow(dag[source].ty.bits())
+        2u64.saturating_pow(function[source].ty.bits())
     };
     sum.terms.iter().fold(sum.constant.unsigned_abs(), |total, term| {
-        let product = of_node(term.node).saturating_mul(term.times.map_or(1, of_node));
+        let product = of_value(term.value).saturating_mul(term.times.map_or(1, of_value));
         total.saturating_add(product.saturating_mul(term.coefficient.unsigned_abs()))
     })
 }

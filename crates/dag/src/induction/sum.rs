@@ -1,26 +1,25 @@
 //! Arithmetic on the values that a loop does not change, and on those that it changes evenly.
 
+use rtl::Value;
 use smallvec::SmallVec;
-
-use crate::Node;
 
 /// Longer sums cost too much to set up.
 const MOST_TERMS: usize = 5;
 
-/// A polynomial in nodes from outside the loop, modulo the word. Equal sums have equal forms.
+/// A polynomial in values from outside the loop, modulo the word. Equal sums have equal forms.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Sum {
     pub constant: i64,
-    /// Sorted by their nodes. No coefficient is zero.
+    /// Sorted by their values. No coefficient is zero.
     pub terms: SmallVec<[Term; 2]>,
 }
 
-/// A product. A narrow node stands for its sign extension.
+/// A product. A narrow value stands for its sign extension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Term {
     pub coefficient: i64,
-    pub node: Node,
-    pub times: Option<Node>,
+    pub value: Value,
+    pub times: Option<Value>,
 }
 
 impl Sum {
@@ -28,8 +27,8 @@ impl Sum {
         Sum { constant, terms: SmallVec::new() }
     }
 
-    pub fn node(node: Node) -> Sum {
-        Sum { constant: 0, terms: smallvec::smallvec![Term { coefficient: 1, node, times: None }] }
+    pub fn value(value: Value) -> Sum {
+        Sum { constant: 0, terms: smallvec::smallvec![Term { coefficient: 1, value, times: None }] }
     }
 
     pub fn as_constant(&self) -> Option<i64> {
@@ -54,7 +53,7 @@ impl Sum {
         Sum::default().plus(factor, self)
     }
 
-    /// `None` if a term would have three nodes.
+    /// `None` if a term would have three values.
     fn times(&self, other: &Sum) -> Option<Sum> {
         let mut product = self.scaled(other.constant);
         for right in &other.terms {
@@ -65,8 +64,8 @@ impl Sum {
                 }
                 product.add(Term {
                     coefficient: left.coefficient.wrapping_mul(right.coefficient),
-                    node: left.node.min(right.node),
-                    times: Some(left.node.max(right.node)),
+                    value: left.value.min(right.value),
+                    times: Some(left.value.max(right.value)),
                 });
             }
         }
@@ -74,7 +73,7 @@ impl Sum {
     }
 
     fn add(&mut self, term: Term) {
-        match self.terms.binary_search_by_key(&(term.node, term.times), |own| (own.node, own.times)) {
+        match self.terms.binary_search_by_key(&(term.value, term.times), |own| (own.value, own.times)) {
             Ok(at) => match self.terms[at].coefficient.wrapping_add(term.coefficient) {
                 0 => _ = self.terms.remove(at),
                 coefficient => self.terms[at].coefficient = coefficient,

@@ -1,18 +1,17 @@
 //! Finds a loop's recurrences, and what they are used for.
 
 use base::{Block, Loop};
-use rtl::{BinaryOp, Condition, Conversion, IntCondition, NoWrap};
+use rtl::{BinaryOp, Condition, Conversion, IntCondition, NoWrap, Op, Value};
 use smallvec::SmallVec;
 
 use super::{Context, Recurrence, Shape, Sum};
-use crate::{Node, Op};
 
 /// A set of positions in [`Survey::computed`].
 pub(super) type Set = u128;
 
 /// How many additions may lie between a counter and its next value.
 const LONGEST_STEP: usize = 8;
-/// A loop with more uses is left alone, which bounds the work for each node.
+/// A loop with more uses is left alone, which bounds the work for each instruction.
 const MOST_USES: usize = 96;
 
 pub(super) struct Survey {
@@ -30,9 +29,9 @@ pub(super) struct Survey {
     pub endings: usize,
 }
 
-/// A node of the loop that is a recurrence.
+/// An instruction of the loop that is a recurrence.
 pub(super) struct Computed {
-    pub node: Node,
+    pub inst: Value,
     pub value: Recurrence,
     /// Itself, and all that it is computed from on this turn or the last.
     pub needs: Set,
@@ -44,7 +43,7 @@ pub(super) struct Computed {
 
 pub(super) struct Use {
     /// The key of its [`super::Rewrite`].
-    pub node: Node,
+    pub inst: Value,
     pub kind: Kind,
     pub value: Recurrence,
     /// What it takes without a rewrite.
@@ -81,9 +80,8 @@ pub(super) fn survey(
         return None;
     }
     for block in blocks {
-        for &node in context.dag.schedule(block).iter().filter(|&&node| context.uses[node] > 0) {
-            surveyor.visit(node);
-        }
+        context.analysis.used(block).for_each(|inst| surveyor.visit(inst));
+        surveyor.visit_edges(block);
     }
     Some(surveyor.finish()).filter(|survey| (1..=MOST_USES).contains(&survey.uses.len()))
 }
@@ -93,18 +91,19 @@ struct Surveyor<'a> {
     this: Loop,
     survey: Survey,
     /// The integers from outside that the loop reads, with repeats.
-    inputs: SmallVec<[Node; 32]>,
+    inputs: SmallVec<[Value; 32]>,
 }
 
 impl Surveyor<'_> {
     fn find_counters(&mut self) {
-        let (dag, Shape { entry, header, latch, .. }) = (self.context.dag, self.survey.shape);
-        for (position, &param) in dag.params(header).iter().enumerate() {
-            if self.context.uses[param] == 0 || !dag[param].ty.is_int() {
+        let (function, Shape { entry, header, back_edge, .. }) = (self.context.function, self.survey.shape);
+        for (position, &param) in function.block_params(header).iter().enumerate() {
+            if self.context.analysis.uses[param] == 0 || !function[param].ty.is_int() {
                 continue;
             }
             self.survey.pressure += 1;
-            let [first, next] = [entry, latch].map(|from| dag.operand(dag.blocks[from].exit, position));
+            let [first, next] =
+                [entry, back_edge].map(|id| function.arguments(self.context.analysis.edge(id))[position]);
             if let Some(stride) = self.stride(param, next).filter(|stride| !stride.is_zero())
                 && let Some(start) = self.invariant(first)
             {
@@ -115,7 +114,7 @@ impl Surveyor<'_> {
     }
 
     /// What is added to a parameter on the way to its next value.
-    fn stride(&self, param: Node, mut next: Node) -> Option<Sum> {
+    fn stride(&self, param: Value, mut next: Value) -> Option<Sum> {
         let mut stride = Sum::default();
         for _ in 0..LONGEST_STEP {
             let (op, left, right) = self.exact_operation(next)?;
@@ -133,62 +132,62 @@ impl Surveyor<'_> {
     }
 
     /// A binary operation that gives the same on the sign extensions of its operands.
-    fn exact_operation(&self, node: Node) -> Option<(BinaryOp, Node, Node)> {
+    fn exact_operation(&self, inst: Value) -> Option<(BinaryOp, Value, Value)> {
         use BinaryOp::*;
-        let (dag, word) = (self.context.dag, self.context.machine.word);
-        let (op, no_wrap) = match dag[node].op {
-            Op::Binary(Or, NoWrap::BOTH) => (Add, NoWrap::BOTH),
-            Op::Binary(op @ (Add | Sub | Mul | Shl), no_wrap) => (op, no_wrap),
+        let (function, word) = (self.context.function, self.context.machine.word);
+        let (op, no_wrap) = match function[inst].op.as_binary()? {
+            (Or, NoWrap::BOTH) => (Add, NoWrap::BOTH),
+            (op @ (Add | Sub | Mul | Shl), no_wrap) => (op, no_wrap),
             _ => return None,
         };
-        (dag[node].ty == word || no_wrap.signed && self.fits_word(node))
-            .then(|| (op, dag.operand(node, 0), dag.operand(node, 1)))
+        (function[inst].ty == word || no_wrap.signed && self.fits_word(inst))
+            .then(|| (op, function.operand(inst, 0), function.operand(inst, 1)))
     }
 
-    fn fits_word(&self, node: Node) -> bool {
-        let ty = self.context.dag[node].ty;
+    fn fits_word(&self, inst: Value) -> bool {
+        let ty = self.context.function[inst].ty;
         ty.is_int() && !ty.is_vector() && (8..=self.context.machine.word.bits()).contains(&ty.bits())
     }
 
     fn is_inside(&self, block: Block) -> bool {
-        self.context.loops.innermost(block) == Some(self.this)
+        self.context.analysis.flow.loops.innermost(block) == Some(self.this)
     }
 
-    fn invariant(&self, node: Node) -> Option<Sum> {
-        let data = &self.context.dag[node];
+    fn invariant(&self, inst: Value) -> Option<Sum> {
+        let data = &self.context.function[inst];
         match data.op {
-            _ if !self.fits_word(node) || self.is_inside(data.block) => None,
-            Op::Constant(value) => Some(Sum::constant(value)),
+            _ if !self.fits_word(inst) || self.is_inside(self.context.blocks[inst]) => None,
+            Op::Int(value) => Some(Sum::constant(value)),
             Op::Undefined => None,
-            _ => Some(Sum::node(node)),
+            _ => Some(Sum::value(inst)),
         }
     }
 
-    fn position(&self, node: Node) -> Option<usize> {
-        self.survey.computed.iter().position(|each| each.node == node)
+    fn position(&self, inst: Value) -> Option<usize> {
+        self.survey.computed.iter().position(|each| each.inst == inst)
     }
 
-    fn value(&self, node: Node) -> Option<Recurrence> {
-        match self.position(node) {
+    fn value(&self, inst: Value) -> Option<Recurrence> {
+        match self.position(inst) {
             Some(position) => Some(self.survey.computed[position].value.clone()),
-            None => self.invariant(node).map(Recurrence::invariant),
+            None => self.invariant(inst).map(Recurrence::invariant),
         }
     }
 
-    fn evaluate(&self, node: Node) -> Option<Recurrence> {
-        let dag = self.context.dag;
-        if let Op::Convert(Conversion::SignExtend | Conversion::ExtendNonNegative) = dag[node].op {
-            return self.value(dag.operand(node, 0)).filter(|_| self.fits_word(node));
+    fn evaluate(&self, inst: Value) -> Option<Recurrence> {
+        let function = self.context.function;
+        if let Op::Convert(Conversion::SignExtend | Conversion::ExtendNonNegative) = function[inst].op {
+            return self.value(function.operand(inst, 0)).filter(|_| self.fits_word(inst));
         }
-        let (op, left, right) = self.exact_operation(node)?;
+        let (op, left, right) = self.exact_operation(inst)?;
         let left = self.value(left)?;
         match op {
             BinaryOp::Add => Some(left.plus(1, &self.value(right)?)),
             BinaryOp::Sub => Some(left.plus(-1, &self.value(right)?)),
             BinaryOp::Mul => left.times(&self.value(right)?),
             _ => {
-                let count = dag.constant(right)?;
-                (0..dag[node].ty.bits().into()).contains(&count).then(|| left.scaled(1 << count))
+                let count = function.as_int(right)?;
+                (0..function[inst].ty.bits().into()).contains(&count).then(|| left.scaled(1 << count))
             }
         }
     }
@@ -197,99 +196,110 @@ impl Surveyor<'_> {
         self.survey.computed.len() < Set::BITS as usize
     }
 
-    fn record(&mut self, node: Node, value: Recurrence, needs: Set) {
+    fn record(&mut self, inst: Value, value: Recurrence, needs: Set) {
         if self.has_room() {
             let needs = needs | 1 << self.survey.computed.len();
-            self.survey.computed.push(Computed { node, value, needs, understood: 0, as_data: 0 });
+            self.survey.computed.push(Computed { inst, value, needs, understood: 0, as_data: 0 });
         }
     }
 
-    fn needs(&self, nodes: &[Node]) -> Set {
-        let positions = nodes.iter().filter_map(|&node| self.position(node));
+    fn needs(&self, insts: &[Value]) -> Set {
+        let positions = insts.iter().filter_map(|&inst| self.position(inst));
         positions.fold(0, |set, position| set | self.survey.computed[position].needs)
     }
 
-    fn visit(&mut self, node: Node) {
-        let dag = self.context.dag;
-        let (data, operands) = (&dag[node], dag.operands(node));
-        self.note_endings(node);
+    fn visit(&mut self, inst: Value) {
+        let function = self.context.function;
+        let (data, operands) = (&function[inst], function.operands(inst));
+        self.note_endings(inst);
         // How many of the first operands are used in a way that a rewrite can replace.
         let understood = match data.op {
-            Op::Load(_) | Op::Store(_) => usize::from(self.visit_access(node)),
-            Op::Compare(_) if self.visit_test(node).is_some() => 2,
-            Op::Jump if data.block == self.survey.shape.latch => return self.visit_latch(operands),
-            _ => match self.evaluate(node).filter(|value| value.is_short() && self.has_room()) {
+            Op::Load(..) | Op::Store(..) => usize::from(self.visit_access(inst)),
+            Op::Compare(_) if self.visit_test(inst).is_some() => 2,
+            _ => match self.evaluate(inst).filter(|value| value.is_short() && self.has_room()) {
                 Some(value) => {
-                    self.record(node, value, self.needs(operands));
+                    self.record(inst, value, self.needs(operands));
                     operands.len()
                 }
                 None => 0,
             },
         };
-        for (index, &operand) in operands.iter().enumerate() {
-            if self.is_inside(dag[operand].block) {
-                if let Some(position) = self.position(operand) {
-                    let computed = &mut self.survey.computed[position];
-                    *if index < understood { &mut computed.understood } else { &mut computed.as_data } += 1;
-                }
-            } else if self.fits_word(operand) && dag.constant(operand).is_none() {
-                self.inputs.push(operand);
+        operands.iter().enumerate().for_each(|(index, &operand)| self.note_use(operand, index < understood));
+    }
+
+    fn note_use(&mut self, operand: Value, is_understood: bool) {
+        if self.is_inside(self.context.blocks[operand]) {
+            if let Some(position) = self.position(operand) {
+                let computed = &mut self.survey.computed[position];
+                *if is_understood { &mut computed.understood } else { &mut computed.as_data } += 1;
+            }
+        } else if self.fits_word(operand) && self.context.function.as_int(operand).is_none() {
+            self.inputs.push(operand);
+        }
+    }
+
+    fn visit_edges(&mut self, block: Block) {
+        let analysis = self.context.analysis;
+        for &edge in analysis.edges(block) {
+            if edge.target == self.survey.shape.header {
+                self.visit_back_edge(edge);
+            } else if self.is_inside(edge.target) {
+                analysis.passed(edge).for_each(|(_, argument)| self.note_use(argument, false));
             }
         }
     }
 
-    fn note_endings(&mut self, node: Node) {
-        let dag = self.context.dag;
-        let op = dag[node].op;
+    fn note_endings(&mut self, inst: Value) {
+        let function = self.context.function;
+        let op = function[inst].op;
         self.survey.has_call |= matches!(op, Op::Call(_) | Op::Invoke(..));
         self.survey.endings += match op {
-            Op::Jump | Op::Branch | Op::Switch(_) => {
-                dag.successors(dag[node].block).iter().filter(|edge| !self.is_inside(edge.target)).count()
-            }
-            Op::Store(memory) => usize::from(!memory.access.is_plain()),
+            Op::Jump | Op::Branch | Op::Switch(_) => function
+                .edges(self.context.blocks[inst])
+                .iter()
+                .filter(|edge| !self.is_inside(edge.target))
+                .count(),
+            Op::Store(access, _) => usize::from(!access.is_plain()),
             Op::Binary(op, _) if op.divides() => 1,
             _ => usize::from(op.has_effect()),
         };
     }
 
-    fn visit_access(&mut self, node: Node) -> bool {
-        let dag = self.context.dag;
-        let address = dag.operand(node, 0);
+    fn visit_access(&mut self, inst: Value) -> bool {
+        let function = self.context.function;
+        let address = function.operand(inst, 0);
         let Some(value) = self.value(address).filter(|value| !value.stride.is_zero()) else { return false };
         // The access itself does the last addition.
         let needs = match self.exact_operation(address) {
             Some((BinaryOp::Add, left, right)) => self.needs(&[left, right]),
             _ => self.needs(&[address]),
         };
-        self.survey.uses.push(Use { node, kind: Kind::Address, value, needs });
+        self.survey.uses.push(Use { inst, kind: Kind::Address, value, needs });
         true
     }
 
-    fn visit_test(&mut self, node: Node) -> Option<()> {
-        let dag = self.context.dag;
-        let (block, operands) = (dag[node].block, dag.operands(node));
-        let exit = dag.blocks[block].exit;
-        let Op::Compare(Condition::Int(condition)) = dag[node].op else { return None };
+    fn visit_test(&mut self, inst: Value) -> Option<()> {
+        let function = self.context.function;
+        let (block, operands) = (self.context.blocks[inst], function.operands(inst));
+        let exit = function.blocks[block].exit;
+        let Op::Compare(Condition::Int(condition)) = function[inst].op else { return None };
         if !condition.is_equality()
-            || self.context.uses[node] != 1
-            || dag[exit].op != Op::Branch
-            || dag.operand(exit, 0) != node
-            || self.is_inside(dag.successors(block)[usize::from(condition == IntCondition::Ne)].target)
+            || self.context.analysis.uses[inst] != 1
+            || function[exit].op != Op::Branch
+            || function.operand(exit, 0) != inst
+            || self.is_inside(function.edges(block)[usize::from(condition == IntCondition::Ne)].target)
         {
             return None;
         }
         let value = self.value(operands[0])?.plus(-1, &self.value(operands[1])?);
         let (kind, needs) = (Kind::Exit(condition), self.needs(operands));
-        (!value.stride.is_zero()).then(|| self.survey.uses.push(Use { node: exit, kind, value, needs }))
+        (!value.stride.is_zero()).then(|| self.survey.uses.push(Use { inst: exit, kind, value, needs }))
     }
 
     /// Whatever needs a counter needs its step too.
-    fn visit_latch(&mut self, arguments: &[Node]) {
-        let params = self.context.dag.params(self.survey.shape.header);
-        for (&param, &argument) in params.iter().zip(arguments) {
-            let Some(next) = self.position(argument).filter(|_| self.context.uses[param] > 0) else {
-                continue;
-            };
+    fn visit_back_edge(&mut self, edge: rtl::Edge) {
+        for (param, argument) in self.context.analysis.passed(edge) {
+            let Some(next) = self.position(argument) else { continue };
             let Some(counter) = self.position(param) else {
                 self.survey.computed[next].as_data += 1;
                 continue;
@@ -308,13 +318,13 @@ impl Surveyor<'_> {
         };
         for each in computed.iter().filter(|each| !each.value.stride.is_zero()) {
             let is_derived = counters.iter().all(|counter| counter.value.stride != each.value.stride)
-                && self.context.dag[each.node].ty == self.context.machine.word;
-            let is_used_afterwards = self.context.uses[each.node] > each.understood + each.as_data;
+                && self.context.function[each.inst].ty == self.context.machine.word;
+            let is_used_afterwards = self.context.analysis.uses[each.inst] > each.understood + each.as_data;
             if is_used_afterwards || each.as_data > 0 && !is_derived {
                 *pinned |= with_steps(each.needs);
             } else if each.as_data > 0 {
                 uses.push(Use {
-                    node: each.node,
+                    inst: each.inst,
                     kind: Kind::Data,
                     value: each.value.clone(),
                     needs: each.needs,

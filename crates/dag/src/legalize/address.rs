@@ -4,10 +4,20 @@ use base::low_mask;
 use rtl::{Align, BinaryOp, Slot, SlotData, SlotRole, Symbol, TlsModel};
 
 use super::Legalizer;
-use crate::{Addressing, Area, Node, Op, Reference};
+use crate::{Addressing, Area, Carriage, Node, Op, Reference};
 
 /// An absolute address and its offset share a relocation only while the sum surely fits the code model.
 const LARGEST_FOLDED_OFFSET: i32 = 1 << 20;
+
+/// What a constant address refers to, and how far past that it lies.
+pub(crate) fn address_of(op: rtl::Op) -> Option<(Reference, i32)> {
+    match op {
+        rtl::Op::Symbol(symbol, offset) => Some((Reference::Symbol(symbol), offset)),
+        rtl::Op::Label(block) => Some((Reference::Label(block), 0)),
+        rtl::Op::String(bytes) => Some((Reference::String(bytes), 0)),
+        _ => None,
+    }
+}
 
 impl Legalizer<'_> {
     pub(super) fn address(&mut self, reference: Reference, offset: i32) -> Node {
@@ -52,7 +62,13 @@ impl Legalizer<'_> {
     }
 
     pub(super) fn copy_slots(&mut self) {
-        self.out.dag.slots = self.old.slots.iter().map(|&slot| self.frame_object(slot)).collect();
+        self.out.dag.slots = self.function.slots.iter().map(|&slot| self.frame_object(slot)).collect();
+        let bytes = self.machine.word.bytes().into();
+        for each in &self.machine.homes.carried {
+            if matches!(each.way, Carriage::Slot(slot) if slot >= self.out.dag.slots.next_idx()) {
+                self.temporary(bytes, Align::of(bytes));
+            }
+        }
     }
 
     /// An object that wants more alignment than the stack has gets room to be aligned at run time.
@@ -71,7 +87,7 @@ impl Legalizer<'_> {
     }
 
     pub(super) fn slot_address(&mut self, slot: Slot) -> Node {
-        self.aligned_slot(slot, self.old.slots[slot].align)
+        self.aligned_slot(slot, self.function.slots[slot].align)
     }
 
     fn aligned_slot(&mut self, slot: Slot, align: Align) -> Node {

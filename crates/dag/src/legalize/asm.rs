@@ -1,29 +1,26 @@
 //! Inline assembly's operands. What they mean is for the target to say.
 
 use base::{Block, List};
-use rtl::{AsmId, AsmOperand, Type};
+use rtl::{AsmId, AsmOperand, Type, Value};
 
 use super::call::Outcome;
-use super::parts::following;
-use super::{Legalizer, Parts};
-use crate::{AsmOperandNodes, Node, Op, Site};
+use super::{Legalizer, Parts, address_of};
+use crate::{AsmOperandNodes, Op, Site};
 
 impl Legalizer<'_> {
-    pub(super) fn copy_asm(&mut self, node: Node, asm: AsmId) {
-        let outputs = self.asm(node, asm, None);
-        following(node, outputs.len())
-            .zip(&outputs)
-            .for_each(|(result, parts)| self.define_output(result, parts));
+    pub(super) fn copy_asm(&mut self, value: Value, asm: AsmId) {
+        let outputs = self.asm(value, asm, None);
+        self.receive_outputs(&outputs);
     }
 
-    pub(super) fn define_output(&mut self, result: Node, parts: &[Node]) {
-        let ty = self.old[result].ty;
-        match parts.len() == self.part_count(ty) {
-            true => self.define(result, parts),
-            false => {
-                let parts = self.reinterpret(if ty == Type::F64 { Type::I64 } else { Type::F64 }, parts, ty);
-                self.define(result, &parts);
-            }
+    pub(super) fn receive_outputs(&mut self, outputs: &[(Type, Parts)]) {
+        self.results.clear();
+        for &(ty, ref parts) in outputs {
+            let parts = match parts.len() == self.part_count(ty) {
+                true => parts.clone(),
+                false => self.reinterpret(if ty == Type::F64 { Type::I64 } else { Type::F64 }, parts, ty),
+            };
+            self.results.push(self.handles.nodes.list(parts));
         }
     }
 
@@ -39,28 +36,28 @@ impl Legalizer<'_> {
                     Type::I64
                 }
             }
-            &AsmOperand::Tied { output, .. } => self.asm_type(sources, &sources[output as usize], ty),
+            &AsmOperand::Tied { output } => self.asm_type(sources, &sources[output as usize], ty),
             _ => ty,
         }
     }
 
-    pub(super) fn copy_asm_goto(&mut self, block: Block, node: Node, asm: AsmId) {
-        let outputs = self.asm(node, asm, Some(block));
-        self.outcomes.insert(node, Outcome::Asm(outputs));
+    pub(super) fn copy_asm_goto(&mut self, block: Block, value: Value, asm: AsmId) {
+        let outputs = self.asm(value, asm, Some(block));
+        self.outcomes.insert(block, Outcome::Asm(outputs));
     }
 
-    fn asm(&mut self, node: Node, asm: AsmId, ends: Option<Block>) -> Vec<Parts> {
+    fn asm(&mut self, value: Value, asm: AsmId, ends: Option<Block>) -> Vec<(Type, Parts)> {
         let sources = &self.function.asms[asm].operands;
-        let (mut inputs, mut old_inputs) = (Parts::new(), self.old.operands(node).iter().copied());
+        let (mut inputs, mut values) = (Parts::new(), self.function.operands(value).iter().copied());
         let mut operands = Vec::new();
         for source in sources {
             let start = inputs.len();
             let ty = match source {
-                AsmOperand::Output { cell, .. } => self.function.cells.ty(*cell),
-                AsmOperand::Label(_) => Type::NOTHING,
+                AsmOperand::Output { ty, .. } => *ty,
+                AsmOperand::Label => Type::NOTHING,
                 _ => {
-                    let input = old_inputs.next().expect("each input is an operand");
-                    let (ty, parts) = (self.old[input].ty, self.asm_input(source, input));
+                    let input = values.next().expect("each input is an operand");
+                    let (ty, parts) = (self.function[input].ty, self.asm_input(source, input));
                     match self.asm_type(sources, source, ty) {
                         other if other != ty && parts.len() == self.part_count(ty) => {
                             inputs.extend(self.reinterpret(ty, &parts, other))
@@ -89,28 +86,31 @@ impl Legalizer<'_> {
             let parts: Parts =
                 (0..self.part_count(whole)).map(|_| self.out.unique(Op::Output, ty, &[site])).collect();
             operand.outputs = self.out.dag.node_lists.list(parts.iter().copied());
-            outputs.push(parts);
+            outputs.push((operand.ty, parts));
         }
         self.out.dag.sites.push(Site::Asm { asm, operands });
         outputs
     }
 
     /// Where the template may take a constant, an address stays symbolic and an integer keeps its sign.
-    fn asm_input(&mut self, source: &AsmOperand, input: Node) -> Parts {
+    fn asm_input(&mut self, source: &AsmOperand, input: Value) -> Parts {
         let takes = |letters: &[char]| match source {
             AsmOperand::Input { constraint, .. } => {
                 !constraint.starts_with('{') && constraint.contains(letters)
             }
             _ => false,
         };
-        match self.old[input].op {
-            Op::Address(reference, offset) if takes(&['i', 's', 'X']) && !takes(&['r']) => {
+        match self.function[input].op {
+            op if let Some((reference, offset)) = address_of(op)
+                && takes(&['i', 's', 'X'])
+                && !takes(&['r']) =>
+            {
                 [self.out.pure(Op::TargetAddress(reference, offset), self.machine.word, &[])][..].into()
             }
-            Op::Constant(value) if takes(&['i', 'n']) => {
+            rtl::Op::Int(value) if takes(&['i', 'n']) => {
                 [self.out.pure(Op::TargetConstant(value), self.machine.word, &[])][..].into()
             }
-            Op::Constant(value) if (2..=self.word_bits).contains(&self.old[input].ty.bits()) => {
+            rtl::Op::Int(value) if (2..=self.word_bits).contains(&self.function[input].ty.bits()) => {
                 [self.out.constant(value)][..].into()
             }
             _ => self.parts(input),

@@ -1,79 +1,119 @@
 //! The ends of blocks, and the control flow that expansions need.
 
 use base::{Block, Probability};
-use rtl::{BinaryOp, Extension, UnaryOp};
+use rtl::{BinaryOp, Extension, UnaryOp, Value};
 use smallvec::SmallVec;
 
 use super::{Legalizer, Parts, Scalar};
+use crate::analysis::EdgeId;
 use crate::{Edge, Node, Op};
 
 /// How deep a condition's `and`s and `or`s are turned into branches.
 const SPLIT_DEPTH: u32 = 4;
 
-/// A condition in terms of old ones, or as a legal zero or one.
+/// A condition in terms of others, or as a node that is zero or one.
 enum Logic {
-    Value(Node),
-    Not(Node),
-    And(Node, Node),
-    Or(Node, Node),
+    Node(Node),
+    Not(Value),
+    And(Value, Value),
+    Or(Value, Value),
 }
 
+pub(super) type Edges = SmallVec<[Edge; 2]>;
+
 impl Legalizer<'_> {
-    pub(super) fn copy_exit(&mut self, block: Block, exit: Node) {
-        let (operands, successors) = (self.old.operands(exit), self.old.successors(block));
-        match self.old[exit].op {
-            Op::Jump => self.copy_jump(block, successors[0].target, operands),
-            Op::Branch => {
-                let targets = [self.block(successors[0].target), self.block(successors[1].target)];
-                self.branch_on(operands[0], targets, successors[0].probability.get(), self.split_depth());
+    pub(super) fn copy_exit(&mut self, block: Block, exit: Value) {
+        use rtl::Op as R;
+        let operands = self.function.operands(exit);
+        match self.function[exit].op {
+            R::Jump => {
+                let edge = self.function.edges(block)[0];
+                match self.continues_predecessor(edge.target) {
+                    true => self.alias_params(edge),
+                    false => self.copy_jump(EdgeId { from: block, position: 0 }),
+                }
             }
-            Op::Switch(cases) => self.switch(block, operands[0], &self.old.cases[cases]),
-            Op::ComputedJump => {
+            R::Branch => {
+                let targets = [0, 1].map(|position| self.edge_target(EdgeId { from: block, position }));
+                let chance = self.analysis.probabilities(block)[0].get();
+                self.branch_on(operands[0], targets, chance, self.split_depth());
+            }
+            R::Switch(cases) => self.switch(block, operands[0], &self.function.cases[cases]),
+            R::ComputedJump => {
                 let address = self.word(operands[0]);
                 self.exit_like(block, Op::ComputedJump, &[address]);
             }
-            Op::Return => {
-                let values = self.scalars(self.old.returned(exit));
+            R::Return => {
+                let values = self.scalars(operands);
                 self.return_values(&values);
             }
-            Op::Invoke(call, landing) => self.copy_invoke(block, exit, call, landing),
-            Op::ReturnCall(call) => self.copy_return_call(exit, call),
-            Op::Asm(asm) => self.copy_asm_goto(block, exit, asm),
+            R::Invoke(call, landing) => self.copy_invoke(block, exit, call, landing),
+            R::Call(call) => self.copy_tail_call(exit, call),
+            R::AsmGoto(asm) => self.copy_asm_goto(block, exit, asm),
             _ => _ = self.out.exit(Op::Unreachable, &[], &[]),
         }
     }
 
-    /// Ends the current block with the copies of an old block's successors.
+    /// Ends the current block with the copies of an RTL block's edges.
     pub(super) fn exit_like(&mut self, block: Block, op: Op, operands: &[Node]) -> Node {
-        let edges =
-            self.old.successors(block).iter().map(|edge| Edge { target: self.block(edge.target), ..*edge });
-        let edges: SmallVec<[Edge; 2]> = edges.collect();
+        let edges = self.copy_edges(block);
         self.out.exit(op, operands, &edges)
     }
 
-    fn copy_jump(&mut self, from: Block, target: Block, operands: &[Node]) {
-        if self.continues_predecessor(target) {
-            for (&param, &operand) in self.old.params(target).iter().zip(operands) {
-                if self.uses[param] > 0 {
-                    let parts = self.parts(operand);
-                    self.define(param, &parts);
+    pub(super) fn copy_edges(&mut self, from: Block) -> Edges {
+        let chances = self.analysis.probabilities(from).iter().zip(0..);
+        chances
+            .map(|(&probability, position)| Edge {
+                target: self.edge_target(EdgeId { from, position }),
+                probability,
+            })
+            .collect()
+    }
+
+    /// Only a jump passes arguments, so any other edge that has some gets a block for one.
+    fn edge_target(&mut self, id: EdgeId) -> Block {
+        let target = self.analysis.edge(id).target;
+        if !self.has_params(target) {
+            return self.block(target);
+        }
+        let through = self.out.new_block();
+        self.edge_blocks.push((through, id));
+        through
+    }
+
+    /// `fork` is the block in which the exit began.
+    pub(super) fn fill_edge_blocks(&mut self, fork: Block) {
+        for position in 0..self.edge_blocks.len() {
+            let (through, id) = self.edge_blocks[position];
+            self.out.enter(through, fork);
+            self.copy_jump(id);
+        }
+        self.edge_blocks.clear();
+    }
+
+    /// Where there is only one way into a block, its parameters are simply their arguments.
+    pub(super) fn alias_params(&mut self, edge: rtl::Edge) {
+        for (param, argument) in self.analysis.passed(edge) {
+            let parts = self.parts(argument);
+            self.define(param, &parts);
+        }
+    }
+
+    fn copy_jump(&mut self, id: EdgeId) {
+        let (edge, mut arguments) = (self.analysis.edge(id), Parts::new());
+        if self.has_params(edge.target) {
+            for (param, argument) in self.analysis.passed(edge) {
+                match self.extensions[param] {
+                    Some(extension) => {
+                        let word = self.word(argument);
+                        arguments.push(self.out.extend_in(extension, self.function[param].ty.bits(), word));
+                    }
+                    None => arguments.extend_from_slice(&self.parts(argument)),
                 }
             }
-            return;
+            self.pass_registers(id, edge.target, &mut arguments);
         }
-        let mut arguments = Parts::new();
-        for (&param, &operand) in self.old.params(target).iter().zip(operands) {
-            match self.extensions[param] {
-                _ if self.uses[param] == 0 => {}
-                Some(extension) => {
-                    let value = self.word(operand);
-                    arguments.push(self.out.extend_in(extension, self.old[param].ty.bits(), value));
-                }
-                None => arguments.extend(self.parts(operand)),
-            }
-        }
-        self.pass_registers(from, target, &mut arguments);
-        let target = self.block(target);
+        let target = self.block(edge.target);
         self.out.jump(target, &arguments);
     }
 
@@ -81,33 +121,34 @@ impl Legalizer<'_> {
         if self.machine.optimize { SPLIT_DEPTH } else { 0 }
     }
 
-    /// Takes apart an old condition that has no other use.
-    fn logic_of(&mut self, condition: Node, depth: u32) -> Logic {
-        let old = self.old;
-        match (old[condition].op, old.operands(condition)) {
-            _ if depth == 0 || self.uses[condition] != 1 => {}
-            (Op::Unary(UnaryOp::Not), &[inner]) => return Logic::Not(inner),
-            (Op::Binary(BinaryOp::Xor, _), &[inner, ones]) if old.constant(ones) == Some(-1) => {
+    /// Takes apart a condition that has no other use.
+    fn logic_of(&mut self, condition: Value, depth: u32) -> Logic {
+        use rtl::Op as R;
+        let function = self.function;
+        match (function[condition].op, function.operands(condition)) {
+            _ if depth == 0 || self.analysis.uses[condition] != 1 => {}
+            (R::Unary(UnaryOp::Not), &[inner]) => return Logic::Not(inner),
+            (R::Binary(BinaryOp::Xor, _), &[inner, ones]) if function.as_int(ones) == Some(-1) => {
                 return Logic::Not(inner);
             }
-            (Op::Binary(BinaryOp::And, _), &[first, second]) => return Logic::And(first, second),
-            (Op::Binary(BinaryOp::Or, _), &[first, second]) => return Logic::Or(first, second),
-            (Op::Select, &[first, second, rest]) if old.constant(rest) == Some(0) => {
+            (R::Binary(BinaryOp::And, _), &[first, second]) => return Logic::And(first, second),
+            (R::Binary(BinaryOp::Or, _), &[first, second]) => return Logic::Or(first, second),
+            (R::Select, &[first, second, rest]) if function.as_int(rest) == Some(0) => {
                 return Logic::And(first, second);
             }
-            (Op::Select, &[first, rest, second]) if old.constant(rest) == Some(-1) => {
+            (R::Select, &[first, rest, second]) if function.as_int(rest) == Some(-1) => {
                 return Logic::Or(first, second);
             }
             _ => {}
         }
-        let value = self.word(condition);
-        Logic::Value(self.out.extend_in(Extension::Zero, 1, value))
+        let word = self.word(condition);
+        Logic::Node(self.out.extend_in(Extension::Zero, 1, word))
     }
 
-    /// Branches on an old condition. Two branches cost less than computing two truth values.
-    fn branch_on(&mut self, condition: Node, [yes, no]: [Block; 2], chance: f32, depth: u32) {
+    /// Branches on one of the RTL's conditions. Two branches cost less than computing two truth values.
+    fn branch_on(&mut self, condition: Value, [yes, no]: [Block; 2], chance: f32, depth: u32) {
         let (first, second, is_and) = match self.logic_of(condition, depth) {
-            Logic::Value(value) => return self.branch(value, [yes, no], chance),
+            Logic::Node(value) => return self.branch(value, [yes, no], chance),
             Logic::Not(inner) => return self.branch_on(inner, [no, yes], 1.0 - chance, depth - 1),
             Logic::And(first, second) => (first, second, true),
             Logic::Or(first, second) => (first, second, false),
@@ -119,10 +160,10 @@ impl Legalizer<'_> {
         self.branch_on(second, [yes, no], each, depth - 1);
     }
 
-    /// Chooses on an old condition, with a conditional move for each of its parts.
-    pub(super) fn select_on(&mut self, condition: Node, yes: &Scalar, no: &Scalar, depth: u32) -> Scalar {
+    /// Chooses on one of the RTL's conditions, with a conditional move for each of its parts.
+    pub(super) fn select_on(&mut self, condition: Value, yes: &Scalar, no: &Scalar, depth: u32) -> Scalar {
         match self.logic_of(condition, depth) {
-            Logic::Value(value) => self.select(value, yes, no),
+            Logic::Node(value) => self.select(value, yes, no),
             Logic::Not(inner) => self.select_on(inner, no, yes, depth - 1),
             Logic::And(first, second) => {
                 let inner = self.select_on(second, yes, no, depth - 1);
@@ -135,7 +176,7 @@ impl Legalizer<'_> {
         }
     }
 
-    /// Branches on a legal condition, to blocks without parameters.
+    /// Branches on a node, to blocks without parameters.
     pub(super) fn branch(&mut self, condition: Node, [yes, no]: [Block; 2], chance: f32) {
         match self.out.dag.constant(condition) {
             Some(0) => self.out.jump(no, &[]),

@@ -2,17 +2,18 @@
 //! apart from the call itself, since those of one that may unwind arrive in another block.
 
 use base::Block;
-use rtl::{Access, Align, CallId, Extension, LandingId, Param, Passing, Tail, Type};
+use rtl::{Access, Align, CallId, Extension, LandingId, Param, Passing, Tail, Type, Value};
 use smallvec::smallvec;
 
 use super::convention::{Params, Scalars, held};
 use super::{Legalizer, Parts, Scalar};
-use crate::{Area, Carriage, Node, Op, Placement, Reference, Side, Site};
+use crate::analysis::EdgeId;
+use crate::{Area, Carriage, Memory, Node, Op, Placement, Reference, Side, Site};
 
 /// The raw values that a site defines.
 pub(super) enum Outcome {
-    Call(Box<Returned>),
-    Asm(Vec<Parts>),
+    Call(CallId, Box<Returned>),
+    Asm(Vec<(Type, Parts)>),
 }
 
 pub(super) struct Returned {
@@ -44,60 +45,81 @@ pub(super) struct Request {
 }
 
 impl Legalizer<'_> {
-    pub(super) fn copy_call(&mut self, node: Node, call: CallId) {
-        let returned = self.ordinary_call(node, call, None);
-        let mut values = self.returned_values(&returned);
-        values.extend(returned.carried.iter().map(|&word| Scalar::one(self.word_bits, word)));
-        let old = self.old;
-        let is_result =
-            |&next: &Node| matches!(old.nodes.get(next), Some(data) if matches!(data.op, Op::Result(_)));
-        self.define_all((1..).map(|offset: usize| node + offset).take_while(is_result), &values);
+    pub(super) fn copy_call(&mut self, value: Value, call: CallId) {
+        let (function, word, carried) =
+            (self.function, self.machine.word, self.machine.homes.carried_by(call));
+        let request = self.ordinary_request(value, call);
+        let memory = Memory::new(Access::natural(word.bytes()), word.bytes());
+        let mut roots = &function.operands(value)[1 + function.calls[call].signature.params.len()..];
+        let mut saved = Vec::new();
+        for each in carried {
+            match each.way {
+                Carriage::Result(_) => {}
+                Carriage::Register(_) => roots = &roots[1..],
+                Carriage::Slot(slot) => {
+                    let store = [self.out.pure(Op::Frame(Area::Slot(slot)), word, &[]), self.word(roots[0])];
+                    self.out.effect(Op::Store(memory), Type::NOTHING, &store);
+                    roots = &roots[1..];
+                }
+                Carriage::Saved => saved.push((each.cell, self.read_pinned(each.cell))),
+            }
+        }
+
+        let returned = self.call(request, None);
+        self.receive_results(call, &returned);
+        self.results.extend(returned.carried.iter().map(|&root| self.handles.nodes.list([root])));
+        for each in carried {
+            if let Carriage::Slot(slot) = each.way {
+                let address = self.out.pure(Op::Frame(Area::Slot(slot)), word, &[]);
+                let root = self.out.load(memory, word, address);
+                self.results.push(self.handles.nodes.list([root]));
+            }
+        }
+        saved.into_iter().for_each(|(cell, node)| self.write_pinned(cell, node));
     }
 
-    pub(super) fn copy_invoke(&mut self, block: Block, node: Node, call: CallId, landing: LandingId) {
-        let returned = self.ordinary_call(node, call, Some((block, landing)));
-        self.outcomes.insert(node, Outcome::Call(Box::new(returned)));
+    pub(super) fn copy_invoke(&mut self, block: Block, value: Value, call: CallId, landing: LandingId) {
+        let request = self.ordinary_request(value, call);
+        let returned = self.call(request, Some((block, landing)));
+        self.outcomes.insert(block, Outcome::Call(call, Box::new(returned)));
     }
 
-    fn ordinary_call(&mut self, node: Node, call: CallId, unwinding: Option<(Block, LandingId)>) -> Returned {
+    fn ordinary_request(&mut self, value: Value, call: CallId) -> Request {
         if self.function.calls[call].tail == Tail::Required {
             self.refuse("a required tail call's results must be returned at once, and as they are");
         }
-        let request = self.request(node, call);
-        self.call(request, unwinding)
+        self.request(value, call)
     }
 
-    /// Defines the values that `from`'s exit gives to one of its successors.
-    pub(super) fn receive_outcome(&mut self, from: Block, block: Block) {
-        let (old, exit) = (self.old, self.old.blocks[from].exit);
-        let Some(outcome) = self.outcomes.remove(&exit) else { return };
-        self.out.origin = old[exit].origin;
-        let results =
-            old.schedule(block).iter().copied().filter(|&node| matches!(old[node].op, Op::Result(_)));
+    /// Takes the values that an exit gives along one of its edges.
+    pub(super) fn receive_outcome(&mut self, edge: EdgeId) {
+        let Some(outcome) = self.outcomes.remove(&edge.from) else { return };
         match &outcome {
-            Outcome::Asm(outputs) => {
-                results.zip(outputs).for_each(|(node, parts)| self.define_output(node, parts))
-            }
-            Outcome::Call(returned) if old.successors(from)[0].target == block => {
-                let values = self.returned_values(returned);
-                self.define_all(results, &values);
-            }
-            Outcome::Call(returned) => {
-                results.zip(&returned.exception).for_each(|(node, &part)| self.define(node, &[part]))
+            Outcome::Asm(outputs) => self.receive_outputs(outputs),
+            Outcome::Call(call, returned) if edge.position == 0 => self.receive_results(*call, returned),
+            Outcome::Call(_, returned) => {
+                self.results =
+                    returned.exception.iter().map(|&word| self.handles.nodes.list([word])).collect();
             }
         }
-        self.outcomes.insert(exit, outcome);
+        self.outcomes.insert(edge.from, outcome);
     }
 
-    pub(super) fn request(&mut self, node: Node, id: CallId) -> Request {
+    fn receive_results(&mut self, call: CallId, returned: &Returned) {
+        let (function, scalars) = (self.function, self.returned_values(returned));
+        let declared = function.params[function.calls[call].signature.results].iter().map(|result| result.ty);
+        let further =
+            self.machine.homes.carried_by(call).iter().filter(|it| matches!(it.way, Carriage::Result(_)));
+        self.results = self.values_of(declared.chain(further.map(|it| function.cells.ty(it.cell))), &scalars);
+    }
+
+    pub(super) fn request(&mut self, value: Value, id: CallId) -> Request {
         let call = &self.function.calls[id];
-        let (operands, further) = self.old.operands(node).split_at(1 + call.arguments.len());
+        let (operands, further) = self.function.operands(value).split_at(1 + call.signature.params.len());
         let params = &self.function.params[call.signature.params];
-        let callee = match self.old[operands[0]].op {
-            Op::Address(reference @ Reference::Symbol(symbol), 0)
-                if self.function.symbols[symbol].tls.is_none() =>
-            {
-                self.out.pure(Op::TargetAddress(reference, 0), self.machine.word, &[])
+        let callee = match self.function[operands[0]].op {
+            rtl::Op::Symbol(symbol, 0) if self.function.symbols[symbol].tls.is_none() => {
+                self.out.pure(Op::TargetAddress(Reference::Symbol(symbol), 0), self.machine.word, &[])
             }
             _ => self.word(operands[0]),
         };
@@ -176,7 +198,7 @@ impl Legalizer<'_> {
         self.machine.convention.arguments(&request.params, request.fixed, side)
     }
 
-    /// With a landing, the call ends the copy of that old block.
+    /// With a landing, the call ends the copy of that RTL block.
     pub(super) fn call(&mut self, mut request: Request, unwinding: Option<(Block, LandingId)>) -> Returned {
         let (convention, word) = (self.machine.convention, self.machine.word);
         self.copy_objects(&mut request);

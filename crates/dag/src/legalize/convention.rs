@@ -1,9 +1,9 @@
 //! Moves scalars to and from the places that the calling convention gives them.
 
-use rtl::{Access, BinaryOp, Extension, Param, Passing, Type};
+use rtl::{Access, BinaryOp, Extension, Param, Passing, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Legalizer, Parts, Scalar, shape};
+use super::{Legalizer, Parts, Results, Scalar, shape};
 use crate::{Area, Memory, Node, Op, Piece, Place, Placement};
 
 pub(super) type Params = SmallVec<[Param; 6]>;
@@ -44,35 +44,35 @@ impl Legalizer<'_> {
         scalars
     }
 
-    /// The scalars that some old nodes travel as.
-    pub(super) fn scalars(&mut self, nodes: &[Node]) -> Scalars {
+    /// The scalars that some values travel as.
+    pub(super) fn scalars(&mut self, values: &[Value]) -> Scalars {
         let mut scalars = Scalars::new();
-        for &node in nodes {
-            let ty = self.old[node].ty;
+        for &value in values {
+            let ty = self.function[value].ty;
             self.refuse_if_too_wide(ty);
             if self.travels_whole(ty) {
-                let (bits, lanes) = (ty.total_bits(), self.parts(node));
+                let (bits, lanes) = (ty.total_bits(), self.parts(value));
                 scalars.push(Scalar { bits, parts: self.reinterpret(ty, &lanes, Type::int(bits)) });
             } else {
-                scalars.extend((0..shape(ty).1).map(|lane| self.scalar(node, lane)));
+                scalars.extend((0..shape(ty).1).map(|lane| self.scalar(value, lane)));
             }
         }
         scalars
     }
 
     /// The reverse of [`Self::scalars`].
-    pub(super) fn define_all(&mut self, nodes: impl Iterator<Item = Node>, scalars: &[Scalar]) {
-        let mut scalars = scalars.iter();
-        for node in nodes {
-            let ty = self.old[node].ty;
+    pub(super) fn values_of(&mut self, types: impl Iterator<Item = Type>, scalars: &[Scalar]) -> Results {
+        let (mut scalars, mut values) = (scalars.iter(), Results::new());
+        for ty in types {
             self.refuse_if_too_wide(ty);
             let own = scalars.by_ref().take(self.travelling_shape(ty).1 as usize);
             let mut parts: Parts = own.flat_map(|scalar| scalar.parts.iter().copied()).collect();
             if self.travels_whole(ty) {
                 parts = self.reinterpret(Type::int(ty.total_bits()), &parts, ty);
             }
-            self.define(node, &parts);
+            values.push(self.handles.nodes.list(parts));
         }
+        values
     }
 
     /// What travels in place of a parameter that is passed by reference.

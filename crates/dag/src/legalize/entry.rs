@@ -1,9 +1,9 @@
 //! The function's own parameters and results.
 
+use base::Block;
 use rtl::{Access, Param, Passing, Primitive, Tail};
 
 use super::convention::{Params, held};
-use super::parts::following;
 use super::{Legalizer, Parts, Scalar};
 use crate::{Area, Node, Op, Side};
 
@@ -49,13 +49,18 @@ impl Legalizer<'_> {
                 *value = self.load_referred(value.low(), held(param).ty);
             }
         }
-        self.define_all(following(Node::START, function.param_cells.len()), &values);
+        let own = function.block_params(Block::ENTRY);
+        let parts = self.values_of(own.iter().map(|&param| function[param].ty), &values);
+        own.iter().zip(parts).for_each(|(&param, parts)| self.handles.lists[param] = parts);
     }
 
     fn receive_variadic_registers(&mut self, copies: &mut Parts) {
         let word = self.machine.word;
-        let reads_them =
-            self.old.nodes.iter().any(|data| data.op == Op::Primitive(Primitive::VariadicArguments));
+        let reads_them = self
+            .function
+            .values
+            .iter()
+            .any(|data| data.op == rtl::Op::Primitive(Primitive::VariadicArguments));
         for (number, offset) in self.machine.convention.variadic_registers(self.entry.named_bytes) {
             let copy = self.out.unique(Op::CopyFromRegister(number), word, &[Node::START]);
             copies.push(copy);

@@ -4,10 +4,11 @@
 //! parameters. A parameter gets its choice if that costs less on its edges than it saves. This is only a
 //! plan: the legaliser extends every argument that is not known to be so already.
 
-use base::{IndexVec, index_vec};
-use rtl::{BinaryOp, Condition, Conversion, Extension, Function, Param, UnaryOp};
+use base::{Block, IndexVec, index_vec};
+use rtl::{BinaryOp, Condition, Conversion, Extension, Function, Op, Param, UnaryOp, Value};
 
-use crate::{Dag, Machine, Node, Op};
+use crate::Machine;
+use crate::analysis::{Analysis, EdgeId};
 
 /// A comparison with zero is cheaper on an extended value, but not worth an instruction.
 const WEAK_VOTE: f32 = 0.05;
@@ -16,25 +17,31 @@ const ROUNDS: usize = 4;
 /// One amount for each [`Extension`].
 type Tally = [f32; 2];
 
-pub(super) fn plan(
-    function: &Function,
-    dag: &Dag,
-    uses: &IndexVec<Node, u32>,
-    machine: &Machine<'_>,
-) -> IndexVec<Node, Option<Extension>> {
+pub(super) fn plan(analysis: &Analysis<'_>, machine: &Machine<'_>) -> IndexVec<Value, Option<Extension>> {
+    let function = analysis.function;
     let mut planner = Planner {
         function,
-        dag,
         word_bits: machine.word.bits(),
-        votes: index_vec![[0.0; 2]; dag.nodes.len()],
-        choices: index_vec![None; dag.nodes.len()],
+        votes: index_vec![[0.0; 2]; function.values.len()],
+        choices: index_vec![None; function.values.len()],
         narrow: Vec::new(),
         arguments: Vec::new(),
     };
-    for node in dag.nodes.indices().filter(|&node| uses[node] > 0) {
-        planner.count_votes(node);
+    for &block in &analysis.order {
+        for &param in function.block_params(block).iter().filter(|&&param| analysis.uses[param] > 0) {
+            planner.narrow.extend((block != Block::ENTRY && planner.is_narrow(param)).then_some(param));
+        }
+        let frequency = analysis.frequencies[block].get();
+        analysis.used(block).for_each(|value| planner.count_votes(value, frequency));
+        for (&edge, position) in analysis.edges(block).iter().zip(0..) {
+            for (param, value) in analysis.passed(edge) {
+                if planner.is_narrow(param) {
+                    let frequency = analysis.edge_frequency(EdgeId { from: block, position });
+                    planner.arguments.push(Argument { value, param, frequency });
+                }
+            }
+        }
     }
-    planner.arguments.retain(|argument| uses[argument.param] > 0);
     planner.spread_votes();
     planner.choose();
     planner.choices
@@ -42,36 +49,34 @@ pub(super) fn plan(
 
 struct Planner<'a> {
     function: &'a Function,
-    dag: &'a Dag,
     word_bits: u32,
-    votes: IndexVec<Node, Tally>,
-    choices: IndexVec<Node, Option<Extension>>,
-    narrow: Vec<Node>,
+    votes: IndexVec<Value, Tally>,
+    choices: IndexVec<Value, Option<Extension>>,
+    narrow: Vec<Value>,
     arguments: Vec<Argument>,
 }
 
-/// A narrow value that a jump passes.
+/// A narrow value that an edge passes.
 struct Argument {
-    value: Node,
-    param: Node,
+    value: Value,
+    param: Value,
     frequency: f32,
 }
 
 impl Planner<'_> {
-    fn is_narrow(&self, node: Node) -> bool {
-        let ty = self.dag[node].ty;
+    fn is_narrow(&self, value: Value) -> bool {
+        let ty = self.function[value].ty;
         ty.is_int() && !ty.is_vector() && (1..self.word_bits).contains(&ty.bits())
     }
 
-    fn count_votes(&mut self, node: Node) {
+    fn count_votes(&mut self, value: Value, frequency: f32) {
         use BinaryOp::*;
-        let (dag, function) = (self.dag, self.function);
-        let (data, operands) = (&dag[node], dag.operands(node));
-        let frequency = dag.blocks[data.block].frequency.get();
-        if self.is_narrow(node) {
-            self.narrow.push(node);
+        let function = self.function;
+        let (data, operands) = (&function[value], function.operands(value));
+        if self.is_narrow(value) {
+            self.narrow.push(value);
         }
-        let has_own_instructions = || dag[operands[0]].ty.bits() == 32;
+        let has_own_instructions = || function[operands[0]].ty.bits() == 32;
         let (extension, voters, weight) = match data.op {
             Op::Convert(Conversion::SignExtend) | Op::Binary(DivS | RemS, _) => {
                 (Extension::Sign, operands, 1.0)
@@ -83,40 +88,29 @@ impl Planner<'_> {
             Op::Binary(ShrS, _) if !has_own_instructions() => (Extension::Sign, &operands[..1], 1.0),
             Op::Binary(ShrU, _) if !has_own_instructions() => (Extension::Zero, &operands[..1], 1.0),
             Op::Branch | Op::Select | Op::Switch(_) => (Extension::Zero, &operands[..1], 1.0),
-            Op::Compare(Condition::Int(condition)) => match dag.constant(operands[1]) {
+            Op::Compare(Condition::Int(condition)) => match function.as_int(operands[1]) {
                 Some(-1..=1) if has_own_instructions() => (Extension::Sign, operands, WEAK_VOTE),
                 _ if has_own_instructions() => return,
                 _ if condition.is_signed() => (Extension::Sign, operands, 1.0),
                 _ => (Extension::Zero, operands, 0.5),
             },
-            Op::Call(call) | Op::Invoke(call, _) | Op::ReturnCall(call) => {
+            Op::Call(call) | Op::Invoke(call, _) => {
                 let params = &function.params[function.calls[call].signature.params];
                 return self.vote_as_passed(params, &operands[1..], frequency);
             }
             Op::Return => {
                 return self.vote_as_passed(
                     &function.params[function.signature.results],
-                    dag.returned(node),
+                    operands,
                     frequency,
                 );
-            }
-            Op::Jump => {
-                for (&value, &param) in operands.iter().zip(dag.params(dag.successors(data.block)[0].target))
-                {
-                    self.arguments.extend(self.is_narrow(value).then_some(Argument {
-                        value,
-                        param,
-                        frequency,
-                    }));
-                }
-                return;
             }
             _ => return,
         };
         voters.iter().for_each(|&voter| self.votes[voter][extension as usize] += frequency * weight);
     }
 
-    fn vote_as_passed(&mut self, params: &[Param], values: &[Node], frequency: f32) {
+    fn vote_as_passed(&mut self, params: &[Param], values: &[Value], frequency: f32) {
         for (param, &value) in params.iter().zip(values) {
             if let Some(extension) = param.extension {
                 self.votes[value][extension as usize] += frequency;
@@ -125,13 +119,13 @@ impl Planner<'_> {
     }
 
     /// The operands whose extension carries over to the result, if all of them have it.
-    fn sources(&self, node: Node, extension: Extension) -> &[Node] {
+    fn sources(&self, value: Value, extension: Extension) -> &[Value] {
         use BinaryOp::*;
-        let operands = self.dag.operands(node);
-        match self.dag[node].op {
+        let operands = self.function.operands(value);
+        match self.function[value].op {
             Op::Select => &operands[1..],
             Op::Binary(And | Or | Xor, _) => operands,
-            Op::Binary(Add | Sub | Mul | Shl, no_wrap) if self.dag[node].ty.bits() == 32 => {
+            Op::Binary(Add | Sub | Mul | Shl, no_wrap) if self.function[value].ty.bits() == 32 => {
                 if [no_wrap.signed, no_wrap.unsigned][extension as usize] { operands } else { &[] }
             }
             _ => &[],
@@ -140,7 +134,7 @@ impl Planner<'_> {
 
     fn spread_votes(&mut self) {
         let mut votes = std::mem::take(&mut self.votes);
-        let mut pass = |from: Node, to: Node, extension: Extension| {
+        let mut pass = |from: Value, to: Value, extension: Extension| {
             votes[to][extension as usize] =
                 votes[to][extension as usize].max(votes[from][extension as usize]);
         };
@@ -150,8 +144,8 @@ impl Planner<'_> {
                     .iter()
                     .rev()
                     .for_each(|argument| pass(argument.param, argument.value, extension));
-                for &node in self.narrow.iter().rev() {
-                    self.sources(node, extension).iter().for_each(|&source| pass(node, source, extension));
+                for &value in self.narrow.iter().rev() {
+                    self.sources(value, extension).iter().for_each(|&source| pass(value, source, extension));
                 }
             }
         }
@@ -159,11 +153,11 @@ impl Planner<'_> {
     }
 
     fn choose(&mut self) {
-        for &node in &self.narrow {
-            let [sign, zero] = self.votes[node];
-            self.choices[node] = match self.dag[node].op {
-                Op::Load(_) | Op::Param if sign > zero => Some(Extension::Sign),
-                Op::Load(_) => Some(Extension::Zero),
+        for &value in &self.narrow {
+            let [sign, zero] = self.votes[value];
+            self.choices[value] = match self.function[value].op {
+                Op::Load(..) | Op::Param if sign > zero => Some(Extension::Sign),
+                Op::Load(..) => Some(Extension::Zero),
                 Op::Param if zero > 0.0 => Some(Extension::Zero),
                 _ => None,
             };
@@ -173,11 +167,11 @@ impl Planner<'_> {
         }
         self.arguments
             .sort_unstable_by_key(|argument| (argument.param, argument.value, argument.frequency.to_bits()));
-        let mut extended: IndexVec<Node, [bool; 2]> = index_vec![[false; 2]; self.dag.nodes.len()];
+        let mut extended = self.extended_from_the_start();
         for _ in 0..ROUNDS {
-            for &node in &self.narrow {
-                extended[node] =
-                    [Extension::Sign, Extension::Zero].map(|way| self.comes_extended(node, way, &extended));
+            for &value in &self.narrow {
+                extended[value] =
+                    [Extension::Sign, Extension::Zero].map(|way| self.comes_extended(value, way, &extended));
             }
             let mut changed = false;
             for arguments in self.arguments.chunk_by(|a, b| a.param == b.param) {
@@ -197,36 +191,53 @@ impl Planner<'_> {
         }
     }
 
+    /// The constants, and the parameters that their caller extends.
+    fn extended_from_the_start(&self) -> IndexVec<Value, [bool; 2]> {
+        let function = self.function;
+        let is_constant = |data: &rtl::ValueData| [matches!(data.op, Op::Int(_) | Op::Undefined); 2];
+        let mut extended: IndexVec<Value, _> = function.values.iter().map(is_constant).collect();
+        for (&param, declared) in
+            function.block_params(Block::ENTRY).iter().zip(&function.params[function.signature.params])
+        {
+            extended[param] = [Extension::Sign, Extension::Zero].map(|way| declared.extension == Some(way));
+        }
+        extended
+    }
+
     /// Whether the legal value will need no instruction to be extended this way.
-    fn comes_extended(&self, node: Node, extension: Extension, extended: &IndexVec<Node, [bool; 2]>) -> bool {
+    fn comes_extended(
+        &self,
+        value: Value,
+        extension: Extension,
+        extended: &IndexVec<Value, [bool; 2]>,
+    ) -> bool {
         use BinaryOp::*;
-        let dag = self.dag;
+        let function = self.function;
         let is_zero = extension == Extension::Zero;
-        match dag[node].op {
-            Op::Constant(_) | Op::Undefined => true,
-            Op::Load(_) | Op::Param => self.choices[node] == Some(extension),
+        match function[value].op {
+            Op::Load(..) | Op::Param => self.choices[value] == Some(extension),
             Op::Result(position) => {
-                self.passed_as(dag.operand(node, 0), position as usize) == Some(extension)
+                self.passed_as(function.operand(value, 0), position as usize) == Some(extension)
             }
             Op::Convert(Conversion::ZeroExtend | Conversion::ExtendNonNegative) => true,
             Op::Unary(UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros) => true,
             Op::Convert(Conversion::SignExtend) | Op::Binary(ShrS | DivS | RemS, _) => !is_zero,
             Op::Compare(_) | Op::Binary(DivU | RemU, _) => is_zero,
-            Op::Binary(ShrU, _) => is_zero || dag.constant(dag.operand(node, 1)).is_some(),
-            Op::Binary(And, _) if dag.constant(dag.operand(node, 1)).is_some_and(|mask| mask >= 0) => true,
+            Op::Binary(ShrU, _) => is_zero || function.as_int(function.operand(value, 1)).is_some(),
+            Op::Binary(And, _)
+                if function.as_int(function.operand(value, 1)).is_some_and(|mask| mask >= 0) =>
+            {
+                true
+            }
             _ => {
-                let sources = self.sources(node, extension);
+                let sources = self.sources(value, extension);
                 !sources.is_empty() && sources.iter().all(|&source| extended[source][extension as usize])
             }
         }
     }
 
-    fn passed_as(&self, source: Node, position: usize) -> Option<Extension> {
-        let params = match self.dag[source].op {
-            Op::Start => self.function.signature.params,
-            Op::Call(call) | Op::Invoke(call, _) => self.function.calls[call].signature.results,
-            _ => return None,
-        };
-        self.function.params[params].get(position)?.extension
+    fn passed_as(&self, source: Value, position: usize) -> Option<Extension> {
+        let call = &self.function.calls[self.function[source].op.call()?];
+        self.function.params[call.signature.results].get(position)?.extension
     }
 }

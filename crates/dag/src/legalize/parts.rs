@@ -1,13 +1,16 @@
-//! The legal nodes that stand for each old one.
+//! The nodes that stand for each of the RTL's values.
 
-use base::low_mask;
-use rtl::Type;
+use base::{List, low_mask};
+use rtl::{Type, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::Legalizer;
-use crate::{Area, Node, Op};
+use super::{Legalizer, address_of};
+use crate::Node;
 
 pub(super) type Parts = SmallVec<[Node; 4]>;
+
+/// The parts of each of several values, in [`crate::Handles::nodes`].
+pub(super) type Results = SmallVec<[List<Node>; 4]>;
 
 /// The legal nodes that hold a scalar.
 #[derive(Clone, Debug)]
@@ -31,35 +34,40 @@ impl Scalar {
 }
 
 impl Legalizer<'_> {
-    pub(super) fn define(&mut self, node: Node, parts: &[Node]) {
-        self.parts[node] = self.part_lists.list(parts.iter().copied());
+    #[inline]
+    pub(super) fn define(&mut self, value: Value, parts: &[Node]) {
+        self.handles.lists[value] = self.handles.nodes.list(parts.iter().copied());
     }
 
-    /// All the legal nodes of an old one, lane after lane.
-    pub(super) fn parts(&mut self, node: Node) -> Parts {
-        if self.parts[node].is_empty() {
-            return self.copy_leaf(node);
+    /// All the nodes of a value, lane after lane.
+    #[inline]
+    pub(super) fn parts(&mut self, value: Value) -> Parts {
+        match self.handles.of(value) {
+            [] => self.copy_constant(value),
+            &[only] => smallvec![only],
+            parts => Parts::from_slice(parts),
         }
-        Parts::from_slice(&self.part_lists[self.parts[node]])
     }
 
-    /// The only legal node of an old one.
-    pub(super) fn word(&mut self, node: Node) -> Node {
-        match self.part_lists[self.parts[node]].first() {
+    /// The only node of a value.
+    #[inline]
+    pub(super) fn word(&mut self, value: Value) -> Node {
+        match self.handles.of(value).first() {
             Some(&part) => part,
-            None => self.copy_leaf(node)[0],
+            None => self.copy_constant(value)[0],
         }
     }
 
-    pub(super) fn scalar(&mut self, node: Node, lane: u32) -> Scalar {
-        let (element, lanes) = shape(self.old[node].ty);
+    #[inline]
+    pub(super) fn scalar(&mut self, value: Value, lane: u32) -> Scalar {
+        let (element, lanes) = shape(self.function[value].ty);
         if lanes == 1 {
-            return Scalar { bits: element.bits(), parts: self.parts(node) };
+            return Scalar { bits: element.bits(), parts: self.parts(value) };
         }
-        if self.parts[node].is_empty() {
-            self.copy_leaf(node);
+        if self.handles.of(value).is_empty() {
+            self.copy_constant(value);
         }
-        self.lane_of(element, &self.part_lists[self.parts[node]], lane)
+        self.lane_of(element, self.handles.of(value), lane)
     }
 
     pub(super) fn lane_of(&self, element: Type, parts: &[Node], lane: u32) -> Scalar {
@@ -67,19 +75,28 @@ impl Legalizer<'_> {
         Scalar { bits: element.bits(), parts: Parts::from_slice(&parts[lane as usize * count..][..count]) }
     }
 
-    fn copy_leaf(&mut self, node: Node) -> Parts {
-        let ty = self.old[node].ty;
-        let parts = match self.old[node].op {
-            Op::Constant(value) => self.integer(ty.bits(), value).parts,
-            Op::FloatConstant(bits) => self.float_constant(ty, bits.into()).parts,
-            Op::Undefined => smallvec![self.out.undefined(self.part_type(ty)); self.part_count(ty)],
-            Op::Address(reference, offset) => smallvec![self.address(reference, offset)],
-            Op::Frame(Area::Slot(slot)) => smallvec![self.slot_address(slot)],
-            frame @ Op::Frame(_) => smallvec![self.out.pure(frame, ty, &[])],
+    fn copy_constant(&mut self, value: Value) -> Parts {
+        use rtl::Op as R;
+        let ty = self.function[value].ty;
+        let parts = match self.function[value].op {
+            R::Int(constant) => self.integer(ty.bits(), constant).parts,
+            R::Float(bits) => self.float_constant(ty, bits.into()).parts,
+            R::Wide(limbs) => {
+                let (limbs, starts) =
+                    (&self.function.limbs[limbs], (0..ty.bits()).step_by(self.word_bits as usize));
+                starts
+                    .map(|start| self.out.constant((limbs[start as usize / 64] >> (start % 64)) as i64))
+                    .collect()
+            }
+            R::Undefined => smallvec![self.out.undefined(self.part_type(ty)); self.part_count(ty)],
+            R::Slot(slot) => smallvec![self.slot_address(slot)],
+            op if let Some((reference, offset)) = address_of(op) => {
+                smallvec![self.address(reference, offset)]
+            }
             other => unreachable!("{other:?} is used before it is defined"),
         };
         if parts.iter().all(|&part| self.out.dag[part].op.is_invariant()) {
-            self.define(node, &parts);
+            self.define(value, &parts);
         }
         parts
     }
@@ -122,9 +139,4 @@ impl Legalizer<'_> {
 /// A type as lanes of a scalar. Condition codes are kept as the two values that were compared.
 pub(super) fn shape(ty: Type) -> (Type, u32) {
     ty.compared().map_or((ty.element(), ty.lanes()), |compared| (compared, 2))
-}
-
-/// The [`Op::Result`] nodes of an old node that does not end its block: they are numbered right after it.
-pub(super) fn following(node: Node, count: usize) -> impl Iterator<Item = Node> {
-    (1..=count).map(move |offset| node + offset)
 }

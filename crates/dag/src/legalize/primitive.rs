@@ -1,13 +1,13 @@
 //! The effects that the machine provides.
 
-use rtl::{Access, Align, BinaryOp, Extension, Primitive, Type};
+use rtl::{Access, Align, BinaryOp, Extension, Primitive, Type, Value};
 use smallvec::smallvec;
 
 use super::{Legalizer, Parts};
 use crate::{Area, Node, Op};
 
 impl Legalizer<'_> {
-    pub(super) fn primitive(&mut self, primitive: Primitive, ty: Type, operands: &[Node]) -> Parts {
+    pub(super) fn primitive(&mut self, primitive: Primitive, ty: Type, operands: &[Value]) -> Parts {
         let word = self.machine.word;
         let words: Parts = operands.iter().map(|&operand| self.word(operand)).collect();
         let access = |align, volatile| Access { volatile, ..Access::aligned(align) };

@@ -4,9 +4,10 @@
 use std::ops::Range;
 
 use base::Block;
-use rtl::{BinaryOp, Extension, NoWrap};
+use rtl::{BinaryOp, Extension, NoWrap, Value};
 
 use super::{Legalizer, Parts};
+use crate::analysis::EdgeId;
 use crate::induction::{Rewrite, Sum};
 use crate::{Node, Op};
 
@@ -44,26 +45,26 @@ impl<'a> Legalizer<'a> {
         }
     }
 
-    pub(super) fn pass_registers(&mut self, from: Block, header: Block, arguments: &mut Parts) {
+    pub(super) fn pass_registers(&mut self, edge: EdgeId, header: Block, arguments: &mut Parts) {
         if !self.registers_of(header).is_empty() {
             arguments.iter_mut().for_each(|argument| *argument = self.settled(*argument));
         }
         for register in self.new_registers(header) {
             let planned = &self.induction.registers[register];
-            let enters = from == planned.shape.entry;
+            let enters = edge == planned.shape.entry;
             arguments.push(if enters { self.sum(&planned.value.start) } else { self.stepped[register].next });
         }
     }
 
     /// Steps the registers if the block is the bottom of their loop, and replaces its branch's condition.
-    pub(super) fn step_and_test(&mut self, block: Block, exit: Node) {
-        let (old, plan) = (self.old, self.induction);
+    pub(super) fn step_and_test(&mut self, block: Block, exit: Value) {
+        let (function, plan) = (self.function, self.induction);
         if plan.registers.is_empty() {
             return;
         }
-        for edge in old.successors(block) {
+        for edge in function.edges(block) {
             // The header comes next, or after an empty latch.
-            let beyond = old.successors(edge.target).first().map(|edge| edge.target);
+            let beyond = function.edges(edge.target).first().map(|edge| edge.target);
             for header in [edge.target].into_iter().chain(beyond) {
                 self.registers_of(header).for_each(|register| self.step(register, block));
             }
@@ -73,7 +74,7 @@ impl<'a> Legalizer<'a> {
             let tested = if plan.registers[register].shape.bottom == block { next } else { now };
             let limit = self.sum(invariant);
             let outcome = self.out.compare(condition, tested, limit);
-            self.define(old.operand(exit, 0), &[outcome]);
+            self.define(function.operand(exit, 0), &[outcome]);
         }
     }
 
@@ -101,13 +102,14 @@ impl<'a> Legalizer<'a> {
         steps
     }
 
-    /// The address of an old load or store.
-    pub(super) fn accessed(&mut self, node: Node) -> Node {
-        self.rewritten(node).unwrap_or_else(|| self.word(self.old.operand(node, 0)))
+    /// The address of a load or store.
+    pub(super) fn accessed(&mut self, value: Value) -> Node {
+        self.rewritten(value).unwrap_or_else(|| self.word(self.function.operand(value, 0)))
     }
 
-    pub(super) fn rewritten(&mut self, node: Node) -> Option<Node> {
-        let rewrite = self.induction.rewrites.get(&node)?;
+    #[inline]
+    pub(super) fn rewritten(&mut self, value: Value) -> Option<Node> {
+        let rewrite = self.induction.rewrites.get(&value)?;
         let invariant = self.sum(&rewrite.invariant);
         Some(self.out.binary(BinaryOp::Add, invariant, self.stepped[rewrite.register].now))
     }
@@ -119,7 +121,7 @@ impl<'a> Legalizer<'a> {
         let [first, last] = if starts_with_constant { [sum.constant, 0] } else { [0, sum.constant] };
         let mut total = self.out.constant(first);
         for term in added.chain(subtracted) {
-            let mut product = self.sign_extended(term.node);
+            let mut product = self.sign_extended(term.value);
             if let Some(times) = term.times {
                 let times = self.sign_extended(times);
                 product = self.multiply(product, times);
@@ -135,10 +137,10 @@ impl<'a> Legalizer<'a> {
         self.out.with_constant(BinaryOp::Add, total, last)
     }
 
-    fn sign_extended(&mut self, node: Node) -> Node {
-        let word = self.word(node);
+    fn sign_extended(&mut self, value: Value) -> Node {
+        let word = self.word(value);
         let word = self.settled(word);
-        self.out.extend_in(Extension::Sign, self.old[node].ty.bits(), word)
+        self.out.extend_in(Extension::Sign, self.function[value].ty.bits(), word)
     }
 
     /// A register's start cancels out of the values that it serves only if it reads the same each time.

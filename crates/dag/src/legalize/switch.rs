@@ -1,7 +1,7 @@
 //! Switches: ranges, bit tests and jump tables, under a search tree that is balanced by weight.
 
 use base::{Block, Probability, low_mask, sign_extend};
-use rtl::{BinaryOp, Extension, IntCondition};
+use rtl::{BinaryOp, Case, Extension, IntCondition, Value};
 use rustc_hash::FxHashMap;
 
 use super::{Legalizer, Scalar};
@@ -49,14 +49,14 @@ struct Search {
 }
 
 impl Legalizer<'_> {
-    pub(super) fn switch(&mut self, block: Block, value: Node, cases: &[(i64, u32)]) {
-        let (old, edges) = (self.old, self.old.successors(block));
+    pub(super) fn switch(&mut self, block: Block, value: Value, cases: &[Case]) {
+        let (function, edges) = (self.function, &self.copy_edges(block));
         let value = self.scalar(value, 0);
         // The cases are read the way in which the value costs least to extend.
         let is_signed = value.bits >= self.word_bits
             || !self.out.is_extended(value.low(), Extension::Zero, value.bits)
                 && (value.bits == 32 || self.out.is_extended(value.low(), Extension::Sign, value.bits));
-        let ranges = self.ranges(edges, cases, if is_signed { -1 } else { low_mask(value.bits) as i64 });
+        let ranges = ranges(edges, cases, if is_signed { -1 } else { low_mask(value.bits) as i64 });
 
         let bits = value.bits;
         let bounds = if is_signed {
@@ -66,37 +66,15 @@ impl Legalizer<'_> {
         };
         let extension = if is_signed { Extension::Sign } else { Extension::Zero };
         let stays_narrow = bits == 32 && !self.out.is_extended(value.low(), extension, bits);
-        let is_dead_end = matches!(old.schedule(edges[0].target), &[only] if old[only].op == Op::Unreachable);
+        let first = self.analysis.used(function.edges(block)[0].target).next();
+        let is_dead_end = first.is_some_and(|first| function[first].op == rtl::Op::Unreachable);
         let search = Search {
             value: if stays_narrow { value } else { self.filled(&value, extension) },
-            default: self.block(edges[0].target),
+            default: edges[0].target,
             default_is_reached: !is_dead_end,
         };
         let groups = self.group(&ranges, search.value.parts.len() == 1);
         self.search(&search, &groups, bounds, edges[0].probability.get());
-    }
-
-    /// The cases that do not lead to the default, in order and with neighbours joined. `mask` has the bits that count.
-    fn ranges(&mut self, edges: &[Edge], cases: &[(i64, u32)], mask: i64) -> Vec<Range> {
-        let mut shares = vec![0.0; edges.len()];
-        cases.iter().for_each(|&(_, position)| shares[position as usize] += 1.0);
-        let mut ranges = Vec::with_capacity(cases.len());
-        for &(case, position) in cases.iter().filter(|&&(_, position)| position != 0) {
-            let case = case & mask;
-            let edge = edges[position as usize];
-            // The added sliver bounds the tree's depth, however the weights lean.
-            let weight = edge.probability.get() / shares[position as usize] + 1e-3 / cases.len() as f32;
-            ranges.push(Range { low: case, high: case, target: self.block(edge.target), weight });
-        }
-        ranges.sort_unstable_by_key(|range| range.low);
-        ranges.dedup_by(|next, range| {
-            let joins = range.target == next.target && range.high + 1 == next.low;
-            if joins {
-                (range.high, range.weight) = (next.high, range.weight + next.weight);
-            }
-            joins
-        });
-        ranges
     }
 
     /// Joins dense runs of ranges, and chooses how each run is told apart.
@@ -280,4 +258,27 @@ fn distinct_targets(ranges: &[Range]) -> Vec<Block> {
         }
     }
     targets
+}
+
+/// The cases that do not lead to the default, in order and with neighbours joined. `mask` has the bits that count.
+fn ranges(edges: &[Edge], cases: &[Case], mask: i64) -> Vec<Range> {
+    let mut shares = vec![0.0; edges.len()];
+    cases.iter().for_each(|case| shares[case.edge as usize] += 1.0);
+    let mut ranges = Vec::with_capacity(cases.len());
+    for &Case { value, edge: position } in cases.iter().filter(|case| case.edge != 0) {
+        let case = value & mask;
+        let edge = edges[position as usize];
+        // The added sliver bounds the tree's depth, however the weights lean.
+        let weight = edge.probability.get() / shares[position as usize] + 1e-3 / cases.len() as f32;
+        ranges.push(Range { low: case, high: case, target: edge.target, weight });
+    }
+    ranges.sort_unstable_by_key(|range| range.low);
+    ranges.dedup_by(|next, range| {
+        let joins = range.target == next.target && range.high + 1 == next.low;
+        if joins {
+            (range.high, range.weight) = (next.high, range.weight + next.weight);
+        }
+        joins
+    });
+    ranges
 }

@@ -1,17 +1,16 @@
 //! Calls that only a return follows. One becomes a jump if the callee needs nothing of this frame.
 
-use base::List;
-use rtl::{CallId, Passing, Tail};
+use base::{Block, List};
+use rtl::{CallId, Passing, Tail, Value};
 use smallvec::smallvec;
 
 use super::call::Request;
-use super::parts::following;
 use super::{Legalizer, Parts};
 use crate::{Area, Node, Op, Place, Placement, Side, Site};
 
 impl Legalizer<'_> {
-    pub(super) fn copy_return_call(&mut self, node: Node, call: CallId) {
-        let mut request = self.request(node, call);
+    pub(super) fn copy_tail_call(&mut self, value: Value, call: CallId) {
+        let mut request = self.request(value, call);
         if self.function.calls[call].tail == Tail::Required {
             let placement = self.do_without_frame(&mut request);
             let forwarded = self.entry.forwarded.clone();
@@ -93,7 +92,7 @@ impl Legalizer<'_> {
             return;
         }
         self.copy_objects(request);
-        let own = self.scalars(&following(Node::START, self.function.param_cells.len()).collect::<Vec<_>>());
+        let own = self.scalars(self.function.block_params(Block::ENTRY));
         for index in copies {
             match own.get(index) {
                 Some(home) => {

@@ -1,11 +1,11 @@
 //! Places constants and addresses. They belong to no block, so each gets as many copies as pay off:
 //! outside the loops that use it, shared by the uses that a copy dominates, and absent from other paths.
 
-use base::{Block, Groups};
+use base::{Block, ControlFlow, Groups};
 use rtl::BinaryOp;
 use rustc_hash::FxHashMap;
 
-use super::{Flow, pays_to_hoist};
+use super::{before_loops, pays_to_hoist};
 use crate::uses::Use;
 use crate::{Dag, Machine, Node, NodeData, Op};
 
@@ -17,7 +17,7 @@ pub(super) fn place(
     dag: &mut Dag,
     alive: &[Node],
     users: &Groups<Node, Use>,
-    flow: &Flow,
+    flow: &ControlFlow,
     machine: &Machine<'_>,
 ) {
     let mut uses_by_copies: FxHashMap<Node, Vec<Use>> = FxHashMap::default();
@@ -92,15 +92,15 @@ fn needs_register(dag: &Dag, node: Node, Use { user, position }: Use, machine: &
 }
 
 /// The block itself, or one before a loop around it.
-fn best_block(dag: &Dag, flow: &Flow, block: Block) -> Block {
-    let outwards = flow.before_loops(block).take(REACH);
+fn best_block(dag: &Dag, flow: &ControlFlow, block: Block) -> Block {
+    let outwards = before_loops(flow, block).take(REACH);
     outwards.fold(block, |best, place| if pays_to_hoist(dag, best, place) { place } else { best })
 }
 
 /// The block in which one copy serves better than one in each of two blocks, which are in preorder.
 fn meeting_place(
     dag: &Dag,
-    flow: &Flow,
+    flow: &ControlFlow,
     node: Node,
     [first, second]: [Block; 2],
     machine: &Machine<'_>,

@@ -1,10 +1,10 @@
 //! Moves pure nodes to blocks that run less often. A node that gains nothing keeps the source's order,
 //! which tends to keep few values alive.
 
-use base::{Block, Groups, IndexVec, index_vec};
+use base::{Block, ControlFlow, Groups, IndexVec, index_vec};
 
 use super::order::is_step;
-use super::{Flow, pays_to_hoist};
+use super::{before_loops, pays_to_hoist};
 use crate::uses::Use;
 use crate::{Dag, Node, Op};
 
@@ -15,7 +15,7 @@ const REACH: usize = 24;
 const TOLERANCE: f32 = 0.01;
 
 /// Sinks nodes towards their users.
-pub(super) fn sink(dag: &mut Dag, movable: &[Node], users: &Groups<Node, Use>, flow: &Flow) {
+pub(super) fn sink(dag: &mut Dag, movable: &[Node], users: &Groups<Node, Use>, flow: &ControlFlow) {
     let mut has_sunk: IndexVec<Node, bool> = index_vec![false; dag.nodes.len()];
     for &node in movable.iter().rev() {
         let home = dag[node].block;
@@ -43,7 +43,7 @@ pub(super) fn sink(dag: &mut Dag, movable: &[Node], users: &Groups<Node, Use>, f
 /// A counter's step also moves where it runs as often, to get past the old value's uses.
 fn rarest_place(
     dag: &Dag,
-    flow: &Flow,
+    flow: &ControlFlow,
     node: Node,
     uses: impl Iterator<Item = Block> + Clone,
 ) -> Option<Block> {
@@ -64,7 +64,7 @@ fn rarest_place(
 }
 
 /// Hoists nodes out of the loops in which their operands do not change.
-pub(super) fn hoist(dag: &mut Dag, movable: &[Node], flow: &Flow) {
+pub(super) fn hoist(dag: &mut Dag, movable: &[Node], flow: &ControlFlow) {
     if flow.loops.count() == 0 {
         return;
     }
@@ -73,7 +73,7 @@ pub(super) fn hoist(dag: &mut Dag, movable: &[Node], flow: &Flow) {
         if dag[node].op.is_comparison() {
             continue;
         }
-        for before in flow.before_loops(dag[node].block).take(REACH) {
+        for before in before_loops(flow, dag[node].block).take(REACH) {
             // What an exit defines is not there yet at the end of its block.
             let is_ready = |&operand: &Node| flow.dominators.dominates(dag[operand].block, before);
             if !dag.operands(node).iter().all(is_ready)

@@ -1,0 +1,96 @@
+//! What each cell holds at each of the RTL's instructions, for debuggers.
+
+use base::{Block, Frontiers, Groups, IndexVec, index_vec};
+use rtl::{Cell, Function, Op, Origin, Value};
+
+/// A walk of the dominator tree, in which *time* counts the changes so far.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct History {
+    /// Leaving a block changes its cells back.
+    pub changes: Vec<(Cell, Option<Value>)>,
+    /// When the first instruction of each origin began.
+    moments: IndexVec<Origin, Option<Moment>>,
+    steps: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Moment {
+    pub time: u32,
+    /// Rises along the walk, even where nothing changes.
+    pub step: u32,
+}
+
+impl History {
+    pub fn new(function: &Function) -> History {
+        let (dominators, joins) = (&function.flow().dominators, joins(function));
+        let mut history = History::default();
+        history.changes.extend(function.cells.names().map(|(cell, value, _)| (cell, Some(value))));
+        let mut held: IndexVec<Cell, Option<Value>> = index_vec![None; function.cells.count()];
+        let (mut scopes, mut undo) = (Vec::<(Block, usize)>::new(), Vec::new());
+        for &block in dominators.preorder() {
+            while let Some((_, mark)) = scopes.pop_if(|(top, _)| *top != dominators.parent(block)) {
+                for (cell, value) in undo.drain(mark..).rev() {
+                    held[cell] = value;
+                    history.changes.push((cell, value));
+                }
+            }
+            scopes.push((block, undo.len()));
+            let mut set = |history: &mut History, cell: Cell, value| {
+                undo.push((cell, std::mem::replace(&mut held[cell], value)));
+                history.changes.push((cell, value));
+            };
+            // Where different bindings meet, the cell is lost unless the block binds it to a parameter at once.
+            joins[block].iter().for_each(|&cell| set(&mut history, cell, None));
+            let (mut params, mut is_head) = (function.block_params(block), block != Block::ENTRY);
+            for value in function.instructions(block) {
+                let data = function[value];
+                let bound = if let Op::Bind(cell) = data.op {
+                    Some((cell, function.operand(value, 0)))
+                } else {
+                    None
+                };
+                let position = bound
+                    .filter(|_| is_head)
+                    .and_then(|(_, it)| params.iter().position(|&param| param == it));
+                is_head = position.is_some();
+                match position {
+                    Some(position) => params = &params[position + 1..],
+                    None => history.reach(data.origin),
+                }
+                bound.into_iter().for_each(|(cell, value)| set(&mut history, cell, Some(value)));
+            }
+        }
+        history
+    }
+
+    /// An origin that has no instruction is before everything.
+    pub fn moment(&self, origin: Origin) -> Moment {
+        self.moments.get(origin).copied().flatten().unwrap_or_default()
+    }
+
+    fn reach(&mut self, origin: Origin) {
+        self.steps += 1;
+        self.moments.resize(self.moments.len().max(origin.index() + 1), None);
+        self.moments[origin].get_or_insert(Moment { time: self.changes.len() as u32, step: self.steps });
+    }
+}
+
+/// The cells whose bindings may differ between the ways into each block.
+fn joins(function: &Function) -> Groups<Block, Cell> {
+    let flow = function.flow();
+    let mut bindings = Vec::new();
+    for &block in flow.dominators.preorder() {
+        for &value in function.body(block) {
+            if let Op::Bind(cell) = function[value].op {
+                bindings.push((cell, block));
+            }
+        }
+    }
+    let blocks = Groups::from_pairs(function.cells.count(), bindings.iter().copied());
+    let (mut frontiers, mut found, mut joins) = (None, Vec::new(), Vec::new());
+    for cell in function.cells.iter().filter(|&cell| blocks[cell].len() > 1) {
+        frontiers.get_or_insert_with(|| Frontiers::new(flow)).iterated(&blocks[cell], &mut found);
+        joins.extend(found.iter().map(|&join| (join, cell)));
+    }
+    Groups::from_pairs(function.blocks.len(), joins.iter().copied())
+}
