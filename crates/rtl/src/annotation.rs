@@ -2,7 +2,7 @@
 
 use base::{Block, Frequency, IndexVec};
 
-use crate::{Cell, Function, Origin};
+use crate::{CallId, Cell, Function, Origin};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
@@ -122,6 +122,41 @@ impl Annotations {
 }
 
 impl Function {
+    pub fn mark(&self, cell: Cell) -> Option<&str> {
+        self.annotations.on(Subject::Cell(cell)).find_map(|annotation| match annotation {
+            Annotation::MarkReg(information) => Some(&**information),
+            _ => None,
+        })
+    }
+
+    pub fn is_pinned(&self, cell: Cell) -> bool {
+        self.annotations.on(Subject::Cell(cell)).any(|it| matches!(it, Annotation::Pin(_) | Annotation::Dedicated))
+    }
+
+    /// The name of the call's map, if it is a safepoint.
+    pub fn safepoint(&self, call: Subject) -> Option<&str> {
+        self.annotations.on(call).find_map(|annotation| match annotation {
+            Annotation::GcSafepoint(name) => Some(&**name),
+            _ => None,
+        })
+    }
+
+    pub fn return_args(&self, call: Subject) -> impl Iterator<Item = Cell> {
+        let annotations = self.annotations.on(call);
+        annotations.filter_map(|it| if let Annotation::ReturnArg(cell) = *it { Some(cell) } else { None })
+    }
+
+    /// The cells that are a call's last operands, and its last results.
+    pub fn roots(&self, call: CallId) -> impl Iterator<Item = Cell> {
+        let rest = &self.roots[self.roots.partition_point(|&(other, _)| other < call)..];
+        rest.iter().take_while(move |&&(other, _)| other == call).map(|&(_, cell)| cell)
+    }
+
+    /// The cells that a call's results go to, after those of its signature.
+    pub fn further_results(&self, call: CallId, subject: Subject) -> impl Iterator<Item = Cell> {
+        self.return_args(subject).filter(|&cell| !self.is_pinned(cell)).chain(self.roots(call))
+    }
+
     /// The statements and exits that a subject covers.
     pub fn origins_of(&self, subject: Subject) -> Vec<Origin> {
         match subject {

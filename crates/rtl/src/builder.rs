@@ -1,6 +1,7 @@
-//! Builds a function step by step, and checks each step. What it finishes passes [`crate::verify`].
+//! Builds a function step by step, and checks each step. What it finishes is in cell form, and passes
+//! [`crate::verify`].
 //!
-//! A [`Value`] is a formula, not a result: each statement that uses it evaluates it anew, once, with what the
+//! A [`Formula`] is not a result: each statement that uses it evaluates it anew, once, with what the
 //! cells and memory hold then. [`Builder::hold`] keeps a result.
 //!
 //! An [`Error`] is about the call that returned it, and says which operand is at fault, so a front end can
@@ -9,48 +10,49 @@
 mod annotate;
 mod calls;
 mod error;
+mod finish;
 mod flow;
+mod formulas;
 mod operators;
 mod statements;
 #[cfg(test)]
 mod tests;
-mod trees;
 mod values;
 
 use std::collections::BTreeMap;
 
-use base::{Block, IndexVec, List, Pool, id};
+use base::{Block, IndexVec, Pool};
 use rustc_hash::FxHashMap;
 
 pub use self::calls::{Argument, CallSite, Parameter, ParameterKind, Prototype};
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::operators::{Binding, Operator, Operators};
 pub use self::statements::{AsmArgument, Place};
-use self::trees::Formula;
+pub use self::formulas::Formula;
+use self::formulas::FormulaData;
 use crate::unit::{Bindings, Reference};
 use crate::{
-    Annotation, Attributes, BlockData, Cell, Exit, Expr, Function, Origin, Platform, Subject, Symbol, Type,
+    Annotation, Attributes, Cell, CellKind, Draft, Function, LandingId, Op, Origin, Platform, Subject, Symbol, Type,
 };
-
-id! {
-    /// A typed formula over cells, memory and constants. It may be used any number of times.
-    pub struct Value = "v{}"
-}
 
 #[derive(Clone, Debug)]
 pub struct Builder {
-    function: Function,
+    draft: Draft,
     bindings: Bindings,
-    word: Type,
-    origin: Origin,
+    params: Vec<Cell>,
     symbols: FxHashMap<Reference, Symbol>,
     annotations: BTreeMap<Subject, Vec<Annotation>>,
-    formulas: IndexVec<Value, Formula>,
-    /// The lanes of vector formulas.
-    lanes: Pool<Expr>,
-    /// The block that is being filled, and where its statements start.
-    open: Option<(Block, usize)>,
+    formulas: IndexVec<Formula, FormulaData>,
+    operands: Pool<Formula>,
+    /// Whether the draft's block is being filled.
+    is_open: bool,
     is_started: IndexVec<Block, bool>,
+    /// For each switch and computed jump, the edge of each target that it was given.
+    shared_edges: FxHashMap<Block, Vec<u32>>,
+    /// The cells that receive an exit's results, each list with its block and the position of its edge.
+    receivers: Vec<(Block, usize, Vec<Cell>)>,
+    /// The cells for the exception and its selector.
+    landings: IndexVec<LandingId, [Cell; 2]>,
     /// What the last call's annotations go on.
     last_call: Option<Subject>,
 }
@@ -59,85 +61,69 @@ impl Builder {
     /// Starts in the entry block, with a cell for each parameter.
     pub fn new(platform: Platform, prototype: &Prototype) -> Result<Builder> {
         let mut builder = Builder {
-            function: Function::default(),
+            draft: Draft::new(platform.word()),
             bindings: Bindings::default(),
-            word: platform.word(),
-            origin: Origin::HEADER,
+            params: Vec::new(),
             symbols: FxHashMap::default(),
             annotations: BTreeMap::new(),
             formulas: IndexVec::new(),
-            lanes: Pool::default(),
-            open: None,
+            operands: Pool::default(),
+            is_open: false,
             is_started: IndexVec::new(),
+            shared_edges: FxHashMap::default(),
+            receivers: Vec::new(),
+            landings: IndexVec::new(),
             last_call: None,
         };
-        builder.function.signature = builder.signature(prototype, &[])?;
-        let cells = prototype.params.iter().map(|parameter| builder.new_cell(parameter.param.ty));
-        builder.function.param_cells = cells.collect();
+        builder.draft.signature = builder.signature(prototype, &[])?;
         let entry = builder.new_block();
         builder.start(entry)?;
+        builder.draft.add_params(entry, prototype.params.iter().map(|parameter| parameter.param.ty));
+        for param in builder.draft.block_params(entry).to_vec() {
+            let cell = builder.new_cell(builder.draft[param].ty);
+            builder.draft.effect(Op::Assign(cell), &[param]);
+            builder.params.push(cell);
+        }
         Ok(builder)
-    }
-
-    /// Control that runs off the end returns, if the function has no results.
-    pub fn finish(mut self) -> Result<(Function, Bindings)> {
-        let last = self.current_block();
-        let returns_nothing = self.function.signature.results.is_empty();
-        if last.is_some() {
-            self.end(if returns_nothing { Exit::Return(List::EMPTY) } else { Exit::Unreachable });
-        }
-        for block in self.function.graph().reverse_postorder() {
-            if !self.is_started[block] {
-                return Err(ErrorKind::BlockNotStarted(block).into());
-            }
-            if last == Some(block) && !returns_nothing {
-                return Err(ErrorKind::MissingReturn.into());
-            }
-        }
-        let annotations =
-            self.annotations.into_iter().flat_map(|(subject, all)| std::iter::repeat(subject).zip(all));
-        self.function.annotations = Vec::from_iter(annotations).into();
-        Ok((self.function, self.bindings))
     }
 
     /// What is built so far, without its annotations.
     pub fn function(&self) -> &Function {
-        &self.function
+        &self.draft
     }
 
     pub fn attributes_mut(&mut self) -> &mut Attributes {
-        &mut self.function.attributes
+        &mut self.draft.attributes
     }
 
     /// The type of an address.
     pub fn word(&self) -> Type {
-        self.word
+        self.draft.word
     }
 
     pub fn origin(&self) -> Origin {
-        self.origin
+        self.draft.origin
     }
 
     /// Gives the statements and exits that follow this origin.
     pub fn set_origin(&mut self, origin: Origin) {
-        self.origin = origin;
+        self.draft.origin = origin;
     }
 
     pub fn params(&self) -> &[Cell] {
-        &self.function.param_cells
+        &self.params
     }
 
     pub fn new_cell(&mut self, ty: Type) -> Cell {
-        self.function.cells.new_cell(ty)
+        self.draft.cells.new_cell(ty, CellKind::Variable)
     }
 
     pub fn cell_type(&self, cell: Cell) -> Type {
-        self.function.cells.ty(cell)
+        self.draft.cells.ty(cell)
     }
 
     pub fn new_block(&mut self) -> Block {
         self.is_started.push(false);
-        let empty = BlockData { statements: List::EMPTY, exit: Exit::Unreachable, exit_origin: self.origin };
-        self.function.blocks.push(empty)
+        self.draft.new_block()
     }
 }

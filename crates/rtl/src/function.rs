@@ -8,7 +8,7 @@ use base::{Block, ControlFlow, Frequency, Graph, IndexVec, List, Pool, id};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AliasPath, Align, Annotations, Asm, AsmId, Call, CallId, Case, Cells, Landing, LandingId, Op, Param,
+    AliasPath, Align, Annotations, Asm, AsmId, Call, CallId, Case, Cell, Cells, Landing, LandingId, Op, Param,
     Signature, Value, ValueData, named_enum,
 };
 
@@ -41,6 +41,8 @@ pub struct Function {
     pub catch_types: Vec<Option<Symbol>>,
     /// The parameters through which alone their objects are reached while the function runs, as with `restrict`.
     pub unaliased: Vec<Value>,
+    /// Sorted: the marked cells that each safepoint takes and gives back.
+    pub(crate) roots: Vec<(CallId, Cell)>,
 
     pub calls: IndexVec<CallId, Call>,
     pub landings: IndexVec<LandingId, Landing>,

@@ -1,12 +1,12 @@
-//! The reference interpreter, which defines what RTL means.
+//! The reference interpreter, which defines what RTL means, in cell form and in SSA form.
 //!
 //! It is written to be read, not to be fast: integers are unbounded and then wrapped, and nothing is shared
 //! with the compiler's constant folding. It never guesses. A value that RTL leaves open is
 //! [`Lane::Unspecified`], and a run that reaches undefined behaviour or depends on such a value ends in a
 //! [`Stop`].
 
+mod computations;
 mod effects;
-mod exprs;
 mod float;
 mod integer;
 mod memory;
@@ -19,7 +19,7 @@ use base::{Block, IndexVec, index_vec};
 pub use self::memory::Memory;
 pub use self::value::{Lane, Value};
 use crate::unit::{Bindings, Name};
-use crate::{Align, Cell, Function, Passing, Platform, Slot, Type};
+use crate::{Align, Cell, Edge, Function, Passing, Platform, Slot, Type};
 
 /// Why a run did not return.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +58,10 @@ struct Frame<'i, 'a> {
     bindings: &'a Bindings,
     /// The function's address. Those of its blocks follow it.
     address: u64,
+    /// What each parameter and instruction gave when it last ran.
+    values: IndexVec<crate::Value, Option<Value>>,
+    /// Those of the last call.
+    results: Vec<Value>,
     cells: IndexVec<Cell, Option<Value>>,
     slots: IndexVec<Slot, u64>,
     /// The objects that die on return, oldest first.
@@ -65,7 +69,7 @@ struct Frame<'i, 'a> {
 }
 
 enum Next {
-    Block(Block),
+    Edge(Edge),
     Return(Vec<Value>),
 }
 
@@ -109,9 +113,17 @@ impl<'a> Interpreter<'a> {
             return Err(Stop::Exhausted);
         }
         self.depth += 1;
-        let cells = index_vec![None; function.cells.count()];
-        let (slots, stack) = (IndexVec::new(), Vec::new());
-        let mut frame = Frame { interpreter: self, function, bindings, address, cells, slots, stack };
+        let mut frame = Frame {
+            interpreter: self,
+            function,
+            bindings,
+            address,
+            values: index_vec![None; function.values.len()],
+            results: Vec::new(),
+            cells: index_vec![None; function.cells.count()],
+            slots: IndexVec::new(),
+            stack: Vec::new(),
+        };
         let results = frame.enter(arguments).and_then(|()| frame.run_blocks());
         frame.free_stack(0);
         self.depth -= 1;
@@ -127,13 +139,13 @@ impl Frame<'_, '_> {
         if !arguments.iter().take(named).map(Value::ty).eq(params.iter().map(|param| param.ty)) {
             return Err(Stop::Undefined("a call whose arguments are not of its callee's types"));
         }
-        for ((param, &cell), mut argument) in params.iter().zip(&function.param_cells).zip(arguments) {
+        for ((param, &value), mut argument) in params.iter().zip(function.block_params(Block::ENTRY)).zip(arguments) {
             if let Passing::Copied { bytes, align } = param.passing {
                 let copy = self.allocate(bytes.into(), align)?;
                 self.interpreter.memory.copy((copy, align), (argument.word()?, align), bytes.into())?;
                 argument = self.word(copy);
             }
-            self.cells[cell] = Some(argument);
+            self.values[value] = Some(argument);
         }
         self.slots =
             function.slots.iter().map(|slot| self.allocate(slot.bytes, slot.align)).collect::<Run<_>>()?;
@@ -145,11 +157,17 @@ impl Frame<'_, '_> {
         loop {
             self.interpreter.blocks_left =
                 self.interpreter.blocks_left.checked_sub(1).ok_or(Stop::Exhausted)?;
-            for statement in &function.statements[function.blocks[block].statements] {
-                self.effect(statement.effect)?;
+            for &value in function.body(block) {
+                self.values[value] = self.instruction(value)?;
             }
-            match self.exit(function.blocks[block].exit)? {
-                Next::Block(next) => block = next,
+            match self.exit(block)? {
+                Next::Edge(edge) => {
+                    block = edge.target;
+                    let arguments = self.values(function.arguments(edge))?;
+                    for (&param, argument) in function.block_params(block).iter().zip(arguments) {
+                        self.values[param] = Some(argument);
+                    }
+                }
                 Next::Return(values) => return Ok(values),
             }
         }

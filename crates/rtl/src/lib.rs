@@ -8,7 +8,7 @@
 
 mod annotation;
 mod asm;
-// PORT: pub mod builder;
+pub mod builder;
 mod call;
 mod cell;
 mod condition;
@@ -16,8 +16,8 @@ mod draft;
 mod fold;
 mod function;
 mod hint;
-// PORT: pub mod interpret;
-// PORT: mod liveness;
+pub mod interpret;
+mod liveness;
 mod memory;
 mod named;
 mod operator;
@@ -26,11 +26,11 @@ mod primitive;
 // PORT: pub mod print;
 mod problem;
 pub mod ssa;
-// PORT: mod step;
+mod step;
 mod ty;
 pub mod unit;
 mod value;
-// PORT: mod verify;
+mod verify;
 
 pub use annotation::{Annotation, Annotations, Control, Subject};
 pub use asm::{Asm, AsmId, AsmOperand, GLOBAL_REGISTER};
@@ -46,13 +46,13 @@ pub use function::{
     Attributes, BlockData, Edge, Function, Slot, SlotData, SlotRole, Symbol, SymbolFacts, TlsModel,
 };
 pub use hint::{Inlining, Topic};
-// PORT: pub use liveness::Liveness;
+pub use liveness::Liveness;
 pub use memory::{Access, AliasPath, AliasTag, Align, Ordering, Region};
 pub use operator::{BinaryOp, Conversion, NoWrap, UnaryOp};
 pub use platform::{Os, Platform};
 pub use primitive::{AtomicOp, Primitive};
 pub use problem::Problem;
-// PORT: pub use step::Step;
+pub use step::Step;
 pub use ty::{Class, Type};
 pub use value::{Case, Op, Origin, Value, ValueData};
-// PORT: pub use verify::verify;
+pub use verify::verify;

@@ -1,8 +1,8 @@
 //! Which cells are live around each statement, and which are read too early.
 
-use base::{Block, Dominators, IndexVec, index_vec};
+use base::{Block, IndexVec, index_vec};
 
-use crate::{Annotation, Cell, CellSet, Function, Origin, Step, Subject};
+use crate::{Annotation, Cell, CellSet, Function, Origin, Problem, Step, Subject};
 
 /// A cell is live where some path reads it before assigning it. Machine code has its own, faster analysis:
 /// this one is for the checks and annotations that speak of cells.
@@ -21,7 +21,7 @@ impl Liveness {
             step.assigns.retain(|&cell| is_tracked(cell));
         }
         let mut liveness = Liveness { live_out: index_vec![CellSet::new(); steps.len()], steps };
-        let graph = function.graph();
+        let graph = &function.flow().graph;
         let mut pending = graph.reverse_postorder();
         let mut is_pending = index_vec![false; function.blocks.len()];
         pending.iter().for_each(|&block| is_pending[block] = true);
@@ -45,30 +45,49 @@ impl Liveness {
     }
 
     pub fn live_in(&self, block: Block) -> CellSet {
-        self.walk_back(block, |_, _| {})
-    }
-
-    /// Visits a block's steps from the last, each with what is live after it. Returns what is live before all.
-    pub fn walk_back(&self, block: Block, mut visit: impl FnMut(&Step, &CellSet)) -> CellSet {
         let mut live = self.live_out[block].clone();
-        for step in self.steps[block].iter().rev() {
-            visit(step, &live);
-            step.assigns.iter().for_each(|cell| _ = live.remove(cell));
-            live.extend(step.reads.iter().copied());
-        }
+        self.steps[block].iter().rev().for_each(|step| step_back(step, &mut live));
         live
     }
+
+    /// Visits each block's steps from the last, each with what is live after it.
+    pub fn try_for_each<E>(&self, mut visit: impl FnMut(&Step, &CellSet) -> Result<(), E>) -> Result<(), E> {
+        for (steps, mut live) in self.steps.iter().zip(self.live_out.iter().cloned()) {
+            for step in steps.iter().rev() {
+                visit(step, &live)?;
+                step_back(step, &mut live);
+            }
+        }
+        Ok(())
+    }
+
+    /// For pinned cells: none may be assigned while another that shares its register is live.
+    pub fn check_overlaps(&self, function: &Function, overlap: impl Fn(Cell, Cell) -> bool) -> Result<(), Problem> {
+        self.try_for_each(|step, live| {
+            for &cell in &step.assigns {
+                let clashes = |&&other: &&Cell| other != cell && overlap(cell, other);
+                let Some(&other) = live.iter().chain(&step.assigns).find(clashes) else { continue };
+                let message = "assigning `{0}` overwrites `{1}`, which is pinned to the same register and still live";
+                let note = Some((function.first_mention(other), "the other cell first appears here"));
+                return Err(Problem { cells: vec![cell, other], note, ..Problem::new(step.origin, message) });
+            }
+            Ok(())
+        })
+    }
+}
+
+fn step_back(step: &Step, live: &mut CellSet) {
+    step.assigns.iter().for_each(|cell| _ = live.remove(cell));
+    live.extend(step.reads.iter().copied());
 }
 
 impl Function {
     /// The cells that some path reads before anything assigns them. Pinned ones always hold something.
     pub fn unassigned_cells(&self) -> Vec<Cell> {
-        let graph = self.graph();
-        let dominators = Dominators::new(&graph);
+        let (graph, dominators) = (&self.flow().graph, &self.flow().dominators);
         // Most cells have a first assignment that dominates every read, and need no analysis.
         let mut assigned_in: IndexVec<Cell, Option<Block>> = index_vec![None; self.cells.count()];
         let mut is_doubtful = index_vec![false; self.cells.count()];
-        self.param_cells.iter().for_each(|&cell| assigned_in[cell] = Some(Block::ENTRY));
         for (subject, annotation) in self.annotations.iter() {
             if let (Subject::Cell(cell), Annotation::Pin(_)) = (*subject, annotation) {
                 assigned_in[cell] = Some(Block::ENTRY);
@@ -106,7 +125,7 @@ impl Function {
             {
                 Some(step) if step.reads.contains(&cell) => reads.push(step.origin),
                 Some(_) => {}
-                None => self.successors(block, &mut pending),
+                None => pending.extend(self.flow().graph.successors(block)),
             }
         }
         let complaint = if is_ever_assigned {

@@ -4,14 +4,29 @@
 //! (`joins`). One walk of the dominator tree then replaces each read with the value that was last assigned, and folds
 //! what has become constant.
 
+mod annotations;
 mod joins;
+mod marks;
 mod repair;
 
 use base::{Block, Groups, IndexVec, index_vec};
 use smallvec::SmallVec;
 
 pub use self::repair::repair;
-use crate::{Annotation, Cell, CellKind, Class, Draft, Function, Op, Subject, Value};
+use crate::{Annotation, Cell, CellKind, Class, Draft, Function, Op, Problem, Subject, Type, Value};
+
+/// From the cell form that the [builder](crate::builder) makes to finished SSA form, with the same blocks.
+///
+/// Safepoints get their [roots](Function::roots), calls their `return_arg` results, and control cells their
+/// [`Op::Control`] and [`Op::After`]. A mark that a cell inherits becomes its own.
+pub fn from_cells(function: Function, word: Type) -> Result<Function, Problem> {
+    let mut draft = Draft::of(function, word);
+    if draft.annotations.iter().next().is_some() {
+        annotations::expand(&mut draft)?;
+    }
+    rename(&mut draft);
+    Ok(draft.finish())
+}
 
 /// Leaves only pinned cells to be read and assigned. A read that no assignment reaches is undefined. Blocks that
 /// cannot run are emptied.

@@ -1,108 +1,81 @@
-//! What each statement and exit reads and assigns.
+//! Groups instructions into statements, and says which cells each reads and assigns.
+
+use std::ops::Range;
 
 use base::Block;
 
-use crate::{Annotation, CallId, Cell, Effect, Exit, Expr, ExprKind, Function, Origin, Subject};
+use crate::{Annotation, CallId, Cell, Function, Op, Origin, Subject, Value};
 
-/// A statement or an exit. It reads before it assigns.
+/// A statement or an exit: a run of instructions of one origin, in which every read comes before any write.
 #[derive(Clone, Debug)]
 pub struct Step {
     /// What its annotations are on.
     pub subject: Subject,
     pub origin: Origin,
+    /// Its part of the block's body.
+    pub body: Range<usize>,
     pub call: Option<CallId>,
     pub reads: Vec<Cell>,
+    /// With those that it binds, and a call's `return_arg` cells.
     pub assigns: Vec<Cell>,
 }
 
 impl Function {
     /// A block's statements and then its exit.
     pub fn steps(&self, block: Block) -> Vec<Step> {
-        let data = &self.blocks[block];
-        let statements = self.statements[data.statements].iter();
-        let statements =
-            statements.map(|each| self.step(Subject::Statement(each.origin), each.origin, each.effect));
-
-        let mut exit = self.step(Subject::Exit(block), data.exit_origin, data.exit.effect());
-        let mut read = |expr| self.each_read(expr, &mut |cell| exit.reads.push(cell));
-        match data.exit {
-            Exit::Jump(_) | Exit::AsmGoto { .. } | Exit::Unreachable => {}
-            Exit::Branch { condition: value, .. }
-            | Exit::Switch { value, .. }
-            | Exit::ComputedJump { address: value, .. } => read(value),
-            Exit::Return(values) => self.expr_lists[values].iter().copied().for_each(read),
-            Exit::Invoke { landing, .. } => exit.assigns.extend(self.landings[landing].cells()),
-        }
-        statements.chain([exit]).collect()
-    }
-
-    fn step(&self, subject: Subject, origin: Origin, effect: Effect) -> Step {
-        let mut step = Step { subject, origin, call: None, reads: Vec::new(), assigns: Vec::new() };
-        for &part in self.parts(&effect) {
-            self.each_root(part, |expr| self.each_read(expr, &mut |cell| step.reads.push(cell)));
-            self.each_assigned(part, |cell| step.assigns.push(cell));
-        }
-        if let Effect::Call(call) = effect {
-            step.call = Some(call);
-            for annotation in self.annotations.on(subject) {
-                if let Annotation::ReturnArg(cell) = annotation {
-                    step.assigns.push(*cell);
-                }
+        let (mut steps, mut last) = (Vec::<Step>::new(), Op::Nothing);
+        for (position, value) in self.instructions(block).enumerate() {
+            let (op, origin) = (self[value].op, self[value].origin);
+            if steps.last().is_none_or(|step| step.origin != origin || !continues(step, last, op)) {
+                let (subject, body) = (Subject::Statement(origin), position..position);
+                steps.push(Step { subject, origin, body, call: None, reads: Vec::new(), assigns: Vec::new() });
             }
+            let step = steps.last_mut().expect("there is one by now");
+            match op {
+                Op::Read(cell) => step.reads.push(cell),
+                Op::Assign(cell) | Op::Bind(cell) => step.assigns.push(cell),
+                Op::Call(_) => step.assigns.extend(self.return_args(step.subject)),
+                _ => {}
+            }
+            step.call = step.call.or(op.call());
+            if op.is_exit() {
+                step.subject = Subject::Exit(block);
+            } else {
+                step.body.end += 1;
+            }
+            last = op;
         }
-        step
+        steps
     }
 
     /// Where a cell is first assigned or read.
     pub fn first_mention(&self, cell: Cell) -> Origin {
-        let steps = self.blocks.indices().flat_map(|block| self.steps(block));
-        let mentions = steps.filter(|step| step.assigns.contains(&cell) || step.reads.contains(&cell));
-        let first = mentions.map(|step| step.origin).min().filter(|_| !self.param_cells.contains(&cell));
-        first.unwrap_or(Origin::HEADER)
+        let mentions = |&value: &Value| matches!(self[value].op, Op::Read(it) | Op::Assign(it) | Op::Bind(it) if it == cell);
+        let instructions = self.blocks.indices().flat_map(|block| self.body(block)).copied();
+        let returned = self.annotations.iter().filter(|(_, it)| *it == Annotation::ReturnArg(cell));
+        let returned = returned.flat_map(|&(subject, _)| self.origins_of(subject));
+        instructions.filter(mentions).map(|value| self[value].origin).chain(returned).min().unwrap_or(Origin::HEADER)
     }
 
-    /// The effects that happen at once: those of a parallel one, or else itself.
-    #[inline]
-    pub fn parts<'a>(&'a self, effect: &'a Effect) -> &'a [Effect] {
-        match effect {
-            Effect::Parallel(effects) => &self.effects[*effects],
-            single => std::slice::from_ref(single),
-        }
+    /// In a function that the builder made, the cell that receives each parameter.
+    pub fn param_cells(&self) -> impl Iterator<Item = Cell> {
+        let cells = self.body(Block::ENTRY).iter().filter_map(|&value| match self[value].op {
+            Op::Assign(cell) | Op::Bind(cell) => Some(cell),
+            _ => None,
+        });
+        cells.take(self.signature.params.len())
     }
+}
 
-    /// The roots of the expressions in one of the [`parts`](Self::parts), in the order of evaluation.
-    #[inline]
-    pub fn each_root(&self, part: Effect, mut visit: impl FnMut(Expr)) {
-        match part {
-            Effect::Nothing | Effect::Parallel(_) => {}
-            Effect::Assign(_, value) => visit(value),
-            Effect::Store { address, value, .. } => [address, value].into_iter().for_each(visit),
-            Effect::Call(call) => {
-                visit(self.calls[call].callee);
-                self.expr_lists[self.calls[call].arguments].iter().copied().for_each(visit);
-            }
-            Effect::Asm(asm) => self.asms[asm].inputs().for_each(visit),
-            Effect::Primitive { arguments, .. } => self.expr_lists[arguments].iter().copied().for_each(visit),
+/// Whether an instruction may follow another within a step.
+fn continues(step: &Step, last: Op, op: Op) -> bool {
+    use Op::*;
+    match last {
+        Call(_) | Asm(_) | Primitive(_) | Result(_) => matches!(op, Result(_) | Assign(_) | Bind(_)),
+        Assign(_) | Bind(_) | Store(..) => {
+            matches!(op, Assign(_) | Bind(_)) || matches!(op, Store(..)) && step.call.is_none()
         }
-    }
-
-    /// The cells that one of the [`parts`](Self::parts) assigns, apart from any that an annotation adds.
-    #[inline]
-    pub fn each_assigned(&self, part: Effect, mut visit: impl FnMut(Cell)) {
-        match part {
-            Effect::Nothing | Effect::Store { .. } | Effect::Parallel(_) => {}
-            Effect::Assign(cell, _) => visit(cell),
-            Effect::Call(call) => self.cell_lists[self.calls[call].results].iter().copied().for_each(visit),
-            Effect::Asm(asm) => self.asms[asm].outputs().for_each(visit),
-            Effect::Primitive { results, .. } => self.cell_lists[results].iter().copied().for_each(visit),
-        }
-    }
-
-    /// The cells in an expression, with repeats.
-    pub fn each_read(&self, expr: Expr, visit: &mut impl FnMut(Cell)) {
-        match self.exprs[expr].kind {
-            ExprKind::Cell(cell) => visit(cell),
-            kind => kind.each_operand(&self.expr_lists, |operand| self.each_read(operand, visit)),
-        }
+        Nothing | Control | Lifetime { .. } => false,
+        _ => true,
     }
 }

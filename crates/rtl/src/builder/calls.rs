@@ -3,10 +3,10 @@
 use base::Block;
 
 use super::error::{require, same_count, same_type, storable};
-use super::{Builder, Error, ErrorKind, Result, Value};
+use super::{Builder, Error, ErrorKind, Result, Formula};
 use crate::{
-    Call, CallId, Cell, Effect, Exit, Landing, LandingId, Param, Passing, Signature, Subject, Symbol, Tail,
-    Type,
+    Call, CallId, Cell, Landing, LandingId, Op, Param, Passing, Signature, Subject, Symbol, Tail,
+    Type, Value,
 };
 
 /// What a function or a client operator takes and gives.
@@ -62,11 +62,11 @@ pub enum ParameterKind {
 #[derive(Clone, Copy, Debug)]
 pub struct Argument<'a> {
     pub name: Option<&'a str>,
-    pub value: Value,
+    pub value: Formula,
 }
 
-impl From<Value> for Argument<'_> {
-    fn from(value: Value) -> Self {
+impl From<Formula> for Argument<'_> {
+    fn from(value: Formula) -> Self {
         Argument { name: None, value }
     }
 }
@@ -74,7 +74,7 @@ impl From<Value> for Argument<'_> {
 /// An error counts the arguments, then the results, then the callee.
 #[derive(Clone, Copy, Debug)]
 pub struct CallSite<'a> {
-    pub callee: Value,
+    pub callee: Formula,
     pub prototype: &'a Prototype,
     pub arguments: &'a [Argument<'a>],
     /// How the arguments after the `...` are passed. Those past the end of this list are plain.
@@ -87,7 +87,7 @@ pub struct CallSite<'a> {
 
 impl<'a> CallSite<'a> {
     pub fn new(
-        callee: Value,
+        callee: Formula,
         prototype: &'a Prototype,
         arguments: &'a [Argument],
         results: &'a [Cell],
@@ -106,9 +106,10 @@ impl<'a> CallSite<'a> {
 
 impl Builder {
     pub fn call(&mut self, site: CallSite<'_>) -> Result {
-        let call = self.new_call(site)?;
-        self.emit(Effect::Call(call));
-        self.last_call = Some(Subject::Statement(self.origin));
+        let (call, operands) = self.new_call(site)?;
+        let source = self.draft.effect(Op::Call(call), &operands);
+        self.receive(source, site.results);
+        self.last_call = Some(Subject::Statement(self.origin()));
         Ok(())
     }
 
@@ -120,33 +121,36 @@ impl Builder {
         unwind: Block,
         landing: LandingId,
     ) -> Result<Block> {
-        let call = self.new_call(site)?;
-        let block = self.end(Exit::Invoke { call, normal, unwind, landing });
+        let (call, operands) = self.new_call(site)?;
+        let block = self.end(Op::Invoke(call, landing), &operands, [normal, unwind]);
+        self.receivers.extend([(block, 0, site.results.to_vec()), (block, 1, self.landings[landing].to_vec())]);
         self.last_call = Some(Subject::Exit(block));
         Ok(block)
     }
 
     pub fn set_personality(&mut self, personality: Symbol) {
-        self.function.personality = Some(personality);
+        self.draft.personality = Some(personality);
     }
 
     /// Appends a type descriptor, or `None` to catch everything, and returns the index for clauses.
     pub fn add_catch_type(&mut self, descriptor: Option<Symbol>) -> u32 {
-        self.function.catch_types.push(descriptor);
-        self.function.catch_types.len() as u32 - 1
+        self.draft.catch_types.push(descriptor);
+        self.draft.catch_types.len() as u32 - 1
     }
 
-    pub fn new_landing(&mut self, landing: Landing) -> Result<LandingId> {
-        require!(self.function.personality.is_some(), "a function that catches needs a personality routine");
-        same_type(self.cell_type(landing.exception), self.word, 0)?;
-        same_type(self.cell_type(landing.selector), Type::I32, 1)?;
+    pub fn new_landing(&mut self, landing: Landing, exception: Cell, selector: Cell) -> Result<LandingId> {
+        require!(self.draft.personality.is_some(), "a function that catches needs a personality routine");
+        same_type(self.cell_type(exception), self.word(), 0)?;
+        same_type(self.cell_type(selector), Type::I32, 1)?;
         for index in landing.catch_types() {
-            require!((index as usize) < self.function.catch_types.len(), "there is no catch type {index}");
+            require!((index as usize) < self.draft.catch_types.len(), "there is no catch type {index}");
         }
-        Ok(self.function.landings.push(landing))
+        self.landings.push([exception, selector]);
+        Ok(self.draft.landings.push(landing))
     }
 
-    fn new_call(&mut self, site: CallSite<'_>) -> Result<CallId> {
+    /// Also evaluates its operands.
+    fn new_call(&mut self, site: CallSite<'_>) -> Result<(CallId, Vec<Value>)> {
         let CallSite { callee, prototype, arguments, results, tail, returns_twice, .. } = site;
         let values = self.arrange(prototype, arguments)?;
         let fixed = prototype.params.len();
@@ -166,30 +170,17 @@ impl Builder {
                 return Err(Error::new("a cell is assigned twice at once").at(position));
             }
         }
-        self.expect(callee, self.word, arguments.len() + results.len())?;
+        self.expect(callee, self.word(), arguments.len() + results.len())?;
 
         let signature = self.signature(prototype, &variadic)?;
-        let results = match results {
-            [] => prototype.results.iter().map(|result| self.new_cell(result.ty)).collect(),
-            _ => results.to_vec(),
-        };
-        let trees = self.trees(&[&[callee], &values[..]].concat());
-        let arguments = self.function.expr_lists.list(trees[1..].iter().copied());
-        let results = self.function.cell_lists.list(results);
-        Ok(self.function.calls.push(Call {
-            callee: trees[0],
-            signature,
-            arguments,
-            results,
-            tail,
-            returns_twice,
-        }))
+        let call = self.draft.calls.push(Call { tail, returns_twice, ..Call::new(signature) });
+        Ok((call, self.evaluate(&[&[callee], &values[..]].concat())))
     }
 
     /// Checks arguments, and puts them in the order of the parameters.
-    pub(super) fn arrange(&self, prototype: &Prototype, arguments: &[Argument<'_>]) -> Result<Vec<Value>> {
+    pub(super) fn arrange(&self, prototype: &Prototype, arguments: &[Argument<'_>]) -> Result<Vec<Formula>> {
         let indices = prototype.positions(arguments.iter().map(|argument| argument.name))?;
-        let mut values: Vec<Value> = arguments.iter().map(|argument| argument.value).collect();
+        let mut values: Vec<Formula> = arguments.iter().map(|argument| argument.value).collect();
         for (position, (index, &Argument { value, .. })) in indices.into_iter().zip(arguments).enumerate() {
             values[index] = value;
             if let Some(Parameter { name, kind, param }) = prototype.params.get(index) {
@@ -208,8 +199,8 @@ impl Builder {
             self.check_param(*param).map_err(|error| error.at(position))?;
         }
         Ok(Signature {
-            params: self.function.params.list(params.copied()),
-            results: self.function.params.list(prototype.results.iter().copied()),
+            params: self.draft.params.list(params.copied()),
+            results: self.draft.params.list(prototype.results.iter().copied()),
             fixed: prototype.variadic.then_some(prototype.params.len() as u32),
         })
     }
@@ -218,6 +209,6 @@ impl Builder {
         storable(ty)?;
         require!(extension.is_none() || ty.is_int(), "`{ty}` cannot be sign- or zero-extended");
         let is_address = matches!(passing, Passing::ResultAddress { .. } | Passing::Copied { .. });
-        if is_address { same_type(ty, self.word, 0) } else { Ok(()) }
+        if is_address { same_type(ty, self.word(), 0) } else { Ok(()) }
     }
 }

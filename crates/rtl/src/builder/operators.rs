@@ -2,7 +2,7 @@
 
 use super::error::{require, same_count};
 use super::{
-    Argument, AsmArgument, Builder, CallSite, Error, ErrorKind, ParameterKind, Prototype, Result, Value,
+    Argument, AsmArgument, Builder, CallSite, Error, ErrorKind, ParameterKind, Prototype, Result, Formula,
 };
 use crate::unit::{Name, Reference};
 use crate::{Cell, SymbolFacts};
@@ -71,8 +71,8 @@ impl<E> Operator<E> {
         &self,
         host: &mut H,
         arguments: &[Argument<'_>],
-        expand: impl FnOnce(&mut H, &E, &[Value]) -> std::result::Result<Vec<Value>, F>,
-    ) -> std::result::Result<Vec<Value>, F> {
+        expand: impl FnOnce(&mut H, &E, &[Formula]) -> std::result::Result<Vec<Formula>, F>,
+    ) -> std::result::Result<Vec<Formula>, F> {
         let (builder, prototype) = (host.as_mut(), &self.prototype);
         if prototype.variadic {
             return Err(Error::new("an operator takes a fixed number of arguments").into());
@@ -95,7 +95,7 @@ impl<E> Operator<E> {
 }
 
 impl Builder {
-    fn evaluated(&mut self, prototype: &Prototype, values: &[Value]) -> Vec<Value> {
+    fn evaluated(&mut self, prototype: &Prototype, values: &[Formula]) -> Vec<Formula> {
         let leaves = values.iter().zip(&prototype.params).map(|(&value, parameter)| {
             if parameter.kind != ParameterKind::Argument && self.is_constant(value) {
                 return value;
@@ -106,7 +106,7 @@ impl Builder {
         leaves.collect()
     }
 
-    fn expansion_results(&mut self, prototype: &Prototype, values: &[Value]) -> Result<Vec<Cell>> {
+    fn expansion_results(&mut self, prototype: &Prototype, values: &[Formula]) -> Result<Vec<Cell>> {
         same_count("result", values.len(), prototype.results.len())?;
         values
             .iter()
@@ -115,7 +115,7 @@ impl Builder {
         Ok(values.iter().map(|&value| self.hold(value)).collect())
     }
 
-    fn instruction(&mut self, text: &str, prototype: &Prototype, values: &[Value]) -> Result<Vec<Cell>> {
+    fn instruction(&mut self, text: &str, prototype: &Prototype, values: &[Formula]) -> Result<Vec<Cell>> {
         let results = self.result_cells(prototype);
         let bank = |ty: crate::Type| if ty.is_float() { "e" } else { "r" };
         let inputs = values.iter().zip(&prototype.params).map(|(&value, parameter)| {
@@ -148,7 +148,7 @@ impl Builder {
         name: &Name,
         facts: SymbolFacts,
         prototype: &Prototype,
-        values: &[Value],
+        values: &[Formula],
     ) -> Result<Vec<Cell>> {
         let symbol = self.symbol(Reference::Symbol(name.clone()), facts);
         let (callee, results) = (self.symbol_address(symbol), self.result_cells(prototype));

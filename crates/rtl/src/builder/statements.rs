@@ -4,45 +4,46 @@ use base::Block;
 use rustc_hash::FxHashSet;
 
 use super::error::{require, same_count, same_type, storable};
-use super::{Builder, Error, ErrorKind, Result, Value};
-use crate::{Access, Asm, AsmId, AsmOperand, Cell, Effect, Exit, Primitive, Statement};
+use super::{Builder, Error, ErrorKind, Result, Formula};
+use crate::{Access, AliasTag, Asm, AsmId, AsmOperand, Cell, Op, Primitive, Type, Value};
 
 /// What an assignment writes.
 #[derive(Clone, Copy, Debug)]
 pub enum Place {
     Cell(Cell),
-    Memory(Value, Access),
+    Memory(Formula, Access),
 }
 
-/// As [`AsmOperand`], with values for expressions.
+/// As [`AsmOperand`], with what it stands for.
 #[derive(Clone, Debug)]
 pub enum AsmArgument {
-    Input { constraint: Box<str>, value: Value },
-    Tied { output: u32, value: Value },
+    Input { constraint: Box<str>, value: Formula },
+    Tied { output: u32, value: Formula },
     Output { constraint: Box<str>, cell: Cell, early: bool },
-    Memory { address: Value },
+    Memory { address: Formula },
     Label(Block),
 }
 
 impl Builder {
     pub fn nothing(&mut self) {
-        self.emit(Effect::Nothing);
+        self.open_block();
+        self.draft.effect(Op::Nothing, &[]);
     }
 
-    pub fn assign(&mut self, place: Place, value: Value) -> Result {
+    pub fn assign(&mut self, place: Place, value: Formula) -> Result {
         self.parallel(&[(place, value)])
     }
 
     /// Evaluates a value now, into a cell of its own.
-    pub fn hold(&mut self, value: Value) -> Cell {
-        let (cell, expr) = (self.new_cell(self.ty(value)), self.tree(value));
-        self.emit(Effect::Assign(cell, expr));
+    pub fn hold(&mut self, value: Formula) -> Cell {
+        let (cell, operands) = (self.new_cell(self.ty(value)), self.evaluate(&[value]));
+        self.draft.effect(Op::Assign(cell), &operands);
         cell
     }
 
     /// Reads everything before it writes anything. Of `n` pairs, an error counts the values as operands
     /// `0..n` and the places as `n..2n`.
-    pub fn parallel(&mut self, assignments: &[(Place, Value)]) -> Result {
+    pub fn parallel(&mut self, assignments: &[(Place, Formula)]) -> Result {
         let (mut roots, mut assigned) = (Vec::new(), FxHashSet::default());
         for (position, &(place, value)) in assignments.iter().enumerate() {
             let place_position = assignments.len() + position;
@@ -52,32 +53,32 @@ impl Builder {
                 }
                 Place::Cell(cell) => self.expect(value, self.cell_type(cell), position)?,
                 Place::Memory(address, _) => {
-                    self.expect(address, self.word, place_position)?;
+                    self.expect(address, self.word(), place_position)?;
                     storable(self.ty(value)).map_err(|error| error.at(position))?;
                     roots.push(address);
                 }
             }
             roots.push(value);
         }
-        let mut trees = self.trees(&roots).into_iter();
-        let mut next = || trees.next().expect("each root has a tree");
-        let effects = assignments.iter().map(|&(place, _)| match place {
-            Place::Cell(cell) => Effect::Assign(cell, next()),
-            Place::Memory(_, access) => Effect::Store { address: next(), value: next(), access },
-        });
-        let effect = match effects.collect::<Vec<_>>()[..] {
-            [] => Effect::Nothing,
-            [only] => only,
-            ref several => Effect::Parallel(self.function.effects.list(several.iter().copied())),
-        };
-        self.emit(effect);
+        let mut rest = &self.evaluate(&roots)[..];
+        for &(place, _) in assignments {
+            let (op, count) = match place {
+                Place::Cell(cell) => (Op::Assign(cell), 1),
+                Place::Memory(_, access) => (Op::Store(access, AliasTag::ANY), 2),
+            };
+            self.draft.effect(op, &rest[..count]);
+            rest = &rest[count..];
+        }
+        if assignments.is_empty() {
+            self.nothing();
+        }
         Ok(())
     }
 
     /// An error counts the result after the arguments.
-    pub fn primitive(&mut self, op: Primitive, result: Option<Cell>, arguments: &[Value]) -> Result {
-        let value = result.map_or(self.word, |cell| self.cell_type(cell));
-        let (takes, gives) = op.types(self.word, value);
+    pub fn primitive(&mut self, op: Primitive, result: Option<Cell>, arguments: &[Formula]) -> Result {
+        let value = result.map_or(self.word(), |cell| self.cell_type(cell));
+        let (takes, gives) = op.types(self.word(), value);
         same_count("argument", arguments.len(), takes.len())?;
         same_count("result", result.iter().len(), gives.iter().len())?;
         arguments
@@ -96,13 +97,13 @@ impl Builder {
                 return Err(Error::from(ErrorKind::NotConstant("bytes".into())).at(2));
             }
             Primitive::VariadicArguments => {
-                require!(self.function.signature.fixed.is_some(), "this function has no variadic arguments")
+                require!(self.draft.signature.fixed.is_some(), "this function has no variadic arguments")
             }
             _ => {}
         }
-        let arguments = self.tree_list(arguments);
-        let results = self.function.cell_lists.list(result);
-        self.emit(Effect::Primitive { op, results, arguments });
+        let operands = self.evaluate(arguments);
+        let value = self.draft.emit(Op::Primitive(op), gives.unwrap_or(Type::NOTHING), &operands);
+        result.into_iter().for_each(|cell| _ = self.draft.effect(Op::Assign(cell), &[value]));
         Ok(())
     }
 
@@ -111,8 +112,9 @@ impl Builder {
         if let Some(position) = operands.iter().position(|operand| matches!(operand, AsmArgument::Label(_))) {
             return Err(Error::new("only `asm goto` may name a label").at(position));
         }
-        let asm = self.new_asm(template, operands, clobbers)?;
-        self.emit(Effect::Asm(asm));
+        let (asm, values) = self.new_asm(template, operands, clobbers)?;
+        let source = self.draft.effect(Op::Asm(asm), &values);
+        self.receive(source, &outputs(operands));
         Ok(())
     }
 
@@ -123,11 +125,15 @@ impl Builder {
         clobbers: &[Box<str>],
         fallthrough: Block,
     ) -> Result<Block> {
-        let asm = self.new_asm(template, operands, clobbers)?;
-        Ok(self.end(Exit::AsmGoto { asm, fallthrough }))
+        let (asm, values) = self.new_asm(template, operands, clobbers)?;
+        let labels = operands.iter().filter_map(|it| if let AsmArgument::Label(to) = *it { Some(to) } else { None });
+        let block = self.end(Op::AsmGoto(asm), &values, [fallthrough].into_iter().chain(labels));
+        self.receivers.extend((0..self.draft.edges(block).len()).map(|edge| (block, edge, outputs(operands))));
+        Ok(block)
     }
 
-    fn new_asm(&mut self, template: &str, operands: &[AsmArgument], clobbers: &[Box<str>]) -> Result<AsmId> {
+    /// Also evaluates its operands.
+    fn new_asm(&mut self, template: &str, operands: &[AsmArgument], clobbers: &[Box<str>]) -> Result<(AsmId, Vec<Value>)> {
         let mut roots = Vec::new();
         for (position, operand) in operands.iter().enumerate() {
             let ty = match *operand {
@@ -142,33 +148,36 @@ impl Builder {
                 }
                 AsmArgument::Memory { address } => {
                     roots.push(address);
-                    self.expect(address, self.word, position).and(Ok(self.word))?
+                    self.expect(address, self.word(), position).and(Ok(self.word()))?
                 }
                 AsmArgument::Output { cell, .. } => self.cell_type(cell),
-                AsmArgument::Label(_) => self.word,
+                AsmArgument::Label(_) => self.word(),
             };
             storable(ty).map_err(|error| error.at(position))?;
         }
-        let mut trees = self.trees(&roots).into_iter();
-        let mut next = || trees.next().expect("each root has a tree");
         let operands = operands.iter().map(|operand| match operand.clone() {
-            AsmArgument::Input { constraint, .. } => AsmOperand::Input { constraint, value: next() },
-            AsmArgument::Tied { output, .. } => AsmOperand::Tied { output, value: next() },
-            AsmArgument::Output { constraint, cell, early } => AsmOperand::Output { constraint, cell, early },
-            AsmArgument::Memory { .. } => AsmOperand::Memory { address: next() },
-            AsmArgument::Label(block) => AsmOperand::Label(block),
+            AsmArgument::Input { constraint, .. } => AsmOperand::Input { constraint },
+            AsmArgument::Tied { output, .. } => AsmOperand::Tied { output },
+            AsmArgument::Output { constraint, cell, early } => {
+                AsmOperand::Output { constraint, ty: self.cell_type(cell), early }
+            }
+            AsmArgument::Memory { .. } => AsmOperand::Memory,
+            AsmArgument::Label(_) => AsmOperand::Label,
         });
         let asm = Asm { template: template.into(), operands: operands.collect(), clobbers: clobbers.into() };
-        Ok(self.function.asms.push(asm))
+        Ok((self.draft.asms.push(asm), self.evaluate(&roots)))
     }
 
-    pub(super) fn tree_list(&mut self, roots: &[Value]) -> base::List<crate::Expr> {
-        let trees = self.trees(roots);
-        self.function.expr_lists.list(trees)
+    /// Assigns the results of a call or of inline assembly.
+    pub(super) fn receive(&mut self, source: Value, cells: &[Cell]) {
+        let types: Vec<Type> = cells.iter().map(|&cell| self.cell_type(cell)).collect();
+        for (&cell, result) in cells.iter().zip(self.draft.results(source, types)) {
+            self.draft.effect(Op::Assign(cell), &[result]);
+        }
     }
+}
 
-    pub(super) fn emit(&mut self, effect: Effect) {
-        self.open_block();
-        self.function.statements.push(Statement { origin: self.origin, effect });
-    }
+fn outputs(operands: &[AsmArgument]) -> Vec<Cell> {
+    let cell = |it: &AsmArgument| if let AsmArgument::Output { cell, .. } = *it { Some(cell) } else { None };
+    operands.iter().filter_map(cell).collect()
 }

@@ -14,7 +14,7 @@ fn prototype() -> Prototype {
     Prototype { params: vec![parameter("a"), parameter("b")], results: vec![param], variadic: false }
 }
 
-fn builder() -> (Builder, Value) {
+fn builder() -> (Builder, Formula) {
     let mut b = Builder::new(PLATFORM, &prototype()).unwrap();
     let first = b.read(b.params()[0]);
     (b, first)

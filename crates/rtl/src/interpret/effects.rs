@@ -1,84 +1,75 @@
-//! Statements and exits. There is one thread, and nothing throws.
+//! Effects and exits. There is one thread, and nothing throws.
 
-use base::List;
+use base::Block;
 
 use super::integer::{self, wrapped};
 use super::{Frame, Next, Run, Stop, Value};
-use crate::{Align, AtomicOp, CallId, Cell, Effect, Exit, Primitive};
+use crate::{Align, AtomicOp, CallId, Op, Primitive, Subject, ValueData};
 
 impl Frame<'_, '_> {
-    pub(super) fn effect(&mut self, effect: Effect) -> Run<()> {
-        match effect {
-            Effect::Nothing => Ok(()),
-            Effect::Assign(..) | Effect::Store { .. } => self.parallel(&[effect]),
-            Effect::Parallel(effects) => self.parallel(&self.function.effects[effects]),
-            Effect::Call(call) => self.call(call),
-            Effect::Asm(_) => Err(Stop::External("inline assembly")),
-            Effect::Primitive { op, results, arguments } => {
-                let arguments = self.values(arguments)?;
-                let result = self.primitive(op, &arguments)?;
-                self.assign(results, result.into_iter().collect())
+    pub(super) fn instruction(&mut self, value: crate::Value) -> Run<Option<Value>> {
+        let (function, ValueData { op, ty, .. }) = (self.function, self.function[value]);
+        let operands = function.operands(value);
+        match op {
+            Op::Nothing | Op::Control | Op::Bind(_) => {}
+            Op::Read(cell) => return Ok(self.cells[cell].clone().or_else(|| Some(Value::unspecified(ty)))),
+            Op::Assign(cell) => self.cells[cell] = Some(self.value(operands[0])?),
+            Op::Store(access, _) => {
+                let (address, value) = (self.value(operands[0])?.word()?, self.value(operands[1])?);
+                self.interpreter.memory.store(address, &value, access)?;
             }
+            Op::Lifetime { slot, .. } => self.interpreter.memory.forget(self.slots[slot]),
+            Op::Call(call) => self.call(call, value)?,
+            Op::Result(position) => return Ok(Some(self.results[position as usize].clone())),
+            Op::Asm(_) => return Err(Stop::External("inline assembly")),
+            Op::Primitive(op) => return self.values(operands).and_then(|values| self.primitive(op, &values)),
+            _ => return self.computation(op, ty, operands).map(Some),
         }
+        Ok(None)
     }
 
-    pub(super) fn exit(&mut self, exit: Exit) -> Run<Next> {
-        let function = self.function;
-        Ok(Next::Block(match exit {
-            Exit::Jump(target) => target,
-            Exit::Branch { condition, taken, otherwise } => match self.value(condition)?.word()? {
-                0 => otherwise,
-                _ => taken,
-            },
-            Exit::Switch { value, cases, default } => {
-                let value = self.value(value)?;
+    pub(super) fn exit(&mut self, block: Block) -> Run<Next> {
+        let (function, exit) = (self.function, self.function.blocks[block].exit);
+        let (operands, edges) = (function.operands(exit), function.edges(block));
+        let position = match function[exit].op {
+            Op::Jump => 0,
+            Op::Branch => usize::from(self.value(operands[0])?.word()? == 0),
+            Op::Switch(cases) => {
+                let value = self.value(operands[0])?;
                 let (bits, width) = (value.word()?.into(), value.ty().bits());
                 let case =
                     function.cases[cases].iter().find(|case| wrapped(&case.value.into(), width) == bits);
-                case.map_or(default, |case| case.target)
+                case.map_or(0, |case| case.edge as usize)
             }
-            Exit::ComputedJump { address, targets } => {
-                let address = self.value(address)?.word()?;
-                let target =
-                    function.block_lists[targets].iter().find(|&&block| self.label(block) == address);
-                *target.ok_or(Stop::Undefined("a computed jump to none of its targets"))?
+            Op::ComputedJump => {
+                let address = self.value(operands[0])?.word()?;
+                let position = edges.iter().position(|edge| self.label(edge.target) == address);
+                position.ok_or(Stop::Undefined("a computed jump to none of its targets"))?
             }
-            Exit::Invoke { call, normal, .. } => self.call(call).and(Ok(normal))?,
-            Exit::AsmGoto { .. } => return Err(Stop::External("inline assembly")),
-            Exit::Return(values) => return self.values(values).map(Next::Return),
-            Exit::Unreachable => return Err(Stop::Undefined("reaching `unreachable`")),
-        }))
+            Op::Invoke(call, _) => self.call(call, exit).and(Ok(0))?,
+            Op::AsmGoto(_) => return Err(Stop::External("inline assembly")),
+            Op::Return => return self.values(operands).map(Next::Return),
+            _ => return Err(Stop::Undefined("reaching `unreachable`")),
+        };
+        Ok(Next::Edge(edges[position]))
     }
 
-    /// Does every read, and then every write in order.
-    fn parallel(&mut self, effects: &[Effect]) -> Run<()> {
-        let (mut assignments, mut stores) = (Vec::new(), Vec::new());
-        for &effect in effects {
-            match effect {
-                Effect::Assign(cell, value) => assignments.push((cell, self.value(value)?)),
-                Effect::Store { address, value, access } => {
-                    stores.push((self.value(address)?.word()?, self.value(value)?, access));
-                }
-                _ => unreachable!("{effect:?} cannot happen in parallel"),
-            }
+    /// No collector runs, so a safepoint gives its roots back as they are.
+    fn call(&mut self, call: CallId, source: crate::Value) -> Run<()> {
+        let (function, signature) = (self.function, self.function.calls[call].signature);
+        if function.return_args(Subject::Statement(function[source].origin)).next().is_some() {
+            return Err(Stop::External("what a callee leaves in a register"));
         }
-        assignments.into_iter().for_each(|(cell, value)| self.cells[cell] = Some(value));
-        stores.iter().try_for_each(|(to, value, access)| self.interpreter.memory.store(*to, value, *access))
-    }
-
-    fn call(&mut self, call: CallId) -> Run<()> {
-        let call = self.function.calls[call];
-        let (callee, arguments) = (self.value(call.callee)?.word()?, self.values(call.arguments)?);
-        let results = self.interpreter.call(callee, arguments)?;
-        if call.results.is_empty() { Ok(()) } else { self.assign(call.results, results) }
-    }
-
-    fn assign(&mut self, cells: List<Cell>, values: Vec<Value>) -> Run<()> {
-        let (function, cells) = (self.function, &self.function.cell_lists[cells]);
-        if !values.iter().map(Value::ty).eq(cells.iter().map(|&cell| function.cells.ty(cell))) {
+        let mut arguments = self.values(function.operands(source))?;
+        let (callee, roots) = (arguments.remove(0).word()?, arguments.split_off(signature.params.len()));
+        self.results = self.interpreter.call(callee, arguments)?;
+        let expected = &function.params[signature.results];
+        if expected.is_empty() {
+            self.results.clear();
+        } else if !self.results.iter().map(Value::ty).eq(expected.iter().map(|result| result.ty)) {
             return Err(Stop::Undefined("a call whose results are not of its callee's types"));
         }
-        cells.iter().zip(values).for_each(|(&cell, value)| self.cells[cell] = Some(value));
+        self.results.extend(roots);
         Ok(())
     }
 

@@ -113,6 +113,13 @@ impl Memory {
         address
     }
 
+    /// Makes an object's bytes as they were when it was new.
+    pub(super) fn forget(&mut self, address: u64) {
+        let object = self.objects.get_mut(&address).expect("a slot lives as long as its frame");
+        object.bytes.fill(Byte::Unspecified);
+        object.regions.fill(Region::ANY);
+    }
+
     pub(super) fn free(&mut self, address: u64) {
         self.objects.remove(&address);
     }

@@ -79,7 +79,7 @@ fn an_unspecified_lane_spoils_only_the_lanes_that_it_overlaps() {
 }
 
 /// Runs a function that is given the address of eight aligned bytes in its frame.
-fn stop_of(body: impl FnOnce(&mut Builder, builder::Value) -> builder::Result) -> Option<Stop> {
+fn stop_of(body: impl FnOnce(&mut Builder, builder::Formula) -> builder::Result) -> Option<Stop> {
     let platform = Platform { word_bits: 64, os: Os::Linux };
     let mut builder = Builder::new(platform, &Prototype::default()).unwrap();
     let slot = builder.new_slot(SlotData { bytes: 8, align: Align::of(8), role: SlotRole::Object });

@@ -1,4 +1,4 @@
-//! What an expression gives.
+//! What an instruction gives.
 
 use num_bigint::BigUint;
 

@@ -1,154 +1,157 @@
-//! The rules for statements and exits.
+//! The rules for effects, their results, and exits.
 
-use base::List;
+use base::Block;
+use rustc_hash::FxHashSet;
 
-use super::{
-    Checked, Verifier, entry, is_scalar_int, is_sign_extended, items, require, same_type, same_types,
-    storable,
-};
-use crate::{
-    AsmId, AsmOperand, CallId, Case, Cell, Effect, Exit, Expr, ExprKind, LandingId, Primitive, Type,
-};
+use super::{Checked, Verifier, entry, is_scalar_int, is_sign_extended, items, require, storable};
+use crate::{AliasTag, AsmId, AsmOperand, CallId, Case, LandingId, Op, Primitive, Subject, Type, Value, ValueData};
 
 impl Verifier<'_> {
-    pub(super) fn effect(&mut self, effect: Effect) -> Checked {
-        match effect {
-            Effect::Nothing => Ok(()),
-            Effect::Assign(cell, value) => same_type("an assignment", self.tree(value)?, self.cell(cell)?),
-            Effect::Store { address, value, .. } => {
-                self.address(address)?;
-                storable(self.tree(value)?).map(drop)
-            }
-            Effect::Parallel(effects) => self.parallel(items(&self.function.effects, effects)?),
-            Effect::Call(call) => self.call(call),
-            Effect::Asm(asm) => self.asm(asm, false),
-            Effect::Primitive { op, results, arguments } => self.primitive(op, results, arguments),
+    /// Returns the type that it must have.
+    pub(super) fn instruction(&self, data: ValueData, operands: &[Value]) -> Checked<Type> {
+        match (data.op, operands) {
+            (Op::Read(cell), []) => return self.cell(cell),
+            (Op::Load(_, tag), &[address]) => return self.access(address, tag, data.ty),
+            (Op::Primitive(op), _) => return self.primitive(op, data.ty, operands),
+            (Op::Nothing | Op::Control, []) => {}
+            (Op::Assign(cell) | Op::Bind(cell), &[value]) => self.expect("a cell", value, self.cell(cell)?)?,
+            (Op::Store(_, tag), &[address, value]) => drop(self.access(address, tag, self.function[value].ty)?),
+            (Op::Call(call), _) => self.call(call, operands)?,
+            (Op::Asm(asm), _) => require!(self.asm(asm, operands)? == 0, "inline assembly that may jump is no exit"),
+            (Op::Lifetime { slot, .. }, []) => drop(entry(&self.function.slots, slot)?),
+            _ => return self.computation(data, operands),
         }
+        Ok(Type::NOTHING)
     }
 
-    pub(super) fn exit(&mut self, exit: Exit) -> Checked {
-        let function = self.function;
-        match exit {
-            Exit::Jump(target) => self.block(target),
-            Exit::Branch { condition, taken, otherwise } => {
-                same_type("a condition", self.tree(condition)?, Type::BOOL)?;
-                self.block(taken).and(self.block(otherwise))
+    pub(super) fn exit(&mut self, block: Block, op: Op, operands: &[Value]) -> Checked {
+        let (function, edges) = (self.function, self.function.edges(block));
+        let count = match (op, operands) {
+            (Op::Jump, []) => 1,
+            (Op::Branch, &[condition]) => self.expect("a condition", condition, Type::BOOL).and(Ok(2))?,
+            (Op::Switch(cases), &[value]) => {
+                self.switch(function[value].ty, items(&function.cases, cases)?, edges.len())?;
+                edges.len().max(1)
             }
-            Exit::Switch { value, cases, default } => {
-                self.switch(value, items(&function.cases, cases)?).and(self.block(default))
+            (Op::ComputedJump, &[address]) => {
+                self.expect("an address", address, self.word)?;
+                edges.iter().map(|edge| edge.target).collect::<FxHashSet<_>>().len()
             }
-            Exit::ComputedJump { address, targets } => {
-                self.address(address)?;
-                items(&function.block_lists, targets)?.iter().try_for_each(|&target| self.block(target))
-            }
-            Exit::Invoke { call, normal, unwind, landing } => {
-                self.call(call).and(self.block(normal)).and(self.block(unwind)).and(self.landing(landing))
-            }
-            Exit::AsmGoto { asm, fallthrough } => self.asm(asm, true).and(self.block(fallthrough)),
-            Exit::Return(values) => {
+            (Op::Invoke(call, landing), _) => self.call(call, operands).and(self.landing(landing)).and(Ok(2))?,
+            (Op::AsmGoto(asm), _) => 1 + self.asm(asm, operands)?,
+            (Op::Return, _) => {
                 let (_, results) = self.signature(function.signature)?;
-                same_types("the returned values", &self.trees(values)?, &results)
+                self.same_types("the returned values", operands, &results).and(Ok(0))?
             }
-            Exit::Unreachable => Ok(()),
+            (Op::Unreachable, []) => 0,
+            _ => return Err(format!("{op:?} has {} operands", operands.len())),
+        };
+        require!(edges.len() == count, "{op:?} has {} edges for {count} targets", edges.len());
+
+        for edge in edges {
+            let (target, params) = (edge.target, function.block_params(edge.target));
+            require!(target != Block::ENTRY, "an edge leads to the entry");
+            require!(edge.weight.is_some() == edges[0].weight.is_some(), "only some edges have weights");
+            let arguments = self.uses(block, edge.arguments)?;
+            require!(arguments.len() == params.len(), "{target} gets {} arguments", arguments.len());
+            for (&argument, &param) in arguments.iter().zip(params) {
+                self.expect("an edge's argument", argument, function[param].ty)?;
+            }
+            if matches!(op, Op::Invoke(..) | Op::AsmGoto(_)) {
+                let ways = self.flow.graph.predecessors(target).iter();
+                let ways = ways.filter(|&&from| self.flow.dominators.is_reachable(from)).count();
+                require!(ways == 1 && params.is_empty(), "{target} has parameters or another way in");
+            }
         }
+        Ok(())
     }
 
-    fn parallel(&mut self, effects: &[Effect]) -> Checked {
-        let mut assigned = Vec::with_capacity(effects.len());
-        for &effect in effects {
-            match effect {
-                Effect::Assign(cell, _) => assigned.push(cell),
-                Effect::Store { .. } => {}
-                _ => return Err("only assignments and stores can happen in parallel".into()),
+    /// Returns the type that it must have.
+    pub(super) fn result(&self, block: Block, previous: Option<Value>, source: Value, position: u32) -> Checked<Type> {
+        let (function, parent) = (self.function, self.flow.dominators.parent(block));
+        let is_placed = match previous.map(|previous| (previous, function[previous].op)) {
+            Some((previous, Op::Result(earlier))) => earlier < position && function.operand(previous, 0) == source,
+            Some((previous, _)) => previous == source,
+            None => function.blocks[parent].exit == source && self.flow.graph.predecessors(block).contains(&parent),
+        };
+        require!(is_placed, "result {position} of {source} is out of place");
+
+        let position = position as usize;
+        let ty = match function[source].op {
+            Op::Invoke(..) if function.edges(parent)[1].target == block => [self.word, Type::I32].get(position).copied(),
+            Op::Call(call) | Op::Invoke(call, _) => {
+                let own = &function.params[function.calls[call].signature.results];
+                let further = function.further_results(call, Subject::Statement(function[source].origin));
+                let mut further = further.map(|cell| function.cells.ty(cell));
+                own.get(position).map(|result| result.ty).or_else(|| further.nth(position - own.len()))
             }
-            self.effect(effect)?;
-        }
-        repeated(assigned).map_or(Ok(()), |cell| Err(format!("{cell} is assigned twice at once")))
+            Op::Asm(asm) | Op::AsmGoto(asm) => function.asms[asm].outputs().nth(position),
+            _ => None,
+        };
+        ty.ok_or_else(|| format!("{source} has no result {position}"))
     }
 
-    fn call(&mut self, call: CallId) -> Checked {
-        let call = entry(&self.function.calls, call)?;
-        let (params, results) = self.signature(call.signature)?;
-        self.address(call.callee)?;
-        same_types("a call's arguments", &self.trees(call.arguments)?, &params)?;
-        same_types("a call's results", &self.results(call.results)?, &results)
+    fn access(&self, address: Value, tag: AliasTag, ty: Type) -> Checked<Type> {
+        require!(tag.index() <= self.function.alias_paths.len(), "{tag} does not exist");
+        self.expect("an address", address, self.word).and(storable(ty))
+    }
+
+    fn call(&self, call: CallId, operands: &[Value]) -> Checked {
+        let (mut types, _) = self.signature(entry(&self.function.calls, call)?.signature)?;
+        types.insert(0, self.word);
+        types.extend(self.function.roots(call).map(|_| self.word));
+        self.same_types("a call's operands", operands, &types)
     }
 
     fn landing(&self, landing: LandingId) -> Checked {
-        let landing = entry(&self.function.landings, landing)?;
-        same_type("an exception", self.cell(landing.exception)?, self.word)?;
-        same_type("a selector", self.cell(landing.selector)?, Type::I32)?;
-        for index in landing.catch_types() {
+        for index in entry(&self.function.landings, landing)?.catch_types() {
             require!((index as usize) < self.function.catch_types.len(), "catch type {index} does not exist");
         }
         Ok(())
     }
 
-    fn asm(&mut self, asm: AsmId, ends_block: bool) -> Checked {
-        let operands = &entry(&self.function.asms, asm)?.operands;
+    /// Returns how many labels it has.
+    fn asm(&self, asm: AsmId, values: &[Value]) -> Checked<usize> {
+        let (operands, mut values) = (&entry(&self.function.asms, asm)?.operands, values.iter());
+        let mut next = || values.next().copied().ok_or("inline assembly lacks an operand");
         for operand in operands {
             match *operand {
-                AsmOperand::Input { value, .. } => drop(self.tree(value)?),
-                AsmOperand::Tied { output, value } => {
+                AsmOperand::Input { .. } => drop(storable(self.function[next()?].ty)?),
+                AsmOperand::Tied { output } => {
                     let is_output = matches!(operands.get(output as usize), Some(AsmOperand::Output { .. }));
                     require!(is_output, "an input is tied to operand {output}, which is no output");
-                    self.tree(value)?;
+                    storable(self.function[next()?].ty)?;
                 }
-                AsmOperand::Output { cell, .. } => drop(self.cell(cell)?),
-                AsmOperand::Memory { address } => self.address(address)?,
-                AsmOperand::Label(target) => {
-                    require!(ends_block, "inline assembly that may jump to {target} does not end its block");
-                    self.block(target)?;
-                }
+                AsmOperand::Memory => self.expect("an address", next()?, self.word)?,
+                AsmOperand::Output { .. } | AsmOperand::Label => {}
             }
         }
-        Ok(())
+        require!(next().is_err(), "inline assembly has an operand too many");
+        Ok(operands.iter().filter(|&operand| *operand == AsmOperand::Label).count())
     }
 
-    fn primitive(&mut self, op: Primitive, results: List<Cell>, arguments: List<Expr>) -> Checked {
+    fn primitive(&self, op: Primitive, ty: Type, operands: &[Value]) -> Checked<Type> {
         use Primitive::*;
-        let (result_types, argument_types) = (self.results(results)?, self.trees(arguments)?);
-        let word = self.word;
-        let value = result_types.first().copied().unwrap_or(word);
-        let (takes, gives) = op.types(word, storable(value)?);
-        same_types(&format!("the arguments of {op:?}"), &argument_types, &takes)?;
-        same_types(&format!("the results of {op:?}"), &result_types, gives.as_slice())?;
+        let (takes, gives) = op.types(self.word, ty);
+        self.same_types("a primitive's operands", operands, &takes)?;
         match op {
-            Atomic(..) | CompareSwap(_) => require!(is_scalar_int(value), "{value} has no atomic operations"),
+            Atomic(..) | CompareSwap(_) => require!(is_scalar_int(ty), "{ty} has no atomic operations"),
             CopyMemory { inline: true, .. } | FillMemory { inline: true, .. } => {
-                let count = self.function.exprs[self.function.expr_lists[arguments][2]];
-                require!(matches!(count.kind, ExprKind::Int(_)), "an inline copy's length is no constant");
+                require!(self.function.as_int(operands[2]).is_some(), "an inline copy's length is no constant");
             }
             _ => {}
         }
+        gives.map_or(Ok(Type::NOTHING), storable)
+    }
+
+    fn switch(&self, ty: Type, cases: &[Case], edges: usize) -> Checked {
+        require!(is_scalar_int(ty) && ty.bits() <= 64, "cannot switch on {ty}");
+        let mut seen = FxHashSet::default();
+        for &Case { value, edge } in cases {
+            require!(is_sign_extended(value, ty.bits()), "case {value} is not sign-extended from {ty}");
+            require!(seen.insert(value), "case {value} appears twice");
+            require!((edge as usize) < edges, "case {value} has no edge");
+        }
         Ok(())
     }
-
-    fn switch(&mut self, value: Expr, cases: &[Case]) -> Checked {
-        let ty = self.tree(value)?;
-        require!(is_scalar_int(ty) && ty.bits() <= 64, "cannot switch on {ty}");
-        for &Case { value, target } in cases {
-            require!(is_sign_extended(value, ty.bits()), "case {value} is not sign-extended from {ty}");
-            self.block(target)?;
-        }
-        let values = cases.iter().map(|case| case.value).collect();
-        repeated(values).map_or(Ok(()), |value| Err(format!("case {value} appears twice")))
-    }
-
-    fn address(&mut self, address: Expr) -> Checked {
-        same_type("an address", self.tree(address)?, self.word)
-    }
-
-    fn trees(&mut self, list: List<Expr>) -> Checked<Vec<Type>> {
-        items(&self.function.expr_lists, list)?.iter().map(|&expr| self.tree(expr)).collect()
-    }
-
-    fn results(&self, list: List<Cell>) -> Checked<Vec<Type>> {
-        self.cell_types(items(&self.function.cell_lists, list)?)
-    }
-}
-
-fn repeated<T: Copy + Ord>(mut values: Vec<T>) -> Option<T> {
-    values.sort_unstable();
-    values.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0])
 }

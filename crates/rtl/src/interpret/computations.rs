@@ -1,98 +1,104 @@
-//! Expressions.
+//! Constants, computations and loads.
 
-use base::List;
 use num_bigint::BigUint;
 
 use super::integer::{fits, number, wrapped};
 use super::value::field;
 use super::{Frame, Lane, Run, Stop, Value, float, integer};
 use crate::unit::Reference;
-use crate::{Align, Condition, Conversion, Expr, ExprData, ExprKind, Extension, Symbol, Type, UnaryOp};
+use crate::{Align, Condition, Conversion, Extension, Op, Symbol, Type, UnaryOp, ValueData};
 
 impl Frame<'_, '_> {
-    pub(super) fn values(&mut self, exprs: List<Expr>) -> Run<Vec<Value>> {
-        self.function.expr_lists[exprs].iter().map(|&expr| self.value(expr)).collect()
+    pub(super) fn values(&mut self, values: &[crate::Value]) -> Run<Vec<Value>> {
+        values.iter().map(|&value| self.value(value)).collect()
     }
 
-    pub(super) fn value(&mut self, expr: Expr) -> Run<Value> {
-        let function = self.function;
-        let ExprData { ty, kind } = function.exprs[expr];
-        Ok(match kind {
-            ExprKind::Int(value) => Value::from_bits(ty, wrapped(&value.into(), ty.bits())),
-            ExprKind::Float(bits) => Value::from_bits(ty, bits.into()),
-            ExprKind::Wide(limbs) => {
+    /// A constant is worked out at its first use.
+    pub(super) fn value(&mut self, value: crate::Value) -> Run<Value> {
+        if let Some(known) = &self.values[value] {
+            return Ok(known.clone());
+        }
+        let (function, ValueData { op, ty, .. }) = (self.function, self.function[value]);
+        let constant = match op {
+            Op::Int(value) => Value::from_bits(ty, wrapped(&value.into(), ty.bits())),
+            Op::Float(bits) => Value::from_bits(ty, bits.into()),
+            Op::Wide(limbs) => {
                 let limbs = function.limbs[limbs].iter().rev();
                 Value::from_bits(ty, limbs.fold(BigUint::ZERO, |high, &limb| (high << 64) + limb))
             }
-            ExprKind::Undefined => Value::unspecified(ty),
-            ExprKind::Cell(cell) => self.cells[cell].clone().unwrap_or_else(|| Value::unspecified(ty)),
-            ExprKind::Symbol(symbol) => self.word(self.symbol(symbol)?),
-            ExprKind::Label(block) => self.word(self.label(block)),
-            ExprKind::String(text) => {
+            Op::Undefined => Value::unspecified(ty),
+            Op::Symbol(symbol, offset) => self.word(self.symbol(symbol)?.wrapping_add_signed(offset.into())),
+            Op::Label(block) => self.word(self.label(block)),
+            Op::String(text) => {
                 let bytes = [&function.strings[text], &[0][..]].concat();
                 let address = self.interpreter.memory.allocate_with(&bytes, Align::BYTE, false);
                 self.word(address)
             }
-            ExprKind::Slot(slot) => self.word(self.slots[slot]),
-            ExprKind::Load(address, access) => {
-                let address = self.value(address)?.word()?;
+            Op::Slot(slot) => self.word(self.slots[slot]),
+            _ => unreachable!("{value}, {op:?}, is used before it is defined"),
+        };
+        Ok(self.values[value].insert(constant).clone())
+    }
+
+    pub(super) fn computation(&mut self, op: Op, ty: Type, operands: &[crate::Value]) -> Run<Value> {
+        let (function, first) = (self.function, operands[0]);
+        let (from, last) = (function[first].ty, operands[operands.len() - 1]);
+        Ok(match op {
+            _ if let Some((op, promises)) = op.as_binary() => self.zip(ty, first, last, |left, right| {
+                match op.is_float() {
+                    true => Ok(float::binary(op, ty.bits(), left, right)),
+                    false => integer::binary(op, promises, ty.bits(), left, right),
+                }
+            })?,
+            Op::Load(access, _) => {
+                let address = self.value(first)?.word()?;
                 self.interpreter.memory.load(address, ty, access)?
             }
-            ExprKind::Unary(op, operand) => self.map(ty, operand, |lane| unary(op, ty, lane))?,
-            ExprKind::Binary(op, _, left, right) if op.is_float() => {
-                self.zip(ty, left, right, |left, right| Ok(float::binary(op, ty.bits(), left, right)))?
-            }
-            ExprKind::Binary(op, promises, left, right) => self
-                .zip(ty, left, right, |left, right| integer::binary(op, promises, ty.bits(), left, right))?,
-            ExprKind::Convert(Conversion::Bits, operand) => self.value(operand)?.reinterpreted(ty),
-            ExprKind::Convert(conversion, operand) => {
-                let from = function.exprs[operand].ty.bits();
-                self.map(ty, operand, |lane| convert(conversion, from, lane, ty.bits()))?
-            }
-            ExprKind::Slice(operand, ranges) => self.map(ty, operand, |lane| {
+            Op::Unary(op) => self.map(ty, first, |lane| unary(op, ty, lane))?,
+            Op::Convert(Conversion::Bits) => self.value(first)?.reinterpreted(ty),
+            Op::Convert(conversion) => self.map(ty, first, |lane| convert(conversion, from.bits(), lane, ty.bits()))?,
+            Op::Slice(ranges) => self.map(ty, first, |lane| {
                 lane.bits().map(|bits| slice(bits, &function.bit_ranges[ranges])).into()
             })?,
-            ExprKind::Compare(condition, left, right) => {
-                let compared = function.exprs[left].ty;
-                self.zip(ty, left, right, |left, right| Ok(holds(condition, &flags(compared, left, right))))?
+            Op::Compare(condition) => {
+                self.zip(ty, first, last, |left, right| Ok(holds(condition, &flags(from, left, right))))?
             }
-            ExprKind::SetFlags(left, right) => {
-                let compared = function.exprs[left].ty;
-                self.zip(ty, left, right, |left, right| Ok(flags(compared, left, right)))?
-            }
-            ExprKind::ReadFlags(condition, flags) => self.map(ty, flags, |flags| holds(condition, flags))?,
-            ExprKind::Select(condition, if_true, if_false) => {
-                let conditions = self.value(condition)?;
+            Op::SetFlags => self.zip(ty, first, last, |left, right| Ok(flags(from, left, right)))?,
+            Op::ReadFlags(condition) => self.map(ty, first, |flags| holds(condition, flags))?,
+            Op::Select => {
+                let conditions = self.value(first)?;
                 let mut conditions = conditions.lanes().iter().cycle();
-                self.zip(ty, if_true, if_false, |if_true, if_false| {
+                self.zip(ty, operands[1], last, |if_true, if_false| {
                     let chosen = conditions.next().and_then(Lane::bits);
                     Ok(chosen
                         .map_or(Lane::Unspecified, |bit| if bit.bit(0) { if_true } else { if_false }.clone()))
                 })?
             }
-            ExprKind::Vector(lanes) => {
-                Value::new(ty, self.values(lanes)?.iter().map(|lane| lane.lanes()[0].clone()).collect())
+            Op::Vector => {
+                Value::new(ty, self.values(operands)?.iter().map(|lane| lane.lanes()[0].clone()).collect())
             }
-            ExprKind::Lane(vector, lane) => {
-                Value::new(ty, vec![self.value(vector)?.lanes()[lane as usize].clone()])
-            }
-            ExprKind::WithLane(vector, lane, value) => {
-                let mut lanes = self.value(vector)?.lanes().to_vec();
-                lanes[lane as usize] = self.value(value)?.lanes()[0].clone();
+            Op::Lane(lane) => Value::new(ty, vec![self.value(first)?.lanes()[lane as usize].clone()]),
+            Op::WithLane(lane) => {
+                let mut lanes = self.value(first)?.lanes().to_vec();
+                lanes[lane as usize] = self.value(last)?.lanes()[0].clone();
                 Value::new(ty, lanes)
             }
+            Op::After | Op::Expect => self.value(first)?,
+            // Nothing is known without an optimiser.
+            Op::Inquire(_) => self.value(last)?,
+            _ => unreachable!("{op:?} is no computation"),
         })
     }
 
-    fn map(&mut self, ty: Type, operand: Expr, each: impl Fn(&Lane) -> Lane) -> Run<Value> {
+    fn map(&mut self, ty: Type, operand: crate::Value, each: impl Fn(&Lane) -> Lane) -> Run<Value> {
         Ok(Value::new(ty, self.value(operand)?.lanes().iter().map(each).collect()))
     }
 
     fn zip(
         &mut self,
         ty: Type,
-        left: Expr,
-        right: Expr,
+        left: crate::Value,
+        right: crate::Value,
         mut each: impl FnMut(&Lane, &Lane) -> Run<Lane>,
     ) -> Run<Value> {
         let (left, right) = (self.value(left)?, self.value(right)?);
