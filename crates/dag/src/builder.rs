@@ -89,11 +89,6 @@ impl Builder {
         self.chain = self.push(Op::Param, Type::NOTHING, &[], Node::START, block);
     }
 
-    /// Whether the node's block dominates the current one.
-    pub fn is_available(&self, node: Node) -> bool {
-        self.on_path[self.dag[node].block]
-    }
-
     pub fn exit(&mut self, op: Op, operands: &[Node], successors: &[Edge]) -> Node {
         let exit = self.push(op, Type::NOTHING, operands, self.chain, self.block);
         if !matches!(op, Op::Jump | Op::Branch | Op::Switch(_) | Op::JumpTable(_)) {

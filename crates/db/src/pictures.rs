@@ -4,7 +4,7 @@ use ::pictures::dot;
 use ::pictures::page::{self, Column, Subject};
 use dag::{Dag, Node};
 use lower::ValueSource;
-use rtl::{Cell, Problem};
+use rtl::{Cell, Function, Problem};
 use rustc_hash::FxHashMap;
 
 use crate::input::Item;
@@ -47,8 +47,8 @@ fn graph<'db>(
 ) -> Result<String, Problem> {
     let (name, body, text) = (lowered.header.name.to_string(), lowered.body, item.text(db));
     let dag_graph = |dag: &Dag| {
-        let sources = report::sources(body.function(db), &lowered.source_map, text);
-        let values = node_values(dag, &cell_values(&sources)).into_iter();
+        let sources = report::sources(&lowered.source_map, text);
+        let values = node_values(body.function(db), dag, &cell_values(&sources)).into_iter();
         dot::dag(&name, dag, &values.map(|(node, value)| (node, &text[sources[value].name])).collect())
     };
     let flow = |graph: &base::Graph, texts: Vec<String>| {
@@ -60,7 +60,7 @@ fn graph<'db>(
     Ok(match stage {
         Stage::Parse | Stage::Rtl => {
             let function = body.function(db);
-            flow(&function.graph(), rtl::print::outline(function, &rtl_text::names(db, item, lowered)).blocks)
+            flow(&function.flow().graph, rtl::print::outline(function, &rtl_text::names(db, item, lowered)).blocks)
         }
         Stage::GenericDag => dag_graph(&sparc::generic_dag(body.function(db), body.target(db))?),
         Stage::Dag => dag_graph(&*result_of(queries::dag, db, body)?),
@@ -100,7 +100,7 @@ fn stages<'db>(db: &'db dyn Db, item: Item, lowered: &'db Lowered<'db>) -> Resul
     let (function, names) = (lowered.body.function(db), rtl_text::names(db, item, lowered));
 
     let spellings = rtl::print::outline(function, &names).cells;
-    let values = cell_values(&report::sources(function, &lowered.source_map, text));
+    let values = cell_values(&report::sources(&lowered.source_map, text));
     let rtl = Column {
         name: Stage::Rtl.name(),
         lines: rtl::print::function(function, &names).lines().map(|line| (line.into(), None)).collect(),
@@ -110,12 +110,12 @@ fn stages<'db>(db: &'db dyn Db, item: Item, lowered: &'db Lowered<'db>) -> Resul
             .collect(),
     };
     let generic = dag_column(
-        lowered,
+        function, lowered,
         Stage::GenericDag,
         &sparc::generic_dag(function, lowered.body.target(db))?,
         &values,
     );
-    let mut legal = dag_column(lowered, Stage::Dag, stages.dag, &values);
+    let mut legal = dag_column(function, lowered, Stage::Dag, stages.dag, &values);
     legal.words.extend(stages.dag.nodes.indices().filter_map(|node| {
         Some((node.to_string(), Subject::Life(stages.selected.node_value(stages.dag, node)?.index())))
     }));
@@ -136,17 +136,17 @@ fn stages<'db>(db: &'db dyn Db, item: Item, lowered: &'db Lowered<'db>) -> Resul
     Ok(page::Function { report, columns, code })
 }
 
-fn dag_column(lowered: &Lowered, stage: Stage, dag: &Dag, values: &FxHashMap<Cell, usize>) -> Column {
+fn dag_column(function: &Function, lowered: &Lowered, stage: Stage, dag: &Dag, values: &FxHashMap<Cell, usize>) -> Column {
     let origins: FxHashMap<_, _> = dag
         .nodes
         .iter_enumerated()
         .map(|(node, data)| (node.to_string(), lowered.history.outermost(data.origin).index()))
         .collect();
     let statement = |line: &str| origins.get(line.trim_start().split([':', ' ']).next()?).copied();
-    let values = node_values(dag, values).into_iter();
+    let values = node_values(function, dag, values).into_iter();
     Column {
         name: stage.name(),
-        lines: dag.to_string().lines().map(|line| (line.into(), statement(line))).collect(),
+        lines: dag.lines(function).into_iter().map(|(line, _)| (statement(&line), line)).map(|(at, line)| (line, at)).collect(),
         words: values.map(|(node, value)| (node.to_string(), Subject::Value(value))).collect(),
     }
 }
@@ -158,6 +158,7 @@ fn cell_values(sources: &[ValueSource]) -> FxHashMap<Cell, usize> {
 }
 
 /// The first that each node is.
-fn node_values(dag: &Dag, values: &FxHashMap<Cell, usize>) -> FxHashMap<Node, usize> {
-    dag.cell_values.iter().rev().filter_map(|held| Some((held.node, *values.get(&held.cell)?))).collect()
+fn node_values(function: &Function, dag: &Dag, values: &FxHashMap<Cell, usize>) -> FxHashMap<Node, usize> {
+    let named = dag.cell_values(function).filter_map(|held| Some((held.node, *values.get(&held.cell)?)));
+ named.collect::<Vec<_>>().into_iter().rev().collect()
 }

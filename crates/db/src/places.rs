@@ -37,7 +37,7 @@ fn places<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Arc<Places>, Problem>
     cache::places(db, body, || {
         let (dag, selected) = (result_of(dag, db, body)?, result_of(select, db, body)?);
         let allocation = result_of(color, db, body)?;
-        Stage::Code.run(|| sparc::places(body.function(db), &dag, &selected, &allocation, body.target(db)))
+        Stage::Code.run(|| sparc::places(body.function(db), &dag, &selected, &allocation))
     })
 }
 

@@ -45,7 +45,8 @@ pub(crate) fn rtl<'db>(db: &'db dyn Db, item: Item) -> Result<Lowered<'db>, Faul
         Parse::Rtl(parse) => lower::text::function(parse, &module),
     });
     let history = Stage::Rtl.run(|| simplified::simplify(&mut lowered, &module));
-    let Definition { function, header, bindings } = lowered.definition.ok_or(Faults(lowered.diagnostics))?;
+    let Definition { mut function, header, bindings } = lowered.definition.ok_or(Faults(lowered.diagnostics))?;
+ ::rtl::share_slots(&mut function);
     let verify = Settings::get(db).options(db).verify;
     if verify && let Err(problem) = ::rtl::verify(&function, target.platform) {
         Stage::Rtl.fail(problem.message);

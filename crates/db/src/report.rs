@@ -74,7 +74,7 @@ pub(crate) fn decisions<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Decisio
     Ok(Decisions {
         allocation: sparc::report::allocation(finished.stages())?,
         calls: sparc::report::calls(&finished.selected),
-        assignments: sparc::report::assignments(finished.stages())?,
+        assignments: sparc::report::assignments(body.function(db), finished.stages())?,
     })
 }
 
@@ -135,7 +135,7 @@ pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>, text: &str)
     let function = lowered.body.function(db);
     let mut values = values::values(
         function,
-        &sources(function, source_map, text),
+        &sources(source_map, text),
         text,
         assignments,
         &mut allocation,

@@ -14,18 +14,17 @@ mod exit;
 mod frame;
 mod instruction;
 mod intrinsic;
-mod lifetime;
 mod marks;
 mod memory;
 mod vector;
 
 use base::Block;
 use rtl::unit::{Bindings, Header};
-use rtl::{Annotation, Attributes, Hints, Origin, Signature, Subject};
+use rtl::{Annotation, Attributes, Op, Origin, Signature, Subject};
 use syntax::TextRange;
 use syntax::llvm::{Parse, SyntaxKind as K, key};
 
-use self::declare::{Layout, Step};
+use self::declare::Step;
 use crate::attributes::{Flags, Setting};
 use crate::read::{FunctionHeader, LocalId, Reader, State};
 use crate::symbol::is_intrinsic;
@@ -37,8 +36,6 @@ pub struct LoweredFunction {
     /// Present exactly when there are no diagnostics.
     pub definition: Option<Definition>,
     pub source_map: SourceMap,
-    /// Empty unless the module [wants them](Module::wants_hints).
-    pub hints: Hints,
     /// In the order of the text, syntax errors included.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -57,7 +54,7 @@ pub fn function(parse: &Parse, module: &dyn Module) -> LoweredFunction {
     let lowered = reader.definition(parse).map_err(|fault| reader.body.diagnostics.push(*fault));
     reader.map_values();
 
-    let Body { mut diagnostics, mut source_map, hints, .. } = reader.body;
+    let Body { mut diagnostics, mut source_map, .. } = reader.body;
     source_map.library_calls = std::mem::take(&mut reader.rtl.library_calls);
     source_map.library_calls.sort_unstable();
     diagnostics.sort_by_key(|diagnostic| diagnostic.range.start());
@@ -65,7 +62,7 @@ pub fn function(parse: &Parse, module: &dyn Module) -> LoweredFunction {
         let (function, symbols) = reader.rtl.finish();
         Definition { function, header, bindings: Bindings { symbols, ..bindings } }
     });
-    LoweredFunction { definition, source_map, hints, diagnostics }
+    LoweredFunction { definition, source_map, diagnostics }
 }
 
 /// What the instructions of one function share.
@@ -79,9 +76,9 @@ pub(crate) struct Body {
     defining: Option<LocalId>,
     flow: edges::Flow,
     frame: frame::Frame,
-    lifetimes: lifetime::Lifetimes,
+    /// Some lifetime marker might be about any object.
+    has_vague_lifetime: bool,
     source_map: SourceMap,
-    hints: Hints,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -97,6 +94,9 @@ impl<'a> Reader<'a> {
         }
         self.locals.function = key(token);
         let layout = self.declare(parse, &header);
+        if layout.blocks.is_empty() {
+            self.rtl.new_block();
+        }
         self.signature(&header)?;
         self.attributes(&header)?;
         if layout.blocks.is_empty() && parse.errors().is_empty() {
@@ -104,21 +104,27 @@ impl<'a> Reader<'a> {
         }
 
         self.body.flow = edges::Flow::new(layout.blocks.len());
+        // What the constants of phis need goes in the entry.
+        self.rtl.start(Block::ENTRY);
+        if !layout.blocks.is_empty() {
+            self.enter_frame(&header, &layout.steps);
+        }
         for (block, steps) in layout.blocks() {
             for step in &steps[..head_length(steps)] {
                 self.step(step, |reader| reader.head_instruction(block))?;
             }
         }
-        self.body.flow.sort_copies();
+        self.body.flow.sort_arguments();
         for (block, steps) in layout.blocks() {
-            self.block(block, steps, &layout, &header)?;
+            self.block(block, steps)?;
         }
         self.check_uses(parse.text());
         if self.body.diagnostics.is_empty() {
             self.body.source_map.marks = self.marks(parse);
-            if !self.module.wants_hints() {
-                self.share_slots();
-            }
+        }
+        if self.body.has_vague_lifetime {
+            let markers = self.rtl.values.iter_mut().filter(|data| matches!(data.op, Op::Lifetime { .. }));
+            markers.for_each(|marker| marker.op = Op::Nothing);
         }
         if !self.rtl.function.landings.is_empty() {
             self.rtl.function.personality = self.body.personality;
@@ -129,8 +135,8 @@ impl<'a> Reader<'a> {
     fn signature(&mut self, header: &FunctionHeader) -> Result {
         for (position, param) in header.params.iter().enumerate() {
             self.add_params(param.ty, param.attributes);
-            let first = self.define(LocalId::new(position), param.ty);
-            self.rtl.function.param_cells.extend(self.cells(first, param.ty));
+            self.body.defining = Some(LocalId::new(position));
+            self.receive(Block::ENTRY, param.ty);
             self.require_room(|| header.name.1)?;
         }
         let params = self.rtl.function.params.since(0);
@@ -159,7 +165,7 @@ impl<'a> Reader<'a> {
             features: header.attributes.features(),
         };
         if flags.contains(Flags::NO_OPTIMIZATION) {
-            self.rtl.annotate(Subject::Function, Annotation::NoOptimization);
+            self.rtl.annotations = vec![(Subject::Function, Annotation::NoOptimization)].into();
         }
         if let Some((personality, range)) = header.personality {
             self.body.personality = self.symbol_or_null(personality, range)?;
@@ -167,22 +173,11 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn block(
-        &mut self,
-        block: Block,
-        steps: &[Step<'a>],
-        layout: &Layout<'a>,
-        header: &FunctionHeader,
-    ) -> Result {
-        self.rtl.start(block);
-        self.locals.using_block = Some(block);
-        if block == Block::ENTRY {
-            self.rtl.origin = Origin::HEADER;
-            self.enter_frame(header, &layout.steps);
-        } else if let Some(first) = steps.first() {
-            self.rtl.origin = first.origin;
-            self.receive_computed_jump(block);
+    fn block(&mut self, block: Block, steps: &[Step<'a>]) -> Result {
+        if block != Block::ENTRY {
+            self.rtl.start(block);
         }
+        self.locals.using_block = Some(block);
         let mut last_is_sound = true;
         for step in &steps[head_length(steps)..] {
             last_is_sound = self.step(step, Self::instruction)?;
@@ -231,7 +226,7 @@ impl<'a> Reader<'a> {
         let values = self.locals.values.iter().filter_map(|local| {
             let State::Defined(ty, first) = local.state else { return None };
             let cells = first..first + self.types.member_count(ty);
-            Some(ValueSource { name: local.name, origin: local.origin, cells })
+            Some(ValueSource { name: local.name, origin: local.origin, cells, is_read: local.is_read })
         });
         self.body.source_map.values.reserve_exact(self.locals.values.len());
         self.body.source_map.values.extend(values);

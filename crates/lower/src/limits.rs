@@ -49,7 +49,7 @@ pub(crate) fn require_room(
     operands: usize,
     place: impl FnOnce() -> TextRange,
 ) -> Result {
-    if function.exprs.len() + function.expr_lists.len() + operands <= FUNCTION_NODES {
+    if function.values.len() + function.operands.len() + operands <= FUNCTION_NODES {
         return Ok(());
     }
     Err(error(place(), format!("a function may have at most {FUNCTION_NODES} operators and operands")))

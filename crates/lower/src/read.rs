@@ -10,7 +10,7 @@ mod ty;
 use std::borrow::Cow;
 
 use rtl::unit::Reference;
-use rtl::{Align, Cell, Expr, ExprKind, Symbol, Type};
+use rtl::{Align, Cell, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 use syntax::TextRange;
 use syntax::llvm::{Cursor, SyntaxKind as K, key};
@@ -41,6 +41,8 @@ pub(crate) struct Reader<'a> {
     nesting: u32,
     /// How many members of aggregates have been read as operands.
     members_read: usize,
+    /// How many operators and operands constants have had.
+    constant_parts: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -109,6 +111,7 @@ impl<'a> Reader<'a> {
             globals,
             nesting: 0,
             members_read: 0,
+            constant_parts: 0,
         }
     }
 
@@ -119,31 +122,31 @@ impl<'a> Reader<'a> {
 
     /// A type, and then a value of it.
     #[inline]
-    pub(crate) fn typed(&mut self, wanted: Wanted) -> Result<(Ty, Expr)> {
+    pub(crate) fn typed(&mut self, wanted: Wanted) -> Result<(Ty, Value)> {
         let (ty, shape) = self.cell_type(wanted)?;
         Ok((ty, self.scalar(ty, shape)?))
     }
 
     #[inline]
-    pub(crate) fn address(&mut self) -> Result<Expr> {
+    pub(crate) fn address(&mut self) -> Result<Value> {
         Ok(self.typed(Wanted::Pointer)?.1)
     }
 
     /// A known type, and then a value of it.
-    pub(crate) fn typed_as(&mut self, ty: Ty, shape: Type) -> Result<Expr> {
+    pub(crate) fn typed_as(&mut self, ty: Ty, shape: Type) -> Result<Value> {
         self.expect_type(ty)?;
         self.scalar(ty, shape)
     }
 
     /// A value that takes one cell, of type `shape`.
     #[inline]
-    pub(crate) fn scalar(&mut self, ty: Ty, shape: Type) -> Result<Expr> {
+    pub(crate) fn scalar(&mut self, ty: Ty, shape: Type) -> Result<Value> {
         if self.cursor.peek() != K::LocalName || self.nesting > 0 {
             return self.scalar_constant(ty, shape);
         }
         Ok(match self.local(ty)? {
             Some(cell) => self.rtl.read(cell),
-            None => self.rtl.expr(shape, ExprKind::Undefined),
+            None => self.rtl.undefined(shape),
         })
     }
 
@@ -178,13 +181,13 @@ impl<'a> Reader<'a> {
 
     /// Consecutive new cells for the members of a type; gives the first.
     #[inline]
-    pub(crate) fn new_cells(&mut self, ty: Ty) -> Cell {
+    fn new_cells(&mut self, ty: Ty, varies: bool) -> Cell {
         if let Some(shape) = ty.cell_type() {
-            return self.rtl.new_cell(shape);
+            return self.rtl.new_cell(shape, varies);
         }
-        let first = self.rtl.next_cell();
+        let first = Cell::new(self.rtl.cells.count());
         for member in self.types.members(ty) {
-            self.rtl.new_cell(member.cell_type);
+            self.rtl.new_cell(member.cell_type, varies);
         }
         first
     }

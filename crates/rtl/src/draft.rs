@@ -68,6 +68,15 @@ impl Draft {
         self.integers.reserve(instructions / 8);
     }
 
+    /// Forgets every value, for a draft that has no block and only evaluates constants.
+    pub fn clear_values(&mut self) {
+        self.function.values.clear();
+        self.function.operands = base::Pool::default();
+        self.integers.clear();
+        self.other_constants.clear();
+        self.body.clear();
+    }
+
     /// A scalar integer of at most 64 bits, from the low bits.
     #[inline]
     pub fn int(&mut self, ty: Type, bits: i64) -> Value {
@@ -150,7 +159,7 @@ impl Draft {
             .collect()
     }
 
-    /// A value that no block lists yet. With [`Op::Undefined`] it can stand for one that comes later, until
+    /// A value that no block lists yet. With [`Op::Param`] it can stand for one that comes later, until
     /// [`Draft::replace`] puts that in its place.
     #[inline]
     pub fn unlisted(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {

@@ -9,7 +9,7 @@ mod holdings;
 mod homes;
 mod views;
 
-use dag::Dag;
+use dag::{Dag, History};
 use debug::Places;
 use regalloc::{Allocation, Location};
 use rtl::{Function, Problem};
@@ -17,18 +17,17 @@ use rtl::{Function, Problem};
 use self::contents::Contents;
 use self::homes::Homes;
 use self::views::Viewed;
+use crate::Selected;
 use crate::frame::Frame;
-use crate::{Selected, Target, stages};
 
 pub fn places(
     function: &Function,
     dag: &Dag,
     selected: &Selected,
     allocation: &Allocation,
-    target: &Target,
 ) -> Result<Places, Problem> {
     let frame = Frame::new(selected, allocation)?;
-    let (generic, history) = stages::history(function, target)?;
+    let history = History::new(function);
     let Viewed { code, views, holes } = views::views(function, selected, allocation, &frame, &history)?;
     let mut places = Places {
         word_bytes: selected.target.word_bytes(),
@@ -37,7 +36,7 @@ pub fn places(
         ..Places::default()
     };
     let mut homes = Homes::new(&code, &frame, allocation);
-    let mut contents = Contents::new(function, &generic, dag, selected, &frame);
+    let mut contents = Contents::new(function, dag, selected, &frame);
     contents.add_history(&history, &mut places);
     holdings::follow(selected, allocation, |value, location, points| {
         if contents.is_wanted[value] {

@@ -13,17 +13,13 @@ use crate::stack_maps::add_stack_maps;
 use crate::target::Optimization;
 use crate::{Selected, Target, abi, cells, registers};
 
-/// The DAG at the RTL's own types, before legalisation.
+/// The DAG at the RTL's own types, which is made only to be shown.
 pub fn generic_dag(function: &Function, target: &Target) -> Result<Dag, Problem> {
-    with_machine(function, target, |machine| Ok(dag::build(function, machine)))
+    with_machine(function, target, |machine| Ok(dag::generic(function, machine)))
 }
 
 pub fn build_dag(function: &Function, target: &Target) -> Result<Dag, Problem> {
-    with_machine(function, target, |machine| dag::legalize(function, &dag::build(function, machine), machine))
-}
-
-pub(crate) fn history(function: &Function, target: &Target) -> Result<(Dag, dag::History), Problem> {
-    with_machine(function, target, |machine| Ok(dag::build_with_history(function, machine)))
+    with_machine(function, target, |machine| dag::legalize(function, machine))
 }
 
 pub fn select(function: &Function, dag: &Dag, target: &Target) -> Result<Selected, Problem> {

@@ -10,25 +10,20 @@ use sparc::report::Assignment;
 use syntax::{Language, TextRange, TextSize};
 
 /// The report's values. The source map has a cell of a `.rtl` file once, and this adds its later assignments.
-pub(crate) fn sources(function: &rtl::Function, map: &SourceMap, text: &str) -> Vec<ValueSource> {
+pub(crate) fn sources(map: &SourceMap, text: &str) -> Vec<ValueSource> {
     let mut sources = map.values.clone();
     if map.language != Language::Rtl {
         return sources;
     }
     let declared: FxHashMap<Cell, &ValueSource> =
         map.values.iter().map(|value| (value.cells.start, value)).collect();
-    for step in function.blocks.indices().flat_map(|block| function.steps(block)) {
-        let statement = map.origins[step.origin];
-        for first in step.assigns.iter().filter_map(|cell| declared.get(cell)) {
-            if let Some(start) = find_word(&text[statement], &text[first.name]) {
-                let name = TextRange::at(statement.start() + TextSize::new(start as u32), first.name.len());
-                let is_later = step.origin != first.origin;
-                sources.extend(is_later.then(|| ValueSource {
-                    name,
-                    origin: step.origin,
-                    cells: first.cells.clone(),
-                }));
-            }
+    for &(cell, origin) in &map.assignments {
+        let statement = map.origins[origin];
+        if let Some(&first) = declared.get(&cell).filter(|first| first.origin != origin)
+            && let Some(start) = find_word(&text[statement], &text[first.name])
+        {
+            let name = TextRange::at(statement.start() + TextSize::new(start as u32), first.name.len());
+            sources.push(ValueSource { name, origin, ..first.clone() });
         }
     }
     sources.sort_by_key(|source| (source.name.start(), source.cells.start));
@@ -51,14 +46,7 @@ pub(super) fn values(
     text: &str,
     assignments: &[Assignment],
     allocation: &mut Allocation,
-    is_simplified: bool,
 ) -> Vec<Value> {
-    let (mut is_read, mut is_assigned) =
-        (vec![false; function.cells.count()], vec![false; function.cells.count()]);
-    for step in function.blocks.indices().flat_map(|block| function.steps(block)) {
-        step.reads.iter().for_each(|cell| is_read[cell.index()] = true);
-        step.assigns.iter().for_each(|cell| is_assigned[cell.index()] = true);
-    }
     let tail_calls = allocation.calls.iter().filter(|call| allocation.leaves_function(call.operation));
     let mut tail_calls: Vec<_> = tail_calls.map(|call| allocation.operations[call.operation]).collect();
     tail_calls.sort_unstable();
@@ -75,10 +63,7 @@ pub(super) fn values(
         let parts =
             cells(&source.cells).flat_map(|cell| match definition(assignments, cell, source.origin) {
                 _ if let Some(register) = pin(cell) => vec![Fate::Pinned(register)],
-                _ if is_simplified && !is_assigned[cell.index()] && source.origin != Origin::HEADER => {
-                    vec![Fate::Eliminated]
-                }
-                _ if !is_read[cell.index()] => vec![Fate::Dead],
+                _ if !source.is_read => vec![Fate::Dead],
                 Some(assignment) => assignment.parts.iter().map(|(_, fate)| fate.clone()).collect(),
                 None if tail_calls.binary_search(&source.origin.index()).is_ok() => vec![Fate::Forwarded],
                 None => vec![Fate::Eliminated],
@@ -111,7 +96,6 @@ fn definition(assignments: &[Assignment], cell: Cell, origin: Origin) -> Option<
     let all = assignments_to(assignments, cell);
     match (all.get(all.partition_point(|each| (each.is_join, each.origin) < (false, origin))), all) {
         (Some(own), _) if !own.is_join && own.origin == origin => Some(own),
-        // A phi is assigned on its edges, and a landing pad on the way to it.
         (_, [only]) => Some(only),
         _ => all.get(all.partition_point(|each| !each.is_join)),
     }

@@ -2,7 +2,7 @@
 
 use num_bigint::BigInt;
 use rtl::FloatCondition::{self, *};
-use rtl::{BinaryOp, Condition, Conversion, Expr, ExprKind, Extension, Type, UnaryOp};
+use rtl::{BinaryOp, Condition, Conversion, Extension, Op, Type, UnaryOp, Value};
 
 use super::integer::range;
 use crate::builder::Builder;
@@ -22,7 +22,13 @@ pub(crate) enum NanRule {
 }
 
 impl Builder {
-    pub(crate) fn float_extreme(&mut self, extreme: Extreme, rule: NanRule, left: Expr, right: Expr) -> Expr {
+    pub(crate) fn float_extreme(
+        &mut self,
+        extreme: Extreme,
+        rule: NanRule,
+        left: Value,
+        right: Value,
+    ) -> Value {
         let (keeps_left, merge) =
             if extreme == Extreme::Least { (Le, BinaryOp::Or) } else { (Ge, BinaryOp::And) };
         let keeps_left = self.compare_floats(keeps_left, left, right);
@@ -47,7 +53,7 @@ impl Builder {
     /// `classes` is LLVM's set: the two NaNs, and then from minus to plus infinity.
     ///
     /// Each class is a range of bit patterns, so each run of classes takes one test.
-    pub(crate) fn is_in_classes(&mut self, value: Expr, classes: u64) -> Expr {
+    pub(crate) fn is_in_classes(&mut self, value: Value, classes: u64) -> Value {
         const POSITIVE: [u32; 6] = [6, 7, 8, 9, 0, 1];
         const NEGATIVE: [u32; 6] = [5, 4, 3, 2, 0, 1];
         let ty = self.ty(value);
@@ -69,7 +75,6 @@ impl Builder {
         } else {
             wanted.extend(negative);
         }
-        let bits = self.share(bits);
         let (mut next, mut is_other) = (0, self.constant(ty.with_element(Type::BOOL), 1));
         for run in wanted.chunk_by(bool::eq) {
             if run[0] {
@@ -82,10 +87,9 @@ impl Builder {
     }
 
     /// A NaN becomes zero.
-    pub(crate) fn saturating_conversion(&mut self, sign: Extension, value: Expr, to: Type) -> Expr {
+    pub(crate) fn saturating_conversion(&mut self, sign: Extension, value: Value, to: Type) -> Value {
         let (from, is_signed) = (self.ty(value), sign == Extension::Sign);
         let end = self.power_of_two(from, to.bits() - u32::from(is_signed));
-        let end = self.share(end);
         let (conversion, start, too_low) = match sign {
             Extension::Sign => (Conversion::FloatToSigned, self.unary(UnaryOp::FNeg, end), Le),
             Extension::Zero => (Conversion::FloatToUnsigned, self.constant(from, 0), UnorderedOrLe),
@@ -104,18 +108,18 @@ impl Builder {
     }
 
     /// Infinity, if it is too large for the type.
-    pub(crate) fn power_of_two(&mut self, ty: Type, exponent: u32) -> Expr {
+    pub(crate) fn power_of_two(&mut self, ty: Type, exponent: u32) -> Value {
         let fraction = fraction_bits(ty);
         let infinite = (1 << (ty.bits() - 1 - fraction)) - 1;
         self.wide_constant(ty, &(BigInt::from((infinite / 2 + exponent).min(infinite)) << fraction))
     }
 
-    pub(crate) fn compare_floats(&mut self, condition: FloatCondition, left: Expr, right: Expr) -> Expr {
+    pub(crate) fn compare_floats(&mut self, condition: FloatCondition, left: Value, right: Value) -> Value {
         let ty = self.ty(left).with_element(Type::BOOL);
-        self.expr(ty, ExprKind::Compare(Condition::Float(condition), left, right))
+        self.emit(Op::Compare(Condition::Float(condition)), ty, &[left, right])
     }
 
-    fn float_bits(&mut self, value: Expr) -> Expr {
+    fn float_bits(&mut self, value: Value) -> Value {
         let ty = self.ty(value);
         self.convert(Conversion::Bits, value, ty.with_element(Type::int(ty.bits())))
     }

@@ -4,24 +4,24 @@ use num_bigint::BigInt;
 use rtl::BinaryOp::{self, *};
 use rtl::Extension::{self, Sign, Zero};
 use rtl::IntCondition::{self, *};
-use rtl::{Conversion, Expr, Type, UnaryOp};
+use rtl::{Conversion, Type, UnaryOp, Value};
 
 use crate::builder::{Builder, unsigned};
 
 impl Builder {
     /// The left operand if the comparison holds, and otherwise the right.
-    pub(crate) fn choose(&mut self, condition: IntCondition, left: Expr, right: Expr) -> Expr {
+    pub(crate) fn choose(&mut self, condition: IntCondition, left: Value, right: Value) -> Value {
         let holds = self.compare(condition, left, right);
         self.select(holds, left, right)
     }
 
-    pub(crate) fn absolute(&mut self, value: Expr) -> Expr {
+    pub(crate) fn absolute(&mut self, value: Value) -> Value {
         let (is_negative, negated) = (self.compare_constant(LtS, value, 0), self.unary(UnaryOp::Neg, value));
         self.select(is_negative, negated, value)
     }
 
     /// Minus one, zero or one.
-    pub(crate) fn three_way(&mut self, less: IntCondition, left: Expr, right: Expr, ty: Type) -> Expr {
+    pub(crate) fn three_way(&mut self, less: IntCondition, left: Value, right: Value, ty: Type) -> Value {
         let (is_less, is_greater) =
             (self.compare(less, left, right), self.compare(less.swapped(), left, right));
         let (minus_one, otherwise) =
@@ -29,7 +29,7 @@ impl Builder {
         self.select(is_less, minus_one, otherwise)
     }
 
-    pub(crate) fn funnel_shift(&mut self, leftwards: bool, [high, low, count]: [Expr; 3]) -> Expr {
+    pub(crate) fn funnel_shift(&mut self, leftwards: bool, [high, low, count]: [Value; 3]) -> Value {
         let bits = i64::from(self.ty(high).bits());
         let ((kept, towards), (entering, away)) =
             if leftwards { ((high, Shl), (low, ShrU)) } else { ((low, ShrU), (high, Shl)) };
@@ -52,7 +52,7 @@ impl Builder {
             // In two steps, since one shift by the whole width is unspecified.
             None => {
                 let count = self.with_constant(RemU, count, bits);
-                let (count, last) = (self.share(count), self.constant(self.ty(high), bits - 1));
+                let (count, last) = (count, self.constant(self.ty(high), bits - 1));
                 let rest = self.binary(if bits.count_ones() == 1 { Xor } else { Sub }, last, count);
                 let entering = self.with_constant(away, entering, 1);
                 (self.binary(towards, kept, count), self.binary(away, entering, rest))
@@ -66,21 +66,19 @@ impl Builder {
         &mut self,
         op: BinaryOp,
         sign: Extension,
-        left: Expr,
-        right: Expr,
-    ) -> [Expr; 2] {
+        left: Value,
+        right: Value,
+    ) -> [Value; 2] {
         let (ty, known) = (self.ty(left), self.constant_bits(right));
         let exact_bits = if op == Mul { 2 * ty.bits() } else { ty.bits() + 1 };
         let compares_operands = op != Mul && (sign == Zero || known.is_some());
         if exact_bits <= self.word.bits() && !compares_operands {
             let [left, right] = [left, right].map(|operand| self.extend(sign, operand, self.word.bits()));
             let exact = self.binary(op, left, right);
-            let exact = self.share(exact);
             let wrapped = self.convert(Conversion::Truncate, exact, ty);
-            return [self.share(wrapped), self.exceeds(sign, exact, ty.bits())];
+            return [wrapped, self.exceeds(sign, exact, ty.bits())];
         }
         let wrapped = self.binary(op, left, right);
-        let wrapped = self.share(wrapped);
         let overflows = match (op, sign, known) {
             (Add, Zero, _) => self.compare(LtU, wrapped, left),
             (Sub, Zero, _) => self.compare(LtU, left, right),
@@ -110,11 +108,10 @@ impl Builder {
     }
 
     /// A sum, difference or left shift that stops at the ends of its type.
-    pub(crate) fn saturating(&mut self, op: BinaryOp, sign: Extension, left: Expr, right: Expr) -> Expr {
+    pub(crate) fn saturating(&mut self, op: BinaryOp, sign: Extension, left: Value, right: Value) -> Value {
         let ty = self.ty(left);
         let [wrapped, overflows] = if op == Shl {
             let shifted = self.binary(Shl, left, right);
-            let shifted = self.share(shifted);
             let restored = self.binary(if sign == Sign { ShrS } else { ShrU }, shifted, right);
             [shifted, self.compare(Ne, restored, left)]
         } else {
@@ -137,10 +134,10 @@ impl Builder {
         &mut self,
         op: BinaryOp,
         sign: Extension,
-        operands: [Expr; 2],
+        operands: [Value; 2],
         scale: i64,
         saturates: bool,
-    ) -> Expr {
+    ) -> Value {
         let ty = self.ty(operands[0]);
         let [left, right] = operands.map(|operand| self.extend(sign, operand, 2 * ty.bits()));
         let exact = if op == Mul {
@@ -158,13 +155,13 @@ impl Builder {
     }
 
     /// The nearest number of another width, to any expression.
-    pub(crate) fn clamped(&mut self, sign: Extension, mut value: Expr, bits: u32) -> Expr {
+    pub(crate) fn clamped(&mut self, sign: Extension, mut value: Value, bits: u32) -> Value {
         let ty = self.ty(value);
         if bits < ty.bits() {
             let within = if sign == Sign { [GtS, LtS] } else { [GtU, LtU] };
             for (bound, within) in range(sign, bits).iter().zip(within) {
                 let bound = self.wide_constant(ty, bound);
-                let [number, bound] = [value, bound].map(|operand| self.share(operand));
+                let [number, bound] = [value, bound].map(|operand| operand);
                 value = self.choose(within, number, bound);
             }
         }
@@ -172,14 +169,14 @@ impl Builder {
     }
 
     /// Whether a number needs more than so many bits.
-    pub(crate) fn exceeds(&mut self, sign: Extension, value: Expr, bits: u32) -> Expr {
+    pub(crate) fn exceeds(&mut self, sign: Extension, value: Value, bits: u32) -> Value {
         let low = self.extend(sign, value, bits);
         let restored = self.extend(sign, low, self.ty(value).bits());
         self.compare(Ne, restored, value)
     }
 
     /// Takes any expression. The range may wrap around.
-    pub(super) fn is_outside(&mut self, value: Expr, least: &BigInt, greatest: &BigInt) -> Expr {
+    pub(super) fn is_outside(&mut self, value: Value, least: &BigInt, greatest: &BigInt) -> Value {
         let ty = self.ty(value);
         let span = unsigned(&(greatest - least), ty.bits());
         let (least, span) = (self.wide_constant(ty, least), self.wide_constant(ty, &span));
@@ -187,12 +184,12 @@ impl Builder {
         self.compare(GtU, distance, span)
     }
 
-    fn extend(&mut self, sign: Extension, value: Expr, bits: u32) -> Expr {
+    fn extend(&mut self, sign: Extension, value: Value, bits: u32) -> Value {
         self.resize(if sign == Sign { Conversion::SignExtend } else { Conversion::ZeroExtend }, value, bits)
     }
 
     /// All ones for a negative number, and otherwise zero.
-    fn sign_mask(&mut self, value: Expr) -> Expr {
+    fn sign_mask(&mut self, value: Value) -> Value {
         self.with_constant(ShrS, value, i64::from(self.ty(value).bits()) - 1)
     }
 }

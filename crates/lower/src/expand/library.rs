@@ -1,17 +1,17 @@
 //! Calls of the maths library, which has scalar routines for three of the four float types.
 
-use rtl::{Access, Align, Conversion, Expr, SlotRole, Type};
+use rtl::{Access, Align, Conversion, SlotRole, Type, Value};
 
 use crate::builder::{Builder, Members};
 
 impl Builder {
     /// The result has the first operand's type.
-    pub(crate) fn math<const N: usize>(&mut self, name: &str, operands: [Expr; N]) -> Expr {
+    pub(crate) fn math<const N: usize>(&mut self, name: &str, operands: [Value; N]) -> Value {
         self.lanewise(operands, |rtl, lane| rtl.call_math(name, &lane, None))
     }
 
     /// Calls the routine for the first argument's type, which is the result's too unless one is given.
-    pub(crate) fn call_math(&mut self, name: &str, arguments: &[Expr], result: Option<Type>) -> Expr {
+    pub(crate) fn call_math(&mut self, name: &str, arguments: &[Value], result: Option<Type>) -> Value {
         let ty = self.ty(arguments[0]);
         let working = working_type(name, ty);
         let widen = |&argument| match self.ty(argument) == ty {
@@ -25,13 +25,12 @@ impl Builder {
             _ => ("l", "tf"),
         };
         let routine = if name == "powi" { format!("__powi{mode}2") } else { format!("{name}{suffix}") };
-        let cell = self.new_cell(result.unwrap_or(working));
-        self.call_routine(&routine, &arguments, Some(cell));
-        self.convert(Conversion::FloatRound, self.read(cell), result.unwrap_or(ty))
+        let value = self.call_routine(&routine, &arguments, result.or(Some(working)));
+        self.convert(Conversion::FloatRound, value.expect("it has a result"), result.unwrap_or(ty))
     }
 
     /// `frexp` or `modf`, which give a second result through a pointer: a float, unless its type is given.
-    pub(crate) fn split_float(&mut self, name: &str, value: Expr, second: Option<Type>) -> [Expr; 2] {
+    pub(crate) fn split_float(&mut self, name: &str, value: Value, second: Option<Type>) -> [Value; 2] {
         let ty = self.ty(value);
         let stored = second.unwrap_or(working_type(name, ty.element()));
         let access = Access::aligned(Align::of(stored.bytes().into()));
@@ -41,7 +40,7 @@ impl Builder {
             let first = rtl.call_math(name, &[lane, slot], None);
             let loaded = rtl.load(stored, slot, access);
             let narrowed = rtl.convert(Conversion::FloatRound, loaded, second.unwrap_or(ty.element()));
-            seconds.push(rtl.share(narrowed));
+            seconds.push(narrowed);
             first
         });
         [first, self.gathered(ty, seconds)]

@@ -1,6 +1,6 @@
 //! Lanes that are chosen at run time, reductions, and memory under a mask.
 
-use rtl::{Access, Align, BinaryOp, Expr, ExprKind, IntCondition, SlotRole, Type};
+use rtl::{Access, Align, BinaryOp, IntCondition, Op, SlotRole, Type, Value};
 
 use crate::builder::{Builder, Members};
 
@@ -18,17 +18,17 @@ pub(crate) enum LaneAddresses {
 
 impl Builder {
     /// A scalar stands for each of its lanes.
-    pub(crate) fn lane(&mut self, value: Expr, lane: u32) -> Expr {
+    pub(crate) fn lane(&mut self, value: Value, lane: u32) -> Value {
         let ty = self.ty(value);
-        if ty.is_vector() { self.expr(ty.element(), ExprKind::Lane(value, lane)) } else { value }
+        if ty.is_vector() { self.emit(Op::Lane(lane), ty.element(), &[value]) } else { value }
     }
 
     /// Applies a scalar expansion to each lane of the first operand's shape.
     pub(crate) fn lanewise<const N: usize>(
         &mut self,
-        operands: [Expr; N],
-        mut expand: impl FnMut(&mut Builder, [Expr; N]) -> Expr,
-    ) -> Expr {
+        operands: [Value; N],
+        mut expand: impl FnMut(&mut Builder, [Value; N]) -> Value,
+    ) -> Value {
         let shape = self.ty(operands[0]);
         let results = (0..shape.lanes()).map(|lane| {
             let operands = operands.map(|operand| self.lane(operand, lane));
@@ -38,39 +38,37 @@ impl Builder {
         self.gathered(shape, results)
     }
 
-    pub(super) fn gathered(&mut self, shape: Type, lanes: Members) -> Expr {
+    pub(super) fn gathered(&mut self, shape: Type, lanes: Members) -> Value {
         if shape.is_vector() { self.vector(shape.with_element(self.ty(lanes[0])), lanes) } else { lanes[0] }
     }
 
     /// Combines the lanes from first to last.
     pub(crate) fn reduce(
         &mut self,
-        start: Option<Expr>,
-        vector: Expr,
-        combine: impl Fn(&mut Builder, Expr, Expr) -> Expr,
-    ) -> Expr {
+        start: Option<Value>,
+        vector: Value,
+        combine: impl Fn(&mut Builder, Value, Value) -> Value,
+    ) -> Value {
         let first = start.unwrap_or_else(|| self.lane(vector, 0));
         (u32::from(start.is_none())..self.ty(vector).lanes()).fold(first, |so_far, lane| {
             let lane = self.lane(vector, lane);
-            let (so_far, lane) = (self.share(so_far), self.share(lane));
             combine(self, so_far, lane)
         })
     }
 
-    /// Takes any expressions. An index past the end gives an unspecified value.
-    pub(crate) fn lane_at(&mut self, vector: Expr, index: Expr) -> Expr {
+    /// An index past the end gives an unspecified value.
+    pub(crate) fn lane_at(&mut self, vector: Value, index: Value) -> Value {
         let ty = self.ty(vector);
         match self.as_unsigned(index) {
             Some(lane) if lane < ty.lanes().into() => return self.lane(vector, lane as u32),
-            Some(_) => return self.expr(ty.element(), ExprKind::Undefined),
+            Some(_) => return self.undefined(ty.element()),
             None => {}
         }
         let index = self.unsigned_word(index);
-        let (vector, index) = (self.share(vector), self.share(index));
         if ty.lanes() <= SELECTED_LANES || !ty.bits().is_multiple_of(8) {
             return (1..ty.lanes()).fold(self.lane(vector, 0), |otherwise, lane| {
                 let is_chosen = self.compare_constant(IntCondition::Eq, index, lane.into());
-                let (lane, otherwise) = (self.lane(vector, lane), self.share(otherwise));
+                let lane = self.lane(vector, lane);
                 self.select(is_chosen, lane, otherwise)
             });
         }
@@ -80,18 +78,17 @@ impl Builder {
         self.store(slot, vector, access);
         let index = self.with_constant(BinaryOp::And, index, room as i64 - 1);
         let offset = self.scale(index, stride);
-        let address = self.binary(BinaryOp::Add, slot, offset);
+        let address = self.apply(Op::Offset { in_bounds: true }, [slot, offset]);
         self.load(ty.element(), address, access.at_offset(stride))
     }
 
-    /// Takes any expressions.
-    pub(crate) fn with_lane_at(&mut self, vector: Expr, index: Expr, value: Expr) -> Expr {
+    pub(crate) fn with_lane_at(&mut self, vector: Value, index: Value, value: Value) -> Value {
         let ty = self.ty(vector);
         match self.as_unsigned(index) {
             Some(lane) if lane < ty.lanes().into() => {
-                self.expr(ty, ExprKind::WithLane(vector, lane as u32, value))
+                self.emit(Op::WithLane(lane as u32), ty, &[vector, value])
             }
-            Some(_) => self.expr(ty, ExprKind::Undefined),
+            Some(_) => self.undefined(ty),
             None => {
                 let index = self.unsigned_word(index);
                 let positions = (0..ty.lanes()).map(|lane| self.constant(self.word, lane.into())).collect();
@@ -107,24 +104,23 @@ impl Builder {
     pub(crate) fn masked_places(
         &mut self,
         layout: LaneAddresses,
-        mut address: Expr,
+        mut address: Value,
         align: Align,
-        mask: Expr,
+        mask: Value,
         ty: Type,
-    ) -> Vec<(Expr, Access)> {
+    ) -> Vec<(Value, Access)> {
         let stride = u64::from(ty.element().bytes());
         let access = Access::aligned(align.at_offset(stride));
         let spare = self.new_slot(stride, access.align, SlotRole::Object);
         let places = (0..ty.lanes()).map(|lane| {
             let is_enabled = self.lane(mask, lane);
-            let is_enabled = self.share(is_enabled);
             let place = match layout {
-                LaneAddresses::Consecutive => self.offset(address, stride * u64::from(lane)),
+                LaneAddresses::Consecutive => self.displace(address, stride * u64::from(lane), false),
                 LaneAddresses::Separate => self.lane(address, lane),
                 LaneAddresses::Packed => {
-                    let after = self.offset(address, stride);
+                    let after = self.displace(address, stride, false);
                     let next = self.select(is_enabled, after, address);
-                    std::mem::replace(&mut address, self.share(next))
+                    std::mem::replace(&mut address, next)
                 }
             };
             (self.select(is_enabled, place, spare), access)
@@ -132,13 +128,13 @@ impl Builder {
         places.collect()
     }
 
-    pub(crate) fn load_lanes(&mut self, places: &[(Expr, Access)], ty: Type) -> Expr {
+    pub(crate) fn load_lanes(&mut self, places: &[(Value, Access)], ty: Type) -> Value {
         let lanes =
             places.iter().map(|&(address, access)| self.load(ty.element(), address, access)).collect();
         self.gathered(ty, lanes)
     }
 
-    pub(crate) fn store_lanes(&mut self, places: &[(Expr, Access)], vector: Expr) {
+    pub(crate) fn store_lanes(&mut self, places: &[(Value, Access)], vector: Value) {
         for (lane, &(address, access)) in (0..).zip(places) {
             let value = self.lane(vector, lane);
             self.store(address, value, access);

@@ -4,14 +4,14 @@ mod constraint;
 
 use base::Block;
 use rtl::{
-    Access, Align, Asm, AsmId, AsmOperand, Cell, Conversion, Effect, Exit, Expr, ExprKind, Primitive,
-    SlotRole, Tail, Type,
+    Access, Align, Asm, AsmId, AsmOperand, Conversion, Edge, Op, Primitive, SlotRole, Tail, Type, Value,
 };
 use syntax::TextRange;
 use syntax::llvm::SyntaxKind as K;
 
 use self::constraint::{Constraint, Given};
 use super::call::{Argument, Callee, Site};
+use crate::builder::Members;
 use crate::read::Reader;
 use crate::{Result, error};
 
@@ -24,13 +24,23 @@ pub(super) struct InlineAsm {
     constraints_range: TextRange,
 }
 
-/// Where an output goes once the statement has left it in a cell of its register's type.
+/// Where an output goes once the statement has left it in a register.
+#[derive(Clone, Copy)]
 enum Destination {
-    Cell(Cell),
-    Memory(Expr, Access),
+    /// A member of the call's result, of this type.
+    Result(Type),
+    Memory(Value, Access),
 }
 
-type LateOutput = (Cell, Destination);
+/// An operand, with its value or its address if it has one.
+type Operand = (AsmOperand, Option<Value>);
+
+struct Statement {
+    asm: AsmId,
+    inputs: Members,
+    /// For each output.
+    destinations: Vec<Destination>,
+}
 
 impl Reader<'_> {
     /// From `asm` to the arguments.
@@ -50,48 +60,45 @@ impl Reader<'_> {
     }
 
     pub(super) fn inline_asm(&mut self, asm: InlineAsm, site: &Site) -> Result {
-        let (asm, stores) = self.add_asm(asm, site, &[])?;
-        self.rtl.emit(Effect::Asm(asm));
-        self.store_outputs(&stores);
+        let statement = self.add_asm(asm, site, 0)?;
+        let source = self.rtl.effect(Op::Asm(statement.asm), &statement.inputs);
+        self.receive_outputs(source, &statement, site);
         Ok(())
     }
 
     /// `callbr`
-    pub(super) fn asm_goto(&mut self) -> Result<Exit> {
+    pub(super) fn asm_goto(&mut self) -> Result {
         let (callee, site) = self.call_site(Tail::Never)?;
         let Callee::Asm(asm) = callee else {
             return Err(error(site.callee_range, "`callbr` takes only inline assembly"));
         };
         self.cursor.expect(K::To)?;
-        let mut targets = vec![self.next_edge()?];
+        let mut targets = vec![self.successor()?];
         self.cursor.expect(K::OpenBracket)?;
         while self.cursor.list_continues(K::CloseBracket, targets.len() == 1)? {
-            targets.push(self.next_edge()?);
+            targets.push(self.successor()?);
         }
         let ways_out: Vec<Block> = targets.iter().map(|_| self.rtl.new_block()).collect();
-        let (asm, stores) = self.add_asm(*asm, &site, &ways_out[1..])?;
-        let exit = Exit::AsmGoto { asm, fallthrough: ways_out[0] };
-        self.rtl.exit(exit);
-        // The last of these blocks is ended like any other.
-        for (&block, &target) in ways_out.iter().zip(&targets).rev() {
+        let statement = self.add_asm(*asm, &site, targets.len() - 1)?;
+        let edges = ways_out.iter().copied().map(Edge::to);
+        let source = self.rtl.exit(Op::AsmGoto(statement.asm), &statement.inputs, edges);
+        for (block, target) in ways_out.into_iter().zip(targets) {
             self.rtl.start(block);
-            self.store_outputs(&stores);
-            self.rtl.exit(Exit::Jump(target));
+            self.receive_outputs(source, &statement, &site);
+            self.jump(target, &[]);
         }
-        Ok(Exit::Jump(targets[0]))
+        Ok(())
     }
 
-    fn store_outputs(&mut self, stores: &[LateOutput]) {
-        for (cell, destination) in stores {
-            let value = self.rtl.read(*cell);
+    fn receive_outputs(&mut self, source: Value, statement: &Statement, site: &Site) {
+        let (types, mut members) = (Vec::from_iter(self.rtl.asms[statement.asm].outputs()), Members::new());
+        for (value, destination) in self.rtl.results(source, types).into_iter().zip(&statement.destinations) {
             match *destination {
                 Destination::Memory(address, access) => self.rtl.store(address, value, access),
-                Destination::Cell(result) => {
-                    let value = self.rtl.convert(Conversion::Bits, value, self.rtl.ty(self.rtl.read(result)));
-                    self.rtl.emit(Effect::Assign(result, value));
-                }
+                Destination::Result(ty) => members.push(self.rtl.convert(Conversion::Bits, value, ty)),
             }
         }
+        self.assign(site.result, members);
     }
 
     /// Of the alternatives in constraints such as `r|m`, the first that is sure to suit every operand.
@@ -109,9 +116,10 @@ impl Reader<'_> {
                     }
                     Some(argument) => Given::Value {
                         ty: argument.ty.cell_type(),
-                        is_constant: site.values.get(argument.first_value).is_some_and(|&value| {
-                            matches!(self.rtl.kind(value), ExprKind::Int(_) | ExprKind::Symbol(_))
-                        }),
+                        is_constant: site
+                            .values
+                            .get(argument.first_value)
+                            .is_some_and(|&value| matches!(self.rtl.op(value), Op::Int(_) | Op::Symbol(..))),
                     },
                 })
             })
@@ -127,7 +135,7 @@ impl Reader<'_> {
         Some((element.cell_type().or(as_integer)?, Access::aligned(layout.align)))
     }
 
-    fn in_register_type(&mut self, constraint: &Constraint, value: Expr) -> Expr {
+    fn in_register_type(&mut self, constraint: &Constraint, value: Value) -> Value {
         let ty = self.rtl.ty(value);
         if ty.is_vector() {
             self.rtl.convert(Conversion::Bits, value, constraint.register_type(ty))
@@ -136,31 +144,26 @@ impl Reader<'_> {
         }
     }
 
-    fn add_asm(&mut self, asm: InlineAsm, site: &Site, labels: &[Block]) -> Result<(AsmId, Vec<LateOutput>)> {
+    fn add_asm(&mut self, asm: InlineAsm, site: &Site, labels: usize) -> Result<Statement> {
         let mismatch =
             |what| error(asm.constraints_range, format!("these constraints do not match the call's {what}"));
-        let first_result = self.result_cells(site.result);
-        let mut results = self.cells(first_result, site.result);
-        let (mut arguments, mut labels) = (site.arguments.iter(), labels.iter());
-        let (mut operands, mut clobbers, mut stores) = (Vec::new(), Vec::new(), Vec::new());
+        let mut results = self.types.members(site.result).into_iter().map(|member| member.cell_type);
+        let (mut arguments, mut labels) = (site.arguments.iter(), 0..labels);
+        let (mut operands, mut clobbers, mut destinations) = (Vec::new(), Vec::new(), Vec::new());
         let alternative = self.alternative(&asm.constraints, site);
         for text in asm.constraints.split(',').filter(|text| !text.is_empty()) {
             let constraint = Constraint::new(text, alternative);
             if let Some(clobber) = text.strip_prefix('~') {
                 clobbers.push(clobber.trim_matches(['{', '}']).into());
             } else if text.starts_with('!') {
-                operands.push(AsmOperand::Label(*labels.next().ok_or_else(|| mismatch("labels"))?));
+                labels.next().ok_or_else(|| mismatch("labels"))?;
+                operands.push((AsmOperand::Label, None));
             } else if constraint.letters.is_empty() {
                 return Err(error(asm.constraints_range, format!("the constraint `{text}` names no place")));
             } else if constraint.is_output && !constraint.is_indirect {
-                let result = results.next().ok_or_else(|| mismatch("result"))?;
-                let ty = self.rtl.ty(self.rtl.read(result));
-                let mut cell = result;
-                if constraint.register_type(ty) != ty {
-                    cell = self.rtl.new_cell(constraint.register_type(ty));
-                    stores.push((cell, Destination::Cell(result)));
-                }
-                operands.push(output(&constraint, cell));
+                let ty = results.next().ok_or_else(|| mismatch("result"))?;
+                destinations.push(Destination::Result(ty));
+                operands.push(output(&constraint, ty));
             } else {
                 let argument = arguments.next().ok_or_else(|| mismatch("arguments"))?;
                 if argument.ty.cell_type().is_none()
@@ -175,7 +178,7 @@ impl Reader<'_> {
                     true if constraint.tie().is_some() => self
                         .tied_variable(&constraint, argument, value, &operands)
                         .ok_or_else(|| mismatch("outputs"))?,
-                    true => self.indirect_operand(&constraint, argument, value, &mut stores)?,
+                    true => self.indirect_operand(&constraint, argument, value, &mut destinations)?,
                     false => {
                         self.direct_input(&constraint, value, &operands).ok_or_else(|| mismatch("outputs"))?
                     }
@@ -188,7 +191,10 @@ impl Reader<'_> {
         match left_over.into_iter().find(|&(count, _)| count > 0) {
             Some((_, what)) => Err(mismatch(what)),
             None => {
-                Ok((self.rtl.function.asms.push(Asm { template: asm.template, operands, clobbers }), stores))
+                let inputs = operands.iter().filter_map(|operand| operand.1).collect();
+                let operands = operands.into_iter().map(|operand| operand.0).collect();
+                let asm = self.rtl.asms.push(Asm { template: asm.template, operands, clobbers });
+                Ok(Statement { asm, inputs, destinations })
             }
         }
     }
@@ -198,10 +204,9 @@ impl Reader<'_> {
         &mut self,
         constraint: &Constraint,
         argument: &Argument,
-        address: Expr,
-        stores: &mut Vec<LateOutput>,
-    ) -> Result<AsmOperand> {
-        let address = self.rtl.share(address);
+        address: Value,
+        destinations: &mut Vec<Destination>,
+    ) -> Result<Operand> {
         let prefers_register = |ty: Type| {
             constraint.letters.contains('r') && !ty.is_vector() && ty.bits() <= self.rtl.word.bits()
         };
@@ -210,15 +215,13 @@ impl Reader<'_> {
             .filter(|&(ty, _)| !constraint.allows_memory() || prefers_register(ty))
         {
             Some((ty, access)) if constraint.is_output => {
-                let cell = self.rtl.new_cell(constraint.register_type(ty));
-                stores.push((cell, Destination::Memory(address, access)));
-                Ok(output(constraint, cell))
+                destinations.push(Destination::Memory(address, access));
+                Ok(output(constraint, ty))
             }
-            Some((ty, access)) => Ok(AsmOperand::Input {
-                constraint: constraint.letters.into(),
-                value: self.rtl.load(constraint.register_type(ty), address, access),
-            }),
-            None if constraint.allows_memory() => Ok(AsmOperand::Memory { address }),
+            Some((ty, access)) => {
+                Ok(input(constraint, self.rtl.load(constraint.register_type(ty), address, access)))
+            }
+            None if constraint.allows_memory() => Ok((AsmOperand::Memory, Some(address))),
             None => Err(error(argument.range, "this operand needs an `elementtype` that fits in a register")),
         }
     }
@@ -228,15 +231,15 @@ impl Reader<'_> {
         &mut self,
         constraint: &Constraint,
         argument: &Argument,
-        from: Expr,
-        earlier: &[AsmOperand],
-    ) -> Option<AsmOperand> {
-        let &AsmOperand::Memory { address } = earlier.get(constraint.tie()? as usize)? else {
+        from: Value,
+        earlier: &[Operand],
+    ) -> Option<Operand> {
+        let &(AsmOperand::Memory, Some(address)) = earlier.get(constraint.tie()? as usize)? else {
             let (ty, access) = self.variable_type(argument)?;
             let value = self.rtl.load(ty, from, access);
             return self.direct_input(constraint, value, earlier);
         };
-        if self.rtl.kind(address) != self.rtl.kind(from) {
+        if address != from {
             let bytes = self.types.layout(argument.attributes.element?).bytes;
             let bytes = self.rtl.constant(self.rtl.word, bytes as i64);
             let copy = Primitive::CopyMemory {
@@ -246,26 +249,26 @@ impl Reader<'_> {
                 volatile: false,
                 inline: false,
             };
-            self.rtl.primitive(copy, None, &[address, from, bytes]);
+            self.rtl.primitive(copy, &[address, from, bytes]);
         }
-        Some(AsmOperand::Memory { address })
+        Some((AsmOperand::Memory, Some(address)))
     }
 
     /// `None` if it is tied to something that is no output.
     fn direct_input(
         &mut self,
         constraint: &Constraint,
-        value: Expr,
-        earlier: &[AsmOperand],
-    ) -> Option<AsmOperand> {
+        value: Value,
+        earlier: &[Operand],
+    ) -> Option<Operand> {
         let bytes = u64::from(self.rtl.ty(value).bytes());
         let (address, align) = match constraint.tie() {
             Some(output) => match *earlier.get(output as usize)? {
-                AsmOperand::Output { ref constraint, .. } => {
+                (AsmOperand::Output { ref constraint, .. }, _) => {
                     let value = self.in_register_type(&Constraint::new(constraint, 0), value);
-                    return Some(AsmOperand::Tied { output, value });
+                    return Some((AsmOperand::Tied { output }, Some(value)));
                 }
-                AsmOperand::Memory { address } => (address, Align::BYTE),
+                (AsmOperand::Memory, Some(address)) => (address, Align::BYTE),
                 _ => return None,
             },
             None if constraint.needs_memory(self.rtl.ty(value)) => {
@@ -274,14 +277,19 @@ impl Reader<'_> {
             }
             None => {
                 let value = self.in_register_type(constraint, value);
-                return Some(AsmOperand::Input { constraint: constraint.letters.into(), value });
+                return Some(input(constraint, value));
             }
         };
         self.rtl.store(address, value, Access::aligned(align));
-        Some(AsmOperand::Memory { address })
+        Some((AsmOperand::Memory, Some(address)))
     }
 }
 
-fn output(constraint: &Constraint, cell: Cell) -> AsmOperand {
-    AsmOperand::Output { constraint: constraint.letters.into(), cell, early: constraint.is_early }
+fn input(constraint: &Constraint, value: Value) -> Operand {
+    (AsmOperand::Input { constraint: constraint.letters.into() }, Some(value))
+}
+
+fn output(constraint: &Constraint, ty: Type) -> Operand {
+    let (ty, early) = (constraint.register_type(ty), constraint.is_early);
+    (AsmOperand::Output { constraint: constraint.letters.into(), ty, early }, None)
 }

@@ -1,9 +1,6 @@
 //! Atomic instructions. RTL has them for integers, so other types travel as their bits.
 
-use rtl::{
-    Access, Align, AtomicOp, BinaryOp, Conversion, Effect, Exit, Expr, IntCondition, Ordering, Primitive,
-    Type,
-};
+use rtl::{Access, Align, AtomicOp, BinaryOp, Conversion, IntCondition, Ordering, Primitive, Type, Value};
 use syntax::llvm::SyntaxKind as K;
 
 use crate::Result;
@@ -15,7 +12,7 @@ use crate::types::Ty;
 enum Update {
     Primitive(AtomicOp),
     /// Makes the new value from the old one and the operand.
-    Computed(fn(&mut Builder, Expr, Expr) -> Expr),
+    Computed(fn(&mut Builder, Value, Value) -> Value),
 }
 
 impl Reader<'_> {
@@ -23,7 +20,7 @@ impl Reader<'_> {
         let is_single_thread = self.scope()?;
         let ordering = self.ordering(&[Ordering::Relaxed])?;
         let fence = if is_single_thread { Primitive::CompilerFence } else { Primitive::Fence(ordering) };
-        self.rtl.primitive(fence, None, &[]);
+        self.rtl.primitive(fence, &[]);
         Ok(())
     }
 
@@ -45,7 +42,6 @@ impl Reader<'_> {
         let access = self.atomic_access(bits, volatile, ordering)?;
 
         let [expected, new] = [expected, new].map(|value| self.rtl.convert(Conversion::Bits, value, bits));
-        let expected = self.rtl.share(expected);
         let old = self.rtl.primitive_value(Primitive::CompareSwap(access), bits, &[address, expected, new]);
         let members = [
             self.rtl.convert(Conversion::Bits, old, shape),
@@ -76,15 +72,11 @@ impl Reader<'_> {
                 let operand = rtl.convert(Conversion::Bits, operand, bits);
                 rtl.primitive_value(Primitive::Atomic(op, access), bits, &[address, operand])
             }
-            Update::Computed(compute) => {
-                let (address, operand) = (rtl.share(address), rtl.share(operand));
-                swap_until_unchanged(rtl, address, bits, access, |rtl, old| {
-                    let old = rtl.convert(Conversion::Bits, old, shape);
-                    let old = rtl.share(old);
-                    let new = compute(rtl, old, operand);
-                    rtl.convert(Conversion::Bits, new, bits)
-                })
-            }
+            Update::Computed(compute) => swap_until_unchanged(rtl, address, bits, access, |rtl, old| {
+                let old = rtl.convert(Conversion::Bits, old, shape);
+                let new = compute(rtl, old, operand);
+                rtl.convert(Conversion::Bits, new, bits)
+            }),
         };
         let old = rtl.convert(Conversion::Bits, old, shape);
         self.assign(ty, [old]);
@@ -169,7 +161,6 @@ fn update(name: &str) -> Option<(Wanted, Update)> {
         // One less than zero is never below the limit.
         "udec_wrap" => integer(|rtl, old, limit| {
             let previous = rtl.with_constant(BinaryOp::Add, old, -1);
-            let previous = rtl.share(previous);
             rtl.choose(IntCondition::LtU, previous, limit)
         }),
         _ => return None,
@@ -179,23 +170,16 @@ fn update(name: &str) -> Option<(Wanted, Update)> {
 /// Gives the value that was replaced.
 fn swap_until_unchanged(
     rtl: &mut Builder,
-    address: Expr,
+    address: Value,
     ty: Type,
     access: Access,
-    compute: impl FnOnce(&mut Builder, Expr) -> Expr,
-) -> Expr {
+    compute: impl FnOnce(&mut Builder, Value) -> Value,
+) -> Value {
     let first = rtl.load(ty, address, Access { atomic: Some(Ordering::Relaxed), ..access });
-    let guess = rtl.hold(first);
-    let [attempt, retry, done] = [(); 3].map(|()| rtl.new_block());
-    rtl.continue_in(attempt);
-    let old = rtl.read(guess);
+    let (attempt, old) = rtl.enter_loop(first);
     let new = compute(rtl, old);
     let seen = rtl.primitive_value(Primitive::CompareSwap(access), ty, &[address, old, new]);
-    let condition = rtl.compare(IntCondition::Ne, seen, old);
-    rtl.exit(Exit::Branch { condition, taken: retry, otherwise: done });
-    rtl.start(retry);
-    rtl.emit(Effect::Assign(guess, seen));
-    rtl.exit(Exit::Jump(attempt));
-    rtl.start(done);
+    let (has_changed, again) = (rtl.compare(IntCondition::Ne, seen, old), rtl.edge(attempt, &[seen]));
+    rtl.leave_if(has_changed, again);
     seen
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use base::Block;
-use rtl::{Annotation, Call, CallId, Effect, Expr, ExprKind, Passing, Signature, Subject, Tail};
+use rtl::{Annotation, Call, CallId, Op, Passing, Signature, Tail, Value};
 use smallvec::SmallVec;
 use syntax::TextRange;
 use syntax::llvm::{Cursor, SyntaxKind as K, key};
@@ -17,7 +17,7 @@ use crate::types::{FieldTypes, Ty};
 use crate::{AttributeGroup, Result, error};
 
 pub(super) enum Callee<'a> {
-    Address(Expr),
+    Address(Value),
     /// With its whole name.
     Intrinsic(Cow<'a, [u8]>),
     Asm(Box<InlineAsm>),
@@ -37,6 +37,7 @@ pub(super) struct Site<'a> {
     /// For a variadic function, how many arguments come before the `...`.
     fixed: Option<usize>,
     flags: Flags,
+    no_inline: bool,
     pub(super) no_signed_zeros: bool,
     /// What to call in place of trapping.
     pub(super) trap_routine: Option<Box<str>>,
@@ -71,8 +72,9 @@ impl<'a> Reader<'a> {
                 if tail == Tail::Required {
                     self.leave_frame_early();
                 }
-                let call = self.add_call(address, site, tail)?;
-                self.rtl.emit(Effect::Call(call));
+                let (call, operands) = self.add_call(address, site, tail)?;
+                let call = self.rtl.effect(Op::Call(call), &operands);
+                self.assign_results(call, site.result);
                 Ok(())
             }
             Callee::Intrinsic(name) => self.intrinsic(&String::from_utf8_lossy(&name), site),
@@ -80,7 +82,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(super) fn add_call(&mut self, callee: Expr, site: &Site, tail: Tail) -> Result<CallId> {
+    pub(super) fn assign_results(&mut self, call: Value, ty: Ty) {
+        let results = self.rtl.results(call, self.types.members(ty).iter().map(|member| member.cell_type));
+        self.assign(ty, results);
+    }
+
+    /// Gives the call with its operands.
+    pub(super) fn add_call(&mut self, callee: Value, site: &Site, tail: Tail) -> Result<(CallId, Members)> {
         let first_param = self.rtl.function.params.len();
         for argument in &site.arguments {
             if argument.ty == Ty::Metadata {
@@ -96,21 +104,15 @@ impl<'a> Reader<'a> {
         let signature =
             Signature { params, results, fixed: site.fixed.map(|fixed| members_before(fixed) as u32) };
 
-        let block = self.rtl.current_block();
+        let block = self.rtl.block();
         if site.flags.contains(Flags::COLD) && block != Block::ENTRY {
-            self.rtl.annotate(Subject::Block(block), Annotation::cold());
+            self.rtl.blocks[block].frequency = Some(Annotation::COLD);
         }
-        let first_result = self.result_cells(site.result);
-        let results = self.cells(first_result, site.result);
-        let function = &mut self.rtl.function;
-        Ok(function.calls.push(Call {
-            callee,
-            signature,
-            arguments: function.expr_lists.list(site.values.iter().copied()),
-            results: function.cell_lists.list(results),
-            tail,
-            returns_twice: site.flags.contains(Flags::RETURNS_TWICE),
-        }))
+        let returns_twice = site.flags.contains(Flags::RETURNS_TWICE);
+        let call = Call { tail, returns_twice, no_inline: site.no_inline, ..Call::new(signature) };
+        let mut operands = Members::from_slice(&[callee]);
+        operands.extend_from_slice(&site.values);
+        Ok((self.rtl.calls.push(call), operands))
     }
 
     pub(super) fn call_site(&mut self, tail: Tail) -> Result<(Callee<'a>, Site<'a>)> {
@@ -128,6 +130,7 @@ impl<'a> Reader<'a> {
             metadata: Vec::new(),
             fixed: None,
             flags,
+            no_inline: false,
             no_signed_zeros,
             trap_routine: None,
         };
@@ -148,9 +151,7 @@ impl<'a> Reader<'a> {
         while self.attribute(&mut attributes)? {}
         site.flags |= attributes.flags;
         site.trap_routine = attributes.setting(Setting::TrapRoutine).map(Into::into);
-        if attributes.flags.contains(Flags::NO_INLINE) && self.module.wants_hints() {
-            self.body.hints.kept_calls.push(self.rtl.origin);
-        }
+        site.no_inline = attributes.flags.contains(Flags::NO_INLINE) && self.module.wants_hints();
         if self.cursor.peek() == K::OpenBracket {
             if !matches!(&callee, Callee::Intrinsic(name) if **name == *b"llvm.assume") {
                 return Err(self.cursor.error("operand bundles are not supported, except on `llvm.assume`"));
@@ -179,7 +180,7 @@ impl<'a> Reader<'a> {
             K::GlobalName if is_intrinsic(self.cursor.text()) => Callee::Intrinsic(key(self.cursor.take())),
             K::GlobalName => {
                 let global = self.global()?;
-                let address = self.rtl.expr(self.rtl.word, ExprKind::Symbol(global.symbol));
+                let address = self.rtl.symbol_address(global.symbol);
                 return Ok((Callee::Address(address), global.flags, &global.info.params));
             }
             _ => Callee::Address(self.scalar(self.pointer(), self.rtl.word)?),

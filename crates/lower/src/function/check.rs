@@ -80,7 +80,11 @@ impl Flow {
 
     fn is_available(&self, local: &Local, used: &Use, dominators: &Dominators) -> bool {
         let normal_edge = |block| block + self.blocks.len();
-        let defined = if local.is_invoke { normal_edge(local.block) } else { local.block };
+        let defined = if local.opcode == syntax::llvm::SyntaxKind::Invoke {
+            normal_edge(local.block)
+        } else {
+            local.block
+        };
         let needed = match used.phi_block {
             Some(_) if used.phi_block == self.blocks[used.block].normal => normal_edge(used.block),
             _ => used.block,

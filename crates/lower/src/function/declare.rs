@@ -36,11 +36,12 @@ impl<'a> Reader<'a> {
         let (text, block_count, step_count) = (parse.text(), parse.blocks().len(), parse.instruction_count());
         self.locals.reserve(header.params.len() + block_count + step_count);
         self.rtl.reserve(block_count, step_count);
+        self.rtl.cells.reserve(header.params.len() + step_count);
         self.body.source_map.labels.reserve(block_count);
         self.body.source_map.origins.reserve(step_count + 1);
         self.body.source_map.origins.push(header.name.1);
         for param in &header.params {
-            self.declare_value(param.name, param.range, Origin::HEADER, Block::ENTRY, false);
+            self.declare_value(param.name, param.range, Origin::HEADER, Block::ENTRY, K::Define);
         }
 
         let (mut steps, mut blocks) = (Vec::with_capacity(step_count), IndexVec::with_capacity(block_count));
@@ -58,8 +59,13 @@ impl<'a> Reader<'a> {
                 let defines = (result.is_some() || instruction.has_value()).then(|| {
                     let range =
                         result.map_or(TextRange::empty(instruction.range().start()), |name| name.range());
-                    let is_invoke = instruction.opcode() == K::Invoke;
-                    self.declare_value(result.map(|name| name.text(text)), range, origin, block, is_invoke)
+                    self.declare_value(
+                        result.map(|name| name.text(text)),
+                        range,
+                        origin,
+                        block,
+                        instruction.opcode(),
+                    )
                 });
                 steps.push(Step { instruction, origin, defines });
             }
@@ -76,9 +82,16 @@ impl<'a> Reader<'a> {
         name: TextRange,
         origin: Origin,
         block: Block,
-        is_invoke: bool,
+        opcode: K,
     ) -> LocalId {
-        let id = self.locals.values.push(Local { name, origin, block, is_invoke, state: State::Unseen });
+        let id = self.locals.values.push(Local {
+            name,
+            origin,
+            block,
+            opcode,
+            is_read: false,
+            state: State::Unseen,
+        });
         self.bind(token.map_or(self.locals.next_name(), Name::new), name, Binding::Value(id));
         id
     }

@@ -1,16 +1,13 @@
-//! Phis, and the edges that they become.
-//!
-//! A phi's cell is assigned as the last statement of a block that jumps to the phi's; an edge out of a fork
-//! gets a block for that. A computed jump's edges can have none, so the phis of its targets get a second cell,
-//! which is safe to assign before the jump wherever that goes.
+//! Phis, which become blocks' parameters and edges' arguments.
 
 use base::{Block, IndexVec, List, Pool, index_vec};
-use rtl::{Effect, Exit, LandingId, Origin};
+use rtl::{Cell, Edge, LandingId, Origin, Value};
 use syntax::TextRange;
 use syntax::llvm::SyntaxKind as K;
 
 use crate::builder::Members;
 use crate::read::Reader;
+use crate::types::Ty;
 use crate::{Diagnostic, Result, error};
 
 /// The control flow between the blocks of the text.
@@ -23,9 +20,7 @@ pub(super) struct Flow {
     /// Some block's successors are unknown, because of an error.
     pub(super) has_gaps: bool,
     first_successor: usize,
-    copies: Vec<PhiCopy>,
-    /// The blocks on the current exit's edges, each with where it leads.
-    unfilled: Vec<(Block, Block)>,
+    arguments: Vec<Argument>,
 }
 
 #[derive(Clone, Default)]
@@ -36,9 +31,8 @@ pub(super) struct FlowBlock {
     pub(super) normal: Option<Block>,
     pub(super) is_landing_pad: bool,
     pub(super) landing: Option<LandingId>,
-    has_phis: bool,
-    /// The last block that branched here, and the block that it goes through.
-    last_edge: Option<(Block, Block)>,
+    /// The last block that branched here.
+    last_from: Option<Block>,
     /// The last phi that listed it, and the value's place.
     last_listed: Option<(Origin, TextRange)>,
 }
@@ -50,11 +44,17 @@ pub(super) struct Phi {
     pub(super) sources: List<(Block, TextRange)>,
 }
 
-struct PhiCopy {
-    /// `None` for the copy out of a second cell, on arrival.
-    from: Option<Block>,
+struct Argument {
+    from: Block,
     to: Block,
-    assignment: Effect,
+    source: Source,
+}
+
+/// A local is looked up only on its edge, by when it is mostly defined.
+#[derive(Clone, Copy)]
+enum Source {
+    Local(Cell),
+    Constant(Value),
 }
 
 impl Flow {
@@ -62,15 +62,14 @@ impl Flow {
         Flow { blocks: index_vec![FlowBlock::default(); blocks], ..Flow::default() }
     }
 
-    pub(super) fn sort_copies(&mut self) {
-        self.copies.sort_by_key(|copy| copy.from);
+    pub(super) fn sort_arguments(&mut self) {
+        self.arguments.sort_by_key(|argument| argument.from);
     }
 
     pub(super) fn end_block(&mut self, block: Block, is_sound: bool) {
         self.blocks[block].successors = self.successors.since(self.first_successor);
         self.first_successor = self.successors.len();
         self.has_gaps |= !is_sound;
-        self.unfilled.clear();
     }
 }
 
@@ -78,23 +77,13 @@ impl Reader<'_> {
     pub(super) fn phi(&mut self, block: Block) -> Result {
         self.promises();
         let ty = self.value_type()?;
-        let mut first = self.result_cells(ty);
-        if self.locals.computed_targets.contains(&block) {
-            let second = self.new_cells(ty);
-            for (cell, second) in self.cells(first, ty).zip(self.cells(second, ty)) {
-                let assignment = Effect::Assign(cell, self.rtl.read(second));
-                self.body.flow.copies.push(PhiCopy { from: None, to: block, assignment });
-            }
-            first = second;
-        }
-        self.body.flow.blocks[block].has_phis = true;
-
+        self.receive(block, ty);
         let (origin, first_source) = (self.rtl.origin, self.body.flow.phi_sources.len());
         let mut has_more = self.cursor.peek() == K::OpenBracket;
         while has_more {
             self.cursor.expect(K::OpenBracket)?;
-            let (mark, first_use, mut values) = (self.cursor.mark(), self.locals.uses.len(), Members::new());
-            self.value(ty, &mut values)?;
+            let (mark, first_use) = (self.cursor.mark(), self.locals.uses.len());
+            let sources = self.incoming(ty)?;
             let value_range = self.cursor.range_since(mark);
             self.cursor.expect(K::Comma)?;
             let (range, from) = (self.cursor.range(), self.block_name()?);
@@ -104,11 +93,11 @@ impl Reader<'_> {
             }
             if self.is_first_listing(from, value_range)? {
                 self.body.flow.phi_sources.push((from, range));
-                let assignments =
-                    self.cells(first, ty).zip(values).map(|(cell, value)| Effect::Assign(cell, value));
-                let copies =
-                    assignments.map(|assignment| PhiCopy { from: Some(from), to: block, assignment });
-                self.body.flow.copies.extend(copies);
+                self.body.flow.arguments.extend(sources.into_iter().map(|source| Argument {
+                    from,
+                    to: block,
+                    source,
+                }));
             }
             has_more = self.eat_operand_comma();
         }
@@ -118,6 +107,20 @@ impl Reader<'_> {
             return Ok(());
         }
         Err(self.cursor.expected("a list such as `[ 0, %entry ], [ %next, %loop ]`"))
+    }
+
+    fn incoming(&mut self, ty: Ty) -> Result<smallvec::SmallVec<[Source; 2]>> {
+        if self.cursor.peek() == K::LocalName {
+            return Ok(self
+                .local(ty)?
+                .into_iter()
+                .flat_map(|first| self.cells(first, ty))
+                .map(Source::Local)
+                .collect());
+        }
+        let mut members = Members::new();
+        self.value(ty, &mut members)?;
+        Ok(members.into_iter().map(Source::Constant).collect())
     }
 
     /// A phi lists a block once for each edge from it, always with the same value.
@@ -155,74 +158,37 @@ impl Reader<'_> {
         self.locals.using_block.unwrap_or(Block::ENTRY)
     }
 
-    /// Notes one of an exit's edges, and gives the block to branch to.
+    /// Notes that the text's current block leads to another, and tells whether that is new.
     #[inline]
-    pub(super) fn edge(&mut self, target: Block) -> Block {
+    pub(super) fn note_successor(&mut self, target: Block) -> bool {
         let from = self.text_block();
-        if let Some((_, through)) = self.body.flow.blocks[target].last_edge.filter(|edge| edge.0 == from) {
-            return through;
-        }
-        let through = self.block_on_edge(target);
-        self.body.flow.blocks[target].last_edge = Some((from, through));
-        self.body.flow.successors.push(target);
-        through
-    }
-
-    /// The edge on which an `invoke` returns.
-    pub(super) fn normal_edge(&mut self, target: Block) -> Block {
-        let from = self.text_block();
-        self.body.flow.blocks[from].normal = Some(target);
-        self.block_on_edge(target)
-    }
-
-    fn block_on_edge(&mut self, target: Block) -> Block {
-        if !self.body.flow.blocks[target].has_phis {
-            return target;
-        }
-        let through = self.rtl.new_block();
-        self.body.flow.unfilled.push((through, target));
-        through
-    }
-
-    /// Notes an edge whose copies come before the exit, and tells whether it is new.
-    pub(super) fn edge_without_block(&mut self, target: Block) -> bool {
-        let edge = Some((self.text_block(), target));
-        let is_new = std::mem::replace(&mut self.body.flow.blocks[target].last_edge, edge) != edge;
+        let is_new = self.body.flow.blocks[target].last_from.replace(from) != Some(from);
         if is_new {
             self.body.flow.successors.push(target);
-            self.emit_copies(self.locals.using_block, target);
         }
         is_new
     }
 
-    pub(super) fn fill_edge_blocks(&mut self) {
-        while let Some((through, target)) = self.body.flow.unfilled.pop() {
-            self.rtl.start(through);
-            self.emit_copies(self.locals.using_block, target);
-            self.rtl.exit(Exit::Jump(target));
+    /// An edge from the text's current block, with what the target's phis take and then `more`.
+    #[inline]
+    pub(super) fn edge(&mut self, target: Block, more: &[Value]) -> Edge {
+        if self.rtl.blocks[target].params.is_empty() {
+            return Edge::to(target);
         }
+        let (all, key) = (&self.body.flow.arguments, (self.text_block(), target));
+        let rest = &all[all.partition_point(|argument| (argument.from, argument.to) < key)..];
+        let arguments = rest.iter().take_while(|argument| (argument.from, argument.to) == key);
+        let arguments = arguments.map(|argument| match argument.source {
+            Source::Local(cell) => self.rtl.read(cell),
+            Source::Constant(value) => value,
+        });
+        let arguments: Members = arguments.chain(more.iter().copied()).collect();
+        self.rtl.edge(target, &arguments)
     }
 
-    pub(super) fn receive_computed_jump(&mut self, block: Block) {
-        if self.locals.computed_targets.contains(&block) {
-            self.emit_copies(None, block);
-        }
-    }
-
-    fn emit_copies(&mut self, from: Option<Block>, to: Block) {
-        let flow = &self.body.flow;
-        if !flow.blocks[to].has_phis {
-            return;
-        }
-        let rest = &flow.copies[flow.copies.partition_point(|copy| (copy.from, copy.to) < (from, to))..];
-        let count = rest.iter().take_while(|copy| (copy.from, copy.to) == (from, to)).count();
-        match &rest[..count] {
-            [] => {}
-            [only] => self.rtl.emit(only.assignment),
-            copies => {
-                let assignments = self.rtl.function.effects.list(copies.iter().map(|copy| copy.assignment));
-                self.rtl.emit(Effect::Parallel(assignments));
-            }
-        }
+    /// Ends the RTL's current block with a jump along an [`edge`](Self::edge).
+    pub(super) fn jump(&mut self, target: Block, more: &[Value]) {
+        let edge = self.edge(target, more);
+        self.rtl.exit(rtl::Op::Jump, &[], [edge]);
     }
 }

@@ -1,7 +1,7 @@
 //! `invoke`, `landingpad` and `resume`.
 
 use base::Block;
-use rtl::{Clause, Exit, Expr, ExprKind, Landing, Symbol, Tail, Type};
+use rtl::{Clause, Edge, Landing, Op, Symbol, Tail, Type, Value};
 use syntax::TextRange;
 use syntax::llvm::SyntaxKind as K;
 
@@ -12,23 +12,32 @@ use crate::types::Ty;
 use crate::{Result, error};
 
 impl Reader<'_> {
-    pub(super) fn invoke(&mut self) -> Result<Exit> {
-        let (callee, site) = self.call_site(rtl::Tail::Never)?;
+    pub(super) fn invoke(&mut self) -> Result {
+        let (callee, site) = self.call_site(Tail::Never)?;
         self.cursor.expect(K::To)?;
         let normal = self.label(false)?;
         self.cursor.expect(K::Unwind)?;
-        let pad = self.label(true)?;
-        let (normal, unwind) = (self.normal_edge(normal), self.edge(pad));
+        let (pad, from) = (self.label(true)?, self.text_block());
+        self.body.flow.blocks[from].normal = Some(normal);
+        self.note_successor(pad);
         match (callee, self.body.flow.blocks[pad].landing) {
-            (Callee::Address(address), Some(landing)) => Ok(Exit::Invoke {
-                call: self.add_call(address, &site, Tail::Never)?,
-                normal,
-                unwind,
-                landing,
-            }),
+            (Callee::Address(address), Some(landing)) => {
+                let (call, operands) = self.add_call(address, &site, Tail::Never)?;
+                let [returned, unwound] = [(); 2].map(|()| self.rtl.new_block());
+                let invoke =
+                    self.rtl.exit(Op::Invoke(call, landing), &operands, [returned, unwound].map(Edge::to));
+                self.rtl.start(unwound);
+                let types = [self.rtl.word, Type::I32];
+                let exception = self.rtl.results(invoke, types);
+                self.jump(pad, &exception);
+                self.rtl.start(returned);
+                self.assign_results(invoke, site.result);
+            }
             // Intrinsics and inline assembly do not unwind.
-            (callee, _) => self.emit_call(callee, &site, Tail::Never).map(|()| Exit::Jump(normal)),
+            (callee, _) => self.emit_call(callee, &site, Tail::Never)?,
         }
+        self.jump(normal, &[]);
+        Ok(())
     }
 
     pub(super) fn landing_pad(&mut self, block: Block) -> Result {
@@ -36,7 +45,7 @@ impl Reader<'_> {
         let range = self.cursor.range();
         self.cursor.expect(K::LandingPad)?;
         let ty = self.exception_type()?;
-        let exception = self.result_cells(ty);
+        self.receive(block, ty);
         let (cleanup, mut clauses) = (self.cursor.eat(K::Cleanup), Vec::new());
         while let kind @ (K::Catch | K::Filter) = self.cursor.peek() {
             self.cursor.advance();
@@ -59,16 +68,17 @@ impl Reader<'_> {
         } else if self.body.personality.is_none() {
             return Err(error(range, "a function with a `landingpad` needs a `personality`"));
         }
-        let landing = Landing { exception, selector: exception + 1, clauses, cleanup };
+        let landing = Landing { clauses, cleanup };
         self.body.flow.blocks[block].landing = Some(self.rtl.function.landings.push(landing));
         Ok(())
     }
 
-    pub(super) fn resume(&mut self) -> Result<Exit> {
+    pub(super) fn resume(&mut self) -> Result {
         let (ty, mut members) = (self.exception_type()?, Members::new());
         self.value(ty, &mut members)?;
         self.rtl.call_routine("_Unwind_Resume", &members[..1], None);
-        Ok(Exit::Unreachable)
+        self.rtl.exit(Op::Unreachable, &[], []);
+        Ok(())
     }
 
     fn exception_type(&mut self) -> Result<Ty> {
@@ -82,7 +92,7 @@ impl Reader<'_> {
     }
 
     /// A type descriptor's position in the function's table.
-    pub(super) fn catch_type(&mut self, descriptor: Expr, range: TextRange) -> Result<u32> {
+    pub(super) fn catch_type(&mut self, descriptor: Value, range: TextRange) -> Result<u32> {
         let descriptor = self.symbol_or_null(descriptor, range)?;
         let types = &mut self.rtl.function.catch_types;
         Ok(*self.body.catch_positions.entry(descriptor).or_insert_with(|| {
@@ -91,10 +101,10 @@ impl Reader<'_> {
         }))
     }
 
-    pub(super) fn symbol_or_null(&self, value: Expr, range: TextRange) -> Result<Option<Symbol>> {
-        match self.rtl.kind(value) {
-            ExprKind::Symbol(symbol) => Ok(Some(symbol)),
-            ExprKind::Int(0) => Ok(None),
+    pub(super) fn symbol_or_null(&self, value: Value, range: TextRange) -> Result<Option<Symbol>> {
+        match self.rtl.op(value) {
+            Op::Symbol(symbol, 0) => Ok(Some(symbol)),
+            Op::Int(0) => Ok(None),
             _ => Err(error(range, "expected a symbol or `null`")),
         }
     }

@@ -1,8 +1,8 @@
 //! Terminators.
 
 use base::Block;
-use rtl::{Annotation, Case, Conversion, Exit, Expr, IntCondition, Subject, Type};
-use rustc_hash::FxHashSet;
+use rtl::{Case, Conversion, Edge, IntCondition, Op, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::llvm::{Cursor, SyntaxKind as K, key};
 
 use crate::builder::Members;
@@ -13,7 +13,8 @@ use crate::{Metadata, Result};
 
 impl Reader<'_> {
     pub(super) fn terminator(&mut self, opcode: K) -> Result {
-        let exit = match opcode {
+        let first = self.rtl.block();
+        match opcode {
             K::Br => self.branch()?,
             K::Ret => self.return_values()?,
             K::Switch => self.switch()?,
@@ -21,39 +22,40 @@ impl Reader<'_> {
             K::Invoke => self.invoke()?,
             K::CallBr => self.asm_goto()?,
             K::Resume => self.resume()?,
-            _ => Exit::Unreachable,
-        };
-        self.rtl.exit(exit);
+            _ => _ = self.rtl.exit(Op::Unreachable, &[], []),
+        }
         while self.cursor.eat(K::Comma) {
             if self.cursor.expect_text(K::MetadataName)? == "!prof" {
-                self.weigh_successors(self.cursor);
+                self.weigh_edges(if opcode == K::Switch { self.rtl.block() } else { first }, self.cursor);
             }
             self.skip_metadata()?;
         }
-        self.fill_edge_blocks();
         self.attachments()
     }
 
-    fn branch(&mut self) -> Result<Exit> {
+    fn branch(&mut self) -> Result {
         if self.cursor.peek() == K::LabelType {
-            let target = self.label(false)?;
-            self.edge_without_block(target);
-            return Ok(Exit::Jump(target));
+            let target = self.successor()?;
+            self.jump(target, &[]);
+            return Ok(());
         }
         let condition = self.typed_as(Ty::BOOL, Type::BOOL)?;
         self.cursor.expect(K::Comma)?;
-        let taken = self.next_edge()?;
+        let taken = self.successor()?;
         self.cursor.expect(K::Comma)?;
-        Ok(Exit::Branch { condition, taken, otherwise: self.next_edge()? })
+        let edges = [taken, self.successor()?].map(|target| self.edge(target, &[]));
+        self.rtl.exit(Op::Branch, &[condition], edges);
+        Ok(())
     }
 
     #[inline]
-    pub(super) fn next_edge(&mut self) -> Result<Block> {
+    pub(super) fn successor(&mut self) -> Result<Block> {
         let target = self.label(false)?;
-        Ok(self.edge(target))
+        self.note_successor(target);
+        Ok(target)
     }
 
-    fn return_values(&mut self) -> Result<Exit> {
+    fn return_values(&mut self) -> Result {
         let (mark, result, mut values) = (self.cursor.mark(), self.body.result, Members::new());
         let ty = self.ty()?;
         if ty != result {
@@ -65,15 +67,17 @@ impl Reader<'_> {
             self.value(ty, &mut values)?;
         }
         self.leave_frame();
-        Ok(Exit::Return(self.rtl.function.expr_lists.list(values)))
+        self.rtl.exit(Op::Return, &values, []);
+        Ok(())
     }
 
     /// RTL switches on at most 64 bits, so cases beyond that are tested one by one first.
-    fn switch(&mut self) -> Result<Exit> {
-        let (ty, value) = self.typed(Wanted::Int)?;
-        let (shape, mut value) = (self.rtl.ty(value), self.rtl.share(value));
+    fn switch(&mut self) -> Result {
+        let (ty, mut value) = self.typed(Wanted::Int)?;
+        let shape = self.rtl.ty(value);
         self.cursor.expect(K::Comma)?;
-        let default = self.next_edge()?;
+        let default = self.successor()?;
+        let (mut targets, mut positions) = (vec![default], FxHashMap::from_iter([(default, 0)]));
         self.cursor.expect(K::OpenBracket)?;
         let (first_case, mut seen, mut seen_wide) =
             (self.rtl.function.cases.len(), FxHashSet::default(), FxHashSet::default());
@@ -91,42 +95,50 @@ impl Reader<'_> {
                 None => return Err(self.cursor.error_since(mark, "a case must be a plain number")),
             }
             self.cursor.expect(K::Comma)?;
-            let target = self.next_edge()?;
+            let target = self.successor()?;
             match number {
-                Some(value) => self.rtl.function.cases.push(Case { value, target }),
+                Some(value) => {
+                    let edge = *positions.entry(target).or_insert_with(|| {
+                        targets.push(target);
+                        targets.len() as u32 - 1
+                    });
+                    self.rtl.function.cases.push(Case { value, edge });
+                }
                 None => {
-                    let matches = self.rtl.compare(IntCondition::Eq, value, case);
-                    self.rtl.leave_if(matches, target);
+                    let (matches, edge) =
+                        (self.rtl.compare(IntCondition::Eq, value, case), self.edge(target, &[]));
+                    self.rtl.leave_if(matches, edge);
                 }
             }
         }
         if shape.bits() > 64 {
-            value = self.low_bits_or_leave(value, default);
+            let (is_large, edge) =
+                (self.rtl.exceeds(rtl::Extension::Sign, value, 64), self.edge(default, &[]));
+            self.rtl.leave_if(is_large, edge);
+            value = self.rtl.convert(Conversion::Truncate, value, Type::I64);
         }
-        Ok(Exit::Switch { value, cases: self.rtl.function.cases.since(first_case), default })
+        let edges: Vec<Edge> = targets.into_iter().map(|target| self.edge(target, &[])).collect();
+        let cases = self.rtl.cases.since(first_case);
+        self.rtl.exit(Op::Switch(cases), &[value], edges);
+        Ok(())
     }
 
-    fn low_bits_or_leave(&mut self, value: Expr, otherwise: Block) -> Expr {
-        let is_large = self.rtl.exceeds(rtl::Extension::Sign, value, 64);
-        self.rtl.leave_if(is_large, otherwise);
-        self.rtl.convert(Conversion::Truncate, value, Type::I64)
-    }
-
-    fn computed_jump(&mut self) -> Result<Exit> {
+    fn computed_jump(&mut self) -> Result {
         let address = self.address()?;
         self.cursor.expect_all(&[K::Comma, K::OpenBracket])?;
-        let mut targets = Vec::new();
-        while self.cursor.list_continues(K::CloseBracket, targets.is_empty())? {
+        let mut edges = Vec::new();
+        while self.cursor.list_continues(K::CloseBracket, edges.is_empty())? {
             let target = self.label(false)?;
-            if self.edge_without_block(target) {
-                targets.push(target);
+            if self.note_successor(target) {
+                edges.push(self.edge(target, &[]));
             }
         }
-        Ok(Exit::ComputedJump { address, targets: self.rtl.function.block_lists.list(targets) })
+        self.rtl.exit(Op::ComputedJump, &[address], edges);
+        Ok(())
     }
 
     /// Weights are only a hint, so any that do not fit the exit are ignored.
-    fn weigh_successors(&mut self, mut node: Cursor) {
+    fn weigh_edges(&mut self, block: Block, mut node: Cursor) {
         let inline = Metadata::read_tuple(&mut { node }).ok();
         let named = || self.module.metadata(&key(node.expect_text(K::MetadataName).ok()?));
         let Some([MetadataOperand::Text(kind), weights @ ..]) =
@@ -138,11 +150,17 @@ impl Reader<'_> {
             MetadataOperand::Int(weight) => Some(*weight as u32),
             _ => None,
         });
-        let (block, weights, mut successors) =
-            (self.rtl.current_block(), Box::<[u32]>::from_iter(weights), Vec::new());
-        self.rtl.function.successors(block, &mut successors);
-        if &**kind == b"branch_weights" && weights.len() == successors.len() && weights.len() > 1 {
-            self.rtl.annotate(Subject::Exit(block), Annotation::BranchProb(weights));
+        let edges: Vec<u32> = match self.rtl.op(self.rtl.blocks[block].exit) {
+            Op::Switch(cases) => {
+                [0].into_iter().chain(self.rtl.cases[cases].iter().map(|it| it.edge)).collect()
+            }
+            _ => (0..self.rtl.edges(block).len() as u32).collect(),
+        };
+        if &**kind == b"branch_weights" && weights.clone().count() == edges.len() && edges.len() > 1 {
+            for (edge, weight) in edges.into_iter().zip(weights) {
+                let so_far = self.rtl.edges(block)[edge as usize].weight.unwrap_or(0);
+                self.rtl.set_weight(block, edge as usize, Some(so_far.saturating_add(weight)));
+            }
         }
     }
 }

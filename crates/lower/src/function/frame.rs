@@ -2,7 +2,7 @@
 
 use base::Block;
 use rtl::unit::Reference;
-use rtl::{Access, Exit, Expr, ExprKind, IntCondition, Os, Primitive, SlotRole, SymbolFacts};
+use rtl::{Access, Edge, IntCondition, Op, Os, Primitive, SlotRole, SymbolFacts, Value};
 use rustc_hash::FxHashSet;
 use syntax::llvm::SyntaxKind as K;
 
@@ -19,9 +19,9 @@ const CANARY_WORD: u64 = 5;
 #[derive(Default)]
 pub(super) struct Frame {
     /// The canary's slot, and the block that reports damage to it.
-    guard: Option<(Expr, Block)>,
+    guard: Option<(Value, Block)>,
     /// Each with the function's own address.
-    exit_hooks: Vec<(Box<str>, Expr)>,
+    exit_hooks: Vec<(Box<str>, Value)>,
     /// A `musttail` call has done the next return's work.
     is_left: bool,
 }
@@ -50,11 +50,11 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn own_address(&mut self, header: &FunctionHeader) -> Expr {
+    fn own_address(&mut self, header: &FunctionHeader) -> Value {
         let facts = self.module.symbol(&self.locals.function).map(|info| info.facts(self.module));
         let symbol =
             self.rtl.symbol(Reference::Symbol(header.symbol.name.clone()), facts.unwrap_or_default());
-        self.rtl.expr(self.rtl.word, ExprKind::Symbol(symbol))
+        self.rtl.symbol_address(symbol)
     }
 
     pub(super) fn leave_frame(&mut self) {
@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
         if let Some((slot, failure)) = self.body.frame.guard {
             let (kept, canary) = (self.rtl.load(self.rtl.word, slot, self.guard_access()), self.canary());
             let is_damaged = self.rtl.compare(IntCondition::Ne, kept, canary);
-            self.rtl.leave_if(is_damaged, failure);
+            self.rtl.leave_if(is_damaged, Edge::to(failure));
         }
     }
 
@@ -76,7 +76,7 @@ impl<'a> Reader<'a> {
         self.body.frame.is_left = true;
     }
 
-    fn call_hook(&mut self, hook: &str, function: Expr) {
+    fn call_hook(&mut self, hook: &str, function: Value) {
         if matches!(hook, "__cyg_profile_func_enter" | "__cyg_profile_func_exit") {
             let caller = self.rtl.primitive_value(Primitive::ReturnAddress(0), self.rtl.word, &[]);
             self.rtl.call_routine(hook, &[function, caller], None);
@@ -125,14 +125,14 @@ impl<'a> Reader<'a> {
         } else {
             self.rtl.call_routine("__stack_chk_fail", &[], None);
         }
-        self.rtl.exit(Exit::Unreachable);
+        self.rtl.exit(Op::Unreachable, &[], []);
         self.rtl.start(Block::ENTRY);
         let canary = self.canary();
         self.rtl.store(slot, canary, access);
         self.body.frame.guard = Some((slot, failure));
     }
 
-    fn canary(&mut self) -> Expr {
+    fn canary(&mut self) -> Value {
         let (word, access) = (self.rtl.word, self.guard_access());
         let facts = |local| SymbolFacts { local, align: access.align, ..SymbolFacts::default() };
         let address = match self.module.platform().os {

@@ -1,6 +1,7 @@
 //! Dispatches on an instruction's opcode, and lowers those that only compute.
 
-use rtl::{Cell, Effect, Expr, FloatCondition, IntCondition, Type, UnaryOp};
+use base::Block;
+use rtl::{FloatCondition, IntCondition, Type, UnaryOp, Value};
 use syntax::llvm::SyntaxKind as K;
 
 use crate::builder::Members;
@@ -50,10 +51,10 @@ impl Reader<'_> {
 
     /// An instruction whose result takes one cell.
     #[inline]
-    fn operation(&mut self, opcode: K) -> Result<(Ty, Expr)> {
+    fn operation(&mut self, opcode: K) -> Result<(Ty, Value)> {
         let promises = self.promises();
         match opcode {
-            K::GetElementPtr => self.element_address(),
+            K::GetElementPtr => self.element_address(promises),
             K::ICmp => self.integer_comparison(),
             K::FCmp => self.float_comparison(),
             K::FNeg => {
@@ -61,8 +62,7 @@ impl Reader<'_> {
             }
             K::FRem => {
                 let (ty, left, right) = self.operand_pair(Wanted::Floats)?;
-                let operands = [left, right].map(|operand| self.rtl.share(operand));
-                Ok((ty, self.rtl.math("fmod", operands)))
+                Ok((ty, self.rtl.math("fmod", [left, right])))
             }
             K::ExtractElement => self.extract_element(),
             K::InsertElement => self.insert_element(),
@@ -82,25 +82,23 @@ impl Reader<'_> {
         if self.cursor.peek() == K::End { Ok(()) } else { Err(self.cursor.expected("the next instruction")) }
     }
 
-    /// The first cell of the instruction's result.
-    #[inline]
-    pub(super) fn result_cells(&mut self, ty: Ty) -> Cell {
-        match self.body.defining {
-            Some(id) if ty != Ty::Void => self.define(id, ty),
-            _ => self.new_cells(ty),
-        }
-    }
-
     /// Gives the instruction's result its members.
     #[inline]
-    pub(super) fn assign(&mut self, ty: Ty, members: impl IntoIterator<Item = Expr>) {
-        let first = self.result_cells(ty);
+    pub(super) fn assign(&mut self, ty: Ty, members: impl IntoIterator<Item = Value>) {
+        let Some(id) = self.body.defining.filter(|_| ty != Ty::Void) else { return };
+        let first = self.define(id, ty);
         for (position, member) in members.into_iter().enumerate() {
-            self.rtl.emit(Effect::Assign(first + position, member));
+            self.rtl.name(first + position, member);
         }
     }
 
-    fn integer_comparison(&mut self) -> Result<(Ty, Expr)> {
+    /// Makes the instruction's result of new parameters of a block.
+    pub(super) fn receive(&mut self, block: Block, ty: Ty) {
+        let params = self.rtl.add_params(block, self.types.members(ty).iter().map(|member| member.cell_type));
+        self.assign(ty, Members::from_slice(&self.rtl.definitions[params]));
+    }
+
+    fn integer_comparison(&mut self) -> Result<(Ty, Value)> {
         let condition = match self.cursor.text() {
             "eq" => IntCondition::Eq,
             "ne" => IntCondition::Ne,
@@ -120,7 +118,7 @@ impl Reader<'_> {
         Ok((Ty::Number(self.rtl.ty(outcome)), outcome))
     }
 
-    fn float_comparison(&mut self) -> Result<(Ty, Expr)> {
+    fn float_comparison(&mut self) -> Result<(Ty, Value)> {
         let Some(outcomes) = float_predicate(self.cursor.text()) else {
             return Err(self.cursor.expected("a comparison such as `oeq`, `olt` or `une`"));
         };
@@ -131,7 +129,7 @@ impl Reader<'_> {
     }
 
     /// Takes a [`float_predicate`]. RTL has no condition for the empty set or the full one.
-    pub(super) fn compare_by_outcomes(&mut self, outcomes: usize, left: Expr, right: Expr) -> Expr {
+    pub(super) fn compare_by_outcomes(&mut self, outcomes: usize, left: Value, right: Value) -> Value {
         let shape = self.rtl.ty(left).with_element(Type::BOOL);
         match FloatCondition::ALL.get(outcomes.wrapping_sub(1)) {
             Some(&condition) => self.rtl.compare_floats(condition, left, right),
@@ -157,7 +155,7 @@ impl Reader<'_> {
         }
         self.cursor.expect(K::Comma)?;
         self.expect_type(ty)?;
-        let (condition, mut alternatives) = (self.rtl.share(condition), Members::new());
+        let mut alternatives = Members::new();
         self.value(ty, &mut alternatives)?;
         for (member, alternative) in members.iter_mut().zip(alternatives) {
             *member = self.rtl.select(condition, *member, alternative);

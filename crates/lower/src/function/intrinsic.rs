@@ -7,7 +7,7 @@ mod machine;
 mod shuffle;
 mod vector;
 
-use rtl::{Expr, Inquiry, Topic, Type};
+use rtl::{Op, Topic, Type, Value};
 
 use super::call::{Site, count_mismatch};
 use crate::builder::Members;
@@ -35,7 +35,7 @@ const VECTOR: Operand = Operand::Any(Wanted::Vector);
 /// The members of an intrinsic's result, or `None` if the name belongs to another family.
 type Expansion = Result<Option<Members>>;
 
-fn gives<const N: usize>(members: [Expr; N]) -> Expansion {
+fn gives<const N: usize>(members: [Value; N]) -> Expansion {
     Ok(Some(members.into_iter().collect()))
 }
 
@@ -74,7 +74,12 @@ impl Reader<'_> {
                     2 => self.operands(site, [INT, POINTER])?[1],
                     _ => self.operands(site, [POINTER])?[0],
                 };
-                self.mark_lifetime(address, stem == "lifetime.start");
+                match self.rtl.op(address) {
+                    Op::Slot(slot) => {
+                        _ = self.rtl.effect(Op::Lifetime { slot, starts: stem == "lifetime.start" }, &[])
+                    }
+                    op => self.body.has_vague_lifetime |= !op.is_constant(),
+                }
                 gives([])
             }
             "assume"
@@ -97,13 +102,12 @@ impl Reader<'_> {
             }
             "expect"
                 if let [value, expected] = site.values[..]
-                    && let Some(expected) = self.rtl.as_int(expected)
+                    && self.rtl.as_int(expected).is_some()
+                    && self.rtl.ty(expected) == self.rtl.ty(value)
                     && self.rtl.ty(value).bits() <= 64
                     && self.module.wants_hints() =>
             {
-                let cell = self.rtl.hold(value);
-                self.body.hints.expected.push((cell, expected));
-                gives([self.rtl.read(cell)])
+                gives([self.rtl.apply(Op::Expect, [value, expected])])
             }
             "expect"
             | "expect.with.probability"
@@ -138,17 +142,14 @@ impl Reader<'_> {
     }
 
     /// Leaves a question to the optimiser, if there is one.
-    fn inquire(&mut self, topic: Topic, subject: Expr, ty: Type, otherwise: i64) -> Expr {
-        if !self.module.wants_hints() || ty.bits() > 64 {
-            return self.rtl.constant(ty, otherwise);
-        }
-        let (subject, answer) = (self.rtl.hold(subject), self.rtl.new_cell(ty));
-        self.body.hints.inquiries.push(Inquiry { subject, topic, answer, otherwise });
-        self.rtl.read(answer)
+    fn inquire(&mut self, topic: Topic, subject: Value, ty: Type, otherwise: i64) -> Value {
+        let otherwise = self.rtl.constant(ty, otherwise);
+        let is_asked = self.module.wants_hints() && ty.bits() <= 64;
+        if is_asked { self.rtl.emit(Op::Inquire(topic), ty, &[subject, otherwise]) } else { otherwise }
     }
 
-    /// Checks a call's arguments, and gives each as a leaf.
-    fn operands<const N: usize>(&mut self, site: &Site, expected: [Operand; N]) -> Result<[Expr; N]> {
+    /// Checks a call's arguments, and gives their values.
+    fn operands<const N: usize>(&mut self, site: &Site, expected: [Operand; N]) -> Result<[Value; N]> {
         if site.arguments.len() != N {
             let message = format!("this intrinsic has {}", count_mismatch(N, site.arguments.len()));
             return Err(error(site.callee_range, message));
@@ -169,11 +170,11 @@ impl Reader<'_> {
             };
             return Err(self.wrong_argument(argument, &wanted));
         }
-        Ok(std::array::from_fn(|position| self.rtl.share(site.values[position])))
+        Ok(std::array::from_fn(|position| site.values[position]))
     }
 
     /// The value of an [`Operand::Constant`].
-    fn number(&self, operand: Expr) -> u64 {
+    fn number(&self, operand: Value) -> u64 {
         self.rtl.as_unsigned(operand).unwrap_or_default()
     }
 
@@ -183,7 +184,7 @@ impl Reader<'_> {
     }
 
     /// The same, for a result with as many lanes as an operand.
-    fn result_like(&self, site: &Site, wanted: Wanted, operand: Expr) -> Result<Type> {
+    fn result_like(&self, site: &Site, wanted: Wanted, operand: Value) -> Result<Type> {
         Ok(self.rtl.ty(operand).with_element(self.result_shape(site, wanted)?))
     }
 

@@ -1,7 +1,7 @@
 //! Loads, stores and objects in the frame.
 
 use base::Block;
-use rtl::{Access, Align, Effect, ExprKind, Ordering, Primitive, SlotRole};
+use rtl::{Access, Align, Op, Ordering, Primitive, SlotRole};
 use syntax::llvm::SyntaxKind as K;
 
 use crate::Result;
@@ -21,7 +21,7 @@ impl Reader<'_> {
             self.assign(ty, [value]);
             return Ok(());
         }
-        let (address, mut values) = (self.rtl.share(address), Members::new());
+        let mut values = Members::new();
         for member in self.types.members(ty) {
             let address = self.rtl.offset(address, member.offset);
             values.push(self.rtl.load(member.cell_type, address, access.at_offset(member.offset)));
@@ -40,9 +40,8 @@ impl Reader<'_> {
             self.rtl.store(address, values[0], access);
             return Ok(());
         }
-        let address = self.rtl.share(address);
         for (member, value) in self.types.members(ty).into_iter().zip(values) {
-            if self.rtl.kind(value) != ExprKind::Undefined || volatile {
+            if self.rtl.op(value) != Op::Undefined || volatile {
                 let address = self.rtl.offset(address, member.offset);
                 self.rtl.store(address, value, access.at_offset(member.offset));
             }
@@ -92,11 +91,7 @@ impl Reader<'_> {
                 self.rtl.primitive_value(Primitive::AllocateStack(align), self.rtl.word, &[bytes])
             }
         };
-        let cell = self.result_cells(self.pointer());
-        self.rtl.emit(Effect::Assign(cell, address));
-        if let ExprKind::Slot(slot) = self.rtl.kind(address) {
-            self.body.lifetimes.objects.insert(cell, slot);
-        }
+        self.assign(self.pointer(), [address]);
         Ok(())
     }
 
@@ -104,9 +99,9 @@ impl Reader<'_> {
     pub(super) fn next_argument(&mut self) -> Result {
         let list = self.address()?;
         self.cursor.expect(K::Comma)?;
-        let (ty, _) = self.cell_type(Wanted::OneCell)?;
-        let result = self.result_cells(ty);
-        self.rtl.primitive(Primitive::NextArgument, Some(result), &[list]);
+        let (ty, shape) = self.cell_type(Wanted::OneCell)?;
+        let argument = self.rtl.primitive_value(Primitive::NextArgument, shape, &[list]);
+        self.assign(ty, [argument]);
         Ok(())
     }
 }

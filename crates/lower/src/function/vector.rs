@@ -1,6 +1,6 @@
 //! The instructions that move lanes.
 
-use rtl::{Expr, ExprKind, Type};
+use rtl::{Op, Type, Value};
 use syntax::llvm::SyntaxKind as K;
 
 use crate::builder::Members;
@@ -9,14 +9,14 @@ use crate::types::Ty;
 use crate::{Result, limits};
 
 impl Reader<'_> {
-    pub(super) fn extract_element(&mut self) -> Result<(Ty, Expr)> {
+    pub(super) fn extract_element(&mut self) -> Result<(Ty, Value)> {
         let (ty, vector) = self.typed(Wanted::Vector)?;
         self.cursor.expect(K::Comma)?;
         let (_, index) = self.typed(Wanted::Int)?;
         Ok((ty.reshaped(self.rtl.ty(vector).element()), self.rtl.lane_at(vector, index)))
     }
 
-    pub(super) fn insert_element(&mut self) -> Result<(Ty, Expr)> {
+    pub(super) fn insert_element(&mut self) -> Result<(Ty, Value)> {
         let (ty, vector) = self.typed(Wanted::Vector)?;
         let element = self.rtl.ty(vector).element();
         self.cursor.expect(K::Comma)?;
@@ -26,11 +26,11 @@ impl Reader<'_> {
         Ok((ty, self.rtl.with_lane_at(vector, index, lane)))
     }
 
-    pub(super) fn shuffle(&mut self) -> Result<(Ty, Expr)> {
+    pub(super) fn shuffle(&mut self) -> Result<(Ty, Value)> {
         let (ty, first) = self.typed(Wanted::Vector)?;
         let shape = self.rtl.ty(first);
         self.cursor.expect(K::Comma)?;
-        let sources = [first, self.typed_as(ty, shape)?].map(|source| self.rtl.share(source));
+        let sources = [first, self.typed_as(ty, shape)?];
         self.cursor.expect(K::Comma)?;
 
         let mark = self.cursor.mark();
@@ -46,13 +46,13 @@ impl Reader<'_> {
         let mask = self.scalar_constant(mask_type, mask_shape)?;
         let mut lanes = Members::new();
         for position in 0..result.lanes() {
-            let choice = match self.rtl.kind(mask) {
-                ExprKind::Vector(choices) => self.rtl.function.expr_lists[choices][position as usize],
+            let choice = match self.rtl.op(mask) {
+                Op::Vector => self.rtl.operand(mask, position as usize),
                 _ => mask,
             };
-            lanes.push(match self.rtl.kind(choice) {
-                ExprKind::Undefined => self.rtl.expr(shape.element(), ExprKind::Undefined),
-                ExprKind::Int(index) if (0..2 * i64::from(shape.lanes())).contains(&index) => {
+            lanes.push(match self.rtl.op(choice) {
+                Op::Undefined => self.rtl.undefined(shape.element()),
+                Op::Int(index) if (0..2 * i64::from(shape.lanes())).contains(&index) => {
                     let index = index as u32;
                     self.rtl.lane(sources[(index / shape.lanes()) as usize], index % shape.lanes())
                 }

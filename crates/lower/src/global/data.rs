@@ -1,7 +1,7 @@
 //! Turns the parts of an initialiser into pieces of big-endian data.
 
 use rtl::unit::Piece;
-use rtl::{Conversion, Expr, ExprKind};
+use rtl::{Conversion, Op, Value};
 
 use super::fold::{Folded, UNKNOWN_VALUE};
 use crate::builder::{Builder, unsigned};
@@ -22,7 +22,7 @@ impl DataWriter {
         match part {
             Part::Scalar(scalar) => {
                 self.scalar(rtl, offset, scalar).ok_or(UNKNOWN_VALUE)?;
-                rtl.function.exprs.clear();
+                rtl.clear_values();
             }
             Part::Bytes(bytes) => self.bytes(offset, bytes),
             Part::Filled { .. } => {}
@@ -35,20 +35,21 @@ impl DataWriter {
         self.pieces
     }
 
-    fn scalar(&mut self, rtl: &Builder, offset: u64, scalar: Expr) -> Option<()> {
+    fn scalar(&mut self, rtl: &Builder, offset: u64, scalar: Value) -> Option<()> {
         let ty = rtl.ty(scalar);
         let end = offset + u64::from(ty.bytes());
         let last_bytes = |bits: u64| (bits & u64::MAX >> (64 - ty.bits())).to_be_bytes();
-        match rtl.kind(scalar) {
-            ExprKind::Int(value) => self.bytes(offset, &last_bytes(value as u64)[8 - ty.bytes() as usize..]),
-            ExprKind::Float(bits) => self.bytes(offset, &last_bytes(bits)[8 - ty.bytes() as usize..]),
-            ExprKind::Vector(lanes) if ty.bits().is_multiple_of(8) => {
+        match rtl.op(scalar) {
+            Op::Int(value) => self.bytes(offset, &last_bytes(value as u64)[8 - ty.bytes() as usize..]),
+            Op::Float(bits) => self.bytes(offset, &last_bytes(bits)[8 - ty.bytes() as usize..]),
+            Op::Vector if ty.bits().is_multiple_of(8) => {
                 let offsets = (offset..).step_by(ty.element().bytes() as usize);
-                for (&lane, offset) in rtl.function.expr_lists[lanes].iter().zip(offsets) {
+                for (&lane, offset) in rtl.operands(scalar).iter().zip(offsets) {
                     self.scalar(rtl, offset, lane)?;
                 }
             }
-            ExprKind::Convert(Conversion::ZeroExtend, narrow) if !ty.is_vector() => {
+            Op::Convert(Conversion::ZeroExtend) if !ty.is_vector() => {
+                let narrow = rtl.operand(scalar, 0);
                 self.scalar(rtl, end - u64::from(rtl.ty(narrow).bytes()), narrow)?;
             }
             _ => match Folded::new(rtl, scalar)? {

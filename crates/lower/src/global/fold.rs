@@ -2,7 +2,7 @@
 
 use num_bigint::BigInt;
 use rtl::unit::{Name, Reference};
-use rtl::{BinaryOp, Conversion, Expr, ExprKind};
+use rtl::{BinaryOp, Conversion, Op, Value};
 
 use crate::builder::{Builder, signed, unsigned};
 
@@ -19,27 +19,32 @@ pub(super) struct Folded {
 }
 
 impl Folded {
-    pub(super) fn new(rtl: &Builder, expr: Expr) -> Option<Folded> {
-        let ty = rtl.ty(expr);
-        let number = |expr| Folded::new(rtl, expr)?.into_number();
-        let mut folded = match rtl.kind(expr) {
-            ExprKind::Undefined => Folded::default(),
-            ExprKind::Symbol(symbol) => {
-                return Some(Folded { target: Some(rtl.references[symbol].clone()), ..Folded::default() });
+    pub(super) fn new(rtl: &Builder, value: Value) -> Option<Folded> {
+        let ty = rtl.ty(value);
+        let number = |value| Folded::new(rtl, value)?.into_number();
+        let operands = rtl.operands(value);
+        let mut folded = match rtl.op(value) {
+            Op::Undefined => Folded::default(),
+            Op::Symbol(symbol, offset) => {
+                return Some(Folded {
+                    target: Some(rtl.references[symbol].clone()),
+                    minus: None,
+                    addend: offset.into(),
+                });
             }
-            ExprKind::Vector(lanes) => {
+            Op::Vector => {
                 let append =
                     |high: BigInt, &lane| Some((high << ty.bits()) | unsigned(&number(lane)?, ty.bits()));
-                rtl.function.expr_lists[lanes].iter().try_fold(BigInt::ZERO, append)?.into()
+                operands.iter().try_fold(BigInt::ZERO, append)?.into()
             }
-            ExprKind::Convert(Conversion::Bits, operand) => Folded::new(rtl, operand)?,
+            Op::Convert(Conversion::Bits) => Folded::new(rtl, operands[0])?,
             _ if ty.is_vector() => return None,
-            ExprKind::Convert(Conversion::Truncate, operand) => Folded::new(rtl, operand)?,
-            ExprKind::Convert(Conversion::SignExtend, operand) => number(operand)?.into(),
-            ExprKind::Convert(Conversion::ZeroExtend | Conversion::ExtendNonNegative, operand) => {
-                unsigned(&number(operand)?, rtl.ty(operand).bits()).into()
+            Op::Convert(Conversion::Truncate) => Folded::new(rtl, operands[0])?,
+            Op::Convert(Conversion::SignExtend) => number(operands[0])?.into(),
+            Op::Convert(Conversion::ZeroExtend | Conversion::ExtendNonNegative) => {
+                unsigned(&number(operands[0])?, rtl.ty(operands[0]).bits()).into()
             }
-            ExprKind::Binary(op, _, left, right) => match op {
+            op if let (Some((op, _)), &[left, right]) = (op.as_binary(), operands) => match op {
                 BinaryOp::Add => Folded::new(rtl, left)?.plus(Folded::new(rtl, right)?)?,
                 BinaryOp::Sub => Folded::new(rtl, left)?.plus(Folded::new(rtl, right)?.negated())?,
                 BinaryOp::Mul => (number(left)? * number(right)?).into(),
@@ -49,7 +54,7 @@ impl Folded {
                 BinaryOp::Shl => (number(left)? << u16::try_from(number(right)?).ok()?).into(),
                 _ => return None,
             },
-            _ => rtl.constant_bits(expr)?.into(),
+            _ => rtl.constant_bits(value)?.into(),
         };
         folded.addend = signed(&folded.addend, ty.total_bits());
         Some(folded)

@@ -1,8 +1,8 @@
-//! The grammar of constants. A scalar or vector becomes an expression, with no statements; an aggregate is
+//! The grammar of constants. A scalar or vector becomes a value; an aggregate is
 //! handed over in parts, so that an initialiser of any size needs no tree.
 
 use rtl::unit::{self, Reference};
-use rtl::{Expr, ExprKind, SymbolFacts, Type};
+use rtl::{Op, SymbolFacts, Type, Value};
 use syntax::llvm::{Name, SyntaxKind as K, key};
 
 use super::{Reader, Wanted, number};
@@ -12,7 +12,7 @@ use crate::types::{Shape, Ty};
 use crate::{Diagnostic, Result, error, limits};
 
 pub(crate) enum Part<'p> {
-    Scalar(Expr),
+    Scalar(Value),
     /// A whole aggregate or vector that is zero or undefined.
     Filled {
         ty: Ty,
@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
     /// Appends the members of a value that is zero or undefined.
     pub(crate) fn fill(&mut self, ty: Ty, undefined: bool, members: &mut Members) {
         members.extend(self.types.members(ty).iter().map(|member| match undefined {
-            true => self.rtl.expr(member.cell_type, ExprKind::Undefined),
+            true => self.rtl.undefined(member.cell_type),
             false => self.rtl.constant(member.cell_type, 0),
         }));
     }
@@ -97,8 +97,9 @@ impl<'a> Reader<'a> {
         if index < count { Err(self.wrong_count(ty, count)) } else { self.cursor.expect_all(&close[1..]) }
     }
 
-    pub(crate) fn scalar_constant(&mut self, ty: Ty, shape: Type) -> Result<Expr> {
+    pub(crate) fn scalar_constant(&mut self, ty: Ty, shape: Type) -> Result<Value> {
         let is_pointer = ty == self.pointer();
+        self.constant_parts += 1;
         let constant = match self.cursor.peek() {
             K::Integer if Wanted::Int.accepts(ty) => self.integer(shape)?,
             K::Float if shape.is_float() && !shape.is_vector() => {
@@ -110,11 +111,11 @@ impl<'a> Reader<'a> {
             K::False if ty == Ty::BOOL => self.rtl.constant(shape, 0),
             K::Null if is_pointer => self.rtl.constant(shape, 0),
             K::ZeroInitializer => self.rtl.constant(shape, 0),
-            K::Undef | K::Poison => self.rtl.expr(shape, ExprKind::Undefined),
+            K::Undef | K::Poison => self.rtl.undefined(shape),
             K::GlobalName | K::DsoLocalEquivalent | K::NoCfi if is_pointer => {
                 let _ = self.cursor.eat(K::DsoLocalEquivalent) || self.cursor.eat(K::NoCfi);
                 let symbol = self.global()?.symbol;
-                return Ok(self.rtl.expr(shape, ExprKind::Symbol(symbol)));
+                return Ok(self.rtl.symbol_address(symbol));
             }
             K::BlockAddress if is_pointer => return self.block_address(),
             K::OpenAngle if shape.is_vector() => {
@@ -130,7 +131,7 @@ impl<'a> Reader<'a> {
 
     /// As in LLVM, a number that is too large for its type wraps.
     #[inline]
-    fn integer(&mut self, ty: Type) -> Result<Expr> {
+    fn integer(&mut self, ty: Type) -> Result<Value> {
         if let Ok(small) = self.cursor.text().parse() {
             return Ok(self.rtl.constant(ty, small));
         }
@@ -138,7 +139,7 @@ impl<'a> Reader<'a> {
         Ok(self.rtl.wide_constant(ty, &large))
     }
 
-    fn vector_constant(&mut self, ty: Ty, shape: Type) -> Result<Expr> {
+    fn vector_constant(&mut self, ty: Ty, shape: Type) -> Result<Value> {
         self.cursor.advance();
         let mut lanes = Members::new();
         while self.cursor.list_continues(K::CloseAngle, lanes.is_empty())? {
@@ -150,25 +151,14 @@ impl<'a> Reader<'a> {
         Ok(self.rtl.vector(shape, lanes))
     }
 
-    fn splat_constant(&mut self, ty: Ty, shape: Type) -> Result<Expr> {
+    fn splat_constant(&mut self, ty: Ty, shape: Type) -> Result<Value> {
         self.cursor.expect_all(&[K::Splat, K::OpenParen])?;
-        let (operand, first_node) = (self.cursor, self.rtl.function.exprs.len());
-        let mut lanes = Members::new();
-        // An operator may have only one user, so each lane gets its own reading of one.
-        while lanes.len() < shape.lanes() as usize {
-            if let Some(&leaf) = lanes.first().filter(|&&lane| self.rtl.is_leaf(lane)) {
-                lanes.push(leaf);
-                continue;
-            }
-            self.cursor = operand;
-            lanes.push(self.typed_as(ty.reshaped(shape.element()), shape.element())?);
-            self.limit_nodes(operand.mark(), first_node)?;
-        }
+        let lane = self.typed_as(ty.reshaped(shape.element()), shape.element())?;
         self.cursor.expect(K::CloseParen)?;
-        Ok(self.rtl.vector(shape, lanes))
+        Ok(self.rtl.splat(shape, lane))
     }
 
-    fn block_address(&mut self) -> Result<Expr> {
+    fn block_address(&mut self) -> Result<Value> {
         self.cursor.expect_all(&[K::BlockAddress, K::OpenParen])?;
         let range = self.cursor.range();
         let function = key(self.cursor.expect_text(K::GlobalName)?);
@@ -182,21 +172,23 @@ impl<'a> Reader<'a> {
             false => self.cursor.expect(K::LocalName).map(|()| None)?,
         };
         self.cursor.expect(K::CloseParen)?;
-        let kind = match block {
-            Some(block) if self.locals.computed_targets.contains(&block) => ExprKind::Label(block),
+        let op = match block {
+            Some(block) if self.locals.computed_targets.contains(&block) => Op::Label(block),
             _ => {
                 let label = unit::Name::new(Name::new(token).into_bytes());
                 let reference = Reference::Label { function: symbol_name(&function), label };
-                ExprKind::Symbol(
+                Op::Symbol(
                     self.rtl.symbol(reference, SymbolFacts { local: true, ..SymbolFacts::default() }),
+                    0,
                 )
             }
         };
-        Ok(self.rtl.expr(self.rtl.word, kind))
+        let word = self.rtl.word;
+        Ok(rtl::Draft::constant(&mut self.rtl, op, word))
     }
 
-    fn constant_expression(&mut self, ty: Ty) -> Result<Expr> {
-        let (mark, first_node) = (self.cursor.mark(), self.rtl.function.exprs.len());
+    fn constant_expression(&mut self, ty: Ty) -> Result<Value> {
+        let (mark, first_node) = (self.cursor.mark(), self.constant_parts);
         let opcode = self.cursor.peek();
         let is_arithmetic = matches!(opcode, K::Add | K::Sub | K::Mul | K::Shl | K::And | K::Or | K::Xor);
         if !is_arithmetic && !opcode.is_cast() && opcode != K::GetElementPtr {
@@ -211,7 +203,7 @@ impl<'a> Reader<'a> {
         }
         self.cursor.expect(K::OpenParen)?;
         let (found, value) = match opcode {
-            K::GetElementPtr => self.element_address()?,
+            K::GetElementPtr => self.element_address(promises)?,
             _ if opcode.is_cast() => self.cast(opcode, promises)?,
             _ => self.binary(opcode, promises)?,
         };
@@ -221,7 +213,7 @@ impl<'a> Reader<'a> {
     }
 
     fn limit_nodes(&self, mark: usize, first_node: usize) -> Result {
-        if self.rtl.function.exprs.len() - first_node <= limits::CONSTANT_NODES {
+        if self.constant_parts - first_node <= limits::CONSTANT_NODES {
             return Ok(());
         }
         let message = format!("a constant expression may have at most {} parts", limits::CONSTANT_NODES);

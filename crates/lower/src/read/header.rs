@@ -1,7 +1,7 @@
 //! The grammar of function headers, and of the parts that calls and variables share with them.
 
 use rtl::unit::{Comdat, Header, Name, SymbolKind};
-use rtl::{Align, Expr, Extension, Param, Passing};
+use rtl::{Align, Extension, Param, Passing, Value};
 use smallvec::SmallVec;
 use syntax::TextRange;
 use syntax::llvm::{SyntaxKind as K, key};
@@ -20,7 +20,7 @@ pub(crate) struct FunctionHeader<'a> {
     pub(crate) is_variadic: bool,
     pub(crate) is_only_for_inlining: bool,
     pub(crate) attributes: AttributeGroup,
-    pub(crate) personality: Option<(Expr, TextRange)>,
+    pub(crate) personality: Option<(Value, TextRange)>,
 }
 
 pub(crate) struct HeaderParam<'a> {

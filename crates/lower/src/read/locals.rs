@@ -29,8 +29,9 @@ pub(crate) struct Local {
     pub(crate) name: TextRange,
     pub(crate) origin: Origin,
     pub(crate) block: Block,
-    /// An `invoke`'s result exists only on the edge to its normal successor.
-    pub(crate) is_invoke: bool,
+    /// An `invoke`'s result exists only on the edge to its normal successor, and a `callbr`'s differs by edge.
+    pub(crate) opcode: K,
+    pub(crate) is_read: bool,
     pub(crate) state: State,
 }
 
@@ -131,7 +132,7 @@ impl Local {
 impl Reader<'_> {
     /// Reads the use of a value, and gives its first cell; none if the fault is reported elsewhere.
     #[inline]
-    pub(super) fn local(&mut self, ty: Ty) -> Result<Option<Cell>> {
+    pub(crate) fn local(&mut self, ty: Ty) -> Result<Option<Cell>> {
         let range = self.cursor.range();
         let token = self.cursor.take();
         let id = match self.locals.lookup(token) {
@@ -141,20 +142,23 @@ impl Reader<'_> {
             }
             None => return Err(error(range, format!("`{token}` is not defined in this function"))),
         };
+        self.locals.values[id].is_read = true;
         let (local, using_block) = (self.locals.values[id], self.locals.using_block);
         let cell = match local.state {
             State::Defined(defined, _) if defined != ty => {
                 return Err(local.misused(token, range, [defined, ty], &self.types).into());
             }
             State::Defined(_, cell) => {
-                if !local.is_invoke && (local.block == Block::ENTRY || Some(local.block) == using_block) {
+                if local.opcode != K::Invoke
+                    && (local.block == Block::ENTRY || Some(local.block) == using_block)
+                {
                     return Ok(Some(cell));
                 }
                 Some(cell)
             }
             State::Assumed(assumed, cell) => (assumed == ty).then_some(cell),
             State::Unseen => {
-                let cell = self.new_cells(ty);
+                let cell = self.new_cells(ty, local.opcode == K::CallBr);
                 self.locals.values[id].state = State::Assumed(ty, cell);
                 Some(cell)
             }
@@ -170,8 +174,8 @@ impl Reader<'_> {
     #[inline]
     pub(crate) fn define(&mut self, id: LocalId, ty: Ty) -> Cell {
         let cell = match self.locals.values[id].state {
-            State::Assumed(assumed, cell) if assumed == ty => cell,
-            _ => self.new_cells(ty),
+            State::Assumed(known, cell) | State::Defined(known, cell) if known == ty => cell,
+            _ => self.new_cells(ty, self.locals.values[id].opcode == K::CallBr),
         };
         self.locals.values[id].state = State::Defined(ty, cell);
         cell

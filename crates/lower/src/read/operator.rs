@@ -1,6 +1,6 @@
 //! The operators that are both instructions and constant expressions. Each is read from after its flags.
 
-use rtl::{BinaryOp, Conversion, Expr, ExprKind, NoWrap, Type};
+use rtl::{BinaryOp, Conversion, NoWrap, Op, Type, Value};
 use syntax::llvm::SyntaxKind as K;
 
 use super::{Reader, Wanted};
@@ -13,12 +13,13 @@ pub(crate) struct Promises {
     /// `disjoint` or `exact`: no bit is lost.
     lossless: bool,
     non_negative: bool,
+    in_bounds: bool,
     pub(crate) no_signed_zeros: bool,
 }
 
 /// The sum that a `getelementptr` has reached.
 struct ElementAddress {
-    variable: Expr,
+    variable: Value,
     /// Added last, where an addressing mode can take it.
     constant: u64,
 }
@@ -33,6 +34,7 @@ impl Reader<'_> {
                 K::Nuw => promises.no_wrap.unsigned = true,
                 K::Disjoint | K::Exact => promises.lossless = true,
                 K::NonNeg => promises.non_negative = true,
+                K::InBounds => promises.in_bounds = true,
                 K::Flag => promises.no_signed_zeros |= matches!(self.cursor.text(), "nsz" | "fast"),
                 _ => return promises,
             }
@@ -41,7 +43,7 @@ impl Reader<'_> {
     }
 
     /// Any binary opcode but `frem`.
-    pub(crate) fn binary(&mut self, opcode: K, promises: Promises) -> Result<(Ty, Expr)> {
+    pub(crate) fn binary(&mut self, opcode: K, promises: Promises) -> Result<(Ty, Value)> {
         let lossless = if promises.lossless { NoWrap::BOTH } else { NoWrap::NONE };
         let (op, no_wrap) = match opcode {
             K::Add => (BinaryOp::Add, promises.no_wrap),
@@ -64,12 +66,12 @@ impl Reader<'_> {
         };
         let (ty, left, right) =
             self.operand_pair(if op.is_float() { Wanted::Floats } else { Wanted::Ints })?;
-        Ok((ty, self.rtl.expr(self.rtl.ty(left), ExprKind::Binary(op, no_wrap, left, right))))
+        Ok((ty, self.rtl.apply(Op::Binary(op, no_wrap), [left, right])))
     }
 
     /// Two operands of one type, which only a constant expression repeats.
     #[inline]
-    pub(crate) fn operand_pair(&mut self, wanted: Wanted) -> Result<(Ty, Expr, Expr)> {
+    pub(crate) fn operand_pair(&mut self, wanted: Wanted) -> Result<(Ty, Value, Value)> {
         let (ty, left) = self.typed(wanted)?;
         self.cursor.expect(K::Comma)?;
         if self.nesting > 0 {
@@ -78,7 +80,7 @@ impl Reader<'_> {
         Ok((ty, left, self.scalar(ty, self.rtl.ty(left))?))
     }
 
-    pub(crate) fn cast(&mut self, opcode: K, promises: Promises) -> Result<(Ty, Expr)> {
+    pub(crate) fn cast(&mut self, opcode: K, promises: Promises) -> Result<(Ty, Value)> {
         use Conversion::*;
         use Wanted::{Floats, Ints, OneCell, Pointers};
         let (source, conversion, result) = match opcode {
@@ -122,10 +124,11 @@ impl Reader<'_> {
     }
 
     /// `getelementptr`
-    pub(crate) fn element_address(&mut self) -> Result<(Ty, Expr)> {
+    pub(crate) fn element_address(&mut self, promises: Promises) -> Result<(Ty, Value)> {
         let (mut ty, layout) = self.sized_type()?;
         self.cursor.expect(K::Comma)?;
-        let mut sum = ElementAddress { variable: self.typed(Wanted::Pointers)?.1, constant: 0 };
+        let base = self.typed(Wanted::Pointers)?.1;
+        let mut sum = ElementAddress { variable: base, constant: 0 };
         let mut is_first = true;
         while self.eat_operand_comma() {
             let mark = self.cursor.mark();
@@ -155,7 +158,9 @@ impl Reader<'_> {
             self.add_index(&mut sum, index, known, stride)
                 .map_err(|fault| self.cursor.error_since(mark, fault))?;
         }
-        let address = self.rtl.offset(sum.variable, sum.constant);
+        // The parts are added in another order, so only the whole is known to stay in the object.
+        let address =
+            self.rtl.displace(sum.variable, sum.constant, promises.in_bounds && sum.variable == base);
         Ok((Ty::Pointer(self.rtl.ty(address)), address))
     }
 
@@ -163,7 +168,7 @@ impl Reader<'_> {
     fn add_index(
         &mut self,
         sum: &mut ElementAddress,
-        index: Expr,
+        index: Value,
         known: Option<i64>,
         stride: u64,
     ) -> std::result::Result<(), &'static str> {
@@ -176,20 +181,18 @@ impl Reader<'_> {
             let index = self.in_lanes_of(sum.variable, index)?;
             let index = self.rtl.resize(Conversion::SignExtend, index, self.rtl.word.bits());
             let offset = self.rtl.scale(index, stride);
-            sum.variable = self.rtl.binary(BinaryOp::Add, sum.variable, offset);
+            sum.variable = self.rtl.apply(Op::Offset { in_bounds: false }, [sum.variable, offset]);
         }
         Ok(())
     }
 
     /// Repeats a scalar to go with a vector.
-    fn in_lanes_of(&mut self, other: Expr, value: Expr) -> std::result::Result<Expr, &'static str> {
+    fn in_lanes_of(&mut self, other: Value, value: Value) -> std::result::Result<Value, &'static str> {
         let (wanted, shape) = (self.rtl.ty(other), self.rtl.ty(value));
         if wanted.with_element(shape) == shape {
             Ok(value)
         } else if shape.is_vector() {
             Err("the vectors in a `getelementptr` must all have the same number of lanes")
-        } else if self.nesting > 0 && !self.rtl.is_leaf(value) {
-            Err("this mix of vectors and scalars is not supported in a constant; make it an instruction")
         } else {
             Ok(self.rtl.splat(wanted, value))
         }
@@ -197,9 +200,9 @@ impl Reader<'_> {
 
     /// An integer constant, or a vector that repeats one.
     #[inline]
-    fn uniform_constant(&self, value: Expr) -> Option<i64> {
-        let ExprKind::Vector(lanes) = self.rtl.kind(value) else { return self.rtl.as_int(value) };
-        let mut lanes = self.rtl.function.expr_lists[lanes].iter().map(|&lane| self.rtl.as_int(lane));
+    fn uniform_constant(&self, value: Value) -> Option<i64> {
+        let Op::Vector = self.rtl.op(value) else { return self.rtl.as_int(value) };
+        let mut lanes = self.rtl.operands(value).iter().map(|&lane| self.rtl.as_int(lane));
         lanes.next()?.filter(|&first| lanes.all(|lane| lane == Some(first)))
     }
 

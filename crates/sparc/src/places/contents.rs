@@ -1,7 +1,7 @@
-//! What the nodes that cells hold are made of: the allocator's values, constants and addresses.
+//! What the values that cells hold are made of: the allocator's values, constants and addresses.
 
 use base::{IndexVec, index_vec};
-use dag::{Area, CellValue, Dag, History, Node, Op, Reference};
+use dag::{Area, Dag, History, Node, Op};
 use debug::{Base, Change, Content, Part, Places, Storage};
 use regalloc::{Location, Value};
 use rtl::{BinaryOp, Cell, Class, Conversion, Function, Type};
@@ -20,12 +20,9 @@ type Parts = SmallVec<[Part; 2]>;
 
 pub(super) struct Contents<'a> {
     function: &'a Function,
-    generic: &'a Dag,
     legal: &'a Dag,
     selected: &'a Selected,
     frame: &'a Frame,
-    /// For each generic node, the legal handles from its first on.
-    handles: IndexVec<Node, &'a [CellValue]>,
     /// Whether some cell is made of the value.
     pub is_wanted: IndexVec<Value, bool>,
 }
@@ -33,26 +30,22 @@ pub(super) struct Contents<'a> {
 impl<'a> Contents<'a> {
     pub fn new(
         function: &'a Function,
-        generic: &'a Dag,
         legal: &'a Dag,
         selected: &'a Selected,
         frame: &'a Frame,
     ) -> Contents<'a> {
-        let mut handles = index_vec![&[][..]; generic.nodes.len()];
-        for (position, handle) in legal.cell_values.iter().enumerate().rev() {
-            handles[handle.generic] = &legal.cell_values[position..];
-        }
         let is_wanted = index_vec![false; selected.function.value_count()];
-        Contents { function, generic, legal, selected, frame, handles, is_wanted }
+        Contents { function, legal, selected, frame, is_wanted }
     }
 
     pub fn add_history(&mut self, history: &History, places: &mut Places) {
-        let mut numbers: IndexVec<Node, Option<Option<u32>>> = index_vec![None; self.generic.nodes.len()];
+        let mut numbers: IndexVec<rtl::Value, Option<Option<u32>>> =
+            index_vec![None; self.function.values.len()];
         let mut held: IndexVec<Cell, Option<u32>> = index_vec![None; self.function.cells.count()];
-        for (&(cell, node), time) in history.changes.iter().zip(1..) {
-            let content = node.and_then(|node| {
-                *numbers[node]
-                    .get_or_insert_with(|| Some(add(self.generic[node].ty, &self.parts(node)?, places)))
+        for (&(cell, value), time) in history.changes.iter().zip(1..) {
+            let content = value.and_then(|value| {
+                *numbers[value]
+                    .get_or_insert_with(|| Some(add(self.function[value].ty, &self.parts(value)?, places)))
             });
             if std::mem::replace(&mut held[cell], content) != content {
                 places.changes.push(Change { cell, time, content });
@@ -81,60 +74,62 @@ impl<'a> Contents<'a> {
         }
     }
 
-    /// A node that the code never has in a register may still follow from one that it does.
-    fn parts(&self, mut node: Node) -> Option<Parts> {
+    /// A value that the code never has in a register may still follow from one that it does.
+    fn parts(&self, mut value: rtl::Value) -> Option<Parts> {
         let mut addend = 0i64;
         for _ in 0..REACH {
-            let ty = self.generic[node].ty;
-            if let Some(mut parts) = self.own_parts(node) {
+            let ty = self.function[value].ty;
+            if let Some(mut parts) = self.own_parts(value) {
                 parts[0].addend = parts[0].addend.wrapping_add(addend);
                 return Some(parts);
             }
-            node = match self.generic.as_binary_constant(node, BinaryOp::Add) {
-                Some((left, right)) => {
-                    addend = addend.wrapping_add(right);
-                    left
+            match (self.function[value].op, self.function.operands(value)) {
+                (op, &[_, right]) if matches!(op.as_binary(), Some((BinaryOp::Add, _))) => {
+                    addend = addend.wrapping_add(self.function.as_int(right)?);
                 }
-                None if self.generic[node].op == Op::Convert(Conversion::Truncate) => {
-                    self.generic.operand(node, 0)
-                }
-                None => return None,
-            };
-            if ty.is_vector() || self.generic[node].ty.bits() > self.word_bits() {
+                (rtl::Op::Convert(Conversion::Truncate), _) => {}
+                _ => return None,
+            }
+            value = self.function.operand(value, 0);
+            if ty.is_vector() || self.function[value].ty.bits() > self.word_bits() {
                 return None;
             }
         }
         None
     }
 
-    fn own_parts(&self, node: Node) -> Option<Parts> {
-        let (ty, word_bits) = (self.generic[node].ty, self.word_bits());
+    fn own_parts(&self, value: rtl::Value) -> Option<Parts> {
+        let (ty, word_bits) = (self.function[value].ty, self.word_bits());
         let one = |base, addend| Some(smallvec![Part { base, addend }]);
-        match self.generic[node].op {
+        match self.function[value].op {
             _ if !matches!(ty.class(), Class::Int | Class::Float) => None,
-            Op::Constant(value) if !ty.is_vector() => {
+            rtl::Op::Wide(limbs) => {
+                let (limbs, starts) =
+                    (&self.function.limbs[limbs], (0..ty.bits()).step_by(word_bits as usize));
+                let word = |start: u32| (limbs[start as usize / 64] >> (start % 64)) as i64;
+                Some(starts.map(|start| Part { base: Base::Zero, addend: word(start) }).collect())
+            }
+            rtl::Op::Int(constant) => {
                 let shifts = (0..ty.bits()).step_by(word_bits as usize);
-                Some(shifts.map(|shift| Part { base: Base::Zero, addend: value >> shift.min(63) }).collect())
+                Some(
+                    shifts
+                        .map(|shift| Part { base: Base::Zero, addend: constant >> shift.min(63) })
+                        .collect(),
+                )
             }
-            Op::FloatConstant(bits) if ty.total_bits() <= 64 && !ty.is_vector() => {
-                one(Base::Zero, bits as i64)
-            }
-            Op::Address(Reference::Symbol(symbol), offset) if self.function.symbols[symbol].tls.is_none() => {
+            rtl::Op::Float(bits) => one(Base::Zero, bits as i64),
+            rtl::Op::Symbol(symbol, offset) if self.function.symbols[symbol].tls.is_none() => {
                 one(Base::Symbol(symbol), offset.into())
             }
-            Op::Frame(Area::Slot(slot)) => {
-                let (offset, align) = (self.object(slot)?, self.generic.slots[slot].align.bytes());
+            rtl::Op::Slot(slot) => {
+                let (offset, align) = (self.object(slot)?, self.function.slots[slot].align.bytes());
                 let align_log2 =
                     if align > self.selected.target.abi().stack_align { align.ilog2() as u8 } else { 0 };
                 one(Base::Frame { offset, align_log2 }, 0)
             }
             _ => {
-                let is_float = self.legal[self.handles[node].first()?.node].ty.is_float();
-                let count = ty.lanes() * if is_float { 1 } else { ty.bits().div_ceil(word_bits) };
-                self.handles[node][..count as usize]
-                    .iter()
-                    .map(|handle| self.legal_part(handle.node, ty))
-                    .collect()
+                let parts = Some(self.legal.handles.of(value)).filter(|parts| !parts.is_empty())?;
+                parts.iter().map(|&part| self.legal_part(part, ty)).collect()
             }
         }
     }

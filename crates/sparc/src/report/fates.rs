@@ -3,7 +3,7 @@
 use base::{IndexVec, index_vec};
 use dag::{Dag, Node, Op};
 use report::Fate;
-use rtl::{Cell, Origin, Problem};
+use rtl::{Cell, Function, Origin, Problem};
 use rustc_hash::FxHashMap;
 
 use super::Stages;
@@ -22,7 +22,7 @@ pub struct Assignment {
 }
 
 /// Sorted by cell, and then by origin, with the joins last.
-pub fn assignments(Stages { dag, selected, allocation, .. }: Stages<'_>) -> Result<Vec<Assignment>, Problem> {
+pub fn assignments(function: &Function, Stages { dag, selected, allocation, .. }: Stages<'_>) -> Result<Vec<Assignment>, Problem> {
     let (frame, folds) = (Frame::new(selected, allocation)?, folds(dag, selected));
     let fate = |node: Node| match (selected.node_value(dag, node), dag[node].op) {
         (Some(value), _) => Fate::Allocated(value.index()),
@@ -38,8 +38,8 @@ pub fn assignments(Stages { dag, selected, allocation, .. }: Stages<'_>) -> Resu
     };
 
     let mut is_seen: IndexVec<Node, bool> = index_vec![false; dag.nodes.len()];
-    let mut assignments: Vec<Assignment> = Vec::with_capacity(dag.cell_values.len());
-    for &dag::CellValue { cell, origin, node, .. } in &dag.cell_values {
+    let mut assignments: Vec<Assignment> = Vec::new();
+    for dag::CellValue { cell, origin, node } in dag.cell_values(function) {
         // A parameter goes to its own cell before it is copied to any other.
         let is_join = dag[node].op == Op::Param && !std::mem::replace(&mut is_seen[node], true);
         let node = underlying(dag, node);

@@ -117,10 +117,10 @@ impl Selector<'_> {
                 parts.inputs.clone().rev().map(|position| self.operand(node, position)).collect();
             let first = binding.operands.len();
             let argument = match (operand, home) {
-                (AsmOperand::Label(_), _) => {
+                (AsmOperand::Label, _) => {
                     Argument::Label(labels.next().expect("each label is a successor").target)
                 }
-                (AsmOperand::Memory { .. }, _) => {
+                (AsmOperand::Memory, _) => {
                     binding.operands.push(Operand::read(self.value(inputs[0])));
                     Argument::Memory(first)
                 }

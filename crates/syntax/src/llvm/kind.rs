@@ -126,7 +126,7 @@ syntax_kinds! {
         Tail = "tail", MustTail = "musttail", NoTail = "notail", To = "to", Unwind = "unwind",
         Cleanup = "cleanup", Catch = "catch", Filter = "filter", Align = "align", Volatile = "volatile",
         Atomic = "atomic", SyncScope = "syncscope", Nuw = "nuw", Nsw = "nsw", Disjoint = "disjoint",
-        Exact = "exact", NonNeg = "nneg", InRange = "inrange",
+        Exact = "exact", NonNeg = "nneg", InBounds = "inbounds", InRange = "inrange",
         // Attributes that change the code.
         SignExt = "signext", ZeroExt = "zeroext", InReg = "inreg", ByVal = "byval", Sret = "sret",
         Nest = "nest", ElementType = "elementtype", InAlloca = "inalloca", Preallocated = "preallocated",
@@ -137,7 +137,7 @@ syntax_kinds! {
     classes {
         /// A promise about an operation that the back end has no use for.
         Flag = [
-            "inbounds" "nusw" "samesign" "nnan" "ninf" "nsz" "arcp" "contract" "afn" "reassoc" "fast"
+            "nusw" "samesign" "nnan" "ninf" "nsz" "arcp" "contract" "afn" "reassoc" "fast"
         ],
         /// An attribute that does not change the code.
         Attribute = [
@@ -208,7 +208,7 @@ impl SyntaxKind {
     /// Whether it may stand between an opcode and its operands.
     pub fn is_flag(self) -> bool {
         use SyntaxKind::*;
-        matches!(self, Flag | Nuw | Nsw | Disjoint | Exact | NonNeg)
+        matches!(self, Flag | Nuw | Nsw | Disjoint | Exact | NonNeg | InBounds)
     }
 
     pub fn is_tail_marker(self) -> bool {

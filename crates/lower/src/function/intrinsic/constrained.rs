@@ -3,7 +3,7 @@
 //! Each is the plain operation between volatile accesses to the frame. Those keep it from being folded,
 //! shared with an equal one, or moved past whatever changes the mode.
 
-use rtl::{Access, Align, BinaryOp, Conversion, Expr, SlotRole};
+use rtl::{Access, Align, BinaryOp, Conversion, SlotRole, Value};
 use syntax::llvm::Cursor;
 
 use super::Operand::Same;
@@ -60,7 +60,7 @@ impl Reader<'_> {
         gives([self.fenced(value)])
     }
 
-    fn constrained_cast(&mut self, site: &Site, conversion: Conversion) -> Result<Expr> {
+    fn constrained_cast(&mut self, site: &Site, conversion: Conversion) -> Result<Value> {
         use Conversion::*;
         let from_integer = matches!(conversion, SignedToFloat | UnsignedToFloat);
         let [value] = self.operands(site, [if from_integer { INTS } else { FLOATS }])?;
@@ -77,14 +77,14 @@ impl Reader<'_> {
         Ok(self.rtl.convert(conversion, value, to))
     }
 
-    fn fenced(&mut self, value: Expr) -> Expr {
+    fn fenced(&mut self, value: Value) -> Value {
         let ty = self.rtl.ty(value);
         let align = Align::of(ty.bytes().next_power_of_two().min(8).into());
         let slot = self.rtl.new_slot(ty.bytes().into(), align, SlotRole::Object);
         let access = Access { volatile: true, ..Access::aligned(align) };
         self.rtl.store(slot, value, access);
         let loaded = self.rtl.load(ty, slot, access);
-        self.rtl.share(loaded)
+        loaded
     }
 }
 

@@ -104,7 +104,7 @@ impl Reader<'_> {
                     );
                 }
                 let exponent = self.rtl.clamped(Extension::Sign, exponent, 32);
-                let operands = [value, self.rtl.share(exponent)];
+                let operands = [value, exponent];
                 self.rtl.math(stem, operands)
             }
             "lround" | "llround" | "lrint" | "llrint" => {

@@ -1,6 +1,6 @@
 //! The intrinsics for memory, the stack, registers and traps.
 
-use rtl::{Access, Align, Asm, AsmOperand, BinaryOp, Conversion, Effect, Primitive, Type};
+use rtl::{Access, Align, Asm, AsmOperand, BinaryOp, Conversion, Op, Primitive, Type, Value};
 use syntax::llvm::{SyntaxKind as K, key};
 
 use super::Operand::{Any, Constant, Exactly};
@@ -37,7 +37,7 @@ impl Reader<'_> {
                     self.operands(site, [POINTER, Constant, Constant, Constant])?;
                 if self.number(is_data) != 0 {
                     let write = self.number(write) != 0;
-                    self.rtl.primitive(Primitive::Prefetch { write }, None, &[address]);
+                    self.rtl.primitive(Primitive::Prefetch { write }, &[address]);
                 }
             }
             "clear_cache" => {
@@ -61,7 +61,7 @@ impl Reader<'_> {
             "stacksave" => return self.machine_word(Primitive::SaveStack),
             "stackrestore" => {
                 let mark = self.operands(site, [POINTER])?;
-                self.rtl.primitive(Primitive::RestoreStack, None, &mark);
+                self.rtl.primitive(Primitive::RestoreStack, &mark);
             }
             "frameaddress" => {
                 return self.callers_up(site).and_then(|up| self.machine_word(Primitive::FrameAddress(up)));
@@ -85,29 +85,29 @@ impl Reader<'_> {
             // The callers' registers reach the stack when the windows are flushed, as looking up a caller does.
             "eh.unwind.init" => drop(self.rtl.primitive_value(Primitive::FrameAddress(1), word, &[])),
             "trap" | "debugtrap" if let Some(routine) = &site.trap_routine => {
-                self.rtl.call_routine(routine, &[], None)
+                self.rtl.call_routine(routine, &[], None);
             }
             "ubsantrap" if let Some(routine) = &site.trap_routine => {
                 let [check] = self.operands(site, [Constant])?;
                 let check = self.rtl.resize(Conversion::ZeroExtend, check, 32);
                 self.rtl.call_routine(routine, &[check], None);
             }
-            "trap" | "ubsantrap" => self.rtl.primitive(Primitive::Trap, None, &[]),
-            "debugtrap" => self.rtl.primitive(Primitive::Breakpoint, None, &[]),
+            "trap" | "ubsantrap" => self.rtl.primitive(Primitive::Trap, &[]),
+            "debugtrap" => self.rtl.primitive(Primitive::Breakpoint, &[]),
             // LLVM defines these as zero wherever a target does not provide them.
             "readcyclecounter" | "readsteadycounter" => return gives([self.rtl.constant(Type::I64, 0)]),
             "read_register" | "read_volatile_register" => {
-                let cell = self.rtl.new_cell(self.result_shape(site, Wanted::Int)?);
-                self.touch_register(site, |constraint| AsmOperand::Output {
+                let ty = self.result_shape(site, Wanted::Int)?;
+                let asm = self.touch_register(site, &[], |constraint| AsmOperand::Output {
                     constraint,
-                    cell,
+                    ty,
                     early: false,
                 })?;
-                return gives([self.rtl.read(cell)]);
+                return gives([self.rtl.results(asm, [ty])[0]]);
             }
             "write_register" => {
                 let [value] = site.values[..] else { return Err(self.wrong_result(site)) };
-                self.touch_register(site, |constraint| AsmOperand::Input { constraint, value })?;
+                self.touch_register(site, &[value], |constraint| AsmOperand::Input { constraint })?;
             }
             _ => return Ok(None),
         }
@@ -137,7 +137,7 @@ impl Reader<'_> {
             true => Primitive::FillMemory { to: align(0), volatile, inline },
             false => Primitive::CopyMemory { to: align(0), from: align(1), may_overlap, volatile, inline },
         };
-        self.rtl.primitive(primitive, None, &[to, source, bytes]);
+        self.rtl.primitive(primitive, &[to, source, bytes]);
         Ok(())
     }
 
@@ -153,7 +153,12 @@ impl Reader<'_> {
     }
 
     /// Empty assembly, whose one operand is the register that the call's metadata names.
-    fn touch_register(&mut self, site: &Site, operand: impl FnOnce(Box<str>) -> AsmOperand) -> Result {
+    fn touch_register(
+        &mut self,
+        site: &Site,
+        inputs: &[Value],
+        operand: impl FnOnce(Box<str>) -> AsmOperand,
+    ) -> Result<Value> {
         let mut node = site.metadata.first().copied().unwrap_or_default();
         let tuple = match node.peek() {
             K::MetadataName => self.module.metadata(&key(node.text())).cloned(),
@@ -169,7 +174,6 @@ impl Reader<'_> {
         let asm =
             Asm { template: "".into(), operands: vec![operand(constraint.into())], clobbers: Vec::new() };
         let asm = self.rtl.function.asms.push(asm);
-        self.rtl.emit(Effect::Asm(asm));
-        Ok(())
+        Ok(self.rtl.effect(Op::Asm(asm), inputs))
     }
 }

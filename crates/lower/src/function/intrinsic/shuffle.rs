@@ -1,6 +1,6 @@
 //! The intrinsics that rearrange or number a vector's lanes.
 
-use rtl::{Conversion, Expr, IntCondition, Type};
+use rtl::{Conversion, IntCondition, Type, Value};
 
 use super::Operand::{Constant, Same};
 use super::{Expansion, INT, VECTOR, gives};
@@ -71,13 +71,13 @@ impl Reader<'_> {
     }
 
     /// A vector of some lanes of one or two others, numbered through both.
-    fn picked(&mut self, site: &Site, sources: &[Expr], lanes: impl Iterator<Item = u32>) -> Result<Expr> {
+    fn picked(&mut self, site: &Site, sources: &[Value], lanes: impl Iterator<Item = u32>) -> Result<Value> {
         let shape = self.rtl.ty(sources[0]);
         let lanes = lanes.map(|lane| match lane.checked_sub(shape.lanes()) {
             None => self.rtl.lane(sources[0], lane),
             Some(lane) => self.rtl.lane(sources[1], lane),
         });
-        let lanes: Vec<Expr> = lanes.collect();
+        let lanes: Vec<Value> = lanes.collect();
         if !(1..=Type::MAX_LANES as usize).contains(&lanes.len()) {
             return Err(self.wrong_result(site));
         }
@@ -91,8 +91,8 @@ impl Reader<'_> {
         }
     }
 
-    fn lane_numbers(&mut self, shape: Type) -> Expr {
-        let lanes: Vec<Expr> =
+    fn lane_numbers(&mut self, shape: Type) -> Value {
+        let lanes: Vec<Value> =
             (0..shape.lanes()).map(|lane| self.rtl.constant(shape.element(), lane.into())).collect();
         self.rtl.vector(shape, lanes)
     }

@@ -1,6 +1,6 @@
 //! The intrinsics for whole vectors: reductions, and memory under a mask.
 
-use rtl::{Align, BinaryOp, Expr, IntCondition, Type};
+use rtl::{Align, BinaryOp, IntCondition, Type, Value};
 
 use super::Operand::{Constant, Exactly};
 use super::{Expansion, FLOATS, INTS, Operand, POINTER, VECTOR, gives};
@@ -11,7 +11,7 @@ use crate::function::call::Site;
 use crate::read::Reader;
 use crate::types::Ty;
 
-type Combine = fn(&mut Builder, Expr, Expr) -> Expr;
+type Combine = fn(&mut Builder, Value, Value) -> Value;
 
 impl Reader<'_> {
     pub(super) fn vector_intrinsic(&mut self, stem: &str, site: &Site) -> Expansion {

@@ -60,7 +60,8 @@ impl Assignments {
             self.linked.entry(link).or_default().push(origin);
             if opcode == K::Alloca
                 && let Some(cell) = cells.next()
-                && let Some(&slot) = reader.body.lifetimes.objects.get(&cell)
+                && let rtl::CellKind::Name(address, _) = reader.rtl.cells.kind(cell)
+                && let rtl::Op::Slot(slot) = reader.rtl.op(address)
             {
                 let bits = reader.rtl.function.slots[slot].bytes.saturating_mul(8);
                 let bits = bits.try_into().unwrap_or(ALL_BITS.end);

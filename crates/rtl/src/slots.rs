@@ -1,30 +1,17 @@
 //! Lets objects whose lifetimes never overlap share a slot, which keeps frames small.
 //!
-//! An object that has a `llvm.lifetime.start` is dead until one is reached. It may then be alive on every path
-//! up to a `llvm.lifetime.end`.
+//! An object that has [`Op::Lifetime`] markers is dead until one starts its life. It may then be alive on every path
+//! up to one that ends it.
 
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 
 use base::{Block, Graph, IndexVec, index_vec};
-use rtl::{Cell, Expr, ExprKind, Function, Slot};
-use rustc_hash::FxHashMap;
 
-use crate::attributes::Flags;
-use crate::read::Reader;
+use crate::{Annotation, Function, Op, Slot, Subject};
 
 /// Only the largest objects take part, one for each bit, so the work grows with the function's length alone.
 type Objects = u128;
-
-#[derive(Default)]
-pub(super) struct Lifetimes {
-    /// By the cell that holds the address.
-    pub(super) objects: FxHashMap<Cell, Slot>,
-    /// In the order of the text.
-    markers: Vec<Marker>,
-    /// Some marker might be about any object.
-    has_vague_marker: bool,
-}
 
 struct Marker {
     block: Block,
@@ -32,30 +19,32 @@ struct Marker {
     starts: bool,
 }
 
-impl Reader<'_> {
-    pub(super) fn mark_lifetime(&mut self, address: Expr, starts: bool) {
-        let (block, lifetimes) = (self.text_block(), &mut self.body.lifetimes);
-        let ExprKind::Cell(cell) = self.rtl.kind(address) else { return };
-        match lifetimes.objects.get(&cell) {
-            Some(&slot) => lifetimes.markers.push(Marker { block, slot, starts }),
-            None => lifetimes.has_vague_marker = true,
-        }
+/// Takes the markers out, since they would be untrue of a shared slot.
+pub fn share_slots(function: &mut Function) {
+    if function.slots.is_empty() {
+        return;
     }
-
-    pub(super) fn share_slots(&mut self) {
-        let (lifetimes, function) = (&self.body.lifetimes, &mut self.rtl.function);
-        let mut slots: Vec<Slot> =
-            lifetimes.markers.iter().filter(|it| it.starts).map(|it| it.slot).collect();
-        slots.sort_unstable_by_key(|&slot| (Reverse(function.slots[slot].bytes), slot));
-        slots.dedup();
-        slots.truncate(Objects::BITS as usize);
-        // `longjmp` follows an edge that the graph lacks.
-        let is_safe = || !lifetimes.has_vague_marker && !function.calls.iter().any(|call| call.returns_twice);
-        if slots.len() > 1 && !self.body.flags.contains(Flags::NO_OPTIMIZATION) && is_safe() {
-            let overlaps =
-                overlaps(&slots, &lifetimes.markers, &self.body.flow.graph(), function.slots.len());
-            merge(function, &slots, &overlaps);
-        }
+    let mut markers = Vec::new();
+    for (block, data) in function.blocks.iter_mut_enumerated() {
+        data.body = function.definitions.retain(data.body, |value| {
+            let Op::Lifetime { slot, starts } = function.values[value].op else { return true };
+            function.values[value].op = Op::Nothing;
+            markers.push(Marker { block, slot, starts });
+            false
+        });
+    }
+    let mut slots: Vec<Slot> = markers.iter().filter(|it| it.starts).map(|it| it.slot).collect();
+    slots.sort_unstable_by_key(|&slot| (Reverse(function.slots[slot].bytes), slot));
+    slots.dedup();
+    slots.truncate(Objects::BITS as usize);
+    // `longjmp` follows an edge that the graph lacks.
+    let is_safe = || !function.calls.iter().any(|call| call.returns_twice);
+    if slots.len() > 1
+        && !function.annotations.has(Subject::Function, &Annotation::NoOptimization)
+        && is_safe()
+    {
+        let overlaps = overlaps(&slots, &markers, &function.flow().graph, function.slots.len());
+        merge(function, &slots, &overlaps);
     }
 }
 
@@ -118,8 +107,8 @@ fn merge(function: &mut Function, slots: &[Slot], overlaps: &[Objects]) {
 
     let old_slots = std::mem::take(&mut function.slots);
     let mut renumbered: IndexVec<Slot, Option<Slot>> = index_vec![None; old_slots.len()];
-    for expr in &mut function.exprs {
-        if let ExprKind::Slot(slot) = &mut expr.kind {
+    for value in &mut function.values {
+        if let Op::Slot(slot) = &mut value.op {
             let home = homes[*slot];
             *slot = *renumbered[home].get_or_insert_with(|| function.slots.push(old_slots[home]));
         }
