@@ -139,7 +139,6 @@ pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>, text: &str)
         text,
         assignments,
         &mut allocation,
-        !lowered.history.blocks.is_empty(),
     );
     charge_to_calls(&lowered.history, &mut values, &mut allocation);
 
