@@ -22,6 +22,7 @@ use crate::{Database, Db, Novelty, Options, Retention, Stage, options};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct BuiltFunction {
+    /// In cell form.
     pub function: rtl::Function,
     pub header: Header,
     pub bindings: Bindings,
@@ -65,14 +66,15 @@ struct Source {
 }
 
 /// Survives every edit but one to this function.
-#[salsa::tracked(returns(copy))]
-fn body<'db>(db: &'db dyn Db, source: Source) -> Body<'db> {
-    let (function, target) = (&source.built(db).function, known_target(db));
+#[salsa::tracked(returns(clone))]
+fn body<'db>(db: &'db dyn Db, source: Source) -> Result<Body<'db>, Problem> {
+    let (function, target) = (source.built(db).function.clone(), known_target(db));
+    let function = Stage::Rtl.run(|| rtl::ssa::from_cells(function, target.platform.word()))?;
     let verify = Settings::get(db).options(db).verify;
-    if verify && let Err(problem) = rtl::verify(function, target.platform) {
+    if verify && let Err(problem) = rtl::verify(&function, target.platform) {
         Stage::Rtl.fail(problem.message);
     }
-    Body::new(db, Hashed::new(function.clone()), target, verify)
+    Ok(Body::new(db, Hashed::new(function), target, verify))
 }
 
 impl BuiltUnit {
@@ -134,7 +136,7 @@ impl BuiltUnit {
             let (source_map, names) = source_map(source.built(db));
             let lowered = Lowered {
                 reads: Vec::new(),
-                body: body(db, source),
+                body: body(db, source)?,
                 header: header.clone(),
                 bindings: bindings.clone(),
                 source_map,
@@ -178,7 +180,7 @@ impl BuiltUnit {
     fn codes(&self) -> Vec<(Source, Result<Arc<Code>, BuiltFault>)> {
         let sources: Vec<Source> = self.members.values().filter_map(Member::source).collect();
         let compile = |db: &mut Database, source| {
-            (source, caught(db, source, |db| passed(code(db, body(db, source))).cloned()))
+            (source, caught(db, source, |db| passed(code(db, body(db, source)?)).cloned()))
         };
         sources.into_par_iter().map_with(self.db.clone(), compile).collect()
     }
@@ -247,12 +249,12 @@ fn caught<T>(
 fn source_map(built: &BuiltFunction) -> (SourceMap, String) {
     let BuiltFunction { function, names, origins, .. } = built;
     let steps = function.blocks.indices().flat_map(|block| function.steps(block));
-    let assigned = steps.flat_map(|step| step.assigns.into_iter().map(move |cell| (step.origin, cell)));
     let mut assigned: Vec<_> =
-        function.param_cells.iter().map(|&cell| (Origin::HEADER, cell)).chain(assigned).collect();
+        steps.flat_map(|step| step.assigns.into_iter().map(move |cell| (step.origin, cell))).collect();
     assigned.sort_by_key(|&(origin, _)| origin);
 
     let (mut map, mut text) = (SourceMap::default(), String::new());
+    map.cell_form = Some(Box::new(function.clone()));
     map.origins.resize(*origins, TextRange::default());
     for (origin, cell) in assigned {
         let Some(name) = names.get(&cell) else { continue };

@@ -3,8 +3,8 @@
 use lower::ModuleFlags;
 use rtl::print::{Declared, Names};
 use rtl::unit::{Global, Header, Name, Reference, SymbolKind};
-use rtl::{ExprKind, Os, SymbolFacts};
-use rustc_hash::FxHashMap;
+use rtl::{Function, Op, Os, SymbolFacts};
+use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::{ItemKind, Namespace, TextRange};
 
 use crate::input::{Item, Space, find};
@@ -53,7 +53,12 @@ pub(crate) fn global(db: &dyn Db, item: Item, global: &Global) -> String {
 }
 
 pub(crate) fn function(db: &dyn Db, item: Item, lowered: &Lowered) -> Vec<(String, Option<rtl::Origin>)> {
-    rtl::print::lines(lowered.body.function(db), &names(db, item, lowered))
+    rtl::print::lines(as_written(db, lowered), &names(db, item, lowered))
+}
+
+/// The form that is closest to the source.
+pub(crate) fn as_written<'a>(db: &'a dyn Db, lowered: &'a Lowered) -> &'a Function {
+    lowered.source_map.cell_form.as_deref().unwrap_or_else(|| lowered.body.function(db))
 }
 
 pub(crate) fn names<'a>(db: &'a dyn Db, item: Item, lowered: &'a Lowered) -> Names<'a> {
@@ -74,13 +79,15 @@ pub(crate) fn names<'a>(db: &'a dyn Db, item: Item, lowered: &'a Lowered) -> Nam
 /// Declarations for what lowering brought in itself, such as library routines.
 pub(crate) fn undeclared(db: &dyn Db, lowered: &Lowered) -> Vec<String> {
     let function = lowered.body.function(db);
+    let calls = function.blocks.indices().flat_map(|block| function.instructions(block));
+    let calls = calls.filter(|&value| function[value].op.call().is_some());
+    let callees: FxHashSet<Op> = calls.map(|call| function[function.operand(call, 0)].op).collect();
     let lines = lowered.bindings.symbols.iter_enumerated().filter_map(|(symbol, reference)| {
         let Reference::Symbol(name) = reference else { return None };
-        let is_called =
-            || function.calls.iter().any(|call| function.exprs[call.callee].kind == ExprKind::Symbol(symbol));
+        let is_called = callees.contains(&Op::Symbol(symbol, 0));
         item_named(db, name)
             .is_none()
-            .then(|| format!("extern {} {name}", if is_called() { "fn" } else { "data" }))
+            .then(|| format!("extern {} {name}", if is_called { "fn" } else { "data" }))
     });
     lines.collect()
 }

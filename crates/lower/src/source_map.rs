@@ -23,6 +23,8 @@ pub struct SourceMap {
     pub library_calls: Vec<Origin>,
     /// Present if the function has debug information.
     pub marks: Option<debug::Marks>,
+    /// For `.rtl` text and the library, the function as it was written. Renaming keeps its cells, blocks and origins.
+    pub cell_form: Option<Box<rtl::Function>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

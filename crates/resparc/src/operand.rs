@@ -19,7 +19,7 @@ impl Owner {
 /// cells and memory hold then. [`Builder::hold`](crate::Builder::hold) keeps a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Value {
-    pub(crate) inner: rtl::builder::Value,
+    pub(crate) inner: rtl::builder::Formula,
     pub(crate) ty: Type,
     pub(crate) owner: Owner,
 }

@@ -130,7 +130,9 @@ impl Function {
     }
 
     pub fn is_pinned(&self, cell: Cell) -> bool {
-        self.annotations.on(Subject::Cell(cell)).any(|it| matches!(it, Annotation::Pin(_) | Annotation::Dedicated))
+        self.annotations
+            .on(Subject::Cell(cell))
+            .any(|it| matches!(it, Annotation::Pin(_) | Annotation::Dedicated))
     }
 
     /// The name of the call's map, if it is a safepoint.

@@ -26,13 +26,14 @@ use rustc_hash::FxHashMap;
 
 pub use self::calls::{Argument, CallSite, Parameter, ParameterKind, Prototype};
 pub use self::error::{Error, ErrorKind, Result};
-pub use self::operators::{Binding, Operator, Operators};
-pub use self::statements::{AsmArgument, Place};
 pub use self::formulas::Formula;
 use self::formulas::FormulaData;
+pub use self::operators::{Binding, Operator, Operators};
+pub use self::statements::{AsmArgument, Place};
 use crate::unit::{Bindings, Reference};
 use crate::{
-    Annotation, Attributes, Cell, CellKind, Draft, Function, LandingId, Op, Origin, Platform, Subject, Symbol, Type,
+    Annotation, Attributes, Cell, CellKind, Draft, Function, LandingId, Op, Origin, Platform, Subject,
+    Symbol, Type,
 };
 
 #[derive(Clone, Debug)]

@@ -8,8 +8,8 @@ use base::{Block, ControlFlow, Frequency, Graph, IndexVec, List, Pool, id};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AliasPath, Align, Annotations, Asm, AsmId, Call, CallId, Case, Cell, Cells, Landing, LandingId, Op, Param,
-    Signature, Value, ValueData, named_enum,
+    AliasPath, Align, Annotations, Asm, AsmId, Call, CallId, Case, Cell, Cells, Landing, LandingId, Op,
+    Param, Signature, Value, ValueData, named_enum,
 };
 
 id! {

@@ -139,7 +139,9 @@ impl Frame<'_, '_> {
         if !arguments.iter().take(named).map(Value::ty).eq(params.iter().map(|param| param.ty)) {
             return Err(Stop::Undefined("a call whose arguments are not of its callee's types"));
         }
-        for ((param, &value), mut argument) in params.iter().zip(function.block_params(Block::ENTRY)).zip(arguments) {
+        for ((param, &value), mut argument) in
+            params.iter().zip(function.block_params(Block::ENTRY)).zip(arguments)
+        {
             if let Passing::Copied { bytes, align } = param.passing {
                 let copy = self.allocate(bytes.into(), align)?;
                 self.interpreter.memory.copy((copy, align), (argument.word()?, align), bytes.into())?;

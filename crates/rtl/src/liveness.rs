@@ -62,12 +62,17 @@ impl Liveness {
     }
 
     /// For pinned cells: none may be assigned while another that shares its register is live.
-    pub fn check_overlaps(&self, function: &Function, overlap: impl Fn(Cell, Cell) -> bool) -> Result<(), Problem> {
+    pub fn check_overlaps(
+        &self,
+        function: &Function,
+        overlap: impl Fn(Cell, Cell) -> bool,
+    ) -> Result<(), Problem> {
         self.try_for_each(|step, live| {
             for &cell in &step.assigns {
                 let clashes = |&&other: &&Cell| other != cell && overlap(cell, other);
                 let Some(&other) = live.iter().chain(&step.assigns).find(clashes) else { continue };
-                let message = "assigning `{0}` overwrites `{1}`, which is pinned to the same register and still live";
+                let message =
+                    "assigning `{0}` overwrites `{1}`, which is pinned to the same register and still live";
                 let note = Some((function.first_mention(other), "the other cell first appears here"));
                 return Err(Problem { cells: vec![cell, other], note, ..Problem::new(step.origin, message) });
             }

@@ -15,22 +15,34 @@
 //!
 //! `docs/rtl.md` describes the language. The text says everything but origins and the facts about symbols,
 //! which belong to their declarations. It has no blocks in braces and no client operators, which RTL does not keep.
+//!
+//! In SSA form each value becomes a cell, and edges' arguments become parallel assignments before their exit. That
+//! text leaves out the optimiser's hints, and reads back only if [`crate::ssa::from_cells`] added nothing.
 
 mod calls;
 mod effects;
+mod exits;
 mod exprs;
 mod names;
+mod plan;
 mod unit;
 
+use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 
-use base::{IndexVec, index_vec};
+use base::IndexVec;
 
 pub use self::calls::Declared;
 pub use self::names::Names;
 use self::names::{Spellings, quoted, symbol_name};
+use self::plan::Plan;
 pub use self::unit::global;
-use crate::{Align, Annotation, Block, Cell, Clause, Exit, ExprKind, Function, Origin, SlotRole, Subject};
+use crate::{
+    Align, Annotation, Block, Cell, Clause, Function, LandingId, Origin, SlotRole, Subject, Type, Value,
+};
+
+/// With the statement that it shows.
+type Line = (String, Option<Origin>);
 
 /// Prints a function that passes [`crate::verify`].
 pub fn function(function: &Function, names: &Names<'_>) -> String {
@@ -38,7 +50,7 @@ pub fn function(function: &Function, names: &Names<'_>) -> String {
 }
 
 /// The lines of [`function`], each with the statement that it shows.
-pub fn lines(function: &Function, names: &Names<'_>) -> Vec<(String, Option<Origin>)> {
+pub fn lines(function: &Function, names: &Names<'_>) -> Vec<Line> {
     let mut printer = Printer::new(function, names);
     let head = printer.head(names);
     let mut declarations = printer.declarations(names);
@@ -50,7 +62,7 @@ pub fn lines(function: &Function, names: &Names<'_>) -> Vec<(String, Option<Orig
     lines
 }
 
-fn joined(lines: Vec<(String, Option<Origin>)>) -> String {
+fn joined(lines: Vec<Line>) -> String {
     lines.into_iter().map(|(line, _)| line + "\n").collect()
 }
 
@@ -63,7 +75,7 @@ pub struct Outline {
 
 pub fn outline(function: &Function, names: &Names<'_>) -> Outline {
     let mut printer = Printer::new(function, names);
-    function.param_cells.iter().for_each(|&cell| printer.typed[cell] = true);
+    printer.head(names);
     Outline { blocks: printer.body().into_iter().map(joined).collect(), cells: printer.names.cells }
 }
 
@@ -71,19 +83,52 @@ struct Printer<'a> {
     function: &'a Function,
     context: &'a Names<'a>,
     names: Spellings,
+    plan: Plan,
+    /// The rest only receive results, as their exits already say.
+    shown_blocks: usize,
+    /// The cell that a statement names for each of its results.
+    outputs: HashMap<(Source, u32), String>,
+    /// For some parameters, the cell that their arguments go through.
+    shadows: HashMap<Value, String>,
     /// The cells whose types have been written.
-    typed: IndexVec<Cell, bool>,
+    typed: HashSet<String>,
+}
+
+/// What gives results. Calls that share a landing share the cells for its exception.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Source {
+    Instruction(Value),
+    Landing(LandingId),
 }
 
 impl<'a> Printer<'a> {
     fn new(function: &'a Function, names: &'a Names<'a>) -> Printer<'a> {
-        let typed = index_vec![false; function.cells.count()];
-        Printer { function, context: names, names: Spellings::new(function, names), typed }
+        let plan = Plan::new(function);
+        let mut printer = Printer {
+            function,
+            context: names,
+            names: Spellings::new(function, names, &plan),
+            plan,
+            shown_blocks: function.blocks.len(),
+            outputs: HashMap::new(),
+            shadows: HashMap::new(),
+            typed: HashSet::new(),
+        };
+        if !printer.plan.receivers.is_empty() {
+            let hidden = function.blocks.indices().rev().take_while(|&block| printer.only_receives(block));
+            printer.shown_blocks -= hidden.count();
+        }
+        for param in plan::shadowed_params(function) {
+            let name = format!("{}.in", printer.names.values[param]);
+            printer.shadows.insert(param, printer.names.fresh(&name));
+        }
+        printer.name_outputs();
+        printer
     }
 
     fn head(&mut self, names: &Names<'_>) -> String {
         let function = self.function;
-        let cells = function.param_cells.iter().map(|&cell| self.assigned(cell)).collect();
+        let cells = function.block_params(Block::ENTRY).iter().map(|&param| self.defined(param)).collect();
         let (params, results) =
             (self.params(function.signature, cells), self.results(function.signature, true));
         let name = names.header.map_or("fn function".into(), |header| unit::introduction(header, "fn"));
@@ -132,7 +177,8 @@ impl<'a> Printer<'a> {
             lines.push(format!("catch_types {}", self.catch_types(0..function.catch_types.len() as u32)));
         }
         for (id, landing) in function.landings.iter_enumerated() {
-            let (exception, selector) = (self.assigned(landing.exception), self.assigned(landing.selector));
+            let exception = self.output(Source::Landing(id), 0, names.word.unwrap_or(Type::I64));
+            let selector = self.output(Source::Landing(id), 1, Type::I32);
             let clauses = landing.clauses.iter().map(|clause| match clause {
                 Clause::Catch(index) => format!("catch({})", self.catch_types([*index])),
                 Clause::Filter(indices) => format!("filter({})", self.catch_types(indices.iter().copied())),
@@ -141,7 +187,7 @@ impl<'a> Printer<'a> {
             lines.push(format!("landing {id}({exception}, {selector}){}", spaced(" ", &clauses)));
         }
         for cell in function.unassigned_cells() {
-            lines.push(format!("{} := undefined", self.assigned(cell)));
+            lines.push(format!("{} := undefined", self.assigned_cell(cell)));
         }
         lines
     }
@@ -153,70 +199,82 @@ impl<'a> Printer<'a> {
         }))
     }
 
-    fn body(&mut self) -> Vec<Vec<(String, Option<Origin>)>> {
+    fn body(&mut self) -> Vec<Vec<Line>> {
         let function = self.function;
         let mut blocks = vec![Vec::new(); function.blocks.len()];
-        for ((block, data), lines) in function.blocks.iter_enumerated().zip(&mut blocks) {
-            let annotations = self.annotations(Subject::Block(block));
-            if block != Block::ENTRY || !annotations.is_empty() || self.entry_is_named() {
-                let line = format!("  {}:{}", self.names.blocks[block], spaced("  ", &annotations));
-                lines.push((line, None));
+        for ((block, data), lines) in
+            function.blocks.iter_enumerated().zip(&mut blocks).take(self.shown_blocks)
+        {
+            let frequency = data.frequency.map(|frequency| format!("@execution_freq({})", frequency.get()));
+            let annotations =
+                [frequency.unwrap_or_default(), self.annotations(Subject::Block(block))].join(" ");
+            let label =
+                (format!("  {}:{}", self.names.blocks[block], spaced("  ", annotations.trim())), None);
+            let mut shadowed = Vec::new();
+            for &param in function.block_params(block) {
+                shadowed
+                    .extend(self.shadows.get(&param).cloned().map(|shadow| (self.defined(param), shadow)));
             }
-            for statement in &function.statements[data.statements] {
-                let annotations = self.annotations(Subject::Statement(statement.origin));
-                let line = format!("    {}{}", self.effect(statement.effect), spaced("  ", &annotations));
-                lines.push((line, Some(statement.origin)));
+            let origin = function.block_params(block).first().map(|&param| function[param].origin);
+            lines.extend(parallel(shadowed).map(|text| (format!("    {text}"), origin)));
+            for step in self.plan.steps[block].clone() {
+                let statements = self.statements(block, &function.body(block)[step.body]);
+                let annotations = self.annotations(Subject::Statement(step.origin));
+                let line = |text| (format!("    {text}{}", spaced("  ", &annotations)), Some(step.origin));
+                lines.extend(statements.into_iter().map(line));
             }
-            let annotations = self.annotations(Subject::Exit(block));
-            if data.exit != Exit::Jump(block + 1) || !annotations.is_empty() {
-                let line = format!("    {}{}", self.exit(block, data.exit), spaced("  ", &annotations));
-                lines.push((line, Some(data.exit_origin)));
+            self.exit(block, lines);
+            // A first label would be taken for the entry's, unless something names it.
+            let is_bare = || lines.is_empty() && function.flow().graph.predecessors(block + 1).len() == 1;
+            if block != Block::ENTRY || annotations != " " || is_bare() {
+                lines.insert(0, label);
             }
         }
         blocks
     }
 
-    fn entry_is_named(&self) -> bool {
-        let entry = self.function.blocks[Block::ENTRY];
-        entry.statements.is_empty() && entry.exit == Exit::Jump(Block::ENTRY + 1)
-            || !self.function.graph().predecessors(Block::ENTRY).is_empty()
-            || self.function.exprs.iter().any(|expr| expr.kind == ExprKind::Label(Block::ENTRY))
-    }
-
     /// Those that are mentioned, but whose types no assignment has given.
     fn untyped_cells(&mut self) -> Vec<String> {
         let function = self.function;
-        let read = function.exprs.iter().filter_map(|expr| match expr.kind {
-            ExprKind::Cell(cell) => Some(cell),
-            _ => None,
-        });
+        let read = self.plan.steps.iter().flatten().flat_map(|step| step.reads.iter().copied());
         let annotated = function.annotations.iter().filter_map(|entry| match *entry {
             (Subject::Cell(cell), _) | (_, Annotation::ReturnArg(cell)) => Some(cell),
             _ => None,
         });
-        let line = |cell: Cell| (!self.typed[cell]).then(|| format!("cell {}", self.assigned(cell)));
-        read.chain(annotated).filter_map(line).collect()
+        let cells =
+            read.chain(annotated).map(|cell| (self.names.cells[cell].clone(), function.cells.ty(cell)));
+        // No edge assigns the parameters of a block that has none leading to it.
+        let params = function.blocks.indices().flat_map(|block| function.block_params(block));
+        let params = params.map(|&param| (self.names.values[param].clone(), function[param].ty));
+        let mentioned: Vec<_> = cells.chain(params).collect();
+        let line =
+            |(name, ty)| (!self.typed.contains(&name)).then(|| format!("cell {}", self.assigned(name, ty)));
+        mentioned.into_iter().filter_map(line).collect()
     }
 
     /// A cell where it receives a value.
-    fn assigned(&mut self, cell: Cell) -> String {
-        let name = &self.names.cells[cell];
-        if std::mem::replace(&mut self.typed[cell], true) {
-            return name.clone();
+    fn assigned(&mut self, name: String, ty: Type) -> String {
+        if !self.typed.insert(name.clone()) {
+            return name;
         }
-        let annotations = self.annotations(Subject::Cell(cell));
-        format!("{name}: {}{}", self.function.cells.ty(cell), spaced(" ", &annotations))
+        let cell = self.names.cells_by_name.get(&name);
+        let annotations = cell.map(|&cell| self.annotations(Subject::Cell(cell))).unwrap_or_default();
+        format!("{name}: {ty}{}", spaced(" ", &annotations))
+    }
+
+    fn assigned_cell(&mut self, cell: Cell) -> String {
+        self.assigned(self.names.cells[cell].clone(), self.function.cells.ty(cell))
+    }
+
+    fn defined(&mut self, value: Value) -> String {
+        self.assigned(self.names.values[value].clone(), self.function[value].ty)
     }
 
     fn annotations(&self, subject: Subject) -> String {
         let texts = self.function.annotations.on(subject).map(|annotation| match annotation {
-            Annotation::BranchProb(weights) => match **weights {
-                [first, second] if first | second != 0 => {
-                    format!("@branch_prob({first}/{})", u64::from(first) + u64::from(second))
-                }
-                _ => format!("@branch_prob({})", commas(weights)),
-            },
-            Annotation::ExecutionFreq(frequency) => format!("@execution_freq({})", frequency.get()),
+            Annotation::BranchProb(_) | Annotation::ExecutionFreq(_) => {
+                unreachable!("the builder moves these")
+            }
             Annotation::NoOptimization => "@no_optimization".into(),
             Annotation::Comment(text) => format!("@comment({})", quoted(text.as_bytes())),
             Annotation::NoReorder => "@noreorder".into(),
@@ -241,6 +299,12 @@ impl<'a> Printer<'a> {
         });
         texts.collect::<Vec<_>>().join(" ")
     }
+}
+
+/// One statement from places and their values.
+fn parallel(pairs: Vec<(String, String)>) -> Option<String> {
+    let (places, values): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
+    (!places.is_empty()).then(|| format!("{} := {}", commas(places), commas(values)))
 }
 
 fn align(align: Align) -> String {

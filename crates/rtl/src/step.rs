@@ -28,7 +28,14 @@ impl Function {
             let (op, origin) = (self[value].op, self[value].origin);
             if steps.last().is_none_or(|step| step.origin != origin || !continues(step, last, op)) {
                 let (subject, body) = (Subject::Statement(origin), position..position);
-                steps.push(Step { subject, origin, body, call: None, reads: Vec::new(), assigns: Vec::new() });
+                steps.push(Step {
+                    subject,
+                    origin,
+                    body,
+                    call: None,
+                    reads: Vec::new(),
+                    assigns: Vec::new(),
+                });
             }
             let step = steps.last_mut().expect("there is one by now");
             match op {
@@ -54,7 +61,12 @@ impl Function {
         let instructions = self.blocks.indices().flat_map(|block| self.body(block)).copied();
         let returned = self.annotations.iter().filter(|(_, it)| *it == Annotation::ReturnArg(cell));
         let returned = returned.flat_map(|&(subject, _)| self.origins_of(subject));
-        instructions.filter(mentions).map(|value| self[value].origin).chain(returned).min().unwrap_or(Origin::HEADER)
+        instructions
+            .filter(mentions)
+            .map(|value| self[value].origin)
+            .chain(returned)
+            .min()
+            .unwrap_or(Origin::HEADER)
     }
 
     /// In a function that the builder made, the cell that receives each parameter.

@@ -31,7 +31,8 @@ pub fn verify(function: &Function, platform: Platform) -> Result<(), Problem> {
         for (position, value) in params.iter().copied().chain(function.instructions(block)).enumerate() {
             let is_param = position < params.len();
             let checked = verifier.definition(block, value, is_param, previous);
-            checked.map_err(|fault| at(function[value].origin)(format!("{fault} (in {value} of {block})")))?;
+            checked
+                .map_err(|fault| at(function[value].origin)(format!("{fault} (in {value} of {block})")))?;
             previous = (!is_param).then_some(value);
         }
     }
@@ -117,7 +118,11 @@ impl<'a> Verifier<'a> {
         require!(self.places[value].is_none(), "it is listed twice");
         let operands = self.uses(block, data.operands)?;
         let is_last = self.function.blocks[block].exit == value;
-        require!((data.op == Op::Param) == is_param && data.op.is_exit() == is_last, "{:?} is out of place", data.op);
+        require!(
+            (data.op == Op::Param) == is_param && data.op.is_exit() == is_last,
+            "{:?} is out of place",
+            data.op
+        );
         let ty = match (data.op, operands) {
             (Op::Param, []) => Ok(data.ty),
             (Op::Result(position), &[source]) => self.result(block, previous, source, position),
@@ -133,13 +138,17 @@ impl<'a> Verifier<'a> {
     fn uses(&mut self, block: Block, list: List<Value>) -> Checked<&'a [Value]> {
         let values = items(&self.function.operands, list)?;
         for (&value, position) in values.iter().zip(list.range()) {
-            require!(!std::mem::replace(&mut self.is_claimed[position], true), "two lists of operands overlap");
+            require!(
+                !std::mem::replace(&mut self.is_claimed[position], true),
+                "two lists of operands overlap"
+            );
             let data = *entry(&self.function.values, value)?;
             if self.places[value].is_none() && data.op.is_constant() {
                 same_type("a constant", data.ty, self.constant(data)?)?;
                 self.places[value] = Some(Block::ENTRY);
             }
-            let dominates = self.places[value].is_some_and(|place| self.flow.dominators.dominates(place, block));
+            let dominates =
+                self.places[value].is_some_and(|place| self.flow.dominators.dominates(place, block));
             require!(dominates, "{value}, {:?}, does not dominate its use", data.op);
         }
         Ok(values)

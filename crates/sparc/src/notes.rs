@@ -6,7 +6,6 @@ use regalloc::{Allocation, Location, Value};
 use rtl::{Annotation, Function, Origin, Problem, Subject};
 use rustc_hash::FxHashMap;
 
-use crate::cells::Marks;
 use crate::report::Places;
 use crate::selected::Selected;
 
@@ -81,16 +80,19 @@ fn cell_info(
     selected: &Selected,
     allocation: &Allocation,
 ) -> Result<Vec<(u32, Note)>, Problem> {
-    let (marks, places) = (Marks::new(function), Places::new(selected, allocation, code)?);
+    let places = Places::new(selected, allocation, code)?;
     let comment =
         |offset, place: &str, info: &str| (offset, Note::Comment(format!("{place}: {info}").into()));
-    let pinned = (0..function.cells.count()).map(rtl::Cell::new).filter_map(|cell| {
-        Some(comment(0, &selected.pins.home(cell)?.first()?.to_string(), marks.info(cell)?))
+    let pinned = function.cells.iter().filter_map(|cell| {
+        Some(comment(0, &selected.pins.home(cell)?.first()?.to_string(), function.mark(cell)?))
     });
     let mut notes: Vec<_> = pinned.collect();
 
-    let by_value: FxHashMap<Value, &str> =
-        selected.cell_values.iter().filter_map(|&(cell, value)| Some((value, marks.info(cell)?))).collect();
+    let by_value: FxHashMap<Value, &str> = selected
+        .cell_values
+        .iter()
+        .filter_map(|&(cell, value)| Some((value, function.mark(cell)?)))
+        .collect();
     let mut starts: Vec<(u32, u32)> =
         code.positions.iter().map(|&(offset, position)| (position, offset)).collect();
     starts.sort_unstable();

@@ -3,12 +3,11 @@
 use dag::{Carriage, Homes};
 use elf::assembly::{Fragment, SectionRequest};
 use elf::{Code, Relocation, RelocationKind};
+use rtl::Function;
 use rtl::unit::Name;
-use rtl::{Annotation, Function};
 use rustc_hash::FxHashMap;
 
 use crate::Target;
-use crate::cells::Marks;
 use crate::frame::Frame;
 use crate::isa::Reg;
 use crate::selected::Area;
@@ -26,17 +25,9 @@ pub(crate) fn add_stack_maps(
     frame: &Frame,
     target: &Target,
 ) {
-    let marks = Marks::new(function);
     let steps = function.blocks.indices().flat_map(|block| function.steps(block));
-    let names: FxHashMap<_, _> = steps
-        .filter_map(|step| {
-            let name = function.annotations.on(step.subject).find_map(|annotation| match annotation {
-                Annotation::GcSafepoint(name) => Some(name),
-                _ => None,
-            });
-            step.call.zip(name)
-        })
-        .collect();
+    let names: FxHashMap<_, _> =
+        steps.filter_map(|step| step.call.zip(function.safepoint(step.subject))).collect();
 
     let mut maps = Fragment {
         section: Some(SectionRequest {
@@ -58,7 +49,7 @@ pub(crate) fn add_stack_maps(
                 Carriage::Slot(slot) => frame.address(Area::Object(slot), 0),
                 Carriage::Result(_) | Carriage::Saved => return None,
             };
-            Some((place, marks.info(carried.cell)?))
+            Some((place, function.mark(carried.cell)?))
         });
         let (kind, target) = (RelocationKind::Disp32, elf::Target::Code(*offset));
         maps.relocations

@@ -28,22 +28,15 @@ const MAX_DIAGNOSTICS: usize = 100;
 
 /// Lowers an item of kind `Function`.
 pub fn function(parse: &Parse, module: &dyn Module) -> LoweredFunction {
-    let failed = |diagnostics| LoweredFunction {
-        definition: None,
-        source_map: SourceMap::default(),
-        hints: Default::default(),
-        diagnostics,
-    };
+    let failed =
+        |diagnostics| LoweredFunction { definition: None, source_map: SourceMap::default(), diagnostics };
     if !parse.errors().is_empty() {
         return failed(parse.errors().to_vec());
     }
     match definition(&parse.syntax(), module) {
-        Ok((definition, source_map)) => LoweredFunction {
-            definition: Some(definition),
-            source_map,
-            hints: Default::default(),
-            diagnostics: Vec::new(),
-        },
+        Ok((definition, source_map)) => {
+            LoweredFunction { definition: Some(definition), source_map, diagnostics: Vec::new() }
+        }
         Err(mut diagnostics) => {
             diagnostics.sort_by_key(|diagnostic| diagnostic.range.start());
             let mut seen = FxHashSet::default();
@@ -80,7 +73,7 @@ fn definition(
     lowering.attempt(|lowering| lowering.annotate_function(&head.others));
     lowering.declare(item, &body);
     lowering.block(&body);
-    lowering.finish(head.header, &body)
+    lowering.finish(head.header, item, &body)
 }
 
 struct Lowering<'a> {

@@ -179,7 +179,7 @@ impl Builder {
         &mut self,
         operand: impl Into<Operand>,
         wanted: Option<rtl::Type>,
-    ) -> Result<inner::Value> {
+    ) -> Result<inner::Formula> {
         match (operand.into().0, wanted) {
             (OperandKind::Value(value), _) => self.own(Some(value.owner), "value").and(Ok(value.inner)),
             (OperandKind::Cell(cell), _) => self.cell(cell).map(|cell| self.inner.read(cell)),
@@ -190,7 +190,7 @@ impl Builder {
         }
     }
 
-    pub(super) fn memory(&mut self, memory: Memory) -> Result<(inner::Value, Access)> {
+    pub(super) fn memory(&mut self, memory: Memory) -> Result<(inner::Formula, Access)> {
         let access = Access {
             align: symbol::alignment(memory.align).map_err(|error| self.error(error))?,
             volatile: memory.volatile,
@@ -211,19 +211,19 @@ impl Builder {
         Ok((self.operand(memory.address, Some(self.inner.word()))?, access))
     }
 
-    pub(super) fn wrap(&self, value: inner::Value) -> Value {
+    pub(super) fn wrap(&self, value: inner::Formula) -> Value {
         Value { inner: value, ty: Type(self.inner.ty(value)), owner: self.owner }
     }
 
     fn make(
         &mut self,
-        make: impl FnOnce(&mut inner::Builder) -> inner::Result<inner::Value>,
+        make: impl FnOnce(&mut inner::Builder) -> inner::Result<inner::Formula>,
     ) -> Result<Value> {
         self.step(make).map(|value| self.wrap(value))
     }
 
     /// Operands that must have one type, which the first that is no number gives to the numbers.
-    fn alike(&mut self, operands: Vec<Operand>) -> Result<Vec<inner::Value>> {
+    fn alike(&mut self, operands: Vec<Operand>) -> Result<Vec<inner::Formula>> {
         let model = operands.iter().find(|operand| !operand.is_number());
         let ty = model.map(|&model| self.operand(model, None)).transpose()?.map(|model| self.inner.ty(model));
         operands.into_iter().map(|operand| self.operand(operand, ty)).collect()

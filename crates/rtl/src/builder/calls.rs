@@ -3,10 +3,9 @@
 use base::Block;
 
 use super::error::{require, same_count, same_type, storable};
-use super::{Builder, Error, ErrorKind, Result, Formula};
+use super::{Builder, Error, ErrorKind, Formula, Result};
 use crate::{
-    Call, CallId, Cell, Landing, LandingId, Op, Param, Passing, Signature, Subject, Symbol, Tail,
-    Type, Value,
+    Call, CallId, Cell, Landing, LandingId, Op, Param, Passing, Signature, Subject, Symbol, Tail, Type, Value,
 };
 
 /// What a function or a client operator takes and gives.
@@ -123,7 +122,8 @@ impl Builder {
     ) -> Result<Block> {
         let (call, operands) = self.new_call(site)?;
         let block = self.end(Op::Invoke(call, landing), &operands, [normal, unwind]);
-        self.receivers.extend([(block, 0, site.results.to_vec()), (block, 1, self.landings[landing].to_vec())]);
+        self.receivers
+            .extend([(block, 0, site.results.to_vec()), (block, 1, self.landings[landing].to_vec())]);
         self.last_call = Some(Subject::Exit(block));
         Ok(block)
     }

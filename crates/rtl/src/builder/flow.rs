@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::{require, same_count};
 use super::values::fits;
-use super::{Builder, Error, Result, Formula};
+use super::{Builder, Error, Formula, Result};
 use crate::unit::Name;
 use crate::{Annotation, Case, Edge, Op, Subject, Type, Value};
 
@@ -98,7 +98,12 @@ impl Builder {
         empty
     }
 
-    pub(super) fn end(&mut self, op: Op, operands: &[Value], targets: impl IntoIterator<Item = Block>) -> Block {
+    pub(super) fn end(
+        &mut self,
+        op: Op,
+        operands: &[Value],
+        targets: impl IntoIterator<Item = Block>,
+    ) -> Block {
         self.open_block();
         self.draft.exit(op, operands, targets.into_iter().map(Edge::to));
         self.is_open = false;

@@ -2,7 +2,7 @@
 
 use super::error::{require, same_count};
 use super::{
-    Argument, AsmArgument, Builder, CallSite, Error, ErrorKind, ParameterKind, Prototype, Result, Formula,
+    Argument, AsmArgument, Builder, CallSite, Error, ErrorKind, Formula, ParameterKind, Prototype, Result,
 };
 use crate::unit::{Name, Reference};
 use crate::{Cell, SymbolFacts};

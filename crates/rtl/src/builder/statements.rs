@@ -4,7 +4,7 @@ use base::Block;
 use rustc_hash::FxHashSet;
 
 use super::error::{require, same_count, same_type, storable};
-use super::{Builder, Error, ErrorKind, Result, Formula};
+use super::{Builder, Error, ErrorKind, Formula, Result};
 use crate::{Access, AliasTag, Asm, AsmId, AsmOperand, Cell, Op, Primitive, Type, Value};
 
 /// What an assignment writes.
@@ -126,14 +126,21 @@ impl Builder {
         fallthrough: Block,
     ) -> Result<Block> {
         let (asm, values) = self.new_asm(template, operands, clobbers)?;
-        let labels = operands.iter().filter_map(|it| if let AsmArgument::Label(to) = *it { Some(to) } else { None });
+        let labels =
+            operands.iter().filter_map(|it| if let AsmArgument::Label(to) = *it { Some(to) } else { None });
         let block = self.end(Op::AsmGoto(asm), &values, [fallthrough].into_iter().chain(labels));
-        self.receivers.extend((0..self.draft.edges(block).len()).map(|edge| (block, edge, outputs(operands))));
+        self.receivers
+            .extend((0..self.draft.edges(block).len()).map(|edge| (block, edge, outputs(operands))));
         Ok(block)
     }
 
     /// Also evaluates its operands.
-    fn new_asm(&mut self, template: &str, operands: &[AsmArgument], clobbers: &[Box<str>]) -> Result<(AsmId, Vec<Value>)> {
+    fn new_asm(
+        &mut self,
+        template: &str,
+        operands: &[AsmArgument],
+        clobbers: &[Box<str>],
+    ) -> Result<(AsmId, Vec<Value>)> {
         let mut roots = Vec::new();
         for (position, operand) in operands.iter().enumerate() {
             let ty = match *operand {

@@ -39,9 +39,9 @@ fn a_shared_part_is_evaluated_once_and_overtakes_nothing_observable() -> Result 
         b,
         expect![[r#"
         fn function(c0: i64, c1: i64) -> i64 {
-            c2: i64 := mem.i64[c0; align 1, volatile]
-            c3: i64 := mem.i64[c0; align 1, volatile]
-            return c2 - c3 * c3
+            v6: i64 := mem.i64[c0; align 1, volatile]
+            v7: i64 := mem.i64[c0; align 1, volatile]
+            return v6 - v7 * v7
         }
     "#]],
     );
@@ -49,14 +49,14 @@ fn a_shared_part_is_evaluated_once_and_overtakes_nothing_observable() -> Result 
 }
 
 #[test]
-fn a_tree_stays_shallow() -> Result {
+fn a_deep_formula_needs_no_deep_stack() -> Result {
     let (mut b, leaf) = builder();
     let deep = (0..100_000).try_fold(leaf, |left, _| b.binary(BinaryOp::Add, NoWrap::NONE, left, leaf))?;
     b.ret(&[deep])?;
     let (function, _) = b.finish()?;
-    let steps = function.steps(Block::ENTRY);
-    assert_eq!(steps.iter().map(|step| step.reads.len()).max(), Some(65));
-    assert_eq!(steps.iter().map(|step| step.reads.len() - 1).sum::<usize>(), 100_000);
+    let text = print::function(&crate::ssa::from_cells(function, Type::I64).unwrap(), &Names::default());
+    assert_eq!(text.lines().map(|line| line.matches('+').count()).max(), Some(64));
+    assert_eq!(text.matches('+').count(), 100_000);
     Ok(())
 }
 

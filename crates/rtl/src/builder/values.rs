@@ -5,7 +5,7 @@ use rustc_apfloat::ieee::{Double, Half, Quad, Single};
 use rustc_apfloat::{Float, FloatConvert};
 
 use super::error::{require, same_type, storable};
-use super::{Builder, Error, Result, Formula};
+use super::{Builder, Error, Formula, Result};
 use crate::unit::Reference;
 use crate::verify::{converts, sliced, unary_applies};
 use crate::{
@@ -119,7 +119,13 @@ impl Builder {
         Ok(self.formula(ty, Op::Unary(op), &[value]))
     }
 
-    pub fn binary(&mut self, op: BinaryOp, no_wrap: NoWrap, left: Formula, right: Formula) -> Result<Formula> {
+    pub fn binary(
+        &mut self,
+        op: BinaryOp,
+        no_wrap: NoWrap,
+        left: Formula,
+        right: Formula,
+    ) -> Result<Formula> {
         let ty = self.pair(left, right)?;
         applies(op.name(), ty, if op.is_float() { ty.is_float() } else { ty.is_int() })?;
         Ok(self.formula(ty, Op::Binary(op, no_wrap), &[left, right]))
@@ -147,10 +153,7 @@ impl Builder {
     pub fn compare(&mut self, condition: Condition, left: Formula, right: Formula) -> Result<Formula> {
         let ty = self.pair(left, right)?;
         applies(condition.name(), ty, ty.class() == condition.class())?;
-        Ok(self.formula(
-            ty.with_element(Type::BOOL),
-            Op::Compare(condition), &[left, right],
-        ))
+        Ok(self.formula(ty.with_element(Type::BOOL), Op::Compare(condition), &[left, right]))
     }
 
     pub fn set_flags(&mut self, left: Formula, right: Formula) -> Result<Formula> {

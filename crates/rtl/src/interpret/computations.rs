@@ -44,19 +44,21 @@ impl Frame<'_, '_> {
         let (function, first) = (self.function, operands[0]);
         let (from, last) = (function[first].ty, operands[operands.len() - 1]);
         Ok(match op {
-            _ if let Some((op, promises)) = op.as_binary() => self.zip(ty, first, last, |left, right| {
-                match op.is_float() {
+            _ if let Some((op, promises)) = op.as_binary() => {
+                self.zip(ty, first, last, |left, right| match op.is_float() {
                     true => Ok(float::binary(op, ty.bits(), left, right)),
                     false => integer::binary(op, promises, ty.bits(), left, right),
-                }
-            })?,
+                })?
+            }
             Op::Load(access, _) => {
                 let address = self.value(first)?.word()?;
                 self.interpreter.memory.load(address, ty, access)?
             }
             Op::Unary(op) => self.map(ty, first, |lane| unary(op, ty, lane))?,
             Op::Convert(Conversion::Bits) => self.value(first)?.reinterpreted(ty),
-            Op::Convert(conversion) => self.map(ty, first, |lane| convert(conversion, from.bits(), lane, ty.bits()))?,
+            Op::Convert(conversion) => {
+                self.map(ty, first, |lane| convert(conversion, from.bits(), lane, ty.bits()))?
+            }
             Op::Slice(ranges) => self.map(ty, first, |lane| {
                 lane.bits().map(|bits| slice(bits, &function.bit_ranges[ranges])).into()
             })?,

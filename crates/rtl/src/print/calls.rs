@@ -1,8 +1,8 @@
 //! Signatures and calls.
 
 use super::exprs::Context::{Typed, Untyped};
-use super::{Printer, align, chosen, commas, spaced};
-use crate::{Call, CallId, ExprKind, Extension, Function, Param, Passing, Signature, Tail, Type};
+use super::{Printer, Source, align, chosen, commas, spaced};
+use crate::{CallId, Extension, Function, Op, Param, Passing, Signature, Subject, Tail, Type, Value};
 
 /// What the text declares a symbol to be, which decides how a call to it is written.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -32,51 +32,65 @@ impl Declared {
 
 impl Printer<'_> {
     /// A call that agrees with its callee's prototype does not repeat it. One that disagrees goes by address.
-    pub(super) fn call(&mut self, call: CallId) -> String {
-        let (function, call) = (self.function, self.function.calls[call]);
-        let declared = match function.exprs[call.callee].kind {
-            ExprKind::Symbol(symbol) => self.context.declared.get(symbol).unwrap_or(&Declared::Open),
+    pub(super) fn call(&mut self, value: Value, id: CallId) -> String {
+        let (function, call) = (self.function, self.function.calls[id]);
+        let (callee, arguments) = (function.operand(value, 0), &function.operands(value)[1..]);
+        let declared = match function[callee].op {
+            Op::Symbol(symbol, 0) => self.context.declared.get(symbol).unwrap_or(&Declared::Open),
             _ => &Declared::Other,
         };
         let params = &function.params[call.signature.params];
         let fixed = call.signature.fixed.map_or(params.len(), |fixed| fixed as usize);
         let agrees = *declared == Declared::function(function, call.signature)
             && params[fixed..].iter().all(|param| !matches!(param.ty, Type::F16 | Type::F32));
-        let address = self.expr(call.callee, Typed);
+        let address = self.expr(callee, Typed);
         let callee =
             if agrees || *declared == Declared::Open { address[1..].into() } else { format!("({address})") };
+        let receivers = self.receivers(value, id);
         let (arguments, results) = if agrees {
-            (self.checked_arguments(&call, fixed), String::new())
+            (self.checked_arguments(params, arguments, fixed), String::new())
         } else {
-            self.own_signature(&call)
+            self.own_signature(call.signature, arguments, !receivers.is_empty())
         };
         let options = commas(chosen([
             (call.tail == Tail::Allowed, "tail"),
             (call.tail == Tail::Required, "must_tail"),
             (call.returns_twice, "returns_twice"),
         ]));
-        format!(
-            "{}call {callee}({arguments}{}){results}",
-            self.receivers(call.results),
-            spaced("; ", &options)
-        )
+        format!("{receivers}call {callee}({arguments}{}){results}", spaced("; ", &options))
     }
 
-    fn checked_arguments(&self, call: &Call, fixed: usize) -> String {
-        let function = self.function;
-        let arguments =
-            function.expr_lists[call.arguments].iter().zip(&function.params[call.signature.params]);
+    /// A call names all of its results, or none.
+    fn receivers(&mut self, value: Value, call: CallId) -> String {
+        let (function, source) = (self.function, Source::Instruction(value));
+        let own = function.params[function.calls[call].signature.results].iter().map(|result| result.ty);
+        let further = function.further_results(call, Subject::Statement(function[value].origin));
+        let mut results: Vec<_> =
+            (0..).zip(own.clone().chain(further.map(|cell| function.cells.ty(cell)))).collect();
+        let is_taken = |&(position, _): &(u32, Type)| self.outputs.contains_key(&(source, position));
+        let Some(last) = results.iter().rposition(is_taken) else { return String::new() };
+        results.truncate(own.len().max(last + 1));
+        commas(results.into_iter().map(|(position, ty)| self.output(source, position, ty))) + " := "
+    }
+
+    fn checked_arguments(&self, params: &[Param], arguments: &[Value], fixed: usize) -> String {
+        let arguments = arguments.iter().zip(params);
         commas(arguments.enumerate().map(|(position, (&argument, param))| match position < fixed {
             true => self.expr(argument, Typed),
             false => self.expr(argument, Untyped) + &self.passing(param, true),
         }))
     }
 
-    fn own_signature(&self, call: &Call) -> (String, String) {
-        let is_plain = |result: &Param| *result == Param::plain(result.ty);
-        let all_plain = self.function.params[call.signature.results].iter().all(is_plain);
-        let results = if all_plain { String::new() } else { self.results(call.signature, false) };
-        (self.params(call.signature, self.exprs(call.arguments, Untyped)), results)
+    fn own_signature(
+        &self,
+        signature: Signature,
+        arguments: &[Value],
+        has_receivers: bool,
+    ) -> (String, String) {
+        let is_implied = |result: &Param| has_receivers && *result == Param::plain(result.ty);
+        let are_implied = self.function.params[signature.results].iter().all(is_implied);
+        let results = if are_implied { String::new() } else { self.results(signature, false) };
+        (self.params(signature, self.exprs(arguments, Untyped)), results)
     }
 
     /// Parameters or arguments, each with how it is passed. The variadic ones follow `...`.

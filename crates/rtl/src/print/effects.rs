@@ -1,86 +1,98 @@
-//! Statements and exits.
+//! Statements, and the cells that they name for their results.
 
-use base::List;
+use std::collections::hash_map::Entry;
 
 use super::exprs::Context::{self, Typed, Untyped};
-use super::exprs::{access_options, integer};
+use super::exprs::access_options;
 use super::names::quoted;
-use super::{Printer, align, chosen, commas, spaced};
-use crate::{AsmId, AsmOperand, Block, Cell, Effect, Exit, Expr, Primitive, Type};
+use super::{Printer, Source, align, chosen, commas, parallel, spaced};
+use crate::{AsmId, AsmOperand, Block, Op, Primitive, Type, Value};
 
 impl Printer<'_> {
-    pub(super) fn effect(&mut self, effect: Effect) -> String {
-        match effect {
-            Effect::Nothing => "nothing".into(),
-            Effect::Assign(..) | Effect::Store { .. } => self.transfers(&[effect]),
-            Effect::Parallel(effects) => self.transfers(&self.function.effects[effects]),
-            Effect::Call(call) => self.call(call),
-            Effect::Asm(asm) => self.asm(asm),
-            Effect::Primitive { op, results, arguments } => self.primitive(op, results, arguments),
-        }
-    }
-
-    pub(super) fn exit(&mut self, block: Block, exit: Exit) -> String {
-        let function = self.function;
-        match exit {
-            Exit::Jump(target) => format!("goto {}", self.label(target)),
-            Exit::Branch { condition, taken, otherwise } => {
-                let otherwise = self.unless_next(" else goto ", block, otherwise);
-                format!("if {} goto {}{otherwise}", self.expr(condition, Typed), self.label(taken))
-            }
-            Exit::Switch { value, cases, default } => {
-                let ty = function.exprs[value].ty;
-                let cases = function.cases[cases].iter().map(|case| {
-                    format!("        {} goto {}\n", integer(case.value, ty, Typed), self.label(case.target))
-                });
-                let (value, default) = (self.expr(value, Untyped), self.label(default));
-                format!("switch {value} {{\n{}        else goto {default}\n    }}", cases.collect::<String>())
-            }
-            Exit::ComputedJump { address, targets } => {
-                let targets = commas(function.block_lists[targets].iter().map(|&target| self.label(target)));
-                format!("goto ({}) in{}", self.expr(address, Typed), spaced(" ", &targets))
-            }
-            Exit::Invoke { call, normal, unwind, landing } => {
-                let (call, normal) = (self.call(call), self.unless_next(" goto ", block, normal));
-                format!("{call}{normal} unwind {} by {landing}", self.label(unwind))
-            }
-            Exit::AsmGoto { asm, fallthrough } => {
-                format!("{} goto {}", self.asm(asm), self.label(fallthrough))
-            }
-            Exit::Return(values) => format!("return{}", spaced(" ", &commas(self.exprs(values, Typed)))),
-            Exit::Unreachable => "unreachable".into(),
-        }
-    }
-
-    fn transfers(&mut self, effects: &[Effect]) -> String {
-        let (mut places, mut values) = (Vec::new(), Vec::new());
-        for &effect in effects {
-            let (place, value) = match effect {
-                Effect::Assign(cell, value) => (self.assigned(cell), value),
-                Effect::Store { address, value, access } => {
-                    (self.memory(self.function.exprs[value].ty, address, access), value)
+    /// For the instructions of one step.
+    pub(super) fn statements(&mut self, block: Block, values: &[Value]) -> Vec<String> {
+        let (function, mut statements, mut writes) = (self.function, Vec::new(), Vec::new());
+        for &value in values {
+            let operands = function.operands(value);
+            match function[value].op {
+                _ if self.plan.is_inline[value] => {}
+                Op::Bind(_) | Op::Control | Op::Lifetime { .. } => {}
+                Op::Nothing => statements.push("nothing".into()),
+                Op::Assign(cell) => writes.push((self.assigned_cell(cell), self.expr(operands[0], Typed))),
+                Op::Store(access, _) => {
+                    let place = self.memory(function[operands[1]].ty, operands[0], access);
+                    writes.push((place, self.expr(operands[1], Typed)));
                 }
-                _ => continue,
-            };
-            places.push(place);
-            values.push(self.expr(value, Typed));
+                Op::Call(call) => statements.push(self.call(value, call)),
+                Op::Asm(asm) => statements.push(self.asm(value, asm, &[])),
+                Op::Primitive(op) => statements.push(self.primitive(value, op)),
+                Op::Result(position) => {
+                    let output = self.outputs[&(self.source(block, value), position)].clone();
+                    if output != self.names.values[value] {
+                        statements.push(format!("{} := {output}", self.defined(value)));
+                    }
+                }
+                _ => statements.push(format!("{} := {}", self.defined(value), self.definition(value))),
+            }
         }
-        if places.is_empty() { "nothing".into() } else { format!("{} := {}", commas(places), commas(values)) }
+        statements.extend(parallel(writes));
+        statements
     }
 
-    fn asm(&mut self, asm: AsmId) -> String {
-        let asm = &self.function.asms[asm];
+    /// A statement names its result's own cell, unless several blocks take that result into different ones.
+    pub(super) fn name_outputs(&mut self) {
+        let function = self.function;
+        for block in function.blocks.indices() {
+            for &value in function.body(block) {
+                let Op::Result(position) = function[value].op else { continue };
+                let (source, name) = (self.source(block, value), &self.names.values[value]);
+                match self.outputs.entry((source, position)) {
+                    Entry::Vacant(entry) => _ = entry.insert(name.clone()),
+                    Entry::Occupied(mut entry) if entry.get() != name => {
+                        _ = entry.insert(self.names.fresh("out"))
+                    }
+                    Entry::Occupied(_) => {}
+                }
+            }
+        }
+    }
+
+    fn source(&self, block: Block, result: Value) -> Source {
+        let (function, source) = (self.function, self.function.operand(result, 0));
+        let unwinds_here =
+            |&from: &Block| function.blocks[from].exit == source && function.edges(from)[1].target == block;
+        match function[source].op {
+            Op::Invoke(_, landing) if function.flow().graph.predecessors(block).iter().any(unwinds_here) => {
+                Source::Landing(landing)
+            }
+            _ => Source::Instruction(source),
+        }
+    }
+
+    pub(super) fn output(&mut self, source: Source, position: u32, ty: Type) -> String {
+        let name =
+            self.outputs.get(&(source, position)).cloned().unwrap_or_else(|| self.names.fresh("unused"));
+        self.assigned(name, ty)
+    }
+
+    pub(super) fn asm(&mut self, value: Value, asm: AsmId, labels: &[String]) -> String {
+        let (function, asm) = (self.function, &self.function.asms[asm]);
+        let (mut values, mut labels, mut outputs) = (function.operands(value).iter(), labels.iter(), 0);
+        let mut next =
+            |printer: &Self, context| printer.expr(*values.next().expect("each input has a value"), context);
         let operands = asm.operands.iter().map(|operand| match operand {
-            AsmOperand::Input { constraint, value } => {
-                format!("in({}) {}", quoted(constraint.as_bytes()), self.expr(*value, Untyped))
+            AsmOperand::Input { constraint } => {
+                format!("in({}) {}", quoted(constraint.as_bytes()), next(self, Untyped))
             }
-            AsmOperand::Tied { output, value } => format!("tied({output}) {}", self.expr(*value, Untyped)),
-            AsmOperand::Output { constraint, cell, early } => {
+            AsmOperand::Tied { output } => format!("tied({output}) {}", next(self, Untyped)),
+            AsmOperand::Output { constraint, ty, early } => {
                 let keyword = if *early { "early_out" } else { "out" };
-                format!("{keyword}({}) {}", quoted(constraint.as_bytes()), self.assigned(*cell))
+                let cell = self.output(Source::Instruction(value), outputs, *ty);
+                outputs += 1;
+                format!("{keyword}({}) {cell}", quoted(constraint.as_bytes()))
             }
-            AsmOperand::Memory { address } => format!("mem[{}]", self.expr(*address, Typed)),
-            AsmOperand::Label(target) => format!("goto {}", self.label(*target)),
+            AsmOperand::Memory => format!("mem[{}]", next(self, Typed)),
+            AsmOperand::Label => format!("goto {}", labels.next().expect("each label has an edge")),
         });
         let operands = spaced(", ", &commas(operands));
         let clobbers =
@@ -88,30 +100,17 @@ impl Printer<'_> {
         format!("asm({}{operands}{})", quoted(asm.template.as_bytes()), spaced("; clobbers ", &clobbers))
     }
 
-    fn primitive(&mut self, op: Primitive, results: List<Cell>, arguments: List<Expr>) -> String {
-        let result = self.function.cell_lists[results].first();
-        let (name, options) =
-            primitive_words(op, result.map_or(Type::I8, |&cell| self.function.cells.ty(cell)));
-        let arguments = commas(self.exprs(arguments, Typed));
+    fn primitive(&mut self, value: Value, op: Primitive) -> String {
+        let ty = self.function[value].ty;
+        let receiver = if ty == Type::NOTHING { String::new() } else { self.defined(value) + " := " };
+        let (name, options) = primitive_words(op, ty);
+        let arguments = commas(self.exprs(self.function.operands(value), Typed));
         let separator = if arguments.is_empty() { "" } else { "; " };
-        format!("{}{name}({arguments}{})", self.receivers(results), spaced(separator, &commas(options)))
+        format!("{receiver}{name}({arguments}{})", spaced(separator, &commas(options)))
     }
 
-    pub(super) fn receivers(&mut self, cells: List<Cell>) -> String {
-        let cells = commas(self.function.cell_lists[cells].iter().map(|&cell| self.assigned(cell)));
-        if cells.is_empty() { cells } else { cells + " := " }
-    }
-
-    pub(super) fn exprs(&self, list: List<Expr>, context: Context) -> Vec<String> {
-        self.function.expr_lists[list].iter().map(|&expr| self.expr(expr, context)).collect()
-    }
-
-    fn label(&self, block: Block) -> &str {
-        &self.names.blocks[block]
-    }
-
-    fn unless_next(&self, words: &str, from: Block, to: Block) -> String {
-        if to == from + 1 { String::new() } else { format!("{words}{}", self.label(to)) }
+    pub(super) fn exprs(&self, values: &[Value], context: Context) -> Vec<String> {
+        values.iter().map(|&value| self.expr(value, context)).collect()
     }
 }
 

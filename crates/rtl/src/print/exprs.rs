@@ -1,9 +1,10 @@
 //! Expressions. Each node becomes a short list of parts, so a deep tree needs no deep stack.
 
+use super::plan::shown_operands;
 use super::{Printer, align, chosen, commas, spaced};
 use crate::{
-    Access, Align, BinaryOp, Condition, Expr, ExprData, ExprKind, FloatCondition, IntCondition, NoWrap,
-    Region, Type, UnaryOp,
+    Access, Align, BinaryOp, Condition, FloatCondition, IntCondition, NoWrap, Op, Region, Type, UnaryOp,
+    Value, ValueData,
 };
 
 /// Whether an expression's place says what type it has.
@@ -29,25 +30,38 @@ enum Binding {
 enum Part {
     Text(String),
     /// It takes parentheses if it binds less tightly than this.
-    Operand(Expr, Context, Binding),
+    Operand(Value, Context, Binding),
 }
 
 fn text(text: impl Into<String>) -> Part {
     Part::Text(text.into())
 }
 
-fn whole(expr: Expr, context: Context) -> Part {
-    Part::Operand(expr, context, Binding::Choice)
+fn whole(value: Value, context: Context) -> Part {
+    Part::Operand(value, context, Binding::Choice)
 }
 
 impl Printer<'_> {
-    pub(super) fn expr(&self, root: Expr, context: Context) -> String {
-        let (mut out, mut pending) = (String::new(), vec![whole(root, context)]);
+    pub(super) fn expr(&self, root: Value, context: Context) -> String {
+        self.joined(vec![whole(root, context)])
+    }
+
+    /// What a value that has a name is assigned.
+    pub(super) fn definition(&self, value: Value) -> String {
+        self.joined(self.parts(value, Typed).1)
+    }
+
+    fn joined(&self, mut pending: Vec<Part>) -> String {
+        let mut out = String::new();
+        pending.reverse();
         while let Some(part) = pending.pop() {
             match part {
                 Part::Text(text) => out.push_str(&text),
-                Part::Operand(expr, context, least) => {
-                    let (binding, parts) = self.parts(self.function.exprs[expr], context);
+                Part::Operand(value, ..) if !self.plan.is_inline[value] => {
+                    out.push_str(&self.names.values[value])
+                }
+                Part::Operand(value, context, least) => {
+                    let (binding, parts) = self.parts(value, context);
                     if binding < least {
                         out.push('(');
                         pending.push(text(")"));
@@ -59,34 +73,37 @@ impl Printer<'_> {
         out
     }
 
-    pub(super) fn memory(&self, ty: Type, address: Expr, access: Access) -> String {
+    pub(super) fn memory(&self, ty: Type, address: Value, access: Access) -> String {
         let (open, close) = memory_brackets(ty, access);
         format!("{open}{}{close}", self.expr(address, Typed))
     }
 
-    fn parts(&self, ExprData { ty, kind }: ExprData, context: Context) -> (Binding, Vec<Part>) {
-        let function = self.function;
+    fn parts(&self, value: Value, context: Context) -> (Binding, Vec<Part>) {
+        let (function, ValueData { op, ty, .. }) = (self.function, self.function[value]);
         let atom = |word: String| (Binding::Atom, vec![Part::Text(word)]);
         let suffixed = |of, after: String| {
             (Binding::Atom, vec![Part::Operand(of, Untyped, Binding::Atom), Part::Text(after)])
         };
-        match kind {
-            ExprKind::Int(value) => atom(integer(value, ty, context)),
-            ExprKind::Float(bits) => atom(float(bits, ty, context)),
-            ExprKind::Wide(limbs) => atom(wide(&function.limbs[limbs], ty, context)),
-            ExprKind::Undefined if context == Typed => atom("undefined".into()),
-            ExprKind::Undefined => atom(format!("undefined.{ty}")),
-            ExprKind::Cell(cell) => atom(self.names.cells[cell].clone()),
-            ExprKind::String(bytes) => atom(super::quoted(&function.strings[bytes])),
-            ExprKind::Slot(slot) => atom(self.names.slots[slot].clone()),
-            ExprKind::Symbol(symbol) => (Binding::Prefix, vec![text(&self.names.symbols[symbol])]),
-            ExprKind::Label(block) => (Binding::Prefix, vec![text("&&"), text(&self.names.blocks[block])]),
-            ExprKind::Load(address, access) => {
+        match (op, shown_operands(function, value)) {
+            (Op::Int(value), _) => atom(integer(value, ty, context)),
+            (Op::Float(bits), _) => atom(float(bits, ty, context)),
+            (Op::Wide(limbs), _) => atom(wide(&function.limbs[limbs], ty, context)),
+            (Op::Undefined, _) if context == Typed => atom("undefined".into()),
+            (Op::Undefined, _) => atom(format!("undefined.{ty}")),
+            (Op::Read(cell), _) => atom(self.names.cells[cell].clone()),
+            (Op::String(bytes), _) => atom(super::quoted(&function.strings[bytes])),
+            (Op::Slot(slot), _) => atom(self.names.slots[slot].clone()),
+            (Op::Symbol(symbol, 0), _) => (Binding::Prefix, vec![text(&self.names.symbols[symbol])]),
+            (Op::Symbol(symbol, offset), _) => {
+                (Binding::Sum, vec![text(&self.names.symbols[symbol]), text(format!(" + {offset}"))])
+            }
+            (Op::Label(block), _) => (Binding::Prefix, vec![text("&&"), text(&self.names.blocks[block])]),
+            (Op::Load(access, _), &[address]) => {
                 let (open, close) = memory_brackets(ty, access);
                 (Binding::Atom, vec![text(open), whole(address, Typed), text(close)])
             }
-            ExprKind::Unary(op, operand) => self.unary(op, ty, operand, context),
-            ExprKind::Binary(op, no_wrap, left, right) => match binary_sign(op) {
+            (Op::Unary(op), &[operand]) => self.unary(op, ty, operand, context),
+            (_, &[left, right]) if let Some((op, no_wrap)) = op.as_binary() => match binary_sign(op) {
                 Some((sign, binding)) => {
                     let means_nothing = op.is_float() || matches!(op, BinaryOp::And | BinaryOp::Xor);
                     let promise = if means_nothing { "" } else { promise(no_wrap) };
@@ -94,37 +111,39 @@ impl Printer<'_> {
                 }
                 None => applied(op.name(), self.pair(left, right, context, [Binding::Choice; 2])),
             },
-            ExprKind::Convert(conversion, operand) => {
+            (Op::Convert(conversion), &[operand]) => {
                 applied(&format!("{}.{ty}", conversion.name()), [whole(operand, Untyped)])
             }
-            ExprKind::Slice(operand, ranges) => {
+            (Op::Slice(ranges), &[operand]) => {
                 let ranges = function.bit_ranges[ranges].iter().map(|(high, low)| format!("{high}:{low}"));
                 suffixed(operand, format!("[{}]", commas(ranges)))
             }
-            ExprKind::Compare(condition, left, right) => match comparison_sign(condition) {
+            (Op::Compare(condition), &[left, right]) => match comparison_sign(condition) {
                 Some(sign) => self.infix(sign, Binding::Comparison, left, right, Untyped),
                 None => applied(condition.name(), self.pair(left, right, Untyped, [Binding::Choice; 2])),
             },
-            ExprKind::SetFlags(left, right) => {
+            (Op::SetFlags, &[left, right]) => {
                 applied("compare", self.pair(left, right, Untyped, [Binding::Choice; 2]))
             }
-            ExprKind::ReadFlags(condition, flags) => applied(condition.name(), [whole(flags, Untyped)]),
-            ExprKind::Select(condition, if_true, if_false) => {
+            (Op::ReadFlags(condition), &[flags]) => applied(condition.name(), [whole(flags, Untyped)]),
+            (Op::Select, &[condition, if_true, if_false]) => {
                 let [if_true, if_false] = self.pair(if_true, if_false, context, [Binding::Comparison; 2]);
                 let condition = Part::Operand(condition, Untyped, Binding::Comparison);
                 (Binding::Choice, vec![condition, text(" ? "), if_true, text(" : "), if_false])
             }
-            ExprKind::Vector(lanes) => {
-                applied(&ty.to_string(), function.expr_lists[lanes].iter().map(|&lane| whole(lane, Typed)))
-            }
-            ExprKind::Lane(vector, lane) => suffixed(vector, format!("[{lane}]")),
-            ExprKind::WithLane(vector, lane, value) => {
+            (Op::Vector, lanes) => applied(&ty.to_string(), lanes.iter().map(|&lane| whole(lane, Typed))),
+            (Op::Lane(lane), &[vector]) => suffixed(vector, format!("[{lane}]")),
+            (Op::WithLane(lane), &[vector, value]) => {
                 applied("with_lane", [whole(vector, context), text(lane.to_string()), whole(value, Typed)])
             }
+            (Op::After | Op::Expect | Op::Inquire(_), &[given]) => {
+                (Binding::Choice, vec![whole(given, context)])
+            }
+            _ => unreachable!("{op:?} is no expression"),
         }
     }
 
-    fn unary(&self, op: UnaryOp, ty: Type, operand: Expr, context: Context) -> (Binding, Vec<Part>) {
+    fn unary(&self, op: UnaryOp, ty: Type, operand: Value, context: Context) -> (Binding, Vec<Part>) {
         let sign = match op {
             // A minus sign would become part of the literal.
             UnaryOp::Neg | UnaryOp::FNeg if !self.is_literal(operand) => "-",
@@ -140,8 +159,8 @@ impl Printer<'_> {
         &self,
         sign: &str,
         binding: Binding,
-        left: Expr,
-        right: Expr,
+        left: Value,
+        right: Value,
         context: Context,
     ) -> (Binding, Vec<Part>) {
         let least = match binding {
@@ -155,14 +174,14 @@ impl Printer<'_> {
     }
 
     /// Two operands of one type, of which at most one has to show it.
-    fn pair(&self, left: Expr, right: Expr, context: Context, least: [Binding; 2]) -> [Part; 2] {
+    fn pair(&self, left: Value, right: Value, context: Context, least: [Binding; 2]) -> [Part; 2] {
         let contexts = if self.is_literal(left) { [Typed, context] } else { [context, Typed] };
         [Part::Operand(left, contexts[0], least[0]), Part::Operand(right, contexts[1], least[1])]
     }
 
-    fn is_literal(&self, expr: Expr) -> bool {
-        use ExprKind::*;
-        matches!(self.function.exprs[expr].kind, Int(_) | Float(_) | Wide(_) | Undefined)
+    fn is_literal(&self, value: Value) -> bool {
+        use Op::*;
+        matches!(self.function[value].op, Int(_) | Float(_) | Wide(_) | Undefined)
     }
 }
 

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::marks;
 use crate::{
-    Annotation, CallId, Cell, Class, Control, Draft, Function, Liveness, Op, Problem, Step, Subject, Tail, Type,
-    Value,
+    Annotation, CallId, Cell, Class, Control, Draft, Function, Liveness, Op, Problem, Step, Subject, Tail,
+    Type, Value,
 };
 
 pub(super) fn expand(draft: &mut Draft) -> Result<(), Problem> {
@@ -45,7 +45,8 @@ fn check_pinned_codes(function: &Function) -> Result<(), Problem> {
     if pins.len() < 2 {
         return Ok(());
     }
-    Liveness::new(function, |cell| pins.contains_key(&cell)).check_overlaps(function, |a, b| pins[&a] == pins[&b])
+    Liveness::new(function, |cell| pins.contains_key(&cell))
+        .check_overlaps(function, |a, b| pins[&a] == pins[&b])
 }
 
 /// The marked cells that live across each safepoint.
@@ -61,7 +62,8 @@ fn roots(function: &Function, word: Type) -> Result<Vec<(CallId, Cell)>, Problem
     let (pointers, mut roots) = (marks::pointers(function), Vec::new());
     Liveness::new(function, |cell| pointers[cell].is_some()).try_for_each(|step, live| {
         let Some(call) = step.call else { return Ok(()) };
-        let ends_block = matches!(step.subject, Subject::Exit(_)) || function.calls[call].tail == Tail::Required;
+        let ends_block =
+            matches!(step.subject, Subject::Exit(_)) || function.calls[call].tail == Tail::Required;
         if ends_block && function.annotations.on(step.subject).any(involves_cells) {
             let message = "a call that ends its block cannot be a safepoint or have a `return_arg`";
             return Err(Problem::new(step.origin, message));

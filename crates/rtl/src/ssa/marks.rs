@@ -12,7 +12,8 @@ pub(super) fn inherit(function: &mut Function) {
         _ => None,
     });
     let inherited = function.cells.iter().filter(|&cell| function.mark(cell).is_none());
-    let inherited = inherited.filter_map(|cell| Some((Subject::Cell(cell), Annotation::MarkReg(marks[cell]?.into()))));
+    let inherited =
+        inherited.filter_map(|cell| Some((Subject::Cell(cell), Annotation::MarkReg(marks[cell]?.into()))));
     function.annotations = Vec::from_iter(function.annotations.iter().cloned().chain(inherited)).into();
 }
 
@@ -21,7 +22,9 @@ pub(super) fn pointers(function: &Function) -> IndexVec<Cell, Option<()>> {
     let given = function.cells.iter().map(|cell| function.mark(cell).map(drop)).collect();
     let is_tag_mask = |value| function.as_int(value).is_some_and(|mask| mask >= 0);
     spread(function, given, |value, pointers| match (function[value].op, function.operands(value)) {
-        (Op::Binary(BinaryOp::Sub, _), &[left, right]) => pointers[left].filter(|()| pointers[right].is_none()),
+        (Op::Binary(BinaryOp::Sub, _), &[left, right]) => {
+            pointers[left].filter(|()| pointers[right].is_none())
+        }
         (Op::Binary(BinaryOp::And, _), &[left, right]) if is_tag_mask(left) || is_tag_mask(right) => None,
         (Op::Binary(BinaryOp::Add | BinaryOp::And | BinaryOp::Or, _) | Op::Select, &[.., left, right]) => {
             pointers[left].or(pointers[right])

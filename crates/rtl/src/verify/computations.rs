@@ -32,7 +32,11 @@ impl Verifier<'_> {
     }
 
     /// Returns the type that it must have.
-    pub(super) fn computation(&self, ValueData { op, ty, .. }: ValueData, operands: &[Value]) -> Checked<Type> {
+    pub(super) fn computation(
+        &self,
+        ValueData { op, ty, .. }: ValueData,
+        operands: &[Value],
+    ) -> Checked<Type> {
         let function = self.function;
         value_type(match (op, operands) {
             (Op::Unary(op), &[operand]) => {
@@ -49,10 +53,16 @@ impl Verifier<'_> {
             }
             (Op::Convert(conversion), &[operand]) => {
                 let from = value_type(function[operand].ty)?;
-                require!(converts(conversion, from, ty), "`{}` cannot make {ty} of {from}", conversion.name());
+                require!(
+                    converts(conversion, from, ty),
+                    "`{}` cannot make {ty} of {from}",
+                    conversion.name()
+                );
                 ty
             }
-            (Op::Slice(ranges), &[operand]) => sliced(function[operand].ty, items(&function.bit_ranges, ranges)?)?,
+            (Op::Slice(ranges), &[operand]) => {
+                sliced(function[operand].ty, items(&function.bit_ranges, ranges)?)?
+            }
             (Op::Compare(condition), &[left, right]) => {
                 let compared = self.pair(left, right)?;
                 let applies = compared.class() == condition.class();
@@ -78,7 +88,10 @@ impl Verifier<'_> {
             (Op::Vector, lanes) => {
                 let count = lanes.len();
                 require!(ty.is_vector() && count == ty.lanes() as usize, "{ty} is made of {count} lanes");
-                lanes.iter().try_for_each(|&lane| self.expect("a lane", lane, ty.element())).and(storable(ty))?
+                lanes
+                    .iter()
+                    .try_for_each(|&lane| self.expect("a lane", lane, ty.element()))
+                    .and(storable(ty))?
             }
             (Op::Lane(lane), &[vector]) => self.vector_with(vector, lane)?.element(),
             (Op::WithLane(lane), &[vector, value]) => {

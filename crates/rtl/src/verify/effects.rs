@@ -4,7 +4,9 @@ use base::Block;
 use rustc_hash::FxHashSet;
 
 use super::{Checked, Verifier, entry, is_scalar_int, is_sign_extended, items, require, storable};
-use crate::{AliasTag, AsmId, AsmOperand, CallId, Case, LandingId, Op, Primitive, Subject, Type, Value, ValueData};
+use crate::{
+    AliasTag, AsmId, AsmOperand, CallId, Case, LandingId, Op, Primitive, Subject, Type, Value, ValueData,
+};
 
 impl Verifier<'_> {
     /// Returns the type that it must have.
@@ -14,10 +16,16 @@ impl Verifier<'_> {
             (Op::Load(_, tag), &[address]) => return self.access(address, tag, data.ty),
             (Op::Primitive(op), _) => return self.primitive(op, data.ty, operands),
             (Op::Nothing | Op::Control, []) => {}
-            (Op::Assign(cell) | Op::Bind(cell), &[value]) => self.expect("a cell", value, self.cell(cell)?)?,
-            (Op::Store(_, tag), &[address, value]) => drop(self.access(address, tag, self.function[value].ty)?),
+            (Op::Assign(cell) | Op::Bind(cell), &[value]) => {
+                self.expect("a cell", value, self.cell(cell)?)?
+            }
+            (Op::Store(_, tag), &[address, value]) => {
+                drop(self.access(address, tag, self.function[value].ty)?)
+            }
             (Op::Call(call), _) => self.call(call, operands)?,
-            (Op::Asm(asm), _) => require!(self.asm(asm, operands)? == 0, "inline assembly that may jump is no exit"),
+            (Op::Asm(asm), _) => {
+                require!(self.asm(asm, operands)? == 0, "inline assembly that may jump is no exit")
+            }
             (Op::Lifetime { slot, .. }, []) => drop(entry(&self.function.slots, slot)?),
             _ => return self.computation(data, operands),
         }
@@ -37,7 +45,9 @@ impl Verifier<'_> {
                 self.expect("an address", address, self.word)?;
                 edges.iter().map(|edge| edge.target).collect::<FxHashSet<_>>().len()
             }
-            (Op::Invoke(call, landing), _) => self.call(call, operands).and(self.landing(landing)).and(Ok(2))?,
+            (Op::Invoke(call, landing), _) => {
+                self.call(call, operands).and(self.landing(landing)).and(Ok(2))?
+            }
             (Op::AsmGoto(asm), _) => 1 + self.asm(asm, operands)?,
             (Op::Return, _) => {
                 let (_, results) = self.signature(function.signature)?;
@@ -67,18 +77,31 @@ impl Verifier<'_> {
     }
 
     /// Returns the type that it must have.
-    pub(super) fn result(&self, block: Block, previous: Option<Value>, source: Value, position: u32) -> Checked<Type> {
+    pub(super) fn result(
+        &self,
+        block: Block,
+        previous: Option<Value>,
+        source: Value,
+        position: u32,
+    ) -> Checked<Type> {
         let (function, parent) = (self.function, self.flow.dominators.parent(block));
         let is_placed = match previous.map(|previous| (previous, function[previous].op)) {
-            Some((previous, Op::Result(earlier))) => earlier < position && function.operand(previous, 0) == source,
+            Some((previous, Op::Result(earlier))) => {
+                earlier < position && function.operand(previous, 0) == source
+            }
             Some((previous, _)) => previous == source,
-            None => function.blocks[parent].exit == source && self.flow.graph.predecessors(block).contains(&parent),
+            None => {
+                function.blocks[parent].exit == source
+                    && self.flow.graph.predecessors(block).contains(&parent)
+            }
         };
         require!(is_placed, "result {position} of {source} is out of place");
 
         let position = position as usize;
         let ty = match function[source].op {
-            Op::Invoke(..) if function.edges(parent)[1].target == block => [self.word, Type::I32].get(position).copied(),
+            Op::Invoke(..) if function.edges(parent)[1].target == block => {
+                [self.word, Type::I32].get(position).copied()
+            }
             Op::Call(call) | Op::Invoke(call, _) => {
                 let own = &function.params[function.calls[call].signature.results];
                 let further = function.further_results(call, Subject::Statement(function[source].origin));
@@ -137,7 +160,10 @@ impl Verifier<'_> {
         match op {
             Atomic(..) | CompareSwap(_) => require!(is_scalar_int(ty), "{ty} has no atomic operations"),
             CopyMemory { inline: true, .. } | FillMemory { inline: true, .. } => {
-                require!(self.function.as_int(operands[2]).is_some(), "an inline copy's length is no constant");
+                require!(
+                    self.function.as_int(operands[2]).is_some(),
+                    "an inline copy's length is no constant"
+                );
             }
             _ => {}
         }

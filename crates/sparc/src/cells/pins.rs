@@ -1,7 +1,7 @@
 //! Pinned and dedicated cells. Their registers are taken from the allocator for the whole function.
 
 use dag::{Homes, Pin};
-use rtl::{Annotation, Cell, Class, Exit, Function, Liveness, Origin, Problem, Subject, Type};
+use rtl::{Annotation, Cell, Class, Function, Liveness, Op, Problem, Subject, Type};
 
 use crate::Target;
 use crate::isa::{self, Features, Reg, RegSet};
@@ -30,7 +30,8 @@ impl Home {
             (Home::Registers(own), Home::Registers(others)) => {
                 (own & others) - RegSet::of(Reg::G0) != RegSet::EMPTY
             }
-            _ => self == other,
+            (Home::State(own), Home::State(other)) => own == other,
+            _ => false,
         }
     }
 
@@ -113,7 +114,8 @@ impl Pins {
         if banks.iter().any(|&bank| (free & bank).iter().count() < FEWEST_FREE) {
             return Err("too many cells are pinned: other values need four registers of each kind");
         }
-        let forks = |block: &rtl::BlockData| matches!(block.exit, Exit::Invoke { .. } | Exit::AsmGoto { .. });
+        let forks =
+            |block: &rtl::BlockData| matches!(function[block.exit].op, Op::Invoke(..) | Op::AsmGoto(_));
         if pinned.intersects(VOLATILE | RegSet::INS) && function.blocks.iter().any(forks) {
             return Err(
                 "a function that catches exceptions or uses `asm goto` can pin cells only to `%l` registers",
@@ -122,34 +124,19 @@ impl Pins {
         Ok(())
     }
 
-    pub fn check_overlaps(&self, function: &Function, liveness: &Liveness) -> Result<(), Problem> {
-        let mut problem = None;
-        let mut check = |origin, assigned: &[Cell], live: &rtl::CellSet| {
-            for (&cell, home) in assigned.iter().filter_map(|cell| Some((cell, self.home(*cell)?))) {
-                if let Some(name) = home.read_only() {
-                    problem.get_or_insert(Problem::new(
-                        origin,
-                        format!("`{name}` can be read, and not assigned"),
-                    ));
+    /// Cells in condition codes are checked before they are renamed.
+    pub fn check_assignments(&self, function: &Function, liveness: &Liveness) -> Result<(), Problem> {
+        liveness.try_for_each(|step, _| {
+            match step.assigns.iter().find_map(|&cell| self.home(cell)?.read_only()) {
+                Some(name) => {
+                    Err(Problem::new(step.origin, format!("`{name}` can be read, and not assigned")))
                 }
-                let clashes =
-                    |&&other: &&Cell| other != cell && self.home(other).is_some_and(|it| it.overlaps(home));
-                if let Some(&other) = live.iter().chain(assigned).find(clashes) {
-                    let message = "assigning `{0}` overwrites `{1}`, which is pinned to the same register and still live";
-                    let note = Some((function.first_mention(other), "the other cell first appears here"));
-                    problem.get_or_insert(Problem {
-                        cells: vec![cell, other],
-                        note,
-                        ..Problem::new(origin, message)
-                    });
-                }
+                None => Ok(()),
             }
-        };
-        check(Origin::HEADER, &function.param_cells, &liveness.live_in(rtl::Block::ENTRY));
-        for block in function.blocks.indices() {
-            liveness.walk_back(block, |step, live| check(step.origin, &step.assigns, live));
-        }
-        problem.map_or(Ok(()), Err)
+        })?;
+        let overlap =
+            |first, second| self.home(first).zip(self.home(second)).is_some_and(|(a, b)| a.overlaps(b));
+        liveness.check_overlaps(function, overlap)
     }
 
     pub fn homes(&self, function: &Function, target: &Target) -> Homes {

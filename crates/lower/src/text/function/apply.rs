@@ -1,6 +1,6 @@
 //! Operators that are written `name(operands)`: the built-in ones and the client's.
 
-use rtl::builder::{self, Argument, Operator, ParameterKind, Prototype, Value};
+use rtl::builder::{self, Argument, Formula, Operator, ParameterKind, Prototype};
 use rtl::{BinaryOp, Condition, Conversion, FloatCondition, IntCondition, NoWrap, Type, UnaryOp};
 use rustc_hash::FxHashSet;
 use syntax::Namespace;
@@ -64,7 +64,7 @@ pub(super) fn operands_of_its_type(node: &SyntaxNode) -> Option<Vec<SyntaxNode>>
 
 pub(super) struct Expansion {
     operator: Box<str>,
-    arguments: Vec<(Box<str>, Value)>,
+    arguments: Vec<(Box<str>, Formula)>,
 }
 
 impl Expansion {
@@ -72,7 +72,7 @@ impl Expansion {
         self.arguments.iter().map(|(name, _)| &**name)
     }
 
-    pub fn argument(&self, name: &str) -> Option<Value> {
+    pub fn argument(&self, name: &str) -> Option<Formula> {
         self.arguments.iter().find(|(other, _)| **other == *name).map(|&(_, value)| value)
     }
 }
@@ -118,7 +118,7 @@ pub(in crate::text) fn check_operator(item: &SyntaxNode, module: &dyn Module) ->
 }
 
 impl Lowering<'_> {
-    pub(super) fn apply(&mut self, node: &SyntaxNode, wanted: Option<Type>) -> Result<Value> {
+    pub(super) fn apply(&mut self, node: &SyntaxNode, wanted: Option<Type>) -> Result<Formula> {
         let (name, arguments) = (node.part(K::OperatorRef).token(), node.part(K::Arguments));
         let Some(op) = built_in(name.text()) else { return self.apply_other(node) };
         Settings::of(&arguments).finish()?;
@@ -173,7 +173,7 @@ impl Lowering<'_> {
         built.at(node, &[])
     }
 
-    fn apply_other(&mut self, node: &SyntaxNode) -> Result<Value> {
+    fn apply_other(&mut self, node: &SyntaxNode) -> Result<Formula> {
         let (name, arguments) = (node.part(K::OperatorRef).token(), node.part(K::Arguments));
         if literal::opt_type(name.text(), self.platform).is_none() {
             return match self.client(node)?[..] {
@@ -207,7 +207,7 @@ impl Lowering<'_> {
     }
 
     /// Applies a client operator now, before the rest of its statement.
-    pub(super) fn client(&mut self, node: &SyntaxNode) -> Result<Vec<Value>> {
+    pub(super) fn client(&mut self, node: &SyntaxNode) -> Result<Vec<Formula>> {
         let (name, list) = (node.part(K::OperatorRef), node.part(K::Arguments));
         let info = self
             .module
@@ -238,7 +238,7 @@ impl Lowering<'_> {
         &mut self,
         operator: &Operator<SyntaxNode>,
         arguments: &[Argument],
-    ) -> std::result::Result<Vec<Value>, Refusal> {
+    ) -> std::result::Result<Vec<Formula>, Refusal> {
         let Operator { name, prototype, .. } = operator;
         self.expansion_count += 1;
         let refusal = if self.expansions.iter().any(|outer| outer.operator == *name) {
@@ -260,7 +260,7 @@ impl Lowering<'_> {
         Err(builder::Error::new(refusal).into())
     }
 
-    fn expansion(&mut self, prototype: &Prototype, value: &SyntaxNode) -> Result<Vec<Value>> {
+    fn expansion(&mut self, prototype: &Prototype, value: &SyntaxNode) -> Result<Vec<Formula>> {
         let nodes = positional(value)?;
         if nodes.len() != prototype.results.len() {
             return Err(fault(

@@ -1,7 +1,7 @@
 //! Calls. One to a function with a prototype is checked against it, and any other states its own.
 
 use base::Block;
-use rtl::builder::{Argument, CallSite, Parameter, ParameterKind, Prototype, Value};
+use rtl::builder::{Argument, CallSite, Formula, Parameter, ParameterKind, Prototype};
 use rtl::{Cell, Param, Subject, Tail, Type};
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode, SyntaxToken};
 
@@ -74,7 +74,7 @@ impl Lowering<'_> {
         Ok(Subject::Exit(block))
     }
 
-    fn callee(&mut self, call: &SyntaxNode) -> Result<(Value, Option<Prototype>)> {
+    fn callee(&mut self, call: &SyntaxNode) -> Result<(Formula, Option<Prototype>)> {
         let Some(node) = call.optional(K::SymbolRef) else {
             return Ok((self.typed(&call.operand(), self.rtl.word())?, None));
         };

@@ -17,7 +17,14 @@ impl Lowering<'_> {
         }
 
         let first = body.children().find(|child| !child.kind().is_declaration());
-        let is_entry = |label: &SyntaxNode| first.as_ref() == Some(label);
+        // Nothing may lead to the entry, so it takes the first label only if that is never named.
+        let is_named = |label: &SyntaxNode| {
+            let name = label.part(K::Name).token();
+            body.descendants().any(|node| {
+                node.kind() == K::LabelRef && node.token().text().trim_matches('"') == name.text()
+            })
+        };
+        let is_entry = |label: &SyntaxNode| first.as_ref() == Some(label) && !is_named(label);
         let mut later = Vec::new();
         for node in body.descendants() {
             match node.kind() {
@@ -115,7 +122,7 @@ impl Lowering<'_> {
             return Err(fault(&node.part(K::Places), "expected two cells: the exception and its selector"));
         };
         let (exception, selector) = (self.receiver(exception)?, self.receiver(selector)?);
-        let mut landing = Landing { exception, selector, clauses: Vec::new(), cleanup: false };
+        let mut landing = Landing { clauses: Vec::new(), cleanup: false };
         for clause in node.expressions() {
             let arguments = clause.optional(K::Arguments).map_or(Ok(Vec::new()), |list| positional(&list))?;
             let types = arguments.iter().map(|each| self.catch_type(each)).collect::<Result<Vec<u32>>>()?;
@@ -131,7 +138,7 @@ impl Lowering<'_> {
                 }
             }
         }
-        let id = self.rtl.new_landing(landing).at(node, &places)?;
+        let id = self.rtl.new_landing(landing, exception, selector).at(node, &places)?;
         define(&mut self.landings, &node.part(K::Name).token(), id)
     }
 

@@ -1,7 +1,7 @@
 //! Expressions. A type flows down from where a value goes, and across from one operand to the other, but only
 //! to say what a literal is: nothing is ever converted.
 
-use rtl::builder::Value;
+use rtl::builder::Formula;
 use rtl::{
     Access, Align, BinaryOp, Condition, FloatCondition, IntCondition, NoWrap, Ordering, Region, SymbolFacts,
     Type, UnaryOp,
@@ -16,7 +16,7 @@ use crate::{Diagnostic, Result, error};
 
 impl Lowering<'_> {
     /// A value that must have this type.
-    pub(super) fn typed(&mut self, node: &SyntaxNode, ty: Type) -> Result<Value> {
+    pub(super) fn typed(&mut self, node: &SyntaxNode, ty: Type) -> Result<Formula> {
         let value = self.expression(node, Some(ty))?;
         match self.rtl.ty(value) {
             found if found == ty => Ok(value),
@@ -24,7 +24,7 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn expression(&mut self, node: &SyntaxNode, wanted: Option<Type>) -> Result<Value> {
+    pub(super) fn expression(&mut self, node: &SyntaxNode, wanted: Option<Type>) -> Result<Formula> {
         match node.kind() {
             K::Literal => self.literal(node, wanted),
             K::ValueRef => self.named_value(&node.token()),
@@ -42,7 +42,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn literal(&mut self, node: &SyntaxNode, wanted: Option<Type>) -> Result<Value> {
+    fn literal(&mut self, node: &SyntaxNode, wanted: Option<Type>) -> Result<Formula> {
         let token = node.token();
         if token.kind() == K::Quoted {
             Ok(self.rtl.string(&bytes(&token)?))
@@ -56,7 +56,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn named_value(&mut self, name: &SyntaxToken) -> Result<Value> {
+    fn named_value(&mut self, name: &SyntaxToken) -> Result<Formula> {
         if let Some(argument) = self.expansions.last().and_then(|expansion| expansion.argument(name.text())) {
             return Ok(argument);
         }
@@ -70,7 +70,7 @@ impl Lowering<'_> {
         })
     }
 
-    fn address(&mut self, node: &SyntaxNode) -> Result<Value> {
+    fn address(&mut self, node: &SyntaxNode) -> Result<Formula> {
         let symbol = match (node.optional(K::SymbolRef), node.optional(K::LabelRef)) {
             (Some(name), None) => self.symbol_named(&name).map_err(|unknown| {
                 match self.values.get(name.token().text()).filter(|_| self.expansions.is_empty()) {
@@ -91,7 +91,7 @@ impl Lowering<'_> {
         Ok(self.rtl.symbol_address(symbol))
     }
 
-    fn prefix(&mut self, node: &SyntaxNode, wanted: Option<Type>) -> Result<Value> {
+    fn prefix(&mut self, node: &SyntaxNode, wanted: Option<Type>) -> Result<Formula> {
         let value = self.expression(&node.operand(), wanted)?;
         let ty = self.rtl.ty(value);
         let op = match node.token().text() {
@@ -108,7 +108,7 @@ impl Lowering<'_> {
         self.rtl.unary(op, value).at(node, &[])
     }
 
-    fn infix(&mut self, node: &SyntaxNode, wanted: Option<Type>) -> Result<Value> {
+    fn infix(&mut self, node: &SyntaxNode, wanted: Option<Type>) -> Result<Formula> {
         let token = node.token();
         let (sign, no_wrap) = without_promise(token.text());
         if matches!(sign, "&&" | "||") {
@@ -141,7 +141,7 @@ impl Lowering<'_> {
         of: &SyntaxToken,
         nodes: &[SyntaxNode],
         wanted: Option<Type>,
-    ) -> Result<(Value, Value)> {
+    ) -> Result<(Formula, Formula)> {
         let leader = usize::from(adapts(&nodes[0]) && (!adapts(&nodes[1]) || is_float_literal(&nodes[1])));
         let first = self.expression(&nodes[leader], wanted)?;
         let second = self.expression(&nodes[1 - leader], Some(self.rtl.ty(first)))?;
@@ -160,14 +160,14 @@ impl Lowering<'_> {
         Err(self.with_declaration(fault(&nodes[odd], message), &nodes[odd]))
     }
 
-    fn choice(&mut self, node: &SyntaxNode, wanted: Option<Type>) -> Result<Value> {
+    fn choice(&mut self, node: &SyntaxNode, wanted: Option<Type>) -> Result<Formula> {
         let operands: Vec<_> = node.expressions().collect();
         let condition = self.expression(&operands[0], None)?;
         let (if_true, if_false) = self.pair(&node.token(), &operands[1..], wanted)?;
         self.rtl.select(condition, if_true, if_false).at(node, &operands)
     }
 
-    fn index(&mut self, node: &SyntaxNode) -> Result<Value> {
+    fn index(&mut self, node: &SyntaxNode) -> Result<Formula> {
         let value = self.expression(&node.operand(), None)?;
         let mut ranges = Vec::new();
         for range in node.all(K::BitRange) {
@@ -183,7 +183,7 @@ impl Lowering<'_> {
         .at(node, &[])
     }
 
-    pub(super) fn memory(&mut self, node: &SyntaxNode) -> Result<(Type, Value, Access)> {
+    pub(super) fn memory(&mut self, node: &SyntaxNode) -> Result<(Type, Formula, Access)> {
         let ty = literal::dotted_type(&node.token(), self.platform)?;
         let address = self.typed(&node.operand(), self.rtl.word())?;
         let mut settings = Settings::of(node);

@@ -1,6 +1,6 @@
 //! Assignments, primitives and inline assembly.
 
-use rtl::builder::{AsmArgument, Place, Value};
+use rtl::builder::{AsmArgument, Formula, Place};
 use rtl::{Align, AtomicOp, Ordering, Primitive, Subject, Type};
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode};
 
@@ -69,7 +69,7 @@ impl Lowering<'_> {
 
     fn assignments(&mut self, node: &SyntaxNode, places: &[SyntaxNode], sources: &[SyntaxNode]) -> Result {
         let targets = places.iter().map(|place| self.place(place)).collect::<Result<Vec<_>>>()?;
-        let values: Vec<Value> = match sources {
+        let values: Vec<Formula> = match sources {
             [only] if places.len() > 1 && self.is_client(only) => self.client(only)?,
             _ if sources.len() != places.len() => Vec::new(),
             _ => {
