@@ -25,7 +25,7 @@ mod queries;
 mod report;
 mod rtl_text;
 mod show;
-mod simplified;
+mod optimized;
 mod stack;
 mod stage;
 #[cfg(test)]

@@ -15,31 +15,31 @@ pub(crate) use self::reads::{Question, Read};
 use crate::hashed::Hashed;
 use crate::input::{Item, Space, find};
 use crate::options::{known_target, language};
-use crate::simplified::{Callee, inlinable};
+use crate::optimized::{Callee, inlinable};
 use crate::{Db, Language, Optimization};
 
 pub(crate) struct Module<'db> {
     db: &'db dyn Db,
     platform: Platform,
     is_pic: bool,
-    is_simplified: bool,
+    is_optimized: bool,
     reads: Option<RefCell<Reads>>,
 }
 
 impl<'db> Module<'db> {
     fn new(db: &'db dyn Db, platform: Platform, is_pic: bool) -> Module<'db> {
-        Module { db, platform, is_pic, is_simplified: false, reads: None }
+        Module { db, platform, is_pic, is_optimized: false, reads: None }
     }
 
     pub fn of(db: &'db dyn Db) -> Module<'db> {
         let target = known_target(db);
-        let is_simplified = target.optimization == Optimization::Og && language(db) == Language::Llvm;
-        Module { is_simplified, ..Module::new(db, target.platform, target.is_pic()) }
+        let is_optimized = target.optimization == Optimization::Og && language(db) == Language::Llvm;
+        Module { is_optimized, ..Module::new(db, target.platform, target.is_pic()) }
     }
 
-    /// Whether functions go through [`crate::simplified`].
-    pub fn is_simplified(&self) -> bool {
-        self.is_simplified
+    /// Whether functions go through [`crate::optimized`].
+    pub fn is_optimized(&self) -> bool {
+        self.is_optimized
     }
 
     pub fn inlinable(&self, name: &[u8]) -> Option<&'db Hashed<Callee>> {
@@ -69,7 +69,7 @@ impl lower::Module for Module<'_> {
     }
 
     fn wants_hints(&self) -> bool {
-        self.is_simplified
+        self.is_optimized
     }
 
     fn named_type(&self, name: &[u8]) -> Option<&TypeDefinition> {

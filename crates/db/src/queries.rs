@@ -17,7 +17,7 @@ use ::rtl::{Attributes, Problem};
 use elf::Code;
 use lower::{Definition, SourceMap};
 use regalloc::{Allocation, Liveness};
-use simplify::History;
+use optimize::History;
 use sparc::Selected;
 use syntax::{Diagnostic, ItemKind, Language};
 
@@ -27,7 +27,7 @@ use crate::input::{Item, Settings};
 use crate::module::{Module, Read};
 use crate::options::{known_target, language};
 use crate::transient::Transient;
-use crate::{Db, Stage, Target, simplified};
+use crate::{Db, Stage, Target, optimized};
 
 #[salsa::tracked(lru = 8, no_eq)]
 fn parse(db: &dyn Db, item: Item) -> Transient<Parse> {
@@ -44,7 +44,7 @@ pub(crate) fn rtl<'db>(db: &'db dyn Db, item: Item) -> Result<Lowered<'db>, Faul
         Parse::Llvm(parse) => lower::function(parse, &module),
         Parse::Rtl(parse) => lower::text::function(parse, &module),
     });
-    let history = Stage::Rtl.run(|| simplified::simplify(&mut lowered, &module));
+    let history = Stage::Rtl.run(|| optimized::optimize(db, &mut lowered, &module));
     let Definition { mut function, header, bindings } = lowered.definition.ok_or(Faults(lowered.diagnostics))?;
  ::rtl::share_slots(&mut function);
     let verify = Settings::get(db).options(db).verify;

@@ -8,7 +8,7 @@ use ::report::{Allocation, Callee, Fate, Instruction, Report, Statement, Value};
 use dag::Dag;
 use regalloc::Liveness;
 use rtl::{Origin, Problem};
-use simplify::History;
+use optimize::History;
 use sparc::Selected;
 use sparc::report::{Assignment, CallSite, Stages};
 use syntax::TextRange;

@@ -1,7 +1,7 @@
 //! What an edit recomputes, read from salsa's events, and that the result always equals a cold build's.
 
 mod front_end;
-mod simplified;
+mod optimized;
 mod text;
 
 use std::collections::BTreeMap;

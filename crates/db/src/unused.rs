@@ -21,7 +21,7 @@ pub(crate) type Outcome = Result<Result<Option<Arc<Part>>, Faults>, Bug>;
 impl Database {
     /// Takes an outcome for each entry. What is wrong with the text of an unused function stays wrong.
     pub(crate) fn discard_unused(&self, outcomes: &mut [Outcome]) {
-        if !Module::of(self).is_simplified() {
+        if !Module::of(self).is_optimized() {
             return;
         }
         let (mut unused, mut wanted) = (FxHashMap::default(), Vec::new());

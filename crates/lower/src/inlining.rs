@@ -1,14 +1,14 @@
 //! What a function's header allows an optimiser to do with its body.
 
 use rtl::Inlining;
-use syntax::llvm::{SyntaxKind as K, parse_shallow};
+use syntax::llvm::{SyntaxKind as K, parse_shallow, tokens};
 
 use crate::attributes::Flags;
 use crate::symbol::Prefix;
 use crate::{Module, SymbolInfo};
 
 /// A front end's function with more instructions than this is not worth lowering to see if it is tiny.
-const MOST_LINES: usize = 100;
+const MOST_INSTRUCTIONS: i32 = 100;
 
 /// For the item that a symbol names, which may be a variable or a declaration.
 pub fn inlining(item: &str, info: &SymbolInfo, module: &dyn Module) -> Inlining {
@@ -41,9 +41,20 @@ fn definition(item: &str) -> Option<Prefix> {
     cursor.eat(K::Define).then(|| Prefix::read(&mut cursor).ok())?
 }
 
-/// Debug records and comments do not count, so that they never change the code.
+/// Counts opcodes, and reads no further than it must. Debug records and calls do not count, so that they never change
+/// the code: their constant expressions are in parentheses.
 fn is_short(item: &str) -> bool {
-    let counts =
-        |line: &&str| !line.is_empty() && !line.starts_with([';', '#']) && !line.contains("@llvm.dbg.");
-    item.lines().map(str::trim).filter(counts).nth(MOST_LINES).is_none()
+    let (mut instructions, mut depth) = (0, 0);
+    for token in tokens(item) {
+        match token.kind {
+            K::OpenParen => depth += 1,
+            K::CloseParen => depth -= 1,
+            _ if depth > 0 => {}
+            K::GlobalName if token.text(item).starts_with("@llvm.dbg.") => instructions -= 1,
+            // The instruction before this one is known not to be a debug call.
+            kind if kind.is_opcode() && instructions > MOST_INSTRUCTIONS => return false,
+            kind => instructions += i32::from(kind.is_opcode()),
+        }
+    }
+    instructions <= MOST_INSTRUCTIONS
 }

@@ -54,20 +54,20 @@ fn random_programs_mean_the_same_afterwards() {
     for seed in first.parse().unwrap()..end.parse().unwrap() {
         let mut random = fastrand::Rng::with_seed(seed);
         let text = front_end::program(&mut random);
-        let (plain, mut simplified) = (database(Optimization::O2, &text), database(Optimization::Og, &text));
+        let (plain, mut optimized) = (database(Optimization::O2, &text), database(Optimization::Og, &text));
         for _ in 0..3 {
             let memory: Vec<u8> = (0..SHARED_BYTES).map(|_| random.u8(..) >> random.u8(..8)).collect();
             let x = random.u64(..) >> random.u8(..64);
-            let (expected, found) = (outcome(&plain, &memory, x), outcome(&simplified, &memory, x));
+            let (expected, found) = (outcome(&plain, &memory, x), outcome(&optimized, &memory, x));
             assert!(expected.iter().all(|value| value.bits().is_some()), "seed {seed} has no one outcome");
             assert_eq!(
                 found,
                 expected,
                 "seed {seed}:\n{text}\n{}",
-                simplified.show(Stage::Rtl, None).unwrap()
+                optimized.show(Stage::Rtl, None).unwrap()
             );
         }
-        for Lowered { history, .. } in functions(&simplified) {
+        for Lowered { history, .. } in functions(&optimized) {
             (promoted, inlined) = (promoted + history.promoted.len(), inlined + history.inlined.len());
         }
         programs += 1;

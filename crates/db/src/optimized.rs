@@ -2,15 +2,13 @@
 
 mod marks;
 
-use std::mem;
-
 use debug::Marks;
-use lower::{Definition, LoweredFunction, Module as _};
-use rtl::Inlining;
-use simplify::{History, Inlinable, Simplified, Source};
+use lower::{Definition, LoweredFunction, Module as _, SourceMap};
+use optimize::{History, Inlinable, Optimized, Source};
+use rtl::{Function, Inlining};
 
 use crate::hashed::Hashed;
-use crate::input::Item;
+use crate::input::{Item, Settings};
 use crate::module::{Module, symbol};
 use crate::queries::Parse;
 use crate::{Db, Stage};
@@ -23,14 +21,14 @@ pub(crate) struct Callee {
 }
 
 /// Replaces the function's RTL, if the module asks for that, and keeps the source map true.
-pub(crate) fn simplify(lowered: &mut LoweredFunction, module: &Module) -> History {
-    let Some(definition) = lowered.definition.take_if(|_| module.is_simplified()) else {
+pub(crate) fn optimize(db: &dyn Db, lowered: &mut LoweredFunction, module: &Module) -> History {
+    let Some(definition) = lowered.definition.take_if(|_| module.is_optimized()) else {
         return History::default();
     };
     let header = definition.header.clone();
-    let Simplified { function, bindings, history } =
-        simplify::simplify(&header.name, source(definition, lowered, module), &|name| {
-            module.inlinable(name.bytes()).map(|callee| &callee.body)
+    let Optimized { function, bindings, history } =
+        with_source(db, definition, &lowered.source_map, module, |source| {
+            optimize::optimize(source, &|name| module.inlinable(name.bytes()).map(|callee| &callee.body))
         });
 
     let map = &mut lowered.source_map;
@@ -60,18 +58,28 @@ pub(crate) fn inlinable(db: &dyn Db, item: Item) -> Option<Hashed<Callee>> {
     let inlining = inlining.filter(|&inlining| inlining != Inlining::Never)?;
     let Parse::Llvm(parse) = &*Parse::of(db, item) else { return None };
     Stage::Rtl.run(|| {
-        let mut lowered = lower::function(parse, &module);
-        let source = source(lowered.definition.take()?, &mut lowered, &module);
-        let body = simplify::inlinable(source, inlining)?;
-        Some(Hashed::new(Callee { body, marks: lowered.source_map.marks }))
+        let LoweredFunction { definition, source_map, .. } = lower::function(parse, &module);
+        let body = with_source(db, definition?, &source_map, &module, |source| {
+            optimize::inlinable(source, inlining)
+        })?;
+        Some(Hashed::new(Callee { body, marks: source_map.marks }))
     })
 }
 
-fn source(
-    Definition { function, bindings, .. }: Definition,
-    rest: &mut LoweredFunction,
+/// Under `--verify`, the function is checked after each pass.
+fn with_source<T>(
+    db: &dyn Db,
+    Definition { function, header, bindings }: Definition,
+    map: &SourceMap,
     module: &Module,
-) -> Source {
-    let (hints, origins) = (mem::take(&mut rest.hints), rest.source_map.origins.len());
-    Source { function, bindings, hints, origins, platform: module.platform() }
+    run: impl FnOnce(Source) -> T,
+) -> T {
+    let platform = module.platform();
+    let verify = |pass: &str, function: &Function| {
+        if let Err(problem) = rtl::verify(function, platform) {
+            Stage::Rtl.fail(format!("after `{pass}`: {}", problem.message));
+        }
+    };
+    let observer = Settings::get(db).options(db).verify.then_some(&verify as _);
+    run(Source { name: &header.name, function, bindings, origins: map.origins.len(), platform, observer })
 }

@@ -1,9 +1,9 @@
 //! Brings a function's debug information up to date with what the passes did.
 
 use debug::{Expression, Location, Marks, Operand, Record, RecordKind, SourceBlock, Step};
+use optimize::{Inlined, Promoted};
 use rtl::Function;
 use rustc_hash::FxHashMap;
-use simplify::{Inlined, Promoted};
 
 /// Adds a copy of a callee, which must be the next in the order of origins. One that has no debug information counts
 /// as part of its call.

@@ -29,7 +29,7 @@ pub struct Inlined {
 /// An object that has left memory.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Promoted {
-    /// It held an address in the object, and is no longer assigned.
+    /// It named an address in the object, and has no value any more.
     pub address: Cell,
     /// From that address to the object's end.
     pub bytes: u64,
