@@ -76,6 +76,7 @@ impl Writer<'_> {
             }
             self.exit(block, blocks, !is_small);
         }
+        self.line("failed:\nret i64 0".into());
         self.line(format!("b{blocks}:"));
         let mut result = self.value("i64", 1);
         for (object, bytes) in self.objects.clone() {
@@ -89,7 +90,7 @@ impl Writer<'_> {
     }
 
     fn variables(&mut self, most: u32) {
-        self.line("%fuel = alloca i32\n%pointer = alloca ptr\n%indirect = alloca ptr".into());
+        self.line("%fuel = alloca i32\n%pointer = alloca ptr\n%indirect = alloca ptr\n%way = alloca i8".into());
         self.line("store i32 6, ptr %fuel\nstore ptr %pointer, ptr %indirect".into());
         for _ in 0..self.random.u32(1..=most) {
             let bytes = self.pick(&[1, 4, 4, 8, 8, 12, 16, 16, 24]);
@@ -146,6 +147,12 @@ impl Writer<'_> {
         } else {
             self.define(format!("call {call}"))
         };
+        if self.random.bool() {
+            let has_failed = self.define(format!("icmp eq i64 {result}, 0"));
+            let other = self.pick(&["after", "use"]);
+            self.line(format!("br i1 {has_failed}, label %fail{label}, label %use{label}"));
+            self.line(format!("fail{label}:\nbr label %{other}{label}\nuse{label}:"));
+        }
         let address = self.address(8);
         self.line(format!(
             "store i64 {result}, ptr {address}, align 1\nbr label %after{label}\nafter{label}:"
@@ -156,7 +163,7 @@ impl Writer<'_> {
     fn exit(&mut self, block: u32, blocks: u32, may_loop: bool) {
         let [first, second, third] =
             [(); 3].map(|()| format!("label %b{}", self.random.u32(block + 1..=blocks)));
-        let exit = match self.random.u8(..8) {
+        let exit = match self.random.u8(..11) {
             0 | 1 if may_loop => {
                 let fuel = self.define("load i32, ptr %fuel".into());
                 let less = self.define(format!("sub i32 {fuel}, 1"));
@@ -186,9 +193,34 @@ impl Writer<'_> {
             }
             4 => format!("br i1 {}, {first}, {second}", self.condition(1)),
             5 | 6 => return self.related_tests([first, second, third]),
+            7 => return self.leave_scopes([first, second, third]),
+            8 | 9 if !self.is_main => format!("br i1 {}, label %failed, {first}", self.condition(0)),
             _ => format!("br {first}"),
         };
         self.line(exit);
+    }
+
+    /// Two paths note where they are going, and share the code that ends two scopes.
+    fn leave_scopes(&mut self, [first, second, third]: [String; 3]) {
+        let (label, condition) = (self.fresh(), self.condition(0));
+        let likely = self.define(format!("call i1 @llvm.expect(i1 {condition}, i1 true)"));
+        self.line(format!("br i1 {likely}, label %early{label}, label %late{label}"));
+        for path in ["early", "late"] {
+            self.line(format!("{path}{label}:"));
+            let way = self.value("i8", 0);
+            self.line(format!("store i8 {way}, ptr %way"));
+            if self.random.u8(..4) == 0 {
+                self.statement();
+            }
+            self.line(format!("br label %inner{label}"));
+        }
+        for (scope, case, target, otherwise) in
+            [("inner", 0, first, format!("label %outer{label}")), ("outer", 1, second, third)]
+        {
+            self.line(format!("{scope}{label}:"));
+            let way = self.define("load i8, ptr %way".into());
+            self.line(format!("switch i8 {way}, {otherwise} [ i8 {case}, {target} ]"));
+        }
     }
 
     /// A chain of branches on the same few values, so that some settle others.

@@ -213,6 +213,61 @@ fn a_test_that_an_earlier_one_settles_is_removed() {
 }
 
 #[test]
+fn a_constant_that_goes_round_a_loop_is_found() {
+    check(
+        "declare i1 @again()
+        declare void @never()
+        define void @f() {
+        entry:
+          br label %top
+        top:
+          %flag = phi i1 [ false, %entry ], [ %next, %latch ]
+          br i1 %flag, label %set, label %latch
+        set:
+          call void @never()
+          br label %latch
+        latch:
+          %next = phi i1 [ %flag, %top ], [ true, %set ]
+          %more = call i1 @again()
+          br i1 %more, label %top, label %done
+        done:
+          ret void
+        }",
+        expect![[]],
+    );
+}
+
+#[test]
+fn an_inlined_return_goes_straight_to_the_outcome_of_its_test() {
+    check(
+        "declare void @use(ptr)
+        define internal ptr @next(ptr %node) {
+          %is_last = icmp eq ptr %node, null
+          br i1 %is_last, label %none, label %some
+        none:
+          ret ptr null
+        some:
+          %next = load ptr, ptr %node
+          ret ptr %next
+        }
+        define void @f(ptr %node) {
+          %found = call ptr @next(ptr %node)
+          %is_found = icmp ne ptr %found, null
+          %wide = zext i1 %is_found to i64
+          %expected = call i64 @llvm.expect(i64 %wide, i64 1)
+          %again = icmp ne i64 %expected, 0
+          br i1 %again, label %use, label %done
+        use:
+          call void @use(ptr %found)
+          br label %done
+        done:
+          ret void
+        }",
+        expect![[]],
+    );
+}
+
+#[test]
 fn a_variable_of_one_case_gives_the_loop_around_it_no_parameter() {
     let size = |cases: usize| {
         let each =
@@ -255,6 +310,7 @@ fn only_what_is_safe_and_wanted_is_inlined() {
     let long = "store volatile i32 0, ptr null\n".repeat(200);
     let (tall, forced) =
         (plain.replace("BODY", &format!("{long}BODY")), plain.replace(") {", ") alwaysinline {"));
+    let spread = format!("{}BODY", "call void @llvm.dbg.value(metadata i32 %x, metadata !0, metadata !0)\n".repeat(200));
     let starting = |callee: &str, line: &str| callee.replace("BODY", &format!("{line}\nBODY"));
     for (callee, call, model, expected) in [
         (plain.to_owned(), call, absolute, true),
@@ -269,6 +325,10 @@ fn only_what_is_safe_and_wanted_is_inlined() {
         (plain.to_owned(), "call i32 @g(i64 1)", absolute, false),
         (tall.replace(") {", ") alwaysinline {"), call, shared, true),
         (tall, call, absolute, false),
+        // Only instructions count, however they are laid out.
+        (plain.replace("BODY", &spread), call, absolute, true),
+        (plain.replace("BODY", &format!("{}BODY", "add\ni32\n%x\n,\n1\n".repeat(50))), call, absolute, true),
+        (plain.replace("BODY", &format!("{}BODY", "add i32 %x, 1 ".repeat(200))), call, absolute, false),
         (starting(plain, "%p = alloca i8, i32 %x"), call, absolute, false),
         (starting(&forced, "%p = alloca i8, i32 %x"), call, absolute, true),
         (starting(plain, "%p = call ptr @llvm.returnaddress(i32 0)"), call, absolute, false),
