@@ -8,6 +8,8 @@ mod annotations;
 mod joins;
 mod marks;
 mod repair;
+#[cfg(test)]
+mod tests;
 
 use base::{Block, Groups, IndexVec, index_vec};
 use smallvec::SmallVec;

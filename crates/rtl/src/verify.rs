@@ -5,6 +5,8 @@
 
 mod computations;
 mod effects;
+#[cfg(test)]
+mod tests;
 
 use base::{ControlFlow, IndexVec, List, Pool, index_vec};
 

@@ -1,163 +1,177 @@
-//! A function under construction. It takes RTL's own forms, so a test gets exactly what it writes.
+//! A function under construction: the builder, for steps that cannot be wrong.
+
+use std::collections::HashSet;
 
 use num_bigint::BigUint;
+use rtl::builder::{Argument, Builder, CallSite, Formula, Parameter, ParameterKind, Place, Prototype};
 use rtl::unit::{Bindings, Name, Reference};
 use rtl::{
-    Access, BinaryOp, Block, BlockData, Call, Cell, Condition, Conversion, Effect, Exit, Expr, ExprData,
-    ExprKind, Function, NoWrap, Origin, Param, Primitive, Signature, Statement, SymbolFacts, Tail, Type,
+    Access, Annotation, BinaryOp, Block, Cell, Condition, Conversion, Function, NoWrap, Param, Platform,
+    Primitive, Subject, SymbolFacts, Tail, Type, UnaryOp,
 };
 
+use crate::program::PLATFORM;
+
 pub struct Draft {
+    pub builder: Builder,
+    pub word: Type,
+    nonzero_constants: HashSet<Formula>,
+}
+
+pub struct Finished {
+    /// In cell form.
     pub function: Function,
     pub bindings: Bindings,
-    pub word: Type,
-    block: Block,
-    effects: Vec<Effect>,
 }
 
 impl Draft {
     pub fn new(word: Type, params: &[Param], results: &[Param]) -> Draft {
-        let mut function = Function::default();
-        function.signature.params = function.params.list(params.iter().copied());
-        function.signature.results = function.params.list(results.iter().copied());
-        function.param_cells = params.iter().map(|param| function.cells.new_cell(param.ty)).collect();
-        let mut draft =
-            Draft { function, bindings: Bindings::default(), word, block: Block::ENTRY, effects: vec![] };
-        draft.new_block();
-        draft
+        let builder =
+            Builder::new(Platform { word_bits: word.bits() as _, ..PLATFORM }, &prototype(params, results));
+        Draft { builder: builder.unwrap(), word, nonzero_constants: HashSet::new() }
+    }
+
+    pub fn finish(self) -> Finished {
+        let (function, bindings) = self.builder.finish().unwrap();
+        Finished { function, bindings }
+    }
+
+    /// The builder, with a fresh origin.
+    pub fn statement(&mut self) -> &mut Builder {
+        self.builder.set_origin(self.builder.origin() + 1);
+        &mut self.builder
     }
 
     pub fn new_block(&mut self) -> Block {
-        let exit_origin = Origin::HEADER;
-        self.function.blocks.push(BlockData {
-            statements: Default::default(),
-            exit: Exit::Unreachable,
-            exit_origin,
-        })
+        self.builder.new_block()
     }
 
+    /// The block before falls into it, unless that has ended.
     pub fn enter(&mut self, block: Block) {
-        self.block = block;
+        self.statement().start(block).unwrap();
     }
 
-    pub fn exit(&mut self, exit: Exit) {
-        let origins = (self.function.statements.len() + 1..).map(Origin::from_usize);
-        let statements =
-            origins.zip(self.effects.drain(..)).map(|(origin, effect)| Statement { origin, effect });
-        let block = &mut self.function.blocks[self.block];
-        (block.statements, block.exit) = (self.function.statements.list(statements), exit);
+    pub fn make_cold(&mut self, block: Block) {
+        self.builder.annotate(Subject::Block(block), Annotation::ExecutionFreq(Annotation::COLD)).unwrap();
     }
 
-    pub fn emit(&mut self, effect: Effect) {
-        self.effects.push(effect);
+    pub fn jump(&mut self, target: Block) {
+        self.statement().jump(target);
     }
 
-    pub fn store(&mut self, address: Expr, value: Expr, access: Access) {
-        self.emit(Effect::Store { address, value, access });
+    pub fn branch(&mut self, condition: Formula, taken: Block, otherwise: Block) {
+        self.statement().branch(condition, taken, otherwise).unwrap();
     }
 
-    pub fn primitive(&mut self, op: Primitive, arguments: &[Expr], result: Option<Cell>) {
-        let results = self.function.cell_lists.list(result);
-        let arguments = self.function.expr_lists.list(arguments.iter().copied());
-        self.emit(Effect::Primitive { op, results, arguments });
+    pub fn assign(&mut self, cell: Cell, value: Formula) {
+        self.statement().assign(Place::Cell(cell), value).unwrap();
+    }
+
+    pub fn store(&mut self, address: Formula, value: Formula, access: Access) {
+        self.statement().assign(Place::Memory(address, access), value).unwrap();
+    }
+
+    pub fn primitive(&mut self, op: Primitive, arguments: &[Formula], result: Option<Cell>) {
+        self.statement().primitive(op, result, arguments).unwrap();
     }
 
     pub fn call(
         &mut self,
-        callee: Expr,
+        callee: Formula,
         params: &[Param],
-        arguments: &[Expr],
+        arguments: &[Formula],
         results: &[Param],
         tail: Tail,
-    ) -> Vec<Expr> {
-        let function = &mut self.function;
-        let cells: Vec<Cell> = results.iter().map(|result| function.cells.new_cell(result.ty)).collect();
-        let [params, results] = [params, results].map(|list| function.params.list(list.iter().copied()));
-        let call = function.calls.push(Call {
-            callee,
-            signature: Signature { params, results, fixed: None },
-            arguments: function.expr_lists.list(arguments.iter().copied()),
-            results: function.cell_lists.list(cells.iter().copied()),
-            tail,
-            returns_twice: false,
-        });
-        self.emit(Effect::Call(call));
+    ) -> Vec<Formula> {
+        let cells: Vec<Cell> = results.iter().map(|result| self.builder.new_cell(result.ty)).collect();
+        let (prototype, arguments) = (prototype(params, results), arguments.iter().map(|&it| it.into()));
+        let arguments: Vec<Argument> = arguments.collect();
+        self.statement()
+            .call(CallSite { tail, ..CallSite::new(callee, &prototype, &arguments, &cells) })
+            .unwrap();
         cells.into_iter().map(|cell| self.read(cell)).collect()
     }
 
-    pub fn assigned(&mut self, value: Expr) -> Cell {
-        let cell = self.function.cells.new_cell(self.ty(value));
-        self.emit(Effect::Assign(cell, value));
-        cell
+    pub fn assigned(&mut self, value: Formula) -> Cell {
+        self.statement().hold(value)
     }
 
-    /// A leaf with the same value, which may be used many times.
-    pub fn shared(&mut self, value: Expr) -> Expr {
+    /// A leaf with the value that it has now.
+    pub fn shared(&mut self, value: Formula) -> Formula {
         let cell = self.assigned(value);
         self.read(cell)
     }
 
-    pub fn ty(&self, expr: Expr) -> Type {
-        self.function.exprs[expr].ty
+    pub fn ty(&self, value: Formula) -> Type {
+        self.builder.ty(value)
     }
 
-    pub fn expr(&mut self, ty: Type, kind: ExprKind) -> Expr {
-        self.function.exprs.push(ExprData { ty, kind })
+    pub fn read(&mut self, cell: Cell) -> Formula {
+        self.builder.read(cell)
     }
 
-    pub fn read(&mut self, cell: Cell) -> Expr {
-        self.expr(self.function.cells.ty(cell), ExprKind::Cell(cell))
+    pub fn first_param(&mut self) -> Formula {
+        self.read(self.builder.params()[0])
     }
 
-    pub fn symbol(&mut self, name: &Name, facts: SymbolFacts) -> Expr {
-        let reference = Reference::Symbol(name.clone());
-        let symbol = self.bindings.symbols.position(|other| *other == reference).unwrap_or_else(|| {
-            self.bindings.symbols.push(reference);
-            self.function.symbols.push(facts)
-        });
-        self.expr(self.word, ExprKind::Symbol(symbol))
+    pub fn symbol(&mut self, name: &Name, facts: SymbolFacts) -> Formula {
+        let symbol = self.builder.symbol(Reference::Symbol(name.clone()), facts);
+        self.builder.symbol_address(symbol)
     }
 
     /// A vector has the bits in every lane.
-    pub fn constant(&mut self, ty: Type, bits: &BigUint) -> Expr {
-        let mut limbs = bits.to_u64_digits();
-        limbs.resize(ty.bits().div_ceil(64) as usize, 0);
-        let kind = match ty.bits() {
-            65.. => ExprKind::Wide(self.function.limbs.list(limbs)),
-            _ if ty.is_float() => ExprKind::Float(limbs[0]),
-            bits => ExprKind::Int((limbs[0] as i64) << (64 - bits) >> (64 - bits)),
-        };
-        let scalar = self.expr(ty.element(), kind);
-        if ty.is_vector() { self.vector(&vec![scalar; ty.lanes() as usize]) } else { scalar }
+    pub fn constant(&mut self, ty: Type, bits: &BigUint) -> Formula {
+        let constant = self.builder.bits(ty, &bits.to_u64_digits()).unwrap();
+        if bits.trailing_zeros().is_some_and(|zeros| zeros < ty.bits().into()) {
+            self.nonzero_constants.insert(constant);
+        }
+        constant
     }
 
-    pub fn int(&mut self, ty: Type, value: u64) -> Expr {
+    pub fn is_nonzero_constant(&self, value: Formula) -> bool {
+        self.nonzero_constants.contains(&value)
+    }
+
+    pub fn int(&mut self, ty: Type, value: u64) -> Formula {
         self.constant(ty, &value.into())
     }
 
-    pub fn vector(&mut self, lanes: &[Expr]) -> Expr {
-        let list = self.function.expr_lists.list(lanes.iter().copied());
-        self.expr(self.ty(lanes[0]).vector(lanes.len() as u32), ExprKind::Vector(list))
+    pub fn vector(&mut self, lanes: &[Formula]) -> Formula {
+        self.builder.vector(lanes).unwrap()
     }
 
-    pub fn binary(&mut self, op: BinaryOp, left: Expr, right: Expr) -> Expr {
-        self.expr(self.ty(left), ExprKind::Binary(op, NoWrap::NONE, left, right))
+    pub fn load(&mut self, ty: Type, address: Formula, access: Access) -> Formula {
+        self.builder.load(ty, address, access).unwrap()
     }
 
-    pub fn with_int(&mut self, op: BinaryOp, left: Expr, right: u64) -> Expr {
+    pub fn unary(&mut self, op: UnaryOp, value: Formula) -> Formula {
+        self.builder.unary(op, value).unwrap()
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, left: Formula, right: Formula) -> Formula {
+        self.builder.binary(op, NoWrap::NONE, left, right).unwrap()
+    }
+
+    pub fn with_int(&mut self, op: BinaryOp, left: Formula, right: u64) -> Formula {
         let right = self.int(self.ty(left), right);
         self.binary(op, left, right)
     }
 
-    pub fn convert(&mut self, conversion: Conversion, value: Expr, to: Type) -> Expr {
-        self.expr(to, ExprKind::Convert(conversion, value))
+    pub fn convert(&mut self, conversion: Conversion, value: Formula, to: Type) -> Formula {
+        self.builder.convert(conversion, value, to).unwrap()
     }
 
-    pub fn compare(&mut self, condition: Condition, left: Expr, right: Expr) -> Expr {
-        self.expr(self.ty(left).with_element(Type::BOOL), ExprKind::Compare(condition, left, right))
+    pub fn compare(&mut self, condition: Condition, left: Formula, right: Formula) -> Formula {
+        self.builder.compare(condition, left, right).unwrap()
     }
 
-    pub fn select(&mut self, condition: Expr, if_true: Expr, if_false: Expr) -> Expr {
-        self.expr(self.ty(if_true), ExprKind::Select(condition, if_true, if_false))
+    pub fn select(&mut self, condition: Formula, if_true: Formula, if_false: Formula) -> Formula {
+        self.builder.select(condition, if_true, if_false).unwrap()
     }
+}
+
+fn prototype(params: &[Param], results: &[Param]) -> Prototype {
+    let params =
+        params.iter().map(|&param| Parameter { name: "".into(), kind: ParameterKind::Argument, param });
+    Prototype { params: params.collect(), results: results.to_vec(), variadic: false }
 }

@@ -2,12 +2,13 @@
 
 use fastrand::Rng;
 use num_bigint::BigUint;
+use rtl::builder::Formula;
 use rtl::{
-    Access, Align, BinaryOp, Cell, Class, Condition, Conversion, Exit, Expr, ExprKind, FloatCondition,
-    IntCondition, NoWrap, Param, SymbolFacts, Type, UnaryOp,
+    Access, Align, BinaryOp, Cell, Class, Condition, Conversion, FloatCondition, IntCondition, NoWrap, Param,
+    SymbolFacts, Type, UnaryOp,
 };
 
-use crate::draft::Draft;
+use crate::draft::{Draft, Finished};
 use crate::flow::SCRATCH_BYTES;
 use crate::program::{BUFFER_ALIGN, Program, buffer_name};
 use crate::samples::{self, pick};
@@ -20,7 +21,7 @@ pub struct Generator {
     pub random: Rng,
     pub draft: Draft,
     /// The finished functions, which later ones may call.
-    pub callees: Vec<Draft>,
+    pub callees: Vec<Finished>,
     /// The cells that hold a value wherever code is being added.
     pub cells: Vec<Cell>,
     /// Whether operands are guarded so that every value is specified, as control flow needs.
@@ -46,9 +47,8 @@ impl Generator {
     }
 
     pub fn finish(mut self) -> Program {
-        self.draft.exit(Exit::Return(Default::default()));
         let cases = (0..CASES).map(|_| self.case()).collect();
-        self.callees.push(self.draft);
+        self.callees.push(self.draft.finish());
         Program { functions: self.callees, cases }
     }
 
@@ -82,9 +82,9 @@ impl Generator {
     }
 
     /// Through the entry's parameter, or through the symbol.
-    pub fn buffer_address(&mut self, offset: usize) -> Expr {
-        let base = if self.draft.function.signature.results.is_empty() && !self.one_in(8) {
-            self.draft.read(self.draft.function.param_cells[0])
+    pub fn buffer_address(&mut self, offset: usize) -> Formula {
+        let base = if self.draft.builder.function().signature.results.is_empty() && !self.one_in(8) {
+            self.draft.first_param()
         } else {
             self.draft.symbol(&buffer_name(), SymbolFacts { align: BUFFER_ALIGN, ..SymbolFacts::default() })
         };
@@ -97,15 +97,15 @@ impl Generator {
         (offset, Access::aligned(Align::of(8)))
     }
 
-    pub fn input(&mut self, ty: Type) -> Expr {
+    pub fn input(&mut self, ty: Type) -> Formula {
         let (offset, access) = self.reserve(ty);
         self.inputs.push((offset, ty));
         let address = self.buffer_address(offset);
-        self.draft.expr(ty, ExprKind::Load(address, access))
+        self.draft.load(ty, address, access)
     }
 
     /// An input with other bits above it in its register.
-    pub fn dirty_input(&mut self, ty: Type) -> Expr {
+    pub fn dirty_input(&mut self, ty: Type) -> Formula {
         if !ty.is_int() || ty.is_vector() || ty.bits().is_multiple_of(64) {
             return self.input(ty);
         }
@@ -113,12 +113,12 @@ impl Generator {
         let (offset, access) = self.reserve(whole);
         self.inputs.push((offset + (whole.bytes() - ty.bytes()) as usize, ty));
         let address = self.buffer_address(offset);
-        let word = self.draft.expr(whole, ExprKind::Load(address, access));
+        let word = self.draft.load(whole, address, access);
         self.draft.convert(Conversion::Truncate, word, ty)
     }
 
     /// Stores a value for comparison, often extended, which shows whether its high bits are as believed.
-    pub fn observe(&mut self, mut value: Expr) {
+    pub fn observe(&mut self, mut value: Formula) {
         let ty = self.draft.ty(value);
         if ty.is_int() && !ty.bits().is_multiple_of(64) && !self.one_in(3) {
             let extension = pick(&mut self.random, &[Conversion::SignExtend, Conversion::ZeroExtend]);
@@ -130,18 +130,18 @@ impl Generator {
         self.draft.store(address, value, access);
     }
 
-    pub fn constant(&mut self, ty: Type) -> Expr {
+    pub fn constant(&mut self, ty: Type) -> Formula {
         let lanes = (0..ty.lanes()).map(|_| {
             let bits = self.sample(ty.element());
             self.draft.constant(ty.element(), &bits)
         });
-        let lanes: Vec<Expr> = lanes.collect();
+        let lanes: Vec<Formula> = lanes.collect();
         if ty.is_vector() { self.draft.vector(&lanes) } else { lanes[0] }
     }
 
     /// Mostly the type of a cell, so that values are used again.
     pub fn some_type(&mut self, wanted: impl Fn(Type) -> bool) -> Type {
-        let types = self.cells.iter().map(|&cell| self.draft.function.cells.ty(cell));
+        let types = self.cells.iter().map(|&cell| self.draft.builder.cell_type(cell));
         let types: Vec<Type> = types.filter(|&ty| (ty.is_int() || ty.is_float()) && wanted(ty)).collect();
         if !types.is_empty() && !self.one_in(4) {
             return pick(&mut self.random, &types);
@@ -150,11 +150,11 @@ impl Generator {
     }
 
     pub fn some_cell(&mut self, wanted: impl Fn(Type) -> bool) -> Option<Cell> {
-        let cells = self.cells.iter().copied().filter(|&cell| wanted(self.draft.function.cells.ty(cell)));
+        let cells = self.cells.iter().copied().filter(|&cell| wanted(self.draft.builder.cell_type(cell)));
         self.random.choice(cells.collect::<Vec<_>>())
     }
 
-    pub fn variable(&mut self, ty: Type) -> Expr {
+    pub fn variable(&mut self, ty: Type) -> Formula {
         match self.some_cell(|other| other == ty) {
             Some(cell) if !self.one_in(8) => self.draft.read(cell),
             _ if self.random.bool() => self.dirty_input(ty),
@@ -162,12 +162,12 @@ impl Generator {
         }
     }
 
-    pub fn value(&mut self, ty: Type, depth: u32) -> Expr {
+    pub fn value(&mut self, ty: Type, depth: u32) -> Formula {
         if let Class::IntFlags | Class::FloatFlags = ty.class() {
             return self.flags(ty, depth);
         }
         if !self.is_total && self.one_in(100) {
-            return self.draft.expr(ty, ExprKind::Undefined);
+            return self.draft.builder.undefined(ty);
         }
         if depth == 0 || self.one_in(8) {
             return if self.one_in(5) { self.constant(ty) } else { self.variable(ty) };
@@ -181,7 +181,7 @@ impl Generator {
         })
     }
 
-    fn flags(&mut self, ty: Type, depth: u32) -> Expr {
+    fn flags(&mut self, ty: Type, depth: u32) -> Formula {
         if let Some(cell) = self.some_cell(|other| other == ty).filter(|_| self.one_in(3)) {
             return self.draft.read(cell);
         }
@@ -191,41 +191,44 @@ impl Generator {
         }
         let class = if ty.class() == Class::IntFlags { Class::Int } else { Class::Float };
         let [left, right] = [depth, 0].map(|depth| self.value(Type::scalar(class, ty.bits()), depth));
-        self.draft.expr(ty, ExprKind::SetFlags(left, right))
+        self.draft.builder.set_flags(left, right).unwrap()
     }
 
     /// An operator that gives the type, on operands that `operand` makes from their type and position.
-    pub fn apply(&mut self, operator: Operator, ty: Type, operand: &mut Operands<'_>) -> Expr {
-        let kind = match operator {
-            Operator::Unary(op) => ExprKind::Unary(op, operand(self, ty, 0)),
+    pub fn apply(&mut self, operator: Operator, ty: Type, operand: &mut Operands<'_>) -> Formula {
+        match operator {
+            Operator::Unary(op) => {
+                let value = operand(self, ty, 0);
+                self.draft.unary(op, value)
+            }
             Operator::Binary(op) => self.binary(op, ty, operand),
-            Operator::Convert(conversion) => return self.conversion(conversion, ty, operand),
-            Operator::Compare(condition) => return self.comparison(condition, ty, operand),
+            Operator::Convert(conversion) => self.conversion(conversion, ty, operand),
+            Operator::Compare(condition) => self.comparison(condition, ty, operand),
             Operator::Slice => self.slice(ty, operand),
             Operator::Select => {
                 let chooser = if self.random.bool() { Type::BOOL } else { ty.with_element(Type::BOOL) };
-                let condition = self.value(chooser, 2);
-                ExprKind::Select(condition, operand(self, ty, 0), operand(self, ty, 1))
+                let (condition, sides) = (self.value(chooser, 2), [0, 1].map(|side| operand(self, ty, side)));
+                self.draft.select(condition, sides[0], sides[1])
             }
-            Operator::Lanes if ty.is_vector() && self.random.bool() => ExprKind::WithLane(
-                operand(self, ty, 0),
-                self.random.u32(..ty.lanes()),
-                operand(self, ty.element(), 1),
-            ),
+            Operator::Lanes if ty.is_vector() && self.random.bool() => {
+                let (vector, lane) = (operand(self, ty, 0), self.random.u32(..ty.lanes()));
+                let value = operand(self, ty.element(), 1);
+                self.draft.builder.with_lane(vector, lane, value).unwrap()
+            }
             Operator::Lanes if ty.is_vector() => {
-                let lanes: Vec<Expr> =
+                let lanes: Vec<Formula> =
                     (0..ty.lanes()).map(|lane| operand(self, ty.element(), lane % 2)).collect();
-                return self.draft.vector(&lanes);
+                self.draft.vector(&lanes)
             }
             Operator::Lanes => {
                 let lanes = self.random.u32(1..=3);
-                ExprKind::Lane(operand(self, ty.vector(lanes), 0), self.random.u32(..lanes))
+                let vector = operand(self, ty.vector(lanes), 0);
+                self.draft.builder.lane(vector, self.random.u32(..lanes)).unwrap()
             }
-        };
-        self.draft.expr(ty, kind)
+        }
     }
 
-    fn binary(&mut self, op: BinaryOp, ty: Type, operand: &mut Operands<'_>) -> ExprKind {
+    fn binary(&mut self, op: BinaryOp, ty: Type, operand: &mut Operands<'_>) -> Formula {
         use BinaryOp::*;
         let (mut left, mut right) = (operand(self, ty, 0), operand(self, ty, 1));
         let mut promises = NoWrap::NONE;
@@ -249,7 +252,7 @@ impl Generator {
             }
             Or if self.one_in(4) => {
                 right = self.draft.shared(right);
-                let others = self.draft.expr(ty, ExprKind::Unary(UnaryOp::Not, right));
+                let others = self.draft.unary(UnaryOp::Not, right);
                 (left, promises) = (self.draft.binary(And, left, others), NoWrap::BOTH);
             }
             DivS | DivU if self.one_in(3) => {
@@ -259,15 +262,14 @@ impl Generator {
             }
             _ => {}
         }
-        ExprKind::Binary(op, promises, left, right)
+        self.draft.builder.binary(op, promises, left, right).unwrap()
     }
 
-    fn shift_count(&mut self, count: Expr) -> Expr {
+    fn shift_count(&mut self, count: Formula) -> Formula {
         let (ty, bits) = (self.draft.ty(count), self.draft.ty(count).bits());
-        let kind = self.draft.function.exprs[count].kind;
-        match kind {
+        match self.draft.builder.is_constant(count) {
             _ if !self.is_total && self.one_in(6) => count,
-            ExprKind::Int(_) | ExprKind::Wide(_) => {
+            true => {
                 let any = self.random.u32(..bits);
                 let count = pick(&mut self.random, &[any, any, any, 1, bits - 1, bits / 2, 32, 64]) % bits;
                 self.draft.int(ty, count.into())
@@ -277,24 +279,19 @@ impl Generator {
         }
     }
 
-    fn divisor(&mut self, divisor: Expr) -> Expr {
-        let ty = self.draft.ty(divisor);
-        match self.draft.function.exprs[divisor].kind {
-            ExprKind::Int(value) if value != 0 => divisor,
-            ExprKind::Wide(limbs) if self.draft.function.limbs[limbs].iter().any(|&limb| limb != 0) => {
-                divisor
-            }
-            _ => {
-                let (divisor, zero) = (self.draft.shared(divisor), self.draft.int(ty, 0));
-                let is_zero = self.draft.compare(Condition::Int(IntCondition::Eq), divisor, zero);
-                let one = self.draft.int(ty, 1);
-                self.draft.select(is_zero, one, divisor)
-            }
+    fn divisor(&mut self, divisor: Formula) -> Formula {
+        if self.draft.is_nonzero_constant(divisor) {
+            return divisor;
         }
+        let ty = self.draft.ty(divisor);
+        let (divisor, zero) = (self.draft.shared(divisor), self.draft.int(ty, 0));
+        let is_zero = self.draft.compare(Condition::Int(IntCondition::Eq), divisor, zero);
+        let one = self.draft.int(ty, 1);
+        self.draft.select(is_zero, one, divisor)
     }
 
     /// Arithmetic leaves a NaN's bits open.
-    pub fn without_nan(&mut self, value: Expr) -> Expr {
+    pub fn without_nan(&mut self, value: Formula) -> Formula {
         let ty = self.draft.ty(value);
         if !ty.is_float() {
             return value;
@@ -304,7 +301,7 @@ impl Generator {
         self.draft.select(is_number, value, other)
     }
 
-    fn conversion(&mut self, conversion: Conversion, to: Type, operand: &mut Operands<'_>) -> Expr {
+    fn conversion(&mut self, conversion: Conversion, to: Type, operand: &mut Operands<'_>) -> Formula {
         use Conversion::*;
         let (bits, total) = (to.bits(), to.total_bits());
         let from = match conversion {
@@ -341,35 +338,35 @@ impl Generator {
     }
 
     /// The magnitude of a float if that is below two to the `exponent`, and otherwise zero.
-    fn within(&mut self, value: Expr, exponent: u32) -> Expr {
+    fn within(&mut self, value: Formula, exponent: u32) -> Formula {
         let ty = self.draft.ty(value);
         let (fraction_bits, bias) = samples::format(ty.bits());
         let limit = self.draft.constant(ty, &(BigUint::from(bias + exponent.min(bias)) << fraction_bits));
-        let magnitude = self.draft.expr(ty, ExprKind::Unary(UnaryOp::FAbs, value));
+        let magnitude = self.draft.unary(UnaryOp::FAbs, value);
         let (magnitude, zero) = (self.draft.shared(magnitude), self.draft.int(ty, 0));
         let fits = self.draft.compare(Condition::Float(FloatCondition::Lt), magnitude, limit);
         self.draft.select(fits, magnitude, zero)
     }
 
-    fn comparison(&mut self, condition: Condition, ty: Type, operand: &mut Operands<'_>) -> Expr {
+    fn comparison(&mut self, condition: Condition, ty: Type, operand: &mut Operands<'_>) -> Formula {
         let is_int = matches!(condition, Condition::Int(_));
         let class = if is_int { Class::IntFlags } else { Class::FloatFlags };
         if let Some(cell) =
             self.some_cell(|ty| ty.class() == class).filter(|_| ty == Type::BOOL && self.one_in(3))
         {
             let flags = self.draft.read(cell);
-            return self.draft.expr(ty, ExprKind::ReadFlags(condition, flags));
+            return self.draft.builder.read_flags(condition, flags).unwrap();
         }
         let compared = ty.with_element(self.some_type(|ty| ty.is_int() == is_int));
         let (left, right) = (operand(self, compared, 0), operand(self, compared, 1));
         if ty.is_vector() || !self.one_in(6) {
             return self.draft.compare(condition, left, right);
         }
-        let flags = self.draft.expr(Type::scalar(class, compared.bits()), ExprKind::SetFlags(left, right));
-        self.draft.expr(ty, ExprKind::ReadFlags(condition, flags))
+        let flags = self.draft.builder.set_flags(left, right).unwrap();
+        self.draft.builder.read_flags(condition, flags).unwrap()
     }
 
-    fn slice(&mut self, ty: Type, operand: &mut Operands<'_>) -> ExprKind {
+    fn slice(&mut self, ty: Type, operand: &mut Operands<'_>) -> Formula {
         let from = self.some_type(|from| from.is_int() && 8 * from.bits() >= ty.bits().min(512)).element();
         let (mut missing, mut ranges) = (ty.bits(), Vec::new());
         while missing > 0 {
@@ -379,8 +376,9 @@ impl Generator {
             ranges.push((lowest + width - 1, lowest));
             missing -= width;
         }
-        ExprKind::Slice(operand(self, from, 0), self.draft.function.bit_ranges.list(ranges))
+        let value = operand(self, from, 0);
+        self.draft.builder.slice(value, &ranges).unwrap()
     }
 }
 
-pub type Operands<'a> = dyn FnMut(&mut Generator, Type, u32) -> Expr + 'a;
+pub type Operands<'a> = dyn FnMut(&mut Generator, Type, u32) -> Formula + 'a;

@@ -1,9 +1,9 @@
 //! Programs with control flow, memory traffic and calls.
 
+use rtl::builder::{Formula, Place};
 use rtl::{
-    Access, Align, Annotation, AtomicOp, BinaryOp, Block, Case, Cell, Class, Condition, Effect, Exit, Expr,
-    ExprKind, Extension, IntCondition, Ordering, Param, Passing, Primitive, Region, SlotData, SlotRole,
-    Subject, SymbolFacts, Tail, Type, UnaryOp,
+    Access, Align, AtomicOp, BinaryOp, Block, Cell, Class, Condition, Extension, IntCondition, Ordering,
+    Param, Passing, Primitive, Region, SlotData, SlotRole, SymbolFacts, Tail, Type, UnaryOp,
 };
 
 use crate::draft::Draft;
@@ -29,9 +29,9 @@ impl Generator {
             let (params, results) = (self.params(0, 20), results.unwrap_or_else(|| self.params(1, 5)));
             let callee = Draft::new(self.draft.word, &params, &results);
             let entry = std::mem::replace(&mut self.draft, callee);
-            self.cells = self.draft.function.param_cells.clone();
+            self.cells = self.draft.builder.params().to_vec();
             self.callee_body(&results, tail_callee);
-            self.callees.push(std::mem::replace(&mut self.draft, entry));
+            self.callees.push(std::mem::replace(&mut self.draft, entry).finish());
         }
         self.cells.clear();
         let cells = pick(&mut self.random, &[3, 6, 6, 12, 45]);
@@ -53,20 +53,19 @@ impl Generator {
         self.is_total = true;
         let targets: Vec<Block> =
             (0..pick(&mut self.random, &[2, 3, 4, 12])).map(|_| self.draft.new_block()).collect();
-        let (join, outcome) = (self.draft.new_block(), self.draft.function.cells.new_cell(Type::I8));
-        let mut exit = self.switch(&targets);
+        let (join, outcome) = (self.draft.new_block(), self.draft.builder.new_cell(Type::I8));
         // The tests that would lead to an unreachable default are left out.
-        if let Exit::Switch { default, .. } = &mut exit
-            && self.one_in(4)
-        {
-            *default = self.draft.new_block();
+        let unreachable = self.one_in(4).then(|| self.draft.new_block());
+        self.switch(&targets, unreachable);
+        if let Some(block) = unreachable {
+            self.draft.enter(block);
+            self.draft.statement().unreachable();
         }
-        self.draft.exit(exit);
         for (number, target) in (0..).zip(targets) {
             self.draft.enter(target);
             let number = self.draft.int(Type::I8, number);
-            self.draft.emit(Effect::Assign(outcome, number));
-            self.draft.exit(Exit::Jump(join));
+            self.draft.assign(outcome, number);
+            self.draft.jump(join);
         }
         self.draft.enter(join);
         self.cells.push(outcome);
@@ -93,12 +92,11 @@ impl Generator {
         }
         self.cells.retain(|_| self.random.u32(..4) > 0);
         self.observe_cells();
-        let values: Vec<Expr> = match tail_callee {
+        let values: Vec<Formula> = match tail_callee {
             Some(number) => self.call(number, Tail::Allowed),
             None => results.iter().map(|result| self.value(result.ty, 1)).collect(),
         };
-        let values = self.draft.function.expr_lists.list(values);
-        self.draft.exit(Exit::Return(values));
+        self.draft.statement().ret(&values).unwrap();
     }
 
     fn declare_cells(&mut self, count: u32) {
@@ -121,7 +119,7 @@ impl Generator {
             let mut value = self.draft.read(cell);
             if let Class::IntFlags = self.draft.ty(value).class() {
                 let condition = Condition::Int(pick(&mut self.random, IntCondition::ALL));
-                value = self.draft.expr(Type::BOOL, ExprKind::ReadFlags(condition, value));
+                value = self.draft.builder.read_flags(condition, value).unwrap();
             }
             if self.draft.ty(value).class() != Class::FloatFlags {
                 self.observe(value);
@@ -136,8 +134,6 @@ impl Generator {
             (0..=self.random.u32(1..=most)).map(|_| self.draft.new_block()).collect();
         let (end, fuel) = (blocks.pop().unwrap(), self.draft.int(Type::I32, FUEL));
         let fuel = self.draft.assigned(fuel);
-        self.draft.exit(Exit::Jump(blocks[0]));
-        let mut annotations = Vec::new();
         for (position, &block) in blocks.iter().enumerate() {
             self.draft.enter(block);
             for _ in 0..self.random.u32(..4) {
@@ -148,44 +144,44 @@ impl Generator {
                 self.burn(fuel, end);
                 targets = blocks.clone();
             }
-            let exit = self.some_exit(&targets);
-            self.draft.exit(exit);
+            self.some_exit(&targets);
             if self.one_in(8) {
-                annotations.push((Subject::Block(block), Annotation::cold()));
+                self.draft.make_cold(block);
             }
         }
-        self.draft.function.annotations = annotations.into();
         self.draft.enter(end);
     }
 
     fn burn(&mut self, fuel: Cell, end: Block) {
         let (left, zero) = (self.draft.read(fuel), self.draft.int(Type::I32, 0));
         let less = self.draft.with_int(BinaryOp::Sub, left, 1);
-        self.draft.emit(Effect::Assign(fuel, less));
+        self.draft.assign(fuel, less);
         let condition = self.draft.compare(Condition::Int(IntCondition::Eq), left, zero);
         let otherwise = self.draft.new_block();
-        self.draft.exit(Exit::Branch { condition, taken: end, otherwise });
+        self.draft.branch(condition, end, otherwise);
         self.draft.enter(otherwise);
     }
 
-    fn some_exit(&mut self, targets: &[Block]) -> Exit {
+    fn some_exit(&mut self, targets: &[Block]) {
         let [taken, otherwise] = [(); 2].map(|()| pick(&mut self.random, targets));
         match self.random.u32(..12) {
-            0 | 1 => Exit::Jump(taken),
-            2 => self.switch(targets),
+            0 | 1 => self.draft.jump(taken),
+            2 => self.switch(targets, None),
             3 => {
-                let [yes, no] =
-                    [taken, otherwise].map(|block| self.draft.expr(self.draft.word, ExprKind::Label(block)));
+                let [yes, no] = [taken, otherwise].map(|block| self.draft.builder.label_address(block));
                 let condition = self.value(Type::BOOL, 1);
-                let targets = self.draft.function.block_lists.list([taken, otherwise]);
-                Exit::ComputedJump { address: self.draft.select(condition, yes, no), targets }
+                let address = self.draft.select(condition, yes, no);
+                self.draft.statement().computed_jump(address, &[taken, otherwise]).unwrap();
             }
-            _ => Exit::Branch { condition: self.value(Type::BOOL, 2), taken, otherwise },
+            _ => {
+                let condition = self.value(Type::BOOL, 2);
+                self.draft.branch(condition, taken, otherwise);
+            }
         }
     }
 
     /// Its cases lie in clusters, which become ranges, bit tests and tables.
-    fn switch(&mut self, targets: &[Block]) -> Exit {
+    fn switch(&mut self, targets: &[Block], default: Option<Block>) {
         let ty = self.some_type(|ty| ty.is_int() && ty.bits() <= 64).element();
         let value = if self.one_in(3) { self.value(ty, 1) } else { self.variable(ty) };
         let mut cases = std::collections::BTreeMap::new();
@@ -194,14 +190,13 @@ impl Generator {
             let widest_step = pick(&mut self.random, &[1, 1, 3, 9]);
             for _ in 0..pick(&mut self.random, &[1, 2, 5, 9, 20]) {
                 let spare = 64 - ty.bits();
-                cases.insert((next as i64) << spare >> spare, pick(&mut self.random, targets));
+                cases.insert(i128::from((next as i64) << spare >> spare), pick(&mut self.random, targets));
                 self.notable.push(next.into());
                 next = next.wrapping_add(self.random.u64(1..=widest_step));
             }
         }
-        let cases =
-            self.draft.function.cases.list(cases.into_iter().map(|(value, target)| Case { value, target }));
-        Exit::Switch { value, cases, default: pick(&mut self.random, targets) }
+        let default = default.unwrap_or(pick(&mut self.random, targets));
+        self.draft.statement().switch(value, &Vec::from_iter(cases), default).unwrap();
     }
 
     fn statement(&mut self) {
@@ -214,8 +209,8 @@ impl Generator {
             4 | 5 => self.parallel(),
             _ => {
                 let cell = pick(&mut self.random, &self.cells);
-                let value = self.value(self.draft.function.cells.ty(cell), 2);
-                self.draft.emit(Effect::Assign(cell, value));
+                let value = self.value(self.draft.builder.cell_type(cell), 2);
+                self.draft.assign(cell, value);
             }
         }
     }
@@ -223,22 +218,21 @@ impl Generator {
     /// Rotates cells of one type, assigns another, and perhaps stores.
     fn parallel(&mut self) {
         self.random.shuffle(&mut self.cells);
-        let ty_of = |cell| self.draft.function.cells.ty(cell);
+        let ty_of = |cell| self.draft.builder.cell_type(cell);
         let (mut ring, others): (Vec<Cell>, Vec<Cell>) =
             self.cells.iter().partition(|&&cell| ty_of(cell) == ty_of(self.cells[0]));
         ring.truncate(self.random.usize(2..8));
         let sources = ring.iter().cycle().skip(1);
-        let mut effects: Vec<Effect> =
-            ring.iter().zip(sources).map(|(&to, &from)| Effect::Assign(to, self.draft.read(from))).collect();
+        let mut effects: Vec<_> =
+            ring.iter().zip(sources).map(|(&to, &from)| (Place::Cell(to), self.draft.read(from))).collect();
         if let Some(&other) = others.first() {
-            effects.push(Effect::Assign(other, self.value(self.draft.function.cells.ty(other), 1)));
+            effects.push((Place::Cell(other), self.value(self.draft.builder.cell_type(other), 1)));
         }
         if self.one_in(3) {
             effects.push(self.store());
         }
         self.random.shuffle(&mut effects);
-        let effects = self.draft.function.effects.list(effects);
-        self.draft.emit(Effect::Parallel(effects));
+        self.draft.statement().parallel(&effects).unwrap();
     }
 
     /// The parameters and the results.
@@ -247,22 +241,22 @@ impl Generator {
         [callee.signature.params, callee.signature.results].map(|list| callee.params[list].to_vec())
     }
 
-    fn call(&mut self, number: usize, tail: Tail) -> Vec<Expr> {
+    fn call(&mut self, number: usize, tail: Tail) -> Vec<Formula> {
         let [params, results] = self.signature_of(number);
         let mut callee =
             self.draft.symbol(&callee_name(number), SymbolFacts { local: true, ..Default::default() });
         if self.one_in(4) {
-            callee = self.draft.expr(self.draft.word, ExprKind::Unary(UnaryOp::Freeze, callee));
+            callee = self.draft.unary(UnaryOp::Freeze, callee);
         }
-        let arguments: Vec<Expr> = params.iter().map(|param| self.value(param.ty, 0)).collect();
+        let arguments: Vec<Formula> = params.iter().map(|param| self.value(param.ty, 0)).collect();
         self.draft.call(callee, &params, &arguments, &results, tail)
     }
 
     /// Puts a value in a cell, or else observes it.
-    fn keep(&mut self, value: Expr) {
+    fn keep(&mut self, value: Formula) {
         let ty = self.draft.ty(value);
         match self.some_cell(|other| other == ty) {
-            Some(cell) if !self.one_in(4) => self.draft.emit(Effect::Assign(cell, value)),
+            Some(cell) if !self.one_in(4) => self.draft.assign(cell, value),
             _ => self.observe(value),
         }
     }
@@ -270,13 +264,13 @@ impl Generator {
     fn memory_statement(&mut self) {
         match self.random.u32(..12) {
             0..4 => {
-                let store = self.store();
-                self.draft.emit(store);
+                let (place, value) = self.store();
+                self.draft.statement().assign(place, value).unwrap();
             }
             4..8 => {
                 let ty = self.some_type(|ty| ty.bytes() <= 48);
                 let (address, access) = self.place();
-                let value = self.draft.expr(ty, ExprKind::Load(address, access));
+                let value = self.draft.load(ty, address, access);
                 self.keep(value);
             }
             8 => self.atomic(),
@@ -285,15 +279,15 @@ impl Generator {
         }
     }
 
-    fn store(&mut self) -> Effect {
+    fn store(&mut self) -> (Place, Formula) {
         let ty = self.some_type(|ty| ty.bytes() <= 48);
         let value = self.value(ty, 1);
         let (address, access) = self.place();
-        Effect::Store { address, value: self.without_nan(value), access }
+        (Place::Memory(address, access), self.without_nan(value))
     }
 
     /// Room for 48 bytes in the scratch memory, with any alignment, and often at a computed offset.
-    fn place(&mut self) -> (Expr, Access) {
+    fn place(&mut self) -> (Access) {
         let align = pick(&mut self.random, &[1, 2, 4, 8, 8, 16]);
         let area = self.random.usize(..AREAS);
         let offset = self.random.usize(..=16 / align) * align;
@@ -312,16 +306,16 @@ impl Generator {
         let (address, mut access) = self.place();
         let (address, operand) = (self.draft.shared(address), self.value(ty, 1));
         access.atomic = Some(pick(&mut self.random, Ordering::ALL));
-        let old = self.draft.function.cells.new_cell(ty);
+        let old = self.draft.builder.new_cell(ty);
         match self.random.u32(..4) {
             0 => {
                 access.atomic = Some(Ordering::Sequential);
                 self.draft.store(address, operand, access);
-                let loaded = self.draft.expr(ty, ExprKind::Load(address, access));
-                self.draft.emit(Effect::Assign(old, loaded));
+                let loaded = self.draft.load(ty, address, access);
+                self.draft.assign(old, loaded);
             }
             1 => {
-                let there = self.draft.expr(ty, ExprKind::Load(address, Access::default()));
+                let there = self.draft.load(ty, address, Access::default());
                 let expected = if self.one_in(3) { self.value(ty, 0) } else { there };
                 self.draft.primitive(
                     Primitive::CompareSwap(access),
@@ -360,17 +354,15 @@ impl Generator {
         const BYTES: u32 = 48;
         let align = Align::of(pick(&mut self.random, &[1, 4, 8, 16, 64]));
         let object = if self.one_in(4) {
-            let (cell, bytes) = (
-                self.draft.function.cells.new_cell(self.draft.word),
-                self.draft.int(self.draft.word, BYTES.into()),
-            );
+            let (cell, bytes) =
+                (self.draft.builder.new_cell(self.draft.word), self.draft.int(self.draft.word, BYTES.into()));
             self.draft.primitive(Primitive::AllocateStack(align), &[bytes], Some(cell));
             self.draft.read(cell)
         } else {
             // A large object puts others beyond the reach of an immediate.
             let bytes = pick(&mut self.random, &[BYTES.into(), BYTES.into(), 5000]);
-            let slot = self.draft.function.slots.push(SlotData { bytes, align, role: SlotRole::Object });
-            self.draft.expr(self.draft.word, ExprKind::Slot(slot))
+            let slot = self.draft.builder.new_slot(SlotData { bytes, align, role: SlotRole::Object });
+            self.draft.builder.slot_address(slot)
         };
         let ((from, source), count) = (self.place(), self.draft.int(self.draft.word, BYTES.into()));
         let op = Primitive::CopyMemory {
@@ -391,7 +383,7 @@ impl Generator {
                 let value = self.without_nan(value);
                 self.draft.store(address, value, access.at_offset(offset));
             } else {
-                let value = self.draft.expr(ty, ExprKind::Load(address, access.at_offset(offset)));
+                let value = self.draft.load(ty, address, access.at_offset(offset));
                 self.keep(value);
             }
         }

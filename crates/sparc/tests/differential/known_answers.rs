@@ -1,12 +1,13 @@
 //! Small programs whose answers are written out, for cases that random ones seldom reach.
 
 use resparc_sparc::Target;
+use rtl::builder::Formula;
 use rtl::{
-    Access, Align, Annotation, AtomicOp, BinaryOp, Block, Conversion, Exit, Expr, ExprKind, NoWrap, Ordering,
-    Param, Passing, Primitive, Subject, SymbolFacts, Tail, Type,
+    Access, Align, AtomicOp, BinaryOp, Block, Conversion, NoWrap, Ordering, Param, Passing, Primitive,
+    SymbolFacts, Tail, Type,
 };
 
-use crate::draft::Draft;
+use crate::draft::{Draft, Finished};
 use crate::machine::{self, Ending};
 use crate::program::{PLATFORM, Program, callee_name, check};
 
@@ -15,12 +16,12 @@ fn atomics_ignore_the_bits_above_an_odd_width() {
     let atomic = |bytes| Access { atomic: Some(Ordering::Sequential), ..Access::aligned(Align::of(bytes)) };
     let found = run(vec![], &[0xff; 16], |draft| {
         let (address, one) = (place(draft, 1), draft.int(Type::int(5), 1));
-        let old = draft.function.cells.new_cell(Type::int(5));
+        let old = draft.builder.new_cell(Type::int(5));
         draft.primitive(Primitive::Atomic(AtomicOp::Sub, atomic(1)), &[address, one], Some(old));
 
         let ty = Type::int(60);
         let arguments = [place(draft, 8), draft.int(ty, (1 << 60) - 1), draft.int(ty, 7)];
-        let old = draft.function.cells.new_cell(ty);
+        let old = draft.builder.new_cell(ty);
         draft.primitive(Primitive::CompareSwap(atomic(8)), &arguments, Some(old));
     });
     assert_eq!(found, [[0xff, 0x1e, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff], 7u64.to_be_bytes()].concat());
@@ -56,11 +57,10 @@ fn a_broken_promise_spares_the_argument_that_shares_its_register() {
     let (params, results) =
         ([Param { passing: Passing::Packed, ..Param::plain(Type::I32) }; 2], [Param::plain(Type::I32)]);
     let mut first = Draft::new(Type::I64, &params, &results);
-    let value = first.read(first.function.param_cells[0]);
-    let values = first.function.expr_lists.list([value]);
-    first.exit(Exit::Return(values));
+    let value = first.first_param();
+    first.statement().ret(&[value]).unwrap();
 
-    let found = run(vec![first], &[0xff; 8], |draft| {
+    let found = run(vec![first.finish()], &[0xff; 8], |draft| {
         let callee = draft.symbol(&callee_name(0), SymbolFacts::default());
         let arguments = [draft.int(Type::I32, 6), overflowed(draft)];
         let returned = draft.call(callee, &params, &arguments, &results, Tail::Never);
@@ -87,10 +87,9 @@ fn a_shift_by_the_largest_count_compiles() {
 fn an_annotated_block_may_end_in_the_only_computed_jump() {
     let found = run(vec![], &[0], |draft| {
         let target = draft.new_block();
-        let address = draft.expr(Type::I64, ExprKind::Label(target));
-        let targets = draft.function.block_lists.list([target]);
-        draft.exit(Exit::ComputedJump { address, targets });
-        draft.function.annotations = vec![(Subject::Block(Block::ENTRY), Annotation::cold())].into();
+        let address = draft.builder.label_address(target);
+        draft.statement().computed_jump(address, &[target]).unwrap();
+        draft.make_cold(Block::ENTRY);
         draft.enter(target);
         let mark = draft.int(Type::I8, 1);
         store(draft, mark);
@@ -99,11 +98,10 @@ fn an_annotated_block_may_end_in_the_only_computed_jump() {
 }
 
 /// What the buffer holds after a run on the machine, with which the interpreter must agree.
-fn run(mut functions: Vec<Draft>, buffer: &[u8], body: impl FnOnce(&mut Draft)) -> Vec<u8> {
+fn run(mut functions: Vec<Finished>, buffer: &[u8], body: impl FnOnce(&mut Draft)) -> Vec<u8> {
     let mut entry = Draft::new(Type::I64, &[Param::plain(Type::I64)], &[]);
     body(&mut entry);
-    entry.exit(Exit::Return(Default::default()));
-    functions.push(entry);
+    functions.push(entry.finish());
     let (programs, target) = ([Program { functions, cases: vec![buffer.into()] }], Target::new(PLATFORM));
     assert_eq!(check(&programs, &target, "a known answer"), 1);
     let (ending, found) = machine::run(&programs, &[(0, buffer)], &target, "a known answer").remove(0);
@@ -111,26 +109,23 @@ fn run(mut functions: Vec<Draft>, buffer: &[u8], body: impl FnOnce(&mut Draft)) 
     found
 }
 
-fn place(draft: &mut Draft, offset: u64) -> Expr {
-    let buffer = draft.read(draft.function.param_cells[0]);
+fn place(draft: &mut Draft, offset: u64) -> Formula {
+    let buffer = draft.first_param();
     draft.with_int(BinaryOp::Add, buffer, offset)
 }
 
-fn load(draft: &mut Draft, ty: Type) -> Expr {
+fn load(draft: &mut Draft, ty: Type) -> Formula {
     let address = place(draft, 0);
-    draft.expr(ty, ExprKind::Load(address, Access::aligned(Align::of(8))))
+    draft.load(ty, address, Access::aligned(Align::of(8)))
 }
 
-fn store(draft: &mut Draft, value: Expr) {
+fn store(draft: &mut Draft, value: Formula) {
     let address = place(draft, 0);
     draft.store(address, value, Access::aligned(Align::of(8)));
 }
 
 /// An addition that is promised not to wrap, and does.
-fn overflowed(draft: &mut Draft) -> Expr {
+fn overflowed(draft: &mut Draft) -> Formula {
     let (largest, one) = (load(draft, Type::I32), draft.int(Type::I32, 1));
-    draft.expr(
-        Type::I32,
-        ExprKind::Binary(BinaryOp::Add, NoWrap { signed: false, unsigned: true }, largest, one),
-    )
+    draft.builder.binary(BinaryOp::Add, NoWrap { signed: false, unsigned: true }, largest, one).unwrap()
 }

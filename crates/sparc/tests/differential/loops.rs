@@ -1,9 +1,7 @@
 //! Counted loops over arrays, with counters that wrap and limits that are never reached.
 
-use rtl::{
-    Access, BinaryOp, Block, Cell, Condition, Conversion, Effect, Exit, Expr, ExprKind, IntCondition, NoWrap,
-    Type,
-};
+use rtl::builder::Formula;
+use rtl::{Access, BinaryOp, Block, Cell, Condition, Conversion, IntCondition, NoWrap, Type};
 
 use crate::exprs::Generator;
 use crate::flow::SCRATCH_BYTES;
@@ -41,7 +39,6 @@ impl Generator {
         let fuel = self.draft.assigned(fuel);
 
         let [header, end] = [(); 2].map(|()| self.draft.new_block());
-        self.draft.exit(Exit::Jump(header));
         self.draft.enter(header);
         let tests_first = self.one_in(4);
         if tests_first {
@@ -60,7 +57,7 @@ impl Generator {
         if leaves_early {
             let (left, zero) = (self.draft.read(fuel), self.draft.int(self.draft.word, 0));
             let less = self.draft.with_int(BinaryOp::Sub, left, 1);
-            self.draft.emit(Effect::Assign(fuel, less));
+            self.draft.assign(fuel, less);
             let (left, condition) = (self.draft.read(fuel), [IntCondition::Eq, IntCondition::LeS]);
             let condition = Condition::Int(pick(&mut self.random, &condition));
             let condition = self.draft.compare(condition, left, zero);
@@ -69,12 +66,12 @@ impl Generator {
         for counter in &counters {
             let [value, step] = [counter.cell, counter.step].map(|cell| self.draft.read(cell));
             let next = self.arithmetic(counter, BinaryOp::Add, value, step);
-            self.draft.emit(Effect::Assign(counter.cell, next));
+            self.draft.assign(counter.cell, next);
         }
         if !tests_first {
             self.test(tested, limit, end);
         }
-        self.draft.exit(Exit::Jump(header));
+        self.draft.jump(header);
 
         self.draft.enter(end);
         for cell in [total].into_iter().chain(self.one_in(5).then_some(tested.cell)) {
@@ -129,11 +126,11 @@ impl Generator {
     }
 
     fn cell_type(&self, cell: Cell) -> Type {
-        self.draft.function.cells.ty(cell)
+        self.draft.builder.cell_type(cell)
     }
 
     /// From one to [`MOST_TURNS`], with a cell's type.
-    fn turns(&mut self, like: Cell) -> Expr {
+    fn turns(&mut self, like: Cell) -> Formula {
         let ty = self.cell_type(like);
         if self.one_in(3) {
             return self.draft.int(ty, self.random.u64(1..=MOST_TURNS));
@@ -144,7 +141,7 @@ impl Generator {
     }
 
     /// With another way out, it may be so far off that only a scaled counter would meet it.
-    fn limit(&mut self, counter: &Counter, turns: Expr, may_be_far: bool) -> Cell {
+    fn limit(&mut self, counter: &Counter, turns: Formula, may_be_far: bool) -> Cell {
         let [start, step] = [counter.start, counter.step].map(|cell| self.draft.read(cell));
         let distance = self.draft.binary(BinaryOp::Mul, turns, step);
         let mut limit = self.draft.binary(BinaryOp::Add, start, distance);
@@ -158,7 +155,7 @@ impl Generator {
         self.draft.assigned(limit)
     }
 
-    fn widened(&mut self, value: Expr) -> Expr {
+    fn widened(&mut self, value: Formula) -> Formula {
         let word = self.draft.word;
         if self.draft.ty(value) == word {
             value
@@ -167,13 +164,13 @@ impl Generator {
         }
     }
 
-    fn arithmetic(&mut self, counter: &Counter, op: BinaryOp, left: Expr, right: Expr) -> Expr {
+    fn arithmetic(&mut self, counter: &Counter, op: BinaryOp, left: Formula, right: Formula) -> Formula {
         let no_wrap = NoWrap { signed: counter.is_small && !self.one_in(8), unsigned: false };
-        self.draft.expr(self.draft.ty(left), ExprKind::Binary(op, no_wrap, left, right))
+        self.draft.builder.binary(op, no_wrap, left, right).unwrap()
     }
 
     /// The counter or a neighbour, as a word.
-    fn index(&mut self, counter: &Counter) -> Expr {
+    fn index(&mut self, counter: &Counter) -> Formula {
         let value = self.draft.read(counter.cell);
         let offset = self.draft.int(self.draft.ty(value), pick(&mut self.random, &[0, 0, 1, 2]));
         let op = pick(&mut self.random, &[BinaryOp::Add, BinaryOp::Sub]);
@@ -204,21 +201,20 @@ impl Generator {
             let value = self.draft.convert(Conversion::Truncate, value, ty);
             self.draft.store(address, value, access);
         } else {
-            let loaded = self.draft.expr(ty, ExprKind::Load(address, access));
+            let loaded = self.draft.load(ty, address, access);
             let loaded = self.widened(loaded);
             self.mix(total, loaded);
         }
         if let Some(skipped) = skipped {
-            self.draft.exit(Exit::Jump(skipped));
             self.draft.enter(skipped);
         }
     }
 
-    fn mix(&mut self, total: Cell, value: Expr) {
+    fn mix(&mut self, total: Cell, value: Formula) {
         let before = self.draft.read(total);
         let spread = self.draft.with_int(BinaryOp::Mul, before, 33);
         let mixed = self.draft.binary(BinaryOp::Xor, spread, value);
-        self.draft.emit(Effect::Assign(total, mixed));
+        self.draft.assign(total, mixed);
     }
 
     fn test(&mut self, counter: &Counter, limit: Cell, end: Block) {
@@ -228,13 +224,13 @@ impl Generator {
         let holds = self.draft.compare(Condition::Int(condition), sides[0], sides[1]);
         let next = self.draft.new_block();
         let (taken, otherwise) = if condition == IntCondition::Eq { (end, next) } else { (next, end) };
-        self.draft.exit(Exit::Branch { condition: holds, taken, otherwise });
+        self.draft.branch(holds, taken, otherwise);
         self.draft.enter(next);
     }
 
-    fn leave_if(&mut self, condition: Expr, taken: Block) {
+    fn leave_if(&mut self, condition: Formula, taken: Block) {
         let otherwise = self.draft.new_block();
-        self.draft.exit(Exit::Branch { condition, taken, otherwise });
+        self.draft.branch(condition, taken, otherwise);
         self.draft.enter(otherwise);
     }
 }

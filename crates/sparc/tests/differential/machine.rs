@@ -75,13 +75,13 @@ fn object(programs: &[Program], target: &Target, label: &str) -> Vec<u8> {
     let (mut functions, mut entries, target_bytes) = (Vec::new(), Vec::new(), target.word_bytes() as u8);
     for (index, program) in programs.iter().enumerate() {
         let own = |name: &Name| Name::new(format!("program{index}.{name}"));
-        for (number, draft) in program.functions.iter().enumerate() {
-            let symbols = draft.bindings.symbols.iter().map(|reference| match reference {
+        for (number, each) in program.functions.iter().enumerate() {
+            let symbols = each.bindings.symbols.iter().map(|reference| match reference {
                 Reference::Symbol(name) if *name != buffer_name() => Reference::Symbol(own(name)),
                 _ => reference.clone(),
             });
             let bindings = Bindings { symbols: symbols.collect(), labels: Vec::new() };
-            let code = std::panic::catch_unwind(|| compile(&draft.function, target));
+            let code = std::panic::catch_unwind(|| compile(&each.function, target));
             let code =
                 code.unwrap_or_else(|_| panic!("{label}: cannot compile f{number} of\n{}", program.text()));
             functions.push((header(own(&callee_name(number)), SymbolKind::Function), bindings, code));
@@ -117,6 +117,8 @@ fn header(name: Name, kind: SymbolKind) -> Header {
 }
 
 fn compile(function: &Function, target: &Target) -> elf::Code {
+    let function = &rtl::ssa::from_cells(function.clone(), target.word()).unwrap();
+    rtl::verify(function, target.platform).unwrap();
     let dag = sparc::build_dag(function, target).unwrap();
     let selected = sparc::select(function, &dag, target).unwrap();
     let allocation = sparc::color(&selected, &sparc::liveness(&selected)).unwrap();

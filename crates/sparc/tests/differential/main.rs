@@ -1,4 +1,5 @@
-//! Seeded random RTL must do under QEMU what the reference interpreter says.
+//! Seeded random RTL must do under QEMU what the reference interpreter says. The interpreter gets the cell form, so
+//! renaming and folding are tested too.
 //!
 //! `DIFFERENTIAL_SEEDS=0..100` runs a range of seeds; `DIFFERENTIAL_SEEDS=7..8` repeats one that failed.
 

@@ -8,7 +8,7 @@ use rtl::print::Names;
 use rtl::unit::Name;
 use rtl::{Align, Os, Platform, Type};
 
-use crate::draft::Draft;
+use crate::draft::Finished;
 use crate::machine::{self, Ending};
 
 pub const PLATFORM: Platform = Platform { word_bits: 64, os: Os::Linux };
@@ -17,7 +17,7 @@ pub const BUFFER_ALIGN: Align = Align::of(16);
 /// All that a program reads and writes is in one buffer.
 pub struct Program {
     /// The last is the entry, which takes the buffer's address. Each is known by its [`callee_name`].
-    pub functions: Vec<Draft>,
+    pub functions: Vec<Finished>,
     /// What the buffer holds at the start of each run.
     pub cases: Vec<Vec<u8>>,
 }
@@ -40,8 +40,8 @@ struct Expected {
 pub fn check(programs: &[Program], target: &Target, label: &str) -> usize {
     let (mut runs, mut expectations) = (Vec::new(), Vec::new());
     for (number, program) in programs.iter().enumerate() {
-        for draft in &program.functions {
-            rtl::verify(&draft.function, target.platform).unwrap();
+        for each in &program.functions {
+            rtl::verify(&each.function, target.platform).unwrap();
         }
         for case in &program.cases {
             if let Some(expected) = program.interpret(case, target.platform) {
@@ -86,8 +86,8 @@ impl Program {
         let mut interpreter = Interpreter::new(platform);
         let buffer = interpreter.define_data(buffer_name(), case, BUFFER_ALIGN);
         let mut entry = 0;
-        for (number, draft) in self.functions.iter().enumerate() {
-            entry = interpreter.define_function(callee_name(number), &draft.function, &draft.bindings);
+        for (number, each) in self.functions.iter().enumerate() {
+            entry = interpreter.define_function(callee_name(number), &each.function, &each.bindings);
         }
         let ending = match interpreter.run(entry, vec![Value::from_bits(platform.word(), buffer.into())]) {
             Ok(_) => Ending::Returned,
@@ -99,9 +99,9 @@ impl Program {
     }
 
     pub fn text(&self) -> String {
-        self.functions.iter().enumerate().fold(String::new(), |mut text, (number, draft)| {
-            let names = Names { bindings: Some(&draft.bindings), ..Names::default() };
-            write!(text, "// {}\n{}", callee_name(number), rtl::print::function(&draft.function, &names))
+        self.functions.iter().enumerate().fold(String::new(), |mut text, (number, each)| {
+            let names = Names { bindings: Some(&each.bindings), ..Names::default() };
+            write!(text, "// {}\n{}", callee_name(number), rtl::print::function(&each.function, &names))
                 .unwrap();
             text
         })
