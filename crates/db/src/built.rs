@@ -248,9 +248,11 @@ fn caught<T>(
 /// A value for each parameter and each assignment to a named cell, and the text of their names.
 fn source_map(built: &BuiltFunction) -> (SourceMap, String) {
     let BuiltFunction { function, names, origins, .. } = built;
-    let steps = function.blocks.indices().flat_map(|block| function.steps(block));
-    let mut assigned: Vec<_> =
-        steps.flat_map(|step| step.assigns.into_iter().map(move |cell| (step.origin, cell))).collect();
+    let (mut assigned, mut read) = (Vec::new(), rtl::CellSet::new());
+    for step in function.blocks.indices().flat_map(|block| function.steps(block)) {
+        assigned.extend(step.assigns.iter().map(|&cell| (step.origin, cell)));
+        read.extend(step.reads);
+    }
     assigned.sort_by_key(|&(origin, _)| origin);
 
     let (mut map, mut text) = (SourceMap::default(), String::new());
@@ -262,6 +264,7 @@ fn source_map(built: &BuiltFunction) -> (SourceMap, String) {
             name: TextRange::at(TextSize::of(&text), TextSize::of(&**name)),
             origin,
             cells: cell..cell + 1,
+            is_read: read.contains(&cell),
         });
         text.push_str(name);
     }

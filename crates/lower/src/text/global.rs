@@ -21,7 +21,7 @@ fn item(item: &SyntaxNode, module: &dyn Module) -> Result<Option<Global>> {
         return Written::on(item).try_for_each(|written| on_unit(&written)).and(Ok(None));
     };
     let string = || item.optional_token(K::Quoted).expect("the grammar requires a string");
-    let elements = || item.part(K::Formula).all(K::Argument);
+    let elements = || item.part(K::Value).all(K::Argument);
     let global = match first.text() {
         "target" => return TargetInfo::read(item).and(Ok(None)),
         "source" if bytes(&string())?.is_empty() => Global::SourceFile(Name::new("")),
@@ -38,7 +38,7 @@ fn item(item: &SyntaxNode, module: &dyn Module) -> Result<Option<Global>> {
                 |each: SyntaxNode| unannotated(&each).and(data::plain_symbol(&each.operand(), module));
             Global::Retained(elements().map(retained).collect::<Result<_>>()?)
         }
-        "region" if item.optional(K::Formula).is_some() => {
+        "region" if item.optional(K::Value).is_some() => {
             return Err(fault(item, "a region is only a name"));
         }
         "region" => return unannotated(item).and(Ok(None)),
@@ -69,7 +69,7 @@ fn named(item: &SyntaxNode, module: &dyn Module) -> Result<Global> {
     if let Some(written) = head.others.first().filter(|_| head.is_extern || is_alias) {
         return Err(written.misplaced());
     }
-    match item.optional(K::Formula).or(item.optional(K::Block)) {
+    match item.optional(K::Value).or(item.optional(K::Block)) {
         None if head.is_extern => Ok(Global::Declaration(head.header)),
         Some(_) if head.is_extern => Err(fault(&name, "what is `extern` is defined in another file")),
         Some(value) if is_alias => data::alias(head.header, &value, module),

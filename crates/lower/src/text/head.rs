@@ -99,7 +99,7 @@ pub(super) fn operator(item: &SyntaxNode, module: &dyn Module) -> Result<Operato
         let instruction = value.optional_token(K::Quoted);
         instruction.map_or(Ok(Binding::Expansion(value)), |string| Ok(Binding::Instruction(text(&string)?)))
     };
-    let binding = item.optional(K::Formula).map(binding).transpose()?;
+    let binding = item.optional(K::Value).map(binding).transpose()?;
     Ok(Operator { name, prototype, binding })
 }
 

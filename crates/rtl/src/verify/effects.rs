@@ -20,7 +20,7 @@ impl Verifier<'_> {
                 self.expect("a cell", value, self.cell(cell)?)?
             }
             (Op::Store(_, tag), &[address, value]) => {
-                drop(self.access(address, tag, self.function[value].ty)?)
+                _ = self.access(address, tag, self.function[value].ty)?
             }
             (Op::Call(call), _) => self.call(call, operands)?,
             (Op::Asm(asm), _) => {

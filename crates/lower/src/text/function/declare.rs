@@ -87,12 +87,17 @@ impl Lowering<'_> {
         Ok(cell)
     }
 
-    /// [`Lowering::finish`] works out its origin.
+    /// [`Lowering::finish`] works out its origin, and whether it is read.
     fn name_cell(&mut self, name: &SyntaxToken, cell: Cell) -> Result {
         define(&mut self.values, name, Local::Cell(cell))?;
         // A register that an expansion names is written in another item.
         let name = if self.expansions.is_empty() { name.text_range() } else { Default::default() };
-        self.map.values.push(ValueSource { name, origin: Origin::HEADER, cells: cell..cell + 1 });
+        self.map.values.push(ValueSource {
+            name,
+            origin: Origin::HEADER,
+            cells: cell..cell + 1,
+            is_read: false,
+        });
         Ok(())
     }
 

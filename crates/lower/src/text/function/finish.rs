@@ -30,7 +30,7 @@ impl Lowering<'_> {
         function.attributes.needs_unwind_table |= function.personality.is_some();
         renumber(&mut function, &mut bindings, order.iter().map(|&(block, _)| block));
         map.labels = order.into_iter().map(|(_, label)| label).collect();
-        find_first_assignments(&function, &mut map);
+        describe_values(&function, &mut map);
 
         let unassigned = function.unassigned_cells();
         let faults = unassigned.iter().take(MAX_DIAGNOSTICS).map(|&cell| {
@@ -54,12 +54,17 @@ impl Lowering<'_> {
     }
 }
 
-fn find_first_assignments(function: &Function, map: &mut SourceMap) {
+fn describe_values(function: &Function, map: &mut SourceMap) {
     let mut first: IndexVec<Cell, Option<Origin>> = index_vec![None; function.cells.count()];
+    let mut is_read = index_vec![false; function.cells.count()];
     for step in function.blocks.indices().flat_map(|block| function.steps(block)) {
         step.assigns.iter().for_each(|&cell| _ = first[cell].get_or_insert(step.origin));
+        step.reads.iter().for_each(|&cell| is_read[cell] = true);
     }
-    map.values.iter_mut().for_each(|value| value.origin = first[value.cells.start].unwrap_or(Origin::HEADER));
+    for value in &mut map.values {
+        let cell = value.cells.start;
+        (value.origin, value.is_read) = (first[cell].unwrap_or(Origin::HEADER), is_read[cell]);
+    }
 }
 
 /// Labels get their blocks before any statement is read. This puts the text's blocks in its order, before any that
