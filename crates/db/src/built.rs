@@ -65,11 +65,19 @@ struct Source {
     built: Arc<BuiltFunction>,
 }
 
+#[derive(Clone, PartialEq, Eq, salsa::SalsaValue)]
+struct Refusal(Problem);
+
+fn body(db: &dyn Db, source: Source) -> Result<Body<'_>, Problem> {
+    renamed(db, source).map_err(|Refusal(problem)| problem)
+}
+
 /// Survives every edit but one to this function.
 #[salsa::tracked(returns(clone))]
-fn body<'db>(db: &'db dyn Db, source: Source) -> Result<Body<'db>, Problem> {
+fn renamed<'db>(db: &'db dyn Db, source: Source) -> Result<Body<'db>, Refusal> {
     let (function, target) = (source.built(db).function.clone(), known_target(db));
-    let function = Stage::Rtl.run(|| rtl::ssa::from_cells(function, target.platform.word()))?;
+    let function =
+        Stage::Rtl.run(|| rtl::ssa::from_cells(function, target.platform.word())).map_err(Refusal)?;
     let verify = Settings::get(db).options(db).verify;
     if verify && let Err(problem) = rtl::verify(&function, target.platform) {
         Stage::Rtl.fail(problem.message);

@@ -98,7 +98,7 @@ impl Database {
                 name: entry.item.text(self)[value.name].as_bytes(),
                 ty: function.cells.ty(value.cells.start),
                 line: position(&value.name).0,
-                parameter: function.param_cells.iter().position(|&cell| cell == value.cells.start),
+                parameter: function.param_cells().position(|cell| cell == value.cells.start),
             });
             synthesis.function(&routine, &cells.collect::<Vec<_>>(), &mut Arc::make_mut(tracks).marks);
         }

@@ -59,7 +59,7 @@ fn graph<'db>(
     };
     Ok(match stage {
         Stage::Parse | Stage::Rtl => {
-            let function = body.function(db);
+            let function = rtl_text::as_written(db, lowered);
             flow(&function.flow().graph, rtl::print::outline(function, &rtl_text::names(db, item, lowered)).blocks)
         }
         Stage::GenericDag => dag_graph(&sparc::generic_dag(body.function(db), body.target(db))?),
@@ -97,7 +97,7 @@ fn stages<'db>(db: &'db dyn Db, item: Item, lowered: &'db Lowered<'db>) -> Resul
     let text = item.text(db);
     let (report, finished) = (report::join(db, lowered, text)?, report::finished(db, lowered.body)?);
     let stages = finished.stages();
-    let (function, names) = (lowered.body.function(db), rtl_text::names(db, item, lowered));
+    let (function, names) = (rtl_text::as_written(db, lowered), rtl_text::names(db, item, lowered));
 
     let spellings = rtl::print::outline(function, &names).cells;
     let values = cell_values(&report::sources(&lowered.source_map, text));

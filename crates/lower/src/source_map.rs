@@ -13,8 +13,6 @@ pub struct SourceMap {
     pub origins: IndexVec<Origin, TextRange>,
     /// The parameters, and then the results of instructions.
     pub values: Vec<ValueSource>,
-    /// For `.rtl` text, each assignment to a cell.
-    pub assignments: Vec<(Cell, Origin)>,
     /// The blocks of the text. Those that lowering adds come after them.
     pub labels: IndexVec<Block, LabelSource>,
     /// The string token of each piece of inline assembly, in order.

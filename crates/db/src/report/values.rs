@@ -12,12 +12,12 @@ use syntax::{Language, TextRange, TextSize};
 /// The report's values. The source map has a cell of a `.rtl` file once, and this adds its later assignments.
 pub(crate) fn sources(map: &SourceMap, text: &str) -> Vec<ValueSource> {
     let mut sources = map.values.clone();
-    if map.language != Language::Rtl {
-        return sources;
-    }
+    let (Language::Rtl, Some(function)) = (map.language, &map.cell_form) else { return sources };
     let declared: FxHashMap<Cell, &ValueSource> =
         map.values.iter().map(|value| (value.cells.start, value)).collect();
-    for &(cell, origin) in &map.assignments {
+    let steps = function.blocks.indices().flat_map(|block| function.steps(block));
+    for (cell, origin) in steps.flat_map(|step| step.assigns.into_iter().map(move |cell| (cell, step.origin)))
+    {
         let statement = map.origins[origin];
         if let Some(&first) = declared.get(&cell).filter(|first| first.origin != origin)
             && let Some(start) = find_word(&text[statement], &text[first.name])

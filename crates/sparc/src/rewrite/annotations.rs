@@ -10,7 +10,9 @@ pub(super) fn mark_blocks(routine: &mut Routine, function: &Function, selected: 
     let (mut kept, mut named, mut defined) = (Vec::new(), Vec::new(), Vec::new());
     for (subject, annotation) in function.annotations.iter() {
         match (*subject, annotation) {
-            (Subject::Exit(block), Annotation::NoBranchChaining) => function.successors(block, &mut kept),
+            (Subject::Exit(block), Annotation::NoBranchChaining) => {
+                kept.extend(function.flow().graph.successors(block))
+            }
             (Subject::Block(block), Annotation::BlockNames(_)) => named.push(block),
             (Subject::Block(block), Annotation::EmptyBlock) => {
                 kept.push(block);
