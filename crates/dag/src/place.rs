@@ -1,14 +1,19 @@
 //! Finishes a legal DAG: tidies its control flow, drops what is dead, and gives every node its block.
 
+mod budget;
 mod edges;
 mod invariants;
 mod motion;
 mod order;
 
-use base::{Block, ControlFlow, IndexVec};
+use base::{Block, ControlFlow, IndexVec, Loop};
 
+use self::budget::Budget;
 use crate::uses::{count_uses, list_uses};
 use crate::{Dag, Machine, Node, Op, frequency};
+
+/// How many levels of the dominator tree a node may move, and how many loops it may leave. It keeps the passes linear.
+const REACH: usize = 32;
 
 /// `fixed` lists, in order, pure nodes that are where they should be.
 pub(crate) fn place(mut dag: Dag, fixed: &[Node], function: &rtl::Function, machine: &Machine<'_>) -> Dag {
@@ -29,12 +34,19 @@ pub(crate) fn place(mut dag: Dag, fixed: &[Node], function: &rtl::Function, mach
             && fixed.binary_search(&node).is_err()
     };
     let movable: Vec<Node> = alive.iter().copied().filter(is_movable).collect();
-    if !machine.follows_source {
-        motion::sink(&mut dag, &movable, &users, &flow);
-        motion::hoist(&mut dag, &movable, &flow);
+    let travelling = if machine.follows_source { &[] } else { &movable[..] };
+    motion::sink(&mut dag, travelling, &users, &flow);
+    let mut budget = Budget::unlimited(&flow);
+    if machine.optimize && flow.loops.count() > 0 {
+        let moves = motion::hoist(&mut dag, travelling, &flow, &budget);
+        budget = Budget::new(&dag, &alive, &moves, &users, &flow, machine);
+        if budget.refuses_any() {
+            moves.iter().for_each(|&(node, home)| dag.nodes[node].block = home);
+            motion::hoist(&mut dag, travelling, &flow, &budget);
+        }
     }
     let first_copy = dag.nodes.next_idx();
-    invariants::place(&mut dag, &alive, &users, &flow, machine);
+    invariants::place(&mut dag, &alive, &users, &flow, &budget, machine);
     dag.list_nodes(&order::order(&dag, &alive, &movable, first_copy));
     dag
 }
@@ -71,11 +83,15 @@ fn drop_dead_params(dag: &mut Dag, counts: &IndexVec<Node, u32>) {
     }
 }
 
-/// The blocks to which code in `block` may be hoisted: one before each loop around it, from the inside out.
-fn before_loops(flow: &ControlFlow, block: Block) -> impl Iterator<Item = Block> {
-    let before =
-        |&block: &Block| Some(flow.dominators.parent(flow.loops.header(flow.loops.innermost(block)?)));
-    std::iter::successors(before(&block), before)
+/// From the inside out.
+fn enclosing_loops(flow: &ControlFlow, block: Block) -> impl Iterator<Item = Loop> {
+    let around = |&this: &Loop| flow.loops.innermost(before_loop(flow, this));
+    std::iter::successors(flow.loops.innermost(block), around).take(REACH)
+}
+
+/// Where code that leaves a loop goes.
+fn before_loop(flow: &ControlFlow, this: Loop) -> Block {
+    flow.dominators.parent(flow.loops.header(this))
 }
 
 /// Hoisting holds a register for a whole loop, so it must save clearly more than it costs.

@@ -5,12 +5,9 @@ use base::{Block, ControlFlow, Groups};
 use rtl::BinaryOp;
 use rustc_hash::FxHashMap;
 
-use super::{before_loops, pays_to_hoist};
+use super::{Budget, REACH, before_loop, enclosing_loops, pays_to_hoist};
 use crate::uses::Use;
-use crate::{Dag, Machine, Node, NodeData, Op};
-
-/// How many levels of the dominator tree two copies may climb to meet.
-const REACH: usize = 32;
+use crate::{Dag, Machine, Node, NodeData, Op, Reference};
 
 /// Adds the copies to the graph's nodes.
 pub(super) fn place(
@@ -18,6 +15,7 @@ pub(super) fn place(
     alive: &[Node],
     users: &Groups<Node, Use>,
     flow: &ControlFlow,
+    budget: &Budget,
     machine: &Machine<'_>,
 ) {
     let mut uses_by_copies: FxHashMap<Node, Vec<Use>> = FxHashMap::default();
@@ -32,7 +30,7 @@ pub(super) fn place(
         wanted.clear();
         wanted.extend(uses.filter(|&each| needs_register(dag, node, each, machine)).map(|each| {
             let block = dag[each.user].block;
-            (if machine.optimize { best_block(dag, flow, block) } else { block }, each)
+            (if machine.optimize { best_block(dag, flow, budget, node, block) } else { block }, each)
         }));
         wanted.sort_by_key(|&(block, _)| flow.dominators.position(block));
 
@@ -41,7 +39,7 @@ pub(super) fn place(
         for (index, &(block, _)) in wanted.iter().enumerate() {
             groups.push((block, index));
             while let [.., (first, start), (second, _)] = groups[..]
-                && let Some(shared) = meeting_place(dag, flow, node, [first, second], machine)
+                && let Some(shared) = meeting_place(dag, flow, budget, node, [first, second], machine)
             {
                 groups.truncate(groups.len() - 2);
                 groups.push((shared, start));
@@ -67,7 +65,12 @@ pub(super) fn place(
 }
 
 /// Whether a use is better served by a placed copy than by making the value on the spot.
-fn needs_register(dag: &Dag, node: Node, Use { user, position }: Use, machine: &Machine<'_>) -> bool {
+pub(super) fn needs_register(
+    dag: &Dag,
+    node: Node,
+    Use { user, position }: Use,
+    machine: &Machine<'_>,
+) -> bool {
     match (dag[node].op, dag[user].op) {
         (Op::Undefined | Op::TargetAddress(..) | Op::TargetConstant(_) | Op::Constant(0), _) => false,
         (Op::Constant(_), Op::Site(_)) => false,
@@ -92,8 +95,17 @@ fn needs_register(dag: &Dag, node: Node, Use { user, position }: Use, machine: &
 }
 
 /// The block itself, or one before a loop around it.
-fn best_block(dag: &Dag, flow: &ControlFlow, block: Block) -> Block {
-    let outwards = before_loops(flow, block).take(REACH);
+fn best_block(dag: &Dag, flow: &ControlFlow, budget: &Budget, node: Node, block: Block) -> Block {
+    // One such base serves all the addresses or constants that are made in a loop.
+    let is_base = matches!(
+        dag[node].op,
+        Op::GlobalBase
+            | Op::GlobalEntry(Reference::Pool)
+            | Op::AddressLow(Reference::Pool, _)
+            | Op::AddressHigh(Reference::Pool, _)
+    );
+    let loops = enclosing_loops(flow, block).take_while(|&from| is_base || budget.allows(from, node));
+    let outwards = loops.map(|from| before_loop(flow, from));
     outwards.fold(block, |best, place| if pays_to_hoist(dag, best, place) { place } else { best })
 }
 
@@ -101,6 +113,7 @@ fn best_block(dag: &Dag, flow: &ControlFlow, block: Block) -> Block {
 fn meeting_place(
     dag: &Dag,
     flow: &ControlFlow,
+    budget: &Budget,
     node: Node,
     [first, second]: [Block; 2],
     machine: &Machine<'_>,
@@ -122,6 +135,6 @@ fn meeting_place(
         false => upwards.take(REACH).find(|&block| flow.dominators.dominates(block, second))?,
     };
     let (shared, frequency) =
-        (best_block(dag, flow, common), |block: Block| dag.blocks[block].frequency.get());
+        (best_block(dag, flow, budget, node, common), |block: Block| dag.blocks[block].frequency.get());
     (frequency(shared) <= frequency(first) + frequency(second) + size).then_some(shared)
 }

@@ -4,12 +4,9 @@
 use base::{Block, ControlFlow, Groups, IndexVec, index_vec};
 
 use super::order::is_step;
-use super::{before_loops, pays_to_hoist};
+use super::{Budget, REACH, before_loop, enclosing_loops, pays_to_hoist};
 use crate::uses::Use;
 use crate::{Dag, Node, Op};
-
-/// How many levels of the dominator tree a node may sink, and how many loops it may leave. It keeps the passes linear.
-const REACH: usize = 24;
 
 /// Frequencies that differ by a smaller share count as equal.
 const TOLERANCE: f32 = 0.01;
@@ -63,21 +60,27 @@ fn rarest_place(
     (dag.blocks[best].frequency.get() < limit).then_some(best)
 }
 
-/// Hoists nodes out of the loops in which their operands do not change.
-pub(super) fn hoist(dag: &mut Dag, movable: &[Node], flow: &ControlFlow) {
-    if flow.loops.count() == 0 {
-        return;
-    }
+/// Hoists nodes out of the loops in which their operands do not change. Gives each that moved, with its old block.
+pub(super) fn hoist(
+    dag: &mut Dag,
+    movable: &[Node],
+    flow: &ControlFlow,
+    budget: &Budget,
+) -> Vec<(Node, Block)> {
+    let mut moves = Vec::new();
     for &node in movable {
         // A comparison is made again wherever it is used.
         if dag[node].op.is_comparison() {
             continue;
         }
-        for before in before_loops(flow, dag[node].block).take(REACH) {
+        let home = dag[node].block;
+        for from in enclosing_loops(flow, home) {
+            let before = before_loop(flow, from);
             // What an exit defines is not there yet at the end of its block.
             let is_ready = |&operand: &Node| flow.dominators.dominates(dag[operand].block, before);
             if !dag.operands(node).iter().all(is_ready)
                 || matches!(dag[dag.blocks[before].exit].op, Op::Site(_))
+                || !budget.allows(from, node)
             {
                 break;
             }
@@ -85,5 +88,7 @@ pub(super) fn hoist(dag: &mut Dag, movable: &[Node], flow: &ControlFlow) {
                 dag.nodes[node].block = before;
             }
         }
+        moves.extend((dag[node].block != home).then_some((node, home)));
     }
+    moves
 }
