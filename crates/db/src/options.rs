@@ -24,6 +24,8 @@ pub struct Options {
     pub frame_pointer: Option<FramePointer>,
     pub function_sections: bool,
     pub data_sections: bool,
+    /// Whether constructors go in `.ctors` and not `.init_array`. `None` leaves it to the system.
+    pub use_ctors: Option<bool>,
     /// For RTL, asks for debug information, and says where a debugger will find the text. LLVM IR brings its own.
     pub debug_path: Option<PathBuf>,
     /// Runs the RTL verifier and the allocation checker on every function.
@@ -121,5 +123,7 @@ pub(crate) fn object_options(db: &dyn Db, target: &Target) -> elf::Options {
         position_independent: target.is_pic(),
         function_sections: options.function_sections,
         data_sections: options.data_sections,
+        // Their start-up files run only `.ctors`. Where a toolchain runs the array, GNU ld moves the list into it.
+        use_ctors: options.use_ctors.unwrap_or(matches!(target.platform.os, Os::Rtems | Os::None)),
     }
 }

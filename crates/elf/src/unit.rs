@@ -32,6 +32,8 @@ pub struct Options {
     pub position_independent: bool,
     pub function_sections: bool,
     pub data_sections: bool,
+    /// Whether constructors and destructors go in `.ctors` and `.dtors`, and not in the arrays.
+    pub use_ctors: bool,
 }
 
 impl Options {

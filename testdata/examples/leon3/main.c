@@ -29,14 +29,21 @@ static double root(double square) {
 // So that the work is done here, and not by the compiler.
 static volatile unsigned two = 2;
 
+__attribute__((constructor)) static void count(void) { print_number(windows(), 10), print(" windows\n"); }
+
+// One with a priority runs before those that have none.
+__attribute__((constructor(200))) static void greet(void) { print("Hello from a LEON3 with "); }
+
+__attribute__((destructor)) static void report(void) {
+    print(overflows > 100 && underflows > 100 ? "both window handlers ran\n" : "a handler did not run\n");
+}
+
 int main(void) {
-    print("Hello from a LEON3 with "), print_number(windows(), 10), print(" windows\n");
     print("ackermann(2, 100) = "), print_number(ackermann(two, 100), 10);
     unsigned long long product = factorial(10 * two);
     print("\n20! = 0x"), print_number(product >> 32, 16), print_number(product, 16);
     unsigned millionths = root(two) * 1e6;
     print("\nsqrt(2) = "), print_number(millionths / 1000000, 10), print(".");
-    print_number(millionths % 1000000, 10);
-    print(overflows > 100 && underflows > 100 ? "\nboth window handlers ran\n" : "\na handler did not run\n");
+    print_number(millionths % 1000000, 10), print("\n");
     return 0;
 }

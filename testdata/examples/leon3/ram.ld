@@ -6,6 +6,8 @@ SECTIONS {
     .text : { KEEP(*(.traps)) *(.text .text.*) *(.rodata .rodata.*) }
     .note : { *(.note.*) }
     .data : ALIGN(0x10000) { *(.data .data.*) }
+    .ctors : ALIGN(4) { constructors_start = .; KEEP(*(.ctors)) KEEP(*(SORT(.ctors.*))) constructors_end = .; }
+    .dtors : { destructors_start = .; KEEP(*(.dtors)) KEEP(*(SORT(.dtors.*))) destructors_end = .; }
     .bss : ALIGN(8) { zeroed_start = .; *(.bss .bss.* COMMON) . = ALIGN(8); zeroed_end = .; }
     stack_top = . + 1M;
     /DISCARD/ : { *(.eh_frame) }

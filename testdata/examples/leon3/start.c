@@ -101,13 +101,20 @@ __asm__(
     "    jmp %l1; rett %l2\n"
     ".text\n");
 
+typedef void hook(void);
+
 int main(void);
 
 void boot(void) {
     extern unsigned zeroed_start[], zeroed_end[];
     for (volatile unsigned *word = zeroed_start; word != zeroed_end; word++) *word = 0;
     open_console();
+
+    // Constructors run from the end of their list, and destructors from the start of theirs.
+    extern hook *constructors_start[], *constructors_end[], *destructors_start[], *destructors_end[];
+    for (hook **next = constructors_end; next != constructors_start;) (*--next)();
     main();
+    for (hook **next = destructors_start; next != destructors_end;) (*next++)();
 }
 
 void report_trap(unsigned vector, unsigned address) {

@@ -113,9 +113,9 @@ impl<'a> Builder<'a> {
         symbol
     }
 
-    /// RTEMS's linker scripts know only the older list, which runs backwards from the array.
+    /// The older list runs in the opposite direction to the array.
     pub(super) fn initializers(&mut self, [array, list]: [&str; 2], entries: &'a [Initializer]) {
-        let uses_list = self.layout.options.platform.os == rtl::Os::Rtems;
+        let uses_list = self.layout.options.use_ctors;
         let mut entries: Vec<_> = entries.iter().collect();
         if uses_list {
             entries.reverse();

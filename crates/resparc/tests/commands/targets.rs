@@ -209,19 +209,29 @@ fn a_vector_too_wide_to_travel_whole_is_refused() {
 }
 
 #[test]
-fn constructors_for_rtems_run_in_the_same_order_from_the_older_list() {
+fn constructors_run_in_the_same_order_from_the_array_and_the_older_list() {
     let folder = Folder::with_samples();
     let hooks = [("constructor", 'b'), ("constructor(200)", 'a'), ("constructor", 'c')];
     let hooks = hooks.into_iter().chain([("destructor(200)", 'f'), ("destructor", 'e'), ("destructor", 'd')]);
     let hooks = hooks
         .map(|(kind, name)| format!("__attribute__(({kind})) void {name}(void) {{ putchar('{name}'); }}\n"));
     folder.write("hooks.c", format!("int putchar(int);\n{}int main(void) {{}}", hooks.collect::<String>()));
-    for (system, section) in [("linux-gnu", ".init_array.00200"), ("rtems6", ".ctors.65335")] {
+    let (array, list) = (".init_array.00200", ".ctors.65335");
+    for (system, section) in [
+        ("linux-gnu", array),
+        ("linux-gnu -fno-use-init-array", list),
+        ("rtems6", list),
+        ("unknown-elf", list),
+        ("unknown-elf -fno-use-init-array -fuse-init-array", array),
+    ] {
         folder.cc(&format!("--target=sparc-{system} -c hooks.c"));
         assert!(folder.readelf("-SW hooks.o").contains(section), "{system}");
         folder.cc("-m32 -no-pie hooks.o");
         assert_eq!(folder.emulate("a.out"), "abcdef", "{system}");
     }
+    folder.write("start.rtl", "fn start() { return }\nconstructors { &start @priority(200) }\n");
+    assert!(folder.succeed("llc start.rtl -o -").contains(array));
+    assert!(folder.succeed("llc -use-ctors start.rtl -o -").contains(list));
 }
 
 #[test]

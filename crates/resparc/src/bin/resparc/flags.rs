@@ -52,6 +52,10 @@ pub struct Flags {
     #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "true", value_parser = BoolishValueParser::new())]
     data_sections: Option<bool>,
+    /// List constructors in .ctors, not .init_array [default: for bare metal and RTEMS]
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "true", value_parser = BoolishValueParser::new())]
+    use_ctors: Option<bool>,
     /// Check each function's RTL and register allocation
     #[arg(long, alias = "verify-machineinstrs")]
     verify: bool,
@@ -100,6 +104,7 @@ impl Flags {
             frame_pointer: self.frame_pointer,
             function_sections: self.function_sections == Some(true),
             data_sections: self.data_sections == Some(true),
+            use_ctors: self.use_ctors,
             debug_path: None,
             verify: self.verify,
         };

@@ -175,6 +175,8 @@ impl Request {
             "-fno-function-sections" => self.back_end.push("--function-sections=false".into()),
             "-fdata-sections" => self.back_end.push("--data-sections=true".into()),
             "-fno-data-sections" => self.back_end.push("--data-sections=false".into()),
+            "-fuse-init-array" => self.back_end.push("--use-ctors=false".into()),
+            "-fno-use-init-array" => self.back_end.push("--use-ctors=true".into()),
             "-fstack-clash-protection" => self.probes_stack = true,
             "-fno-stack-clash-protection" => self.probes_stack = false,
             "-fstack-usage" => self.reports_stack = true,
