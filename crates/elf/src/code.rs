@@ -189,6 +189,8 @@ pub struct Exceptions {
 pub struct CallSite {
     /// Of the `call` or `jmpl` itself.
     pub offset: u32,
+    /// Past its delay slot, and past an `unimp` there that an unwinder steps over.
+    pub end: u32,
     pub handler: Option<Handler>,
 }
 

@@ -24,9 +24,6 @@ pub const POINTER_ENCODING: u8 = DW_EH_PE_indirect.0 | TABLE_ENCODING;
 /// How `.eh_frame` names a function or its exception table: by a 32-bit distance.
 pub const TABLE_ENCODING: u8 = DW_EH_PE_pcrel.0 | DW_EH_PE_sdata4.0;
 
-/// A call and its delay slot.
-const CALL_BYTES: u32 = 8;
-
 /// A place in the function, or in the table that is being written.
 type Place = (ItemId, u64);
 
@@ -148,7 +145,7 @@ fn write_call_sites(calls: &[CallSite], first_actions: &[u64], body: ItemId) -> 
     for run in calls.chunk_by(|one, next| one.handler == next.handler) {
         let (first, last) = (run[0], run[run.len() - 1]);
         sites.distance(at(first.offset), at(0));
-        sites.distance(at(last.offset + CALL_BYTES), at(first.offset));
+        sites.distance(at(last.end), at(first.offset));
         match first.handler {
             Some(handler) => {
                 sites.distance(at(handler.landing_pad), at(0));

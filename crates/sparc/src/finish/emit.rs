@@ -13,10 +13,10 @@ use rtl::{Origin, Problem};
 
 use self::draft::Draft;
 use self::edges::Edges;
-use super::body::{Body, Slot, Window};
+use super::body::{Body, Node, Slot, Window};
 use super::errata::{LONGEST_THREAT, Sequel, Threats};
 use crate::isa::Inst;
-use crate::routine::Step;
+use crate::routine::{Action, Exit, Step};
 
 /// The step before each call in `body` is the one for its delay slot.
 pub fn emit(body: Body, order: &[Block]) -> Result<Code, Problem> {
@@ -54,6 +54,9 @@ impl Emitter<'_> {
         self.draft.out.arrive();
         for (index, &block) in order.iter().enumerate() {
             let node = &body.blocks[block];
+            if node.window == Window::Without && may_start_with_unimp(node) {
+                self.close_call();
+            }
             if index > 0 && node.frequency > body.blocks[order[index - 1]].frequency {
                 self.pad_before_label(block);
             }
@@ -63,6 +66,17 @@ impl Emitter<'_> {
             self.draft.out.frame = if is_within { Frame::Window } else { Frame::ENTRY };
             self.steps(node);
             self.exit(block, order.get(index + 1).copied(), is_far[block]);
+        }
+        self.close_call();
+    }
+
+    /// In 32-bit code LLVM's unwinder steps over an `unimp` after a call, and looks up the frame there. So a call
+    /// that never returns gets its own where the next word may be one with another frame, or zeros after the function.
+    fn close_call(&mut self) {
+        let (routine, target) = (&self.body.routine, self.body.target);
+        let is_unwound = routine.flags.unwind_table || routine.personality.is_some();
+        if is_unwound && !target.is_64_bit() && self.draft.ends_with_call() {
+            self.inst(Inst::unimp(0));
         }
     }
 
@@ -100,5 +114,12 @@ impl Emitter<'_> {
 
     fn inst(&mut self, inst: Inst) {
         self.draft.out.inst(&inst);
+    }
+}
+
+fn may_start_with_unimp(node: &Node) -> bool {
+    match node.steps.first() {
+        Some(step) => matches!(step.action, Action::Fragment(_)),
+        None => matches!(node.exit, Exit::Jump(_) | Exit::Unreachable),
     }
 }

@@ -147,7 +147,7 @@ fn exceptions_are_caught_by_type_or_pass_through() {
     code.exceptions = Some(Box::new(Exceptions {
         personality,
         calls: [(4, handler), (20, None), (28, None)]
-            .map(|(offset, handler)| CallSite { offset, handler })
+            .map(|(offset, handler)| CallSite { offset, end: offset + 8, handler })
             .into(),
         actions: vec![Actions { clauses: vec![Clause::Catch(0), Clause::Catch(1)], cleanup: false }],
         catch_types: vec![Some(int), Some(double)],

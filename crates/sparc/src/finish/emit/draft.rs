@@ -5,9 +5,13 @@ use elf::{CallSite, Code, Exceptions, Frame, FrameGrowth, Handler};
 use rtl::{LandingId, Origin, Problem};
 
 use super::output::Output;
+use crate::Target;
 use crate::finish::body::Body;
 use crate::isa::{Bits, Inst, Op, Reg, decode};
 use crate::routine::{FragmentId, Routine};
+
+/// A call and its delay slot.
+const CALL_BYTES: u32 = 8;
 
 pub struct Draft {
     pub out: Output,
@@ -82,7 +86,7 @@ impl Draft {
         self.check_fragment_count(&body.routine)?;
         self.patch_label_loads();
         let mut routine = body.routine;
-        let exceptions = self.exceptions(&mut routine);
+        let exceptions = self.exceptions(&mut routine, body.target);
         let Draft { out, offsets, .. } = self;
         let mut global_registers = out.global_registers();
         global_registers |= routine.code.global_registers;
@@ -117,19 +121,33 @@ impl Draft {
         Ok(code)
     }
 
-    fn exceptions(&self, routine: &mut Routine) -> Option<Box<Exceptions>> {
+    fn exceptions(&self, routine: &mut Routine, target: &Target) -> Option<Box<Exceptions>> {
         let handler = |(pad, landing): (Block, LandingId)| Handler {
             landing_pad: self.offsets[pad],
             actions: landing.raw(),
         };
-        let calls =
-            self.calls.iter().map(|&(offset, unwind)| CallSite { offset, handler: unwind.map(handler) });
+        let calls = self.calls.iter().map(|&(offset, unwind)| CallSite {
+            offset,
+            end: self.resumption(offset, target),
+            handler: unwind.map(handler),
+        });
         Some(Box::new(Exceptions {
             personality: routine.personality?,
             calls: calls.collect(),
             actions: std::mem::take(&mut routine.landings).raw,
             catch_types: std::mem::take(&mut routine.catch_types),
         }))
+    }
+
+    /// Where an unwinder takes a call to return. In 32-bit code LLVM's steps over any `unimp`, whoever put it there.
+    fn resumption(&self, call: u32, target: &Target) -> u32 {
+        let end = call + CALL_BYTES;
+        let next = self.out.words.get(end as usize / 4).and_then(|&word| decode(word, target.features()));
+        if !target.is_64_bit() && next.is_some_and(|inst| inst.op == Op::Unimp) { end + 4 } else { end }
+    }
+
+    pub fn ends_with_call(&self) -> bool {
+        self.calls.last().is_some_and(|&(offset, _)| offset + CALL_BYTES == self.out.offset())
     }
 
     fn check_fragment_count(&self, routine: &Routine) -> Result<(), Problem> {
