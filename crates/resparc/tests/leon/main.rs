@@ -73,7 +73,22 @@ fn without_the_options_the_scanner_finds_their_errata() {
     ut699.insert(Rule::AbsentInstruction);
     assert_eq!(ut699, found("-mcpu=ut699"));
     for options in ["-mcpu=v8"].into_iter().chain(LESSER_PROCESSORS) {
-        assert_eq!(BTreeSet::from([Rule::AbsentInstruction]), found(options), "{options}");
+        let mut rules = &Chip::new(options).rules - &plain;
+        rules.insert(Rule::AbsentInstruction);
+        assert_eq!(rules, found(options), "{options}");
+    }
+}
+
+/// They are not booted, as they need a library to multiply.
+#[test]
+fn random_programs_are_clean_for_a_v7() {
+    for (seed, mode) in (0..3).zip(MODES) {
+        let source = random_program("v7", seed);
+        // A statement may start with a float branch.
+        let text = fs::read_to_string(&source).unwrap();
+        fs::write(&source, text.replace(r#"volatile("")"#, r#"volatile("fbe 1f; nop; 1:")"#)).unwrap();
+        let ir = ir(&source, &["-fno-math-errno"]);
+        assert_clean(&compile(&ir, "-mcpu=v7", mode), "-mcpu=v7");
     }
 }
 

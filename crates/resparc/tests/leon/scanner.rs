@@ -62,7 +62,7 @@ impl Chip {
     fn add(&mut self, name: &str) {
         use {Group::*, Rule::*};
         let (rules, absent): (&[_], &[_]) = match name {
-            "cpu=v7" => (&[], &[V8, MultiplyDivide, WideningMultiply, CompareSwap, Accumulate]),
+            "cpu=v7" => (&[FloatDelay], &[V8, MultiplyDivide, WideningMultiply, CompareSwap, Accumulate]),
             "cpu=v8" => (&[], &[CompareSwap, Accumulate]),
             "cpu=leon" => (&[], &[WideningMultiply, CompareSwap, Accumulate]),
             "cpu=leon3" => (&[], &[CompareSwap]),

@@ -75,6 +75,26 @@ fn the_delays_of_every_v8() {
 }
 
 #[test]
+fn float_branches_on_a_v7() {
+    check(
+        Rule::FloatDelay,
+        "-mcpu=v7",
+        &[
+            "fadds %f0, %f1, %f2; fbe f; nop",
+            "ld [%o0], %f0; fbe f; nop",
+            "ba 1f; fmovs %f0, %f1; unimp; 1: fbe f; nop",
+            "be f; st %f0, [%o0]; fbe f; nop",
+            "retl; fmuld %f0, %f2, %f0",
+        ],
+        &[
+            "fadds %f0, %f1, %f2; nop; fbe f; fmovs %f0, %f1",
+            "ld [%o0], %o0; fbe f; nop",
+            "fmovs %f0, %f1; be f; nop",
+        ],
+    );
+}
+
+#[test]
 fn stores_that_are_too_close() {
     check(
         Rule::Tn0009,

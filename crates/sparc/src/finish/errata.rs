@@ -1,5 +1,5 @@
 //! The sequences of instructions that a processor gets wrong: the errata of LEON chips, and the delays that
-//! every V8 has. `docs/leon.md` describes each, with its source.
+//! every V7 or V8 has. `docs/leon.md` describes each, with its source.
 //!
 //! An instruction that can start such a sequence opens a [`Threat`]. Each later one ends it, advances it, or
 //! completes it. Threats do not affect each other, so where paths join they are simply pooled, and a few `nop`s
@@ -33,6 +33,8 @@ enum Threat {
         left: u8,
     },
     FloatCompare,
+    /// On a V7, any that the float unit takes part in, loads and stores too.
+    FloatInstruction,
     /// Of a word or less.
     NarrowStore,
     NoStore,
@@ -70,6 +72,7 @@ impl Threat {
         open_if(F::PRE_V9, inst.op == Op::WrY, Threat::YWrite { left: WRITE_DELAY });
         open_if(F::PRE_V9, inst.op == Op::WrAsr, Threat::AsrWrite { left: WRITE_DELAY });
         open_if(F::PRE_V9, matches!(inst.op.description().opcode & OP3, FPOP2), Threat::FloatCompare);
+        open_if(F::PRE_V9, !features.has(F::V8) && uses_float_unit(inst), Threat::FloatInstruction);
         if !features.has(F::SEQUENCE_FIXES) {
             return;
         }
@@ -100,7 +103,7 @@ impl Threat {
             Threat::AsrWrite { left } => {
                 unless(inst.op == Op::RdAsr, (left > 1).then(|| Threat::AsrWrite { left: left - 1 }))
             }
-            Threat::FloatCompare => unless(is_float_branch(inst), None),
+            Threat::FloatCompare | Threat::FloatInstruction => unless(is_float_branch(inst), None),
             Threat::NarrowStore => Ok((!access.is_certain).then_some(Threat::NoStore)),
             Threat::NoStore => unless(access.stores, None),
             Threat::NoAtomic => unless(is_atomic(inst), None),
@@ -158,9 +161,12 @@ impl Threats {
         features.has(Features::PRE_V9 | Features::SEQUENCE_FIXES)
     }
 
-    /// On arriving from another function. Compilers leave a load in the slot of a call, and nothing else open.
+    /// On arriving from another function. Compilers leave a load or a float instruction in the slot of a call,
+    /// and nothing else open.
     pub fn from_outside(features: Features) -> Threats {
-        Threats(features.has(Features::FIX_TN0010).then_some(Threat::NoAtomic).into_iter().collect())
+        let load = features.has(Features::FIX_TN0010).then_some(Threat::NoAtomic);
+        let is_v7 = features.has(Features::PRE_V9) && !features.has(Features::V8);
+        Threats(load.into_iter().chain(is_v7.then_some(Threat::FloatInstruction)).collect())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -314,6 +320,11 @@ pub fn is_atomic(inst: &Inst) -> bool {
 
 fn is_float_operation(inst: &Inst) -> bool {
     matches!(inst.op.description().opcode & OP3, FPOP1 | FPOP2)
+}
+
+fn uses_float_unit(inst: &Inst) -> bool {
+    // The float loads and stores have 0x20 to 0x27 in `op3`.
+    is_float_operation(inst) || inst.op.description().opcode & (3 << 30 | 0x38 << 19) == 3 << 30 | 0x20 << 19
 }
 
 fn is_division(inst: &Inst) -> bool {

@@ -10,6 +10,7 @@ pub enum Rule {
     TransferInSlot,
     YDelay,
     CompareDelay,
+    FloatDelay,
     Tn0009,
     Tn0010,
     Tn0011,
@@ -57,6 +58,10 @@ impl Rule {
                     && path[1..=3].iter().any(|step| step.may(|inst| inst.kind == Kind::UseY))
             }
             Rule::CompareDelay => first.kind == Kind::FloatCompare && second.may(Inst::is_float_branch),
+            Rule::FloatDelay => {
+                (first.is_float_operation() || first.group == Group::Float && accesses(&first))
+                    && second.may(Inst::is_float_branch)
+            }
             Rule::Tn0009 if first.kind != Kind::Store => false,
             Rule::Tn0009 if first.is_double() => second.may(Inst::stores),
             Rule::Tn0009 => second.may(|inst| !accesses(inst)) && third.may(Inst::stores),
