@@ -72,8 +72,24 @@ fn fuse_backwards(node: &mut Node, at: usize, compare: Inst) -> bool {
     if tests_result && matches!(inst.op, Op::Addcc | Op::Subcc) && !test_sign_and_zero_only(node, at) {
         return false;
     }
+    if inst.op != Op::Subcc && feeds_carry(node, at) {
+        return false;
+    }
     node.steps[index].action = Action::Inst(inst);
     true
+}
+
+/// Whether an addition or subtraction takes in the carry of the compare at `at`. Logic must not stand in for it then:
+/// after logic, QEMU 7.2 goes on to read the codes of `addxcc` and `subxcc` as if they were logic's too.
+fn feeds_carry(node: &Node, at: usize) -> bool {
+    for inst in node.steps[at + 1..].iter().filter_map(Step::inst) {
+        if matches!(inst.op, Op::Addx | Op::Addxcc | Op::Subx | Op::Subxcc) {
+            return true;
+        } else if inst.writes().intersects(RegSet::CCR) {
+            break;
+        }
+    }
+    false
 }
 
 fn fuse_forwards(node: &mut Node, at: usize, compare: Inst) -> bool {
