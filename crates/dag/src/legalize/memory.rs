@@ -25,7 +25,7 @@ impl Legalizer<'_> {
         if lanes == 1 {
             return self.load_scalar(address, element, access, extension).parts;
         }
-        if element.bits() % 8 != 0 {
+        if self.moves_packed(address, ty, access) {
             let packed = self.load_integer(address, ty.total_bits(), access, extension);
             return self.unpack(&packed, ty);
         }
@@ -35,6 +35,14 @@ impl Legalizer<'_> {
             self.load_scalar(address, element, access.at_offset(offset), extension).parts
         });
         lanes.collect()
+    }
+
+    /// Whether a vector is moved as one integer: its lanes share bytes, or it is volatile and that takes fewer accesses.
+    fn moves_packed(&self, address: Node, ty: Type, access: Access) -> bool {
+        let (element, _) = shape(ty);
+        let widest = self.alignment(address, access.align).bytes().min(self.widest_access());
+        element.bits() % 8 != 0
+            || access.volatile && ty.total_bits() <= Type::MAX_BITS && widest > element.bytes().into()
     }
 
     /// An atomic value is moved as one integer, so one that is too wide for that is refused.
@@ -78,7 +86,7 @@ impl Legalizer<'_> {
             let bits = self.pack(ty, parts);
             return self.atomic_store(address, &bits, access);
         }
-        if lanes > 1 && element.bits() % 8 != 0 {
+        if lanes > 1 && self.moves_packed(address, ty, access) {
             let packed = self.pack(ty, parts);
             return self.store_integer(address, &packed, access);
         }
@@ -169,6 +177,14 @@ impl Legalizer<'_> {
         may_overlap: bool,
         inline: bool,
     ) {
+        // Each side of a volatile copy is one access if its own alignment allows.
+        if let Some(bytes @ 1..) = self.out.dag.constant(bytes)
+            && access[0].volatile
+            && bytes as u64 <= self.widest_access()
+        {
+            let value = self.load_integer(from, bytes as u32 * 8, access[1], Extension::Zero);
+            return self.store_integer(to, &value, access[0]);
+        }
         let align = self.alignment(to, access[0].align).min(self.alignment(from, access[1].align));
         let Some(chunks) = self.few_chunks(bytes, align, if inline { UNROLLED } else { INLINE_COPIES })
         else {
@@ -200,8 +216,10 @@ impl Legalizer<'_> {
     pub(super) fn fill_memory(&mut self, [to, byte, bytes]: [Node; 3], access: Access, inline: bool) {
         let byte = self.out.extend_in(Extension::Zero, 8, byte);
         let limit = if inline { UNROLLED } else { INLINE_FILLS };
-        // A pair of registers would cost more than it saves.
-        let align = self.alignment(to, access.align).min(Align::of(self.machine.word.bytes().into()));
+        // A pair of registers would cost more than it saves, so only a volatile fill takes one.
+        let word_bytes = self.machine.word.bytes();
+        let widest = if access.volatile { self.widest_access() } else { word_bytes.into() };
+        let align = self.alignment(to, access.align).min(Align::of(widest));
         let Some(chunks) = self.few_chunks(bytes, align, limit) else {
             if inline {
                 return self.byte_loop(to, bytes, access, None, |_, _| byte);
@@ -212,13 +230,17 @@ impl Legalizer<'_> {
         };
         let mut pattern =
             if self.out.dag.constant(byte) == Some(0xff) { self.out.constant(-1) } else { byte };
-        for power in 0..chunks.first().map_or(0, |&(_, size)| size.ilog2()) {
+        for power in 0..chunks.first().map_or(0, |&(_, size)| size.min(word_bytes).ilog2()) {
             let shifted = self.out.with_constant(BinaryOp::Shl, pattern, 8 << power);
             pattern = self.out.binary(BinaryOp::Or, pattern, shifted);
         }
         for (offset, size) in chunks {
             let address = self.offset_address(to, offset);
-            self.store_chunk(address, pattern, size, access.at_offset(offset));
+            if size > word_bytes {
+                self.store_pair(address, [pattern; 2], access.at_offset(offset));
+            } else {
+                self.store_chunk(address, pattern, size, access.at_offset(offset));
+            }
         }
     }
 

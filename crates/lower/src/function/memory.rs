@@ -1,13 +1,13 @@
 //! Loads, stores and objects in the frame.
 
 use base::Block;
-use rtl::{Access, Align, Effect, ExprKind, Ordering, Primitive, SlotRole};
+use rtl::{Access, Align, BinaryOp, Conversion, Effect, Expr, ExprKind, Ordering, Primitive, SlotRole, Type};
 use syntax::llvm::SyntaxKind as K;
 
 use crate::Result;
 use crate::builder::Members;
 use crate::read::{Reader, Wanted};
-use crate::types::Ty;
+use crate::types::{Member, Ty};
 
 impl Reader<'_> {
     pub(super) fn load(&mut self) -> Result {
@@ -19,6 +19,12 @@ impl Reader<'_> {
         if let Some(shape) = ty.cell_type() {
             let value = self.rtl.load(shape, address, access);
             self.assign(ty, [value]);
+            return Ok(());
+        }
+        if let Some(whole) = self.as_one_access(ty, access) {
+            let whole = self.rtl.load(whole, address, access);
+            let values = self.unpack_members(ty, whole);
+            self.assign(ty, values);
             return Ok(());
         }
         let (address, mut values) = (self.rtl.share(address), Members::new());
@@ -40,6 +46,11 @@ impl Reader<'_> {
             self.rtl.store(address, values[0], access);
             return Ok(());
         }
+        if let Some(whole) = self.as_one_access(ty, access) {
+            let whole = self.pack_members(ty, &values, whole);
+            self.rtl.store(address, whole, access);
+            return Ok(());
+        }
         let address = self.rtl.share(address);
         for (member, value) in self.types.members(ty).into_iter().zip(values) {
             if self.rtl.kind(value) != ExprKind::Undefined || volatile {
@@ -48,6 +59,42 @@ impl Reader<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The integer as which a volatile aggregate is moved, if one instruction can do that.
+    fn as_one_access(&self, ty: Ty, access: Access) -> Option<Type> {
+        let bytes = self.types.layout(ty).bytes;
+        let fits = access.volatile && matches!(bytes, 2 | 4 | 8) && access.align.bytes() >= bytes;
+        (fits && self.types.members(ty).len() > 1).then(|| Type::int(bytes as u32 * 8))
+    }
+
+    fn unpack_members(&mut self, ty: Ty, whole: Expr) -> Members {
+        let (whole, mut values) = (self.rtl.share(whole), Members::new());
+        for member in self.types.members(ty) {
+            let shift = bits_below(member, self.rtl.ty(whole));
+            let field = self.rtl.with_constant(BinaryOp::ShrU, whole, shift);
+            let bits = self.rtl.resize(Conversion::ZeroExtend, field, member.cell_type.total_bits());
+            values.push(self.with_type(bits, member.cell_type));
+        }
+        values
+    }
+
+    /// Padding and undefined members are zero.
+    fn pack_members(&mut self, ty: Ty, values: &[Expr], whole: Type) -> Expr {
+        let mut packed = self.rtl.constant(whole, 0);
+        for (member, &value) in self.types.members(ty).into_iter().zip(values) {
+            if self.rtl.kind(value) != ExprKind::Undefined {
+                let bits = self.with_type(value, Type::int(member.cell_type.total_bits()));
+                let field = self.rtl.resize(Conversion::ZeroExtend, bits, whole.bits());
+                let field = self.rtl.with_constant(BinaryOp::Shl, field, bits_below(member, whole));
+                packed = self.rtl.binary(BinaryOp::Or, packed, field);
+            }
+        }
+        packed
+    }
+
+    fn with_type(&mut self, value: Expr, ty: Type) -> Expr {
+        if self.rtl.ty(value) == ty { value } else { self.rtl.convert(Conversion::Bits, value, ty) }
     }
 
     /// What follows the address. An atomic access names the one-way ordering that it cannot have.
@@ -109,4 +156,9 @@ impl Reader<'_> {
         self.rtl.primitive(Primitive::NextArgument, Some(result), &[list]);
         Ok(())
     }
+}
+
+/// How far a member lies from the low end of the integer that holds its aggregate.
+fn bits_below(member: Member, whole: Type) -> i64 {
+    8 * (i64::from(whole.bytes() - member.cell_type.bytes()) - member.offset as i64)
 }
