@@ -20,6 +20,9 @@ const OUTS: RegSet = RegSet::run(Reg::o(0), 6);
 /// `%i0` to `%i5`.
 pub(crate) const ARGUMENTS: RegSet = RegSet::run(Reg::i(0), 6);
 
+/// Those whose upper halves survive a trap in 32-bit code on a V9. The system saves only 32 bits of a window.
+pub(crate) const FULL_WIDTH: RegSet = GLOBALS.union(OUTS);
+
 /// What a call may overwrite.
 pub(crate) const VOLATILE: RegSet = GLOBALS.union(OUTS).union(RegSet::FLOATS);
 /// What may hold a value.

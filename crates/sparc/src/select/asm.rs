@@ -6,10 +6,31 @@ use rtl::{AsmId, AsmOperand, Problem, Type};
 
 use super::{Selector, value_of};
 use crate::isa::{Class, Features, Reg, RegSet};
-use crate::registers::{ALLOCATABLE, TEMPORARY, class_of, unit};
+use crate::registers::{ALLOCATABLE, FULL_WIDTH, TEMPORARY, class_of, unit};
 use crate::selected::{Argument, Statement, Step};
 
 const INTEGER_LETTERS: [char; 6] = ['r', 'g', 'X', 'p', 'h', 'U'];
+const FLOAT_LETTERS: [char; 4] = ['f', 'e', 'd', 'b'];
+
+/// The registers that a constraint allows, where the allocator has no class for them.
+#[derive(Clone, Copy, PartialEq)]
+enum Bank {
+    /// For `h`.
+    FullWidth,
+    /// For pairs, and for `U`.
+    Even,
+    LowFloats,
+}
+
+impl Bank {
+    fn of_integers(constraint: &str) -> Option<Bank> {
+        match constraint {
+            _ if constraint.contains(['r', 'g', 'X', 'p']) => None,
+            _ if constraint.contains('h') => Some(Bank::FullWidth),
+            _ => constraint.contains('U').then_some(Bank::Even),
+        }
+    }
+}
 
 /// Registers that the statement has named, or that were picked for it.
 struct Claims {
@@ -18,16 +39,20 @@ struct Claims {
 }
 
 impl Claims {
-    /// A run of registers that nothing else claims, for an operand that the allocator has no class for.
-    fn pick(&mut self, class: Class, length: u8) -> Result<Reg, &'static str> {
-        let bank = match class {
-            Class::Int => RegSet::run(Reg::o(0), 6) | RegSet::LOCALS,
-            _ => RegSet::run(Reg::f(0), 32),
+    /// A run of registers that nothing else claims.
+    fn pick(&mut self, bank: Bank, class: Class, length: u8) -> Result<Reg, &'static str> {
+        let registers = match bank {
+            Bank::FullWidth => FULL_WIDTH,
+            Bank::Even => RegSet::run(Reg::o(0), 6) | RegSet::LOCALS,
+            Bank::LowFloats => RegSet::run(Reg::f(0), 32),
         };
         let is_free = |&first: &Reg| {
-            can_start(first, class, length) && !RegSet::run(first, length).intersects(self.taken)
+            can_start(first, class, length)
+                && (bank != Bank::Even || first.number().is_multiple_of(2))
+                && !RegSet::run(first, length).intersects(self.taken)
         };
-        let first = bank.iter().find(is_free).ok_or("the statement needs more registers than there are")?;
+        let first =
+            registers.iter().find(is_free).ok_or("the statement needs more registers than there are")?;
         self.taken |= RegSet::run(first, length);
         Ok(first)
     }
@@ -229,20 +254,25 @@ impl Selector<'_> {
         for register in constraints.clone().filter_map(|constraint| Reg::parse(in_braces(constraint?)?)) {
             claims.taken |= RegSet::run(register, 4.min(Reg::COUNT - register.number()));
         }
-        let mut homes = Vec::new();
-        for (constraint, parts) in constraints.zip(nodes) {
+        // Those with the fewest registers to choose from go first.
+        let mut order: Vec<_> = constraints.zip(nodes).enumerate().collect();
+        order.sort_by_key(|(_, (constraint, _))| {
+            constraint.and_then(Bank::of_integers) != Some(Bank::FullWidth)
+        });
+        let mut homes = vec![None; operands.len()];
+        for (position, (constraint, parts)) in order {
             let constant =
                 (parts.inputs.len() == 1).then(|| self.dag[self.operand(node, parts.inputs.start)].op);
-            homes.push(match constraint {
+            homes[position] = match constraint {
                 Some(letters)
                     if in_braces(letters).is_some()
-                        || !constant.is_some_and(|op| takes_constant(letters, op)) =>
+                        || !constant.is_some_and(|op| takes_constant(letters, op, parts.ty)) =>
                 {
                     let count = parts.inputs.len().max(parts.outputs.len());
                     Some(self.home(letters, parts.ty, count, &mut claims)?)
                 }
                 _ => None,
-            });
+            };
         }
         for (position, operand) in operands.iter().enumerate() {
             if let &AsmOperand::Tied { output, .. } = operand {
@@ -290,13 +320,16 @@ impl Selector<'_> {
             _ => Class::Double,
         };
         let length = class.width() * parts as u8;
-        let is_low_double = class == Class::Double && !constraint.contains('e');
+        let bank = match class {
+            Class::Int => Bank::of_integers(constraint).or((parts > 1).then_some(Bank::Even)),
+            Class::Double if parts > 1 || !constraint.contains(['e', 'b']) => Some(Bank::LowFloats),
+            _ => None,
+        };
         let first = match named {
             Some(_) if relay.is_some() && parts == 1 => None,
             Some(register) if can_start(register, class, length) => Some(register),
             Some(register) => return Err(format!("an operand of type {ty} cannot be kept in {register}")),
-            None if parts > 1 || is_low_double => Some(claims.pick(class, length)?),
-            None => None,
+            None => bank.map(|bank| claims.pick(bank, class, length)).transpose()?,
         };
         claims.pins_registers |=
             named.is_some_and(|register| (RegSet::OUTS | RegSet::INS).contains(register));
@@ -314,7 +347,9 @@ fn can_start(first: Reg, class: Class, length: u8) -> bool {
 pub(crate) fn wants_float_register(constraint: &str, ty: Type) -> bool {
     match in_braces(constraint) {
         Some(name) => Reg::parse(name).is_some_and(Reg::is_float),
-        None => constraint.contains(['f', 'e']) && (ty.is_float() || !constraint.contains(INTEGER_LETTERS)),
+        None => {
+            constraint.contains(FLOAT_LETTERS) && (ty.is_float() || !constraint.contains(INTEGER_LETTERS))
+        }
     }
 }
 
@@ -326,12 +361,17 @@ fn in_braces(constraint: &str) -> Option<&str> {
         .map(|name| name.trim_start_matches('%'))
 }
 
-fn takes_constant(letters: &str, op: dag::Op) -> bool {
+fn takes_constant(letters: &str, op: dag::Op, ty: Type) -> bool {
     letters.chars().any(|letter| match (letter, op) {
         ('i' | 's' | 'X', dag::Op::TargetAddress(..)) | ('i' | 'n' | 'g' | 'X', dag::Op::Constant(_)) => true,
         (_, dag::Op::TargetConstant(_)) => true,
+        ('q', dag::Op::Constant(value)) => (0..4).contains(&value),
+        ('t', dag::Op::Constant(value)) => (0..32).contains(&value),
+        ('A', dag::Op::Constant(value)) => (-16..16).contains(&value),
         ('I', dag::Op::Constant(value)) => (-4096..4096).contains(&value),
         ('J', dag::Op::Constant(value)) => value == 0,
+        // `sethi` clears the upper half.
+        ('N', dag::Op::Constant(..0)) if ty.bits() > 32 => false,
         ('K' | 'N', dag::Op::Constant(value)) => value & 0x3ff == 0 && matches!(value >> 32, 0 | -1),
         ('L', dag::Op::Constant(value)) => (-1024..1024).contains(&value),
         ('M', dag::Op::Constant(value)) => (-512..512).contains(&value),

@@ -2,9 +2,9 @@
 
 use rtl::{Class, Type};
 
-const MEMORY_LETTERS: [char; 6] = ['m', 'o', 'V', '<', '>', 'X'];
+const MEMORY_LETTERS: [char; 9] = ['m', 'o', 'V', '<', '>', 'X', 'T', 'W', 'w'];
 const INTEGER_LETTERS: [char; 5] = ['r', 'g', 'p', 'h', 'U'];
-const FLOAT_LETTERS: [char; 2] = ['f', 'e'];
+const FLOAT_LETTERS: [char; 4] = ['f', 'e', 'd', 'b'];
 
 /// The size of a pair of registers.
 const WIDEST_OPERAND: u32 = 128;
