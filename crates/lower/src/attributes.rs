@@ -1,5 +1,6 @@
 //! The attributes of functions, calls and variables that change the code.
 
+use rtl::{Align, Attributes};
 use syntax::llvm::{Cursor, SyntaxKind as K, parse};
 
 use crate::Result;
@@ -19,6 +20,7 @@ const UNSUPPORTED: [&str; 8] = [
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct AttributeGroup {
     pub(crate) flags: Flags,
+    pub(crate) stack_align: Align,
     /// At most one of each.
     settings: Vec<(Setting, Box<str>)>,
 }
@@ -84,6 +86,9 @@ impl AttributeGroup {
     pub(crate) fn read_one(&mut self, cursor: &mut Cursor) -> Result<bool> {
         self.flags |= match cursor.peek() {
             K::Quoted => return self.read_string(cursor).map(|()| true),
+            K::Attribute if cursor.text() == "alignstack" => {
+                return self.read_stack_align(cursor).map(|()| true);
+            }
             K::Attribute => Flags::empty(),
             K::AlwaysInline => Flags::ALWAYS_INLINE,
             K::NoInline => Flags::NO_INLINE,
@@ -102,6 +107,22 @@ impl AttributeGroup {
         cursor.skip_with_arguments()?;
         cursor.eat_pair(K::Equals, K::Integer);
         Ok(true)
+    }
+
+    /// `alignstack(16)`, or in a group `alignstack=16`.
+    fn read_stack_align(&mut self, cursor: &mut Cursor) -> Result {
+        cursor.advance();
+        let in_parentheses = !cursor.eat(K::Equals);
+        if in_parentheses {
+            cursor.expect(K::OpenParen)?;
+        }
+        let (mark, bytes, most) = (cursor.mark(), cursor.unsigned()?, Attributes::MAX_STACK_ALIGN);
+        if !bytes.is_power_of_two() || bytes > most {
+            return Err(cursor
+                .error_since(mark, format!("the stack's alignment must be a power of two, at most {most}")));
+        }
+        self.stack_align = Align::of(bytes);
+        if in_parentheses { cursor.expect(K::CloseParen) } else { Ok(()) }
     }
 
     fn read_string(&mut self, cursor: &mut Cursor) -> Result {
@@ -145,6 +166,7 @@ impl AttributeGroup {
 
     pub(crate) fn include(&mut self, other: &AttributeGroup) {
         self.flags |= other.flags;
+        self.stack_align = self.stack_align.max(other.stack_align);
         for (setting, value) in &other.settings {
             self.set(*setting, value);
         }

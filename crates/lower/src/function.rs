@@ -154,6 +154,7 @@ impl<'a> Reader<'a> {
             optimize_for_size: flags.contains(Flags::OPTIMIZE_FOR_SIZE),
             no_jump_tables: flags.contains(Flags::NO_JUMP_TABLES),
             probes_stack: flags.contains(Flags::PROBE_STACK),
+            stack_align: header.attributes.stack_align,
             cpu: header.attributes.setting(Setting::Cpu).map(Into::into),
             tune_cpu: header.attributes.setting(Setting::TuneCpu).map(Into::into),
             features: header.attributes.features(),

@@ -74,6 +74,8 @@ pub enum Primitive {
     ReturnAddress(u32),
     /// `() -> address`
     ThreadPointer,
+    /// `() -> i64`, which is zero on a processor that counts none.
+    CycleCounter,
     /// `(address)`
     Prefetch { write: bool },
     /// Stops the program.
@@ -97,6 +99,7 @@ impl Primitive {
                 (vec![], Some(word))
             }
             RestoreStack | Prefetch { .. } => (vec![word], None),
+            CycleCounter => (vec![], Some(Type::I64)),
             NextArgument => (vec![word], Some(value)),
         }
     }

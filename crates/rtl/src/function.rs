@@ -70,12 +70,19 @@ pub struct Attributes {
     pub no_jump_tables: bool,
     /// Touches the stack as it takes it, so that it cannot step over a guard page.
     pub probes_stack: bool,
+    /// Of the stack pointer within the function, where that is more than the ABI keeps.
+    pub stack_align: Align,
     /// The target's name for the processor, if the function has its own.
     pub cpu: Option<Box<str>>,
     /// The processor whose timings the code should suit, if that is another.
     pub tune_cpu: Option<Box<str>>,
     /// The target's feature list, such as `+popc,-vis`.
     pub features: Option<Box<str>>,
+}
+
+impl Attributes {
+    /// In bytes, as in LLVM.
+    pub const MAX_STACK_ALIGN: u64 = 256;
 }
 
 /// All that code may depend on about a symbol.

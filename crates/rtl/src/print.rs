@@ -112,7 +112,11 @@ impl<'a> Printer<'a> {
         ]
         .into_iter()
         .filter_map(|(name, value)| Some(format!(" @{name}({})", quoted(value.as_ref()?.as_bytes()))));
-        chosen(switches).chain(settings).collect()
+        let align = attributes.stack_align.bytes();
+        chosen(switches)
+            .chain((align > 1).then(|| format!(" @align_stack({align})")))
+            .chain(settings)
+            .collect()
     }
 
     fn declarations(&mut self, names: &Names<'_>) -> Vec<String> {

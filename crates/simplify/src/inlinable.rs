@@ -51,6 +51,7 @@ impl Inlinable {
             && agree(callee.signature.results, call.signature.results)
             && call.tail != Tail::Required
             && !call.returns_twice
+            && (self.is_forced || ours.stack_align <= theirs.stack_align)
             && (self.is_forced || (&ours.cpu, &ours.features) == (&theirs.cpu, &theirs.features))
     }
 

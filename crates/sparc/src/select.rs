@@ -130,7 +130,10 @@ impl Selector<'_> {
             Op::ReadRegister(number) => self.read_register(node, number, result),
             Op::WriteRegister(number) => self.write_register(node, number)?,
             Op::ThreadLocal(symbol, model) => self.thread_local(node, symbol, model, result)?,
-            Op::Start => self.receive_arguments(),
+            Op::Start => {
+                self.receive_arguments();
+                self.align_stack();
+            }
             Op::Site(site) => self.site(node, site)?,
             Op::Pair(op) => self.pair(node, op)?,
             Op::JoinWords => self.join_words(node, result),

@@ -90,7 +90,7 @@ fn with_machine<T>(
         has_floats: !target.has(Features::SOFT_FLOAT),
         has_float_zero: target.has(Features::VIS),
         has_count_ones: target.has(Features::POPC) && target.may_emit(Op::Popc),
-        has_high_multiply: if target.is_64_bit() { target.has(Features::VIS3) } else { multiplies },
+        has_high_multiply: if target.is_64_bit() { target.may_emit(Op::Umulxhi) } else { multiplies },
         has_word_pairs: !target.is_64_bit(),
         word_routines: (!multiplies && !target.is_64_bit()).then_some(&abi::WORD_ROUTINES),
         has_single_multiply: target.may_emit(Op::Fmuls),

@@ -103,7 +103,14 @@ impl Target {
         let tuning = attributes.tune_cpu.as_deref().map_or(Ok(target.tuning), processors::tuning)?;
         let workarounds = self.cpu & IMPLIED_WORKAROUNDS;
         let cpu = if self.cpu.has(Features::SEQUENCE_FIXES) { target.cpu | workarounds } else { target.cpu };
-        Ok(Target { cpu, tuning, changes: own.then(self.changes), ..target })
+        let target = Target { cpu, tuning, changes: own.then(self.changes), ..target };
+        if target.changes.added.has(Features::V9_EXTENSIONS) && !target.has(Features::V9) {
+            return Err(
+                "VIS and the other UltraSPARC features need a V9 processor, such as `-mcpu=ultrasparc`"
+                    .into(),
+            );
+        }
+        Ok(target)
     }
 
     pub fn is_64_bit(&self) -> bool {
@@ -130,9 +137,9 @@ impl Target {
     pub fn features(&self) -> Features {
         let features = (self.cpu | self.changes.added) - self.changes.removed;
         if self.is_64_bit() || features.has(Features::V9) {
-            features | Features::V9
+            (features - Features::V8_EXTENSIONS) | Features::V9
         } else {
-            features | Features::PRE_V9
+            (features - Features::V9_EXTENSIONS) | Features::PRE_V9
         }
     }
 
@@ -152,6 +159,8 @@ impl Target {
             Op::Fsmuld => Features::NO_FSMULD,
             Op::Fdivs | Op::Fsqrts => Features::NO_SINGLE_DIVIDE,
             Op::Swap | Op::Ldstub | Op::Casa => Features::NO_ATOMICS,
+            // It traps while the float unit is off.
+            Op::Umulxhi => Features::SOFT_FLOAT,
             _ => Features::NONE,
         };
         self.supports(op) && !self.has(ruled_out_by)

@@ -34,6 +34,10 @@ impl Legalizer<'_> {
                 smallvec![self.out.pure(Op::Frame(Area::Incoming(self.entry.named_bytes)), word, &[])]
             }
             Primitive::NextArgument => self.next_argument(words[0], ty),
+            Primitive::CycleCounter if self.machine.has_word_pairs => {
+                let count = self.out.effect(Op::Primitive(primitive), ty, &[]);
+                self.out.words_of(count)[..].into()
+            }
             _ if ty == Type::NOTHING => {
                 self.out.effect(Op::Primitive(primitive), ty, &words);
                 Parts::new()
@@ -46,7 +50,7 @@ impl Legalizer<'_> {
         let stack = Align::of(self.machine.stack_align);
         let slack = align.bytes().saturating_sub(stack.bytes());
         let padded = self.out.with_constant(BinaryOp::Add, bytes, slack as i64);
-        let rounded = self.round_up(padded, stack);
+        let rounded = self.round_up(padded, stack.max(self.function.attributes.stack_align));
         let start =
             self.out.effect(Op::Primitive(Primitive::AllocateStack(stack)), self.machine.word, &[rounded]);
         if slack > 0 { self.round_up(start, align) } else { start }

@@ -36,6 +36,7 @@ impl Reader<'_> {
     /// From `asm` to the arguments.
     pub(super) fn asm_value(&mut self) -> Result<InlineAsm> {
         self.cursor.advance();
+        // Every statement is taken to have effects, and the stack is always aligned for a call.
         while matches!(self.cursor.text(), "sideeffect" | "alignstack") {
             self.cursor.advance();
         }

@@ -29,8 +29,9 @@ const OF_CODE: [(&str, &str); 19] = [
 ];
 
 /// Those that describe an item.
-const OF_ITEMS: [(&str, &str); 22] = [
+const OF_ITEMS: [(&str, &str); 23] = [
     ("align", "(16)"),
+    ("align_stack", "(64)"),
     ("associated", "(symbol)"),
     ("code_model", "(medium)"),
     ("comdat", "(name)"),

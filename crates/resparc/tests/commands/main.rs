@@ -3,6 +3,7 @@
 mod build;
 mod cc;
 mod engines;
+mod instructions;
 mod process;
 mod promises;
 mod stack;

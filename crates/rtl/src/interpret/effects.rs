@@ -133,6 +133,7 @@ impl Frame<'_, '_> {
             }
             Primitive::Fence(_) | Primitive::CompilerFence | Primitive::Prefetch { .. } => {}
             Primitive::Trap => return Err(Stop::Trap),
+            Primitive::CycleCounter => return Err(Stop::External("the cycle counter")),
             Primitive::Breakpoint => return Err(Stop::External("a breakpoint")),
             Primitive::VariadicArguments | Primitive::NextArgument => {
                 return Err(Stop::External("the layout of variadic arguments"));

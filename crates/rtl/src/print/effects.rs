@@ -140,6 +140,7 @@ fn primitive_words(op: Primitive, result: Type) -> (String, Vec<String>) {
         Primitive::NextArgument => ("next_argument", vec![]),
         Primitive::FrameAddress(depth) => ("frame_address", vec![depth.to_string()]),
         Primitive::ReturnAddress(depth) => ("return_address", vec![depth.to_string()]),
+        Primitive::CycleCounter => ("cycle_counter", vec![]),
         Primitive::ThreadPointer => ("thread_pointer", vec![]),
         Primitive::Prefetch { write } => ("prefetch", chosen([(write, "write")]).collect()),
         Primitive::Trap => ("trap", vec![]),

@@ -66,6 +66,15 @@ impl Features {
     /// On the AT697F, no arithmetic on a double follows a load of its odd half.
     pub const FIX_AT697F: Features = Features(1 << 30);
 
+    /// A LEON's optional up-counter, in `%asr23`.
+    pub const LEON_CYCLE_COUNTER: Features = Features(1 << 31);
+
+    /// The instruction groups that only a V9 can have.
+    pub const V9_EXTENSIONS: Features =
+        Features::all_of(&[Self::VIS, Self::VIS2, Self::VIS3, Self::UA2005, Self::UA2007]);
+    /// Those whose encodings mean something else to a V9.
+    pub const V8_EXTENSIONS: Features = Features::all_of(&[Self::LEON_MAC, Self::LEON_PWR]);
+
     /// The workarounds that concern the order and the addresses of instructions.
     pub const SEQUENCE_FIXES: Features = Features::all_of(&[
         Self::FIX_TN0009,
@@ -81,17 +90,8 @@ impl Features {
     ]);
 
     /// Every instruction of some V9 processor.
-    pub const ANY_V9: Features = Features::all_of(&[
-        Self::V7,
-        Self::V8,
-        Self::MUL_DIV,
-        Self::V9,
-        Self::VIS,
-        Self::VIS2,
-        Self::VIS3,
-        Self::UA2005,
-        Self::UA2007,
-    ]);
+    pub const ANY_V9: Features =
+        Features::all_of(&[Self::V7, Self::V8, Self::MUL_DIV, Self::V9, Self::V9_EXTENSIONS]);
     /// Every instruction of some V8 processor.
     pub const ANY_V8: Features = Features::all_of(&[
         Self::V7,
@@ -99,8 +99,7 @@ impl Features {
         Self::MUL_DIV,
         Self::PRE_V9,
         Self::LEON_CASA,
-        Self::LEON_MAC,
-        Self::LEON_PWR,
+        Self::V8_EXTENSIONS,
     ]);
 
     pub const fn all_of(sets: &[Features]) -> Features {

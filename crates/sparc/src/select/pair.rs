@@ -16,7 +16,7 @@ use crate::selected::{Step, Var};
 
 impl Selector<'_> {
     /// The low and the high word that a node makes, or `%g0` for one that nothing reads.
-    fn results(&self, node: Node) -> [Var; 2] {
+    pub(super) fn results(&self, node: Node) -> [Var; 2] {
         [node + 1, node + 2].map(|word| if self.is_wanted[word] { value_of(word).into() } else { Var::ZERO })
     }
 

@@ -1,19 +1,23 @@
 //! The effects that the machine provides: atomics, the stack, the chain of frames and traps.
 
 use dag::Node;
+use regalloc::Operand;
 use rtl::{AtomicOp, Extension, Ordering, Primitive, Problem};
 
 use super::address::THREAD_POINTER;
 use super::{Selector, Source, immediate};
-use crate::isa::{Class, Codes, Features, Inst, IntCond, Op, Reg};
+use crate::isa::{Class, Codes, Features, Inst, IntCond, Op, Position, Reg, RegSet};
 use crate::probe;
-use crate::registers::TEMPORARY;
+use crate::registers::{FULL_WIDTH, TEMPORARY, unit};
 use crate::selected::{Area, Step, Var};
 
 /// Software traps, as GCC numbers them.
 pub(super) const ABORT: u8 = 5;
 const BREAKPOINT: u8 = 1;
 const FLUSH_WINDOWS: u8 = 3;
+
+/// The number of a LEON's `%asr` register that counts cycles.
+const UP_COUNTER: i32 = 23;
 
 /// Each level takes an instruction.
 const DEEPEST_FRAME: u32 = 4096;
@@ -60,6 +64,11 @@ impl Selector<'_> {
                 self.out.emit(Inst::mov(address, result));
             }
             Primitive::ThreadPointer => self.out.emit(Inst::mov(Var::from(THREAD_POINTER), result)),
+            Primitive::CycleCounter if self.target.is_64_bit() => {
+                self.out.emit(Inst::unary(Op::RdTick, Var::ZERO, result));
+            }
+            Primitive::CycleCounter if self.features.has(Features::V9) => self.split_ticks(node)?,
+            Primitive::CycleCounter => self.leon_cycles(node),
             Primitive::Prefetch { .. } if !self.features.has(Features::V9) => {}
             Primitive::Prefetch { write } => {
                 let address = self.register(self.operand(node, 0));
@@ -70,6 +79,59 @@ impl Selector<'_> {
             other => unreachable!("{other:?} is expanded during legalisation"),
         }
         Ok(())
+    }
+
+    /// All 64 bits pass through the low word's register, which must be one that keeps them.
+    fn split_ticks(&mut self, node: Node) -> Result<(), Problem> {
+        let register = (FULL_WIDTH - self.target.reserved()).iter().next().ok_or_else(|| {
+            Problem::new(
+                self.out.origin,
+                "too many registers are reserved: this needs a `%g` or `%o` register",
+            )
+        })?;
+        self.frame.needs_window |= RegSet::OUTS.contains(register);
+        let [low, high] =
+            self.results(node).map(|word| word.value().unwrap_or_else(|| self.out.fresh(Class::Int)));
+        let read = Inst::unary(Op::RdTick, Var::ZERO, low.into());
+        let shift = Inst::binary(Op::Srlx, low.into(), immediate(32), high.into());
+        self.out.operation(
+            [Operand::write(low).fixed(unit(register)), Operand::write(high)],
+            [read.into(), shift.into()],
+        );
+        Ok(())
+    }
+
+    /// As in llc, the counter has 32 bits.
+    fn leon_cycles(&mut self, node: Node) {
+        let [low, high] = self.results(node);
+        let mut zeros = [low, high];
+        if self.features.has(Features::LEON_CYCLE_COUNTER) {
+            self.out.emit(Inst::unary(Op::RdAsr, Var::ZERO, low).with(Position::Rs1.bits(), UP_COUNTER));
+            zeros[0] = Var::ZERO;
+        }
+        for word in zeros.into_iter().filter(|&word| word != Var::ZERO) {
+            self.out.emit(Inst::mov(immediate(0), word));
+        }
+    }
+
+    /// On entry, if the function asks for more alignment than the ABI keeps.
+    pub(super) fn align_stack(&mut self) {
+        let attributes = &self.function.attributes;
+        let align = attributes.stack_align.bytes();
+        if align <= self.target.abi().stack_align || attributes.naked {
+            return;
+        }
+        let stack_pointer = Var::from(Reg::SP);
+        let top = match self.target.stack_bias() {
+            0 => stack_pointer,
+            bias => self.compute(Op::Add, stack_pointer, immediate(bias)),
+        };
+        let excess = self.compute(Op::And, top, immediate(align as i32 - 1));
+        self.out.emit(Inst::binary(Op::Sub, stack_pointer, excess, stack_pointer));
+        if attributes.probes_stack {
+            self.out.emit(probe::touch(&self.target).map(Var::from));
+        }
+        self.frame.moves_stack_pointer = true;
     }
 
     fn allocate_stack(&mut self, bytes: Node, result: Var) {

@@ -66,6 +66,7 @@ fn feature(name: &str) -> Option<Features> {
         "hasleoncasa" => Features::LEON_CASA,
         "hasumacsmac" => Features::LEON_MAC,
         "leonpwrpsr" => Features::LEON_PWR,
+        "leoncyclecounter" => Features::LEON_CYCLE_COUNTER,
         "fix-tn0009" => Features::FIX_TN0009,
         "fix-tn0010" => Features::FIX_TN0010,
         "fix-tn0011" => Features::FIX_TN0011,
@@ -79,7 +80,7 @@ fn feature(name: &str) -> Option<Features> {
         "fixallfdivsqrt" => FIX_DIVISION,
         // These permit or tune, so code that ignores them is still right.
         "64bit" | "v8plus" | "deprecated-v8" | "hard-quad-float" | "soft-quad-float" | "no-predictor"
-        | "leoncyclecounter" | "osa2011" | "crypto" => Features::NONE,
+        | "osa2011" | "crypto" => Features::NONE,
         _ => return None,
     })
 }

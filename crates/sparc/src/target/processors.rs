@@ -60,7 +60,10 @@ const PROCESSORS: &[(&[&str], &[Features])] = &[
     (&["at697f"], &[LEON, Features::NO_FSMULD, Features::FIX_AT697F]),
     (&["ut699"], &[LEON, FIX_UT699, Features::NO_FMULS]),
     (&["gr712rc"], &[LEON, Features::LEON_CASA]),
-    (&["gr740"], &[LEON, Features::LEON_MAC, Features::LEON_CASA, Features::LEON_PWR]),
+    (
+        &["gr740"],
+        &[LEON, Features::LEON_MAC, Features::LEON_CASA, Features::LEON_PWR, Features::LEON_CYCLE_COUNTER],
+    ),
     (MYRIADS, &[LEON, Features::LEON_CASA]),
     (&["v9"], &[V9]),
     (&["ultrasparc"], &[ULTRASPARC]),

@@ -94,8 +94,11 @@ impl Reader<'_> {
             }
             "trap" | "ubsantrap" => self.rtl.primitive(Primitive::Trap, None, &[]),
             "debugtrap" => self.rtl.primitive(Primitive::Breakpoint, None, &[]),
-            // LLVM defines these as zero wherever a target does not provide them.
-            "readcyclecounter" | "readsteadycounter" => return gives([self.rtl.constant(Type::I64, 0)]),
+            "readcyclecounter" => {
+                return gives([self.rtl.primitive_value(Primitive::CycleCounter, Type::I64, &[])]);
+            }
+            // LLVM defines it as zero wherever a target does not provide it.
+            "readsteadycounter" => return gives([self.rtl.constant(Type::I64, 0)]),
             "read_register" | "read_volatile_register" => {
                 let cell = self.rtl.new_cell(self.result_shape(site, Wanted::Int)?);
                 self.touch_register(site, |constraint| AsmOperand::Output {

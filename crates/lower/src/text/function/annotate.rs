@@ -28,6 +28,11 @@ impl Lowering<'_> {
                 "optimize_for_size" => attributes.optimize_for_size = written.bare(true)?,
                 "no_jump_tables" => attributes.no_jump_tables = written.bare(true)?,
                 "probe_stack" => attributes.probes_stack = written.bare(true)?,
+                "align_stack" => {
+                    let bytes = written.only(&[K::Number])?;
+                    literal::count(bytes, rtl::Attributes::MAX_STACK_ALIGN)?;
+                    attributes.stack_align = literal::alignment(bytes)?;
+                }
                 "cpu" => attributes.cpu = Some(text(written.word_or_string()?)?),
                 "tune_cpu" => attributes.tune_cpu = Some(text(written.word_or_string()?)?),
                 "features" => attributes.features = Some(text(written.word_or_string()?)?),

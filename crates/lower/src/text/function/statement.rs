@@ -9,12 +9,13 @@ use crate::text::arguments::{Settings, positional};
 use crate::text::{fault, literal, text};
 use crate::{Result, limits};
 
-const PRIMITIVES: [&str; 17] = [
+const PRIMITIVES: [&str; 18] = [
     "allocate_stack",
     "breakpoint",
     "compare_swap",
     "compiler_fence",
     "copy_memory",
+    "cycle_counter",
     "fence",
     "fill_memory",
     "frame_address",
@@ -167,6 +168,7 @@ impl Lowering<'_> {
             "restore_stack" => Primitive::RestoreStack,
             "variadic_arguments" => Primitive::VariadicArguments,
             "next_argument" => Primitive::NextArgument,
+            "cycle_counter" => Primitive::CycleCounter,
             "thread_pointer" => Primitive::ThreadPointer,
             "prefetch" => Primitive::Prefetch { write: settings.flag("write")? },
             "trap" => Primitive::Trap,
