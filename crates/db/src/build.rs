@@ -7,19 +7,25 @@ use crate::input::Item;
 use crate::link::Writer;
 use crate::queries::{Faults, Part, compile};
 use crate::stage::Bug;
+use crate::unused::Outcome;
 use crate::{Database, Diagnostic, Target, dwarf, options};
 
 type Parts = Vec<Option<Arc<Part>>>;
 
 impl Database {
-    /// A relocatable ELF file, or else every diagnostic, in the order of the text.
+    /// A relocatable ELF file, or else every error, in the order of the text.
     pub fn object(&mut self) -> Result<Vec<u8>, Vec<Diagnostic>> {
         self.build(elf::object)
     }
 
-    /// Text for GNU as, or else every diagnostic, in the order of the text.
+    /// Text for GNU as, or else every error, in the order of the text.
     pub fn assembly(&mut self) -> Result<String, Vec<Diagnostic>> {
         self.build(sparc::listing::unit)
+    }
+
+    /// Those that making the last object or assembly gave, whether or not it failed.
+    pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
+        std::mem::take(&mut self.warnings)
     }
 
     pub fn target(&self) -> Result<Target, Vec<Diagnostic>> {
@@ -29,25 +35,39 @@ impl Database {
     }
 
     fn build<T>(&mut self, write: Writer<T>) -> Result<T, Vec<Diagnostic>> {
+        self.warnings.clear();
         let target = self.target()?;
-        if !self.wants_dwarf() {
-            let parts = self.parts()?;
-            return self.link(target, &parts, None, write);
+        let (outcomes, tracks) = if self.wants_dwarf() {
+            let (outcomes, tracks) = self.outcomes(dwarf::item_tracks);
+            (outcomes, Some(tracks))
+        } else {
+            (self.outcomes(|_, _| Ok(())).0, None)
+        };
+        let found = self.check_code(&outcomes);
+        let parts = self.gather(self.entries(), outcomes);
+        let product = parts.and_then(|parts| self.link(target, &parts, tracks.as_deref(), write));
+
+        let mut errors: Vec<_>;
+        (self.warnings, errors) = found.into_iter().partition(Diagnostic::is_warning);
+        if errors.is_empty() {
+            return product;
         }
-        let (parts, tracks) = self.parts_with(dwarf::item_tracks)?;
-        self.link(target, &parts, Some(&tracks), write)
+        errors.extend(product.err().into_iter().flatten());
+        errors.sort_by_key(|error| error.range.as_ref().map(|range| range.start));
+        Err(errors)
     }
 
     /// What each entry adds to the object.
     pub(crate) fn parts(&mut self) -> Result<Parts, Vec<Diagnostic>> {
-        Ok(self.parts_with(|_, _| Ok(()))?.0)
+        let (outcomes, _) = self.outcomes(|_, _| Ok(()));
+        self.gather(self.entries(), outcomes)
     }
 
     /// Asks more of each item at once, while its stages are still in memory.
-    fn parts_with<T: Default + Send>(
+    fn outcomes<T: Default + Send>(
         &mut self,
         more: impl Fn(&Database, Item) -> Result<T, Faults> + Sync,
-    ) -> Result<(Parts, Vec<T>), Vec<Diagnostic>> {
+    ) -> (Vec<Outcome>, Vec<T>) {
         let entries = self.file.entries.clone();
         let results = self.in_parallel(&entries, |db, item| {
             match Bug::catch(|| Ok((compile(db, item)?, more(db, item)?))) {
@@ -57,6 +77,6 @@ impl Database {
         });
         let (mut outcomes, more): (Vec<_>, _) = results.into_iter().unzip();
         self.discard_unused(&mut outcomes);
-        Ok((self.gather(&entries, outcomes)?, more))
+        (outcomes, more)
     }
 }

@@ -1,13 +1,13 @@
-//! Errors at their places in the whole file.
+//! Errors and warnings at their places in the whole file.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use syntax::{ItemKind, Namespace};
 
-use crate::Database;
 use crate::input::{Entry, Item, Space};
 use crate::stage::Bug;
+use crate::{Database, Warning};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
@@ -16,13 +16,35 @@ pub struct Diagnostic {
     pub range: Option<Range<usize>>,
     /// Another place that explains it, such as an earlier definition.
     pub related: Option<(Range<usize>, &'static str)>,
+    pub severity: Severity,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    Warning(Warning),
+    Error,
     /// The fault is the compiler's and not the input's.
-    pub is_internal: bool,
+    Internal,
+}
+
+/// A symbol as C++ writes it, without its parameters.
+pub fn plain_name(symbol: &str) -> String {
+    let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
+    let mangled = cpp_demangle::Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"));
+    mangled.and_then(|mangled| mangled.demangle_with_options(&options).ok()).unwrap_or_else(|| symbol.into())
 }
 
 impl Diagnostic {
+    pub fn is_internal(&self) -> bool {
+        self.severity == Severity::Internal
+    }
+
+    pub fn is_warning(&self) -> bool {
+        matches!(self.severity, Severity::Warning(_))
+    }
+
     pub fn placeless(message: impl Into<String>) -> Diagnostic {
-        Diagnostic { message: message.into(), range: None, related: None, is_internal: false }
+        Diagnostic { message: message.into(), range: None, related: None, severity: Severity::Error }
     }
 
     pub(crate) fn new(entry: Option<&Entry>, message: impl Into<String>) -> Diagnostic {
@@ -35,7 +57,7 @@ impl Diagnostic {
             message: fault.message,
             range: Some((fault.range + start).into()),
             related: fault.related.map(|(range, label)| ((range + start).into(), label)),
-            is_internal: false,
+            severity: Severity::Error,
         }
     }
 
@@ -43,7 +65,7 @@ impl Diagnostic {
         let name = entry.map(|entry| &db.text()[entry.outline.name]).filter(|name| !name.is_empty());
         let subject = name.map_or("the unit".to_owned(), |name| format!("`{name}`"));
         Diagnostic {
-            is_internal: true,
+            severity: Severity::Internal,
             ..Diagnostic::new(entry, format!("internal error in {subject} {bug}"))
         }
     }

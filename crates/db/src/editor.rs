@@ -62,14 +62,27 @@ impl Database {
         self.gather(entries, results).err().unwrap_or_default()
     }
 
-    /// What a build finds wrong only when it puts the items together. It gets there if no entry has a fault.
-    pub fn unit_faults(&self) -> Vec<Diagnostic> {
-        let Ok(target) = self.target() else { return Vec::new() };
-        let mut parts: Vec<_> =
+    /// What a build finds only when it puts the items together: its warnings, and the errors that no entry has by itself.
+    pub fn unit_diagnostics(&self) -> Vec<Diagnostic> {
+        self.diagnostics_apart().1
+    }
+
+    /// All of a build's errors and warnings.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let (of_entries, of_unit) = self.diagnostics_apart();
+        [of_entries, of_unit].concat()
+    }
+
+    fn diagnostics_apart(&self) -> (Vec<Diagnostic>, Vec<Diagnostic>) {
+        let Ok(target) = self.target() else { return Default::default() };
+        let mut outcomes: Vec<_> =
             self.entries().iter().map(|entry| Bug::catch(|| compile(self, entry.item))).collect();
-        self.discard_unused(&mut parts);
-        let parts = self.gather(self.entries(), parts).ok();
-        parts.and_then(|parts| self.link(target, &parts, None, elf::object).err()).unwrap_or_default()
+        self.discard_unused(&mut outcomes);
+        let mut found = self.check_code(&outcomes);
+        let linked = self.gather(self.entries(), outcomes).map(|parts| {
+            found.extend(self.link(target, &parts, None, elf::object).err().into_iter().flatten());
+        });
+        (linked.err().unwrap_or_default(), found)
     }
 
     /// One stage of a function.

@@ -7,6 +7,7 @@
 mod build;
 mod built;
 mod cache;
+mod checks;
 mod diagnostic;
 mod dwarf;
 mod edit;
@@ -33,6 +34,7 @@ mod tests;
 mod text;
 mod transient;
 mod unused;
+mod warning;
 
 use std::sync::Arc;
 
@@ -43,7 +45,7 @@ pub use syntax::Language;
 
 pub use self::built::{BuiltFault, BuiltFunction, BuiltUnit};
 pub use self::cache::{Account, Cache, CacheError, Reason, Recomputed, Usage};
-pub use self::diagnostic::Diagnostic;
+pub use self::diagnostic::{Diagnostic, Severity, plain_name};
 pub use self::editor::{Traced, function_report, function_trace};
 use self::input::File;
 pub use self::input::{Entry, Item, MAX_FILE_BYTES};
@@ -53,6 +55,7 @@ pub use self::parallel::{STACK_BYTES, thread_pool};
 pub use self::show::Line;
 pub use self::stage::Stage;
 pub use self::text::Text;
+pub use self::warning::{Treatment, Warning, WarningOptions};
 
 /// One file and all that is known about it. Files share nothing, so an edit cancels no other file's work, and
 /// dropping the database frees its inputs. A clone is a snapshot for another thread.
@@ -63,6 +66,8 @@ pub struct Database {
     file: Arc<File>,
     retention: Retention,
     ledger: Option<Arc<cache::Ledger>>,
+    /// Those of the last object or assembly.
+    warnings: Vec<Diagnostic>,
     storage: salsa::Storage<Database>,
 }
 
@@ -82,7 +87,8 @@ impl Database {
     }
 
     fn with_storage(options: Options, retention: Retention, storage: salsa::Storage<Database>) -> Database {
-        let mut db = Database { file: Arc::default(), retention, ledger: None, storage };
+        let mut db =
+            Database { file: Arc::default(), retention, ledger: None, warnings: Vec::new(), storage };
         input::Settings::new(&db, options, 0);
         if retention == Retention::OneShot {
             queries::never_evict(&mut db);

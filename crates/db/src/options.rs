@@ -28,6 +28,8 @@ pub struct Options {
     pub use_ctors: Option<bool>,
     /// For RTL, asks for debug information, and says where a debugger will find the text. LLVM IR brings its own.
     pub debug_path: Option<PathBuf>,
+    /// A larger frame gets a warning, unless its function has a limit of its own.
+    pub frame_limit: Option<u64>,
     /// Runs the RTL verifier and the allocation checker on every function.
     pub verify: bool,
 }

@@ -361,7 +361,7 @@ fn any_history_of_edits_equals_a_cold_build() {
             }
             let warm = db.object();
             assert!(warm == cold(&text, options.clone(), Retention::OneShot), "after an edit to:\n{text}");
-            assert!(warm.as_ref().err().into_iter().flatten().all(|fault| !fault.is_internal), "{warm:?}");
+            assert!(warm.as_ref().err().into_iter().flatten().all(|fault| !fault.is_internal()), "{warm:?}");
             *(if warm.is_ok() { &mut objects } else { &mut refusals }) += 1;
         }
     }
@@ -398,6 +398,6 @@ fn a_panic_names_its_function_and_stage_and_spares_the_others() {
     });
     let [bug, fault] = &outcome.unwrap_err()[..] else { panic!("two diagnostics are expected") };
     assert_eq!(bug.message, "internal error in `@second` at stage `color`: out of colours");
-    assert!(bug.is_internal && !fault.is_internal);
+    assert!(bug.is_internal() && !fault.is_internal());
     assert_eq!(&db.text()[fault.range.clone().unwrap()], "%missing");
 }

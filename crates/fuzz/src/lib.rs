@@ -57,8 +57,8 @@ pub fn database(text: &str, options: Options) -> Database {
 pub fn check_build(text: &str, options: Options) -> bool {
     let mut db = database(text, options.clone());
     let Err(faults) = db.object().and_then(|_| db.assembly()) else { return true };
-    for Diagnostic { message, range, related, is_internal } in faults {
-        assert!(!is_internal, "{message}, with {options:?}");
+    for Diagnostic { message, range, related, severity } in faults {
+        assert!(severity != db::Severity::Internal, "{message}, with {options:?}");
         range.into_iter().chain(related.map(|(range, _)| range)).for_each(|range| check_range(text, range));
     }
     false

@@ -11,12 +11,14 @@ mod functions;
 mod hints;
 mod homes;
 mod hover;
+mod preprocessed;
 mod reading;
+mod sites;
 mod text;
 
 use std::path::PathBuf;
 
-use db::{Database, Entry};
+use db::{Database, Entry, Treatment, WarningOptions, plain_name};
 use debug::metadata::Metadata;
 use rayon::prelude::*;
 use syntax::TextRange;
@@ -25,8 +27,10 @@ pub use self::drift::Drift;
 use self::functions::Function;
 pub use self::functions::Lens;
 use self::hints::{Placement, Variable};
+pub use self::preprocessed::Preprocessed;
 use self::reading::{Reading, Unit};
-use self::text::Text;
+pub use self::sites::{Ir, Site, Sites};
+pub use self::text::Text;
 use crate::{Diagnostic, Lines, Severity};
 
 /// Intermediate results are freed after each wave, so this bounds the memory.
@@ -60,7 +64,13 @@ struct Findings {
 
 /// Gives the database the `ir` that clang made, with `-g`, of the `source` at an absolute `path`. Only functions
 /// whose RTL is new to the database are compiled, on the current thread pool.
-pub fn analyse(db: &mut Database, ir: &str, path: PathBuf, source: String) -> Analysis {
+pub fn analyse(
+    db: &mut Database,
+    ir: &str,
+    path: PathBuf,
+    source: String,
+    warnings: &WarningOptions,
+) -> Analysis {
     db.keep_decisions();
     db.set_text(ir.to_owned());
     let (text, metadata) = (Text::new(path, source), Metadata::new(ir, db.outline()));
@@ -78,6 +88,7 @@ pub fn analyse(db: &mut Database, ir: &str, path: PathBuf, source: String) -> An
     }
     let Findings { mut functions, copies, mut diagnostics } = all;
     diagnostics.extend(notice);
+    diagnostics.extend(faults(db, &text, warnings));
     functions.sort_by_key(|function| function.head.start());
     // Instances of a template often earn the same advice.
     diagnostics.sort_by(|a, b| (a.range.start(), &a.message).cmp(&(b.range.start(), &b.message)));
@@ -86,7 +97,9 @@ pub fn analyse(db: &mut Database, ir: &str, path: PathBuf, source: String) -> An
 }
 
 fn read(db: &Database, unit: Unit, entry: &Entry) -> Findings {
-    let Some(reading) = Reading::new(db, unit, entry) else { return failed(db, unit, entry) };
+    let Some(reading) = Reading::new(db, unit, entry) else {
+        return Findings { functions: Vec::from_iter(refused(db, unit, entry)), ..Findings::default() };
+    };
     Findings {
         functions: functions::within(&reading),
         copies: hints::copies(&reading),
@@ -94,26 +107,39 @@ fn read(db: &Database, unit: Unit, entry: &Entry) -> Findings {
     }
 }
 
-/// What clang accepts and the back end does not, which no other server can know.
-fn failed(db: &Database, unit: Unit, entry: &Entry) -> Findings {
-    let attachment = |offset: usize| {
-        let start = db.text()[..offset].rfind('\n').map_or(0, |end| end + 1);
-        unit.metadata.attachments(db.text()[start..].lines().next()?).pop()
-    };
-    let faults = db.faults(std::slice::from_ref(entry));
-    if faults.is_empty() {
-        return Findings::default();
+fn refused(db: &Database, unit: Unit, entry: &Entry) -> Option<Function> {
+    db.faults(std::slice::from_ref(entry)).first()?;
+    let own = unit.metadata.attachments(db.text()[entry.outline.range].lines().next()?).pop()?;
+    Function::new(unit, own, crate::name(db, entry))
+}
+
+/// What the back end says of a file that clang accepts, which no other server can know.
+fn faults(db: &Database, text: &Text, options: &WarningOptions) -> Vec<Diagnostic> {
+    let found = db.diagnostics();
+    if found.is_empty() {
+        return Vec::new();
     }
-    let own = attachment(entry.outline.range.start().into());
-    let function = own.and_then(|own| Function::new(unit, own, crate::name(db, entry)));
-    let diagnostics = faults.into_iter().map(|fault| {
-        let location = fault.range.and_then(|range| attachment(range.start));
-        let place =
-            location.and_then(|location| unit.calls(location).find_map(|(_, place)| unit.token(place)));
-        let range = place.or(function.as_ref().map(|function| function.head)).unwrap_or_default();
-        Diagnostic { range, severity: Severity::Error, message: fault.message, related: None }
-    });
-    Findings { diagnostics: diagnostics.collect(), functions: Vec::from_iter(function), copies: Vec::new() }
+    let ir = Ir { text: db.text(), outline: db.outline() };
+    let preprocess = || Preprocessed::new(&text.path, text.text.clone());
+    let sites = Sites::new(ir, ir, &preprocess);
+    let place = |fault: db::Diagnostic| {
+        let ranges = fault.range.iter().chain(fault.related.as_ref().map(|(range, _)| range));
+        let chain: Vec<_> = ranges.flat_map(|range| sites.of(range.start)).collect();
+        let range = chain.iter().filter(|site| site.file == text.path).find_map(|site| text.range(site));
+        let shown = Diagnostic {
+            range: range.unwrap_or_default(),
+            related: None,
+            ..crate::diagnostics::converted(fault)
+        };
+        let Severity::Warning(warning) = shown.severity else { return Some(shown) };
+        let pragma = chain.first().and_then(|site| sites.preprocessed().pragma(warning, site));
+        match options.treatment(warning, pragma) {
+            Treatment::Ignore => None,
+            Treatment::Warn => Some(shown),
+            Treatment::Fail => Some(Diagnostic { severity: Severity::Error, ..shown }),
+        }
+    };
+    found.into_iter().filter_map(place).collect()
 }
 
 impl Shown<'_> {
@@ -129,13 +155,6 @@ impl Shown<'_> {
     fn line(&self, range: TextRange) -> u32 {
         self.lines.number(self.drift.start(range.start()))
     }
-}
-
-/// A symbol as C++ writes it, without its parameters.
-fn plain_name(symbol: &str) -> String {
-    let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
-    let mangled = cpp_demangle::Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"));
-    mangled.and_then(|mangled| mangled.demangle_with_options(&options).ok()).unwrap_or_else(|| symbol.into())
 }
 
 /// Names the first `most` items, and counts the rest.

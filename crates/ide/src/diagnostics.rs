@@ -1,6 +1,6 @@
-//! A build's errors, and advice on the functions that have none.
+//! A build's errors and warnings, and advice on the functions that have no error.
 
-use db::{Database, Entry};
+use db::{Database, Entry, Warning};
 use syntax::TextRange;
 
 use crate::digest::digest;
@@ -17,6 +17,7 @@ pub struct Diagnostic {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
     Error,
+    Warning(Warning),
     /// The file may be sound, but it cannot be compiled here.
     Notice,
     Advice(Advice),
@@ -24,13 +25,13 @@ pub enum Severity {
 
 /// Why nothing in the file can be compiled. It stands in for all other diagnostics.
 pub fn target_notice(db: &Database) -> Option<Diagnostic> {
-    let notice = db.target().err()?.into_iter().map(error).next()?;
+    let notice = db.target().err()?.into_iter().map(converted).next()?;
     Some(Diagnostic { severity: Severity::Notice, ..notice })
 }
 
 /// Compiles the entries, of a file that has no [`target_notice`].
 pub fn diagnostics(db: &Database, entries: &[Entry]) -> Vec<Diagnostic> {
-    let mut found: Vec<_> = db.faults(entries).into_iter().map(error).collect();
+    let mut found: Vec<_> = db.faults(entries).into_iter().map(converted).collect();
     for function in functions(entries) {
         let start = function.outline.range.start();
         match db.guard(function, digest) {
@@ -42,21 +43,24 @@ pub fn diagnostics(db: &Database, entries: &[Entry]) -> Vec<Diagnostic> {
                     related: remark.related.map(|(range, label)| (range + start, label)),
                 }))
             }
-            Err(bug) => found.extend(Some(error(bug)).filter(|bug| !found.contains(bug))),
+            Err(bug) => found.extend(Some(converted(bug)).filter(|bug| !found.contains(bug))),
         }
     }
     found
 }
 
-/// The errors that belong to no one entry, such as aliases in a cycle. Other errors hide them.
+/// The warnings, and the errors that belong to no one entry, such as aliases in a cycle.
 pub fn unit_diagnostics(db: &Database) -> Vec<Diagnostic> {
-    db.unit_faults().into_iter().map(error).collect()
+    db.unit_diagnostics().into_iter().map(converted).collect()
 }
 
-fn error(fault: db::Diagnostic) -> Diagnostic {
+pub(crate) fn converted(fault: db::Diagnostic) -> Diagnostic {
     Diagnostic {
         range: fault.range.as_ref().map(text_range).unwrap_or_default(),
-        severity: Severity::Error,
+        severity: match fault.severity {
+            db::Severity::Warning(warning) => Severity::Warning(warning),
+            db::Severity::Error | db::Severity::Internal => Severity::Error,
+        },
         message: fault.message,
         related: fault.related.map(|(span, label)| (text_range(&span), label)),
     }
@@ -118,6 +122,24 @@ mod tests {
         check(expect![[r#"
             module asm "frobnicate %o0"
             ^^^^^^^^^^^^^^^^^^^^^^^^^^^ Error: unknown instruction `frobnicate`
+        "#]]);
+    }
+
+    #[test]
+    fn warnings_and_forbidden_calls_show_beside_other_errors() {
+        check(expect![[r#"
+            declare void @never() "dontcall-error"
+            declare void @seldom() "dontcall-warn"="slow"
+            define void @f() "warn-stack-size"="100" {
+                        ^^ Warning(FrameSize): the frame of `f` has 176 bytes, and the limit is 100
+              call void @seldom()
+              ^^^^^^^^^^^^^^^^^^^ Warning(Attribute): call of `seldom`, which has the `warning` attribute: slow
+              tail call void @never()
+              ^^^^^^^^^^^^^^^^^^^^^^^ Error: call of `never`, which has the `error` attribute
+              ret void
+            }
+            declare void @g() "warn-stack-size"="big"
+                              ^^^^^^^^^^^^^^^^^^^^^^^ Error: `warn-stack-size` takes a number of bytes
         "#]]);
     }
 

@@ -60,6 +60,9 @@ pub(crate) enum Setting {
     EarlyEntryHook,
     EarlyExitHook,
     TrapRoutine,
+    CallError,
+    CallWarning,
+    FrameLimit,
     ZeroSection,
     DataSection,
     ConstantSection,
@@ -145,6 +148,12 @@ impl AttributeGroup {
             (b"instrument-function-entry", _) => set(Setting::EarlyEntryHook),
             (b"instrument-function-exit", _) => set(Setting::EarlyExitHook),
             (b"trap-func-name", _) => set(Setting::TrapRoutine),
+            (b"dontcall-error", _) => set(Setting::CallError),
+            (b"dontcall-warn", _) => set(Setting::CallWarning),
+            (b"warn-stack-size", _) if String::from_utf8_lossy(&value).parse::<u64>().is_err() => {
+                return Err(cursor.error_since(mark, "`warn-stack-size` takes a number of bytes"));
+            }
+            (b"warn-stack-size", _) => set(Setting::FrameLimit),
             (b"bss-section", _) => set(Setting::ZeroSection),
             (b"data-section", _) => set(Setting::DataSection),
             (b"rodata-section", _) => set(Setting::ConstantSection),
@@ -183,7 +192,11 @@ impl AttributeGroup {
     }
 
     pub(crate) fn setting(&self, wanted: Setting) -> Option<&str> {
-        let (_, value) = self.settings.iter().find(|(setting, _)| *setting == wanted)?;
-        (!value.is_empty()).then_some(value)
+        self.written(wanted).filter(|value| !value.is_empty())
+    }
+
+    /// Even if it is empty.
+    pub(crate) fn written(&self, wanted: Setting) -> Option<&str> {
+        self.settings.iter().find(|(setting, _)| *setting == wanted).map(|(_, value)| &**value)
     }
 }

@@ -10,6 +10,7 @@
 
 mod attributes;
 mod builder;
+mod checks;
 mod expand;
 mod function;
 mod global;
@@ -24,6 +25,7 @@ pub mod text;
 mod types;
 
 pub use attributes::AttributeGroup;
+pub use checks::Checks;
 pub use function::{Definition, LoweredFunction, function};
 pub use global::global;
 pub use inlining::{inlining, is_discardable};

@@ -169,6 +169,16 @@ impl Compiler {
         self.object(unit).map_or_else(|error| error.diagnostics().to_vec(), |_| Vec::new())
     }
 
+    /// What a unit's text asks to be warned of, such as a frame that is larger than its `warn-stack-size`.
+    pub fn warnings(&mut self, unit: &str) -> Vec<Diagnostic> {
+        let found = self.with(unit, |unit| {
+            let Contents::Text(database) = &mut unit.contents else { return Ok(Vec::new()) };
+            _ = database.object();
+            Ok(database.take_warnings())
+        });
+        found.into_iter().flatten().map(Diagnostic::in_text).collect()
+    }
+
     /// Where a function's values are. Faults in other functions do not matter.
     pub fn allocation(&mut self, unit: &str, function: &str) -> Result<Allocation> {
         self.with(unit, |unit| match &unit.contents {

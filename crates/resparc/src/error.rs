@@ -10,7 +10,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Vec<Diagnostic>);
 
-/// One fault.
+/// One fault, or one warning.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     pub(crate) message: String,
@@ -37,13 +37,7 @@ impl Error {
     }
 
     pub(crate) fn in_text(diagnostics: Vec<db::Diagnostic>) -> Error {
-        Error::of(diagnostics.into_iter().map(|each| Diagnostic {
-            message: each.message,
-            symbol: None,
-            span: each.range,
-            related: each.related,
-            is_internal: each.is_internal,
-        }))
+        Error::of(diagnostics.into_iter().map(Diagnostic::in_text))
     }
 
     /// Fills in the place, where none is known yet.
@@ -56,6 +50,17 @@ impl Error {
 }
 
 impl Diagnostic {
+    pub(crate) fn in_text(found: db::Diagnostic) -> Diagnostic {
+        let is_internal = found.is_internal();
+        Diagnostic {
+            message: found.message,
+            symbol: None,
+            span: found.range,
+            related: found.related,
+            is_internal,
+        }
+    }
+
     /// For people. The wording may change between versions.
     pub fn message(&self) -> &str {
         &self.message

@@ -220,7 +220,7 @@ fn damaged_text_gets_code_or_located_diagnostics() {
             let places = [fault.range.clone(), fault.related.clone().map(|(range, _)| range)];
             let is_placed =
                 fault.range.is_some() && places.into_iter().flatten().all(|range| text.get(range).is_some());
-            assert!(!fault.is_internal && is_placed, "seed {seed}: {fault:?} in\n{text}");
+            assert!(!fault.is_internal() && is_placed, "seed {seed}: {fault:?} in\n{text}");
         }
     }
     assert!(compiled > 0 && compiled < seeds);

@@ -31,8 +31,13 @@ impl File {
         assert!(output.status.success());
 
         let mut db = fixture::database(Language::Llvm, "");
-        let analysis =
-            analyse(&mut db, str::from_utf8(&output.stdout).unwrap(), "/<stdin>".into(), text.into());
+        let analysis = analyse(
+            &mut db,
+            str::from_utf8(&output.stdout).unwrap(),
+            "/<stdin>".into(),
+            text.into(),
+            &Default::default(),
+        );
         File {
             db,
             analysis,

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use syntax::{TextRange, TextSize};
 
+use super::Site;
 use crate::{Encoding, Lines, Position, text_range};
 
 const STATEMENTS: [&str; 5] = ["for", "if", "while", "switch", "catch"];
@@ -28,6 +29,21 @@ impl Text {
     pub fn offset(&self, line: u32, column: u32) -> TextSize {
         let position = Position { line: line.saturating_sub(1), column: column.saturating_sub(1) };
         self.lines.offset(&self.text, position)
+    }
+
+    /// The token at a site in this file. `None` if the file has none there.
+    pub fn range(&self, site: &Site) -> Option<TextRange> {
+        let token = match &site.name {
+            Some(name) if site.column == 0 => self.head(name, site.line),
+            _ => self.token(self.offset(site.line, site.column)),
+        };
+        token.filter(|token| self.lines.number(token.start()) == site.line)
+    }
+
+    /// The line that holds an offset, without its end.
+    pub fn line(&self, offset: TextSize) -> TextRange {
+        let line = self.lines.range(&self.text, self.lines.number(offset) - 1);
+        TextRange::at(line.start(), TextSize::of(self.text[line].trim_end_matches(['\r', '\n'])))
     }
 
     /// The token that holds an offset, or else the next.
@@ -146,7 +162,7 @@ fn is_shouted(name: &str) -> bool {
     name.starts_with("__") || name.len() > 2 && !name.contains(char::is_lowercase)
 }
 
-fn tokens(text: &str) -> Vec<TextRange> {
+pub(super) fn tokens(text: &str) -> Vec<TextRange> {
     let (mut tokens, mut rest) = (Vec::new(), text.trim_start_matches('\u{feff}').trim_start());
     while !rest.is_empty() {
         let (start, length) = (text.len() - rest.len(), token_length(rest));

@@ -10,6 +10,7 @@ mod stack;
 #[path = "../support/mod.rs"]
 mod support;
 mod targets;
+mod warnings;
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;

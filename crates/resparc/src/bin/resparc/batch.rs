@@ -13,10 +13,10 @@ use db::{Database, Diagnostic, Retention};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rayon::ThreadPool;
 
-use crate::diagnostics;
+use crate::diagnostics::{self, Report};
 use crate::flags::Flags;
 use crate::llvm::Notes;
-use crate::source::Source;
+use crate::source::{Compiled, Source};
 use crate::summary::Summary;
 
 /// Shorter work shows no progress, which would only flicker.
@@ -49,6 +49,8 @@ struct Unit<'a> {
     db: Option<Database>,
     /// `None` until the file, as it is now, has compiled.
     product: Option<Product>,
+    /// Those that came with the product.
+    warnings: Report,
     summary: Summary,
 }
 
@@ -72,6 +74,7 @@ impl<'a> Batch<'a> {
             headers: Vec::new(),
             db: None,
             product: None,
+            warnings: Report::default(),
             summary: Summary::default(),
         });
         Ok(Batch { units: units.collect(), settings: Settings { flags, form, retention, pool } })
@@ -98,7 +101,9 @@ impl<'a> Batch<'a> {
             }
             show_progress(&events, count);
         });
-        diagnostics::all(jobs.into_iter().map(|(_, result)| result))?;
+        let results: Vec<_> = jobs.into_iter().map(|(_, result)| result).collect();
+        self.units.iter().filter(|unit| unit.product.is_some()).for_each(|unit| unit.warnings.print());
+        diagnostics::all(results.into_iter())?;
         Ok(())
     }
 
@@ -140,16 +145,16 @@ impl Unit<'_> {
         let product = |db: &mut Database| {
             Ok(Product { is_pic: db.target()?.is_pic(), triple: db.triple(), bytes: form.of(db)? })
         };
-        let (product, summary) = match pool {
-            None => source.compile_with_summary(flags, product)?,
+        let Compiled { product, summary, warnings } = match pool {
+            None => source.compile_quietly(flags, product)?,
             Some(pool) => pool.install(|| {
                 let mut db = self.db.take().unwrap_or_else(|| source.database(flags, retention));
-                let product = source.compile_in(&mut db, product);
+                let product = source.compile_in(&mut db, flags, product);
                 self.db = (retention == Retention::ForEdits).then_some(db);
                 product
             })?,
         };
-        (self.product, self.summary) = (Some(product), summary);
+        (self.product, self.summary, self.warnings) = (Some(product), summary, warnings);
         Ok(())
     }
 

@@ -6,9 +6,9 @@ mod response;
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, Parser};
@@ -16,11 +16,12 @@ use db::RelocationModel;
 
 use self::request::{Goal, Input, Operand, Request};
 use crate::batch::Form;
+use crate::diagnostics::FrontEnd;
 use crate::flags::Flags;
 use crate::language::Kind;
 use crate::llvm::CLANG;
 use crate::scratch;
-use crate::source::Source;
+use crate::source::{Compiled, Source};
 use crate::system::System;
 use crate::{diagnostics, link, output, tool};
 
@@ -105,7 +106,7 @@ impl Driver {
     }
 
     fn answer(&self, question: &OsStr) -> Result<Vec<u8>> {
-        let ask_clang = || CLANG.output(|command| Ok(self.front_end(command).arg(question)));
+        let ask_clang = || CLANG.output(|command| Ok(command.args(self.front_end()).arg(question)));
         Ok(match &*question.to_string_lossy() {
             "--help" => HELP.into(),
             "-dumpmachine" => format!("{}\n", self.system.triple).into(),
@@ -188,12 +189,17 @@ impl Driver {
                 input.path.display()
             ),
             Kind::Ir(language) => Source::read(&input.path, language)?,
-            _ => Source::from_clang(&input.path, self.clang(input, &["-S", "-emit-llvm", "-o", "-"])?)?,
+            _ => {
+                let (ir, front_end) = self.run_clang(input, &["-S", "-emit-llvm", "-o", "-"])?;
+                Source::from_clang(ir, front_end)?
+            }
         };
-        let ((bytes, stack_usage), summary) = source.compile_with_summary(&self.flags, |db| {
-            let (bytes, name) = (form.of(db)?, input.path.to_string_lossy());
-            Ok((bytes, self.request.reports_stack.then(|| db.stack_usage_file(&name)).transpose()?))
-        })?;
+        let Compiled { product: (bytes, stack_usage), summary, warnings } =
+            source.compile_quietly(&self.flags, |db| {
+                let (bytes, name) = (form.of(db)?, input.path.to_string_lossy());
+                Ok((bytes, self.request.reports_stack.then(|| db.stack_usage_file(&name)).transpose()?))
+            })?;
+        warnings.print();
         if let Some(text) = stack_usage {
             output::write(&self.request.side_file(input, "su"), text.as_bytes())?;
         }
@@ -205,6 +211,10 @@ impl Driver {
     }
 
     fn clang(&self, input: &Input, action: &[&str]) -> Result<Vec<u8>> {
+        Ok(self.run_clang(input, action)?.0)
+    }
+
+    fn run_clang(&self, input: &Input, action: &[&str]) -> Result<(Vec<u8>, FrontEnd)> {
         let dependencies = self.dependency_options(input)?;
         // Unless `-x` says otherwise, standard input is preprocessed as the driver's own language.
         let own = if self.is_cxx { "c++" } else { "c" };
@@ -214,18 +224,29 @@ impl Driver {
             true => Ok(Vec::new()),
             false => self.system.header_options(if has("-nostdinc++") { "c" } else { language }),
         };
+        let mut arguments = self.front_end();
+        arguments.extend(action.iter().map(OsString::from).chain(dependencies));
+        arguments.extend(headers.iter().flatten().cloned());
+        arguments.extend(self.request.is_verbose.then(|| "-v".into()));
+        arguments.extend(["-x".into(), language.into(), input.path.clone().into()]);
+        // It is kept, since clang runs again to place the back end's diagnostics.
+        let mut text = input.is_standard_input().then(Vec::new);
+        text.as_mut()
+            .map(|text| io::stdin().read_to_end(text))
+            .transpose()
+            .context("cannot read `<stdin>`")?;
         let output = CLANG.output(|command| {
-            self.front_end(command).args(action).args(&dependencies).args(headers.iter().flatten());
-            command.stdin(Stdio::inherit());
-            command.args(self.request.is_verbose.then_some("-v"));
-            Ok(command.args(["-x", language]).arg(&input.path))
+            let stdin = text.as_deref().map(tool::as_input).transpose()?;
+            Ok(command.args(&arguments).stdin(stdin.map_or_else(Stdio::inherit, Stdio::from)))
         });
-        output.or_else(|failure| headers.and(Err(failure)))
+        let output = output.or_else(|failure| headers.and(Err(failure)))?;
+        Ok((output, FrontEnd { path: input.path.clone(), arguments, input: text }))
     }
 
-    fn front_end<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+    fn front_end(&self) -> Vec<OsString> {
         // GCC says nothing of an option that this step has no use for.
-        command.args(self.system.clang_options()).arg("-Qunused-arguments").args(&self.request.front_end)
+        let own = self.system.clang_options().into_iter().chain(["-Qunused-arguments".into()]);
+        own.map(OsString::from).chain(self.request.front_end.iter().cloned()).collect()
     }
 
     /// clang writes to a pipe, so it cannot derive the rule's file and target from its output's name.

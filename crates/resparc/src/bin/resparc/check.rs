@@ -36,13 +36,13 @@ impl Check {
         let mut worst = Status::Success;
         for file in &self.files {
             let source = Source::load(file, &self.flags);
-            let Err(error) = source.and_then(|source| source.compile(&self.flags, |db| db.object())) else {
-                continue;
-            };
-            worst = worst.max(Status::of(&error));
-            match self.format {
-                Format::Text => diagnostics::failure(&error),
-                Format::Json => output::print(diagnostics::json(file, &error))?,
+            let outcome = source.and_then(|source| source.compile_quietly(&self.flags, |db| db.object()));
+            worst = worst.max(outcome.as_ref().map_or_else(Status::of, |_| Status::Success));
+            match (outcome, self.format) {
+                (Ok(compiled), Format::Text) => compiled.warnings.print(),
+                (Ok(compiled), Format::Json) => output::print(compiled.warnings.json())?,
+                (Err(error), Format::Text) => diagnostics::failure(&error),
+                (Err(error), Format::Json) => output::print(diagnostics::json(file, &error))?,
             }
         }
         Ok(worst.into())

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args};
-use db::{CodeModel, FramePointer, Language, Optimization, Options, RelocationModel};
+use db::{CodeModel, FramePointer, Language, Optimization, Options, RelocationModel, WarningOptions};
 
 use crate::switch::Switch;
 
@@ -56,6 +56,12 @@ pub struct Flags {
     #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "true", value_parser = BoolishValueParser::new())]
     use_ctors: Option<bool>,
+    /// One of GCC's warning options, such as -Werror, -Wno-attribute-warning or -Wframe-larger-than=1024
+    #[arg(short = 'W', value_name = "OPTION", value_parser = warning_option)]
+    pub warnings: Vec<String>,
+    /// Give no warnings
+    #[arg(short = 'w')]
+    pub no_warnings: bool,
     /// Check each function's RTL and register allocation
     #[arg(long, alias = "verify-machineinstrs")]
     verify: bool,
@@ -91,6 +97,13 @@ impl Flags {
         self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
     }
 
+    pub fn warning_options(&self) -> WarningOptions {
+        let mut options = WarningOptions::default();
+        options.are_silenced = self.no_warnings;
+        self.warnings.iter().for_each(|option| _ = options.apply(option));
+        options
+    }
+
     pub fn options(&self, language: Language) -> Options {
         let mut options = Options {
             language,
@@ -106,11 +119,18 @@ impl Flags {
             data_sections: self.data_sections == Some(true),
             use_ctors: self.use_ctors,
             debug_path: None,
+            frame_limit: self.warning_options().frame_limit,
             verify: self.verify,
         };
         self.switches.iter().for_each(|switch| switch.apply(&mut options));
         options
     }
+}
+
+/// Takes what follows `-W`, and refuses what is not about the back end's warnings.
+pub fn warning_option(name: &str) -> Result<String, String> {
+    let is_known = WarningOptions::default().apply(name);
+    is_known.then(|| name.into()).ok_or_else(|| format!("the back end has no warning option `-W{name}`"))
 }
 
 pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(

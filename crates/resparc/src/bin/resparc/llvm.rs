@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use db::{Optimization, RelocationModel};
 
+use crate::diagnostics::FrontEnd;
 use crate::flags::Flags;
 use crate::language::Language;
 use crate::scratch;
@@ -62,35 +63,56 @@ pub fn level_options(level: Optimization) -> &'static [&'static str] {
     }
 }
 
+/// What clang is told for one of the back end's `-W` options. It takes no limit after `-Werror=`.
+pub fn warning_options(name: &str) -> Vec<String> {
+    match name.split('=').collect::<Vec<_>>()[..] {
+        ["error", kind, limit] if !limit.is_empty() => {
+            vec![format!("-W{kind}={limit}"), format!("-Werror={kind}")]
+        }
+        [verb @ ("error" | "no-error"), kind, _] => vec![format!("-W{verb}={kind}")],
+        [kind, _] if kind.starts_with("no-") && kind != "no-error" => vec![format!("-W{kind}")],
+        _ => vec![format!("-W{name}")],
+    }
+}
+
 /// The IR of a C or C++ file.
-pub fn clang(source: &Path, language: Language, flags: &Flags, notes: &mut Notes) -> Result<Vec<u8>> {
+pub fn clang(
+    source: &Path,
+    language: Language,
+    flags: &Flags,
+    notes: &mut Notes,
+) -> Result<(Vec<u8>, FrontEnd)> {
     let level = flags.optimization.unwrap_or(Optimization::O2);
     let system = System::new(&flags.options(db::Language::Llvm), None)?;
     let headers = system.header_options(language.name);
     let list = notes.headers.is_some().then(scratch::file).transpose()?;
-    let (program, output) = CLANG.start(|command| {
+    let (program, (arguments, output)) = CLANG.start(|command| {
         command
             .args(["-S", "-emit-llvm", "-o", "-"])
             .args(system.clang_options())
             .args(headers.iter().flatten());
         command.args(level_options(level)).args(flags.debug.then_some("-g"));
+        command.args(flags.warnings.iter().flat_map(|name| warning_options(name)));
+        command.args(flags.no_warnings.then_some("-w"));
         command.args(flags.relocation_model.map(|model| match model {
             RelocationModel::Static => "-fno-pic",
             RelocationModel::Pic => "-fPIC",
         }));
+        command.args(["-fcolor-diagnostics", "-x", language.name]).arg(tool::operand(source));
+        let arguments = command.get_args().map(OsString::from).collect();
         if let Some(list) = &list {
             // Unlike a rule for make, this list is written even if a header is missing.
             command.args(["-Xclang", "-sys-header-deps", "-Xclang", "-header-include-file", "-Xclang"]);
             command.arg(list.path());
         }
-        command.args(["-fcolor-diagnostics", "-x", language.name]).arg(tool::operand(source)).output()
+        Ok((arguments, command.output()?))
     })?;
     notes.messages = output.stderr;
     if let Some(list) = list {
         notes.headers = Some(header_paths(&fs::read(list)?));
     }
     tool::ensure_success(&program, output.status).or_else(|failure| headers.and(Err(failure)))?;
-    Ok(output.stdout)
+    Ok((output.stdout, FrontEnd { path: source.into(), arguments, input: None }))
 }
 
 /// One to a line, with a backslash before each quote and backslash.

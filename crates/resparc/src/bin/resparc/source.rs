@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use db::{Database, Diagnostic, Retention};
+use ide::c::Ir;
 
 use crate::cache;
-use crate::diagnostics::Rejected;
+use crate::diagnostics::{FrontEnd, Report};
 use crate::flags::Flags;
 use crate::input;
 use crate::language::{Kind, Language};
@@ -23,6 +24,14 @@ pub struct Source {
     name: String,
     text: String,
     language: db::Language,
+    /// What made the text, if the file is C or C++.
+    front_end: Option<FrontEnd>,
+}
+
+pub struct Compiled<T> {
+    pub product: T,
+    pub summary: Summary,
+    pub warnings: Report,
 }
 
 impl Source {
@@ -38,7 +47,8 @@ impl Source {
         match Language::of(path) {
             None | Some(Language { kind: Kind::Ir(_), .. }) => Source::read_ir(path, flags),
             Some(language @ Language { kind: Kind::Source, .. }) => {
-                Source::from_clang(path, llvm::clang(path, language, flags, notes)?)
+                let (ir, front_end) = llvm::clang(path, language, flags, notes)?;
+                Source::from_clang(ir, front_end)
             }
             Some(Language { kind: Kind::Header, .. }) => {
                 bail!("`{}` is a header; name a file that includes it", path.display())
@@ -47,8 +57,10 @@ impl Source {
         }
     }
 
-    pub fn from_clang(path: &Path, ir: Vec<u8>) -> Result<Source> {
-        Source::new(path, format!("{} (as IR)", path.display()), ir, db::Language::Llvm)
+    pub fn from_clang(ir: Vec<u8>, front_end: FrontEnd) -> Result<Source> {
+        let source =
+            Source::new(&front_end.path, front_end.name().display().to_string(), ir, db::Language::Llvm)?;
+        Ok(Source { front_end: Some(front_end), ..source })
     }
 
     pub fn read_ir(path: &Path, flags: &Flags) -> Result<Source> {
@@ -74,7 +86,7 @@ impl Source {
     fn new(path: &Path, name: String, bytes: Vec<u8>, language: db::Language) -> Result<Source> {
         refuse_utf16(&name, &bytes)?;
         match String::from_utf8(bytes) {
-            Ok(text) => Ok(Source { path: path.to_owned(), name, text, language }),
+            Ok(text) => Ok(Source { path: path.to_owned(), name, text, language, front_end: None }),
             Err(error) => {
                 let (valid, rest) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
                 let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
@@ -94,19 +106,22 @@ impl Source {
         flags: &Flags,
         product: impl FnOnce(&mut Database) -> Result<T, Vec<Diagnostic>> + Send,
     ) -> Result<T> {
-        Ok(self.compile_with_summary(flags, product)?.0)
+        let compiled = self.compile_quietly(flags, product)?;
+        compiled.warnings.print();
+        Ok(compiled.product)
     }
 
-    pub fn compile_with_summary<T: Send>(
+    /// Leaves the warnings to the caller.
+    pub fn compile_quietly<T: Send>(
         self,
         flags: &Flags,
         product: impl FnOnce(&mut Database) -> Result<T, Vec<Diagnostic>> + Send,
-    ) -> Result<(T, Summary)> {
+    ) -> Result<Compiled<T>> {
         let worthwhile = self.text.len() / BYTES_PER_THREAD;
         let threads = if worthwhile <= 1 { 1 } else { worthwhile.min(flags.jobs()) };
         db::thread_pool(threads)?.install(|| {
             let mut db = self.database(flags, Retention::OneShot);
-            let product = self.compile_in(&mut db, product);
+            let product = self.compile_in(&mut db, flags, product);
             // Freeing takes a while, and the process need not wait for it.
             rayon::spawn(|| drop(db));
             product
@@ -115,19 +130,32 @@ impl Source {
 
     pub fn database(&self, flags: &Flags, retention: Retention) -> Database {
         let debug_path = flags.debug.then(|| std::path::absolute(&self.path).ok()).flatten();
-        cache::database(db::Options { debug_path, ..flags.options(self.language) }, retention, &self.path)
+        let options = flags.options(self.language);
+        // clang gives the limit to each function itself, unless a pragma exempts it.
+        let frame_limit = options.frame_limit.filter(|_| self.front_end.is_none());
+        cache::database(db::Options { debug_path, frame_limit, ..options }, retention, &self.path)
     }
 
     /// Compiles it on the current pool, as an edit of whatever the database held.
     pub fn compile_in<T>(
         self,
         db: &mut Database,
+        flags: &Flags,
         product: impl FnOnce(&mut Database) -> Result<T, Vec<Diagnostic>>,
-    ) -> Result<(T, Summary)> {
+    ) -> Result<Compiled<T>> {
         db.set_text(self.text);
         let product = product(db);
         let summary = cache::settle(db, &self.path.to_string_lossy());
-        Ok((product.map_err(|faults| Rejected::new(self.name, db.text(), faults))?, summary))
+        let (mut found, options) = (db.take_warnings(), flags.warning_options());
+        let product = product.map_err(|errors| found.extend(errors));
+        let mut report = Report::new(self.name, db.text(), found, &options);
+        if let Some(front_end) = self.front_end {
+            front_end.locate(&mut report, Ir { text: db.text(), outline: db.outline() }, &options);
+        }
+        match product {
+            Ok(product) if !report.is_fatal() => Ok(Compiled { product, summary, warnings: report }),
+            _ => Err(report.into()),
+        }
     }
 }
 

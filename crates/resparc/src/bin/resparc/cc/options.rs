@@ -44,7 +44,7 @@ const FEATURE_FAMILIES: &str = "builtin- diagnostics- fixed- template-depth-";
 const MACHINE: &str = "cmodel popc tune vis vis2 vis3";
 
 const FRONT_END: &str = "-ansi -C -CC -H -P -dD -dI -dM -fno-trapping-math -nostdinc -nostdinc++ -pedantic \
-    -pedantic-errors -trigraphs -undef -w -MG -MP -Qunused-arguments";
+    -pedantic-errors -trigraphs -undef -MG -MP -Qunused-arguments";
 const FRONT_END_PREFIXES: &str = "-D -U -I -i -W -g -std= --std= -Xpreprocessor";
 
 const LINKER: &str = "-no-pie -nodefaultlibs -nolibc -nostartfiles -nostdlib -pie -r -rdynamic -s -shared \

@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail};
 
 use super::options::{self, Route};
 use crate::language::{Kind, Language};
-use crate::llvm;
 use crate::switch::{self, Switch};
+use crate::{flags, llvm};
 
 #[derive(Default)]
 pub struct Request {
@@ -168,6 +168,14 @@ impl Request {
             option if let Some(register) = options::fixed_register(option) => {
                 self.back_end.push(format!("--mattr=+reserve-{register}"));
                 self.front_end.push(argument.into());
+            }
+            option if let Some(Ok(name)) = option.strip_prefix("-W").map(flags::warning_option) => {
+                self.front_end.extend(llvm::warning_options(&name).into_iter().map(OsString::from));
+                self.back_end.push(option.into());
+            }
+            "-w" => {
+                self.front_end.push(argument.into());
+                self.back_end.push("-w".into());
             }
             // One table of latencies serves every processor before V9, and clang lacks some of their names.
             option if option.strip_prefix("-mtune=").is_some_and(switch::is_before_v9) => {}

@@ -254,7 +254,7 @@ impl CFile {
             if ir.options != *before {
                 db.set_options(ir.options.clone());
             }
-            let analysis = ide::c::analyse(&mut db, &ir.text, ir.path, ir.source);
+            let analysis = ide::c::analyse(&mut db, &ir.text, ir.path, ir.source, &ir.warnings);
             (db, ir.options, analysis)
         };
         move || Analysed { uri, run, result: panic::catch_unwind(AssertUnwindSafe(analyse)).ok() }

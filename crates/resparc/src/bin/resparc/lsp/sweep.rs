@@ -114,9 +114,7 @@ impl Running {
     ) -> impl FnOnce() -> Wave + use<> {
         // The unit needs every entry, and so has a wave to itself.
         let count = self.tasks.len().saturating_sub(1).clamp(1, threads).min(self.tasks.len());
-        let is_sound = self.found.iter().all(|each| each.severity != Severity::Error);
-        let tasks: Vec<_> =
-            self.tasks.drain(..count).filter(|task| is_sound || matches!(task, Task::Chunk(_))).collect();
+        let tasks: Vec<_> = self.tasks.drain(..count).collect();
         let sweep = self.id;
         move || {
             let found = tasks.into_par_iter().map_with(snapshot, |db, task| match task {

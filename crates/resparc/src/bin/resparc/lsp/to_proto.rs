@@ -79,6 +79,7 @@ pub fn diagnostics(
 fn diagnostic(client: &Client, uri: &Uri, buffer: &dyn Buffer, diagnostic: &ide::Diagnostic) -> Diagnostic {
     let (severity, code) = match diagnostic.severity {
         Severity::Error => (DiagnosticSeverity::ERROR, None),
+        Severity::Warning(warning) => (DiagnosticSeverity::WARNING, Some(warning.name())),
         Severity::Notice => (DiagnosticSeverity::WARNING, None),
         Severity::Advice(Advice::SpillInLoop) => (DiagnosticSeverity::HINT, Some("spill-in-loop")),
         Severity::Advice(Advice::LargeFrame) => (DiagnosticSeverity::HINT, Some("large-frame")),

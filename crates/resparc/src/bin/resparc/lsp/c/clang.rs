@@ -10,7 +10,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use db::{MAX_FILE_BYTES, Options};
+use db::{MAX_FILE_BYTES, Options, WarningOptions};
 use lsp_types::Uri;
 use serde_json::json;
 
@@ -61,6 +61,7 @@ pub struct Ir {
     pub path: PathBuf,
     pub source: String,
     pub options: Options,
+    pub warnings: WarningOptions,
 }
 
 /// Dropping it stops clang.
@@ -139,7 +140,8 @@ fn translate(job: Job, command: &Command, interest: &Receiver<()>) -> Result<Out
     } else if fs::metadata(&output)?.len() > MAX_FILE_BYTES {
         bail!("the IR of `{}` is larger than the limit of 4 GiB", path.display());
     }
-    Ok(Outcome::Ir(Ir { text: fs::read_to_string(output)?, path, source: job.text, options: flags.options }))
+    let Flags { options, warnings, .. } = flags;
+    Ok(Outcome::Ir(Ir { text: fs::read_to_string(output)?, path, source: job.text, options, warnings }))
 }
 
 /// `None` if it was stopped.

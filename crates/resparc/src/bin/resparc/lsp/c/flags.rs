@@ -7,7 +7,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use db::{Optimization, Options, RelocationModel, Target};
+use db::{Optimization, Options, RelocationModel, Target, WarningOptions};
 use rtl::{Os, Platform};
 
 use super::commands::Command;
@@ -61,6 +61,7 @@ pub struct Flags {
     pub arguments: Vec<String>,
     /// For the back end.
     pub options: Options,
+    pub warnings: WarningOptions,
     pub is_for_sparc: bool,
 }
 
@@ -97,10 +98,18 @@ impl Flags {
             RelocationModel::Pic => "-fPIC".into(),
         }));
 
+        let warnings = warnings(&command.words);
+        arguments.extend(warnings.frame_limit.map(|bytes| format!("-Wframe-larger-than={bytes}")));
+
         let (name, level) = level(options.optimization, &flags, command);
         let level_options = if level == Optimization::Og { level_options(level) } else { &[name] };
         arguments.extend(level_options.iter().map(|&option| option.into()));
-        Ok(Flags { arguments, options: Options { optimization: Some(level), ..options }, is_for_sparc })
+        Ok(Flags {
+            arguments,
+            options: Options { optimization: Some(level), ..options },
+            warnings,
+            is_for_sparc,
+        })
     }
 }
 
@@ -123,6 +132,13 @@ fn built_as(flags: &[Flag], programs: &[&str], file: &Path) -> Option<Dialect> {
         None if programs.iter().any(|name| name.contains("++")) => Some(Dialect::Cxx),
         None => Dialect::of(file),
     }
+}
+
+fn warnings(words: &[String]) -> WarningOptions {
+    let mut options = WarningOptions::default();
+    options.are_silenced = words.iter().any(|word| word == "-w");
+    words.iter().filter_map(|word| word.strip_prefix("-W")).for_each(|name| _ = options.apply(name));
+    options
 }
 
 /// With the flag that asks for it.

@@ -1,0 +1,112 @@
+//! What attributes ask to be told about the final code: calls of forbidden functions, and frames that are too large.
+//!
+//! Each build reads this off the code that goes into the object. So a function from the cache gets the diagnostics of
+//! one that was compiled, and a call that was folded away or a function that was left out gets none.
+
+use ::rtl::Origin;
+use ::rtl::unit::{Bindings, Name, Reference};
+use elf::{Code, Target};
+use lower::Checks;
+use syntax::{ItemKind, Namespace};
+
+use crate::diagnostic::Locator;
+use crate::input::{Entry, Item, Settings, Space};
+use crate::module::Module;
+use crate::queries::{Part, rtl};
+use crate::unused::Outcome;
+use crate::{Database, Db, Diagnostic, Language, Severity, Warning, plain_name};
+
+#[salsa::tracked]
+fn checks(db: &dyn Db, item: Item) -> Checks {
+    Checks::new(item.text(db), &Module::of(db))
+}
+
+impl Database {
+    /// Takes an outcome for each entry, and gives both errors and warnings.
+    pub(crate) fn check_code(&self, outcomes: &[Outcome]) -> Vec<Diagnostic> {
+        let has = |marker: &&str| memchr::memmem::find(self.text().as_bytes(), marker.as_bytes()).is_some();
+        let has_attributes = self.language() == Language::Llvm && Checks::MARKERS.iter().any(has);
+        let default_limit = Settings::get(self).options(self).frame_limit;
+        if !has_attributes && default_limit.is_none() {
+            return Vec::new();
+        }
+        let (locator, mut found) = (Locator::new(self), Vec::new());
+        for (entry, outcome) in self.entries().iter().zip(outcomes) {
+            let Ok(Ok(Some(part))) = outcome else { continue };
+            let Part::Function { header, bindings, code, .. } = &**part else { continue };
+            let own_limit = has_attributes.then(|| checks(self, entry.item).frame_limit).flatten();
+            if let Some(limit) = own_limit.or(default_limit).filter(|&limit| code.frame_bytes > limit) {
+                let (name, bytes) = (plain_name(&header.name.to_string()), code.frame_bytes);
+                let message = format!("the frame of `{name}` has {bytes} bytes, and the limit is {limit}");
+                let severity = Severity::Warning(Warning::FrameSize);
+                found.push(Diagnostic { severity, ..Diagnostic::new(Some(entry), message) });
+            }
+            if has_attributes {
+                let calls = self.forbidden_calls(code, bindings).into_iter();
+                found.extend(calls.map(|(origin, severity, message)| {
+                    self.at_origin(&locator, entry, origin, severity, message)
+                }));
+            }
+        }
+        found
+    }
+
+    /// Each once, however often its block was copied.
+    fn forbidden_calls(&self, code: &Code, bindings: &Bindings) -> Vec<(Origin, Severity, String)> {
+        let mut found = Vec::new();
+        for relocation in code.relocations.iter().filter(|each| each.kind.is_distance()) {
+            let Target::Symbol(symbol) = relocation.target else { continue };
+            let Reference::Symbol(name) = &bindings.symbols[symbol] else { continue };
+            let Some(callee) = self.function_item(name) else { continue };
+            let Checks { call_error, call_warning, .. } = checks(self, callee);
+            for (reason, severity, attribute) in [
+                (call_error, Severity::Error, "error"),
+                (call_warning, Severity::Warning(Warning::Attribute), "warning"),
+            ] {
+                let Some(reason) = reason else { continue };
+                let (name, colon) =
+                    (plain_name(&name.to_string()), if reason.is_empty() { "" } else { ": " });
+                let message =
+                    format!("call of `{name}`, which has the `{attribute}` attribute{colon}{reason}");
+                found.push((code.origin_at(relocation.offset), severity, message));
+            }
+        }
+        found.sort();
+        found.dedup();
+        found
+    }
+
+    /// A diagnostic at an instruction of a function that compiled. An inlined one is shown where it was written.
+    pub(crate) fn at_origin(
+        &self,
+        locator: &Locator,
+        function: &Entry,
+        origin: Origin,
+        severity: Severity,
+        message: String,
+    ) -> Diagnostic {
+        let lowered = |entry: &Entry| rtl(self, entry.item).as_ref().ok();
+        let range = |entry: &Entry, origin: Origin| {
+            Some((lowered(entry)?.source_map.origins[origin] + entry.outline.range.start()).into())
+        };
+        let own = range(function, origin);
+        let original = || {
+            let copy =
+                lowered(function)?.history.inlined.iter().find(|copy| copy.origins.contains(&origin))?;
+            let callee = locator.of(self.function_item(&copy.callee)?);
+            range(callee, Origin::new(origin.index() - copy.origins.start.index()))
+        };
+        let (range, related) = match original() {
+            Some(original) => (Some(original), own.map(|call| (call, "inlined here"))),
+            None => (own, None),
+        };
+        Diagnostic { message, range, related, severity }
+    }
+
+    /// A symbol's item may have a first byte of 1, which the symbol lacks.
+    fn function_item(&self, name: &Name) -> Option<Item> {
+        let find = |key: &[u8]| self.file.directory.first(Space::Named(Namespace::Symbol), key);
+        let item = find(name.bytes()).or_else(|| find(&[b"\x01", name.bytes()].concat()))?;
+        (item.kind(self) != ItemKind::Variable).then_some(item)
+    }
+}
