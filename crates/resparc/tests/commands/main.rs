@@ -4,6 +4,7 @@ mod build;
 mod cc;
 mod engines;
 mod instructions;
+mod macros;
 mod process;
 mod promises;
 mod stack;

@@ -1,5 +1,7 @@
 //! The system that a program is for: what clang must be told of it, and which GCC assembles and links for it.
 
+mod macros;
+
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
@@ -7,7 +9,7 @@ use std::process::{Command, ExitStatus};
 use anyhow::{Context, Result, anyhow};
 use db::{Options, Target};
 use rtl::Os;
-use sparc::isa::{Features, Op};
+use sparc::isa::Features;
 
 use crate::tool::Tool;
 
@@ -54,6 +56,11 @@ impl System {
         matches!(self.target.platform.os, Os::None | Os::Rtems) && !self.is_linux()
     }
 
+    /// Whether `long double` is only as wide as `double`.
+    fn has_short_long_double(&self) -> bool {
+        !self.target.is_64_bit() && !self.is_linux()
+    }
+
     /// What makes clang's IR and macros agree with the system's GCC.
     pub fn clang_options(&self) -> Vec<String> {
         let has = |feature| self.target.has(feature);
@@ -61,50 +68,21 @@ impl System {
         let mut add = |is_wanted: bool, words: &str| {
             options.extend(words.split(' ').filter(|_| is_wanted).map(String::from));
         };
-        if self.target.platform.os == Os::Rtems {
-            // For RTEMS, clang would not search its own headers.
-            let architecture = if self.target.is_64_bit() { "sparc64" } else { "sparc" };
-            add(true, &format!("--target={architecture}-unknown-elf -D__rtems__ -D__USE_INIT_FINI__"));
-            // They turn on the workarounds in the system's own assembly.
-            add(has(Features::FIX_TN0009), "-D__FIX_LEON3FT_B2BST -D__FIX_LEON3FT_TN0018");
-        }
+        // For RTEMS, clang would not search its own headers.
+        let architecture = if self.target.is_64_bit() { "sparc64" } else { "sparc" };
+        add(self.target.platform.os == Os::Rtems, &format!("--target={architecture}-unknown-elf"));
         add(self.is_embedded(), "-nostdlibinc");
-        add(self.is_embedded() && !self.target.is_64_bit(), "-Xclang=-mlong-double-64 -U__LONG_DOUBLE_128__");
-        add(has(Features::SOFT_FLOAT), "-msoft-float -D_SOFT_FLOAT");
+        add(self.is_embedded() && self.target.is_64_bit(), "-fshort-wchar");
+        add(self.has_short_long_double(), "-Xclang=-mlong-double-64");
+        add(has(Features::SOFT_FLOAT), "-msoft-float");
         if has(Features::V9) {
             add(self.cpu.is_some(), &format!("-mcpu={}", self.cpu.as_deref().unwrap_or_default()));
         } else {
             // clang lacks some of the names. Functions that name no processor get the back end's.
             add(true, "-Xclang=-target-cpu -Xclang=");
-            add(has(Features::MUL_DIV), "-D__sparc_v8__");
-            add(!has(Features::MUL_DIV), "-U__sparcv8 -U__sparcv8__");
-            add(has(Features::LEON), "-D__leon__");
         }
-        for (name, value) in self.corrected_macros() {
-            options.extend([format!("-U{name}"), format!("-D{name}={value}")]);
-        }
+        options.extend(self.macro_options());
         options
-    }
-
-    /// Those on which the system's libraries rely, and which clang defines otherwise than GCC.
-    fn corrected_macros(&self) -> Vec<(String, &'static str)> {
-        let mut macros = Vec::new();
-        let mut define = |pattern: &str, stems: &str, value| {
-            macros.extend(stems.split(' ').map(|stem| (pattern.replace('*', stem), value)));
-        };
-        if !self.target.may_emit(Op::Casa) {
-            for pattern in ["__GCC_ATOMIC_*_LOCK_FREE", "__CLANG_ATOMIC_*_LOCK_FREE"] {
-                define(pattern, "BOOL CHAR CHAR8_T CHAR16_T CHAR32_T WCHAR_T SHORT INT LONG POINTER", "1");
-            }
-        } else if !self.target.has(Features::V9) {
-            define("__GCC_HAVE_SYNC_COMPARE_AND_SWAP_*", "1 2 4", "1");
-        }
-        if self.target.platform.os == Os::None && self.is_embedded() && !self.target.is_64_bit() {
-            // Newlib's choice, which shows in C++ symbols.
-            define("__*32_TYPE__", "INT INT_LEAST", "long int");
-            define("__*32_TYPE__", "UINT UINT_LEAST", "long unsigned int");
-        }
-        macros
     }
 
     /// Options that add the C and C++ libraries' headers, where clang cannot find them itself. It fails
