@@ -7,6 +7,7 @@ mod asm;
 mod atomic;
 mod call;
 mod check;
+mod coercion;
 mod declare;
 mod edges;
 mod exception;
@@ -17,6 +18,7 @@ mod intrinsic;
 mod lifetime;
 mod marks;
 mod memory;
+mod padding;
 mod vector;
 
 use base::Block;
@@ -77,6 +79,7 @@ pub(crate) struct Body {
     catch_positions: rustc_hash::FxHashMap<Option<rtl::Symbol>, u32>,
     /// What the current instruction defines.
     defining: Option<LocalId>,
+    coercions: coercion::Coercions,
     flow: edges::Flow,
     frame: frame::Frame,
     lifetimes: lifetime::Lifetimes,
@@ -128,13 +131,16 @@ impl<'a> Reader<'a> {
 
     fn signature(&mut self, header: &FunctionHeader) -> Result {
         for (position, param) in header.params.iter().enumerate() {
-            self.add_params(param.ty, param.attributes);
-            let first = self.define(LocalId::new(position), param.ty);
-            self.rtl.function.param_cells.extend(self.cells(first, param.ty));
+            if !self.coerce_param(header, position) {
+                self.add_params(param.ty, param.attributes);
+                let first = self.define(LocalId::new(position), param.ty);
+                self.rtl.function.param_cells.extend(self.cells(first, param.ty));
+            }
             self.require_room(|| header.name.1)?;
         }
         let params = self.rtl.function.params.since(0);
-        self.add_params(header.result, header.result_attributes);
+        let result = self.coerce_own_result(header.result);
+        self.add_params(result, header.result_attributes);
         let results = self.rtl.function.params.since(params.len());
         let fixed = header.is_variadic.then_some(params.len() as u32);
         self.rtl.function.signature = Signature { params, results, fixed };
@@ -180,6 +186,9 @@ impl<'a> Reader<'a> {
         if block == Block::ENTRY {
             self.rtl.origin = Origin::HEADER;
             self.enter_frame(header, &layout.steps);
+            if !self.body.flags.contains(Flags::NAKED) {
+                self.receive_coerced_params();
+            }
         } else if let Some(first) = steps.first() {
             self.rtl.origin = first.origin;
             self.receive_computed_jump(block);

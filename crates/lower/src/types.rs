@@ -190,6 +190,16 @@ impl<'a> Types<'a> {
         Some(self.aggregates[id].shape)
     }
 
+    /// A named type's name, as it is written.
+    pub(crate) fn name(&self, ty: Ty) -> Option<&'a str> {
+        let Ty::Aggregate(id) = ty else { return None };
+        self.aggregates[id].name
+    }
+
+    pub(crate) fn is_literal_struct(&self, ty: Ty) -> bool {
+        matches!(self.shape(ty), Some(Shape::Struct { packed: false, .. })) && self.name(ty).is_none()
+    }
+
     /// A structure's field or an array's element.
     pub(crate) fn field(&self, aggregate: Ty, index: u64) -> Option<Field> {
         match self.shape(aggregate)? {

@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 
 use base::Block;
-use rtl::{Annotation, Call, CallId, Effect, Expr, ExprKind, Passing, Signature, Subject, Tail};
+use rtl::{Annotation, Call, CallId, Cell, Effect, Expr, ExprKind, Passing, Signature, Subject, Tail};
 use smallvec::SmallVec;
 use syntax::TextRange;
 use syntax::llvm::{Cursor, SyntaxKind as K, key};
 
 use super::asm::InlineAsm;
+use super::coercion::CoercedResult;
 use crate::attributes::{Flags, Setting};
 use crate::builder::Members;
 use crate::read::{ParamAttributes, Reader};
@@ -29,13 +30,14 @@ pub(super) struct Site<'a> {
     pub(super) callee_range: TextRange,
     pub(super) result: Ty,
     result_attributes: ParamAttributes,
+    pub(super) coerced: Option<CoercedResult>,
     pub(super) arguments: SmallVec<[Argument; 6]>,
     /// The members of all the arguments.
     pub(super) values: Members,
     /// At each `metadata` argument.
     pub(super) metadata: Vec<Cursor<'a>>,
     /// For a variadic function, how many arguments come before the `...`.
-    fixed: Option<usize>,
+    pub(super) fixed: Option<usize>,
     flags: Flags,
     pub(super) no_signed_zeros: bool,
     /// What to call in place of trapping.
@@ -48,6 +50,24 @@ pub(super) struct Argument {
     pub(super) attributes: ParamAttributes,
     pub(super) range: TextRange,
     pub(super) first_value: usize,
+}
+
+impl Site<'_> {
+    /// Takes the positions, in rising order, of arguments that have one member each.
+    pub(super) fn remove_arguments(&mut self, positions: &[usize]) {
+        if positions.is_empty() {
+            return;
+        }
+        let (arguments, values) = (std::mem::take(&mut self.arguments), std::mem::take(&mut self.values));
+        for (position, &argument) in arguments.iter().enumerate() {
+            if positions.binary_search(&position).is_err() {
+                let end = arguments.get(position + 1).map_or(values.len(), |next| next.first_value);
+                self.arguments.push(Argument { first_value: self.values.len(), ..argument });
+                self.values.extend_from_slice(&values[argument.first_value..end]);
+            }
+        }
+        self.fixed = self.fixed.map(|fixed| fixed - positions.partition_point(|&position| position < fixed));
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -71,8 +91,9 @@ impl<'a> Reader<'a> {
                 if tail == Tail::Required {
                     self.leave_frame_early();
                 }
-                let call = self.add_call(address, site, tail)?;
+                let (call, result) = self.add_call(address, site, tail)?;
                 self.rtl.emit(Effect::Call(call));
+                self.deliver(site, result, tail == Tail::Required);
                 Ok(())
             }
             Callee::Intrinsic(name) => self.intrinsic(&String::from_utf8_lossy(&name), site),
@@ -80,7 +101,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(super) fn add_call(&mut self, callee: Expr, site: &Site, tail: Tail) -> Result<CallId> {
+    /// Gives the first cell of its results too.
+    pub(super) fn add_call(&mut self, callee: Expr, site: &Site, tail: Tail) -> Result<(CallId, Cell)> {
         let first_param = self.rtl.function.params.len();
         for argument in &site.arguments {
             if argument.ty == Ty::Metadata {
@@ -89,7 +111,8 @@ impl<'a> Reader<'a> {
             self.add_params(argument.ty, argument.attributes);
         }
         let params = self.rtl.function.params.since(first_param);
-        self.add_params(site.result, site.result_attributes);
+        let result = site.coerced.map_or(site.result, |coerced| Ty::Number(coerced.scalar));
+        self.add_params(result, site.result_attributes);
         let results = self.rtl.function.params.since(first_param + params.len());
         let members_before =
             |fixed| site.arguments.get(fixed).map_or(params.len(), |it: &Argument| it.first_value);
@@ -100,17 +123,19 @@ impl<'a> Reader<'a> {
         if site.flags.contains(Flags::COLD) && block != Block::ENTRY {
             self.rtl.annotate(Subject::Block(block), Annotation::cold());
         }
-        let first_result = self.result_cells(site.result);
-        let results = self.cells(first_result, site.result);
+        let first_result =
+            if site.coerced.is_some() { self.new_cells(result) } else { self.result_cells(result) };
+        let results = self.cells(first_result, result);
         let function = &mut self.rtl.function;
-        Ok(function.calls.push(Call {
+        let call = function.calls.push(Call {
             callee,
             signature,
             arguments: function.expr_lists.list(site.values.iter().copied()),
             results: function.cell_lists.list(results),
             tail,
             returns_twice: site.flags.contains(Flags::RETURNS_TWICE),
-        }))
+        });
+        Ok((call, first_result))
     }
 
     pub(super) fn call_site(&mut self, tail: Tail) -> Result<(Callee<'a>, Site<'a>)> {
@@ -123,6 +148,7 @@ impl<'a> Reader<'a> {
             callee_range: self.cursor.range_since(mark),
             result,
             result_attributes,
+            coerced: None,
             arguments: SmallVec::new(),
             values: Members::new(),
             metadata: Vec::new(),
@@ -156,6 +182,10 @@ impl<'a> Reader<'a> {
                 return Err(self.cursor.error("operand bundles are not supported, except on `llvm.assume`"));
             }
             self.cursor.skip()?;
+        }
+        if let Callee::Address(_) = callee {
+            self.coerce_call(&mut site);
+            self.drop_false_padding(&mut site);
         }
         Ok((callee, site))
     }

@@ -20,12 +20,17 @@ impl Reader<'_> {
         let pad = self.label(true)?;
         let (normal, unwind) = (self.normal_edge(normal), self.edge(pad));
         match (callee, self.body.flow.blocks[pad].landing) {
-            (Callee::Address(address), Some(landing)) => Ok(Exit::Invoke {
-                call: self.add_call(address, &site, Tail::Never)?,
-                normal,
-                unwind,
-                landing,
-            }),
+            (Callee::Address(address), Some(landing)) => {
+                let (call, result) = self.add_call(address, &site, Tail::Never)?;
+                if site.coerced.is_none() {
+                    return Ok(Exit::Invoke { call, normal, unwind, landing });
+                }
+                let returned = self.rtl.new_block();
+                self.rtl.exit(Exit::Invoke { call, normal: returned, unwind, landing });
+                self.rtl.start(returned);
+                self.deliver(&site, result, false);
+                Ok(Exit::Jump(normal))
+            }
             // Intrinsics and inline assembly do not unwind.
             (callee, _) => self.emit_call(callee, &site, Tail::Never).map(|()| Exit::Jump(normal)),
         }

@@ -65,6 +65,7 @@ impl Reader<'_> {
             self.value(ty, &mut values)?;
         }
         self.leave_frame();
+        self.coerce_returned(&mut values);
         Ok(Exit::Return(self.rtl.function.expr_lists.list(values)))
     }
 

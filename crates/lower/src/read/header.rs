@@ -37,6 +37,18 @@ pub(crate) struct ParamAttributes {
     pub(crate) align: Option<Align>,
     /// What an operand of inline assembly points to.
     pub(crate) element: Option<Ty>,
+    /// The type in `byval` or `sret`.
+    pub(crate) pointee: Option<Ty>,
+}
+
+impl ParamAttributes {
+    pub(crate) const PLAIN: ParamAttributes = ParamAttributes {
+        extension: None,
+        passing: Passing::Plain,
+        align: None,
+        element: None,
+        pointee: None,
+    };
 }
 
 impl<'a> Reader<'a> {
@@ -204,8 +216,7 @@ impl<'a> Reader<'a> {
     /// The attributes of a parameter or argument of the given type.
     #[inline]
     pub(crate) fn param_attributes(&mut self, ty: Ty) -> Result<ParamAttributes> {
-        let mut found =
-            ParamAttributes { extension: None, passing: Passing::Plain, align: None, element: None };
+        let mut found = ParamAttributes::PLAIN;
         loop {
             match self.cursor.peek() {
                 K::Attribute => self.cursor.skip_with_arguments()?,
@@ -261,6 +272,9 @@ impl<'a> Reader<'a> {
                     K::ByVal => found.passing = Passing::Copied { bytes: bytes?, align },
                     K::Sret => found.passing = Passing::ResultAddress { bytes: bytes? },
                     _ => found.element = Some(pointee),
+                }
+                if attribute != K::ElementType {
+                    found.pointee = Some(pointee);
                 }
             }
             K::InAlloca | K::Preallocated => {

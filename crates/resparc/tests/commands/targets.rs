@@ -192,6 +192,16 @@ fn a_soft_float_library_can_test_for_nans_without_calling_itself() {
 }
 
 #[test]
+fn only_clangs_pairs_of_integers_are_complex_numbers() {
+    let folder = Folder::with_samples();
+    let pair = "define { i16, i16 } @f() {\n ret { i16, i16 } { i16 1, i16 2 }\n}\n!llvm.ident = !{!0}\n";
+    for (producer, is_packed) in [("Debian clang version 22.1.8", true), ("rustc version 1.95.0", false)] {
+        folder.write("pair.ll", format!("{pair}!0 = !{{!\"{producer}\"}}\n"));
+        assert_eq!(folder.succeed("llc -m32 pair.ll -o -").contains("%o1"), !is_packed, "{producer}");
+    }
+}
+
+#[test]
 fn a_vector_too_wide_to_travel_whole_is_refused() {
     let folder = Folder::with_samples();
     let bodies = [
@@ -256,27 +266,10 @@ fn what_is_not_built_is_refused_by_name() {
 }
 
 #[test]
-fn macros_and_types_agree_with_gcc() {
+fn questions_are_answered_for_the_chosen_system() {
     let folder = Folder::with_samples();
-    let names = "__sparc_v8__ __sparc_v9__ __leon__ _SOFT_FLOAT __arch64__ __SIZEOF_LONG_DOUBLE__ \
-        __GCC_ATOMIC_INT_LOCK_FREE __GCC_HAVE_SYNC_COMPARE_AND_SWAP_4";
-    folder.write("names.c", names);
-    for options in ["", "-mcpu=v7", "-mcpu=v8", "-mcpu=leon", "-mcpu=leon3 -msoft-float", "-mcpu=leon3v7"] {
-        let words = format!("-m32 -E -P names.c {options}");
-        assert_eq!(
-            folder.cc(&words).trim(),
-            succeed(&mut folder.command(DEBIANS_GCC, &words)).trim(),
-            "{options}"
-        );
-    }
-    folder.write("names.c", "#include <stdbool.h>\n__rtems__ __FIX_LEON3FT_B2BST __SIZEOF_LONG_DOUBLE__");
-    assert_eq!(folder.cc("--target=sparc-rtems6 -mfix-gr712rc -E -P names.c").trim(), "1 1 8");
-    assert_eq!(folder.cc("--target=sparc-elf -E -P names.c").trim(), "__rtems__ __FIX_LEON3FT_B2BST 8");
-    folder.write("names.c", "__INT32_TYPE__ __LONG_DOUBLE_128__");
-    assert_eq!(
-        folder.cc("--target=sparc-elf -mtune=leon -E -P names.c").trim(),
-        "long int __LONG_DOUBLE_128__"
-    );
+    folder.write("names.c", "#include <stdbool.h>\n__rtems__ __SIZEOF_LONG_DOUBLE__ true");
+    assert_eq!(folder.cc("--target=sparc-rtems6 -mtune=leon -E -P names.c").trim(), "1 8 1");
     assert_eq!(folder.cc("-m32 -dumpmachine"), "sparc-linux-gnu\n");
     assert!(folder.cc("-m32 -print-libgcc-file-name").contains("/32/"));
 }

@@ -1,5 +1,6 @@
 //! Compiles programs with the checkers on, links them with GCC's driver and runs them under QEMU.
 
+mod driver;
 mod signatures;
 #[path = "../support/mod.rs"]
 mod support;
@@ -10,6 +11,7 @@ use std::process::{Command, ExitCode};
 
 use libtest_mimic::{Arguments, Trial};
 
+use self::signatures::Abi;
 use self::support::{RESPARC, directives, files, outcome, qemu, succeed, testdata};
 
 #[derive(Clone, Copy)]
@@ -84,10 +86,12 @@ fn main() -> ExitCode {
         let width = if configuration.narrow.is_some() { 32 } else { 64 };
         trials.push(trial(format!("signatures/{width}/{seed}"), move |scratch| {
             let source = scratch.join("signatures.c");
-            fs::write(&source, signatures::program(seed, configuration.narrow.is_some())).unwrap();
+            let abi = if configuration.narrow.is_some() { Abi::V8 } else { Abi::V9 };
+            fs::write(&source, signatures::program(seed, abi)).unwrap();
             program(&source, configuration, scratch);
         }));
     }
+    trials.extend(driver::trials(seeds / 2));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 

@@ -8,10 +8,22 @@ use fastrand::Rng;
 
 const FUNCTIONS: usize = 30;
 
-pub fn program(seed: u64, is_32_bit: bool) -> String {
-    let types = [&SCALARS[..], if is_32_bit { &SCALARS_32 } else { &SCALARS_64 }].concat();
+#[derive(Clone, Copy, PartialEq)]
+pub enum Abi {
+    V9,
+    V8,
+    /// Through `resparc cc`, which tells the back end that the language is C.
+    V8FromDriver,
+}
+
+pub fn program(seed: u64, abi: Abi) -> String {
+    let types = match abi {
+        Abi::V9 => [&SCALARS[..], &SCALARS_64].concat(),
+        Abi::V8 => [&SCALARS[..], &SCALARS_32].concat(),
+        Abi::V8FromDriver => [&SCALARS[..], &SCALARS_32, &SCALARS_FROM_DRIVER].concat(),
+    };
     let mut generator =
-        Generator { types, random: Rng::with_seed(seed), text: PRELUDE.to_owned(), structures: 0 };
+        Generator { abi, types, random: Rng::with_seed(seed), text: PRELUDE.to_owned(), structures: 0 };
     let calls: String = (0..FUNCTIONS).map(|number| generator.function(number)).collect();
     let done = format!("{FUNCTIONS} calls");
     format!(
@@ -36,9 +48,10 @@ enum Kind {
     Pointer,
     Real,
     Complex,
+    ComplexInteger,
 }
 
-/// A type, with whether it is passed unchanged as a variadic argument.
+/// A type, with whether it can be a variadic argument as it is.
 type Scalar = (&'static str, Kind, bool);
 
 const SCALARS: [Scalar; 13] = [
@@ -59,13 +72,28 @@ const SCALARS: [Scalar; 13] = [
 
 const SCALARS_64: [Scalar; 1] = [("__int128", Kind::Wide, true)];
 
-const SCALARS_32: [Scalar; 5] = [
+const SCALARS_32: [Scalar; 8] = [
     ("long long", Kind::Integer, true),
     ("unsigned long long", Kind::Integer, true),
     ("_Complex float", Kind::Complex, true),
     ("_Complex double", Kind::Complex, true),
     ("_Complex long double", Kind::Complex, true),
+    ("_Complex signed char", Kind::ComplexInteger, false),
+    ("_Complex short", Kind::ComplexInteger, false),
+    ("_Complex long long", Kind::ComplexInteger, true),
 ];
+
+const SCALARS_FROM_DRIVER: [Scalar; 2] =
+    [("_Complex int", Kind::ComplexInteger, false), ("long double", Kind::Real, true)];
+
+/// Which structures of a single 16-byte scalar clang's V9 IR lets a back end place rightly.
+#[derive(Clone, Copy, PartialEq)]
+enum Aligned {
+    Any,
+    /// Of the variadic arguments after clang has miscounted the slots.
+    Quad,
+    None,
+}
 
 struct Value {
     ty: String,
@@ -88,6 +116,7 @@ impl Value {
 }
 
 struct Generator {
+    abi: Abi,
     types: Vec<Scalar>,
     random: Rng,
     text: String,
@@ -101,10 +130,20 @@ impl Generator {
         let count = self.random.usize(1..=most);
         let is_variadic = self.random.u8(..4) == 0;
         let named = if is_variadic { self.random.usize(1..=count) } else { count };
-        // `va_start` needs the last named parameter to be unpromoted too.
-        let arguments: Vec<_> =
-            (0..count).map(|index| self.value(is_variadic && index + 1 >= named)).collect();
-        let result = self.value(false);
+        let (mut arguments, mut is_miscounted) = (Vec::new(), false);
+        for index in 0..count {
+            let aligned = match is_miscounted {
+                false => Aligned::Any,
+                true if index >= named => Aligned::Quad,
+                true => Aligned::None,
+            };
+            // `va_start` needs the last named parameter to be unpromoted too.
+            let value = self.value(is_variadic && index + 1 >= named, aligned);
+            is_miscounted |=
+                self.abi == Abi::V9 && matches!(&*value.ty, "float" | "long double" | "__int128");
+            arguments.push(value);
+        }
+        let result = self.value(false, Aligned::Any);
 
         let (mut parameters, mut body, mut call) = (String::new(), String::new(), String::new());
         for (index, argument) in arguments.iter().enumerate() {
@@ -133,21 +172,35 @@ impl Generator {
         format!("    call{number}();\n")
     }
 
-    fn value(&mut self, is_variadic: bool) -> Value {
-        if self.random.u8(..4) == 0 {
-            self.structure()
-        } else {
-            self.scalar(|_, unpromoted| unpromoted || !is_variadic)
+    fn value(&mut self, is_variadic: bool, aligned: Aligned) -> Value {
+        match self.random.u8(..16) {
+            0..4 => self.structure(aligned),
+            4 if aligned != Aligned::None => {
+                let member =
+                    self.scalar(|ty, _| ty == "long double" || ty == "__int128" && aligned == Aligned::Any);
+                self.wrap(vec![member])
+            }
+            _ => self.scalar(|_, unpromoted| unpromoted || !is_variadic),
         }
     }
 
-    fn structure(&mut self) -> Value {
-        let (mut members, mut scalars) = (String::new(), Vec::new());
+    fn structure(&mut self, aligned: Aligned) -> Value {
         let count = self.random.usize(1..=5);
-        // clang's IR for a structure that is one 16-byte scalar can put it in other slots than GCC does.
-        let suits = |ty: &str, _| count > 1 || !matches!(ty, "__int128" | "long double");
-        for index in 0..count {
-            let member = if self.random.u8(..8) == 0 { self.structure() } else { self.scalar(suits) };
+        let aligned = if count > 1 { Aligned::Any } else { aligned };
+        let suits = |ty: &str, _| match ty {
+            "long double" => aligned != Aligned::None,
+            "__int128" => aligned == Aligned::Any,
+            _ => true,
+        };
+        let member = |_| if self.random.u8(..8) == 0 { self.structure(aligned) } else { self.scalar(suits) };
+        let members = (0..count).map(member).collect();
+        self.wrap(members)
+    }
+
+    /// Defines a structure of these members.
+    fn wrap(&mut self, values: Vec<Value>) -> Value {
+        let (mut members, mut scalars) = (String::new(), Vec::new());
+        for (index, member) in values.into_iter().enumerate() {
             _ = write!(members, " {} m{index};", member.ty);
             scalars.extend(
                 member.scalars.into_iter().map(|(path, constant)| (format!(".m{index}{path}"), constant)),
@@ -169,6 +222,7 @@ impl Generator {
             Kind::Wide => format!("({ty})((unsigned __int128){high:#x} << 64 | {low:#x})"),
             Kind::Integer | Kind::Pointer => format!("({ty}){low:#x}"),
             Kind::Real => format!("({ty}){}", real(high)),
+            Kind::ComplexInteger => format!("({ty})({}LL + {}LLi)", high as i64, low as i64),
             Kind::Complex => format!("({ty})__builtin_complex({}, {})", real(high), real(low)),
         };
         Value { ty: ty.to_owned(), scalars: vec![(String::new(), constant)] }

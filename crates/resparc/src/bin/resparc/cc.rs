@@ -19,7 +19,7 @@ use crate::batch::Form;
 use crate::diagnostics::FrontEnd;
 use crate::flags::Flags;
 use crate::language::Kind;
-use crate::llvm::CLANG;
+use crate::llvm::{self, CLANG};
 use crate::scratch;
 use crate::source::{Compiled, Source};
 use crate::system::System;
@@ -191,7 +191,7 @@ impl Driver {
             Kind::Ir(language) => Source::read(&input.path, language)?,
             _ => {
                 let (ir, front_end) = self.run_clang(input, &["-S", "-emit-llvm", "-o", "-"])?;
-                Source::from_clang(ir, front_end)?
+                Source::from_clang(llvm::with_language(ir, input.language), front_end)?
             }
         };
         let Compiled { product: (bytes, stack_usage), summary, warnings } =

@@ -112,7 +112,16 @@ pub fn clang(
         notes.headers = Some(header_paths(&fs::read(list)?));
     }
     tool::ensure_success(&program, output.status).or_else(|failure| headers.and(Err(failure)))?;
-    Ok((output.stdout, FrontEnd { path: source.into(), arguments, input: None }))
+    Ok((
+        with_language(output.stdout, language.name),
+        FrontEnd { path: source.into(), arguments, input: None },
+    ))
+}
+
+/// Notes in clang's IR the language that it was made from, by the name that `-x` takes.
+pub fn with_language(mut ir: Vec<u8>, language: &str) -> Vec<u8> {
+    ir.extend(lower::language_note(language.contains("++")).bytes());
+    ir
 }
 
 /// One to a line, with a backslash before each quote and backslash.

@@ -140,8 +140,9 @@ fn translate(job: Job, command: &Command, interest: &Receiver<()>) -> Result<Out
     } else if fs::metadata(&output)?.len() > MAX_FILE_BYTES {
         bail!("the IR of `{}` is larger than the limit of 4 GiB", path.display());
     }
-    let Flags { options, warnings, .. } = flags;
-    Ok(Outcome::Ir(Ir { text: fs::read_to_string(output)?, path, source: job.text, options, warnings }))
+    let Flags { options, warnings, is_cxx, .. } = flags;
+    let text = fs::read_to_string(output)? + &lower::language_note(is_cxx);
+    Ok(Outcome::Ir(Ir { text, path, source: job.text, options, warnings }))
 }
 
 /// `None` if it was stopped.

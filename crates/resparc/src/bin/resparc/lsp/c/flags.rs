@@ -63,6 +63,7 @@ pub struct Flags {
     pub options: Options,
     pub warnings: WarningOptions,
     pub is_for_sparc: bool,
+    pub is_cxx: bool,
 }
 
 impl Flags {
@@ -109,6 +110,7 @@ impl Flags {
             options: Options { optimization: Some(level), ..options },
             warnings,
             is_for_sparc,
+            is_cxx: dialect == Dialect::Cxx,
         })
     }
 }
