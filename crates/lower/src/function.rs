@@ -7,6 +7,7 @@ mod asm;
 mod atomic;
 mod call;
 mod check;
+mod coercion;
 mod declare;
 mod edges;
 mod exception;
@@ -16,6 +17,7 @@ mod instruction;
 mod intrinsic;
 mod marks;
 mod memory;
+mod padding;
 mod vector;
 
 use base::Block;
@@ -74,6 +76,7 @@ pub(crate) struct Body {
     catch_positions: rustc_hash::FxHashMap<Option<rtl::Symbol>, u32>,
     /// What the current instruction defines.
     defining: Option<LocalId>,
+    coercions: coercion::Coercions,
     flow: edges::Flow,
     frame: frame::Frame,
     /// Some lifetime marker might be about any object.
@@ -108,6 +111,7 @@ impl<'a> Reader<'a> {
         self.rtl.start(Block::ENTRY);
         if !layout.blocks.is_empty() {
             self.enter_frame(&header, &layout.steps);
+            self.receive_coerced_params();
         }
         for (block, steps) in layout.blocks() {
             for step in &steps[..head_length(steps)] {
@@ -134,13 +138,16 @@ impl<'a> Reader<'a> {
 
     fn signature(&mut self, header: &FunctionHeader) -> Result {
         for (position, param) in header.params.iter().enumerate() {
-            self.add_params(param.ty, param.attributes);
             self.body.defining = Some(LocalId::new(position));
-            self.receive(Block::ENTRY, param.ty);
+            if !self.coerce_param(header, position) {
+                self.add_params(param.ty, param.attributes);
+                self.receive(Block::ENTRY, param.ty);
+            }
             self.require_room(|| header.name.1)?;
         }
         let params = self.rtl.function.params.since(0);
-        self.add_params(header.result, header.result_attributes);
+        let result = self.coerce_own_result(header.result);
+        self.add_params(result, header.result_attributes);
         let results = self.rtl.function.params.since(params.len());
         let fixed = header.is_variadic.then_some(params.len() as u32);
         self.rtl.function.signature = Signature { params, results, fixed };
@@ -160,6 +167,7 @@ impl<'a> Reader<'a> {
             optimize_for_size: flags.contains(Flags::OPTIMIZE_FOR_SIZE),
             no_jump_tables: flags.contains(Flags::NO_JUMP_TABLES),
             probes_stack: flags.contains(Flags::PROBE_STACK),
+            stack_align: header.attributes.stack_align,
             cpu: header.attributes.setting(Setting::Cpu).map(Into::into),
             tune_cpu: header.attributes.setting(Setting::TuneCpu).map(Into::into),
             features: header.attributes.features(),

@@ -10,12 +10,14 @@
 
 mod attributes;
 mod builder;
+mod checks;
 mod expand;
 mod function;
 mod global;
 mod inlining;
 pub mod limits;
 mod module;
+mod producer;
 mod read;
 mod source_map;
 mod symbol;
@@ -24,10 +26,12 @@ pub mod text;
 mod types;
 
 pub use attributes::AttributeGroup;
+pub use checks::Checks;
 pub use function::{Definition, LoweredFunction, function};
 pub use global::global;
 pub use inlining::{inlining, is_discardable};
 pub use module::{ComdatInfo, Metadata, Module, TypeDefinition};
+pub use producer::language_note;
 pub use source_map::{LabelSource, SourceMap, ValueSource};
 pub use symbol::{SymbolInfo, symbol_name};
 pub use syntax::Diagnostic;

@@ -9,6 +9,7 @@ use syntax::TextRange;
 use syntax::llvm::{Cursor, SyntaxKind as K, key};
 
 use super::asm::InlineAsm;
+use super::coercion::CoercedResult;
 use crate::attributes::{Flags, Setting};
 use crate::builder::Members;
 use crate::read::{ParamAttributes, Reader};
@@ -29,13 +30,14 @@ pub(super) struct Site<'a> {
     pub(super) callee_range: TextRange,
     pub(super) result: Ty,
     result_attributes: ParamAttributes,
+    pub(super) coerced: Option<CoercedResult>,
     pub(super) arguments: SmallVec<[Argument; 6]>,
     /// The members of all the arguments.
     pub(super) values: Members,
     /// At each `metadata` argument.
     pub(super) metadata: Vec<Cursor<'a>>,
     /// For a variadic function, how many arguments come before the `...`.
-    fixed: Option<usize>,
+    pub(super) fixed: Option<usize>,
     flags: Flags,
     no_inline: bool,
     pub(super) no_signed_zeros: bool,
@@ -49,6 +51,24 @@ pub(super) struct Argument {
     pub(super) attributes: ParamAttributes,
     pub(super) range: TextRange,
     pub(super) first_value: usize,
+}
+
+impl Site<'_> {
+    /// Takes the positions, in rising order, of arguments that have one member each.
+    pub(super) fn remove_arguments(&mut self, positions: &[usize]) {
+        if positions.is_empty() {
+            return;
+        }
+        let (arguments, values) = (std::mem::take(&mut self.arguments), std::mem::take(&mut self.values));
+        for (position, &argument) in arguments.iter().enumerate() {
+            if positions.binary_search(&position).is_err() {
+                let end = arguments.get(position + 1).map_or(values.len(), |next| next.first_value);
+                self.arguments.push(Argument { first_value: self.values.len(), ..argument });
+                self.values.extend_from_slice(&values[argument.first_value..end]);
+            }
+        }
+        self.fixed = self.fixed.map(|fixed| fixed - positions.partition_point(|&position| position < fixed));
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -74,7 +94,7 @@ impl<'a> Reader<'a> {
                 }
                 let (call, operands) = self.add_call(address, site, tail)?;
                 let call = self.rtl.effect(Op::Call(call), &operands);
-                self.assign_results(call, site.result);
+                self.assign_results(call, site, tail);
                 Ok(())
             }
             Callee::Intrinsic(name) => self.intrinsic(&String::from_utf8_lossy(&name), site),
@@ -82,9 +102,14 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(super) fn assign_results(&mut self, call: Value, ty: Ty) {
-        let results = self.rtl.results(call, self.types.members(ty).iter().map(|member| member.cell_type));
-        self.assign(ty, results);
+    pub(super) fn assign_results(&mut self, call: Value, site: &Site, tail: Tail) {
+        if let Some(coerced) = site.coerced {
+            let value = self.rtl.results(call, [coerced.scalar])[0];
+            return self.deliver(coerced, value, site.result, tail == Tail::Required);
+        }
+        let results =
+            self.rtl.results(call, self.types.members(site.result).iter().map(|member| member.cell_type));
+        self.assign(site.result, results);
     }
 
     /// Gives the call with its operands.
@@ -97,7 +122,8 @@ impl<'a> Reader<'a> {
             self.add_params(argument.ty, argument.attributes);
         }
         let params = self.rtl.function.params.since(first_param);
-        self.add_params(site.result, site.result_attributes);
+        let result = site.coerced.map_or(site.result, |coerced| Ty::Number(coerced.scalar));
+        self.add_params(result, site.result_attributes);
         let results = self.rtl.function.params.since(first_param + params.len());
         let members_before =
             |fixed| site.arguments.get(fixed).map_or(params.len(), |it: &Argument| it.first_value);
@@ -125,6 +151,7 @@ impl<'a> Reader<'a> {
             callee_range: self.cursor.range_since(mark),
             result,
             result_attributes,
+            coerced: None,
             arguments: SmallVec::new(),
             values: Members::new(),
             metadata: Vec::new(),
@@ -157,6 +184,10 @@ impl<'a> Reader<'a> {
                 return Err(self.cursor.error("operand bundles are not supported, except on `llvm.assume`"));
             }
             self.cursor.skip()?;
+        }
+        if let Callee::Address(_) = callee {
+            self.coerce_call(&mut site);
+            self.drop_false_padding(&mut site);
         }
         Ok((callee, site))
     }

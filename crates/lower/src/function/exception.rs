@@ -31,7 +31,7 @@ impl Reader<'_> {
                 let exception = self.rtl.results(invoke, types);
                 self.jump(pad, &exception);
                 self.rtl.start(returned);
-                self.assign_results(invoke, site.result);
+                self.assign_results(invoke, &site, Tail::Never);
             }
             // Intrinsics and inline assembly do not unwind.
             (callee, _) => self.emit_call(callee, &site, Tail::Never)?,

@@ -67,6 +67,7 @@ impl Reader<'_> {
             self.value(ty, &mut values)?;
         }
         self.leave_frame();
+        self.coerce_returned(&mut values);
         self.rtl.exit(Op::Return, &values, []);
         Ok(())
     }

@@ -3,12 +3,15 @@
 mod build;
 mod cc;
 mod engines;
+mod instructions;
+mod macros;
 mod process;
 mod promises;
 mod stack;
 #[path = "../support/mod.rs"]
 mod support;
 mod targets;
+mod warnings;
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;

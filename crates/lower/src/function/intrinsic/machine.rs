@@ -94,8 +94,11 @@ impl Reader<'_> {
             }
             "trap" | "ubsantrap" => self.rtl.primitive(Primitive::Trap, &[]),
             "debugtrap" => self.rtl.primitive(Primitive::Breakpoint, &[]),
-            // LLVM defines these as zero wherever a target does not provide them.
-            "readcyclecounter" | "readsteadycounter" => return gives([self.rtl.constant(Type::I64, 0)]),
+            "readcyclecounter" => {
+                return gives([self.rtl.primitive_value(Primitive::CycleCounter, Type::I64, &[])]);
+            }
+            // LLVM defines it as zero wherever a target does not provide it.
+            "readsteadycounter" => return gives([self.rtl.constant(Type::I64, 0)]),
             "read_register" | "read_volatile_register" => {
                 let ty = self.result_shape(site, Wanted::Int)?;
                 let asm = self.touch_register(site, &[], |constraint| AsmOperand::Output {

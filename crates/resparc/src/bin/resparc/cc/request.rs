@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail};
 
 use super::options::{self, Route};
 use crate::language::{Kind, Language};
-use crate::llvm;
 use crate::switch::{self, Switch};
+use crate::{flags, llvm};
 
 #[derive(Default)]
 pub struct Request {
@@ -169,12 +169,22 @@ impl Request {
                 self.back_end.push(format!("--mattr=+reserve-{register}"));
                 self.front_end.push(argument.into());
             }
+            option if let Some(Ok(name)) = option.strip_prefix("-W").map(flags::warning_option) => {
+                self.front_end.extend(llvm::warning_options(&name).into_iter().map(OsString::from));
+                self.back_end.push(option.into());
+            }
+            "-w" => {
+                self.front_end.push(argument.into());
+                self.back_end.push("-w".into());
+            }
             // One table of latencies serves every processor before V9, and clang lacks some of their names.
             option if option.strip_prefix("-mtune=").is_some_and(switch::is_before_v9) => {}
             "-ffunction-sections" => self.back_end.push("--function-sections=true".into()),
             "-fno-function-sections" => self.back_end.push("--function-sections=false".into()),
             "-fdata-sections" => self.back_end.push("--data-sections=true".into()),
             "-fno-data-sections" => self.back_end.push("--data-sections=false".into()),
+            "-fuse-init-array" => self.back_end.push("--use-ctors=false".into()),
+            "-fno-use-init-array" => self.back_end.push("--use-ctors=true".into()),
             "-fstack-clash-protection" => self.probes_stack = true,
             "-fno-stack-clash-protection" => self.probes_stack = false,
             "-fstack-usage" => self.reports_stack = true,
