@@ -245,7 +245,13 @@ impl<'a> Lowering<'a> {
 #[salsa::tracked(returns(copy))]
 fn settings(db: &dyn Db) -> u128 {
     let (target, module) = (known_target(db), Module::of(db));
-    digest(&(target, module.is_shared(), language(db), Settings::get(db).options(db).verify))
+    digest(&(
+        target,
+        module.is_shared(),
+        crate::module::wide_integer_align(db),
+        language(db),
+        Settings::get(db).options(db).verify,
+    ))
 }
 
 impl Ledger {

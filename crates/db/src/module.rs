@@ -7,7 +7,7 @@ mod text;
 use std::cell::RefCell;
 
 use lower::{AttributeGroup, ComdatInfo, Metadata, ModuleFlags, SymbolInfo, TypeDefinition};
-use rtl::{Platform, SymbolFacts};
+use rtl::{Align, Platform, SymbolFacts};
 use syntax::ItemKind;
 
 use self::reads::Reads;
@@ -62,6 +62,10 @@ impl<'db> Module<'db> {
 impl lower::Module for Module<'_> {
     fn platform(&self) -> Platform {
         self.platform
+    }
+
+    fn wide_integer_align(&self) -> Align {
+        wide_integer_align(self.db)
     }
 
     fn is_shared_library(&self) -> bool {
@@ -125,6 +129,12 @@ pub(crate) fn module_flags(db: &dyn Db) -> ModuleFlags {
     }
     // Flags are metadata, which means the same on every platform.
     ModuleFlags::new(&Module::new(db, crate::options::DEFAULT_PLATFORM, false))
+}
+
+#[salsa::tracked(returns(copy))]
+pub(crate) fn wide_integer_align(db: &dyn Db) -> Align {
+    let item = find(db, Space::Unnamed(ItemKind::DataLayout), b"");
+    lower::wide_integer_align(item.map(|item| &**item.text(db)))
 }
 
 pub(crate) fn triple_item(db: &dyn Db) -> Option<Item> {

@@ -7,7 +7,7 @@ use rtl::{Align, CallId, Clause, Origin, Symbol};
 use serde::{Deserialize, Serialize};
 
 use crate::assembly::{Directives, SymbolDirective};
-use crate::{ConstantId, FrameRow, JumpTable, NameId, Relocation, Target};
+use crate::{Capabilities, ConstantId, FrameRow, JumpTable, NameId, Relocation, Target};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Code {
@@ -55,6 +55,7 @@ pub struct Code {
     pub windowless: Windowless,
     pub global_registers: GlobalRegisters,
     pub extension: Extension,
+    pub capabilities: Capabilities,
 }
 
 /// What instructions need beyond V9, as far as an object's header can say. Each includes those before it.
@@ -134,6 +135,7 @@ impl Code {
         self.names.extend(statement.names.iter().cloned());
         self.align_log2 = self.align_log2.max(statement.align_log2);
         self.extension = self.extension.max(statement.extension);
+        self.capabilities |= statement.capabilities;
         self.global_registers |= statement.global_registers;
         self.relocations.extend(statement.relocations.iter().map(|relocation| Relocation {
             offset: offset + relocation.offset,

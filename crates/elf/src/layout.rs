@@ -27,7 +27,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use self::exceptions::{POINTER_ENCODING, TABLE_ENCODING};
 pub use self::resolve::Resolution;
 use crate::assembly::{Fragment, Procedure};
-use crate::{Code, Constant, Error, ErrorKind, Extension, GlobalRegisters, Options, RelocationKind, Unit};
+use crate::{
+    Capabilities, Code, Constant, Error, ErrorKind, Extension, GlobalRegisters, Options, RelocationKind, Unit,
+};
 
 id! {
     pub struct ItemId = "item{}"
@@ -117,6 +119,8 @@ pub struct Section {
     pub flags: u32,
     pub entry_bytes: u32,
     pub group: Option<GroupId>,
+    /// The linker keeps the section only if it keeps this symbol's.
+    pub associated: Option<SymbolId>,
     pub align: Align,
     pub bytes: u64,
 }
@@ -168,7 +172,8 @@ pub struct Handling {
 }
 
 impl<'a> Layout<'a> {
-    /// The layout for an assembler, which builds `.eh_frame` itself from [`Layout::unwinds`].
+    /// The layout for an assembler, which builds `.eh_frame` itself from [`Layout::unwinds`], and `.gnu.attributes`
+    /// from the instructions.
     pub fn for_listing(unit: &Unit<'a>) -> Layout<'a> {
         Builder::place(unit).finish()
     }
@@ -176,6 +181,7 @@ impl<'a> Layout<'a> {
     pub(crate) fn for_object(unit: &Unit<'a>) -> Layout<'a> {
         let mut builder = Builder::place(unit);
         builder.eh_frame();
+        builder.attributes();
         builder.finish()
     }
 }
@@ -192,6 +198,7 @@ struct Builder<'a> {
     owner: Option<&'a Name>,
     /// The bytes that the sections take in the file.
     stored_bytes: u64,
+    capabilities: Capabilities,
     retained: FxHashSet<&'a Name>,
     symbols: FxHashMap<Name, SymbolId>,
     /// Blocks whose addresses are taken, by function and label.
@@ -253,6 +260,7 @@ impl<'a> Builder<'a> {
             },
             owner: None,
             stored_bytes: 0,
+            capabilities: Capabilities::NONE,
             retained: FxHashSet::default(),
             symbols: FxHashMap::with_capacity_and_hasher(definitions, Default::default()),
             labels: FxHashMap::default(),

@@ -5,6 +5,7 @@
 //! spell out the result, so they cannot disagree.
 
 pub mod assembly;
+mod capabilities;
 mod cfi;
 mod code;
 mod dwarf;
@@ -16,6 +17,7 @@ pub mod section;
 mod unit;
 mod writer;
 
+pub use capabilities::Capabilities;
 pub use cfi::{Cfi, Frame, FrameRow};
 pub use code::{
     Actions, CallSite, Code, Constant, Exceptions, Extension, FrameGrowth, GlobalRegisters, Handler, Note,

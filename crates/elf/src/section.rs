@@ -7,6 +7,7 @@ pub const ALLOCATE: u32 = elf::SHF_ALLOC.0 as u32;
 pub const EXECUTE: u32 = elf::SHF_EXECINSTR.0 as u32;
 pub const MERGE: u32 = elf::SHF_MERGE.0 as u32;
 pub const STRINGS: u32 = elf::SHF_STRINGS.0 as u32;
+pub const LINK_ORDER: u32 = elf::SHF_LINK_ORDER.0 as u32;
 pub const GROUP: u32 = elf::SHF_GROUP.0 as u32;
 pub const THREAD_LOCAL: u32 = elf::SHF_TLS.0 as u32;
 pub const RETAIN: u32 = elf::SHF_GNU_RETAIN.0 as u32;
@@ -30,6 +31,7 @@ pub const NOTE: u32 = elf::SHT_NOTE.0;
 pub const INIT_ARRAY: u32 = elf::SHT_INIT_ARRAY.0;
 pub const FINI_ARRAY: u32 = elf::SHT_FINI_ARRAY.0;
 pub const PREINIT_ARRAY: u32 = elf::SHT_PREINIT_ARRAY.0;
+pub const ATTRIBUTES: u32 = elf::SHT_GNU_ATTRIBUTES.0;
 
 pub const KIND_NAMES: [(&str, u32); 6] = [
     ("progbits", PROGBITS),
@@ -43,34 +45,53 @@ pub const KIND_NAMES: [(&str, u32); 6] = [
 /// Tells the linker that the stack need not be executable, unless the section itself is.
 pub(crate) const STACK_NOTE: &str = ".note.GNU-stack";
 
-/// The first entry that is the name, or the part of it before a dot, applies.
-const CONVENTIONS: [(&str, u32, u32); 19] = [
-    (".text", PROGBITS, ALLOCATE | EXECUTE),
-    (".rodata", PROGBITS, ALLOCATE),
-    (".data", PROGBITS, ALLOCATE | WRITE),
-    (".bss", NOBITS, ALLOCATE | WRITE),
-    (".tdata", PROGBITS, ALLOCATE | WRITE | THREAD_LOCAL),
-    (".tbss", NOBITS, ALLOCATE | WRITE | THREAD_LOCAL),
-    (".sbss", NOBITS, ALLOCATE | WRITE),
-    (".noinit", NOBITS, ALLOCATE | WRITE),
-    (".gnu.linkonce.b", NOBITS, ALLOCATE | WRITE),
-    (".gnu.linkonce.t", PROGBITS, ALLOCATE | EXECUTE),
+const WRITABLE: u32 = ALLOCATE | WRITE;
+
+/// The first entry that matches applies. A name with `.*` matches with or without a dot and more after it, and
+/// one with `*` whatever follows.
+const CONVENTIONS: [(&str, u32, u32); 23] = [
+    (".text.*", PROGBITS, ALLOCATE | EXECUTE),
+    (".rodata.*", PROGBITS, ALLOCATE),
+    (".rodata1", PROGBITS, ALLOCATE),
+    (".data.*", PROGBITS, WRITABLE),
+    (".data1", PROGBITS, WRITABLE),
+    (".bss.*", NOBITS, WRITABLE),
+    (".tdata.*", PROGBITS, WRITABLE | THREAD_LOCAL),
+    (".tbss.*", NOBITS, WRITABLE | THREAD_LOCAL),
+    (".sbss.*", NOBITS, WRITABLE),
+    (".noinit.*", NOBITS, WRITABLE),
+    (".persistent.bss", NOBITS, WRITABLE),
+    (".persistent.*", PROGBITS, WRITABLE),
+    (".gnu.linkonce.b.*", NOBITS, WRITABLE),
+    (".gnu.linkonce.sb.*", NOBITS, WRITABLE),
+    (".gnu.linkonce.tb.*", NOBITS, WRITABLE | THREAD_LOCAL),
+    (".gnu.linkonce.td.*", PROGBITS, WRITABLE | THREAD_LOCAL),
     (".init", PROGBITS, ALLOCATE | EXECUTE),
     (".fini", PROGBITS, ALLOCATE | EXECUTE),
-    (".init_array", INIT_ARRAY, ALLOCATE | WRITE),
-    (".fini_array", FINI_ARRAY, ALLOCATE | WRITE),
-    (".preinit_array", PREINIT_ARRAY, ALLOCATE | WRITE),
-    (".ctors", PROGBITS, ALLOCATE | WRITE),
-    (".dtors", PROGBITS, ALLOCATE | WRITE),
+    (".init_array.*", INIT_ARRAY, WRITABLE),
+    (".fini_array.*", FINI_ARRAY, WRITABLE),
+    (".preinit_array.*", PREINIT_ARRAY, WRITABLE),
     (STACK_NOTE, PROGBITS, 0),
-    (".note", NOTE, 0),
+    (".note*", NOTE, 0),
 ];
 
 /// The type and the flags that a section has by its name alone.
 pub fn conventional(name: &[u8]) -> (u32, u32) {
-    let applies = |stem: &str| matches!(name.strip_prefix(stem.as_bytes()), Some([] | [b'.', ..]));
+    let matches = |pattern: &str| match (pattern.strip_suffix(".*"), pattern.strip_suffix('*')) {
+        (Some(stem), _) => matches!(name.strip_prefix(stem.as_bytes()), Some([] | [b'.', ..])),
+        (_, Some(stem)) => name.starts_with(stem.as_bytes()),
+        _ => name == pattern.as_bytes(),
+    };
     CONVENTIONS
         .iter()
-        .find(|(stem, ..)| applies(stem))
+        .find(|(pattern, ..)| matches(pattern))
         .map_or((PROGBITS, 0), |&(_, kind, flags)| (kind, flags))
+}
+
+/// The type and the flags of a section that is asked for with these flags. As in GNU as, those of its name are
+/// added only if they allow all that is asked, so that a variable does not make `.text.x` writable code.
+pub fn with_flags(name: &[u8], flags: u32) -> (u32, u32) {
+    let (kind, implied) = conventional(name);
+    let is_allowed = flags & (WRITABLE | EXECUTE | THREAD_LOCAL) & !implied == 0;
+    (kind, if is_allowed { flags | implied } else { flags })
 }

@@ -117,6 +117,8 @@ impl File {
                 sh_type: elf::SectionType(section.kind),
                 sh_flags: elf::SectionFlags(section.flags.into()),
                 sh_size: section.bytes,
+                sh_link: (section.associated.and_then(|symbol| layout.address_of(symbol)))
+                    .map_or(0, |(linked, _)| section_index(layout, linked)),
                 sh_addralign: section.align.bytes(),
                 sh_entsize: section.entry_bytes.into(),
                 ..SectionHeader::default()

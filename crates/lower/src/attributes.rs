@@ -67,6 +67,7 @@ pub(crate) enum Setting {
     DataSection,
     ConstantSection,
     RelocatedConstantSection,
+    TextSection,
 }
 
 impl AttributeGroup {
@@ -157,6 +158,7 @@ impl AttributeGroup {
             (b"bss-section", _) => set(Setting::ZeroSection),
             (b"data-section", _) => set(Setting::DataSection),
             (b"rodata-section", _) => set(Setting::ConstantSection),
+            (b"implicit-section-name", _) => set(Setting::TextSection),
             (b"relro-section", _) => set(Setting::RelocatedConstantSection),
             (_, b"0" | b"false" | b"skip" | b"xray-never") => {}
             (name, _) if UNSUPPORTED.iter().any(|other| other.as_bytes() == name) => {

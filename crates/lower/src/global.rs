@@ -4,7 +4,7 @@ mod data;
 mod fold;
 
 use rtl::Align;
-use rtl::unit::{Data, Global, Header, Initializer, Name, Piece, SymbolKind};
+use rtl::unit::{Data, Global, Header, Initializer, Name, Piece, SectionNames, SymbolKind};
 use syntax::llvm::{Cursor, SyntaxKind as K, parse};
 use syntax::{ItemKind, TextRange};
 
@@ -14,7 +14,7 @@ use crate::attributes::Setting;
 use crate::read::{Part, Reader, Wanted};
 use crate::symbol::{Prefix, is_intrinsic};
 use crate::types::{Shape, Ty};
-use crate::{AttributeGroup, ComdatInfo, Diagnostic, Metadata, Module, Result, error, target};
+use crate::{AttributeGroup, ComdatInfo, Diagnostic, Metadata, Module, Result, data_layout, error};
 
 /// Checks an item, and gives what it adds to the object file. A function counts as its declaration.
 pub fn global(
@@ -56,7 +56,7 @@ impl Reader<'_> {
             ItemKind::Triple => self.text_after(&[K::Target, K::Triple, K::Equals]).map(|_| None),
             ItemKind::DataLayout => {
                 let layout = self.text_after(&[K::Target, K::DataLayout, K::Equals])?;
-                let conflict = target::layout_conflict(&layout, self.module.platform());
+                let conflict = data_layout::conflict(&layout, self.module.platform());
                 conflict.map_or(Ok(None), |message| Err(self.cursor.error_since(0, message)))
             }
             ItemKind::SourceFile => {
@@ -108,9 +108,7 @@ impl Reader<'_> {
         let attributes = self.variable_properties(&mut header)?;
         if header.section.is_none() {
             header.align = header.align.max(self.types.layout(ty).align);
-            let section =
-                attributes.setting(section_setting(&data)).filter(|_| header.kind == SymbolKind::Object);
-            header.section = section.map(Name::new);
+            data.sections = section_names(&attributes);
         }
         Ok(match (prefix.linkage, header.section.as_ref().map(Name::bytes)) {
             (Some(K::AvailableExternally), _) => Some(declaration(header)),
@@ -228,20 +226,20 @@ fn declares_intrinsic(mut cursor: Cursor) -> bool {
 }
 
 fn declaration(header: Header) -> Global {
-    Global::Declaration(Header { section: None, comdat: None, ..header })
+    Global::Declaration(Header { section: None, comdat: None, associated: None, ..header })
 }
 
 fn is_zero(data: &Data) -> bool {
     data.pieces.iter().all(|piece| matches!(piece, Piece::Zeros(_)))
 }
 
-/// Which of the sections that `#pragma clang section` names would hold the data.
-fn section_setting(data: &Data) -> Setting {
-    let has_addresses = || data.pieces.iter().any(|piece| matches!(piece, Piece::Address { .. }));
-    match data.read_only {
-        true if has_addresses() => Setting::RelocatedConstantSection,
-        true => Setting::ConstantSection,
-        false if is_zero(data) => Setting::ZeroSection,
-        false => Setting::DataSection,
-    }
+fn section_names(attributes: &AttributeGroup) -> Option<Box<SectionNames>> {
+    let name = |setting| attributes.setting(setting).map(Name::new);
+    let names = SectionNames {
+        zero: name(Setting::ZeroSection),
+        data: name(Setting::DataSection),
+        constant: name(Setting::ConstantSection),
+        relocated_constant: name(Setting::RelocatedConstantSection),
+    };
+    (names != SectionNames::default()).then(|| Box::new(names))
 }

@@ -11,6 +11,7 @@
 mod attributes;
 mod builder;
 mod checks;
+mod data_layout;
 mod expand;
 mod function;
 mod global;
@@ -27,6 +28,7 @@ mod types;
 
 pub use attributes::AttributeGroup;
 pub use checks::Checks;
+pub use data_layout::wide_integer_align;
 pub use function::{Definition, LoweredFunction, function};
 pub use global::global;
 pub use inlining::{inlining, is_discardable};

@@ -1,6 +1,6 @@
 //! What lowering may ask about the rest of the file.
 
-use rtl::Platform;
+use rtl::{Align, Platform};
 use syntax::llvm::{Cursor, Parse, SyntaxKind as K, key, parse};
 
 use crate::{AttributeGroup, Result, SymbolInfo};
@@ -9,6 +9,9 @@ use crate::{AttributeGroup, Result, SymbolInfo};
 /// of that one item. Making one never fails: [`crate::global`] reports what is wrong with the item.
 pub trait Module {
     fn platform(&self) -> Platform;
+
+    /// What [`crate::wide_integer_align`] finds in the data layout.
+    fn wide_integer_align(&self) -> Align;
 
     /// Whether the code is position-independent and not meant for an executable, which decides how it reaches
     /// thread-local storage.
@@ -77,6 +80,9 @@ pub(crate) enum MetadataOperand {
     Int(i64),
     /// The key of another node.
     Node(Box<[u8]>),
+    /// The key of a function or variable.
+    Symbol(Box<[u8]>),
+    Null,
     Other,
 }
 
@@ -114,6 +120,11 @@ impl MetadataOperand {
                 cursor.advance();
                 cursor.text().parse().ok().map(Self::Int)
             }
+            (K::PtrType, K::GlobalName) => {
+                cursor.advance();
+                Some(Self::Symbol(key(cursor.text()).into()))
+            }
+            (K::Null, _) | (K::PtrType, K::Null) => Some(Self::Null),
             _ => None,
         };
         operand.unwrap_or(MetadataOperand::Other)

@@ -95,7 +95,7 @@ impl Wanted {
 impl<'a> Reader<'a> {
     pub(crate) fn new(module: &'a dyn Module, cursor: Cursor<'a>) -> Reader<'a> {
         let word = module.platform().word();
-        let (types, rtl) = (Types::new(word), Builder::new(word));
+        let (types, rtl) = (Types::new(word, module.wide_integer_align()), Builder::new(word));
         let (locals, body, named_types, globals) = Default::default();
         Reader {
             module,

@@ -162,6 +162,8 @@ impl Prefix {
             visibility: self.visibility,
             section: None,
             comdat: None,
+            associated: None,
+            is_excluded: false,
             align: Align::BYTE,
         }
     }

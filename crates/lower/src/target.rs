@@ -8,13 +8,18 @@ use crate::module::MetadataOperand;
 
 /// The string in a `target triple` item.
 pub fn triple(item: &str) -> Option<String> {
+    first_string(item)
+}
+
+/// `None` if it is empty.
+pub(crate) fn first_string(item: &str) -> Option<String> {
     let parse = parse(item);
     let mut cursor = parse.header();
     while !matches!(cursor.peek(), SyntaxKind::Quoted | SyntaxKind::End) {
         cursor.advance();
     }
-    let triple = cursor.string().ok().filter(|triple| !triple.is_empty())?;
-    Some(String::from_utf8_lossy(&triple).into_owned())
+    let string = cursor.string().ok().filter(|string| !string.is_empty())?;
+    Some(String::from_utf8_lossy(&string).into_owned())
 }
 
 /// The platform that a triple names, or else a message that says what to do.
@@ -42,25 +47,7 @@ pub fn platform(triple: &str) -> Result<Platform, String> {
     Ok(Platform { word_bits, os })
 }
 
-/// Why a data layout cannot be the platform's. Its finer points are ignored, since the ABI settles them.
-pub(crate) fn layout_conflict(layout: &str, platform: Platform) -> Option<String> {
-    let pointer = layout.split('-').find_map(|part| part.strip_prefix("p:").or(part.strip_prefix("p0:")));
-    let pointer_bits = pointer.and_then(|sizes| sizes.split(':').next()?.parse().ok()).unwrap_or(64);
-    let word_bits = platform.word_bits;
-    if layout.is_empty() {
-        None
-    } else if !layout.split('-').any(|part| part == "E") {
-        Some(for_another_target("this data layout is little-endian"))
-    } else {
-        (pointer_bits != word_bits).then(|| {
-            format!(
-                "this data layout has {pointer_bits}-bit pointers, but the target's have {word_bits} bits"
-            )
-        })
-    }
-}
-
-fn for_another_target(finding: &str) -> String {
+pub(crate) fn for_another_target(finding: &str) -> String {
     format!(
         "{finding}, and IR is specific to its target; make it again with \
          `clang --target=sparc64-linux-gnu -S -emit-llvm` or \

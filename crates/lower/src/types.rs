@@ -89,6 +89,7 @@ pub(crate) type FieldTypes = SmallVec<[Ty; 8]>;
 
 pub(crate) struct Types<'a> {
     word: Type,
+    wide_integer_align: Align,
     aggregates: IndexVec<AggregateId, Aggregate<'a>>,
     fields: Pool<Field>,
     arrays: FxHashMap<(Ty, u64), Ty>,
@@ -96,9 +97,9 @@ pub(crate) struct Types<'a> {
 }
 
 impl<'a> Types<'a> {
-    pub(crate) fn new(word: Type) -> Types<'a> {
+    pub(crate) fn new(word: Type, wide_integer_align: Align) -> Types<'a> {
         let (aggregates, fields, arrays, literal_structs) = Default::default();
-        Types { word, aggregates, fields, arrays, literal_structs }
+        Types { word, wide_integer_align, aggregates, fields, arrays, literal_structs }
     }
 
     pub(crate) fn array(&mut self, element: Ty, count: u64) -> Ty {
@@ -180,8 +181,8 @@ impl<'a> Types<'a> {
         let natural = u64::from(ty.bytes().next_power_of_two());
         Align::of(match ty {
             _ if ty.is_vector() => natural,
-            Type::F128 if self.word == Type::I32 => 8,
-            _ => natural.min(16),
+            Type::F128 => 2 * u64::from(self.word.bytes()),
+            _ => natural.min(self.wide_integer_align.bytes()),
         })
     }
 

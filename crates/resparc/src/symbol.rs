@@ -198,6 +198,8 @@ impl Symbol {
             visibility: self.visibility.inner(),
             section: self.section.as_deref().map(name).transpose()?,
             comdat: None,
+            associated: None,
+            is_excluded: false,
             align: alignment(self.align)?,
         })
     }

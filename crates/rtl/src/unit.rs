@@ -57,6 +57,10 @@ pub struct Header {
     pub section: Option<Name>,
     /// The section group that holds the definition.
     pub comdat: Option<Comdat>,
+    /// A linker that collects garbage keeps the definition along with this symbol's.
+    pub associated: Option<Name>,
+    /// The linker leaves the named section out of the program.
+    pub is_excluded: bool,
     pub align: Align,
 }
 
@@ -119,7 +123,18 @@ pub struct Data {
     pub mergeable: bool,
     /// For an array of integers, the size of one, which decides whether it can merge as a string.
     pub element_bytes: Option<u32>,
+    /// Unless the header names a section.
+    pub sections: Option<Box<SectionNames>>,
     pub pieces: Vec<Piece>,
+}
+
+/// What `#pragma clang section` puts in place of the usual sections. The relocation model helps to choose among them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SectionNames {
+    pub zero: Option<Name>,
+    pub data: Option<Name>,
+    pub constant: Option<Name>,
+    pub relocated_constant: Option<Name>,
 }
 
 impl Data {

@@ -2,6 +2,7 @@
 //! printer and the assembler. Field names are those of the architecture manuals.
 
 mod build;
+mod capabilities;
 mod condition;
 mod decode;
 mod description;

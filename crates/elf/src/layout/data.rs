@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use rtl::Align;
-use rtl::unit::{Data, Header, Initializer, Linkage, Name, Piece, SymbolKind};
+use rtl::unit::{Data, Header, Initializer, Linkage, Name, Piece, SectionNames, SymbolKind};
 
 use super::{Builder, Contents, Definition, Fixup, ItemId, Section, SectionId, SymbolId};
-use crate::section::{ALLOCATE, STRINGS, THREAD_LOCAL, WRITE};
+use crate::section::{ALLOCATE, NOBITS, PROGBITS, STRINGS, THREAD_LOCAL, WRITE};
 use crate::{Constant, RelocationKind};
 
 const DEFAULT_PRIORITY: u16 = 65535;
@@ -36,6 +36,8 @@ impl<'a> Builder<'a> {
     /// Where the linker may merge the data with equal data, and the alignment that this takes.
     fn shared_section(&mut self, header: &Header, data: &Data, bytes: u64) -> Option<(SectionId, Align)> {
         let may_move = header.section.is_none()
+            && data.sections.as_ref().is_none_or(|names| names.constant.is_none())
+            && header.associated.is_none()
             && header.comdat.is_none()
             && header.kind == SymbolKind::Object
             && header.linkage != Linkage::Weak
@@ -66,15 +68,24 @@ impl<'a> Builder<'a> {
             options.position_independent
                 && data.pieces.iter().any(|piece| matches!(piece, Piece::Address { minus: None, .. }))
         };
-        let (usual, flags) = match header.kind {
-            SymbolKind::ThreadLocal if is_zero() => (".tbss", WRITE | THREAD_LOCAL),
-            SymbolKind::ThreadLocal => (".tdata", WRITE | THREAD_LOCAL),
-            _ if data.read_only && loader_writes() => (".data.rel.ro", WRITE),
-            _ if data.read_only => (".rodata", 0),
-            _ if is_zero() => (".bss", WRITE),
-            _ => (".data", WRITE),
+        let none = SectionNames::default();
+        let names = data.sections.as_deref().unwrap_or(&none);
+        let (usual, flags, renamed) = match header.kind {
+            SymbolKind::ThreadLocal if is_zero() => (".tbss", WRITE | THREAD_LOCAL, &None),
+            SymbolKind::ThreadLocal => (".tdata", WRITE | THREAD_LOCAL, &None),
+            _ if data.read_only && loader_writes() => (".data.rel.ro", WRITE, &names.relocated_constant),
+            _ if data.read_only => (".rodata", 0, &names.constant),
+            _ if is_zero() => (".bss", WRITE, &names.zero),
+            _ => (".data", WRITE, &names.data),
         };
-        self.section_of(header, usual, ALLOCATE | flags, options.data_sections)
+        let name = header.section.as_ref().or(renamed.as_ref());
+        let mut wanted = self.section_for(header, name, usual, ALLOCATE | flags, options.data_sections);
+        if usual == ".bss" && wanted.kind == PROGBITS {
+            // Zeros suit a section of either type. Only one that stands in for `.bss` starts without storage.
+            let known = self.sections.get(&wanted.key()).map(|&known| self.layout.sections[known].kind);
+            wanted.kind = known.unwrap_or(if header.section.is_none() { NOBITS } else { PROGBITS });
+        }
+        self.section(wanted)
     }
 
     fn data_fixups(&mut self, pieces: &'a [Piece], align: Align) -> Vec<Fixup> {
@@ -139,7 +150,7 @@ impl<'a> Builder<'a> {
                 }
                 priority => Name::new(format!("{array}.{priority:05}")),
             };
-            let section = self.section(Section { group, ..Section::named(name, 0) });
+            let section = self.section(Section { group, ..Section::named(name, ALLOCATE | WRITE) });
             let function = self.symbol(&entry.function);
             self.pointer(section, function);
         }

@@ -60,7 +60,7 @@ impl<'a> Builder<'a> {
 
         let separate = self.layout.options.function_sections;
         let section = self.section_beside(function.header, ".gcc_except_table", ALLOCATE, separate);
-        let bytes = table.bytes.len() as u64;
+        let (section, bytes) = (self.section(section), table.bytes.len() as u64);
         self.item(section, Align::BYTE, bytes, Contents::ExceptionTable { bytes: table.bytes, distances });
         self.layout.items[item].fixups = (types.into_iter().zip((types_offset..).step_by(4)))
             .filter_map(|(ty, offset)| Some(Fixup::new(offset, RelocationKind::Disp32, ty?)))

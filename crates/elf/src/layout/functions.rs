@@ -23,8 +23,9 @@ impl<'a> Builder<'a> {
     pub(super) fn function(&mut self, function: Function<'a>) -> ItemId {
         let Function { header, bindings, code } = function;
         self.owner = Some(&header.name);
-        let section =
-            self.section_of(header, ".text", ALLOCATE | EXECUTE, self.layout.options.function_sections);
+        let (name, separate) = (header.section.as_ref(), self.layout.options.function_sections);
+        let section = self.section_for(header, name, ".text", ALLOCATE | EXECUTE, separate);
+        let section = self.section(section);
         let align = header.align.max(Align::of(4)).max(Align::of(1 << code.align_log2));
         let body = self.item(section, align, code.bytes().into(), Contents::Code(code));
         self.define_item(&header.name, body);
@@ -51,6 +52,7 @@ impl<'a> Builder<'a> {
             self.layout.global_registers |= code.global_registers;
         }
         self.layout.extension = self.layout.extension.max(code.extension);
+        self.capabilities |= code.capabilities;
         let scope = Scope { code, function, jump_tables, first_fragment: self.layout.items.next_idx() };
         if let Some(directives) = &code.directives {
             self.directives(&scope, directives, own_section);
@@ -80,6 +82,7 @@ impl<'a> Builder<'a> {
     fn jump_table(&mut self, function: Function<'a>, body: ItemId, entries: &[u32]) -> SymbolId {
         let section =
             self.section_beside(function.header, ".rodata", 0, self.layout.options.function_sections);
+        let section = self.section(section);
         let item = self.item(section, Align::of(4), 4 * entries.len() as u64, Contents::ZEROS);
         let table = self.label(item, 0);
         let fixups = entries.iter().zip((0..).step_by(4)).map(|(&entry, offset)| Fixup {

@@ -1,35 +1,36 @@
 //! Finding or opening sections, and appending items to them.
 
 use rtl::Align;
-use rtl::unit::{Comdat, Header, Name};
+use rtl::unit::{Comdat, Header, Linkage, Name};
 
-use super::{Builder, Contents, GroupId, Item, ItemId, Section, SectionId};
-use crate::ErrorKind;
-use crate::section::{self, GROUP, MERGE, NOBITS, RETAIN, STRINGS, THREAD_LOCAL};
+use super::{Builder, Contents, GroupId, Item, ItemId, Section, SectionId, SymbolId};
+use crate::section::{self, EXCLUDE, GROUP, LINK_ORDER, MERGE, NOBITS, RETAIN, STRINGS, THREAD_LOCAL};
+use crate::{Capabilities, ErrorKind};
 
 /// The most that the sections may take in the file.
 const STORED_BYTES_LIMIT: u64 = 1 << 31;
 
-/// Sections of one name stay apart if their groups differ, or if only one is retained.
-pub(super) type Key = (Name, Option<GroupId>, bool);
+/// Sections of one name stay apart if their groups or associated symbols differ, or if only one is retained.
+pub(super) type Key = (Name, Option<GroupId>, Option<SymbolId>, bool);
 
 impl Section {
-    /// An empty section with the type and flags that its name implies, and these flags besides.
+    /// An empty section with these flags, and with the type and flags that its name implies.
     pub(super) fn named(name: Name, flags: u32) -> Section {
-        let (kind, implied) = section::conventional(name.bytes());
+        let (kind, flags) = section::with_flags(name.bytes(), flags);
         Section {
             name,
             kind,
-            flags: implied | flags,
+            flags,
             entry_bytes: 0,
             group: None,
+            associated: None,
             align: Align::BYTE,
             bytes: 0,
         }
     }
 
     pub(super) fn key(&self) -> Key {
-        (self.name.clone(), self.group, self.flags & RETAIN != 0)
+        (self.name.clone(), self.group, self.associated, self.flags & RETAIN != 0)
     }
 
     pub fn has(&self, flag: u32) -> bool {
@@ -38,24 +39,35 @@ impl Section {
 }
 
 impl<'a> Builder<'a> {
-    /// The section for a definition: the one that it names, or else the usual one for its kind.
-    pub(super) fn section_of(
+    /// The section for a definition: the one that is named for it, or else the usual one for its kind.
+    pub(super) fn section_for(
         &mut self,
         header: &Header,
+        name: Option<&Name>,
         usual: &str,
-        flags: u32,
+        mut flags: u32,
         separate: bool,
-    ) -> SectionId {
-        let retain = if self.retained.contains(&header.name) { RETAIN } else { 0 };
-        let Some(name) = &header.section else {
-            return self.section_beside(header, usual, flags | retain, separate || retain != 0);
+    ) -> Section {
+        let is_retained = self.retained.contains(&header.name);
+        flags |= if is_retained { RETAIN } else { 0 };
+        // A section can depend only on another of this unit.
+        let associated = header.associated.as_ref().map(|name| self.symbol(name)).filter(|&symbol| {
+            let symbol = &self.layout.symbols[symbol];
+            symbol.kind.is_some() && symbol.linkage() != Linkage::Common
+        });
+        flags |= if associated.is_some() { LINK_ORDER } else { 0 };
+        let Some(name) = name else {
+            let separate = separate || is_retained || associated.is_some();
+            return Section { associated, ..self.section_beside(header, usual, flags, separate) };
         };
-        let wanted = Section::named(name.clone(), flags | retain);
+        let mut wanted = Section::named(name.clone(), flags);
+        if header.is_excluded {
+            wanted.flags = wanted.flags & (RETAIN | LINK_ORDER) | EXCLUDE;
+        }
         if wanted.has(THREAD_LOCAL) && flags & THREAD_LOCAL == 0 {
             self.fail(ErrorKind::SectionConflict(name.clone()));
         }
-        let group = self.group(header.comdat.as_ref());
-        self.section(Section { group, ..wanted })
+        Section { group: self.group(header.comdat.as_ref()), associated, ..wanted }
     }
 
     /// A section for something that the linker should keep or drop along with a definition.
@@ -65,14 +77,14 @@ impl<'a> Builder<'a> {
         usual: &str,
         flags: u32,
         separate: bool,
-    ) -> SectionId {
+    ) -> Section {
         let group = self.group(header.comdat.as_ref());
         let name = if separate || group.is_some() {
             Name::new([usual.as_bytes(), b".", header.name.bytes()].concat())
         } else {
             Name::new(usual)
         };
-        self.section(Section { group, ..Section::named(name, flags) })
+        Section { group, ..Section::named(name, flags) }
     }
 
     /// A section whose entries the linker shares between objects.
@@ -82,6 +94,16 @@ impl<'a> Builder<'a> {
 
     pub(super) fn stack_note(&mut self) {
         self.section(Section::named(Name::new(section::STACK_NOTE), 0));
+    }
+
+    pub(super) fn attributes(&mut self) {
+        if self.capabilities != Capabilities::NONE {
+            self.owner = None;
+            let wanted = Section::named(Name::new(".gnu.attributes"), 0);
+            let section = self.section(Section { kind: section::ATTRIBUTES, ..wanted });
+            let bytes = self.capabilities.attributes();
+            self.item(section, Align::BYTE, bytes.len() as u64, Contents::Bytes(bytes.into()));
+        }
     }
 
     /// Finds or opens a section. One that is shared allows whatever any of its contents needs.
@@ -98,7 +120,7 @@ impl<'a> Builder<'a> {
             section.flags &= !(MERGE | STRINGS);
             section.entry_bytes = 0;
         }
-        if differing & THREAD_LOCAL != 0 || section.kind != wanted.kind {
+        if differing & (THREAD_LOCAL | EXCLUDE) != 0 || section.kind != wanted.kind {
             self.fail(ErrorKind::SectionConflict(wanted.name));
         }
         id

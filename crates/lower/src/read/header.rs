@@ -7,9 +7,11 @@ use syntax::TextRange;
 use syntax::llvm::{SyntaxKind as K, key};
 
 use super::Reader;
+use crate::attributes::Setting;
+use crate::module::MetadataOperand;
 use crate::symbol::{Prefix, symbol_name};
 use crate::types::{Layout, Ty};
-use crate::{AttributeGroup, Result, error};
+use crate::{AttributeGroup, Metadata, Result, error};
 
 pub(crate) struct FunctionHeader<'a> {
     pub(crate) symbol: Header,
@@ -89,6 +91,9 @@ impl<'a> Reader<'a> {
         };
         self.params(&mut header, is_declaration)?;
         self.function_properties(&mut header)?;
+        // Before version 19, clang wrote `#pragma clang section text` as an attribute.
+        let implicit = || header.attributes.setting(Setting::TextSection).map(Name::new);
+        header.symbol.section = header.symbol.section.take().or_else(implicit);
         header.symbol.align = header.symbol.align.max(Align::of(4));
         Ok(header)
     }
@@ -189,13 +194,33 @@ impl<'a> Reader<'a> {
             symbol.align = self.alignment()?;
         } else if self.cursor.peek() == K::Comdat {
             symbol.comdat = Some(self.comdat(&symbol.name)?);
-        } else if self.cursor.eat(K::MetadataName) {
-            self.skip_metadata()?;
+        } else if self.cursor.peek() == K::MetadataName {
+            match self.cursor.take() {
+                "!associated" => symbol.associated = self.associated()?,
+                kind => {
+                    symbol.is_excluded |= kind == "!exclude";
+                    self.skip_metadata()?;
+                }
+            }
         } else {
             return Ok(self.cursor.eat_pair(K::Partition, K::Quoted)
                 || self.cursor.eat_pair(K::CodeModel, K::Quoted));
         }
         Ok(true)
+    }
+
+    /// The node after `!associated`. An optimiser that deletes the symbol leaves it null.
+    fn associated(&mut self) -> Result<Option<Name>> {
+        let mark = self.cursor.mark();
+        let node = match self.cursor.peek() {
+            K::MetadataName => self.module.metadata(&key(self.cursor.take())).cloned(),
+            _ => Some(Metadata::read_tuple(&mut self.cursor)?),
+        };
+        match node.as_ref().map(|node| &node.operands[..]) {
+            Some([MetadataOperand::Symbol(name)]) => Ok(Some(symbol_name(name))),
+            Some([MetadataOperand::Null]) => Ok(None),
+            _ => Err(self.cursor.error_since(mark, "`!associated` needs a node such as `!{ptr @name}`")),
+        }
     }
 
     fn comdat(&mut self, owner: &Name) -> Result<Comdat> {

@@ -177,6 +177,8 @@ fn keywords(item: &SyntaxNode, is_extern: bool) -> Result<Header> {
         visibility: visibility.unwrap_or(Visibility::Default),
         section: None,
         comdat: None,
+        associated: None,
+        is_excluded: false,
         align: Align::BYTE,
     })
 }

@@ -46,6 +46,10 @@ impl Module for File {
         self.platform
     }
 
+    fn wide_integer_align(&self) -> rtl::Align {
+        rtl::Align::of(16)
+    }
+
     fn is_shared_library(&self) -> bool {
         false
     }

@@ -7,6 +7,7 @@ mod instructions;
 mod macros;
 mod process;
 mod promises;
+mod sections;
 mod stack;
 #[path = "../support/mod.rs"]
 mod support;

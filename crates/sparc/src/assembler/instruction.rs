@@ -161,6 +161,12 @@ impl Assembler<'_> {
             return mismatch(Closeness::Processor, missing_instruction(mnemonic));
         }
         self.code.extension = self.code.extension.max(row.needs.extension());
+        let state_register = match form.op {
+            Op::RdAsr => operands[0].rest(),
+            Op::WrAsr => operands[2].rest(),
+            _ => "",
+        };
+        self.code.capabilities |= form.op.capabilities_as_written(mnemonic, state_register);
         Ok(Some(encoding))
     }
 }

@@ -114,7 +114,7 @@ impl Streams {
         let fragment = self.fragment();
         fragment.align_log2 = fragment.align_log2.max(align_log2);
         let flags = |request: &SectionRequest| {
-            request.flags.unwrap_or(0) | section::conventional(request.name.bytes()).1
+            section::with_flags(request.name.bytes(), request.flags.unwrap_or(0)).1
         };
         let is_code = fragment.section.as_ref().is_none_or(|request| flags(request) & EXECUTE != 0);
         if padding > most {

@@ -1,3 +1,4 @@
+use std::path::Path;
 use std::process::Command;
 
 use elf::RelocationKind;
@@ -15,6 +16,35 @@ fn every_v9_form_agrees_with_gnu_as() {
 #[test]
 fn every_v8_form_agrees_with_gnu_as() {
     check_against_gnu_as(Features::ANY_V8, target(32, "gr740"), &["-32", "-Aleon"]);
+}
+
+#[test]
+fn every_instruction_asks_for_the_capabilities_that_gnu_as_records() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let target = target(64, "niagara4");
+    let mut lines: Vec<String> = ["rd %pcr, %o0", "rd %stick, %o0", "rd %cfr, %o0", "wr %o0, 0, %pause"]
+        .into_iter()
+        .chain(["wr %o0, 0, %set_softint", "rd %asr24, %o0", "fpcmpule8 %f0, %f2, %o0"])
+        .map(String::from)
+        .collect();
+    for &op in Op::ALL.iter().filter(|&&op| target.supports(op)) {
+        let mut insts = std::iter::repeat_with(|| decode(random_word(op, &mut random), Features::ANY_V9));
+        let inst =
+            insts.find_map(|inst| inst.filter(|inst| inst.op == op && !inst.to_string().ends_with("%hver")));
+        lines.extend(inst.map(|inst| inst.to_string()));
+    }
+    for line in lines {
+        let folder = tempfile::tempdir().unwrap();
+        run_gnu_as(folder.path(), &format!("{line}\nnop\n"), &["-64", "-Av9m"]);
+        let theirs = std::fs::read(folder.path().join("forms.o")).unwrap();
+        let start = theirs.windows(4).position(|bytes| bytes == b"gnu\0");
+        let ours = assembler::inline(&line, &target).unwrap().capabilities;
+        let is_same = match start {
+            Some(start) => theirs[start - 5..].starts_with(&ours.attributes()),
+            None => ours == elf::Capabilities::NONE,
+        };
+        assert!(is_same, "{line}: {ours:x?}");
+    }
 }
 
 #[test]
@@ -81,16 +111,22 @@ fn random_word(op: Op, random: &mut fastrand::Rng) -> u32 {
 
 fn assemble(source: &str, flags: &[&str]) -> Vec<u32> {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("forms.s"), source).unwrap();
-    let run = |tool: &str, arguments: &[&str]| {
-        let program = format!("sparc64-linux-gnu-{tool}");
-        let output = Command::new(&program).args(arguments).current_dir(&folder).output().expect(&program);
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    };
-    run("as", &[flags, &["forms.s", "-o", "forms.o"]].concat());
-    run("objcopy", &["-O", "binary", "-j", ".text", "forms.o", "forms.bin"]);
+    run_gnu_as(folder.path(), source, flags);
+    run(folder.path(), "objcopy", &["-O", "binary", "-j", ".text", "forms.o", "forms.bin"]);
     let bytes = std::fs::read(folder.path().join("forms.bin")).unwrap();
     bytes.as_chunks().0.iter().map(|&word| u32::from_be_bytes(word)).collect()
+}
+
+/// Makes `forms.o`.
+fn run_gnu_as(folder: &Path, source: &str, flags: &[&str]) {
+    std::fs::write(folder.join("forms.s"), source).unwrap();
+    run(folder, "as", &[flags, &["forms.s", "-o", "forms.o"]].concat());
+}
+
+fn run(folder: &Path, tool: &str, arguments: &[&str]) {
+    let program = format!("sparc64-linux-gnu-{tool}");
+    let output = Command::new(&program).args(arguments).current_dir(folder).output().expect(&program);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
 #[test]

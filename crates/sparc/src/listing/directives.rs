@@ -38,12 +38,16 @@ impl Listing<'_> {
             .iter()
             .filter(|&&(_, flag)| section.has(flag))
             .map(|&(letter, _)| letter)
+            .chain(section.associated.map(|_| 'o'))
             .collect();
         let kind = section::KIND_NAMES.iter().find(|&&(_, kind)| kind == section.kind);
         let kind = kind.map_or_else(|| section.kind.to_string(), |&(name, _)| name.into());
         let mut arguments = format!("{}, \"{letters}\", @{kind}", section_name(&section.name));
         if section.has(section::MERGE) {
             arguments += &format!(", {}", section.entry_bytes);
+        }
+        if let Some(symbol) = section.associated {
+            arguments += &format!(", {}", self.names.symbol(symbol));
         }
         if let Some(group) = section.group.map(|group| &self.layout.groups[group]) {
             arguments += &format!(", {}", section_name(&group.signature));

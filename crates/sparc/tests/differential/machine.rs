@@ -114,7 +114,17 @@ fn object(programs: &[Program], target: &Target, label: &str) -> Vec<u8> {
 
 fn header(name: Name, kind: SymbolKind) -> Header {
     let (linkage, visibility) = (Linkage::Global, Visibility::Default);
-    Header { name, kind, linkage, visibility, section: None, comdat: None, align: Align::of(8) }
+    Header {
+        name,
+        kind,
+        linkage,
+        visibility,
+        section: None,
+        comdat: None,
+        associated: None,
+        is_excluded: false,
+        align: Align::of(8),
+    }
 }
 
 fn compile(function: &Function, target: &Target) -> elf::Code {

@@ -26,7 +26,7 @@ fn describe<Header: FileHeader<Endian = BigEndian>>(file: &ElfFile<Header>) -> B
     let section_name = |index| file.section_by_index(index).unwrap().name().unwrap();
     for section in file.sections() {
         let (name, header) = (section.name().unwrap(), section.elf_section_header());
-        let is_table = section.kind() == object::SectionKind::Metadata || name == ".gnu.attributes";
+        let is_table = section.kind() == object::SectionKind::Metadata;
         if is_table || section.size() == 0 && matches!(name, ".text" | ".data" | ".bss") {
             continue;
         }
@@ -56,7 +56,8 @@ fn describe<Header: FileHeader<Endian = BigEndian>>(file: &ElfFile<Header>) -> B
             let bytes = if data.is_empty() { section.size() } else { data.len() as u64 };
             let entry = header.sh_entsize(BigEndian).into();
             let entry: u64 = if name.contains("_array") { 0 } else { entry };
-            lines.insert(format!("{name}: {:?}, {} bytes by {entry}", section.flags(), bytes));
+            let kind = header.sh_type(BigEndian);
+            lines.insert(format!("{name}: {kind:?}, {:?}, {} bytes by {entry}", section.flags(), bytes));
             let rows = data.chunks(4).enumerate();
             lines.extend(rows.map(|(row, bytes)| format!("{name}+{}: {bytes:02x?}", 4 * row)));
         }

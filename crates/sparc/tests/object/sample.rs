@@ -109,6 +109,8 @@ pub fn header(name: &str, linkage: Linkage) -> Header {
         visibility: Visibility::Default,
         section: None,
         comdat: None,
+        associated: None,
+        is_excluded: false,
         align: Align::of(8),
     }
 }

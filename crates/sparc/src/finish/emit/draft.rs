@@ -113,6 +113,7 @@ impl Draft {
             windowed,
             global_registers,
             extension: out.needs.extension(),
+            capabilities: out.capabilities,
             ..routine.code
         };
         for (offset, fragment) in self.fragments {

@@ -1,6 +1,6 @@
 //! Words, and the tables that describe each of them.
 
-use elf::{Frame, FrameRow, GlobalRegisters, Relocation};
+use elf::{Capabilities, Frame, FrameRow, GlobalRegisters, Relocation};
 use rtl::Origin;
 
 use crate::finish::errata::{ATOMIC_ALIGN, Sequel, Threats, is_atomic};
@@ -25,6 +25,7 @@ pub struct Output {
     pub align: u32,
     /// What the instructions need of a processor, leaving out those that were copied.
     pub needs: Features,
+    pub capabilities: Capabilities,
     /// Bit `n` is set if an instruction names register `n`.
     named: u32,
     features: Features,
@@ -45,6 +46,7 @@ impl Output {
             threats: Threats::default(),
             align: 1,
             needs: Features::NONE,
+            capabilities: Capabilities::NONE,
             named: 0,
             features,
             is_naked,
@@ -85,6 +87,7 @@ impl Output {
             self.named |= 1u32.checked_shl(register.number().into()).unwrap_or(0);
         }
         self.needs = self.needs | inst.op.description().needs;
+        self.capabilities |= inst.op.capabilities();
         self.word(inst.encode());
         match inst.op {
             Op::Save if !self.is_naked => self.frame = Frame::Window,
