@@ -1,9 +1,9 @@
 	.file "items.rtl"
 	.register %g2, #scratch
 	.register %g7, #ignore
-	.set answer, 42
 
 	.text
+.set answer, 42
 
 	.section .text.startup, "ax", @progbits
 	.align 16, 0
@@ -98,8 +98,8 @@ DW.ref._ZTIi:
 	.type jump, @function
 jump:
 	save %sp, -208, %sp
-	brz,pt %i1, .L6_2
-	 nop
+	brz %i1, .L6_2
+ nop
 	jmp %i0
 	 nop
 .L6_0:

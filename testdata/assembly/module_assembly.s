@@ -1,10 +1,10 @@
 	.text
 	.align 4
-clear:
-.L0_0:
-	retl
-	 fzero %f0
+.text
+clear: retl
+  fzero %f0
 
+	.text
 	.align 4
 	.global f
 	.type f, @function

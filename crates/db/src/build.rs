@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use salsa::Setter;
+
 use crate::diagnostic::Locator;
-use crate::input::Item;
+use crate::input::{Item, Settings};
 use crate::link::Writer;
 use crate::queries::{Faults, Part, compile};
 use crate::stage::Bug;
@@ -19,8 +21,19 @@ impl Database {
     }
 
     /// Text for GNU as, or else every error, in the order of the text.
+    ///
+    /// As with GCC, inline assembly need not be anything that could be assembled. So a unit that has no object is
+    /// compiled again, with such text left unread.
     pub fn assembly(&mut self) -> Result<String, Vec<Diagnostic>> {
-        self.build(sparc::listing::unit)
+        self.build(sparc::listing::unit).or_else(|faults| {
+            if !self.text().contains("asm") {
+                return Err(faults);
+            }
+            Settings::get(self).set_defers_assembly(self).to(true);
+            let text = self.build(sparc::listing::unit);
+            Settings::get(self).set_defers_assembly(self).to(false);
+            text
+        })
     }
 
     /// Those that making the last object or assembly gave, whether or not it failed.

@@ -45,7 +45,8 @@ impl Database {
         for ((entry, part), tracks) in self.entries().iter().zip(parts).zip(tracks) {
             match part.as_deref() {
                 Some(Part::Function { code, target, .. }) => {
-                    functions.push((entry, tracks.clone(), code, target))
+                    // Every offset after text of an unknown size would be wrong.
+                    functions.push((entry, tracks.clone().filter(|_| !code.has_unread_text()), code, target))
                 }
                 Some(Part::Global(Global::Data(header, _))) => {
                     globals.push((&header.name, &self.text()[entry.outline.range]))

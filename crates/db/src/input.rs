@@ -18,6 +18,9 @@ pub(crate) struct Settings {
     /// Changes whenever the directory gains a name.
     #[returns(copy)]
     pub additions: u64,
+    /// See [`Database::assembly`].
+    #[returns(copy)]
+    pub defers_assembly: bool,
 }
 
 #[salsa::input]

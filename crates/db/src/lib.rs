@@ -89,7 +89,7 @@ impl Database {
     fn with_storage(options: Options, retention: Retention, storage: salsa::Storage<Database>) -> Database {
         let mut db =
             Database { file: Arc::default(), retention, ledger: None, warnings: Vec::new(), storage };
-        input::Settings::new(&db, options, 0);
+        input::Settings::new(&db, options, 0, false);
         if retention == Retention::OneShot {
             queries::never_evict(&mut db);
         }

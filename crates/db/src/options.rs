@@ -81,6 +81,7 @@ pub(crate) fn target(db: &dyn Db) -> Result<Target, TargetError> {
     target.code_model = code_model.filter(|_| target.is_64_bit()).unwrap_or(target.code_model);
     target.optimization = options.optimization.unwrap_or(target.optimization);
     target.frame_pointer = options.frame_pointer.unwrap_or(target.frame_pointer);
+    target.defers_assembly = Settings::get(db).defers_assembly(db);
     Ok(target)
 }
 

@@ -22,6 +22,39 @@ pub struct Directives {
     pub data: Vec<Range<u32>>,
     /// Additions to the function's own unwind table, each with its offset.
     pub cfi: Vec<(u32, Cfi)>,
+    /// The number of each global register that `.register` names, and whether it is `#scratch`.
+    pub registers: Vec<(u8, bool)>,
+    /// The strings of `.ident`.
+    pub identities: Vec<Vec<u8>>,
+}
+
+/// The text of one statement, or of all module-level assembly, for assembly output to repeat.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Text {
+    /// With its operands written out, but for those that are addresses.
+    pub written: String,
+    /// Each with its offset in `written`, in order.
+    pub addresses: Vec<(u32, Target)>,
+    /// The function's bytes that it made.
+    pub bytes: Range<u32>,
+    /// Those of [`Directives::fragments`] that it made.
+    pub fragments: Range<u32>,
+    /// The macros that it leaves defined.
+    pub macros: Vec<String>,
+    /// Whether it says `.text` to get back to its function's section.
+    pub returns_to_text: bool,
+    pub reading: Reading,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Reading {
+    /// GNU as makes the same of it.
+    #[default]
+    Portable,
+    /// GNU as would refuse it, or make other bytes of it among the rest of the unit.
+    Divergent,
+    /// It is left to GNU as, and its words only stand in for an unknown number of others. It has no object.
+    Unread,
 }
 
 /// A run of bytes for some section.

@@ -6,7 +6,7 @@ use rtl::unit::Name;
 use rtl::{Align, CallId, Clause, Origin, Symbol};
 use serde::{Deserialize, Serialize};
 
-use crate::assembly::{Directives, SymbolDirective};
+use crate::assembly::{Directives, Reading, SymbolDirective, Text};
 use crate::{Capabilities, ConstantId, FrameRow, JumpTable, NameId, Relocation, Target};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -36,6 +36,8 @@ pub struct Code {
     pub exceptions: Option<Box<Exceptions>>,
     /// What inline assembly put in other sections or said about symbols.
     pub directives: Option<Box<Directives>>,
+    /// Sorted by offset. Together they made all of the directives, but for any fragment of stack maps.
+    pub texts: Vec<Text>,
     /// Sorted by offset. Each origin holds until the next.
     pub origins: Vec<(u32, Origin)>,
     /// Sorted by offset: where each word was before it was scheduled, as the producer numbers places.
@@ -116,6 +118,11 @@ impl Code {
         self.directives.as_ref().map_or(0, |own| own.fragments.len())
     }
 
+    /// If so, no distance within the code is known.
+    pub fn has_unread_text(&self) -> bool {
+        self.texts.iter().any(|text| text.reading == Reading::Unread)
+    }
+
     /// Takes over all that an assembled statement holds but its words, which the caller puts at `offset`.
     /// `label_offset` says where each of its [`Target::Label`]s is.
     pub fn place(&mut self, statement: &Code, offset: u32, label_offset: impl Fn(u32) -> u32) {
@@ -143,6 +150,14 @@ impl Code {
             ..*relocation
         }));
 
+        self.texts.extend(statement.texts.iter().map(|text| Text {
+            addresses: text.addresses.iter().map(|&(at, target)| (at, retarget(target))).collect(),
+            bytes: offset + text.bytes.start..offset + text.bytes.end,
+            fragments: first_fragment as u32 + text.fragments.start
+                ..first_fragment as u32 + text.fragments.end,
+            ..text.clone()
+        }));
+
         let Some(mut directives) = statement.directives.clone() else { return };
         for (relocation, minus) in directives.fragments.iter_mut().flat_map(|each| &mut each.relocations) {
             relocation.target = retarget(relocation.target);
@@ -159,6 +174,8 @@ impl Code {
         let own = self.directives.get_or_insert_default();
         own.fragments.append(&mut directives.fragments);
         own.symbols.append(&mut directives.symbols);
+        own.registers.append(&mut directives.registers);
+        own.identities.append(&mut directives.identities);
         own.data.extend(directives.data.iter().map(|range| offset + range.start..offset + range.end));
         own.cfi.extend(directives.cfi.iter().map(|&(within, step)| (offset + within, step)));
     }

@@ -16,8 +16,10 @@ mod functions;
 mod resolve;
 mod sections;
 mod symbols;
+mod texts;
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use base::{IndexVec, id};
 use rtl::Align;
@@ -26,6 +28,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::exceptions::{POINTER_ENCODING, TABLE_ENCODING};
 pub use self::resolve::Resolution;
+pub use self::texts::Texts;
 use crate::assembly::{Fragment, Procedure};
 use crate::{
     Capabilities, Code, Constant, Error, ErrorKind, Extension, GlobalRegisters, Options, RelocationKind, Unit,
@@ -58,8 +61,14 @@ pub struct Layout<'a> {
     pub symbols: IndexVec<SymbolId, Symbol>,
     /// In the order of their items.
     pub unwinds: Vec<Unwind>,
-    /// Empty in a 32-bit unit, which declares none.
-    pub global_registers: GlobalRegisters,
+    /// The global registers to declare, each with whether it is `#scratch`. A 32-bit unit declares none.
+    pub registers: BTreeMap<u8, bool>,
+    /// The arguments of each `.symver` that is still to be applied.
+    pub versions: Vec<(SymbolId, &'a Name)>,
+    /// Likewise the strings of `.ident`.
+    pub identities: Vec<&'a [u8]>,
+    /// For [`Layout::for_listing`]: those of each function that has any, and of module-level assembly.
+    pub texts: BTreeMap<Option<ItemId>, Texts<'a>>,
     pub extension: Extension,
     /// With any of these, the rest is good only for showing.
     pub errors: Vec<Error>,
@@ -76,6 +85,8 @@ pub struct Item<'a> {
     pub align: Align,
     pub contents: Contents<'a>,
     pub fixups: Vec<Fixup>,
+    /// Assembly text that a listing repeats makes the item.
+    pub is_made_by_text: bool,
 }
 
 #[derive(Debug)]
@@ -134,8 +145,12 @@ pub struct Symbol {
     pub visibility: Visibility,
     pub kind: Option<SymbolKind>,
     pub bytes: Option<u64>,
+    /// Assembly text that a listing repeats has the symbol's name in it, or also defines the symbol.
+    pub is_named_by_text: bool,
+    pub is_defined_by_text: bool,
     /// Whether a fixup or a directive names it.
     used: bool,
+    is_in_fixup: bool,
     /// Assembly set it to different numbers, so no fixup may name it.
     is_ambiguous: bool,
 }
@@ -175,14 +190,27 @@ impl<'a> Layout<'a> {
     /// The layout for an assembler, which builds `.eh_frame` itself from [`Layout::unwinds`], and `.gnu.attributes`
     /// from the instructions.
     pub fn for_listing(unit: &Unit<'a>) -> Layout<'a> {
-        Builder::place(unit).finish()
+        let mut builder = Builder::place(unit);
+        builder.check();
+        builder.keep_texts();
+        builder.layout
+    }
+
+    /// The same, with nothing left to assembly text.
+    pub fn for_disassembly(unit: &Unit<'a>) -> Layout<'a> {
+        let mut builder = Builder::place(unit);
+        builder.check();
+        builder.layout
     }
 
     pub(crate) fn for_object(unit: &Unit<'a>) -> Layout<'a> {
         let mut builder = Builder::place(unit);
         builder.eh_frame();
         builder.attributes();
-        builder.finish()
+        builder.comment();
+        builder.check();
+        builder.apply_versions();
+        builder.layout
     }
 }
 
@@ -208,8 +236,9 @@ struct Builder<'a> {
     constants: FxHashMap<&'a Constant, SymbolId>,
     /// For each symbol that exception tables name, the word that holds its address.
     pointers: FxHashMap<SymbolId, SymbolId>,
-    /// The arguments of each `.symver`.
-    versions: Vec<(SymbolId, &'a Name)>,
+    used_registers: GlobalRegisters,
+    /// Those that have assembly text.
+    scopes: Vec<functions::Scope<'a>>,
 }
 
 impl<'a> Builder<'a> {
@@ -241,6 +270,9 @@ impl<'a> Builder<'a> {
             builder.dwarf(unit, dwarf, &bodies);
         }
         builder.stack_note();
+        for (number, is_scratch) in builder.used_registers.declarations() {
+            builder.layout.registers.entry(number).or_insert(is_scratch);
+        }
         builder
     }
 
@@ -254,7 +286,10 @@ impl<'a> Builder<'a> {
                 groups: IndexVec::new(),
                 symbols: IndexVec::with_capacity(2 * definitions),
                 unwinds: Vec::new(),
-                global_registers: GlobalRegisters::default(),
+                registers: BTreeMap::new(),
+                versions: Vec::new(),
+                identities: Vec::new(),
+                texts: BTreeMap::new(),
                 extension: Extension::None,
                 errors: Vec::new(),
             },
@@ -268,17 +303,16 @@ impl<'a> Builder<'a> {
             groups: FxHashMap::default(),
             constants: FxHashMap::default(),
             pointers: FxHashMap::default(),
-            versions: Vec::new(),
+            used_registers: GlobalRegisters::default(),
+            scopes: Vec::new(),
         }
     }
 
-    fn finish(mut self) -> Layout<'a> {
+    fn check(&mut self) {
         self.follow_aliases();
-        self.apply_versions();
         self.check_fixups();
         let mut seen = FxHashSet::default();
         self.layout.errors.retain(|error| seen.insert(error.clone()));
-        self.layout
     }
 
     fn fail(&mut self, kind: ErrorKind) {

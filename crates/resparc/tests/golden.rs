@@ -51,7 +51,7 @@ fn assembly(input: &Path) {
 }
 
 fn diagnostics(input: &Path) {
-    let outcome = outcome(resparc("llc", input).args(["-o", "-"]));
+    let outcome = outcome(resparc("llc", input).args(["-filetype=obj", "-o", "-"]));
     assert_eq!((outcome.status, &*outcome.stdout), (Some(1), ""), "{}", outcome.stderr);
     expect_file![input.with_extension("stderr")].assert_eq(&outcome.stderr);
 }

@@ -20,10 +20,12 @@ mod symbols;
 mod synthetic;
 #[cfg(test)]
 mod tests;
+mod text;
 mod unwind;
 mod value;
 
 use self::cursor::{Cursor, lower_case};
+use crate::isa::Reg;
 use crate::target::Target;
 
 /// Stands for `${:uid}`. A label with this in its name belongs to its statement alone, so that equal
@@ -40,12 +42,17 @@ pub struct Error {
 /// One statement of inline assembly, with its operands written out. `{sym3}` is symbol 3 of the function, and
 /// `{label2}` becomes `elf::Target::Label(2)`.
 pub fn inline(text: &str, target: &Target) -> Result<elf::Code> {
-    assemble(text, target, true)
+    assemble(text, target, true).map(|code| elf::Code { texts: Vec::new(), ..code })
+}
+
+/// The same for a statement that a user wrote, whose text assembly output keeps.
+pub fn statement(text: &str, target: &Target) -> Result<elf::Code> {
+    text::keep(assemble(text, target, true), text, target, true)
 }
 
 /// All the module-level assembly of a unit, for [`elf::Unit::assembly`].
 pub fn module(text: &str, target: &Target) -> Result<elf::Code> {
-    assemble(text, target, false)
+    text::keep(assemble(text, target, false), text, target, false)
 }
 
 type Result<T, E = Error> = std::result::Result<T, E>;
@@ -65,6 +72,7 @@ struct Assembler<'a> {
     waiting: Vec<fields::Field>,
     code: elf::Code,
     directives: elf::assembly::Directives,
+    text: elf::assembly::Text,
 }
 
 fn assemble(text: &str, target: &Target, is_inline: bool) -> Result<elf::Code> {
@@ -78,8 +86,12 @@ fn assemble(text: &str, target: &Target, is_inline: bool) -> Result<elf::Code> {
         waiting: Vec::new(),
         code: elf::Code::default(),
         directives: elf::assembly::Directives::default(),
+        text: elf::assembly::Text::default(),
     };
-    let clean = source::without_comments(text)?;
+    let (clean, is_portable) = source::without_comments(text)?;
+    if !is_portable {
+        assembler.diverge();
+    }
     assembler.run(&source::statements(Cursor::new(&clean)))?;
     assembler.finish()
 }
@@ -114,12 +126,35 @@ impl Assembler<'_> {
             || self.unwind_directive(directive, at, line)?;
         match directive {
             _ if is_known => {}
-            // Registers are declared as they are used, and the rest only describes the source.
-            "register" | "file" | "ident" | "loc" | "proc" | "empty" | "extern" | "addrsig"
-            | "addrsig_sym" | "cfi_sections" | "warning" => _ = line.take_rest(),
+            "register" => self.declare_register(line)?,
+            "ident" => self.directives.identities.push(line.string()?),
+            // These mean nothing to GNU as either.
+            "proc" | "empty" | "extern" => _ = line.take_rest(),
+            // The unit's source file, line table and unwind tables are the compiler's, and every address counts
+            // as significant.
+            "file" | "loc" | "cfi_sections" | "addrsig" | "addrsig_sym" | "warning" => {
+                line.take_rest();
+                self.diverge();
+            }
             "err" => return fail(at, "`.err` was reached"),
             "error" => return fail(at, String::from_utf8_lossy(&line.string()?)),
             _ => return fail(at, format!("the directive `{word}` is not supported")),
+        }
+        Ok(())
+    }
+
+    /// Reads `%g2, #scratch` or `%g2, #ignore`. Only a 64-bit object has a place for it.
+    fn declare_register(&mut self, line: &mut Cursor) -> Result<()> {
+        let start = *line;
+        let Some(number @ (2 | 3 | 6 | 7)) = line.register().map(Reg::number) else {
+            return start.expected("`%g2`, `%g3`, `%g6` or `%g7`");
+        };
+        line.expect(",")?;
+        let start = *line;
+        match line.take_rest() {
+            _ if !self.target.is_64_bit() => {}
+            role @ ("#scratch" | "#ignore") => self.directives.registers.push((number, role == "#scratch")),
+            _ => return start.expected("`#scratch` or `#ignore`, since a register cannot be given a symbol"),
         }
         Ok(())
     }

@@ -26,6 +26,7 @@ mod tests;
 mod trace;
 mod window;
 
+pub(crate) use self::errata::LONGEST_THREAT;
 use rtl::Problem;
 
 use self::body::Body;

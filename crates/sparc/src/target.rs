@@ -19,6 +19,8 @@ pub struct Target {
     pub code_model: CodeModel,
     pub optimization: Optimization,
     pub frame_pointer: FramePointer,
+    /// The output is assembly text, so inline assembly that cannot be assembled here may be left to GNU as.
+    pub defers_assembly: bool,
     /// What the processor has.
     cpu: Features,
     /// As the processor implies, unless a function names another to tune for.
@@ -72,6 +74,7 @@ impl Target {
             code_model: if is_64_bit { CodeModel::Medium } else { CodeModel::Small },
             optimization: Optimization::O2,
             frame_pointer: FramePointer::None,
+            defers_assembly: false,
             cpu: if is_64_bit { V9 } else { V8 },
             tuning: Tuning::Generic,
             changes: Changes::default(),

@@ -6,8 +6,8 @@ use rtl::unit::{Linkage, Name, SymbolKind};
 use super::functions::Scope;
 use super::{Builder, Contents, Definition, Fixup, ItemId, Section, SectionId, Unwind};
 use crate::assembly::{Directives, Fragment, SectionRequest, SymbolDirective};
-use crate::section::GROUP;
-use crate::{Code, RelocationKind, Target};
+use crate::section::{GROUP, STRINGS};
+use crate::{Code, ErrorKind, RelocationKind, Target};
 
 impl<'a> Builder<'a> {
     pub(super) fn module_assembly(&mut self, code: &'a Code) {
@@ -30,6 +30,22 @@ impl<'a> Builder<'a> {
         }
         for &(name, directive) in &directives.symbols {
             self.symbol_directive(scope, &scope.code.names[name], directive);
+        }
+        self.layout.identities.extend(directives.identities.iter().map(Vec::as_slice));
+        for &(number, is_scratch) in &directives.registers {
+            if self.layout.registers.insert(number, is_scratch) == Some(!is_scratch) {
+                self.fail(ErrorKind::DefinedTwice(Name::new(format!("%g{number}"))));
+            }
+        }
+    }
+
+    /// `.comment` starts with an empty string.
+    pub(super) fn comment(&mut self) {
+        let strings = std::mem::take(&mut self.layout.identities);
+        if !strings.is_empty() {
+            let bytes = [&[0][..], &strings.join(&0), &[0]].concat();
+            let section = self.merged_section(".comment", STRINGS, 1);
+            self.item(section, Align::BYTE, bytes.len() as u64, Contents::Bytes(bytes.into()));
         }
     }
 
@@ -95,7 +111,9 @@ impl<'a> Builder<'a> {
             SymbolDirective::Visibility(visibility) => symbol.visibility = visibility,
             SymbolDirective::Kind(kind) => symbol.kind = Some(kind),
             SymbolDirective::Size(bytes) => symbol.bytes = Some(bytes),
-            SymbolDirective::Version(versioned) => self.versions.push((id, &scope.code.names[versioned])),
+            SymbolDirective::Version(versioned) => {
+                self.layout.versions.push((id, &scope.code.names[versioned]))
+            }
         }
     }
 }

@@ -88,7 +88,7 @@ fn debug_frame(unit: &Unit) -> DwarfSection {
     let mut table = FrameTable::default();
     let common = table.add_cie(plain_common_entry(unit.options));
     for (symbol, function) in unit.functions.iter().enumerate() {
-        if !function.code.has_unwind_table {
+        if !function.code.has_unwind_table && !function.code.has_unread_text() {
             table.add_fde(common, entry(&procedure(function.code), Address::Symbol { symbol, addend: 0 }));
         }
     }

@@ -10,6 +10,7 @@ use crate::section::{ALLOCATE, EXECUTE};
 use crate::{Code, Function, Relocation, RelocationKind, Target, cfi};
 
 /// Where the parts of one [`Code`] went.
+#[derive(Clone)]
 pub(super) struct Scope<'a> {
     pub code: &'a Code,
     /// Module-level assembly has neither bindings nor a body.
@@ -49,7 +50,7 @@ impl<'a> Builder<'a> {
         jump_tables: Vec<SymbolId>,
     ) -> Scope<'a> {
         if self.layout.options.is_64_bit() {
-            self.layout.global_registers |= code.global_registers;
+            self.used_registers |= code.global_registers;
         }
         self.layout.extension = self.layout.extension.max(code.extension);
         self.capabilities |= code.capabilities;
@@ -57,6 +58,7 @@ impl<'a> Builder<'a> {
         if let Some(directives) = &code.directives {
             self.directives(&scope, directives, own_section);
         }
+        self.scopes.extend((!code.texts.is_empty()).then(|| scope.clone()));
         scope
     }
 

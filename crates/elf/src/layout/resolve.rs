@@ -98,7 +98,7 @@ impl Builder<'_> {
                 fixup.addend = fixup.addend.wrapping_add(addend);
             }
             let target = &mut layout.symbols[fixup.target];
-            target.used = true;
+            (target.used, target.is_in_fixup) = (true, true);
             if fixup.kind.is_thread_local() {
                 target.kind = Some(SymbolKind::ThreadLocal);
             }

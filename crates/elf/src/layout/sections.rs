@@ -165,6 +165,16 @@ impl<'a> Builder<'a> {
             section.align = section.align.max(align);
         }
         let owner = self.owner;
-        self.layout.items.push(Item { owner, section, offset, bytes, align, contents, fixups: Vec::new() })
+        let (fixups, is_made_by_text) = (Vec::new(), false);
+        self.layout.items.push(Item {
+            owner,
+            section,
+            offset,
+            bytes,
+            align,
+            contents,
+            fixups,
+            is_made_by_text,
+        })
     }
 }

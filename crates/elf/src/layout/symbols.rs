@@ -16,7 +16,10 @@ impl Symbol {
             visibility,
             kind: None,
             bytes: None,
+            is_named_by_text: false,
+            is_defined_by_text: false,
             used: false,
+            is_in_fixup: false,
             is_ambiguous: false,
         }
     }
@@ -214,7 +217,7 @@ impl<'a> Builder<'a> {
     /// A defined symbol gains its versioned name, and an undefined one goes by that name alone. Three `@`s
     /// replace the name in both cases, and mean the default version where there is a definition.
     pub(super) fn apply_versions(&mut self) {
-        for (original, versioned) in std::mem::take(&mut self.versions) {
+        for (original, versioned) in std::mem::take(&mut self.layout.versions) {
             let is_defined = self.layout.symbols[original].definition != Definition::Undefined;
             let text = versioned.to_string();
             let name = Some(Name::new(text.replace("@@@", if is_defined { "@@" } else { "@" })));

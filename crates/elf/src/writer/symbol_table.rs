@@ -55,7 +55,7 @@ impl SymbolTable {
         let signature_symbols = table.add_signatures(layout, locals.iter().chain(&globals));
         table.local_count = table.large_indices.len() as u32;
 
-        for (number, _) in layout.global_registers.declarations().filter(|&(_, is_scratch)| is_scratch) {
+        for (&number, _) in layout.registers.iter().filter(|&(_, &is_scratch)| is_scratch) {
             table
                 .add(&[], Sym { st_value: number.into(), ..blank(elf::STB_GLOBAL, elf::STT_SPARC_REGISTER) });
         }

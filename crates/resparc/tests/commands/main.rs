@@ -1,5 +1,6 @@
 //! The command line, as a user or a build system meets it.
 
+mod assembly;
 mod build;
 mod cc;
 mod engines;
@@ -203,7 +204,7 @@ fn too_many_pieces_of_other_sections_are_refused() {
     let template: String = (0..256).map(|n| format!(".pushsection .data.{n}; .popsection;")).collect();
     let statements = format!("  call void asm sideeffect \"{template}\", \"\"()\n").repeat(257);
     folder.write("many.ll", format!("define void @f() {{\n{statements}  ret void\n}}\n"));
-    folder.refuse("llc many.ll", "at most 65536 times in one function");
+    folder.refuse("llc -filetype=obj many.ll", "at most 65536 times in one function");
 }
 
 #[test]

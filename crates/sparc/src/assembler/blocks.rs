@@ -18,6 +18,14 @@ pub(super) struct Expansions {
     bytes: usize,
 }
 
+impl Expansions {
+    pub fn macro_names(&self) -> Vec<String> {
+        let mut names: Vec<_> = self.macros.keys().cloned().collect();
+        names.sort_unstable();
+        names
+    }
+}
+
 struct Macro {
     parameters: Vec<Parameter>,
     body: String,
@@ -170,7 +178,7 @@ impl Assembler<'_> {
             }
             self.check_expansion(text.len(), at)?;
         }
-        let clean = source::without_comments(&text).or_else(|error| fail(at, error.message))?;
+        let (clean, _) = source::without_comments(&text).or_else(|error| fail(at, error.message))?;
         self.nested(&source::statements(Cursor::made_up(&clean, at)), at)
     }
 

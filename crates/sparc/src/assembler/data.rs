@@ -4,7 +4,8 @@ use gimli::leb128::write::Leb128;
 
 use super::fields::Slot;
 use super::value::Value;
-use super::{Assembler, Cursor, Result, fail};
+use super::{Assembler, Cursor, Result, UNIQUE, fail};
+use crate::isa::Features;
 
 const ALIGN_LOG2_LIMIT: i64 = 28;
 
@@ -49,7 +50,7 @@ impl Assembler<'_> {
                 };
                 let byte = self.optional_number(line)?.map(|byte| byte as u8);
                 let most = self.optional_number(line)?.filter(|&most| most != 0).unwrap_or(-1);
-                self.streams.align(align_log2, byte, most as u64, at)?;
+                self.streams.align(align_log2, byte, most as u64, self.target.has(Features::V9), at)?;
             }
             "org" => self.advance_to(line)?,
             _ => {
@@ -103,6 +104,14 @@ impl Assembler<'_> {
             "single" | "float" => float::<f32>(item).map(|value| value.to_be_bytes().into()),
             "double" => float::<f64>(item).map(|value| value.to_be_bytes().into()),
             _ => {
+                // A function's code is made without its number in the unit, or the names of its symbols.
+                if self.is_inline && [UNIQUE, "{sym", "{label"].iter().any(|mark| item.rest().contains(mark))
+                {
+                    return fail(
+                        item.offset(),
+                        "a string can hold neither `%=` nor an operand that is an address",
+                    );
+                }
                 let mut bytes = item.string()?;
                 while item.rest().starts_with('"') {
                     bytes.extend(item.string()?);

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::sections::Place;
 use super::symbols::SymbolId;
-use super::{Assembler, Cursor, Result, fail};
+use super::{Assembler, Cursor, Result, UNIQUE, fail};
 
 const NESTING_LIMIT: u32 = 100;
 
@@ -175,6 +175,9 @@ impl Assembler<'_> {
                 let word = text.word();
                 let label = |direction| word.strip_suffix(direction)?.parse().ok();
                 match (label('b'), label('f'), integer(word)) {
+                    (.., Some(_)) if word.contains(UNIQUE) => {
+                        fail(start.offset(), "`%=` can be part of a name, but not of a number")
+                    }
                     (.., Some(number)) => Ok(Term::Number(number)),
                     (Some(label), ..) => match self.symbols.previous(label) {
                         Some(place) => Ok(Term::Place(place)),
@@ -193,7 +196,7 @@ impl Assembler<'_> {
     }
 }
 
-fn inline_operand(word: &str) -> Option<elf::Target> {
+pub(super) fn inline_operand(word: &str) -> Option<elf::Target> {
     match word.strip_prefix("sym") {
         Some(number) => Some(elf::Target::Symbol(rtl::Symbol::new(number.parse::<u32>().ok()? as usize))),
         None => Some(elf::Target::Label(word.strip_prefix("label")?.parse().ok()?)),

@@ -9,7 +9,7 @@ use super::expression::relocation_operator;
 use super::fields::Slot;
 use super::operands::Encoding;
 use super::{Assembler, Cursor, Error, Result, fail, synthetic};
-use crate::isa::{Bits, Features, Op, Part};
+use crate::isa::{Bank, Bits, Features, Op, Part};
 
 /// A row, with the condition that its mnemonic names.
 #[derive(Clone, Copy)]
@@ -78,6 +78,9 @@ impl Assembler<'_> {
         if matches!(mnemonic, "cas" | "casl") && !self.target.has(Features::V9) {
             return fail(at, missing_instruction(mnemonic));
         }
+        if self.is_own_spelling(mnemonic, &operands) {
+            self.diverge();
+        }
         let marker = operands.pop_if(|last| marker_kind(*last).is_some());
         let mut encoding = self.encode(mnemonic, at, hints, &operands)?;
         if let Some(mut marker) = marker {
@@ -93,6 +96,23 @@ impl Assembler<'_> {
             marker.end()?;
         }
         self.emit(encoding, at)
+    }
+
+    /// Whether it is a short form that GNU as has only for other registers, or for other processors.
+    fn is_own_spelling(&self, mnemonic: &str, operands: &[Cursor]) -> bool {
+        let is_v9_state = |operand: &Cursor| {
+            operand.rest().strip_prefix('%').is_some_and(|name| {
+                matches!(name, "ccr" | "asi" | "tick" | "pc" | "fprs" | "gsr")
+                    || !name.starts_with("asr") && Bank::State.parse(name).is_some()
+            })
+        };
+        match (mnemonic, operands) {
+            ("mov" | "wr", [_, _]) => operands.iter().any(is_v9_state),
+            ("flush" | "iflush", [address]) => {
+                address.rest().starts_with('[') && !self.target.has(Features::V9)
+            }
+            _ => false,
+        }
     }
 
     pub(super) fn emit(&mut self, encoding: Encoding, at: usize) -> Result<()> {

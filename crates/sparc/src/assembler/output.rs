@@ -1,7 +1,7 @@
 //! The end of the text: what waited is settled, and streams become words and fragments.
 
 use base::{IndexVec, index_vec};
-use elf::assembly::{Directives, Fragment, SymbolDirective};
+use elf::assembly::{Directives, Fragment, SymbolDirective, Text};
 use elf::{Relocation, Target};
 
 use super::fields::Unresolved;
@@ -16,6 +16,10 @@ type Numbers = IndexVec<StreamId, Option<u16>>;
 impl Assembler<'_> {
     pub(super) fn finish(mut self) -> Result<elf::Code> {
         self.check_end()?;
+        // To GNU as, an earlier statement may have defined these.
+        if self.is_inline && !self.symbols.tested.is_empty() {
+            self.diverge();
+        }
         let mut order: Vec<_> = self.streams.all.indices().skip(self.is_inline.into()).collect();
         order.sort_by_key(|&stream| self.streams.all[stream].subsection);
         let mut numbers = index_vec![None; self.streams.all.len()];
@@ -40,6 +44,7 @@ impl Assembler<'_> {
             self.directives.data = data;
         }
         self.code.directives = (self.directives != Directives::default()).then(|| Box::new(self.directives));
+        self.code.texts = vec![Text { macros: self.expansions.macro_names(), ..self.text }];
         Ok(self.code)
     }
 

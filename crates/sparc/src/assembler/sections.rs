@@ -7,10 +7,13 @@ use rtl::unit::{Comdat, Name};
 use rustc_hash::FxHashMap;
 
 use super::{Assembler, Cursor, Result, fail};
-use crate::isa::{Inst, Reg};
+use crate::isa::{Bits, Inst, Reg};
 
 /// How many bytes one text may store. Zeros at the end of a stream are not stored.
 const STORED_BYTES_LIMIT: u64 = 1 << 28;
+
+/// `ba,a,pt %xcc` with no displacement.
+const SKIP: u32 = 0x3068_0000;
 
 id! {
     pub struct StreamId = "stream{}"
@@ -108,8 +111,16 @@ impl Streams {
         Ok(())
     }
 
-    /// Without a byte to fill with, code is padded with `nop` and data with zeros.
-    pub fn align(&mut self, align_log2: u8, byte: Option<u8>, most: u64, at: usize) -> Result<()> {
+    /// Without a byte to fill with, code is padded with `nop` and data with zeros. As in GNU as, V9 code
+    /// branches over more than two.
+    pub fn align(
+        &mut self,
+        align_log2: u8,
+        byte: Option<u8>,
+        most: u64,
+        is_v9: bool,
+        at: usize,
+    ) -> Result<()> {
         let padding = u64::from(self.here().offset.wrapping_neg()) % (1 << align_log2);
         let fragment = self.fragment();
         fragment.align_log2 = fragment.align_log2.max(align_log2);
@@ -122,14 +133,17 @@ impl Streams {
         }
         let nops = if is_code && byte.is_none() { padding / 4 } else { 0 };
         self.fill(byte.unwrap_or(0), padding - 4 * nops, at)?;
-        (0..nops).try_for_each(|_| self.instruction(Inst::<Reg>::nop().encode(), at).map(drop))
+        let nop = Inst::<Reg>::nop().encode();
+        let first =
+            if is_v9 && nops > 2 && Bits::DISP19.fits(nops as i64) { SKIP | nops as u32 } else { nop };
+        (0..nops).try_for_each(|index| self.instruction(if index == 0 { first } else { nop }, at).map(drop))
     }
 
     /// Sets aside space in `.bss`.
     pub fn reserve(&mut self, bytes: u64, align_log2: u8, at: usize) -> Result<Place> {
         let before = (self.current, self.previous, self.chosen_at);
         self.enter(Some(plain_request(Name::new(".bss"))), 0, at)?;
-        self.align(align_log2, None, u64::MAX, at)?;
+        self.align(align_log2, None, u64::MAX, false, at)?;
         let place = self.here();
         self.fill(0, bytes, at)?;
         (self.current, self.previous, self.chosen_at) = before;
@@ -206,6 +220,10 @@ impl Assembler<'_> {
             "section" | "pushsection" => Some(self.section_request(line)?),
             "subsection" => self.streams.fragment().section.clone(),
             "previous" => {
+                // To GNU as, the section before the text's own is whichever the compiler left.
+                if previous == current {
+                    self.diverge();
+                }
                 self.streams.switch(previous, current, at);
                 return Ok(true);
             }
@@ -223,13 +241,17 @@ impl Assembler<'_> {
             self.streams.pushed.push((current, previous));
         }
         // Inline assembly says `.text` to get back to its function, whatever section that is in.
-        let is_return = |request: &SectionRequest| {
-            self.is_inline
-                && directive != "pushsection"
-                && request.name.bytes() == b".text"
-                && request.group.is_none()
-        };
-        self.streams.enter(request.filter(|request| !is_return(request)), subsection, at).map(|()| true)
+        let is_return = self.is_inline
+            && directive != "pushsection"
+            && request
+                .as_ref()
+                .is_some_and(|request| request.name.bytes() == b".text" && request.group.is_none());
+        self.text.returns_to_text |= is_return;
+        // GNU as puts a subsection after all the unit's code, and not after this text's.
+        if subsection != 0 {
+            self.diverge();
+        }
+        self.streams.enter(request.filter(|_| !is_return), subsection, at).map(|()| true)
     }
 
     /// Reads `name [, "flags" [, @type [, entry size] [, group [, comdat]]]]`, or `name, #flag, ...`.

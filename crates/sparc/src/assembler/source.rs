@@ -2,8 +2,10 @@
 
 use super::{Cursor, Result, fail};
 
-/// A copy of the same length, with comments blanked and a line for each statement.
-pub(super) fn without_comments(text: &str) -> Result<String> {
+/// A copy of the same length, with comments blanked and a line for each statement. Also says whether GNU as
+/// knows all that was blanked, as it does not a `//` comment or a byte-order mark.
+pub(super) fn without_comments(text: &str) -> Result<(String, bool)> {
+    let mut is_portable = true;
     let mut clean = String::with_capacity(text.len());
     let mut rest = text;
     let mut at_start = true;
@@ -20,6 +22,7 @@ pub(super) fn without_comments(text: &str) -> Result<String> {
             _ => 0,
         };
         if comment > 0 {
+            is_portable &= first.is_ascii() && !rest.starts_with("//");
             clean.extend(std::iter::repeat_n(' ', comment));
             rest = &rest[comment..];
             continue;
@@ -29,7 +32,7 @@ pub(super) fn without_comments(text: &str) -> Result<String> {
         at_start = matches!(first, ';' | '\n' | ':') || at_start && first.is_ascii_whitespace();
         rest = after;
     }
-    Ok(clean)
+    Ok((clean, is_portable))
 }
 
 /// Of the string, the character constant or else the character that the text starts with.

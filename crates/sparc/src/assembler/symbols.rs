@@ -218,6 +218,8 @@ impl Assembler<'_> {
             self.symbols.define(symbol, Meaning::Common, at)?;
             return self.declare(symbol, SymbolDirective::Common { bytes, align_log2 }, at);
         }
+        // GNU as uses a subsection for this.
+        self.diverge();
         let place = self.streams.reserve(bytes, align_log2, at)?;
         self.symbols.define(symbol, Meaning::Label(place), at)?;
         self.declare(symbol, SymbolDirective::Kind(SymbolKind::Object), at)?;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 use std::ops::Range;
 
-use elf::layout::{Contents, Distance, Fixup, Item, ItemId, Resolution, SymbolId, Unwind};
+use elf::layout::{Contents, Distance, Fixup, Item, ItemId, Layout, Resolution, SymbolId, Unwind};
 use elf::{Cfi, Field, Note, Options, RelocationKind};
 use rtl::Align;
 use rtl::unit::Piece;
@@ -19,7 +19,15 @@ struct Run<'a> {
     start: u64,
     end: u64,
     bytes: Cow<'a, [u8]>,
-    is_code: bool,
+    form: Form,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Code,
+    Data,
+    /// Inline assembly's own text stands for the bytes.
+    Text,
 }
 
 /// What is written at an offset, besides plain bytes and instructions.
@@ -28,6 +36,8 @@ enum Mark<'a> {
     Symbol(SymbolId),
     Label,
     Note(&'a Note),
+    /// One of the function's statements of inline assembly.
+    Text(usize),
     Start(&'a Unwind),
     Cfi(Cfi),
     End,
@@ -42,14 +52,19 @@ impl<'a> Listing<'a> {
         let mut marks = &marks[..];
         let mut offset = 0;
         let mut in_delay_slot = false;
-        for run in runs(item) {
+        for run in runs(self.layout, id) {
             while offset < run.end {
                 let here = marks.split_off(..marks.iter().take_while(|&&(at, _)| at <= offset).count());
                 let here = here.unwrap_or_default();
                 here.iter().for_each(|&(_, mark)| self.mark(id, offset, mark));
+                if run.form == Form::Text {
+                    marks = &marks[marks.partition_point(|&(at, _)| at < run.end)..];
+                    (offset, in_delay_slot) = (run.end, false);
+                    continue;
+                }
                 let end = marks.first().map_or(run.end, |&(next, _)| next.min(run.end));
                 let bytes = run.bytes.get((offset - run.start) as usize..).unwrap_or_default();
-                offset += match bytes.first_chunk().filter(|_| run.is_code) {
+                offset += match bytes.first_chunk().filter(|_| run.form == Form::Code) {
                     Some(&word) => {
                         self.instruction(id, offset, u32::from_be_bytes(word), here, &mut in_delay_slot);
                         4
@@ -81,11 +96,16 @@ impl<'a> Listing<'a> {
         if let Contents::Code(code) = item.contents {
             marks.extend(code.notes.iter().map(|(offset, note)| ((*offset).into(), Mark::Note(note))));
         }
+        let texts = self.layout.texts.get(&Some(id)).map_or(&[][..], |texts| &texts.all);
+        marks.extend(
+            texts.iter().enumerate().map(|(index, (text, _))| (text.bytes.start.into(), Mark::Text(index))),
+        );
         marks.extend(item.fixups.iter().map(|fixup| (fixup.offset, Mark::Fixup(fixup))));
         if let Contents::ExceptionTable { distances, .. } = &item.contents {
             marks.extend(distances.iter().map(|distance| (distance.offset, Mark::Distance(distance))));
         }
-        marks.sort_by_key(|&(offset, _)| offset);
+        // The last text may add to the unwind table without making any bytes.
+        marks.sort_by_key(|&(offset, mark)| (offset, matches!(mark, Mark::End) && !texts.is_empty()));
         marks
     }
 
@@ -99,6 +119,7 @@ impl<'a> Listing<'a> {
             Mark::Note(Note::Comment(text) | Note::Label(text)) => {
                 text.split(char::is_control).for_each(|part| line(&mut self.out, format_args!("! {part}")));
             }
+            Mark::Text(index) => self.text(Some(item), index),
             Mark::Start(unwind) => self.start_procedure(unwind),
             Mark::Cfi(cfi) => self.cfi(cfi),
             Mark::End => line(&mut self.out, format_args!(".cfi_endproc")),
@@ -208,43 +229,57 @@ impl<'a> Listing<'a> {
     }
 }
 
-fn runs<'a>(item: &'a Item) -> Vec<Run<'a>> {
+fn runs<'a>(layout: &'a Layout, id: ItemId) -> Vec<Run<'a>> {
+    let item = &layout.items[id];
     let mut runs: Vec<Run> = Vec::new();
-    let mut add = |bytes: Cow<'a, [u8]>, zeros: u64, is_code| {
+    let mut add = |bytes: Cow<'a, [u8]>, zeros: u64, form| {
         let start = runs.last().map_or(0, |last| last.end);
-        runs.push(Run { start, end: start + bytes.len() as u64 + zeros, bytes, is_code });
+        runs.push(Run { start, end: start + bytes.len() as u64 + zeros, bytes, form });
     };
-    let mut add_mixed = |all: &[u8], data: &[Range<u32>]| {
-        let mut data = data.to_vec();
-        data.sort_by_key(|range| range.start);
+    let mut add_mixed = |all: &[u8], others: &[Range<u32>], form| {
+        let mut others = others.to_vec();
+        others.sort_by_key(|range| range.start);
         let mut start = 0;
-        for range in data.iter().map(|range| range.start as usize..range.end as usize) {
-            add(all[start..range.start].to_vec().into(), 0, true);
+        for range in others.iter().map(|range| range.start as usize..range.end as usize) {
+            add(all[start..range.start].to_vec().into(), 0, Form::Code);
             start = range.end;
-            add(all[range].to_vec().into(), 0, false);
+            add(all[range].to_vec().into(), 0, form);
         }
-        add(all[start..].to_vec().into(), item.bytes - all.len() as u64, true);
+        add(all[start..].to_vec().into(), item.bytes - all.len() as u64, Form::Code);
     };
     match &item.contents {
         Contents::Code(code) => {
             let bytes: Vec<_> = code.words.iter().flat_map(|word| word.to_be_bytes()).collect();
-            add_mixed(&bytes, code.directives.as_ref().map_or(&[], |directives| &directives.data));
+            if layout.texts.get(&Some(id)).is_some_and(|texts| texts.are_kept) {
+                add_mixed(
+                    &bytes,
+                    &Vec::from_iter(code.texts.iter().map(|text| text.bytes.clone())),
+                    Form::Text,
+                );
+            } else {
+                add_mixed(
+                    &bytes,
+                    code.directives.as_ref().map_or(&[], |directives| &directives.data),
+                    Form::Data,
+                );
+            }
         }
-        Contents::Fragment(fragment) => add_mixed(&fragment.bytes, &fragment.data),
+        Contents::Fragment(fragment) => add_mixed(&fragment.bytes, &fragment.data, Form::Data),
         Contents::Pieces(pieces) => pieces.iter().for_each(|piece| match piece {
-            Piece::Bytes(bytes) => add(bytes.into(), 0, false),
-            _ => add(Cow::default(), piece.bytes(), false),
+            Piece::Bytes(bytes) => add(bytes.into(), 0, Form::Data),
+            _ => add(Cow::default(), piece.bytes(), Form::Data),
         }),
-        Contents::Bytes(bytes) => add(bytes[..].into(), item.bytes - bytes.len() as u64, false),
-        Contents::ExceptionTable { bytes, .. } => add(bytes.into(), 0, false),
+        Contents::Bytes(bytes) => add(bytes[..].into(), item.bytes - bytes.len() as u64, Form::Data),
+        Contents::ExceptionTable { bytes, .. } => add(bytes.into(), 0, Form::Data),
     }
     runs
 }
 
 /// The offsets that an item's branches and calls reach within it, with no help from a fixup.
-pub(super) fn branch_targets(item: &Item, options: Options) -> Vec<u64> {
+pub(super) fn branch_targets(layout: &Layout, id: ItemId) -> Vec<u64> {
+    let (item, options) = (&layout.items[id], layout.options);
     let mut targets = Vec::new();
-    for run in runs(item).iter().filter(|run| run.is_code) {
+    for run in runs(layout, id).iter().filter(|run| run.form == Form::Code) {
         for (&word, offset) in run.bytes.as_chunks().0.iter().zip((run.start..).step_by(4)) {
             // Branches and calls have the top bit clear, and most other words need no decoding.
             let inst = (word[0] < 0x80).then(|| decode(u32::from_be_bytes(word), options)).flatten();

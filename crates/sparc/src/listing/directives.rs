@@ -15,7 +15,7 @@ impl Listing<'_> {
         if let Some(file) = self.layout.source_file {
             line(&mut self.out, format_args!(".file {}", string(file.bytes())));
         }
-        for (number, is_scratch) in self.layout.global_registers.declarations() {
+        for (number, &is_scratch) in &self.layout.registers {
             let role = if is_scratch { "scratch" } else { "ignore" };
             line(&mut self.out, format_args!(".register %g{number}, #{role}"));
         }
@@ -70,6 +70,7 @@ impl Listing<'_> {
         let symbol = &self.layout.symbols[id];
         let name = self.names.symbol(id);
         let binding = match symbol.linkage() {
+            Linkage::Global if self.has_unread_text && symbol.definition == Definition::Undefined => None,
             Linkage::Global => Some("global"),
             Linkage::Weak => Some("weak"),
             Linkage::Private | Linkage::Internal | Linkage::Common => None,
@@ -102,9 +103,16 @@ impl Listing<'_> {
         }
     }
 
-    /// An alias, a common or absolute symbol, or one that is defined elsewhere.
+    /// An alias, a common or absolute symbol, or one that is defined elsewhere or by text.
     pub(super) fn symbol_without_place(&mut self, id: SymbolId) {
         let symbol = &self.layout.symbols[id];
+        if symbol.is_defined_by_text {
+            // A declaration outside the text may have asked for these.
+            if symbol.linkage() == Linkage::Weak || symbol.visibility != Visibility::Default {
+                self.attributes(id);
+            }
+            return;
+        }
         let root = self.layout.symbols[self.layout.root_of(id).0].definition;
         let is_defined = matches!(root, Definition::At { .. } | Definition::Absolute(_));
         if !is_defined && !self.layout.is_in_symbol_table(id) {

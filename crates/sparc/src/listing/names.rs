@@ -29,13 +29,15 @@ impl<'a> Names<'a> {
             prefix: local_prefix(layout),
             spellings: IndexVec::new(),
             block_labels: FxHashSet::default(),
-            labels: layout.items.iter().map(|item| branch_targets(item, layout.options)).collect(),
+            labels: layout.items.indices().map(|item| branch_targets(layout, item)).collect(),
             symbols: index_vec![Vec::new(); layout.items.len()],
         };
         let mut taken = FxHashSet::default();
         for (id, symbol) in layout.symbols.iter_enumerated() {
             match (&symbol.name, symbol.definition) {
-                (Some(_), Definition::At { item, offset }) => names.symbols[item].push((offset, id)),
+                (Some(_), Definition::At { item, offset }) if !symbol.is_defined_by_text => {
+                    names.symbols[item].push((offset, id))
+                }
                 (Some(_), _) => {}
                 (None, _) => {
                     if let Some((item, offset)) = layout.item_of(id) {
@@ -44,7 +46,9 @@ impl<'a> Names<'a> {
                 }
             }
             let spelling = match &symbol.name {
-                Some(name) if symbol.linkage() == Linkage::Private => names.private(id, name, &mut taken),
+                Some(name) if symbol.linkage() == Linkage::Private && !symbol.is_named_by_text => {
+                    names.private(id, name, &mut taken)
+                }
                 Some(name) => quoted(name),
                 None => String::new(),
             };
@@ -121,8 +125,13 @@ impl<'a> Names<'a> {
 }
 
 fn local_prefix(layout: &Layout) -> String {
-    let public = layout.symbols.iter().filter(|symbol| symbol.linkage() != Linkage::Private);
-    let clashes = public.filter_map(|symbol| symbol.name.as_ref()?.bytes().strip_prefix(b".L"));
+    let fixed = layout
+        .symbols
+        .iter()
+        .filter(|symbol| symbol.linkage() != Linkage::Private || symbol.is_named_by_text);
+    let texts = layout.texts.values().filter(|texts| texts.are_kept).flat_map(|texts| &texts.all);
+    let written = texts.flat_map(|(text, _)| text.written.split(".L").skip(1)).map(str::as_bytes);
+    let clashes = fixed.filter_map(|symbol| symbol.name.as_ref()?.bytes().strip_prefix(b".L")).chain(written);
     let underscores = clashes.map(|rest| 1 + rest.iter().take_while(|&&byte| byte == b'_').count()).max();
     format!(".L{}", "_".repeat(underscores.unwrap_or(0)))
 }

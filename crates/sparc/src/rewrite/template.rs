@@ -4,7 +4,8 @@ use rtl::Problem;
 
 use super::Rewriter;
 use crate::assembler;
-use crate::isa::{Kind, Op, Reg, RegSet, decode};
+use crate::finish::LONGEST_THREAT;
+use crate::isa::{Features, Inst, Kind, Op, Reg, RegSet, decode};
 use crate::registers::register;
 use crate::routine::Fragment;
 use crate::selected::{Argument, Statement};
@@ -35,20 +36,26 @@ impl Rewriter<'_> {
         });
         let expansion = expansion.map_err(|(offset, message)| problem(offset, message))?;
         let (before, after) = relays(statement, registers);
-        let code = assembler::inline(&format!("{before}{}{after}", expansion.text), &self.selected.target)
-            .map_err(|error| {
+        let target = &self.selected.target;
+        let mut code =
+            assembler::statement(&format!("{before}{}{after}", expansion.text), target).map_err(|error| {
                 problem(expansion.source_of(error.offset.saturating_sub(before.len())), error.message)
             })?;
+        // Unread text may end with the start of any faulty sequence.
+        if code.has_unread_text() && target.has(Features::SEQUENCE_FIXES) && !self.routine.flags.naked {
+            code.words.extend([Inst::<Reg>::nop().encode(); LONGEST_THREAT]);
+        }
 
         let (mut reads, mut writes) = (RegSet::STATE, RegSet::STATE | statement.clobbers);
         for (operand, registers) in self.operand_registers(inst) {
             *(if operand.is_use() { &mut reads } else { &mut writes }) |= registers;
         }
-        let names_window = ["%i", "%o", "%l", "%r", "%fp", "%sp"].iter().any(|bank| {
-            template.match_indices(bank).any(|(at, _)| {
-                bank.len() > 2 || template[at + 2..].starts_with(|next: char| next.is_ascii_digit())
-            })
-        });
+        // A macro's argument or an operand may complete a register's name.
+        let is_number = |next: char| next.is_ascii_digit() || matches!(next, '\\' | '$');
+        let names_window = ["%fp", "%sp", "%\\", "%$"].iter().any(|name| template.contains(name))
+            || ["%i", "%o", "%l", "%r"].iter().any(|bank| {
+                template.match_indices(bank).any(|(at, _)| template[at + 2..].starts_with(is_number))
+            });
         let mut renamable = !names_window && !statement.pins_registers && code.directives.is_none();
         for &word in &code.words {
             match decode(word, self.selected.target.features()) {

@@ -42,3 +42,13 @@ fn the_header_of_a_v8plus_object_names_the_extensions_that_it_uses() {
         assert_eq!(flags("ours.o"), flags("listed.o"), "{text}");
     }
 }
+
+#[test]
+fn declared_registers_identification_and_long_padding() {
+    check(
+        &[64, 32],
+        ".register %g2, #ignore; .register %g3, #scratch; .register %g7, #scratch; mov %g2, %g7",
+    );
+    check(&[64, 32], ".ident \"one\"; nop; .ident \"two\"; .proc 04; .empty; .extern absent");
+    check(&[64, 32], "nop; .align 32; unimp 1; .align 16; unimp 2; unimp 3; .align 16; unimp 4");
+}

@@ -86,7 +86,13 @@ fn unwind_rows(folder: &Folder, file: &str) -> Vec<String> {
 
 #[track_caller]
 pub fn assert_same(folder: &Folder, one: &str, other: &str) {
-    let (ours, theirs) = (digest(folder, one), digest(folder, other));
+    assert_same_except(folder, one, other, |_| false);
+}
+
+#[track_caller]
+pub fn assert_same_except(folder: &Folder, one: &str, other: &str, may_differ: fn(&str) -> bool) {
+    let [ours, theirs]: [BTreeSet<_>; 2] =
+        [one, other].map(|file| digest(folder, file).into_iter().filter(|line| !may_differ(line)).collect());
     let only = |name: &str, these: &BTreeSet<String>, those| {
         these.difference(those).take(40).map(|line| format!("only in {name}: {line}\n")).collect::<String>()
     };

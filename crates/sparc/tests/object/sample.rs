@@ -9,7 +9,7 @@ use rtl::unit::{
     Bindings, Comdat, Data, Global, Header, Linkage, Name, Piece, Reference, SymbolKind, Visibility,
 };
 
-use crate::digest::assert_same;
+use crate::digest::{assert_same, assert_same_except};
 use crate::tools::Folder;
 
 pub struct Sample {
@@ -62,7 +62,7 @@ impl Sample {
 
     pub fn string(&mut self, name: &str, text: &str) {
         let pieces = vec![Piece::Bytes([text.as_bytes(), b"\0"].concat())];
-        let data = Data { read_only: true, mergeable: true, element_bytes: Some(1), pieces };
+        let data = Data { read_only: true, mergeable: true, element_bytes: Some(1), sections: None, pieces };
         self.globals
             .push(Global::Data(Header { align: Align::BYTE, ..header(name, Linkage::Private) }, data));
     }
@@ -93,6 +93,13 @@ impl Sample {
         folder.write(file, elf::object(&self.unit()).unwrap());
         folder.gnu_as(&self.target, &listing::unit(&self.unit()).unwrap(), "listed.o");
         assert_same(folder, file, "listed.o");
+        // Then with the assembled result in place of the text. It lacks the spellings that ask for capabilities.
+        if let Some(code) = &self.assembly {
+            let assembled = Code { texts: Vec::new(), ..code.clone() };
+            let unit = elf::Unit { assembly: Some(&assembled), ..self.unit() };
+            folder.gnu_as(&self.target, &listing::unit(&unit).unwrap(), "listed.o");
+            assert_same_except(folder, file, "listed.o", |line| line.starts_with(".gnu.attributes"));
+        }
     }
 
     fn assembled(&self, text: &str, assemble: fn(&str, &Target) -> Result<Code, assembler::Error>) -> Code {

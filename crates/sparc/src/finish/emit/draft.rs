@@ -1,6 +1,7 @@
 //! Code whose references to blocks are still open, and how they are closed.
 
 use base::{Block, IndexVec, index_vec};
+use elf::assembly::Reading;
 use elf::{CallSite, Code, Exceptions, Frame, FrameGrowth, Handler};
 use rtl::{LandingId, Origin, Problem};
 
@@ -19,7 +20,7 @@ pub struct Draft {
     pub branches: Vec<Branch>,
     /// The first word of each [`LoadLabel`](crate::routine::Action::LoadLabel).
     pub label_loads: Vec<(u32, Block)>,
-    pub fragments: Vec<(u32, FragmentId)>,
+    pub fragments: Vec<Copied>,
     pub calls: Vec<(u32, Option<(Block, LandingId)>)>,
     pub call_sources: Vec<(u32, rtl::CallId)>,
     pub tail_calls: Vec<u32>,
@@ -31,6 +32,14 @@ pub struct Branch {
     pub to: Block,
     /// The block that it ends, if it has a longer form.
     pub relaxable: Option<Block>,
+}
+
+/// Where a fragment's words went.
+pub struct Copied {
+    pub offset: u32,
+    pub fragment: FragmentId,
+    /// It runs outside the window, where its `%i` registers became `%o` registers.
+    pub is_renamed: bool,
 }
 
 impl Draft {
@@ -116,8 +125,23 @@ impl Draft {
             capabilities: out.capabilities,
             ..routine.code
         };
-        for (offset, fragment) in self.fragments {
+        for Copied { offset, fragment, is_renamed } in self.fragments {
+            let first_text = code.texts.len();
             code.place(&routine.fragments[fragment].code, offset, |block| offsets[Block::from_raw(block)]);
+            // Only its operands name such registers, or it would have a window.
+            for text in code.texts[first_text..].iter_mut().filter(|_| is_renamed) {
+                for number in 0..8 {
+                    text.written = text.written.replace(&format!("%i{number}"), &format!("%o{number}"));
+                }
+            }
+        }
+        // These hold distances as numbers, which GNU as would not work out again.
+        if let Some(text) = code.texts.iter().find(|text| text.reading == Reading::Unread)
+            && (!self.label_loads.is_empty() || !code.calls.is_empty() || out.align > 4)
+        {
+            let message = "this statement is left to GNU as, but its size must be known for the function's label \
+                           addresses, stack maps or errata; compiling with `-c` shows what cannot be assembled";
+            return Err(Problem::new(code.origin_at(text.bytes.start), message));
         }
         Ok(code)
     }
@@ -152,7 +176,8 @@ impl Draft {
     }
 
     fn check_fragment_count(&self, routine: &Routine) -> Result<(), Problem> {
-        let counts = self.fragments.iter().map(|&(_, id)| routine.fragments[id].code.fragment_count());
+        let counts =
+            self.fragments.iter().map(|copied| routine.fragments[copied.fragment].code.fragment_count());
         let most = Code::MAX_FRAGMENTS;
         if counts.sum::<usize>() > most {
             let message =

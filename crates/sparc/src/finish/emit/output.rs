@@ -147,7 +147,7 @@ impl Output {
         self.words[offset as usize / 4] |= bits.place(value);
     }
 
-    fn must_rename(&self) -> bool {
+    pub fn must_rename(&self) -> bool {
         !self.is_in_window() && !self.is_naked
     }
 

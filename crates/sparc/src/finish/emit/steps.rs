@@ -3,6 +3,7 @@
 use elf::{Frame, RelocationKind};
 
 use super::Emitter;
+use super::draft::Copied;
 use crate::finish::body::{Node, Slot};
 use crate::finish::errata::{Sequel, result_store};
 use crate::finish::guard::{Guard, guard, is_guarded};
@@ -60,7 +61,8 @@ impl Emitter<'_> {
             }
             Action::Fragment(fragment) => {
                 let offset = self.draft.out.copy(&self.body.routine.fragments[fragment].code);
-                self.draft.fragments.push((offset, fragment));
+                let is_renamed = self.draft.out.must_rename();
+                self.draft.fragments.push(Copied { offset, fragment, is_renamed });
             }
         }
     }
