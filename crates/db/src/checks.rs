@@ -1,7 +1,10 @@
-//! What attributes ask to be told about the final code: calls of forbidden functions, and frames that are too large.
+//! What the source asks to be told about the final code: forbidden calls, frames that are too large, and `.warning`.
 //!
 //! Each build reads this off the code that goes into the object. So a function from the cache gets the diagnostics of
 //! one that was compiled, and a call that was folded away or a function that was left out gets none.
+
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
 
 use ::rtl::Origin;
 use ::rtl::unit::{Bindings, Name, Reference};
@@ -11,7 +14,9 @@ use syntax::{ItemKind, Namespace};
 
 use crate::diagnostic::Locator;
 use crate::input::{Entry, Item, Settings, Space};
+use crate::link::{ModuleAssembly, unit_target};
 use crate::module::Module;
+use crate::options::known_target;
 use crate::queries::{Part, rtl};
 use crate::unused::Outcome;
 use crate::{Database, Db, Diagnostic, Language, Severity, Warning, plain_name};
@@ -24,6 +29,38 @@ fn checks(db: &dyn Db, item: Item) -> Checks {
 impl Database {
     /// Takes an outcome for each entry, and gives both errors and warnings.
     pub(crate) fn check_code(&self, outcomes: &[Outcome]) -> Vec<Diagnostic> {
+        [self.check_assembly(outcomes), self.check_attributes(outcomes)].concat()
+    }
+
+    /// Each `.warning` once, however often its statement was copied.
+    fn check_assembly(&self, outcomes: &[Outcome]) -> Vec<Diagnostic> {
+        let (severity, locator) =
+            (Severity::Warning(Warning::Assembly), LazyCell::new(|| Locator::new(self)));
+        let parts = self.entries().iter().zip(outcomes);
+        let parts = parts
+            .filter_map(|(entry, outcome)| Some((entry, outcome.as_ref().ok()?.as_ref().ok()?.as_deref()?)));
+        let mut found = Vec::new();
+        let module = ModuleAssembly::new(parts.clone());
+        if module.text.to_ascii_lowercase().contains(".warning")
+            && let Ok(Some(code)) = module.assemble(&unit_target(parts.clone(), known_target(self)))
+        {
+            found.extend(code.texts[0].warnings.iter().map(|(offset, message)| Diagnostic {
+                severity,
+                ..Diagnostic::new(module.entry_at(*offset), message)
+            }));
+        }
+        for (entry, part) in parts {
+            let Part::Function { code, .. } = part else { continue };
+            let warnings =
+                code.texts.iter().flat_map(|text| text.warnings.iter().map(|warning| (text.origin, warning)));
+            found.extend(BTreeSet::from_iter(warnings).into_iter().map(|(origin, (_, message))| {
+                self.at_origin(&locator, entry, origin.unwrap_or(Origin::HEADER), severity, message.clone())
+            }));
+        }
+        found
+    }
+
+    fn check_attributes(&self, outcomes: &[Outcome]) -> Vec<Diagnostic> {
         let has = |marker: &&str| memchr::memmem::find(self.text().as_bytes(), marker.as_bytes()).is_some();
         let has_attributes = self.language() == Language::Llvm && Checks::MARKERS.iter().any(has);
         let default_limit = Settings::get(self).options(self).frame_limit;

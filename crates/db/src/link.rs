@@ -24,16 +24,14 @@ impl Database {
         tracks: Option<&[ItemTracks]>,
         write: Writer<T>,
     ) -> Result<T, Vec<Diagnostic>> {
-        // clang names the processor only in attributes, which are the same for most functions.
-        let mut targets = parts.iter().flatten().filter_map(|part| match **part {
-            Part::Function { target, .. } => Some(target),
-            Part::Global(_) => None,
-        });
-        let target = targets.clone().next().unwrap_or(target);
+        let present =
+            self.entries().iter().zip(parts).filter_map(|(entry, part)| Some((entry, part.as_deref()?)));
+        let target = unit_target(present.clone(), target);
+        let mut targets = present.clone().filter_map(|(_, part)| function_target(part));
         let mut options = options::object_options(self, &target);
         options.v9 |= targets.any(|target| target.has(Features::V9));
         let written = Bug::catch(|| {
-            let assembly = assemble(self.entries(), parts, &target)?;
+            let assembly = ModuleAssembly::new(present.clone()).assemble(&target)?;
             let unit = unit(parts, assembly.as_ref(), options);
             let dwarf = tracks.map_or(Ok(None), |tracks| self.dwarf(&unit, parts, tracks))?;
             write(&elf::Unit { dwarf: dwarf.as_ref(), ..unit }).map_err(|errors| {
@@ -62,21 +60,46 @@ fn unit<'a>(
     unit
 }
 
-/// The items of module-level assembly are the lines of one text.
-fn assemble(
-    entries: &[Entry],
-    parts: &[Option<Arc<Part>>],
-    target: &Target,
-) -> Result<Option<elf::Code>, Vec<Diagnostic>> {
-    let (mut text, mut starts) = (String::new(), Vec::new());
-    for (entry, part) in entries.iter().zip(parts) {
-        if let Some(Part::Global(Global::Assembly(lines))) = part.as_deref() {
-            starts.push((text.len(), entry));
-            text.extend([lines, "\n"]);
-        }
+/// clang names the processor only in attributes, which are the same for most functions.
+pub(crate) fn unit_target<'a>(
+    mut parts: impl Iterator<Item = (&'a Entry, &'a Part)>,
+    default: Target,
+) -> Target {
+    parts.find_map(|(_, part)| function_target(part)).unwrap_or(default)
+}
+
+fn function_target(part: &Part) -> Option<Target> {
+    match *part {
+        Part::Function { target, .. } => Some(target),
+        Part::Global(_) => None,
     }
-    (!text.is_empty()).then(|| sparc::assembler::module(&text, target)).transpose().map_err(|error| {
-        let entry = starts.iter().rfind(|(start, _)| *start <= error.offset).map(|(_, entry)| *entry);
-        vec![Diagnostic::new(entry, error.message)]
-    })
+}
+
+/// The items of module-level assembly are the lines of one text.
+pub(crate) struct ModuleAssembly<'a> {
+    pub text: String,
+    starts: Vec<(usize, &'a Entry)>,
+}
+
+impl<'a> ModuleAssembly<'a> {
+    pub fn new(parts: impl Iterator<Item = (&'a Entry, &'a Part)>) -> ModuleAssembly<'a> {
+        let (mut text, mut starts) = (String::new(), Vec::new());
+        for (entry, part) in parts {
+            if let Part::Global(Global::Assembly(lines)) = part {
+                starts.push((text.len(), entry));
+                text.extend([lines, "\n"]);
+            }
+        }
+        ModuleAssembly { text, starts }
+    }
+
+    pub fn assemble(&self, target: &Target) -> Result<Option<elf::Code>, Vec<Diagnostic>> {
+        let code = (!self.text.is_empty()).then(|| sparc::assembler::module(&self.text, target)).transpose();
+        code.map_err(|error| vec![Diagnostic::new(self.entry_at(error.offset), error.message)])
+    }
+
+    pub fn entry_at(&self, offset: usize) -> Option<&'a Entry> {
+        let after = self.starts.partition_point(|&(start, _)| start <= offset);
+        self.starts[..after].last().map(|&(_, entry)| entry)
+    }
 }

@@ -5,16 +5,19 @@ pub enum Warning {
     /// A call of a function that has the `warning` attribute.
     Attribute,
     FrameSize,
+    /// The assembler's `.warning`.
+    Assembly,
 }
 
 impl Warning {
-    const ALL: [Warning; 2] = [Warning::Attribute, Warning::FrameSize];
+    const ALL: [Warning; 3] = [Warning::Attribute, Warning::FrameSize, Warning::Assembly];
 
     /// What follows `-W`.
     pub fn name(self) -> &'static str {
         match self {
             Warning::Attribute => "attribute-warning",
             Warning::FrameSize => "frame-larger-than",
+            Warning::Assembly => "inline-asm",
         }
     }
 

@@ -8,6 +8,7 @@
 
 use std::ops::Range;
 
+use rtl::Origin;
 use rtl::unit::{Comdat, Name, SymbolKind, Visibility};
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +45,10 @@ pub struct Text {
     /// Whether it says `.text` to get back to its function's section.
     pub returns_to_text: bool,
     pub reading: Reading,
+    /// The message of each `.warning` that was reached, with its offset in the text as it was assembled.
+    pub warnings: Vec<(usize, String)>,
+    /// The statement's. One that makes no bytes has no other record of it.
+    pub origin: Option<Origin>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

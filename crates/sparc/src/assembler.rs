@@ -132,10 +132,12 @@ impl Assembler<'_> {
             "proc" | "empty" | "extern" => _ = line.take_rest(),
             // The unit's source file, line table and unwind tables are the compiler's, and every address counts
             // as significant.
-            "file" | "loc" | "cfi_sections" | "addrsig" | "addrsig_sym" | "warning" => {
+            "file" | "loc" | "cfi_sections" | "addrsig" | "addrsig_sym" => {
                 line.take_rest();
                 self.diverge();
             }
+            "warning" if line.is_empty() => self.text.warnings.push((at, "`.warning` was reached".into())),
+            "warning" => self.text.warnings.push((at, String::from_utf8_lossy(&line.string()?).into())),
             "err" => return fail(at, "`.err` was reached"),
             "error" => return fail(at, String::from_utf8_lossy(&line.string()?)),
             _ => return fail(at, format!("the directive `{word}` is not supported")),

@@ -11,11 +11,15 @@ impl Folder {
         let [ours, theirs] = ["a", "listed"].map(|name| {
             self.run(
                 "sparc64-linux-gnu-ld",
-                &format!("{name}.o -e 0 --unresolved-symbols=ignore-all -o program"),
+                &format!("{name}.o -e 0 -Ttext=0x100000 -Tdata=0x400000 --section-start=table=0x200000 --section-start=.eh_frame=0x300000 --unresolved-symbols=ignore-all -o program"),
             );
             let frames = self.readelf("--debug-dump=frames-interp,decodedline,aranges -A program");
             let contents =
-                self.run("sparc64-linux-gnu-objdump", "-s -j .text -j .rodata -j .data -j table program");
+                self.run("sparc64-linux-gnu-objdump", "-s -j .data -j table program");
+            // GNU as pads the end of code to its alignment.
+            let code = self.run("sparc64-linux-gnu-objdump", "-d --no-addresses program");
+            let code = code.lines().filter_map(|line| line.strip_prefix('\t')?.split_once('\t'));
+            let contents = contents + code.map(|(bytes, _)| bytes).collect::<String>().trim_end_matches("01 00 00 00 ");
             // Entries of the unwind table may be padded differently.
             let rows = frames.lines().filter(|line| !line.contains(" CIE") && !line.contains(" FDE"));
             contents + &rows.collect::<Vec<_>>().join("\n")
@@ -55,7 +59,7 @@ fn the_text_is_kept_with_its_operands_and_assembles_to_the_same_program() {
         void *label(void) { asm volatile("named: .word 0x01000000"); asm volatile(" # nothing"); return &&end; end: return 0; }"#,
     );
     for options in ["-O2 -g", "-O1 -ffunction-sections"] {
-        let text = folder.listing(&format!("{options} -w -fno-pic"));
+        let text = folder.listing(&format!("{options} -w -fno-pic -fasynchronous-unwind-tables"));
         for line in [
             "! before all",
             "helper: twice %o0; retl; nop",

@@ -220,3 +220,19 @@ fn places_survive_every_form_of_input() {
     assert_eq!(folder.headings("c++ -c a.cc"), "0, a.cc:3:34 warning");
     folder.refuse("c++ -c -Werror a.cc", "call of `n::old`");
 }
+
+#[test]
+fn the_assemblers_warnings_obey_the_options() {
+    let folder =
+        Folder::with_c("void f(void) {\n  asm(\".if 0; .warning; .endif; .warning \\\"inner\\\"\");\n}\n");
+    for (options, expected) in [
+        ("-c", "0, a.c:3:3 warning"),
+        ("-S -O2 -Werror", "1, a.c:3:3 error"),
+        ("-c -Werror -Wno-inline-asm", "0"),
+        ("-c -w", "0"),
+    ] {
+        assert_eq!(folder.headings(&format!("cc {options} a.c")), expected, "{options}");
+    }
+    folder.write("a.ll", "module asm \"nop\"\nmodule asm \".warning \\22outer\\22\"\n");
+    folder.refuse("llc -Werror a.ll", "outer [-Werror=inline-asm]\n --> a.ll:2:1");
+}

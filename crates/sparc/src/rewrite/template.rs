@@ -41,6 +41,7 @@ impl Rewriter<'_> {
             assembler::statement(&format!("{before}{}{after}", expansion.text), target).map_err(|error| {
                 problem(expansion.source_of(error.offset.saturating_sub(before.len())), error.message)
             })?;
+        code.texts[0].origin = Some(self.source.origin);
         // Unread text may end with the start of any faulty sequence.
         if code.has_unread_text() && target.has(Features::SEQUENCE_FIXES) && !self.routine.flags.naked {
             code.words.extend([Inst::<Reg>::nop().encode(); LONGEST_THREAT]);
