@@ -16,10 +16,13 @@ impl Folder {
             let frames = self.readelf("--debug-dump=frames-interp,decodedline,aranges -A program");
             let contents =
                 self.run("sparc64-linux-gnu-objdump", "-s -j .data -j table program");
-            // GNU as pads the end of code to its alignment.
+            // GNU as pads the end of code to its alignment, with `nop`s and a branch over them.
             let code = self.run("sparc64-linux-gnu-objdump", "-d --no-addresses program");
             let code = code.lines().filter_map(|line| line.strip_prefix('\t')?.split_once('\t'));
-            let contents = contents + code.map(|(bytes, _)| bytes).collect::<String>().trim_end_matches("01 00 00 00 ");
+            let code: String = code.map(|(bytes, _)| bytes).collect();
+            let code = code.trim_end_matches("01 00 00 00 ");
+            let padding = code.rsplit_once("30 68 00 0").filter(|(_, rest)| rest.len() == 2);
+            let contents = contents + padding.map_or(code, |(code, _)| code);
             // Entries of the unwind table may be padded differently.
             let rows = frames.lines().filter(|line| !line.contains(" CIE") && !line.contains(" FDE"));
             contents + &rows.collect::<Vec<_>>().join("\n")
@@ -47,6 +50,7 @@ fn the_text_is_kept_with_its_operands_and_assembles_to_the_same_program() {
         }
         long twice(long n) { return spin(spin(n) + 9); }
         long leaf(long n) { asm("inc %0 ! one more in %0" : "+r"(n)); return n; }
+        void data(void) { asm volatile("named: .word 0x01000000"); asm volatile(" # nothing"); }
         int choose(long n) {
             asm goto("1: brz %0, %l2\nnop\n.pushsection table, \"a\"\n.align 8\n.xword 1b, %c1\n.byte 1\n.popsection"
                      : : "r"(n), "i"(&counter) : : zero);
@@ -55,8 +59,7 @@ fn the_text_is_kept_with_its_operands_and_assembles_to_the_same_program() {
             return counter++;
         zero:
             return 0;
-        }
-        void *label(void) { asm volatile("named: .word 0x01000000"); asm volatile(" # nothing"); return &&end; end: return 0; }"#,
+        }"#,
     );
     for options in ["-O2 -g", "-O1 -ffunction-sections"] {
         let text = folder.listing(&format!("{options} -w -fno-pic -fasynchronous-unwind-tables"));
@@ -159,7 +162,7 @@ fn text_that_only_gnu_as_takes_runs_whatever_its_size() {
 }
 
 #[test]
-fn what_an_object_cannot_hold_of_an_operand_is_refused() {
+fn what_an_object_cannot_hold_is_refused() {
     let folder = Folder::new();
     for (template, cause) in
         [(".word %=", "not of a number"), (".asciz \\\"%c0\\\"; .align 4", "a string can hold")]
@@ -168,4 +171,6 @@ fn what_an_object_cannot_hold_of_an_operand_is_refused() {
         folder.refuse("cc -fno-pic -c a.c", cause);
     }
     assert!(folder.cc("-fno-pic -S a.c -o -").contains(".asciz \"x\""));
+    folder.write("a.c", "asm(\".register %g2, name\");");
+    folder.refuse("cc -c a.c", "a register cannot be given a symbol");
 }

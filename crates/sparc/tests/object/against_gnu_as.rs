@@ -50,5 +50,5 @@ fn declared_registers_identification_and_long_padding() {
         ".register %g2, #ignore; .register %g3, #scratch; .register %g7, #scratch; mov %g2, %g7",
     );
     check(&[64, 32], ".ident \"one\"; nop; .ident \"two\"; .proc 04; .empty; .extern absent");
-    check(&[64, 32], "nop; .align 32; unimp 1; .align 16; unimp 2; unimp 3; .align 16; unimp 4");
+    check(&[64, 32], "nop; .align 32; unimp 1; .align 16; unimp 2; unimp 3; .align 16; .fill 8, 4, 4");
 }
