@@ -131,3 +131,16 @@ fn values_can_go_to_other_threads() {
     compiler.define("unit", function).unwrap();
     assert_eq!(compiler.recompiled("unit").unwrap(), ["f"]);
 }
+
+#[test]
+fn warnings_follow_edits_and_only_errors_stop_an_object() {
+    let mut compiler = resparc::Compiler::new(resparc::Options::new()).unwrap();
+    let text = "declare void @old() \"dontcall-warn\"=\"gone\"\ndefine void @f() {\n  call void @old()\n  ret void\n}\n";
+    compiler.set_text("a.ll", text).unwrap();
+    let [warning] = &compiler.warnings("a.ll")[..] else { panic!("one warning is expected") };
+    assert_eq!(&text[warning.span().unwrap()], "call void @old()");
+    assert!(warning.message().ends_with("gone") && compiler.object("a.ll").is_ok());
+
+    compiler.set_text("a.ll", text.replace("-warn", "-error")).unwrap();
+    assert_eq!((compiler.warnings("a.ll").len(), compiler.diagnostics("a.ll").len()), (0, 1));
+}

@@ -222,3 +222,28 @@ fn other_clients_get_a_file_with_the_lines_of_the_source() {
     client.hints();
     assert!(read().contains("fdivd"));
 }
+
+#[test]
+fn the_back_ends_warnings_follow_the_files_command() {
+    let text = "void seldom(void) __attribute__((warning(\"slow\"))), use(char *);
+static void unused(void) { asm(\"frob\"); seldom(); }
+void f(void) { char b[500]; int n = 0; if (n) unused(); use(b); seldom(); }
+asm(\"nop\");
+asm(\"frob\");
+";
+    let found = |options: &str| {
+        let folder = Folder::new();
+        let entry =
+            json!({ "directory": folder.root(), "file": "a.c", "command": format!("cc {options} -c a.c") });
+        folder.write("compile_commands.json", json!([entry]).to_string());
+        let found = folder.open(Client::start(json!({})), "a.c", text).diagnostics();
+        found.iter().map(|each| json!([each["range"], each["severity"], each["code"]])).collect::<Vec<_>>()
+    };
+    let (frame, call, assembly) =
+        (range(2, 5, 2, 6), range(2, 64, 2, 70), json!([range(4, 0, 4, 3), 1, null]));
+    assert_eq!(
+        found("-Og -Wframe-larger-than=400 -Werror=attribute-warning"),
+        [json!([frame, 2, "frame-larger-than"]), json!([call, 1, null]), assembly.clone()]
+    );
+    assert_eq!(found("-O2 -Wno-attribute-warning"), [assembly]);
+}

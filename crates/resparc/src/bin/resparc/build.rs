@@ -186,7 +186,7 @@ impl Inputs {
             link::store_object(scratch, index, file, &product.bytes)
         });
         let objects = objects.collect::<Result<Vec<_>>>()?;
-        link::program(&self.system(batch)?, &objects, &self.libraries, is_pic, scratch, sought)
+        link::program(&self.system(batch)?, &objects, &self.libraries, is_pic, &self.flags, scratch, sought)
     }
 
     /// The first compiled file decides, unless the options do.

@@ -3,18 +3,22 @@
 mod options;
 mod request;
 mod response;
+mod side_files;
+mod specs;
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 
+use anstream::ColorChoice;
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, Parser};
-use db::RelocationModel;
+use db::{FramePointer, RelocationModel};
 
 use self::request::{Goal, Input, Operand, Request};
+use self::side_files::SideFiles;
 use crate::batch::Form;
 use crate::diagnostics::FrontEnd;
 use crate::flags::Flags;
@@ -71,6 +75,13 @@ struct Driver {
 impl Cc {
     pub fn run(self, is_cxx: bool) -> Result<()> {
         let request = Request::parse(response::expand(self.arguments)?, is_cxx)?;
+        request.colors.into_iter().for_each(ColorChoice::write_global);
+        Driver::new(request, is_cxx)?.run()
+    }
+}
+
+impl Driver {
+    fn new(request: Request, is_cxx: bool) -> Result<Driver> {
         let mut flags = BackEnd::try_parse_from(&request.back_end)?.flags;
         let system = System::new(&flags.options(db::Language::Llvm), None)?;
         // GCC's defaults, which its assembler and linker assume of IR inputs too.
@@ -78,11 +89,27 @@ impl Cc {
         if system.is_linux() {
             flags.relocation_model.get_or_insert(RelocationModel::Pic);
         }
-        Driver { request, flags, system, is_cxx }.run()
+        Ok(Driver { request, flags, system, is_cxx })
     }
-}
 
-impl Driver {
+    /// Does a step of one input's compile with the options that `-specs=` gives it.
+    fn under_specs<T>(&self, input: &Input, step: impl FnOnce(&Driver) -> Result<T>) -> Result<T> {
+        if !self.request.options.iter().any(|words| specs::is_specs(&words[0])) {
+            return step(self);
+        }
+        let language = match input.kind {
+            Kind::Ir(_) => "c",
+            _ => self.language(input).trim_end_matches("-header"),
+        };
+        let options = specs::expand(&self.system.gcc(self.is_cxx), &self.request.options, language)?;
+        let driver = Request::parse(options.concat(), self.is_cxx).and_then(|mut request| {
+            // The names of side files depend on the inputs.
+            request.operands = self.request.operands.clone();
+            Driver::new(request, self.is_cxx)
+        });
+        step(&driver.context("`-specs=` changes the compile")?)
+    }
+
     fn run(&self) -> Result<()> {
         let request = &self.request;
         if let Some(question) = &request.question {
@@ -125,7 +152,9 @@ impl Driver {
             Kind::Linked | Kind::Assembly | Kind::Ir(_) => input.is_standard_input(),
         };
         let inputs = self.used_inputs(is_read)?;
-        let texts = diagnostics::all(inputs.iter().map(|input| self.clang(input, &[])))?;
+        let texts = diagnostics::all(
+            inputs.iter().map(|input| self.under_specs(input, |driver| driver.clang(input, &[]))),
+        )?;
         match &self.request.output {
             _ if self.request.front_end.iter().any(|option| option == "-fsyntax-only") => Ok(()),
             path => output::write(path.as_deref().unwrap_or("-".as_ref()), &texts.concat()),
@@ -169,16 +198,20 @@ impl Driver {
 
     /// Assembly if that is the goal, or else an object. A header is precompiled.
     fn translate(&self, input: &Input) -> Result<Vec<u8>> {
+        self.under_specs(input, |driver| driver.run_steps(input))
+    }
+
+    fn run_steps(&self, input: &Input) -> Result<Vec<u8>> {
         let stops_at_assembly = self.request.goal == Goal::Assembly;
         let needs_assembly = stops_at_assembly || self.request.uses_gnu_as;
         let assembly = match input.kind {
             Kind::Header => return self.clang(input, &["-o", "-"]),
-            Kind::Assembly | Kind::Linked => return self.assemble(&input.path, None),
+            Kind::Assembly | Kind::Linked => return self.assemble(input, None),
             Kind::AssemblyWithMacros => self.clang(input, &["-E"])?,
             Kind::Source | Kind::Ir(_) if needs_assembly => self.compile(input, Form::Assembly)?,
             Kind::Source | Kind::Ir(_) => return self.compile(input, Form::Object),
         };
-        if stops_at_assembly { Ok(assembly) } else { self.assemble("-".as_ref(), Some(&assembly)) }
+        if stops_at_assembly { Ok(assembly) } else { self.assemble(input, Some(&assembly)) }
     }
 
     fn compile(&self, input: &Input, form: Form) -> Result<Vec<u8>> {
@@ -188,14 +221,21 @@ impl Driver {
                  `\"probe-stack\"=\"inline-asm\"`, or in RTL `@probe_stack`",
                 input.path.display()
             ),
+            Kind::Ir(db::Language::Rtl) if let Some(option) = self.request.instrumentation() => {
+                bail!("`{option}` works only on C and C++, and `{}` is RTL", input.path.display())
+            }
             Kind::Ir(language) => Source::read(&input.path, language)?,
             _ => {
                 let (ir, front_end) = self.run_clang(input, &["-S", "-emit-llvm", "-o", "-"])?;
                 Source::from_clang(llvm::with_language(ir, input.language), front_end)?
             }
         };
+        // In C, each function says so itself.
+        let keeps_frame_pointer = self.request.keeps_frame_pointer && matches!(input.kind, Kind::Ir(_));
+        let mut flags = self.flags.clone();
+        flags.frame_pointer = keeps_frame_pointer.then_some(FramePointer::All);
         let Compiled { product: (bytes, stack_usage), summary, warnings } =
-            source.compile_quietly(&self.flags, |db| {
+            source.compile_quietly(&flags, |db| {
                 let (bytes, name) = (form.of(db)?, input.path.to_string_lossy());
                 Ok((bytes, self.request.reports_stack.then(|| db.stack_usage_file(&name)).transpose()?))
             })?;
@@ -216,13 +256,13 @@ impl Driver {
 
     fn run_clang(&self, input: &Input, action: &[&str]) -> Result<(Vec<u8>, FrontEnd)> {
         let dependencies = self.dependency_options(input)?;
-        // Unless `-x` says otherwise, standard input is preprocessed as the driver's own language.
-        let own = if self.is_cxx { "c++" } else { "c" };
-        let language = if input.kind == Kind::Linked { own } else { input.language };
+        let language = self.language(input);
         let has = |name: &str| self.request.front_end.iter().any(|option| option == name);
         let headers = match has("-nostdinc") {
             true => Ok(Vec::new()),
-            false => self.system.header_options(if has("-nostdinc++") { "c" } else { language }),
+            false => self
+                .system
+                .header_options(if has("-nostdinc++") { "c" } else { language }, &self.request.sysroot()),
         };
         let mut arguments = self.front_end();
         arguments.extend(action.iter().map(OsString::from).chain(dependencies));
@@ -230,7 +270,7 @@ impl Driver {
         arguments.extend(self.request.is_verbose.then(|| "-v".into()));
         arguments.extend(["-x".into(), language.into(), input.path.clone().into()]);
         // It is kept, since clang runs again to place the back end's diagnostics.
-        let mut text = input.is_standard_input().then(Vec::new);
+        let mut text = (input.is_standard_input() || input.path == Path::new("/dev/stdin")).then(Vec::new);
         text.as_mut()
             .map(|text| io::stdin().read_to_end(text))
             .transpose()
@@ -241,6 +281,12 @@ impl Driver {
         });
         let output = output.or_else(|failure| headers.and(Err(failure)))?;
         Ok((output, FrontEnd { path: input.path.clone(), arguments, input: text }))
+    }
+
+    /// Unless `-x` says otherwise, standard input is preprocessed as the driver's own language.
+    fn language(&self, input: &Input) -> &'static str {
+        let own = if self.is_cxx { "c++" } else { "c" };
+        if input.kind == Kind::Linked { own } else { input.language }
     }
 
     fn front_end(&self) -> Vec<OsString> {
@@ -272,12 +318,16 @@ impl Driver {
         Ok(options)
     }
 
-    /// `text` is the standard input.
-    fn assemble(&self, path: &Path, text: Option<&[u8]>) -> Result<Vec<u8>> {
-        let Request { addressing, assembler, front_end, .. } = &self.request;
+    /// `text` is what an earlier step made of the input.
+    fn assemble(&self, input: &Input, text: Option<&[u8]>) -> Result<Vec<u8>> {
+        let Request { addressing, assembler, front_end, assembly_debugging, .. } = &self.request;
+        let path = if text.is_some() { Path::new("-") } else { &input.path };
+        // Compiled code brings its own debug information.
+        let is_handwritten = matches!(input.kind, Kind::Assembly | Kind::AssemblyWithMacros);
         let object = scratch::file()?;
         self.system.gcc(false).run(|command| {
             command.arg("-c").args(addressing).args(assembler);
+            command.args(assembly_debugging.iter().filter(|_| is_handwritten && self.flags.debug));
             command.args(include_folders(front_end));
             if let Some(text) = text {
                 command.stdin(tool::as_input(text)?);
@@ -306,17 +356,18 @@ impl Driver {
         }
 
         let path = self.request.output.clone().unwrap_or("a.out".into());
-        // The linker's own rule for make must name the real output.
-        let names_output = |option: &OsString| option.to_string_lossy().contains("--dependency-file");
-        let is_direct = self.linker_options().any(names_output);
-        let linked: PathBuf = if is_direct { path.clone() } else { scratch.path().join("program") };
+        let (linked, side_files) =
+            (scratch.path().join("program"), SideFiles::new(self.linker_options(), &path, scratch.path()));
         self.system.gcc(self.is_cxx).run(|command| {
-            Ok(command.args(&arguments).args(self.request.is_verbose.then_some("-v")).arg("-o").arg(&linked))
+            command.args(&arguments).args(side_files.options());
+            Ok(command.args(self.request.is_verbose.then_some("-v")).arg("-o").arg(&linked))
         })?;
         // After `-Wl,--version` there is nothing to move.
-        if is_direct || !linked.exists() {
-            Ok(())
-        } else if self.linker_options().any(|option| option == "-r") {
+        if !linked.exists() {
+            return Ok(());
+        }
+        side_files.write(scratch.path())?;
+        if self.linker_options().any(|option| option == "-r") {
             output::write(&path, &fs::read(linked)?)
         } else {
             output::write_executable(&path, &fs::read(linked)?)

@@ -8,7 +8,7 @@ use db::{CodeModel, FramePointer, Language, Optimization, Options, RelocationMod
 
 use crate::switch::Switch;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Code generation")]
 pub struct Flags {
     /// The language of standard input and of files with no known extension [default: ir]
@@ -43,7 +43,7 @@ pub struct Flags {
     code_model: Option<CodeModel>,
     /// Which functions must keep a frame pointer
     #[arg(long, value_name = "WHICH", value_parser = one_of(FRAME_POINTERS))]
-    frame_pointer: Option<FramePointer>,
+    pub frame_pointer: Option<FramePointer>,
     /// Give each function its own section
     #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "true", value_parser = BoolishValueParser::new())]

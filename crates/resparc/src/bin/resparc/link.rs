@@ -8,7 +8,9 @@ use std::process::Stdio;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use db::RelocationModel;
 
+use crate::flags::Flags;
 use crate::system::System;
 use crate::tool::{self, operand};
 
@@ -29,13 +31,17 @@ pub fn program(
     inputs: &[PathBuf],
     libraries: &Libraries,
     is_pic: bool,
+    flags: &Flags,
     scratch: &Path,
     sought: Option<&mut Vec<PathBuf>>,
 ) -> Result<PathBuf> {
     let (program, is_logged) = (scratch.join("program"), sought.is_some());
     let (linker, output) = system.gcc(false).start(|command| {
         command.args(inputs.iter().map(|input| operand(input))).arg("-o").arg(&program);
-        command.args((!is_pic).then_some("-no-pie"));
+        let is_static = flags.relocation_model == Some(RelocationModel::Static);
+        command.args((!is_pic || is_static).then_some("-no-pie"));
+        // These two are for the inputs that are assembly.
+        command.args(is_static.then_some("-fno-pic")).args(flags.debug.then_some("-g"));
         command.args(libraries.folders.iter().flat_map(|folder| ["-L".into(), operand(folder)]));
         command.args(libraries.names.iter().map(|name| format!("-l{name}")));
         // IR does not say which language it came from.

@@ -84,7 +84,7 @@ pub fn clang(
 ) -> Result<(Vec<u8>, FrontEnd)> {
     let level = flags.optimization.unwrap_or(Optimization::O2);
     let system = System::new(&flags.options(db::Language::Llvm), None)?;
-    let headers = system.header_options(language.name);
+    let headers = system.header_options(language.name, &[]);
     let list = notes.headers.is_some().then(scratch::file).transpose()?;
     let (program, (arguments, output)) = CLANG.start(|command| {
         command

@@ -87,12 +87,14 @@ impl System {
 
     /// Options that add the C and C++ libraries' headers, where clang cannot find them itself. It fails
     /// without the system's GCC, but freestanding code can do without.
-    pub fn header_options(&self, language: &str) -> Result<Vec<OsString>> {
+    pub fn header_options(&self, language: &str, sysroot: &[OsString]) -> Result<Vec<OsString>> {
         if !self.is_embedded() {
             return Ok(Vec::new());
         }
         let language = if language.contains("++") { "-xc++" } else { "-xc" };
-        let ask = |gcc: &mut Command| gcc.args(["-E", "-v", language, "-"]).env("LC_ALL", "C").output();
+        let ask = |gcc: &mut Command| {
+            gcc.args(sysroot).args(["-E", "-v", language, "-"]).env("LC_ALL", "C").output()
+        };
         let log = self.gcc(false).start(ask).context("the C library's headers were not searched")?.1.stderr;
         let log = String::from_utf8_lossy(&log);
         let lines = log.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);

@@ -17,7 +17,7 @@ pub enum Route {
 /// Options that may have their value in the next argument.
 const WITH_VALUE: &str = "-o -x -D -U -I -include -imacros -isystem -iquote -idirafter -iprefix -iwithprefix \
     -iwithprefixbefore -isysroot -include-pch -MF -MT -MQ -Xpreprocessor -Xclang -Xassembler -Xlinker \
-    -l -L -B -T -u -e -z --sysroot -target --param";
+    -l -L -B -T -u -e -z --sysroot -target --param -specs --specs";
 
 /// `-f` options whose whole effect is in the IR or in clang's messages. Each may also start with `no-`.
 const FEATURES: &str = "access-control align-functions aligned-allocation aligned-new ansi-escape-codes asm \
@@ -27,7 +27,7 @@ const FEATURES: &str = "access-control align-functions aligned-allocation aligne
     elide-constructors error-limit exceptions excess-precision exec-charset fast-math file-prefix-map \
     finite-loops finite-math-only fp-contract freestanding gnu-keywords gnu89-inline gnuc-version hosted \
     ident inline inline-functions input-charset instrument-functions jump-tables lax-vector-conversions \
-    macro-backtrace-limit macro-prefix-map math-errno max-errors merge-all-constants message-length \
+    macro-backtrace-limit macro-prefix-map math-errno merge-all-constants message-length \
     ms-extensions omit-frame-pointer operator-names optimize-sibling-calls pack-struct \
     pch-instantiate-templates pch-preprocess permissive random-seed reciprocal-math rtti \
     semantic-interposition short-enums short-wchar show-column signed-bitfields signed-char signed-zeros \
@@ -45,19 +45,21 @@ const MACHINE: &str = "cmodel popc tune vis vis2 vis3";
 
 const FRONT_END: &str = "-ansi -C -CC -H -P -dD -dI -dM -fno-trapping-math -nostdinc -nostdinc++ -pedantic \
     -pedantic-errors -trigraphs -undef -MG -MP -Qunused-arguments";
-const FRONT_END_PREFIXES: &str = "-D -U -I -i -W -g -std= --std= -Xpreprocessor";
+const FRONT_END_PREFIXES: &str = "-D -U -I -W -g -std= --std= -include -imacros -isystem -iquote -idirafter \
+    -iprefix -iwithprefix -isysroot";
 
 const LINKER: &str = "-no-pie -nodefaultlibs -nolibc -nostartfiles -nostdlib -pie -r -rdynamic -s -shared \
-    -shared-libgcc -static -static-libgcc -static-libstdc++ -static-pie -qrtems -qnolinkcmds";
-const LINKER_PREFIXES: &str = "-l -L -B -T -u -e -z -Wl, -Xlinker -fuse-ld= -specs= --specs= -qbsp=";
+    -shared-libgcc -static -static-libgcc -static-libstdc++ -static-pie -qrtems -qnolinkcmds -specs --specs";
+const LINKER_PREFIXES: &str = "-l -L -B -T -u -e -z -Wl, -Xlinker -fuse-ld= -specs= --specs= -qbsp= -gz";
 
 /// On SPARC, GCC and clang also make the same calls with `-fno-plt` as without it.
 const DEFAULTS: &str = "-pipe -mstack-bias -mapp-regs -mno-flat -mno-unaligned-doubles -fplt -fno-plt -fno-lto \
     -fcf-protection=none -fno-stack-check -fno-rounding-math \
-    -fno-sanitize=all -fno-openmp -fzero-initialized-in-bss -fintegrated-as";
+    -fno-sanitize=all -fno-openmp -fzero-initialized-in-bss";
 
 /// They look like members of a family above, but need what resparc does not do.
-const EXCEPTIONS: &str = "-gsplit-dwarf -emit-llvm";
+const EXCEPTIONS: &str = "-gsplit-dwarf -gcodeview -gdwarf64 -gembed-source -gmodules -gen- -emit- -unwindlib \
+    -Wlarger-than";
 
 /// What build systems pass through `-Xclang` for precompiled headers.
 const FOR_CLANG_ITSELF: &str = "-emit-pch -include-pch -include -fno-pch-timestamp";
@@ -76,7 +78,24 @@ pub fn fixed_register(option: &str) -> Option<&str> {
 /// `None` if the option says nothing of that, or only of its form.
 pub fn asks_for_debug_information(option: &str) -> Option<bool> {
     let name = option.trim_end_matches(|c: char| c.is_ascii_digit());
-    is_among(name, "-g -ggdb -glldb -gdwarf -gdwarf- -gline-tables-only").then(|| !option.ends_with('0'))
+    let is_about_it = is_among(name, "-g -ggdb -glldb -gdwarf -gdwarf- -gline-tables-only -gmlt")
+        && !starts_with_any(option, EXCEPTIONS);
+    is_about_it.then(|| !option.ends_with('0'))
+}
+
+/// Whether GCC's driver knows an option that starts with `-g`, and takes it as clang does.
+pub fn is_gccs_debug_option(option: &str) -> bool {
+    is_among(option.trim_end_matches(|c: char| c.is_ascii_digit()), "-g -ggdb -gdwarf -gdwarf-")
+}
+
+/// llc's name for what follows `-mcmodel=`.
+pub fn code_model(name: &str) -> Option<&'static str> {
+    match name {
+        "medlow" | "small" => Some("small"),
+        "medmid" | "medium" => Some("medium"),
+        "medany" | "large" => Some("large"),
+        _ => None,
+    }
 }
 
 /// `None` if resparc cannot honour the option.
@@ -87,9 +106,13 @@ pub fn route(option: &str, value: Option<&str>) -> Option<Route> {
             value.filter(|value| !value.starts_with('-') || is_among(value, FOR_CLANG_ITSELF))?;
             Route::FrontEnd
         }
+        "-Xpreprocessor" => value.filter(|value| is_for_preprocessor(value)).map(|_| Route::FrontEnd)?,
+        _ if let Some(list) = option.strip_prefix("-Wp,") => {
+            list.split(',').all(is_for_preprocessor).then_some(Route::FrontEnd)?
+        }
         "--param" => value.filter(|value| value.starts_with("ssp-buffer-size=")).map(|_| Route::FrontEnd)?,
         _ if option.starts_with("--param=ssp-buffer-size=") => Route::FrontEnd,
-        _ if starts_with_any(option, "-pthread --sysroot") => Route::FrontEndAndLinker,
+        _ if option == "-pthread" || option.starts_with("--sysroot") => Route::FrontEndAndLinker,
         _ if starts_with_any(option, "-Wa, -Xassembler") => Route::Assembler,
         _ if is_among(option, DEFAULTS) => Route::Nobody,
         _ if is_among(option, FRONT_END) => Route::FrontEnd,
@@ -97,6 +120,11 @@ pub fn route(option: &str, value: Option<&str>) -> Option<Route> {
         _ if starts_with_any(option, FRONT_END_PREFIXES) || is_in_the_ir(option) => Route::FrontEnd,
         _ => return None,
     })
+}
+
+/// clang gives these straight to its compiler, which would take a back end's option in silence.
+fn is_for_preprocessor(word: &str) -> bool {
+    !word.starts_with('-') || starts_with_any(word, "-M -v -w") || route(word, None) == Some(Route::FrontEnd)
 }
 
 pub fn is_in_the_ir(option: &str) -> bool {

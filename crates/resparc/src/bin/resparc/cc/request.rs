@@ -4,15 +4,19 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anstream::ColorChoice;
+use anyhow::{Context, Result, bail, ensure};
 
 use super::options::{self, Route};
+use super::specs::Words;
 use crate::language::{Kind, Language};
 use crate::switch::{self, Switch};
 use crate::{flags, llvm};
 
 #[derive(Default)]
 pub struct Request {
+    /// As they were given.
+    pub options: Vec<Words>,
     pub goal: Goal,
     pub question: Option<OsString>,
     pub output: Option<PathBuf>,
@@ -26,12 +30,16 @@ pub struct Request {
     pub assembler: Vec<OsString>,
     /// The last of `-fPIC` and its kin, which changes what `%hi` means to the assembler.
     pub addressing: Option<OsString>,
+    /// What the assembler gets for a handwritten file, if there is to be debug information.
+    pub assembly_debugging: Vec<OsString>,
     pub uses_gnu_as: bool,
+    pub keeps_frame_pointer: bool,
     pub probes_stack: bool,
     pub reports_stack: bool,
     pub dependencies: Dependencies,
     pub is_verbose: bool,
     pub explains: bool,
+    pub colors: Option<ColorChoice>,
 }
 
 /// Where to stop. Of several, the earliest counts.
@@ -52,11 +60,13 @@ pub struct Dependencies {
     pub have_target: bool,
 }
 
+#[derive(Clone)]
 pub enum Operand {
     Input(Input),
     ForLinker(OsString),
 }
 
+#[derive(Clone)]
 pub struct Input {
     pub path: PathBuf,
     /// As `-x` names it.
@@ -77,12 +87,21 @@ impl Request {
             let needs_value = || format!("`{option}` needs a value");
             let value = options::takes_value(&option).then(|| arguments.next().with_context(needs_value));
             let word = Word { option: &argument, value: value.transpose()? };
+            request.options.push(word.arguments().collect());
             if let Some(name) = word.value_of("-x") {
                 language = named_language(&name.to_string_lossy())?;
             } else if !request.take_own(&word)? {
                 request.pass_on(&word)?;
+                request.follow(&word)?;
             }
         }
+        let (prefix_headers, has) = (request.prefix_headers(), |start| request.last(start).is_some());
+        ensure!(
+            !has("-gstrict-dwarf")
+                || request.last("-gdwarf-").is_none_or(|last| !last.ends_with(['2', '3', '4'])),
+            "resparc does not support the option `-gstrict-dwarf` before DWARF 5"
+        );
+        request.front_end.splice(..0, prefix_headers);
         request.front_end.splice(..0, request.level.iter().map(OsString::from));
         let cpu = request.back_end.iter().rev().find_map(|option| option.strip_prefix("-mcpu="));
         let features = cpu.and_then(switch::features_in_gcc);
@@ -96,6 +115,40 @@ impl Request {
             request.front_end.push("-fstack-usage".into());
         }
         Ok(request)
+    }
+
+    /// An option in force that adds code to each function, which only a front end can ask for.
+    pub fn instrumentation(&self) -> Option<&str> {
+        let options = self.options.iter().filter_map(|words| words[0].to_str());
+        let guards =
+            options.rev().find(|option| option.starts_with("-f") && option.contains("stack-protector"));
+        guards.filter(|option| !option.starts_with("-fno-")).or(self.last("-finstrument-functions"))
+    }
+
+    /// The options that tell GCC where the system's headers are.
+    pub fn sysroot(&self) -> Vec<OsString> {
+        let is_root = |option: &str| option.starts_with("--sysroot") || option.starts_with("-isysroot");
+        self.options.iter().filter(|words| is_root(&words[0].to_string_lossy())).flatten().cloned().collect()
+    }
+
+    fn last(&self, start: &str) -> Option<&str> {
+        self.options
+            .iter()
+            .rev()
+            .filter_map(|words| words[0].to_str())
+            .find(|option| option.starts_with(start))
+    }
+
+    /// GCC searches `include` under each `-B`. clang has its own counterparts of GCC's headers.
+    fn prefix_headers(&self) -> Vec<OsString> {
+        let folder = |words: &Words| {
+            let mut prefix =
+                Word { option: &words[0], value: words.get(1).cloned() }.value_of("-B")?.to_owned();
+            let is_folder = Path::new(&prefix).is_dir() && !prefix.as_bytes().ends_with(b"/");
+            prefix.push(if is_folder { "/include" } else { "include" });
+            (Path::new(&prefix).is_dir() && !Path::new(&prefix).join("stddef.h").exists()).then_some(prefix)
+        };
+        self.options.iter().filter_map(folder).flat_map(|folder| ["-isystem".into(), folder]).collect()
     }
 
     /// Where GCC puts a file that comes with an input's code.
@@ -133,6 +186,8 @@ impl Request {
             self.want_dependencies("-MD", Some(path));
         } else if let Some(path) = word.value_of("-Wp,-MMD,") {
             self.want_dependencies("-MMD", Some(path));
+        } else if let Some(count) = word.value_of("-fmax-errors=") {
+            self.front_end.push(format!("-ferror-limit={}", count.display()).into());
         } else if let Some(level) = word.value_of("-O") {
             self.optimize(&level.to_string_lossy())?;
         } else if let Some(triple) = word.value_of("--target=").or(word.value_of("-target")) {
@@ -160,6 +215,8 @@ impl Request {
                 self.front_end.push(argument.into());
                 self.back_end.retain(|option| option != "-g");
                 self.back_end.extend(is_on.then(|| "-g".into()));
+                let for_gcc = if options::is_gccs_debug_option(option) { option } else { "-g" };
+                self.assembly_debugging.push(for_gcc.into());
             }
             option if let Some(Ok(_)) = option.strip_prefix("-m").map(Switch::parse) => {
                 self.back_end.push(option.into());
@@ -176,6 +233,7 @@ impl Request {
             "-w" => {
                 self.front_end.push(argument.into());
                 self.back_end.push("-w".into());
+                self.assembler.push(argument.into());
             }
             // One table of latencies serves every processor before V9, and clang lacks some of their names.
             option if option.strip_prefix("-mtune=").is_some_and(switch::is_before_v9) => {}
@@ -190,6 +248,7 @@ impl Request {
             "-fstack-usage" => self.reports_stack = true,
             "-fno-stack-usage" => self.reports_stack = false,
             "-fno-integrated-as" => self.uses_gnu_as = true,
+            "-fintegrated-as" => self.uses_gnu_as = self.last("-Wa,").or(self.last("-Xassembler")).is_some(),
             "-v" | "--verbose" => self.is_verbose = true,
             "--verify" => self.back_end.push("--verify".into()),
             "--explain" => self.explains = true,
@@ -217,6 +276,32 @@ impl Request {
         if route == Route::Assembler {
             self.uses_gnu_as = true;
             self.assembler.extend(word.arguments());
+        }
+        Ok(())
+    }
+
+    /// Does what an option that was passed on asks of the other steps too.
+    fn follow(&mut self, word: &Word) -> Result<()> {
+        let option = word.option.to_string_lossy();
+        match option.split_once('=').unwrap_or((&option, "")) {
+            // IR and RTL never meet the front end.
+            ("-mcmodel", model) => {
+                let name = options::code_model(model);
+                let name = name.with_context(|| format!("resparc does not support the option `{option}`"))?;
+                self.back_end.push(format!("--code-model={name}"));
+            }
+            ("-fno-omit-frame-pointer", _) => self.keeps_frame_pointer = true,
+            ("-fomit-frame-pointer", _) => self.keeps_frame_pointer = false,
+            ("-fdebug-prefix-map" | "-ffile-prefix-map", _) => {
+                self.assembly_debugging.push(word.option.into())
+            }
+            ("-fdiagnostics-color", "auto") => self.colors = Some(ColorChoice::Auto),
+            ("-fdiagnostics-color", "never") | ("-fno-diagnostics-color" | "-fno-color-diagnostics", _) => {
+                self.colors = Some(ColorChoice::Never)
+            }
+            ("-fdiagnostics-color" | "-fcolor-diagnostics", _) => self.colors = Some(ColorChoice::Always),
+            _ if option.starts_with("-B") => self.assembler.extend(word.arguments()),
+            _ => {}
         }
         Ok(())
     }

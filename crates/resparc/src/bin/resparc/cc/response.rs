@@ -35,7 +35,7 @@ fn expand_into(expanded: &mut Vec<OsString>, arguments: Vec<OsString>, depth: us
 }
 
 /// Unlike in a shell, a backslash escapes the next byte even within single quotes, and `#` is a letter.
-fn split(text: &[u8]) -> Vec<OsString> {
+pub fn split(text: &[u8]) -> Vec<OsString> {
     let (mut words, mut word, mut quote) = (Vec::new(), None::<Vec<u8>>, None);
     let mut bytes = text.iter().copied();
     while let Some(byte) = bytes.next() {
