@@ -26,7 +26,7 @@ fn describe<Header: FileHeader<Endian = BigEndian>>(file: &ElfFile<Header>) -> B
     let section_name = |index| file.section_by_index(index).unwrap().name().unwrap();
     for section in file.sections() {
         let (name, header) = (section.name().unwrap(), section.elf_section_header());
-        let is_table = section.kind() == object::SectionKind::Metadata || name == ".gnu.attributes";
+        let is_table = section.kind() == object::SectionKind::Metadata;
         if is_table || section.size() == 0 && matches!(name, ".text" | ".data" | ".bss") {
             continue;
         }
@@ -56,7 +56,8 @@ fn describe<Header: FileHeader<Endian = BigEndian>>(file: &ElfFile<Header>) -> B
             let bytes = if data.is_empty() { section.size() } else { data.len() as u64 };
             let entry = header.sh_entsize(BigEndian).into();
             let entry: u64 = if name.contains("_array") { 0 } else { entry };
-            lines.insert(format!("{name}: {:?}, {} bytes by {entry}", section.flags(), bytes));
+            let kind = header.sh_type(BigEndian);
+            lines.insert(format!("{name}: {kind:?}, {:?}, {} bytes by {entry}", section.flags(), bytes));
             let rows = data.chunks(4).enumerate();
             lines.extend(rows.map(|(row, bytes)| format!("{name}+{}: {bytes:02x?}", 4 * row)));
         }
@@ -85,7 +86,13 @@ fn unwind_rows(folder: &Folder, file: &str) -> Vec<String> {
 
 #[track_caller]
 pub fn assert_same(folder: &Folder, one: &str, other: &str) {
-    let (ours, theirs) = (digest(folder, one), digest(folder, other));
+    assert_same_except(folder, one, other, |_| false);
+}
+
+#[track_caller]
+pub fn assert_same_except(folder: &Folder, one: &str, other: &str, may_differ: fn(&str) -> bool) {
+    let [ours, theirs]: [BTreeSet<_>; 2] =
+        [one, other].map(|file| digest(folder, file).into_iter().filter(|line| !may_differ(line)).collect());
     let only = |name: &str, these: &BTreeSet<String>, those| {
         these.difference(those).take(40).map(|line| format!("only in {name}: {line}\n")).collect::<String>()
     };
