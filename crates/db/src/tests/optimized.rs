@@ -98,14 +98,8 @@ fn a_copied_structure_and_a_union_become_cells() {
         }",
         expect![[r#"
             export fn f(from: i64, real: f32) -> i32 noext @unwind_table {
-                c11: i64 := from
-                c12: i32 := mem.i32[c11]
-                c13: i32 := mem.i32[c11 + 4]
-                pair: i32 := c12
-                pair_9: i32 := c13
-                union: f32 := real
-                left: i32 := pair_9
-                right: i32 := bits.i32(union)
+                left: i32 := mem.i32[from + 4]
+                right: i32 := bits.i32(real)
                 sum: i32 := left + right
                 return sum
             }
@@ -133,15 +127,12 @@ fn what_escapes_or_is_volatile_stays_in_memory_and_loses_its_redundant_loads() {
             export fn f(x: i32 noext) -> i32 noext @unwind_table {
                 slot slot0[4] align 4
                 slot slot1[4] align 4
-                escaped: i64 := slot0
-                volatile: i64 := slot1
-                mem.i32[slot1; volatile] := x
-                mem.i32[slot0] := x
-                before: i32 := x
-                call use(slot0)
-                after: i32 := mem.i32[slot0]
-                unused: i32 := mem.i32[slot1; volatile]
-                sum: i32 := before + after
+                mem.i32[slot0; volatile] := x
+                mem.i32[slot1] := x
+                call use(slot1)
+                after: i32 := mem.i32[slot1]
+                unused: i32 := mem.i32[slot0; volatile]
+                sum: i32 := x + after
                 return sum
             }
         "#]],
@@ -168,13 +159,9 @@ fn inquiries_wait_for_inlining() {
         expect![[r#"
             export fn f(p: i64, n: i32 noext) @unwind_table {
                 slot slot0[10] align 1
-                buffer: i64 := slot0
-                c4: i64 := slot0 + 3
-                c5: i32 := 5
-                call use(slot0 + 3, 7_i64, true noext)
-                c12: i64 := p
-                c13: i32 := n
-                call use(c12, -1_i64, false noext)
+                inside: i64 := slot0 + 3
+                call use(inside, 7_i64, true noext)
+                call use(p, -1_i64, false noext)
                 return
             }
         "#]],
@@ -233,7 +220,7 @@ fn a_constant_that_goes_round_a_loop_is_found() {
         done:
           ret void
         }",
-        expect![[]],
+        expect![[""]],
     );
 }
 
@@ -263,7 +250,7 @@ fn an_inlined_return_goes_straight_to_the_outcome_of_its_test() {
         done:
           ret void
         }",
-        expect![[]],
+        expect![[""]],
     );
 }
 

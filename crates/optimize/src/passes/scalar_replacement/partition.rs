@@ -166,8 +166,11 @@ impl Survey<'_> {
     }
 }
 
-/// The bytes and type of each piece, unless the object is better left whole.
-fn cut(touches: &[Touch], word: u64) -> Option<SmallVec<[(Range<u64>, Type); 4]>> {
+/// The bytes and type of each piece.
+type Cuts = SmallVec<[(Range<u64>, Type); 4]>;
+
+/// `None` if the object is better left whole.
+fn cut(touches: &[Touch], word: u64) -> Option<Cuts> {
     if let [Touch { bytes, ty: Some(ty) }] = touches {
         return Some(smallvec![(bytes.clone(), *ty)]);
     }
