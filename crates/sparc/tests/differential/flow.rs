@@ -287,7 +287,7 @@ impl Generator {
     }
 
     /// Room for 48 bytes in the scratch memory, with any alignment, and often at a computed offset.
-    fn place(&mut self) -> (Access) {
+    fn place(&mut self) -> (Formula, Access) {
         let align = pick(&mut self.random, &[1, 2, 4, 8, 8, 16]);
         let area = self.random.usize(..AREAS);
         let offset = self.random.usize(..=16 / align) * align;
