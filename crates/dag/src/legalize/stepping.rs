@@ -115,12 +115,20 @@ impl<'a> Legalizer<'a> {
     }
 
     fn sum(&mut self, sum: &Sum) -> Node {
-        let added = sum.terms.iter().filter(|term| term.coefficient > 0);
-        let subtracted = sum.terms.iter().filter(|term| term.coefficient < 0);
-        let starts_with_constant = added.clone().next().is_none();
+        // Ordered by node, as the numbers of values depend on how the function was made.
+        let mut terms = sum.terms.clone();
+        for term in &mut terms {
+            if let Some(times) = term.times.filter(|&times| self.word(times) < self.word(term.value)) {
+                (term.value, term.times) = (times, Some(term.value));
+            }
+        }
+        terms.sort_by_cached_key(|term| {
+            (term.coefficient < 0, self.word(term.value), term.times.map(|times| self.word(times)))
+        });
+        let starts_with_constant = terms.first().is_none_or(|term| term.coefficient < 0);
         let [first, last] = if starts_with_constant { [sum.constant, 0] } else { [0, sum.constant] };
         let mut total = self.out.constant(first);
-        for term in added.chain(subtracted) {
+        for term in terms {
             let mut product = self.sign_extended(term.value);
             if let Some(times) = term.times {
                 let times = self.sign_extended(times);

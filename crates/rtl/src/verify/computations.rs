@@ -1,6 +1,6 @@
 //! The rules for constants and computations.
 
-use super::{Checked, Verifier, entry, is_scalar_int, is_sign_extended, items, require, storable};
+use super::{Checked, Verifier, entry, is_scalar_int, is_sign_extended, items, require, same_type, storable};
 use crate::{Class, Conversion, Op, Type, UnaryOp, Value, ValueData};
 
 impl Verifier<'_> {
@@ -49,7 +49,7 @@ impl Verifier<'_> {
                 self.pair(left, right)?
             }
             (Op::Offset { .. }, &[base, bytes]) => {
-                self.expect("an address", base, self.word).and(self.pair(base, bytes))?
+                same_type("an address", ty.element(), self.word).and(self.pair(base, bytes))?
             }
             (Op::Convert(conversion), &[operand]) => {
                 let from = value_type(function[operand].ty)?;
