@@ -9,7 +9,7 @@ count:
 	add %o0, -1, %o0
 	sethi %hi(0x12345400), %g2
 	or %g2, 632, %g2
-	brnz,pt %o0, .L0_0
+	brnz,pn %o0, .L0_0
 	 add %g1, %g2, %g1
 	retl
 	 sdivx %g1, %g2, %o0
