@@ -57,6 +57,10 @@ impl Legalizer<'_> {
             || !self.out.is_extended(value.low(), Extension::Zero, value.bits)
                 && (value.bits == 32 || self.out.is_extended(value.low(), Extension::Sign, value.bits));
         let ranges = ranges(edges, cases, if is_signed { -1 } else { low_mask(value.bits) as i64 });
+        if ranges.is_empty() {
+            self.out.jump(edges[0].target, &[]);
+            return;
+        }
 
         let bits = value.bits;
         let bounds = if is_signed {

@@ -15,13 +15,9 @@ pub(super) fn expand(draft: &mut Draft) -> Result<(), Problem> {
     draft.roots = roots(draft, draft.word)?;
 
     let mut controls: FxHashMap<Control, ControlCell> = FxHashMap::default();
-    for (subject, annotation) in draft.function.annotations.iter() {
-        match (*subject, annotation) {
-            (_, Annotation::CtrlDef(control)) => controls.entry(*control).or_default().definitions += 1,
-            (Subject::Block(block), Annotation::CallGc) => {
-                draft.function.blocks[block].frequency.get_or_insert(Annotation::COLD);
-            }
-            _ => {}
+    for (_, annotation) in draft.annotations.iter() {
+        if let Annotation::CtrlDef(control) = annotation {
+            controls.entry(*control).or_default().definitions += 1;
         }
     }
     let flow = draft.flow().clone();
