@@ -33,13 +33,16 @@ pub struct Ir<'a> {
     pub outline: &'a [Item],
 }
 
+/// The range of each instruction, and the `DILocation` of its twin.
+type Locations<'a> = Vec<(TextRange, Option<NodeRef<'a>>)>;
+
 pub struct Sites<'a> {
     plain: Ir<'a>,
     twin: Ir<'a>,
     metadata: Metadata<'a>,
     twins: FxHashMap<&'a str, &'a Item>,
-    /// By the start of a plain function: the range of each instruction, and the `DILocation` of its twin.
-    instructions: RefCell<FxHashMap<TextSize, Vec<(TextRange, Option<NodeRef<'a>>)>>>,
+    /// By the start of a plain function.
+    instructions: RefCell<FxHashMap<TextSize, Locations<'a>>>,
     preprocess: &'a dyn Fn() -> Preprocessed,
     preprocessed: OnceCell<Preprocessed>,
     /// One for each line of module-level assembly.
@@ -106,7 +109,7 @@ impl<'a> Sites<'a> {
         sites.collect()
     }
 
-    fn match_instructions(&self, item: &Item) -> Vec<(TextRange, Option<NodeRef<'a>>)> {
+    fn match_instructions(&self, item: &Item) -> Locations<'a> {
         let Some(twin) = self.twin_of(item) else { return Vec::new() };
         let mut locations: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for (range, shape) in shapes(self.twin.text, twin).into_iter().rev() {

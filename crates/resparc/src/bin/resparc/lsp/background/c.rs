@@ -43,7 +43,7 @@ pub fn finish_translation(server: &mut Server, Translation { uri, run, command, 
     }
     match outcome {
         Outcome::Ir(ir) => {
-            let analyse = file.start_analysis(uri, run, ir);
+            let analyse = file.start_analysis(uri, run, *ir);
             server.spawn(|| Event::Analysed(Box::new(analyse())));
         }
         Outcome::Unwanted => {

@@ -47,7 +47,7 @@ pub struct Translation {
 }
 
 pub enum Outcome {
-    Ir(Ir),
+    Ir(Box<Ir>),
     /// With clang's first error.
     Rejected(String),
     /// clang could not be run.
@@ -142,7 +142,7 @@ fn translate(job: Job, command: &Command, interest: &Receiver<()>) -> Result<Out
     }
     let Flags { options, warnings, is_cxx, .. } = flags;
     let text = fs::read_to_string(output)? + &lower::language_note(is_cxx);
-    Ok(Outcome::Ir(Ir { text, path, source: job.text, options, warnings }))
+    Ok(Outcome::Ir(Box::new(Ir { text, path, source: job.text, options, warnings })))
 }
 
 /// `None` if it was stopped.
