@@ -257,7 +257,11 @@ mod tests {
         let mut entry = Command::default();
         (entry.words, entry.directory, entry.file) =
             (shlex::split(command).unwrap(), "/p".into(), built.into());
-        Flags::new(&entry, Some(opened.as_ref()), Dialect::C, Options::default()).unwrap()
+        let mut flags = Flags::new(&entry, Some(opened.as_ref()), Dialect::C, Options::default()).unwrap();
+        // The system's macros have tests of their own.
+        let system = System::new(&flags.options, None).unwrap().clang_options();
+        flags.arguments.retain(|word| !(matches!(word.get(..2), Some("-D" | "-U")) && system.contains(word)));
+        flags
     }
 
     fn check(command: &str, expected: Expect) {
