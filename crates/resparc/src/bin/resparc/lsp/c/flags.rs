@@ -88,7 +88,7 @@ impl Flags {
         let mut arguments = system.clang_options();
         arguments.push(format!("-x{language}"));
         // This runs the system's GCC, which the folder must not get to choose.
-        if is_users_system && let Ok(headers) = system.header_options(language) {
+        if is_users_system && let Ok(headers) = system.header_options(language, &[]) {
             arguments.extend(headers.iter().map(|word| word.to_string_lossy().into()));
         }
         arguments.extend(
@@ -257,7 +257,11 @@ mod tests {
         let mut entry = Command::default();
         (entry.words, entry.directory, entry.file) =
             (shlex::split(command).unwrap(), "/p".into(), built.into());
-        Flags::new(&entry, Some(opened.as_ref()), Dialect::C, Options::default()).unwrap()
+        let mut flags = Flags::new(&entry, Some(opened.as_ref()), Dialect::C, Options::default()).unwrap();
+        // The system's macros have tests of their own.
+        let system = System::new(&flags.options, None).unwrap().clang_options();
+        flags.arguments.retain(|word| !(matches!(word.get(..2), Some("-D" | "-U")) && system.contains(word)));
+        flags
     }
 
     fn check(command: &str, expected: Expect) {
