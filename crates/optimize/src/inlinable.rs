@@ -1,12 +1,12 @@
 //! Decides whether a function's body should replace the calls of it.
 
-use rtl::unit::Bindings;
+use rtl::unit::{Bindings, Reference};
 use rtl::{Call, Cell, Function, Inlining, Op, Param, Passing, Primitive, SlotRole, Tail, Value};
 
-use crate::Promoted;
 use crate::address::constant_sum;
 use crate::compact::{Compacted, compact};
 use crate::context::Context;
+use crate::{Callees, Promoted};
 
 /// About as many instructions as two calls take, with their arguments and their windows.
 const TINY_WEIGHT: u32 = 16;
@@ -15,6 +15,9 @@ const TINY_WEIGHT: u32 = 16;
 const TINY_FRAME_BYTES: u64 = 32;
 
 const CALL_WEIGHT: u32 = 3;
+
+/// How many levels of `always_inline` calls are weighed with their caller.
+const DEEPEST_WEIGHED: u32 = 3;
 
 /// A body that callers take in. It has no names of locals and no positions, so few edits change it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -27,6 +30,8 @@ pub struct Inlinable {
     /// A guess at its instructions.
     pub(crate) weight: u32,
     pub(crate) is_forced: bool,
+    /// What it may weigh and still be inlined.
+    most_weight: u32,
 }
 
 impl Inlinable {
@@ -34,14 +39,14 @@ impl Inlinable {
         let weights =
             context.draft.flow().dominators.preorder().iter().flat_map(|&it| context.draft.instructions(it));
         let weight = weights.map(|value| weight(&context.draft, value)).fold(1, u32::saturating_add);
-        let most = match inlining {
+        let most_weight = match inlining {
             Inlining::Never => 0,
             Inlining::IfTiny => TINY_WEIGHT,
             Inlining::IfSmall => 2 * TINY_WEIGHT,
             Inlining::Always => u32::MAX,
         };
         // Without garbage, its arenas tell what it does.
-        let Compacted { mut function, bindings, .. } = (weight <= most).then(|| compact(&context))?;
+        let Compacted { mut function, bindings, .. } = (weight <= most_weight).then(|| compact(&context))?;
         let is_forced = inlining == Inlining::Always;
         if !(is_forced || is_ordinary(&function)) || !is_movable(&function, &bindings) {
             return None;
@@ -59,6 +64,7 @@ impl Inlinable {
             promoted: history.promoted,
             weight,
             is_forced,
+            most_weight,
         })
     }
 
@@ -75,6 +81,28 @@ impl Inlinable {
             && !call.returns_twice
             && (self.is_forced || ours.stack_align <= theirs.stack_align)
             && (self.is_forced || (&ours.cpu, &ours.features) == (&theirs.cpu, &theirs.features))
+    }
+
+    /// Whether it is still small once it has taken in the bodies that it must. Those get half as much again, so that a
+    /// thin wrapper costs no call.
+    pub(crate) fn stays_small(&self, callees: Callees) -> bool {
+        self.full_weight(callees, self.most_weight.saturating_add(self.most_weight / 2), DEEPEST_WEIGHED)
+            .is_some()
+    }
+
+    fn full_weight(&self, callees: Callees, most: u32, depth: u32) -> Option<u32> {
+        let (function, mut total) = (&self.function, Some(self.weight).filter(|&weight| weight <= most)?);
+        for value in function.values.indices().filter(|_| depth > 0) {
+            if let Op::Call(_) = function[value].op
+                && let Op::Symbol(symbol, 0) = function[function.operand(value, 0)].op
+                && let Reference::Symbol(name) = &self.bindings.symbols[symbol]
+                && let Some(callee) = callees(name).filter(|callee| callee.is_forced)
+            {
+                total -= weight(function, value);
+                total += callee.full_weight(callees, most - total, depth - 1)?;
+            }
+        }
+        Some(total)
     }
 
     pub(crate) fn allocates_stack(&self) -> bool {

@@ -90,7 +90,9 @@ impl Writer<'_> {
     }
 
     fn variables(&mut self, most: u32) {
-        self.line("%fuel = alloca i32\n%pointer = alloca ptr\n%indirect = alloca ptr\n%way = alloca i8".into());
+        self.line(
+            "%fuel = alloca i32\n%pointer = alloca ptr\n%indirect = alloca ptr\n%way = alloca i8".into(),
+        );
         self.line("store i32 6, ptr %fuel\nstore ptr %pointer, ptr %indirect".into());
         for _ in 0..self.random.u32(1..=most) {
             let bytes = self.pick(&[1, 4, 4, 8, 8, 12, 16, 16, 24]);

@@ -297,7 +297,11 @@ fn only_what_is_safe_and_wanted_is_inlined() {
     let long = "store volatile i32 0, ptr null\n".repeat(200);
     let (tall, forced) =
         (plain.replace("BODY", &format!("{long}BODY")), plain.replace(") {", ") alwaysinline {"));
-    let spread = format!("{}BODY", "call void @llvm.dbg.value(metadata i32 %x, metadata !0, metadata !0)\n".repeat(200));
+    let spread = format!(
+        "{}BODY",
+        "call void @llvm.dbg.value(metadata i32 %x, metadata !0, metadata !0)\n".repeat(200)
+    );
+    let tall_and_forced = tall.replace("@g(i32 %x)", "@h(i32 %x) alwaysinline");
     let starting = |callee: &str, line: &str| callee.replace("BODY", &format!("{line}\nBODY"));
     for (callee, call, model, expected) in [
         (plain.to_owned(), call, absolute, true),
@@ -312,6 +316,7 @@ fn only_what_is_safe_and_wanted_is_inlined() {
         (plain.to_owned(), "call i32 @g(i64 1)", absolute, false),
         (tall.replace(") {", ") alwaysinline {"), call, shared, true),
         (tall, call, absolute, false),
+        (format!("{}\n{}", tall_and_forced, starting(plain, "call i32 @h(i32 2)")), call, absolute, false),
         // Only instructions count, however they are laid out.
         (plain.replace("BODY", &spread), call, absolute, true),
         (plain.replace("BODY", &format!("{}BODY", "add\ni32\n%x\n,\n1\n".repeat(50))), call, absolute, true),

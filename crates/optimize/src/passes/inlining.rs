@@ -89,8 +89,10 @@ impl<'a> Inliner<'a, '_> {
         }
         let callee = (self.context.callees)(name)?;
         let growth = around().last().map_or(0, |outermost| self.context.growth[outermost]);
-        let is_wanted =
-            callee.is_forced || self.context.may_optimize && growth + callee.weight <= MOST_WEIGHT;
+        let is_wanted = callee.is_forced
+            || self.context.may_optimize
+                && growth + callee.weight <= MOST_WEIGHT
+                && callee.stays_small(self.context.callees);
         (is_wanted && callee.fits(draft, &call)).then(|| Site {
             instruction,
             call,
