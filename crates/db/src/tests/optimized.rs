@@ -220,7 +220,17 @@ fn a_constant_that_goes_round_a_loop_is_found() {
         done:
           ret void
         }",
-        expect![[""]],
+        expect![[r#"
+            export fn f() @unwind_table {
+                goto latch
+              top:
+              latch:
+                more: i1 := call again()
+                if more goto top
+              done:
+                return
+            }
+        "#]],
     );
 }
 
@@ -250,7 +260,22 @@ fn an_inlined_return_goes_straight_to_the_outcome_of_its_test() {
         done:
           ret void
         }",
-        expect![[""]],
+        expect![[r#"
+            export fn f(node: i64) @unwind_table {
+                c7: i1 := node == 0
+                if c7 goto b4 else goto b3
+              use:
+                call use(c8)
+              done:
+                return
+              b3:
+                c8: i64 := mem.i64[node]
+                is_found: i1 := c8 != 0
+                if is_found goto use else goto done  @branch_prob(2000/2001)
+              b4:
+                goto done
+            }
+        "#]],
     );
 }
 
