@@ -9,7 +9,7 @@ editor_tools := "nvim=0.12 stylua=2.5 nodejs=22"
 target := justfile_directory() / "target"
 with_editors := "env PATH=" + quote(target / "debug:" + target / "editors/bin:" + target / "code-server/bin:") + '"$PATH"'
 npm := with_editors + " npm --prefix editors/vscode"
-suites := "python3 -B testdata/suites/main.py"
+suites := "python3 -B crates/suites/main.py"
 training := "env LLVM_PROFILE_FILE=" + quote(target / "dist/profiles/%4m.profraw") + " " + suites
 probed := "--resparc target/dist/probes/release/resparc"
 sudo := if `id -u` == "0" { "" } else { "sudo" }
@@ -40,9 +40,9 @@ lint:
     cargo clippy --lib --no-default-features --locked -- -D warnings
     test -x '{{ python }}/pip' || python3 -m venv target/python
     '{{ python }}/pip' install --quiet --disable-pip-version-check {{ python_tools }}
-    '{{ python }}/ruff' format --no-cache --check testdata/suites
-    '{{ python }}/ruff' check --no-cache testdata/suites
-    '{{ python }}/mypy' --strict --cache-dir target/mypy testdata/suites
+    '{{ python }}/ruff' format --no-cache --check crates/suites
+    '{{ python }}/ruff' check --no-cache crates/suites
+    '{{ python }}/mypy' --strict --cache-dir target/mypy crates/suites
     npx --yes {{ biome }} ci --error-on-warnings --indent-style=space --line-width=110 crates
 
 # Rewrite the golden files and the inline expectations from today's output
@@ -63,7 +63,7 @@ errata options *arguments: setup release
 # Fuzz until the first finding: `just fuzz pipeline 15`. crates/fuzz/src/bin has the targets
 fuzz name minutes="15": setup debug
     command -v cargo-fuzz >/dev/null || cargo install --locked cargo-fuzz
-    test -d target/fuzz/corpus || python3 -B testdata/suites/fuzz_seeds.py target/debug/resparc target/fuzz/corpus
+    test -d target/fuzz/corpus || python3 -B crates/suites/fuzz_seeds.py target/debug/resparc target/fuzz/corpus
     CARGO_PROFILE_RELEASE_LTO=off cargo fuzz run --fuzz-dir crates/fuzz --sanitizer none --codegen-units 16 "$1" "target/fuzz/corpus/$1" -- \
         -entropic=0 -max_len=4096 -timeout=20 -max_total_time=$((60 * $2)) -artifact_prefix="target/fuzz/$1-"
 

@@ -59,12 +59,57 @@ def wide_switch(count: int) -> Iterator[str]:
     )
 
 
+def constants_in_loop(count: int) -> Iterator[str]:
+    yield from (f"@g{i} = external global i64" for i in range(count))
+    yield "define void @f() {\n  br label %b0"
+    for i in range(count):
+        yield (
+            f"b{i}:\n  %v{i} = call i64 @outside(i64 {i})\n"
+            f"  %c{i} = icmp eq i64 %v{i}, {i * 7919 + 5000}\n"
+            f"  br i1 %c{i}, label %t{i}, label %b{i + 1}\n"
+            f"t{i}:\n  store i64 %v{i}, ptr @g{i}\n  br label %b{i + 1}"
+        )
+    yield f"b{count}:\n  br label %b0\n}}"
+
+
+def wide_struct(count: int) -> Iterator[str]:
+    yield "%wide = type {" + ", ".join(("i64", "i8", "i32")[i % 3] for i in range(count)) + "}"
+    for i in range(count):
+        yield f"define ptr @f{i}(ptr %p) {{"
+        yield f"  %a = getelementptr inbounds %wide, ptr %p, i32 0, i32 {i}\n  ret ptr %a\n}}"
+
+
+def live_through_blocks(count: int) -> Iterator[str]:
+    yield "define void @f(ptr %p) {"
+    yield from (f"  %v{i} = load volatile i64, ptr %p" for i in range(count))
+    yield "  br label %b0"
+    for i in range(count):
+        yield (
+            f"b{i}:\n  %c{i} = load volatile i1, ptr %p\n  br i1 %c{i}, label %t{i}, label %b{i + 1}\n"
+            f"t{i}:\n  store volatile i64 %v{i}, ptr %p\n  br label %b{i + 1}"
+        )
+    yield f"b{count}:\n  ret void\n}}"
+
+
+def insertvalue_chain(count: int) -> Iterator[str]:
+    array = f"[{count} x i64]"
+    yield "define void @f(ptr %p, i64 %x) {"
+    for i in range(count):
+        so_far = f"%a{i - 1}" if i else "poison"
+        yield f"  %v{i} = add i64 %x, {i}\n  %a{i} = insertvalue {array} {so_far}, i64 %v{i}, {i}"
+    yield f"  store {array} %a{count - 1}, ptr %p\n  ret void\n}}"
+
+
 SHAPES: list[tuple[Callable[[int], Iterator[str]], int]] = [
     (many_functions, 10_000),
     (long_block, 5_000),
     (many_blocks, 5_000),
     (all_live_at_once, 5_000),
     (wide_switch, 5_000),
+    (constants_in_loop, 500),
+    (wide_struct, 2_000),
+    (live_through_blocks, 500),
+    (insertvalue_chain, 400),
 ]
 
 
@@ -80,7 +125,7 @@ def scale(compiler: Words) -> dict[str, float]:
                 costs.append(measure(llc_words(compiler, ir, code), NO_CACHE))
             small, large = costs
             print(
-                f"{shape.__name__:17} {small.cpu:.2f} s -> {large.cpu:.2f} s, "
+                f"{shape.__name__:19} {small.cpu:.2f} s -> {large.cpu:.2f} s, "
                 f"{small.megabytes:.0f} -> {large.megabytes:.0f} MB",
                 flush=True,
             )

@@ -43,7 +43,7 @@ def write_seeds(resparc: Path, folder: Path) -> None:
 
 
 def files(pattern: str) -> list[Path]:
-    return sorted(HERE.parent.rglob(pattern))
+    return sorted((HERE.parents[1] / "testdata").rglob(pattern))
 
 
 def functions(source: Path) -> list[str]:
