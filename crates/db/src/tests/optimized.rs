@@ -98,14 +98,8 @@ fn a_copied_structure_and_a_union_become_cells() {
         }",
         expect![[r#"
             export fn f(from: i64, real: f32) -> i32 noext @unwind_table {
-                c11: i64 := from
-                c12: i32 := mem.i32[c11]
-                c13: i32 := mem.i32[c11 + 4]
-                pair: i32 := c12
-                pair_9: i32 := c13
-                union: f32 := real
-                left: i32 := pair_9
-                right: i32 := bits.i32(union)
+                left: i32 := mem.i32[from + 4]
+                right: i32 := bits.i32(real)
                 sum: i32 := left + right
                 return sum
             }
@@ -133,15 +127,12 @@ fn what_escapes_or_is_volatile_stays_in_memory_and_loses_its_redundant_loads() {
             export fn f(x: i32 noext) -> i32 noext @unwind_table {
                 slot slot0[4] align 4
                 slot slot1[4] align 4
-                escaped: i64 := slot0
-                volatile: i64 := slot1
-                mem.i32[slot1; volatile] := x
-                mem.i32[slot0] := x
-                before: i32 := x
-                call use(slot0)
-                after: i32 := mem.i32[slot0]
-                unused: i32 := mem.i32[slot1; volatile]
-                sum: i32 := before + after
+                mem.i32[slot0; volatile] := x
+                mem.i32[slot1] := x
+                call use(slot1)
+                after: i32 := mem.i32[slot1]
+                unused: i32 := mem.i32[slot0; volatile]
+                sum: i32 := x + after
                 return sum
             }
         "#]],
@@ -168,13 +159,9 @@ fn inquiries_wait_for_inlining() {
         expect![[r#"
             export fn f(p: i64, n: i32 noext) @unwind_table {
                 slot slot0[10] align 1
-                buffer: i64 := slot0
-                c4: i64 := slot0 + 3
-                c5: i32 := 5
-                call use(slot0 + 3, 7_i64, true noext)
-                c12: i64 := p
-                c13: i32 := n
-                call use(c12, -1_i64, false noext)
+                inside: i64 := slot0 + 3
+                call use(inside, 7_i64, true noext)
+                call use(p, -1_i64, false noext)
                 return
             }
         "#]],
@@ -233,7 +220,17 @@ fn a_constant_that_goes_round_a_loop_is_found() {
         done:
           ret void
         }",
-        expect![[]],
+        expect![[r#"
+            export fn f() @unwind_table {
+                goto latch
+              top:
+              latch:
+                more: i1 := call again()
+                if more goto top
+              done:
+                return
+            }
+        "#]],
     );
 }
 
@@ -263,7 +260,22 @@ fn an_inlined_return_goes_straight_to_the_outcome_of_its_test() {
         done:
           ret void
         }",
-        expect![[]],
+        expect![[r#"
+            export fn f(node: i64) @unwind_table {
+                c7: i1 := node == 0
+                if c7 goto b4 else goto b3
+              use:
+                call use(c8)
+              done:
+                return
+              b3:
+                c8: i64 := mem.i64[node]
+                is_found: i1 := c8 != 0
+                if is_found goto use else goto done  @branch_prob(2000/2001)
+              b4:
+                goto done
+            }
+        "#]],
     );
 }
 
@@ -310,7 +322,11 @@ fn only_what_is_safe_and_wanted_is_inlined() {
     let long = "store volatile i32 0, ptr null\n".repeat(200);
     let (tall, forced) =
         (plain.replace("BODY", &format!("{long}BODY")), plain.replace(") {", ") alwaysinline {"));
-    let spread = format!("{}BODY", "call void @llvm.dbg.value(metadata i32 %x, metadata !0, metadata !0)\n".repeat(200));
+    let spread = format!(
+        "{}BODY",
+        "call void @llvm.dbg.value(metadata i32 %x, metadata !0, metadata !0)\n".repeat(200)
+    );
+    let tall_and_forced = tall.replace("@g(i32 %x)", "@h(i32 %x) alwaysinline");
     let starting = |callee: &str, line: &str| callee.replace("BODY", &format!("{line}\nBODY"));
     for (callee, call, model, expected) in [
         (plain.to_owned(), call, absolute, true),
@@ -325,6 +341,7 @@ fn only_what_is_safe_and_wanted_is_inlined() {
         (plain.to_owned(), "call i32 @g(i64 1)", absolute, false),
         (tall.replace(") {", ") alwaysinline {"), call, shared, true),
         (tall, call, absolute, false),
+        (format!("{}\n{}", tall_and_forced, starting(plain, "call i32 @h(i32 2)")), call, absolute, false),
         // Only instructions count, however they are laid out.
         (plain.replace("BODY", &spread), call, absolute, true),
         (plain.replace("BODY", &format!("{}BODY", "add\ni32\n%x\n,\n1\n".repeat(50))), call, absolute, true),
