@@ -138,7 +138,7 @@ dist: vsix trained
     bin/resparc man share/man/man1
     install -D -m 644 -t share/resparc ../../resparc.vsix
     mkdir -p share/doc/resparc
-    cp -R ../../../README.md ../../../LICENSE-* ../../../docs share/doc/resparc
+    cp -R ../../../README.md ../../../CHANGELOG.md ../../../LICENSE-* ../../../docs share/doc/resparc
     tar -C .. --owner=0 --group=0 --numeric-owner -czf "../$name.tar.gz" "$name"
 
 # Builds with a profile of other programs than the benchmarks. llvm-profdata must be as new as rustc's LLVM.
