@@ -47,26 +47,34 @@ impl Graph {
         &self.predecessors[block]
     }
 
-    /// The reachable blocks, each before its successors unless the edge closes a cycle.
-    /// Where there is a choice, a block's first successor comes first.
     pub fn reverse_postorder(&self) -> Vec<Block> {
-        let mut order = Vec::with_capacity(self.block_count());
-        let mut seen = vec![false; self.block_count()];
-        let mut stack = vec![(Block::ENTRY, self.successors(Block::ENTRY).iter())];
-        seen[0] = true;
-        while let Some((block, successors)) = stack.last_mut() {
-            match successors.rfind(|next| !seen[next.index()]) {
-                Some(&next) => {
-                    seen[next.index()] = true;
-                    stack.push((next, self.successors(next).iter()));
-                }
-                None => {
-                    order.push(*block);
-                    stack.pop();
-                }
+        reverse_postorder(self.block_count(), |block| self.successors(block).iter().copied())
+    }
+}
+
+/// The reachable blocks, each before its successors unless the edge closes a cycle.
+/// Where there is a choice, a block's first successor comes first.
+pub fn reverse_postorder<I: DoubleEndedIterator<Item = Block>>(
+    block_count: usize,
+    successors: impl Fn(Block) -> I,
+) -> Vec<Block> {
+    let mut order = Vec::with_capacity(block_count);
+    let mut seen = vec![false; block_count];
+    let mut stack = Vec::with_capacity(block_count.min(64));
+    stack.push((Block::ENTRY, successors(Block::ENTRY)));
+    seen[0] = true;
+    while let Some((block, rest)) = stack.last_mut() {
+        match rest.rfind(|next| !seen[next.index()]) {
+            Some(next) => {
+                seen[next.index()] = true;
+                stack.push((next, successors(next)));
+            }
+            None => {
+                order.push(*block);
+                stack.pop();
             }
         }
-        order.reverse();
-        order
     }
+    order.reverse();
+    order
 }

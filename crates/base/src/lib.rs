@@ -19,7 +19,7 @@ pub use dominators::Dominators;
 pub use flow::ControlFlow;
 pub use frequency::{Frequency, Probability};
 pub use frontiers::Frontiers;
-pub use graph::Graph;
+pub use graph::{Graph, reverse_postorder};
 pub use groups::Groups;
 pub use index_vec::{IndexVec, index_vec};
 pub use loops::{Loop, Loops};

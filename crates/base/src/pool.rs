@@ -1,10 +1,11 @@
 //! Many short lists in one allocation.
 
+use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut, Range};
 
 /// A run of items in a [`Pool`].
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct List<T> {
     start: u32,
     len: u32,
@@ -42,6 +43,13 @@ impl<T> Clone for List<T> {
 }
 
 impl<T> Copy for List<T> {}
+
+impl<T> Hash for List<T> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(u64::from(self.start) | u64::from(self.len) << 32);
+    }
+}
 
 impl<T> Default for List<T> {
     fn default() -> Self {
@@ -106,6 +114,14 @@ impl<T: Copy> Pool<T> {
             }
         }
         list.split_at(count).0
+    }
+
+    /// Most lists have an item or two, for which a loop beats a call of `memcpy`.
+    #[inline]
+    pub fn short_list(&mut self, items: &[T]) -> List<T> {
+        let start = self.0.len();
+        items.iter().for_each(|&item| self.0.push(item));
+        self.since(start)
     }
 
     /// A new list: the items of an old one, and then more.

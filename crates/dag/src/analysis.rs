@@ -36,8 +36,8 @@ impl<'a> Analysis<'a> {
     pub fn new(function: &'a Function, machine: &Machine<'_>) -> Analysis<'a> {
         let flow = &**function.flow();
         let tail_calls = tail_call::find(function, machine);
-        let (mut order, mut edges) = (Vec::with_capacity(function.blocks.len()), Vec::new());
-        edges.reserve(flow.graph.edge_count());
+        let (mut order, mut edges) =
+            (Vec::with_capacity(function.blocks.len()), Vec::with_capacity(flow.graph.edge_count()));
         let mut is_reached = index_vec![false; function.blocks.len()];
         is_reached[Block::ENTRY] = true;
         // A tail call cuts off only blocks that lead straight to a return, so one pass finds the rest.
@@ -127,14 +127,14 @@ impl<'a> Analysis<'a> {
             let params = function.block_params(block).iter().enumerate();
             places.extend(params.map(|(position, &param)| (param, (block, position))));
         }
-        let (mut counts, mut pending) = (index_vec![0; function.values.len()], Vec::new());
+        let (mut counts, mut pending) = (index_vec![0; function.values.len()], Vec::with_capacity(32));
         for &block in &self.order {
             for &root in self.body(block).iter().chain(&[self.exit(block)]) {
                 if !function[root].op.has_effect() {
                     continue;
                 }
                 counts[root] += 1;
-                pending.extend_from_slice(function.operands(root));
+                function.operands(root).iter().for_each(|&operand| pending.push(operand));
                 while let Some(value) = pending.pop() {
                     counts[value] += 1;
                     match function[value].op {

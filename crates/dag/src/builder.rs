@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 
 use base::{Block, IndexVec, List};
 use hashbrown::HashTable;
-use rtl::{Origin, Region, Type};
+use rtl::{Function, Origin, Region, Type};
 use rustc_hash::FxHasher;
 
 use crate::known::Known;
@@ -32,11 +32,15 @@ pub(crate) struct Builder {
 }
 
 impl Builder {
-    pub fn new(machine: &Machine<'_>, legal: bool, expected_nodes: usize) -> Builder {
+    pub fn new(function: &Function, machine: &Machine<'_>, legal: bool) -> Builder {
+        let (expected_nodes, expected_blocks) =
+            (function.values.len() * 2 + 8, function.blocks.len() * 3 / 2 + 1);
         let mut builder = Builder {
             dag: Dag {
                 nodes: IndexVec::with_capacity(expected_nodes),
                 node_lists: base::Pool::with_capacity(expected_nodes * 3),
+                blocks: IndexVec::with_capacity(expected_blocks),
+                edges: base::Pool::with_capacity(expected_blocks * 2),
                 register_names: machine.register_names,
                 ..Dag::default()
             },
@@ -47,9 +51,9 @@ impl Builder {
             immediates: machine.immediates.clone(),
             known: legal.then(|| IndexVec::with_capacity(expected_nodes)),
             chain: Node::START,
-            shared: HashTable::with_capacity(expected_nodes / 2),
+            shared: HashTable::with_capacity(expected_nodes / 3),
             path: vec![(Block::ENTRY, Node::START)],
-            on_path: IndexVec::new(),
+            on_path: IndexVec::with_capacity(expected_blocks),
         };
         builder.new_block();
         builder.on_path[Block::ENTRY] = true;
@@ -97,7 +101,7 @@ impl Builder {
         self.path.last_mut().expect("the current block is on the path").1 = self.chain;
         let block = &mut self.dag.blocks[self.block];
         block.exit = exit;
-        block.successors = self.dag.edges.list(successors.iter().copied());
+        block.successors = self.dag.edges.short_list(successors);
         exit
     }
 
@@ -167,7 +171,14 @@ impl Builder {
 
     fn share(&mut self, op: Op, ty: Type, operands: &[Node], chain: Node) -> Node {
         let mut hasher = FxHasher::default();
-        (op, ty, chain).hash(&mut hasher);
+        // Nodes that differ only in their operator's other fields are rare, and comparing tells them apart.
+        match op {
+            Op::Constant(value) => value.hash(&mut hasher),
+            _ if op.is_invariant() || matches!(op, Op::Result(_) | Op::ExtractElement(_)) => {
+                op.hash(&mut hasher)
+            }
+            _ => (std::mem::discriminant(&op), chain).hash(&mut hasher),
+        }
         operands.iter().for_each(|operand| operand.hash(&mut hasher));
         let hash = hasher.finish() as u32;
         let widened = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
@@ -176,7 +187,10 @@ impl Builder {
         let is_equal = |&(other, other_hash): &(Node, u32)| {
             other_hash == hash && {
                 let data = &dag[other];
-                data.op == op && data.ty == ty && data.chain == chain && dag.operands(other) == operands
+                data.op == op
+                    && data.ty == ty
+                    && data.chain == chain
+                    && dag.operands(other).iter().eq(operands)
             }
         };
         let entry = self.shared.entry(widened(hash), is_equal, |&(_, hash)| widened(hash));
@@ -194,7 +208,7 @@ impl Builder {
         if let Some(known) = &mut self.known {
             known.push(Known::of(&self.dag, known, op, ty, operands));
         }
-        let operands = self.dag.node_lists.list(operands.iter().copied());
+        let operands = self.dag.node_lists.short_list(operands);
         self.dag.nodes.push(NodeData { op, ty, operands, chain, block, origin: self.origin })
     }
 }

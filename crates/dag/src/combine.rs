@@ -30,7 +30,12 @@ impl Builder {
         self.promising_binary(op, NoWrap::NONE, left, right)
     }
 
+    #[inline]
     pub fn with_constant(&mut self, op: BinaryOp, left: Node, right: i64) -> Node {
+        // Expansions shift and add by zero all the time, which should cost no search for that constant.
+        if right == 0 && op.identity(NoWrap::NONE, 0, self.ty(left).bits()) == Some(Identity::Left) {
+            return left;
+        }
         let right = self.integer(self.ty(left), right);
         self.binary(op, left, right)
     }

@@ -1,6 +1,6 @@
 //! Block frequencies from edge probabilities, after Wu and Larus.
 
-use base::{Block, ControlFlow, Frequency, IndexVec, Loop, Loops, Probability, index_vec};
+use base::{Block, ControlFlow, Frequency, Groups, IndexVec, Loop, Loops, Probability, index_vec};
 
 /// A loop is taken to end at last, however its branches lean.
 const MOST_ITERATIONS: f32 = 4096.0;
@@ -19,7 +19,9 @@ pub(crate) fn estimate(flow: &ControlFlow, probabilities: &[Probability]) -> Ind
     let mut iterations: IndexVec<Loop, f32> = index_vec![GUESSED_ITERATIONS; loops.count()];
     let mut inflow: IndexVec<Block, f32> = index_vec![0.0; graph.block_count()];
     let members = members(order, loops);
-    for (this, blocks) in members.iter_enumerated().filter(|(_, blocks)| !blocks.is_empty()) {
+    for (this, blocks) in
+        loops.iter().map(|this| (this, &members[this])).filter(|(_, blocks)| !blocks.is_empty())
+    {
         blocks.iter().for_each(|&block| inflow[block] = 0.0);
         for &block in blocks {
             let runs = match loops.headed_by(block) {
@@ -42,7 +44,7 @@ pub(crate) fn estimate(flow: &ControlFlow, probabilities: &[Probability]) -> Ind
     frequencies
 }
 
-fn members(order: &[Block], loops: &Loops) -> IndexVec<Loop, Vec<Block>> {
+fn members(order: &[Block], loops: &Loops) -> Groups<Loop, Block> {
     let mut measured: IndexVec<Loop, Loop> = loops.iter().collect();
     for this in loops.iter().rev() {
         if let Some(parent) =
@@ -51,12 +53,9 @@ fn members(order: &[Block], loops: &Loops) -> IndexVec<Loop, Vec<Block>> {
             measured[this] = measured[parent];
         }
     }
-    let mut members = index_vec![Vec::new(); loops.count()];
-    for &block in order {
+    let around = |&block: &Block| {
         let innermost = loops.innermost(block).map(|this| measured[this]);
-        for this in std::iter::successors(innermost, |&this| loops.parent(this)) {
-            members[this].push(block);
-        }
-    }
-    members
+        std::iter::successors(innermost, |&this| loops.parent(this)).map(move |this| (this, block))
+    };
+    Groups::from_pairs(loops.count(), order.iter().filter(|_| loops.count() > 0).flat_map(around))
 }

@@ -10,7 +10,7 @@ use crate::{Area, Dag, Edge, Handles, Machine, Memory, Node, Op, Pin};
 
 pub fn generic(function: &Function, machine: &Machine<'_>) -> Dag {
     let analysis = &Analysis::new(function, machine);
-    let mut out = Builder::new(machine, false, function.values.len());
+    let mut out = Builder::new(function, machine, false);
     out.dag.slots = function.slots.clone();
     let mut blocks = index_vec![Block::ENTRY; function.blocks.len()];
     analysis.order[1..].iter().for_each(|&block| blocks[block] = out.new_block());

@@ -2,7 +2,7 @@
 
 use std::ops::{Index, Range};
 
-use base::{Block, Frequency, Graph, Groups, IndexVec, List, Pool, Probability};
+use base::{Block, Frequency, Graph, IndexVec, List, Pool, Probability, index_vec};
 use rtl::{AsmId, BinaryOp, CallId, LandingId, Slot, SlotData, Type};
 
 use crate::{Handles, Node, NodeData, Op, SiteId};
@@ -158,13 +158,24 @@ impl Dag {
         })
     }
 
-    /// Lists each node, in the order given, in the block that it names, with each block's exit last.
+    /// Lists each node, in the order given, in the block that it names. Every exit is among them, and goes last.
     pub(crate) fn list_nodes(&mut self, nodes: &[Node]) {
-        let placed = nodes.iter().map(|&node| (self.nodes[node].block, node));
-        let members = Groups::from_pairs(self.blocks.len(), placed);
-        for (block, data) in self.blocks.iter_mut_enumerated() {
-            let body = members[block].iter().copied().filter(|&node| node != data.exit);
-            data.nodes = self.node_lists.list(body.chain([data.exit]));
+        let mut sizes: IndexVec<Block, usize> = index_vec![0; self.blocks.len()];
+        nodes.iter().for_each(|&node| sizes[self.nodes[node].block] += 1);
+        let mut rest = self.node_lists.list(std::iter::repeat_n(Node::START, nodes.len()));
+        // Each size turns into the place for its block's next node.
+        let (items, mut places) = (self.node_lists.items_mut(), sizes);
+        for (data, place) in self.blocks.iter_mut().zip(&mut places) {
+            (data.nodes, rest) = rest.split_at(*place);
+            *place = data.nodes.range().start;
+            items[data.nodes.range().end - 1] = data.exit;
+        }
+        for &node in nodes {
+            let block = self.nodes[node].block;
+            if node != self.blocks[block].exit {
+                items[places[block]] = node;
+                places[block] += 1;
+            }
         }
     }
 }

@@ -67,7 +67,7 @@ pub fn legalize(source: &Function, machine: &Machine<'_>) -> Result<Dag, Problem
         analysis,
         machine,
         source_blocks: source.blocks.len(),
-        out: Builder::new(machine, true, count * 3 / 2 + 8),
+        out: Builder::new(function, machine, true),
         word_bits: machine.word.bits(),
         extensions: extension::plan(analysis, machine),
         induction,

@@ -23,8 +23,8 @@ pub(crate) fn place(mut dag: Dag, fixed: &[Node], function: &rtl::Function, mach
 
     let counts = count_uses(&dag, &flow.graph, |node| is_present[node]);
     drop_dead_params(&mut dag, &counts);
-    let alive: Vec<Node> =
-        dag.nodes.indices().filter(|&node| counts[node] > 0 && dag[node].op != Op::Param).collect();
+    let mut alive = Vec::with_capacity(dag.nodes.len());
+    alive.extend(dag.nodes.indices().filter(|&node| counts[node] > 0 && !matches!(dag[node].op, Op::Param)));
     let users = list_uses(&dag, &alive, &counts);
     let rigid = function.origins_where(|annotation| *annotation == rtl::Annotation::NoReorder);
     let is_movable = |&node: &Node| {
@@ -33,7 +33,8 @@ pub(crate) fn place(mut dag: Dag, fixed: &[Node], function: &rtl::Function, mach
             && rigid.binary_search(&dag[node].origin).is_err()
             && fixed.binary_search(&node).is_err()
     };
-    let movable: Vec<Node> = alive.iter().copied().filter(is_movable).collect();
+    let mut movable = Vec::with_capacity(alive.len());
+    movable.extend(alive.iter().copied().filter(is_movable));
     let travelling = if machine.follows_source { &[] } else { &movable[..] };
     motion::sink(&mut dag, travelling, &users, &flow);
     let mut budget = Budget::unlimited(&flow);

@@ -8,27 +8,32 @@ use crate::{Dag, Node, Op};
 /// means dead. A jump's operand is used only if the parameter that receives it is.
 pub(crate) fn count_uses(dag: &Dag, graph: &Graph, is_present: impl Fn(Node) -> bool) -> IndexVec<Node, u32> {
     let mut counts: IndexVec<Node, u32> = index_vec![0; dag.nodes.len()];
-    let mut pending = Vec::new();
-    for (root, data) in dag.nodes.iter_enumerated().rev() {
-        if !data.op.has_effect() || !is_present(root) {
+    let mut pending = Vec::with_capacity(32);
+    // Operands come before their users, so a sweep from the end finds most of what is used. The rest are the
+    // arguments that it has passed before it learns that their parameter is.
+    for (node, data) in dag.nodes.iter_enumerated().rev() {
+        counts[node] += u32::from(data.op.has_effect() && is_present(node));
+        if counts[node] == 0 {
             continue;
         }
-        counts[root] += 1;
-        if data.op != Op::Jump {
-            pending.extend_from_slice(dag.operands(root));
-        }
-        while let Some(node) = pending.pop() {
-            counts[node] += 1;
-            let data = &dag[node];
-            if counts[node] > 1 || data.op.has_effect() {
-                continue;
-            }
-            pending.extend(dag.operands(node));
-            if data.op == Op::Param {
-                // A block's parameters are numbered consecutively.
-                let position = node.index() - dag.params(data.block)[0].index();
-                let jumps = graph.predecessors(data.block).iter().map(|&from| dag.blocks[from].exit);
-                pending.extend(jumps.map(|jump| dag.operand(jump, position)));
+        pending.push(node);
+        while let Some(user) = pending.pop() {
+            let data = &dag[user];
+            let mut count = |operand: Node| {
+                counts[operand] += 1;
+                if operand >= node && counts[operand] == 1 {
+                    pending.push(operand);
+                }
+            };
+            match data.op {
+                Op::Jump => {}
+                Op::Param => {
+                    // A block's parameters are numbered consecutively.
+                    let position = user.index() - dag.params(data.block)[0].index();
+                    let jumps = graph.predecessors(data.block).iter().map(|&from| dag.blocks[from].exit);
+                    jumps.for_each(|jump| count(dag.operand(jump, position)));
+                }
+                _ => dag.operands(user).iter().copied().for_each(count),
             }
         }
     }

@@ -17,6 +17,7 @@ mod input;
 mod link;
 mod module;
 mod novelty;
+mod optimized;
 mod options;
 mod outline;
 mod parallel;
@@ -26,7 +27,6 @@ mod queries;
 mod report;
 mod rtl_text;
 mod show;
-mod optimized;
 mod stack;
 mod stage;
 #[cfg(test)]

@@ -14,8 +14,8 @@ use self::reads::Reads;
 pub(crate) use self::reads::{Question, Read};
 use crate::hashed::Hashed;
 use crate::input::{Item, Space, find};
-use crate::options::{known_target, language};
 use crate::optimized::{Callee, inlinable};
+use crate::options::{known_target, language};
 use crate::{Db, Language, Optimization};
 
 pub(crate) struct Module<'db> {

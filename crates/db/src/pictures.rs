@@ -60,7 +60,10 @@ fn graph<'db>(
     Ok(match stage {
         Stage::Parse | Stage::Rtl => {
             let function = rtl_text::as_written(db, lowered);
-            flow(&function.flow().graph, rtl::print::outline(function, &rtl_text::names(db, item, lowered)).blocks)
+            flow(
+                &function.flow().graph,
+                rtl::print::outline(function, &rtl_text::names(db, item, lowered)).blocks,
+            )
         }
         Stage::GenericDag => dag_graph(&sparc::generic_dag(body.function(db), body.target(db))?),
         Stage::Dag => dag_graph(&*result_of(queries::dag, db, body)?),
@@ -110,7 +113,8 @@ fn stages<'db>(db: &'db dyn Db, item: Item, lowered: &'db Lowered<'db>) -> Resul
             .collect(),
     };
     let generic = dag_column(
-        function, lowered,
+        function,
+        lowered,
         Stage::GenericDag,
         &sparc::generic_dag(function, lowered.body.target(db))?,
         &values,
@@ -136,7 +140,13 @@ fn stages<'db>(db: &'db dyn Db, item: Item, lowered: &'db Lowered<'db>) -> Resul
     Ok(page::Function { report, columns, code })
 }
 
-fn dag_column(function: &Function, lowered: &Lowered, stage: Stage, dag: &Dag, values: &FxHashMap<Cell, usize>) -> Column {
+fn dag_column(
+    function: &Function,
+    lowered: &Lowered,
+    stage: Stage,
+    dag: &Dag,
+    values: &FxHashMap<Cell, usize>,
+) -> Column {
     let origins: FxHashMap<_, _> = dag
         .nodes
         .iter_enumerated()
@@ -146,7 +156,12 @@ fn dag_column(function: &Function, lowered: &Lowered, stage: Stage, dag: &Dag, v
     let values = node_values(function, dag, values).into_iter();
     Column {
         name: stage.name(),
-        lines: dag.lines(function).into_iter().map(|(line, _)| (statement(&line), line)).map(|(at, line)| (line, at)).collect(),
+        lines: dag
+            .lines(function)
+            .into_iter()
+            .map(|(line, _)| (statement(&line), line))
+            .map(|(at, line)| (line, at))
+            .collect(),
         words: values.map(|(node, value)| (node.to_string(), Subject::Value(value))).collect(),
     }
 }
@@ -160,5 +175,5 @@ fn cell_values(sources: &[ValueSource]) -> FxHashMap<Cell, usize> {
 /// The first that each node is.
 fn node_values(function: &Function, dag: &Dag, values: &FxHashMap<Cell, usize>) -> FxHashMap<Node, usize> {
     let named = dag.cell_values(function).filter_map(|held| Some((held.node, *values.get(&held.cell)?)));
- named.collect::<Vec<_>>().into_iter().rev().collect()
+    named.collect::<Vec<_>>().into_iter().rev().collect()
 }

@@ -16,8 +16,8 @@ use ::rtl::unit::{Bindings, Global, Header};
 use ::rtl::{Attributes, Problem};
 use elf::Code;
 use lower::{Definition, SourceMap};
-use regalloc::{Allocation, Liveness};
 use optimize::History;
+use regalloc::{Allocation, Liveness};
 use sparc::Selected;
 use syntax::{Diagnostic, ItemKind, Language};
 
@@ -45,8 +45,9 @@ pub(crate) fn rtl<'db>(db: &'db dyn Db, item: Item) -> Result<Lowered<'db>, Faul
         Parse::Rtl(parse) => lower::text::function(parse, &module),
     });
     let history = Stage::Rtl.run(|| optimized::optimize(db, &mut lowered, &module));
-    let Definition { mut function, header, bindings } = lowered.definition.ok_or(Faults(lowered.diagnostics))?;
- ::rtl::share_slots(&mut function);
+    let Definition { mut function, header, bindings } =
+        lowered.definition.ok_or(Faults(lowered.diagnostics))?;
+    ::rtl::share_slots(&mut function);
     let verify = Settings::get(db).options(db).verify;
     if verify && let Err(problem) = ::rtl::verify(&function, target.platform) {
         Stage::Rtl.fail(problem.message);

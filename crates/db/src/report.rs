@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use ::report::{Allocation, Callee, Fate, Instruction, Report, Statement, Value};
 use dag::Dag;
+use optimize::History;
 use regalloc::Liveness;
 use rtl::{Origin, Problem};
-use optimize::History;
 use sparc::Selected;
 use sparc::report::{Assignment, CallSite, Stages};
 use syntax::TextRange;
@@ -133,13 +133,7 @@ pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>, text: &str)
         }
     }
     let function = lowered.body.function(db);
-    let mut values = values::values(
-        function,
-        &sources(source_map, text),
-        text,
-        assignments,
-        &mut allocation,
-    );
+    let mut values = values::values(function, &sources(source_map, text), text, assignments, &mut allocation);
     charge_to_calls(&lowered.history, &mut values, &mut allocation);
 
     let statement = |&range: &TextRange| Statement { span: range.into(), instructions: Vec::new() };

@@ -107,7 +107,9 @@ fn function(
     let mut lines = vec![(format!("fn {}", header.name), Some(Origin::HEADER))];
     match stage {
         Stage::Parse | Stage::Rtl => return Ok(rtl_text::function(db, item, lowered)),
-        Stage::GenericDag => lines.extend(sparc::generic_dag(body.function(db), body.target(db))?.lines(body.function(db))),
+        Stage::GenericDag => {
+            lines.extend(sparc::generic_dag(body.function(db), body.target(db))?.lines(body.function(db)))
+        }
         Stage::Dag => lines.extend(result_of(queries::dag, db, *body)?.lines(body.function(db))),
         Stage::Select | Stage::Liveness | Stage::Color => {
             let selected = result_of(queries::select, db, *body)?;

@@ -163,17 +163,18 @@ impl Draft {
     /// [`Draft::replace`] puts that in its place.
     #[inline]
     pub fn unlisted(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
-        let operands = self.function.operands.list(operands.iter().copied());
+        let operands = self.function.operands.short_list(operands);
         self.function.values.push(ValueData { op, ty, operands, origin: self.origin })
     }
 
     pub fn edge(&mut self, target: Block, arguments: &[Value]) -> Edge {
-        Edge { arguments: self.function.operands.list(arguments.iter().copied()), ..Edge::to(target) }
+        Edge { arguments: self.function.operands.short_list(arguments), ..Edge::to(target) }
     }
 
     /// Ends the new body, and leaves the block's exit as it is.
     pub fn close(&mut self) {
-        self.function.blocks[self.block].body = self.function.definitions.list(self.body.drain(..));
+        self.function.blocks[self.block].body = self.function.definitions.list(self.body.iter().copied());
+        self.body.clear();
     }
 
     /// Ends the new body with a new exit.
@@ -211,7 +212,7 @@ impl Draft {
             data.operands = data.operands.split_at(operands.len()).0;
             pool[data.operands].copy_from_slice(operands);
         } else {
-            data.operands = pool.list(operands.iter().copied());
+            data.operands = pool.short_list(operands);
         }
     }
 

@@ -67,8 +67,9 @@ pub(crate) fn select(function: &Function, dag: &Dag, target: Target) -> Result<S
     }
     let mut selected = selector.out.finish(dag, target, selector.pins, selector.tables, selector.frame);
     if function.annotations.has(Subject::Function, &Annotation::PrintCellInfo) {
-        let values =
-            dag.cell_values(function).filter_map(|each| Some((each.cell, selected.node_value(dag, each.node)?)));
+        let values = dag
+            .cell_values(function)
+            .filter_map(|each| Some((each.cell, selected.node_value(dag, each.node)?)));
         selected.cell_values = values.collect();
     }
     Ok(selected)

@@ -24,7 +24,8 @@ pub(super) fn plan(analysis: &Analysis<'_>, machine: &Machine<'_>) -> IndexVec<V
         word_bits: machine.word.bits(),
         votes: index_vec![[0.0; 2]; function.values.len()],
         choices: index_vec![None; function.values.len()],
-        narrow: Vec::new(),
+        narrow: Vec::with_capacity(function.values.len() / 2),
+        links: Vec::new(),
         arguments: Vec::new(),
     };
     for &block in &analysis.order {
@@ -53,6 +54,8 @@ struct Planner<'a> {
     votes: IndexVec<Value, Tally>,
     choices: IndexVec<Value, Option<Extension>>,
     narrow: Vec<Value>,
+    /// Each value that takes its extension from its operands, in order.
+    links: Vec<Value>,
     arguments: Vec<Argument>,
 }
 
@@ -63,7 +66,7 @@ struct Argument {
     frequency: f32,
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
     fn is_narrow(&self, value: Value) -> bool {
         let ty = self.function[value].ty;
         ty.is_int() && !ty.is_vector() && (1..self.word_bits).contains(&ty.bits())
@@ -75,6 +78,7 @@ impl Planner<'_> {
         let (data, operands) = (&function[value], function.operands(value));
         if self.is_narrow(value) {
             self.narrow.push(value);
+            self.links.extend((self.sources(value).1 != [false; 2]).then_some(value));
         }
         let has_own_instructions = || function[operands[0]].ty.bits() == 32;
         let (extension, voters, weight) = match data.op {
@@ -118,35 +122,32 @@ impl Planner<'_> {
         }
     }
 
-    /// The operands whose extension carries over to the result, if all of them have it.
-    fn sources(&self, value: Value, extension: Extension) -> &[Value] {
+    /// Some operands, and the extensions that carry over to the result if all of those have them.
+    fn sources(&self, value: Value) -> (&'a [Value], [bool; 2]) {
         use BinaryOp::*;
         let operands = self.function.operands(value);
         match self.function[value].op {
-            Op::Select => &operands[1..],
-            Op::Binary(And | Or | Xor, _) => operands,
+            Op::Select => (&operands[1..], [true; 2]),
+            Op::Binary(And | Or | Xor, _) => (operands, [true; 2]),
             Op::Binary(Add | Sub | Mul | Shl, no_wrap) if self.function[value].ty.bits() == 32 => {
-                if [no_wrap.signed, no_wrap.unsigned][extension as usize] { operands } else { &[] }
+                (operands, [no_wrap.signed, no_wrap.unsigned])
             }
-            _ => &[],
+            _ => (&[], [false; 2]),
         }
     }
 
     fn spread_votes(&mut self) {
         let mut votes = std::mem::take(&mut self.votes);
-        let mut pass = |from: Value, to: Value, extension: Extension| {
-            votes[to][extension as usize] =
-                votes[to][extension as usize].max(votes[from][extension as usize]);
+        let mut pass = |from: Value, to: Value, carries: [bool; 2]| {
+            let (given, held) = (votes[from], votes[to]);
+            votes[to] =
+                [0, 1].map(|way| if carries[way] && given[way] > held[way] { given[way] } else { held[way] });
         };
         for _ in 0..if self.arguments.is_empty() { 1 } else { 3 } {
-            for extension in [Extension::Sign, Extension::Zero] {
-                self.arguments
-                    .iter()
-                    .rev()
-                    .for_each(|argument| pass(argument.param, argument.value, extension));
-                for &value in self.narrow.iter().rev() {
-                    self.sources(value, extension).iter().for_each(|&source| pass(value, source, extension));
-                }
+            self.arguments.iter().rev().for_each(|argument| pass(argument.param, argument.value, [true; 2]));
+            for &value in self.links.iter().rev() {
+                let (sources, carries) = self.sources(value);
+                sources.iter().for_each(|&source| pass(value, source, carries));
             }
         }
         self.votes = votes;
@@ -162,7 +163,7 @@ impl Planner<'_> {
                 _ => None,
             };
         }
-        if self.arguments.is_empty() {
+        if self.arguments.iter().all(|argument| self.choices[argument.param].is_none()) {
             return;
         }
         self.arguments
@@ -170,8 +171,7 @@ impl Planner<'_> {
         let mut extended = self.extended_from_the_start();
         for _ in 0..ROUNDS {
             for &value in &self.narrow {
-                extended[value] =
-                    [Extension::Sign, Extension::Zero].map(|way| self.comes_extended(value, way, &extended));
+                extended[value] = self.comes_extended(value, &extended);
             }
             let mut changed = false;
             for arguments in self.arguments.chunk_by(|a, b| a.param == b.param) {
@@ -199,39 +199,30 @@ impl Planner<'_> {
         for (&param, declared) in
             function.block_params(Block::ENTRY).iter().zip(&function.params[function.signature.params])
         {
-            extended[param] = [Extension::Sign, Extension::Zero].map(|way| declared.extension == Some(way));
+            extended[param] = only(declared.extension);
         }
         extended
     }
 
-    /// Whether the legal value will need no instruction to be extended this way.
-    fn comes_extended(
-        &self,
-        value: Value,
-        extension: Extension,
-        extended: &IndexVec<Value, [bool; 2]>,
-    ) -> bool {
+    /// The extensions that the legal value will have without an instruction for them.
+    fn comes_extended(&self, value: Value, extended: &IndexVec<Value, [bool; 2]>) -> [bool; 2] {
         use BinaryOp::*;
         let function = self.function;
-        let is_zero = extension == Extension::Zero;
+        let right = || function.as_int(function.operand(value, 1));
         match function[value].op {
-            Op::Load(..) | Op::Param => self.choices[value] == Some(extension),
-            Op::Result(position) => {
-                self.passed_as(function.operand(value, 0), position as usize) == Some(extension)
+            Op::Load(..) | Op::Param => only(self.choices[value]),
+            Op::Result(position) => only(self.passed_as(function.operand(value, 0), position as usize)),
+            Op::Convert(Conversion::ZeroExtend | Conversion::ExtendNonNegative) => [true; 2],
+            Op::Unary(UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros) => [true; 2],
+            Op::Convert(Conversion::SignExtend) | Op::Binary(ShrS | DivS | RemS, _) => {
+                only(Some(Extension::Sign))
             }
-            Op::Convert(Conversion::ZeroExtend | Conversion::ExtendNonNegative) => true,
-            Op::Unary(UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros) => true,
-            Op::Convert(Conversion::SignExtend) | Op::Binary(ShrS | DivS | RemS, _) => !is_zero,
-            Op::Compare(_) | Op::Binary(DivU | RemU, _) => is_zero,
-            Op::Binary(ShrU, _) => is_zero || function.as_int(function.operand(value, 1)).is_some(),
-            Op::Binary(And, _)
-                if function.as_int(function.operand(value, 1)).is_some_and(|mask| mask >= 0) =>
-            {
-                true
-            }
+            Op::Compare(_) | Op::Binary(DivU | RemU, _) => only(Some(Extension::Zero)),
+            Op::Binary(ShrU, _) => [right().is_some(), true],
+            Op::Binary(And, _) if right().is_some_and(|mask| mask >= 0) => [true; 2],
             _ => {
-                let sources = self.sources(value, extension);
-                !sources.is_empty() && sources.iter().all(|&source| extended[source][extension as usize])
+                let (sources, carries) = self.sources(value);
+                [0, 1].map(|way| carries[way] && sources.iter().all(|&source| extended[source][way]))
             }
         }
     }
@@ -240,4 +231,8 @@ impl Planner<'_> {
         let call = &self.function.calls[self.function[source].op.call()?];
         self.function.params[call.signature.results].get(position)?.extension
     }
+}
+
+fn only(extension: Option<Extension>) -> [bool; 2] {
+    [Extension::Sign, Extension::Zero].map(|way| extension == Some(way))
 }

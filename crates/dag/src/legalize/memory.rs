@@ -86,6 +86,11 @@ impl Legalizer<'_> {
             let bits = self.pack(ty, parts);
             return self.atomic_store(address, &bits, access);
         }
+        if let (Type::I8 | Type::I16 | Type::I32 | Type::I64, &[word]) = (ty, parts)
+            && access.align.bytes() >= ty.bytes().into()
+        {
+            return self.store_chunk(address, word, ty.bytes(), access);
+        }
         if lanes > 1 && self.moves_packed(address, ty, access) {
             let packed = self.pack(ty, parts);
             return self.store_integer(address, &packed, access);

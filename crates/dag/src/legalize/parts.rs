@@ -36,7 +36,7 @@ impl Scalar {
 impl Legalizer<'_> {
     #[inline]
     pub(super) fn define(&mut self, value: Value, parts: &[Node]) {
-        self.handles.lists[value] = self.handles.nodes.list(parts.iter().copied());
+        self.handles.lists[value] = self.handles.nodes.short_list(parts);
     }
 
     /// All the nodes of a value, lane after lane.

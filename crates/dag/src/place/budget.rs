@@ -51,7 +51,9 @@ impl Budget {
         for &node in alive {
             let data = &dag[node];
             if data.op.is_invariant() {
-                let direct = users[node].iter().filter(|each| !dag[each.user].op.is_invariant());
+                let in_loops =
+                    users[node].iter().filter(|each| flow.loops.innermost(dag[each.user].block).is_some());
+                let direct = in_loops.filter(|each| !dag[each.user].op.is_invariant());
                 for each in direct.filter(|&&each| needs_register(dag, node, each, machine)) {
                     let block = dag[each.user].block;
                     let paying = |&from: &Loop| pays_to_hoist(dag, block, before_loop(flow, from));

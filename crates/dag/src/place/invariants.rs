@@ -26,12 +26,18 @@ pub(super) fn place(
             continue;
         }
         let direct = users[node].iter().copied().filter(|each| !dag[each.user].op.is_invariant());
-        let uses = direct.chain(uses_by_copies.remove(&node).unwrap_or_default());
+        let indirect = (!matches!(dag[node].op, Op::Constant(_) | Op::TargetAddress(..)))
+            .then(|| uses_by_copies.remove(&node))
+            .flatten();
+        let uses = direct.chain(indirect.into_iter().flatten());
         wanted.clear();
         wanted.extend(uses.filter(|&each| needs_register(dag, node, each, machine)).map(|each| {
             let block = dag[each.user].block;
             (if machine.optimize { best_block(dag, flow, budget, node, block) } else { block }, each)
         }));
+        if wanted.is_empty() {
+            continue;
+        }
         wanted.sort_by_key(|&(block, _)| flow.dominators.position(block));
 
         // Each group is a copy's block, and the first of the wanted uses that it serves.

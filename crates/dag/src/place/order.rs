@@ -20,7 +20,7 @@ pub(super) fn order(dag: &Dag, alive: &[Node], movable: &[Node], first_copy: Nod
     for &node in alive.iter().filter(|&&node| !dag[node].op.is_invariant() && !is_waiting[node]) {
         add(dag, node, &mut waits, &mut order);
     }
-    for node in dag.nodes.indices() {
+    for node in movable.iter().copied().chain((first_copy.index()..dag.nodes.len()).map(Node::new)) {
         if waits[node] {
             add(dag, node, &mut waits, &mut order);
         }

@@ -22,7 +22,10 @@ pub struct Assignment {
 }
 
 /// Sorted by cell, and then by origin, with the joins last.
-pub fn assignments(function: &Function, Stages { dag, selected, allocation, .. }: Stages<'_>) -> Result<Vec<Assignment>, Problem> {
+pub fn assignments(
+    function: &Function,
+    Stages { dag, selected, allocation, .. }: Stages<'_>,
+) -> Result<Vec<Assignment>, Problem> {
     let (frame, folds) = (Frame::new(selected, allocation)?, folds(dag, selected));
     let fate = |node: Node| match (selected.node_value(dag, node), dag[node].op) {
         (Some(value), _) => Fate::Allocated(value.index()),
