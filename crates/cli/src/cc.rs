@@ -1,0 +1,392 @@
+//! `resparc cc` and `resparc c++`: clang is the front end, and the system's GCC assembles and links.
+
+mod options;
+mod request;
+mod response;
+mod side_files;
+mod specs;
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::process::Stdio;
+
+use anstream::ColorChoice;
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Args, Parser};
+use db::{FramePointer, RelocationModel};
+use driver::language::Kind;
+use driver::llvm::{self, CLANG};
+use driver::scratch;
+use driver::system::System;
+use driver::tool;
+
+use self::request::{Goal, Input, Operand, Request};
+use self::side_files::SideFiles;
+use crate::batch::Form;
+use crate::diagnostics::FrontEnd;
+use crate::flags::Flags;
+use crate::source::{Compiled, Source};
+use crate::{diagnostics, link, output};
+
+/// A longer command line reaches the linker in a response file.
+const MAX_COMMAND_BYTES: usize = 64 << 10;
+
+const HELP: &str = "\
+Compiles C and C++ for SPARC, taking GCC's command line
+
+Usage: resparc cc|c++ [OPTION...] FILE...
+
+  -c, -S, -E       Stop at an object, at assembly, or after preprocessing
+  -o FILE          Where to write
+  -x LANGUAGE      The language of the files that follow
+  -m32, -m64       32-bit or 64-bit code [default: 64-bit]
+  --target=TRIPLE  The system, such as sparc-unknown-elf or sparc-rtems6 [default: Linux]
+  -mcpu=CPU        The processor, such as leon3 or niagara4
+  -Wa,... -Wl,...  Options for the assembler and the linker
+  @FILE            More arguments
+  --explain        List the functions that were compiled, and why
+  --verify         Check each function's RTL and register allocation
+
+GCC's other options work too. One that resparc cannot honour is refused by name.
+";
+
+#[derive(Args)]
+#[command(disable_help_flag = true, disable_version_flag = true)]
+pub struct Cc {
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
+}
+
+#[derive(Parser)]
+#[command(no_binary_name = true, args_override_self = true)]
+struct BackEnd {
+    #[command(flatten)]
+    flags: Flags,
+}
+
+struct Driver {
+    request: Request,
+    flags: Flags,
+    system: System,
+    is_cxx: bool,
+}
+
+impl Cc {
+    pub fn run(self, is_cxx: bool) -> Result<()> {
+        let request = Request::parse(response::expand(self.arguments)?, is_cxx)?;
+        request.colors.into_iter().for_each(ColorChoice::write_global);
+        Driver::new(request, is_cxx)?.run()
+    }
+}
+
+impl Driver {
+    fn new(request: Request, is_cxx: bool) -> Result<Driver> {
+        let mut flags = BackEnd::try_parse_from(&request.back_end)?.flags;
+        let system = System::new(&flags.options(db::Language::Llvm), None)?;
+        // GCC's defaults, which its assembler and linker assume of IR inputs too.
+        flags.mcpu.clone_from(&system.cpu);
+        if system.is_linux() {
+            flags.relocation_model.get_or_insert(RelocationModel::Pic);
+        }
+        Ok(Driver { request, flags, system, is_cxx })
+    }
+
+    /// Does a step of one input's compile with the options that `-specs=` gives it.
+    fn under_specs<T>(&self, input: &Input, step: impl FnOnce(&Driver) -> Result<T>) -> Result<T> {
+        if !self.request.options.iter().any(|words| specs::is_specs(&words[0])) {
+            return step(self);
+        }
+        let language = match input.kind {
+            Kind::Ir(_) => "c",
+            _ => self.language(input).trim_end_matches("-header"),
+        };
+        let options = specs::expand(&self.system.gcc(self.is_cxx), &self.request.options, language)?;
+        let driver = Request::parse(options.concat(), self.is_cxx).and_then(|mut request| {
+            // The names of side files depend on the inputs.
+            request.operands = self.request.operands.clone();
+            Driver::new(request, self.is_cxx)
+        });
+        step(&driver.context("`-specs=` changes the compile")?)
+    }
+
+    fn run(&self) -> Result<()> {
+        let request = &self.request;
+        if let Some(question) = &request.question {
+            return output::print(self.answer(question)?);
+        }
+        let links_options = request.goal == Goal::Program && !request.operands.is_empty();
+        if request.inputs().next().is_none() && !links_options {
+            ensure!(request.is_verbose, "no input files");
+            return Ok(io::stderr().write_all(&self.answer("--version".as_ref())?)?);
+        }
+        output::spare_inputs(&request.output, request.inputs().map(|input| &input.path))?;
+        if request.goal == Goal::FrontEnd {
+            return self.run_front_end();
+        }
+        ensure!(
+            !request.inputs().any(|input| input.is_standard_input() && input.kind == Kind::Linked),
+            "standard input needs `-x` to name its language, or `-E`"
+        );
+        let only_headers = request.inputs().map(|input| input.kind == Kind::Header).min() == Some(true);
+        if request.goal == Goal::Program && !only_headers { self.link() } else { self.translate_each() }
+    }
+
+    fn answer(&self, question: &OsStr) -> Result<Vec<u8>> {
+        let ask_clang = || CLANG.output(|command| Ok(command.args(self.front_end()).arg(question)));
+        Ok(match &*question.to_string_lossy() {
+            "--help" => HELP.into(),
+            "-dumpmachine" => format!("{}\n", self.system.triple).into(),
+            "--version" => [format!("resparc {}\n", env!("CARGO_PKG_VERSION")).into(), ask_clang()?].concat(),
+            "-dumpversion" | "-print-resource-dir" | "-print-file-name=include" => ask_clang()?,
+            _ => self
+                .system
+                .gcc(false)
+                .output(|command| Ok(command.args(self.linker_options()).arg(question)))?,
+        })
+    }
+
+    fn run_front_end(&self) -> Result<()> {
+        let is_read = |input: &&Input| match input.kind {
+            Kind::Source | Kind::Header | Kind::AssemblyWithMacros => true,
+            Kind::Linked | Kind::Assembly | Kind::Ir(_) => input.is_standard_input(),
+        };
+        let inputs = self.used_inputs(is_read)?;
+        let texts = diagnostics::all(
+            inputs.iter().map(|input| self.under_specs(input, |driver| driver.clang(input, &[]))),
+        )?;
+        match &self.request.output {
+            _ if self.request.front_end.iter().any(|option| option == "-fsyntax-only") => Ok(()),
+            path => output::write(path.as_deref().unwrap_or("-".as_ref()), &texts.concat()),
+        }
+    }
+
+    fn translate_each(&self) -> Result<()> {
+        let to_assembly = self.request.goal == Goal::Assembly;
+        let inputs = self.used_inputs(|input| match input.kind {
+            Kind::Linked => false,
+            Kind::Assembly => !to_assembly,
+            _ => true,
+        })?;
+        diagnostics::all(inputs.iter().map(|input| {
+            let path = self.request.output.clone().unwrap_or_else(|| match input.kind {
+                Kind::Header => input.path.with_added_extension("gch"),
+                _ => input.renamed(if to_assembly { "s" } else { "o" }),
+            });
+            output::spare_inputs([&path], [&input.path])?;
+            output::write(&path, &self.translate(input)?)
+        }))?;
+        Ok(())
+    }
+
+    /// Warns of the others, as GCC does.
+    fn used_inputs(&self, is_used: impl Fn(&&Input) -> bool) -> Result<Vec<&Input>> {
+        let (used, unused): (Vec<_>, Vec<_>) = self.request.inputs().partition(is_used);
+        for Input { path, .. } in unused {
+            path.metadata().with_context(|| format!("cannot read `{}`", path.display()))?;
+            diagnostics::warning(&format!(
+                "`{}` is unused, as the build stops before it is needed",
+                path.display()
+            ));
+        }
+        ensure!(
+            self.request.output.is_none() || used.len() <= 1,
+            "`-o` names one file, but with `-c`, `-S` or `-E` each input makes its own"
+        );
+        Ok(used)
+    }
+
+    /// Assembly if that is the goal, or else an object. A header is precompiled.
+    fn translate(&self, input: &Input) -> Result<Vec<u8>> {
+        self.under_specs(input, |driver| driver.run_steps(input))
+    }
+
+    fn run_steps(&self, input: &Input) -> Result<Vec<u8>> {
+        let stops_at_assembly = self.request.goal == Goal::Assembly;
+        let needs_assembly = stops_at_assembly || self.request.uses_gnu_as;
+        let assembly = match input.kind {
+            Kind::Header => return self.clang(input, &["-o", "-"]),
+            Kind::Assembly | Kind::Linked => return self.assemble(input, None),
+            Kind::AssemblyWithMacros => self.clang(input, &["-E"])?,
+            Kind::Source | Kind::Ir(_) if needs_assembly => self.compile(input, Form::Assembly)?,
+            Kind::Source | Kind::Ir(_) => return self.compile(input, Form::Object),
+        };
+        if stops_at_assembly { Ok(assembly) } else { self.assemble(input, Some(&assembly)) }
+    }
+
+    fn compile(&self, input: &Input, form: Form) -> Result<Vec<u8>> {
+        let source = match input.kind {
+            Kind::Ir(_) if self.request.probes_stack => bail!(
+                "`-fstack-clash-protection` works only on C and C++; in `{}`, give each function \
+                 `\"probe-stack\"=\"inline-asm\"`, or in RTL `@probe_stack`",
+                input.path.display()
+            ),
+            Kind::Ir(db::Language::Rtl) if let Some(option) = self.request.instrumentation() => {
+                bail!("`{option}` works only on C and C++, and `{}` is RTL", input.path.display())
+            }
+            Kind::Ir(language) => Source::read(&input.path, language)?,
+            _ => {
+                let (ir, front_end) = self.run_clang(input, &["-S", "-emit-llvm", "-o", "-"])?;
+                Source::from_clang(llvm::with_language(ir, input.language), front_end)?
+            }
+        };
+        // In C, each function says so itself.
+        let keeps_frame_pointer = self.request.keeps_frame_pointer && matches!(input.kind, Kind::Ir(_));
+        let mut flags = self.flags.clone();
+        flags.frame_pointer = keeps_frame_pointer.then_some(FramePointer::All);
+        let Compiled { product: (bytes, stack_usage), summary, warnings } =
+            source.compile_quietly(&flags, |db| {
+                let (bytes, name) = (form.of(db)?, input.path.to_string_lossy());
+                Ok((bytes, self.request.reports_stack.then(|| db.stack_usage_file(&name)).transpose()?))
+            })?;
+        warnings.print();
+        if let Some(text) = stack_usage {
+            output::write(&self.request.side_file(input, "su"), text.as_bytes())?;
+        }
+        if self.request.explains {
+            // One write, so that the lines of parallel jobs stay whole.
+            _ = io::stderr().write_all(format!("{}{summary}\n", summary.explanation()).as_bytes());
+        }
+        Ok(bytes)
+    }
+
+    fn clang(&self, input: &Input, action: &[&str]) -> Result<Vec<u8>> {
+        Ok(self.run_clang(input, action)?.0)
+    }
+
+    fn run_clang(&self, input: &Input, action: &[&str]) -> Result<(Vec<u8>, FrontEnd)> {
+        let dependencies = self.dependency_options(input)?;
+        let language = self.language(input);
+        let has = |name: &str| self.request.front_end.iter().any(|option| option == name);
+        let headers = match has("-nostdinc") {
+            true => Ok(Vec::new()),
+            false => self
+                .system
+                .header_options(if has("-nostdinc++") { "c" } else { language }, &self.request.sysroot()),
+        };
+        let mut arguments = self.front_end();
+        arguments.extend(action.iter().map(OsString::from).chain(dependencies));
+        arguments.extend(headers.iter().flatten().cloned());
+        arguments.extend(self.request.is_verbose.then(|| "-v".into()));
+        arguments.extend(["-x".into(), language.into(), input.path.clone().into()]);
+        // It is kept, since clang runs again to place the back end's diagnostics.
+        let mut text = (input.is_standard_input() || input.path == Path::new("/dev/stdin")).then(Vec::new);
+        text.as_mut()
+            .map(|text| io::stdin().read_to_end(text))
+            .transpose()
+            .context("cannot read `<stdin>`")?;
+        let output = CLANG.output(|command| {
+            let stdin = text.as_deref().map(tool::as_input).transpose()?;
+            Ok(command.args(&arguments).stdin(stdin.map_or_else(Stdio::inherit, Stdio::from)))
+        });
+        let output = output.or_else(|failure| headers.and(Err(failure)))?;
+        Ok((output, FrontEnd { path: input.path.clone(), arguments, input: text }))
+    }
+
+    /// Unless `-x` says otherwise, standard input is preprocessed as the driver's own language.
+    fn language(&self, input: &Input) -> &'static str {
+        let own = if self.is_cxx { "c++" } else { "c" };
+        if input.kind == Kind::Linked { own } else { input.language }
+    }
+
+    fn front_end(&self) -> Vec<OsString> {
+        // GCC says nothing of an option that this step has no use for.
+        let own = self.system.clang_options().into_iter().chain(["-Qunused-arguments".into()]);
+        own.map(OsString::from).chain(self.request.front_end.iter().cloned()).collect()
+    }
+
+    /// clang writes to a pipe, so it cannot derive the rule's file and target from its output's name.
+    fn dependency_options(&self, input: &Input) -> Result<Vec<OsString>> {
+        let Request { dependencies, output, goal, .. } = &self.request;
+        let mut options: Vec<OsString> = Vec::new();
+        let mut file = dependencies.file.clone();
+        if dependencies.are_wanted {
+            let file = file.get_or_insert_with(|| {
+                output.as_ref().map_or_else(|| input.renamed("d"), |path| path.with_extension("d"))
+            });
+            ensure!(
+                *goal == Goal::FrontEnd || !["-", "/dev/stdout"].map(Path::new).contains(&&**file),
+                "`-MF {}` works only with `-E`, `-M` or `-MM`",
+                file.display()
+            );
+            if !dependencies.have_target {
+                let target = output.clone().filter(|_| *goal != Goal::FrontEnd);
+                options.extend(["-MQ".into(), target.unwrap_or_else(|| input.renamed("o")).into()]);
+            }
+        }
+        options.extend(file.into_iter().flat_map(|file| ["-MF".into(), file.into()]));
+        Ok(options)
+    }
+
+    /// `text` is what an earlier step made of the input.
+    fn assemble(&self, input: &Input, text: Option<&[u8]>) -> Result<Vec<u8>> {
+        let Request { addressing, assembler, front_end, assembly_debugging, .. } = &self.request;
+        let path = if text.is_some() { Path::new("-") } else { &input.path };
+        // Compiled code brings its own debug information.
+        let is_handwritten = matches!(input.kind, Kind::Assembly | Kind::AssemblyWithMacros);
+        let object = scratch::file()?;
+        self.system.gcc(false).run(|command| {
+            command.arg("-c").args(addressing).args(assembler);
+            command.args(assembly_debugging.iter().filter(|_| is_handwritten && self.flags.debug));
+            command.args(include_folders(front_end));
+            if let Some(text) = text {
+                command.stdin(tool::as_input(text)?);
+            }
+            Ok(command.args(["-x", "assembler"]).arg(path).arg("-o").arg(object.path()))
+        })?;
+        Ok(fs::read(object.path())?)
+    }
+
+    fn link(&self) -> Result<()> {
+        let scratch = scratch::folder()?;
+        let operands = self.request.operands.iter().enumerate();
+        let mut arguments = diagnostics::all(operands.map(|(index, operand)| match operand {
+            Operand::ForLinker(option) => Ok(option.clone()),
+            Operand::Input(input) if input.kind == Kind::Linked => Ok(input.path.clone().into()),
+            Operand::Input(input) => {
+                let name = input.path.display();
+                ensure!(input.kind != Kind::Header, "`{name}` is a header, which cannot be linked");
+                Ok(link::store_object(scratch.path(), index, &input.path, &self.translate(input)?)?.into())
+            }
+        }))?;
+        if arguments.iter().map(|argument| argument.len() + 1).sum::<usize>() > MAX_COMMAND_BYTES {
+            let file = scratch.path().join("arguments");
+            fs::write(&file, response::join(&arguments))?;
+            arguments = vec![[OsStr::new("@"), file.as_ref()].into_iter().collect()];
+        }
+
+        let path = self.request.output.clone().unwrap_or("a.out".into());
+        let (linked, side_files) =
+            (scratch.path().join("program"), SideFiles::new(self.linker_options(), &path, scratch.path()));
+        self.system.gcc(self.is_cxx).run(|command| {
+            command.args(&arguments).args(side_files.options());
+            Ok(command.args(self.request.is_verbose.then_some("-v")).arg("-o").arg(&linked))
+        })?;
+        // After `-Wl,--version` there is nothing to move.
+        if !linked.exists() {
+            return Ok(());
+        }
+        side_files.write(scratch.path())?;
+        if self.linker_options().any(|option| option == "-r") {
+            output::write(&path, &fs::read(linked)?)
+        } else {
+            output::write_executable(&path, &fs::read(linked)?)
+        }
+    }
+
+    fn linker_options(&self) -> impl Iterator<Item = &OsString> {
+        self.request.operands.iter().filter_map(|operand| match operand {
+            Operand::ForLinker(option) => Some(option),
+            Operand::Input(_) => None,
+        })
+    }
+}
+
+/// The `-I` options, which `.include` and `.incbin` search too.
+fn include_folders(options: &[OsString]) -> impl Iterator<Item = &OsString> {
+    let mut follows = false;
+    options.iter().filter(move |option| {
+        std::mem::replace(&mut follows, *option == "-I") || option.as_encoded_bytes().starts_with(b"-I")
+    })
+}

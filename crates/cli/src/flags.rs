@@ -1,0 +1,129 @@
+//! The options that every command takes. Their names are llc's.
+
+use std::num::NonZeroUsize;
+
+use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
+use clap::{ArgAction, Args};
+use db::{CodeModel, FramePointer, Language, Optimization, Options, RelocationModel, WarningOptions};
+use driver::names::{LEVELS, RELOCATION_MODELS};
+use driver::switch::Switch;
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Code generation")]
+pub struct Flags {
+    /// The language of standard input and of files with no known extension [default: ir]
+    #[arg(short = 'x', long, value_name = "LANGUAGE", value_parser = one_of(LANGUAGES))]
+    pub language: Option<Language>,
+    /// The optimisation level; g is for quick rebuilds and for debugging [default: 2]
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = one_of(LEVELS))]
+    pub optimization: Option<Optimization>,
+    /// Add debug information for C, C++ and RTL; LLVM IR brings its own
+    #[arg(short = 'g')]
+    pub debug: bool,
+    /// The target, such as sparc64-linux-gnu or sparc-unknown-elf [default: the file's]
+    #[arg(long, value_name = "TRIPLE", visible_alias = "target")]
+    mtriple: Option<String>,
+    /// Replaces the target's architecture
+    #[arg(long, value_name = "ARCH", value_parser = ["sparc64", "sparcv9", "sparc"])]
+    march: Option<String>,
+    /// The processor, for functions that name none
+    #[arg(long, value_name = "CPU")]
+    pub mcpu: Option<String>,
+    /// Features to add or remove, such as +popc,-vis,+reserve-g2
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    mattr: Vec<String>,
+    /// One of GCC's machine options, such as -m32, -mcpu=leon3, -msoft-float or -mfix-gr712rc
+    #[arg(short = 'm', value_name = "OPTION", value_parser = Switch::parse)]
+    switches: Vec<Switch>,
+    /// Absolute or position-independent code [default: static for llc, otherwise as the file says]
+    #[arg(long, value_name = "MODEL", value_parser = one_of(RELOCATION_MODELS))]
+    pub relocation_model: Option<RelocationModel>,
+    /// Whether absolute addresses have 32, 44 or 64 bits [default: the file's, or medium]
+    #[arg(long, value_name = "MODEL", value_parser = one_of(CODE_MODELS))]
+    code_model: Option<CodeModel>,
+    /// Which functions must keep a frame pointer
+    #[arg(long, value_name = "WHICH", value_parser = one_of(FRAME_POINTERS))]
+    pub frame_pointer: Option<FramePointer>,
+    /// Give each function its own section
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "true", value_parser = BoolishValueParser::new())]
+    function_sections: Option<bool>,
+    /// Give each variable its own section
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "true", value_parser = BoolishValueParser::new())]
+    data_sections: Option<bool>,
+    /// List constructors in .ctors, not .init_array [default: for bare metal and RTEMS]
+    #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "true", value_parser = BoolishValueParser::new())]
+    use_ctors: Option<bool>,
+    /// One of GCC's warning options, such as -Werror, -Wno-attribute-warning or -Wframe-larger-than=1024
+    #[arg(short = 'W', value_name = "OPTION", value_parser = warning_option)]
+    pub warnings: Vec<String>,
+    /// Give no warnings
+    #[arg(short = 'w')]
+    pub no_warnings: bool,
+    /// Check each function's RTL and register allocation
+    #[arg(long, alias = "verify-machineinstrs")]
+    verify: bool,
+    /// The number of threads [default: all cores]
+    #[arg(short, long, value_name = "N", env = "RESPARC_JOBS")]
+    jobs: Option<NonZeroUsize>,
+}
+
+const LANGUAGES: [(&str, Language); 2] = [("ir", Language::Llvm), ("rtl", Language::Rtl)];
+
+const CODE_MODELS: [(&str, CodeModel); 3] =
+    [("small", CodeModel::Small), ("medium", CodeModel::Medium), ("large", CodeModel::Large)];
+
+const FRAME_POINTERS: [(&str, FramePointer); 3] =
+    [("none", FramePointer::None), ("non-leaf", FramePointer::NonLeaf), ("all", FramePointer::All)];
+
+impl Flags {
+    pub fn jobs(&self) -> usize {
+        self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
+
+    pub fn warning_options(&self) -> WarningOptions {
+        let mut options = WarningOptions::default();
+        options.are_silenced = self.no_warnings;
+        self.warnings.iter().for_each(|option| _ = options.apply(option));
+        options
+    }
+
+    pub fn options(&self, language: Language) -> Options {
+        let mut options = Options {
+            language,
+            triple: self.mtriple.clone(),
+            architecture: self.march.clone(),
+            cpu: self.mcpu.clone(),
+            features: self.mattr.join(","),
+            relocation_model: self.relocation_model,
+            code_model: self.code_model,
+            optimization: self.optimization,
+            frame_pointer: self.frame_pointer,
+            function_sections: self.function_sections == Some(true),
+            data_sections: self.data_sections == Some(true),
+            use_ctors: self.use_ctors,
+            debug_path: None,
+            frame_limit: self.warning_options().frame_limit,
+            verify: self.verify,
+        };
+        self.switches.iter().for_each(|switch| switch.apply(&mut options));
+        options
+    }
+}
+
+/// Takes what follows `-W`, and refuses what is not about the back end's warnings.
+pub fn warning_option(name: &str) -> Result<String, String> {
+    let is_known = WarningOptions::default().apply(name);
+    is_known.then(|| name.into()).ok_or_else(|| format!("the back end has no warning option `-W{name}`"))
+}
+
+pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    choices: [(&'static str, T); N],
+) -> impl TypedValueParser<Value = T> {
+    let named = move |name: String| {
+        choices.iter().find(|choice| choice.0 == name).map(|choice| choice.1).ok_or("unknown")
+    };
+    PossibleValuesParser::new(choices.map(|choice| choice.0)).try_map(named)
+}

@@ -1,0 +1,114 @@
+//! The command line, with a module for each subcommand.
+
+mod batch;
+mod build;
+mod cache;
+mod cc;
+mod check;
+mod clang;
+mod diagnostics;
+mod flags;
+mod input;
+mod link;
+mod llc;
+mod output;
+mod show;
+mod source;
+mod summary;
+mod watch;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{CommandFactory, Parser};
+use clap_complete::Shell;
+
+/// An incremental SPARC compiler back end.
+#[derive(Parser)]
+#[command(name = "resparc", version, propagate_version = true, args_override_self = true)]
+enum Command {
+    /// Compile files to assembly or objects, or link them into a program
+    Build(build::Build),
+    /// Build a program and run it, under QEMU unless this machine is a SPARC
+    Run(build::Run),
+    /// Print one stage of compilation
+    Show(show::Show),
+    /// Report what is wrong with files, and write nothing
+    Check(check::Check),
+    /// Compile one file, taking llc's command line
+    Llc(llc::Llc),
+    /// Compile and link C, taking GCC's command line
+    Cc(cc::Cc),
+    /// Compile and link C++, taking GCC's command line
+    #[command(name = "c++")]
+    Cxx(cc::Cc),
+    /// Serve an editor on standard input and output
+    Lsp {
+        /// Changes nothing; some clients always pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    /// Inspect or empty the cache of compiled functions
+    #[command(subcommand)]
+    Cache(cache::Command),
+    /// Print a shell's completion script
+    Completions { shell: Shell },
+    /// Write the manual pages into a folder
+    Man { folder: PathBuf },
+}
+
+pub fn main() -> ExitCode {
+    let outcome = match Command::try_parse_from(arguments()) {
+        Ok(command) => command.run(),
+        Err(error) => {
+            _ = error.print();
+            return if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+        }
+    };
+    outcome.unwrap_or_else(|error| {
+        diagnostics::failure(&error);
+        diagnostics::Status::of(&error).into()
+    })
+}
+
+impl Command {
+    fn run(self) -> Result<ExitCode> {
+        match self {
+            Command::Build(build) => build.run()?,
+            Command::Run(run) => return run.run(),
+            Command::Show(show) => show.run()?,
+            Command::Check(check) => return check.run(),
+            Command::Llc(llc) => llc.run()?,
+            Command::Cc(cc) => cc.run(false)?,
+            Command::Cxx(cc) => cc.run(true)?,
+            Command::Lsp { stdio: _ } => return server::run(),
+            Command::Cache(cache) => cache.run()?,
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Command::command(), "resparc", &mut script);
+                output::print(script)?;
+            }
+            Command::Man { folder } => std::fs::create_dir_all(&folder)
+                .and_then(|()| clap_mangen::generate_to(Command::command(), &folder))
+                .with_context(|| format!("cannot write to `{}`", folder.display()))?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Through a link such as `resparc-cc`, the program acts as that subcommand.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    let name = arguments.first().and_then(|program| Path::new(program).file_stem()?.to_str());
+    if let Some(subcommand @ ("llc" | "cc" | "c++")) = name.and_then(|name| name.strip_prefix("resparc-")) {
+        arguments.splice(..1, ["resparc".into(), subcommand.into()]);
+    }
+    if let [_, subcommand, rest @ ..] = &mut arguments[..]
+        && subcommand == "llc"
+    {
+        llc::double_dashes(rest);
+    }
+    arguments
+}

@@ -1,0 +1,168 @@
+//! From a file's name to its IR, and from that to a product.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use db::{Database, Diagnostic, Retention};
+use driver::language::{Kind, Language};
+use driver::llvm;
+use ide::c::Ir;
+
+use crate::cache;
+use crate::clang::{self, Notes};
+use crate::diagnostics::{FrontEnd, Report};
+use crate::flags::Flags;
+use crate::input;
+use crate::summary::Summary;
+
+/// Less text than this is not worth another thread.
+const BYTES_PER_THREAD: usize = 32 << 10;
+
+pub struct Source {
+    path: PathBuf,
+    /// For messages.
+    name: String,
+    text: String,
+    language: db::Language,
+    /// What made the text, if the file is C or C++.
+    front_end: Option<FrontEnd>,
+}
+
+pub struct Compiled<T> {
+    pub product: T,
+    pub summary: Summary,
+    pub warnings: Report,
+}
+
+impl Source {
+    /// Reads IR, or has clang make it.
+    pub fn load(path: &Path, flags: &Flags) -> Result<Source> {
+        let mut notes = Notes::default();
+        let source = Source::load_with_notes(path, flags, &mut notes);
+        _ = anstream::stderr().write_all(&notes.messages);
+        source
+    }
+
+    pub fn load_with_notes(path: &Path, flags: &Flags, notes: &mut Notes) -> Result<Source> {
+        match Language::of(path) {
+            None | Some(Language { kind: Kind::Ir(_), .. }) => Source::read_ir(path, flags),
+            Some(language @ Language { kind: Kind::Source, .. }) => {
+                let (ir, front_end) = clang::emit_ir(path, language, flags, notes)?;
+                Source::from_clang(ir, front_end)
+            }
+            Some(Language { kind: Kind::Header, .. }) => {
+                bail!("`{}` is a header; name a file that includes it", path.display())
+            }
+            Some(_) => bail!("`{}` can only be linked: it is not LLVM IR, RTL, C or C++", path.display()),
+        }
+    }
+
+    pub fn from_clang(ir: Vec<u8>, front_end: FrontEnd) -> Result<Source> {
+        let source =
+            Source::new(&front_end.path, front_end.name().display().to_string(), ir, db::Language::Llvm)?;
+        Ok(Source { front_end: Some(front_end), ..source })
+    }
+
+    pub fn read_ir(path: &Path, flags: &Flags) -> Result<Source> {
+        let language = match Language::of(path) {
+            Some(Language { kind: Kind::Ir(language), .. }) => language,
+            _ => flags.language.unwrap_or_default(),
+        };
+        Source::read(path, language)
+    }
+
+    pub fn read(path: &Path, language: db::Language) -> Result<Source> {
+        let name = if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() };
+        let bytes = input::read(path).with_context(|| format!("cannot read `{name}`"))?;
+        if bytes.starts_with(b"BC\xc0\xde") {
+            let text = llvm::disassemble(&bytes).with_context(|| {
+                format!("`{name}` is bitcode, which must first become text, as by `llvm-dis {name}`")
+            })?;
+            return Source::new(path, format!("{name} (as text)"), text, db::Language::Llvm);
+        }
+        Source::new(path, name, bytes, language)
+    }
+
+    fn new(path: &Path, name: String, bytes: Vec<u8>, language: db::Language) -> Result<Source> {
+        refuse_utf16(&name, &bytes)?;
+        match String::from_utf8(bytes) {
+            Ok(text) => Ok(Source { path: path.to_owned(), name, text, language, front_end: None }),
+            Err(error) => {
+                let (valid, rest) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
+                let line = 1 + valid.iter().filter(|&&byte| byte == b'\n').count();
+                let escape = if language == db::Language::Rtl { "\\x" } else { "\\" };
+                bail!(
+                    "`{name}` is not UTF-8 text: line {line} has the byte {0:#04x}; \
+                     save it as UTF-8, and write such a byte in a string as `{escape}{0:02X}`",
+                    rest[0]
+                )
+            }
+        }
+    }
+
+    /// Compiles it once, on threads of its own.
+    pub fn compile<T: Send>(
+        self,
+        flags: &Flags,
+        product: impl FnOnce(&mut Database) -> Result<T, Vec<Diagnostic>> + Send,
+    ) -> Result<T> {
+        let compiled = self.compile_quietly(flags, product)?;
+        compiled.warnings.print();
+        Ok(compiled.product)
+    }
+
+    /// Leaves the warnings to the caller.
+    pub fn compile_quietly<T: Send>(
+        self,
+        flags: &Flags,
+        product: impl FnOnce(&mut Database) -> Result<T, Vec<Diagnostic>> + Send,
+    ) -> Result<Compiled<T>> {
+        let worthwhile = self.text.len() / BYTES_PER_THREAD;
+        let threads = if worthwhile <= 1 { 1 } else { worthwhile.min(flags.jobs()) };
+        db::thread_pool(threads)?.install(|| {
+            let mut db = self.database(flags, Retention::OneShot);
+            let product = self.compile_in(&mut db, flags, product);
+            // Freeing takes a while, and the process need not wait for it.
+            rayon::spawn(|| drop(db));
+            product
+        })
+    }
+
+    pub fn database(&self, flags: &Flags, retention: Retention) -> Database {
+        let debug_path = flags.debug.then(|| std::path::absolute(&self.path).ok()).flatten();
+        let options = flags.options(self.language);
+        // clang gives the limit to each function itself, unless a pragma exempts it.
+        let frame_limit = options.frame_limit.filter(|_| self.front_end.is_none());
+        cache::database(db::Options { debug_path, frame_limit, ..options }, retention, &self.path)
+    }
+
+    /// Compiles it on the current pool, as an edit of whatever the database held.
+    pub fn compile_in<T>(
+        self,
+        db: &mut Database,
+        flags: &Flags,
+        product: impl FnOnce(&mut Database) -> Result<T, Vec<Diagnostic>>,
+    ) -> Result<Compiled<T>> {
+        db.set_text(self.text);
+        let product = product(db);
+        let summary = cache::settle(db, &self.path.to_string_lossy());
+        let (mut found, options) = (db.take_warnings(), flags.warning_options());
+        let product = product.map_err(|errors| found.extend(errors));
+        let mut report = Report::new(self.name, db.text(), found, &options);
+        if let Some(front_end) = self.front_end {
+            front_end.locate(&mut report, Ir { text: db.text(), outline: db.outline() }, &options);
+        }
+        match product {
+            Ok(product) if !report.is_fatal() => Ok(Compiled { product, summary, warnings: report }),
+            _ => Err(report.into()),
+        }
+    }
+}
+
+/// It starts with its byte-order mark, or with letters whose other bytes are zero.
+fn refuse_utf16(name: &str, bytes: &[u8]) -> Result<()> {
+    let is_utf16 = matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [_, 0, _, 0, ..] | [0, _, 0, _, ..]);
+    ensure!(!is_utf16, "`{name}` is UTF-16; save it as UTF-8");
+    Ok(())
+}
