@@ -1,23 +1,26 @@
 //! What people expect of any language server, for both languages.
 //!
 //! Everything here needs only the text and its outline, so it works on broken files and on IR for any target.
-//! `mentions` lists the names that one item writes and what each refers to, and `search` finds the few items that
-//! may mention a name. The features are written once on top of those two. Nothing is cached.
+//! A request parses the items that it needs and reads their trees through [`syntax::view`], which is the same for both
+//! languages. `resolve` binds the names in one item to their definitions, and `search` finds the few items that may
+//! use a name. The features are written once on top of those; only what completion proposes and what a quick fix
+//! writes differ by language. No tree outlives its request.
 
 mod completion;
 mod fixes;
 #[cfg(test)]
 mod fixture;
 mod folding;
-mod mentions;
 mod references;
 mod rename;
+mod resolve;
 mod search;
 mod semantic_tokens;
 mod symbols;
 #[cfg(test)]
 mod tests;
 
+pub use syntax::view::{Kind, Role};
 use syntax::{Item, ItemKind, Language, Namespace, TextRange, TextSize};
 
 pub use self::completion::{Completion, Completions, completions};
@@ -36,31 +39,6 @@ pub struct File<'a> {
     text: &'a str,
     /// The whole outline of the text.
     items: &'a [Item],
-}
-
-/// What a word stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    /// What means the same throughout the file. A symbol is one until it is known to be a function.
-    Global(Namespace),
-    Function,
-    Parameter,
-    /// An instruction's result, a cell or a slot.
-    Value,
-    Register,
-    Label,
-    /// An opcode, an intrinsic or an operator of the language.
-    BuiltIn,
-    Keyword,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    Definition,
-    Write,
-    Read,
-    /// In a comment that lists a block's predecessors.
-    Remark,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

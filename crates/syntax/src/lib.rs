@@ -1,5 +1,7 @@
 //! From text to tokens and trees. Nothing here gives meaning to what it reads, and nothing here fails:
 //! any text has an outline and any item has a tree.
+//!
+//! [`llvm`] and [`rtl`] hold the two grammars, and [`view`] shows their trees to the editor in one form.
 
 mod diagnostic;
 mod item;
@@ -8,6 +10,7 @@ pub mod llvm;
 pub mod rtl;
 mod scan;
 mod tree;
+pub mod view;
 
 pub use diagnostic::Diagnostic;
 pub use item::{Item, ItemKind, Namespace};

@@ -21,6 +21,7 @@ pub(crate) use outline::Items;
 pub use outline::outline;
 pub use parser::{Parse, parse, parse_shallow};
 pub use text::{Name, escaped_offset, key, spell, unescape};
+pub(crate) use tree::skeleton;
 pub use tree::{Llvm, SyntaxNode, SyntaxToken};
 
 pub use crate::{Item, ItemKind, Namespace};

@@ -1,4 +1,6 @@
 //! What may be typed at the cursor. The line so far decides, since the statement is seldom whole yet.
+//!
+//! The locals come from the tree of the enclosing function, and the globals from the outline.
 
 mod intrinsics;
 mod llvm;
@@ -7,7 +9,7 @@ mod rtl;
 use syntax::{ItemKind, Language, Namespace, TextRange, TextSize};
 
 pub(super) use self::intrinsics::intrinsics;
-use super::mentions::{Form, Mention, Scope};
+use super::resolve::{Form, Occurrence, Scope};
 use super::{File, Kind, Role, match_rank};
 
 const MOST_COMPLETIONS: usize = 200;
@@ -30,32 +32,32 @@ pub struct Completion {
 }
 
 pub fn completions(file: File<'_>, at: TextSize) -> Completions {
-    let mut offers = Offers { file, typed: TextRange::empty(at), ranked: Vec::new() };
+    let mut candidates = Candidates { file, typed: TextRange::empty(at), ranked: Vec::new() };
     let line = &file.text[TextRange::new(file.line_start(at), at)];
     match file.language {
-        Language::Llvm => llvm::complete(&mut offers, line),
-        Language::Rtl => rtl::complete(&mut offers, line),
+        Language::Llvm => llvm::complete(&mut candidates, line),
+        Language::Rtl => rtl::complete(&mut candidates, line),
     }
-    offers.ranked.sort_by_key(|&(rank, _)| rank);
-    let is_incomplete = offers.ranked.len() > MOST_COMPLETIONS;
-    let items = offers.ranked.into_iter().take(MOST_COMPLETIONS).map(|(_, item)| item).collect();
-    Completions { range: offers.typed, items, is_incomplete }
+    candidates.ranked.sort_by_key(|&(rank, _)| rank);
+    let is_incomplete = candidates.ranked.len() > MOST_COMPLETIONS;
+    let items = candidates.ranked.into_iter().take(MOST_COMPLETIONS).map(|(_, item)| item).collect();
+    Completions { range: candidates.typed, items, is_incomplete }
 }
 
 /// Among equal matches, the one that was offered first comes first.
-struct Offers<'a> {
+struct Candidates<'a> {
     file: File<'a>,
     typed: TextRange,
     ranked: Vec<(u8, Completion)>,
 }
 
-impl Offers<'_> {
+impl Candidates<'_> {
     /// Says what part of the line's end is being completed.
     fn replace(&mut self, typed: &str) {
         self.typed = TextRange::new(self.typed.end() - TextSize::of(typed), self.typed.end());
     }
 
-    fn offer(&mut self, label: &str, kind: Kind, detail: impl FnOnce() -> String) {
+    fn add(&mut self, label: &str, kind: Kind, detail: impl FnOnce() -> String) {
         let [typed, name] =
             [&self.file.text[self.typed], label].map(|text| text.trim_start_matches(['%', '@', '"']));
         if let Some(rank) = match_rank(typed, name) {
@@ -64,7 +66,7 @@ impl Offers<'_> {
     }
 
     fn words(&mut self, kind: Kind, words: impl IntoIterator<Item = impl AsRef<str>>) {
-        words.into_iter().for_each(|word| self.offer(word.as_ref(), kind, String::new));
+        words.into_iter().for_each(|word| self.add(word.as_ref(), kind, String::new));
     }
 
     fn items(&mut self, namespace: Namespace, accepts: impl Fn(Kind) -> bool) {
@@ -73,15 +75,15 @@ impl Offers<'_> {
             if let Some(kind) = file.item_kind(item).filter(|&kind| accepts(kind))
                 && !item.name.contains_inclusive(self.typed.end())
             {
-                self.offer(&file.text[item.name], kind, || file.detail(item.name));
+                self.add(&file.text[item.name], kind, || file.detail(item.name));
             }
         }
     }
 
     /// The definitions above the cursor from the nearest up, and then those below.
-    fn locals(&mut self, item: usize, accepts: impl Fn(&Mention<'_>) -> bool) {
+    fn locals(&mut self, item: usize, accepts: impl Fn(&Occurrence<'_>) -> bool) {
         let (file, cursor) = (self.file, self.typed.end());
-        let mut locals = file.mentions(item);
+        let mut locals = file.occurrences(item);
         locals.retain(|local| {
             let is_typed = !local.range.is_empty() && local.range.contains_inclusive(cursor);
             let is_local = matches!(local.name.scope, Scope::Local(..));
@@ -96,7 +98,7 @@ impl Offers<'_> {
                 _ => file.text[local.range].into(),
             };
             let detail = || if local.kind == Kind::Value { file.detail(local.range) } else { String::new() };
-            self.offer(&label, local.kind, detail);
+            self.add(&label, local.kind, detail);
         }
     }
 

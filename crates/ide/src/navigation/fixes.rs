@@ -4,10 +4,11 @@ mod llvm;
 mod rtl;
 
 use rustc_hash::FxHashSet;
+use syntax::view::Node;
 use syntax::{Language, Namespace, TextRange};
 
 use super::completion::intrinsics;
-use super::mentions::{Form, Key, Mention, Scope};
+use super::resolve::{Form, Key, Occurrence, Scope};
 use super::{Edit, File, Kind, LINE_ENDS, Role};
 
 /// A selection may hold thousands of names, and each is looked up in the whole outline.
@@ -32,33 +33,36 @@ impl Fix {
 pub fn fixes(file: File<'_>, range: TextRange) -> Vec<Fix> {
     let (mut fixes, mut budget) = (Vec::new(), MOST_NAMES);
     for item in file.items_in(range).take(MOST_NAMES) {
-        let mentions = file.mentions(item);
-        let is_use = |mention: &&Mention<'_>| matches!(mention.role, Role::Read | Role::Write);
+        let tree = file.parse(item);
+        let occurrences = file.resolve(item, &tree);
+        let is_use = |occurrence: &&Occurrence<'_>| matches!(occurrence.role, Role::Read | Role::Write);
         let defined: FxHashSet<_> =
-            mentions.iter().filter(|each| each.role == Role::Definition).map(|each| &each.name).collect();
-        let touched =
-            mentions.iter().filter(is_use).filter(|mention| mention.range.intersect(range).is_some());
-        for mention in touched.filter(|mention| !defined.contains(&mention.name)).take(budget) {
+            occurrences.iter().filter(|each| each.role == Role::Definition).map(|each| &each.name).collect();
+        let touched = occurrences
+            .iter()
+            .filter(is_use)
+            .filter(|occurrence| occurrence.range.intersect(range).is_some());
+        for occurrence in touched.filter(|occurrence| !defined.contains(&occurrence.name)).take(budget) {
             budget -= 1;
-            if mention.kind != Kind::Register && file.definition_of(&mention.name).is_none() {
-                fixes.extend(nearest(file, mention));
-                fixes.extend(match file.language {
-                    Language::Llvm => llvm::supply(file, item, mention),
-                    Language::Rtl => rtl::supply(file, item, mention),
+            if occurrence.kind != Kind::Register && file.definition_of(&occurrence.name).is_none() {
+                fixes.extend(nearest(file, occurrence));
+                fixes.extend(match tree.root() {
+                    Node::Llvm(_) => llvm::define_missing(file, item, &tree, occurrence),
+                    Node::Rtl(root) => rtl::define_missing(file, item, root, occurrence),
                 });
             }
         }
-        let slips = match file.language {
-            Language::Llvm => llvm::slips(file, item, range),
-            Language::Rtl => rtl::slips(file, item),
+        let of_syntax = match tree.root() {
+            Node::Llvm(root) => llvm::syntax_fixes(file, &tree, root, range),
+            Node::Rtl(root) => rtl::syntax_fixes(&tree, root),
         };
-        fixes.extend(slips.into_iter().filter(|fix| fix.range.intersect(range).is_some()));
+        fixes.extend(of_syntax.into_iter().filter(|fix| fix.range.intersect(range).is_some()));
     }
     fixes
 }
 
-/// One number is no slip for another.
-fn nearest(file: File<'_>, unknown: &Mention<'_>) -> Option<Fix> {
+/// One number is no typo for another.
+fn nearest(file: File<'_>, unknown: &Occurrence<'_>) -> Option<Fix> {
     if matches!(unknown.name.key, Key::Number(_)) || unknown.form == Form::Implied {
         return None;
     }
@@ -68,11 +72,11 @@ fn nearest(file: File<'_>, unknown: &Mention<'_>) -> Option<Fix> {
     let mut known: Vec<String> = match unknown.name.scope {
         Scope::File(namespace) => file.items_of(namespace).map(|(_, item)| spelling(item.name)).collect(),
         Scope::Local(item, _) => {
-            let is_alike = |other: &Mention<'_>| {
+            let is_alike = |other: &Occurrence<'_>| {
                 (other.role, other.name.scope) == (Role::Definition, unknown.name.scope)
                     && (other.kind == Kind::Label) == (unknown.kind == Kind::Label)
             };
-            file.mentions(item).into_iter().filter(is_alike).map(|other| spelling(other.range)).collect()
+            file.occurrences(item).into_iter().filter(is_alike).map(|other| spelling(other.range)).collect()
         }
     };
     if unknown.kind == Kind::Global(Namespace::Operator) {
@@ -91,7 +95,7 @@ fn nearest(file: File<'_>, unknown: &Mention<'_>) -> Option<Fix> {
 }
 
 /// Adds an item above the one that needs it, and above that one's comment.
-fn declare(file: File<'_>, item: usize, unknown: &Mention<'_>, declaration: String) -> Fix {
+fn declare(file: File<'_>, item: usize, unknown: &Occurrence<'_>, declaration: String) -> Fix {
     let mut at = file.items[item].range.start();
     let floor = item.checked_sub(1).map_or(0.into(), |previous| file.items[previous].range.end());
     while let Some(above) = file.text[TextRange::new(floor, at)].strip_suffix(LINE_ENDS)

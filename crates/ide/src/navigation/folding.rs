@@ -1,7 +1,6 @@
 //! What can be folded: items, blocks, runs of similar one-line items, and comments between items.
 
-use syntax::rtl::{self, Node, SyntaxKind as K, SyntaxNode};
-use syntax::{Item, ItemKind, Language, TextRange, TextSize, llvm};
+use syntax::{Item, ItemKind, TextRange, TextSize, view};
 
 use super::{File, LINE_ENDS};
 
@@ -26,15 +25,11 @@ pub fn folds(file: File<'_>) -> Vec<Fold> {
         code.push(run[0].range.cover(run[run.len() - 1].range));
     }
     for item in file.items.iter().filter(|item| item.kind == ItemKind::Function) {
-        if file.language == Language::Llvm {
-            code.extend(llvm_blocks(file, item).into_iter().map(|(_, block)| block));
-            continue;
-        }
-        let tree = rtl::parse(&file.text[item.range]).syntax();
-        let is_nested = |node: &SyntaxNode| node.parent().is_some_and(|parent| parent != tree);
-        let braces = tree.descendants().filter(|node| matches!(node.kind(), K::Block | K::Switch));
-        code.extend(braces.filter(is_nested).map(|node| node.text_range() + item.range.start()));
-        code.extend(rtl_blocks(&tree, item).map(|(_, block)| block));
+        let function = view::Item::parse_skeleton(file.language, file.text, *item);
+        code.extend(function.nested_braces());
+        code.extend(
+            function.blocks().into_iter().filter(|block| block.label.is_some()).map(|block| block.range),
+        );
     }
 
     let code =
@@ -43,44 +38,6 @@ pub fn folds(file: File<'_>) -> Vec<Fold> {
     let mut folds: Vec<_> = code.chain(comments).filter(|fold| spans_lines(fold.range)).collect();
     folds.sort_by_key(|fold| fold.range.start());
     folds
-}
-
-/// Each label of a function without its colon, and the text from there to the next one.
-pub(super) fn labelled_blocks(file: File<'_>, item: &Item) -> Vec<(TextRange, TextRange)> {
-    match file.language {
-        _ if item.kind != ItemKind::Function => Vec::new(),
-        Language::Llvm => llvm_blocks(file, item),
-        Language::Rtl => rtl_blocks(&rtl::parse(&file.text[item.range]).syntax(), item).collect(),
-    }
-}
-
-/// Editors ask after every edit and for the whole file, so this reads only the first token of each line.
-fn llvm_blocks(file: File<'_>, item: &Item) -> Vec<(TextRange, TextRange)> {
-    let is_label = |token: &llvm::Token| token.kind == llvm::SyntaxKind::Label;
-    let labels: Vec<_> = lines(file, item.range)
-        .filter_map(|line| {
-            Some(llvm::tokens(&file.text[line]).next().filter(is_label)?.range() + line.start())
-        })
-        .collect();
-    let body_end = without_closing_line(file, item.range).end();
-    let ends = labels.iter().skip(1).map(|next| next.start()).chain([body_end]);
-    let blocks = labels.iter().zip(ends).map(|(label, end)| {
-        let name = TextRange::new(label.start(), label.end() - TextSize::of(':'));
-        (name, trimmed(file, label.cover_offset(end)))
-    });
-    blocks.collect()
-}
-
-fn rtl_blocks(tree: &SyntaxNode, item: &Item) -> impl Iterator<Item = (TextRange, TextRange)> + use<> {
-    let start = item.range.start();
-    tree.descendants().filter(|node| node.kind() == K::Label).filter_map(move |label| {
-        let statements = std::iter::successors(label.next_sibling(), SyntaxNode::next_sibling);
-        let last = statements.take_while(|node| node.kind() != K::Label).last().unwrap_or(label.clone());
-        Some((
-            label.optional(K::Name)?.text_range() + start,
-            label.text_range().cover(last.text_range()) + start,
-        ))
-    })
 }
 
 fn comment_runs(file: File<'_>) -> Vec<TextRange> {

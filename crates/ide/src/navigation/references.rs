@@ -2,6 +2,7 @@
 
 use syntax::{TextRange, TextSize};
 
+use super::search::Target;
 use super::{File, Role};
 
 /// Editors ask for highlights at every move of the cursor, so items further away than this are not searched.
@@ -15,7 +16,8 @@ pub struct Reference {
 
 /// Empty for a value or a block whose number is only implied.
 pub fn definition(file: File<'_>, at: TextSize) -> Option<TextRange> {
-    file.definition_of(&file.mention_at(at)?.name).map(|definition| definition.range)
+    let target = Target::at(file, at)?;
+    target.definition_of(&target.occurrence.name)
 }
 
 /// With the definition, in the order of the file.
@@ -33,8 +35,10 @@ pub fn highlights(file: File<'_>, at: TextSize) -> Vec<Reference> {
 }
 
 fn find(file: File<'_>, at: TextSize, within: TextRange) -> Vec<Reference> {
-    let mentions = file.mention_at(at).into_iter().flat_map(|mention| file.namesakes(&mention, within));
-    mentions.map(|mention| Reference { range: mention.range, role: mention.role }).collect()
+    let Some(target) = Target::at(file, at) else { return Vec::new() };
+    let name = target.occurrence.name.clone();
+    let found = target.search(within).into_iter().filter(|each| each.name == name);
+    found.map(|each| Reference { range: each.range, role: each.role }).collect()
 }
 
 #[cfg(test)]
@@ -94,6 +98,12 @@ define %t @f(%t %t, ptr byval(%t) %p) {
                               ^^ Read
             "#]],
         );
+    }
+
+    #[test]
+    fn a_parameter_with_no_name_still_uses_its_type() {
+        let fixture = Fixture::llvm("%‸t = type {}\ndeclare void @f(%t, %t)");
+        assert_eq!(references(fixture.file(), fixture.cursor).len(), 3);
     }
 
     #[test]

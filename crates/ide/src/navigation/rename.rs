@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 use syntax::{Language, Namespace, TextRange, TextSize, llvm, rtl};
 
-use super::mentions::{Form, Key, Mention, Name, Scope};
+use super::resolve::{Form, Key, Occurrence, QualifiedName, Scope};
+use super::search::Target;
 use super::{Edit, File, Kind, Role};
 
 /// More are joined into one. Each comes back from the editor as a change of its own, and naming a numbered value
@@ -12,35 +13,37 @@ const MOST_EDITS: usize = 200;
 
 /// The text to offer for editing, which leaves out a sigil; or why there is nothing to rename.
 pub fn prepare_rename(file: File<'_>, at: TextSize) -> Result<TextRange, String> {
-    let mention = renamable(file, at)?;
-    let sigil = TextSize::new(matches!(mention.form, Form::Sigil(_)).into());
-    Ok(TextRange::new(mention.range.start() + sigil, mention.range.end()))
+    let occurrence = renamable(file, at)?.occurrence;
+    let sigil = TextSize::new(matches!(occurrence.form, Form::Sigil(_)).into());
+    Ok(TextRange::new(occurrence.range.start() + sigil, occurrence.range.end()))
 }
 
 /// `typed` may have the sigil and quotes, or not. The edits are in order and do not overlap.
 pub fn rename(file: File<'_>, at: TextSize, typed: &str) -> Result<Vec<Edit>, String> {
-    let old = renamable(file, at)?;
+    let target = renamable(file, at)?;
+    let old = target.occurrence.clone();
     let (key, spelling) = match file.language {
         Language::Llvm => llvm_name(old.kind, typed.trim()),
         Language::Rtl => rtl_name(old.kind, typed.trim()),
     }?;
-    let new = Name { scope: old.name.scope, key };
+    let new = QualifiedName { scope: old.name.scope, key };
     if new == old.name {
         return Ok(Vec::new());
-    } else if file.definition_of(&new).is_some() {
+    } else if target.definition_of(&new).is_some() {
         let scope = if matches!(new.scope, Scope::File(_)) { "file" } else { "function" };
         return Err(format!("`{spelling}` is already defined in this {scope}"));
     }
 
-    let mentions = file.mentions_near(&old, file.whole());
-    let numbers = renumbered(&old.name, &mentions);
+    let occurrences = target.search(file.whole());
+    let numbers = renumbered(&old.name, &occurrences);
     let mut edits = Vec::new();
-    for mention in &mentions {
-        if mention.name == old.name {
-            edits.push(respell(file, mention, &spelling));
-        } else if let Some(number) = numbers.get(&mention.name.key).filter(|_| mention.form != Form::Implied)
+    for occurrence in &occurrences {
+        if occurrence.name == old.name {
+            edits.push(respell(file, occurrence, &spelling));
+        } else if let Some(number) =
+            numbers.get(&occurrence.name.key).filter(|_| occurrence.form != Form::Implied)
         {
-            edits.push(respell(file, mention, &number.to_string()));
+            edits.push(respell(file, occurrence, &number.to_string()));
         }
     }
     edits.extend(keep_comdat(file, &old.name));
@@ -57,11 +60,12 @@ fn joined(file: File<'_>, edits: &[Edit]) -> Edit {
     whole
 }
 
-fn renamable(file: File<'_>, at: TextSize) -> Result<Mention<'_>, String> {
-    let mention = file.mention_at(at).filter(|mention| mention.form != Form::Implied);
-    let mention = mention.ok_or("there is no name here to rename")?;
-    let text = &file.text[mention.range];
-    let is_fixed = match (&mention.name.key, mention.kind) {
+fn renamable(file: File<'_>, at: TextSize) -> Result<Target<'_>, String> {
+    let target = Target::at(file, at).filter(|target| target.occurrence.form != Form::Implied);
+    let target = target.ok_or("there is no name here to rename")?;
+    let occurrence = &target.occurrence;
+    let text = &file.text[occurrence.range];
+    let is_fixed = match (&occurrence.name.key, occurrence.kind) {
         (_, Kind::Register) | (Key::Text(_), Kind::Global(Namespace::Metadata)) => true,
         (Key::Text(name), Kind::Function | Kind::Global(Namespace::Symbol)) => {
             text.starts_with('@') && name.starts_with(b"llvm.")
@@ -71,8 +75,8 @@ fn renamable(file: File<'_>, at: TextSize) -> Result<Mention<'_>, String> {
     if is_fixed {
         return Err(format!("`{text}` has a fixed meaning, so it cannot be renamed"));
     }
-    file.definition_of(&mention.name).ok_or_else(|| format!("`{text}` is not defined"))?;
-    Ok(mention)
+    target.definition_of(&occurrence.name).ok_or_else(|| format!("`{text}` is not defined"))?;
+    Ok(target)
 }
 
 /// The new name, and how it is written after its sigil.
@@ -128,11 +132,11 @@ fn valid_text(bytes: Vec<u8>) -> Result<String, String> {
 
 /// When a numbered local gets a name, the later ones move down: an implied number would do so anyway, and older
 /// versions of LLVM allow no gaps.
-fn renumbered<'a>(old: &Name<'_>, scope: &[Mention<'a>]) -> FxHashMap<Key<'a>, u32> {
+fn renumbered<'a>(old: &QualifiedName<'_>, scope: &[Occurrence<'a>]) -> FxHashMap<Key<'a>, u32> {
     let mut numbers = FxHashMap::default();
     let (Scope::Local(..), Key::Number(freed)) = (old.scope, &old.key) else { return numbers };
     let mut next = 0;
-    for definition in scope.iter().filter(|mention| mention.role == Role::Definition) {
+    for definition in scope.iter().filter(|occurrence| occurrence.role == Role::Definition) {
         match definition.name.key {
             Key::Number(number) if number < *freed => next = next.max(number + 1),
             Key::Number(number) if number > *freed => {
@@ -145,33 +149,33 @@ fn renumbered<'a>(old: &Name<'_>, scope: &[Mention<'a>]) -> FxHashMap<Key<'a>, u
     numbers
 }
 
-pub(super) fn respell(file: File<'_>, mention: &Mention<'_>, name: &str) -> Edit {
-    let text = match (mention.form, mention.kind) {
+pub(super) fn respell(file: File<'_>, occurrence: &Occurrence<'_>, name: &str) -> Edit {
+    let text = match (occurrence.form, occurrence.kind) {
         (Form::Sigil(sigil), _) => format!("{sigil}{name}"),
         (Form::Bare, _) => name.into(),
         (Form::Implied, Kind::Global(Namespace::Comdat)) => format!("comdat(${name})"),
         (Form::Implied, Kind::Parameter) => format!(" %{name}"),
         (Form::Implied, Kind::Label) => {
-            let start = file.line_start(mention.range.start());
-            if file.text[TextRange::new(start, mention.range.start())].trim().is_empty() {
+            let start = file.line_start(occurrence.range.start());
+            if file.text[TextRange::new(start, occurrence.range.start())].trim().is_empty() {
                 return Edit::insert(start, format!("{name}:{}", file.line_ending()));
             }
             format!("{name}: ")
         }
         (Form::Implied, _) => format!("%{name} = "),
     };
-    Edit { range: mention.range, text }
+    Edit { range: occurrence.range, text }
 }
 
 /// A bare `comdat` means the one with the symbol's name, so it must now spell the old name out.
-fn keep_comdat(file: File<'_>, symbol: &Name<'_>) -> Option<Edit> {
+fn keep_comdat(file: File<'_>, symbol: &QualifiedName<'_>) -> Option<Edit> {
     let item = file
         .find(Namespace::Symbol, &symbol.key)
         .filter(|_| symbol.scope == Scope::File(Namespace::Symbol))?;
-    let is_bare = |mention: &Mention<'_>| {
-        (mention.kind, mention.form) == (Kind::Global(Namespace::Comdat), Form::Implied)
+    let is_bare = |occurrence: &Occurrence<'_>| {
+        (occurrence.kind, occurrence.form) == (Kind::Global(Namespace::Comdat), Form::Implied)
     };
-    let comdat = file.mentions(item).into_iter().find(is_bare)?;
+    let comdat = file.occurrences(item).into_iter().find(is_bare)?;
     Some(respell(file, &comdat, &file.text[file.items[item].name][1..]))
 }
 

@@ -1,12 +1,15 @@
 //! Colours that a grammar cannot know: which `%x` is a type, a block or a parameter, which `@x` is a function,
 //! and in `.rtl` which words are keywords where they stand.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use syntax::rtl::{self, SyntaxKind as K, SyntaxToken};
-use syntax::{Language, Namespace, TextRange};
+use syntax::{Namespace, TextRange};
 
-use super::mentions::{Form, Mention, Scope, is_built_in, rtl_mentions};
+use super::resolve::{Form, Occurrence, Scope};
 use super::{File, Kind, LINE_ENDS, Role};
+
+/// More than a screen shows, so that only a request for a whole file is shared among threads.
+const ITEMS_PER_TASK: usize = 128;
 
 /// It lies on one line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,32 +25,27 @@ pub fn semantic_tokens(file: File<'_>, range: TextRange) -> Vec<Token> {
         .items_of(Namespace::Symbol)
         .map(|(_, item)| (file.item_key(item), file.item_kind(item)))
         .collect();
-    let name = |mention: Mention<'_>| {
-        let is_symbol = mention.name.scope == Scope::File(Namespace::Symbol);
-        let kind = if is_symbol { symbols.get(&mention.name.key).copied().flatten() } else { None };
-        let is_written = mention.form != Form::Implied && mention.role != Role::Remark;
-        let is_definition = mention.role == Role::Definition;
+    let name = |occurrence: Occurrence<'_>| {
+        let is_symbol = occurrence.name.scope == Scope::File(Namespace::Symbol);
+        let kind = if is_symbol { symbols.get(&occurrence.name.key).copied().flatten() } else { None };
+        let is_written = occurrence.form != Form::Implied && occurrence.role != Role::Remark;
+        let is_definition = occurrence.role == Role::Definition;
         is_written.then_some(Token {
-            range: mention.range,
-            kind: kind.unwrap_or(mention.kind),
+            range: occurrence.range,
+            kind: kind.unwrap_or(occurrence.kind),
             is_definition,
         })
     };
 
-    let mut tokens = Vec::new();
-    for item in file.items_in(range) {
-        if file.language == Language::Llvm {
-            tokens.extend(file.mentions(item).into_iter().filter_map(name));
-            continue;
-        }
-        let whole = file.items[item].range;
-        let tree = rtl::parse(&file.text[whole]).syntax();
-        tokens.extend(rtl_mentions(file, item, &tree).into_iter().filter_map(name));
-        tokens.extend(tree.descendants_with_tokens().filter_map(|element| {
-            let kind = rtl_word(element.as_token()?)?;
-            Some(Token { range: element.text_range() + whole.start(), kind, is_definition: false })
-        }));
-    }
+    // The names come first, and so a client's operator is not taken for a built-in one.
+    let of_item = |item| {
+        let tree = file.parse(item);
+        let keyword = |(range, kind)| Token { range, kind, is_definition: false };
+        let keywords = tree.contextual_keywords().into_iter().map(keyword);
+        file.resolve(item, &tree).into_iter().filter_map(&name).chain(keywords)
+    };
+    let items = file.items_in(range).into_par_iter().with_min_len(ITEMS_PER_TASK);
+    let mut tokens: Vec<_> = items.flat_map_iter(of_item).collect();
     tokens.retain(|token| {
         let overlaps = token.range.intersect(range).is_some_and(|common| !common.is_empty());
         overlaps && !file.text[token.range].contains(LINE_ENDS)
@@ -55,17 +53,6 @@ pub fn semantic_tokens(file: File<'_>, range: TextRange) -> Vec<Token> {
     tokens.sort_by_key(|token| token.range.start());
     tokens.dedup_by_key(|token| token.range.start());
     tokens
-}
-
-fn rtl_word(token: &SyntaxToken) -> Option<Kind> {
-    let parent = token.parent()?;
-    match (token.kind(), parent.kind()) {
-        (K::AnnotationName, _) => Some(Kind::Global(Namespace::Annotation)),
-        (K::Keyword, _) | (K::Word, K::Setting) => Some(Kind::Keyword),
-        (K::Word, K::Type) => Some(Kind::Global(Namespace::Type)),
-        (K::Word, _) => is_built_in(&parent, token.text()).then_some(Kind::BuiltIn),
-        _ => None,
-    }
 }
 
 #[cfg(test)]

@@ -1,8 +1,7 @@
 //! The outline that an editor shows: functions with their labels, data, types, operators and regions.
 
-use syntax::{Item, Language, Namespace, TextRange};
+use syntax::{Item, ItemKind, Language, Namespace, TextRange, view};
 
-use super::folding::labelled_blocks;
 use super::{File, Kind, match_rank};
 
 const MOST_MATCHES: usize = 256;
@@ -53,7 +52,11 @@ fn symbol(file: File<'_>, item: &Item, kind: Kind) -> Symbol {
 
 /// A numbered label says nothing, and a large file has tens of thousands.
 fn labels(file: File<'_>, item: &Item) -> Vec<Symbol> {
-    let blocks = labelled_blocks(file, item).into_iter();
+    if item.kind != ItemKind::Function {
+        return Vec::new();
+    }
+    let blocks = view::Item::parse_skeleton(file.language, file.text, *item).blocks();
+    let blocks = blocks.into_iter().filter_map(|block| Some((block.label?, block.range)));
     let named = blocks.filter(|&(label, _)| !file.text[label].bytes().all(|byte| byte.is_ascii_digit()));
     let symbols = named.map(|(name_range, range)| {
         let name = file.text[name_range].into();

@@ -6,7 +6,7 @@ use std::path::Path;
 use syntax::{Language, Namespace, TextRange, TextSize};
 
 use super::fixture::Fixture;
-use super::mentions::Scope;
+use super::resolve::Scope;
 use super::*;
 
 fn programs() -> Vec<Fixture> {
@@ -30,18 +30,18 @@ fn every_name_in_a_correct_program_is_defined() {
     for program in programs() {
         let file = program.file();
         for item in 0..file.items.len() {
-            let mentions = file.mentions(item);
-            for mention in &mentions {
-                let text = &file.text[mention.range];
-                let is_defined = match mention.name.scope {
-                    Scope::File(namespace) => file.find(namespace, &mention.name.key).is_some(),
-                    Scope::Local(owner, _) if owner != item => file.definition_of(&mention.name).is_some(),
-                    _ => {
-                        mentions.iter().any(|each| each.role == Role::Definition && each.name == mention.name)
-                    }
+            let occurrences = file.occurrences(item);
+            for occurrence in &occurrences {
+                let text = &file.text[occurrence.range];
+                let is_defined = match occurrence.name.scope {
+                    Scope::File(namespace) => file.find(namespace, &occurrence.name.key).is_some(),
+                    Scope::Local(owner, _) if owner != item => file.definition_of(&occurrence.name).is_some(),
+                    _ => occurrences
+                        .iter()
+                        .any(|each| each.role == Role::Definition && each.name == occurrence.name),
                 };
-                let needs_none = mention.kind == Kind::Register || text.starts_with("@llvm.");
-                assert!(is_defined || needs_none, "{text}{}", file.detail(mention.range));
+                let needs_none = occurrence.kind == Kind::Register || text.starts_with("@llvm.");
+                assert!(is_defined || needs_none, "{text}{}", file.detail(occurrence.range));
             }
         }
     }
@@ -54,16 +54,17 @@ fn renaming_locals_and_types_leaves_the_object_the_same() {
         let (language, object) = (program.file().language, program.compile().unwrap());
         for round in 0..20 {
             let file = program.file();
-            let mut mentions: Vec<_> = (0..file.items.len()).flat_map(|item| file.mentions(item)).collect();
-            mentions.retain(|each| {
+            let mut occurrences: Vec<_> =
+                (0..file.items.len()).flat_map(|item| file.occurrences(item)).collect();
+            occurrences.retain(|each| {
                 !each.range.is_empty()
                     && matches!(
                         each.kind,
                         Kind::Value | Kind::Parameter | Kind::Global(Namespace::Type | Namespace::Operator)
                     )
             });
-            let Some(mention) = random.choice(mentions) else { break };
-            let edits = rename(file, mention.range.start(), &format!("renamed{round}")).unwrap();
+            let Some(occurrence) = random.choice(occurrences) else { break };
+            let edits = rename(file, occurrence.range.start(), &format!("renamed{round}")).unwrap();
             program = Fixture::new(language, &program.edited(&edits));
         }
         assert!(program.compile().unwrap() == object, "{}", program.text);

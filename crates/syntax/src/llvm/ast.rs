@@ -1,4 +1,4 @@
-//! Typed views of a function's body.
+//! A function's blocks and instructions as runs of tokens, which lowering reads without building a tree.
 
 use super::SyntaxKind::{self, *};
 use super::parser::{BlockSpan, InstructionSpan};
@@ -92,14 +92,7 @@ impl<'a> Instruction<'a> {
 
     /// Whether it gives a value, which takes the next number if it has no name.
     pub fn has_value(self) -> bool {
-        match self.opcode() {
-            Call | Invoke | CallBr => {
-                let mut kinds = self.tokens().iter().map(|token| token.kind);
-                kinds.find(|&kind| kind.is_type() || matches!(kind, LocalName | OpenBrace)) != Some(VoidType)
-            }
-            Store | Fence => false,
-            opcode => opcode.is_opcode() && !opcode.is_terminator(),
-        }
+        has_value(self.opcode(), self.tokens().iter().map(|token| token.kind))
     }
 
     /// Reads it from after the `=`.
@@ -111,5 +104,15 @@ impl<'a> Instruction<'a> {
             cursor.advance();
         }
         cursor
+    }
+}
+
+pub(crate) fn has_value(opcode: SyntaxKind, mut tokens: impl Iterator<Item = SyntaxKind>) -> bool {
+    match opcode {
+        Call | Invoke | CallBr => {
+            tokens.find(|&kind| kind.is_type() || matches!(kind, LocalName | OpenBrace)) != Some(VoidType)
+        }
+        Store | Fence => false,
+        _ => opcode.is_opcode() && !opcode.is_terminator(),
     }
 }

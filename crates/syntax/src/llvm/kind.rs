@@ -49,6 +49,8 @@ syntax_kinds! {
         Comment = "a comment",
         UnclosedComment = "a comment with no closing `*/`",
         UnclosedString = "a string with no closing quote",
+        /// In a skeleton, the text between labels.
+        Unparsed = "text",
         /// A character that starts no token.
         Stray = "a stray character",
         /// A word that is no keyword.

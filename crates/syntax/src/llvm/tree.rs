@@ -1,14 +1,17 @@
-//! The lossless tree of an item, for whoever needs parents, comments or the token at an offset.
+//! The lossless tree of an item, which the editor reads through [`crate::view`].
 //!
-//! It is built on demand. Compiling needs none of those, and reads the same tokens from their flat array.
+//! It is built on demand. Compiling needs no parents or comments, and reads the same tokens from their flat array.
 
 use std::cell::RefCell;
+use std::mem;
+use std::ops::Range;
 
-use rowan::{GreenNodeBuilder, Language, NodeCache};
+use memchr::memchr2_iter;
+use rowan::{GreenNode, GreenNodeBuilder, GreenToken, Language, NodeCache, NodeOrToken};
 
 use super::SyntaxKind::{self, *};
 use super::lexer::Lexer;
-use super::{Parse, Token};
+use super::{Parse, Token, tokens};
 use crate::TextRange;
 use crate::tree::tree_types;
 
@@ -36,6 +39,33 @@ impl Parse {
             SyntaxNode::new_root(tree.green.finish())
         })
     }
+}
+
+/// A function's tree with only the labels that start a line, each in a block that runs up to the next. It lexes one
+/// token of each line, since editors ask for the folds and symbols of a whole file after every edit.
+pub(crate) fn skeleton(text: &str) -> SyntaxNode {
+    let token = |kind, range: Range<usize>| {
+        NodeOrToken::Token(GreenToken::new(Llvm::kind_to_raw(kind), &text[range]))
+    };
+    let node = |kind, children: Vec<_>| GreenNode::new(Llvm::kind_to_raw(kind), children);
+    let mut line_ends = memchr2_iter(b'\n', b'\r', text.as_bytes()).chain([text.len()]);
+    let mut line_end = line_ends.next().unwrap_or_default();
+    let labels = line_ends.filter_map(|end| {
+        let start = mem::replace(&mut line_end, end);
+        let first = tokens(&text[start..end]).next().filter(|first| first.kind == Label)?;
+        Some(start + first.start as usize..start + first.end as usize)
+    });
+
+    let body_end = text.strip_suffix('}').unwrap_or(text).len();
+    let (mut labels, mut children, mut written) = (labels.peekable(), Vec::new(), 0);
+    while let Some(label) = labels.next() {
+        let end = text[..labels.peek().map_or(body_end, |next| next.start)].trim_ascii_end().len();
+        let block = node(BlockNode, vec![token(Label, label.clone()), token(Unparsed, label.end..end)]);
+        children.extend([token(Unparsed, written..label.start), block.into()]);
+        written = end;
+    }
+    children.push(token(Unparsed, written..text.len()));
+    SyntaxNode::new_root(node(ItemNode, vec![node(BodyNode, children).into()]))
 }
 
 struct TreeBuilder<'a> {

@@ -3,7 +3,7 @@
 use syntax::Namespace;
 use syntax::llvm::{self, SyntaxKind as K, Token};
 
-use super::{Kind, Offers, intrinsics};
+use super::{Candidates, Kind, intrinsics};
 
 const INTEGERS: [&str; 6] = ["i32", "i64", "i8", "i16", "i1", "i128"];
 const ITEM_STARTS: [&str; 6] = ["define", "declare", "attributes", "target", "source_filename", "module"];
@@ -11,7 +11,7 @@ const INT_CONDITIONS: [&str; 10] = ["eq", "ne", "slt", "sle", "sgt", "sge", "ult
 const FLOAT_CONDITIONS: [&str; 14] =
     ["oeq", "one", "olt", "ole", "ogt", "oge", "ord", "ueq", "une", "ult", "ule", "ugt", "uge", "uno"];
 
-pub(super) fn complete(offers: &mut Offers<'_>, line: &str) {
+pub(super) fn complete(candidates: &mut Candidates<'_>, line: &str) {
     let mut before: Vec<Token> = llvm::tokens(line).collect();
     let rest = &line[before.last().map_or(0, |last| last.range().end().into())..];
     if rest.contains(';') {
@@ -22,21 +22,21 @@ pub(super) fn complete(offers: &mut Offers<'_>, line: &str) {
         rest.is_empty() && !is_sign && !token.kind.opens_group() && !token.kind.closes_group()
     };
     let typed = before.pop_if(is_word).map_or("", |token| token.text(line));
-    offers.replace(typed);
+    candidates.replace(typed);
     let before: Vec<K> = before.iter().map(|token| token.kind).collect();
     match typed.chars().next() {
-        Some('%') => percent_names(offers, &before),
-        Some('@') => symbols(offers),
-        Some('$') => offers.items(Namespace::Comdat, |_| true),
-        Some('#') => offers.items(Namespace::AttributeGroup, |_| true),
-        Some('!') => offers.items(Namespace::Metadata, |_| true),
-        Some('a'..='z') => keywords(offers, &before),
+        Some('%') => percent_names(candidates, &before),
+        Some('@') => symbols(candidates),
+        Some('$') => candidates.items(Namespace::Comdat, |_| true),
+        Some('#') => candidates.items(Namespace::AttributeGroup, |_| true),
+        Some('!') => candidates.items(Namespace::Metadata, |_| true),
+        Some('a'..='z') => keywords(candidates, &before),
         Some(_) => {}
         None => {
             if !matches!(before[..], [] | [.., K::Equals | K::ICmp | K::FCmp]) && !expects_type(&before) {
-                percent_names(offers, &before);
+                percent_names(candidates, &before);
             }
-            keywords(offers, &before);
+            keywords(candidates, &before);
         }
     }
 }
@@ -45,52 +45,52 @@ fn expects_type(before: &[K]) -> bool {
     before.last().is_some_and(|&kind| kind.is_opcode() || kind.is_flag() || matches!(kind, K::X | K::To))
 }
 
-fn percent_names(offers: &mut Offers<'_>, before: &[K]) {
+fn percent_names(candidates: &mut Candidates<'_>, before: &[K]) {
     let last_bracket = before.iter().rfind(|kind| matches!(kind, K::OpenBracket | K::CloseBracket));
     let in_phi = before.contains(&K::Phi) && last_bracket == Some(&K::OpenBracket);
     let wants_label = before.ends_with(&[K::LabelType]) || in_phi && before.ends_with(&[K::Comma]);
-    if let Some(function) = offers.enclosing().filter(|_| !expects_type(before)) {
+    if let Some(function) = candidates.enclosing().filter(|_| !expects_type(before)) {
         // Only a phi can use its own result.
-        let (line, cursor) = (offers.file.line_start(offers.typed.end()), offers.typed.end());
-        offers.locals(function, |local| {
+        let (line, cursor) = (candidates.file.line_start(candidates.typed.end()), candidates.typed.end());
+        candidates.locals(function, |local| {
             let is_result = local.kind == Kind::Value && (line..cursor).contains(&local.range.start());
             (local.kind == Kind::Label) == wants_label && (in_phi || !is_result)
         });
     }
     if !wants_label && !before.last().is_some_and(|kind| kind.is_type()) {
-        offers.items(Namespace::Type, |_| true);
+        candidates.items(Namespace::Type, |_| true);
     }
 }
 
-fn symbols(offers: &mut Offers<'_>) {
-    offers.items(Namespace::Symbol, |_| true);
-    let declared = offers.ranked.len();
+fn symbols(candidates: &mut Candidates<'_>) {
+    candidates.items(Namespace::Symbol, |_| true);
+    let declared = candidates.ranked.len();
     for intrinsic in intrinsics() {
-        if offers.ranked[..declared].iter().all(|(_, offer)| offer.label != intrinsic.name) {
-            offers.offer(&intrinsic.name, Kind::BuiltIn, || {
+        if candidates.ranked[..declared].iter().all(|(_, candidate)| candidate.label != intrinsic.name) {
+            candidates.add(&intrinsic.name, Kind::BuiltIn, || {
                 format!("{} ({})", intrinsic.result, intrinsic.params)
             });
         }
     }
 }
 
-fn keywords(offers: &mut Offers<'_>, before: &[K]) {
+fn keywords(candidates: &mut Candidates<'_>, before: &[K]) {
     let words =
         |accepts: fn(K) -> bool| K::keywords().filter(move |&(_, kind)| accepts(kind)).map(|(word, _)| word);
-    match (before, offers.enclosing()) {
-        ([], None) => offers.words(Kind::Keyword, ITEM_STARTS),
+    match (before, candidates.enclosing()) {
+        ([], None) => candidates.words(Kind::Keyword, ITEM_STARTS),
         ([] | [K::Label] | [.., K::LocalName, K::Equals], Some(_)) => {
-            offers.words(Kind::BuiltIn, words(|kind| kind.is_opcode() || kind.is_tail_marker()));
+            candidates.words(Kind::BuiltIn, words(|kind| kind.is_opcode() || kind.is_tail_marker()));
         }
-        ([.., last], _) if last.is_tail_marker() => offers.words(Kind::BuiltIn, ["call"]),
-        ([.., K::ICmp], _) => offers.words(Kind::Keyword, INT_CONDITIONS),
-        ([.., K::FCmp], _) => offers.words(Kind::Keyword, FLOAT_CONDITIONS),
+        ([.., last], _) if last.is_tail_marker() => candidates.words(Kind::BuiltIn, ["call"]),
+        ([.., K::ICmp], _) => candidates.words(Kind::Keyword, INT_CONDITIONS),
+        ([.., K::FCmp], _) => candidates.words(Kind::Keyword, FLOAT_CONDITIONS),
         _ => {
-            offers.words(
+            candidates.words(
                 Kind::Global(Namespace::Type),
                 INTEGERS.into_iter().chain(words(|kind| kind.is_type() && kind != K::ForeignType)),
             );
-            offers.words(Kind::Keyword, words(|kind| !kind.is_opcode() && !kind.is_type()));
+            candidates.words(Kind::Keyword, words(|kind| !kind.is_opcode() && !kind.is_type()));
         }
     }
 }

@@ -3,8 +3,8 @@
 use syntax::Namespace;
 use syntax::rtl::{self, MODIFIERS};
 
-use super::{Kind, Offers};
-use crate::navigation::mentions::{Key, Mention, Scope, Space};
+use super::{Candidates, Kind};
+use crate::navigation::resolve::{Key, Occurrence, Scope, Space};
 
 const TYPES: [&str; 10] = ["i64", "word", "i32", "i16", "i8", "i1", "i128", "f64", "f32", "f128"];
 const ITEMS: [&str; 10] =
@@ -43,19 +43,19 @@ const OPTIONS: [&str; 14] = [
     "write",
 ];
 
-pub(super) fn complete(offers: &mut Offers<'_>, line: &str) {
+pub(super) fn complete(candidates: &mut Candidates<'_>, line: &str) {
     if ends_in_comment_or_string(line) {
         return;
     }
     let stem = without_last_word(line);
     let stem = stem.strip_suffix(['@', '%']).filter(|rest| !ends_with_operand(rest)).unwrap_or(stem);
     let (typed, before) = (&line[stem.len()..], stem.trim_end());
-    offers.replace(typed);
-    let (previous, function) = (&before[without_last_word(before).len()..], offers.enclosing());
-    let locals = |offers: &mut Offers<'_>, item: Option<usize>, space| {
+    candidates.replace(typed);
+    let (previous, function) = (&before[without_last_word(before).len()..], candidates.enclosing());
+    let locals = |candidates: &mut Candidates<'_>, item: Option<usize>, space| {
         let is_wanted =
-            |local: &Mention<'_>| matches!(local.name.scope, Scope::Local(_, own) if own == space);
-        item.into_iter().for_each(|item| offers.locals(item, is_wanted));
+            |local: &Occurrence<'_>| matches!(local.name.scope, Scope::Local(_, own) if own == space);
+        item.into_iter().for_each(|item| candidates.locals(item, is_wanted));
     };
     let after_prefix =
         |sign| stem.strip_suffix(sign).is_some_and(|rest: &str| starts_operand(rest.trim_end()));
@@ -64,43 +64,46 @@ pub(super) fn complete(offers: &mut Offers<'_>, line: &str) {
     match previous {
         _ if typed.starts_with(|c: char| c.is_ascii_digit()) => {}
         _ if typed.starts_with('@') => lower::text::annotations().for_each(|(name, example)| {
-            offers.offer(&format!("@{name}"), Kind::Global(Namespace::Annotation), || example.into())
+            candidates.add(&format!("@{name}"), Kind::Global(Namespace::Annotation), || example.into())
         }),
-        _ if typed.starts_with('%') || before.ends_with("@pin(") => offers.words(Kind::Register, registers()),
-        _ if before.ends_with("@ctrl_use(") => locals(offers, function, Space::ControlDependence),
+        _ if typed.starts_with('%') || before.ends_with("@pin(") => {
+            candidates.words(Kind::Register, registers())
+        }
+        _ if before.ends_with("@ctrl_use(") => locals(candidates, function, Space::ControlDependence),
         _ if let Some(owner) = before.strip_suffix("::") => {
             let key = Key::Text(owner.as_bytes()[without_last_word(owner).len()..].into());
-            locals(offers, offers.file.find(Namespace::Symbol, &key), Space::Label);
+            locals(candidates, candidates.file.find(Namespace::Symbol, &key), Space::Label);
         }
-        _ if after_prefix("&&") => locals(offers, function, Space::Label),
-        _ if after_prefix("&") => offers.items(Namespace::Symbol, |_| true),
-        "goto" | "unwind" | "in" | "label" => locals(offers, function, Space::Label),
-        "by" => locals(offers, function, Space::Landing),
-        "call" => offers.items(Namespace::Symbol, |kind| kind == Kind::Function),
-        "region" if after_semicolon => offers.items(Namespace::Region, |_| true),
+        _ if after_prefix("&&") => locals(candidates, function, Space::Label),
+        _ if after_prefix("&") => candidates.items(Namespace::Symbol, |_| true),
+        "goto" | "unwind" | "in" | "label" => locals(candidates, function, Space::Label),
+        "by" => locals(candidates, function, Space::Landing),
+        "call" => candidates.items(Namespace::Symbol, |kind| kind == Kind::Function),
+        "region" if after_semicolon => candidates.items(Namespace::Region, |_| true),
         "fn" | "data" | "operator" | "region" | "cell" | "slot" => {}
-        _ if after_semicolon => offers.words(Kind::Keyword, OPTIONS),
-        _ if expects_type(before, previous) => offers.words(Kind::Global(Namespace::Type), TYPES),
+        _ if after_semicolon => candidates.words(Kind::Keyword, OPTIONS),
+        _ if expects_type(before, previous) => candidates.words(Kind::Global(Namespace::Type), TYPES),
         _ if function.is_none() && before.split_whitespace().all(|word| MODIFIERS.contains(&word)) => {
-            offers.words(Kind::Keyword, ITEMS.iter().chain(&MODIFIERS));
+            candidates.words(Kind::Keyword, ITEMS.iter().chain(&MODIFIERS));
         }
-        _ if function.is_none() => offers.words(Kind::BuiltIn, TYPES.iter().chain(&["zeros"])),
+        _ if function.is_none() => candidates.words(Kind::BuiltIn, TYPES.iter().chain(&["zeros"])),
         _ => {
-            locals(offers, function, Space::Value);
-            offers.words(Kind::Keyword, if before.is_empty() { &STATEMENTS[..] } else { &WITHIN_STATEMENTS });
-            operators(offers, typed);
+            locals(candidates, function, Space::Value);
+            candidates
+                .words(Kind::Keyword, if before.is_empty() { &STATEMENTS[..] } else { &WITHIN_STATEMENTS });
+            operators(candidates, typed);
         }
     }
 }
 
 /// An operator that takes a type is offered with each, once its dot is typed.
-fn operators(offers: &mut Offers<'_>, typed: &str) {
-    offers.items(Namespace::Operator, |_| true);
+fn operators(candidates: &mut Candidates<'_>, typed: &str) {
+    candidates.items(Namespace::Operator, |_| true);
     for (name, takes_type) in [("mem".into(), true)].into_iter().chain(lower::text::built_in_operators()) {
         if takes_type && typed.split_once('.').is_some_and(|(stem, _)| stem == name) {
-            offers.words(Kind::BuiltIn, TYPES.map(|ty| format!("{name}.{ty}")));
+            candidates.words(Kind::BuiltIn, TYPES.map(|ty| format!("{name}.{ty}")));
         } else {
-            offers.words(Kind::BuiltIn, [name]);
+            candidates.words(Kind::BuiltIn, [name]);
         }
     }
 }

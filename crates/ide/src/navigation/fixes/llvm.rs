@@ -1,28 +1,34 @@
 //! Fixes that only LLVM IR has.
 
-use syntax::llvm::{self, Cursor, SyntaxKind as K};
-use syntax::{Namespace, TextRange, TextSize};
+use syntax::llvm::{self, Cursor, SyntaxKind as K, SyntaxNode};
+use syntax::{Namespace, TextRange, TextSize, view};
 
 use super::{Edit, File, Fix, Kind, LINE_ENDS, MOST_NAMES, declare};
-use crate::navigation::mentions::{Key, Mention, Scope};
+use crate::navigation::resolve::{Key, Occurrence, Scope};
 
 /// Adds what an unknown name needs.
-pub(super) fn supply(file: File<'_>, item: usize, unknown: &Mention<'_>) -> Option<Fix> {
-    let (name, whole) = (&file.text[unknown.range], file.items[item].range);
+pub(super) fn define_missing(
+    file: File<'_>,
+    item: usize,
+    tree: &view::Item<'_>,
+    unknown: &Occurrence<'_>,
+) -> Option<Fix> {
+    let (name, whole) = (&file.text[unknown.range], tree.range());
     let declaration = match unknown.kind {
         _ if name.starts_with("@llvm.") || matches!(unknown.name.key, Key::Number(_)) => return None,
         Kind::Function | Kind::Global(Namespace::Symbol) => {
-            let parse = llvm::parse(&file.text[whole]);
-            let mut instructions = parse.blocks().flat_map(|block| block.instructions());
-            let user = instructions.find(|each| each.range().contains_range(unknown.range - whole.start()));
-            match user.filter(|_| unknown.kind == Kind::Function) {
-                Some(call) => prototype(call.cursor(), name)?,
-                None => {
-                    let is_access =
-                        |user: &llvm::ast::Instruction<'_>| matches!(user.opcode(), K::Load | K::Store);
-                    let ty = user.filter(is_access).and_then(|access| next_type(&mut access.cursor()));
-                    format!("{name} = external global {}", ty.unwrap_or("i8"))
+            let mut instructions = tree.blocks().into_iter().flat_map(|block| block.instructions);
+            let user = instructions.find(|each| each.range.contains_range(unknown.range));
+            // Operands have no nodes, so they are read as lowering reads them.
+            let tokens = llvm::parse(user.as_ref().map_or("", |user| &file.text[user.range]));
+            let mut operands = tokens.header();
+            operands.eat_pair(K::LocalName, K::Equals);
+            match user {
+                Some(_) if unknown.kind == Kind::Function => prototype(operands, name)?,
+                Some(user) if matches!(user.opcode(), Some(K::Load | K::Store)) => {
+                    format!("{name} = external global {}", next_type(&mut operands).unwrap_or("i8"))
                 }
+                _ => format!("{name} = external global i8"),
             }
         }
         Kind::Global(Namespace::Comdat) if name.starts_with('$') => format!("{name} = comdat any"),
@@ -82,35 +88,41 @@ fn passed<'a, E>(cursor: &mut Cursor<'a>, step: fn(&mut Cursor<'a>) -> Result<()
 }
 
 /// Misspelled keywords, and blocks that run into the next.
-pub(super) fn slips(file: File<'_>, item: usize, range: TextRange) -> Vec<Fix> {
-    let whole = file.items[item].range;
-    let parse = llvm::parse(&file.text[whole]);
-    let (mut fixes, mut depth) = (Vec::new(), 0);
-    for token in parse.tokens() {
-        // An attribute's arguments and a debug node's fields have words of their own.
-        depth += i32::from(token.kind == K::OpenParen) - i32::from(token.kind == K::CloseParen);
-        let place = token.range() + whole.start();
-        if token.kind == K::Word && depth == 0 && place.intersect(range).is_some() && fixes.len() < MOST_NAMES
-        {
-            let keyword = lower::text::nearest(&file.text[place], K::keywords().map(|(word, _)| word));
-            fixes.extend(keyword.map(|keyword| Fix::replace(place, keyword)));
+pub(super) fn syntax_fixes(
+    file: File<'_>,
+    tree: &view::Item<'_>,
+    root: &SyntaxNode,
+    range: TextRange,
+) -> Vec<Fix> {
+    let touches = |part| tree.in_file(part).intersect(range).is_some();
+    let mut fixes = Vec::new();
+    for node in root.descendants().filter(|node| touches(node.text_range())) {
+        let mut depth = 0;
+        for child in node.children_with_tokens() {
+            // An attribute's arguments and a debug node's fields have words of their own.
+            depth += i32::from(child.kind() == K::OpenParen) - i32::from(child.kind() == K::CloseParen);
+            if child.kind() == K::Word
+                && depth == 0
+                && touches(child.text_range())
+                && fixes.len() < MOST_NAMES
+            {
+                let word = tree.in_file(child.text_range());
+                let keyword = lower::text::nearest(&file.text[word], K::keywords().map(|(word, _)| word));
+                fixes.extend(keyword.map(|keyword| Fix::replace(word, keyword)));
+            }
         }
     }
-    for (block, next) in parse.blocks().zip(parse.blocks().skip(1)) {
-        let last = block.instructions().next_back();
-        if let Some(label) = next.label()
-            && last.is_none_or(|last| last.opcode().is_opcode() && !last.opcode().is_terminator())
+    for [block, next] in tree.blocks().array_windows() {
+        let falls_through =
+            |last: &view::Instruction| last.opcode().is_some_and(|opcode| !opcode.is_terminator());
+        if let Some(label) = next.label
+            && block.instructions.last().is_none_or(falls_through)
         {
-            let jump = format!("br label %{}", label.text(parse.text()).trim_end_matches(':'));
-            let end = usize::from(whole.start() + block.range().end());
-            let gap = &file.text[end..usize::from(whole.start() + label.range().start())];
-            let at = TextSize::new((end + gap.find(LINE_ENDS).unwrap_or(0)) as u32);
+            let jump = format!("br label %{}", &file.text[label]);
+            let gap = &file.text[TextRange::new(block.range.end(), label.start())];
+            let at = block.range.end() + TextSize::of(&gap[..gap.find(LINE_ENDS).unwrap_or(0)]);
             let edit = Edit::insert(at, format!("{}  {jump}", file.line_ending()));
-            fixes.push(Fix {
-                title: format!("End the block with `{jump}`"),
-                range: block.range() + whole.start(),
-                edit,
-            });
+            fixes.push(Fix { title: format!("End the block with `{jump}`"), range: block.range, edit });
         }
     }
     fixes

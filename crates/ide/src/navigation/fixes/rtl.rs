@@ -1,13 +1,18 @@
 //! Fixes that only `.rtl` has.
 
-use syntax::rtl::{self, Node, SyntaxKind as K, SyntaxToken};
-use syntax::{Namespace, TextRange};
+use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode, SyntaxToken};
+use syntax::{Namespace, TextRange, view};
 
 use super::{Edit, File, Fix, Kind, Role, declare};
-use crate::navigation::mentions::{Mention, Scope, Space};
+use crate::navigation::resolve::{Occurrence, Scope, Space};
 
 /// Adds what an unknown name needs.
-pub(super) fn supply(file: File<'_>, item: usize, unknown: &Mention<'_>) -> Option<Fix> {
+pub(super) fn define_missing(
+    file: File<'_>,
+    item: usize,
+    root: &SyntaxNode,
+    unknown: &Occurrence<'_>,
+) -> Option<Fix> {
     let (name, range) = (&file.text[unknown.range], unknown.range);
     let is_symbol = || file.find(Namespace::Symbol, &unknown.name.key).is_some();
     let is_cell = matches!(unknown.name.scope, Scope::Local(_, Space::Value)) && unknown.kind == Kind::Value;
@@ -16,24 +21,22 @@ pub(super) fn supply(file: File<'_>, item: usize, unknown: &Mention<'_>) -> Opti
         Kind::Global(Namespace::Symbol) => declare(file, item, unknown, format!("extern data {name}")),
         Kind::Global(Namespace::Region) => declare(file, item, unknown, format!("region {name}")),
         Kind::Global(Namespace::Operator) if is_symbol() => Fix::replace(range, format!("call {name}")),
-        _ if is_cell && unknown.role == Role::Write => Fix::replace(
-            range,
-            format!("{name}: {}", likely_type(file, item, range).as_deref().unwrap_or("word")),
-        ),
+        _ if is_cell && unknown.role == Role::Write => {
+            let ty = likely_type(root, range - file.items[item].range.start());
+            Fix::replace(range, format!("{name}: {}", ty.as_deref().unwrap_or("word")))
+        }
         _ if is_cell && is_symbol() => Fix::replace(range, format!("&{name}")),
         _ => return None,
     })
 }
 
 /// The type of the first word or number that shows one, in the value that is assigned to `place`.
-fn likely_type(file: File<'_>, item: usize, place: TextRange) -> Option<String> {
-    let whole = file.items[item].range;
-    let tree = rtl::parse(&file.text[whole]).syntax();
-    let place = tree.covering_element(place - whole.start()).parent()?;
+fn likely_type(root: &SyntaxNode, place: TextRange) -> Option<String> {
+    let place = root.covering_element(place).parent()?;
     let position = std::iter::successors(place.prev_sibling(), |node| node.prev_sibling()).count();
     let value = place.parent()?.parent()?.expressions().nth(position)?;
     let declared = |name: &str| {
-        let mut bindings = tree.descendants().filter(|node| matches!(node.kind(), K::Binding | K::Param));
+        let mut bindings = root.descendants().filter(|node| matches!(node.kind(), K::Binding | K::Param));
         bindings.find(|node| node.optional(K::Name).is_some_and(|own| own.text() == name))?.optional(K::Type)
     };
     value.descendants_with_tokens().filter_map(|element| element.into_token()).find_map(|token| {
@@ -51,14 +54,12 @@ fn likely_type(file: File<'_>, item: usize, place: TextRange) -> Option<String> 
 }
 
 /// Habits from C, and misspelled annotations.
-pub(super) fn slips(file: File<'_>, item: usize) -> Vec<Fix> {
-    let whole = file.items[item].range;
-    let tree = rtl::parse(&file.text[whole]).syntax();
-    let tokens = tree.descendants_with_tokens().filter_map(|element| element.into_token());
-    tokens.filter_map(|token| slip(&token, token.text_range() + whole.start())).collect()
+pub(super) fn syntax_fixes(tree: &view::Item<'_>, root: &SyntaxNode) -> Vec<Fix> {
+    let tokens = root.descendants_with_tokens().filter_map(|element| element.into_token());
+    tokens.filter_map(|token| fix_token(&token, tree.in_file(token.text_range()))).collect()
 }
 
-fn slip(token: &SyntaxToken, range: TextRange) -> Option<Fix> {
+fn fix_token(token: &SyntaxToken, range: TextRange) -> Option<Fix> {
     if token.kind() == K::AnnotationName {
         let name = Some(&token.text()[1..]).filter(|name| !name.contains('.'))?;
         let known = lower::text::nearest(name, lower::text::annotations().map(|(name, _)| name))?;
