@@ -203,8 +203,8 @@ impl Chooser<'_> {
 
     fn cost_of_insts(&self, set: Set) -> f32 {
         let function = self.context.function;
-        let cost = |Computed { inst, value, .. }: &Computed| match function[*inst].op {
-            _ if value.stride.is_zero() => 0.0,
+        let cost = |Computed { inst, value, is_repeat, .. }: &Computed| match function[*inst].op {
+            _ if value.stride.is_zero() || *is_repeat => 0.0,
             Op::Binary(BinaryOp::Mul, _) => {
                 let factor = function.as_int(function.operand(*inst, 1)).map_or(u64::MAX, i64::unsigned_abs);
                 self.scaling_cost(factor) as f32 * self.frequency(*inst)

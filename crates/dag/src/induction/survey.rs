@@ -35,6 +35,8 @@ pub(super) struct Computed {
     pub value: Recurrence,
     /// Itself, and all that it is computed from on this turn or the last.
     pub needs: Set,
+    /// An earlier one is the same operation, so the two will be one node.
+    pub is_repeat: bool,
     /// Its uses by other recurrences, as an address and in tests.
     understood: u32,
     /// Its other uses in the loop.
@@ -198,8 +200,15 @@ impl Surveyor<'_> {
 
     fn record(&mut self, inst: Value, value: Recurrence, needs: Set) {
         if self.has_room() {
-            let needs = needs | 1 << self.survey.computed.len();
-            self.survey.computed.push(Computed { inst, value, needs, understood: 0, as_data: 0 });
+            let function = self.context.function;
+            let is_same = |other: &Computed| {
+                function[other.inst].op == function[inst].op && function.operands(other.inst) == function.operands(inst)
+            };
+            // Two counters may agree in everything, and still be two parameters.
+ let original = self.survey.computed.iter().filter(|_| function[inst].op != Op::Param).find(|other| other.value == value && is_same(other));
+            let is_repeat = original.is_some();
+            let needs = needs | original.map_or(0, |it| it.needs) | 1 << self.survey.computed.len();
+            self.survey.computed.push(Computed { inst, value, needs, is_repeat, understood: 0, as_data: 0 });
         }
     }
 
