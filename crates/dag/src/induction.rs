@@ -6,6 +6,9 @@
 //!
 //! Words form a ring, so all of this is exact however they wrap. A narrower integer takes part as its sign
 //! extension, and only through operations that promise not to overflow.
+//!
+//! `survey` finds the recurrences and their uses, and `choice` searches for the cheapest set of registers to step.
+//! Ordered exit tests, and narrow indices that may wrap, keep their counter.
 
 mod choice;
 mod exit;

@@ -2,6 +2,14 @@
 //!
 //! [`legalize`] makes it from RTL in the operations and types that a [`Machine`] has, through a builder that
 //! combines as it goes. Placement then gives every pure node its block; nothing else rewrites the graph.
+//!
+//! Leaves that are only a few bits wide (a value type, a condition code, a register, a block, a source location) are
+//! stored inside their users. A pinned cell has no node of its own: reading and writing it are ordered like memory. A
+//! safepoint takes each root as one more argument and gives it back as one more result, so no pass can keep a stale
+//! pointer.
+//!
+//! So that no breakpoint is missed, a machine that [follows the source](Machine::follows_source) gets no code motion
+//! between blocks and no strength reduction.
 
 mod analysis;
 mod builder;

@@ -1,4 +1,7 @@
 //! Finishes a legal DAG: tidies its control flow, drops what is dead, and gives every node its block.
+//!
+//! Pure nodes sink to rarer blocks and are hoisted out of loops (`motion`), as far as a loop has registers for them
+//! (`budget`). Constants and addresses are then copied to where they pay (`invariants`).
 
 mod budget;
 mod edges;

@@ -1,4 +1,11 @@
 //! Debug information: what the source says, and where its variables are in the code.
+//!
+//! Nothing here is an instruction or an operand, so nothing can change the code. Each word carries its origin, and the
+//! function's [`Marks`] lead from that to a `DILocation`, and so to a row of the line table. A label is a record that
+//! names an origin, and becomes a `DW_TAG_label` at the first stop from there on.
+//!
+//! Functions' scopes and rows are worked out in parallel, and one thread gathers them into gimli's units. A listing
+//! spells out the very bytes that the object gets, and has no `.loc` directives.
 
 mod description;
 pub mod dwarf;

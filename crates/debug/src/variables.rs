@@ -1,4 +1,8 @@
 //! Joins what the records say of variables with where the cells are.
+//!
+//! Records lead from a variable to cells, over the text's own blocks; [`crate::Places`] leads on to registers and
+//! slots. The join asks a tree of the words' coordinates, so its work grows with how often a variable moves and not
+//! with how long it lives.
 
 mod bindings;
 mod describe;

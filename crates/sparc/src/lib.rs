@@ -1,4 +1,7 @@
 //! SPARC registers, ABIs, selection, frames, delay slots and encoding.
+//!
+//! V8 has no pass of its own before `code`. Its ABI is a `Convention` in `abi`, and the rest is data: `dag::Machine`
+//! says what the legaliser may use, and [`Target::may_emit`] which instructions exist.
 
 mod abi;
 pub mod assembler;
