@@ -7,7 +7,8 @@ use std::sync::Once;
 use anyhow::{Context, Result, anyhow};
 use bytesize::ByteSize;
 use clap::Subcommand;
-use db::{Cache, CacheError, Database, Options, Retention};
+use db::{CacheError, Database, Options, Retention};
+use store::Cache;
 
 use crate::summary::{Summary, grouped};
 use crate::{diagnostics, output};
@@ -45,7 +46,7 @@ impl Command {
 pub fn database(options: Options, retention: Retention, source: &Path) -> Database {
     let usable = || configured().map_err(|error| warn(&format!("the cache is not used: {error:#}"))).ok();
     let source = std::path::absolute(source).unwrap_or_else(|_| source.to_owned());
-    Database::accounted(options, retention, if is_off() { None } else { usable() }, &source)
+    Database::accounted(options, retention, if is_off() { None } else { usable().map(Cache::store) }, &source)
 }
 
 /// Saves the work since the last call, which is worth doing after a failed build too.

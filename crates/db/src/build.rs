@@ -1,18 +1,31 @@
-//! The products of a whole file.
+//! The driver: from the queries on single items to the products of a whole file.
+//!
+//! A build asks `compile` of every item (`schedule`), drops the functions that lost their last user (`unused`), and
+//! reads warnings off the code (`checks`). Only then does it add what changes with every edit: the order of the items
+//! (`unit`), debug information (`dwarf`) and positions in the file (`locate`).
+
+mod account;
+mod checks;
+mod dwarf;
+pub(crate) mod locate;
+mod novelty;
+pub(crate) mod schedule;
+pub(crate) mod unit;
+mod unused;
 
 use std::sync::Arc;
 
-use salsa::Setter;
-
-use crate::diagnostic::Locator;
-use crate::input::{Item, Settings};
-use crate::link::Writer;
-use crate::queries::{Faults, Part, compile};
+pub use self::account::{Account, Reason, Recomputed};
+use self::locate::{Outcome, gather};
+pub use self::novelty::Novelty;
+pub use self::schedule::{STACK_BYTES, thread_pool};
+use self::unit::Writer;
+use crate::database::Database;
+use crate::diagnostic::Diagnostic;
+use crate::input::{Db, Entry, Item};
+use crate::lowered::{Faults, Part};
+use crate::queries::compile;
 use crate::stage::Bug;
-use crate::unused::Outcome;
-use crate::{Database, Diagnostic, Target, dwarf, options};
-
-type Parts = Vec<Option<Arc<Part>>>;
 
 impl Database {
     /// A relocatable ELF file, or else every error, in the order of the text.
@@ -29,9 +42,9 @@ impl Database {
             if !self.text().contains("asm") {
                 return Err(faults);
             }
-            Settings::get(self).set_defers_assembly(self).to(true);
+            self.set_defers_assembly(true);
             let text = self.build(sparc::listing::unit);
-            Settings::get(self).set_defers_assembly(self).to(false);
+            self.set_defers_assembly(false);
             text
         })
     }
@@ -41,24 +54,36 @@ impl Database {
         std::mem::take(&mut self.warnings)
     }
 
-    pub fn target(&self) -> Result<Target, Vec<Diagnostic>> {
-        options::target(self).clone().map_err(|error| {
-            vec![Diagnostic::new(error.item.map(|item| Locator::new(self).of(item)), error.message)]
-        })
+    /// Compiles what it can, and names the functions whose code `novelty` has not seen.
+    pub fn recompiled(&mut self, novelty: &mut Novelty) -> Vec<rtl::unit::Name> {
+        if self.target().is_err() {
+            return Vec::new();
+        }
+        let parts =
+            on_entries(self, self.entries(), |db, item| Bug::catch(|| compile(db, item)).ok()?.ok()?);
+        novelty.sift(parts.iter().flatten().map(|part| &**part))
+    }
+
+    /// Saves the work since the last call in the cache, and tells what it was. The account is empty unless the
+    /// database is [`Database::accounted`].
+    pub fn settle(&mut self) -> Account {
+        let Some(ledger) = self.ledger() else { return Account::default() };
+        let account = self.target().map(|_| account::account(self, ledger)).unwrap_or_default();
+        Account { fault: ledger.store.as_ref().and_then(|store| store.save().err()), ..account }
     }
 
     fn build<T>(&mut self, write: Writer<T>) -> Result<T, Vec<Diagnostic>> {
         self.warnings.clear();
-        let target = self.target()?;
-        let (outcomes, tracks) = if self.wants_dwarf() {
-            let (outcomes, tracks) = self.outcomes(dwarf::item_tracks);
+        self.target()?;
+        let (outcomes, tracks) = if dwarf::is_wanted(self) {
+            let (outcomes, tracks) = outcomes(self, dwarf::item_tracks);
             (outcomes, Some(tracks))
         } else {
-            (self.outcomes(|_, _| Ok(())).0, None)
+            (outcomes(self, |_, _| Ok(())).0, None)
         };
-        let found = self.check_code(&outcomes);
-        let parts = self.gather(self.entries(), outcomes);
-        let product = parts.and_then(|parts| self.link(target, &parts, tracks.as_deref(), write));
+        let found = checks::check_code(self, &outcomes);
+        let parts = gather(self, self.entries(), outcomes);
+        let product = parts.and_then(|parts| unit::write(self, &parts, tracks.as_deref(), write));
 
         let mut errors: Vec<_>;
         (self.warnings, errors) = found.into_iter().partition(Diagnostic::is_warning);
@@ -69,27 +94,58 @@ impl Database {
         errors.sort_by_key(|error| error.range.as_ref().map(|range| range.start));
         Err(errors)
     }
+}
 
-    /// What each entry adds to the object.
-    pub(crate) fn parts(&mut self) -> Result<Parts, Vec<Diagnostic>> {
-        let (outcomes, _) = self.outcomes(|_, _| Ok(()));
-        self.gather(self.entries(), outcomes)
-    }
+/// What each entry adds to the object.
+pub(crate) fn parts(db: &Database) -> Result<Vec<Option<Arc<Part>>>, Vec<Diagnostic>> {
+    gather(db, db.entries(), outcomes(db, |_, _| Ok(())).0)
+}
 
-    /// Asks more of each item at once, while its stages are still in memory.
-    fn outcomes<T: Default + Send>(
-        &mut self,
-        more: impl Fn(&Database, Item) -> Result<T, Faults> + Sync,
-    ) -> (Vec<Outcome>, Vec<T>) {
-        let entries = self.file.entries.clone();
-        let results = self.in_parallel(&entries, |db, item| {
-            match Bug::catch(|| Ok((compile(db, item)?, more(db, item)?))) {
-                Ok(Ok((part, more))) => (Ok(Ok(part)), more),
-                failure => (failure.map(|faults| faults.map(|(part, _)| part)), T::default()),
-            }
-        });
-        let (mut outcomes, more): (Vec<_>, _) = results.into_iter().unzip();
-        self.discard_unused(&mut outcomes);
-        (outcomes, more)
+/// What a build would report of the entries, and what of the unit. It runs on the caller's thread.
+pub(crate) fn diagnostics(db: &Database) -> (Vec<Diagnostic>, Vec<Diagnostic>) {
+    if db.target().is_err() {
+        return Default::default();
     }
+    let mut outcomes: Vec<_> =
+        db.entries().iter().map(|entry| Bug::catch(|| compile(db, entry.item))).collect();
+    unused::discard_unused(db, &mut outcomes);
+    let mut found = checks::check_code(db, &outcomes);
+    let written = gather(db, db.entries(), outcomes).map(|parts| {
+        found.extend(unit::write(db, &parts, None, elf::object).err().into_iter().flatten());
+    });
+    (written.err().unwrap_or_default(), found)
+}
+
+/// The result for each entry, if none has a fault.
+pub(crate) fn for_each<T: Send>(
+    db: &Database,
+    entries: &[Entry],
+    query: impl Fn(&Database, Item) -> Result<T, Faults> + Sync,
+) -> Result<Vec<T>, Vec<Diagnostic>> {
+    gather(db, entries, on_entries(db, entries, |db, item| Bug::catch(|| query(db, item))))
+}
+
+/// Asks more of each item at once, while its stages are still in memory.
+fn outcomes<T: Default + Send>(
+    db: &Database,
+    more: impl Fn(&Database, Item) -> Result<T, Faults> + Sync,
+) -> (Vec<Outcome>, Vec<T>) {
+    let results = on_entries(db, db.entries(), |db, item| {
+        match Bug::catch(|| Ok((compile(db, item)?, more(db, item)?))) {
+            Ok(Ok((part, more))) => (Ok(Ok(part)), more),
+            failure => (failure.map(|faults| faults.map(|(part, _)| part)), T::default()),
+        }
+    });
+    let (mut outcomes, more): (Vec<_>, _) = results.into_iter().unzip();
+    unused::discard_unused(db, &mut outcomes);
+    (outcomes, more)
+}
+
+fn on_entries<T: Send>(
+    db: &Database,
+    entries: &[Entry],
+    work: impl Fn(&Database, Item) -> T + Sync,
+) -> Vec<T> {
+    let bytes = |entry: &Entry| usize::from(entry.outline.range.len());
+    schedule::in_parallel(db, entries, bytes, |db, entry| work(db, entry.item))
 }

@@ -1,24 +1,26 @@
-//! A unit whose functions a client builds, with no text. They join the pipeline at [`Body`].
+//! A unit whose functions a client builds, with no text. They join the pipeline at [`RtlId`], and their parts go
+//! through the same driver as those of a file.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ::report::Report;
-use elf::Code;
 use lower::{SourceMap, ValueSource};
-use rayon::prelude::*;
 use rtl::unit::{Bindings, Data, Global, Header, Linkage, Name, SymbolKind};
 use rtl::{Cell, Origin, Problem};
 use salsa::Setter;
 use syntax::{TextRange, TextSize};
 
-use crate::hashed::Hashed;
-use crate::input::Settings;
-use crate::link::Writer;
-use crate::options::known_target;
-use crate::queries::{Body, Lowered, code, passed};
-use crate::stage::Bug;
-use crate::{Database, Db, Novelty, Options, Retention, Stage, options};
+use crate::build::Novelty;
+use crate::build::schedule::in_parallel;
+use crate::build::unit::{Writer, unit};
+use crate::database::{Database, Retention};
+use crate::input::Db;
+use crate::lowered::{Contents, Lowered, Part, RtlId, passed};
+use crate::module::known_target;
+use crate::options::Options;
+use crate::queries::code;
+use crate::stage::{Bug, Stage};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct BuiltFunction {
@@ -56,7 +58,7 @@ struct Member {
 
 enum Definition {
     Function(Source),
-    Data(Global),
+    Data(Part),
 }
 
 #[salsa::input]
@@ -65,25 +67,33 @@ struct Source {
     built: Arc<BuiltFunction>,
 }
 
-#[derive(Clone, PartialEq, Eq, salsa::SalsaValue)]
+#[derive(Clone, salsa::SalsaValue)]
 struct Refusal(Problem);
 
-fn body(db: &dyn Db, source: Source) -> Result<Body<'_>, Problem> {
-    renamed(db, source).map_err(|Refusal(problem)| problem)
+#[derive(salsa::SalsaValue)]
+struct Renamed<'db> {
+    id: RtlId<'db>,
+    function: Arc<rtl::Function>,
 }
 
 /// Survives every edit but one to this function.
-#[salsa::tracked(returns(clone))]
-fn renamed<'db>(db: &'db dyn Db, source: Source) -> Result<Body<'db>, Refusal> {
-    let (function, target) = (source.built(db).function.clone(), known_target(db));
-    let function =
-        Stage::Rtl.run(|| rtl::ssa::from_cells(function, target.platform.word())).map_err(Refusal)?;
-    let verify = Settings::get(db).options(db).verify;
-    if verify && let Err(problem) = rtl::verify(&function, target.platform) {
-        Stage::Rtl.fail(problem.message);
-    }
-    Ok(Body::new(db, Hashed::new(function), target, verify))
+#[salsa::tracked(no_eq)]
+fn renamed<'db>(db: &'db dyn Db, source: Source) -> Result<Renamed<'db>, Refusal> {
+    let (function, word) = (source.built(db).function.clone(), known_target(db).platform.word());
+    let function = Stage::Rtl.run(|| rtl::ssa::from_cells(function, word)).map_err(Refusal)?;
+    let id = RtlId::of(db, &function);
+    Ok(Renamed { id, function: id.share(db, Arc::new(function)) })
 }
+
+#[salsa::tracked(no_eq, returns(clone))]
+fn compile(db: &dyn Db, source: Source) -> Result<Arc<Part>, Problem> {
+    let Renamed { id, function } = passed(renamed(db, source)).map_err(|Refusal(problem)| problem)?;
+    let (BuiltFunction { header, bindings, .. }, code) = (source.built(db), passed(code(db, *id))?.clone());
+    Ok(Arc::new(Part::function(db, header.clone(), bindings.clone(), &function.attributes, code, false)))
+}
+
+/// About what a statement would take as text, for the order of work.
+const BYTES_PER_ORIGIN: usize = 40;
 
 impl BuiltUnit {
     /// The options must give a target.
@@ -110,7 +120,7 @@ impl BuiltUnit {
         self.remove(&header.name);
         self.members.insert(
             header.name.clone(),
-            Member { definition: Definition::Data(Global::Data(header, data)), uses },
+            Member { definition: Definition::Data(Part::Global(Global::Data(header, data))), uses },
         );
     }
 
@@ -129,10 +139,7 @@ impl BuiltUnit {
     }
 
     pub fn recompiled(&self, novelty: &mut Novelty) -> Vec<Name> {
-        let codes = self.codes().into_iter();
-        novelty.sift(
-            codes.filter_map(|(source, code)| Some((source.built(&self.db).header.name.clone(), code.ok()?))),
-        )
+        novelty.sift(self.functions().iter().flatten().map(|part| &**part))
     }
 
     /// Its statements are the function's origins. Its spans mean nothing.
@@ -142,66 +149,51 @@ impl BuiltUnit {
         caught(&self.db, source, |db| {
             let BuiltFunction { header, bindings, .. } = source.built(db);
             let (source_map, names) = source_map(source.built(db));
-            let lowered = Lowered {
-                reads: Vec::new(),
-                body: body(db, source)?,
+            let Renamed { id, function } = passed(renamed(db, source)).map_err(|Refusal(problem)| problem)?;
+            let contents = Contents {
+                function: function.clone(),
                 header: header.clone(),
                 bindings: bindings.clone(),
                 source_map,
                 history: Default::default(),
+                reads: Vec::new(),
             };
-            crate::report::join(db, &lowered, &names)
+            crate::report::join(db, &Lowered { id: *id, contents: Arc::new(contents) }, &names)
         })
     }
 
     fn build<T>(&self, write: Writer<T>) -> Result<T, Vec<BuiltFault>> {
         let (declarations, mut faults) = self.declarations();
-        let mut codes = Vec::new();
-        for (source, code) in self.codes() {
-            match code {
-                Ok(code) => codes.push((source.built(&self.db), code)),
-                Err(fault) => faults.push(fault),
-            }
-        }
+        let functions = self.functions().into_iter();
+        let functions: Vec<_> =
+            functions.filter_map(|part| part.map_err(|fault| faults.push(fault)).ok()).collect();
         if !faults.is_empty() {
             faults.sort_by(|left, right| left.symbol.cmp(&right.symbol));
             return Err(faults);
         }
-        let functions = codes.iter().map(|(built, code)| elf::Function {
-            header: &built.header,
-            bindings: &built.bindings,
-            code,
-        });
-        let unit = elf::Unit {
-            options: options::object_options(&self.db, &known_target(&self.db)),
-            functions: functions.collect(),
-            globals: self.members.values().filter_map(Member::data).chain(&declarations).collect(),
-            assembly: None,
-            dwarf: None,
-        };
+        let globals = self.members.values().filter_map(Member::data).chain(&declarations);
+        let unit = unit(&self.db, functions.iter().map(|part| &**part).chain(globals));
         let written = Bug::catch(|| write(&unit)).map_err(|bug| vec![BuiltFault::internal(None, bug)])?;
         written.map_err(|errors| {
             errors.into_iter().map(|error| BuiltFault::new(error.symbol, error.kind.to_string())).collect()
         })
     }
 
-    fn codes(&self) -> Vec<(Source, Result<Arc<Code>, BuiltFault>)> {
+    fn functions(&self) -> Vec<Result<Arc<Part>, BuiltFault>> {
         let sources: Vec<Source> = self.members.values().filter_map(Member::source).collect();
-        let compile = |db: &mut Database, source| {
-            (source, caught(db, source, |db| passed(code(db, body(db, source)?)).cloned()))
-        };
-        sources.into_par_iter().map_with(self.db.clone(), compile).collect()
+        let bytes = |source: &Source| source.built(&self.db).origins * BYTES_PER_ORIGIN;
+        in_parallel(&self.db, &sources, bytes, |db, &source| caught(db, source, |db| compile(db, source)))
     }
 
     /// One for each symbol that is used and not defined, and the uses that contradict what is known.
-    fn declarations(&self) -> (Vec<Global>, Vec<BuiltFault>) {
+    fn declarations(&self) -> (Vec<Part>, Vec<BuiltFault>) {
         let (mut externals, mut faults) = (BTreeMap::new(), Vec::new());
         for (user, member) in &self.members {
             let mut messages = member.uses.iter().filter_map(|used| {
                 let name = &used.name;
                 let known = match self.members.get(name).map(|member| &member.definition) {
                     Some(Definition::Function(_)) => SymbolKind::Function,
-                    Some(Definition::Data(Global::Data(header, _))) => header.kind,
+                    Some(Definition::Data(Part::Global(Global::Data(header, _)))) => header.kind,
                     _ if used.linkage == Linkage::Internal => {
                         return Some(elf::ErrorKind::Undefined(name.clone()).to_string());
                     }
@@ -212,7 +204,7 @@ impl BuiltUnit {
             });
             faults.extend(messages.next().map(|message| BuiltFault::new(Some(user.clone()), message)));
         }
-        (externals.into_values().cloned().map(Global::Declaration).collect(), faults)
+        (externals.into_values().cloned().map(Global::Declaration).map(Part::Global).collect(), faults)
     }
 }
 
@@ -221,7 +213,7 @@ impl Member {
         if let Definition::Function(source) = self.definition { Some(source) } else { None }
     }
 
-    fn data(&self) -> Option<&Global> {
+    fn data(&self) -> Option<&Part> {
         if let Definition::Data(data) = &self.definition { Some(data) } else { None }
     }
 }

@@ -2,12 +2,9 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-use syntax::{ItemKind, Namespace};
-
-use crate::input::{Entry, Item, Space};
+use crate::input::Entry;
 use crate::stage::Bug;
-use crate::{Database, Warning};
+use crate::warning::Warning;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
@@ -61,46 +58,12 @@ impl Diagnostic {
         }
     }
 
-    pub(crate) fn internal(db: &Database, entry: Option<&Entry>, bug: Bug) -> Diagnostic {
-        let name = entry.map(|entry| &db.text()[entry.outline.name]).filter(|name| !name.is_empty());
+    pub(crate) fn internal(text: &str, entry: Option<&Entry>, bug: Bug) -> Diagnostic {
+        let name = entry.map(|entry| &text[entry.outline.name]).filter(|name| !name.is_empty());
         let subject = name.map_or("the unit".to_owned(), |name| format!("`{name}`"));
         Diagnostic {
             severity: Severity::Internal,
             ..Diagnostic::new(entry, format!("internal error in {subject} {bug}"))
-        }
-    }
-}
-
-/// Finds items' places, for errors that name an item.
-pub(crate) struct Locator<'db> {
-    db: &'db Database,
-    entries: FxHashMap<Item, &'db Entry>,
-}
-
-impl<'db> Locator<'db> {
-    pub fn new(db: &'db Database) -> Locator<'db> {
-        Locator { db, entries: db.file.entries.iter().map(|entry| (entry.item, entry)).collect() }
-    }
-
-    pub fn of(&self, item: Item) -> &'db Entry {
-        self.entries[&item]
-    }
-
-    pub fn redefinition(&self, entry: &Entry, first: Item) -> Diagnostic {
-        let message = format!("`{}` is defined more than once", &self.db.text()[entry.outline.name]);
-        let related = Some((self.of(first).head().into(), "first defined here"));
-        Diagnostic { related, ..Diagnostic::new(Some(entry), message) }
-    }
-
-    pub fn layout_error(&self, error: &elf::Error) -> Diagnostic {
-        let directory = &self.db.file.directory;
-        let item = match &error.symbol {
-            Some(name) => directory.first(Space::Named(Namespace::Symbol), name.bytes()),
-            None => directory.first(Space::Unnamed(ItemKind::Assembly), b""),
-        };
-        match item {
-            Some(item) => Diagnostic::new(Some(self.of(item)), error.kind.to_string()),
-            None => Diagnostic::placeless(error.to_string()),
         }
     }
 }

@@ -5,8 +5,7 @@ use std::ops::Deref;
 
 use xxhash_rust::xxh3::xxh3_128;
 
-/// A large key that is hashed once. Salsa hashes an interned value again whenever its table grows, and when it
-/// frees the value.
+/// A large value that is hashed once.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Hashed<T> {
     digest: u128,
@@ -16,6 +15,10 @@ pub(crate) struct Hashed<T> {
 impl<T: Hash> Hashed<T> {
     pub fn new(value: T) -> Hashed<T> {
         Hashed { digest: digest(&value), value }
+    }
+
+    pub fn digest(&self) -> u128 {
+        self.digest
     }
 }
 

@@ -1,16 +1,32 @@
 //! The inputs: one for each top-level item, which keeps its identity while the text around it changes.
 
+use std::collections::hash_map;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-use syntax::{ItemKind, Language, Namespace, TextRange};
+use syntax::{ItemKind, Namespace, TextRange};
+use xxhash_rust::xxh3::xxh3_128;
 
-use crate::text::{Excerpt, Text};
-use crate::{Database, Db, Options};
+use crate::ledger::Ledger;
+use crate::options::Options;
+use crate::stage::Stage;
+use crate::text::Excerpt;
 
 /// Positions are 32 bits wide.
 pub const MAX_FILE_BYTES: u64 = u32::MAX as u64;
+
+/// What a query sees. The editor adds queries of its own.
+#[salsa::db]
+pub trait Db: salsa::Database {
+    /// Salsa does not see this read, so a query may use it only through `find` and `nearest`.
+    fn directory(&self) -> &Directory;
+
+    fn ledger(&self) -> Option<&Ledger>;
+
+    /// Lets tests count the runs of a pass on an item or on RTL. Salsa's events miss those that only make a freed
+    /// result again.
+    fn note_run(&self, stage: Stage, subject: salsa::Id);
+}
 
 #[salsa::input(singleton)]
 pub(crate) struct Settings {
@@ -18,7 +34,7 @@ pub(crate) struct Settings {
     /// Changes whenever the directory gains a name.
     #[returns(copy)]
     pub additions: u64,
-    /// See [`Database::assembly`].
+    /// Leaves inline assembly unread, for a listing of a unit that has no object.
     #[returns(copy)]
     pub defers_assembly: bool,
 }
@@ -30,6 +46,22 @@ pub struct Item {
     #[returns(copy)]
     pub kind: ItemKind,
     pub text: Excerpt,
+}
+
+/// An item and its place, which no query may see.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub item: Item,
+    pub outline: syntax::Item,
+    /// An earlier item that has the same name.
+    pub redefines: Option<Item>,
+}
+
+impl Entry {
+    /// Where to point at the item as a whole.
+    pub fn head(&self) -> TextRange {
+        if self.outline.name.is_empty() { self.outline.range } else { self.outline.name }
+    }
 }
 
 /// The first item with this name. The caller comes to depend on that one item staying in the directory, or,
@@ -47,8 +79,8 @@ pub(crate) fn find(db: &dyn Db, space: Space, name: &[u8]) -> Option<Item> {
 pub(crate) fn nearest(db: &dyn Db, namespace: Namespace, name: &str) -> Option<String> {
     Settings::get(db).additions(db);
     let space = Space::Named(namespace);
-    let names = db.directory().0.get(&space)?.keys().filter_map(|name| str::from_utf8(name).ok());
-    let nearest = lower::text::nearest(name, names)?;
+    let names = db.directory().names.iter().filter(|(own, _)| *own == space);
+    let nearest = lower::text::nearest(name, names.filter_map(|(_, name)| str::from_utf8(name).ok()))?;
     find(db, space, nearest.as_bytes()).map(|_| nearest.to_owned())
 }
 
@@ -66,65 +98,69 @@ impl Space {
     }
 }
 
+/// Holds a digest in place of the name, so that a lookup follows no pointer.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct NameKey {
+    space: Space,
+    digest: (u64, u64),
+}
+
+impl NameKey {
+    pub fn new(space: Space, name: &[u8]) -> NameKey {
+        let digest = xxh3_128(name);
+        NameKey { space, digest: (digest as u64, (digest >> 64) as u64) }
+    }
+}
+
 /// The items that have each name, in the file's order.
 #[derive(Clone, Default)]
-pub struct Directory(pub(crate) FxHashMap<Space, FxHashMap<Arc<[u8]>, Namesakes>>);
-
-pub(crate) type Namesakes = SmallVec<[Item; 2]>;
+pub struct Directory {
+    first: FxHashMap<NameKey, Item>,
+    later: FxHashMap<NameKey, Vec<Item>>,
+    names: Vec<(Space, Arc<[u8]>)>,
+}
 
 impl Directory {
+    pub(crate) fn with_capacity(items: usize) -> Directory {
+        Directory {
+            first: FxHashMap::with_capacity_and_hasher(items, Default::default()),
+            later: FxHashMap::default(),
+            names: Vec::with_capacity(items),
+        }
+    }
+
     pub(crate) fn first(&self, space: Space, name: &[u8]) -> Option<Item> {
-        self.0.get(&space)?.get(name)?.first().copied()
+        self.nth(NameKey::new(space, name), 0)
     }
 
-    pub(crate) fn namesakes(&mut self, space: Space, name: &Arc<[u8]>) -> &mut Namesakes {
-        self.0.entry(space).or_default().entry(name.clone()).or_default()
-    }
-}
-
-/// What queries must not see: order and positions.
-#[derive(Clone, Default)]
-pub(crate) struct File {
-    pub text: Text,
-    pub outline: Vec<syntax::Item>,
-    pub entries: Vec<Entry>,
-    pub directory: Directory,
-    /// Salsa never frees an input, so those of removed items wait here for new ones.
-    pub vacant: Vec<Item>,
-}
-
-/// An item and its place.
-#[derive(Clone, Copy)]
-pub struct Entry {
-    pub item: Item,
-    pub outline: syntax::Item,
-    /// An earlier item that has the same name.
-    pub redefines: Option<Item>,
-}
-
-impl Entry {
-    /// Where to point at the item as a whole.
-    pub fn head(&self) -> TextRange {
-        if self.outline.name.is_empty() { self.outline.range } else { self.outline.name }
-    }
-}
-
-impl Database {
-    pub fn text(&self) -> &str {
-        &self.file.text
+    pub(crate) fn nth(&self, key: NameKey, rank: usize) -> Option<Item> {
+        if rank == 0 { self.first.get(&key) } else { self.later.get(&key)?.get(rank - 1) }.copied()
     }
 
-    pub fn language(&self) -> Language {
-        Settings::get(self).options(self).language
+    pub(crate) fn count(&self, key: NameKey) -> usize {
+        self.first.get(&key).map_or(0, |_| 1 + self.later.get(&key).map_or(0, Vec::len))
     }
 
-    /// Every item of the text, in order.
-    pub fn outline(&self) -> &[syntax::Item] {
-        &self.file.outline
+    /// Gives the first item of that name, if this is not it.
+    pub(crate) fn add(&mut self, key: NameKey, name: Arc<[u8]>, item: Item) -> Option<Item> {
+        match self.first.entry(key) {
+            hash_map::Entry::Occupied(first) => {
+                self.later.entry(key).or_default().push(item);
+                Some(*first.get())
+            }
+            hash_map::Entry::Vacant(first) => {
+                first.insert(item);
+                self.names.push((key.space, name));
+                None
+            }
+        }
     }
 
-    /// The items that matter to the compiler, in order.
-    pub fn entries(&self) -> &[Entry] {
-        &self.file.entries
+    /// Those for which the other has no item of the same name and rank.
+    pub(crate) fn missing_from<'a>(&'a self, other: &'a Directory) -> impl Iterator<Item = Item> + 'a {
+        self.first.iter().flat_map(move |(&key, first)| {
+            let later = self.later.get(&key).into_iter().flatten();
+            std::iter::once(first).chain(later).skip(other.count(key)).copied()
+        })
     }
 }

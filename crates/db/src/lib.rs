@@ -1,121 +1,70 @@
 //! The compiler's queries, and the database that holds them for one file.
 //!
-//! [`Database::set_text`] cuts the file into items and updates one input for each. `queries` lists what is
-//! computed from an item, stage by stage. [`Database::object`] and the other products run those queries on
-//! every core, and only then add what changes with every edit: the order of items, and positions in the file.
+//! Each layer uses only those above it in this table. Start reading at `queries`.
+//!
+//! | Layer | Modules | Job |
+//! |---|---|---|
+//! | Tools | `options`, `warning`, `stage`, `text`, `hashed`, `transient`, `ledger` | Plain data, with no query |
+//! | Inputs | `input`, `diagnostic` | One input for each top-level item, and the directory of their names |
+//! | Facts | `module`, `optimized` | What one item may know of the others |
+//! | Results | `lowered`, `cache` | What the stages give, and how a [`Store`] keeps it |
+//! | Queries | `queries`, `places`, `report` | The pipeline on one function, and what is read off it |
+//! | Host | `database` | Owns the text, and sets the inputs |
+//! | Driver | `build` | Runs the queries on every core, and adds order and positions |
+//! | Clients | `built`, `editor`, `present` | Functions without text, single items, and stages as text and pictures |
+//!
+//! What makes it incremental:
+//!
+//! 1. **The file is split before it is parsed.** A byte scan cuts it into items, and only those whose text changed
+//!    are set.
+//! 2. **Nothing below `rtl` is positional.** RTL holds no ranges and no names: it refers to "symbol 3 of this
+//!    function". Instructions carry an origin number, which the source map turns back into a range.
+//! 3. **The later stages are keyed by the RTL's content.** A renamed local, a moved function and clang's renumbering
+//!    run nothing from `dag` on, and equal template instances are compiled once.
+//! 4. **Dependencies are narrow.** Lowering asks for one type, attribute group or declaration at a time.
+//! 5. **Queries look in the cache first**, by a function's text and the facts that it read, or else by its RTL.
+//!
+//! History never matters: the output after any edits, from any cache and on any number of threads, equals a cold
+//! build's.
 
 mod build;
 mod built;
 mod cache;
-mod checks;
+mod database;
 mod diagnostic;
-mod dwarf;
-mod edit;
 mod editor;
 mod hashed;
 mod input;
-mod link;
+mod ledger;
+mod lowered;
 mod module;
-mod novelty;
 mod optimized;
 mod options;
-mod outline;
-mod parallel;
-mod pictures;
 mod places;
+mod present;
 mod queries;
 mod report;
-mod rtl_text;
-mod show;
-mod stack;
 mod stage;
 #[cfg(test)]
 mod tests;
 mod text;
 mod transient;
-mod unused;
 mod warning;
-
-use std::sync::Arc;
 
 pub use sparc::Target;
 pub use sparc::report::Assignment;
 pub use sparc::target::{CodeModel, FramePointer, Optimization, RelocationModel};
 pub use syntax::Language;
 
+pub use self::build::{Account, Novelty, Reason, Recomputed, STACK_BYTES, thread_pool};
 pub use self::built::{BuiltFault, BuiltFunction, BuiltUnit};
-pub use self::cache::{Account, Cache, CacheError, Reason, Recomputed, Usage};
+pub use self::database::{Database, Retention};
 pub use self::diagnostic::{Diagnostic, Severity, plain_name};
 pub use self::editor::{Traced, function_report, function_trace};
-use self::input::File;
-pub use self::input::{Entry, Item, MAX_FILE_BYTES};
-pub use self::novelty::Novelty;
+pub use self::input::{Db, Entry, Item, MAX_FILE_BYTES};
+pub use self::ledger::{CacheError, Key, Store};
 pub use self::options::{Options, named_platform};
-pub use self::parallel::{STACK_BYTES, thread_pool};
-pub use self::show::Line;
+pub use self::present::Line;
 pub use self::stage::Stage;
 pub use self::text::Text;
 pub use self::warning::{Treatment, Warning, WarningOptions};
-
-/// One file and all that is known about it. Files share nothing, so an edit cancels no other file's work, and
-/// dropping the database frees its inputs. A clone is a snapshot for another thread.
-#[salsa::db]
-#[derive(Clone)]
-pub struct Database {
-    // Declared first, so that a snapshot lets go of it before a waiting edit resumes.
-    file: Arc<File>,
-    retention: Retention,
-    ledger: Option<Arc<cache::Ledger>>,
-    /// Those of the last object or assembly.
-    warnings: Vec<Diagnostic>,
-    storage: salsa::Storage<Database>,
-}
-
-/// What the database expects of its text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Retention {
-    /// Each item has a copy of its own text, so that an edit replaces only that.
-    ForEdits,
-    /// The items share the first text, which is outlined on every thread. Edits still work, but keep it alive.
-    OneShot,
-}
-
-impl Database {
-    /// Starts with an empty file.
-    pub fn new(options: Options, retention: Retention) -> Database {
-        Database::with_storage(options, retention, salsa::Storage::default())
-    }
-
-    fn with_storage(options: Options, retention: Retention, storage: salsa::Storage<Database>) -> Database {
-        let mut db =
-            Database { file: Arc::default(), retention, ledger: None, warnings: Vec::new(), storage };
-        input::Settings::new(&db, options, 0, false);
-        if retention == Retention::OneShot {
-            queries::never_evict(&mut db);
-        }
-        db
-    }
-}
-
-/// What a query sees. The editor adds queries of its own.
-#[salsa::db]
-pub trait Db: salsa::Database {
-    /// Salsa does not see this read, so a query may use it only through `input::find` and `input::nearest`.
-    fn directory(&self) -> &input::Directory;
-
-    fn ledger(&self) -> Option<&cache::Ledger>;
-}
-
-#[salsa::db]
-impl Db for Database {
-    fn directory(&self) -> &input::Directory {
-        &self.file.directory
-    }
-
-    fn ledger(&self) -> Option<&cache::Ledger> {
-        self.ledger.as_deref()
-    }
-}
-
-#[salsa::db]
-impl salsa::Database for Database {}

@@ -2,6 +2,7 @@
 //! leaves the fact equal, such as one to a callee's body, goes no further.
 
 mod reads;
+mod target;
 mod text;
 
 use std::cell::RefCell;
@@ -11,11 +12,9 @@ use rtl::{Align, Platform, SymbolFacts};
 use syntax::ItemKind;
 
 use self::reads::Reads;
-pub(crate) use self::reads::{Question, Read};
-use crate::hashed::Hashed;
+pub(crate) use self::reads::{CalleeDigest, Question, Read};
+pub(crate) use self::target::{code_model, file_target, known_target, language, object_options};
 use crate::input::{Item, Space, find};
-use crate::optimized::{Callee, inlinable};
-use crate::options::{known_target, language};
 use crate::{Db, Language, Optimization};
 
 pub(crate) struct Module<'db> {
@@ -42,8 +41,9 @@ impl<'db> Module<'db> {
         self.is_optimized
     }
 
-    pub fn inlinable(&self, name: &[u8]) -> Option<&'db Hashed<Callee>> {
-        inlinable(self.db, self.find(Question::Inlinable, name)?).as_ref()
+    /// The item whose body might replace a call.
+    pub fn callee(&self, name: &[u8]) -> Option<Item> {
+        self.find(Question::Inlinable, name)
     }
 
     pub fn is_shared(&self) -> bool {

@@ -7,11 +7,9 @@ use lower::{Definition, LoweredFunction, Module as _, SourceMap};
 use optimize::{History, Inlinable, Optimized, Source};
 use rtl::{Function, Inlining};
 
-use crate::hashed::Hashed;
-use crate::input::{Item, Settings};
-use crate::module::{Module, symbol};
-use crate::queries::Parse;
-use crate::{Db, Stage};
+use crate::input::{Db, Settings};
+use crate::module::Module;
+use crate::stage::Stage;
 
 /// What the callers of a function take in.
 #[derive(PartialEq, Eq, Hash, salsa::SalsaValue)]
@@ -21,14 +19,19 @@ pub(crate) struct Callee {
 }
 
 /// Replaces the function's RTL, if the module asks for that, and keeps the source map true.
-pub(crate) fn optimize(db: &dyn Db, lowered: &mut LoweredFunction, module: &Module) -> History {
+pub(crate) fn optimize<'a>(
+    db: &dyn Db,
+    lowered: &mut LoweredFunction,
+    module: &Module,
+    callees: impl Fn(&[u8]) -> Option<&'a Callee>,
+) -> History {
     let Some(definition) = lowered.definition.take_if(|_| module.is_optimized()) else {
         return History::default();
     };
     let header = definition.header.clone();
     let Optimized { function, bindings, history } =
         with_source(db, definition, &lowered.source_map, module, |source| {
-            optimize::optimize(source, &|name| module.inlinable(name.bytes()).map(|callee| &callee.body))
+            optimize::optimize(source, &|name| callees(name.bytes()).map(|callee| &callee.body))
         });
 
     let map = &mut lowered.source_map;
@@ -36,7 +39,7 @@ pub(crate) fn optimize(db: &dyn Db, lowered: &mut LoweredFunction, module: &Modu
     for copy in &history.inlined {
         map.origins.resize(copy.origins.end.index(), map.origins[copy.call]);
         if let Some(marks) = &mut map.marks {
-            let callee = module.inlinable(copy.callee.bytes());
+            let callee = callees(copy.callee.bytes());
             marks::add_copy(marks, copy, callee.and_then(|callee| callee.marks.as_ref()));
         }
     }
@@ -47,23 +50,17 @@ pub(crate) fn optimize(db: &dyn Db, lowered: &mut LoweredFunction, module: &Modu
     history
 }
 
-/// The body that replaces calls of an item. It reads no other body, so recursion makes no cycle among the queries.
-/// Callers survive any edit that leaves it equal, such as one to a function that is too large to inline.
-///
-/// A body with a fault is not inlined. The item's own queries report that.
-#[salsa::tracked]
-pub(crate) fn inlinable(db: &dyn Db, item: Item) -> Option<Hashed<Callee>> {
-    let module = Module::of(db);
-    let inlining = Some(lower::inlining(item.text(db), symbol(db, item), &module));
-    let inlining = inlining.filter(|&inlining| inlining != Inlining::Never)?;
-    let Parse::Llvm(parse) = &*Parse::of(db, item) else { return None };
-    Stage::Rtl.run(|| {
-        let LoweredFunction { definition, source_map, .. } = lower::function(parse, &module);
-        let body = with_source(db, definition?, &source_map, &module, |source| {
-            optimize::inlinable(source, inlining)
-        })?;
-        Some(Hashed::new(Callee { body, marks: source_map.marks }))
-    })
+/// `None` if the function has a fault, or should not be inlined after all.
+pub(crate) fn callee(
+    db: &dyn Db,
+    lowered: LoweredFunction,
+    inlining: Inlining,
+    module: &Module,
+) -> Option<Callee> {
+    let LoweredFunction { definition, source_map, .. } = lowered;
+    let body =
+        with_source(db, definition?, &source_map, module, |source| optimize::inlinable(source, inlining))?;
+    Some(Callee { body, marks: source_map.marks })
 }
 
 /// Under `--verify`, the function is checked after each pass.

@@ -8,19 +8,21 @@ use debug::{Expression, Location, Marks, Node, Operand, Places, Record, RecordKi
 use lower::SourceMap;
 use syntax::Language;
 
-use crate::input::Item;
-use crate::queries::{Body, Faults, color, dag, passed, result_of, rtl, select};
-use crate::{Db, Stage, cache};
+use crate::cache;
+use crate::input::{Db, Item};
+use crate::lowered::{Faults, RtlId, passed};
+use crate::queries::{callee_digest, color, dag, lowered, result_of, select};
+use crate::stage::Stage;
 
 /// `None` for a function of LLVM IR that has no debug information. Asked straight after `compile`, it finds the
 /// stages still there.
 #[salsa::tracked(no_eq, returns(clone))]
 pub(crate) fn tracks(db: &dyn Db, item: Item) -> Result<Option<Arc<Tracks>>, Faults> {
-    let tracks = cache::tracks(db, item, || {
-        let lowered = passed(rtl(db, item))?;
+    let tracks = cache::tracks(db, item, callee_digest, || {
+        let lowered = lowered(db, item)?;
         let Some(marks) = marks(&lowered.source_map) else { return Ok((lowered, None)) };
         let places =
-            passed(places(db, lowered.body)).map_err(|problem| lowered.locate(&problem, item.text(db)))?;
+            passed(places(db, lowered.id)).map_err(|problem| lowered.locate(&problem, item.text(db)))?;
         let name = |reference: &Reference| match reference {
             Reference::Symbol(name) => Some(name.clone()),
             Reference::Label { .. } => None,
@@ -33,11 +35,11 @@ pub(crate) fn tracks(db: &dyn Db, item: Item) -> Result<Option<Arc<Tracks>>, Fau
 
 /// Survives every edit that leaves the RTL equal, such as one that shifts lines.
 #[salsa::tracked(no_eq)]
-fn places<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Arc<Places>, Problem> {
-    cache::places(db, body, || {
-        let (dag, selected) = (result_of(dag, db, body)?, result_of(select, db, body)?);
-        let allocation = result_of(color, db, body)?;
-        Stage::Code.run(|| sparc::places(body.function(db), &dag, &selected, &allocation))
+fn places<'db>(db: &'db dyn Db, id: RtlId<'db>) -> Result<Arc<Places>, Problem> {
+    cache::places(db, id, || {
+        let (dag, selected) = (result_of(dag, db, id)?, result_of(select, db, id)?);
+        let allocation = result_of(color, db, id)?;
+        Stage::Code.run(|| sparc::places(&id.function(db), &dag, &selected, &allocation))
     })
 }
 

@@ -1,33 +1,37 @@
 //! The pipeline, one query to a stage.
 //!
 //! ```text
-//! Item ─ parse ─ rtl ─┬─ Body ─ dag ─ select ─ liveness ─ color ─ code ─┐
-//!                     └─ names and the source map ──────────────────────┴─ compile
+//! Item ─ parse ─ rtl ─┬─ RtlId ─ dag ─ select ─ liveness ─ color ─ code ─┐
+//!                     └─ names and the source map ───────────────────────┴─ compile
 //! ```
 //!
-//! The stages up to `rtl` are keyed by the item. The rest are keyed by the [`Body`], and read nothing else, so
-//! they survive any edit that leaves the RTL equal. Only the first and last results are small and often asked
-//! for: those in between are [`Transient`] or have an `lru`, and are computed again if someone wants an old one.
+//! The stages up to `rtl` are keyed by the item. The rest are keyed by the [`RtlId`], and read nothing else, so
+//! they survive any edit that leaves the RTL equal. Only the last results are small and often asked for. Those
+//! before `code` are [`Transient`] and have an `lru`, and are computed again if someone wants an old one.
 
 use std::sync::Arc;
 
 use ::dag::Dag;
-use ::rtl::unit::{Bindings, Global, Header};
-use ::rtl::{Attributes, Problem};
+use ::rtl::unit::Header;
+use ::rtl::{Inlining, Origin, Problem};
+use base::IndexVec;
 use elf::Code;
-use lower::{Definition, SourceMap};
-use optimize::History;
+use lower::Definition;
+use optimize::Inlined;
 use regalloc::{Allocation, Liveness};
+use salsa::plumbing::AsId;
 use sparc::Selected;
-use syntax::{Diagnostic, ItemKind, Language};
+use syntax::{ItemKind, Language, TextRange};
 
-use crate::cache::{self, Ledger};
+use crate::cache;
 use crate::hashed::Hashed;
-use crate::input::{Item, Settings};
-use crate::module::{Module, Read};
-use crate::options::{known_target, language};
+use crate::input::{Db, Item};
+use crate::ledger::Ledger;
+use crate::lowered::{Contents, Faults, Lowered, Part, RtlId, passed};
+use crate::module::{Module, language, symbol};
+use crate::optimized::{self, Callee};
+use crate::stage::Stage;
 use crate::transient::Transient;
-use crate::{Db, Stage, Target, optimized};
 
 #[salsa::tracked(lru = 8, no_eq)]
 fn parse(db: &dyn Db, item: Item) -> Transient<Parse> {
@@ -37,58 +41,47 @@ fn parse(db: &dyn Db, item: Item) -> Transient<Parse> {
 /// Survives edits to everything but the function's own text and the facts that it asks the module for, which under
 /// `-Og` include the bodies that it inlines.
 #[salsa::tracked(lru = 8, no_eq)]
-pub(crate) fn rtl<'db>(db: &'db dyn Db, item: Item) -> Result<Lowered<'db>, Faults> {
-    let (target, module) = (known_target(db), Module::of(db));
-    let module = if db.ledger().is_some_and(Ledger::wants_reads) { module.noting_reads() } else { module };
-    let mut lowered = Stage::Rtl.run(|| match &*Parse::of(db, item) {
-        Parse::Llvm(parse) => lower::function(parse, &module),
-        Parse::Rtl(parse) => lower::text::function(parse, &module),
-    });
-    let history = Stage::Rtl.run(|| optimized::optimize(db, &mut lowered, &module));
-    let Definition { mut function, header, bindings } =
-        lowered.definition.ok_or(Faults(lowered.diagnostics))?;
-    ::rtl::share_slots(&mut function);
-    let verify = Settings::get(db).options(db).verify;
-    if verify && let Err(problem) = ::rtl::verify(&function, target.platform) {
-        Stage::Rtl.fail(problem.message);
-    }
-    Ok(Lowered {
-        body: Body::new(db, Hashed::new(function), target, verify),
-        header,
-        bindings,
-        source_map: lowered.source_map,
-        history,
-        reads: module.into_reads(),
+pub(crate) fn rtl<'db>(db: &'db dyn Db, item: Item) -> Result<RtlMemo<'db>, Faults> {
+    let contents = lower_function(db, item)?;
+    let id = RtlId::of(db, &contents.function);
+    Ok(RtlMemo {
+        id,
+        header: contents.header.clone(),
+        origins: contents.source_map.origins.clone(),
+        inlined: contents.history.inlined.clone(),
+        contents: Transient::new(Contents { function: id.share(db, contents.function), ..contents }),
     })
 }
 
 #[salsa::tracked(lru = 8, no_eq)]
-pub(crate) fn dag<'db>(db: &'db dyn Db, body: Body<'db>) -> Staged<Dag> {
-    Staged::new(db, body, |db, body| Stage::Dag.run(|| sparc::build_dag(body.function(db), body.target(db))))
-}
-
-#[salsa::tracked(lru = 8, no_eq)]
-pub(crate) fn select<'db>(db: &'db dyn Db, body: Body<'db>) -> Staged<Selected> {
-    Staged::new(db, body, |db, body| {
-        let dag = result_of(dag, db, body)?;
-        Stage::Select.run(|| sparc::select(body.function(db), &dag, body.target(db)))
+pub(crate) fn dag<'db>(db: &'db dyn Db, id: RtlId<'db>) -> Staged<Dag> {
+    Staged::new(db, id, |db, id| {
+        run(db, Stage::Dag, id, || sparc::build_dag(&id.function(db), id.target(db)))
     })
 }
 
 #[salsa::tracked(lru = 8, no_eq)]
-pub(crate) fn liveness<'db>(db: &'db dyn Db, body: Body<'db>) -> Staged<Liveness> {
-    Staged::new(db, body, |db, body| {
-        let selected = result_of(select, db, body)?;
-        Ok(Stage::Liveness.run(|| sparc::liveness(&selected)))
+pub(crate) fn select<'db>(db: &'db dyn Db, id: RtlId<'db>) -> Staged<Selected> {
+    Staged::new(db, id, |db, id| {
+        let dag = result_of(dag, db, id)?;
+        run(db, Stage::Select, id, || sparc::select(&id.function(db), &dag, id.target(db)))
     })
 }
 
 #[salsa::tracked(lru = 8, no_eq)]
-pub(crate) fn color<'db>(db: &'db dyn Db, body: Body<'db>) -> Staged<Allocation> {
-    Staged::new(db, body, |db, body| {
-        let (selected, liveness) = (result_of(select, db, body)?, result_of(liveness, db, body)?);
-        let allocation = Stage::Color.run(|| sparc::color(&selected, &liveness))?;
-        if *body.verify(db)
+pub(crate) fn liveness<'db>(db: &'db dyn Db, id: RtlId<'db>) -> Staged<Liveness> {
+    Staged::new(db, id, |db, id| {
+        let selected = result_of(select, db, id)?;
+        Ok(run(db, Stage::Liveness, id, || sparc::liveness(&selected)))
+    })
+}
+
+#[salsa::tracked(lru = 8, no_eq)]
+pub(crate) fn color<'db>(db: &'db dyn Db, id: RtlId<'db>) -> Staged<Allocation> {
+    Staged::new(db, id, |db, id| {
+        let (selected, liveness) = (result_of(select, db, id)?, result_of(liveness, db, id)?);
+        let allocation = run(db, Stage::Color, id, || sparc::color(&selected, &liveness))?;
+        if *id.verify(db)
             && let Err(message) = sparc::check_allocation(&selected, &allocation)
         {
             Stage::Color.fail(message);
@@ -98,33 +91,49 @@ pub(crate) fn color<'db>(db: &'db dyn Db, body: Body<'db>) -> Staged<Allocation>
 }
 
 #[salsa::tracked(no_eq)]
-pub(crate) fn code<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Arc<Code>, Problem> {
-    cache::code(db, body, || {
-        let (selected, allocation) = (result_of(select, db, body)?, result_of(color, db, body)?);
-        Stage::Code.run(|| sparc::code(body.function(db), &selected, &allocation, body.target(db)))
+pub(crate) fn code<'db>(db: &'db dyn Db, id: RtlId<'db>) -> Result<Arc<Code>, Problem> {
+    cache::code(db, id, || {
+        let (selected, allocation) = (result_of(select, db, id)?, result_of(color, db, id)?);
+        run(db, Stage::Code, id, || sparc::code(&id.function(db), &selected, &allocation, id.target(db)))
     })
 }
 
-/// All that an item adds to the object file, or else what is wrong with it. The result refers to nothing in
-/// the database, so it outlives the stages behind it.
+/// An item's part of the object, if it has one, or else what is wrong with it.
 #[salsa::tracked(no_eq, returns(clone))]
 pub(crate) fn compile(db: &dyn Db, item: Item) -> Result<Option<Arc<Part>>, Faults> {
-    let kind = item.kind(db);
+    let (kind, text) = (item.kind(db), item.text(db));
     if kind != ItemKind::Function {
-        let (text, module) = (item.text(db), Module::of(db));
+        let module = Module::of(db);
         let global = Stage::Rtl.run(|| match language(db) {
             Language::Llvm => lower::global(kind, text, &module).map_err(|fault| vec![fault]),
             Language::Rtl => lower::text::global(&syntax::rtl::parse(text), &module),
         });
         return Ok(global.map_err(Faults)?.map(|global| Arc::new(Part::Global(global))));
     }
-    let function = cache::function(db, item, || {
-        let lowered = passed(rtl(db, item))?;
-        let code =
-            passed(code(db, lowered.body)).map_err(|problem| lowered.locate(&problem, item.text(db)))?;
-        Ok((lowered, code))
+    let function = cache::function(db, item, callee_digest, || {
+        let lowered = lowered(db, item)?;
+        let code = passed(code(db, lowered.id)).map_err(|problem| lowered.locate(&problem, text))?;
+        Ok((lowered, code.clone()))
     });
     function.map(|part| Some(Arc::new(part)))
+}
+
+/// The body that replaces calls of an item under `-Og`. It reads no other body, so recursion makes no cycle among the
+/// queries. Callers survive any edit that leaves it equal, such as one to a function that is too large to inline.
+///
+/// A body with a fault is not inlined. The item's own queries report that.
+#[salsa::tracked]
+fn inlinable(db: &dyn Db, item: Item) -> Option<Hashed<Callee>> {
+    let module = Module::of(db);
+    let inlining = Some(lower::inlining(item.text(db), symbol(db, item), &module));
+    let inlining = inlining.filter(|&inlining| inlining != Inlining::Never)?;
+    let Parse::Llvm(parse) = &*Parse::of(db, item) else { return None };
+    let callee = Stage::Rtl.run(|| optimized::callee(db, lower::function(parse, &module), inlining, &module));
+    callee.map(Hashed::new)
+}
+
+pub(crate) fn callee_digest(db: &dyn Db, item: Item) -> Option<u128> {
+    inlinable(db, item).as_ref().map(Hashed::digest)
 }
 
 /// Salsa evicts only between revisions, and until then each use of an `lru` takes a lock that all threads share.
@@ -135,6 +144,11 @@ pub(crate) fn never_evict(db: &mut dyn Db) {
     select::set_lru_capacity(db, 0);
     liveness::set_lru_capacity(db, 0);
     color::set_lru_capacity(db, 0);
+}
+
+fn run<T>(db: &dyn Db, stage: Stage, subject: impl AsId, pass: impl FnOnce() -> T) -> T {
+    db.note_run(stage, subject.as_id());
+    stage.run(pass)
 }
 
 pub(crate) enum Parse {
@@ -148,11 +162,50 @@ impl Parse {
     }
 
     fn new(db: &dyn Db, item: Item) -> Parse {
-        Stage::Parse.run(|| match language(db) {
+        run(db, Stage::Parse, item, || match language(db) {
             Language::Llvm => Parse::Llvm(syntax::llvm::parse(&**item.text(db))),
             Language::Rtl => Parse::Rtl(syntax::rtl::parse(item.text(db))),
         })
     }
+}
+
+/// Keeps the little that a build may want of a function after its code is made: what it is called, and where to
+/// point a warning.
+#[derive(salsa::SalsaValue)]
+pub(crate) struct RtlMemo<'db> {
+    pub id: RtlId<'db>,
+    pub header: Header,
+    pub origins: IndexVec<Origin, TextRange>,
+    pub inlined: Vec<Inlined>,
+    contents: Transient<Contents>,
+}
+
+/// The whole result of `rtl`.
+pub(crate) fn lowered(db: &dyn Db, item: Item) -> Result<Lowered<'_>, Faults> {
+    let RtlMemo { id, contents, .. } = passed(rtl(db, item))?;
+    let contents = contents.get(|| {
+        let contents = lower_function(db, item).ok().expect("a pass that succeeded does so again");
+        Contents { function: id.share(db, contents.function), ..contents }
+    });
+    Ok(Lowered { id: *id, contents })
+}
+
+fn lower_function(db: &dyn Db, item: Item) -> Result<Contents, Faults> {
+    let (parse, module) = (Parse::of(db, item), Module::of(db));
+    let module = if db.ledger().is_some_and(Ledger::has_store) { module.noting_reads() } else { module };
+    run(db, Stage::Rtl, item, || {
+        let mut lowered = match &*parse {
+            Parse::Llvm(parse) => lower::function(parse, &module),
+            Parse::Rtl(parse) => lower::text::function(parse, &module),
+        };
+        let callee = |name: &[u8]| inlinable(db, module.callee(name)?).as_deref();
+        let history = optimized::optimize(db, &mut lowered, &module, callee);
+        let Definition { mut function, header, bindings } =
+            lowered.definition.ok_or(Faults(lowered.diagnostics))?;
+        ::rtl::share_slots(&mut function);
+        let (function, source_map) = (Arc::new(function), lowered.source_map);
+        Ok(Contents { function, header, bindings, source_map, history, reads: module.into_reads() })
+    })
 }
 
 /// The result of a stage between `rtl` and `code`, and the way to get it again.
@@ -161,79 +214,19 @@ pub(crate) struct Staged<T> {
     pass: Pass<T>,
 }
 
-type Pass<T> = for<'db> fn(&'db dyn Db, Body<'db>) -> Result<T, Problem>;
+type Pass<T> = for<'db> fn(&'db dyn Db, RtlId<'db>) -> Result<T, Problem>;
 
 impl<T: 'static> Staged<T> {
-    fn new<'db>(db: &'db dyn Db, body: Body<'db>, pass: Pass<T>) -> Staged<T> {
-        Staged { result: pass(db, body).map(Transient::new), pass }
+    fn new<'db>(db: &'db dyn Db, id: RtlId<'db>, pass: Pass<T>) -> Staged<T> {
+        Staged { result: pass(db, id).map(Transient::new), pass }
     }
 }
 
 pub(crate) fn result_of<'db, T: 'static>(
-    query: fn(&'db dyn Db, Body<'db>) -> &'db Staged<T>,
+    query: fn(&'db dyn Db, RtlId<'db>) -> &'db Staged<T>,
     db: &'db dyn Db,
-    body: Body<'db>,
+    id: RtlId<'db>,
 ) -> Result<Arc<T>, Problem> {
-    let Staged { result, pass } = query(db, body);
-    Ok(passed(result)?.get(|| pass(db, body).expect("a pass that succeeded does so again")))
-}
-
-/// All that a function's code depends on. Equal bodies share their stages, whether they come from one function
-/// before and after a renaming, or from two instances of a template. Salsa frees a body, with its stages,
-/// once a few revisions have not used it.
-#[salsa::interned]
-pub(crate) struct Body<'db> {
-    #[returns(deref)]
-    pub function: Hashed<::rtl::Function>,
-    pub target: Target,
-    pub verify: bool,
-}
-
-#[derive(salsa::SalsaValue)]
-pub(crate) struct Lowered<'db> {
-    pub body: Body<'db>,
-    pub header: Header,
-    pub bindings: Bindings,
-    pub source_map: SourceMap,
-    /// Empty except under `-Og`.
-    pub history: History,
-    /// Noted only for the cache.
-    pub reads: Vec<Read>,
-}
-
-impl Lowered<'_> {
-    pub fn locate(&self, problem: &Problem, text: &str) -> Faults {
-        Faults(vec![self.source_map.locate(problem, text)])
-    }
-}
-
-/// What is wrong with one item, at places that count from its start.
-#[derive(Clone, salsa::SalsaValue)]
-pub(crate) struct Faults(pub Vec<Diagnostic>);
-
-pub(crate) enum Part {
-    Function { header: Header, bindings: Bindings, code: Arc<Code>, target: Target },
-    Global(Global),
-}
-
-impl Part {
-    pub fn function(
-        db: &dyn Db,
-        header: Header,
-        bindings: Bindings,
-        attributes: &Attributes,
-        code: Arc<Code>,
-    ) -> Part {
-        let unit_target = known_target(db);
-        Part::Function {
-            header,
-            bindings,
-            code,
-            target: unit_target.for_function(attributes).unwrap_or(unit_target),
-        }
-    }
-}
-
-pub(crate) fn passed<T, E: Clone>(stage: &Result<T, E>) -> Result<&T, E> {
-    stage.as_ref().map_err(E::clone)
+    let Staged { result, pass } = query(db, id);
+    Ok(passed(result)?.get(|| pass(db, id).expect("a pass that succeeded does so again")))
 }

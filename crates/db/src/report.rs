@@ -14,49 +14,15 @@ use sparc::report::{Assignment, CallSite, Stages};
 use syntax::TextRange;
 
 pub(crate) use self::values::{cells, sources};
-use crate::input::{Entry, Item};
-use crate::queries::{self, Body, Faults, Lowered, passed, result_of};
-use crate::stage::Bug;
-use crate::{Database, Db, Diagnostic, options};
-
-impl Database {
-    /// What became of a function's values and statements. Faults in other functions do not matter.
-    pub fn report(&self, function: &str) -> Result<Report, Vec<Diagnostic>> {
-        self.target()?;
-        let entry = self.functions(Some(function))?[0];
-        match Bug::catch(|| report(self, entry.item)) {
-            Ok(Ok(report)) => {
-                let mut report = report.clone();
-                place(&mut report, &entry);
-                Ok(report)
-            }
-            Ok(Err(Faults(faults))) => {
-                Err(faults.iter().map(|fault| Diagnostic::within(&entry, fault.clone())).collect())
-            }
-            Err(bug) => Err(vec![Diagnostic::internal(self, Some(&entry), bug)]),
-        }
-    }
-
-    /// Spends memory so that no report needs a function compiled again. It pays where most functions' text changes
-    /// and their RTL does not, as when clang renumbers its metadata.
-    pub fn keep_decisions(&mut self) {
-        decisions::set_lru_capacity(self, usize::MAX);
-    }
-
-    /// The report of the named function, or of each.
-    pub fn reports(&mut self, function: Option<&str>) -> Result<Vec<Report>, Vec<Diagnostic>> {
-        self.target()?;
-        let entries = self.functions(function)?;
-        let mut reports = self.for_each(&entries, |db, item| report(db, item).clone())?;
-        reports.iter_mut().zip(&entries).for_each(|(report, entry)| place(report, entry));
-        Ok(reports)
-    }
-}
+use crate::input::{Db, Entry, Item};
+use crate::lowered::{Faults, Lowered, RtlId, passed};
+use crate::module::object_options;
+use crate::queries::{self, result_of};
 
 /// Its spans count from the item's start, so it survives whatever `rtl` does. No build asks for it.
 #[salsa::tracked(lru = 32, no_eq)]
 pub(crate) fn report(db: &dyn Db, item: Item) -> Result<Report, Faults> {
-    let (lowered, text) = (passed(queries::rtl(db, item))?, item.text(db));
+    let (lowered, text) = (&queries::lowered(db, item)?, item.text(db));
     join(db, lowered, text).map_err(|problem| lowered.locate(&problem, text))
 }
 
@@ -69,13 +35,17 @@ pub(crate) struct Decisions {
 
 /// Survives whatever `code` does, so new names or numbers get a new report without running a stage.
 #[salsa::tracked(lru = 8, no_eq)]
-pub(crate) fn decisions<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Decisions, Problem> {
-    let finished = finished(db, body)?;
+pub(crate) fn decisions<'db>(db: &'db dyn Db, id: RtlId<'db>) -> Result<Decisions, Problem> {
+    let finished = finished(db, id)?;
     Ok(Decisions {
         allocation: sparc::report::allocation(finished.stages())?,
         calls: sparc::report::calls(&finished.selected),
-        assignments: sparc::report::assignments(body.function(db), finished.stages())?,
+        assignments: sparc::report::assignments(&id.function(db), finished.stages())?,
     })
+}
+
+pub(crate) fn keep_decisions(db: &mut dyn Db) {
+    decisions::set_lru_capacity(db, usize::MAX);
 }
 
 /// Holds each of a function's stages.
@@ -94,19 +64,19 @@ impl Finished<'_> {
     }
 }
 
-pub(crate) fn finished<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Finished<'db>, Problem> {
+pub(crate) fn finished<'db>(db: &'db dyn Db, id: RtlId<'db>) -> Result<Finished<'db>, Problem> {
     Ok(Finished {
-        dag: result_of(queries::dag, db, body)?,
-        selected: result_of(queries::select, db, body)?,
-        liveness: result_of(queries::liveness, db, body)?,
-        allocation: result_of(queries::color, db, body)?,
-        code: passed(queries::code(db, body))?,
+        dag: result_of(queries::dag, db, id)?,
+        selected: result_of(queries::select, db, id)?,
+        liveness: result_of(queries::liveness, db, id)?,
+        allocation: result_of(queries::color, db, id)?,
+        code: passed(queries::code(db, id))?,
     })
 }
 
 pub(crate) fn listing(db: &dyn Db, lowered: &Lowered, code: &elf::Code) -> Vec<sparc::listing::Line> {
     let function = elf::Function { header: &lowered.header, bindings: &lowered.bindings, code };
-    sparc::listing::function(function, options::object_options(db, lowered.body.target(db)))
+    sparc::listing::function(function, object_options(db, lowered.id.target(db)))
 }
 
 /// Makes its spans count from the file's start.
@@ -119,9 +89,9 @@ pub(crate) fn place(report: &mut Report, entry: &Entry) {
     }
 }
 
-pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>, text: &str) -> Result<Report, Problem> {
-    let Decisions { allocation, calls, assignments } = passed(decisions(db, lowered.body))?;
-    let (code, source_map) = (passed(queries::code(db, lowered.body))?, &lowered.source_map);
+pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &Lowered<'db>, text: &str) -> Result<Report, Problem> {
+    let Decisions { allocation, calls, assignments } = passed(decisions(db, lowered.id))?;
+    let (code, source_map) = (passed(queries::code(db, lowered.id))?, &lowered.source_map);
     let calls = calls.iter().map(|call| call.named(&lowered.bindings)).collect();
     let mut allocation = Allocation { calls, ..allocation.clone() };
     for call in &mut allocation.calls {
@@ -132,7 +102,7 @@ pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>, text: &str)
             call.callee = Callee::Library(name.clone());
         }
     }
-    let function = lowered.body.function(db);
+    let function = lowered.function();
     let mut values = values::values(function, &sources(source_map, text), text, assignments, &mut allocation);
     charge_to_calls(&lowered.history, &mut values, &mut allocation);
 

@@ -1,7 +1,8 @@
-//! What an edit recomputes, read from salsa's events, and that the result always equals a cold build's.
+//! What an edit recomputes, counted where the passes run, and that the result always equals a cold build's.
 
 mod front_end;
 mod optimized;
+mod runs;
 mod text;
 
 use std::collections::BTreeMap;
@@ -64,6 +65,7 @@ fn cold(text: &str, options: Options, retention: Retention) -> Result<Vec<u8>, V
 struct Session {
     db: Database,
     options: Options,
+    /// The queries that salsa ran.
     runs: Arc<Mutex<Vec<DatabaseKeyIndex>>>,
 }
 
@@ -92,21 +94,19 @@ impl Session {
     /// Lists the stages that ran for each function.
     fn build(&mut self, text: String) -> String {
         self.runs.lock().unwrap().clear();
+        self.db.runs.lock().unwrap().clear();
         let expected = cold(&text, self.options.clone(), Retention::OneShot).unwrap();
         self.db.set_text(text);
         assert!(self.db.object().unwrap() == expected, "the object differs from a cold build's");
 
-        let (db, runs) = (&self.db, self.runs.lock().unwrap().clone());
+        let (db, runs) = (&self.db, self.db.runs.lock().unwrap().clone());
         let mut lines = BTreeMap::new();
-        for entry in db.file.entries.iter().filter(|entry| entry.outline.kind == ItemKind::Function) {
-            let keys = [entry.item.as_id(), queries::rtl(db, entry.item).as_ref().ok().unwrap().body.as_id()];
-            let own = runs.iter().filter(|run| keys.contains(&run.key_index()));
-            let queries: Vec<_> = own.map(|run| db.ingredient_debug_name(run.ingredient_index())).collect();
-            let stages: Vec<_> = Stage::ALL
-                .map(Stage::name)
-                .into_iter()
-                .filter(|&stage| queries.contains(&stage.into()))
-                .collect();
+        for entry in db.entries().iter().filter(|entry| entry.outline.kind == ItemKind::Function) {
+            let keys = [entry.item.as_id(), queries::rtl(db, entry.item).as_ref().ok().unwrap().id.as_id()];
+            let own = runs.iter().filter(|(_, subject)| keys.contains(subject));
+            let mut stages: Vec<_> = own.map(|&(stage, _)| stage).collect();
+            stages.sort_by_key(|&stage| stage as u8);
+            let stages: Vec<_> = stages.into_iter().map(Stage::name).collect();
             if !stages.is_empty() {
                 let name = &db.text()[entry.outline.name];
                 lines.insert(name, format!("{name}: {}\n", stages.join(" ")));
@@ -126,7 +126,7 @@ fn check(replacements: &[(&str, &str)], reruns: Expect) {
 }
 
 #[test]
-fn a_report_reads_the_builds_results_and_follows_its_function() {
+fn a_report_runs_the_freed_stages_once_and_follows_its_function() {
     let mut session = Session::new();
     let reports = |session: &Session| {
         let runs = std::mem::take(&mut *session.runs.lock().unwrap());
@@ -134,12 +134,18 @@ fn a_report_reads_the_builds_results_and_follows_its_function() {
         names.filter(|name| ["report", "color"].contains(&&**name)).collect::<Vec<_>>().join(" ")
     };
     assert_eq!(reports(&session), "color color color color");
+    let passes = |session: &Session| {
+        let runs = std::mem::take(&mut *session.db.runs.lock().unwrap());
+        runs.iter().map(|(stage, _)| stage.name()).collect::<Vec<_>>().join(" ")
+    };
+    passes(&session);
     let before = session.db.report("add").unwrap();
     assert_eq!(reports(&session), "report");
+    assert_eq!(passes(&session), "parse rtl dag select liveness color");
 
     session.db.set_text(FILE.replace("@counter = global i64 0", "@counter = global i64 100"));
     let after = session.db.report("add").unwrap();
-    assert_eq!(reports(&session), "");
+    assert_eq!(reports(&session) + &passes(&session), "");
     assert_eq!(after.allocation, before.allocation);
     assert_eq!(&session.db.text()[after.values[2].span.clone()], "%sum");
 }
@@ -223,7 +229,7 @@ fn renumbering_strings_and_attribute_groups_stops_at_rtl() {
         &[("@.str.1", "@.str.2"), ("#0", "#7")],
         expect![[r#"
             @add: parse rtl
-            @count: rtl
+            @count: parse rtl
             @greet: parse rtl
         "#]],
     );
@@ -245,7 +251,7 @@ fn a_changed_type_reruns_only_its_users() {
     check(
         &[("{ i32, i32 }", "{ i64, i32 }")],
         expect![[r#"
-        @second: rtl dag select liveness color code
+        @second: parse rtl dag select liveness color code
     "#]],
     );
 }
@@ -255,7 +261,7 @@ fn a_changed_declaration_reruns_only_its_users() {
     check(
         &[("declare void @hook", "declare extern_weak void @hook")],
         expect![[r#"
-        @greet: rtl dag select liveness color code
+        @greet: parse rtl dag select liveness color code
     "#]],
     );
 }
@@ -302,9 +308,9 @@ fn the_inputs_of_removed_items_are_used_again() {
     let mut items = rustc_hash::FxHashSet::default();
     for version in 0..20 {
         session.build(FILE.replace("@add", &format!("@add{version}")));
-        items.extend(session.db.file.entries.iter().map(|entry| entry.item));
+        items.extend(session.db.entries().iter().map(|entry| entry.item));
     }
-    assert_eq!(items.len(), session.db.file.entries.len() + 1);
+    assert_eq!(items.len(), session.db.entries().len() + 1);
 }
 
 /// Replaces only the part that differs.
@@ -391,8 +397,8 @@ fn threads_do_not_change_the_object() {
 fn a_panic_names_its_function_and_stage_and_spares_the_others() {
     let mut db = Database::new(options(), Retention::OneShot);
     db.set_text(FILE.replace("ret i64 %new", "ret i64 %missing"));
-    let entries = db.file.entries.clone();
-    let outcome = db.for_each(&entries, |db, item| {
+    let entries = db.entries().to_vec();
+    let outcome = crate::build::for_each(&db, &entries, |db, item| {
         Stage::Code.run(|| Stage::Color.run(|| assert!(**item.name(db) != *b"second", "out of colours")));
         queries::compile(db, item).map(drop)
     });

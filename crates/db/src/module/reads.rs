@@ -7,7 +7,10 @@ use syntax::Namespace;
 
 use super::Module;
 use crate::hashed::digest;
-use crate::input::Item;
+use crate::input::{Db, Item};
+
+/// Digests the body that replaces calls of an item. The pipeline makes that, and so must supply this.
+pub(crate) type CalleeDigest = fn(&dyn Db, Item) -> Option<u128>;
 
 /// One for each way to ask about a name. Asking for the nearest name is left out: only a fault leads to it, and
 /// functions with faults are not stored.
@@ -74,7 +77,7 @@ impl Module<'_> {
     }
 
     /// A digest of just what lowering would be told.
-    pub fn answer(&self, question: Question, name: &[u8]) -> u64 {
+    pub fn answer(&self, question: Question, name: &[u8], callees: CalleeDigest) -> u64 {
         let text: &dyn lower::text::Module = self;
         let answer = match question {
             Question::Type => digest(&self.named_type(name)),
@@ -82,7 +85,7 @@ impl Module<'_> {
             Question::Symbol => digest(&self.symbol(name)),
             Question::Comdat => digest(&self.comdat(name)),
             Question::Metadata => digest(&self.metadata(name)),
-            Question::Inlinable => digest(&self.inlinable(name)),
+            Question::Inlinable => digest(&self.callee(name).and_then(|item| callees(self.db, item))),
             Question::TextSymbol => digest(&text.symbol(name)),
             Question::Operator => digest(&text.operator(name)),
             Question::Labels => digest(&text.labels(name)),

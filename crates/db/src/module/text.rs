@@ -5,10 +5,9 @@ use rtl::Platform;
 use rtl::unit::Name;
 use syntax::{ItemKind, Namespace};
 
-use super::{Module, Question};
+use super::{Module, Question, known_target};
 use crate::Db;
 use crate::input::{Item, Space, find, nearest};
-use crate::options::known_target;
 
 impl text::Module for Module<'_> {
     fn platform(&self) -> Platform {

@@ -7,8 +7,9 @@ use rtl::unit::Name;
 use syntax::ItemKind;
 
 use super::front_end::{self, SHARED_BYTES};
+use crate::lowered::{Contents, Lowered};
 use crate::options::DEFAULT_PLATFORM;
-use crate::queries::{self, Lowered};
+use crate::queries;
 use crate::{Database, Optimization, Options, RelocationModel, Retention, Stage};
 
 fn database(level: Optimization, text: &str) -> Database {
@@ -18,9 +19,9 @@ fn database(level: Optimization, text: &str) -> Database {
     db
 }
 
-fn functions(db: &Database) -> Vec<&Lowered<'_>> {
+fn functions(db: &Database) -> Vec<Lowered<'_>> {
     let entries = db.entries().iter().filter(|entry| entry.outline.kind == ItemKind::Function);
-    let lowered = |entry: &crate::Entry| match db.guard(entry, queries::rtl) {
+    let lowered = |entry: &crate::Entry| match db.guard(entry, queries::lowered) {
         Ok(Ok(lowered)) => lowered,
         Ok(Err(faults)) => panic!("{:?} in\n{}", faults.0, entry.item.text(db) as &str),
         Err(bug) => panic!("{bug:?} in\n{}", db.text()),
@@ -30,12 +31,13 @@ fn functions(db: &Database) -> Vec<&Lowered<'_>> {
 
 /// What `@main` returns, and leaves in the memory that it shares.
 fn outcome(db: &Database, memory: &[u8], x: u64) -> Vec<Value> {
+    let functions = functions(db);
     let mut interpreter = Interpreter::new(DEFAULT_PLATFORM);
     let places =
         ["shared", "global"].map(|name| interpreter.define_data(Name::new(name), memory, Align::of(16)));
     let mut main = 0;
-    for Lowered { header, body, bindings, .. } in functions(db) {
-        main = interpreter.define_function(header.name.clone(), body.function(db), bindings);
+    for Contents { header, function, bindings, .. } in functions.iter().map(|each| &**each) {
+        main = interpreter.define_function(header.name.clone(), function, bindings);
     }
     let arguments = [(64, places[0]), (32, 2), (64, x)];
     let arguments = arguments.map(|(bits, value)| Value::from_bits(rtl::Type::int(bits), value.into()));
@@ -67,7 +69,8 @@ fn random_programs_mean_the_same_afterwards() {
                 optimized.show(Stage::Rtl, None).unwrap()
             );
         }
-        for Lowered { history, .. } in functions(&optimized) {
+        for lowered in functions(&optimized) {
+            let history = &lowered.history;
             (promoted, inlined) = (promoted + history.promoted.len(), inlined + history.inlined.len());
         }
         programs += 1;

@@ -89,14 +89,14 @@ fn an_operator_or_a_prototype_reaches_only_its_users() {
         "x + x",
         "x * 3",
         expect![[r#"
-        add: rtl dag select liveness color code
+        add: parse rtl dag select liveness color code
     "#]],
     );
     check(
         "-> i32",
         "-> i64",
         expect![[r#"
-        greet: rtl dag select liveness color code
+        greet: parse rtl dag select liveness color code
     "#]],
     );
 }

@@ -1,5 +1,8 @@
 //! Brings the inputs up to date. Each change first cancels the snapshots' queries, and waits for the snapshots
 //! to be dropped.
+//!
+//! An edit splices the text, scans the items around it again, and sets their inputs. The rest of the file is only
+//! moved, unless an item gained or lost a name: then all items are matched by name again.
 
 use std::mem;
 use std::sync::Arc;
@@ -7,32 +10,57 @@ use std::sync::Arc;
 use salsa::{Database as _, Setter};
 use syntax::{ItemKind, TextRange, TextSize};
 
-use crate::input::{Directory, Entry, File, Item, Namesakes, Settings, Space};
+use super::{Database, File, Retention, outline};
+use crate::input::{Directory, Entry, Item, NameKey, Settings, Space};
+use crate::options::Options;
 use crate::text::{Excerpt, Text};
-use crate::{Database, Options, Retention, outline};
 
 impl Database {
     pub fn set_options(&mut self, options: Options) {
+        if self.retention == Retention::OneShot {
+            return self.start_again(options, false, self.file.text.clone());
+        }
         let language = options.language;
         if Settings::get(self).set_options(self).to(options).language != language {
             self.set_text(self.text().to_owned());
         }
     }
 
+    pub(crate) fn set_defers_assembly(&mut self, defers: bool) {
+        match self.retention {
+            Retention::OneShot => self.start_again(self.options().clone(), defers, self.file.text.clone()),
+            Retention::ForEdits => _ = Settings::get(self).set_defers_assembly(self).to(defers),
+        }
+    }
+
     /// Takes at most [`crate::MAX_FILE_BYTES`]. An item is matched with the one that had its name before.
     pub fn set_text(&mut self, text: impl Into<Text>) {
         let text = text.into();
-        let outline = match self.retention {
-            Retention::OneShot => outline::in_parallel(self.language(), &text),
-            Retention::ForEdits => self.language().outline(&text),
-        };
-        let mut file = File { outline, text, ..self.take_file() };
+        if self.retention == Retention::OneShot {
+            return self.start_again(self.options().clone(), false, text);
+        }
+        let mut file = File { outline: self.language().outline(&text), text, ..self.take_file() };
+        self.match_by_name(&mut file);
+        self.file = Arc::new(file);
+    }
+
+    /// The inputs of a one-shot build cannot change, so a change takes a new storage.
+    fn start_again(&mut self, options: Options, defers_assembly: bool, text: Text) {
+        let mut file =
+            File { outline: outline::in_parallel(options.language, &text), text, ..File::default() };
+        self.storage = salsa::Storage::default();
+        self.start(options, defers_assembly);
         self.match_by_name(&mut file);
         self.file = Arc::new(file);
     }
 
     /// Replaces a range of the text. Unless items gain or lose names, it reads only the items around the range.
     pub fn edit(&mut self, deleted: TextRange, inserted: &str) {
+        if self.retention == Retention::OneShot {
+            let mut text = self.file.text.clone();
+            text.replace(deleted, inserted);
+            return self.set_text(text);
+        }
         let mut file = self.take_file();
         let growth = TextSize::of(inserted);
         let moved = |range: TextRange| range - deleted.len() + growth;
@@ -77,46 +105,43 @@ impl Database {
     /// Makes the entries and the directory agree with the outline.
     fn match_by_name(&mut self, file: &mut File) {
         let File { text: whole, outline, entries, directory, vacant } = file;
-        let Directory(before) = mem::take(directory);
+        let compiled = outline.iter().filter(|item| is_compiled(item));
+        let count = compiled.clone().count();
+        let before = mem::replace(directory, Directory::with_capacity(count));
         let (language, mut has_additions) = (self.language(), false);
-        // An item keeps alive the whole text that it shares, so only a text that no edit should follow is shared.
-        let shares_text = self.retention == Retention::OneShot && before.is_empty();
         entries.clear();
+        entries.reserve(count);
 
-        for &outline in outline.iter().filter(|item| is_compiled(item)) {
-            let space = Space::of(&outline);
-            let name = Arc::from(language.key(&outline, whole));
-            let namesakes = directory.namesakes(space, &name);
-            let earlier = before.get(&space).and_then(|names| names.get(&name)?.get(namesakes.len()));
+        for &outline in compiled {
+            let (space, name) = (Space::of(&outline), language.key(&outline, whole));
+            let key = NameKey::new(space, &name);
             let (kind, text) = (outline.kind, &whole[outline.range]);
+            let earlier = before.nth(key, directory.count(key));
             has_additions |= earlier.is_none();
-            let item = match earlier {
-                Some(&item) => self.update(item, kind, text),
-                None => match vacant.pop() {
-                    Some(item) => {
-                        item.set_name(self).to(name);
-                        self.update(item, kind, text)
-                    }
-                    None if shares_text => Item::new(self, name, kind, Excerpt::shared(whole, outline.range)),
-                    None => Item::new(self, name, kind, text.into()),
-                },
+            let name = earlier.map_or_else(|| Arc::from(name), |item| item.name(self).clone());
+            let item = if let Some(item) = earlier {
+                self.update(item, kind, text)
+            } else if let Some(item) = vacant.pop() {
+                item.set_name(self).to(name.clone());
+                self.update(item, kind, text)
+            } else {
+                // An item keeps alive the whole text that it shares.
+                let text = match self.retention {
+                    Retention::OneShot => Excerpt::shared(whole, outline.range),
+                    Retention::ForEdits => text.into(),
+                };
+                Item::builder(name.clone(), kind, text).durability(self.durability()).new(self)
             };
-            let redefines = namesakes.first().copied().filter(|_| matches!(space, Space::Named(_)));
+            let redefines = directory.add(key, name, item).filter(|_| matches!(space, Space::Named(_)));
             entries.push(Entry { item, outline, redefines });
-            namesakes.push(item);
         }
 
-        for (space, names) in before {
-            for (name, items) in names {
-                let remaining = directory.0.get(&space).and_then(|names| names.get(&name));
-                for &item in items.iter().skip(remaining.map_or(0, Namesakes::len)) {
-                    item.set_name(self).to(Arc::default());
-                    item.set_text(self).to(Excerpt::default());
-                    vacant.push(item);
-                }
-            }
+        for item in before.missing_from(directory) {
+            item.set_name(self).to(Arc::default());
+            item.set_text(self).to(Excerpt::default());
+            vacant.push(item);
         }
-        if has_additions {
+        if has_additions && self.retention == Retention::ForEdits {
             let settings = Settings::get(self);
             let additions = settings.additions(self) + 1;
             settings.set_additions(self).to(additions);

@@ -7,11 +7,10 @@ use rtl::{Function, Op, Os, SymbolFacts};
 use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::{ItemKind, Namespace, TextRange};
 
-use crate::input::{Item, Space, find};
-use crate::module::{Module, module_flags, triple_item, written_facts};
-use crate::options::known_target;
-use crate::queries::{self, Lowered, Part};
-use crate::{Db, options, report};
+use crate::input::{Db, Item, Space, find};
+use crate::lowered::{Lowered, Part};
+use crate::module::{Module, code_model, known_target, module_flags, triple_item, written_facts};
+use crate::{options, queries, report};
 
 /// The `target` item, unless the file leaves everything to the defaults.
 pub(crate) fn target(db: &dyn Db) -> Option<String> {
@@ -35,7 +34,7 @@ pub(crate) fn target(db: &dyn Db) -> Option<String> {
     } else {
         ""
     };
-    let model = flags.code_model.map_or("", |number| match options::code_model(number) {
+    let model = flags.code_model.map_or("", |number| match code_model(number) {
         crate::CodeModel::Small => " @code_model(small)",
         crate::CodeModel::Medium => " @code_model(medium)",
         crate::CodeModel::Large => " @code_model(large)",
@@ -53,12 +52,12 @@ pub(crate) fn global(db: &dyn Db, item: Item, global: &Global) -> String {
 }
 
 pub(crate) fn function(db: &dyn Db, item: Item, lowered: &Lowered) -> Vec<(String, Option<rtl::Origin>)> {
-    rtl::print::lines(as_written(db, lowered), &names(db, item, lowered))
+    rtl::print::lines(as_written(lowered), &names(db, item, lowered))
 }
 
 /// The form that is closest to the source.
-pub(crate) fn as_written<'a>(db: &'a dyn Db, lowered: &'a Lowered) -> &'a Function {
-    lowered.source_map.cell_form.as_deref().unwrap_or_else(|| lowered.body.function(db))
+pub(crate) fn as_written<'a>(lowered: &'a Lowered) -> &'a Function {
+    lowered.source_map.cell_form.as_deref().unwrap_or_else(|| lowered.function())
 }
 
 pub(crate) fn names<'a>(db: &'a dyn Db, item: Item, lowered: &'a Lowered) -> Names<'a> {
@@ -78,7 +77,7 @@ pub(crate) fn names<'a>(db: &'a dyn Db, item: Item, lowered: &'a Lowered) -> Nam
 
 /// Declarations for what lowering brought in itself, such as library routines.
 pub(crate) fn undeclared(db: &dyn Db, lowered: &Lowered) -> Vec<String> {
-    let function = lowered.body.function(db);
+    let function = lowered.function();
     let calls = function.blocks.indices().flat_map(|block| function.instructions(block));
     let calls = calls.filter(|&value| function[value].op.call().is_some());
     let callees: FxHashSet<Op> = calls.map(|call| function[function.operand(call, 0)].op).collect();
@@ -108,8 +107,8 @@ fn stated(db: &dyn Db, item: Item, header: &Header, is_defined: bool) -> SymbolF
 #[salsa::tracked]
 fn declared(db: &dyn Db, item: Item) -> Declared {
     if item.kind(db) == ItemKind::Function {
-        let function = queries::rtl(db, item).as_ref().map(|lowered| lowered.body.function(db));
-        return function.map_or(Declared::Open, |function| Declared::function(function, function.signature));
+        let Ok(lowered) = queries::lowered(db, item) else { return Declared::Open };
+        return Declared::function(lowered.function(), lowered.function.signature);
     }
     match queries::compile(db, item).ok().flatten().as_deref() {
         Some(Part::Global(Global::Declaration(header) | Global::Alias { header, .. }))

@@ -6,16 +6,17 @@
 //! No clock is needed to know what was least recently used. A row's id is its place in an endless log: a new
 //! entry goes at the end and takes up its size, and an old one that is used again moves to the end.
 
+#[cfg(test)]
+mod tests;
+
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
-use std::{fmt, fs, io, mem, thread};
+use std::{fs, io, mem, thread};
 
+use db::{CacheError, Key};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior};
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
-
-use super::lock;
 
 /// Another layout of the table needs another name.
 const FILE_NAME: &str = "functions-1.sqlite";
@@ -50,22 +51,22 @@ pub struct Usage {
     pub bytes: u64,
 }
 
-#[derive(Debug)]
-pub enum CacheError {
-    /// The file is not what was written.
-    Damaged(String),
-    /// The system refuses: the disk is full, say, or the folder read-only.
-    Unavailable(String),
-}
-
 impl Cache {
+    /// For the builds of one file. Nothing is opened before the first lookup.
+    pub fn store(self) -> Box<dyn db::Store> {
+        Box::new(Store { cache: self, state: Mutex::default() })
+    }
+
     /// Creates nothing.
     pub fn usage(&self) -> Result<Usage, CacheError> {
         if !self.file().try_exists()? {
             return Ok(Usage::default());
         }
         let connection = self.connect()?;
-        Ok(Usage { entries: number(&connection, "SELECT count(*) FROM entries")?, bytes: size(&connection)? })
+        Ok(Usage {
+            entries: number(&connection, "SELECT count(*) FROM entries").map_err(classify)?,
+            bytes: size(&connection).map_err(classify)?,
+        })
     }
 
     /// Removes the cache's own files and nothing else. A build that has them open goes on unharmed.
@@ -78,7 +79,7 @@ impl Cache {
         })
     }
 
-    pub(super) fn file(&self) -> PathBuf {
+    fn file(&self) -> PathBuf {
         self.folder.join(FILE_NAME)
     }
 
@@ -92,7 +93,7 @@ impl Cache {
                 Err(error) if is_busy(&error) && started.elapsed() < PATIENCE => {
                     thread::sleep(Duration::from_millis(2));
                 }
-                result => return Ok(result?),
+                result => return result.map_err(classify),
             }
         }
     }
@@ -118,10 +119,8 @@ fn connect(path: &Path, page_bytes: u32) -> rusqlite::Result<Connection> {
     Ok(connection)
 }
 
-pub(super) type Key = u128;
-
 /// One file's use of the cache.
-pub(super) struct Store {
+struct Store {
     cache: Cache,
     state: Mutex<State>,
 }
@@ -142,33 +141,11 @@ struct Snapshot {
     end: i64,
 }
 
-/// A value, and then its checksum, which has been checked.
-pub(super) struct Entry(Vec<u8>);
-
-impl Entry {
-    pub fn decode<'a, T: Deserialize<'a>>(&'a self) -> Option<T> {
-        postcard::from_bytes(&self.0).ok()
-    }
-}
-
 impl Store {
-    pub fn new(cache: Cache) -> Store {
-        Store { cache, state: Mutex::default() }
-    }
-
-    pub fn get(&self, key: Key) -> Option<Entry> {
-        let bytes = self.read(key)?;
-        if bytes.split_last_chunk().is_some_and(|(value, sum)| checksum(key, value) == *sum) {
-            return Some(Entry(bytes));
-        }
-        lock(&self.state).fault.get_or_insert(CacheError::Damaged("an entry fails its checksum".to_owned()));
-        None
-    }
-
     fn read(&self, key: Key) -> Option<Vec<u8>> {
         let idle = Some(lock(&self.state)).filter(|state| state.fault.is_none())?.snapshots.pop();
         let snapshot = idle.map_or_else(|| Snapshot::open(&self.cache), Ok);
-        let found = snapshot.and_then(|snapshot| Ok((snapshot.row(key)?, snapshot)));
+        let found = snapshot.and_then(|snapshot| Ok((snapshot.row(key).map_err(classify)?, snapshot)));
 
         let mut state = lock(&self.state);
         let (row, snapshot) = found.map_err(|fault| _ = state.fault.get_or_insert(fault)).ok()?;
@@ -180,21 +157,37 @@ impl Store {
         }
         Some(bytes)
     }
+}
 
-    /// No lookup finds it before [`Store::save`], so what a build reuses does not depend on its threads' timing.
-    pub fn put(&self, key: Key, value: &impl Serialize) {
-        let mut bytes = postcard::to_allocvec(value).expect("plain data can be encoded");
-        bytes.extend(checksum(key, &bytes));
-        lock(&self.state).added.push((key, bytes));
+impl db::Store for Store {
+    fn compiler(&self) -> &[u8] {
+        &self.cache.compiler
     }
 
-    /// Ends a build, and tells the first fault that it met. A damaged file gives way to a new one.
-    pub fn save(&self) -> Result<(), CacheError> {
+    fn get(&self, key: Key) -> Option<Vec<u8>> {
+        let mut bytes = self.read(key)?;
+        if let Some((value, sum)) = bytes.split_last_chunk()
+            && checksum(key, value) == *sum
+        {
+            bytes.truncate(value.len());
+            return Some(bytes);
+        }
+        lock(&self.state).fault.get_or_insert(CacheError::Damaged("an entry fails its checksum".to_owned()));
+        None
+    }
+
+    fn put(&self, key: Key, mut value: Vec<u8>) {
+        value.extend(checksum(key, &value));
+        lock(&self.state).added.push((key, value));
+    }
+
+    /// A damaged file gives way to a new one.
+    fn save(&self) -> Result<(), CacheError> {
         let State { snapshots, fault, added, renewed } = mem::take(&mut *lock(&self.state));
         let snapshot = snapshots.into_iter().next();
         let write = |snapshot: Option<Snapshot>| {
             let mut connection = snapshot.map_or_else(|| self.cache.connect(), Snapshot::close)?;
-            Ok(write(&mut connection, &self.cache, &added, &renewed)?)
+            write(&mut connection, &self.cache, &added, &renewed).map_err(classify)
         };
         let outcome = match fault {
             Some(fault) => {
@@ -216,8 +209,8 @@ impl Snapshot {
     fn open(cache: &Cache) -> Result<Snapshot, CacheError> {
         let connection = cache.connect()?;
         // A build reads most pages once, and a small page cache saves the faults of fresh memory.
-        connection.execute_batch("PRAGMA cache_size = -512; BEGIN")?;
-        Ok(Snapshot { end: end(&connection)?, connection })
+        connection.execute_batch("PRAGMA cache_size = -512; BEGIN").map_err(classify)?;
+        Ok(Snapshot { end: end(&connection).map_err(classify)?, connection })
     }
 
     fn row(&self, key: Key) -> rusqlite::Result<Option<(i64, Vec<u8>)>> {
@@ -226,7 +219,7 @@ impl Snapshot {
     }
 
     fn close(self) -> Result<Connection, CacheError> {
-        self.connection.execute_batch("COMMIT; PRAGMA cache_size = -8192")?;
+        self.connection.execute_batch("COMMIT; PRAGMA cache_size = -8192").map_err(classify)?;
         Ok(self.connection)
     }
 }
@@ -278,39 +271,27 @@ fn is_busy(error: &rusqlite::Error) -> bool {
     error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
 }
 
-impl From<rusqlite::Error> for CacheError {
-    fn from(error: rusqlite::Error) -> CacheError {
-        use ErrorCode::*;
-        match error.sqlite_error_code() {
-            Some(
-                PermissionDenied
-                | DatabaseBusy
-                | DatabaseLocked
-                | OutOfMemory
-                | ReadOnly
-                | SystemIoFailure
-                | DiskFull
-                | CannotOpen
-                | FileLockingProtocolFailed
-                | TooBig,
-            ) => CacheError::Unavailable(error.to_string()),
-            // The statements are fixed, so any other complaint is about what the file holds.
-            _ => CacheError::Damaged(error.to_string()),
-        }
+fn classify(error: rusqlite::Error) -> CacheError {
+    use ErrorCode::*;
+    match error.sqlite_error_code() {
+        Some(
+            PermissionDenied
+            | DatabaseBusy
+            | DatabaseLocked
+            | OutOfMemory
+            | ReadOnly
+            | SystemIoFailure
+            | DiskFull
+            | CannotOpen
+            | FileLockingProtocolFailed
+            | TooBig,
+        ) => CacheError::Unavailable(error.to_string()),
+        // The statements are fixed, so any other complaint is about what the file holds.
+        _ => CacheError::Damaged(error.to_string()),
     }
 }
 
-impl From<io::Error> for CacheError {
-    fn from(error: io::Error) -> CacheError {
-        CacheError::Unavailable(error.to_string())
-    }
+/// Nothing panics while it holds the lock, so what that guards is whole.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
-
-impl fmt::Display for CacheError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (CacheError::Damaged(cause) | CacheError::Unavailable(cause)) = self;
-        f.write_str(cause)
-    }
-}
-
-impl std::error::Error for CacheError {}

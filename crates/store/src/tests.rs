@@ -2,15 +2,14 @@
 
 use std::fs;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
 
+use db::{
+    Account, CacheError, Database, Language, Optimization, Options, Reason, RelocationModel, Retention, Stage,
+};
 use expect_test::{Expect, expect};
 use tempfile::TempDir;
 
-use crate::{
-    Account, Cache, CacheError, Database, Language, Optimization, Options, Reason, RelocationModel,
-    Retention, Stage,
-};
+use crate::Cache;
 
 const IR: &str = r#"target triple = "sparc64-unknown-linux-gnu"
 
@@ -203,7 +202,12 @@ impl Bench {
     }
 
     fn open(&self, retention: Retention) -> Database {
-        Database::accounted(self.options.clone(), retention, Some(self.cache.clone()), Path::new("file"))
+        Database::accounted(
+            self.options.clone(),
+            retention,
+            Some(self.cache.clone().store()),
+            Path::new("file"),
+        )
     }
 
     fn build(&self, text: &str) -> Account {
@@ -222,7 +226,7 @@ impl Bench {
 
 fn lines(account: Account) -> String {
     assert!(account.fault.is_none(), "{:?}", account.fault);
-    let line = |each: &crate::Recomputed| {
+    let line = |each: &db::Recomputed| {
         format!(
             "{}: {}..{}, {}\n",
             each.function,
@@ -506,46 +510,4 @@ fn random_damage_to_the_file_never_changes_the_object() {
         noticed += usize::from(bench.build(&IR.replace("17", "18")).fault.is_some());
     }
     assert!(noticed > 20, "only {noticed} were noticed");
-}
-
-#[test]
-fn debug_information_is_rebuilt_without_lowering_or_compiling() {
-    const DESCRIBED: &str = r#"%pair = type { i8, i32 }
-define ptr @f(ptr %p) !dbg !3 {
-  %field = getelementptr %pair, ptr %p, i64 0, i32 1, !dbg !5
-    #dbg_value(ptr %field, !4, !DIExpression(), !5)
-  %next = load ptr, ptr %field, !dbg !5
-  ret ptr %next, !dbg !5
-}
-!llvm.dbg.cu = !{!1}
-!1 = distinct !DICompileUnit(language: DW_LANG_C99, file: !2, emissionKind: FullDebug)
-!2 = !DIFile(filename: "f.c", directory: "/")
-!3 = distinct !DISubprogram(name: "f", file: !2, line: 1, unit: !1)
-!4 = !DILocalVariable(name: "field", scope: !3)
-!5 = !DILocation(line: 2, scope: !3)
-"#;
-    let bench = Bench::new();
-    let queries = |text: &str| {
-        let runs = Arc::<Mutex<Vec<_>>>::default();
-        let log = runs.clone();
-        let storage = salsa::Storage::new(Some(Box::new(move |event| {
-            if let salsa::EventKind::WillExecute { database_key } = event.kind {
-                log.lock().unwrap().push(database_key.ingredient_index());
-            }
-        })));
-        let mut db = Database::with_storage(Options::default(), Retention::OneShot, storage);
-        db.ledger = bench.open(Retention::OneShot).ledger;
-        bench.rebuild(&mut db, text);
-        let names: Vec<_> = runs
-            .lock()
-            .unwrap()
-            .iter()
-            .map(|&query| salsa::Database::ingredient_debug_name(&db, query))
-            .collect();
-        ["parse", "dag"].map(|stage| names.contains(&stage.into()))
-    };
-    assert_eq!(queries(DESCRIBED), [true, true]);
-    assert_eq!(queries(&DESCRIBED.replace("line: 2", "line: 9")), [false, false]);
-    assert_eq!(queries(&DESCRIBED.replace("!5", "!6")), [true, false]);
-    assert_eq!(queries(&DESCRIBED.replace("i8, i32", "i64, i32")), [true, true]);
 }

@@ -7,48 +7,44 @@ use lower::ValueSource;
 use rtl::{Cell, Function, Problem};
 use rustc_hash::FxHashMap;
 
-use crate::input::Item;
-use crate::queries::{self, Lowered, passed, result_of};
-use crate::{Database, Db, Diagnostic, Stage, report, rtl_text, show};
+use super::{rtl_text, stages};
+use crate::build::for_each;
+use crate::database::Database;
+use crate::diagnostic::Diagnostic;
+use crate::input::{Db, Item};
+use crate::lowered::Lowered;
+use crate::queries::{self, result_of};
+use crate::report;
+use crate::stage::Stage;
 
-impl Database {
-    /// A graph in Graphviz's language for the named function, or for each. [`Stage::Parse`] is drawn as
-    /// [`Stage::Rtl`].
-    pub fn graphs(&mut self, stage: Stage, function: Option<&str>) -> Result<String, Vec<Diagnostic>> {
-        Ok(self.draw(function, |db, item, lowered| graph(db, item, lowered, stage))?.concat())
-    }
-
-    /// What a page shows of the named function, or of each.
-    pub fn page(&mut self, function: Option<&str>) -> Result<Vec<page::Function>, Vec<Diagnostic>> {
-        let mut functions = self.draw(function, stages)?;
-        let entries = self.functions(function)?;
-        functions.iter_mut().zip(&entries).for_each(|(each, entry)| report::place(&mut each.report, entry));
-        Ok(functions)
-    }
-
-    fn draw<T: Send>(
-        &mut self,
-        function: Option<&str>,
-        picture: impl for<'db> Fn(&'db dyn Db, Item, &'db Lowered<'db>) -> Result<T, Problem> + Sync,
-    ) -> Result<Vec<T>, Vec<Diagnostic>> {
-        self.target()?;
-        self.for_each(&self.functions(function)?, |db, item| {
-            let (lowered, text) = (passed(queries::rtl(db, item))?, item.text(db));
-            picture(db, item, lowered).map_err(|problem| lowered.locate(&problem, text))
-        })
-    }
+pub(super) fn graphs(db: &Database, stage: Stage, function: Option<&str>) -> Result<String, Vec<Diagnostic>> {
+    Ok(draw(db, function, |db, item, lowered| graph(db, item, lowered, stage))?.concat())
 }
 
-fn graph<'db>(
-    db: &'db dyn Db,
-    item: Item,
-    lowered: &'db Lowered<'db>,
-    stage: Stage,
-) -> Result<String, Problem> {
-    let (name, body, text) = (lowered.header.name.to_string(), lowered.body, item.text(db));
+pub(super) fn page(db: &Database, function: Option<&str>) -> Result<Vec<page::Function>, Vec<Diagnostic>> {
+    let mut functions = draw(db, function, columns)?;
+    let entries = db.functions(function)?;
+    functions.iter_mut().zip(&entries).for_each(|(each, entry)| report::place(&mut each.report, entry));
+    Ok(functions)
+}
+
+fn draw<T: Send>(
+    db: &Database,
+    function: Option<&str>,
+    picture: impl for<'db> Fn(&'db dyn Db, Item, &Lowered<'db>) -> Result<T, Problem> + Sync,
+) -> Result<Vec<T>, Vec<Diagnostic>> {
+    db.target()?;
+    for_each(db, &db.functions(function)?, |db, item| {
+        let (lowered, text) = (&queries::lowered(db, item)?, item.text(db));
+        picture(db, item, lowered).map_err(|problem| lowered.locate(&problem, text))
+    })
+}
+
+fn graph<'db>(db: &'db dyn Db, item: Item, lowered: &Lowered<'db>, stage: Stage) -> Result<String, Problem> {
+    let (name, id, text) = (lowered.header.name.to_string(), lowered.id, item.text(db));
     let dag_graph = |dag: &Dag| {
         let sources = report::sources(&lowered.source_map, text);
-        let values = node_values(body.function(db), dag, &cell_values(&sources)).into_iter();
+        let values = node_values(lowered.function(), dag, &cell_values(&sources)).into_iter();
         dot::dag(&name, dag, &values.map(|(node, value)| (node, &text[sources[value].name])).collect())
     };
     let flow = |graph: &base::Graph, texts: Vec<String>| {
@@ -59,30 +55,30 @@ fn graph<'db>(
     };
     Ok(match stage {
         Stage::Parse | Stage::Rtl => {
-            let function = rtl_text::as_written(db, lowered);
+            let function = rtl_text::as_written(lowered);
             flow(
                 &function.flow().graph,
                 rtl::print::outline(function, &rtl_text::names(db, item, lowered)).blocks,
             )
         }
-        Stage::GenericDag => dag_graph(&sparc::generic_dag(body.function(db), body.target(db))?),
-        Stage::Dag => dag_graph(&*result_of(queries::dag, db, body)?),
+        Stage::GenericDag => dag_graph(&sparc::generic_dag(lowered.function(), id.target(db))?),
+        Stage::Dag => dag_graph(&*result_of(queries::dag, db, id)?),
         Stage::Select | Stage::Liveness => {
-            let lines = show::operations(db, lowered, stage)?;
+            let lines = stages::operations(db, lowered, stage)?;
             let blocks = lines.chunk_by(|a, b| a.block == b.block);
             let texts = blocks.map(|lines| lines.iter().flat_map(|line| [&line.text, "\n"]).collect());
-            flow(&result_of(queries::dag, db, body)?.graph(), texts.collect())
+            flow(&result_of(queries::dag, db, id)?.graph(), texts.collect())
         }
         Stage::Color => {
-            let neighbors = sparc::report::interference(report::finished(db, lowered.body)?.stages());
+            let neighbors = sparc::report::interference(report::finished(db, lowered.id)?.stages());
             dot::interference(&report::join(db, lowered, text)?, &neighbors)
         }
         Stage::Code => dot::control_flow(&name, &code_blocks(db, lowered)?),
     })
 }
 
-fn code_blocks<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>) -> Result<Vec<dot::Block>, Problem> {
-    let finished = report::finished(db, lowered.body)?;
+fn code_blocks<'db>(db: &'db dyn Db, lowered: &Lowered<'db>) -> Result<Vec<dot::Block>, Problem> {
+    let finished = report::finished(db, lowered.id)?;
     let stages = finished.stages();
     let listing = report::listing(db, lowered, stages.code);
     // Each instruction, with the labels before it.
@@ -96,11 +92,11 @@ fn code_blocks<'db>(db: &'db dyn Db, lowered: &'db Lowered<'db>) -> Result<Vec<d
     Ok(blocks.collect())
 }
 
-fn stages<'db>(db: &'db dyn Db, item: Item, lowered: &'db Lowered<'db>) -> Result<page::Function, Problem> {
+fn columns<'db>(db: &'db dyn Db, item: Item, lowered: &Lowered<'db>) -> Result<page::Function, Problem> {
     let text = item.text(db);
-    let (report, finished) = (report::join(db, lowered, text)?, report::finished(db, lowered.body)?);
+    let (report, finished) = (report::join(db, lowered, text)?, report::finished(db, lowered.id)?);
     let stages = finished.stages();
-    let (function, names) = (rtl_text::as_written(db, lowered), rtl_text::names(db, item, lowered));
+    let (function, names) = (rtl_text::as_written(lowered), rtl_text::names(db, item, lowered));
 
     let spellings = rtl::print::outline(function, &names).cells;
     let values = cell_values(&report::sources(&lowered.source_map, text));
@@ -112,11 +108,12 @@ fn stages<'db>(db: &'db dyn Db, item: Item, lowered: &'db Lowered<'db>) -> Resul
             .map(|(&cell, &value)| (spellings[cell].clone(), Subject::Value(value)))
             .collect(),
     };
+    let function = lowered.function();
     let generic = dag_column(
         function,
         lowered,
         Stage::GenericDag,
-        &sparc::generic_dag(function, lowered.body.target(db))?,
+        &sparc::generic_dag(function, lowered.id.target(db))?,
         &values,
     );
     let mut legal = dag_column(function, lowered, Stage::Dag, stages.dag, &values);
@@ -127,7 +124,7 @@ fn stages<'db>(db: &'db dyn Db, item: Item, lowered: &'db Lowered<'db>) -> Resul
     let mut columns = vec![rtl, generic, legal];
     for stage in [Stage::Select, Stage::Liveness, Stage::Color] {
         let statement = |operation: regalloc::Inst| report.allocation.operations[operation.index()];
-        let lines = show::operations(db, lowered, stage)?.into_iter();
+        let lines = stages::operations(db, lowered, stage)?.into_iter();
         let lives = 0..report.allocation.lives.len();
         columns.push(Column {
             name: stage.name(),

@@ -1,0 +1,59 @@
+//! The stack usage of a whole file. It needs only each function's code, so a cached function costs nothing more.
+
+use debug::metadata::Metadata;
+use line_index::LineIndex;
+use report::stack::Usage;
+use rtl::unit::{Global, SymbolKind};
+use rustc_hash::FxHashMap;
+
+use crate::build;
+use crate::database::Database;
+use crate::diagnostic::Diagnostic;
+use crate::input::Entry;
+use crate::lowered::Part;
+
+pub(super) fn stack_usage(db: &Database) -> Result<Usage, Vec<Diagnostic>> {
+    db.target()?;
+    let parts = build::parts(db)?;
+
+    let (mut functions, mut aliases) = (Vec::new(), FxHashMap::default());
+    for part in parts.iter().flatten() {
+        match &**part {
+            Part::Function { header, bindings, code, target, .. } => {
+                functions.push((elf::Function { header, bindings, code }, target.features()));
+            }
+            Part::Global(Global::Alias { header, target, offset: 0 })
+                if header.kind != SymbolKind::IndirectFunction =>
+            {
+                aliases.insert(&header.name, target);
+            }
+            Part::Global(_) => {}
+        }
+    }
+    let ids: FxHashMap<_, _> = functions.iter().map(|(each, _)| &each.header.name).zip(0..).collect();
+    let find = |name: &_| {
+        let chain = std::iter::successors(Some(name), |name| aliases.get(name).copied());
+        chain.take(aliases.len() + 1).find_map(|name| ids.get(name).copied())
+    };
+    let frames = functions.iter().map(|&(each, features)| sparc::report::frame(each, features, find));
+    Ok(Usage::new(frames.collect()))
+}
+
+pub(super) fn stack_usage_file(db: &Database, name: &str) -> Result<String, Vec<Diagnostic>> {
+    let (usage, parts) = (stack_usage(db)?, build::parts(db)?);
+    let (metadata, lines) = (Metadata::new(db.text(), db.outline()), LineIndex::new(db.text()));
+    let in_source = |entry: &Entry| {
+        let head = syntax::llvm::parse_shallow(&db.text()[entry.outline.range]);
+        let node = *metadata.attachments(head.text().strip_suffix("{}")?).first()?;
+        let (file, line) = (metadata.file_of(node)?, metadata.subprogram(node)?.line);
+        Some(format!("{}:{line}:0", String::from_utf8_lossy(&file.name)))
+    };
+    let in_text = |entry: &Entry| {
+        let place = lines.line_col(entry.head().start());
+        format!("{name}:{}:{}", place.line + 1, place.col + 1)
+    };
+    let place = |entry: &Entry| in_source(entry).unwrap_or_else(|| in_text(entry));
+    let is_function = |part: &Option<_>| matches!(Option::as_deref(part), Some(Part::Function { .. }));
+    let emitted = db.entries().iter().zip(&parts).filter(|(_, part)| is_function(part));
+    Ok(usage.as_gcc_writes(&emitted.map(|(entry, _)| place(entry)).collect::<Vec<_>>()))
+}
