@@ -10,12 +10,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 use db::{Database, Diagnostic, Retention};
+use driver::settings::Settings;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rayon::ThreadPool;
 
 use crate::clang::Notes;
 use crate::diagnostics::{self, Report};
-use crate::flags::Flags;
 use crate::source::{Compiled, Source};
 use crate::summary::Summary;
 
@@ -26,11 +26,11 @@ const TICK: Duration = Duration::from_millis(100);
 
 pub struct Batch<'a> {
     units: Vec<Unit<'a>>,
-    settings: Settings<'a>,
+    shared: Shared<'a>,
 }
 
-struct Settings<'a> {
-    flags: &'a Flags,
+struct Shared<'a> {
+    settings: &'a Settings,
     form: Form,
     retention: Retention,
     /// The functions of all files share these threads. A lone file that is built once takes as many as it is worth.
@@ -66,9 +66,14 @@ enum Event<'a> {
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(paths: Vec<&'a PathBuf>, flags: &'a Flags, form: Form, retention: Retention) -> Result<Self> {
+    pub fn new(
+        paths: Vec<&'a PathBuf>,
+        settings: &'a Settings,
+        form: Form,
+        retention: Retention,
+    ) -> Result<Self> {
         let shares = paths.len() > 1 || retention == Retention::ForEdits;
-        let pool = shares.then(|| db::thread_pool(flags.jobs())).transpose()?;
+        let pool = shares.then(|| db::thread_pool(settings.jobs())).transpose()?;
         let units = paths.into_iter().map(|path| Unit {
             path,
             headers: Vec::new(),
@@ -77,24 +82,24 @@ impl<'a> Batch<'a> {
             warnings: Report::default(),
             summary: Summary::default(),
         });
-        Ok(Batch { units: units.collect(), settings: Settings { flags, form, retention, pool } })
+        Ok(Batch { units: units.collect(), shared: Shared { settings, form, retention, pool } })
     }
 
     /// Gives a product to each file that has none. Faults are reported in the order of the files.
     pub fn compile(&mut self) -> Result<()> {
         let stale = self.units.iter_mut().filter(|unit| unit.product.is_none());
         let mut jobs: Vec<_> = stale.map(|unit| (unit, Ok(()))).collect();
-        let (count, settings) = (jobs.len(), &self.settings);
+        let (count, shared) = (jobs.len(), &self.shared);
         let queue = &Mutex::new(jobs.iter_mut());
         let (sender, events) = mpsc::channel();
         // These threads only wait, for clang or for the pool, so their number limits the files in memory.
         thread::scope(|scope| {
-            for sender in std::iter::repeat_n(sender, count.min(settings.flags.jobs())) {
+            for sender in std::iter::repeat_n(sender, count.min(shared.settings.jobs())) {
                 scope.spawn(move || {
                     while let Some((unit, result)) = queue.lock().ok().and_then(|mut queue| queue.next()) {
                         let mut notes = Notes::default();
                         _ = sender.send(Event::Started(unit.path));
-                        *result = unit.compile(settings, &mut notes);
+                        *result = unit.compile(shared, &mut notes);
                         _ = sender.send(Event::Finished { path: unit.path, messages: notes.messages });
                     }
                 });
@@ -136,20 +141,20 @@ impl<'a> Batch<'a> {
 }
 
 impl Unit<'_> {
-    fn compile(&mut self, settings: &Settings, notes: &mut Notes) -> Result<()> {
-        let &Settings { flags, form, retention, ref pool } = settings;
+    fn compile(&mut self, shared: &Shared, notes: &mut Notes) -> Result<()> {
+        let &Shared { settings, form, retention, ref pool } = shared;
         notes.headers = (retention == Retention::ForEdits).then(Vec::new);
-        let source = Source::load_with_notes(self.path, flags, notes);
+        let source = Source::load_with_notes(self.path, settings, notes);
         self.headers = notes.headers.take().unwrap_or_default();
         let source = source?;
         let product = |db: &mut Database| {
             Ok(Product { is_pic: db.target()?.is_pic(), triple: db.triple(), bytes: form.of(db)? })
         };
         let Compiled { product, summary, warnings } = match pool {
-            None => source.compile_quietly(flags, product)?,
+            None => source.compile_quietly(settings, product)?,
             Some(pool) => pool.install(|| {
-                let mut db = self.db.take().unwrap_or_else(|| source.database(flags, retention));
-                let product = source.compile_in(&mut db, flags, product);
+                let mut db = self.db.take().unwrap_or_else(|| source.database(settings, retention));
+                let product = source.compile_in(&mut db, settings, product);
                 self.db = (retention == Retention::ForEdits).then_some(db);
                 product
             })?,

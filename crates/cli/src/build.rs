@@ -75,13 +75,13 @@ struct Inputs {
 
 impl Build {
     pub fn run(self) -> Result<()> {
-        let Inputs { files, flags, .. } = &self.inputs;
+        let (files, settings) = (&self.inputs.files, self.inputs.flags.settings());
         let outputs = self.outputs()?;
         let form = if self.assembly { Form::Assembly } else { Form::Object };
         let retention = if self.watch { Retention::ForEdits } else { Retention::OneShot };
         let sources: Vec<_> =
             if self.links() { self.inputs.sources().collect() } else { files.iter().collect() };
-        let mut batch = Batch::new(sources, flags, form, retention)?;
+        let mut batch = Batch::new(sources, &settings, form, retention)?;
         if !self.watch {
             return self.build(&mut batch, &outputs, None);
         }
@@ -159,9 +159,8 @@ impl Build {
 impl Run {
     /// A program that a signal ends gives the status that a shell would.
     pub fn run(self) -> Result<ExitCode> {
-        let inputs = &self.inputs;
-        let mut batch =
-            Batch::new(inputs.sources().collect(), &inputs.flags, Form::Object, Retention::OneShot)?;
+        let (inputs, settings) = (&self.inputs, self.inputs.flags.settings());
+        let mut batch = Batch::new(inputs.sources().collect(), &settings, Form::Object, Retention::OneShot)?;
         batch.compile()?;
         let (system, scratch) = (inputs.system(&batch)?, scratch::folder()?);
         ensure!(system.is_linux(), "only programs for Linux can be run, and this is for `{}`", system.triple);
@@ -186,13 +185,14 @@ impl Inputs {
             link::store_object(scratch, index, file, &product.bytes)
         });
         let objects = objects.collect::<Result<Vec<_>>>()?;
-        link::program(&self.system(batch)?, &objects, &self.libraries, is_pic, &self.flags, scratch, sought)
+        let settings = self.flags.settings();
+        link::program(&self.system(batch)?, &objects, &self.libraries, is_pic, &settings, scratch, sought)
     }
 
     /// The first compiled file decides, unless the options do.
     fn system(&self, batch: &Batch) -> Result<System> {
         let own = batch.products().next().map(|(_, product)| &*product.triple);
-        System::new(&self.flags.options(db::Language::Llvm), own)
+        System::new(&self.flags.settings().options, own)
     }
 
     fn sources(&self) -> impl Iterator<Item = &PathBuf> {

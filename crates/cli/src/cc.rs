@@ -1,7 +1,5 @@
 //! `resparc cc` and `resparc c++`: clang is the front end, and the system's GCC assembles and links.
 
-mod options;
-mod request;
 mod response;
 mod side_files;
 mod specs;
@@ -9,24 +7,25 @@ mod specs;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::{self, Read, Write};
+use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::Stdio;
 
 use anstream::ColorChoice;
 use anyhow::{Context, Result, bail, ensure};
-use clap::{Args, Parser};
+use clap::Args;
 use db::{FramePointer, RelocationModel};
+use driver::gcc::{Goal, Input, Operand, Request};
 use driver::language::Kind;
 use driver::llvm::{self, CLANG};
 use driver::scratch;
+use driver::settings::Settings;
 use driver::system::System;
 use driver::tool;
 
-use self::request::{Goal, Input, Operand, Request};
 use self::side_files::SideFiles;
 use crate::batch::Form;
 use crate::diagnostics::FrontEnd;
-use crate::flags::Flags;
 use crate::source::{Compiled, Source};
 use crate::{diagnostics, link, output};
 
@@ -59,16 +58,8 @@ pub struct Cc {
     arguments: Vec<OsString>,
 }
 
-#[derive(Parser)]
-#[command(no_binary_name = true, args_override_self = true)]
-struct BackEnd {
-    #[command(flatten)]
-    flags: Flags,
-}
-
 struct Driver {
     request: Request,
-    flags: Flags,
     system: System,
     is_cxx: bool,
 }
@@ -82,15 +73,16 @@ impl Cc {
 }
 
 impl Driver {
-    fn new(request: Request, is_cxx: bool) -> Result<Driver> {
-        let mut flags = BackEnd::try_parse_from(&request.back_end)?.flags;
-        let system = System::new(&flags.options(db::Language::Llvm), None)?;
+    fn new(mut request: Request, is_cxx: bool) -> Result<Driver> {
+        let Settings { options, jobs, .. } = &mut request.settings;
+        *jobs = jobs_in_environment()?;
+        let system = System::new(options, None)?;
         // GCC's defaults, which its assembler and linker assume of IR inputs too.
-        flags.mcpu.clone_from(&system.cpu);
+        options.cpu.clone_from(&system.cpu);
         if system.is_linux() {
-            flags.relocation_model.get_or_insert(RelocationModel::Pic);
+            options.relocation_model.get_or_insert(RelocationModel::Pic);
         }
-        Ok(Driver { request, flags, system, is_cxx })
+        Ok(Driver { request, system, is_cxx })
     }
 
     /// Does a step of one input's compile with the options that `-specs=` gives it.
@@ -204,7 +196,7 @@ impl Driver {
 
     fn run_steps(&self, input: &Input) -> Result<Vec<u8>> {
         let stops_at_assembly = self.request.goal == Goal::Assembly;
-        let needs_assembly = stops_at_assembly || self.request.uses_gnu_as;
+        let needs_assembly = stops_at_assembly || self.request.uses_gnu_as();
         let assembly = match input.kind {
             Kind::Header => return self.clang(input, &["-o", "-"]),
             Kind::Assembly | Kind::Linked => return self.assemble(input, None),
@@ -233,10 +225,10 @@ impl Driver {
         };
         // In C, each function says so itself.
         let keeps_frame_pointer = self.request.keeps_frame_pointer && matches!(input.kind, Kind::Ir(_));
-        let mut flags = self.flags.clone();
-        flags.frame_pointer = keeps_frame_pointer.then_some(FramePointer::All);
+        let mut settings = self.request.settings.clone();
+        settings.options.frame_pointer = keeps_frame_pointer.then_some(FramePointer::All);
         let Compiled { product: (bytes, stack_usage), summary, warnings } =
-            source.compile_quietly(&flags, |db| {
+            source.compile_quietly(&settings, |db| {
                 let (bytes, name) = (form.of(db)?, input.path.to_string_lossy());
                 Ok((bytes, self.request.reports_stack.then(|| db.stack_usage_file(&name)).transpose()?))
             })?;
@@ -263,7 +255,7 @@ impl Driver {
             true => Ok(Vec::new()),
             false => self
                 .system
-                .header_options(if has("-nostdinc++") { "c" } else { language }, &self.request.sysroot()),
+                .header_options(if has("-nostdinc++") { "c" } else { language }, &self.request.sysroot),
         };
         let mut arguments = self.front_end();
         arguments.extend(action.iter().map(OsString::from).chain(dependencies));
@@ -328,7 +320,7 @@ impl Driver {
         let object = scratch::file()?;
         self.system.gcc(false).run(|command| {
             command.arg("-c").args(addressing).args(assembler);
-            command.args(assembly_debugging.iter().filter(|_| is_handwritten && self.flags.debug));
+            command.args(assembly_debugging.iter().filter(|_| is_handwritten && self.request.settings.debug));
             command.args(include_folders(front_end));
             if let Some(text) = text {
                 command.stdin(tool::as_input(text)?);
@@ -381,6 +373,12 @@ impl Driver {
             Operand::Input(_) => None,
         })
     }
+}
+
+fn jobs_in_environment() -> Result<Option<NonZeroUsize>> {
+    let Some(count) = std::env::var_os("RESPARC_JOBS") else { return Ok(None) };
+    let count = count.to_string_lossy();
+    count.parse().map(Some).with_context(|| format!("RESPARC_JOBS is `{count}`, and not a number of threads"))
 }
 
 /// The `-I` options, which `.include` and `.incbin` search too.

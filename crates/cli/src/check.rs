@@ -33,10 +33,10 @@ enum Format {
 
 impl Check {
     pub fn run(self) -> Result<ExitCode> {
-        let mut worst = Status::Success;
+        let (mut worst, settings) = (Status::Success, self.flags.settings());
         for file in &self.files {
-            let source = Source::load(file, &self.flags);
-            let outcome = source.and_then(|source| source.compile_quietly(&self.flags, |db| db.object()));
+            let source = Source::load(file, &settings);
+            let outcome = source.and_then(|source| source.compile_quietly(&settings, |db| db.object()));
             worst = worst.max(outcome.as_ref().map_or_else(Status::of, |_| Status::Success));
             match (outcome, self.format) {
                 (Ok(compiled), Format::Text) => compiled.warnings.print(),

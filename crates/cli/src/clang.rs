@@ -6,14 +6,14 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use db::{Optimization, RelocationModel};
+use db::Optimization;
 use driver::language::Language;
-use driver::llvm::{CLANG, level_options, warning_options, with_language};
+use driver::llvm::{CLANG, level_options, relocation_option, warning_options, with_language};
+use driver::settings::Settings;
 use driver::system::System;
 use driver::{scratch, tool};
 
 use crate::diagnostics::FrontEnd;
-use crate::flags::Flags;
 
 /// What clang leaves beside the IR, whether or not it succeeds.
 #[derive(Default)]
@@ -28,11 +28,11 @@ pub struct Notes {
 pub fn emit_ir(
     source: &Path,
     language: Language,
-    flags: &Flags,
+    settings: &Settings,
     notes: &mut Notes,
 ) -> Result<(Vec<u8>, FrontEnd)> {
-    let level = flags.optimization.unwrap_or(Optimization::O2);
-    let system = System::new(&flags.options(db::Language::Llvm), None)?;
+    let level = settings.options.optimization.unwrap_or(Optimization::O2);
+    let system = System::new(&settings.options, None)?;
     let headers = system.header_options(language.name, &[]);
     let list = notes.headers.is_some().then(scratch::file).transpose()?;
     let (program, (arguments, output)) = CLANG.start(|command| {
@@ -40,13 +40,10 @@ pub fn emit_ir(
             .args(["-S", "-emit-llvm", "-o", "-"])
             .args(system.clang_options())
             .args(headers.iter().flatten());
-        command.args(level_options(level)).args(flags.debug.then_some("-g"));
-        command.args(flags.warnings.iter().flat_map(|name| warning_options(name)));
-        command.args(flags.no_warnings.then_some("-w"));
-        command.args(flags.relocation_model.map(|model| match model {
-            RelocationModel::Static => "-fno-pic",
-            RelocationModel::Pic => "-fPIC",
-        }));
+        command.args(level_options(level)).args(settings.debug.then_some("-g"));
+        command.args(settings.warnings.iter().flat_map(|name| warning_options(name)));
+        command.args(settings.no_warnings.then_some("-w"));
+        command.args(settings.options.relocation_model.map(relocation_option));
         command.args(["-fcolor-diagnostics", "-x", language.name]).arg(tool::operand(source));
         let arguments = command.get_args().map(OsString::from).collect();
         if let Some(list) = &list {

@@ -1,25 +1,25 @@
-//! The options that every command takes. Their names are llc's.
+//! The options that every command takes. Their names are llc's, but for GCC's `-m` and `-W`.
 
 use std::num::NonZeroUsize;
 
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args};
-use db::{CodeModel, FramePointer, Language, Optimization, Options, RelocationModel, WarningOptions};
-use driver::names::{LEVELS, RELOCATION_MODELS};
-use driver::switch::Switch;
+use db::{CodeModel, FramePointer, Language, Optimization, Options, RelocationModel};
+use driver::gcc;
+use driver::settings::{LEVELS, RELOCATION_MODELS, Settings, is_back_end_warning};
 
-#[derive(Args, Clone)]
+#[derive(Args)]
 #[command(next_help_heading = "Code generation")]
 pub struct Flags {
     /// The language of standard input and of files with no known extension [default: ir]
     #[arg(short = 'x', long, value_name = "LANGUAGE", value_parser = one_of(LANGUAGES))]
-    pub language: Option<Language>,
+    language: Option<Language>,
     /// The optimisation level; g is for quick rebuilds and for debugging [default: 2]
     #[arg(short = 'O', value_name = "LEVEL", value_parser = one_of(LEVELS))]
-    pub optimization: Option<Optimization>,
+    optimization: Option<Optimization>,
     /// Add debug information for C, C++ and RTL; LLVM IR brings its own
     #[arg(short = 'g')]
-    pub debug: bool,
+    debug: bool,
     /// The target, such as sparc64-linux-gnu or sparc-unknown-elf [default: the file's]
     #[arg(long, value_name = "TRIPLE", visible_alias = "target")]
     mtriple: Option<String>,
@@ -28,22 +28,22 @@ pub struct Flags {
     march: Option<String>,
     /// The processor, for functions that name none
     #[arg(long, value_name = "CPU")]
-    pub mcpu: Option<String>,
+    mcpu: Option<String>,
     /// Features to add or remove, such as +popc,-vis,+reserve-g2
     #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
     mattr: Vec<String>,
     /// One of GCC's machine options, such as -m32, -mcpu=leon3, -msoft-float or -mfix-gr712rc
-    #[arg(short = 'm', value_name = "OPTION", value_parser = Switch::parse)]
-    switches: Vec<Switch>,
+    #[arg(short = 'm', value_name = "OPTION", value_parser = gcc::Flag::machine)]
+    machine: Vec<gcc::Flag>,
     /// Absolute or position-independent code [default: static for llc, otherwise as the file says]
     #[arg(long, value_name = "MODEL", value_parser = one_of(RELOCATION_MODELS))]
-    pub relocation_model: Option<RelocationModel>,
+    relocation_model: Option<RelocationModel>,
     /// Whether absolute addresses have 32, 44 or 64 bits [default: the file's, or medium]
     #[arg(long, value_name = "MODEL", value_parser = one_of(CODE_MODELS))]
     code_model: Option<CodeModel>,
     /// Which functions must keep a frame pointer
     #[arg(long, value_name = "WHICH", value_parser = one_of(FRAME_POINTERS))]
-    pub frame_pointer: Option<FramePointer>,
+    frame_pointer: Option<FramePointer>,
     /// Give each function its own section
     #[arg(long, value_name = "BOOL", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "true", value_parser = BoolishValueParser::new())]
@@ -58,10 +58,10 @@ pub struct Flags {
     use_ctors: Option<bool>,
     /// One of GCC's warning options, such as -Werror, -Wno-attribute-warning or -Wframe-larger-than=1024
     #[arg(short = 'W', value_name = "OPTION", value_parser = warning_option)]
-    pub warnings: Vec<String>,
+    warnings: Vec<String>,
     /// Give no warnings
     #[arg(short = 'w')]
-    pub no_warnings: bool,
+    no_warnings: bool,
     /// Check each function's RTL and register allocation
     #[arg(long, alias = "verify-machineinstrs")]
     verify: bool,
@@ -79,20 +79,9 @@ const FRAME_POINTERS: [(&str, FramePointer); 3] =
     [("none", FramePointer::None), ("non-leaf", FramePointer::NonLeaf), ("all", FramePointer::All)];
 
 impl Flags {
-    pub fn jobs(&self) -> usize {
-        self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
-    }
-
-    pub fn warning_options(&self) -> WarningOptions {
-        let mut options = WarningOptions::default();
-        options.are_silenced = self.no_warnings;
-        self.warnings.iter().for_each(|option| _ = options.apply(option));
-        options
-    }
-
-    pub fn options(&self, language: Language) -> Options {
+    pub fn settings(&self) -> Settings {
         let mut options = Options {
-            language,
+            language: self.language.unwrap_or_default(),
             triple: self.mtriple.clone(),
             architecture: self.march.clone(),
             cpu: self.mcpu.clone(),
@@ -105,18 +94,20 @@ impl Flags {
             data_sections: self.data_sections == Some(true),
             use_ctors: self.use_ctors,
             debug_path: None,
-            frame_limit: self.warning_options().frame_limit,
+            frame_limit: None,
             verify: self.verify,
         };
-        self.switches.iter().for_each(|switch| switch.apply(&mut options));
-        options
+        self.machine.iter().for_each(|flag| flag.choose_machine(&mut options));
+        let Flags { debug, no_warnings, jobs, .. } = *self;
+        Settings { options, debug, warnings: self.warnings.clone(), no_warnings, jobs }
     }
 }
 
 /// Takes what follows `-W`, and refuses what is not about the back end's warnings.
-pub fn warning_option(name: &str) -> Result<String, String> {
-    let is_known = WarningOptions::default().apply(name);
-    is_known.then(|| name.into()).ok_or_else(|| format!("the back end has no warning option `-W{name}`"))
+fn warning_option(name: &str) -> Result<String, String> {
+    is_back_end_warning(name)
+        .then(|| name.into())
+        .ok_or_else(|| format!("the back end has no warning option `-W{name}`"))
 }
 
 pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(

@@ -9,10 +9,9 @@ use std::process::Stdio;
 use anyhow::{Context, Result};
 use clap::Args;
 use db::RelocationModel;
+use driver::settings::Settings;
 use driver::system::System;
 use driver::tool::{self, operand};
-
-use crate::flags::Flags;
 
 #[derive(Args)]
 pub struct Libraries {
@@ -31,17 +30,17 @@ pub fn program(
     inputs: &[PathBuf],
     libraries: &Libraries,
     is_pic: bool,
-    flags: &Flags,
+    settings: &Settings,
     scratch: &Path,
     sought: Option<&mut Vec<PathBuf>>,
 ) -> Result<PathBuf> {
     let (program, is_logged) = (scratch.join("program"), sought.is_some());
     let (linker, output) = system.gcc(false).start(|command| {
         command.args(inputs.iter().map(|input| operand(input))).arg("-o").arg(&program);
-        let is_static = flags.relocation_model == Some(RelocationModel::Static);
+        let is_static = settings.options.relocation_model == Some(RelocationModel::Static);
         command.args((!is_pic || is_static).then_some("-no-pie"));
         // These two are for the inputs that are assembly.
-        command.args(is_static.then_some("-fno-pic")).args(flags.debug.then_some("-g"));
+        command.args(is_static.then_some("-fno-pic")).args(settings.debug.then_some("-g"));
         command.args(libraries.folders.iter().flat_map(|folder| ["-L".into(), operand(folder)]));
         command.args(libraries.names.iter().map(|name| format!("-l{name}")));
         // IR does not say which language it came from.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use db::RelocationModel;
-use driver::switch::Switch;
+use driver::gcc;
 
 use crate::flags::Flags;
 use crate::output;
@@ -36,12 +36,13 @@ enum FileType {
 }
 
 impl Llc {
-    pub fn run(mut self) -> Result<()> {
-        self.flags.relocation_model.get_or_insert(RelocationModel::Static);
+    pub fn run(self) -> Result<()> {
+        let mut settings = self.flags.settings();
+        settings.options.relocation_model.get_or_insert(RelocationModel::Static);
         let path = self.output.clone().unwrap_or_else(|| self.default_output());
         output::spare_inputs([&path], [&self.input])?;
         let bytes =
-            Source::read_ir(&self.input, &self.flags)?.compile(&self.flags, |db| match self.filetype {
+            Source::read_ir(&self.input, &settings)?.compile(&settings, |db| match self.filetype {
                 FileType::Asm => db.assembly().map(String::into_bytes),
                 FileType::Obj | FileType::Null => db.object(),
             })?;
@@ -71,7 +72,7 @@ pub fn double_dashes(arguments: &mut [OsString]) {
         is_value = matches!(option, "o" | "mattr");
         let is_letter = option == "Og"
             || option.starts_with('W')
-            || option.strip_prefix('m').is_some_and(|name| Switch::parse(name).is_ok());
+            || option.strip_prefix('m').is_some_and(|name| gcc::Flag::machine(name).is_ok());
         let is_word = option.bytes().take_while(u8::is_ascii_alphabetic).count() > 1 && !is_letter;
         *argument = format!("{}{option}", if is_word { "--" } else { "-" }).into();
     }

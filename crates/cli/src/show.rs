@@ -66,7 +66,8 @@ impl Show {
     fn stack(&self, function: Option<&str>) -> Result<String> {
         let is_json = matches!(self.format, Format::Json);
         ensure!(is_json || matches!(self.format, Format::Text), "`stack` is only shown as text or JSON");
-        let usage = Source::load(&self.file, &self.flags)?.compile(&self.flags, |db| db.stack_usage())?;
+        let settings = &self.flags.settings();
+        let usage = Source::load(&self.file, settings)?.compile(settings, |db| db.stack_usage())?;
         let functions: Vec<_> = match function {
             None => (0..usage.frames.len()).collect(),
             Some(name) => {
@@ -79,17 +80,18 @@ impl Show {
     }
 
     fn stage(&self, stage: Option<Stage>, function: Option<&str>) -> Result<String> {
-        let (flags, source) = (&self.flags, || Source::load(&self.file, &self.flags));
+        let settings = &self.flags.settings();
+        let source = || Source::load(&self.file, settings);
         Ok(match (self.format, stage) {
             (Format::Text | Format::Dot, None) => {
                 bail!("`--stage` must name one of {}", Shown::all().map(|(name, _)| name).join(", "))
             }
-            (Format::Text, Some(stage)) => source()?.compile(flags, |db| db.show(stage, function))?,
+            (Format::Text, Some(stage)) => source()?.compile(settings, |db| db.show(stage, function))?,
             (Format::Dot | Format::Html, Some(Stage::Parse)) => {
                 bail!("the `parse` stage is only shown as text")
             }
-            (Format::Dot, Some(stage)) => source()?.compile(flags, |db| db.graphs(stage, function))?,
-            (Format::Json, None | Some(Stage::Color | Stage::Code)) => source()?.compile(flags, |db| {
+            (Format::Dot, Some(stage)) => source()?.compile(settings, |db| db.graphs(stage, function))?,
+            (Format::Json, None | Some(Stage::Color | Stage::Code)) => source()?.compile(settings, |db| {
                 db.reports(function).map(|reports| pictures::json::allocations(db.text(), &reports))
             })?,
             (Format::Json, Some(stage)) => {
@@ -98,7 +100,7 @@ impl Show {
                     stage.name()
                 )
             }
-            (Format::Html, stage) => source()?.compile(flags, |db| {
+            (Format::Html, stage) => source()?.compile(settings, |db| {
                 let title = self.file.file_name().unwrap_or_default().to_string_lossy();
                 let functions = db.page(function)?;
                 Ok(pictures::page::page(&title, db.text(), &functions, stage.map(Stage::name)))

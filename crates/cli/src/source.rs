@@ -7,12 +7,12 @@ use anyhow::{Context, Result, bail, ensure};
 use db::{Database, Diagnostic, Retention};
 use driver::language::{Kind, Language};
 use driver::llvm;
+use driver::settings::Settings;
 use ide::c::Ir;
 
 use crate::cache;
 use crate::clang::{self, Notes};
 use crate::diagnostics::{FrontEnd, Report};
-use crate::flags::Flags;
 use crate::input;
 use crate::summary::Summary;
 
@@ -37,18 +37,18 @@ pub struct Compiled<T> {
 
 impl Source {
     /// Reads IR, or has clang make it.
-    pub fn load(path: &Path, flags: &Flags) -> Result<Source> {
+    pub fn load(path: &Path, settings: &Settings) -> Result<Source> {
         let mut notes = Notes::default();
-        let source = Source::load_with_notes(path, flags, &mut notes);
+        let source = Source::load_with_notes(path, settings, &mut notes);
         _ = anstream::stderr().write_all(&notes.messages);
         source
     }
 
-    pub fn load_with_notes(path: &Path, flags: &Flags, notes: &mut Notes) -> Result<Source> {
+    pub fn load_with_notes(path: &Path, settings: &Settings, notes: &mut Notes) -> Result<Source> {
         match Language::of(path) {
-            None | Some(Language { kind: Kind::Ir(_), .. }) => Source::read_ir(path, flags),
+            None | Some(Language { kind: Kind::Ir(_), .. }) => Source::read_ir(path, settings),
             Some(language @ Language { kind: Kind::Source, .. }) => {
-                let (ir, front_end) = clang::emit_ir(path, language, flags, notes)?;
+                let (ir, front_end) = clang::emit_ir(path, language, settings, notes)?;
                 Source::from_clang(ir, front_end)
             }
             Some(Language { kind: Kind::Header, .. }) => {
@@ -64,10 +64,10 @@ impl Source {
         Ok(Source { front_end: Some(front_end), ..source })
     }
 
-    pub fn read_ir(path: &Path, flags: &Flags) -> Result<Source> {
+    pub fn read_ir(path: &Path, settings: &Settings) -> Result<Source> {
         let language = match Language::of(path) {
             Some(Language { kind: Kind::Ir(language), .. }) => language,
-            _ => flags.language.unwrap_or_default(),
+            _ => settings.options.language,
         };
         Source::read(path, language)
     }
@@ -104,10 +104,10 @@ impl Source {
     /// Compiles it once, on threads of its own.
     pub fn compile<T: Send>(
         self,
-        flags: &Flags,
+        settings: &Settings,
         product: impl FnOnce(&mut Database) -> Result<T, Vec<Diagnostic>> + Send,
     ) -> Result<T> {
-        let compiled = self.compile_quietly(flags, product)?;
+        let compiled = self.compile_quietly(settings, product)?;
         compiled.warnings.print();
         Ok(compiled.product)
     }
@@ -115,23 +115,23 @@ impl Source {
     /// Leaves the warnings to the caller.
     pub fn compile_quietly<T: Send>(
         self,
-        flags: &Flags,
+        settings: &Settings,
         product: impl FnOnce(&mut Database) -> Result<T, Vec<Diagnostic>> + Send,
     ) -> Result<Compiled<T>> {
         let worthwhile = self.text.len() / BYTES_PER_THREAD;
-        let threads = if worthwhile <= 1 { 1 } else { worthwhile.min(flags.jobs()) };
+        let threads = if worthwhile <= 1 { 1 } else { worthwhile.min(settings.jobs()) };
         db::thread_pool(threads)?.install(|| {
-            let mut db = self.database(flags, Retention::OneShot);
-            let product = self.compile_in(&mut db, flags, product);
+            let mut db = self.database(settings, Retention::OneShot);
+            let product = self.compile_in(&mut db, settings, product);
             // Freeing takes a while, and the process need not wait for it.
             rayon::spawn(|| drop(db));
             product
         })
     }
 
-    pub fn database(&self, flags: &Flags, retention: Retention) -> Database {
-        let debug_path = flags.debug.then(|| std::path::absolute(&self.path).ok()).flatten();
-        let options = flags.options(self.language);
+    pub fn database(&self, settings: &Settings, retention: Retention) -> Database {
+        let debug_path = settings.debug.then(|| std::path::absolute(&self.path).ok()).flatten();
+        let options = settings.options_for(self.language);
         // clang gives the limit to each function itself, unless a pragma exempts it.
         let frame_limit = options.frame_limit.filter(|_| self.front_end.is_none());
         cache::database(db::Options { debug_path, frame_limit, ..options }, retention, &self.path)
@@ -141,13 +141,13 @@ impl Source {
     pub fn compile_in<T>(
         self,
         db: &mut Database,
-        flags: &Flags,
+        settings: &Settings,
         product: impl FnOnce(&mut Database) -> Result<T, Vec<Diagnostic>>,
     ) -> Result<Compiled<T>> {
         db.set_text(self.text);
         let product = product(db);
         let summary = cache::settle(db, &self.path.to_string_lossy());
-        let (mut found, options) = (db.take_warnings(), flags.warning_options());
+        let (mut found, options) = (db.take_warnings(), settings.warning_options());
         let product = product.map_err(|errors| found.extend(errors));
         let mut report = Report::new(self.name, db.text(), found, &options);
         if let Some(front_end) = self.front_end {

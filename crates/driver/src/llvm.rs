@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use db::Optimization;
+use db::{Optimization, RelocationModel};
 
 use crate::tool::{self, Tool};
 
@@ -42,6 +42,13 @@ pub fn level_options(level: Optimization) -> &'static [&'static str] {
         Optimization::O1 => &["-O1"],
         Optimization::O2 => &["-O2"],
         Optimization::O3 => &["-O3"],
+    }
+}
+
+pub fn relocation_option(model: RelocationModel) -> &'static str {
+    match model {
+        RelocationModel::Static => "-fno-pic",
+        RelocationModel::Pic => "-fPIC",
     }
 }
 

@@ -1,7 +1,7 @@
 //! The section `resparc` of the client's configuration.
 
 use db::{Language, Optimization, Options, RelocationModel};
-use driver::names::{LEVELS, RELOCATION_MODELS};
+use driver::settings::{LEVELS, RELOCATION_MODELS};
 use ide::{Advice, HintKind, Severity};
 use serde_json::Value;
 

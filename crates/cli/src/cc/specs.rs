@@ -4,12 +4,10 @@
 use std::ffi::{OsStr, OsString};
 
 use anyhow::{Result, bail, ensure};
+use driver::gcc::{Flag, Words};
 use driver::tool::Tool;
 
-use super::{options, response};
-
-/// An option, and its value if that is an argument of its own.
-pub type Words = Vec<OsString>;
+use super::response;
 
 /// What GCC would run for one file.
 #[derive(Default)]
@@ -59,7 +57,8 @@ impl Commands {
             })?;
             anyhow::Ok(output)
         };
-        let mut options: Vec<_> = options.iter().filter(|words| is_shown(&words[0])).collect();
+        let mut options: Vec<_> =
+            options.iter().filter(|words| Flag::new(&words[0]).is_shown_to_gcc()).collect();
         let mut output = ask(&options)?;
         let errors = |log: &[u8]| {
             let log = String::from_utf8_lossy(log);
@@ -99,8 +98,9 @@ impl Commands {
                 list = &mut self.late;
             }
             let name = option.to_string_lossy();
-            let has_value =
-                options::takes_value(&name) || name.starts_with("-imulti") || name.starts_with("-dump");
+            let has_value = Flag::new(&option).takes_next_word()
+                || name.starts_with("-imulti")
+                || name.starts_with("-dump");
             list.push(std::iter::once(option).chain(has_value.then(|| command.next()).flatten()).collect());
         }
     }
@@ -112,16 +112,6 @@ impl Commands {
     fn has(&self, words: &Words) -> bool {
         self.all().any(|each| each == words)
     }
-}
-
-/// Whether GCC gets to see an option. The others choose what it runs, or mean nothing to it.
-fn is_shown(option: &OsStr) -> bool {
-    let option = option.to_string_lossy();
-    let is_hidden =
-        ["-o", "-x", "-M", "-X", "-Wa,", "-Wp,", "-target"].iter().any(|start| option.starts_with(start))
-            || ["-c", "-S", "-E", "-fsyntax-only", "-v", "--verbose"].contains(&&*option)
-            || option.starts_with("-g") && !options::is_gccs_debug_option(&option);
-    !is_hidden
 }
 
 /// The driver parts `-DX` into `-D X`.
