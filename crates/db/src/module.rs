@@ -7,7 +7,7 @@ mod text;
 
 use std::cell::RefCell;
 
-use lower::{AttributeGroup, ComdatInfo, Metadata, ModuleFlags, SymbolInfo, TypeDefinition};
+use lower::{AttributeGroup, ComdatInfo, Metadata, ModuleFlags, NamedType, SymbolInfo, TypeDefinition};
 use rtl::{Align, Platform, SymbolFacts};
 use syntax::ItemKind;
 
@@ -46,6 +46,10 @@ impl<'db> Module<'db> {
         self.find(Question::Inlinable, name)
     }
 
+    fn hashed_type(&self, name: &[u8]) -> Option<&'db Hashed<NamedType>> {
+        Some(named_type(self.db, self.find(Question::Type, name)?))
+    }
+
     pub fn is_shared(&self) -> bool {
         self.is_pic && !module_flags(self.db).pie
     }
@@ -76,8 +80,12 @@ impl lower::Module for Module<'_> {
         self.is_optimized
     }
 
-    fn named_type(&self, name: &[u8]) -> Option<&TypeDefinition> {
-        Some(named_type(self.db, self.find(Question::Type, name)?))
+    fn type_definition(&self, name: &[u8]) -> Option<&TypeDefinition> {
+        Some(type_definition(self.db, self.find(Question::TypeDefinition, name)?))
+    }
+
+    fn named_type(&self, name: &[u8]) -> Option<&NamedType> {
+        self.hashed_type(name).map(|layout| &**layout)
     }
 
     fn attribute_group(&self, name: &[u8]) -> Option<&AttributeGroup> {
@@ -98,8 +106,15 @@ impl lower::Module for Module<'_> {
 }
 
 #[salsa::tracked]
-fn named_type(db: &dyn Db, item: Item) -> TypeDefinition {
+fn type_definition(db: &dyn Db, item: Item) -> TypeDefinition {
     TypeDefinition::new(item.text(db))
+}
+
+/// It reads definitions and no other layout, so a type that contains itself makes no cycle among the queries.
+/// It is hashed here, once, and not for each function in the cache that uses it.
+#[salsa::tracked]
+fn named_type(db: &dyn Db, item: Item) -> Hashed<NamedType> {
+    Hashed::new(lower::named_type(type_definition(db, item), &Module::of(db)))
 }
 
 #[salsa::tracked]

@@ -1,6 +1,6 @@
 //! The attributes of functions, calls and variables that change the code.
 
-use rtl::{Align, Attributes};
+use rtl::{Align, Attributes, Effects};
 use syntax::llvm::{Cursor, SyntaxKind as K, parse};
 
 use crate::Result;
@@ -27,7 +27,7 @@ pub struct AttributeGroup {
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub(crate) struct Flags: u16 {
+    pub(crate) struct Flags: u32 {
         const COLD = 1 << 0;
         const NAKED = 1 << 1;
         const NO_UNWIND = 1 << 2;
@@ -44,6 +44,64 @@ bitflags::bitflags! {
         const PROBE_STACK = 1 << 13;
         const ALWAYS_INLINE = 1 << 14;
         const NO_INLINE = 1 << 15;
+        const NO_RETURN = 1 << 16;
+        const WILL_RETURN = 1 << 17;
+        // What `memory(..)` rules out.
+        const NO_ARGUMENT_READS = 1 << 18;
+        const NO_ARGUMENT_WRITES = 1 << 19;
+        const NO_OTHER_READS = 1 << 20;
+        const NO_OTHER_WRITES = 1 << 21;
+    }
+}
+
+impl Flags {
+    /// What a call with these attributes may still do.
+    pub(crate) fn effects(self) -> Effects {
+        let promises = [
+            (Flags::NO_ARGUMENT_READS, Effects::READS_ARGUMENTS),
+            (Flags::NO_ARGUMENT_WRITES, Effects::WRITES_ARGUMENTS),
+            (Flags::NO_OTHER_READS, Effects::READS_OTHER),
+            (Flags::NO_OTHER_WRITES, Effects::WRITES_OTHER),
+            (Flags::NO_UNWIND, Effects::UNWINDS),
+            (Flags::NO_RETURN, Effects::RETURNS),
+            (Flags::WILL_RETURN, Effects::DIVERGES),
+        ];
+        promises
+            .into_iter()
+            .filter(|&(promise, _)| !self.contains(promise))
+            .map(|(_, effect)| effect)
+            .collect()
+    }
+
+    /// `memory(read, argmem: readwrite)`. One that is not understood promises nothing.
+    fn of_memory(mut cursor: Cursor) -> Option<Flags> {
+        cursor.eat_pair(K::Attribute, K::OpenParen).then_some(())?;
+        // Whether each is read, and whether it is written. What has no location holds where none is given.
+        let (mut arguments, mut default, mut other) = (None, (false, false), (false, false));
+        let mut is_first = true;
+        while cursor.list_continues(K::CloseParen, std::mem::take(&mut is_first)).ok()? {
+            let has_location = cursor.peek() == K::Label || cursor.peek_ahead(1) == K::Colon;
+            let location = has_location.then(|| cursor.take().trim_end_matches(':'));
+            cursor.eat(K::Colon);
+            let access = match cursor.take() {
+                "none" => (false, false),
+                "read" => (true, false),
+                "write" => (false, true),
+                "readwrite" => (true, true),
+                _ => return None,
+            };
+            match location {
+                Some("argmem") => arguments = Some(access),
+                _ => other = (other.0 || access.0, other.1 || access.1),
+            }
+            default = if has_location { default } else { access };
+        }
+        let (arguments, mut flags) = (arguments.unwrap_or(default), Flags::empty());
+        flags.set(Flags::NO_ARGUMENT_READS, !arguments.0);
+        flags.set(Flags::NO_ARGUMENT_WRITES, !arguments.1);
+        flags.set(Flags::NO_OTHER_READS, !other.0);
+        flags.set(Flags::NO_OTHER_WRITES, !other.1);
+        Some(flags)
     }
 }
 
@@ -90,10 +148,13 @@ impl AttributeGroup {
     pub(crate) fn read_one(&mut self, cursor: &mut Cursor) -> Result<bool> {
         self.flags |= match cursor.peek() {
             K::Quoted => return self.read_string(cursor).map(|()| true),
-            K::Attribute if cursor.text() == "alignstack" => {
-                return self.read_stack_align(cursor).map(|()| true);
-            }
-            K::Attribute => Flags::empty(),
+            K::Attribute => match cursor.text() {
+                "alignstack" => return self.read_stack_align(cursor).map(|()| true),
+                "memory" => Flags::of_memory(*cursor).unwrap_or_default(),
+                "noreturn" => Flags::NO_RETURN,
+                "willreturn" => Flags::WILL_RETURN,
+                _ => Flags::empty(),
+            },
             K::AlwaysInline => Flags::ALWAYS_INLINE,
             K::NoInline => Flags::NO_INLINE,
             K::Cold => Flags::COLD,

@@ -13,6 +13,8 @@ use rtl::{
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::bits::{signed, unsigned};
+
 /// A value's scalars and vectors, in order.
 pub(crate) type Members = SmallVec<[Value; 8]>;
 
@@ -323,15 +325,4 @@ impl Builder {
     pub(crate) fn unsigned_word(&mut self, value: Value) -> Value {
         self.resize(Conversion::ZeroExtend, value, self.word.bits())
     }
-}
-
-/// The low bits of a number.
-pub(crate) fn unsigned(value: &BigInt, bits: u32) -> BigInt {
-    value & ((BigInt::from(1) << bits) - 1)
-}
-
-/// The low bits of a number, sign-extended.
-pub(crate) fn signed(value: &BigInt, bits: u32) -> BigInt {
-    let low = unsigned(value, bits);
-    if low.bit(u64::from(bits) - 1) { low - (BigInt::from(1) << bits) } else { low }
 }

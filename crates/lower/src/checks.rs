@@ -4,7 +4,8 @@ use syntax::llvm::parse_shallow;
 
 use crate::Module;
 use crate::attributes::Setting;
-use crate::read::Reader;
+use crate::parser::{NoLocals, Parser};
+use crate::types::Types;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Checks {
@@ -22,7 +23,8 @@ impl Checks {
     /// Takes a function's definition or declaration. One with a faulty header asks for nothing.
     pub fn new(item: &str, module: &dyn Module) -> Checks {
         let parse = parse_shallow(item);
-        let Ok(header) = Reader::new(module, parse.header()).function_header() else {
+        let types = Types::new(module);
+        let Ok(header) = Parser::new(module, &types, parse.header(), NoLocals).function_header() else {
             return Checks::default();
         };
         let written = |setting| header.attributes.written(setting);

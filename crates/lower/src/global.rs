@@ -11,10 +11,10 @@ use syntax::{ItemKind, TextRange};
 use self::data::DataWriter;
 use self::fold::Folded;
 use crate::attributes::Setting;
-use crate::read::{Part, Reader, Wanted};
+use crate::parser::{NoLocals, Parser, Part, TypeNames};
 use crate::symbol::{Prefix, is_intrinsic};
-use crate::types::{Shape, Ty};
-use crate::{AttributeGroup, ComdatInfo, Diagnostic, Metadata, Module, Result, data_layout, error};
+use crate::types::{Shape, Ty, Types, Wanted};
+use crate::{AttributeGroup, ComdatInfo, Diagnostic, Metadata, Module, Result, data_layout, error, limits};
 
 /// Checks an item, and gives what it adds to the object file. A function counts as its declaration.
 pub fn global(
@@ -29,17 +29,18 @@ pub fn global(
     if kind == ItemKind::Declaration && declares_intrinsic(parse.header()) {
         return Ok(None);
     }
-    let mut reader = Reader::new(module, parse.header());
-    let global = reader.item(kind).map_err(|fault| *fault)?;
-    if reader.cursor.peek() != K::End {
-        return Err(*reader.cursor.expected(NEXT_ITEM));
+    let types = Types::new(module);
+    let mut parser = Parser::new(module, &types, parse.header(), NoLocals);
+    let global = parser.item(kind).map_err(|fault| *fault)?;
+    if parser.cursor.peek() != K::End {
+        return Err(*parser.cursor.expected(NEXT_ITEM));
     }
     parse.errors().first().cloned().map_or(Ok(global), Err)
 }
 
 const NEXT_ITEM: &str = "the start of an item, such as `define`, `declare` or `@name =`";
 
-impl Reader<'_> {
+impl Parser<'_> {
     fn item(&mut self, kind: ItemKind) -> Result<Option<Global>> {
         match kind {
             ItemKind::Function | ItemKind::Declaration => {
@@ -47,7 +48,7 @@ impl Reader<'_> {
             }
             ItemKind::Variable => self.variable(),
             ItemKind::Type => {
-                self.follows_type_names = false;
+                self.type_names = TypeNames::Unread;
                 self.type_definition().map(|_| None)
             }
             ItemKind::Comdat => ComdatInfo::read(&mut self.cursor).map(|_| None),
@@ -120,9 +121,9 @@ impl Reader<'_> {
     fn initializer(&mut self) -> Result<(Ty, Data)> {
         let mark = self.cursor.mark();
         let (ty, layout) = self.sized_type()?;
-        self.require_object_size(mark, layout.bytes)?;
+        limits::require_object_size(self.module.platform(), layout.bytes, self.cursor.range_since(mark))?;
         let mut writer = DataWriter::default();
-        self.constant(ty, 0, &mut |reader, offset, part| writer.write(&mut reader.rtl, offset, part))?;
+        self.constant(ty, 0, &mut |offset, part| writer.write(offset, part))?;
         let element_bytes = match self.types.shape(ty) {
             Some(Shape::Array { element, .. }) if Wanted::Int.accepts(element) => {
                 Some(self.types.layout(element).bytes as u32)
@@ -165,9 +166,8 @@ impl Reader<'_> {
             self.expect_type(self.pointer())?;
         }
         let mark = self.cursor.mark();
-        let aliasee = self.scalar_constant(self.pointer(), self.rtl.word)?;
-        let Some((target, offset)) = Folded::new(&self.rtl, aliasee).and_then(|it| it.symbol_plus_offset())
-        else {
+        let aliasee = self.scalar_constant(self.pointer(), self.types.word)?;
+        let Some((target, offset)) = Folded::new(&aliasee).and_then(|it| it.symbol_plus_offset()) else {
             return Err(self
                 .cursor
                 .error_since(mark, "an alias must stand for a symbol, or an offset from one"));
@@ -185,9 +185,9 @@ impl Reader<'_> {
     fn special_array(&mut self, mut header: Header, name_range: TextRange) -> Result<Option<Global>> {
         let (ty, _) = self.sized_type()?;
         let mut elements = Vec::new();
-        self.constant(ty, 0, &mut |reader, _, part| {
+        self.constant(ty, 0, &mut |_, part| {
             if let Part::Scalar(scalar) = part {
-                elements.push(Folded::new(&reader.rtl, scalar).ok_or(fold::UNKNOWN_VALUE)?);
+                elements.push(Folded::new(&scalar).ok_or(fold::UNKNOWN_VALUE)?);
             }
             Ok(())
         })?;

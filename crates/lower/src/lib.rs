@@ -3,23 +3,32 @@
 //! [`function`] lowers a definition and [`global`] any other item. They see the rest of the file only through
 //! [`Module`], so each depends on just the names that it uses.
 //!
-//! There is no tree in between: `read` checks tokens and builds RTL in one pass over them. `expand` spells out
-//! the operations that RTL lacks.
+//! An instruction goes through three parts, with no tree of the function in between:
+//!
+//! - `parser` reads its tokens into the small typed forms of `ir`. Globals and types need no more.
+//! - `scope` resolves local names for the parser, and checks their types and dominance.
+//! - `emit` makes its RTL, and sees no token. `expand` spells out the operations that RTL lacks.
+//!
+//! `function` drives the three. The parser imports neither of the others, and the emitter only `ir`.
 //!
 //! [`text`] does the same for `.rtl` files.
 
 mod attributes;
+mod bits;
 mod builder;
 mod checks;
 mod data_layout;
+mod emit;
 mod expand;
 mod function;
 mod global;
 mod inlining;
+mod ir;
 pub mod limits;
 mod module;
+mod parser;
 mod producer;
-mod read;
+mod scope;
 mod source_map;
 mod symbol;
 mod target;
@@ -33,11 +42,13 @@ pub use function::{Definition, LoweredFunction, function};
 pub use global::global;
 pub use inlining::{inlining, is_discardable};
 pub use module::{ComdatInfo, Metadata, Module, TypeDefinition};
+pub use parser::named_type;
 pub use producer::language_note;
 pub use source_map::{LabelSource, SourceMap, ValueSource};
 pub use symbol::{SymbolInfo, symbol_name};
 pub use syntax::Diagnostic;
 pub use target::{ModuleFlags, platform, triple};
+pub use types::NamedType;
 
 /// The first fault ends the reading of an instruction or an item.
 type Result<T = ()> = std::result::Result<T, Box<Diagnostic>>;

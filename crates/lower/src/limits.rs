@@ -42,6 +42,13 @@ pub fn object_bytes(platform: Platform) -> u64 {
     if platform.word_bits == 64 { 1 << 40 } else { (1 << 31) - 1 }
 }
 
+pub(crate) fn require_object_size(platform: Platform, bytes: u64, place: TextRange) -> Result {
+    match object_bytes(platform) {
+        limit if bytes <= limit => Ok(()),
+        limit => Err(error(place, format!("an object may have at most {limit} bytes"))),
+    }
+}
+
 /// Holds a function to [`FUNCTION_NODES`]. `operands` counts any that are not in its lists.
 #[inline]
 pub(crate) fn require_room(
@@ -49,7 +56,12 @@ pub(crate) fn require_room(
     operands: usize,
     place: impl FnOnce() -> TextRange,
 ) -> Result {
-    if function.values.len() + function.operands.len() + operands <= FUNCTION_NODES {
+    require_nodes(function.values.len() + function.operands.len() + operands, place)
+}
+
+#[inline]
+pub(crate) fn require_nodes(count: usize, place: impl FnOnce() -> TextRange) -> Result {
+    if count <= FUNCTION_NODES {
         return Ok(());
     }
     Err(error(place(), format!("a function may have at most {FUNCTION_NODES} operators and operands")))

@@ -3,7 +3,7 @@
 use rtl::{Align, Platform};
 use syntax::llvm::{Cursor, Parse, SyntaxKind as K, key, parse};
 
-use crate::{AttributeGroup, Result, SymbolInfo};
+use crate::{AttributeGroup, NamedType, Result, SymbolInfo};
 
 /// Each name is an item's [key](syntax::Language::key). Each answer is made by its type's `new` from the text
 /// of that one item. Making one never fails: [`crate::global`] reports what is wrong with the item.
@@ -17,10 +17,13 @@ pub trait Module {
     /// thread-local storage.
     fn is_shared_library(&self) -> bool;
 
-    /// Whether an optimiser takes the RTL, with its [`rtl::Hints`]. Objects then keep slots of their own.
+    /// Whether an optimiser takes the RTL, and so wants alias tags, the effects of calls and the like.
     fn wants_hints(&self) -> bool;
 
-    fn named_type(&self, name: &[u8]) -> Option<&TypeDefinition>;
+    fn type_definition(&self, name: &[u8]) -> Option<&TypeDefinition>;
+
+    /// What [`crate::named_type`] makes of the definition.
+    fn named_type(&self, name: &[u8]) -> Option<&NamedType>;
 
     fn attribute_group(&self, name: &[u8]) -> Option<&AttributeGroup>;
 
@@ -33,7 +36,7 @@ pub trait Module {
     fn metadata(&self, name: &[u8]) -> Option<&Metadata>;
 }
 
-/// A named type's tokens. Its layout depends on other items, so each user works that out.
+/// A named type's tokens. Its layout depends on other items too, and is a [`NamedType`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct TypeDefinition(Parse);
 

@@ -30,7 +30,7 @@ pub struct ValueSource {
     /// The name at its definition; for an unnamed value, an empty range where the name would be.
     pub name: TextRange,
     pub origin: Origin,
-    /// One cell for each scalar or vector member.
+    /// One cell for each scalar or vector member. A large aggregate that shares its members with another has none.
     pub cells: Range<Cell>,
     pub is_read: bool,
 }

@@ -10,6 +10,7 @@ use crate::{AttributeGroup, Module, Result};
 /// What the users of a symbol may know. It does not depend on a body or an initialiser.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SymbolInfo {
+    pub(crate) name: Name,
     pub(crate) is_function: bool,
     /// With the thread-local model as written.
     facts: SymbolFacts,
@@ -28,7 +29,10 @@ pub(crate) struct DeclaredParam {
 
 impl SymbolInfo {
     pub fn new(item: &str) -> SymbolInfo {
+        let parse = parse_shallow(item);
+        let token = parse.tokens().iter().find(|token| token.kind == K::GlobalName);
         let mut info = SymbolInfo {
+            name: symbol_name(&token.map(|token| key(token.text(parse.text()))).unwrap_or_default()),
             is_function: false,
             facts: SymbolFacts::default(),
             flags: Flags::empty(),
@@ -36,7 +40,7 @@ impl SymbolInfo {
             params: Vec::new(),
         };
         // Whatever comes before a fault still counts, so that the symbol's users see no change.
-        let _ = info.read(&mut parse_shallow(item).header());
+        let _ = info.read(&mut parse.header());
         info
     }
 

@@ -1,11 +1,22 @@
 //! LLVM's types, and how the SPARC ABIs lay them out. Each item makes a table of the ones that it uses.
+//!
+//! A named type is laid out once for the file, as a [`NamedType`]. The table refers to that, and takes in the type of
+//! a field only when it is asked for, so a function pays for the fields that it uses.
 
+mod named;
+
+use std::borrow::Cow;
+use std::cell::RefCell;
 use std::fmt::{self, Write};
 
 use base::{IndexVec, List, Pool, id};
 use rtl::{Align, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+
+use self::named::Closure;
+pub use self::named::NamedType;
+use crate::Module;
 
 id! {
     pub(crate) struct AggregateId = "aggregate{}"
@@ -42,14 +53,56 @@ impl Ty {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+/// The types that an operand may have.
+#[derive(Clone, Copy)]
+pub(crate) enum Wanted {
+    Int,
+    Ints,
+    Floats,
+    Pointer,
+    Pointers,
+    IntsOrPointers,
+    Vector,
+    OneCell,
+}
+
+impl Wanted {
+    #[inline]
+    pub(crate) fn accepts(self, ty: Ty) -> bool {
+        match (self, ty) {
+            (Wanted::Int, Ty::Number(ty)) => ty.is_int() && !ty.is_vector(),
+            (Wanted::Ints | Wanted::IntsOrPointers, Ty::Number(ty)) => ty.is_int(),
+            (Wanted::Floats, Ty::Number(ty)) => ty.is_float(),
+            (Wanted::Pointer, Ty::Pointer(ty)) => !ty.is_vector(),
+            (Wanted::Pointers | Wanted::IntsOrPointers, Ty::Pointer(_)) => true,
+            (Wanted::Vector, Ty::Number(ty) | Ty::Pointer(ty)) => ty.is_vector(),
+            (Wanted::OneCell, Ty::Number(_) | Ty::Pointer(_)) => true,
+            _ => false,
+        }
+    }
+
+    pub(crate) fn description(self) -> &'static str {
+        match self {
+            Wanted::Int => "an integer type",
+            Wanted::Ints => "an integer type or a vector of one",
+            Wanted::Floats => "a floating-point type or a vector of one",
+            Wanted::Pointer => "`ptr`",
+            Wanted::Pointers => "`ptr` or a vector of it",
+            Wanted::IntsOrPointers => "an integer type, `ptr` or a vector of either",
+            Wanted::Vector => "a vector type",
+            Wanted::OneCell => "a number, pointer or vector type",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Shape {
     Array { element: Ty, count: u64 },
     Struct { fields: List<Field>, packed: bool },
     Opaque,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Field {
     pub(crate) ty: Ty,
     pub(crate) offset: u64,
@@ -66,7 +119,7 @@ pub(crate) struct Member {
 }
 
 /// Its counts saturate, so whoever needs one exactly checks it against a limit.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Layout {
     /// With the padding that an array element has.
     pub(crate) bytes: u64,
@@ -79,31 +132,52 @@ pub(crate) struct Layout {
     pub(crate) buffer_bytes: u64,
 }
 
+#[derive(Clone, Copy)]
 struct Aggregate<'a> {
     shape: Shape,
     layout: Layout,
     name: Option<&'a str>,
+    /// Where its fields are, if not in this table.
+    source: Option<&'a Closure>,
 }
 
 pub(crate) type FieldTypes = SmallVec<[Ty; 8]>;
 
+/// It only grows, so the parser, the scope and the emitter share it.
 pub(crate) struct Types<'a> {
-    word: Type,
+    module: &'a dyn Module,
+    pub(crate) word: Type,
     wide_integer_align: Align,
+    table: RefCell<Table<'a>>,
+}
+
+#[derive(Default)]
+struct Table<'a> {
     aggregates: IndexVec<AggregateId, Aggregate<'a>>,
     fields: Pool<Field>,
     arrays: FxHashMap<(Ty, u64), Ty>,
     literal_structs: FxHashMap<(FieldTypes, bool), Ty>,
+    named: FxHashMap<Cow<'a, [u8]>, Ty>,
+    imported: FxHashMap<(*const Closure, AggregateId), Ty>,
 }
 
 impl<'a> Types<'a> {
-    pub(crate) fn new(word: Type, wide_integer_align: Align) -> Types<'a> {
-        let (aggregates, fields, arrays, literal_structs) = Default::default();
-        Types { word, wide_integer_align, aggregates, fields, arrays, literal_structs }
+    pub(crate) fn new(module: &'a dyn Module) -> Types<'a> {
+        Types {
+            module,
+            word: module.platform().word(),
+            wide_integer_align: module.wide_integer_align(),
+            table: RefCell::default(),
+        }
     }
 
-    pub(crate) fn array(&mut self, element: Ty, count: u64) -> Ty {
-        if let Some(&ty) = self.arrays.get(&(element, count)) {
+    #[inline]
+    fn aggregate(&self, id: AggregateId) -> Aggregate<'a> {
+        self.table.borrow().aggregates[id]
+    }
+
+    pub(crate) fn array(&self, element: Ty, count: u64) -> Ty {
+        if let Some(&ty) = self.table.borrow().arrays.get(&(element, count)) {
             return ty;
         }
         let inner = self.layout(element);
@@ -116,32 +190,32 @@ impl<'a> Types<'a> {
             ..inner
         };
         let ty = self.add(Shape::Array { element, count }, layout, None);
-        *self.arrays.entry((element, count)).or_insert(ty)
+        *self.table.borrow_mut().arrays.entry((element, count)).or_insert(ty)
     }
 
     /// Structures without a name are the same type when their fields are.
-    pub(crate) fn structure(&mut self, field_types: FieldTypes, packed: bool, name: Option<&'a str>) -> Ty {
+    pub(crate) fn structure(&self, field_types: FieldTypes, packed: bool, name: Option<&'a str>) -> Ty {
         if name.is_some() {
             return self.new_structure(&field_types, packed, name);
         }
         let key = (field_types, packed);
-        if let Some(&ty) = self.literal_structs.get(&key) {
+        if let Some(&ty) = self.table.borrow().literal_structs.get(&key) {
             return ty;
         }
         let ty = self.new_structure(&key.0, packed, None);
-        *self.literal_structs.entry(key).or_insert(ty)
+        *self.table.borrow_mut().literal_structs.entry(key).or_insert(ty)
     }
 
-    fn new_structure(&mut self, field_types: &[Ty], packed: bool, name: Option<&'a str>) -> Ty {
+    fn new_structure(&self, field_types: &[Ty], packed: bool, name: Option<&'a str>) -> Ty {
         let round_up =
             |bytes: u64, align: Align| bytes.checked_next_multiple_of(align.bytes()).unwrap_or(u64::MAX);
-        let first_field = self.fields.len();
+        let first_field = self.table.borrow().fields.len();
         let mut whole = Layout::default();
         for &ty in field_types {
             let field = self.layout(ty);
             let align = if packed { Align::BYTE } else { field.align };
             let offset = round_up(whole.bytes, align);
-            self.fields.push(Field { ty, offset, first_member: whole.members });
+            self.table.borrow_mut().fields.push(Field { ty, offset, first_member: whole.members });
             whole = Layout {
                 bytes: offset.saturating_add(field.bytes),
                 align: whole.align.max(align),
@@ -153,15 +227,21 @@ impl<'a> Types<'a> {
             };
         }
         whole.bytes = round_up(whole.bytes, whole.align);
-        self.add(Shape::Struct { fields: self.fields.since(first_field), packed }, whole, name)
+        let fields = self.table.borrow().fields.since(first_field);
+        self.add(Shape::Struct { fields, packed }, whole, name)
     }
 
-    pub(crate) fn opaque(&mut self, name: &'a str) -> Ty {
+    pub(crate) fn opaque(&self, name: &'a str) -> Ty {
         self.add(Shape::Opaque, Layout { is_unsized: true, ..Layout::default() }, Some(name))
     }
 
-    fn add(&mut self, shape: Shape, layout: Layout, name: Option<&'a str>) -> Ty {
-        Ty::Aggregate(self.aggregates.push(Aggregate { shape, layout, name }))
+    fn add(&self, shape: Shape, layout: Layout, name: Option<&'a str>) -> Ty {
+        Ty::Aggregate(self.table.borrow_mut().aggregates.push(Aggregate {
+            shape,
+            layout,
+            name,
+            source: None,
+        }))
     }
 
     #[inline]
@@ -171,7 +251,7 @@ impl<'a> Types<'a> {
                 let align = self.alignment(ty);
                 Layout { bytes: align.round_up(ty.bytes().into()), align, members: 1, ..Layout::default() }
             }
-            Ty::Aggregate(id) => self.aggregates[id].layout,
+            Ty::Aggregate(id) => self.aggregate(id).layout,
             Ty::Void | Ty::Label | Ty::Metadata => Layout { is_unsized: true, ..Layout::default() },
         }
     }
@@ -188,13 +268,13 @@ impl<'a> Types<'a> {
 
     pub(crate) fn shape(&self, ty: Ty) -> Option<Shape> {
         let Ty::Aggregate(id) = ty else { return None };
-        Some(self.aggregates[id].shape)
+        Some(self.aggregate(id).shape)
     }
 
     /// A named type's name, as it is written.
     pub(crate) fn name(&self, ty: Ty) -> Option<&'a str> {
         let Ty::Aggregate(id) = ty else { return None };
-        self.aggregates[id].name
+        self.aggregate(id).name
     }
 
     pub(crate) fn is_literal_struct(&self, ty: Ty) -> bool {
@@ -203,8 +283,17 @@ impl<'a> Types<'a> {
 
     /// A structure's field or an array's element.
     pub(crate) fn field(&self, aggregate: Ty, index: u64) -> Option<Field> {
-        match self.shape(aggregate)? {
-            Shape::Struct { fields, .. } => self.fields[fields].get(usize::try_from(index).ok()?).copied(),
+        let Ty::Aggregate(id) = aggregate else { return None };
+        let Aggregate { shape, source, .. } = self.aggregate(id);
+        match shape {
+            Shape::Struct { fields, .. } => {
+                let index = usize::try_from(index).ok()?;
+                let Some(source) = source else {
+                    return self.table.borrow().fields[fields].get(index).copied();
+                };
+                let field = *source.fields[fields].get(index)?;
+                Some(Field { ty: self.import(source, field.ty), ..field })
+            }
             Shape::Array { element, count } if index < count => {
                 let Layout { bytes, members, .. } = self.layout(element);
                 let (offset, first_member) = (bytes.saturating_mul(index), members.saturating_mul(index));
@@ -217,7 +306,7 @@ impl<'a> Types<'a> {
     #[inline]
     pub(crate) fn member_count(&self, ty: Ty) -> usize {
         match ty {
-            Ty::Aggregate(id) => self.aggregates[id].layout.members as usize,
+            Ty::Aggregate(id) => self.aggregate(id).layout.members as usize,
             _ => usize::from(ty.cell_type().is_some()),
         }
     }
@@ -226,7 +315,10 @@ impl<'a> Types<'a> {
     #[inline]
     pub(crate) fn members(&self, ty: Ty) -> SmallVec<[Member; 2]> {
         let mut members = SmallVec::new();
-        self.add_members(ty, 0, &mut members);
+        match ty.cell_type() {
+            Some(cell_type) => members.push(Member { ty, cell_type, offset: 0 }),
+            None => self.add_members(ty, 0, &mut members),
+        }
         members
     }
 
@@ -261,11 +353,11 @@ impl<'a> Types<'a> {
             Ty::Number(Type::F64) => out.write_str("double"),
             Ty::Number(Type::F128) => out.write_str("fp128"),
             Ty::Number(integer) => write!(out, "{integer}"),
-            Ty::Aggregate(id) => self.write_aggregate(&self.aggregates[id], out),
+            Ty::Aggregate(id) => self.write_aggregate(ty, self.aggregate(id), out),
         }
     }
 
-    fn write_aggregate(&self, aggregate: &Aggregate, out: &mut String) -> fmt::Result {
+    fn write_aggregate(&self, ty: Ty, aggregate: Aggregate, out: &mut String) -> fmt::Result {
         match (aggregate.name, aggregate.shape) {
             (None, Shape::Array { element, count }) => {
                 write!(out, "[{count} x ")?;
@@ -274,22 +366,22 @@ impl<'a> Types<'a> {
             }
             (None, Shape::Struct { fields, packed }) => {
                 out.write_str(if packed { "<{" } else { "{" })?;
-                self.write_fields(&self.fields[fields], out)?;
+                self.write_fields(ty, fields.len(), out)?;
                 out.write_str(if packed { "}>" } else { "}" })
             }
             (name, _) => out.write_str(name.unwrap_or_default()),
         }
     }
 
-    fn write_fields(&self, fields: &[Field], out: &mut String) -> fmt::Result {
+    fn write_fields(&self, ty: Ty, count: usize, out: &mut String) -> fmt::Result {
         const LONG: usize = 200;
-        for (position, field) in fields.iter().enumerate() {
+        for (position, field) in (0..).map_while(|index| self.field(ty, index)).enumerate() {
             out.write_str(if position == 0 { " " } else { ", " })?;
             if out.len() > LONG {
                 return out.write_str("... ");
             }
             self.write(field.ty, out)?;
         }
-        out.write_str(if fields.is_empty() { "" } else { " " })
+        out.write_str(if count == 0 { "" } else { " " })
     }
 }

@@ -17,6 +17,7 @@ pub(crate) type CalleeDigest = fn(&dyn Db, Item) -> Option<u128>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Question {
     Type,
+    TypeDefinition,
     AttributeGroup,
     Symbol,
     Comdat,
@@ -33,7 +34,7 @@ pub(crate) enum Question {
 impl Question {
     pub fn namespace(self) -> Namespace {
         match self {
-            Question::Type => Namespace::Type,
+            Question::Type | Question::TypeDefinition => Namespace::Type,
             Question::AttributeGroup => Namespace::AttributeGroup,
             Question::Symbol | Question::Inlinable | Question::TextSymbol | Question::Labels => {
                 Namespace::Symbol
@@ -80,7 +81,8 @@ impl Module<'_> {
     pub fn answer(&self, question: Question, name: &[u8], callees: CalleeDigest) -> u64 {
         let text: &dyn lower::text::Module = self;
         let answer = match question {
-            Question::Type => digest(&self.named_type(name)),
+            Question::Type => digest(&self.hashed_type(name)),
+            Question::TypeDefinition => digest(&self.type_definition(name)),
             Question::AttributeGroup => digest(&self.attribute_group(name)),
             Question::Symbol => digest(&self.symbol(name)),
             Question::Comdat => digest(&self.comdat(name)),

@@ -6,7 +6,8 @@ use rtl::Extension::{self, Sign, Zero};
 use rtl::IntCondition::{self, *};
 use rtl::{Conversion, Type, UnaryOp, Value};
 
-use crate::builder::{Builder, unsigned};
+use crate::bits::unsigned;
+use crate::builder::Builder;
 
 impl Builder {
     /// The left operand if the comparison holds, and otherwise the right.

@@ -8,7 +8,9 @@ use syntax::TextRange;
 use syntax::llvm::ast::Instruction;
 use syntax::llvm::{Name, Parse, SyntaxKind as K};
 
-use crate::read::{Binding, FunctionHeader, Local, LocalId, Reader, State};
+use super::Lowering;
+use crate::ir::{FunctionHeader, LocalId};
+use crate::scope::{Binding, Local, State};
 use crate::{Diagnostic, LabelSource};
 
 pub(super) struct Step<'a> {
@@ -31,36 +33,45 @@ impl<'a> Layout<'a> {
     }
 }
 
-impl<'a> Reader<'a> {
+impl<'a> Lowering<'a> {
     pub(super) fn declare(&mut self, parse: &'a Parse, header: &FunctionHeader<'a>) -> Layout<'a> {
         let (text, block_count, step_count) = (parse.text(), parse.blocks().len(), parse.instruction_count());
-        self.locals.reserve(header.params.len() + block_count + step_count);
-        self.rtl.reserve(block_count, step_count);
-        self.rtl.cells.reserve(header.params.len() + step_count);
-        self.body.source_map.labels.reserve(block_count);
-        self.body.source_map.origins.reserve(step_count + 1);
-        self.body.source_map.origins.push(header.name.1);
+        self.parser.names.reserve(block_count, header.params.len() + step_count);
+        self.emitter.locals.reserve(header.params.len() + step_count);
+        self.emitter.rtl.reserve(block_count, step_count);
+        self.emitter.rtl.cells.reserve(header.params.len() + step_count);
+        self.source_map.labels.reserve(block_count);
+        self.source_map.origins.reserve(step_count + 1);
+        self.source_map.origins.push(header.name.1);
         for param in &header.params {
-            self.declare_value(param.name, param.range, Origin::HEADER, Block::ENTRY, K::Define);
+            self.declare_value(
+                param.name.map(Name::new),
+                param.range,
+                Origin::HEADER,
+                Block::ENTRY,
+                K::Define,
+            );
         }
 
         let (mut steps, mut blocks) = (Vec::with_capacity(step_count), IndexVec::with_capacity(block_count));
         for source in parse.blocks() {
-            let (block, first_step) = (self.rtl.new_block(), steps.len());
+            let (block, first_step) = (self.emitter.rtl.new_block(), steps.len());
             let (name, range) = match source.label() {
                 Some(label) => (Name::of_label(label.text(text)), label.range()),
-                None => (self.locals.next_name(), TextRange::empty(source.head().start())),
+                None => (self.parser.names.next_name(), TextRange::empty(source.head().start())),
             };
-            self.body.source_map.labels.push(LabelSource { name: range });
+            self.source_map.labels.push(LabelSource { name: range });
             self.bind(name, range, Binding::Block(block));
             for instruction in source.instructions() {
-                let origin = self.body.source_map.origins.push(instruction.range());
+                let origin = self.source_map.origins.push(instruction.range());
                 let result = instruction.result();
                 let defines = (result.is_some() || instruction.has_value()).then(|| {
                     let range =
                         result.map_or(TextRange::empty(instruction.range().start()), |name| name.range());
                     self.declare_value(
-                        result.map(|name| name.text(text)),
+                        result.map(|name| {
+                            name.small_number().map_or_else(|| Name::new(name.text(text)), Name::Number)
+                        }),
                         range,
                         origin,
                         block,
@@ -78,30 +89,33 @@ impl<'a> Reader<'a> {
     #[inline]
     fn declare_value(
         &mut self,
-        token: Option<&'a str>,
+        written: Option<Name<'a>>,
         name: TextRange,
         origin: Origin,
         block: Block,
         opcode: K,
     ) -> LocalId {
-        let id = self.locals.values.push(Local {
+        let id = self.parser.names.values.push(Local {
             name,
             origin,
             block,
-            opcode,
+            is_invoke: opcode == K::Invoke,
             is_read: false,
             state: State::Unseen,
         });
-        self.bind(token.map_or(self.locals.next_name(), Name::new), name, Binding::Value(id));
+        if opcode == K::CallBr {
+            self.emitter.locals.varying.insert(id);
+        }
+        self.bind(written.unwrap_or_else(|| self.parser.names.next_name()), name, Binding::Value(id));
         id
     }
 
     #[inline]
     fn bind(&mut self, name: Name<'a>, range: TextRange, binding: Binding) {
-        let Some(earlier) = self.locals.bind(name.clone(), binding) else { return };
+        let Some(earlier) = self.parser.names.bind(name.clone(), binding) else { return };
         let earlier = match earlier {
-            Binding::Value(id) => self.locals.values[id].name,
-            Binding::Block(block) => self.body.source_map.labels[block].name,
+            Binding::Value(id) => self.parser.names.values[id].name,
+            Binding::Block(block) => self.source_map.labels[block].name,
         };
         let message = format!("`%{}` is defined twice", String::from_utf8_lossy(&name.into_bytes()));
         let note = if earlier.is_empty() {
@@ -118,8 +132,8 @@ impl<'a> Reader<'a> {
             jumps.flat_map(|step| step.instruction.tokens()).filter(|token| token.kind == K::LocalName);
         let mut labels = Vec::new();
         for token in names.map(|token| token.text(text)) {
-            if let Some(Binding::Block(block)) = self.locals.lookup(token)
-                && self.locals.computed_targets.insert(block)
+            if let Some(Binding::Block(block)) = self.parser.names.lookup(token)
+                && self.parser.names.computed_targets.insert(block)
             {
                 labels.push((unit::Name::new(Name::new(token).into_bytes()), block));
             }

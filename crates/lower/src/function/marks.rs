@@ -4,7 +4,7 @@
 mod assignments;
 mod expression;
 
-use base::IndexVec;
+use base::{Block, IndexVec};
 use debug::{Location, Marks, Node, Operand, Record, RecordKind, SourceBlock};
 use rtl::{Origin, Type};
 use smallvec::SmallVec;
@@ -13,24 +13,36 @@ use syntax::llvm::{Parse, SyntaxKind as K, Token, key};
 
 use self::assignments::Assignments;
 use self::expression::expression;
-use crate::read::{Binding, Reader, State, number};
+use crate::emit::Emitter;
+use crate::parser::number;
+use crate::scope::{Binding, Scope, State};
 use crate::symbol::symbol_name;
 
 type Elements<'a> = SmallVec<[&'a [Token]; 8]>;
 
-impl<'a> Reader<'a> {
-    /// `None` unless the definition has a `!dbg`.
-    pub(super) fn marks(&self, parse: &'a Parse) -> Option<Marks> {
+/// `None` unless the definition has a `!dbg`.
+pub(super) fn marks<'a>(parse: &'a Parse, scope: &Scope<'a>, emitter: &Emitter<'a>) -> Option<Marks> {
+    Reader { text: parse.text(), scope, emitter }.marks(parse)
+}
+
+struct Reader<'r, 'a> {
+    text: &'a str,
+    scope: &'r Scope<'a>,
+    emitter: &'r Emitter<'a>,
+}
+
+impl<'a> Reader<'_, 'a> {
+    fn marks(&self, parse: &'a Parse) -> Option<Marks> {
         let text = parse.text();
         let subprogram = attachment(parse.header_tokens(), "!dbg", text)?;
         let mut marks = Marks {
             subprogram: Some(subprogram),
-            locations: IndexVec::with_capacity(self.body.source_map.origins.len()),
+            locations: IndexVec::with_capacity(parse.instruction_count() + 1),
             ..Marks::default()
         };
         marks.locations.push(None);
-        let (flow, mut assignments) = (&self.body.flow, Assignments::default());
-        for (source, block) in parse.blocks().zip(&flow.blocks) {
+        let mut assignments = Assignments::default();
+        for (block, source) in parse.blocks().enumerate() {
             let first = marks.locations.next_idx();
             for instruction in source.instructions_and_records() {
                 let origin = marks.locations.next_idx();
@@ -41,8 +53,7 @@ impl<'a> Reader<'a> {
                     assignments.note_instruction(self, instruction, origin);
                 }
             }
-            let successors = flow.successors[block.successors].iter().chain(&block.normal);
-            let successors = successors.map(|next| next.raw()).collect();
+            let successors = self.scope.flow.successors(Block::new(block)).map(Block::raw).collect();
             marks.blocks.push(SourceBlock { origins: first..marks.locations.next_idx(), successors });
         }
         assignments.resolve(&mut marks.records);
@@ -57,7 +68,7 @@ impl<'a> Reader<'a> {
         records: &mut Vec<Record>,
         assignments: &mut Assignments,
     ) -> Option<()> {
-        let (tokens, text) = (instruction.tokens(), self.cursor.source());
+        let (tokens, text) = (instruction.tokens(), self.text);
         let open = tokens.iter().position(|token| token.kind == K::OpenParen)?;
         let (name, mut fields) = (tokens[open.checked_sub(1)?].text(text), elements(&tokens[open..]));
         let (name, place) = match name.strip_prefix("#dbg_") {
@@ -96,7 +107,7 @@ impl<'a> Reader<'a> {
 
     fn debug_operands(&self, tokens: &[Token]) -> Option<Vec<Operand>> {
         match tokens.split_first()? {
-            (name, list) if name.text(self.cursor.source()) == "!DIArgList" => {
+            (name, list) if name.text(self.text) == "!DIArgList" => {
                 elements(list).iter().map(|operand| self.debug_operand(operand)).collect()
             }
             _ => Some(vec![self.debug_operand(tokens)?]),
@@ -105,7 +116,7 @@ impl<'a> Reader<'a> {
 
     /// A type, and a value of it.
     fn debug_operand(&self, tokens: &[Token]) -> Option<Operand> {
-        let text = self.cursor.source();
+        let text = self.text;
         let constant = |bits: u128, ty: Type| {
             let bits = bits & u128::MAX >> 128u32.checked_sub(ty.bits())?;
             Some(Operand::Constant(bits.to_be_bytes()[16 - ty.bytes() as usize..].into()))
@@ -116,7 +127,7 @@ impl<'a> Reader<'a> {
         match tokens {
             [.., name] if name.kind == K::LocalName => self.only_cell(name.text(text)).map(Operand::Cell),
             [_, name] if name.kind == K::GlobalName => Some(address(name, 0)),
-            [_, value] if value.kind == K::Null => constant(0, self.rtl.word),
+            [_, value] if value.kind == K::Null => constant(0, self.emitter.rtl.word),
             [_, value] if matches!(value.kind, K::True | K::False) => {
                 constant((value.kind == K::True).into(), Type::BOOL)
             }
@@ -143,9 +154,9 @@ impl<'a> Reader<'a> {
     }
 
     fn only_cell(&self, name: &'a str) -> Option<rtl::Cell> {
-        let Binding::Value(id) = self.locals.lookup(name)? else { return None };
-        let State::Defined(ty, cell) = self.locals.values[id].state else { return None };
-        ty.cell_type().map(|_| cell)
+        let Binding::Value(id) = self.scope.lookup(name)? else { return None };
+        let State::Defined(ty) = self.scope.values[id].state else { return None };
+        ty.cell_type().and(self.emitter.locals.first_cell(id))
     }
 }
 

@@ -1,11 +1,12 @@
 //! Turns the parts of an initialiser into pieces of big-endian data.
 
+use rtl::Conversion;
 use rtl::unit::Piece;
-use rtl::{Conversion, Op, Value};
 
 use super::fold::{Folded, UNKNOWN_VALUE};
-use crate::builder::{Builder, unsigned};
-use crate::read::Part;
+use crate::bits::unsigned;
+use crate::ir::{Compound, Operand, Operation};
+use crate::parser::Part;
 
 /// A shorter run of zeros between bytes is cheaper as bytes than as a piece.
 const SHORTEST_ZERO_PIECE: u64 = 32;
@@ -18,12 +19,9 @@ pub(super) struct DataWriter {
 }
 
 impl DataWriter {
-    pub(super) fn write(&mut self, rtl: &mut Builder, offset: u64, part: Part) -> Result<(), &'static str> {
+    pub(super) fn write(&mut self, offset: u64, part: Part) -> Result<(), &'static str> {
         match part {
-            Part::Scalar(scalar) => {
-                self.scalar(rtl, offset, scalar).ok_or(UNKNOWN_VALUE)?;
-                rtl.clear_values();
-            }
+            Part::Scalar(scalar) => self.scalar(offset, &scalar).ok_or(UNKNOWN_VALUE)?,
             Part::Bytes(bytes) => self.bytes(offset, bytes),
             Part::Filled { .. } => {}
         }
@@ -35,24 +33,28 @@ impl DataWriter {
         self.pieces
     }
 
-    fn scalar(&mut self, rtl: &Builder, offset: u64, scalar: Value) -> Option<()> {
-        let ty = rtl.ty(scalar);
+    fn scalar(&mut self, offset: u64, scalar: &Operand) -> Option<()> {
+        let ty = scalar.shape();
         let end = offset + u64::from(ty.bytes());
-        let last_bytes = |bits: u64| (bits & u64::MAX >> (64 - ty.bits())).to_be_bytes();
-        match rtl.op(scalar) {
-            Op::Int(value) => self.bytes(offset, &last_bytes(value as u64)[8 - ty.bytes() as usize..]),
-            Op::Float(bits) => self.bytes(offset, &last_bytes(bits)[8 - ty.bytes() as usize..]),
-            Op::Vector if ty.bits().is_multiple_of(8) => {
+        match scalar {
+            &Operand::Number(_, bits) if ty.bits() <= 64 => {
+                let bits = bits as u64 & u64::MAX >> (64 - ty.bits());
+                self.bytes(offset, &bits.to_be_bytes()[8 - ty.bytes() as usize..]);
+            }
+            _ if scalar.lane(0).is_some() && ty.bits().is_multiple_of(8) => {
                 let offsets = (offset..).step_by(ty.element().bytes() as usize);
-                for (&lane, offset) in rtl.operands(scalar).iter().zip(offsets) {
-                    self.scalar(rtl, offset, lane)?;
+                for (position, offset) in (0..ty.lanes()).zip(offsets) {
+                    self.scalar(offset, scalar.lane(position)?)?;
                 }
             }
-            Op::Convert(Conversion::ZeroExtend) if !ty.is_vector() => {
-                let narrow = rtl.operand(scalar, 0);
-                self.scalar(rtl, end - u64::from(rtl.ty(narrow).bytes()), narrow)?;
+            Operand::Compound(_, constant)
+                if let Compound::Expression(Operation::Convert(Conversion::ZeroExtend, narrow, _)) =
+                    &**constant
+                    && !ty.is_vector() =>
+            {
+                self.scalar(end - u64::from(narrow.shape().bytes()), narrow)?;
             }
-            _ => match Folded::new(rtl, scalar)? {
+            _ => match Folded::new(scalar)? {
                 Folded { target: None, minus: None, addend } => {
                     let (_, significant) = unsigned(&addend, ty.total_bits()).to_bytes_be();
                     self.bytes(end - significant.len() as u64, &significant);

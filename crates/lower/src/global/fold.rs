@@ -2,9 +2,10 @@
 
 use num_bigint::BigInt;
 use rtl::unit::{Name, Reference};
-use rtl::{BinaryOp, Conversion, Op, Value};
+use rtl::{BinaryOp, Conversion};
 
-use crate::builder::{Builder, signed, unsigned};
+use crate::bits::{signed, unsigned};
+use crate::ir::{Compound, Operand, Operation};
 
 pub(super) const UNKNOWN_VALUE: &str =
     "data can hold only a number, an address plus a number, or the distance between two addresses";
@@ -19,34 +20,43 @@ pub(super) struct Folded {
 }
 
 impl Folded {
-    pub(super) fn new(rtl: &Builder, value: Value) -> Option<Folded> {
-        let ty = rtl.ty(value);
-        let number = |value| Folded::new(rtl, value)?.into_number();
-        let operands = rtl.operands(value);
-        let mut folded = match rtl.op(value) {
-            Op::Undefined => Folded::default(),
-            Op::Symbol(symbol, offset) => {
-                return Some(Folded {
-                    target: Some(rtl.references[symbol].clone()),
-                    minus: None,
-                    addend: offset.into(),
-                });
+    pub(super) fn new(constant: &Operand) -> Option<Folded> {
+        let ty = constant.shape();
+        let address = |target| Some(Folded { target: Some(target), ..Folded::default() });
+        let mut folded = match constant {
+            Operand::Local(..) => return None,
+            Operand::Undefined(_) => Folded::default(),
+            Operand::Number(_, bits) => BigInt::from(*bits).into(),
+            Operand::Global(_, info) => return address(Reference::Symbol(info.name.clone())),
+            Operand::Compound(_, compound) => match &**compound {
+                Compound::Wide(bits) => bits.clone().into(),
+                Compound::Label(label, _) => return address(label.clone()),
+                Compound::Splat(_) | Compound::Vector(_) => {
+                    let append = |high: BigInt, position| {
+                        Some((high << ty.bits()) | unsigned(&number(constant.lane(position)?)?, ty.bits()))
+                    };
+                    (0..ty.lanes()).try_fold(BigInt::ZERO, append)?.into()
+                }
+                Compound::Expression(Operation::Convert(Conversion::Bits, value, _)) => Folded::new(value)?,
+                Compound::Expression(operation) if !ty.is_vector() => Folded::of_operation(operation)?,
+                Compound::Expression(_) | Compound::Aggregate(_) => return None,
+            },
+        };
+        folded.addend = signed(&folded.addend, ty.total_bits());
+        Some(folded)
+    }
+
+    fn of_operation(operation: &Operation) -> Option<Folded> {
+        Some(match operation {
+            Operation::Convert(Conversion::Truncate, value, _) => Folded::new(value)?,
+            Operation::Convert(Conversion::SignExtend, value, _) => number(value)?.into(),
+            Operation::Convert(Conversion::ZeroExtend | Conversion::ExtendNonNegative, value, _) => {
+                unsigned(&number(value)?, value.shape().bits()).into()
             }
-            Op::Vector => {
-                let append =
-                    |high: BigInt, &lane| Some((high << ty.bits()) | unsigned(&number(lane)?, ty.bits()));
-                operands.iter().try_fold(BigInt::ZERO, append)?.into()
-            }
-            Op::Convert(Conversion::Bits) => Folded::new(rtl, operands[0])?,
-            _ if ty.is_vector() => return None,
-            Op::Convert(Conversion::Truncate) => Folded::new(rtl, operands[0])?,
-            Op::Convert(Conversion::SignExtend) => number(operands[0])?.into(),
-            Op::Convert(Conversion::ZeroExtend | Conversion::ExtendNonNegative) => {
-                unsigned(&number(operands[0])?, rtl.ty(operands[0]).bits()).into()
-            }
-            op if let (Some((op, _)), &[left, right]) = (op.as_binary(), operands) => match op {
-                BinaryOp::Add => Folded::new(rtl, left)?.plus(Folded::new(rtl, right)?)?,
-                BinaryOp::Sub => Folded::new(rtl, left)?.plus(Folded::new(rtl, right)?.negated())?,
+            Operation::Convert(..) => return None,
+            Operation::Binary(op, _, [left, right]) => match op {
+                BinaryOp::Add => Folded::new(left)?.plus(Folded::new(right)?)?,
+                BinaryOp::Sub => Folded::new(left)?.plus(Folded::new(right)?.negated())?,
                 BinaryOp::Mul => (number(left)? * number(right)?).into(),
                 BinaryOp::And => (number(left)? & number(right)?).into(),
                 BinaryOp::Or => (number(left)? | number(right)?).into(),
@@ -54,10 +64,16 @@ impl Folded {
                 BinaryOp::Shl => (number(left)? << u16::try_from(number(right)?).ok()?).into(),
                 _ => return None,
             },
-            _ => rtl.constant_bits(value)?.into(),
-        };
-        folded.addend = signed(&folded.addend, ty.total_bits());
-        Some(folded)
+            Operation::ElementAddress { base, indices, offset, .. } => {
+                let mut sum = Folded::new(base)?.plus(BigInt::from(*offset).into())?;
+                for (index, stride) in indices.iter().filter(|(_, stride)| *stride != 0) {
+                    let (index, stride) = (Folded::new(index)?, *stride);
+                    sum =
+                        sum.plus(if stride == 1 { index } else { (index.into_number()? * stride).into() })?;
+                }
+                sum
+            }
+        })
     }
 
     fn into_number(self) -> Option<BigInt> {
@@ -88,6 +104,10 @@ impl Folded {
         let (target, minus) = (either(self.target, other.target)?, either(self.minus, other.minus)?);
         Some(Folded { target, minus, addend: self.addend + other.addend })
     }
+}
+
+fn number(constant: &Operand) -> Option<BigInt> {
+    Folded::new(constant)?.into_number()
 }
 
 impl From<BigInt> for Folded {

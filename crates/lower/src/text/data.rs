@@ -9,7 +9,7 @@ use super::annotation::unannotated;
 use super::arguments::{Settings, positional};
 use super::head::Head;
 use super::{Module, bytes, fault, linker_name, literal, symbol, unknown};
-use crate::builder::signed;
+use crate::bits::signed;
 use crate::{Result, limits};
 
 pub(super) fn data(head: Head, read_only: bool, value: &SyntaxNode, module: &dyn Module) -> Result<Global> {

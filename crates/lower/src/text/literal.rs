@@ -8,7 +8,7 @@ use syntax::TextRange;
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode, SyntaxToken};
 
 use super::{bytes, fault};
-use crate::builder::unsigned;
+use crate::bits::unsigned;
 use crate::{Result, error, limits};
 
 /// `None` if the word does not look like a type.

@@ -1,18 +1,23 @@
 //! A whole file as a [`Module`], with no database behind it.
 
+use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
 
-use resparc_lower::{AttributeGroup, ComdatInfo, Metadata, Module, SymbolInfo, TypeDefinition};
+use resparc_lower::{AttributeGroup, ComdatInfo, Metadata, Module, NamedType, SymbolInfo, TypeDefinition};
 use rtl::{Os, Platform};
-use syntax::llvm::outline;
+use syntax::llvm::{outline, parse};
 use syntax::{Item, ItemKind, Language};
 
 type Table<T> = HashMap<Vec<u8>, T>;
 
 pub struct File {
     pub items: Vec<Item>,
+    pub wants_hints: bool,
+    /// How often a type's definition has been asked for, and how often metadata has.
+    pub definitions_read: Cell<usize>,
+    pub metadata_read: Cell<usize>,
     platform: Platform,
-    types: Table<TypeDefinition>,
+    types: Table<(TypeDefinition, OnceCell<NamedType>)>,
     groups: Table<AttributeGroup>,
     symbols: Table<SymbolInfo>,
     comdats: Table<ComdatInfo>,
@@ -31,13 +36,30 @@ impl File {
         let symbol_kinds = [ItemKind::Function, ItemKind::Declaration, ItemKind::Variable];
         File {
             platform: stated.unwrap_or(Platform { word_bits: 64, os: Os::Linux }),
-            types: table(text, &items, &[ItemKind::Type], TypeDefinition::new),
+            types: table(text, &items, &[ItemKind::Type], |item| {
+                (TypeDefinition::new(item), OnceCell::new())
+            }),
+            wants_hints: false,
+            definitions_read: Cell::new(0),
+            metadata_read: Cell::new(0),
             groups: table(text, &items, &[ItemKind::AttributeGroup], AttributeGroup::new),
             symbols: table(text, &items, &symbol_kinds, SymbolInfo::new),
             comdats: table(text, &items, &[ItemKind::Comdat], ComdatInfo::new),
             metadata: table(text, &items, &[ItemKind::Metadata], Metadata::new),
             items,
         }
+    }
+
+    /// The verified RTL of each function in the file's text.
+    pub fn functions(&self, text: &str) -> Vec<rtl::Function> {
+        let lower = |item: &Item| {
+            let lowered = resparc_lower::function(&parse(&text[item.range]), self);
+            assert_eq!(lowered.diagnostics, []);
+            let function = lowered.definition.unwrap().function;
+            rtl::verify(&function, self.platform).unwrap();
+            function
+        };
+        self.items.iter().filter(|item| item.kind == ItemKind::Function).map(lower).collect()
     }
 }
 
@@ -55,11 +77,17 @@ impl Module for File {
     }
 
     fn wants_hints(&self) -> bool {
-        false
+        self.wants_hints
     }
 
-    fn named_type(&self, name: &[u8]) -> Option<&TypeDefinition> {
-        self.types.get(name)
+    fn type_definition(&self, name: &[u8]) -> Option<&TypeDefinition> {
+        self.definitions_read.update(|count| count + 1);
+        Some(&self.types.get(name)?.0)
+    }
+
+    fn named_type(&self, name: &[u8]) -> Option<&NamedType> {
+        let (definition, layout) = self.types.get(name)?;
+        Some(layout.get_or_init(|| resparc_lower::named_type(definition, self)))
     }
 
     fn attribute_group(&self, name: &[u8]) -> Option<&AttributeGroup> {
@@ -75,6 +103,7 @@ impl Module for File {
     }
 
     fn metadata(&self, name: &[u8]) -> Option<&Metadata> {
+        self.metadata_read.update(|count| count + 1);
         self.metadata.get(name)
     }
 }

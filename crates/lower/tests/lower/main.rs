@@ -4,6 +4,8 @@ mod diagnostics;
 mod file;
 mod functions;
 mod globals;
+mod growth;
+mod hints;
 mod marks;
 mod properties;
 

@@ -138,3 +138,39 @@ fn a_message_stays_short_when_a_type_doubles_with_each_line() {
     let message = lower(&format!("%t0 = type {{}} {} @g = global %t59 0", String::from_iter(doubled)));
     assert!(message.contains("...") && message.len() < 1000, "{message}");
 }
+
+#[test]
+fn a_phi_compares_values_and_not_their_spelling() {
+    for (ty, one, other, is_same) in [
+        ("i8", "255", "-1", true),
+        ("i1", "true", "1", true),
+        ("double", "1.0", "0x3FF0000000000000", true),
+        ("ptr", "%p", "%\"p\"", true),
+        ("ptr", "@f", "@\"f\"", true),
+        ("<2 x i8>", "zeroinitializer", "<i8 0, i8 0>", true),
+        ("{ i8, ptr }", "zeroinitializer", "{i8 0,ptr null}", true),
+        ("double", "0.0", "-0.0", false),
+        ("ptr", "%p", "@f", false),
+    ] {
+        let lowered = lower(&format!(
+            "define void @f(i1 %c, ptr %p) {{ a: br i1 %c, label %b, label %b
+             b: %v = phi {ty} [{one}, %a], [{other}, %a] ret void }}"
+        ));
+        assert_eq!(lowered.contains("two values for one block"), !is_same, "{lowered}");
+        assert_eq!(lowered.contains('«'), !is_same, "{lowered}");
+    }
+}
+
+/// Only a member of a structure lacks `noundef`, so only one of these calls has padding to drop.
+#[test]
+fn a_comment_is_no_attribute() {
+    let call = |attribute: &str| {
+        lower(&format!(
+            "define void @f() {{ call void (ptr, ...) @g(ptr null, float 0.0, i64 undef, i64 {attribute} 1, i64 2) ret void }}
+             declare void @g(ptr, ...) !resparc.c = !{{}}"
+        ))
+    };
+    assert_eq!(call("; noundef\n"), call(""));
+    assert_eq!(call("noundef;\n"), call("noundef"));
+    assert_ne!(call("noundef"), call(""));
+}

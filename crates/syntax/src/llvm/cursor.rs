@@ -40,6 +40,12 @@ impl<'a> Cursor<'a> {
         self.tokens.get(self.position).map_or("", |token| token.text(self.source))
     }
 
+    /// The next token's [`Token::small_number`].
+    #[inline]
+    pub fn small_number(&self) -> Option<u32> {
+        self.tokens.get(self.position)?.small_number()
+    }
+
     /// The next token; at the end, the last one.
     #[inline]
     pub fn range(&self) -> TextRange {
@@ -53,10 +59,11 @@ impl<'a> Cursor<'a> {
     }
 
     /// What has been read since the mark.
+    #[inline]
     pub fn range_since(&self, mark: usize) -> TextRange {
         match &self.tokens[mark..self.position] {
             [] => self.range(),
-            read => read[0].range().cover(read[read.len() - 1].range()),
+            read => TextRange::new(read[0].start.into(), read[read.len() - 1].end.into()),
         }
     }
 
@@ -88,11 +95,12 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn expect(&mut self, kind: SyntaxKind) -> Result<(), Box<Diagnostic>> {
-        if self.peek() != kind {
-            return Err(self.expected(kind.description()));
-        }
-        self.advance();
-        Ok(())
+        if self.eat(kind) { Ok(()) } else { Err(self.expected_kind(kind)) }
+    }
+
+    #[cold]
+    fn expected_kind(&self, kind: SyntaxKind) -> Box<Diagnostic> {
+        self.expected(kind.description())
     }
 
     pub fn expect_all(&mut self, kinds: &[SyntaxKind]) -> Result<(), Box<Diagnostic>> {
@@ -124,7 +132,10 @@ impl<'a> Cursor<'a> {
     /// A count, size or index.
     #[inline]
     pub fn unsigned(&mut self) -> Result<u64, Box<Diagnostic>> {
-        let number = self.text().parse().map_err(|_| self.expected("an unsigned 64-bit integer"))?;
+        let number = match self.small_number() {
+            Some(small) if self.peek() == Integer => small.into(),
+            _ => self.text().parse().map_err(|_| self.expected("an unsigned 64-bit integer"))?,
+        };
         self.advance();
         Ok(number)
     }

@@ -6,9 +6,13 @@ use crate::TextRange;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
+const NO_NUMBER: u16 = u16::MAX;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Token {
     pub kind: SyntaxKind,
+    /// What [`Token::small_number`] gives, or else [`NO_NUMBER`]. It fits in what would be padding.
+    number: u16,
     pub(super) start: u32,
     pub(super) end: u32,
 }
@@ -22,6 +26,12 @@ impl Token {
     #[inline]
     pub fn text(self, source: &str) -> &str {
         &source[self.start as usize..self.end as usize]
+    }
+
+    /// The 7 of `7`, `%7` or `i7`, which the lexer works out as it passes. Longer numbers must be read from the text.
+    #[inline]
+    pub fn small_number(self) -> Option<u32> {
+        (self.number != NO_NUMBER).then_some(self.number.into())
     }
 
     /// Whether only indentation comes before it on its line.
@@ -64,9 +74,34 @@ impl<'a> Lexer<'a> {
         while matches!(self.text.get(start), Some(b' ' | b'\t'..=b'\r')) {
             start += 1;
         }
-        let (kind, end) = token_at(self.text, start);
+        let (kind, end, number) = numbered_token_at(self.text, start).unwrap_or_else(|| {
+            let (kind, end) = token_at(self.text, start);
+            (kind, end, NO_NUMBER)
+        });
         self.position = end;
-        Token { kind, start: start as u32, end: end as u32 }
+        Token { kind, number, start: start as u32, end: end as u32 }
+    }
+}
+
+/// A name, an integer or an integer type that is all a small number, as nearly half of all tokens are.
+#[inline(always)]
+fn numbered_token_at(text: &[u8], start: usize) -> Option<(SyntaxKind, usize, u16)> {
+    let (kind, first_digit) = match *text.get(start)? {
+        b'%' => (LocalName, start + 1),
+        b'i' => (IntType, start + 1),
+        b'0'..=b'9' => (Integer, start),
+        _ => return None,
+    };
+    let (mut end, mut number) = (first_digit, 0_u32);
+    loop {
+        match *text.get(end)? {
+            digit @ b'0'..=b'9' if number < NO_NUMBER.into() => {
+                number = number * 10 + u32::from(digit - b'0')
+            }
+            byte if end == first_digit || byte == b':' || is_name_byte(byte) => return None,
+            _ => return Some((kind, end, u16::try_from(number).ok()?)),
+        }
+        end += 1;
     }
 }
 

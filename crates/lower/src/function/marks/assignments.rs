@@ -12,8 +12,7 @@ use rustc_hash::FxHashMap;
 use syntax::llvm::SyntaxKind as K;
 use syntax::llvm::ast::Instruction;
 
-use super::attachment;
-use crate::read::Reader;
+use super::{Reader, attachment};
 
 const ALL_BITS: Range<u32> = 0..u32::MAX;
 
@@ -46,11 +45,11 @@ struct Object {
 impl Assignments {
     pub fn note_instruction<'a>(
         &mut self,
-        reader: &Reader<'a>,
+        reader: &Reader<'_, 'a>,
         instruction: Instruction<'a>,
         origin: Origin,
     ) {
-        let (text, opcode) = (reader.cursor.source(), instruction.opcode());
+        let (text, opcode) = (reader.text, instruction.opcode());
         if !matches!(opcode, K::Alloca | K::Store | K::Call | K::Invoke) {
             return;
         }
@@ -60,10 +59,10 @@ impl Assignments {
             self.linked.entry(link).or_default().push(origin);
             if opcode == K::Alloca
                 && let Some(cell) = cells.next()
-                && let rtl::CellKind::Name(address, _) = reader.rtl.cells.kind(cell)
-                && let rtl::Op::Slot(slot) = reader.rtl.op(address)
+                && let rtl::CellKind::Name(address, _) = reader.emitter.rtl.cells.kind(cell)
+                && let rtl::Op::Slot(slot) = reader.emitter.rtl.op(address)
             {
-                let bits = reader.rtl.function.slots[slot].bytes.saturating_mul(8);
+                let bits = reader.emitter.rtl.function.slots[slot].bytes.saturating_mul(8);
                 let bits = bits.try_into().unwrap_or(ALL_BITS.end);
                 self.objects.insert(cell, Object { origin, bits, after_calls: Vec::new() });
             }

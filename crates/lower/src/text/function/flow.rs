@@ -6,7 +6,7 @@ use syntax::TextRange;
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode};
 
 use super::{At, Lowering};
-use crate::builder::signed;
+use crate::bits::signed;
 use crate::text::annotation::{Written, unannotated};
 use crate::text::{fault, literal};
 use crate::{LabelSource, Result, limits};
