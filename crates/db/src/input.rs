@@ -80,7 +80,7 @@ pub(crate) fn nearest(db: &dyn Db, namespace: Namespace, name: &str) -> Option<S
     Settings::get(db).additions(db);
     let space = Space::Named(namespace);
     let names = db.directory().names.iter().filter(|(own, _)| *own == space);
-    let nearest = lower::text::nearest(name, names.filter_map(|(_, name)| str::from_utf8(name).ok()))?;
+    let nearest = lower::rtl_text::nearest(name, names.filter_map(|(_, name)| str::from_utf8(name).ok()))?;
     find(db, space, nearest.as_bytes()).map(|_| nearest.to_owned())
 }
 

@@ -106,7 +106,7 @@ pub(crate) fn compile(db: &dyn Db, item: Item) -> Result<Option<Arc<Part>>, Faul
         let module = Module::of(db);
         let global = Stage::Rtl.run(|| match language(db) {
             Language::Llvm => lower::global(kind, text, &module).map_err(|fault| vec![fault]),
-            Language::Rtl => lower::text::global(&syntax::rtl::parse(text), &module),
+            Language::Rtl => lower::rtl_text::global(&syntax::rtl::parse(text), &module),
         });
         return Ok(global.map_err(Faults)?.map(|global| Arc::new(Part::Global(global))));
     }
@@ -196,7 +196,7 @@ fn lower_function(db: &dyn Db, item: Item) -> Result<Contents, Faults> {
     run(db, Stage::Rtl, item, || {
         let mut lowered = match &*parse {
             Parse::Llvm(parse) => lower::function(parse, &module),
-            Parse::Rtl(parse) => lower::text::function(parse, &module),
+            Parse::Rtl(parse) => lower::rtl_text::function(parse, &module),
         };
         let callee = |name: &[u8]| inlinable(db, module.callee(name)?).as_deref();
         let history = optimized::optimize(db, &mut lowered, &module, callee);

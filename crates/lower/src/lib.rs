@@ -11,7 +11,7 @@
 //!
 //! `function` drives the three. The parser imports neither of the others, and the emitter only `ir`.
 //!
-//! [`text`] does the same for `.rtl` files.
+//! [`rtl_text`] does the same for `.rtl` files.
 
 mod attributes;
 mod bits;
@@ -28,11 +28,11 @@ pub mod limits;
 mod module;
 mod parser;
 mod producer;
+pub mod rtl_text;
 mod scope;
 mod source_map;
 mod symbol;
 mod target;
-pub mod text;
 mod types;
 
 pub use attributes::AttributeGroup;

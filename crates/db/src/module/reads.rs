@@ -79,7 +79,7 @@ impl Module<'_> {
 
     /// A digest of just what lowering would be told.
     pub fn answer(&self, question: Question, name: &[u8], callees: CalleeDigest) -> u64 {
-        let text: &dyn lower::text::Module = self;
+        let text: &dyn lower::rtl_text::Module = self;
         let answer = match question {
             Question::Type => digest(&self.hashed_type(name)),
             Question::TypeDefinition => digest(&self.type_definition(name)),

@@ -1,6 +1,6 @@
 //! The same for the items of an `.rtl` file.
 
-use lower::text::{self, OperatorInfo, SymbolInfo, TargetInfo};
+use lower::rtl_text::{self, OperatorInfo, SymbolInfo, TargetInfo};
 use rtl::Platform;
 use rtl::unit::Name;
 use syntax::{ItemKind, Namespace};
@@ -9,7 +9,7 @@ use super::{Module, Question, known_target};
 use crate::Db;
 use crate::input::{Item, Space, find, nearest};
 
-impl text::Module for Module<'_> {
+impl rtl_text::Module for Module<'_> {
     fn platform(&self) -> Platform {
         self.platform
     }
@@ -59,7 +59,7 @@ fn operator(db: &dyn Db, item: Item) -> OperatorInfo {
 
 #[salsa::tracked]
 fn labels(db: &dyn Db, item: Item) -> Vec<Name> {
-    text::computed_labels(&syntax::rtl::parse(item.text(db)))
+    rtl_text::computed_labels(&syntax::rtl::parse(item.text(db)))
 }
 
 #[salsa::tracked]

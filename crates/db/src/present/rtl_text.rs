@@ -100,7 +100,10 @@ fn item_named(db: &dyn Db, name: &Name) -> Option<Item> {
 /// The facts about a symbol that its header does not imply.
 fn stated(db: &dyn Db, item: Item, header: &Header, is_defined: bool) -> SymbolFacts {
     let (facts, is_shared) = (written_facts(db, item), Module::of(db).is_shared());
-    SymbolFacts { local: facts.local && !lower::text::implies_local(header, is_defined, is_shared), ..facts }
+    SymbolFacts {
+        local: facts.local && !lower::rtl_text::implies_local(header, is_defined, is_shared),
+        ..facts
+    }
 }
 
 /// Small, so that it stays when the callee's RTL is dropped.

@@ -81,7 +81,7 @@ fn nearest(file: File<'_>, unknown: &Occurrence<'_>) -> Option<Fix> {
     };
     if unknown.kind == Kind::Global(Namespace::Operator) {
         let ty = written.find('.').map_or("", |dot| &written[dot..]);
-        let operators = lower::text::built_in_operators();
+        let operators = lower::rtl_text::built_in_operators();
         known.extend(operators.map(|(name, takes_type)| if takes_type { name + ty } else { name }));
     } else if sigil == "@" && written.starts_with("llvm.") {
         // An intrinsic needs no declaration, and there are many more than are listed.
@@ -90,7 +90,7 @@ fn nearest(file: File<'_>, unknown: &Occurrence<'_>) -> Option<Fix> {
             name.len().abs_diff(written.len()) <= 1 && name.rsplit('.').next() == written.rsplit('.').next()
         });
     }
-    let nearest = lower::text::nearest(written, known.iter().map(String::as_str))?;
+    let nearest = lower::rtl_text::nearest(written, known.iter().map(String::as_str))?;
     (nearest != written).then(|| Fix::replace(unknown.range, format!("{sigil}{nearest}")))
 }
 

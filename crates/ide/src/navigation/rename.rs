@@ -115,7 +115,7 @@ fn rtl_name(kind: Kind, typed: &str) -> Result<(Key<'static>, String), String> {
             );
         } else if rtl::RESERVED.contains(&&*name) || matches!(stem, "mem" | "undefined") {
             return Err(format!("`{name}` is a keyword"));
-        } else if kind == Kind::Global(Namespace::Operator) && lower::text::is_built_in(&name) {
+        } else if kind == Kind::Global(Namespace::Operator) && lower::rtl_text::is_built_in(&name) {
             return Err(format!("`{name}` is a built-in operator"));
         }
     }

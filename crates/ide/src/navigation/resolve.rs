@@ -66,7 +66,7 @@ impl<'a> File<'a> {
             let meaning = meaning.unwrap_or(name.meaning);
             let is_operator = (meaning.kind, name.role) == (Kind::Global(Namespace::Operator), Role::Read);
             if name.is_guess && !is_defined(meaning)
-                || is_operator && lower::text::is_built_in(&self.text[name.range])
+                || is_operator && lower::rtl_text::is_built_in(&self.text[name.range])
             {
                 return None;
             }

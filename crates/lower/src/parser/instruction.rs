@@ -54,7 +54,9 @@ impl<'a, N: BlockNames<'a>> Parser<'a, N> {
             K::FCmp => return self.float_comparison(),
             K::FNeg => return self.typed(Wanted::Floats).map(|(ty, value)| (ty, Instruction::Negate(value))),
             K::FRem => {
-                return self.operand_pair(Wanted::Floats).map(|(ty, pair)| (ty, Instruction::Remainder(pair)));
+                return self
+                    .operand_pair(Wanted::Floats)
+                    .map(|(ty, pair)| (ty, Instruction::Remainder(pair)));
             }
             K::ExtractElement => return self.extract_element(),
             K::InsertElement => return self.insert_element(),

@@ -63,7 +63,7 @@ pub(super) fn complete(candidates: &mut Candidates<'_>, line: &str) {
 
     match previous {
         _ if typed.starts_with(|c: char| c.is_ascii_digit()) => {}
-        _ if typed.starts_with('@') => lower::text::annotations().for_each(|(name, example)| {
+        _ if typed.starts_with('@') => lower::rtl_text::annotations().for_each(|(name, example)| {
             candidates.add(&format!("@{name}"), Kind::Global(Namespace::Annotation), || example.into())
         }),
         _ if typed.starts_with('%') || before.ends_with("@pin(") => {
@@ -99,7 +99,8 @@ pub(super) fn complete(candidates: &mut Candidates<'_>, line: &str) {
 /// An operator that takes a type is offered with each, once its dot is typed.
 fn operators(candidates: &mut Candidates<'_>, typed: &str) {
     candidates.items(Namespace::Operator, |_| true);
-    for (name, takes_type) in [("mem".into(), true)].into_iter().chain(lower::text::built_in_operators()) {
+    for (name, takes_type) in [("mem".into(), true)].into_iter().chain(lower::rtl_text::built_in_operators())
+    {
         if takes_type && typed.split_once('.').is_some_and(|(stem, _)| stem == name) {
             candidates.words(Kind::BuiltIn, TYPES.map(|ty| format!("{name}.{ty}")));
         } else {

@@ -107,7 +107,7 @@ pub(super) fn syntax_fixes(
                 && fixes.len() < MOST_NAMES
             {
                 let word = tree.in_file(child.text_range());
-                let keyword = lower::text::nearest(&file.text[word], K::keywords().map(|(word, _)| word));
+                let keyword = lower::rtl_text::nearest(&file.text[word], K::keywords().map(|(word, _)| word));
                 fixes.extend(keyword.map(|keyword| Fix::replace(word, keyword)));
             }
         }

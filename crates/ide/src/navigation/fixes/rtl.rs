@@ -62,7 +62,7 @@ pub(super) fn syntax_fixes(tree: &view::Item<'_>, root: &SyntaxNode) -> Vec<Fix>
 fn fix_token(token: &SyntaxToken, range: TextRange) -> Option<Fix> {
     if token.kind() == K::AnnotationName {
         let name = Some(&token.text()[1..]).filter(|name| !name.contains('.'))?;
-        let known = lower::text::nearest(name, lower::text::annotations().map(|(name, _)| name))?;
+        let known = lower::rtl_text::nearest(name, lower::rtl_text::annotations().map(|(name, _)| name))?;
         return (known != name).then(|| Fix::replace(range, format!("@{known}")));
     }
     let error = token

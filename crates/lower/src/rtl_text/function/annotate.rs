@@ -6,8 +6,8 @@ use syntax::TextRange;
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode};
 
 use super::Lowering;
-use crate::text::annotation::Written;
-use crate::text::{literal, nearest, text, unknown_message};
+use crate::rtl_text::annotation::Written;
+use crate::rtl_text::{literal, nearest, text, unknown_message};
 use crate::{Diagnostic, Result, error};
 
 pub(super) struct ControlCell {

@@ -5,8 +5,8 @@ use rtl::{Align, AtomicOp, Ordering, Primitive, Subject, Type};
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode};
 
 use super::{At, Lowering};
-use crate::text::arguments::{Settings, positional};
-use crate::text::{fault, literal, text};
+use crate::rtl_text::arguments::{Settings, positional};
+use crate::rtl_text::{fault, literal, text};
 use crate::{Result, limits};
 
 const PRIMITIVES: [&str; 18] = [

@@ -7,8 +7,8 @@ use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode};
 
 use super::{At, Lowering};
 use crate::bits::signed;
-use crate::text::annotation::{Written, unannotated};
-use crate::text::{fault, literal};
+use crate::rtl_text::annotation::{Written, unannotated};
+use crate::rtl_text::{fault, literal};
 use crate::{LabelSource, Result, limits};
 
 impl Lowering<'_> {

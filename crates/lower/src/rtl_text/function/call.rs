@@ -7,9 +7,9 @@ use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode, SyntaxToken};
 
 use super::{At, Lowering, declare};
 use crate::Result;
-use crate::text::arguments::Settings;
-use crate::text::head::{self, Side};
-use crate::text::{fault, symbol, unknown};
+use crate::rtl_text::arguments::Settings;
+use crate::rtl_text::head::{self, Side};
+use crate::rtl_text::{fault, symbol, unknown};
 
 /// C compilers know these by name too.
 const RETURN_TWICE: [&str; 6] = ["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "vfork", "getcontext"];

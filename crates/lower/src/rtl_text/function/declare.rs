@@ -5,8 +5,8 @@ use rtl::{Align, Annotation, Cell, Clause, Landing, Origin, SlotData, SlotRole, 
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode, SyntaxToken};
 
 use super::{At, Local, Lowering, Scope};
-use crate::text::arguments::{Settings, positional};
-use crate::text::{data, fault, linker_name, literal, nearest, symbol, unknown, unknown_message};
+use crate::rtl_text::arguments::{Settings, positional};
+use crate::rtl_text::{data, fault, linker_name, literal, nearest, symbol, unknown, unknown_message};
 use crate::{Result, ValueSource, error, limits};
 
 impl Lowering<'_> {

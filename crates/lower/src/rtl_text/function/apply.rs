@@ -7,9 +7,9 @@ use syntax::Namespace;
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode};
 
 use super::{At, Lowering, statement};
-use crate::text::annotation::unannotated;
-use crate::text::arguments::{Settings, positional};
-use crate::text::{Module, fault, head, literal, nearest, unknown_message};
+use crate::rtl_text::annotation::unannotated;
+use crate::rtl_text::arguments::{Settings, positional};
+use crate::rtl_text::{Module, fault, head, literal, nearest, unknown_message};
 use crate::{Diagnostic, Result, limits};
 
 #[derive(Clone, Copy)]
@@ -91,7 +91,7 @@ impl From<builder::Error> for Refusal {
 }
 
 /// Finds the faults in an operator's item, by applying it once.
-pub(in crate::text) fn check_operator(item: &SyntaxNode, module: &dyn Module) -> Result {
+pub(in crate::rtl_text) fn check_operator(item: &SyntaxNode, module: &dyn Module) -> Result {
     let (operator, name) = (head::operator(item, module)?, item.part(K::Name));
     let word = &*operator.name;
     if is_built_in(word) {

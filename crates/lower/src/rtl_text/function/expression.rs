@@ -10,8 +10,8 @@ use syntax::Namespace;
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode, SyntaxToken};
 
 use super::{At, Local, Lowering, apply};
-use crate::text::arguments::Settings;
-use crate::text::{bytes, data, fault, literal, unknown_message};
+use crate::rtl_text::arguments::Settings;
+use crate::rtl_text::{bytes, data, fault, literal, unknown_message};
 use crate::{Diagnostic, Result, error};
 
 impl Lowering<'_> {
