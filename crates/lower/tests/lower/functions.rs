@@ -23,15 +23,14 @@ fn phis_become_parallel_copies_on_their_edges() {
         "#,
         expect![[r#"
             export fn swap(n: i64) -> i64 {
-                a: i64, b: i64 := 0, n
+                a.in: i64, b: i64 := 0, n
               loop:
+                a: i64 := a.in
                 again: i1 := a <u b
-                if again goto b3  @branch_prob(2000/2001)
+                a.in, b := b, a
+                if again goto loop  @branch_prob(2000/2001)
               done:
                 return a
-              b3:
-                a, b := b, a
-                goto loop
             }
         "#]],
     );
@@ -56,11 +55,11 @@ fn a_computed_jump_leaves_live_phis_alone() {
             export fn hop(to: i64) -> i32 noext {
                 label done as done
                 label again as again
-                c2: i32 := 0
+                n.in: i32 := 0
               again:
-                n: i32 := c2
+                n: i32 := n.in
                 next: i32 := n + 1
-                c2 := next
+                n.in := next
                 goto (&&done) in again, done
               done:
                 return n
@@ -120,10 +119,7 @@ fn aggregates_are_flattened_by_the_abi_layout() {
                 whole: i8 := mem.i8[p; align 16]
                 c5: f64 := mem.f64[p + 8]
                 c6: f64 := mem.f64[p + 16; align 16]
-                new: i8 := whole
-                c8: f64 := x
-                c9: f64 := c6
-                return new, c8, c9
+                return whole, x, c6
             }
         "#]],
     );
@@ -176,14 +172,18 @@ fn landings_share_one_table_of_types() {
             export fn try(f: i64) -> i32 noext @unwind_table {
                 personality &personality
                 catch_types any, &int
-                landing landing0(caught: i64, c2: i32) catch(any), filter(&int), cleanup
-                got: i32 := call (f)() goto done unwind pad by landing0
+                landing landing0(v11: i64, v12: i32) catch(any), filter(&int), cleanup
+                got: i32 := call (f)() goto b3 unwind b4 by landing0
               pad:
-                id: i32 := 2
                 call _Unwind_Resume(caught)
                 unreachable
               done:
                 return got
+              b3:
+                goto done
+              b4:
+                caught: i64, c2: i32 := v11, v12
+                goto pad
             }
         "#]],
     );
@@ -206,10 +206,9 @@ fn assembly_operands_find_their_places() {
         expect![[r#"
             export fn operands(p: i64, x: i32 noext) -> i32 noext {
                 slot slot0[4] align 4
-                mem.i32[p; align 1] := 7
-                mem.i32[slot0] := x
-                asm("", early_out("r") r: i32, out("imr") c3: i32, mem[p], tied(1) x, mem[p], mem[slot0]; clobbers "cc")
-                mem.i32[p] := c3
+                mem.i32[p; align 1], mem.i32[slot0] := 7, x
+                asm("", early_out("r") r: i32, out("imr") v11: i32, mem[p], tied(1) x, mem[p], mem[slot0]; clobbers "cc")
+                mem.i32[p] := v11
                 asm("ba ${0:l}", goto b4) goto b3
               on:
                 return r
@@ -248,10 +247,6 @@ fn only_objects_that_are_never_alive_together_share_a_slot() {
                 slot slot0[32] align 8
                 slot slot1[4] align 4
                 slot slot2[2] align 2
-                first: i64 := slot0
-                second: i64 := slot0
-                carried: i64 := slot1
-                unmarked: i64 := slot2
               loop:
                 goto loop
             }
@@ -277,19 +272,18 @@ fn the_stack_protector_guards_only_what_can_be_overrun() {
         expect![[r#"
             export fn plain() {
                 slot slot0[4] align 4
-                x: i64 := slot0
-                mem.i32[x] := 0
+                mem.i32[slot0] := 0
                 return
             }
             export fn escapes(out: i64) {
                 guard slot slot0[8] align 8
                 slot slot1[4] align 4
-                c1: i64 := thread_pointer()
-                mem.i64[slot0; volatile] := mem.i64[c1 + 40; volatile]
-                x: i64 := slot1
-                mem.i64[out] := x
-                c3: i64 := thread_pointer()
-                if mem.i64[slot0; volatile] != mem.i64[c3 + 40; volatile] goto b1 else goto b2
+                v6: i64 := thread_pointer()
+                mem.i64[slot0; volatile] := mem.i64[v6 + 40; volatile]
+                mem.i64[out] := slot1
+                v14: i64 := mem.i64[slot0; volatile]
+                v15: i64 := thread_pointer()
+                if v14 != mem.i64[v15 + 40; volatile] goto b1 else goto b2
               b1:
                 call __stack_chk_fail()
                 unreachable
@@ -313,16 +307,13 @@ fn overflow_checks_use_the_cheapest_test() {
         ",
         expect![[r#"
             export fn checks(a: i32 noext, b: i64) {
-                c2: i64 := sext.i64(a) * sext.i64(a)
-                c3: i32 := trunc.i32(c2)
-                narrow: i32 := c3
-                c5: i1 := sext.i64(trunc.i32(c2)) != c2
-                c6: i64 := b + 1
-                step: i64 := c6
-                c8: i1 := c6 < b
-                c9: i64 := b * 0x100000000
-                size: i64 := c9
-                c11: i1 := b - 0 >u 0xffffffff
+                v5: i64 := sext.i64(a) * sext.i64(a)
+                narrow: i32 := trunc.i32(v5)
+                c3: i1 := sext.i64(trunc.i32(v5)) != v5
+                step: i64 := b + 1
+                c5: i1 := step < b
+                size: i64 := b * 0x100000000
+                c7: i1 := b >u 0xffffffff
                 return
             }
         "#]],
@@ -374,9 +365,9 @@ fn attributes_name_routines_to_call() {
                 call mcount()
                 call enter()
                 call stop()
-                call stop(zext.i32(-56_i8) sext)
-                c0: i64 := return_address(0)
-                call __cyg_profile_func_exit(&f, c0)
+                call stop(200_i32 sext)
+                v11: i64 := return_address(0)
+                call __cyg_profile_func_exit(&f, v11)
                 return
             }
         "#]],

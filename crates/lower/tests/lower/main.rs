@@ -54,7 +54,9 @@ fn show_function(lowered: &LoweredFunction, text: &str, file: &File) -> String {
         blocks: labels.filter_map(|(block, label)| Some((block, name(label.name)?))).collect(),
         ..Names::default()
     };
-    print::function(&definition.function, &names)
+    let mut function = definition.function.clone();
+    rtl::share_slots(&mut function);
+    print::function(&function, &names)
 }
 
 /// Marks the range within its line, as in `add i32 «%x», 1`.
