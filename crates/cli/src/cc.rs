@@ -217,7 +217,7 @@ impl Driver {
             Kind::Ir(db::Language::Rtl) if let Some(option) = self.request.instrumentation() => {
                 bail!("`{option}` works only on C and C++, and `{}` is RTL", input.path.display())
             }
-            Kind::Ir(language) => Source::read(&input.path, language)?,
+            Kind::Ir(language) => Source::read(&input.path, language, &self.request.settings)?,
             _ => {
                 let (ir, front_end) = self.run_clang(input, &["-S", "-emit-llvm", "-o", "-"])?;
                 Source::from_clang(llvm::with_language(ir, input.language), front_end)?

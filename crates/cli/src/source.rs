@@ -69,12 +69,12 @@ impl Source {
             Some(Language { kind: Kind::Ir(language), .. }) => language,
             _ => settings.options.language,
         };
-        Source::read(path, language)
+        Source::read(path, language, settings)
     }
 
-    pub fn read(path: &Path, language: db::Language) -> Result<Source> {
+    pub fn read(path: &Path, language: db::Language, settings: &Settings) -> Result<Source> {
         let name = if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() };
-        let bytes = input::read(path).with_context(|| format!("cannot read `{name}`"))?;
+        let bytes = input::read(path, settings.jobs()).with_context(|| format!("cannot read `{name}`"))?;
         if bytes.starts_with(b"BC\xc0\xde") {
             let text = llvm::disassemble(&bytes).with_context(|| {
                 format!("`{name}` is bitcode, which must first become text, as by `llvm-dis {name}`")
@@ -101,30 +101,39 @@ impl Source {
         }
     }
 
-    /// Compiles it once, on threads of its own.
+    /// Compiles it once, on threads of its own, as the last work of the process: the memory is never freed.
     pub fn compile<T: Send>(
         self,
         settings: &Settings,
         product: impl FnOnce(&mut Database) -> Result<T, Vec<Diagnostic>> + Send,
     ) -> Result<T> {
-        let compiled = self.compile_quietly(settings, product)?;
+        let compiled = self.compile_once(settings, product, std::mem::forget)?;
         compiled.warnings.print();
         Ok(compiled.product)
     }
 
-    /// Leaves the warnings to the caller.
+    /// Frees the memory, and leaves the warnings to the caller.
     pub fn compile_quietly<T: Send>(
         self,
         settings: &Settings,
         product: impl FnOnce(&mut Database) -> Result<T, Vec<Diagnostic>> + Send,
+    ) -> Result<Compiled<T>> {
+        // Freeing takes a while, and the process need not wait for it.
+        self.compile_once(settings, product, |db| rayon::spawn(|| drop(db)))
+    }
+
+    fn compile_once<T: Send>(
+        self,
+        settings: &Settings,
+        product: impl FnOnce(&mut Database) -> Result<T, Vec<Diagnostic>> + Send,
+        dispose: fn(Database),
     ) -> Result<Compiled<T>> {
         let worthwhile = self.text.len() / BYTES_PER_THREAD;
         let threads = if worthwhile <= 1 { 1 } else { worthwhile.min(settings.jobs()) };
         db::thread_pool(threads)?.install(|| {
             let mut db = self.database(settings, Retention::OneShot);
             let product = self.compile_in(&mut db, settings, product);
-            // Freeing takes a while, and the process need not wait for it.
-            rayon::spawn(|| drop(db));
+            dispose(db);
             product
         })
     }

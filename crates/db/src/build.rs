@@ -15,11 +15,11 @@ mod unused;
 
 use std::sync::Arc;
 
-pub use self::account::{Account, Reason, Recomputed};
 use self::locate::{Outcome, gather};
 pub use self::novelty::Novelty;
 pub use self::schedule::{STACK_BYTES, thread_pool};
 use self::unit::Writer;
+use crate::account::Account;
 use crate::database::Database;
 use crate::diagnostic::Diagnostic;
 use crate::input::{Db, Entry, Item};
@@ -30,7 +30,7 @@ use crate::stage::Bug;
 impl Database {
     /// A relocatable ELF file, or else every error, in the order of the text.
     pub fn object(&mut self) -> Result<Vec<u8>, Vec<Diagnostic>> {
-        self.build(elf::object)
+        self.build(elf::object, true)
     }
 
     /// Text for GNU as, or else every error, in the order of the text.
@@ -38,12 +38,12 @@ impl Database {
     /// As with GCC, inline assembly need not be anything that could be assembled. So a unit that has no object is
     /// compiled again, with such text left unread.
     pub fn assembly(&mut self) -> Result<String, Vec<Diagnostic>> {
-        self.build(sparc::listing::unit).or_else(|faults| {
+        self.build(sparc::listing::unit, false).or_else(|faults| {
             if !self.text().contains("asm") {
                 return Err(faults);
             }
             self.set_defers_assembly(true);
-            let text = self.build(sparc::listing::unit);
+            let text = self.build(sparc::listing::unit, false);
             self.set_defers_assembly(false);
             text
         })
@@ -67,12 +67,13 @@ impl Database {
     /// Saves the work since the last call in the cache, and tells what it was. The account is empty unless the
     /// database is [`Database::accounted`].
     pub fn settle(&mut self) -> Account {
-        let Some(ledger) = self.ledger() else { return Account::default() };
-        let account = self.target().map(|_| account::account(self, ledger)).unwrap_or_default();
-        Account { fault: ledger.store.as_ref().and_then(|store| store.save().err()), ..account }
+        account::save_during(self, || ());
+        self.ledger().map(|ledger| std::mem::take(&mut *ledger.account())).unwrap_or_default()
     }
 
-    fn build<T>(&mut self, write: Writer<T>) -> Result<T, Vec<Diagnostic>> {
+    /// Writing the unit keeps only one thread busy. If `is_last`, so that nothing will be compiled again, another
+    /// saves the cache meanwhile.
+    fn build<T>(&mut self, write: Writer<T>, is_last: bool) -> Result<T, Vec<Diagnostic>> {
         self.warnings.clear();
         self.target()?;
         let (outcomes, tracks) = if dwarf::is_wanted(self) {
@@ -81,9 +82,13 @@ impl Database {
         } else {
             (outcomes(self, |_, _| Ok(())).0, None)
         };
-        let found = checks::check_code(self, &outcomes);
-        let parts = gather(self, self.entries(), outcomes);
-        let product = parts.and_then(|parts| unit::write(self, &parts, tracks.as_deref(), write));
+        let db = &*self;
+        let finish = || {
+            let found = checks::check_code(db, &outcomes);
+            let parts = gather(db, db.entries(), outcomes);
+            (found, parts.and_then(|parts| unit::write(db, &parts, tracks.as_deref(), write)))
+        };
+        let (found, product) = if is_last { account::save_during(db, finish) } else { finish() };
 
         let mut errors: Vec<_>;
         (self.warnings, errors) = found.into_iter().partition(Diagnostic::is_warning);

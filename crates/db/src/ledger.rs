@@ -1,7 +1,6 @@
 //! State that salsa does not see: the cache's store, and a journal of the work done. It decides how a query gets its
 //! result, and never what that is.
 
-use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -10,6 +9,8 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use syntax::Namespace;
 use xxhash_rust::xxh3::xxh3_128;
+
+use crate::account::{Account, CacheError};
 
 pub type Key = u128;
 
@@ -27,14 +28,6 @@ pub trait Store: Send + Sync {
     fn save(&self) -> Result<(), CacheError>;
 }
 
-#[derive(Debug)]
-pub enum CacheError {
-    /// The file is not what was written.
-    Damaged(String),
-    /// The system refuses: the disk is full, say, or the folder read-only.
-    Unavailable(String),
-}
-
 pub struct Ledger {
     pub(crate) store: Option<Box<dyn Store>>,
     pub(crate) compiler: u128,
@@ -43,9 +36,10 @@ pub struct Ledger {
     pub(crate) keeps_history: bool,
     journal: Mutex<Journal>,
     history: Mutex<Option<History>>,
+    account: Mutex<Account>,
 }
 
-/// The work since the last account.
+/// The work since the last save.
 #[derive(Default)]
 pub(crate) struct Journal {
     /// By the digest of the function's name.
@@ -88,6 +82,7 @@ impl Ledger {
             history_key: xxh3_128(source.as_os_str().as_encoded_bytes()),
             journal: Mutex::default(),
             history: Mutex::default(),
+            account: Mutex::default(),
         }
     }
 
@@ -109,9 +104,14 @@ impl Ledger {
         }
     }
 
-    // A pass that panics holds neither lock, so what they guard is whole.
+    // A pass that panics holds none of these locks, so what they guard is whole.
     pub(crate) fn journal(&self) -> MutexGuard<'_, Journal> {
         self.journal.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What has been saved, and not yet told.
+    pub(crate) fn account(&self) -> MutexGuard<'_, Account> {
+        self.account.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn history(&self) -> MutexGuard<'_, Option<History>> {
@@ -122,18 +122,3 @@ impl Ledger {
 pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Option<T> {
     postcard::from_bytes(bytes).ok()
 }
-
-impl From<std::io::Error> for CacheError {
-    fn from(error: std::io::Error) -> CacheError {
-        CacheError::Unavailable(error.to_string())
-    }
-}
-
-impl fmt::Display for CacheError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (CacheError::Damaged(cause) | CacheError::Unavailable(cause)) = self;
-        f.write_str(cause)
-    }
-}
-
-impl std::error::Error for CacheError {}

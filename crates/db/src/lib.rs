@@ -4,7 +4,7 @@
 //!
 //! | Layer | Modules | Job |
 //! |---|---|---|
-//! | Tools | `options`, `warning`, `stage`, `text`, `hashed`, `transient`, `ledger` | Plain data, with no query |
+//! | Tools | `options`, `warning`, `stage`, `text`, `hashed`, `transient`, `account`, `ledger` | Plain data, with no query |
 //! | Inputs | `input`, `diagnostic` | One input for each top-level item, and the directory of their names |
 //! | Facts | `module`, `optimized` | What one item may know of the others |
 //! | Results | `lowered`, `cache` | What the stages give, and how a [`Store`] keeps it |
@@ -27,6 +27,7 @@
 //! History never matters: the output after any edits, from any cache and on any number of threads, equals a cold
 //! build's.
 
+mod account;
 mod build;
 mod built;
 mod cache;
@@ -56,13 +57,14 @@ pub use sparc::report::Assignment;
 pub use sparc::target::{CodeModel, FramePointer, Optimization, RelocationModel};
 pub use syntax::Language;
 
-pub use self::build::{Account, Novelty, Reason, Recomputed, STACK_BYTES, thread_pool};
+pub use self::account::{Account, CacheError, Reason, Recomputed};
+pub use self::build::{Novelty, STACK_BYTES, thread_pool};
 pub use self::built::{BuiltFault, BuiltFunction, BuiltUnit};
 pub use self::database::{Database, Retention};
 pub use self::diagnostic::{Diagnostic, Severity, plain_name};
 pub use self::editor::{Traced, function_report, function_trace};
 pub use self::input::{Db, Entry, Item, MAX_FILE_BYTES};
-pub use self::ledger::{CacheError, Key, Store};
+pub use self::ledger::{Key, Store};
 pub use self::options::{Options, named_platform};
 pub use self::present::Line;
 pub use self::stage::Stage;

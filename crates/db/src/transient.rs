@@ -2,7 +2,7 @@
 //!
 //! Salsa frees results only between revisions, when every thread has stopped. A build that waited for that would
 //! keep touching new memory. So while an item is being built it owns what its queries compute, and their memos
-//! only point at it. A result that is gone is computed again, and nothing can tell the difference.
+//! only point at it. A result that is gone is computed again, and salsa does not notice.
 
 use std::any::Any;
 use std::cell::RefCell;

@@ -1,7 +1,7 @@
 //! A table of checksummed entries in SQLite, which many processes share and none relies on.
 //!
-//! Each thread of a build reads from a snapshot, and the build writes all that it made in one transaction at its end. A fault turns
-//! lookups into misses, and is reported once the build is over.
+//! Each thread of a build reads from a snapshot, and the build writes all that it made in one transaction.
+//! A fault turns lookups into misses, and is reported once the build is over.
 //!
 //! No clock is needed to know what was least recently used. A row's id is its place in an endless log: a new
 //! entry goes at the end and takes up its size, and an old one that is used again moves to the end.

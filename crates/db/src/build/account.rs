@@ -1,48 +1,38 @@
-//! What a build recomputed, and why.
+//! Explains the journal of a build, by comparing the file with its history.
 
-use std::fmt;
 use std::sync::Arc;
 
 use syntax::{ItemKind, Language, Namespace};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::account::{Account, Reason, Recomputed};
 use crate::cache::settings;
 use crate::database::Database;
-use crate::ledger::{CacheError, History, Journal, Ledger, Miss, Visit};
+use crate::input::Db;
+use crate::ledger::{History, Journal, Ledger, Miss, Visit};
 use crate::stage::Stage;
 
-#[derive(Debug, Default)]
-pub struct Account {
-    pub functions: usize,
-    /// In the order of the text.
-    pub recomputed: Vec<Recomputed>,
-    /// The first thing that went wrong with the cache. It did the build no harm.
-    pub fault: Option<CacheError>,
+/// Adds the work since the last call to the ledger's account, and saves it in the cache while `meanwhile` runs.
+pub(super) fn save_during<T>(db: &Database, meanwhile: impl FnOnce() -> T) -> T {
+    let Some(ledger) = db.ledger() else { return meanwhile() };
+    if db.target().is_ok() {
+        let Account { functions, recomputed, .. } = explain(db, ledger);
+        let mut account = ledger.account();
+        account.functions = functions;
+        account.recomputed.extend(recomputed);
+    }
+    let Some(store) = &ledger.store else { return meanwhile() };
+    rayon::in_place_scope(|scope| {
+        scope.spawn(|_| {
+            if let Err(fault) = store.save() {
+                ledger.account().fault.get_or_insert(fault);
+            }
+        });
+        meanwhile()
+    })
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Recomputed {
-    pub function: String,
-    pub reason: Reason,
-    /// The last stage that ran: [`Stage::Rtl`] if there was already code for the RTL.
-    pub through: Stage,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Reason {
-    FirstBuild,
-    Compiler,
-    New,
-    Text,
-    Options,
-    /// Another item changed. Only a cache knows which.
-    Uses(Option<String>),
-    /// The body of this function changed, or it started or stopped being inlined.
-    Inlines(String),
-    Evicted,
-}
-
-pub(super) fn account(db: &Database, ledger: &Ledger) -> Account {
+fn explain(db: &Database, ledger: &Ledger) -> Account {
     let Journal { visits, made } = std::mem::take(&mut *ledger.journal());
     let mut history = ledger.history();
     let before: Option<History> = history.take().or_else(|| ledger.get(ledger.history_key));
@@ -78,55 +68,6 @@ pub(super) fn account(db: &Database, ledger: &Ledger) -> Account {
     }
     *history = ledger.keeps_history.then_some(now);
     account
-}
-
-impl Reason {
-    /// The first stage whose input changed or whose result was lost.
-    pub fn stage(&self) -> Stage {
-        match self {
-            Reason::Options | Reason::Uses(_) | Reason::Inlines(_) => Stage::Rtl,
-            Reason::FirstBuild | Reason::Compiler | Reason::New | Reason::Text | Reason::Evicted => {
-                Stage::Parse
-            }
-        }
-    }
-
-    pub fn name(&self) -> &'static str {
-        match self {
-            Reason::FirstBuild => "first-build",
-            Reason::Compiler => "compiler",
-            Reason::New => "new",
-            Reason::Text => "text",
-            Reason::Options => "options",
-            Reason::Uses(_) => "uses",
-            Reason::Inlines(_) => "inlines",
-            Reason::Evicted => "evicted",
-        }
-    }
-
-    /// The other item that changed.
-    pub fn item(&self) -> Option<&str> {
-        match self {
-            Reason::Uses(Some(item)) | Reason::Inlines(item) => Some(item),
-            _ => None,
-        }
-    }
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Reason::FirstBuild => "no earlier build of the file is known",
-            Reason::Compiler => "the compiler changed",
-            Reason::New => "it is new",
-            Reason::Text => "its text changed",
-            Reason::Options => "the target or the options changed",
-            Reason::Uses(Some(item)) => return write!(f, "it uses `{item}`, which changed"),
-            Reason::Inlines(item) => return write!(f, "it inlines or inlined `{item}`, which changed"),
-            Reason::Uses(None) => "something that it uses changed",
-            Reason::Evicted => "it is no longer in the cache",
-        })
-    }
 }
 
 fn spelled(language: Language, namespace: Namespace, name: &[u8]) -> String {

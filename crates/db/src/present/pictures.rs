@@ -109,7 +109,6 @@ fn columns<'db>(db: &'db dyn Db, item: Item, lowered: &Lowered<'db>) -> Result<p
             .collect(),
     };
     let function = lowered.function();
-    let function = lowered.body.function(db);
     let generic = dag_column(
         function,
         lowered,

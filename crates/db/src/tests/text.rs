@@ -3,7 +3,9 @@
 use expect_test::{Expect, expect};
 
 use super::{Session, cold};
-use crate::{Database, Diagnostic, Language, Options, Retention, Stage};
+use crate::{
+    BuiltFunction, BuiltUnit, Database, Diagnostic, Language, Novelty, Options, Retention, Stage, queries,
+};
 
 const FILE: &str = r#"extern fn puts(text: word) -> i32
 data counter = i64(0)
@@ -224,4 +226,27 @@ fn damaged_text_gets_code_or_located_diagnostics() {
         }
     }
     assert!(compiled > 0 && compiled < seeds);
+}
+
+#[test]
+fn a_built_function_gets_the_object_of_its_text() {
+    let (mut unit, mut novelty) = (BuiltUnit::new(options()), Novelty::default());
+    // The last has the RTL of the first, which nothing has held meanwhile.
+    for (constant, is_new) in [(1, true), (2, true), (1, false)] {
+        let mut db = Database::new(options(), Retention::OneShot);
+        db.set_text(format!("export fn f(x: i64) -> i64 {{\n    return x + {constant}\n}}\n"));
+        let lowered = queries::lowered(&db, db.entries()[0].item).ok().unwrap().contents;
+        let built = BuiltFunction {
+            function: *lowered.source_map.cell_form.clone().unwrap(),
+            header: lowered.header.clone(),
+            bindings: lowered.bindings.clone(),
+            names: Default::default(),
+            origins: lowered.source_map.origins.len(),
+        };
+        unit.set_function(built.into(), Vec::new());
+        assert!(unit.object().ok() == Some(db.object().unwrap()));
+        assert_eq!(unit.recompiled(&mut novelty).len(), usize::from(is_new));
+        let report = unit.report(&lowered.header.name).ok().unwrap();
+        assert_eq!(report.instructions.len(), db.report("f").unwrap().instructions.len());
+    }
 }
