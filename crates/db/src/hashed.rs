@@ -22,12 +22,6 @@ impl<T: Hash> Hashed<T> {
     }
 }
 
-impl<T> Hash for Hashed<T> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u128(self.digest);
-    }
-}
-
 impl<T> Deref for Hashed<T> {
     type Target = T;
 

@@ -1,5 +1,6 @@
 //! What one item may know of the others. Each fact is a query on the one item that states it, so an edit that
-//! leaves the fact equal, such as one to a callee's body, goes no further.
+//! leaves the fact equal, such as one to a callee's body, goes no further. The facts that many functions read are
+//! hashed there, once, and not for each function in the cache.
 
 mod reads;
 mod target;
@@ -14,6 +15,7 @@ use syntax::ItemKind;
 use self::reads::Reads;
 pub(crate) use self::reads::{CalleeDigest, Question, Read};
 pub(crate) use self::target::{code_model, file_target, known_target, language, object_options};
+use crate::hashed::Hashed;
 use crate::input::{Item, Space, find};
 use crate::{Db, Language, Optimization};
 
@@ -46,8 +48,13 @@ impl<'db> Module<'db> {
         self.find(Question::Inlinable, name)
     }
 
-    fn hashed_type(&self, name: &[u8]) -> Option<&'db Hashed<NamedType>> {
-        Some(named_type(self.db, self.find(Question::Type, name)?))
+    fn fact<T>(
+        &self,
+        question: Question,
+        name: &[u8],
+        query: fn(&dyn Db, Item) -> &Hashed<T>,
+    ) -> Option<&'db Hashed<T>> {
+        Some(query(self.db, self.find(question, name)?))
     }
 
     pub fn is_shared(&self) -> bool {
@@ -85,15 +92,15 @@ impl lower::Module for Module<'_> {
     }
 
     fn named_type(&self, name: &[u8]) -> Option<&NamedType> {
-        self.hashed_type(name).map(|layout| &**layout)
+        Some(self.fact(Question::Type, name, named_type)?)
     }
 
     fn attribute_group(&self, name: &[u8]) -> Option<&AttributeGroup> {
-        Some(attribute_group(self.db, self.find(Question::AttributeGroup, name)?))
+        Some(self.fact(Question::AttributeGroup, name, attribute_group)?)
     }
 
     fn symbol(&self, name: &[u8]) -> Option<&SymbolInfo> {
-        Some(symbol(self.db, self.find(Question::Symbol, name)?))
+        Some(self.fact(Question::Symbol, name, symbol)?)
     }
 
     fn comdat(&self, name: &[u8]) -> Option<&ComdatInfo> {
@@ -101,7 +108,7 @@ impl lower::Module for Module<'_> {
     }
 
     fn metadata(&self, name: &[u8]) -> Option<&Metadata> {
-        Some(metadata(self.db, self.find(Question::Metadata, name)?))
+        Some(self.fact(Question::Metadata, name, metadata)?)
     }
 }
 
@@ -111,20 +118,19 @@ fn type_definition(db: &dyn Db, item: Item) -> TypeDefinition {
 }
 
 /// It reads definitions and no other layout, so a type that contains itself makes no cycle among the queries.
-/// It is hashed here, once, and not for each function in the cache that uses it.
 #[salsa::tracked]
 fn named_type(db: &dyn Db, item: Item) -> Hashed<NamedType> {
     Hashed::new(lower::named_type(type_definition(db, item), &Module::of(db)))
 }
 
 #[salsa::tracked]
-fn attribute_group(db: &dyn Db, item: Item) -> AttributeGroup {
-    AttributeGroup::new(item.text(db))
+fn attribute_group(db: &dyn Db, item: Item) -> Hashed<AttributeGroup> {
+    Hashed::new(AttributeGroup::new(item.text(db)))
 }
 
 #[salsa::tracked]
-pub(crate) fn symbol(db: &dyn Db, item: Item) -> SymbolInfo {
-    SymbolInfo::new(item.text(db))
+pub(crate) fn symbol(db: &dyn Db, item: Item) -> Hashed<SymbolInfo> {
+    Hashed::new(SymbolInfo::new(item.text(db)))
 }
 
 #[salsa::tracked]
@@ -133,8 +139,8 @@ fn comdat(db: &dyn Db, item: Item) -> ComdatInfo {
 }
 
 #[salsa::tracked]
-fn metadata(db: &dyn Db, item: Item) -> Metadata {
-    Metadata::new(item.text(db))
+fn metadata(db: &dyn Db, item: Item) -> Hashed<Metadata> {
+    Hashed::new(Metadata::new(item.text(db)))
 }
 
 #[salsa::tracked(returns(copy))]

@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use syntax::Namespace;
 
-use super::Module;
-use crate::hashed::digest;
+use super::{Module, attribute_group, metadata, named_type, symbol};
+use crate::hashed::{Hashed, digest};
 use crate::input::{Db, Item};
 
 /// Digests the body that replaces calls of an item. The pipeline makes that, and so must supply this.
@@ -81,13 +81,13 @@ impl Module<'_> {
     pub fn answer(&self, question: Question, name: &[u8], callees: CalleeDigest) -> u64 {
         let text: &dyn lower::rtl_text::Module = self;
         let answer = match question {
-            Question::Type => digest(&self.hashed_type(name)),
+            Question::Type => self.fact(question, name, named_type).map_or(0, Hashed::digest),
             Question::TypeDefinition => digest(&self.type_definition(name)),
-            Question::AttributeGroup => digest(&self.attribute_group(name)),
-            Question::Symbol => digest(&self.symbol(name)),
+            Question::AttributeGroup => self.fact(question, name, attribute_group).map_or(0, Hashed::digest),
+            Question::Symbol => self.fact(question, name, symbol).map_or(0, Hashed::digest),
             Question::Comdat => digest(&self.comdat(name)),
-            Question::Metadata => digest(&self.metadata(name)),
-            Question::Inlinable => digest(&self.callee(name).and_then(|item| callees(self.db, item))),
+            Question::Metadata => self.fact(question, name, metadata).map_or(0, Hashed::digest),
+            Question::Inlinable => self.callee(name).and_then(|item| callees(self.db, item)).unwrap_or(0),
             Question::TextSymbol => digest(&text.symbol(name)),
             Question::Operator => digest(&text.operator(name)),
             Question::Labels => digest(&text.labels(name)),
