@@ -291,7 +291,7 @@ fn an_edit_to_ir_recomputes_only_what_it_reaches() {
         -- i8 zeroext
         greet: rtl..code, it uses `@hook`, which changed
         -- { i8, i64 }
-        second: rtl..code, it uses `%inner`, which changed
+        second: rtl..code, it uses `%pair`, which changed
         -- comdat nodeduplicate
         second: rtl..rtl, it uses `$shared`, which changed
         -- = thread_local global i64
@@ -363,7 +363,7 @@ fn an_edit_also_recomputes_the_functions_that_inlined_it() {
         outer: rtl..code, it inlines or inlined `@leaf`, which changed
         -- noinline
         leaf: rtl..code, it uses `#0`, which changed
-        outer: rtl..code, it inlines or inlined `@leaf`, which changed
+        outer: rtl..code, it inlines or inlined `@middle`, which changed
         -- define weak
         leaf: parse..rtl, its text changed
         outer: rtl..code, it inlines or inlined `@middle`, which changed
