@@ -109,8 +109,8 @@ impl<'a> Scope<'a> {
 
     /// Gives the earlier binding of a name that is taken, which stays.
     #[inline]
-    pub(crate) fn bind(&mut self, name: Name<'a>, binding: Binding) -> Option<Binding> {
-        if let Name::Number(number) = name {
+    pub(crate) fn bind(&mut self, name: &Name<'a>, binding: Binding) -> Option<Binding> {
+        if let Name::Number(number) = *name {
             self.next_number = self.next_number.max(number.saturating_add(1));
             if let Some(slot) = self.numbered.get_mut(number as usize) {
                 let earlier = *slot;
@@ -118,6 +118,10 @@ impl<'a> Scope<'a> {
                 return earlier;
             }
         }
+        self.bind_hashed(name.clone(), binding)
+    }
+
+    fn bind_hashed(&mut self, name: Name<'a>, binding: Binding) -> Option<Binding> {
         match self.named.entry(name) {
             Entry::Occupied(earlier) => Some(*earlier.get()),
             Entry::Vacant(place) => {
@@ -127,7 +131,6 @@ impl<'a> Scope<'a> {
         }
     }
 
-    #[inline]
     pub(crate) fn lookup(&self, token: &'a str) -> Option<Binding> {
         match Name::new(token) {
             Name::Number(number) if (number as usize) < self.numbered.len() => self.numbered[number as usize],
@@ -135,7 +138,7 @@ impl<'a> Scope<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn lookup_at(&self, name: &Cursor<'a>) -> Option<Binding> {
         match name.small_number().and_then(|number| self.numbered.get(number as usize)) {
             Some(&binding) => binding,

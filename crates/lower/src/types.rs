@@ -67,7 +67,7 @@ pub(crate) enum Wanted {
 }
 
 impl Wanted {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn accepts(self, ty: Ty) -> bool {
         match (self, ty) {
             (Wanted::Int, Ty::Number(ty)) => ty.is_int() && !ty.is_vector(),

@@ -112,7 +112,13 @@ impl<'a> Lowering<'a> {
 
     #[inline]
     fn bind(&mut self, name: Name<'a>, range: TextRange, binding: Binding) {
-        let Some(earlier) = self.parser.names.bind(name.clone(), binding) else { return };
+        if let Some(earlier) = self.parser.names.bind(&name, binding) {
+            self.report_duplicate(name, range, earlier);
+        }
+    }
+
+    #[cold]
+    fn report_duplicate(&mut self, name: Name<'a>, range: TextRange, earlier: Binding) {
         let earlier = match earlier {
             Binding::Value(id) => self.parser.names.values[id].name,
             Binding::Block(block) => self.source_map.labels[block].name,

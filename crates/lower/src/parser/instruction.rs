@@ -71,6 +71,10 @@ impl<'a, N: BlockNames<'a>> Parser<'a, N> {
     /// The metadata that ends an instruction. Only what the opcode has a use for is looked up.
     #[inline]
     pub(crate) fn attachments(&mut self, opcode: K) -> Result<Option<Hint>> {
+        if self.cursor.peek() == K::End { Ok(None) } else { self.attachment_list(opcode) }
+    }
+
+    fn attachment_list(&mut self, opcode: K) -> Result<Option<Hint>> {
         let mut hint = None;
         while self.cursor.eat(K::Comma) {
             let name = self.cursor;

@@ -35,7 +35,9 @@ impl<'a, N: Names<'a>> Parser<'a, N> {
     pub(crate) fn ty(&mut self) -> Result<Ty> {
         let ty = match self.cursor.peek() {
             K::PtrType => self.simple_type(self.pointer()),
-            K::IntType => self.integer_type()?,
+            K::IntType if let Some(bits @ 1..=limits::INTEGER_BITS) = self.cursor.small_number() => {
+                self.simple_type(Ty::Number(Type::int(bits)))
+            }
             _ => self.rarer_type()?,
         };
         if matches!(self.cursor.peek(), K::Star | K::AddrSpace | K::OpenParen) && self.eat_pointer_suffixes()
@@ -46,7 +48,7 @@ impl<'a, N: Names<'a>> Parser<'a, N> {
     }
 
     /// The type of a value in one cell, and that cell's type.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn cell_type(&mut self, wanted: Wanted) -> Result<(Ty, Type)> {
         let mark = self.cursor.mark();
         let ty = self.ty()?;
@@ -113,10 +115,9 @@ impl<'a, N: Names<'a>> Parser<'a, N> {
         ty
     }
 
-    #[inline]
     fn integer_type(&mut self) -> Result<Ty> {
-        match self.cursor.small_number().or_else(|| self.cursor.text()[1..].parse().ok()) {
-            Some(bits @ 1..=limits::INTEGER_BITS) => Ok(self.simple_type(Ty::Number(Type::int(bits)))),
+        match self.cursor.text()[1..].parse() {
+            Ok(bits @ 1..=limits::INTEGER_BITS) => Ok(self.simple_type(Ty::Number(Type::int(bits)))),
             _ => {
                 Err(self.cursor.error(format!("an integer may have from 1 to {} bits", limits::INTEGER_BITS)))
             }
@@ -125,6 +126,7 @@ impl<'a, N: Names<'a>> Parser<'a, N> {
 
     fn rarer_type(&mut self) -> Result<Ty> {
         let simple = match self.cursor.peek() {
+            K::IntType => return self.integer_type(),
             K::VoidType => Ty::Void,
             K::HalfType => Ty::Number(Type::F16),
             K::FloatType => Ty::Number(Type::F32),

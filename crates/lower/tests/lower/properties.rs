@@ -174,3 +174,16 @@ fn a_comment_is_no_attribute() {
     assert_eq!(call("noundef;\n"), call("noundef"));
     assert_ne!(call("noundef"), call(""));
 }
+
+/// The lexer works out the shorter ones, and the rest are read from the text.
+#[test]
+fn numbers_of_every_length_keep_their_values() {
+    for number in [1, 9, 10, 65_534, 65_535, 65_536, 99_999, 100_000, 655_360, 4_000_000_000_i64] {
+        let ir = format!(
+            "define i64 @f(i64 %{number}) {{ a: %x = mul i64 %0{number}, {number} ret i64 {number} }}"
+        );
+        let function = crate::file::File::new(&ir).functions(&ir).remove(0);
+        let returned = function.operand(function.blocks.raw[0].exit, 0);
+        assert_eq!(function.as_int(returned), Some(number));
+    }
+}

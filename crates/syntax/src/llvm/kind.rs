@@ -185,15 +185,18 @@ impl SyntaxKind {
     }
 
     /// Whether it is a type all by itself.
+    #[inline]
     pub fn is_type(self) -> bool {
         use SyntaxKind::*;
         (VoidType..=TokenType).contains(&self) || matches!(self, IntType | ForeignType)
     }
 
-    pub fn is_opcode(self) -> bool {
-        (SyntaxKind::Ret..=SyntaxKind::CleanupPad).contains(&self)
+    #[inline]
+    pub const fn is_opcode(self) -> bool {
+        SyntaxKind::Ret as u8 <= self as u8 && self as u8 <= SyntaxKind::CleanupPad as u8
     }
 
+    #[inline]
     pub fn is_terminator(self) -> bool {
         (SyntaxKind::Ret..=SyntaxKind::CleanupRet).contains(&self)
     }
@@ -203,16 +206,19 @@ impl SyntaxKind {
         (SyntaxKind::Add..=SyntaxKind::Xor).contains(&self)
     }
 
+    #[inline]
     pub fn is_cast(self) -> bool {
         (SyntaxKind::Trunc..=SyntaxKind::AddrSpaceCast).contains(&self)
     }
 
     /// Whether it may stand between an opcode and its operands.
+    #[inline]
     pub fn is_flag(self) -> bool {
         use SyntaxKind::*;
         matches!(self, Flag | Nuw | Nsw | Disjoint | Exact | NonNeg | InBounds)
     }
 
+    #[inline]
     pub fn is_tail_marker(self) -> bool {
         matches!(self, SyntaxKind::Tail | SyntaxKind::MustTail | SyntaxKind::NoTail)
     }
@@ -239,6 +245,20 @@ impl SyntaxKind {
         }
         SyntaxKind::Word
     }
+
+    /// The keyword in the first `length` bytes, which are fewer than all. It compares them as one number.
+    #[inline(always)]
+    pub(super) fn of_short_word(window: &[u8; 16], length: usize) -> Option<SyntaxKind> {
+        let word = u128::from_le_bytes(*window) & LOW_BYTES[length];
+        let mut slot = first_slot(&window[..length]);
+        loop {
+            let &(packed, kind) = PACKED_WORDS.get(usize::from(WORD_SLOTS[slot]))?;
+            if packed == word {
+                return Some(kind);
+            }
+            slot = (slot + 1) % SLOT_COUNT;
+        }
+    }
 }
 
 const SLOT_COUNT: usize = 4096;
@@ -259,6 +279,32 @@ static WORD_SLOTS: [u16; SLOT_COUNT] = {
     slots
 };
 
+/// The first 16 bytes of each of `WORDS`, padded with zeros.
+static PACKED_WORDS: [(u128, SyntaxKind); WORDS.len()] = {
+    let mut packed = [(0, SyntaxKind::Word); WORDS.len()];
+    let mut position = 0;
+    while position < WORDS.len() {
+        let (word, mut byte) = (WORDS[position].0.as_bytes(), 0);
+        while byte < word.len() && byte < 16 {
+            packed[position].0 |= (word[byte] as u128) << (8 * byte);
+            byte += 1;
+        }
+        packed[position].1 = WORDS[position].1;
+        position += 1;
+    }
+    packed
+};
+
+static LOW_BYTES: [u128; 16] = {
+    let (mut masks, mut length) = ([0; 16], 0);
+    while length < masks.len() {
+        masks[length] = (1 << (8 * length)) - 1;
+        length += 1;
+    }
+    masks
+};
+
+#[inline(always)]
 const fn first_slot(word: &[u8]) -> usize {
     let sample = [word[0], word[word.len() / 2], word[word.len() - 1], word.len() as u8];
     (u32::from_le_bytes(sample).wrapping_mul(0x9e37_79b1) >> (32 - SLOT_COUNT.ilog2())) as usize
@@ -272,6 +318,9 @@ mod tests {
     fn every_word_has_its_own_kind() {
         for &(spelling, kind) in WORDS {
             assert_eq!(SyntaxKind::of_word(spelling.as_bytes()), kind, "{spelling}");
+            let padded = format!("{spelling:16}");
+            let lexed: Vec<_> = crate::llvm::tokens(&padded).map(|token| token.kind).collect();
+            assert_eq!(lexed, [kind], "{spelling}");
         }
         assert_eq!(SyntaxKind::of_word(b"adds"), SyntaxKind::Word);
     }

@@ -70,39 +70,50 @@ impl<'a> Lexer<'a> {
 
     #[inline(always)]
     pub(super) fn next_token_or_comment(&mut self) -> Token {
-        let mut start = self.position;
-        while matches!(self.text.get(start), Some(b' ' | b'\t'..=b'\r')) {
-            start += 1;
-        }
-        let (kind, end, number) = numbered_token_at(self.text, start).unwrap_or_else(|| {
-            let (kind, end) = token_at(self.text, start);
-            (kind, end, NO_NUMBER)
-        });
+        let text = self.text;
+        // One space is the usual gap, and passing it here takes no branch.
+        let mut start = self.position + usize::from(text.get(self.position) == Some(&b' '));
+        let (kind, end, number) = loop {
+            let Some(&first) = text.get(start) else { break (End, start, NO_NUMBER) };
+            let numbered = |kind, digits| small_number(text, digits).map(|(end, number)| (kind, end, number));
+            let plain = |(kind, end)| (kind, end, NO_NUMBER);
+            match first {
+                b' ' | b'\t'..=b'\r' => start += 1,
+                b',' => break plain((Comma, start + 1)),
+                b'=' => break plain((Equals, start + 1)),
+                b'%' if let Some(token) = numbered(LocalName, start + 1) => break token,
+                b'0'..=b'9' if let Some(token) = numbered(Integer, start) => break token,
+                b'i' if let Some(token) = numbered(IntType, start + 1) => break token,
+                b'a'..=b'z' if let Some(keyword) = short_keyword(text, start) => break plain(keyword),
+                _ => break plain(token_at(text, start)),
+            }
+        };
         self.position = end;
         Token { kind, number, start: start as u32, end: end as u32 }
     }
 }
 
-/// A name, an integer or an integer type that is all a small number, as nearly half of all tokens are.
+/// The end and the value of digits that end a token, as in nearly half of all tokens. This and [`short_keyword`] look
+/// at a fixed number of bytes, which needs one check of bounds. Whatever they refuse is left to [`token_at`].
 #[inline(always)]
-fn numbered_token_at(text: &[u8], start: usize) -> Option<(SyntaxKind, usize, u16)> {
-    let (kind, first_digit) = match *text.get(start)? {
-        b'%' => (LocalName, start + 1),
-        b'i' => (IntType, start + 1),
-        b'0'..=b'9' => (Integer, start),
-        _ => return None,
-    };
-    let (mut end, mut number) = (first_digit, 0_u32);
-    loop {
-        match *text.get(end)? {
-            digit @ b'0'..=b'9' if number < NO_NUMBER.into() => {
-                number = number * 10 + u32::from(digit - b'0')
-            }
-            byte if end == first_digit || byte == b':' || is_name_byte(byte) => return None,
-            _ => return Some((kind, end, u16::try_from(number).ok()?)),
+fn small_number(text: &[u8], start: usize) -> Option<(usize, u16)> {
+    let mut number = 0_u32;
+    for (length, &byte) in text.get(start..)?.first_chunk::<6>()?.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => number = number * 10 + u32::from(byte - b'0'),
+            _ if length == 0 || byte == b':' || is_name_byte(byte) => return None,
+            _ => return Some((start + length, u16::try_from(number).ok()?)),
         }
-        end += 1;
     }
+    None
+}
+
+#[inline(always)]
+fn short_keyword(text: &[u8], start: usize) -> Option<(SyntaxKind, usize)> {
+    let window = text.get(start..)?.first_chunk::<16>()?;
+    let length = 1 + window[1..].iter().position(|&byte| !is_name_byte(byte))?;
+    let kind = SyntaxKind::of_short_word(window, length).filter(|_| window[length] != b':')?;
+    Some((kind, start + length))
 }
 
 #[inline(always)]
@@ -128,8 +139,6 @@ fn token_at(text: &[u8], start: usize) -> (SyntaxKind, usize) {
             Some(end) => (Comment, end),
             None => (UnclosedComment, text.len()),
         },
-        b'=' => (Equals, next),
-        b',' => (Comma, next),
         b'*' => (Star, next),
         b'|' => (Bar, next),
         b':' => (Colon, next),

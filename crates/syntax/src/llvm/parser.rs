@@ -11,12 +11,31 @@ use super::lexer::{Lexer, Token};
 use super::{Cursor, skip};
 use crate::Diagnostic;
 
+/// The kinds that [`Parse::instruction_end`] looks at. Most tokens are of none of them.
+static MAY_END_INSTRUCTION: [bool; 256] = {
+    let (mut table, mut position) = ([false; 256], 0);
+    while position < SyntaxKind::ALL.len() {
+        let kind = SyntaxKind::ALL[position];
+        table[kind as usize] = kind.is_opcode()
+            || matches!(kind, Equals | OpenParen | CloseParen | OpenBrace | CloseBrace | Label | Word)
+            || matches!(kind, RecordName | Tail | MustTail | NoTail | UseListOrder | UseListOrderBb);
+        position += 1;
+    }
+    table
+};
+
 /// Parses the text of one item.
 pub fn parse(text: impl Into<Arc<str>>) -> Parse {
     let text = text.into();
     let mut tokens = Vec::with_capacity(text.len() / 4);
     let mut lexer = Lexer::new(&text, 0);
-    tokens.extend(std::iter::repeat_with(|| lexer.next_token()).take_while(|token| token.kind != End));
+    loop {
+        match lexer.next_token_or_comment() {
+            Token { kind: End, .. } => break,
+            Token { kind: Comment, .. } => {}
+            token => tokens.push(token),
+        }
+    }
 
     let mut parse = Parse { text, tokens, ..Parse::default() };
     if parse.kind(0) == Define {
@@ -204,7 +223,8 @@ impl Parse {
     #[inline]
     fn instruction_end(&self, operands: usize) -> usize {
         let (mut braces, mut parens) = (0, 0);
-        for (position, token) in self.tokens.iter().enumerate().skip(operands) {
+        let rest = (operands..).zip(self.tokens.get(operands..).unwrap_or_default());
+        for (position, token) in rest.filter(|(_, token)| MAY_END_INSTRUCTION[token.kind as usize]) {
             let starts_next = match token.kind {
                 Equals if self.kind(position - 1) == LocalName && position > operands => return position - 1,
                 OpenParen | CloseParen => {
