@@ -191,7 +191,7 @@ impl<'a> Layout<'a> {
     /// from the instructions.
     pub fn for_listing(unit: &Unit<'a>) -> Layout<'a> {
         let mut builder = Builder::place(unit);
-        builder.check();
+        builder.check(|_, _, _, _| {});
         builder.keep_texts();
         builder.layout
     }
@@ -199,16 +199,20 @@ impl<'a> Layout<'a> {
     /// The same, with nothing left to assembly text.
     pub fn for_disassembly(unit: &Unit<'a>) -> Layout<'a> {
         let mut builder = Builder::place(unit);
-        builder.check();
+        builder.check(|_, _, _, _| {});
         builder.layout
     }
 
-    pub(crate) fn for_object(unit: &Unit<'a>) -> Layout<'a> {
+    /// `resolved` is given each fixup that has no error.
+    pub(crate) fn for_object(
+        unit: &Unit<'a>,
+        resolved: impl FnMut(&Layout, &Item, &Fixup, Resolution),
+    ) -> Layout<'a> {
         let mut builder = Builder::place(unit);
         builder.eh_frame();
         builder.attributes();
         builder.comment();
-        builder.check();
+        builder.check(resolved);
         builder.apply_versions();
         builder.layout
     }
@@ -308,9 +312,9 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn check(&mut self) {
+    fn check(&mut self, resolved: impl FnMut(&Layout, &Item, &Fixup, Resolution)) {
         self.follow_aliases();
-        self.check_fixups();
+        self.check_fixups(resolved);
         let mut seen = FxHashSet::default();
         self.layout.errors.retain(|error| seen.insert(error.clone()));
     }

@@ -7,12 +7,14 @@
 mod contents;
 mod symbol_table;
 
+use std::mem::take;
+
 use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, SectionHeader};
 use object::{BigEndian, elf};
 use rtl::Os;
 use rtl::unit::SymbolKind;
 
-use self::contents::Relocations;
+use self::contents::Resolved;
 use self::symbol_table::SymbolTable;
 use crate::layout::{GroupId, Layout, SectionId};
 use crate::section::{GROUP, NOBITS, RETAIN};
@@ -22,21 +24,24 @@ use crate::{Error, Extension, Options, Unit};
 const FILE_ALIGN_LIMIT: u64 = 16;
 
 pub fn object(unit: &Unit) -> Result<Vec<u8>, Vec<Error>> {
-    let layout = Layout::for_object(unit);
+    let mut resolved = Resolved::default();
+    let layout = Layout::for_object(unit, |layout, item, fixup, resolution| {
+        resolved.add(layout, item, fixup, resolution)
+    });
     if !layout.errors.is_empty() {
         return Err(layout.errors);
     }
     let encoder = Encoder::new(BigEndian, layout.options.is_64_bit(), machine(layout.options));
-    let relocations = Relocations::collect(&layout);
-    let symbols = SymbolTable::new(&layout, relocations.anchors(), encoder);
+    resolved.sort();
+    let mut symbols = SymbolTable::new(&layout, resolved.anchors(), encoder);
 
     let mut file = File::new(encoder);
-    let plan = file.plan(&layout, &relocations, &symbols);
+    let plan = file.plan(&layout, &resolved, &mut symbols);
     let mut bytes = file.write(file_header(&layout));
     let offset_of = |index: u32| file.headers[index as usize - 1].sh_offset as usize;
-    contents::write(&layout, &mut bytes, |section| offset_of(section_index(&layout, section)));
+    contents::write(&layout, &resolved, &mut bytes, |section| offset_of(section_index(&layout, section)));
     for (section, index) in plan.relocations {
-        relocations.write(section, &symbols, encoder, &mut bytes[offset_of(index)..]);
+        resolved.write(section, &symbols, encoder, &mut bytes[offset_of(index)..]);
     }
     for (index, table) in plan.tables {
         bytes[offset_of(index)..][..table.len()].copy_from_slice(&table);
@@ -73,9 +78,9 @@ impl File {
         File { encoder, headers: Vec::new(), names: vec![0], bytes: encoder.file_header_size() }
     }
 
-    fn plan(&mut self, layout: &Layout, relocations: &Relocations, symbols: &SymbolTable) -> Plan {
+    fn plan(&mut self, layout: &Layout, resolved: &Resolved, symbols: &mut SymbolTable) -> Plan {
         let mut plan = Plan::default();
-        let relocated = layout.sections.indices().filter(|&section| relocations.count(section) > 0);
+        let relocated = layout.sections.indices().filter(|&section| resolved.count(section) > 0);
         let first = section_index(layout, layout.sections.next_idx());
         plan.relocations = relocated.zip(first..).collect();
         let symbols_index = first + plan.relocations.len() as u32;
@@ -95,13 +100,13 @@ impl File {
             header.sh_flags.0 |= u64::from(section.flags & GROUP);
             header.sh_link = symbols_index;
             header.sh_info = section_index(layout, id);
-            header.sh_size = relocations.count(id) as u64 * header.sh_entsize;
+            header.sh_size = resolved.count(id) as u64 * header.sh_entsize;
             self.add(&[b".rela", section.name.bytes()], header);
         }
 
         let header = self.encoder.symtab_section_header(symbols_index + 1, symbols.local_count);
-        self.add_table(&mut plan, ".symtab", header, symbols.entries.clone());
-        self.add_table(&mut plan, ".strtab", self.encoder.strtab_section_header(), symbols.names.clone());
+        self.add_table(&mut plan, ".symtab", header, take(&mut symbols.entries));
+        self.add_table(&mut plan, ".strtab", self.encoder.strtab_section_header(), take(&mut symbols.names));
         if let Some(indices) = symbols.large_section_indices() {
             let header = self.encoder.symtab_shndx_section_header(symbols_index);
             self.add_table(&mut plan, ".symtab_shndx", header, indices);

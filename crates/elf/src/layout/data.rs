@@ -47,7 +47,7 @@ impl<'a> Builder<'a> {
             return None;
         }
         if let Some(element @ (1 | 2 | 4)) = data.element_bytes
-            && is_one_string(&data.pieces, element.into(), bytes)
+            && is_one_string(&data.pieces, element as usize)
         {
             let align = header.align.max(Align::of(element.into()));
             let name = format!(".rodata.str{element}.{}", align.bytes());
@@ -185,11 +185,20 @@ impl Contents<'_> {
 }
 
 /// Whether the last element is zero, and no other is.
-fn is_one_string(pieces: &[Piece], element: u64, total: u64) -> bool {
-    let mut bytes = pieces.iter().flat_map(|piece| {
-        let written: &[u8] = if let Piece::Bytes(bytes) = piece { bytes } else { &[] };
-        (0..piece.bytes()).map(|index| written.get(index as usize).copied().unwrap_or(0))
-    });
-    let is_zero = |_: &u64| bytes.by_ref().take(element as usize).fold(0, |any, byte| any | byte) == 0;
-    (1..=total / element).find(is_zero).is_some_and(|count| count * element == total)
+fn is_one_string(pieces: &[Piece], element: usize) -> bool {
+    let mut bytes = Vec::new();
+    for piece in pieces {
+        match piece {
+            Piece::Bytes(written) => bytes.extend_from_slice(written),
+            // A longer run would hold a zero element before the last.
+            _ if piece.bytes() < 2 * element as u64 => bytes.resize(bytes.len() + piece.bytes() as usize, 0),
+            _ => return false,
+        }
+    }
+    let is_zero = |unit: &[u8]| unit.iter().all(|&byte| byte == 0);
+    match bytes.len().checked_sub(element).map(|length| bytes.split_at(length)) {
+        Some((text, end)) if element == 1 => is_zero(end) && !text.contains(&0),
+        Some((text, end)) => is_zero(end) && text.len() % element == 0 && !text.chunks(element).any(is_zero),
+        None => false,
+    }
 }

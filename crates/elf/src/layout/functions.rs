@@ -36,7 +36,19 @@ impl<'a> Builder<'a> {
         let jump_tables =
             code.jump_tables.iter().map(|table| self.jump_table(function, body, table)).collect();
         let scope = self.scope(code, section, Some((bindings, body)), jump_tables);
-        let fixups = code.relocations.iter().map(|relocation| self.fixup(&scope, relocation)).collect();
+        // A function names most of its symbols several times.
+        let mut known = vec![None; bindings.symbols.len()];
+        let fixup = |relocation: &Relocation| match *relocation {
+            Relocation { offset, kind, target: Target::Symbol(symbol), addend }
+                if !kind.calls_tls_helper() =>
+            {
+                let target =
+                    known[symbol.index()].get_or_insert_with(|| self.reference(&bindings.symbols[symbol]));
+                Fixup { addend, ..Fixup::new(offset.into(), kind, *target) }
+            }
+            _ => self.fixup(&scope, relocation),
+        };
+        let fixups = code.relocations.iter().map(fixup).collect();
         self.layout.items[body].fixups = fixups;
         body
     }

@@ -17,6 +17,7 @@ pub enum Resolution {
 }
 
 impl Layout<'_> {
+    #[inline]
     pub fn resolve(&self, item: &Item, fixup: &Fixup) -> Result<Resolution, ErrorKind> {
         let Fixup { mut kind, addend, .. } = *fixup;
         let here = item.offset.wrapping_add(fixup.offset);
@@ -68,7 +69,7 @@ impl Layout<'_> {
         item(target) == item(minus) || !is_merged && self.symbols[target].linkage() != Linkage::Weak
     }
 
-    fn check(&self, item: &Item, fixup: &Fixup) -> Result<(), ErrorKind> {
+    fn check(&self, item: &Item, fixup: &Fixup) -> Result<Resolution, ErrorKind> {
         for symbol in [Some(fixup.target), fixup.minus].into_iter().flatten() {
             let symbol = &self.symbols[symbol];
             let Some(name) = &symbol.name else { continue };
@@ -79,15 +80,16 @@ impl Layout<'_> {
                 return Err(ErrorKind::DefinedTwice(name.clone()));
             }
         }
-        match self.resolve(item, fixup)? {
-            Resolution::Value(value) => fixup.kind.field().encode(value).map(drop),
-            Resolution::Relocation { .. } => Ok(()),
+        let resolution = self.resolve(item, fixup)?;
+        if let Resolution::Value(value) = resolution {
+            fixup.kind.field().encode(value)?;
         }
+        Ok(resolution)
     }
 }
 
 impl Builder<'_> {
-    pub(super) fn check_fixups(&mut self) {
+    pub(super) fn check_fixups(&mut self, mut resolved: impl FnMut(&Layout, &Item, &Fixup, Resolution)) {
         let layout = &mut self.layout;
         for fixup in layout.items.iter_mut().flat_map(|item| &mut item.fixups) {
             // An alias that only renames an undefined symbol cannot be in the symbol table itself.
@@ -106,8 +108,12 @@ impl Builder<'_> {
 
         let mut errors = Vec::new();
         for item in &layout.items {
-            let faults = item.fixups.iter().filter_map(|fixup| layout.check(item, fixup).err());
-            errors.extend(faults.map(|kind| Error { symbol: item.owner.cloned(), kind }));
+            for fixup in &item.fixups {
+                match layout.check(item, fixup) {
+                    Ok(resolution) => resolved(layout, item, fixup, resolution),
+                    Err(kind) => errors.push(Error { symbol: item.owner.cloned(), kind }),
+                }
+            }
         }
         layout.errors.append(&mut errors);
     }

@@ -1,26 +1,28 @@
 //! The bytes of the layout's sections, and their relocations.
 
-use base::{IndexVec, index_vec};
+use base::IndexVec;
 use object::BigEndian;
 use object::elf::RelocationType;
 use object::write::elf::{Encoder, Rel};
 use rtl::unit::{Linkage, Piece};
 
 use super::symbol_table::{Anchor, SymbolTable};
-use crate::RelocationKind;
-use crate::layout::{Contents, Layout, Resolution, SectionId, SymbolId};
+use crate::layout::{Contents, Fixup, Item, Layout, Resolution, SectionId, SymbolId};
 use crate::section::{MERGE, NOBITS};
+use crate::{Field, RelocationKind};
 
-pub(super) fn write(layout: &Layout, file: &mut [u8], offset_of: impl Fn(SectionId) -> usize) {
+pub(super) fn write(
+    layout: &Layout,
+    fixups: &Resolved,
+    file: &mut [u8],
+    offset_of: impl Fn(SectionId) -> usize,
+) {
     for item in layout.items.iter().filter(|item| layout.sections[item.section].kind != NOBITS) {
-        let bytes = &mut file[offset_of(item.section) + item.offset as usize..];
-        write_contents(&item.contents, bytes);
-        for fixup in &item.fixups {
-            if let Ok(Resolution::Value(value)) = layout.resolve(item, fixup) {
-                let field = &mut bytes[fixup.offset as usize..];
-                fixup.kind.field().fill(field, value).expect("the layout has checked each value");
-            }
-        }
+        write_contents(&item.contents, &mut file[offset_of(item.section) + item.offset as usize..]);
+    }
+    for &Patch { section, offset, field, value } in &fixups.patches {
+        let bytes = &mut file[offset_of(section) + offset as usize..];
+        field.fill(bytes, value).expect("the layout has checked each value");
     }
 }
 
@@ -47,7 +49,20 @@ fn write_contents(contents: &Contents, out: &mut [u8]) {
     }
 }
 
-pub(super) struct Relocations(IndexVec<SectionId, Vec<Entry>>);
+/// What became of the layout's fixups.
+#[derive(Default)]
+pub(super) struct Resolved {
+    relocations: IndexVec<SectionId, Vec<Entry>>,
+    patches: Vec<Patch>,
+}
+
+/// A field whose value is known.
+struct Patch {
+    section: SectionId,
+    offset: u32,
+    field: Field,
+    value: i64,
+}
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -57,29 +72,35 @@ struct Entry {
     addend: i64,
 }
 
-impl Relocations {
-    pub fn collect(layout: &Layout) -> Relocations {
-        let mut sections = index_vec![Vec::new(); layout.sections.len()];
-        for item in &layout.items {
-            for fixup in &item.fixups {
-                if let Ok(Resolution::Relocation { kind, addend }) = layout.resolve(item, fixup) {
-                    let (anchor, addend) = anchor(layout, kind, fixup.target, addend);
-                    let offset = (item.offset + fixup.offset) as u32;
-                    sections[item.section].push(Entry { offset, kind, anchor, addend });
+impl Resolved {
+    #[inline]
+    pub fn add(&mut self, layout: &Layout, item: &Item, fixup: &Fixup, resolution: Resolution) {
+        let (section, offset) = (item.section, (item.offset + fixup.offset) as u32);
+        match resolution {
+            Resolution::Value(value) => {
+                self.patches.push(Patch { section, offset, field: fixup.kind.field(), value })
+            }
+            Resolution::Relocation { kind, addend } => {
+                if self.relocations.is_empty() {
+                    self.relocations.resize(layout.sections.len(), Vec::new());
                 }
+                let (anchor, addend) = anchor(layout, kind, fixup.target, addend);
+                self.relocations[section].push(Entry { offset, kind, anchor, addend });
             }
         }
-        // Linkers expect the order of the offsets.
-        sections.iter_mut().for_each(|entries: &mut Vec<Entry>| entries.sort_by_key(|entry| entry.offset));
-        Relocations(sections)
+    }
+
+    /// Linkers expect relocations in the order of their offsets.
+    pub fn sort(&mut self) {
+        self.relocations.iter_mut().for_each(|entries| entries.sort_by_key(|entry| entry.offset));
     }
 
     pub fn count(&self, section: SectionId) -> usize {
-        self.0[section].len()
+        self.relocations.get(section).map_or(0, Vec::len)
     }
 
     pub fn anchors(&self) -> impl Iterator<Item = Anchor> {
-        self.0.iter().flatten().map(|entry| entry.anchor)
+        self.relocations.iter().flatten().map(|entry| entry.anchor)
     }
 
     pub fn write(
@@ -89,7 +110,7 @@ impl Relocations {
         encoder: Encoder<BigEndian>,
         mut out: &mut [u8],
     ) {
-        for entry in &self.0[section] {
+        for entry in &self.relocations[section] {
             let relocation = Rel {
                 r_offset: entry.offset.into(),
                 r_sym: symbols.index(entry.anchor),

@@ -10,7 +10,7 @@ use super::{add_name, group_index, section_index};
 use crate::layout::{Definition, GroupId, Layout, SectionId, SymbolId};
 
 /// What a relocation is counted from.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Anchor {
     Symbol(SymbolId),
     Section(SectionId),
@@ -33,7 +33,7 @@ impl SymbolTable {
     pub fn new(layout: &Layout, anchors: impl Iterator<Item = Anchor>, encoder: Encoder<BigEndian>) -> Self {
         let mut table = SymbolTable {
             encoder,
-            entries: Vec::new(),
+            entries: Vec::with_capacity(layout.symbols.len() * encoder.sym_size() as usize),
             names: vec![0],
             local_count: 0,
             large_indices: Vec::new(),
@@ -46,7 +46,10 @@ impl SymbolTable {
             table
                 .add(&[file.bytes()], Sym { st_shndx: elf::SHN_ABS, ..blank(elf::STB_LOCAL, elf::STT_FILE) });
         }
-        anchors.for_each(|anchor| table.add_if_private(layout, anchor));
+        let mut last = None;
+        anchors
+            .filter(|&anchor| last.replace(anchor) != Some(anchor))
+            .for_each(|anchor| table.add_if_private(layout, anchor));
 
         let public = layout.symbols.indices().filter(|&symbol| layout.is_in_symbol_table(symbol));
         let (locals, globals): (Vec<_>, Vec<_>) =
