@@ -9,7 +9,7 @@ use lower::SourceMap;
 use syntax::Language;
 
 use crate::input::Item;
-use crate::queries::{Body, Faults, color, dag, passed, result_of, rtl, select};
+use crate::queries::{Body, Faults, code, color, dag, passed, result_of, rtl, select};
 use crate::{Db, Stage, cache};
 
 /// `None` for a function of LLVM IR that has no debug information. Asked straight after `compile`, it finds the
@@ -37,6 +37,12 @@ fn places<'db>(db: &'db dyn Db, body: Body<'db>) -> Result<Arc<Places>, Problem>
     cache::places(db, body, || {
         let (dag, selected) = (result_of(dag, db, body)?, result_of(select, db, body)?);
         let allocation = result_of(color, db, body)?;
+        if *body.verify(db)
+            && let Err(message) =
+                sparc::check_traced_code(body.function(db), &selected, &allocation, passed(code(db, body))?)
+        {
+            Stage::Code.fail(message);
+        }
         Stage::Code.run(|| sparc::places(body.function(db), &dag, &selected, &allocation, body.target(db)))
     })
 }

@@ -116,6 +116,22 @@ impl Session {
     }
 }
 
+#[test]
+fn verifying_tells_the_traced_code_from_any_other() {
+    let db = &Session::new().db;
+    for entry in db.file.entries.iter().filter(|entry| entry.outline.kind == ItemKind::Function) {
+        let body = queries::rtl(db, entry.item).as_ref().ok().unwrap().body;
+        let selected = queries::result_of(queries::select, db, body).unwrap();
+        let allocation = queries::result_of(queries::color, db, body).unwrap();
+        let check =
+            |code: &elf::Code| sparc::check_traced_code(body.function(db), &selected, &allocation, code);
+        let mut code = elf::Code::clone(queries::code(db, body).as_ref().unwrap());
+        assert_eq!(check(&code), Ok(()));
+        code.words.swap(0, 1);
+        assert!(check(&code).is_err());
+    }
+}
+
 #[track_caller]
 fn check(replacements: &[(&str, &str)], reruns: Expect) {
     let edited = replacements.iter().fold(FILE.to_owned(), |text, (old, new)| {

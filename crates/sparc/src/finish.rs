@@ -1,21 +1,34 @@
 //! From an allocated [`Routine`] to machine code.
 //!
-//! Every pass sees registers by their names inside the window, also in blocks that run without one: only
-//! [`emit`] turns `%i` into `%o`. So `save` changes no value, and steps may move across it. Passes trade
-//! size against speed at one rate, [`Body::word_cost`].
+//! | Pass | Does |
+//! |---|---|
+//! | [`simplify`] | Threads jumps through empty blocks, and joins blocks |
+//! | [`compares`] | Folds compares into arithmetic, and drops repeated ones |
+//! | [`window`] | Places `save`: leaf procedures and shrink-wrapping |
+//! | [`merge`], [`duplicate`] | Tail merging and tail duplication |
+//! | [`sink`], [`hoist`] | Fill delay slots from before a transfer, and from its successors |
+//! | [`layout`] | Orders blocks by frequency |
+//! | [`schedule`] | List scheduling within blocks |
+//! | [`cover`] | Moves useful steps to where [`errata`] would need `nop`s |
+//! | [`emit`] | Relaxes branches, pads for errata, and encodes |
+//!
+//! Selection and allocation always assume a register window, and every pass here sees registers by their names
+//! inside it, also in blocks that run without one: only [`emit`] turns `%i` into `%o`. So `save` changes no value,
+//! steps may move across it, and the allocator needs only to prefer `%g` and `%i` registers.
+//!
+//! `-O0` and `no_optimization` only open the window and emit. So that no breakpoint is missed, `-Og` neither merges
+//! nor copies tails, fills no slot from a successor, and does not schedule.
 
-mod body;
+mod clobbers;
 mod compares;
 mod cover;
 mod duplicate;
-mod effects;
 mod emit;
 mod errata;
 mod guard;
 mod hoist;
 mod layout;
 mod liveness;
-mod losses;
 mod merge;
 mod movable;
 mod schedule;
@@ -23,72 +36,67 @@ mod simplify;
 mod sink;
 #[cfg(test)]
 mod tests;
-mod trace;
 mod window;
 
 pub(crate) use self::errata::LONGEST_THREAT;
 use rtl::Problem;
 
-use self::body::Body;
 use self::liveness::Liveness;
-pub(crate) use self::trace::{Trace, Traced};
-use crate::Target;
 use crate::routine::Routine;
+use crate::routine::trace::Trace;
 use crate::target::Optimization;
 
-pub fn finish(routine: Routine, target: &Target) -> Result<elf::Code, Problem> {
-    let mut body = Body::new(routine, target);
-    let order = arrange(&mut body);
-    emit::emit(body, &order)
+/// How many steps a search for one to move looks at.
+const REACH: usize = 12;
+
+pub fn finish(mut routine: Routine) -> Result<elf::Code, Problem> {
+    let order = arrange(&mut routine);
+    emit::emit(routine, &order)
 }
 
-/// Makes the same code, and a trace. `steps` has an entry for each of the routine's steps and exits.
-pub(crate) fn traced(
-    routine: Routine,
-    target: &Target,
-    steps: Vec<Traced>,
-) -> Result<(elf::Code, Trace), Problem> {
-    let mut body = Body { trace: Some(Trace::new(steps)), ..Body::new(routine, target) };
-    losses::note_writes(&mut body);
-    let order = arrange(&mut body);
-    losses::find(&mut body);
-    let trace = body.trace.take().unwrap_or_default();
-    Ok((emit::emit(body, &order)?, trace))
+/// Makes the same words, and completes a trace that has an entry for each of the routine's steps and exits.
+pub(crate) fn traced(mut routine: Routine, trace: Trace) -> Result<(elf::Code, Trace), Problem> {
+    routine.trace = Some(trace);
+    clobbers::note_writes(&mut routine);
+    let order = arrange(&mut routine);
+    clobbers::find(&mut routine);
+    let trace = routine.trace.take().unwrap_or_default();
+    Ok((emit::emit(routine, &order)?, trace))
 }
 
 /// Returns the blocks in their final order.
-fn arrange(body: &mut Body) -> Vec<base::Block> {
-    let flags = body.routine.flags;
-    if flags.no_optimization || flags.naked || body.target.optimization == Optimization::O0 {
-        window::open_on_entry(body);
-        losses::number_prologues(body);
-        sink::pad_calls(body);
-        layout::as_written(body)
+fn arrange(routine: &mut Routine) -> Vec<base::Block> {
+    let flags = routine.flags;
+    if flags.no_optimization || flags.naked || routine.target.optimization == Optimization::O0 {
+        window::open_on_entry(routine);
+        clobbers::number_prologues(routine);
+        sink::pad_calls(routine);
+        layout::as_written(routine)
     } else {
-        optimize(body)
+        optimize(routine)
     }
 }
 
-fn optimize(body: &mut Body) -> Vec<base::Block> {
-    let mut entries = simplify::simplify(body);
-    compares::fuse(body);
-    window::place(body, &mut entries);
-    losses::number_prologues(body);
-    let rearranges = !body.follows_source();
-    entries = if rearranges { merge::merge_tails(body, &entries) } else { simplify::simplify(body) };
-    if rearranges && duplicate::duplicate_tails(body, &entries) {
-        entries = simplify::simplify(body);
+fn optimize(routine: &mut Routine) -> Vec<base::Block> {
+    let mut entries = simplify::simplify(routine);
+    compares::fuse(routine);
+    window::place(routine, &mut entries);
+    clobbers::number_prologues(routine);
+    let rearranges = !routine.follows_source();
+    entries = if rearranges { merge::merge_tails(routine, &entries) } else { simplify::simplify(routine) };
+    if rearranges && duplicate::duplicate_tails(routine, &entries) {
+        entries = simplify::simplify(routine);
     }
-    compares::reuse(body, &entries);
+    compares::reuse(routine, &entries);
 
-    let live = Liveness::new(body, &entries);
-    sink::fill_calls_and_branches(body, &entries);
-    let order = layout::by_frequency(body, &entries, &live);
-    let order = hoist::fill_from_successors(body, &order, entries, live);
-    let order = sink::fill_other_exits(body, order);
+    let live = Liveness::new(routine, &entries);
+    sink::fill_calls_and_branches(routine, &entries);
+    let order = layout::by_frequency(routine, &entries, &live);
+    let order = hoist::fill_from_successors(routine, &order, entries, live);
+    let order = sink::fill_other_exits(routine, order);
     if rearranges {
-        schedule::schedule(body, &order);
-        cover::cover_blocks(body, &order);
+        schedule::schedule(routine, &order);
+        cover::cover_blocks(routine, &order);
     }
     order
 }

@@ -19,11 +19,12 @@ mod selected;
 mod show;
 mod stack_maps;
 mod stages;
+mod storage;
 pub mod target;
 mod timing;
 mod transfers;
 
-pub use places::places;
+pub use places::{check_traced_code, places};
 pub use selected::Selected;
 pub use show::{Line, show_color, show_liveness, show_select};
 pub use stages::{build_dag, check_allocation, code, color, generic_dag, liveness, select};

@@ -7,7 +7,7 @@ use rtl::{Annotation, Function, Origin, Problem, Subject};
 use rustc_hash::FxHashMap;
 
 use crate::cells::Marks;
-use crate::report::Places;
+use crate::report::Locations;
 use crate::selected::Selected;
 
 /// The label by which finishing reports where a named block is. A block whose address is taken has its own.
@@ -81,7 +81,7 @@ fn cell_info(
     selected: &Selected,
     allocation: &Allocation,
 ) -> Result<Vec<(u32, Note)>, Problem> {
-    let (marks, places) = (Marks::new(function), Places::new(selected, allocation, code)?);
+    let (marks, places) = (Marks::new(function), Locations::new(selected, allocation, code)?);
     let comment =
         |offset, place: &str, info: &str| (offset, Note::Comment(format!("{place}: {info}").into()));
     let pinned = (0..function.cells.count()).map(rtl::Cell::new).filter_map(|cell| {

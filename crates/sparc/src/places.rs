@@ -1,8 +1,18 @@
 //! Says where each cell's value is at each word of the final code.
 //!
-//! [`holdings`] follows values in the allocator's order, where block parameters are plain to see. Finishing then
-//! moves, shares and copies instructions. It is run again here with a [`Trace`](crate::finish::Trace), from which
-//! [`views`] learns the allocator's point for each word, and which homes are out of step with that point.
+//! A variable is found in three steps, and each word of code has a coordinate for each:
+//!
+//! | Step | Found by | Coordinate |
+//! |---|---|---|
+//! | Variable to cells | `debug::variables`, from the debug records | The word's origin |
+//! | Cell to values | [`contents`] | That origin's time |
+//! | Value to registers and slots | [`holdings`], a forward dataflow that keeps dead values | The allocator's point |
+//!
+//! The last two depend only on the RTL. Finishing then moves, shares and copies instructions. A function's code is
+//! cached whether or not debug information is wanted, so finishing is run again here, with a
+//! [`Trace`](crate::routine::trace::Trace), and [`check_traced_code`] confirms that it makes the same words. From the
+//! trace, [`views`] learns the point of each word and its *hazards*: the registers whose writes changed places with
+//! it or were speculative, which are not trusted there. A word of a merged tail has the coordinates of every path.
 
 mod contents;
 mod holdings;
@@ -17,6 +27,7 @@ use rtl::{Function, Problem};
 use self::contents::Contents;
 use self::homes::Homes;
 use self::views::Viewed;
+pub use self::views::check_traced_code;
 use crate::frame::Frame;
 use crate::{Selected, Target, stages};
 

@@ -1,9 +1,13 @@
-//! Reads a function's finished stages back as a [`report::Allocation`]. No build runs this.
+//! Reads a function's finished stages back as a [`report::Allocation`].
+//!
+//! Nothing is logged while allocating, so a build pays nothing and the report cannot disagree with the code. A live
+//! range runs from a write to the last read, as the allocation checker's backward pass finds it. That is less than
+//! [`places`](mod@crate::places) tells a debugger, which also wants the copies that nothing reads again.
 
 mod fates;
 mod flow;
 mod lives;
-mod places;
+mod locations;
 mod stack;
 
 use base::{Dominators, Loops};
@@ -15,7 +19,7 @@ use rtl::{Origin, Problem, Symbol};
 
 pub use self::fates::{Assignment, assignments};
 pub use self::flow::{CodeBlock, code_blocks};
-pub(crate) use self::places::Places;
+pub(crate) use self::locations::Locations;
 pub use self::stack::frame;
 use crate::Selected;
 use crate::isa::Class;
@@ -56,7 +60,7 @@ pub fn allocation(stages: Stages<'_>) -> Result<Allocation, Problem> {
     let Stages { selected, code, .. } = stages;
     let (function, explanation) = (&selected.function, explanation(stages));
     let lives =
-        lives::lives(stages, &explanation, &Places::new(stages.selected, stages.allocation, stages.code)?);
+        lives::lives(stages, &explanation, &Locations::new(stages.selected, stages.allocation, stages.code)?);
     let peak = |class| explanation.peak(allocator_class(class)).map(lives::pressure);
     let summary = Summary {
         instructions: code.words.len(),

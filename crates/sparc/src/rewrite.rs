@@ -1,18 +1,20 @@
 //! Puts the allocator's registers, moves and spills into the selected code, and fills in the frame.
+//!
+//! Spills and reloads that are too far from `%fp` or `%sp` build their offset in `%o7`, which is never allocated.
 
 mod annotations;
 mod halves;
 mod template;
 
-use base::Block;
+use base::{Block, Pool};
 use regalloc::{Allocation, Edit, Value};
 use rtl::{Annotation, Function, Problem, Subject};
 
 use crate::frame::{Address, Frame};
-use crate::isa::{Class, Features, Inst, Kind, Op, Reg, RegSet, Simm13};
+use crate::isa::{Class, Inst, Kind, Op, Reg, RegSet, Simm13};
 use crate::probe;
 use crate::registers::{self, TEMPORARY, register};
-use crate::routine::{self, Action, BlockData, Call, Flags, Routine, Source};
+use crate::routine::{self, Action, BlockData, Call, Flags, Routine, Source, Window};
 use crate::selected::{Area, Callee, Exit, Selected, Step, Var};
 use crate::target::{FramePointer, Optimization};
 
@@ -24,20 +26,16 @@ pub(crate) fn rewrite(
     frame: &Frame,
     mut observe: impl FnMut(usize),
 ) -> Result<Routine, Problem> {
-    let mut routine = Routine {
-        steps: base::Pool::with_capacity(selected.steps.len() + 2 * allocation.edits().len()),
-        calls: base::IndexVec::with_capacity(selected.steps.len() / 16),
-        blocks: base::IndexVec::with_capacity(selected.blocks.len()),
-        code: selected.tables.code.clone(),
-        frame_bytes: frame.bytes,
-        flags: flags(function, selected),
-        personality: function.personality,
-        catch_types: function.catch_types.clone(),
-        landings: (function.landings.iter())
-            .map(|landing| elf::Actions { clauses: landing.clauses.clone(), cleanup: landing.cleanup })
-            .collect(),
-        ..Routine::default()
-    };
+    let mut routine = Routine::new(selected.target, flags(function, selected));
+    // With room for what finishing adds.
+    routine.steps = Pool::with_capacity((selected.steps.len() + allocation.edits().len()) * 7 / 4 + 8);
+    routine.blocks.reserve(selected.blocks.len() * 5 / 4 + 2);
+    routine.calls.reserve(selected.steps.len() / 8);
+    (routine.code, routine.frame_bytes) = (selected.tables.code.clone(), frame.bytes);
+    (routine.personality, routine.catch_types) = (function.personality, function.catch_types.clone());
+    let actions =
+        |landing: &rtl::Landing| elf::Actions { clauses: landing.clauses.clone(), cleanup: landing.cleanup };
+    routine.landings = function.landings.iter().map(actions).collect();
     for table in &selected.tables.jump_tables {
         routine.jump_tables.push(routine.block_lists.list(table.iter().copied()));
     }
@@ -47,13 +45,15 @@ pub(crate) fn rewrite(
         selected,
         allocation,
         frame,
-        is_v9: selected.target.has(Features::V9),
         routine,
         source: Source::HEADER,
         edits,
         dropped,
+        registers: VarRegisters::new(selected.function.value_count()),
+        named: Vec::new(),
     };
     selected.blocks.indices().try_for_each(|block| rewriter.block(block, &mut observe))?;
+    rewriter.named.iter().for_each(|&block| rewriter.routine.name_block(block));
     annotations::mark_blocks(&mut rewriter.routine, function, selected);
     Ok(rewriter.routine)
 }
@@ -82,10 +82,10 @@ pub(crate) fn is_optimized(function: &Function, target: &crate::Target) -> bool 
 }
 
 #[inline]
-fn is_copy_to_itself(inst: &Inst) -> bool {
+fn is_copy_to_itself(inst: Inst) -> bool {
     inst.rd == inst.rs2
         && matches!(inst.op, Op::Or | Op::Fmovs | Op::Fmovd)
-        && inst.result().is_some_and(|class| *inst == Inst::copy(class, inst.rd, inst.rd))
+        && inst.result().is_some_and(|class| inst == Inst::copy(class, inst.rd, inst.rd))
 }
 
 struct Rewriter<'a> {
@@ -93,12 +93,35 @@ struct Rewriter<'a> {
     selected: &'a Selected,
     allocation: &'a Allocation,
     frame: &'a Frame,
-    is_v9: bool,
     routine: Routine,
     source: Source,
     /// Those that are still to come.
     edits: &'a [Edit],
     dropped: &'a [regalloc::Inst],
+    registers: VarRegisters,
+    /// The blocks whose addresses are taken.
+    named: Vec<Block>,
+}
+
+/// The register of each [`Var`] of the current operation.
+struct VarRegisters(Vec<Reg>);
+
+impl VarRegisters {
+    fn new(value_count: usize) -> VarRegisters {
+        let mut registers = vec![Reg::G0; usize::from(Reg::COUNT) + value_count];
+        registers.iter_mut().zip(0..Reg::COUNT).for_each(|(register, number)| *register = Reg::new(number));
+        VarRegisters(registers)
+    }
+
+    #[inline]
+    fn get(&self, var: Var) -> Reg {
+        self.0[var.index()]
+    }
+
+    #[inline]
+    fn set(&mut self, value: Value, register: Reg) {
+        self.0[Var::from(value).index()] = register;
+    }
 }
 
 impl<'a> Rewriter<'a> {
@@ -107,46 +130,50 @@ impl<'a> Rewriter<'a> {
         for inst in selected.function.insts(block) {
             let operation = selected.operations[inst];
             self.source = Source { origin: operation.origin, position: inst.raw() };
-            let count = self.edits.iter().take_while(|edit| edit.before == inst).count();
-            let edits = self.edits.split_off(..count).unwrap_or_default();
-            for edit in edits {
-                observe(self.routine.steps.len());
-                self.edit(edit, edits);
+            if self.edits.first().is_some_and(|edit| edit.before == inst) {
+                self.edits_before(inst, observe);
             }
             observe(self.routine.steps.len());
             if self.dropped.first() == Some(&inst) {
                 self.dropped = &self.dropped[1..];
                 continue;
             }
+            // A value that is read twice may be in two registers. The last counts, as a result overwrites the first.
+            let operands = selected.function.operands(inst);
+            for (operand, &unit) in operands.iter().zip(self.allocation.registers(&selected.function, inst)) {
+                self.registers.set(operand.value, register(unit));
+            }
             for step in &selected.steps[operation.steps] {
-                self.step(inst, step)?;
+                match step {
+                    Step::Inst(plain) if !plain.is_word_pair() => self.assign_and_emit(plain),
+                    _ => self.step(inst, step)?,
+                }
             }
         }
         let (steps, exit) = (self.routine.steps.since(start), self.exit(block));
-        let data = BlockData::new(steps, exit, self.source, selected.function.frequency(block));
-        self.routine.blocks.push(BlockData { label: selected.blocks[block].label, ..data });
+        let (frequency, label) = (selected.function.frequency(block).get(), selected.blocks[block].label);
+        let data = BlockData::new(steps, exit, self.source, frequency, Window::Within);
+        self.routine.blocks.push(BlockData { label, ..data });
+        if label.is_some() {
+            self.named.push(block);
+        }
         Ok(())
     }
 
-    /// The register of each of an operation's variables.
-    #[inline]
-    fn placer(&self, inst: regalloc::Inst) -> impl Fn(Var) -> Reg + Copy + use<'a> {
-        let function = &self.selected.function;
-        let (operands, registers) = (function.operands(inst), self.allocation.registers(function, inst));
-        // A value that is read twice may be in two registers, of which a result overwrites the first.
-        move |var| {
-            var.resolve(|value| {
-                let position = operands.iter().rposition(|operand| operand.value == value);
-                register(registers[position.expect("a step's values are its operation's operands")])
-            })
+    fn edits_before(&mut self, inst: regalloc::Inst, observe: &mut impl FnMut(usize)) {
+        let count = self.edits.iter().take_while(|edit| edit.before == inst).count();
+        let edits = self.edits.split_off(..count).unwrap_or_default();
+        for edit in edits {
+            observe(self.routine.steps.len());
+            self.edit(edit, edits);
         }
     }
 
     fn step(&mut self, inst: regalloc::Inst, step: &Step) -> Result<(), Problem> {
-        let place = self.placer(inst);
+        let place = |var| self.registers.get(var);
         let action = match *step {
             Step::Inst(_) | Step::InFrame(..) => {
-                self.plain_step(step, place, true);
+                self.plain_step(step, true);
                 return Ok(());
             }
             Step::Call { callee, returns_twice, result_bytes, source } => {
@@ -157,6 +184,7 @@ impl<'a> Rewriter<'a> {
                 Action::LoadAddress { target, rd: place(rd), scratch: place(scratch) }
             }
             Step::LoadLabel { block, rd, scratch } => {
+                self.named.push(block);
                 Action::LoadLabel { block, rd: place(rd), scratch: place(scratch) }
             }
             Step::Descend => {
@@ -167,23 +195,18 @@ impl<'a> Rewriter<'a> {
                 Action::Fragment(self.routine.fragments.push(fragment))
             }
         };
-        self.routine.steps.push(routine::Step { action, source: self.source });
+        self.routine.steps.push(self.routine.step(action, self.source));
         Ok(())
     }
 
-    #[inline]
-    fn plain_step(&mut self, step: &Step, place: impl Fn(Var) -> Reg, temporary_is_free: bool) {
+    fn plain_step(&mut self, step: &Step, temporary_is_free: bool) {
+        let place = |var| self.registers.get(var);
         match *step {
             Step::Inst(inst) if inst.is_word_pair() => self.word_pair(inst.map(place), None),
             Step::InFrame(inst, area, offset) if inst.is_word_pair() => {
                 self.word_pair(inst.map(place), Some(self.frame.address(area, offset)));
             }
-            Step::Inst(inst) => {
-                let inst = inst.map(place);
-                if !is_copy_to_itself(&inst) {
-                    self.emit(inst);
-                }
-            }
+            Step::Inst(ref inst) => self.assign_and_emit(inst),
             Step::InFrame(inst, Area::Pointer, 0) if inst.op == Op::Add => {
                 self.emit(Inst::mov(Reg::FP, place(inst.rd)))
             }
@@ -194,14 +217,28 @@ impl<'a> Rewriter<'a> {
         }
     }
 
-    #[inline]
-    fn emit(&mut self, mut inst: Inst) {
-        if !self.is_v9 && self.emit_in_singles(inst) {
+    /// Most steps take this path, which keeps the instruction in registers until it is in the pool.
+    #[inline(always)]
+    fn assign_and_emit(&mut self, inst: &Inst<Var>) {
+        let inst = inst.map(|var| self.registers.get(var));
+        if !is_copy_to_itself(inst) {
+            self.emit_inline(inst);
+        }
+    }
+
+    fn emit(&mut self, inst: Inst) {
+        self.emit_inline(inst);
+    }
+
+    #[inline(always)]
+    fn emit_inline(&mut self, mut inst: Inst) {
+        if !self.routine.is_v9() && self.emit_in_singles(inst) {
             return;
         }
-        inst.is_ordered |=
-            self.selected.frame.has_compiler_fence && matches!(inst.op.kind(), Kind::Load | Kind::Store);
-        self.routine.steps.push(routine::Step { action: Action::Inst(inst), source: self.source });
+        if self.selected.frame.has_compiler_fence {
+            inst.is_ordered |= matches!(inst.op.kind(), Kind::Load | Kind::Store);
+        }
+        self.routine.steps.push(self.routine.inst_step(inst, self.source));
     }
 
     /// Emits an instruction with its two sources replaced by an address.
@@ -258,8 +295,9 @@ impl<'a> Rewriter<'a> {
 
     fn recompute(&mut self, value: Value, to: Reg) {
         let selected = self.selected;
+        self.registers.set(value, to);
         for step in &selected.steps[selected.operations[selected.recipe(value)].steps] {
-            self.plain_step(step, |var| var.resolve(|_| to), false);
+            self.plain_step(step, false);
         }
     }
 
@@ -293,8 +331,11 @@ impl<'a> Rewriter<'a> {
     fn exit(&mut self, block: Block) -> routine::Exit {
         let function = &self.selected.function;
         let (inst, successors) = (function.terminator(block), function.graph().successors(block));
-        let place = self.placer(inst);
-        let mut list = |blocks: &[Block]| self.routine.block_lists.list(blocks.iter().copied());
+        let place = |var| self.registers.get(var);
+        let mut list = |blocks: &[Block]| {
+            self.named.extend(blocks);
+            self.routine.block_lists.list(blocks.iter().copied())
+        };
         match self.selected.blocks[block].exit {
             Exit::Jump => routine::Exit::Jump(successors[0]),
             Exit::Branch(test, chance) => routine::Exit::Branch {

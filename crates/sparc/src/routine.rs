@@ -1,15 +1,39 @@
-//! A function after register allocation, which [`finish`](crate::finish) turns into machine code.
+//! A function after register allocation: the one form that [`rewrite`](crate::rewrite) writes, the passes of
+//! [`finish`](crate::finish) edit, and the emitter encodes.
 //!
-//! A routine is always written as if it had a window: arguments and results are in `%i` registers, locals
-//! are below `%fp`, and outgoing arguments are at `%sp`. It holds no `save`, `restore`, branch or delay slot.
-//! `%o7` is the assembler's temporary, and may appear in any instruction. Condition codes and `%y` are never
-//! live from one block to the next. Blocks may be empty or unreachable, and the entry may have predecessors.
+//! A routine is written as if it had a window: arguments and results are in `%i` registers, locals are below `%fp`,
+//! and outgoing arguments are at `%sp`. `%o7` is the assembler's temporary, and may appear in any instruction.
+//! Blocks may be empty or unreachable, and the entry may have predecessors. Until finishing starts, it holds no
+//! `save` or `restore`, its delay slots are empty, and condition codes and `%y` are never live between blocks.
+//!
+//! All steps lie in one pool, and a block is a range of it. So blocks are split and shortened without copying, and
+//! one that grows moves to the pool's end. Each step carries its [`Effects`], which most passes ask for.
 
-use base::{Block, Frequency, IndexVec, List, Pool, Probability, id};
+mod blocks;
+mod effects;
+pub mod trace;
+
+use base::{Block, IndexVec, List, Pool, Probability, id};
 use elf::JumpTable;
 use rtl::{LandingId, Origin, Symbol};
 
-use crate::isa::{Inst, Reg, RegSet, Symbolic, Test};
+pub use self::blocks::{BlockData, DelaySlot, Reachability, Window};
+pub use self::effects::{Effects, MEMORY, NEEDS_NO_WINDOW, callee_reads};
+use self::trace::Trace;
+use crate::Target;
+use crate::isa::{Features, Inst, Reg, RegSet, Symbolic, Test};
+use crate::target::Optimization;
+use crate::timing::Timing;
+
+/// What one more word of code is worth, in instructions issued per call of the function.
+const WORD_COST: f32 = 0.15;
+/// The same when optimising for size, where only the hottest loops outweigh a word.
+const WORD_COST_FOR_SIZE: f32 = 1e3;
+
+id! {
+    /// A place in [`Routine::steps`].
+    pub struct StepId = "step{}"
+}
 
 id! {
     pub struct CallId = "call{}"
@@ -19,10 +43,13 @@ id! {
     pub struct FragmentId = "fragment{}"
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct Routine {
-    /// Where frequencies do not decide, blocks are laid out in this order.
+    /// Where frequencies do not decide, blocks are laid out in this order. They keep their numbers when they
+    /// become unreachable.
     pub blocks: IndexVec<Block, BlockData>,
+    pub entry: Block,
+    named_blocks: Vec<Block>,
     pub steps: Pool<Step>,
     pub block_lists: Pool<Block>,
     pub calls: IndexVec<CallId, Call>,
@@ -38,6 +65,59 @@ pub struct Routine {
     pub personality: Option<Symbol>,
     pub catch_types: Vec<Option<Symbol>>,
     pub landings: IndexVec<LandingId, elf::Actions>,
+    pub target: Target,
+    pub features: Features,
+    timing: &'static Timing,
+    /// Kept only for debug information. A pass that drops or speculates a step, or moves one other than by
+    /// [`Routine::move_step`], must note that here.
+    pub trace: Option<Trace>,
+}
+
+impl Routine {
+    pub fn new(target: Target, flags: Flags) -> Routine {
+        Routine {
+            blocks: IndexVec::new(),
+            entry: Block::ENTRY,
+            named_blocks: Vec::new(),
+            steps: Pool::default(),
+            block_lists: Pool::default(),
+            calls: IndexVec::new(),
+            fragments: IndexVec::new(),
+            jump_tables: IndexVec::new(),
+            code: elf::Code::default(),
+            frame_bytes: 0,
+            flags,
+            personality: None,
+            catch_types: Vec::new(),
+            landings: IndexVec::new(),
+            target,
+            features: target.features(),
+            timing: target.timing(),
+            trace: None,
+        }
+    }
+
+    #[inline]
+    pub fn is_v9(&self) -> bool {
+        self.features.has(Features::V9)
+    }
+
+    /// The one rate at which all passes trade size against speed.
+    #[inline]
+    pub fn word_cost(&self) -> f32 {
+        if self.flags.optimize_for_size { WORD_COST_FOR_SIZE } else { WORD_COST }
+    }
+
+    /// Whether no step may be shared, copied or started early, as a breakpoint on its line could then be missed.
+    #[inline]
+    pub fn follows_source(&self) -> bool {
+        self.target.optimization == Optimization::Og
+    }
+
+    /// For a direct tail call without a window, a register to hold `%o7` while the `call` overwrites it.
+    pub fn return_address_keeper(&self, call: CallId) -> Option<Reg> {
+        (RegSet::run(Reg::g(1), 5) - self.target.reserved() - self.calls[call].reads).iter().next()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -56,26 +136,6 @@ pub struct Flags {
     pub unwind_table: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct BlockData {
-    pub steps: List<Step>,
-    pub exit: Exit,
-    pub exit_source: Source,
-    pub frequency: Frequency,
-    /// The RTL block that this one starts, if its address is taken.
-    pub label: Option<Block>,
-    /// Its steps stay as they are, and none moves into a delay slot.
-    pub keep_order: bool,
-    /// Jumps to it are not threaded through it, and it is neither copied nor merged.
-    pub keep: bool,
-}
-
-impl BlockData {
-    pub fn new(steps: List<Step>, exit: Exit, exit_source: Source, frequency: Frequency) -> BlockData {
-        BlockData { steps, exit, exit_source, frequency, label: None, keep_order: false, keep: false }
-    }
-}
-
 /// What a step came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Source {
@@ -88,13 +148,34 @@ impl Source {
     pub const HEADER: Source = Source { origin: Origin::HEADER, position: 0 };
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Made by [`Routine::step`], which works out all that follows from the action.
+#[derive(Clone, Copy, Debug)]
 pub struct Step {
     pub action: Action,
     pub source: Source,
+    /// On registers and on [`MEMORY`].
+    pub effects: Effects,
+    /// It stays where it is, and nothing moves past it.
+    pub is_barrier: bool,
+    /// The cycles until its result can be used.
+    pub latency: u8,
 }
 
+impl Step {
+    #[inline]
+    pub fn inst(&self) -> Option<&Inst> {
+        if let Action::Inst(inst) = &self.action { Some(inst) } else { None }
+    }
+
+    #[inline]
+    pub fn is_call(&self) -> bool {
+        matches!(self.action, Action::Call(_))
+    }
+}
+
+/// With a tag of its own, which is quicker to test than one packed into an [`Inst`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
 pub enum Action {
     /// Anything but a transfer of control. On V8, the delays after `wr %y` and `fcmp` are added later.
     Inst(Inst),

@@ -106,6 +106,12 @@ impl Var {
         self.0.checked_sub(Reg::COUNT.into()).map(Value::from_raw)
     }
 
+    /// A register's number, or a value's after all of those.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
     /// Its register, given that of a value.
     #[inline]
     pub fn resolve(self, place: impl FnOnce(Value) -> Reg) -> Reg {

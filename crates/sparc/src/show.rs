@@ -9,7 +9,7 @@ use rtl::unit::Bindings;
 
 use crate::isa::{Features, Inst, Op, Reg};
 use crate::registers::register;
-use crate::report::{Places, Stages, symbol_name};
+use crate::report::{Locations, Stages, symbol_name};
 use crate::selected::{Area, Callee, Exit, Selected, Step, Var};
 
 pub struct Line {
@@ -30,7 +30,7 @@ pub fn show_liveness(selected: &Selected, bindings: &Bindings, liveness: &Livene
 /// The numbered operations, with their moves and spills, and their registers as the final code names them.
 pub fn show_color(stages: Stages<'_>, bindings: &Bindings) -> Result<Vec<Line>, Problem> {
     let (selected, places) =
-        (stages.selected, Some(Places::new(stages.selected, stages.allocation, stages.code)?));
+        (stages.selected, Some(Locations::new(stages.selected, stages.allocation, stages.code)?));
     Ok(Printer { selected, bindings, liveness: None, places }.function())
 }
 
@@ -38,7 +38,7 @@ struct Printer<'a> {
     selected: &'a Selected,
     bindings: &'a Bindings,
     liveness: Option<&'a Liveness>,
-    places: Option<Places<'a>>,
+    places: Option<Locations<'a>>,
 }
 
 impl Printer<'_> {

@@ -51,8 +51,7 @@ pub fn code(
     target: &Target,
 ) -> Result<elf::Code, Problem> {
     let frame = Frame::new(selected, allocation)?;
-    let mut code =
-        crate::finish::finish(rewrite(function, selected, allocation, &frame, |_| {})?, &selected.target)?;
+    let mut code = crate::finish::finish(rewrite(function, selected, allocation, &frame, |_| {})?)?;
     if selected.frame.moves_stack_pointer {
         code.frame_growth.get_or_insert(elf::FrameGrowth::Dynamic);
     }

@@ -49,7 +49,7 @@ fn every_program(way: usize, front_end: &str, back_end: &str) {
         folder.clang(&source, front_end);
         folder.run("opt-22", "-strip-debug -S input.ll -o bare.ll");
         for words in ["input.ll -filetype=obj", "bare.ll -filetype=obj", "input.ll"] {
-            folder.run(RESPARC, &format!("llc -relocation-model=pic {back_end} {words}"));
+            folder.run(RESPARC, &format!("llc --verify -relocation-model=pic {back_end} {words}"));
         }
         folder.verify("input.o");
         let code = |object| folder.dump("llvm-objdump-22", &format!("-dr {object}"));

@@ -2,34 +2,40 @@
 
 use base::{Block, IndexVec};
 
-use super::body::{Body, Node};
-use super::effects::REACH;
+use super::REACH;
 use crate::isa::{Inst, IntCond, Kind, Op, Operand, Reg, RegSet, Simm13, Test};
-use crate::routine::{Action, Exit, Step};
+use crate::routine::{Action, BlockData, Exit, Routine, Step};
 
 /// Folds each compare into an instruction near it. Condition codes must not be live between blocks yet.
-pub fn fuse(body: &mut Body) {
+pub fn fuse(routine: &mut Routine) {
     let mut fused = Vec::new();
-    for node in body.blocks.iter_mut().filter(|node| !node.keep_order) {
-        for index in (0..node.steps.len()).rev() {
-            if let Action::Inst(compare) = &node.steps[index].action
-                && is_compare(compare)
-                && let compare = *compare
-                && (fuse_backwards(node, index, compare) || fuse_forwards(node, index, compare))
+    for block in routine.blocks.indices() {
+        let BlockData { steps: list, keep_order, .. } = routine.blocks[block];
+        let mut end = if keep_order { 0 } else { list.len() };
+        while let Some(at) =
+            routine.steps[list][..end].iter().rposition(|step| step.inst().is_some_and(is_compare))
+        {
+            let (steps, exit) = (&routine.steps[list], &mut routine.blocks[block].exit);
+            if let Some((index, inst)) = fuse_backwards(steps, at, exit).or_else(|| fuse_forwards(steps, at))
             {
-                node.steps[index].action = Action::Inst(Inst::nop());
-                fused.push(index);
+                for (index, inst) in [(index, inst), (at, Inst::nop())] {
+                    routine.steps[list][index] =
+                        routine.step(Action::Inst(inst), routine.steps[list][index].source);
+                }
+                fused.push(at);
             }
+            end = at;
         }
-        remove_steps(node, &mut fused);
+        remove_steps(routine, block, &mut fused);
     }
 }
 
 /// Takes the indices from `descending`.
-fn remove_steps(node: &mut Node, descending: &mut Vec<usize>) {
+#[inline]
+fn remove_steps(routine: &mut Routine, block: Block, descending: &mut Vec<usize>) {
     if !descending.is_empty() {
         let mut indices = 0..;
-        node.steps.retain(|_| {
+        routine.blocks[block].steps = routine.steps.retain(routine.blocks[block].steps, |_| {
             let index = indices.next();
             descending.pop_if(|last| Some(*last) == index).is_none()
         });
@@ -42,47 +48,41 @@ fn is_compare(inst: &Inst) -> bool {
 
 /// An instruction whose effects are all in its description.
 fn plain(step: &Step) -> Option<&Inst> {
-    match &step.action {
-        Action::Inst(inst) if inst.op.kind() != Kind::Barrier => Some(inst),
-        _ => None,
-    }
+    step.inst().filter(|inst| !step.is_barrier || inst.op.kind() != Kind::Barrier)
 }
 
-/// The instructions of some steps, up to the first that uses or sets the condition codes.
-fn neighbours<'a>(steps: impl Iterator<Item = (usize, &'a Step)>) -> impl Iterator<Item = (usize, &'a Inst)> {
-    let insts = steps.take(REACH).map_while(|(index, step)| Some((index, plain(step)?)));
-    insts.take_while(|(_, inst)| !(inst.reads() | inst.writes()).intersects(RegSet::CCR))
+/// Some steps, up to the first that is not plain, or that uses or sets the condition codes.
+fn neighbours<'a>(steps: impl Iterator<Item = (usize, &'a Step)>) -> impl Iterator<Item = (usize, &'a Step)> {
+    steps
+        .take(REACH)
+        .take_while(|(_, step)| plain(step).is_some() && !step.effects.named().intersects(RegSet::CCR))
 }
 
-fn fuse_backwards(node: &mut Node, at: usize, compare: Inst) -> bool {
-    let mut fused = None;
-    for (index, inst) in neighbours(node.steps[..at].iter().enumerate().rev()) {
-        if inst.writes().intersects(compare.reads()) {
-            let tests_result = compare.operand().is_zero() && inst.symbolic.is_none();
-            fused = setting_codes(*inst).filter(|_| tests_result).map(|inst| (index, inst, true));
-            break;
+/// An earlier step that can do the work of the compare at `at`, and what it becomes. May change the exit's test to suit.
+fn fuse_backwards(steps: &[Step], at: usize, exit: &mut Exit) -> Option<(usize, Inst)> {
+    let (compare, compared) = (steps[at].inst()?, steps[at].effects.reads);
+    for (index, step) in neighbours(steps[..at].iter().enumerate().rev()) {
+        let inst = step.inst()?;
+        if step.effects.writes.intersects(compared) {
+            let inst =
+                setting_codes(*inst).filter(|_| compare.operand().is_zero() && inst.symbolic.is_none())?;
+            // Comparing a result with zero clears carry and overflow, as logic does and arithmetic does not.
+            let is_arithmetic = matches!(inst.op, Op::Addcc | Op::Subcc);
+            let fits = (!is_arithmetic || test_sign_and_zero_only(steps, at, exit))
+                && (inst.op == Op::Subcc || !feeds_carry(steps, at));
+            return fits.then_some((index, inst));
         }
         if let Some(inst) = comparing_too(inst, compare) {
-            fused = Some((index, inst, false));
-            break;
+            return Some((index, inst));
         }
     }
-    let Some((index, inst, tests_result)) = fused else { return false };
-    // Comparing a result with zero clears carry and overflow, as logic does and arithmetic does not.
-    if tests_result && matches!(inst.op, Op::Addcc | Op::Subcc) && !test_sign_and_zero_only(node, at) {
-        return false;
-    }
-    if inst.op != Op::Subcc && feeds_carry(node, at) {
-        return false;
-    }
-    node.steps[index].action = Action::Inst(inst);
-    true
+    None
 }
 
 /// Whether an addition or subtraction takes in the carry of the compare at `at`. Logic must not stand in for it then:
 /// after logic, QEMU 7.2 goes on to read the codes of `addxcc` and `subxcc` as if they were logic's too.
-fn feeds_carry(node: &Node, at: usize) -> bool {
-    for inst in node.steps[at + 1..].iter().filter_map(Step::inst) {
+fn feeds_carry(steps: &[Step], at: usize) -> bool {
+    for inst in steps[at + 1..].iter().filter_map(Step::inst) {
         if matches!(inst.op, Op::Addx | Op::Addxcc | Op::Subx | Op::Subxcc) {
             return true;
         } else if inst.writes().intersects(RegSet::CCR) {
@@ -92,15 +92,16 @@ fn feeds_carry(node: &Node, at: usize) -> bool {
     false
 }
 
-fn fuse_forwards(node: &mut Node, at: usize, compare: Inst) -> bool {
-    let mut fused = None;
-    for (index, inst) in neighbours(node.steps.iter().enumerate().skip(at + 1)) {
-        fused = comparing_too(inst, compare).map(|inst| (index, inst));
-        if fused.is_some() || inst.writes().intersects(compare.reads()) {
+/// The same for a later step.
+fn fuse_forwards(steps: &[Step], at: usize) -> Option<(usize, Inst)> {
+    for (index, step) in neighbours(steps.iter().enumerate().skip(at + 1)) {
+        if let Some(inst) = comparing_too(step.inst()?, steps[at].inst()?) {
+            return Some((index, inst));
+        } else if step.effects.writes.intersects(steps[at].effects.reads) {
             break;
         }
     }
-    fused.map(|(index, inst)| node.steps[index].action = Action::Inst(inst)).is_some()
+    None
 }
 
 /// The same operation, setting the condition codes by its result.
@@ -120,7 +121,7 @@ fn setting_codes(mut inst: Inst) -> Option<Inst> {
 }
 
 /// A `subcc` that does the work of both.
-fn comparing_too(inst: &Inst, compare: Inst) -> Option<Inst> {
+fn comparing_too(inst: &Inst, compare: &Inst) -> Option<Inst> {
     if !matches!(inst.op, Op::Sub | Op::Add | Op::Or) {
         return None;
     }
@@ -138,12 +139,12 @@ fn comparing_too(inst: &Inst, compare: Inst) -> Option<Inst> {
 }
 
 /// If the block's branch alone reads the compare with zero at `at`, makes it ignore carry and overflow.
-fn test_sign_and_zero_only(node: &mut Node, at: usize) -> bool {
-    let after = node.steps.len() - (at + 1);
-    if neighbours(node.steps.iter().enumerate().skip(at + 1)).count() < after {
+fn test_sign_and_zero_only(steps: &[Step], at: usize, exit: &mut Exit) -> bool {
+    let after = steps.len() - (at + 1);
+    if neighbours(steps.iter().enumerate().skip(at + 1)).count() < after {
         return false;
     }
-    let Exit::Branch { test: Test::Int(cond, _), .. } = &mut node.exit else { return false };
+    let Exit::Branch { test: Test::Int(cond, _), .. } = exit else { return false };
     *cond = match *cond {
         IntCond::Eq | IntCond::LeU => IntCond::Eq,
         IntCond::Ne | IntCond::GtU => IntCond::Ne,
@@ -162,38 +163,49 @@ struct Compared {
 }
 
 /// Drops compares that repeat the last one, also in a block that only a branch after that one leads to.
-pub fn reuse(body: &mut Body, entries: &IndexVec<Block, u32>) {
+pub fn reuse(routine: &mut Routine, entries: &IndexVec<Block, u32>) {
     let mut is_root: IndexVec<Block, bool> = entries.iter().map(|&count| count > 0).collect();
-    let children = |node: &Node| node.direct_edges().map(|(next, _)| next).filter(|&next| entries[next] == 1);
-    for (_, node) in body.blocks.iter_enumerated().filter(|&(block, _)| entries[block] > 0) {
-        children(node).for_each(|child| is_root[child] = false);
+    for data in &routine.blocks {
+        children(data, entries, |child| is_root[child] = false);
     }
-    let roots = body.blocks.indices().filter(|&block| is_root[block]);
-    let mut pending: Vec<_> = roots.map(|block| (block, None)).collect();
+    let mut pending = Vec::with_capacity(entries.len());
+    pending.extend(routine.blocks.indices().filter(|&block| is_root[block]).map(|block| (block, None)));
     let mut repeated = Vec::new();
     while let Some((block, mut known)) = pending.pop() {
-        let node = &mut body.blocks[block];
-        for (index, step) in node.steps.iter().enumerate() {
-            match &step.action {
-                Action::Inst(inst) if known.is_none() && inst.op != Op::Subcc => {}
-                Action::Inst(inst) if inst.op.kind() != Kind::Barrier => {
-                    let before = known;
-                    known = codes_after(inst, before);
-                    if is_compare(inst) && known == before && !node.keep_order {
-                        repeated.push(index);
-                    }
-                }
-                _ => known = None,
+        let keep_order = routine.blocks[block].keep_order;
+        let (steps, mut index) = (routine.steps_of(block), 0);
+        let subtracts = |step: &Step| step.inst().is_some_and(|inst| inst.op == Op::Subcc);
+        loop {
+            if known.is_none() {
+                index += steps[index..].iter().take_while(|step| !subtracts(step)).count();
             }
+            let Some(step) = steps.get(index) else { break };
+            let before = known;
+            known = codes_after(step, before);
+            if step.inst().is_some_and(is_compare) && known == before && !keep_order {
+                repeated.push(index);
+            }
+            index += 1;
         }
         repeated.reverse();
-        remove_steps(node, &mut repeated);
-        pending.extend(children(node).map(|child| (child, known)));
+        remove_steps(routine, block, &mut repeated);
+        children(&routine.blocks[block], entries, |child| pending.push((child, known)));
     }
 }
 
-fn codes_after(inst: &Inst, before: Option<Compared>) -> Option<Compared> {
-    let writes = inst.writes();
+/// Visits the successors of a jump or a branch that nothing else enters.
+#[inline]
+fn children(data: &BlockData, entries: &IndexVec<Block, u32>, mut visit: impl FnMut(Block)) {
+    data.each_direct_edge(|next, _| {
+        if entries[next] == 1 {
+            visit(next);
+        }
+    });
+}
+
+#[inline]
+fn codes_after(step: &Step, before: Option<Compared>) -> Option<Compared> {
+    let (inst, writes) = (plain(step)?, step.effects.writes);
     let known = match inst.op {
         Op::Subcc if inst.symbolic.is_none() => {
             let right = inst.operand();

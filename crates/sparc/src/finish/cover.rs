@@ -4,90 +4,97 @@
 
 use base::{Block, IndexVec, index_vec};
 
-use super::body::{Body, Node, Slot, is_call_slot};
-use super::effects::{Effects, REACH};
+use super::REACH;
 use super::errata::{LONGEST_THREAT, Sequel, Threats, opens_threat, result_store};
 use super::guard::{Guard, guard, is_guarded};
 use crate::isa::{Inst, Op};
-use crate::routine::{Action, Exit, Step};
+use crate::routine::{Action, BlockData, DelaySlot, Effects, Exit, Routine, Step};
 
-pub fn cover_blocks(body: &mut Body, order: &[Block]) {
-    if !Threats::exist(body.features) {
+pub fn cover_blocks(routine: &mut Routine, order: &[Block]) {
+    if !Threats::exist(routine.features) {
         return;
     }
-    let mut on_entry: IndexVec<Block, Threats> = index_vec![Threats::default(); body.blocks.len()];
+    let mut on_entry: IndexVec<Block, Threats> = index_vec![Threats::default(); routine.blocks.len()];
     for &block in order {
-        let node = &body.blocks[block];
-        if let Exit::Branch { taken, .. } = node.exit {
+        let data = &routine.blocks[block];
+        if let Exit::Branch { taken, .. } = data.exit {
             let mut threats = Threats::default();
-            ending(body, node).0.iter().for_each(|inst| _ = threats.issue(inst, body.features));
+            ending(routine, data).0.iter().for_each(|inst| _ = threats.issue(inst, routine.features));
             on_entry[taken].pool(&threats);
         }
     }
     for &block in order {
-        cover(body, block, &on_entry[block], true);
+        cover(routine, block, &on_entry[block], true);
     }
 }
 
 /// Takes the step out of a branch's slot again if it saves a `nop` in the block, as a successor may fill the slot.
-pub fn weigh_slot(body: &mut Body, block: Block) {
-    let Slot::Always(step) = body.blocks[block].slot else { return };
-    if !Threats::exist(body.features) || body.follows_source() {
+pub fn weigh_slot(routine: &mut Routine, block: Block) {
+    let DelaySlot::Always(step) = routine.blocks[block].slot else { return };
+    if !Threats::exist(routine.features) || routine.follows_source() {
         return;
     }
-    let padding = cover(body, block, &Threats::default(), false);
+    let padding = cover(routine, block, &Threats::default(), false);
     if padding > 0 {
-        let filled = body.blocks[block].clone();
-        body.blocks[block].slot = Slot::Empty;
-        body.blocks[block].steps.push(step);
-        if cover(body, block, &Threats::default(), false) >= padding {
-            body.blocks[block] = filled;
+        let filled = routine.blocks[block];
+        routine.blocks[block].slot = DelaySlot::Empty;
+        let step = routine.steps.items()[step.index()];
+        routine.blocks[block].steps = routine.steps.appended(filled.steps, [step]);
+        if cover(routine, block, &Threats::default(), false) >= padding {
+            routine.blocks[block] = filled;
         }
     }
 }
 
 /// Returns how many `nop`s the block still needs.
-fn cover(body: &mut Body, block: Block, on_entry: &Threats, may_add: bool) -> usize {
-    let node = &body.blocks[block];
-    let is_threat = |step: &Step| step.inst().is_some_and(|inst| opens_threat(&inst, body.features));
-    if on_entry.is_empty() && !node.steps.iter().any(is_threat) {
+fn cover(routine: &mut Routine, block: Block, on_entry: &Threats, may_add: bool) -> usize {
+    let data = &routine.blocks[block];
+    let is_threat = |step: &Step| step.inst().is_some_and(|inst| opens_threat(inst, routine.features));
+    if on_entry.is_empty() && !routine.steps[data.steps].iter().any(is_threat) {
         return 0;
     }
     // A change is judged only by the steps near it, so two could undo each other.
-    let mut changes_left = if node.keep_order { 0 } else { node.steps.len() };
-    let (ending, sequel) = ending(body, node);
-    let mut steps = std::mem::take(&mut body.blocks[block].steps);
+    let mut changes_left = if data.keep_order { 0 } else { data.steps.len() };
+    let (ending, sequel) = ending(routine, data);
+    let mut steps = routine.steps[data.steps].to_vec();
     let (mut walk, mut at) = (Walk { threats: on_entry.clone(), nops: 0 }, 0);
     // The state before each step.
     let mut walks = Vec::with_capacity(steps.len() + 1);
     while at <= steps.len() {
         walks.push(walk.clone());
-        walk.step(body, &steps, at, (&ending, sequel));
+        walk.step(routine, &steps, at, (&ending, sequel));
         if walk.nops > walks[at].nops
             && changes_left > 0
-            && let Some(change) = best_change(body, &steps, at, &walks, (&ending, sequel), may_add)
+            && let Some(change) = best_change(routine, &steps, at, &walks, (&ending, sequel), may_add)
         {
             (at, changes_left) = (change.start(), changes_left - 1);
-            change.note(body, &steps);
-            change.apply(&mut steps);
+            change.note(routine, &steps);
+            change.apply(routine, &mut steps);
             walk = walks[at].clone();
             walks.truncate(at);
         } else {
             at += 1;
         }
     }
-    body.blocks[block].steps = steps;
+    let list = &mut routine.blocks[block].steps;
+    if list.len() == steps.len() {
+        routine.steps[*list].copy_from_slice(&steps);
+    } else {
+        *list = routine.steps.list(steps);
+    }
     walk.nops
 }
 
 /// The transfer that ends a block and its slot, as far as they matter.
 type Ending<'a> = (&'a [Inst], Sequel);
 
-fn ending(body: &Body, node: &Node) -> (Vec<Inst>, Sequel) {
-    let slot = node.slot.inst();
-    match node.exit {
-        Exit::Branch { test, .. } => (vec![Inst::branch(test, body.features), slot], Sequel::InSight),
-        Exit::Jump(_) if node.slot != Slot::Empty => (vec![Inst::branch_always(), slot], Sequel::InSight),
+fn ending(routine: &Routine, data: &BlockData) -> (Vec<Inst>, Sequel) {
+    let slot = routine.slot_inst(data.slot);
+    match data.exit {
+        Exit::Branch { test, .. } => (vec![Inst::branch(test, routine.features), slot], Sequel::InSight),
+        Exit::Jump(_) if data.slot != DelaySlot::Empty => {
+            (vec![Inst::branch_always(), slot], Sequel::InSight)
+        }
         Exit::Return { .. } | Exit::TailCall(_) | Exit::Switch { .. } | Exit::Computed { .. } => {
             (vec![Inst::new(Op::Jmpl), slot], Sequel::Unknown)
         }
@@ -104,30 +111,30 @@ struct Walk {
 
 impl Walk {
     /// The index after the last step stands for the ending.
-    fn step(&mut self, body: &Body, steps: &[Step], index: usize, (ending, sequel): Ending) {
-        match steps.get(index).map(Step::inst) {
-            None => self.issue(body, ending, sequel),
-            Some(Some(slot)) if is_call_slot(steps, index) => {
-                self.issue(body, &[Inst::new(Op::Call), slot], Sequel::Unknown);
+    fn step(&mut self, routine: &Routine, steps: &[Step], index: usize, (ending, sequel): Ending) {
+        match steps.get(index).map(|step| step.inst().copied()) {
+            None => self.issue(routine, ending, sequel),
+            Some(Some(slot)) if steps.get(index + 1).is_some_and(Step::is_call) => {
+                self.issue(routine, &[Inst::new(Op::Call), slot], Sequel::Unknown);
             }
-            Some(Some(inst)) if is_guarded(&inst, body.features) => {
-                let Guard { branch, slot, .. } = guard(&inst, body.features);
-                self.issue(body, &[branch, slot], Sequel::InSight);
+            Some(Some(inst)) if is_guarded(&inst, routine.features) => {
+                let Guard { branch, slot, .. } = guard(&inst, routine.features);
+                self.issue(routine, &[branch, slot], Sequel::InSight);
             }
-            Some(Some(inst)) => match result_store(&inst, body.target) {
-                Some(store) => self.issue(body, &[inst, store], Sequel::InSight),
-                None => self.issue(body, &[inst], Sequel::InSight),
+            Some(Some(inst)) => match result_store(&inst, &routine.target) {
+                Some(store) => self.issue(routine, &[inst, store], Sequel::InSight),
+                None => self.issue(routine, &[inst], Sequel::InSight),
             },
             Some(None) => self.threats = Threats::default(),
         }
     }
 
-    fn issue(&mut self, body: &Body, insts: &[Inst], sequel: Sequel) {
+    fn issue(&mut self, routine: &Routine, insts: &[Inst], sequel: Sequel) {
         let (nops, nop) = (self.threats.padding(insts, sequel), Inst::nop());
         self.nops += nops;
         std::iter::repeat_n(&nop, nops)
             .chain(insts)
-            .for_each(|inst| _ = self.threats.issue(inst, body.features));
+            .for_each(|inst| _ = self.threats.issue(inst, routine.features));
     }
 }
 
@@ -158,34 +165,33 @@ impl Change {
         }
     }
 
-    fn apply(self, steps: &mut Vec<Step>) {
+    fn apply(self, routine: &Routine, steps: &mut Vec<Step>) {
         match self {
             Change::Move { from, to } if from < to => steps[from..=to].rotate_left(1),
             Change::Move { from, to } => steps[to..=from].rotate_right(1),
             Change::Nop { before } => {
-                steps.insert(before, Step { action: Action::Inst(Inst::nop()), ..steps[before] })
+                steps.insert(before, routine.step(Action::Inst(Inst::nop()), steps[before].source))
             }
         }
     }
 
-    fn note(self, body: &mut Body, steps: &[Step]) {
-        if let (Some(trace), Change::Move { from, to }) = (&mut body.trace, self) {
-            trace.pass(&steps[from], if from < to { &steps[from + 1..=to] } else { &steps[to..from] });
+    fn note(self, routine: &mut Routine, steps: &[Step]) {
+        if let (Some(trace), Change::Move { from, to }) = (&mut routine.trace, self) {
+            trace.cross(&steps[from], if from < to { &steps[from + 1..=to] } else { &steps[to..from] });
         }
     }
 }
 
 /// The change near the step at `at` that saves most.
 fn best_change(
-    body: &Body,
+    routine: &Routine,
     steps: &[Step],
     at: usize,
     walks: &[Walk],
     ending: Ending,
     may_add: bool,
 ) -> Option<Change> {
-    let effects =
-        |index: usize| Some((index, body.ordering(&steps[index]).filter(|_| !is_call_slot(steps, index))?));
+    let effects = |index: usize| (!steps[index].is_barrier).then(|| (index, steps[index].effects));
     let earlier: Vec<_> = (0..at).rev().take(REACH).map_while(effects).collect();
     let later: Vec<_> = (at..steps.len()).take(REACH).map_while(effects).collect();
     let mut changes = Vec::new();
@@ -207,11 +213,11 @@ fn best_change(
     let nops = |change: Option<Change>| {
         let mut window = steps[start..end].to_vec();
         if let Some(change) = change {
-            change.counted_from(start).apply(&mut window);
+            change.counted_from(start).apply(routine, &mut window);
         }
         let mut walk = Walk { nops: window.len() - (end - start), ..walks[start].clone() };
         (0..window.len() + usize::from(end == steps.len()))
-            .for_each(|index| walk.step(body, &window, index, ending));
+            .for_each(|index| walk.step(routine, &window, index, ending));
         walk.nops
     };
     let present = nops(None);

@@ -1,24 +1,27 @@
-//! Replacing a jump by a copy of the short block that it leads to.
+//! Tail duplication: replacing a jump by a copy of the short block that it leads to.
 
 use base::{Block, IndexVec, index_vec};
 
-use super::body::{Body, Node, Window};
-use crate::routine::{Action, Exit};
+use crate::routine::{BlockData, Exit, Routine, Window};
 
 const LONGEST_COPY: usize = 8;
 
+/// By what factor the saving must exceed the cost: frequencies are mostly guesses, and words are certain.
+const SAFETY_MARGIN: f32 = 8.0;
+
 /// Whether it copied any.
-pub fn duplicate_tails(body: &mut Body, entries: &IndexVec<Block, u32>) -> bool {
-    let jumps = body.blocks.iter_enumerated().filter_map(|(block, node)| match node.exit {
+pub fn duplicate_tails(routine: &mut Routine, entries: &IndexVec<Block, u32>) -> bool {
+    let jumps = routine.blocks.iter_enumerated().filter_map(|(block, data)| match data.exit {
         Exit::Jump(next) if entries[block] > 0 => Some((block, next)),
         _ => None,
     });
     let jumps: Vec<_> = jumps.collect();
 
     // Layout will remove the most frequent jump into each block.
-    let mut falling: IndexVec<Block, Option<Block>> = index_vec![None; body.blocks.len()];
+    let mut falling: IndexVec<Block, Option<Block>> = index_vec![None; routine.blocks.len()];
     for &(block, next) in &jumps {
-        if falling[next].is_none_or(|other| body.blocks[other].frequency < body.blocks[block].frequency) {
+        if falling[next].is_none_or(|other| routine.blocks[other].frequency < routine.blocks[block].frequency)
+        {
             falling[next] = Some(block);
         }
     }
@@ -26,25 +29,23 @@ pub fn duplicate_tails(body: &mut Body, entries: &IndexVec<Block, u32>) -> bool 
     for (block, next) in jumps {
         if falling[next] != Some(block)
             && block != next
-            && pays(body, &body.blocks[block], &body.blocks[next])
+            && pays(routine, &routine.blocks[block], &routine.blocks[next])
         {
-            let [node, tail] = body.both_mut(block, next);
-            node.steps.extend_from_slice(&tail.steps);
-            (node.exit, node.exit_source) = (tail.exit, tail.exit_source);
-            tail.frequency = (tail.frequency - node.frequency).max(tail.frequency / 16.0);
+            routine.append_block(block, next);
+            let diverted = routine.blocks[block].frequency;
+            routine.blocks[next].divert(diverted);
             has_copied = true;
         }
     }
     has_copied
 }
 
-fn pays(body: &Body, node: &Node, tail: &Node) -> bool {
-    let is_plain = |action: &Action| matches!(action, Action::Inst(_));
-    if node.is_frozen()
+fn pays(routine: &Routine, data: &BlockData, tail: &BlockData) -> bool {
+    if data.is_frozen()
         || tail.is_frozen()
         || tail.window == Window::Opens
         || tail.steps.len() > LONGEST_COPY
-        || !tail.steps.iter().all(|step| is_plain(&step.action))
+        || routine.steps[tail.steps].iter().any(|step| step.inst().is_none())
     {
         return false;
     }
@@ -56,8 +57,6 @@ fn pays(body: &Body, node: &Node, tail: &Node) -> bool {
         Exit::Branch { chance, .. } => (3, chance.get().max(chance.complement().get())),
         _ => return false,
     };
-    node.frequency * jumps_saved > (tail.steps.len() + exit_words - 1) as f32 * body.word_cost * DOUBT
+    data.frequency * jumps_saved
+        > (tail.steps.len() + exit_words - 1) as f32 * routine.word_cost() * SAFETY_MARGIN
 }
-
-/// Frequencies are mostly guesses, and words are certain.
-const DOUBT: f32 = 8.0;

@@ -1,9 +1,11 @@
-//! From ordered blocks to [`Code`]. A draft is written again until every branch reaches, and every block knows the
-//! threats that lead into it.
+//! Encodes ordered blocks as [`Code`].
+//!
+//! Branches are relaxed by iteration: all is written again until each reaches its target. The same loop carries
+//! the [`Threats`] of errata along every edge until none grows, and `nop`s go wherever one would be completed.
 
-mod draft;
 mod edges;
 mod exits;
+mod fixups;
 mod output;
 mod steps;
 
@@ -11,30 +13,29 @@ use base::{Block, IndexVec, index_vec};
 use elf::{Code, Frame};
 use rtl::{Origin, Problem};
 
-use self::draft::Draft;
 use self::edges::Edges;
-use super::body::{Body, Node, Slot, Window};
+use self::fixups::Fixups;
+use self::output::Output;
 use super::errata::{LONGEST_THREAT, Sequel, Threats};
 use crate::isa::Inst;
-use crate::routine::{Action, Exit, Step};
+use crate::routine::{Action, BlockData, Exit, Routine, Step, Window};
 
-/// The step before each call in `body` is the one for its delay slot.
-pub fn emit(body: Body, order: &[Block]) -> Result<Code, Problem> {
-    let mut is_far = index_vec![false; body.blocks.len()];
-    let mut from_later =
-        index_vec![Threats::default(); if Threats::exist(body.features) { body.blocks.len() } else { 0 }];
+/// The step before each call is the one for its delay slot.
+pub fn emit(routine: Routine, order: &[Block]) -> Result<Code, Problem> {
+    let mut is_far = index_vec![false; routine.blocks.len()];
+    let mut from_later = index_vec![Threats::default(); if Threats::exist(routine.features) { routine.blocks.len() } else { 0 }];
     loop {
-        let mut emitter =
-            Emitter { body: &body, draft: Draft::new(&body, order), edges: Edges::new(&mut from_later) };
+        let (out, fixups) = (Output::new(&routine, order), Fixups::new(&routine));
+        let mut emitter = Emitter { routine: &routine, out, fixups, edges: Edges::new(&mut from_later) };
         emitter.blocks(order, &is_far);
-        let Emitter { mut draft, edges, .. } = emitter;
+        let Emitter { mut out, fixups, edges, .. } = emitter;
         if edges.is_stale {
             continue;
         }
-        if draft.patch_branches() {
-            return draft.into_code(body);
+        if fixups.patch_branches(&mut out) {
+            return fixups.complete(out.finish(), routine);
         }
-        let strained = draft.strained_branches();
+        let strained = fixups.strained_branches();
         if strained.is_empty() {
             return Err(Problem::new(Origin::HEADER, "the function is too large: a branch spans over 8 MiB"));
         }
@@ -43,28 +44,32 @@ pub fn emit(body: Body, order: &[Block]) -> Result<Code, Problem> {
 }
 
 struct Emitter<'a> {
-    body: &'a Body<'a>,
-    draft: Draft,
+    routine: &'a Routine,
+    out: Output,
+    fixups: Fixups,
     edges: Edges<'a>,
 }
 
 impl Emitter<'_> {
     fn blocks(&mut self, order: &[Block], is_far: &IndexVec<Block, bool>) {
-        let body = self.body;
-        self.draft.out.arrive();
+        let routine = self.routine;
+        self.out.arrive();
         for (index, &block) in order.iter().enumerate() {
-            let node = &body.blocks[block];
-            if node.window == Window::Without && may_start_with_unimp(node) {
+            let data = &routine.blocks[block];
+            if data.window == Window::Without && may_start_with_unimp(routine, data) {
                 self.close_call();
             }
-            if index > 0 && node.frequency > body.blocks[order[index - 1]].frequency {
+            if !self.out.threats.is_empty()
+                && index > 0
+                && data.frequency > routine.blocks[order[index - 1]].frequency
+            {
                 self.pad_before_label(block);
             }
-            self.draft.offsets[block] = self.draft.out.offset();
-            self.edges.enter(block, &mut self.draft.out.threats);
-            let is_within = node.window == Window::Within && !body.routine.flags.naked;
-            self.draft.out.frame = if is_within { Frame::Window } else { Frame::ENTRY };
-            self.steps(node);
+            self.fixups.offsets[block] = self.out.offset();
+            self.edges.enter(block, &mut self.out.threats);
+            let is_within = data.window == Window::Within && !routine.flags.naked;
+            self.out.set_frame(if is_within { Frame::Window } else { Frame::ENTRY });
+            self.steps(data);
             self.exit(block, order.get(index + 1).copied(), is_far[block]);
         }
         self.close_call();
@@ -73,53 +78,52 @@ impl Emitter<'_> {
     /// In 32-bit code LLVM's unwinder steps over an `unimp` after a call, and looks up the frame there. So a call
     /// that never returns gets its own where the next word may be one with another frame, or zeros after the function.
     fn close_call(&mut self) {
-        let (routine, target) = (&self.body.routine, self.body.target);
+        let (routine, target) = (self.routine, &self.routine.target);
         let is_unwound = routine.flags.unwind_table || routine.personality.is_some();
-        if is_unwound && !target.is_64_bit() && self.draft.ends_with_call() {
+        if is_unwound && !target.is_64_bit() && self.fixups.has_call_ending_at(self.out.offset()) {
             self.inst(Inst::unimp(0));
         }
     }
 
     /// Keeps the `nop`s that only falling into a block needs off the other ways into it.
     fn pad_before_label(&mut self, block: Block) {
-        let out = &mut self.draft.out;
-        if !out.threats.is_empty() {
-            let steps = self.body.blocks[block].steps.iter().take(LONGEST_THREAT);
-            let insts: Vec<_> = steps.map_while(Step::inst).collect();
-            let nops = out.threats.padding(&insts, Sequel::InSight);
-            if nops > self.edges.on_entry[block].padding(&insts, Sequel::InSight) {
-                (0..nops).for_each(|_| out.inst(&Inst::nop()));
-            }
+        let steps = self.routine.steps_of(block).iter().take(LONGEST_THREAT);
+        let insts: Vec<_> = steps.map_while(Step::inst).copied().collect();
+        let nops = self.out.threats.padding(&insts, Sequel::InSight);
+        if nops > self.edges.on_entry[block].padding(&insts, Sequel::InSight) {
+            (0..nops).for_each(|_| self.inst(Inst::nop()));
         }
     }
 
     /// Before a transfer, as no `nop` can come between it and its slot.
-    fn prepare(&mut self, transfer: Inst, slot: Slot, sequel: Sequel) {
-        if !self.draft.out.threats.is_empty() {
-            self.draft.out.prepare(&[transfer, slot.inst()], sequel);
+    #[inline]
+    fn prepare(&mut self, transfer: &Inst, slot: Option<&Step>, sequel: Sequel) {
+        if !self.out.threats.is_empty() {
+            self.out.prepare(&[*transfer, slot.and_then(Step::inst).copied().unwrap_or(Inst::nop())], sequel);
         }
     }
 
-    fn slot(&mut self, slot: Slot) {
-        if let Slot::Always(step) | Slot::IfTaken(step) = slot {
-            self.draft.out.source = step.source;
-        }
-        self.inst(slot.inst());
+    #[inline]
+    fn slot(&mut self, slot: Option<&Step>) {
+        let Some(step) = slot else { return self.inst(Inst::nop()) };
+        self.out.source = step.source;
+        self.out.inst(step.inst().expect("a slot holds one instruction"));
     }
 
     fn padded(&mut self, inst: Inst) {
-        self.draft.out.prepare(&[inst], Sequel::InSight);
+        self.out.prepare(&[inst], Sequel::InSight);
         self.inst(inst);
     }
 
+    #[inline]
     fn inst(&mut self, inst: Inst) {
-        self.draft.out.inst(&inst);
+        self.out.inst(&inst);
     }
 }
 
-fn may_start_with_unimp(node: &Node) -> bool {
-    match node.steps.first() {
+fn may_start_with_unimp(routine: &Routine, data: &BlockData) -> bool {
+    match routine.steps[data.steps].first() {
         Some(step) => matches!(step.action, Action::Fragment(_)),
-        None => matches!(node.exit, Exit::Jump(_) | Exit::Unreachable),
+        None => matches!(data.exit, Exit::Jump(_) | Exit::Unreachable),
     }
 }

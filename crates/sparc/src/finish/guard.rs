@@ -1,4 +1,5 @@
-//! Conditional moves for processors that lack them. Until the code is written out each counts as one step.
+//! Conditional moves for processors that lack them. Each stays one step through finishing, and is emitted as an
+//! annulled branch.
 
 use crate::isa::{Bits, Features, Inst, Op};
 

@@ -4,38 +4,46 @@
 //! block is split after it, and the branch takes a copy and enters the second part. A slot is annulled
 //! unless its step is harmless on the other path.
 
-use base::{Block, IndexVec, Probability, index_vec};
+use base::{Block, IndexVec, List, Probability, index_vec};
 
-use super::body::{Body, Node, Slot, Window};
 use super::liveness::Liveness;
 use super::movable::{Movable, is_save};
 use crate::isa::RegSet;
-use crate::routine::{Exit, Step};
+use crate::routine::trace::Speculation;
+use crate::routine::{BlockData, DelaySlot, Exit, Routine, StepId, Window};
 
 /// What it costs, in instructions, to disturb the fetch of straight code by a short skip or an annulled slot.
 const SKIP_COST: f32 = 0.1;
 
+/// The share of its frequency that a gain keeps if it only moves a `nop` elsewhere: enough to break a tie.
+const TIE_BREAK: f32 = 1.0 / 1024.0;
+
+/// How many words' worth of skips a copy in the slot of a jump must save, which it does only in a loop.
+const JUMP_COPY_MARGIN: f32 = 4.0;
+
 /// Returns the new order, in which every branch is followed by its `otherwise`.
 pub fn fill_from_successors(
-    body: &mut Body,
+    routine: &mut Routine,
     order: &[Block],
     entries: IndexVec<Block, u32>,
     live: Liveness,
 ) -> Vec<Block> {
-    let mut next = index_vec![None; body.blocks.len()];
+    let mut next = index_vec![None; routine.blocks.len()];
     order.windows(2).for_each(|pair| next[pair[0]] = Some(pair[1]));
-    let mut hoister = Hoister { body, entries, live, next };
+    let mut hoister = Hoister { routine, entries, live, next };
     hoister.each_block(Hoister::orient);
-    if !hoister.body.follows_source() {
+    if !hoister.routine.follows_source() {
         hoister.each_block(Hoister::fill_branch);
         hoister.each_block(Hoister::fill_jump);
     }
-    let all = std::iter::successors(Some(hoister.body.entry), |&block| hoister.next[block]);
-    all.filter(|&block| hoister.entries[block] > 0).collect()
+    let all = std::iter::successors(Some(hoister.routine.entry), |&block| hoister.next[block]);
+    let mut order = Vec::with_capacity(hoister.next.len());
+    order.extend(all.filter(|&block| hoister.entries[block] > 0));
+    order
 }
 
-struct Hoister<'a, 'b> {
-    body: &'a mut Body<'b>,
+struct Hoister<'a> {
+    routine: &'a mut Routine,
     entries: IndexVec<Block, u32>,
     live: Liveness,
     /// The order, as a list. It keeps blocks that have lost all their entries.
@@ -44,7 +52,7 @@ struct Hoister<'a, 'b> {
 
 /// A way to fill the slot of a branch.
 #[derive(Clone, Copy)]
-enum Way {
+enum Fill {
     FromTarget {
         index: usize,
         annuls: bool,
@@ -59,9 +67,9 @@ enum Way {
     Inverted(usize),
 }
 
-impl Hoister<'_, '_> {
-    fn each_block(&mut self, visit: fn(&mut Self, Block)) {
-        let mut cursor = Some(self.body.entry);
+impl Hoister<'_> {
+    fn each_block(&mut self, visit: impl Fn(&mut Self, Block)) {
+        let mut cursor = Some(self.routine.entry);
         while let Some(block) = cursor {
             if self.entries[block] > 0 {
                 visit(self, block);
@@ -78,65 +86,65 @@ impl Hoister<'_, '_> {
         self.next[block]
     }
 
-    fn add_after(&mut self, block: Block, node: Node, live: RegSet) -> Block {
+    fn add_after(&mut self, block: Block, data: BlockData, live: RegSet) -> Block {
         self.entries.push(1);
         self.live.on_entry.push(live);
         self.next.push(self.next[block]);
-        let added = self.body.blocks.push(node);
+        let added = self.routine.blocks.push(data);
         self.next[block] = Some(added);
         added
     }
 
     /// Makes a branch fall through to `otherwise`.
     fn orient(&mut self, block: Block) {
-        let Exit::Branch { taken, otherwise, chance, .. } = self.body.blocks[block].exit else { return };
+        let Exit::Branch { taken, otherwise, chance, .. } = self.routine.blocks[block].exit else { return };
         let following = self.following(block);
         if following == Some(taken) || following != Some(otherwise) && chance < Probability::EVEN {
-            self.body.blocks[block].invert();
+            self.routine.blocks[block].invert();
         }
         self.ensure_fall_through(block);
     }
 
     fn ensure_fall_through(&mut self, block: Block) {
         let following = self.following(block);
-        let node = &self.body.blocks[block];
-        let Exit::Branch { test, taken, otherwise, chance } = node.exit else { return };
+        let data = &self.routine.blocks[block];
+        let Exit::Branch { test, taken, otherwise, chance } = data.exit else { return };
         if following != Some(otherwise) {
-            let frequency = node.frequency * chance.complement().get();
-            let jump = Node::new(
-                Vec::new(),
+            let frequency = data.frequency * chance.complement().get();
+            let jump = BlockData::new(
+                List::EMPTY,
                 Exit::Jump(otherwise),
-                node.exit_source,
+                data.exit_source,
                 frequency,
-                node.window_at_exit(),
+                data.window_at_exit(),
             );
             let otherwise = self.add_after(block, jump, self.live.on_entry[otherwise]);
-            self.body.blocks[block].exit = Exit::Branch { test, taken, otherwise, chance };
+            self.routine.blocks[block].exit = Exit::Branch { test, taken, otherwise, chance };
         }
     }
 
     fn fill_branch(&mut self, block: Block) {
-        let node = &self.body.blocks[block];
-        let Exit::Branch { taken, otherwise, .. } = node.exit else { return };
-        if node.slot != Slot::Empty || node.keep_order || taken == otherwise {
+        let data = &self.routine.blocks[block];
+        let Exit::Branch { taken, otherwise, .. } = data.exit else { return };
+        if data.slot != DelaySlot::Empty || data.keep_order || taken == otherwise {
             return;
         }
-        match self.best_way(block) {
-            Some(Way::FromTarget { index, annuls }) => {
+        match self.best_fill(block) {
+            Some(Fill::FromTarget { index, annuls }) => {
                 let block = self.take_from_target(block, index, annuls);
                 self.note_speculation(block, false);
             }
-            Some(Way::FromFallThrough(index)) => {
+            Some(Fill::FromFallThrough(index)) => {
                 let step = self.remove(otherwise, index);
-                self.body.blocks[block].slot = Slot::Always(step);
+                self.routine.blocks[block].slot = DelaySlot::Always(step);
                 self.note_speculation(block, true);
             }
-            Some(Way::FromBoth { in_target, in_fall_through }) => {
+            Some(Fill::FromBoth { in_target, in_fall_through }) => {
                 self.remove(otherwise, in_fall_through);
                 self.take_from_target(block, in_target, false);
             }
-            Some(Way::Inverted(index)) => {
-                self.body.blocks[block].invert();
+            Some(Fill::Inverted(index)) => {
+                self.routine.blocks[block].invert();
                 let block = self.take_from_target(block, index, true);
                 self.ensure_fall_through(block);
             }
@@ -144,83 +152,83 @@ impl Hoister<'_, '_> {
         }
     }
 
-    /// `when_taken` says on which way the slot's step runs unasked.
-    fn note_speculation(&mut self, block: Block, when_taken: bool) {
-        let node = &self.body.blocks[block];
-        if let (Some(trace), Slot::Always(step)) = (&mut self.body.trace, &node.slot) {
-            trace.speculate(node.exit_source, step, when_taken);
+    fn note_speculation(&mut self, block: Block, on_taken_edge: bool) {
+        let Routine { blocks, steps, trace, .. } = self.routine;
+        if let (Some(trace), DelaySlot::Always(step)) = (trace, blocks[block].slot) {
+            let step = &steps.items()[step.index()];
+            trace.speculations.insert(Speculation::new(blocks[block].exit_source, step, on_taken_edge));
         }
     }
 
     /// The one that saves most, if any saves something.
-    fn best_way(&mut self, block: Block) -> Option<Way> {
-        let Exit::Branch { test, taken, otherwise, chance } = self.body.blocks[block].exit else {
+    fn best_fill(&mut self, block: Block) -> Option<Fill> {
+        let Exit::Branch { test, taken, otherwise, chance } = self.routine.blocks[block].exit else {
             return None;
         };
         let (after_target, after_fall_through) = (self.following(taken), self.following(otherwise));
-        let body = &*self.body;
+        let routine = &*self.routine;
         let [target, fall_through] =
-            [taken, otherwise].map(|from| Movable::choices(body, from, &self.entries));
-        let taken_frequency = body.blocks[block].frequency * chance.get();
-        let fall_frequency = body.blocks[block].frequency - taken_frequency;
+            [taken, otherwise].map(|from| Movable::choices(routine, from, &self.entries));
+        let taken_frequency = routine.blocks[block].frequency * chance.get();
+        let fall_frequency = routine.blocks[block].frequency - taken_frequency;
 
         let mut best = (None, 0.0);
-        let mut offer = |way, gain: f32| {
+        let mut offer = |fill, gain: f32| {
             if gain > best.1 {
-                best = (Some(way), gain);
+                best = (Some(fill), gain);
             }
         };
         if self.entries[otherwise] == 1
-            && let Some(index) = fall_through.harmless(body, self.live.on_entry[taken])
+            && let Some(index) = fall_through.speculable(routine, self.live.on_entry[taken])
         {
-            offer(Way::FromFallThrough(index), self.step_gain(otherwise, fall_frequency));
+            offer(Fill::FromFallThrough(index), self.step_gain(otherwise, fall_frequency));
         }
-        let harmless = target.harmless(body, self.live.on_entry[otherwise]);
-        if let Some(index) = harmless.or_else(|| target.first_annulled(body, test)) {
+        let speculable = target.speculable(routine, self.live.on_entry[otherwise]);
+        if let Some(index) = speculable.or_else(|| target.first_annulled(routine, test)) {
             let (step_gain, jump_gain) = (
                 self.step_gain(taken, taken_frequency),
                 self.jump_gain(taken, after_target, taken_frequency),
             );
-            offer(Way::FromTarget { index, annuls: harmless.is_none() }, step_gain + jump_gain);
+            offer(Fill::FromTarget { index, annuls: speculable.is_none() }, step_gain + jump_gain);
             if self.entries[otherwise] == 1
                 && let Some((in_target, in_fall_through)) = target.in_common(&fall_through)
             {
                 let gain = step_gain + self.step_gain(otherwise, fall_frequency) + jump_gain;
-                offer(Way::FromBoth { in_target, in_fall_through }, gain);
+                offer(Fill::FromBoth { in_target, in_fall_through }, gain);
             }
         }
-        if let Some(index) = fall_through.first_annulled(body, test) {
+        if let Some(index) = fall_through.first_annulled(routine, test) {
             let gain = self.step_gain(otherwise, fall_frequency)
                 + self.jump_gain(otherwise, after_fall_through, fall_frequency);
             let needs_jump = !(self.would_vanish(otherwise) && after_fall_through == Some(taken));
-            let loss = taken_frequency + body.word_cost + SKIP_COST * fall_frequency;
-            offer(Way::Inverted(index), if needs_jump { gain - loss } else { gain });
+            let loss = taken_frequency + routine.word_cost() + SKIP_COST * fall_frequency;
+            offer(Fill::Inverted(index), if needs_jump { gain - loss } else { gain });
         }
         best.0
     }
 
     /// What is saved on an edge of this frequency when a step of `from` replaces a `nop`.
     fn step_gain(&self, from: Block, frequency: f32) -> f32 {
-        let node = &self.body.blocks[from];
-        let returns = match node.exit {
-            Exit::Jump(next) => self.body.blocks[next].only_returns(),
+        let data = &self.routine.blocks[from];
+        let returns = match data.exit {
+            Exit::Jump(next) => self.routine.blocks[next].only_returns(),
             exit => matches!(exit, Exit::Return { .. } | Exit::TailCall(_)),
         };
         // The only step before a return would have filled that slot.
-        let issued = if returns && node.steps.len() == 1 { frequency / 1024.0 } else { frequency };
+        let issued = if returns && data.steps.len() == 1 { frequency * TIE_BREAK } else { frequency };
         issued + self.word_gain(from)
     }
 
     /// A word that is taken from a block is saved, unless other ways in still need it.
     fn word_gain(&self, from: Block) -> f32 {
-        if self.entries[from] == 1 { self.body.word_cost } else { 0.0 }
+        if self.entries[from] == 1 { self.routine.word_cost() } else { 0.0 }
     }
 
     /// What is saved because a branch that takes the only step of `from` goes straight to its successor.
     fn jump_gain(&self, from: Block, following: Option<Block>, frequency: f32) -> f32 {
         match self.bypass(from) {
             Some(to) if following != Some(to) => {
-                let issued = if self.body.blocks[to].only_returns() { 0.0 } else { frequency };
+                let issued = if self.routine.blocks[to].only_returns() { 0.0 } else { frequency };
                 issued + self.word_gain(from)
             }
             _ => 0.0,
@@ -229,9 +237,9 @@ impl Hoister<'_, '_> {
 
     /// Where a block of one step and a jump leads.
     fn bypass(&self, block: Block) -> Option<Block> {
-        let node = &self.body.blocks[block];
-        match node.exit {
-            Exit::Jump(to) if node.steps.len() == 1 && node.slot == Slot::Empty => Some(to),
+        let data = &self.routine.blocks[block];
+        match data.exit {
+            Exit::Jump(to) if data.steps.len() == 1 && data.slot == DelaySlot::Empty => Some(to),
             _ => None,
         }
     }
@@ -242,7 +250,7 @@ impl Hoister<'_, '_> {
 
     /// Returns the block that now ends in the branch, which is another if the branch leads to its own block.
     fn take_from_target(&mut self, block: Block, index: usize, annuls: bool) -> Block {
-        let (Exit::Branch { taken: from, .. } | Exit::Jump(from)) = self.body.blocks[block].exit else {
+        let (Exit::Branch { taken: from, .. } | Exit::Jump(from)) = self.routine.blocks[block].exit else {
             unreachable!("only jumps and branches have a target")
         };
         let mut owner = block;
@@ -255,54 +263,53 @@ impl Hoister<'_, '_> {
             }
             self.entries[from] -= 1;
             self.entries[to] += u32::from(self.entries[from] > 0);
-            (self.body.blocks[from].steps[0], to)
+            let copy = self.routine.steps.appended(self.routine.blocks[from].steps, []);
+            (StepId::new(copy.range().start), to)
         };
-        let node = &mut self.body.blocks[owner];
-        node.slot = if annuls { Slot::IfTaken(step) } else { Slot::Always(step) };
-        if let Exit::Branch { taken: target, .. } | Exit::Jump(target) = &mut node.exit {
+        let data = &mut self.routine.blocks[owner];
+        data.slot = if annuls { DelaySlot::IfTaken(step) } else { DelaySlot::Always(step) };
+        if let Exit::Branch { taken: target, .. } | Exit::Jump(target) = &mut data.exit {
             *target = to;
         }
         owner
     }
 
-    fn remove(&mut self, block: Block, index: usize) -> Step {
-        let step = self.body.blocks[block].steps.remove(index);
-        if let Some(trace) = &mut self.body.trace {
-            trace.pass(&step, &self.body.blocks[block].steps[..index]);
+    fn remove(&mut self, block: Block, index: usize) -> StepId {
+        let step = &self.routine.steps_of(block)[index];
+        self.live.on_entry[block] |= step.effects.on_registers().writes;
+        if is_save(step) {
+            self.routine.blocks[block].window = Window::Within;
         }
-        self.live.on_entry[block] |= self.body.register_effects(&step).writes;
-        if is_save(&step) {
-            self.body.blocks[block].window = Window::Within;
-        }
-        step
+        self.routine.hoist_step(block, index)
     }
 
     /// Leaves one step in the block, and returns a new block with all the rest.
     fn split(&mut self, block: Block, index: usize) -> Block {
-        let (window, live) = (self.body.blocks[block].window, self.live.on_entry[block]);
-        let step = self.remove(block, index);
-        let node = &mut self.body.blocks[block];
-        let rest = Node { label: None, is_named: false, steps: std::mem::take(&mut node.steps), ..*node };
+        let (BlockData { steps, window, .. }, live) = (self.routine.blocks[block], self.live.on_entry[block]);
+        self.remove(block, index);
+        let rest = BlockData { label: None, is_named: false, ..self.routine.blocks[block] };
         let rest = self.add_after(block, rest, self.live.on_entry[block]);
         self.live.on_entry[block] = live;
-        let node = &mut self.body.blocks[block];
-        (node.steps, node.exit, node.slot) = (vec![step], Exit::Jump(rest), Slot::Empty);
-        node.window = if window == Window::Opens && !is_save(&step) { Window::Without } else { window };
+        let is_before_save = window == Window::Opens && !is_save(&self.routine.steps[steps][0]);
+        let data = &mut self.routine.blocks[block];
+        (data.steps, data.exit, data.slot) = (steps.split_at(1).0, Exit::Jump(rest), DelaySlot::Empty);
+        data.window = if is_before_save { Window::Without } else { window };
         rest
     }
 
     /// `ba,a` wastes a cycle but saves a word, so an empty block's jump takes a copy only inside a loop.
     fn fill_jump(&mut self, block: Block) {
         let following = self.following(block);
-        let node = &self.body.blocks[block];
-        let Some(to) = node.forwards_to().filter(|&to| following != Some(to) && !node.keep_order) else {
+        let data = &self.routine.blocks[block];
+        let Some(to) = data.forwards_to().filter(|&to| following != Some(to) && !data.keep_order) else {
             return;
         };
-        let pays = self.entries[to] == 1 || node.frequency * SKIP_COST > 4.0 * self.body.word_cost;
-        if !pays || node.slot != Slot::Empty {
+        let pays =
+            self.entries[to] == 1 || data.frequency * SKIP_COST > JUMP_COPY_MARGIN * self.routine.word_cost();
+        if !pays || data.slot != DelaySlot::Empty {
             return;
         }
-        let first = Movable::of(self.body, &self.body.blocks[to], 1).first();
+        let first = Movable::of(self.routine, &self.routine.blocks[to], 1).first();
         if let Some(index) = first {
             self.take_from_target(block, index, false);
         }

@@ -3,115 +3,124 @@
 
 use base::{Block, IndexVec, index_vec};
 
-use super::body::{Body, Node, Slot};
 use super::liveness::Liveness;
 use super::movable::Movable;
-use crate::routine::Exit;
+use crate::routine::{BlockData, DelaySlot, Exit, Routine};
 
 /// What taking a branch costs over falling through it, in instructions.
 const TAKEN_COST: f32 = 0.05;
 
+/// The chances of an edge that should fall through all the same, if that lets the branch fill its delay slot.
+const UNLIKELY_BUT_NOT_RARE: std::ops::Range<f32> = 0.05..0.5;
+
 /// A chain that runs less often than this goes to the end.
 const COLD: f32 = 1.0 / 128.0;
 
-pub fn as_written(body: &Body) -> Vec<Block> {
-    let entries = body.count_entries();
-    let rest = body.blocks.indices().filter(|&block| entries[block] > 0 && block != body.entry);
-    std::iter::once(body.entry).chain(rest).collect()
+pub fn as_written(routine: &Routine) -> Vec<Block> {
+    let entries = routine.count_entries();
+    let rest = routine.blocks.indices().filter(|&block| entries[block] > 0 && block != routine.entry);
+    std::iter::once(routine.entry).chain(rest).collect()
 }
 
-pub fn by_frequency(body: &Body, entries: &IndexVec<Block, u32>, live: &Liveness) -> Vec<Block> {
-    let rank = ranks(body, entries);
-    let mut edges = Vec::with_capacity(body.blocks.len() * 2);
-    for (block, node) in body.blocks.iter_enumerated().filter(|&(block, _)| entries[block] > 0) {
+pub fn by_frequency(routine: &Routine, entries: &IndexVec<Block, u32>, live: &Liveness) -> Vec<Block> {
+    let ranked = reverse_postorder(routine, entries);
+    let mut is_earlier: IndexVec<Block, bool> = index_vec![false; routine.blocks.len()];
+    let (mut edges, mut keys) = (Vec::with_capacity(2 * ranked.len()), Vec::with_capacity(2 * ranked.len()));
+    for &block in &ranked {
+        let data = &routine.blocks[block];
+        is_earlier[block] = true;
+        // By falling saving, and then in this order. The bits of a positive float order as it does.
         let mut add = |to: Block, saving: f32| {
-            // The bits of a positive float order as it does.
-            edges.push((!saving.max(0.0).to_bits(), rank[block], block, to));
+            keys.push(u64::from(!saving.max(0.0).to_bits()) << 32 | edges.len() as u64);
+            edges.push((block, to));
         };
-        match node.exit {
+        match data.exit {
             Exit::Jump(to) | Exit::Invoke { normal: to, .. } | Exit::AsmGoto { fallthrough: to, .. } => {
-                let is_avoidable = body.blocks[to].only_returns() && matches!(node.exit, Exit::Jump(_));
-                add(to, body.word_cost + if is_avoidable { TAKEN_COST } else { 1.0 } * node.frequency);
+                let is_avoidable = routine.blocks[to].only_returns() && matches!(data.exit, Exit::Jump(_));
+                add(to, routine.word_cost() + if is_avoidable { TAKEN_COST } else { 1.0 } * data.frequency);
             }
             Exit::Branch { taken, otherwise, chance, .. } => {
-                let sides = [(taken, otherwise, chance.get()), (otherwise, taken, chance.complement().get())];
-                for (to, other, chance) in sides {
-                    let closes_loop = rank[to] <= rank[block];
-                    let saving = branch_saving(body, entries, live, node, [to, other], chance);
-                    add(to, if closes_loop { 0.0 } else { saving });
+                let (low, high) = (taken.min(otherwise), taken.max(otherwise));
+                for (to, other) in [(low, high), (high, low)] {
+                    let chance = if to == taken { chance } else { chance.complement() }.get();
+                    let saving = || branch_saving(routine, entries, live, data, [to, other], chance);
+                    add(to, if is_earlier[to] { 0.0 } else { saving() });
                 }
             }
             _ => {}
         }
     }
-    edges.sort_unstable();
+    keys.sort_unstable();
 
-    let mut chains = Chains::new(body.blocks.len());
-    for (_, _, from, to) in edges {
-        if to != body.entry {
+    let mut chains = Chains::new(routine.blocks.len());
+    for (from, to) in keys.into_iter().map(|key| edges[key as u32 as usize]) {
+        if to != routine.entry {
             chains.link(from, to);
         }
     }
-    let heads = body.blocks.indices().filter(|&block| entries[block] > 0 && !chains.has_previous[block]);
-    let place = |head: Block| {
-        let is_cold = chains.from(head).all(|block| body.blocks[block].frequency < COLD);
-        (head != body.entry, is_cold, rank[head], head)
-    };
-    let mut heads: Vec<_> = heads.map(place).collect();
-    heads.sort_unstable();
-    heads.into_iter().flat_map(|(.., head)| chains.from(head)).collect()
+    let (mut order, mut cold) = (Vec::with_capacity(ranked.len()), Vec::new());
+    for head in ranked.into_iter().filter(|&block| !chains.has_previous[block]) {
+        let is_cold =
+            head != routine.entry && chains.from(head).all(|block| routine.blocks[block].frequency < COLD);
+        if is_cold { &mut cold } else { &mut order }.extend(chains.from(head));
+    }
+    order.append(&mut cold);
+    order
 }
 
 /// What a branch gains by falling into `to`, which it does with the given chance, and not into `other`.
 fn branch_saving(
-    body: &Body,
+    routine: &Routine,
     entries: &IndexVec<Block, u32>,
     live: &Liveness,
-    node: &Node,
+    data: &BlockData,
     [to, other]: [Block; 2],
     chance: f32,
 ) -> f32 {
     // With neither successor next, the rarer edge needs a jump. One that nothing else enters can always be next.
-    let jump =
-        if entries[other] > 1 { chance.min(1.0 - chance) * node.frequency + body.word_cost } else { 0.0 };
+    let jump = if entries[other] > 1 {
+        chance.min(1.0 - chance) * data.frequency + routine.word_cost()
+    } else {
+        0.0
+    };
     // Only the taken edge can fill the slot with a step that the other path must not run.
-    let wants_other_taken = node.slot == Slot::Empty
-        && (0.05..0.5).contains(&chance)
+    let wants_other_taken = data.slot == DelaySlot::Empty
+        && UNLIKELY_BUT_NOT_RARE.contains(&chance)
         && entries[to] == 1
-        && needs_annulling(body, entries, live, other, to);
+        && needs_annulling(routine, entries, live, other, to);
     let preference = if wants_other_taken { 1.0 } else { chance };
-    jump + TAKEN_COST * preference * node.frequency
+    jump + TAKEN_COST * preference * data.frequency
 }
 
 /// Whether a branch can fill its slot from `from` only by annulling it on the way to `other`.
 fn needs_annulling(
-    body: &Body,
+    routine: &Routine,
     entries: &IndexVec<Block, u32>,
     live: &Liveness,
     from: Block,
     other: Block,
 ) -> bool {
-    let movable = Movable::choices(body, from, entries);
-    movable.first().is_some() && (entries[from] > 1 || movable.harmless(body, live.on_entry[other]).is_none())
+    let movable = Movable::choices(routine, from, entries);
+    movable.first().is_some()
+        && (entries[from] > 1 || movable.speculable(routine, live.on_entry[other]).is_none())
 }
 
-/// Each block's place in a reverse postorder.
-fn ranks(body: &Body, entries: &IndexVec<Block, u32>) -> IndexVec<Block, u32> {
-    const UNSEEN: u32 = u32::MAX;
-    let mut rank = index_vec![UNSEEN; entries.len()];
-    let mut next_rank = entries.len() as u32;
-    let mut stack = vec![(body.entry, false)];
+/// Blocks that are named but never reached come last. Finishing has changed the edges, so no earlier order will do.
+fn reverse_postorder(routine: &Routine, entries: &IndexVec<Block, u32>) -> Vec<Block> {
+    let mut is_seen: IndexVec<Block, bool> = index_vec![false; entries.len()];
+    let (mut order, mut stack) = (Vec::with_capacity(entries.len()), Vec::with_capacity(2 * entries.len()));
+    stack.push((routine.entry, false));
     while let Some((block, is_done)) = stack.pop() {
         if is_done {
-            next_rank -= 1;
-            rank[block] = next_rank;
-        } else if rank[block] == UNSEEN {
-            rank[block] = 0;
+            order.push(block);
+        } else if !std::mem::replace(&mut is_seen[block], true) {
             stack.push((block, true));
-            body.each_successor(block, |next| stack.push((next, false)));
+            routine.each_successor(block, |next| stack.push((next, false)));
         }
     }
-    rank
+    order.reverse();
+    order.extend(entries.indices().filter(|&block| !is_seen[block] && entries[block] > 0));
+    order
 }
 
 struct Chains {

@@ -1,84 +1,119 @@
-//! The steps of a block that could be its first, and so fill the slot of a branch to it.
+//! The steps of a block that could be its first, and so fill the delay slot of a branch to it.
 
 use base::{Block, IndexVec};
-use smallvec::SmallVec;
 
-use super::body::{Body, Node, is_call_slot};
-use super::effects::{Effects, NEEDS_NO_WINDOW, REACH};
+use super::REACH;
 use super::errata::Transfer;
-use crate::isa::{Inst, Op, RegSet, Test};
-use crate::routine::{Action, Step};
+use super::sink::{fits_slot, slot_filler};
+use crate::isa::{Inst, Kind, Op, Operand, Reg, RegSet, Test};
+use crate::routine::{BlockData, Effects, NEEDS_NO_WINDOW, Routine, Step, Window};
 
 /// How many of a block's steps a slot may choose from, if the block has no other entry.
 const CHOICES: usize = 3;
 
 pub struct Movable<'a> {
-    node: &'a Node,
-    /// Each with its index, and the registers that it writes.
-    steps: SmallVec<[(usize, &'a Inst, RegSet); CHOICES]>,
+    steps: &'a [Step],
+    window: Window,
+    /// Bit `n` stands for step `n`.
+    chosen: u32,
 }
 
 impl<'a> Movable<'a> {
     /// A block with several entries can give up only one step, since it is split after that.
-    pub fn choices(body: &'a Body, block: Block, entries: &IndexVec<Block, u32>) -> Movable<'a> {
-        Movable::of(body, &body.blocks[block], if entries[block] > 1 { 1 } else { CHOICES })
+    #[inline]
+    pub fn choices(routine: &'a Routine, block: Block, entries: &IndexVec<Block, u32>) -> Movable<'a> {
+        Movable::of(routine, &routine.blocks[block], if entries[block] > 1 { 1 } else { CHOICES })
     }
 
     /// At most so many.
-    pub fn of(body: &Body, node: &'a Node, wanted: usize) -> Movable<'a> {
-        let (mut steps, mut passed) = (SmallVec::new(), Effects::default());
-        for (index, step) in node.steps.iter().enumerate().take(if node.is_frozen() { 0 } else { REACH }) {
-            if is_save(step) {
+    pub fn of(routine: &'a Routine, data: &BlockData, mut wanted: usize) -> Movable<'a> {
+        let steps = if data.is_frozen() { &[] } else { &routine.steps[data.steps] };
+        let (mut chosen, mut passed) = (0, Effects::default());
+        for (index, step) in steps[..steps.len().min(REACH)].iter().enumerate() {
+            if step.is_barrier {
+                if !is_save(step) {
+                    break;
+                }
                 passed.writes |= (RegSet::OUTS | RegSet::LOCALS | RegSet::INS) - NEEDS_NO_WINDOW;
                 continue;
             }
-            if is_call_slot(&node.steps, index) {
-                break;
-            }
-            let Some(effects) = body.ordering(step) else { break };
-            if effects.commutes_with(passed)
-                && let Some(inst) = body.slot_filler(step, effects, Transfer::Branch)
-            {
-                steps.push((index, inst, effects.writes));
-                if steps.len() == wanted {
+            if step.effects.commutes_with(passed) && slot_filler(routine, step, Transfer::Branch).is_some() {
+                (chosen, wanted) = (chosen | 1 << index, wanted - 1);
+                if wanted == 0 {
                     break;
                 }
             }
-            passed.add(effects);
+            passed.add(step.effects);
         }
-        Movable { node, steps }
+        Movable { steps, window: data.window, chosen }
     }
 
+    #[inline]
     pub fn first(&self) -> Option<usize> {
-        let opens = !self.node.is_frozen() && self.node.steps.first().is_some_and(is_save);
-        if opens { Some(0) } else { self.steps.first().map(|&(index, ..)| index) }
+        if self.steps.first().is_some_and(is_save) { Some(0) } else { members(self.chosen).next() }
     }
 
     /// The first that may stand in the slot of a branch that annuls it.
-    pub fn first_annulled(&self, body: &Body, test: Test) -> Option<usize> {
-        let fits = |&index: &usize| match (self.node.steps[index].action, test) {
-            (Action::Inst(inst), Test::Int(..)) => body.fits_slot(&inst, Transfer::AnnullingIntegerBranch),
+    #[inline]
+    pub fn first_annulled(&self, routine: &Routine, test: Test) -> Option<usize> {
+        let fits = |&index: &usize| match (self.steps[index].inst(), test) {
+            (Some(inst), Test::Int(..)) => fits_slot(routine, inst, Transfer::AnnullingIntegerBranch),
             _ => true,
         };
-        self.first().into_iter().chain(self.steps.iter().map(|&(index, ..)| index)).find(fits)
+        self.first().filter(fits).or_else(|| members(self.chosen).find(fits))
     }
 
     /// The first that may also run on a path where these registers are live.
-    pub fn harmless(&self, body: &Body, live_elsewhere: RegSet) -> Option<usize> {
-        self.steps.iter().find_map(|&(index, inst, writes)| {
-            (!writes.intersects(live_elsewhere) && body.can_speculate(inst, self.node.window))
-                .then_some(index)
+    #[inline]
+    pub fn speculable(&self, routine: &Routine, live_elsewhere: RegSet) -> Option<usize> {
+        members(self.chosen).find(|&index| {
+            let step = &self.steps[index];
+            !step.effects.writes.intersects(live_elsewhere)
+                && step.inst().is_some_and(|inst| can_speculate(routine, inst, self.window))
         })
     }
 
     /// Where each has the same instruction.
     pub fn in_common(&self, other: &Movable) -> Option<(usize, usize)> {
-        self.steps.iter().find_map(|&(index, inst, _)| {
-            other.steps.iter().find(|(_, other, _)| *other == inst).map(|&(other, ..)| (index, other))
+        members(self.chosen).find_map(|index| {
+            let is_same = |&at: &usize| other.steps[at].inst() == self.steps[index].inst();
+            Some((index, members(other.chosen).find(is_same)?))
         })
     }
 }
 
+#[inline]
 pub fn is_save(step: &Step) -> bool {
-    matches!(step.action, Action::Inst(inst) if inst.op == Op::Save)
+    step.inst().is_some_and(|inst| inst.op == Op::Save)
+}
+
+/// The numbers of the bits that are set, lowest first.
+#[inline]
+pub fn members(mut set: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (set != 0).then(|| set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some(lowest)
+    })
+}
+
+/// Whether running an instruction needlessly does no harm and costs little, its result aside.
+fn can_speculate(routine: &Routine, inst: &Inst, window: Window) -> bool {
+    let is_aligned_in_frame = |bytes: i32| match inst.operand() {
+        Operand::Imm(offset) if inst.rs1 == Reg::FP && window != Window::Without => {
+            let offset = offset.get() - routine.target.stack_bias();
+            offset % bytes == 0 && (1..=routine.frame_bytes as i32).contains(&-offset)
+        }
+        _ => false,
+    };
+    match inst.op {
+        _ if inst.is_ordered => false,
+        Op::Mulx | Op::Umul | Op::Smul | Op::Umulcc | Op::Smulcc | Op::Umulxhi | Op::Popc => false,
+        // The other path might have to wait for it.
+        Op::WrY => false,
+        Op::Ldx => is_aligned_in_frame(8),
+        Op::Ld | Op::Ldsw => is_aligned_in_frame(4),
+        // The linker may turn a marked `add` into a load.
+        op => op.kind() == Kind::Pure && !inst.symbolic.is_some_and(|symbolic| symbolic.is_marker()),
+    }
 }

@@ -1,46 +1,56 @@
-//! Chaining branches through empty blocks, and joining blocks that always run together.
+//! Threading jumps through empty blocks, and joining blocks that always run together.
 
-use base::{Block, IndexVec, index_vec};
+use base::{Block, IndexVec, List, index_vec};
 
-use super::body::{Body, Window};
-use crate::routine::Exit;
+use crate::routine::{Exit, Reachability, Routine, Window};
 
-/// Returns [`Body::count_entries`].
-pub fn simplify(body: &mut Body) -> IndexVec<Block, u32> {
-    chain_branches(body);
-    let mut entries = body.count_entries();
-    join_blocks(body, &mut entries);
+/// Returns [`Routine::count_entries`].
+pub fn simplify(routine: &mut Routine) -> IndexVec<Block, u32> {
+    let mut entries = thread_jumps(routine);
+    join_blocks(routine, &mut entries);
     entries
 }
 
-fn chain_branches(body: &mut Body) {
-    let destinations = destinations(body);
-    for &table in &body.routine.jump_tables {
-        body.routine.block_lists[table].iter_mut().for_each(|block| *block = destinations[*block]);
+/// Counts entries on the way, and so visits only the blocks that stay reachable.
+fn thread_jumps(routine: &mut Routine) -> IndexVec<Block, u32> {
+    let destinations = destinations(routine);
+    for &table in &routine.jump_tables {
+        routine.block_lists[table].iter_mut().for_each(|block| *block = destinations[*block]);
     }
-    for block in body.blocks.indices() {
-        body.blocks[block].retarget(|next| destinations[next]);
-        let Exit::Branch { taken, otherwise, .. } = body.blocks[block].exit else { continue };
-        let is_impossible = |next: Block| body.blocks[next].is_impossible();
-        if taken == otherwise || is_impossible(taken) {
-            body.blocks[block].exit = Exit::Jump(otherwise);
-        } else if is_impossible(otherwise) {
-            body.blocks[block].exit = Exit::Jump(taken);
+    let mut walk = Reachability::new(routine);
+    while let Some(block) = walk.next() {
+        match routine.blocks[block].exit {
+            Exit::Branch { test, taken, otherwise, chance } => {
+                let (taken, otherwise) = (destinations[taken], destinations[otherwise]);
+                let is_impossible = |next: Block| routine.blocks[next].is_impossible();
+                routine.blocks[block].exit = if taken == otherwise || is_impossible(taken) {
+                    Exit::Jump(otherwise)
+                } else if is_impossible(otherwise) {
+                    Exit::Jump(taken)
+                } else {
+                    Exit::Branch { test, taken, otherwise, chance }
+                };
+            }
+            _ => routine.blocks[block].retarget(|next| destinations[next]),
         }
+        routine.each_successor(block, |next| walk.enter(next));
     }
+    walk.entries
 }
 
 /// For each block, the first from it on that does something. An empty loop stands for itself.
-fn destinations(body: &Body) -> IndexVec<Block, Block> {
-    let mut destinations: IndexVec<Block, Block> = body.blocks.indices().collect();
-    let mut is_visited: IndexVec<Block, bool> = index_vec![false; body.blocks.len()];
+fn destinations(routine: &Routine) -> IndexVec<Block, Block> {
+    let mut destinations: IndexVec<Block, Block> = routine.blocks.indices().collect();
+    let mut is_visited: IndexVec<Block, bool> = index_vec![false; routine.blocks.len()];
     let mut path = Vec::new();
-    for start in body.blocks.indices() {
-        if body.blocks[start].forwards_to().is_none() {
+    for (start, data) in routine.blocks.iter_enumerated() {
+        let Some(next) = data.forwards_to() else { continue };
+        if routine.blocks[next].forwards_to().is_none() {
+            (destinations[start], is_visited[start]) = (next, true);
             continue;
         }
         let mut end = start;
-        while let Some(next) = body.blocks[end].forwards_to()
+        while let Some(next) = routine.blocks[end].forwards_to()
             && !std::mem::replace(&mut is_visited[end], true)
         {
             path.push(std::mem::replace(&mut end, next));
@@ -51,18 +61,17 @@ fn destinations(body: &Body) -> IndexVec<Block, Block> {
     destinations
 }
 
-fn join_blocks(body: &mut Body, entries: &mut IndexVec<Block, u32>) {
-    let mut joins_previous: IndexVec<Block, bool> = index_vec![false; body.blocks.len()];
+fn join_blocks(routine: &mut Routine, entries: &mut IndexVec<Block, u32>) {
+    let mut joins_previous: IndexVec<Block, bool> = index_vec![false; routine.blocks.len()];
     let mut heads = Vec::new();
     for (block, &count) in entries.iter_enumerated() {
-        let node = &mut body.blocks[block];
+        let data = &mut routine.blocks[block];
         if count == 0 {
-            node.steps.clear();
-            node.exit = Exit::Unreachable;
-        } else if let Exit::Jump(next) = node.exit
+            (data.steps, data.exit) = (List::EMPTY, Exit::Unreachable);
+        } else if let Exit::Jump(next) = data.exit
             && entries[next] == 1
-            && !node.is_frozen()
-            && !body.blocks[next].is_frozen()
+            && !data.is_frozen()
+            && !routine.blocks[next].is_frozen()
         {
             joins_previous[next] = true;
             heads.push(block);
@@ -70,15 +79,14 @@ fn join_blocks(body: &mut Body, entries: &mut IndexVec<Block, u32>) {
     }
     // Starting only at the head of each run copies every step once.
     for block in heads.into_iter().filter(|&block| !joins_previous[block]) {
-        while let Exit::Jump(next) = body.blocks[block].exit
+        while let Exit::Jump(next) = routine.blocks[block].exit
             && joins_previous[next]
         {
-            let [node, tail] = body.both_mut(block, next);
-            node.steps.append(&mut tail.steps);
-            (node.exit, node.exit_source) =
-                (std::mem::replace(&mut tail.exit, Exit::Unreachable), tail.exit_source);
+            routine.append_block(block, next);
+            let tail = &mut routine.blocks[next];
+            (tail.steps, tail.exit) = (List::EMPTY, Exit::Unreachable);
             if tail.window == Window::Opens {
-                node.window = Window::Opens;
+                routine.blocks[block].window = Window::Opens;
             }
             entries[next] = 0;
         }

@@ -1,142 +1,157 @@
 //! Filling delay slots with a step from before the transfer.
 
 use base::{Block, IndexVec};
+use smallvec::SmallVec;
 
-use super::body::{Body, Node, Slot, Window};
-use super::cover;
-use super::effects::{Effects, NEEDS_NO_WINDOW, REACH, callee_reads};
-use super::errata::Transfer;
+use super::errata::{self, Threats, Transfer};
+use super::{REACH, cover};
 use crate::isa::{Inst, Kind, Op, Operand, Reg, RegSet, Simm13};
 use crate::registers::ARGUMENTS;
-use crate::routine::{Action, Call, Callee, Exit, Step};
+use crate::routine::{
+    Action, BlockData, Call, Callee, DelaySlot, Effects, Exit, NEEDS_NO_WINDOW, Routine, Step, Window,
+    callee_reads,
+};
 
 const LINK: RegSet = RegSet::of(Reg::O7);
 
 /// Puts a `nop` before each call, for its delay slot.
-pub fn pad_calls(body: &mut Body) {
-    for block in body.blocks.indices() {
-        fill_calls(body, block, false);
+pub fn pad_calls(routine: &mut Routine) {
+    for block in routine.blocks.indices() {
+        fill_calls(routine, block, false);
     }
 }
 
-/// Afterwards the step before each call is the one for its delay slot.
-pub fn fill_calls_and_branches(body: &mut Body, entries: &IndexVec<Block, u32>) {
-    for block in body.blocks.indices().filter(|&block| entries[block] > 0) {
-        fill_calls(body, block, !body.blocks[block].keep_order);
-        match body.blocks[block].exit {
+/// Afterwards the step before each call is the one for its delay slot, and counts as a barrier.
+pub fn fill_calls_and_branches(routine: &mut Routine, entries: &IndexVec<Block, u32>) {
+    for block in routine.blocks.indices().filter(|&block| entries[block] > 0) {
+        fill_calls(routine, block, !routine.blocks[block].keep_order);
+        match routine.blocks[block].exit {
             Exit::Branch { .. } => {
-                fill_exit(body, block);
-                cover::weigh_slot(body, block);
+                fill_exit(routine, block);
+                cover::weigh_slot(routine, block);
             }
-            Exit::Switch { .. } | Exit::Computed { .. } => fill_exit(body, block),
+            Exit::Switch { .. } | Exit::Computed { .. } => fill_exit(routine, block),
             _ => {}
         }
     }
 }
 
-fn fill_calls(body: &mut Body, block: Block, may_move: bool) {
-    let is_call = |step: &Step| matches!(step.action, Action::Call(_));
-    let Some(first_call) = body.blocks[block].steps.iter().position(is_call) else { return };
-    let mut steps = std::mem::take(&mut body.blocks[block].steps);
-    // Steps are closed up in place until a `nop` has to be added, which few blocks need.
-    let mut index = first_call;
-    let mut padded = Vec::new();
-    let mut copied = 0;
-    while let Some(step) = steps.get(index) {
-        if let &Step { action: Action::Call(call), source } = step {
-            let filler = may_move.then(|| call_filler(body, &steps[..index], &body.routine.calls[call]));
-            match filler.flatten() {
-                Some(found) => {
-                    if let Some(trace) = &mut body.trace {
-                        trace.pass(&steps[found], &steps[found + 1..index]);
-                    }
-                    steps[found..index].rotate_left(1);
-                }
-                None => {
-                    padded.reserve(steps.len() - copied + 4);
-                    padded.extend_from_slice(&steps[copied..index]);
-                    padded.push(Step { action: Action::Inst(Inst::nop()), source });
-                    copied = index;
-                }
+fn fill_calls(routine: &mut Routine, block: Block, may_move: bool) {
+    let list = routine.blocks[block].steps;
+    let (mut unfilled, mut start) = (SmallVec::<[usize; 8]>::new(), 0);
+    while let Some(index) = routine.steps[list][start..].iter().position(Step::is_call) {
+        let (steps, index) = (&routine.steps[list], start + index);
+        let Action::Call(call) = steps[index].action else { unreachable!("a call was found") };
+        match may_move.then(|| call_filler(routine, &steps[start..index], &routine.calls[call])).flatten() {
+            Some(found) => {
+                routine.move_step(block, start + found, index - 1);
+                routine.steps[list][index - 1].is_barrier = true;
             }
+            None => unfilled.push(index),
         }
-        index += 1;
+        start = index + 1;
     }
-    if !padded.is_empty() {
-        padded.extend_from_slice(&steps[copied..]);
-        steps = padded;
+    if unfilled.is_empty() {
+        return;
     }
-    body.blocks[block].steps = steps;
+    let (first, mut rest) = (routine.steps.len(), list);
+    for index in unfilled {
+        let before;
+        (before, rest) = rest.split_at(index - (list.len() - rest.len()));
+        let nop = routine.step(Action::Inst(Inst::nop()), routine.steps[rest][0].source);
+        routine.steps.appended(before, [Step { is_barrier: true, ..nop }]);
+    }
+    routine.steps.appended(rest, []);
+    routine.blocks[block].steps = routine.steps.since(first);
 }
 
-fn call_filler(body: &Body, before: &[Step], call: &Call) -> Option<usize> {
+fn call_filler(routine: &Routine, before: &[Step], call: &Call) -> Option<usize> {
     // The linker may replace this call by an instruction, which would then run before the slot.
     if matches!(call.callee, Callee::Tls(_)) {
         return None;
     }
     let transfer = Effects { reads: callee_reads(call.callee), writes: LINK };
-    find(body, before, Transfer::Call, transfer, |inst| Some(*inst)).map(|(index, _)| index)
+    find(routine, before, Transfer::Call, transfer, |_| true)
 }
 
-/// The last step that can run after the later ones and the transfer, with the form that `adapt` gives it.
+/// The last step that can run after the later ones and the transfer, and that `accepts`.
+#[inline]
 fn find(
-    body: &Body,
+    routine: &Routine,
     steps: &[Step],
     kind: Transfer,
     transfer: Effects,
-    adapt: impl Fn(&Inst) -> Option<Inst>,
-) -> Option<(usize, Inst)> {
+    accepts: impl Fn(&Inst) -> bool,
+) -> Option<usize> {
     let mut passed = transfer;
     for (index, step) in steps.iter().enumerate().rev().take(REACH) {
-        let effects = body.ordering(step)?;
-        if effects.commutes_with(passed)
-            && let Some(inst) = body.slot_filler(step, effects, kind).and_then(&adapt)
-        {
-            return Some((index, inst));
+        if step.is_barrier {
+            break;
         }
-        passed.add(effects);
+        if step.effects.commutes_with(passed) && slot_filler(routine, step, kind).is_some_and(&accepts) {
+            return Some(index);
+        }
+        passed.add(step.effects);
     }
     None
 }
 
-/// What `node` can put in the delay slot of `exit`.
-fn exit_filler(body: &Body, node: &Node, exit: &Exit) -> Option<(usize, Inst)> {
-    let mut transfer = Effects::reading(body.transfer_reads(exit));
-    let is_in_window = node.window != Window::Without;
+/// The instruction of a step that is no barrier, if it may stand in the delay slot of a transfer.
+#[inline]
+pub fn slot_filler<'a>(routine: &Routine, step: &'a Step, transfer: Transfer) -> Option<&'a Inst> {
+    let inst = step.inst()?;
+    let is_nop = inst.op == Op::Sethi && step.effects.writes.is_empty();
+    (!is_nop && fits_slot(routine, inst, transfer)).then_some(inst)
+}
+
+#[inline]
+pub fn fits_slot(routine: &Routine, inst: &Inst, transfer: Transfer) -> bool {
+    !Threats::exist(routine.features) || errata::fits_slot(inst, transfer, &routine.target)
+}
+
+/// What a block can put in the delay slot of `exit`.
+fn exit_filler(routine: &Routine, data: &BlockData, exit: &Exit) -> Option<usize> {
+    let steps = &routine.steps[data.steps];
+    let mut transfer = Effects::reading(routine.transfer_reads(exit));
+    let is_in_window = data.window != Window::Without;
     let kind =
         if matches!(exit, Exit::Jump(_) | Exit::Branch { .. }) { Transfer::Branch } else { Transfer::Away };
     match *exit {
-        _ if node.keep_order => None,
-        Exit::Return { .. } if is_in_window => find(body, &node.steps, kind, transfer, |inst| {
-            as_restore(body, inst).or(after_return(body, inst))
+        _ if data.keep_order => None,
+        Exit::Return { .. } if is_in_window => find(routine, steps, kind, transfer, |inst| {
+            as_restore(routine, inst).is_some() || can_follow_return(routine, inst)
         }),
         Exit::TailCall(call) if is_in_window => {
-            if !matches!(body.routine.calls[call].callee, Callee::Register(_)) {
+            if !matches!(routine.calls[call].callee, Callee::Register(_)) {
                 transfer.writes = LINK;
             }
-            find(body, &node.steps, kind, transfer, |inst| as_restore(body, inst))
+            find(routine, steps, kind, transfer, |inst| as_restore(routine, inst).is_some())
         }
         // The slot puts the return address back.
-        Exit::TailCall(call) if !matches!(body.routine.calls[call].callee, Callee::Register(_)) => None,
-        _ => find(body, &node.steps, kind, transfer, |inst| Some(*inst)),
+        Exit::TailCall(call) if !matches!(routine.calls[call].callee, Callee::Register(_)) => None,
+        _ => find(routine, steps, kind, transfer, |_| true),
     }
 }
 
-fn fill_exit(body: &mut Body, block: Block) {
-    let node = &body.blocks[block];
-    if let Some((index, inst)) = exit_filler(body, node, &node.exit) {
-        let node = &mut body.blocks[block];
-        if let Some(trace) = &mut body.trace {
-            trace.pass(&node.steps[index], &node.steps[index + 1..]);
-            trace.disturb(node.exit_source, &node.steps[index]);
-        }
-        node.slot = Slot::Always(Step { action: Action::Inst(inst), ..node.steps.remove(index) });
+fn fill_exit(routine: &mut Routine, block: Block) {
+    let data = &routine.blocks[block];
+    let Some(index) = exit_filler(routine, data, &data.exit) else { return };
+    let closes_window =
+        data.window != Window::Without && matches!(data.exit, Exit::Return { .. } | Exit::TailCall(_));
+    let filler = routine.sink_step(block, index);
+    routine.blocks[block].slot = DelaySlot::Always(filler);
+    let step = &routine.steps.items()[filler.index()];
+    if let Some(trace) = &mut routine.trace {
+        trace.distrust(routine.blocks[block].exit_source, step);
+    }
+    if closes_window && let Some(restore) = step.inst().and_then(|inst| as_restore(routine, inst)) {
+        routine.steps.items_mut()[filler.index()] = routine.step(Action::Inst(restore), step.source);
     }
 }
 
 /// `restore` adds in the old window, and writes in the caller's.
-fn as_restore(body: &Body, inst: &Inst) -> Option<Inst> {
-    let doubling = if body.target.is_64_bit() { Op::Sllx } else { Op::Sll };
+fn as_restore(routine: &Routine, inst: &Inst) -> Option<Inst> {
+    let doubling = if routine.target.is_64_bit() { Op::Sllx } else { Op::Sll };
     let addend = match (inst.op, inst.operand()) {
         _ if !(ARGUMENTS | RegSet::GLOBALS).contains(inst.rd) => return None,
         _ if inst.symbolic.is_some_and(|symbolic| symbolic.kind.is_thread_local()) => return None,
@@ -150,51 +165,50 @@ fn as_restore(body: &Body, inst: &Inst) -> Option<Inst> {
 }
 
 /// The slot of V9's `return` runs in the caller's window, when the frame is gone.
-fn after_return(body: &Body, inst: &Inst) -> Option<Inst> {
+fn can_follow_return(routine: &Routine, inst: &Inst) -> bool {
     let reads_memory =
         inst.op.kind() == Kind::Load || inst.op.kind() == Kind::Store && inst.result().is_some();
-    let fits = body.is_v9
+    routine.is_v9()
         && ((inst.reads() | inst.writes()) - NEEDS_NO_WINDOW).is_empty()
-        && (!reads_memory || body.routine.flags.frame_is_private);
-    fits.then_some(*inst)
+        && (!reads_memory || routine.flags.frame_is_private)
 }
 
 /// Fills the slots of jumps and returns, which costs no other block anything, and so comes last.
 /// Returns the order without the blocks that this leaves unused.
-pub fn fill_other_exits(body: &mut Body, mut order: Vec<Block>) -> Vec<Block> {
+pub fn fill_other_exits(routine: &mut Routine, mut order: Vec<Block>) -> Vec<Block> {
     let mut has_copied = false;
     for (index, &block) in order.iter().enumerate() {
-        if let Exit::Jump(to) = body.blocks[block].exit {
-            has_copied |= copy_return(body, block, to, order.get(index + 1) == Some(&to));
+        if let Exit::Jump(to) = routine.blocks[block].exit {
+            has_copied |= copy_return(routine, block, to, order.get(index + 1) == Some(&to));
         }
     }
     if has_copied {
-        let entries = body.count_entries();
+        let entries = routine.count_entries();
         order.retain(|&block| entries[block] > 0);
     }
     for (index, &block) in order.iter().enumerate() {
-        let node = &body.blocks[block];
-        let has_empty_slot = match node.exit {
-            Exit::Jump(to) => order.get(index + 1) != Some(&to) && node.slot == Slot::Empty,
+        let data = &routine.blocks[block];
+        let has_empty_slot = match data.exit {
+            Exit::Jump(to) => order.get(index + 1) != Some(&to) && data.slot == DelaySlot::Empty,
             exit => matches!(exit, Exit::Return { .. } | Exit::TailCall(_)),
         };
         if has_empty_slot {
-            fill_exit(body, block);
+            fill_exit(routine, block);
         }
     }
     order
 }
 
 /// Returns at once instead of going to a block that only returns.
-fn copy_return(body: &mut Body, block: Block, to: Block, falls_through: bool) -> bool {
-    let (node, tail) = (&body.blocks[block], &body.blocks[to]);
-    if !tail.only_returns() || node.is_frozen() || node.slot != Slot::Empty {
+fn copy_return(routine: &mut Routine, block: Block, to: Block, falls_through: bool) -> bool {
+    let (data, tail) = (&routine.blocks[block], &routine.blocks[to]);
+    if !tail.only_returns() || data.is_frozen() || data.slot != DelaySlot::Empty {
         return false;
     }
-    let saved = u8::from(!falls_through) + u8::from(exit_filler(body, node, &tail.exit).is_some());
-    let pays = f32::from(saved) * node.frequency >= f32::from(2 - saved) * body.word_cost;
+    let saved = u8::from(!falls_through) + u8::from(exit_filler(routine, data, &tail.exit).is_some());
+    let pays = f32::from(saved) * data.frequency >= f32::from(2 - saved) * routine.word_cost();
     if pays {
-        (body.blocks[block].exit, body.blocks[block].exit_source) = (tail.exit, tail.exit_source);
+        (routine.blocks[block].exit, routine.blocks[block].exit_source) = (tail.exit, tail.exit_source);
     }
     pays
 }

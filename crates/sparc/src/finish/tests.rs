@@ -5,27 +5,28 @@ mod machine;
 mod random;
 mod scheduling;
 
-use base::{Block, Frequency, Probability};
+use base::{Block, Probability};
 use rtl::{Os, Platform, Symbol};
 
 use crate::Target;
 use crate::isa::{Codes, Inst, IntCond, Op, Operand, Reg, RegSet, Simm13, Test};
-use crate::routine::{Action, BlockData, Call, CallId, Callee, Exit, Routine, Source, Step};
+use crate::routine::{Action, BlockData, Call, CallId, Callee, Exit, Flags, Routine, Source, Window};
 
 fn target(word_bits: u32) -> Target {
     Target::new(Platform { word_bits, os: Os::Linux })
 }
 
-fn new_routine() -> Routine {
-    let mut routine = Routine { frame_bytes: 176, ..Routine::default() };
-    routine.flags.unwind_table = true;
+fn new_routine(target: &Target) -> Routine {
+    let mut routine = Routine::new(*target, Flags { unwind_table: true, ..Flags::default() });
+    routine.frame_bytes = 176;
     routine
 }
 
 impl Routine {
     fn add(&mut self, frequency: f32, actions: &[Action], exit: Exit) -> &mut BlockData {
-        let steps = self.steps.list(actions.iter().map(|&action| Step { action, source: Source::HEADER }));
-        let block = self.blocks.push(BlockData::new(steps, exit, Source::HEADER, Frequency::new(frequency)));
+        let steps: Vec<_> = actions.iter().map(|&action| self.step(action, Source::HEADER)).collect();
+        let data = BlockData::new(self.steps.list(steps), exit, Source::HEADER, frequency, Window::Within);
+        let block = self.blocks.push(data);
         &mut self.blocks[block]
     }
 

@@ -1,70 +1,87 @@
-//! Where the register window opens: on entry, never (a leaf), or only on the paths that need it.
+//! Where the register window opens: on entry, never (a leaf procedure), or only on the paths that need it
+//! (shrink-wrapping). The last two are one mechanism.
 //!
 //! Without a window there are no `%l` and `%o` registers to work in, since the `%i` registers stand for the
-//! caller's `%o`. Blocks that run there trade the ones that they use for spare `%g` and `%i` registers.
+//! caller's `%o`. Blocks that run there have the ones that they use renamed to spare `%g` and `%i` registers.
 
 use base::{Block, IndexVec, index_vec};
 
-use super::body::{Body, Node, Window};
-use super::effects::NEEDS_NO_WINDOW;
 use super::liveness::Liveness;
 use crate::isa::{Class, Inst, Kind, Op, Operand, Position, Reg, RegSet, Simm13};
 use crate::probe;
 use crate::registers::ARGUMENTS;
-use crate::routine::{Action, Callee, Exit, Source, Step};
+use crate::routine::{Action, BlockData, Callee, Exit, NEEDS_NO_WINDOW, Routine, Source, Step, Window};
 use crate::target::FramePointer;
 
 /// The most blocks that may run before the window opens.
 const MOST_EARLY_BLOCKS: usize = 20;
 
+/// The most steps that a block may have if it is to run both before and after, in each attempt at a plan.
+const LONGEST_COPIES: [usize; 3] = [3, 1, 0];
+
+/// The most bytes that the immediate of `save` can take.
+const LARGEST_SAVE: u32 = 4096;
+/// `sethi` builds multiples of this, which is also more than a window's save area.
+const SETHI_UNIT: u32 = 1024;
+
 /// Keeps `entries` up to date.
-pub fn place(body: &mut Body, entries: &mut IndexVec<Block, u32>) {
-    let may_go_without = !body.routine.flags.needs_window
-        && body.target.frame_pointer != FramePointer::All
-        && (body.target.reserved() - RegSet::GLOBALS).is_empty();
-    if may_go_without && make_leaf(body) {
+pub fn place(routine: &mut Routine, entries: &mut IndexVec<Block, u32>) {
+    let may_go_without = !routine.flags.needs_window
+        && routine.target.frame_pointer != FramePointer::All
+        && (routine.target.reserved() - RegSet::GLOBALS).is_empty();
+    if may_go_without && make_leaf(routine) {
         return;
     }
-    if may_go_without && shrink_wrap(body, entries) {
-        *entries = body.count_entries();
+    if may_go_without && shrink_wrap(routine, entries) {
+        *entries = routine.count_entries();
     } else {
-        open_on_entry(body);
-        entries.resize(body.blocks.len(), 1);
+        open_on_entry(routine);
+        entries.resize(routine.blocks.len(), 1);
     }
 }
 
-pub fn open_on_entry(body: &mut Body) {
-    if !body.routine.flags.naked {
-        body.entry = add_prologue(body, body.entry, 1.0);
+pub fn open_on_entry(routine: &mut Routine) {
+    if !routine.flags.naked {
+        routine.entry = add_prologue(routine, routine.entry, 1.0, []);
     }
 }
 
-fn add_prologue(body: &mut Body, next: Block, frequency: f32) -> Block {
-    let steps = if body.routine.flags.probes_stack {
-        probing_prologue(body)
+/// `copies` follow the `save`.
+fn add_prologue(
+    routine: &mut Routine,
+    next: Block,
+    frequency: f32,
+    copies: impl IntoIterator<Item = Inst>,
+) -> Block {
+    let start = routine.steps.len();
+    if routine.flags.probes_stack {
+        push_probing_prologue(routine);
     } else {
-        prologue(body.routine.frame_bytes)
-    };
-    body.blocks.push(Node::new(steps, Exit::Jump(next), Source::HEADER, frequency, Window::Opens))
+        push_prologue(routine);
+    }
+    push_header_steps(routine, copies);
+    let steps = routine.steps.since(start);
+    routine.blocks.push(BlockData::new(steps, Exit::Jump(next), Source::HEADER, frequency, Window::Opens))
 }
 
 /// A large frame is taken in two parts, so that its size can be built in the new window's `%o7`.
-fn prologue(bytes: u32) -> Vec<Step> {
-    if bytes <= 4096 {
-        return vec![header_step(save(bytes))];
+fn push_prologue(routine: &mut Routine) {
+    let bytes = routine.frame_bytes;
+    if bytes <= LARGEST_SAVE {
+        return push_header_steps(routine, [save(bytes)]);
     }
-    let first = 1024 + bytes % 1024;
+    let first = SETHI_UNIT + bytes % SETHI_UNIT;
     let rest = Inst::sethi(bytes - first, Reg::O7);
-    [save(first), rest, Inst::binary(Op::Sub, Reg::SP, Reg::O7, Reg::SP)].map(header_step).into()
+    push_header_steps(routine, [save(first), rest, Inst::binary(Op::Sub, Reg::SP, Reg::O7, Reg::SP)]);
 }
 
 /// A large frame is taken in three parts: what the window needs, less than an interval, and whole intervals.
-fn probing_prologue(body: &mut Body) -> Vec<Step> {
-    let (bytes, touch) = (body.routine.frame_bytes, probe::touch(body.target));
+fn push_probing_prologue(routine: &mut Routine) {
+    let (bytes, touch) = (routine.frame_bytes, probe::touch(&routine.target));
     if bytes <= probe::INTERVAL {
-        return [save(bytes), touch].map(header_step).into();
+        return push_header_steps(routine, [save(bytes), touch]);
     }
-    let first = 1024;
+    let first = SETHI_UNIT;
     let odd = (bytes - first) % probe::INTERVAL;
     let start = [
         save(first),
@@ -73,49 +90,59 @@ fn probing_prologue(body: &mut Body) -> Vec<Step> {
         Inst::sethi(bytes - first - odd, Reg::O7),
         Inst::binary(Op::Srl, Reg::O7, Simm13::of(probe::INTERVAL.ilog2() as i32), Reg::O7),
     ];
-    let action = Action::Fragment(body.routine.fragments.push(probe::descent(body.target)));
-    start.map(header_step).into_iter().chain([Step { action, source: Source::HEADER }]).collect()
+    push_header_steps(routine, start);
+    let descent = Action::Fragment(routine.fragments.push(probe::descent(&routine.target)));
+    routine.steps.push(routine.step(descent, Source::HEADER));
 }
 
 fn save(bytes: u32) -> Inst {
     Inst::binary(Op::Save, Reg::SP, Simm13::of(-(bytes as i32)), Reg::SP)
 }
 
-fn header_step(inst: Inst) -> Step {
-    Step { action: Action::Inst(inst), source: Source::HEADER }
+fn push_header_steps(routine: &mut Routine, insts: impl IntoIterator<Item = Inst>) {
+    for inst in insts {
+        routine.steps.push(routine.step(Action::Inst(inst), Source::HEADER));
+    }
 }
 
-fn make_leaf(body: &mut Body) -> bool {
-    let named = body.blocks.iter().try_fold(RegSet::EMPTY, |named, node| Some(named | names(body, node)?));
-    let Some(trade) = named.and_then(|named| Trade::new(body, named, named)) else { return false };
-    for block in body.blocks.indices() {
-        trade.apply(body, block);
+fn make_leaf(routine: &mut Routine) -> bool {
+    let named =
+        routine.blocks.iter().try_fold(RegSet::EMPTY, |named, data| Some(named | names(routine, data)?));
+    let Some(stand_ins) = named.and_then(|named| StandIns::new(routine, named, named)) else { return false };
+    for block in routine.blocks.indices() {
+        stand_ins.apply(routine, block);
     }
-    trade.record(body);
+    stand_ins.record(routine);
     true
 }
 
 /// The registers that a block names, or `None` if it needs the window.
-fn names(body: &Body, node: &Node) -> Option<RegSet> {
-    let mut named = body.exit_reads(&node.exit);
-    if let Exit::TailCall(call) = node.exit {
-        body.return_address_keeper(call)?;
+fn names(routine: &Routine, data: &BlockData) -> Option<RegSet> {
+    let mut named = routine.exit_reads(&data.exit);
+    if let Exit::TailCall(call) = data.exit {
+        routine.return_address_keeper(call)?;
     }
-    for step in &node.steps {
+    for step in &routine.steps[data.steps] {
         named |= match step.action {
-            Action::Inst(inst) => {
-                let named = inst.reads() | inst.writes();
+            Action::Inst(ref inst) => {
+                let named = step.effects.on_registers().named();
                 let is_pair = inst.op.description().class(Position::Rd) == Some(Class::IntPair);
                 if inst.op == Op::Flushw || is_pair && !NEEDS_NO_WINDOW.contains(inst.rd) {
                     return None;
                 }
-                if reaches_callers_frame(body, &inst) { named - RegSet::of(Reg::FP) } else { named }
+                if named.contains(Reg::FP) && reaches_callers_frame(routine, inst) {
+                    named - RegSet::of(Reg::FP)
+                } else {
+                    named
+                }
             }
-            Action::LoadAddress { rd, scratch, .. } | Action::LoadLabel { rd, scratch, .. } if body.is_v9 => {
+            Action::LoadAddress { rd, scratch, .. } | Action::LoadLabel { rd, scratch, .. }
+                if routine.is_v9() =>
+            {
                 RegSet::of(rd) | RegSet::of(scratch)
             }
             Action::Fragment(fragment) => {
-                let fragment = &body.routine.fragments[fragment];
+                let fragment = &routine.fragments[fragment];
                 let named = fragment.reads | fragment.writes;
                 (fragment.renamable && (named - NEEDS_NO_WINDOW).is_empty()).then_some(named)?
             }
@@ -126,8 +153,8 @@ fn names(body: &Body, node: &Node) -> Option<RegSet> {
 }
 
 /// Stack arguments are found the same way from `%sp`, as long as there is no frame.
-fn reaches_callers_frame(body: &Body, inst: &Inst) -> bool {
-    let arguments = body.target.stack_bias() + body.target.abi().arguments_offset as i32;
+fn reaches_callers_frame(routine: &Routine, inst: &Inst) -> bool {
+    let arguments = routine.target.stack_bias() + routine.target.abi().arguments_offset as i32;
     let is_argument = inst.rs1 == Reg::FP
         && matches!(inst.op.kind(), Kind::Load | Kind::Store)
         && matches!(inst.operand(), Operand::Imm(offset) if offset.get() >= arguments);
@@ -136,55 +163,56 @@ fn reaches_callers_frame(body: &Body, inst: &Inst) -> bool {
 }
 
 /// What stands in for each `%l` and `%o` register while there is no window.
-struct Trade {
+struct StandIns {
     replaced: RegSet,
     spares: [Reg; 32],
 }
 
-impl Trade {
-    fn new(body: &Body, named: RegSet, busy: RegSet) -> Option<Trade> {
+impl StandIns {
+    fn new(routine: &Routine, named: RegSet, busy: RegSet) -> Option<StandIns> {
         let replaced = named - NEEDS_NO_WINDOW;
-        let mut free = ((RegSet::run(Reg::g(1), 5) | ARGUMENTS) - body.target.reserved() - busy).iter();
+        let mut free = ((RegSet::run(Reg::g(1), 5) | ARGUMENTS) - routine.target.reserved() - busy).iter();
         let mut spares = [Reg::G0; 32];
         for register in replaced.iter() {
             spares[usize::from(register.number())] = free.next()?;
         }
-        Some(Trade { replaced, spares })
+        Some(StandIns { replaced, spares })
     }
 
     fn rename(&self, register: Reg) -> Reg {
         if self.replaced.contains(register) { self.spares[usize::from(register.number())] } else { register }
     }
 
-    fn record(&self, body: &mut Body) {
+    fn record(&self, routine: &mut Routine) {
         let stand_ins =
             self.replaced.iter().map(|register| (register.number(), self.rename(register).number()));
-        body.routine.code.windowless.stand_ins.extend(stand_ins);
+        routine.code.windowless.stand_ins.extend(stand_ins);
     }
 
     /// Makes a block run without the window.
-    fn apply(&self, body: &mut Body, block: Block) {
-        let node = &mut body.blocks[block];
-        node.window = Window::Without;
+    fn apply(&self, routine: &mut Routine, block: Block) {
+        routine.blocks[block].window = Window::Without;
         if self.replaced.is_empty() {
             return;
         }
         let rename = |register: &mut Reg| *register = self.rename(*register);
-        for step in &mut node.steps {
-            match &mut step.action {
+        for index in routine.blocks[block].steps.range() {
+            let Step { mut action, source, .. } = routine.steps.items()[index];
+            match &mut action {
                 Action::Inst(inst) => *inst = inst.map(|register| self.rename(register)),
                 Action::LoadAddress { rd, scratch, .. } | Action::LoadLabel { rd, scratch, .. } => {
                     [rd, scratch].into_iter().for_each(rename);
                 }
                 Action::Call(_) | Action::Fragment(_) => {}
             }
+            routine.steps.items_mut()[index] = routine.step(action, source);
         }
-        match &mut node.exit {
+        match &mut routine.blocks[block].exit {
             Exit::Branch { test, .. } => *test = test.map(|register| self.rename(register)),
             Exit::Switch { base, index, .. } => [base, index].into_iter().for_each(rename),
             Exit::Computed { address, .. } => rename(address),
             Exit::TailCall(call) => debug_assert!(
-                !matches!(body.routine.calls[*call].callee, Callee::Register(at) if self.replaced.contains(at))
+                !matches!(routine.calls[*call].callee, Callee::Register(at) if self.replaced.contains(at))
             ),
             _ => {}
         }
@@ -192,37 +220,39 @@ impl Trade {
 }
 
 /// Runs copies of the first blocks without a window, as far as they can lead to a return.
-fn shrink_wrap(body: &mut Body, entries: &IndexVec<Block, u32>) -> bool {
-    if body.target.frame_pointer != FramePointer::None {
+fn shrink_wrap(routine: &mut Routine, entries: &IndexVec<Block, u32>) -> bool {
+    if routine.target.frame_pointer != FramePointer::None {
         return false;
     }
-    let early = reach(body, |block| can_run_early(body, &body.blocks[block]));
-    let Some(plan) = Plan::choose(body, early) else { return false };
-    if plan.carry_out(body, entries) {
+    let early = reach(routine, |block| can_run_early(routine, &routine.blocks[block]));
+    let Some(plan) = Plan::choose(routine, early) else { return false };
+    if plan.carry_out(routine, entries) {
         return true;
     }
     // There were too few spare registers, or too many to hand over.
-    let needs_no_trade = |&block: &Block| {
-        names(body, &body.blocks[block]).is_some_and(|named| (named - NEEDS_NO_WINDOW).is_empty())
+    let needs_no_stand_ins = |&block: &Block| {
+        names(routine, &routine.blocks[block]).is_some_and(|named| (named - NEEDS_NO_WINDOW).is_empty())
     };
-    let early = plan.early.iter().map(|&(block, _)| block).filter(needs_no_trade).collect();
-    Plan::choose(body, early).is_some_and(|plan| plan.carry_out(body, entries))
+    let early = plan.early.iter().map(|&(block, _)| block).filter(needs_no_stand_ins).collect();
+    Plan::choose(routine, early).is_some_and(|plan| plan.carry_out(routine, entries))
 }
 
-fn can_run_early(body: &Body, node: &Node) -> bool {
-    matches!(node.exit, Exit::Jump(_) | Exit::Branch { .. } | Exit::Return { .. } | Exit::TailCall(_))
-        && !(node.keep || node.is_named)
-        && !node.steps.iter().any(|step| matches!(step.action, Action::Call(_) | Action::Fragment(_)))
-        && names(body, node).is_some()
+fn can_run_early(routine: &Routine, data: &BlockData) -> bool {
+    matches!(data.exit, Exit::Jump(_) | Exit::Branch { .. } | Exit::Return { .. } | Exit::TailCall(_))
+        && !(data.keep || data.is_named)
+        && !routine.steps[data.steps]
+            .iter()
+            .any(|step| matches!(step.action, Action::Call(_) | Action::Fragment(_)))
+        && names(routine, data).is_some()
 }
 
 /// The admitted blocks that can be reached through such blocks alone, nearest first.
-fn reach(body: &Body, admits: impl Fn(Block) -> bool) -> Vec<Block> {
-    let mut found: Vec<Block> = [body.entry].into_iter().filter(|&entry| admits(entry)).collect();
+fn reach(routine: &Routine, admits: impl Fn(Block) -> bool) -> Vec<Block> {
+    let mut found: Vec<Block> = [routine.entry].into_iter().filter(|&entry| admits(entry)).collect();
     let mut visited = 0;
     while let Some(&block) = found.get(visited) {
         visited += 1;
-        for (next, _) in body.blocks[block].direct_edges() {
+        for (next, _) in routine.blocks[block].direct_edges() {
             if found.len() < MOST_EARLY_BLOCKS && !found.contains(&next) && admits(next) {
                 found.push(next);
             }
@@ -231,20 +261,20 @@ fn reach(body: &Body, admits: impl Fn(Block) -> bool) -> Vec<Block> {
     found
 }
 
-fn keep_paths_to_returns(body: &Body, early: &mut Vec<Block>) {
+fn keep_paths_to_returns(routine: &Routine, early: &mut Vec<Block>) {
     let mut returning = Vec::new();
     loop {
         let known = returning.len();
         for &block in early.iter().rev() {
-            let node = &body.blocks[block];
-            let returns = matches!(node.exit, Exit::Return { .. } | Exit::TailCall(_))
-                || node.direct_edges().any(|(next, _)| returning.contains(&next));
+            let data = &routine.blocks[block];
+            let returns = matches!(data.exit, Exit::Return { .. } | Exit::TailCall(_))
+                || data.direct_edges().any(|(next, _)| returning.contains(&next));
             if returns && !returning.contains(&block) {
                 returning.push(block);
             }
         }
         if returning.len() == known {
-            return *early = reach(body, |block| returning.contains(&block));
+            return *early = reach(routine, |block| returning.contains(&block));
         }
     }
 }
@@ -259,30 +289,30 @@ struct Plan {
 
 impl Plan {
     /// Each round gives up the blocks that cost most to have twice.
-    fn choose(body: &Body, mut early: Vec<Block>) -> Option<Plan> {
-        for longest_copy in [3, 1, 0] {
-            keep_paths_to_returns(body, &mut early);
-            let plan = (!early.is_empty()).then(|| Plan::new(body, &early))?;
-            if plan.pays(body, 0.0, 0) {
+    fn choose(routine: &Routine, mut early: Vec<Block>) -> Option<Plan> {
+        for longest_copy in LONGEST_COPIES {
+            keep_paths_to_returns(routine, &mut early);
+            let plan = (!early.is_empty()).then(|| Plan::new(routine, &early))?;
+            if plan.pays(routine, 0.0, 0) {
                 return Some(plan);
             }
             early.retain(|&block| {
-                let node = &body.blocks[block];
+                let data = &routine.blocks[block];
                 !plan.is_also_late[block]
-                    || node.steps.len() <= longest_copy && node.direct_edges().count() < 2
+                    || data.steps.len() <= longest_copy && data.direct_edges().count() < 2
             });
         }
         None
     }
 
-    fn new(body: &Body, early: &[Block]) -> Plan {
-        let mut is_also_late: IndexVec<Block, bool> = index_vec![false; body.blocks.len()];
-        let successors = early.iter().flat_map(|&block| body.blocks[block].direct_edges());
+    fn new(routine: &Routine, early: &[Block]) -> Plan {
+        let mut is_also_late: IndexVec<Block, bool> = index_vec![false; routine.blocks.len()];
+        let successors = early.iter().flat_map(|&block| routine.blocks[block].direct_edges());
         let mut pending: Vec<Block> =
             successors.map(|(next, _)| next).filter(|next| !early.contains(next)).collect();
         while let Some(block) = pending.pop() {
             if !std::mem::replace(&mut is_also_late[block], true) {
-                body.each_successor(block, |next| pending.push(next));
+                routine.each_successor(block, |next| pending.push(next));
             }
         }
 
@@ -292,12 +322,12 @@ impl Plan {
         let mut order: Vec<usize> = (0..early.len()).collect();
         order.sort_by_key(|&index| is_also_late[early[index]]);
         for index in order {
-            let node = &body.blocks[early[index]];
+            let data = &routine.blocks[early[index]];
             if !is_also_late[early[index]] {
-                flows[index].1 = node.frequency;
+                flows[index].1 = data.frequency;
             }
-            let share = flows[index].1 / node.frequency;
-            for (next, frequency) in node.direct_edges() {
+            let share = flows[index].1 / data.frequency;
+            for (next, frequency) in data.direct_edges() {
                 match flows.iter_mut().find(|(block, _)| *block == next) {
                     Some((_, flow)) => *flow += frequency * share,
                     None => flows.push((next, frequency * share)),
@@ -306,58 +336,57 @@ impl Plan {
         }
         let openings = flows.split_off(early.len());
         for (block, flow) in &mut flows {
-            *flow = flow.min(body.blocks[*block].frequency);
+            *flow = flow.min(routine.blocks[*block].frequency);
         }
         Plan { early: flows, openings, is_also_late }
     }
 
     /// With so many copies after the prologues, which run so often.
-    fn pays(&self, body: &Body, copy_frequency: f32, copies: usize) -> bool {
+    fn pays(&self, routine: &Routine, copy_frequency: f32, copies: usize) -> bool {
         let escapes = 1.0 - self.openings.iter().map(|&(_, frequency)| frequency).sum::<f32>();
         let repeated = self.early.iter().filter(|&&(block, _)| self.is_also_late[block]);
-        let repeated: usize = repeated.map(|&(block, _)| body.blocks[block].steps.len() + 2).sum();
+        let repeated: usize = repeated.map(|&(block, _)| routine.blocks[block].steps.len() + 2).sum();
         let words = repeated + self.openings.len().saturating_sub(1) + copies;
-        escapes - copy_frequency > words as f32 * body.word_cost
+        escapes - copy_frequency > words as f32 * routine.word_cost()
     }
 
-    fn carry_out(&self, body: &mut Body, entries: &IndexVec<Block, u32>) -> bool {
+    fn carry_out(&self, routine: &mut Routine, entries: &IndexVec<Block, u32>) -> bool {
         let early = || self.early.iter().map(|&(block, _)| block);
-        let named = early().filter_map(|block| names(body, &body.blocks[block]));
+        let named = early().filter_map(|block| names(routine, &routine.blocks[block]));
         let named = named.fold(RegSet::EMPTY, RegSet::union);
-        let live = (!(named - NEEDS_NO_WINDOW).is_empty()).then(|| Liveness::new(body, entries));
+        let live = (!(named - NEEDS_NO_WINDOW).is_empty()).then(|| Liveness::new(routine, entries));
         let live_at = |block: Block| live.as_ref().map_or(RegSet::EMPTY, |live| live.on_entry[block]);
         let busy = early().map(live_at).fold(named, RegSet::union);
-        let Some(trade) = Trade::new(body, named, busy) else { return false };
+        let Some(stand_ins) = StandIns::new(routine, named, busy) else { return false };
 
-        let handed_over = |block: Block| (live_at(block) & trade.replaced).iter();
+        let handed_over = |block: Block| (live_at(block) & stand_ins.replaced).iter();
         let copies = self.openings.iter().map(|&(block, frequency)| (handed_over(block).count(), frequency));
         let copy_frequency = copies.clone().map(|(count, frequency)| count as f32 * frequency).sum();
-        if !self.pays(body, copy_frequency, copies.map(|(count, _)| count).sum()) {
+        if !self.pays(routine, copy_frequency, copies.map(|(count, _)| count).sum()) {
             return false;
         }
 
-        trade.record(body);
-        let first_new = body.blocks.next_idx();
+        stand_ins.record(routine);
+        let first_new = routine.blocks.next_idx();
         for &(block, frequency) in &self.early {
-            let mut copy = Node { frequency, ..body.blocks[block].clone() };
-            let sources = copy.steps.iter().map(|step| step.source).chain([copy.exit_source]);
+            let steps = routine.steps.appended(routine.blocks[block].steps, []);
+            let mut copy = BlockData { steps, frequency, ..routine.blocks[block] };
+            let sources = routine.steps[steps].iter().map(|step| step.source).chain([copy.exit_source]);
             let positions = sources.map(|source| (source.position, self.is_also_late[block]));
-            body.routine.code.windowless.positions.extend(positions);
+            routine.code.windowless.positions.extend(positions);
             copy.retarget(|next| {
                 let mut all = self.early.iter().chain(&self.openings);
                 first_new + all.position(|&(block, _)| block == next).expect("a planned successor")
             });
-            let original = &mut body.blocks[block].frequency;
-            *original = (*original - frequency).max(*original / 16.0);
-            let copy = body.blocks.push(copy);
-            trade.apply(body, copy);
+            routine.blocks[block].divert(frequency);
+            let copy = routine.blocks.push(copy);
+            stand_ins.apply(routine, copy);
         }
         for &(block, frequency) in &self.openings {
-            let prologue = add_prologue(body, block, frequency);
-            let copies = handed_over(block).map(|register| Inst::mov(trade.rename(register), register));
-            body.blocks[prologue].steps.extend(copies.map(header_step));
+            let copies = handed_over(block).map(|register| Inst::mov(stand_ins.rename(register), register));
+            add_prologue(routine, block, frequency, copies);
         }
-        body.entry = first_new;
+        routine.entry = first_new;
         true
     }
 }

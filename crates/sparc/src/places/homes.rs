@@ -1,14 +1,15 @@
-//! Names the allocator's registers and slots for a debugger, and gives the bits of [`Hazards`] their meanings.
+//! Numbers each [`Storage`] for a debugger, and gives the bits of [`Hazards`] their meanings.
 
 use std::ops::Range;
 
-use debug::{Hazards, Holding, Home, Places, Storage};
+use debug::{Hazards, Holding, Home, Places};
 use regalloc::{Allocation, Location};
 use rustc_hash::FxHashMap;
 
 use crate::frame::Frame;
 use crate::isa::{Class, Reg, RegSet};
 use crate::registers::{TEMPORARY, register};
+use crate::storage::{Side, Storage};
 
 /// The bits below are the registers, as the allocator names them.
 pub(super) const IN_WINDOW: Hazards = 1 << Reg::COUNT;
@@ -47,36 +48,36 @@ impl<'a> Homes<'a> {
         places.holdings.extend(homes.map(|home| Holding { value, points: points.clone(), home }));
     }
 
+    /// One home if the location has one name on both sides of `save`, and otherwise one for each side.
     fn add(&self, class: Class, location: Location, homes: &mut Vec<Home>) {
-        let own = match location {
+        let registers = match location {
             Location::Reg(unit) if register(unit) == TEMPORARY => return,
-            Location::Reg(unit) => register(unit),
-            Location::Slot(slot) => {
-                let (offset, bytes) = (self.frame.spill_from_top(slot), self.allocation.slots()[slot].size);
-                return homes
-                    .push(Home { storage: Storage::Frame { offset, bytes }, hazards: OUTSIDE_WINDOW });
-            }
+            Location::Reg(unit) => RegSet::run(register(unit), class.width()),
+            Location::Slot(_) => RegSet::EMPTY,
         };
-        let home = |name, hazard| Home {
-            storage: storage(name, class),
-            hazards: RegSet::run(own, class.width()).0 | hazard,
-        };
-        if RegSet::GLOBALS.contains(own) || own.is_float() {
-            return homes.push(home(own, 0));
+        let home = |storage, hazard| Home { storage: self.numbered(storage), hazards: registers.0 | hazard };
+        let inside = Storage::in_window(class, location);
+        let outside = Storage::of(self.code, class, location, Side::Windowless);
+        if outside == Some(inside) {
+            return homes.push(home(inside, 0));
         }
-        homes.extend(self.code.windowed.then(|| home(own, OUTSIDE_WINDOW)));
-        let stand_in = self.code.windowless.stand_in(own.number()).map(Reg::new);
-        let outside = stand_in.or(RegSet::INS.contains(own).then_some(own));
-        homes.extend(outside.map(|name| home(name.in_callers_window(), IN_WINDOW)));
+        homes.extend(self.code.windowed.then(|| home(inside, OUTSIDE_WINDOW)));
+        homes.extend(outside.map(|outside| home(outside, IN_WINDOW)));
     }
-}
 
-fn storage(register: Reg, class: Class) -> Storage {
-    let number = u16::from(register.number());
-    match class {
-        // Compilers and debuggers disagree on the upper doubles. These are the numbers that gdb reads.
-        _ if register >= Reg::f(32) => Storage::Register(32 + number / 2),
-        Class::Double | Class::IntPair => Storage::Pair(number),
-        _ => Storage::Register(number),
+    fn numbered(&self, storage: Storage) -> debug::Storage {
+        let number = |register: Reg| u16::from(register.number());
+        match storage {
+            // Compilers and debuggers disagree on the upper doubles. These are the numbers that gdb reads.
+            Storage::Register(upper) if upper >= Reg::f(32) => {
+                debug::Storage::Register(32 + number(upper) / 2)
+            }
+            Storage::Register(register) => debug::Storage::Register(number(register)),
+            Storage::Pair(first) => debug::Storage::Pair(number(first)),
+            Storage::Slot(slot) => debug::Storage::Frame {
+                offset: self.frame.spill_from_top(slot),
+                bytes: self.allocation.slots()[slot].size,
+            },
+        }
     }
 }

@@ -13,10 +13,11 @@ use smallvec::{SmallVec, smallvec};
 
 use super::holdings::POINTS_PER_STEP;
 use super::homes::{IN_WINDOW, OUTSIDE_WINDOW};
-use crate::finish::{self, Trace, Traced};
+use crate::finish;
 use crate::frame::Frame;
 use crate::isa::RegSet;
 use crate::rewrite::rewrite;
+use crate::routine::trace::{Trace, TracedStep};
 use crate::routine::{self, Routine};
 use crate::{Selected, Target, transfers};
 
@@ -55,19 +56,50 @@ pub(super) fn views(
     frame: &Frame,
     history: &History,
 ) -> Result<Viewed, Problem> {
-    let mut first_steps = Vec::with_capacity(selected.operations.len() + allocation.edits().len());
-    let mut routine = rewrite(function, selected, allocation, frame, |step| first_steps.push(step))?;
-    let starts = number_steps(&mut routine, &first_steps, allocation);
-    let steps = starts.iter().map(|start| Traced { is_spill: start.stores.is_some(), ..Traced::default() });
-    let (code, mut trace) = finish::traced(routine, &selected.target, steps.collect())?;
-    disturb_within_points(&starts, &mut trace);
+    let (code, mut trace, starts) = traced_code(function, selected, allocation, frame)?;
+    distrust_within_points(&starts, &mut trace);
     let shared = shared_steps(&trace);
     let (steps, holes) = (trace.steps, Vec::new());
     let mut viewer = Viewer { code: &code, history, starts, shared, steps, holes, latest: None };
-    trace.overtakings.iter().for_each(|&(step, store)| viewer.add_holes(step, store, POINTS_PER_STEP));
+    trace
+        .crossed_spills
+        .iter()
+        .for_each(|crossed| viewer.add_holes(crossed.step, crossed.store, POINTS_PER_STEP));
     let (views, mut holes) = (viewer.views(&selected.target), viewer.holes);
     holes.sort_unstable();
     Ok(Viewed { code, views, holes })
+}
+
+/// Confirms that debug information describes the code that is shipped.
+pub fn check_traced_code(
+    function: &Function,
+    selected: &Selected,
+    allocation: &Allocation,
+    shipped: &Code,
+) -> Result<(), String> {
+    let traced = Frame::new(selected, allocation)
+        .and_then(|frame| traced_code(function, selected, allocation, &frame));
+    let (code, ..) = traced.map_err(|problem| problem.message)?;
+    let is_same = code.words == shipped.words
+        && code.origins == shipped.origins
+        && code.frame_rows == shipped.frame_rows
+        && code.windowless.stand_ins == shipped.windowless.stand_ins;
+    if is_same { Ok(()) } else { Err("debug information describes other code than the object holds".into()) }
+}
+
+fn traced_code(
+    function: &Function,
+    selected: &Selected,
+    allocation: &Allocation,
+    frame: &Frame,
+) -> Result<(Code, Trace, Vec<Start>), Problem> {
+    let mut first_steps = Vec::with_capacity(selected.operations.len() + allocation.edits().len());
+    let mut routine = rewrite(function, selected, allocation, frame, |step| first_steps.push(step))?;
+    let starts = number_steps(&mut routine, &first_steps, allocation);
+    let steps =
+        starts.iter().map(|start| TracedStep { is_spill: start.stores.is_some(), ..TracedStep::default() });
+    let (code, trace) = finish::traced(routine, Trace { steps: steps.collect(), ..Trace::default() })?;
+    Ok((code, trace, starts))
 }
 
 /// `first_steps` says where the steps of each edit and instruction begin. A block's exit is numbered after its steps.
@@ -91,7 +123,8 @@ fn number_steps(routine: &mut Routine, first_steps: &[usize], allocation: &Alloc
         for index in block.steps.range() {
             event += first_steps[event + 1..].iter().take_while(|&&first| first <= index).count();
             let step = &mut routine.steps.items_mut()[index];
-            number(&mut step.source, event, exit, matches!(step.action, routine::Action::Call(_)));
+            let is_call = step.is_call();
+            number(&mut step.source, event, exit, is_call);
         }
         let terminator = block.exit_source.position;
         let edits = allocation.edits().partition_point(|edit| edit.before.raw() <= terminator);
@@ -101,11 +134,11 @@ fn number_steps(routine: &mut Routine, first_steps: &[usize], allocation: &Alloc
 }
 
 /// An operation of several steps has begun to write before its later ones.
-fn disturb_within_points(starts: &[Start], trace: &mut Trace) {
+fn distrust_within_points(starts: &[Start], trace: &mut Trace) {
     let mut written = RegSet::EMPTY;
     for (pair, step) in starts.windows(2).zip(&mut trace.steps[1..]) {
         written = if pair[0].point == pair[1].point { written } else { RegSet::EMPTY };
-        step.disturbed |= written;
+        step.untrusted |= written;
         written |= step.writes;
     }
 }
@@ -113,7 +146,7 @@ fn disturb_within_points(starts: &[Start], trace: &mut Trace) {
 /// For each step that is left of several merged ones, all of them.
 fn shared_steps(trace: &Trace) -> FxHashMap<u32, Vec<u32>> {
     let mut dropped = FxHashMap::<u32, Vec<u32>>::default();
-    trace.merges.iter().for_each(|&(kept, other)| dropped.entry(kept).or_default().push(other));
+    trace.merges.iter().for_each(|merge| dropped.entry(merge.kept).or_default().push(merge.dropped));
     let closure = |&kept: &u32| {
         let (mut members, mut seen) = (vec![kept], FxHashSet::from_iter([kept]));
         let mut visited = 0;
@@ -131,7 +164,7 @@ struct Viewer<'a> {
     code: &'a Code,
     history: &'a History,
     starts: Vec<Start>,
-    steps: Vec<Traced>,
+    steps: Vec<TracedStep>,
     shared: FxHashMap<u32, Vec<u32>>,
     holes: Vec<(Slot, u32)>,
     /// The origin of the last word so far that is neither the header's nor in a delay slot.
@@ -188,7 +221,7 @@ impl Viewer<'_> {
     fn add(&self, Word { offset: word, step }: Word, bytes: u32, hazards: Hazards, views: &mut Vec<View>) {
         let members = self.shared.get(&step).map_or(std::slice::from_ref(&step), Vec::as_slice);
         let hazards =
-            members.iter().fold(hazards, |all, &member| all | self.steps[member as usize].disturbed.0);
+            members.iter().fold(hazards, |all, &member| all | self.steps[member as usize].untrusted.0);
         for &member in members {
             let start = self.start(member);
             let (offset, point) = (word + bytes, start.point + u32::from(bytes == DURING_CALL));

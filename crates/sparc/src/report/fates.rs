@@ -7,7 +7,7 @@ use rtl::{Cell, Origin, Problem};
 use rustc_hash::FxHashMap;
 
 use super::Stages;
-use super::places::bracketed;
+use super::locations::bracketed;
 use crate::Selected;
 use crate::frame::Frame;
 use crate::selected::{Area, underlying};

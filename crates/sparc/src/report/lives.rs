@@ -4,28 +4,32 @@ use regalloc::explain::{self, Peak};
 use regalloc::{Action, Explanation, Value};
 use report::{Life, Obstacle, Pressure, Purpose, Reason, Spill, Transfer, TransferKind};
 
-use super::{Places, Stages};
+use super::{Locations, Stages};
 
-pub(super) fn lives(stages: Stages<'_>, explanation: &Explanation<'_>, places: &Places<'_>) -> Vec<Life> {
+pub(super) fn lives(
+    stages: Stages<'_>,
+    explanation: &Explanation<'_>,
+    locations: &Locations<'_>,
+) -> Vec<Life> {
     let function = &stages.selected.function;
     let life = |value: Value| {
         let (class, mut ranges) = (function.class(value), Vec::new());
-        explanation.ranges(value).iter().for_each(|&range| places.ranges(class, range, &mut ranges));
+        explanation.ranges(value).iter().for_each(|&range| locations.ranges(class, range, &mut ranges));
         // Nothing reads a scratch register, but its instruction still takes it.
         if let (true, Some(location), &[segment]) =
             (ranges.is_empty(), explanation.first_location(value), stages.liveness.segments(value))
         {
-            places.ranges(class, explain::LiveRange { segment, location }, &mut ranges);
+            locations.ranges(class, explain::LiveRange { segment, location }, &mut ranges);
         }
         // Of the places that a value has from the same point, the one that it was defined in comes first.
         let first = explanation.first_location(value).zip(explanation.ranges(value).first());
-        let first = first.map(|(location, range)| places.at(range.segment.start.inst(), class, location));
+        let first = first.map(|(location, range)| locations.at(range.segment.start.inst(), class, location));
         ranges.sort_by_key(|range| (range.points.start, Some(&range.location) != first.as_ref()));
 
         let mut moves = explanation.moves(value);
         let transfers = explanation.edits(value).iter().map(|edit| Transfer {
             before: edit.before.index(),
-            to: places.at(edit.before, class, edit.action.destination()),
+            to: locations.at(edit.before, class, edit.action.destination()),
             kind: match edit.action {
                 Action::Move { .. } => TransferKind::Copy(purpose(moves.next().expect("a move").purpose)),
                 Action::Store { .. } => TransferKind::Store,

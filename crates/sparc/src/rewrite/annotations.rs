@@ -28,13 +28,15 @@ pub(super) fn mark_blocks(routine: &mut Routine, function: &Function, selected: 
         return;
     }
     kept.sort_unstable();
-    for (block, data) in routine.blocks.iter_mut_enumerated() {
+    for block in routine.blocks.indices() {
+        let data = &mut routine.blocks[block];
         let mut origins = selected.function.insts(block).map(|inst| selected.operations[inst].origin);
         data.keep_order = origins.any(|origin| rigid.binary_search(&origin).is_ok());
         let Some(source) = selected.blocks[block].source else { continue };
         data.keep = kept.binary_search(&source).is_ok();
         if named.binary_search(&source).is_ok() {
             data.label = Some(name_label(function, source));
+            routine.name_block(block);
         }
     }
 }

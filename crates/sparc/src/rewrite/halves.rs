@@ -1,4 +1,7 @@
 //! Instructions on two registers that must become one for each.
+//!
+//! `ldd` and `std` need an even register and the odd one after it. Selection only wishes for such a pair, and if the
+//! allocator does not grant it, two instructions do the work. A volatile access has a fixed pair.
 
 use super::Rewriter;
 use crate::frame::Address;

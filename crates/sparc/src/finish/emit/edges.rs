@@ -8,7 +8,7 @@ use crate::finish::errata::Threats;
 pub struct Edges<'a> {
     pub on_entry: IndexVec<Block, Threats>,
     is_emitted: IndexVec<Block, bool>,
-    /// Those from blocks that come later, which is all that the next draft needs to know.
+    /// Those from blocks that come later, which is all that the next attempt needs to know.
     from_later: &'a mut IndexVec<Block, Threats>,
     /// Whether a block was emitted without knowing them all.
     pub is_stale: bool,
@@ -20,6 +20,7 @@ impl<'a> Edges<'a> {
         Edges { on_entry, is_emitted, from_later, is_stale: false }
     }
 
+    #[inline]
     pub fn carry(&mut self, threats: &Threats, to: Block) {
         if !threats.is_empty() {
             self.is_stale |= self.on_entry[to].pool(threats) && self.is_emitted[to];
@@ -30,6 +31,7 @@ impl<'a> Edges<'a> {
     }
 
     /// Adds what branches bring to the threats that fall into a block.
+    #[inline]
     pub fn enter(&mut self, block: Block, threats: &mut Threats) {
         if let Some(on_entry) = self.on_entry.get_mut(block) {
             on_entry.pool(threats);

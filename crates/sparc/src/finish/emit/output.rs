@@ -1,69 +1,98 @@
-//! Words, and the tables that describe each of them.
+//! Appends words to a function's [`Code`], and keeps up the tables that describe each of them.
 
-use elf::{Capabilities, Frame, FrameRow, GlobalRegisters, Relocation};
+use base::Block;
+use elf::{Code, Frame, FrameRow, Relocation};
 use rtl::Origin;
 
 use crate::finish::errata::{ATOMIC_ALIGN, Sequel, Threats, is_atomic};
 use crate::isa::{Bits, Features, Inst, Kind, Op, Reg, Symbolic, decode};
-use crate::routine::Source;
+use crate::routine::{Routine, Source, Step};
+
+/// Differs from that of every step.
+const NO_SOURCE: Source = Source { origin: Origin::from_raw_unchecked(u32::MAX), position: u32::MAX };
 
 pub struct Output {
-    pub words: Vec<u32>,
-    pub relocations: Vec<Relocation>,
-    pub frame_rows: Vec<FrameRow>,
-    pub origins: Vec<(u32, Origin)>,
-    pub positions: Vec<(u32, u32)>,
+    pub code: Code,
     /// The state in which the next word runs.
-    pub frame: Frame,
+    frame: Frame,
     /// What the next word comes from.
     pub source: Source,
+    last_source: Source,
     /// Those that are open before the next word.
     pub threats: Threats,
     /// Whether the target has any, as all before V9 do.
     pub has_threats: bool,
-    /// The least alignment of the first word, in bytes.
-    pub align: u32,
     /// What the instructions need of a processor, leaving out those that were copied.
-    pub needs: Features,
-    pub capabilities: Capabilities,
-    /// Bit `n` is set if an instruction names register `n`.
-    named: u32,
+    needs: Features,
+    /// By number, the operations that `needs` accounts for.
+    is_used: [bool; Op::ALL.len()],
+    /// By number, the registers that an instruction names.
+    is_named: [bool; 1 << u8::BITS],
     features: Features,
     /// Whether registers keep their names outside a window.
     is_naked: bool,
 }
 
 impl Output {
-    pub fn new(capacity: usize, features: Features, is_naked: bool) -> Output {
+    pub fn new(routine: &Routine, order: &[Block]) -> Output {
+        let words = order.iter().map(|&block| routine.blocks[block].steps.len() + 2).sum();
+        let mut code = routine.code.clone();
+        code.words.reserve(words);
+        code.relocations.reserve(words / 8);
+        code.origins.reserve(words);
+        code.positions.reserve(words);
         Output {
-            words: Vec::with_capacity(capacity),
-            relocations: Vec::with_capacity(capacity / 8),
-            frame_rows: Vec::new(),
-            origins: Vec::with_capacity(capacity),
-            positions: Vec::with_capacity(capacity),
+            code,
             frame: Frame::ENTRY,
             source: Source::HEADER,
+            last_source: NO_SOURCE,
             threats: Threats::default(),
-            align: 1,
             needs: Features::NONE,
-            capabilities: Capabilities::NONE,
-            named: 0,
-            features,
-            is_naked,
-            has_threats: Threats::exist(features),
+            is_used: [false; _],
+            is_named: [false; _],
+            features: routine.features,
+            is_naked: routine.flags.naked,
+            has_threats: Threats::exist(routine.features),
         }
     }
 
-    pub fn offset(&self) -> u32 {
-        self.words.len() as u32 * 4
+    pub fn finish(mut self) -> Code {
+        self.drop_unused_row();
+        (1..8)
+            .filter(|&number| self.is_named[usize::from(number)])
+            .for_each(|number| self.code.global_registers.insert(number));
+        self.code.extension = self.needs.extension();
+        self.code
     }
 
+    #[inline]
+    pub fn offset(&self) -> u32 {
+        self.code.words.len() as u32 * 4
+    }
+
+    #[inline]
+    pub fn frame(&self) -> Frame {
+        self.frame
+    }
+
+    #[inline]
     pub fn is_in_window(&self) -> bool {
         self.frame == Frame::Window
     }
 
-    pub fn global_registers(&self) -> GlobalRegisters {
-        GlobalRegisters(self.named as u8 & !1)
+    #[inline]
+    pub fn set_frame(&mut self, frame: Frame) {
+        if std::mem::replace(&mut self.frame, frame) != frame {
+            self.drop_unused_row();
+            if self.code.frame_rows.last().map_or(Frame::ENTRY, |row| row.frame) != frame {
+                self.code.frame_rows.push(FrameRow { offset: self.offset(), frame });
+            }
+        }
+    }
+
+    fn drop_unused_row(&mut self) {
+        let end = self.offset();
+        self.code.frame_rows.pop_if(|row| row.offset == end);
     }
 
     /// Adds the `nop`s after which the instructions can follow with nothing between them.
@@ -76,28 +105,52 @@ impl Output {
 
     /// It must have been prepared for. Outside the window, its `%i` registers become `%o` registers.
     pub fn inst(&mut self, inst: &Inst) {
+        self.inst_inline(inst);
+    }
+
+    /// Instructions that need no padding, up to the first that is in the slot of a call. Returns the other steps.
+    pub fn straight_line<'a>(&mut self, mut steps: &'a [Step]) -> &'a [Step] {
+        while let [step, rest @ ..] = steps
+            && let Some(inst) = step.inst()
+            && !(step.is_barrier && rest.first().is_some_and(Step::is_call))
+        {
+            self.source = step.source;
+            self.inst_inline(inst);
+            steps = rest;
+        }
+        steps
+    }
+
+    #[inline(always)]
+    fn inst_inline(&mut self, inst: &Inst) {
         self.issue(inst);
-        let renamed = self.must_rename().then(|| inst.map(Reg::in_callers_window));
-        let inst = renamed.as_ref().unwrap_or(inst);
         if let Some(symbolic) = inst.symbolic {
             let (kind, target, addend) = (symbolic.kind, symbolic.target, symbolic.addend.into());
-            self.relocations.push(Relocation { offset: self.offset(), kind, target, addend });
+            self.code.relocations.push(Relocation { offset: self.offset(), kind, target, addend });
         }
-        for register in [inst.rd, inst.rs1, inst.rs2] {
-            self.named |= 1u32.checked_shl(register.number().into()).unwrap_or(0);
+        self.is_named[usize::from(inst.rd.number())] = true;
+        self.is_named[usize::from(inst.rs1.number())] = true;
+        self.is_named[usize::from(inst.rs2.number())] = true;
+        if !self.is_used[inst.op as usize] {
+            self.note_first_use(inst.op);
         }
-        self.needs = self.needs | inst.op.description().needs;
-        self.capabilities |= inst.op.capabilities();
-        self.word(inst.encode());
+        self.word(if self.must_rename() { inst.map(Reg::in_callers_window).encode() } else { inst.encode() });
         match inst.op {
-            Op::Save if !self.is_naked => self.frame = Frame::Window,
-            Op::Return => self.frame = Frame::ENTRY,
+            Op::Save if !self.is_naked => self.set_frame(Frame::Window),
+            Op::Return => self.set_frame(Frame::ENTRY),
             _ => {}
         }
     }
 
+    #[cold]
+    fn note_first_use(&mut self, op: Op) {
+        self.is_used[op as usize] = true;
+        self.needs = self.needs | op.description().needs;
+        self.code.capabilities |= op.capabilities();
+    }
+
     /// Copies assembled words, and returns their offset. Outside the window, each must be an instruction.
-    pub fn copy(&mut self, code: &elf::Code) -> u32 {
+    pub fn copy(&mut self, code: &Code) -> u32 {
         let align = 1 << code.align_log2;
         // A naked function may be a trap table, whose statements must follow each other as they are.
         if self.is_naked {
@@ -136,6 +189,7 @@ impl Output {
     }
 
     /// Control comes from another function.
+    #[inline]
     pub fn arrive(&mut self) {
         if self.has_threats {
             self.threats.pool(&Threats::from_outside(self.features));
@@ -144,9 +198,10 @@ impl Output {
 
     /// Fills a field that was left zero.
     pub fn patch(&mut self, offset: u32, bits: Bits, value: i32) {
-        self.words[offset as usize / 4] |= bits.place(value);
+        self.code.words[offset as usize / 4] |= bits.place(value);
     }
 
+    #[inline]
     pub fn must_rename(&self) -> bool {
         !self.is_in_window() && !self.is_naked
     }
@@ -156,7 +211,7 @@ impl Output {
         let aligns_atomic = align <= 4 && self.has_threats && self.features.has(Features::FIX_TN0011);
         let atomic = insts.iter().position(is_atomic).filter(|_| aligns_atomic);
         let (align, lead) = atomic.map_or((align, 0), |index| (ATOMIC_ALIGN, 4 * index as u32));
-        self.align = self.align.max(align);
+        self.code.align_log2 = self.code.align_log2.max(align.ilog2() as u8);
         while !(self.offset() + lead).is_multiple_of(align) || !self.threats.admit(0, insts, sequel) {
             self.inst(&Inst::nop());
         }
@@ -170,19 +225,17 @@ impl Output {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn word(&mut self, word: u32) {
         let (offset, Source { origin, position }) = (self.offset(), self.source);
-        if self.frame_rows.last().map_or(&Frame::ENTRY, |row| &row.frame) != &self.frame {
-            self.frame_rows.push(FrameRow { offset, frame: self.frame });
+        if self.last_source.origin != origin {
+            self.code.origins.push((offset, origin));
         }
-        if self.origins.last().is_none_or(|&(_, last)| last != origin) {
-            self.origins.push((offset, origin));
+        if self.last_source.position != position {
+            self.code.positions.push((offset, position));
         }
-        if self.positions.last().is_none_or(|&(_, last)| last != position) {
-            self.positions.push((offset, position));
-        }
-        self.words.push(word);
+        self.last_source = self.source;
+        self.code.words.push(word);
     }
 }
 
@@ -195,7 +248,7 @@ struct Assembly {
 }
 
 impl Assembly {
-    fn read(code: &elf::Code, features: Features) -> Assembly {
+    fn read(code: &Code, features: Features) -> Assembly {
         // Words that are written as numbers may be instructions that the assembler would refuse.
         let family = if features.has(Features::V9) { Features::ANY_V9 } else { Features::ANY_V8 };
         let mut assembly = Assembly { insts: Vec::new(), is_straight: true };

@@ -3,25 +3,27 @@
 use elf::{Frame, RelocationKind};
 
 use super::Emitter;
-use super::draft::Copied;
-use crate::finish::body::{Node, Slot};
+use super::fixups::{CallFixup, Copied};
 use crate::finish::errata::{Sequel, result_store};
 use crate::finish::guard::{Guard, guard, is_guarded};
 use crate::isa::{Bits, Inst, Op, Reg, Simm13, Symbolic};
-use crate::routine::{Action, Call, Callee, Source, Step};
+use crate::routine::{Action, BlockData, Call, Callee, Source, Step};
 
 impl Emitter<'_> {
-    pub(super) fn steps(&mut self, node: &Node) {
-        let mut steps = &node.steps[..];
+    pub(super) fn steps(&mut self, data: &BlockData) {
+        let mut steps = &self.routine.steps[data.steps];
         loop {
+            if !self.out.has_threats && !steps.is_empty() {
+                steps = self.out.straight_line(steps);
+            }
             steps = match steps {
-                [slot, Step { action: Action::Call(call), source }, rest @ ..] => {
-                    self.draft.out.source = *source;
-                    self.call(&self.body.routine.calls[*call], *slot);
+                [slot, Step { action: Action::Call(call), source, .. }, rest @ ..] => {
+                    self.out.source = *source;
+                    self.call(&self.routine.calls[*call], slot);
                     rest
                 }
                 [step, rest @ ..] => {
-                    self.step(step, rest, node);
+                    self.step(step, rest, data);
                     rest
                 }
                 [] => return,
@@ -29,22 +31,21 @@ impl Emitter<'_> {
         }
     }
 
-    fn step(&mut self, step: &Step, rest: &[Step], node: &Node) {
-        self.draft.out.source = step.source;
+    fn step(&mut self, step: &Step, rest: &[Step], data: &BlockData) {
+        self.out.source = step.source;
         match step.action {
-            Action::Inst(ref inst) if !self.draft.out.has_threats => self.draft.out.inst(inst),
-            Action::Inst(ref inst) if is_guarded(inst, self.body.features) => {
-                self.guarded(guard(inst, self.body.features));
+            Action::Inst(ref inst) if is_guarded(inst, self.routine.features) => {
+                self.guarded(guard(inst, self.routine.features));
             }
-            Action::Inst(inst) if let Some(store) = result_store(&inst, self.body.target) => {
-                self.draft.out.prepare(&[inst, store], Sequel::InSight);
+            Action::Inst(inst) if let Some(store) = result_store(&inst, &self.routine.target) => {
+                self.out.prepare(&[inst, store], Sequel::InSight);
                 self.inst(inst);
                 // To a debugger, the step is over.
                 let next = match rest {
                     [_, call @ Step { action: Action::Call(_), .. }, ..] => call.source,
-                    _ => rest.first().map_or(node.exit_source, |next| next.source),
+                    _ => rest.first().map_or(data.exit_source, |next| next.source),
                 };
-                self.draft.out.source = Source { position: next.position, ..step.source };
+                self.out.source = Source { position: next.position, ..step.source };
                 self.inst(store);
             }
             Action::Inst(inst) => self.padded(inst),
@@ -57,69 +58,73 @@ impl Emitter<'_> {
             Action::LoadLabel { block, rd, scratch } => {
                 let low = Inst::binary(Op::Xor, rd, Simm13::ZERO, rd);
                 let offset = self.add_to_pc(Inst::sethi(0, rd), low, scratch);
-                self.draft.label_loads.push((offset, block));
+                self.fixups.label_loads.push((offset, block));
             }
             Action::Fragment(fragment) => {
-                let offset = self.draft.out.copy(&self.body.routine.fragments[fragment].code);
-                let is_renamed = self.draft.out.must_rename();
-                self.draft.fragments.push(Copied { offset, fragment, is_renamed });
+                let offset = self.out.copy(&self.routine.fragments[fragment].code);
+                let is_renamed = self.out.must_rename();
+                self.fixups.fragments.push(Copied { offset, fragment, is_renamed });
             }
         }
     }
 
     fn guarded(&mut self, Guard { branch, slot, skipped }: Guard) {
-        self.draft.out.prepare(&[branch, slot], Sequel::InSight);
-        let offset = self.draft.out.offset();
+        self.out.prepare(&[branch, slot], Sequel::InSight);
+        let offset = self.out.offset();
         self.inst(branch);
-        let untaken = self.draft.out.threats.untaken(&Inst::nop(), self.body.features);
+        let untaken = self.out.threats.untaken(&Inst::nop(), self.routine.features);
         self.inst(slot);
-        let taken = std::mem::replace(&mut self.draft.out.threats, untaken);
+        let taken = std::mem::replace(&mut self.out.threats, untaken);
         skipped.into_iter().for_each(|inst| self.padded(inst));
-        self.draft.out.threats.pool(&taken);
-        self.draft.out.patch(offset, Bits::DISP22, (self.draft.out.offset() - offset) as i32 / 4);
+        self.out.threats.pool(&taken);
+        self.out.patch(offset, Bits::DISP22, (self.out.offset() - offset) as i32 / 4);
     }
 
     /// Adds what `high` and `low` build to the address of the word between them. Returns the offset of `high`.
     fn add_to_pc(&mut self, high: Inst, low: Inst, scratch: Reg) -> u32 {
-        let (read_pc, pc) = if self.body.target.reads_pc_by_call() {
+        let (read_pc, pc) = if self.routine.target.reads_pc_by_call() {
             (Inst::new(Op::Call).with(Bits::DISP30, 2), Reg::O7)
         } else {
             (Inst::unary(Op::RdPc, Reg::G0, scratch), scratch)
         };
-        let borrows_link = pc == Reg::O7 && !self.draft.out.is_in_window();
+        let borrows_link = pc == Reg::O7 && !self.out.is_in_window();
         if borrows_link {
             self.inst(Inst::mov(Reg::O7, scratch));
-            let keeper = if self.body.routine.flags.naked { scratch } else { scratch.in_callers_window() };
-            self.draft.out.frame = Frame::Leaf { return_register: keeper.number() };
+            let keeper = if self.routine.flags.naked { scratch } else { scratch.in_callers_window() };
+            self.out.set_frame(Frame::Leaf { return_register: keeper.number() });
         }
-        let offset = self.draft.out.offset();
+        let offset = self.out.offset();
         for inst in [high, read_pc, low, Inst::binary(Op::Add, low.rd, pc, low.rd)] {
             self.inst(inst);
         }
         if borrows_link {
             self.inst(Inst::mov(scratch, Reg::O7));
-            self.draft.out.frame = Frame::ENTRY;
+            self.out.set_frame(Frame::ENTRY);
         }
         offset
     }
 
-    fn call(&mut self, call: &Call, slot: Step) {
-        let (source, transfer) = (self.draft.out.source, self.transfer_to(call.callee, Reg::O7));
-        self.prepare(transfer, Slot::Always(slot), Sequel::Unknown);
-        self.draft.calls.push((self.draft.out.offset(), None));
-        self.draft.call_sources.extend(call.source.map(|source| (self.draft.out.offset(), source)));
+    fn call(&mut self, call: &Call, slot: &Step) {
+        let (source, transfer) = (self.out.source, self.transfer_to(call.callee, Reg::O7));
+        self.prepare(&transfer, Some(slot), Sequel::Unknown);
+        let offset = self.out.offset();
+        self.fixups.calls.push(CallFixup { offset, unwinds_to: None });
+        if let Some(source) = call.source {
+            self.out.code.calls.push((offset, source));
+        }
         self.inst(transfer);
-        self.slot(Slot::Always(slot));
+        self.slot(Some(slot));
         if let Some(bytes) = call.result_bytes {
-            self.draft.out.source = source;
+            self.out.source = source;
             self.inst(Inst::unimp(bytes & 0xfff));
         }
-        self.draft.out.arrive();
+        self.out.arrive();
     }
 
     /// A direct call sets `%o7` whatever `link` is.
     pub(super) fn transfer_to(&self, callee: Callee, link: Reg) -> Inst {
-        let kind = if self.body.target.is_pic() { RelocationKind::Wplt30 } else { RelocationKind::Wdisp30 };
+        let kind =
+            if self.routine.target.is_pic() { RelocationKind::Wplt30 } else { RelocationKind::Wdisp30 };
         match callee {
             Callee::Direct(target) => Inst::new(Op::Call).marked(Symbolic::new(kind, target)),
             Callee::Tls(symbolic) => Inst::new(Op::Call).marked(symbolic),

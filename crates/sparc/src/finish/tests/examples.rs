@@ -37,9 +37,9 @@ pub fn check(write: impl FnOnce(&mut Routine), expected: Expect) -> Code {
 }
 
 pub fn check_on(target: &Target, write: impl FnOnce(&mut Routine), expected: Expect) -> Code {
-    let mut routine = new_routine();
+    let mut routine = new_routine(target);
     write(&mut routine);
-    let code = finish(routine, target).unwrap();
+    let code = finish(routine).unwrap();
     expected.assert_eq(&text(&code, target));
     code
 }
@@ -544,9 +544,9 @@ fn v8_waits_for_an_ancillary_register() {
 #[test]
 fn code_says_which_extension_it_uses() {
     let extension = |op| {
-        let mut routine = new_routine();
+        let mut routine = new_routine(&target(64).with_cpu("niagara4").unwrap());
         routine.add(1.0, &[Action::Inst(Inst::unary(op, Reg::G0, Reg::f(0)))], RETURN);
-        finish(routine, &target(64).with_cpu("niagara4").unwrap()).unwrap().extension
+        finish(routine).unwrap().extension
     };
     assert_eq!(extension(Op::Ldf), elf::Extension::None);
     assert_eq!(extension(Op::Fzeros), elf::Extension::UltraSparc1);
@@ -555,11 +555,11 @@ fn code_says_which_extension_it_uses() {
 
 #[test]
 fn the_slot_of_a_tls_call_stays_empty() {
-    let mut routine = new_routine();
+    let mut routine = new_routine(&target(64));
     let marker = Symbolic::new(RelocationKind::TlsGdCall, elf::Target::Symbol(Symbol::new(0)));
     let steps = [mov(I0, O0), Action::Call(routine.add_call(Callee::Tls(marker), &[O0]))];
     routine.add(1.0, &steps, Exit::Unreachable);
-    assert_eq!(finish(routine, &target(64)).unwrap().words.last(), Some(&Inst::<Reg>::nop().encode()));
+    assert_eq!(finish(routine).unwrap().words.last(), Some(&Inst::<Reg>::nop().encode()));
 }
 
 #[test]
@@ -570,6 +570,7 @@ fn tables_hold_the_final_offsets() {
         let table = routine.jump_tables.push(routine.block_lists.list([1, 2].map(Block::new)));
         let label = Action::LoadLabel { block: Block::new(0), rd: L0, scratch: G1 };
         routine.add(1.0, &[label], Exit::Switch { base: I0, index: I1, table }).label = Some(Block::new(7));
+        routine.name_block(Block::new(0));
         let steps = [mov(L0, O0), call(routine, 0)];
         routine.add(0.5, &steps, Exit::Invoke { normal: Block::new(2), unwind: Block::new(3), landing });
         routine.add(1.0, &[], RETURN);
@@ -603,7 +604,7 @@ fn tables_hold_the_final_offsets() {
 
 /// Branches over so many words, with a slot that must be annulled.
 fn branching_over(words: usize) -> Result<Code, rtl::Problem> {
-    let mut routine = new_routine();
+    let mut routine = new_routine(&target(64));
     let code = Code { words: vec![Inst::<Reg>::nop().encode(); words], ..Code::default() };
     let (reads, writes) = (RegSet::EMPTY, RegSet::EMPTY);
     let padding = routine.fragments.push(Fragment { code, reads, writes, renamable: false });
@@ -611,7 +612,7 @@ fn branching_over(words: usize) -> Result<Code, rtl::Problem> {
     routine.add(1.0, &[], branch(is_zero(I1), 0.01, 2, 1));
     routine.add(0.99, &[Action::Fragment(padding)], RETURN);
     routine.add(0.01, &[load(I0, I0), load(I0, I0)], RETURN);
-    finish(routine, &target(64))
+    finish(routine)
 }
 
 #[test]

@@ -4,16 +4,17 @@ use fastrand::Rng;
 
 use super::machine::{Event, Machine};
 use super::*;
-use crate::finish::finish;
+use crate::finish::{finish, traced};
 use crate::isa::RegCond;
+use crate::routine::trace::{Trace, TracedStep};
 
 #[test]
 fn random_routines_do_the_same_when_finished() {
     for seed in 0..4000 {
         let random = &mut Rng::with_seed(seed);
-        let routine = random_routine(random);
         let cpu = ["v9", "ultrasparc", "niagara4"][random.usize(..3)];
-        let code = finish(routine.clone(), &target(64).with_cpu(cpu).unwrap()).unwrap();
+        let routine = random_routine(random, &target(64).with_cpu(cpu).unwrap());
+        let code = finish(routine.clone()).unwrap();
         for _ in 0..4 {
             let mut expected = Machine::new(random);
             let mut actual = expected.clone();
@@ -33,8 +34,21 @@ fn random_routines_do_the_same_when_finished() {
     }
 }
 
-fn random_routine(random: &mut Rng) -> Routine {
-    let mut routine = new_routine();
+#[test]
+fn a_trace_never_changes_the_words() {
+    for seed in 0..1000 {
+        let routine = random_routine(&mut Rng::with_seed(seed), &target(64));
+        let (mut numbered, mut numbers) = (routine.clone(), 1..);
+        let steps = numbered.steps.items_mut().iter_mut().map(|step| &mut step.source);
+        let exits = numbered.blocks.iter_mut().map(|data| &mut data.exit_source);
+        steps.chain(exits).for_each(|source| source.position = numbers.next().unwrap());
+        let trace = Trace { steps: vec![TracedStep::default(); numbers.start as usize], ..Trace::default() };
+        assert_eq!(traced(numbered, trace).unwrap().0.words, finish(routine).unwrap().words, "seed {seed}");
+    }
+}
+
+fn random_routine(random: &mut Rng, target: &Target) -> Routine {
+    let mut routine = new_routine(target);
     routine.flags.frame_is_private = random.bool();
     routine.flags.no_optimization = random.u8(..40) == 0;
     let count = random.usize(1..12);

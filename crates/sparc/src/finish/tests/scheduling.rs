@@ -16,9 +16,9 @@ const G2: Reg = Reg::g(2);
 /// Whether `second` is moved above `first`, where that would save waiting for it.
 fn passes(first: Action, second: Action) -> bool {
     let steps = [first, second, op(Op::Add, G1, G1, I0)];
-    let mut routine = new_routine();
+    let mut routine = new_routine(&target(64));
     routine.add(1.0, &steps, Exit::Unreachable);
-    let code = finish(routine, &target(64)).unwrap();
+    let code = finish(routine).unwrap();
     let Action::Inst(second) = second else { panic!("not an instruction") };
     code.words[0] == second.map(Reg::in_callers_window).encode()
 }
@@ -99,9 +99,10 @@ fn float_chains_are_interleaved_and_each_word_keeps_its_source() {
 fn the_processor_decides_what_is_worth_covering() {
     let steps = [op(Op::Add, I1, I1, I1), op(Op::Mulx, I0, I2, G1), op(Op::Add, G1, I1, I0)];
     let first = |cpu, keep_order| {
-        let (mut routine, target) = (new_routine(), target(64).with_cpu(cpu).unwrap());
+        let target = target(64).with_cpu(cpu).unwrap();
+        let mut routine = new_routine(&target);
         routine.add(1.0, &steps, Exit::Unreachable).keep_order = keep_order;
-        decode(finish(routine, &target).unwrap().words[0], target.features()).unwrap().op
+        decode(finish(routine).unwrap().words[0], target.features()).unwrap().op
     };
     assert_eq!(first("ultrasparc3", false), Op::Mulx);
     assert_eq!(first("ultrasparc", false), Op::Add);

@@ -1,4 +1,4 @@
-//! Code whose references to blocks are still open, and how they are closed.
+//! The references to blocks that emitting leaves open, and how they are closed.
 
 use base::{Block, IndexVec, index_vec};
 use elf::assembly::Reading;
@@ -7,23 +7,24 @@ use rtl::{LandingId, Origin, Problem};
 
 use super::output::Output;
 use crate::Target;
-use crate::finish::body::Body;
 use crate::isa::{Bits, Inst, Op, Reg, decode};
 use crate::routine::{FragmentId, Routine};
 
 /// A call and its delay slot.
-const CALL_BYTES: u32 = 8;
+pub const CALL_BYTES: u32 = 8;
 
-pub struct Draft {
-    pub out: Output,
+pub struct Fixups {
     pub offsets: IndexVec<Block, u32>,
     pub branches: Vec<Branch>,
     /// The first word of each [`LoadLabel`](crate::routine::Action::LoadLabel).
     pub label_loads: Vec<(u32, Block)>,
     pub fragments: Vec<Copied>,
-    pub calls: Vec<(u32, Option<(Block, LandingId)>)>,
-    pub call_sources: Vec<(u32, rtl::CallId)>,
-    pub tail_calls: Vec<u32>,
+    pub calls: Vec<CallFixup>,
+}
+
+pub struct CallFixup {
+    pub offset: u32,
+    pub unwinds_to: Option<(Block, LandingId)>,
 }
 
 pub struct Branch {
@@ -42,29 +43,25 @@ pub struct Copied {
     pub is_renamed: bool,
 }
 
-impl Draft {
-    pub fn new(body: &Body, order: &[Block]) -> Draft {
-        let capacity = order.iter().map(|&block| body.blocks[block].steps.len() + 2).sum();
-        Draft {
-            out: Output::new(capacity, body.features, body.routine.flags.naked),
-            offsets: index_vec![0; body.blocks.len()],
-            branches: Vec::with_capacity(order.len()),
+impl Fixups {
+    pub fn new(routine: &Routine) -> Fixups {
+        Fixups {
+            offsets: index_vec![0; routine.blocks.len()],
+            branches: Vec::with_capacity(routine.blocks.len()),
             label_loads: Vec::new(),
             fragments: Vec::new(),
-            calls: Vec::with_capacity(body.routine.calls.len()),
-            call_sources: Vec::new(),
-            tail_calls: Vec::new(),
+            calls: Vec::with_capacity(routine.calls.len()),
         }
     }
 
     /// Whether every branch reaches.
-    pub fn patch_branches(&mut self) -> bool {
+    pub fn patch_branches(&self, out: &mut Output) -> bool {
         for branch in &self.branches {
             let distance = self.distance(branch);
             if !branch.bits.fits(distance) {
                 return false;
             }
-            self.out.patch(branch.offset, branch.bits, distance as i32);
+            out.patch(branch.offset, branch.bits, distance as i32);
         }
         true
     }
@@ -81,50 +78,35 @@ impl Draft {
         (i64::from(self.offsets[branch.to]) - i64::from(branch.offset)) / 4
     }
 
-    fn patch_label_loads(&mut self) {
+    fn patch_label_loads(&self, words: &mut [u32]) {
         for &(offset, block) in &self.label_loads {
             // For a negative distance, the `xor` inverts all but the low ten bits.
             let distance = self.offsets[block].wrapping_sub(offset + 4) as i32;
             let sign = distance >> 31;
-            self.out.patch(offset, Bits::IMM22, (distance ^ sign) >> 10);
-            self.out.patch(offset + 8, Bits::SIMM13, distance & 0x3ff | sign & !0x3ff);
+            words[offset as usize / 4] |= Bits::IMM22.place((distance ^ sign) >> 10);
+            words[offset as usize / 4 + 2] |= Bits::SIMM13.place(distance & 0x3ff | sign & !0x3ff);
         }
     }
 
-    pub fn into_code(mut self, body: Body) -> Result<Code, Problem> {
-        self.check_fragment_count(&body.routine)?;
-        self.patch_label_loads();
-        let mut routine = body.routine;
-        let exceptions = self.exceptions(&mut routine, body.target);
-        let Draft { out, offsets, .. } = self;
-        let mut global_registers = out.global_registers();
-        global_registers |= routine.code.global_registers;
-        let windowed = out.frame_rows.iter().any(|row| row.frame == Frame::Window);
+    /// Adds the tables that depend on where blocks are, and all that fragments bring besides their words.
+    pub fn complete(self, mut code: Code, mut routine: Routine) -> Result<Code, Problem> {
+        self.check_fragment_count(&routine)?;
+        self.patch_label_loads(&mut code.words);
+        code.exceptions = self.exceptions(&code.words, &mut routine);
+        code.has_unwind_table = routine.flags.unwind_table || code.exceptions.is_some();
+        code.windowed = code.frame_rows.iter().any(|row| row.frame == Frame::Window);
+        code.frame_bytes = if code.windowed { routine.frame_bytes.into() } else { 0 };
+
+        let offsets = self.offsets;
         let table = |&list| routine.block_lists[list].iter().map(|&block| offsets[block]).collect();
+        code.jump_tables = routine.jump_tables.iter().map(table).collect();
+        let labelled = routine.blocks.iter().zip(&offsets);
+        code.block_offsets = labelled.filter_map(|(data, &offset)| Some((data.label?, offset))).collect();
+
         let assembly = routine.fragments.iter().flat_map(|fragment| &fragment.code.words);
-        let mut assembly = assembly.filter_map(|&word| decode(word, body.target.features()));
-        let labelled = body.blocks.iter().zip(&offsets);
-        let mut code = Code {
-            words: out.words,
-            align_log2: routine.code.align_log2.max(out.align.ilog2() as u8),
-            relocations: out.relocations,
-            jump_tables: routine.jump_tables.iter().map(table).collect(),
-            block_offsets: labelled.filter_map(|(node, &offset)| Some((node.label?, offset))).collect(),
-            frame_rows: out.frame_rows,
-            has_unwind_table: routine.flags.unwind_table || exceptions.is_some(),
-            exceptions,
-            calls: self.call_sources,
-            origins: out.origins,
-            positions: out.positions,
-            frame_bytes: if windowed { routine.frame_bytes.into() } else { 0 },
-            frame_growth: assembly.any(unsettles_stack).then_some(FrameGrowth::ByAssembly),
-            tail_calls: self.tail_calls,
-            windowed,
-            global_registers,
-            extension: out.needs.extension(),
-            capabilities: out.capabilities,
-            ..routine.code
-        };
+        let mut assembly = assembly.filter_map(|&word| decode(word, routine.features));
+        code.frame_growth = assembly.any(unsettles_stack).then_some(FrameGrowth::ByAssembly);
+        let is_aligned_beyond_words = code.align_log2 > 2;
         for Copied { offset, fragment, is_renamed } in self.fragments {
             let first_text = code.texts.len();
             code.place(&routine.fragments[fragment].code, offset, |block| offsets[Block::from_raw(block)]);
@@ -137,7 +119,7 @@ impl Draft {
         }
         // These hold distances as numbers, which GNU as would not work out again.
         if let Some(text) = code.texts.iter().find(|text| text.reading == Reading::Unread)
-            && (!self.label_loads.is_empty() || !code.calls.is_empty() || out.align > 4)
+            && (!self.label_loads.is_empty() || !code.calls.is_empty() || is_aligned_beyond_words)
         {
             let message = "this statement is left to GNU as, but its size must be known for the function's label \
                            addresses, stack maps or errata; compiling with `-c` shows what cannot be assembled";
@@ -146,15 +128,15 @@ impl Draft {
         Ok(code)
     }
 
-    fn exceptions(&self, routine: &mut Routine, target: &Target) -> Option<Box<Exceptions>> {
+    fn exceptions(&self, words: &[u32], routine: &mut Routine) -> Option<Box<Exceptions>> {
         let handler = |(pad, landing): (Block, LandingId)| Handler {
             landing_pad: self.offsets[pad],
             actions: landing.raw(),
         };
-        let calls = self.calls.iter().map(|&(offset, unwind)| CallSite {
+        let calls = self.calls.iter().map(|&CallFixup { offset, unwinds_to }| CallSite {
             offset,
-            end: self.resumption(offset, target),
-            handler: unwind.map(handler),
+            end: resumption(words, offset, &routine.target),
+            handler: unwinds_to.map(handler),
         });
         Some(Box::new(Exceptions {
             personality: routine.personality?,
@@ -164,15 +146,8 @@ impl Draft {
         }))
     }
 
-    /// Where an unwinder takes a call to return. In 32-bit code LLVM's steps over any `unimp`, whoever put it there.
-    fn resumption(&self, call: u32, target: &Target) -> u32 {
-        let end = call + CALL_BYTES;
-        let next = self.out.words.get(end as usize / 4).and_then(|&word| decode(word, target.features()));
-        if !target.is_64_bit() && next.is_some_and(|inst| inst.op == Op::Unimp) { end + 4 } else { end }
-    }
-
-    pub fn ends_with_call(&self) -> bool {
-        self.calls.last().is_some_and(|&(offset, _)| offset + CALL_BYTES == self.out.offset())
+    pub fn has_call_ending_at(&self, end: u32) -> bool {
+        self.calls.last().is_some_and(|call| call.offset + CALL_BYTES == end)
     }
 
     fn check_fragment_count(&self, routine: &Routine) -> Result<(), Problem> {
@@ -186,6 +161,13 @@ impl Draft {
         }
         Ok(())
     }
+}
+
+/// Where an unwinder takes a call to return. In 32-bit code LLVM's steps over any `unimp`, whoever put it there.
+fn resumption(words: &[u32], call: u32, target: &Target) -> u32 {
+    let end = call + CALL_BYTES;
+    let next = words.get(end as usize / 4).and_then(|&word| decode(word, target.features()));
+    if !target.is_64_bit() && next.is_some_and(|inst| inst.op == Op::Unimp) { end + 4 } else { end }
 }
 
 fn unsettles_stack(inst: Inst) -> bool {

@@ -1,7 +1,4 @@
-//! Spells the allocator's registers and slots as the final code does.
-//!
-//! The allocator assumes a window. Where the code has none, `%i` registers are named `%o`, and spare registers
-//! stand in for `%l` and `%o`.
+//! Spells the [`Storage`] of a value at each of the allocator's points, which decide the side of `save`.
 
 use std::ops::Range;
 
@@ -13,14 +10,15 @@ use rtl::Problem;
 
 use crate::Selected;
 use crate::frame::{Address, Frame};
-use crate::isa::{Class, Reg};
-use crate::registers::{self, register};
+use crate::isa::Reg;
+use crate::registers;
 use crate::selected::Exit;
+use crate::storage::{Side, Storage};
 
-pub(crate) struct Places<'a> {
+pub(crate) struct Locations<'a> {
     pub allocation: &'a Allocation,
     frame: Frame,
-    windowless: &'a elf::Windowless,
+    code: &'a elf::Code,
     /// The points from which each holds.
     sides: Vec<(usize, Sides)>,
 }
@@ -37,25 +35,25 @@ impl Sides {
     const AFTER: Sides = Sides { before: false, after: true };
 }
 
-impl<'a> Places<'a> {
+impl<'a> Locations<'a> {
     pub fn new(
         selected: &'a Selected,
         allocation: &'a Allocation,
         code: &'a elf::Code,
-    ) -> Result<Places<'a>, Problem> {
+    ) -> Result<Locations<'a>, Problem> {
         let sides = match super::window(code) {
             Window::Leaf => vec![(0, Sides::BEFORE)],
             Window::Windowed => vec![(0, Sides::AFTER)],
             Window::ShrinkWrapped => shrink_wrapped(selected, allocation, &code.windowless.positions),
         };
         let frame = Frame::new(selected, allocation)?;
-        Ok(Places { allocation, frame, windowless: &code.windowless, sides })
+        Ok(Locations { allocation, frame, code, sides })
     }
 
     /// In code that runs both with a window and without, this is the name with one.
     pub fn at(&self, inst: Inst, class: regalloc::Class, location: regalloc::Location) -> Location {
         let (_, sides) = self.sides[self.run_at(Point::before(inst).index())];
-        self.name(class, location, sides.after)
+        self.name(class, location, if sides.after { Side::InWindow } else { Side::Windowless })
     }
 
     /// Cuts a range wherever the name of its register changes.
@@ -64,10 +62,11 @@ impl<'a> Places<'a> {
         for run in self.run_at(start)..=self.run_at(start.max(end.saturating_sub(1))) {
             let (from, sides) = self.sides[run];
             let points = from.max(start)..self.sides.get(run + 1).map_or(end, |&(next, _)| next.min(end));
-            for has_window in
-                [sides.before.then_some(false), sides.after.then_some(true)].into_iter().flatten()
+            for side in [sides.before.then_some(Side::Windowless), sides.after.then_some(Side::InWindow)]
+                .into_iter()
+                .flatten()
             {
-                let location = self.name(class, range.location, has_window);
+                let location = self.name(class, range.location, side);
                 let continues =
                     |old: &&mut report::LiveRange| old.location == location && old.points.end >= points.start;
                 match out[first..].iter_mut().rev().take(2).find(continues) {
@@ -82,16 +81,13 @@ impl<'a> Places<'a> {
         self.sides.partition_point(|&(start, _)| start <= point) - 1
     }
 
-    fn name(&self, class: regalloc::Class, location: regalloc::Location, has_window: bool) -> Location {
-        let own = match location {
-            regalloc::Location::Slot(slot) => return Location::Slot(bracketed(self.frame.spill(slot))),
-            regalloc::Location::Reg(unit) => register(unit),
-        };
-        Location::Register(match registers::class(class) {
-            Class::Double if own < Reg::f(32) => format!("{own}+{}", Reg::new(own.number() + 1)),
-            _ if has_window => own.to_string(),
-            _ => self.windowless.stand_in(own.number()).map_or(own, Reg::new).in_callers_window().to_string(),
-        })
+    fn name(&self, class: regalloc::Class, location: regalloc::Location, side: Side) -> Location {
+        let class = registers::class(class);
+        match Storage::of(self.code, class, location, side).unwrap_or(Storage::in_window(class, location)) {
+            Storage::Register(register) => Location::Register(register.to_string()),
+            Storage::Pair(first) => Location::Register(format!("{first}+{}", Reg::new(first.number() + 1))),
+            Storage::Slot(slot) => Location::Slot(bracketed(self.frame.spill(slot))),
+        }
     }
 }
 
