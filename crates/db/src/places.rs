@@ -11,7 +11,7 @@ use syntax::Language;
 use crate::cache;
 use crate::input::{Db, Item};
 use crate::lowered::{Faults, RtlId, passed};
-use crate::queries::{callee_digest, color, dag, lowered, result_of, select};
+use crate::queries::{callee_digest, code, color, dag, lowered, result_of, select};
 use crate::stage::Stage;
 
 /// `None` for a function of LLVM IR that has no debug information. Asked straight after `compile`, it finds the
@@ -38,8 +38,13 @@ pub(crate) fn tracks(db: &dyn Db, item: Item) -> Result<Option<Arc<Tracks>>, Fau
 fn places<'db>(db: &'db dyn Db, id: RtlId<'db>) -> Result<Arc<Places>, Problem> {
     cache::places(db, id, || {
         let (dag, selected) = (result_of(dag, db, id)?, result_of(select, db, id)?);
-        let allocation = result_of(color, db, id)?;
-        Stage::Code.run(|| sparc::places(&id.function(db), &dag, &selected, &allocation))
+        let (function, allocation) = (id.function(db), result_of(color, db, id)?);
+        if *id.verify(db)
+            && let Err(message) = sparc::check_traced_code(&function, &selected, &allocation, passed(code(db, id))?)
+        {
+            Stage::Code.fail(message);
+        }
+        Stage::Code.run(|| sparc::places(&function, &dag, &selected, &allocation))
     })
 }
 

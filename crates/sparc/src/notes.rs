@@ -6,7 +6,7 @@ use regalloc::{Allocation, Location, Value};
 use rtl::{Annotation, Function, Origin, Problem, Subject};
 use rustc_hash::FxHashMap;
 
-use crate::report::Places;
+use crate::report::Locations;
 use crate::selected::Selected;
 
 /// The label by which finishing reports where a named block is. A block whose address is taken has its own.
@@ -80,7 +80,7 @@ fn cell_info(
     selected: &Selected,
     allocation: &Allocation,
 ) -> Result<Vec<(u32, Note)>, Problem> {
-    let places = Places::new(selected, allocation, code)?;
+    let places = Locations::new(selected, allocation, code)?;
     let comment =
         |offset, place: &str, info: &str| (offset, Note::Comment(format!("{place}: {info}").into()));
     let pinned = function.cells.iter().filter_map(|cell| {
