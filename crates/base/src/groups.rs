@@ -1,7 +1,7 @@
 //! A list for each of a dense range of keys, in two allocations.
 
 use std::marker::PhantomData;
-use std::ops::{Index, Range};
+use std::ops::{Index, IndexMut, Range};
 
 use index_vec::Idx;
 
@@ -48,6 +48,17 @@ impl<K: Idx, T: Copy> Groups<K, T> {
         Groups { starts, items, keys: PhantomData }
     }
 
+    /// Lists of these lengths, to be changed in place.
+    pub fn filled(lengths: impl Iterator<Item = usize>, item: T) -> Self {
+        let mut total = 0;
+        let ends = lengths.map(|length| {
+            total += length;
+            total as u32
+        });
+        let starts = std::iter::once(0).chain(ends).collect();
+        Groups { starts, items: vec![item; total], keys: PhantomData }
+    }
+
     /// `add` appends one key's items to the vector, and leaves the rest of it alone.
     pub fn from_fn(key_count: usize, expected_items: usize, mut add: impl FnMut(K, &mut Vec<T>)) -> Self {
         let mut groups = Groups::with_capacity(key_count, expected_items);
@@ -88,6 +99,10 @@ impl<K: Idx, T: Copy> Groups<K, T> {
         self.items.len()
     }
 
+    pub fn items_mut(&mut self) -> &mut [T] {
+        &mut self.items
+    }
+
     /// Where the key's items are among all, for tables that run parallel to them.
     #[inline]
     pub fn range(&self, key: K) -> Range<usize> {
@@ -101,5 +116,13 @@ impl<K: Idx, T: Copy> Index<K> for Groups<K, T> {
     #[inline]
     fn index(&self, key: K) -> &[T] {
         &self.items[self.range(key)]
+    }
+}
+
+impl<K: Idx, T: Copy> IndexMut<K> for Groups<K, T> {
+    #[inline]
+    fn index_mut(&mut self, key: K) -> &mut [T] {
+        let range = self.range(key);
+        &mut self.items[range]
     }
 }

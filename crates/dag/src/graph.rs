@@ -1,8 +1,9 @@
 //! The graph of one function.
 
 use std::ops::{Index, Range};
+use std::sync::Arc;
 
-use base::{Block, Frequency, Graph, Groups, IndexVec, List, Pool, Probability};
+use base::{Block, ControlFlow, Frequency, Graph, Groups, IndexVec, List, Pool, Probability};
 use rtl::{AsmId, BinaryOp, CallId, Cell, LandingId, Origin, Slot, SlotData, Type};
 
 use crate::{Node, NodeData, Op, SiteId};
@@ -15,6 +16,8 @@ pub struct Dag {
     pub blocks: IndexVec<Block, BlockData>,
     pub node_lists: Pool<Node>,
     pub edges: Pool<Edge>,
+    /// Placement makes the edges final, and leaves its analyses here for the later stages.
+    pub flow: Option<Arc<ControlFlow>>,
     pub cases: Pool<(i64, u32)>,
     pub sites: IndexVec<SiteId, Site>,
     pub slots: IndexVec<Slot, SlotData>,

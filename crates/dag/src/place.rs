@@ -45,6 +45,7 @@ pub(crate) fn place(mut dag: Dag, fixed: &[Node], function: &rtl::Function, mach
     let first_copy = dag.nodes.next_idx();
     invariants::place(&mut dag, &alive, &users, &flow, machine);
     dag.list_nodes(&order::order(&dag, &alive, &movable, first_copy));
+    dag.flow = Some(base::ControlFlow { graph, dominators: flow.dominators, loops: flow.loops }.into());
     dag
 }
 

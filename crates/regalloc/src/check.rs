@@ -44,7 +44,7 @@ pub(crate) fn trace(
     let mut at_exit: IndexVec<Block, Vec<(Value, Location)>> = index_vec![Vec::new(); function.blocks.len()];
     let mut is_visited = index_vec![false; function.blocks.len()];
     let mut passed_on = FxHashSet::default();
-    let mut pending: BinaryHeap<Block> = function.graph.blocks().collect();
+    let mut pending: BinaryHeap<Block> = function.graph().blocks().collect();
     while let Some(block) = pending.pop() {
         let is_first_visit = !std::mem::replace(&mut is_visited[block], true);
         let mut demands = tracer.block(block, std::mem::take(&mut at_exit[block]), is_first_visit)?;
@@ -53,7 +53,7 @@ pub(crate) fn trace(
             return Err(Fault { inst: function.first_inst(block), message });
         }
         // Every cycle has a block with several predecessors.
-        let predecessors = function.graph.predecessors(block);
+        let predecessors = function.graph().predecessors(block);
         demands.retain(|&demand| predecessors.len() == 1 || passed_on.insert((block, demand)));
         if demands.is_empty() {
             continue;
@@ -165,6 +165,12 @@ impl Tracer<'_> {
             && let Some(source) = edit.action.source()
         {
             self.demand(edit.value, source, point);
+        }
+        if edit.action.source().is_none() && !self.function.is_recomputable(edit.value) {
+            for &(reg, units, Demand { value, .. }) in &self.in_registers {
+                let is_spared = !units.overlaps(self.machine.temporaries());
+                require!(is_spared, edit.before, "recomputing {} destroys {value} in {reg:?}", edit.value);
+            }
         }
         Ok(())
     }

@@ -1,13 +1,14 @@
 //! Turns a colouring into edits. Before each instruction come the stores, then the moves.
 
 mod parallel_move;
+mod remat;
 mod slots;
 mod stores;
 
 use base::{Block, IndexVec};
 
 use self::parallel_move::{Sequencer, Transfer};
-use crate::color::{Coloring, Release, Seat};
+use crate::color::{Assignment, Coloring, Eviction};
 use crate::spill::Plan;
 use crate::{Allocation, Function, Liveness, Location, Machine, Reg, RegSet, Slot, Value};
 
@@ -18,48 +19,59 @@ pub(crate) fn finish(
     machine: &Machine,
     mut coloring: Coloring,
 ) -> Allocation {
-    let mut releases = std::mem::take(&mut coloring.releases);
-    let edge = |block| match function.graph.successors(block) {
+    let mut evictions = std::mem::take(&mut coloring.evictions);
+    let edge = |block| match function.graph().successors(block) {
         &[join] if function.is_join(join) => Some(Edge { function, plan, coloring: &coloring, block, join }),
         _ => None,
     };
     let edges: Vec<Edge> =
-        function.graph.blocks().filter_map(edge).filter(|edge| !edge.is_seamless()).collect();
-    edges.iter().for_each(|edge| edge.add_releases(&mut releases));
-    let (slot_of, shapes) = slots::assign(function, liveness, machine, &coloring, &releases);
-    let keeping = Keeping { function, slot_of };
+        function.graph().blocks().filter_map(edge).filter(|edge| !edge.is_seamless()).collect();
+    edges.iter().for_each(|edge| edge.add_evictions(&mut evictions));
+    let dead = remat::choose(function, liveness, plan, machine, &coloring, &edges, &mut evictions);
+    let (slot_of, shapes) = slots::assign(function, liveness, machine, &coloring, &evictions);
+    let spill_slots = SpillSlots { function, slot_of };
 
     let mut sequencer = Sequencer::new(machine, shapes);
-    for shuffle in &coloring.shuffles {
-        for load in &coloring.loads[shuffle.loads.start as usize..shuffle.loads.end as usize] {
-            sequencer.add(keeping.transfer(load.value, load.from, Location::Reg(load.to)));
+    for parallel_move in &coloring.parallel_moves {
+        for load in coloring.loads_of(parallel_move) {
+            spill_slots.transfer(&mut sequencer, load.value, load.from, Location::Reg(load.to));
         }
-        sequencer.run(shuffle.before, shuffle.untouchable);
+        sequencer.run(parallel_move.before, parallel_move.untouchable);
     }
-    edges.iter().for_each(|edge| edge.sequence(&keeping, &mut sequencer, &mut releases));
+    edges.iter().for_each(|edge| edge.sequence(&spill_slots, &mut sequencer, &mut evictions));
     let (moves, slots) = sequencer.finish();
 
-    let mut edits = stores::place(function, liveness, plan, &coloring, &keeping.slot_of, releases);
+    let mut edits = stores::place(function, liveness, plan, &coloring, &spill_slots.slot_of, evictions);
     edits.extend(moves);
     edits.sort_by_key(|edit| edit.before);
-    Allocation { registers: coloring.registers, edits, slots, dropped: coloring.dropped }
+    let mut dropped = coloring.dropped;
+    dropped.extend(dead);
+    dropped.sort();
+    dropped.dedup();
+    Allocation { registers: coloring.registers, edits, slots, dropped }
 }
 
 /// Where values are kept while they are in no register.
-struct Keeping<'a> {
+struct SpillSlots<'a> {
     function: &'a Function,
     /// Empty if nothing has a slot.
     slot_of: IndexVec<Value, Option<Slot>>,
 }
 
-impl Keeping<'_> {
+impl SpillSlots<'_> {
     fn slot(&self, value: Value) -> Option<Location> {
         self.slot_of.get(value).copied().flatten().map(Location::Slot)
     }
 
-    fn transfer(&self, value: Value, from: Option<Reg>, to: Location) -> Transfer {
+    #[inline]
+    fn transfer(&self, sequencer: &mut Sequencer, value: Value, from: Option<Reg>, to: Location) {
         let from = from.map(Location::Reg).or_else(|| self.slot(value));
-        Transfer { value, class: self.function.class(value), from, to }
+        let transfer = Transfer { value, class: self.function.class(value), from, to };
+        if from.is_none() && !self.function.is_recomputable(value) {
+            sequencer.add_last(transfer);
+        } else {
+            sequencer.add(transfer);
+        }
     }
 }
 
@@ -76,45 +88,45 @@ struct Edge<'a> {
 impl Edge<'_> {
     /// Whether the join finds everything as this block leaves it.
     fn is_seamless(&self) -> bool {
-        let arrivals = &self.coloring.entry_seats[self.plan.pieces.live_in.range(self.join)];
-        self.coloring.departures(self.block).starts_with(arrivals)
+        let arrivals = &self.coloring.entry_assignments[self.plan.pieces.live_in.range(self.join)];
+        self.coloring.exits(self.block).starts_with(arrivals)
             && self.passed().all(|(_, from, _, to)| from.reg == to.reg && to.reg.is_some())
     }
 
-    /// The values that are meant to enter the join in a register, with their seats before and after.
-    fn carried(&self) -> impl Iterator<Item = (Value, Seat, Seat)> {
+    /// The values that are meant to enter the join in a register, with their assignments before and after.
+    fn carried(&self) -> impl Iterator<Item = (Value, Assignment, Assignment)> {
         let pieces = &self.plan.pieces;
-        let arrivals = &self.coloring.entry_seats[pieces.live_in.range(self.join)];
-        let seats = self.coloring.departures(self.block).iter().zip(arrivals);
+        let arrivals = &self.coloring.entry_assignments[pieces.live_in.range(self.join)];
+        let assignments = self.coloring.exits(self.block).iter().zip(arrivals);
         let values = pieces.live_in(self.join).iter().map(|&piece| self.plan.renaming.value(piece));
-        values.zip(seats).map(|(value, (&from, &to))| (value, from, to))
+        values.zip(assignments).map(|(value, (&from, &to))| (value, from, to))
     }
 
-    /// The defined arguments and their parameters, with their seats.
-    fn passed(&self) -> impl Iterator<Item = (Value, Seat, Value, Seat)> {
+    /// The defined arguments and their parameters, with their assignments.
+    fn passed(&self) -> impl Iterator<Item = (Value, Assignment, Value, Assignment)> {
         let function = self.function;
-        let departures = &self.coloring.departures(self.block)[self.plan.pieces.live_in(self.join).len()..];
-        let arrivals = &self.coloring.parameter_seats[function.blocks[self.join].parameters.range()];
-        let arguments = function.arguments(self.block).iter().zip(departures);
+        let exits = &self.coloring.exits(self.block)[self.plan.pieces.live_in(self.join).len()..];
+        let arrivals = &self.coloring.parameter_assignments[function.blocks[self.join].parameters.range()];
+        let arguments = function.arguments(self.block).iter().zip(exits);
         let parameters = function.parameters(self.join).iter().zip(arrivals);
         arguments
             .zip(parameters)
             .filter_map(|((&argument, &from), (&parameter, &to))| Some((argument?, from, parameter, to)))
     }
 
-    fn release(&self, value: Value, seat: Seat) -> Option<Release> {
-        let reg = seat.reg.filter(|_| !seat.is_safe)?;
-        Some(Release { value, reg, block: self.block, before: self.function.terminator(self.block) })
+    fn eviction(&self, value: Value, assignment: Assignment) -> Option<Eviction> {
+        let reg = assignment.reg.filter(|_| !assignment.is_stored)?;
+        Some(Eviction { value, reg, block: self.block, before: self.function.terminator(self.block) })
     }
 
-    /// Releases the values that the join expects in their slots.
-    fn add_releases(&self, releases: &mut Vec<Release>) {
-        let expected = self.carried().filter(|(_, _, to)| to.is_safe);
-        releases.extend(expected.filter_map(|(value, from, _)| self.release(value, from)));
+    /// Evicts the values that the join expects in their slots.
+    fn add_evictions(&self, evictions: &mut Vec<Eviction>) {
+        let expected = self.carried().filter(|(_, _, to)| to.is_stored);
+        evictions.extend(expected.filter_map(|(value, from, _)| self.eviction(value, from)));
     }
 
-    fn sequence(&self, keeping: &Keeping, sequencer: &mut Sequencer, releases: &mut Vec<Release>) {
-        let stays = |from: Seat, to: Seat| from.reg == to.reg;
+    fn sequence(&self, spill_slots: &SpillSlots, sequencer: &mut Sequencer, evictions: &mut Vec<Eviction>) {
+        let stays = |from: Assignment, to: Assignment| from.reg == to.reg;
         if self.carried().all(|(_, from, to)| stays(from, to))
             && self.passed().all(|(_, from, _, to)| stays(from, to) && to.reg.is_some())
         {
@@ -122,15 +134,15 @@ impl Edge<'_> {
         }
         for (value, from, to) in self.carried() {
             if let Some(to) = to.reg {
-                sequencer.add(keeping.transfer(value, from.reg, Location::Reg(to)));
+                spill_slots.transfer(sequencer, value, from.reg, Location::Reg(to));
             }
         }
         for (argument, from, parameter, to) in self.passed() {
-            match to.reg.map(Location::Reg).or_else(|| keeping.slot(parameter)) {
+            match to.reg.map(Location::Reg).or_else(|| spill_slots.slot(parameter)) {
                 // Nothing uses the parameter.
                 None => {}
-                to if to == keeping.slot(argument) => releases.extend(self.release(argument, from)),
-                Some(to) => sequencer.add(keeping.transfer(argument, from.reg, to)),
+                to if to == spill_slots.slot(argument) => evictions.extend(self.eviction(argument, from)),
+                Some(to) => spill_slots.transfer(sequencer, argument, from.reg, to),
             }
         }
         sequencer.run(self.function.terminator(self.block), RegSet::EMPTY);

@@ -6,6 +6,8 @@
 mod pressure;
 mod reasons;
 
+use std::borrow::Cow;
+
 use base::{Groups, IndexVec, index_vec};
 
 pub use self::pressure::{Peak, Spill};
@@ -19,7 +21,7 @@ use crate::{
 /// number of its ranges and edits, and not by the function's size.
 pub struct Explanation<'a> {
     function: &'a Function,
-    liveness: &'a Liveness,
+    liveness: Cow<'a, Liveness>,
     machine: &'a Machine,
     allocation: &'a Allocation,
     ranges: Groups<Value, LiveRange>,
@@ -66,9 +68,9 @@ impl<'a> Explanation<'a> {
                 .map(move |(index, operand)| (operand.value, Mention { inst, index }))
         });
         let ranges = ranges(function, machine, allocation)?;
+        let liveness = liveness.complete(function);
         Ok(Explanation {
             function,
-            liveness,
             machine,
             allocation,
             occupants: occupants(function, machine, &ranges),
@@ -77,8 +79,14 @@ impl<'a> Explanation<'a> {
             mentions: Groups::from_pairs(count, mentions),
             relatives: reasons::relatives(function),
             calls: function.insts.indices().filter(|&inst| !function.clobbers(inst).is_empty()).collect(),
-            pressures: pressure::Table::new(function, liveness, machine),
+            pressures: pressure::Table::new(function, &liveness, machine),
+            liveness,
         })
+    }
+
+    /// Where the value is live, in order.
+    pub fn segments(&self, value: Value) -> &[Segment] {
+        self.liveness.segments(value)
     }
 
     /// In the order of their starts. They overlap where the value is in two places, and leave a gap where it is

@@ -23,9 +23,9 @@
 //! as fixed: it can stand for values that are already there, as at a landing pad.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use base::{Block, Frequency, Graph, IndexVec, List, Pool, id};
-use rustc_hash::FxHashMap;
+use base::{Block, ControlFlow, Frequency, Graph, IndexVec, List, Pool, id};
 
 use crate::{Class, Reg, RegSet};
 
@@ -91,27 +91,34 @@ impl Operand {
     pub fn is_use(self) -> bool {
         self.role == Role::Use
     }
+
+    /// Whether it has no constraint, and is no early definition.
+    #[inline]
+    pub fn is_plain(self) -> bool {
+        (self.constraint == Constraint::Any) & (self.role != Role::EarlyDef)
+    }
 }
 
-/// Made by a [`FunctionBuilder`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Function {
-    pub(crate) graph: Graph,
-    pub(crate) blocks: IndexVec<Block, BlockData>,
-    pub(crate) insts: IndexVec<Inst, InstData>,
-    pub(crate) values: IndexVec<Value, ValueData>,
-    pub(crate) operands: Pool<Operand>,
-    pub(crate) parameters: Pool<Value>,
-    pub(crate) arguments: Pool<Option<Value>>,
-    /// The distinct sets of clobbers, starting with the empty one.
-    pub(crate) clobber_sets: Vec<RegSet>,
-    pub(crate) shares_slots: bool,
-    /// See [`FunctionBuilder::wish_for_pair`].
-    pub(crate) pair_wishes: Vec<Inst>,
+    pub flow: Arc<ControlFlow>,
+    pub blocks: IndexVec<Block, BlockData>,
+    pub insts: IndexVec<Inst, InstData>,
+    /// A value that nothing mentions does no harm.
+    pub values: IndexVec<Value, ValueData>,
+    /// In the order of the instructions, with nothing between them.
+    pub operands: Pool<Operand>,
+    pub parameters: Pool<Value>,
+    /// `None` is an undefined argument.
+    pub arguments: Pool<Option<Value>>,
+    /// The units that instructions destroy. Only the first set is empty.
+    pub clobber_sets: Vec<RegSet>,
+    /// If a call returns twice, each spilled value needs a slot of its own.
+    pub shares_slots: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct BlockData {
+pub struct BlockData {
     pub first: Inst,
     pub end: Inst,
     pub frequency: Frequency,
@@ -120,22 +127,39 @@ pub(crate) struct BlockData {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct InstData {
+pub struct InstData {
     pub operands: List<Operand>,
-    pub clobber_set: u32,
-    /// It has clobbers, an early definition or a constraint.
+    /// A position in [`Function::clobber_sets`].
+    pub clobber_set: u16,
+    /// Whether it has clobbers, or an operand that is not [plain](Operand::is_plain).
     pub is_constrained: bool,
+    /// It is cheaper if its last two operands, of a class one unit wide, are in an even register and the next.
+    pub wants_pair: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct ValueData {
+pub struct ValueData {
     pub class: Class,
-    pub recompute_cost: Option<u8>,
+    pub recipe: Recipe,
+}
+
+/// Whether a value can be rematerialised: made again anywhere, in any register of its class or fixed by a use, by
+/// so many instructions. Its definition then has no clobbers and no other effect, and is not a terminator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recipe {
+    None,
+    /// The instructions write nothing else, and the value is never stored. It is its definition's only operand,
+    /// and has no constraint there.
+    Cheap(u8),
+    /// They may also overwrite the machine's [temporaries](crate::RegisterClass::with_temporary). The value is
+    /// stored instead where that costs less. The definition's other results are unused, and its inputs have recipes.
+    Costly(u8),
 }
 
 impl Function {
+    #[inline]
     pub fn graph(&self) -> &Graph {
-        &self.graph
+        &self.flow.graph
     }
 
     pub fn value_count(&self) -> usize {
@@ -151,18 +175,10 @@ impl Function {
         self.values[value].class
     }
 
+    /// Whether it has a [cheap recipe](Recipe::Cheap).
     #[inline]
     pub fn is_recomputable(&self, value: Value) -> bool {
-        self.values[value].recompute_cost.is_some()
-    }
-
-    /// The recomputable value that the instruction defines. It then does nothing else.
-    #[inline]
-    pub(crate) fn recomputable_at(&self, inst: Inst) -> Option<Value> {
-        match *self.operands(inst) {
-            [only] if !only.is_use() && self.is_recomputable(only.value) => Some(only.value),
-            _ => None,
-        }
+        matches!(self.values[value].recipe, Recipe::Cheap(_))
     }
 
     #[inline]
@@ -229,7 +245,7 @@ impl Function {
         let terminator = self.insts[self.terminator(block)];
         terminator.operands.is_empty()
             && terminator.clobber_set == 0
-            && self.graph.successors(block).len() == 1
+            && self.graph().successors(block).len() == 1
     }
 
     /// Whether the block is nothing but a jump, as one that splits an edge is.
@@ -241,13 +257,13 @@ impl Function {
     /// Whether moves may be needed on the way into the block. If not, it carries on from its one predecessor.
     #[inline]
     pub(crate) fn is_join(&self, block: Block) -> bool {
-        self.graph.predecessors(block).len() > 1 || !self.blocks[block].parameters.is_empty()
+        self.graph().predecessors(block).len() > 1 || !self.blocks[block].parameters.is_empty()
     }
 
     /// The predecessors that come earlier, and those that close a cycle.
     #[inline]
     pub(crate) fn split_predecessors(&self, block: Block) -> (&[Block], &[Block]) {
-        let predecessors = self.graph.predecessors(block);
+        let predecessors = self.graph().predecessors(block);
         predecessors.split_at(predecessors.partition_point(|&predecessor| predecessor < block))
     }
 
@@ -257,133 +273,5 @@ impl Function {
         let range = self.operand_range(inst);
         let operands = self.operands.items()[range.clone()].iter().enumerate();
         operands.map(move |(position, &operand)| (range.start + position, operand))
-    }
-}
-
-/// Takes blocks in their final order: [`start_block`](Self::start_block), the instructions with the
-/// terminator last, then [`end_block`](Self::end_block). Values can be made at any time.
-#[derive(Debug, Default)]
-pub struct FunctionBuilder {
-    blocks: IndexVec<Block, BlockData>,
-    insts: IndexVec<Inst, InstData>,
-    values: IndexVec<Value, ValueData>,
-    operands: Pool<Operand>,
-    parameters: Pool<Value>,
-    arguments: Pool<Option<Value>>,
-    successors: Pool<Block>,
-    successor_lists: IndexVec<Block, List<Block>>,
-    clobber_sets: FxHashMap<RegSet, u32>,
-    keeps_slots_apart: bool,
-    pair_wishes: Vec<Inst>,
-}
-
-impl FunctionBuilder {
-    pub fn with_capacity(blocks: usize, insts: usize) -> FunctionBuilder {
-        FunctionBuilder {
-            blocks: IndexVec::with_capacity(blocks),
-            insts: IndexVec::with_capacity(insts),
-            values: IndexVec::with_capacity(insts),
-            operands: Pool::with_capacity(insts * 5 / 2),
-            successors: Pool::with_capacity(blocks * 3 / 2),
-            successor_lists: IndexVec::with_capacity(blocks),
-            ..FunctionBuilder::default()
-        }
-    }
-
-    /// Values are numbered from zero. One that is never mentioned again does no harm.
-    #[inline]
-    pub fn new_value(&mut self, class: Class) -> Value {
-        self.values.push(ValueData { class, recompute_cost: None })
-    }
-
-    #[inline]
-    pub fn class(&self, value: Value) -> Class {
-        self.values[value].class
-    }
-
-    /// Promises that the value can be made anywhere, in any register of its class or fixed by a use, by `cost`
-    /// instructions that write nothing else. It is then never stored. Its definition must be an instruction's
-    /// only operand, without constraint or clobbers, and not a terminator's.
-    pub fn set_recomputable(&mut self, value: Value, cost: u8) {
-        self.values[value].recompute_cost = Some(cost);
-    }
-
-    /// Gives each spilled value a slot of its own, as a function needs if a call in it returns twice.
-    pub fn keep_slots_apart(&mut self) {
-        self.keeps_slots_apart = true;
-    }
-
-    /// Says that the instruction is cheaper if its last two operands, of a class one unit wide, are in an even
-    /// register and the one after it.
-    pub fn wish_for_pair(&mut self, inst: Inst) {
-        self.pair_wishes.push(inst);
-    }
-
-    pub fn start_block(
-        &mut self,
-        frequency: Frequency,
-        parameters: impl IntoIterator<Item = Value>,
-    ) -> Block {
-        let first = self.insts.next_idx();
-        let parameters = self.parameters.list(parameters);
-        self.blocks.push(BlockData { first, end: first, frequency, parameters, arguments: List::EMPTY })
-    }
-
-    #[inline]
-    pub fn push(&mut self, operands: impl IntoIterator<Item = Operand>) -> Inst {
-        let operands = self.operands.list(operands);
-        let is_constrained = self.operands[operands].iter().fold(false, |is, operand| {
-            is | (operand.constraint != Constraint::Any) | (operand.role == Role::EarlyDef)
-        });
-        self.insts.push(InstData { operands, clobber_set: 0, is_constrained })
-    }
-
-    /// Adds an instruction, such as a call, that destroys the contents of some units.
-    pub fn push_clobbering(&mut self, operands: impl IntoIterator<Item = Operand>, clobbers: RegSet) -> Inst {
-        let inst = self.push(operands);
-        if !clobbers.is_empty() {
-            let fresh = self.clobber_sets.len() as u32 + 1;
-            self.insts[inst].clobber_set = *self.clobber_sets.entry(clobbers).or_insert(fresh);
-            self.insts[inst].is_constrained = true;
-        }
-        inst
-    }
-
-    /// Makes the last instruction the block's terminator. `None` is an undefined argument.
-    ///
-    /// # Panics
-    /// If no block was started.
-    pub fn end_block(
-        &mut self,
-        successors: impl IntoIterator<Item = Block>,
-        arguments: impl IntoIterator<Item = Option<Value>>,
-    ) {
-        let block = &mut self.blocks[self.successor_lists.push(self.successors.list(successors))];
-        block.end = self.insts.next_idx();
-        block.arguments = self.arguments.list(arguments);
-    }
-
-    /// # Panics
-    /// If a block was not ended, or a successor was never started.
-    pub fn finish(self) -> Function {
-        let graph = Graph::new(self.blocks.len(), |block, successors| {
-            successors.extend(&self.successors[self.successor_lists[block]]);
-        });
-        let mut clobber_sets = vec![RegSet::EMPTY; self.clobber_sets.len() + 1];
-        for (set, index) in self.clobber_sets {
-            clobber_sets[index as usize] = set;
-        }
-        Function {
-            graph,
-            blocks: self.blocks,
-            insts: self.insts,
-            values: self.values,
-            operands: self.operands,
-            parameters: self.parameters,
-            arguments: self.arguments,
-            clobber_sets,
-            shares_slots: !self.keeps_slots_apart,
-            pair_wishes: self.pair_wishes,
-        }
     }
 }

@@ -34,15 +34,25 @@ impl RegSet {
     pub const EMPTY: RegSet = RegSet(0);
     pub const ALL: RegSet = RegSet(u128::MAX);
 
-    /// So many units from the first: at most eight.
+    /// So many units from the first: at most four.
     #[inline]
-    pub const fn span(first: Reg, width: u8) -> RegSet {
-        RegSet((((1u32 << width) - 1) as u128) << first.0)
+    pub fn span(first: Reg, width: u8) -> RegSet {
+        // A shift of 128 bits takes several times the instructions of a load.
+        static SPANS: [[RegSet; Reg::LIMIT]; 4] = {
+            let (mut spans, mut index) = ([[RegSet::EMPTY; Reg::LIMIT]; 4], 0);
+            while index < 4 * Reg::LIMIT {
+                let (width, first) = (index / Reg::LIMIT + 1, index % Reg::LIMIT);
+                spans[width % 4][first] = RegSet(((1 << width) - 1) << first);
+                index += 1;
+            }
+            spans
+        };
+        SPANS[usize::from(width) % 4][first.index() % Reg::LIMIT]
     }
 
     #[inline]
-    pub const fn contains(self, unit: Reg) -> bool {
-        self.0 >> unit.0 & 1 != 0
+    pub fn contains(self, unit: Reg) -> bool {
+        self.overlaps(RegSet::span(unit, 1))
     }
 
     #[inline]
@@ -110,7 +120,7 @@ impl Not for RegSet {
 
 impl FromIterator<Reg> for RegSet {
     fn from_iter<I: IntoIterator<Item = Reg>>(units: I) -> RegSet {
-        RegSet(units.into_iter().fold(0, |bits, unit| bits | 1 << unit.0))
+        units.into_iter().fold(RegSet::EMPTY, |set, unit| set | RegSet::span(unit, 1))
     }
 }
 
@@ -222,6 +232,11 @@ impl Machine {
 
     pub fn classes(&self) -> impl Iterator<Item = Class> + use<> {
         (0..self.classes.len() as u8).map(Class)
+    }
+
+    pub(crate) fn temporaries(&self) -> RegSet {
+        let spans = self.classes.iter().filter_map(|class| Some(class.span(class.temporary?)));
+        spans.fold(RegSet::EMPTY, BitOr::bitor)
     }
 }
 

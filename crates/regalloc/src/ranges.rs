@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use base::{Block, Groups, IndexVec, index_vec};
+use base::{Block, Groups, IndexVec};
 
 use crate::{Constraint, Function, Inst, Role, Value};
 
@@ -132,21 +132,29 @@ pub(crate) struct Ranges {
 }
 
 impl Ranges {
-    pub fn new(function: &Function, live_in: &Groups<Block, Piece>, renaming: &Renaming) -> Ranges {
+    /// Each of `far` is in no list, and has one segment from its definition to the given point.
+    pub fn new(
+        function: &Function,
+        live_in: &Groups<Block, Piece>,
+        renaming: &Renaming,
+        far: &[(Piece, Point)],
+    ) -> Ranges {
         let piece_count = renaming.piece_count(function);
+        let mut ends = vec![false; function.operands.len()];
         let mut scan = Scan {
             function,
             renaming,
-            progress: index_vec![Progress::default(); piece_count],
+            progress: &mut vec![Progress::default(); piece_count],
             finished: Vec::with_capacity(piece_count * 2),
-            ends: vec![false; function.operands.len()],
+            ends: &mut ends,
             reloads: &renaming.reloads,
         };
-        for block in function.graph.blocks().rev() {
+        far.iter().for_each(|&(piece, end)| _ = scan.open(piece, end));
+        for block in function.graph().blocks().rev() {
             scan.block(block, live_in);
         }
-        let Scan { finished, ends, .. } = scan;
-        Ranges { segments: Groups::from_pairs(piece_count, finished.iter().rev().copied()), ends }
+        let counts = scan.progress.iter().map(|progress| progress.count);
+        Ranges { segments: Groups::with_sizes(counts, scan.finished.iter().rev().copied()), ends }
     }
 }
 
@@ -159,88 +167,106 @@ struct Progress {
     open_until: Point,
     /// The start of the segment found last, which the next may extend, and its place among the finished.
     earliest: (Point, u32),
+    /// How many segments it has so far.
+    count: u32,
+    /// The end of the block that it was last found to leave.
+    leaves_at: Point,
 }
 
 /// Runs backwards through the function.
 struct Scan<'a> {
     function: &'a Function,
     renaming: &'a Renaming,
-    progress: IndexVec<Piece, Progress>,
+    /// For each piece.
+    progress: &'a mut [Progress],
     finished: Vec<(Piece, Segment)>,
-    ends: Vec<bool>,
+    ends: &'a mut [bool],
     reloads: &'a [(Point, Piece)],
 }
 
 impl Scan<'_> {
+    #[inline]
     fn block(&mut self, block: Block, live_in: &Groups<Block, Piece>) {
-        let function = self.function;
-        let last = Point::after(function.terminator(block));
-        // What enters the next block is still open. It stays so if it all leaves this one, as it mostly does.
-        let (next, successors) = (block + 1, function.graph.successors(block));
-        let open = if next.index() < live_in.key_count() { &live_in[next] } else { &[] };
-        let heir = successors.iter().find(|&&successor| successor == next || live_in[successor] == *open);
-        if heir.is_none() {
-            open.iter().for_each(|&piece| self.close(piece, last.next()));
-        }
-        for &successor in successors.iter().filter(|&successor| Some(successor) != heir) {
-            live_in[successor].iter().for_each(|&piece| _ = self.open(piece, last.next()));
-        }
+        let (function, data) = (self.function, self.function.blocks[block]);
+        let last = Point::after(data.end - 1);
+        self.open_live_out(block, last.next(), live_in);
         for &argument in self.renaming.arguments(function, block).iter().flatten() {
             self.open(argument, last);
         }
-        for inst in function.insts(block).rev() {
-            self.inst(inst);
+        let (operands, pieces) = (function.operands.items(), &self.renaming.operands[..]);
+        let mut after = last;
+        for inst in function.insts.raw[data.first.index()..data.end.index()].iter().rev() {
+            let (before, range) = (Point(after.0 - 1), inst.operands.range());
+            for (index, &operand) in range.clone().zip(&operands[range.clone()]) {
+                let piece = |index: usize, value: Value| pieces.get(index).copied().unwrap_or(value);
+                if operand.is_use() {
+                    self.ends[index] = self.open(piece(index, operand.value), after);
+                    continue;
+                }
+                let is_unused = self.progress[operand.value.index()].open_until == CLOSED;
+                self.ends[index] = is_unused;
+                if is_unused && !function.is_recomputable(operand.value) {
+                    self.open(operand.value, after.next());
+                }
+                // An input that outlives its reuse is copied into the definition's register beforehand.
+                let is_early = match operand.constraint {
+                    Constraint::Reuse(input) => {
+                        let index = range.start + usize::from(input);
+                        self.progress[piece(index, operands[index].value).index()].open_until > after
+                    }
+                    _ => operand.role == Role::EarlyDef,
+                };
+                self.close(operand.value, if is_early { before } else { after });
+            }
+            while let [rest @ .., (point, piece)] = self.reloads
+                && *point >= before
+            {
+                self.close(*piece, *point);
+                self.reloads = rest;
+            }
+            after = Point(after.0.wrapping_sub(2));
         }
-        for &piece in function.parameters(block) {
-            self.close(piece, Point::before(function.first_inst(block)));
+        for &piece in &function.parameters[data.parameters] {
+            self.close(piece, Point::before(data.first));
         }
     }
 
+    /// What enters the next block is still open. It stays so if it leaves this one too, as it mostly does.
     #[inline]
-    fn inst(&mut self, inst: Inst) {
-        let (function, renaming) = (self.function, self.renaming);
-        let (before, after) = (Point::before(inst), Point::after(inst));
-        for (index, operand) in function.indexed_operands(inst) {
-            if operand.is_use() {
-                self.ends[index] = self.open(renaming.operand(index, operand.value), after);
+    fn open_live_out(&mut self, block: Block, end: Point, live_in: &Groups<Block, Piece>) {
+        let (next, successors) = (block + 1, self.function.graph().successors(block));
+        let open = if next.index() < live_in.key_count() { &live_in[next] } else { &[] };
+        let mut all_stay = false;
+        for &successor in successors {
+            if successor == next || live_in[successor] == *open {
+                all_stay = true;
                 continue;
             }
-            let is_unused = self.progress[operand.value].open_until == CLOSED;
-            self.ends[index] = is_unused;
-            if is_unused && !function.is_recomputable(operand.value) {
-                self.open(operand.value, after.next());
+            for &piece in &live_in[successor] {
+                self.open(piece, end);
+                self.progress[piece.index()].leaves_at = end;
             }
-            // An input that outlives its reuse is copied into the definition's register beforehand.
-            let is_early = match operand.constraint {
-                Constraint::Reuse(input) => {
-                    let index = function.operand_range(inst).start + usize::from(input);
-                    let piece = renaming.operand(index, function.operands.items()[index].value);
-                    self.progress[piece].open_until > after
-                }
-                _ => operand.role == Role::EarlyDef,
-            };
-            self.close(operand.value, if is_early { before } else { after });
         }
-        while let [rest @ .., (point, piece)] = self.reloads
-            && *point >= before
-        {
-            self.close(*piece, *point);
-            self.reloads = rest;
+        for &piece in if all_stay { &[] } else { open } {
+            if self.progress[piece.index()].leaves_at != end {
+                self.close(piece, end);
+            }
         }
     }
 
     /// Returns whether the piece was closed.
     #[inline]
     fn open(&mut self, piece: Piece, until: Point) -> bool {
-        let open_until = &mut self.progress[piece].open_until;
+        let open_until = &mut self.progress[piece.index()].open_until;
         let was_closed = *open_until == CLOSED;
-        *open_until = until.max(*open_until);
+        *open_until = Point(until.0.max(open_until.0));
         was_closed
     }
 
-    #[inline]
+    #[inline(always)]
     fn close(&mut self, piece: Piece, start: Point) {
-        let Progress { open_until, earliest: (earliest, place) } = &mut self.progress[piece];
+        let Progress { open_until, earliest: (earliest, place), count, .. } =
+            &mut self.progress[piece.index()];
         let end = std::mem::take(open_until);
         if end == CLOSED {
             return;
@@ -248,7 +274,7 @@ impl Scan<'_> {
         if std::mem::replace(earliest, start) == end {
             self.finished[*place as usize].1.start = start;
         } else {
-            *place = self.finished.len() as u32;
+            (*place, *count) = (self.finished.len() as u32, *count + 1);
             self.finished.push((piece, Segment { start, end }));
         }
     }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use base::{Block, Dominators, IndexVec, index_vec};
 
+use crate::function::Recipe;
 use crate::{Constraint, Function, Inst, Machine, Operand, Reg, Role, Value};
 
 /// A mistake in the allocator or in the code that made its input.
@@ -41,13 +42,26 @@ pub(crate) fn verify(function: &Function, machine: &Machine) -> Result<(), Fault
     }
     require!(next.index() == function.inst_count(), next, "the instruction is in no block");
 
+    require!(
+        function.graph().block_count() == function.blocks.len(),
+        next,
+        "the graph is another function's"
+    );
+    let mut operand_count = 0;
+    for (inst, data) in function.insts.iter_enumerated() {
+        require!(data.operands.range().start == operand_count, inst, "the operands are out of order");
+        operand_count += data.operands.len();
+        let is_plain = data.clobber_set == 0 && function.operands(inst).iter().all(|each| each.is_plain());
+        require!(data.is_constrained != is_plain, inst, "`is_constrained` is wrong");
+    }
+
     let mut verifier = Verifier {
         function,
         machine,
-        dominators: Dominators::new(&function.graph),
+        dominators: Dominators::new(function.graph()),
         defined_in: index_vec![None; function.value_count()],
     };
-    function.graph.blocks().try_for_each(|block| verifier.block(block))
+    function.graph().blocks().try_for_each(|block| verifier.block(block))
 }
 
 struct Verifier<'a> {
@@ -60,7 +74,7 @@ struct Verifier<'a> {
 impl Verifier<'_> {
     fn block(&mut self, block: Block) -> Result<(), Fault> {
         let function = self.function;
-        let (first, predecessors) = (function.first_inst(block), function.graph.predecessors(block));
+        let (first, predecessors) = (function.first_inst(block), function.graph().predecessors(block));
         if block == Block::ENTRY {
             require!(predecessors.is_empty(), first, "the entry has a predecessor");
             require!(function.parameters(block).is_empty(), first, "the entry has parameters");
@@ -74,7 +88,7 @@ impl Verifier<'_> {
         for &parameter in function.parameters(block) {
             self.define(parameter, block, first)?;
             require!(
-                !function.is_recomputable(parameter),
+                function.values[parameter].recipe == Recipe::None,
                 first,
                 "the parameter {parameter} is recomputable"
             );
@@ -118,6 +132,12 @@ impl Verifier<'_> {
             let is_plain = operands.len() == 1 && !function.insts[inst].is_constrained;
             require!(is_plain && inst != function.terminator(block), inst, "this cannot recompute {value}");
         }
+        if !operand.is_use() && matches!(function.values[value].recipe, Recipe::Costly(_)) {
+            let has_recipe = |input: &Operand| function.values[input.value].recipe != Recipe::None;
+            let is_pure = function.clobbers(inst).is_empty() && inst != function.terminator(block);
+            let has_inputs = operands.iter().filter(|other| other.is_use()).all(has_recipe);
+            require!(is_pure && has_inputs, inst, "this cannot recompute {value}");
+        }
         match operand.constraint {
             Constraint::Any => {}
             Constraint::Fixed(reg) => {
@@ -143,7 +163,7 @@ impl Verifier<'_> {
     fn edges(&self, block: Block) -> Result<(), Fault> {
         let function = self.function;
         let (inst, arguments) = (function.terminator(block), function.arguments(block));
-        let successors = function.graph.successors(block);
+        let successors = function.graph().successors(block);
         if !function.ends_in_jump(block) {
             require!(arguments.is_empty(), inst, "only a jump can pass arguments");
             for &successor in successors {

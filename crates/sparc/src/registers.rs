@@ -12,7 +12,7 @@ const INT: regalloc::Class = regalloc::Class(0);
 const SINGLE: regalloc::Class = regalloc::Class(1);
 const DOUBLE: regalloc::Class = regalloc::Class(2);
 
-/// Never allocated, so that code added after allocation has a register.
+/// Never allocated, so that code added after allocation, such as a far spill, has a register.
 pub(crate) const TEMPORARY: Reg = Reg::O7;
 
 const GLOBALS: RegSet = RegSet::run(Reg::g(1), 7);

@@ -10,7 +10,6 @@ mod lives;
 mod locations;
 mod stack;
 
-use base::{Dominators, Loops};
 use dag::Dag;
 use regalloc::{Explanation, Inst, Liveness};
 use report::{Allocation, Block, Call, Summary, Window};
@@ -70,7 +69,7 @@ pub fn allocation(stages: Stages<'_>) -> Result<Allocation, Problem> {
         integer_peak: peak(Class::Int),
         float_peak: peak(Class::Double),
     };
-    let loops = Loops::new(function.graph(), &Dominators::new(function.graph()));
+    let loops = &function.flow.loops;
     let blocks = function.graph().blocks().map(|block| Block {
         operations: function.first_inst(block).index()..function.terminator(block).index() + 1,
         successors: function.graph().successors(block).iter().map(|next| next.index()).collect(),

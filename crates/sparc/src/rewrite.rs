@@ -170,22 +170,14 @@ impl<'a> Rewriter<'a> {
     }
 
     fn step(&mut self, inst: regalloc::Inst, step: &Step) -> Result<(), Problem> {
-        let place = |var| self.registers.get(var);
         let action = match *step {
-            Step::Inst(_) | Step::InFrame(..) => {
+            Step::Inst(_) | Step::InFrame(..) | Step::LoadAddress { .. } | Step::LoadLabel { .. } => {
                 self.plain_step(step, true);
                 return Ok(());
             }
             Step::Call { callee, returns_twice, result_bytes, source } => {
                 let call = Call { returns_twice, result_bytes, source, ..self.call(inst, callee) };
                 Action::Call(self.routine.calls.push(call))
-            }
-            Step::LoadAddress { target, rd, scratch } => {
-                Action::LoadAddress { target, rd: place(rd), scratch: place(scratch) }
-            }
-            Step::LoadLabel { block, rd, scratch } => {
-                self.named.push(block);
-                Action::LoadLabel { block, rd: place(rd), scratch: place(scratch) }
             }
             Step::Descend => {
                 Action::Fragment(self.routine.fragments.push(probe::descent(&self.selected.target)))
@@ -212,6 +204,15 @@ impl<'a> Rewriter<'a> {
             }
             Step::InFrame(inst, area, offset) => {
                 self.in_frame(inst.map(place), self.frame.address(area, offset), temporary_is_free);
+            }
+            Step::LoadAddress { target, rd, scratch } => {
+                let action = Action::LoadAddress { target, rd: place(rd), scratch: place(scratch) };
+                self.routine.steps.push(self.routine.step(action, self.source));
+            }
+            Step::LoadLabel { block, rd, scratch } => {
+                let action = Action::LoadLabel { block, rd: place(rd), scratch: place(scratch) };
+                self.named.push(block);
+                self.routine.steps.push(self.routine.step(action, self.source));
             }
             _ => unreachable!("only instructions are repeated"),
         }
@@ -293,10 +294,18 @@ impl<'a> Rewriter<'a> {
         }
     }
 
+    /// Repeats the value's definition, after those of its inputs. `select::recipes` says where each goes.
     fn recompute(&mut self, value: Value, to: Reg) {
-        let selected = self.selected;
-        self.registers.set(value, to);
-        for step in &selected.steps[selected.operations[selected.recipe(value)].steps] {
+        let (selected, inst) = (self.selected, self.selected.definitions[value]);
+        for (position, operand) in selected.function.operands(inst).iter().enumerate() {
+            let is_in_result = operand.value == value || position == 0 && operand.is_use() && !to.is_float();
+            let register = if is_in_result { to } else { TEMPORARY };
+            if operand.is_use() {
+                self.recompute(operand.value, register);
+            }
+            self.registers.set(operand.value, register);
+        }
+        for step in &selected.steps[selected.operations[inst].steps] {
             self.plain_step(step, false);
         }
     }

@@ -2,6 +2,10 @@
 //!
 //! The walk goes backwards, so every user is seen before what it uses. A user either takes a node into its
 //! own instruction or asks for it in a register, and a pure node that nobody asked for is not emitted.
+//! The DAG holds the whole function, so a pattern may reach across blocks.
+//!
+//! Condition codes are not allocated. A compare and the branch or conditional move that reads it are one
+//! operation to the allocator, and `finish` removes the compares that turn out to be repeats.
 
 mod address;
 mod asm;
@@ -15,6 +19,7 @@ mod output;
 mod pair;
 mod pinned;
 mod primitive;
+mod recipes;
 mod uses;
 
 use base::{Block, IndexVec, index_vec};
@@ -103,17 +108,19 @@ impl Selector<'_> {
         let dag = self.dag;
         let (&exit, body) = dag.schedule(block).split_last().expect("a block has an exit");
         (self.block, self.node) = (block, exit);
-        self.out.start_node(dag[exit].origin);
+        self.out.start_block();
+        self.out.origin = dag[exit].origin;
         let data = BlockData {
             exit: self.select_exit(exit)?,
             label: dag.blocks[block].label,
             source: dag.blocks[block].source,
         };
+        self.out.end_node();
         for &node in body.iter().rev() {
             if self.is_wanted[node] || dag[node].op.has_effect() {
-                self.out.start_node(dag[node].origin);
-                self.node = node;
+                (self.node, self.out.origin) = (node, dag[node].origin);
                 self.select_node(node, value_of(node).into())?;
+                self.out.end_node();
             }
         }
         self.out.end_block(data);
@@ -160,9 +167,11 @@ impl Selector<'_> {
         let dag = self.dag;
         Ok(match dag[exit].op {
             Op::Jump => {
-                let arguments: smallvec::SmallVec<[_; 8]> =
-                    self.operands(exit).map(|argument| self.argument(argument)).collect();
-                self.out.jump(&arguments);
+                for argument in self.operands(exit) {
+                    let argument = self.argument(argument);
+                    self.out.pass(argument);
+                }
+                self.out.operation([], []);
                 Exit::Jump
             }
             Op::Branch => self.branch(self.operand(exit, 0), dag.successors(self.block)[0].probability),
@@ -183,9 +192,9 @@ impl Selector<'_> {
     }
 
     /// An operand, past the nodes that only make a promise about it.
-    #[inline]
+    #[inline(always)]
     fn operand(&self, node: Node, position: usize) -> Node {
-        underlying(self.dag, self.dag.operand(node, position))
+        self.uses.underlying(self.dag.operand(node, position))
     }
 
     fn operands<'d>(&self, node: Node) -> impl Iterator<Item = Node> + use<'d>
@@ -238,6 +247,12 @@ impl Selector<'_> {
         let result = self.out.fresh(Class::Int).into();
         self.out.emit(Inst::binary(op, left, right, result));
         result
+    }
+
+    /// Emits one instruction of a constant or an address.
+    fn emit_invariant(&mut self, inst: Inst<Var>) {
+        self.out.emit(inst);
+        self.out.mark_invariant(inst.rd);
     }
 
     /// Picks by the word size.

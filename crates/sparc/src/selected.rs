@@ -27,16 +27,14 @@ pub struct Selected {
     pub(crate) operations: IndexVec<regalloc::Inst, Operation>,
     pub(crate) blocks: IndexVec<Block, BlockData>,
     pub(crate) steps: Pool<Step>,
-    /// The operation that defines each recomputable value, sorted by value.
-    pub(crate) recipes: Vec<(Value, regalloc::Inst)>,
-    pub(crate) node_values: IndexVec<Node, Value>,
+    /// The operation that defines each value. For a parameter, the first of its block.
+    pub(crate) definitions: IndexVec<Value, regalloc::Inst>,
+    pub(crate) numbering: Numbering,
     /// Kept only if the function's annotations ask about its cells.
     pub(crate) cell_values: Vec<(Cell, Value)>,
     pub(crate) tables: Tables,
     pub(crate) frame: FrameNeeds,
 }
-
-pub(crate) const NO_VALUE: Value = Value::from_raw_unchecked(u32::MAX);
 
 impl Selected {
     pub fn origin(&self, operation: regalloc::Inst) -> Origin {
@@ -45,12 +43,39 @@ impl Selected {
 
     /// `None` for a node that is dead, or was taken into its users' instructions.
     pub fn node_value(&self, dag: &Dag, node: Node) -> Option<Value> {
-        Some(self.node_values[underlying(dag, node)]).filter(|&value| value != NO_VALUE)
+        self.numbering.var(Value::from_raw(underlying(dag, node).raw()).into()).value()
+    }
+}
+
+/// Leads from the selector's provisional values, which have the numbers of their nodes, to the final ones.
+/// Physical registers lead to themselves, and undefined values to `%g0`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Numbering(Vec<Var>);
+
+impl Numbering {
+    pub fn new(value_count: usize) -> Numbering {
+        let length = usize::from(Reg::COUNT) + value_count;
+        let mut vars = Vec::with_capacity(length);
+        vars.extend((0..Reg::COUNT.into()).map(Var));
+        vars.resize(length, Var::ZERO);
+        Numbering(vars)
     }
 
-    /// The operation that defines a recomputable value.
-    pub(crate) fn recipe(&self, value: Value) -> regalloc::Inst {
-        self.recipes[self.recipes.partition_point(|&(other, _)| other < value)].1
+    /// Returns `number`.
+    #[inline]
+    pub fn set(&mut self, provisional: Value, number: Value) -> Value {
+        self.0[Var::from(provisional).0 as usize] = number.into();
+        number
+    }
+
+    #[inline]
+    pub fn var(&self, provisional: Var) -> Var {
+        self.0[provisional.0 as usize]
+    }
+
+    #[inline]
+    pub fn value(&self, provisional: Value) -> Value {
+        self.var(provisional.into()).value().expect("a value is defined before it is used")
     }
 }
 
@@ -230,20 +255,14 @@ pub(crate) enum Argument {
 
 impl Step {
     #[inline]
-    pub fn map(self, mut rename: impl FnMut(Var) -> Var) -> Step {
+    pub fn rename(&mut self, rename: impl Fn(Var) -> Var) {
         match self {
-            Step::Inst(inst) => Step::Inst(inst.map(rename)),
-            Step::InFrame(inst, area, offset) => Step::InFrame(inst.map(rename), area, offset),
-            Step::Call { callee, returns_twice, result_bytes, source } => {
-                Step::Call { callee: callee.map(rename), returns_twice, result_bytes, source }
+            Step::Inst(inst) | Step::InFrame(inst, ..) => *inst = inst.map(rename),
+            Step::Call { callee, .. } => *callee = callee.map(rename),
+            Step::LoadAddress { rd, scratch, .. } | Step::LoadLabel { rd, scratch, .. } => {
+                (*rd, *scratch) = (rename(*rd), rename(*scratch));
             }
-            Step::LoadAddress { target, rd, scratch } => {
-                Step::LoadAddress { target, rd: rename(rd), scratch: rename(scratch) }
-            }
-            Step::LoadLabel { block, rd, scratch } => {
-                Step::LoadLabel { block, rd: rename(rd), scratch: rename(scratch) }
-            }
-            Step::Descend | Step::Asm(_) => self,
+            Step::Descend | Step::Asm(_) => {}
         }
     }
 }

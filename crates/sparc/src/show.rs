@@ -24,7 +24,8 @@ pub fn show_select(selected: &Selected, bindings: &Bindings) -> Vec<Line> {
 }
 
 pub fn show_liveness(selected: &Selected, bindings: &Bindings, liveness: &Liveness) -> Vec<Line> {
-    Printer { selected, bindings, liveness: Some(liveness), places: None }.function()
+    let liveness = liveness.complete(&selected.function);
+    Printer { selected, bindings, liveness: Some(&liveness), places: None }.function()
 }
 
 /// The numbered operations, with their moves and spills, and their registers as the final code names them.

@@ -1,8 +1,10 @@
 //! The checks that look at one instruction or edit at a time.
 
+use crate::function::Recipe;
 use crate::verify::require;
 use crate::{
-    Action, Allocation, Constraint, Edit, Fault, Function, Inst, Location, Machine, Reg, RegSet, Role,
+    Action, Allocation, Constraint, Edit, Fault, Function, Inst, Location, Machine, Operand, Reg, RegSet,
+    Role,
 };
 
 pub(super) fn check(function: &Function, machine: &Machine, allocation: &Allocation) -> Result<(), Fault> {
@@ -16,7 +18,12 @@ pub(super) fn check(function: &Function, machine: &Machine, allocation: &Allocat
     require!(allocation.dropped.is_sorted(), start, "the dropped instructions are out of order");
     for inst in function.insts.indices() {
         if allocation.is_dropped(inst) {
-            require!(function.recomputable_at(inst).is_some(), inst, "the instruction cannot be dropped");
+            let has_recipe = |it: &Operand| !it.is_use() && function.values[it.value].recipe != Recipe::None;
+            require!(
+                function.operands(inst).iter().any(has_recipe),
+                inst,
+                "the instruction cannot be dropped"
+            );
         } else {
             operands(function, machine, inst, allocation.registers(function, inst))?;
         }
@@ -58,7 +65,7 @@ fn edit(function: &Function, machine: &Machine, allocation: &Allocation, edit: E
         "{value} is of another class"
     );
     if matches!(action, Action::Recompute { .. }) {
-        require!(function.is_recomputable(value), inst, "{value} cannot be recomputed");
+        require!(function.values[value].recipe != Recipe::None, inst, "{value} cannot be recomputed");
     }
     let registers = &machine[class];
     match action.destination() {

@@ -16,6 +16,7 @@ use crate::ranges::Piece;
 use crate::{Constraint, Error, ErrorKind, Inst, Operand, Point, Reg, RegSet, RegisterClass, Role, Value};
 
 impl Walk<'_> {
+    #[inline(never)]
     pub(super) fn satisfy_constraints(&mut self, inst: Inst) -> Result<(), Error> {
         let mut claims = Claims::new(self, inst);
         if claims.solve(Tactic::FewMoves).is_err() {
@@ -27,14 +28,14 @@ impl Walk<'_> {
         let first_load = self.coloring.loads.len();
         let moved = movers.iter().filter_map(|mover| Some((mover.value, mover.to?)));
         for (value, to) in inputs.iter().copied().chain(moved.filter(|copy| !inputs.contains(copy))) {
-            let from = self.registers.seat(value).reg;
+            let from = self.registers.assignment(value).reg;
             if from != Some(to) {
                 self.coloring.loads.push(Load { value, from, to });
             }
         }
-        self.close_shuffle(inst, first_load, read | written | held);
+        self.close_parallel_move(inst, first_load, read | written | held);
 
-        for ((index, operand), reg) in self.function.indexed_operands(inst).zip(chosen) {
+        for ((index, operand), reg) in self.function.indexed_operands(inst).zip(chosen.iter()) {
             self.coloring.registers[index] = reg.unwrap_or(Reg(0));
             if operand.is_use() && self.plan.pieces.ends_at(index) {
                 let ends = |(index, other): (usize, Operand)| {
@@ -42,14 +43,18 @@ impl Walk<'_> {
                 };
                 let is_needed_later =
                     !self.liveness.ends_at(index) && !self.function.indexed_operands(inst).any(ends);
-                self.let_go(operand.value, inst, is_needed_later);
+                self.free(operand.value, inst, is_needed_later);
             }
         }
-        movers.iter().for_each(|mover| self.let_go(mover.value, inst, mover.to.is_none()));
-        for Mover { value, piece, is_safe, to } in movers {
+        movers.iter().for_each(|mover| self.free(mover.value, inst, mover.to.is_none()));
+        for &Mover { value, piece, is_stored, to } in &movers {
             if let Some(to) = to {
-                self.registers.put(value, piece, to, is_safe);
+                self.registers.put(value, piece, to, is_stored);
             }
+        }
+        for (index, operand) in self.function.indexed_operands(inst).filter(|(_, operand)| !operand.is_use())
+        {
+            self.define(inst, index, operand.value);
         }
         Ok(())
     }
@@ -66,7 +71,7 @@ enum Tactic {
 struct Mover {
     value: Value,
     piece: Piece,
-    is_safe: bool,
+    is_stored: bool,
     to: Option<Reg>,
 }
 
@@ -114,7 +119,7 @@ impl<'a> Claims<'a> {
                 open.push(position);
             }
         }
-        // The hardest to seat go first.
+        // The hardest to place go first.
         open.sort_by_key(|&position| {
             let (class, is_read) = (self.class(position), self.is_read(position));
             let needs_both_sides = is_read && self.is_written(position);
@@ -207,21 +212,21 @@ impl<'a> Claims<'a> {
         let Walk { function, plan, registers, .. } = self.walk;
         let uses = function.indexed_operands(self.inst).filter(|(_, operand)| operand.is_use());
         for (index, Operand { value, .. }) in uses.clone() {
-            let (reg, piece) = (registers.seat(value).reg, plan.renaming.operand(index, value));
+            let (reg, piece) = (registers.assignment(value).reg, plan.renaming.operand(index, value));
             let ends = |(other, operand): (usize, Operand)| {
                 plan.pieces.ends_at(other) && plan.renaming.operand(other, operand.value) == piece
             };
             match reg {
                 Some(reg) if plan.pieces.ends_at(index) => self.held -= registers.span(value, reg),
                 None if !uses.clone().any(ends) && self.movers.iter().all(|mover| mover.value != value) => {
-                    self.movers.push(Mover { value, piece, is_safe: true, to: None });
+                    self.movers.push(Mover { value, piece, is_stored: true, to: None });
                 }
                 _ => {}
             }
         }
         let mut read_as_others = self.read;
         for &(value, reg) in
-            self.inputs.iter().filter(|&&(value, reg)| registers.seat(value).reg == Some(reg))
+            self.inputs.iter().filter(|&&(value, reg)| registers.assignment(value).reg == Some(reg))
         {
             read_as_others -= registers.span(value, reg);
         }
@@ -235,15 +240,15 @@ impl<'a> Claims<'a> {
         let registers = &self.walk.registers;
         for (value, reg) in registers.overlapping(units & self.held) {
             self.held -= registers.span(value, reg);
-            let is_safe = registers.seat(value).is_safe;
-            self.movers.push(Mover { value, piece: registers.piece(value), is_safe, to: None });
+            let is_stored = registers.assignment(value).is_stored;
+            self.movers.push(Mover { value, piece: registers.piece(value), is_stored, to: None });
         }
     }
 
     /// Lets an input be read where it is, if it can.
     fn stay(&mut self, position: usize) -> bool {
         let operand = self.operands[position];
-        let Some(reg) = self.walk.registers.seat(operand.value).reg.filter(|_| operand.is_use()) else {
+        let Some(reg) = self.walk.registers.assignment(operand.value).reg.filter(|_| operand.is_use()) else {
             return false;
         };
         let overwritten = if self.is_written(position) { self.held } else { RegSet::EMPTY };
@@ -275,9 +280,9 @@ impl<'a> Claims<'a> {
         let survives = self.movers.iter().any(|mover| mover.value == value);
         let unsafe_units = if survives { self.written | self.clobbers } else { RegSet::EMPTY };
         let point = if self.is_read(position) { Point::before(self.inst) } else { Point::after(self.inst) };
-        let home = self.walk.homes.of[piece];
-        let reg = (home.reg)
-            .filter(|&reg| possible.contains(reg) && self.can_vacate(class.span(reg), home.matters))
+        let preferred = self.walk.preferences.of[piece];
+        let reg = (preferred.reg)
+            .filter(|&reg| possible.contains(reg) && self.can_vacate(class.span(reg), preferred.matters))
             .or_else(|| self.free_register(class, piece, closed | unsafe_units, point))
             .or_else(|| self.free_register(class, piece, closed, point))
             .or_else(|| possible.iter().min_by_key(|&reg| self.eviction_cost(class.span(reg))))?;
@@ -285,18 +290,19 @@ impl<'a> Claims<'a> {
         Some(reg)
     }
 
-    /// Whether those who hold the units can go home or, if it is `worth_a_move`, to any other register.
+    /// Whether those who hold the units can move to their preferred registers or, if `worth_a_move`, to any.
     fn can_vacate(&self, units: RegSet, worth_a_move: bool) -> bool {
         let registers = &self.walk.registers;
         registers.overlapping(units & self.held).all(|(value, _)| {
             let free = registers.class(value).avoiding(self.closed_to_survivors() | units);
-            registers.home(value).is_some_and(|home| free.contains(home)) || worth_a_move && !free.is_empty()
+            registers.preferred(value).is_some_and(|preferred| free.contains(preferred))
+                || worth_a_move && !free.is_empty()
         })
     }
 
     fn eviction_cost(&self, units: RegSet) -> u32 {
         let registers = &self.walk.registers;
-        let cost = |(value, _)| if registers.seat(value).is_safe { 1 } else { 2 };
+        let cost = |(value, _)| if registers.assignment(value).is_stored { 1 } else { 2 };
         registers.overlapping(units & self.held).map(cost).sum()
     }
 
@@ -305,7 +311,7 @@ impl<'a> Claims<'a> {
         if free.is_empty() {
             return None;
         }
-        class.preferred(self.walk.homes.most_lasting(class, free, piece, from))
+        class.preferred(self.walk.preferences.most_lasting(class, free, piece, from))
     }
 
     fn closed_to_survivors(&self) -> RegSet {
@@ -326,7 +332,7 @@ impl<'a> Claims<'a> {
         }
     }
 
-    /// Movers whose old register or home is free go first, so that no other takes it.
+    /// Movers whose old or preferred register is free go first, so that no other takes it.
     fn settle_elsewhere(&mut self) {
         for is_last_chance in [false, true] {
             for position in 0..self.movers.len() {
@@ -336,8 +342,8 @@ impl<'a> Claims<'a> {
                     self.free_register(class, piece, closed, Point::before(self.inst))
                 } else {
                     let known = [
-                        self.walk.registers.seat(value).reg,
-                        self.walk.homes.at(piece, Point::after(self.inst)),
+                        self.walk.registers.assignment(value).reg,
+                        self.walk.preferences.at(piece, Point::after(self.inst)),
                     ];
                     known.into_iter().flatten().find(|&reg| class.avoiding(closed).contains(reg))
                 };

@@ -4,51 +4,51 @@ use std::hint::select_unpredictable;
 
 use base::IndexVec;
 
-use super::Seat;
-use crate::homes::Homes;
-use crate::ranges::Piece;
+use super::Assignment;
+use crate::preferences::Preferences;
+use crate::ranges::{Piece, Renaming};
 use crate::{Function, Machine, Reg, RegSet, RegisterClass, Value};
 
 /// A value is in at most one register.
 pub(super) struct Registers<'a> {
     function: &'a Function,
     machine: &'a Machine,
-    homes: &'a Homes<'a>,
-    values: IndexVec<Value, Whereabouts>,
+    preferences: &'a Preferences<'a>,
+    values: IndexVec<Value, ValueState>,
     /// By the first unit of each occupied register.
     occupants: [Value; Reg::LIMIT],
     occupied: RegSet,
     firsts: RegSet,
-    away: RegSet,
+    misplaced: RegSet,
     strays: RegSet,
 }
 
 #[derive(Clone, Copy)]
-struct Whereabouts {
+struct ValueState {
     piece: Piece,
     reg: Option<Reg>,
-    is_safe: bool,
+    is_stored: bool,
     /// Of its class.
     width: u8,
 }
 
 impl<'a> Registers<'a> {
-    pub fn new(function: &'a Function, machine: &'a Machine, homes: &'a Homes) -> Registers<'a> {
-        let nowhere = |class| Whereabouts {
+    pub fn new(function: &'a Function, machine: &'a Machine, preferences: &'a Preferences) -> Registers<'a> {
+        let nowhere = |class| ValueState {
             piece: Piece::new(0),
             reg: None,
-            is_safe: true,
+            is_stored: true,
             width: machine[class].width,
         };
         Registers {
             function,
             machine,
-            homes,
+            preferences,
             values: function.values.iter().map(|value| nowhere(value.class)).collect(),
             occupants: [Value::new(0); Reg::LIMIT],
             occupied: RegSet::EMPTY,
             firsts: RegSet::EMPTY,
-            away: RegSet::EMPTY,
+            misplaced: RegSet::EMPTY,
             strays: RegSet::EMPTY,
         }
     }
@@ -64,9 +64,21 @@ impl<'a> Registers<'a> {
     }
 
     #[inline]
-    pub fn seat(&self, value: Value) -> Seat {
-        let Whereabouts { reg, is_safe, .. } = self.values[value];
-        Seat { reg, is_safe: is_safe || reg.is_none() }
+    pub fn assignment(&self, value: Value) -> Assignment {
+        let ValueState { reg, is_stored, .. } = self.values[value];
+        Assignment { reg, is_stored: is_stored | reg.is_none() }
+    }
+
+    /// Writes down where each piece's value is. Returns the registers of the other values.
+    pub fn describe(&self, pieces: &[Piece], renaming: &Renaming, assignments: &mut [Assignment]) -> RegSet {
+        let mut described = RegSet::EMPTY;
+        for (&piece, assignment) in pieces.iter().zip(assignments) {
+            *assignment = self.assignment(renaming.value(piece));
+            if let Some(reg) = assignment.reg {
+                described |= RegSet::span(reg, 1);
+            }
+        }
+        self.firsts - described
     }
 
     /// Of a value that is in a register.
@@ -77,19 +89,19 @@ impl<'a> Registers<'a> {
 
     /// Of a value that is in a register.
     #[inline]
-    pub fn home(&self, value: Value) -> Option<Reg> {
-        self.homes.of[self.piece(value)].reg
+    pub fn preferred(&self, value: Value) -> Option<Reg> {
+        self.preferences.of[self.piece(value)].reg
     }
 
     #[inline]
     pub fn occupant(&self, first: Reg) -> Value {
-        self.occupants[first.index()]
+        self.occupants[first.index() % Reg::LIMIT]
     }
 
     #[inline]
-    pub fn holds(&self, reg: Reg, piece: Piece, is_safe: bool) -> bool {
+    pub fn holds(&self, reg: Reg, piece: Piece, is_stored: bool) -> bool {
         let occupant = self.values[self.occupant(reg)];
-        (occupant.reg, occupant.piece, occupant.is_safe) == (Some(reg), piece, is_safe)
+        (occupant.reg, occupant.piece, occupant.is_stored) == (Some(reg), piece, is_stored)
     }
 
     /// The values that have a unit in the set, with their registers.
@@ -115,10 +127,10 @@ impl<'a> Registers<'a> {
         self.firsts
     }
 
-    /// The registers whose values are not at home.
+    /// The registers whose values prefer another.
     #[inline]
-    pub fn away(&self) -> RegSet {
-        self.away
+    pub fn misplaced(&self) -> RegSet {
+        self.misplaced
     }
 
     /// The registers that a fixed definition filled and that are not in the value's class.
@@ -131,23 +143,28 @@ impl<'a> Registers<'a> {
         !self.strays.is_empty()
     }
 
-    #[inline]
-    pub fn put(&mut self, value: Value, piece: Piece, reg: Reg, is_safe: bool) {
-        self.values[value] = Whereabouts { piece, reg: Some(reg), is_safe, ..self.values[value] };
-        self.occupants[reg.index()] = value;
-        let first = RegSet::span(reg, 1);
-        self.occupied |= self.span(value, reg);
-        self.firsts |= first;
-        if self.homes.of[piece].reg != Some(reg) {
-            self.away |= first;
-            self.strays |= first - self.class(value).starts;
+    #[inline(always)]
+    pub fn put(&mut self, value: Value, piece: Piece, reg: Reg, is_stored: bool) {
+        self.put_in_preferred(value, piece, reg, is_stored);
+        if self.preferences.of[piece].reg != Some(reg) {
+            self.misplaced |= RegSet::span(reg, 1);
+            self.strays |= RegSet::span(reg, 1) - self.class(value).starts;
         }
+    }
+
+    #[inline(always)]
+    pub fn put_in_preferred(&mut self, value: Value, piece: Piece, reg: Reg, is_stored: bool) {
+        let state = &mut self.values[value];
+        (state.piece, state.reg, state.is_stored) = (piece, Some(reg), is_stored);
+        self.occupied |= RegSet::span(reg, state.width);
+        self.firsts |= RegSet::span(reg, 1);
+        self.occupants[reg.index() % Reg::LIMIT] = value;
     }
 
     /// Undoes [`remove`](Self::remove), in another register.
     pub fn put_back(&mut self, value: Value, reg: Reg) {
-        let Whereabouts { piece, is_safe, .. } = self.values[value];
-        self.put(value, piece, reg, is_safe);
+        let ValueState { piece, is_stored, .. } = self.values[value];
+        self.put(value, piece, reg, is_stored);
     }
 
     #[inline]
@@ -161,13 +178,13 @@ impl<'a> Registers<'a> {
     pub fn vacate(&mut self, units: RegSet) {
         self.occupied -= units;
         self.firsts -= units;
-        self.away -= units;
+        self.misplaced -= units;
         self.strays -= units;
     }
 
     /// The other half.
     #[inline]
-    pub fn unseat_if(&mut self, applies: bool, value: Value) {
+    pub fn unassign_if(&mut self, applies: bool, value: Value) {
         let reg = &mut self.values[value].reg;
         *reg = select_unpredictable(applies, None, *reg);
     }

@@ -45,6 +45,7 @@ pub(super) struct Sequencer<'a> {
     idle_scratch: Vec<Slot>,
     resources: Vec<Resource>,
     transfers: Vec<(Transfer, Progress)>,
+    last: Vec<Transfer>,
     ready: Vec<u32>,
     /// The transfers that start or end in a register.
     in_registers: Vec<u32>,
@@ -62,6 +63,7 @@ impl<'a> Sequencer<'a> {
             resources: Vec::new(),
             slots,
             transfers: Vec::new(),
+            last: Vec::new(),
             ready: Vec::new(),
             in_registers: Vec::new(),
             before: Inst::new(0),
@@ -77,9 +79,21 @@ impl<'a> Sequencer<'a> {
         self.transfers.push((transfer, progress));
     }
 
+    /// Adds a recomputation into a register that may overwrite the temporaries.
+    pub fn add_last(&mut self, transfer: Transfer) {
+        self.last.push(transfer);
+    }
+
     /// Emits what was added, using no register in `untouchable` as a scratch register.
     pub fn run(&mut self, before: Inst, untouchable: RegSet) {
         (self.before, self.untouchable) = (before, untouchable);
+        self.sequence();
+        while let Some(transfer) = self.last.pop() {
+            self.emit(transfer);
+        }
+    }
+
+    fn sequence(&mut self) {
         if let [(only, Progress::Blocked)] = self.transfers[..]
             && matches!(only.to, Location::Reg(_))
         {

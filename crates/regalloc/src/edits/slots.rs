@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 use base::{IndexVec, index_vec};
 
 use crate::coalesce::{Affinity, Webs};
-use crate::color::{Coloring, Release};
+use crate::color::{Coloring, Eviction};
 use crate::{Function, Liveness, Machine, Point, Segment, Slot, SlotShape, Value};
 
 /// Returns each value's slot, or an empty table if none has one, and each slot's shape.
@@ -19,9 +19,9 @@ pub(super) fn assign(
     liveness: &Liveness,
     machine: &Machine,
     coloring: &Coloring,
-    releases: &[Release],
+    evictions: &[Eviction],
 ) -> (IndexVec<Value, Option<Slot>>, IndexVec<Slot, SlotShape>) {
-    let mut spilled: Vec<Value> = releases.iter().map(|release| release.value).collect();
+    let mut spilled: Vec<Value> = evictions.iter().map(|evict| evict.value).collect();
     let mut affinities = parameters_in_memory(function, liveness, coloring, &mut spilled);
     if spilled.is_empty() {
         return Default::default();
@@ -78,13 +78,15 @@ fn parameters_in_memory(
 ) -> Vec<Affinity> {
     let mut affinities = Vec::new();
     for (block, data) in function.blocks.iter_enumerated() {
-        let seats = &coloring.parameter_seats[data.parameters.range()];
-        for (position, (&parameter, seat)) in function.parameters(block).iter().zip(seats).enumerate() {
-            if seat.reg.is_some() || !liveness.is_ever_live(parameter) {
+        let assignments = &coloring.parameter_assignments[data.parameters.range()];
+        for (position, (&parameter, assignment)) in
+            function.parameters(block).iter().zip(assignments).enumerate()
+        {
+            if assignment.reg.is_some() || !liveness.is_ever_live(parameter) {
                 continue;
             }
             spilled.push(parameter);
-            for &predecessor in function.graph.predecessors(block) {
+            for &predecessor in function.graph().predecessors(block) {
                 if let Some(argument) = function.arguments(predecessor)[position]
                     && function.shares_slots
                     && !function.is_recomputable(argument)

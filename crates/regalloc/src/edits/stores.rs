@@ -1,11 +1,11 @@
 //! Places the stores of spilled values.
 //!
-//! A value never changes, so it needs storing once on each path to a place where it is released. The choice is
+//! A value never changes, so it needs storing once on each path to a place where it is evicted. The choice is
 //! between a store at each of those places, and one store that dominates them all.
 
 use base::{Block, Dominators, IndexVec};
 
-use crate::color::{Coloring, Release};
+use crate::color::{Coloring, Eviction};
 use crate::spill::Plan;
 use crate::{Action, Edit, Function, Liveness, Slot, Value};
 
@@ -18,18 +18,18 @@ pub(super) fn place(
     plan: &Plan,
     coloring: &Coloring,
     slot_of: &IndexVec<Value, Option<Slot>>,
-    mut releases: Vec<Release>,
+    mut evictions: Vec<Eviction>,
 ) -> Vec<Edit> {
-    if releases.is_empty() {
+    if evictions.is_empty() {
         return Vec::new();
     }
-    releases.sort_unstable_by_key(|release| (release.value, release.before));
-    releases.dedup_by_key(|release| (release.value, release.before));
-    let dominators = plan.dominators.get_or_init(|| Dominators::new(&function.graph));
-    let frequency = |release: &Release| function.frequency(release.block).get();
+    evictions.sort_unstable_by_key(|evict| (evict.value, evict.before));
+    evictions.dedup_by_key(|evict| (evict.value, evict.before));
+    let dominators = &function.flow.dominators;
+    let frequency = |evict: &Eviction| function.frequency(evict.block).get();
 
-    let mut stores = Vec::with_capacity(releases.len());
-    for sites in releases.chunk_by(|a, b| a.value == b.value) {
+    let mut stores = Vec::with_capacity(evictions.len());
+    for sites in evictions.chunk_by(|a, b| a.value == b.value) {
         let value = sites[0].value;
         let (Some(definition), Some(to)) = (definition(function, liveness, coloring, value), slot_of[value])
         else {
@@ -59,7 +59,7 @@ pub(super) fn place(
 fn dominating_blocks(
     dominators: &Dominators,
     definition: Block,
-    sites: &[Release],
+    sites: &[Eviction],
 ) -> impl Iterator<Item = Block> {
     let lowest = sites.iter().map(|site| site.block).reduce(|common, block| dominators.common(common, block));
     std::iter::successors(lowest, |&block| Some(dominators.parent(block)))
@@ -72,11 +72,11 @@ fn at_entry(
     coloring: &Coloring,
     block: Block,
     value: Value,
-) -> Option<Release> {
+) -> Option<Eviction> {
     let position =
         plan.pieces.live_in(block).iter().position(|&piece| plan.renaming.value(piece) == value)?;
-    let reg = coloring.entry_seats[plan.pieces.live_in.range(block)][position].reg?;
-    Some(Release { value, reg, block, before: function.first_inst(block) })
+    let reg = coloring.entry_assignments[plan.pieces.live_in.range(block)][position].reg?;
+    Some(Eviction { value, reg, block, before: function.first_inst(block) })
 }
 
 /// Where the value first is in a register. After a terminator, that is outside its block.
@@ -85,14 +85,14 @@ fn definition(
     liveness: &Liveness,
     coloring: &Coloring,
     value: Value,
-) -> Option<Release> {
+) -> Option<Eviction> {
     let inst = liveness.segments(value)[0].start.inst();
     let block = function.block_of(inst);
     let mut operands = function.indexed_operands(inst);
     if let Some((index, _)) = operands.find(|(_, operand)| operand.value == value && !operand.is_use()) {
-        return Some(Release { value, reg: coloring.registers[index], block, before: inst + 1 });
+        return Some(Eviction { value, reg: coloring.registers[index], block, before: inst + 1 });
     }
     let position = function.parameters(block).iter().position(|&parameter| parameter == value)?;
-    let seat = coloring.parameter_seats[function.blocks[block].parameters.range()][position];
-    Some(Release { value, reg: seat.reg?, block, before: inst })
+    let assignment = coloring.parameter_assignments[function.blocks[block].parameters.range()][position];
+    Some(Eviction { value, reg: assignment.reg?, block, before: inst })
 }

@@ -47,7 +47,7 @@ impl Table {
     pub fn new(function: &Function, liveness: &Liveness, machine: &Machine) -> Table {
         let limits = Limits::new(function, machine);
         let mut table: IndexVec<Inst, [_; 3]> = base::index_vec![Default::default(); function.inst_count()];
-        for block in function.graph.blocks() {
+        for block in function.graph().blocks() {
             measure(function, liveness, &limits, block, |inst, phase, pressure, limit| {
                 table[inst][phase as usize] = (pressure, limit);
             });
@@ -113,7 +113,8 @@ impl Explanation<'_> {
             return None;
         }
         let life = || self.liveness.segments(value).iter().map(|&segment| moments(segment)).collect();
-        let (peak, phase) = self.worst(value, self.homeless(value)).or_else(|| self.worst(value, life()))?;
+        let (peak, phase) =
+            self.worst(value, self.without_register(value)).or_else(|| self.worst(value, life()))?;
 
         let point = if phase == Phase::Reading { Point::before(peak.inst) } else { Point::after(peak.inst) };
         let now = Segment { start: point, end: point.next() };
@@ -145,15 +146,15 @@ impl Explanation<'_> {
     }
 
     /// When the value is live and has no register.
-    fn homeless(&self, value: Value) -> Vec<Range<Moment>> {
+    fn without_register(&self, value: Value) -> Vec<Range<Moment>> {
         let in_registers = self.ranges(value).iter().filter(|range| {
             matches!(range.location, Location::Reg(_)) && range.segment.start < range.segment.end
         });
-        let mut housed = in_registers.map(|range| moments(range.segment)).peekable();
+        let mut in_register = in_registers.map(|range| moments(range.segment)).peekable();
         let (mut gaps, mut now) = (Vec::new(), 0);
         for life in self.liveness.segments(value).iter().map(|&segment| moments(segment)) {
             now = life.start.max(now);
-            while let Some(next) = housed.next_if(|next| next.start < life.end) {
+            while let Some(next) = in_register.next_if(|next| next.start < life.end) {
                 gaps.push(now..next.start);
                 now = next.end.max(now);
             }

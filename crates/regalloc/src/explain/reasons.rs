@@ -132,7 +132,7 @@ impl Explanation<'_> {
         }
         let block = function.block_of(before);
         if before == function.terminator(block)
-            && let &[join] = function.graph.successors(block)
+            && let &[join] = function.graph().successors(block)
         {
             for (&parameter, &argument) in function.parameters(join).iter().zip(function.arguments(block)) {
                 if argument == Some(value) && self.first_location(parameter) == Some(Location::Reg(to)) {
@@ -185,7 +185,7 @@ impl Explanation<'_> {
 pub(super) fn relatives(function: &Function) -> Groups<Value, Value> {
     let mut pairs = Vec::new();
     let mut relate = |a: Value, b: Value| pairs.extend([(a, b), (b, a)].into_iter().filter(|_| a != b));
-    for block in function.graph.blocks() {
+    for block in function.graph().blocks() {
         for inst in function.insts(block) {
             let operands = function.operands(inst);
             for operand in operands {
@@ -194,7 +194,7 @@ pub(super) fn relatives(function: &Function) -> Groups<Value, Value> {
                 }
             }
         }
-        if let &[join] = function.graph.successors(block) {
+        if let &[join] = function.graph().successors(block) {
             for (&parameter, argument) in function.parameters(join).iter().zip(function.arguments(block)) {
                 argument.iter().for_each(|&argument| relate(parameter, argument));
             }

@@ -1,149 +1,160 @@
-//! Joins stays in registers into pieces, and leaves out those that lead to no use.
+//! Splits each value into its connected times in a register, and leaves out those that lead to no use.
 //!
 //! The forward walk evicts a value only when its register is needed. Letting it go at its last use instead frees
 //! the register for longer, and removes reloads on edges that turn out to serve nothing.
 
-use base::{Block, Groups, IndexVec, id, index_vec};
+use base::{Block, Groups, IndexVec, index_vec};
 
+use super::columns::{ColumnSet, Columns};
+use super::residents::{Presence, Residency};
 use crate::ranges::{Piece, Ranges, Renaming};
 use crate::union_find::UnionFind;
-use crate::{Function, Liveness, Point, Value};
+use crate::{Function, Liveness, Point};
 
-id! {
-    /// A value's time in a register within one block: from its definition, a reload or the block's start.
-    pub(super) struct Stay = "stay{}"
-}
+const UNNAMED: Piece = Piece::from_raw_unchecked(u32::MAX);
 
-impl Stay {
-    pub const NONE: Stay = Stay::from_raw_unchecked(u32::MAX);
-
-    pub fn of_definition(value: Value) -> Stay {
-        Stay::from_raw(value.raw())
-    }
-}
-
-#[derive(Clone, Copy)]
-struct StayData {
-    value: Value,
-    /// The stay in the block's only predecessor that this one continues.
-    previous: Stay,
-}
-
-pub(super) struct Stays {
-    stays: IndexVec<Stay, StayData>,
-    /// The stays that start with each block, apart from those of its parameters.
-    pub entries: Groups<Block, Stay>,
-    /// A stay at the start of a join, and one that it continues.
-    joined: Vec<(Stay, Stay)>,
-    reloads: Vec<(Point, Stay)>,
-    pub operands: Vec<Stay>,
-    pub arguments: Vec<Option<Stay>>,
-}
-
-impl Stays {
-    pub fn new(function: &Function, liveness: &Liveness) -> Stays {
-        let entry_count = liveness.live_in.item_count();
-        let mut stays = IndexVec::with_capacity(function.value_count() * 5 / 4 + entry_count);
-        stays.extend(function.values.indices().map(|value| StayData { value, previous: Stay::NONE }));
-        Stays {
-            stays,
-            entries: Groups::with_capacity(function.blocks.len(), entry_count),
-            joined: Vec::with_capacity(entry_count / 2),
-            reloads: Vec::new(),
-            operands: vec![Stay::NONE; function.operands.len()],
-            arguments: Vec::with_capacity(function.arguments.len()),
-        }
-    }
-
-    #[inline]
-    fn value(&self, stay: Stay) -> Value {
-        self.stays[stay].value
-    }
-
-    #[inline]
-    pub fn enter(&mut self, value: Value, previous: Option<Stay>) -> Stay {
-        let stay = self.stays.push(StayData { value, previous: previous.unwrap_or(Stay::NONE) });
-        self.entries.push(stay);
-        stay
-    }
-
-    /// Tells the stays that enter a join which ones they continue on an edge, and reloads the others there.
-    #[inline]
-    pub fn link(&mut self, join: Block, edge: Point, at_exit: impl Fn(Value) -> Option<Stay>) {
-        for &stay in &self.entries[join] {
-            match at_exit(self.stays[stay].value) {
-                Some(previous) => self.joined.push((stay, previous)),
-                None => self.reloads.push((edge, stay)),
-            }
-        }
-    }
-
-    pub fn reload(&mut self, value: Value, point: Point) -> Stay {
-        let stay = self.stays.push(StayData { value, previous: Stay::NONE });
-        self.reloads.push((point, stay));
-        stay
-    }
-}
-
-pub(super) fn connect(function: &Function, stays: Stays) -> (Liveness, Renaming) {
-    let (pieces, values) = name_pieces(function, &stays);
-    let piece = |stay: Stay| Some(pieces[stay]).filter(|&piece| piece != UNNEEDED);
-    let live_in = Groups::from_fn(function.blocks.len(), stays.entries.item_count(), |block, entering| {
-        entering.extend(stays.entries[block].iter().filter_map(|&stay| piece(stay)));
-    });
-    let mut reloads: Vec<_> =
-        stays.reloads.iter().filter_map(|&(at, stay)| Some((at, piece(stay)?))).collect();
-    reloads.sort_by_key(|&(point, _)| point);
-    let renaming = Renaming {
-        operands: stays.operands.iter().map(|&stay| pieces[stay]).collect(),
-        arguments: stays.arguments.iter().map(|stay| stay.map(|stay| pieces[stay])).collect(),
-        values,
-        reloads,
+pub(super) fn connect(
+    function: &Function,
+    liveness: &Liveness,
+    columns: &Columns,
+    residency: &Residency,
+) -> (Liveness, Renaming) {
+    let needed = needed_on_entry(function, residency);
+    let mut namer = Namer {
+        function,
+        liveness,
+        columns,
+        residency,
+        needed: &needed,
+        live_in: Groups::filled(needed.iter().map(|set| set.len()), UNNAMED),
+        renaming: Renaming {
+            operands: Vec::with_capacity(function.operands.len()),
+            arguments: vec![None; function.arguments.len()],
+            values: function.values.indices().collect(),
+            reloads: Vec::with_capacity(residency.reloads.len() * 2),
+        },
+        current: vec![UNNAMED; columns.index_count()],
+        reloads: &residency.reloads,
+        meetings: Vec::new(),
     };
-    let ranges = Ranges::new(function, &live_in, &renaming);
-    (Liveness { live_in, ranges }, renaming)
+    function.graph().blocks().for_each(|block| namer.block(block));
+
+    let Namer { mut live_in, mut renaming, meetings, .. } = namer;
+    let mut united = UnionFind::new(renaming.values.len());
+    meetings.into_iter().for_each(|(a, b)| _ = united.unite(a, b));
+    let names = united.into_names();
+    let rename = |piece: &mut Piece| *piece = names[*piece];
+    live_in.items_mut().iter_mut().for_each(rename);
+    renaming.operands.iter_mut().for_each(rename);
+    renaming.arguments.iter_mut().flatten().for_each(rename);
+    renaming.reloads.iter_mut().for_each(|(_, piece)| rename(piece));
+    let ranges = Ranges::new(function, &live_in, &renaming, &[]);
+    (Liveness { live_in, ranges, globals: Vec::new(), far: Vec::new() }, renaming)
 }
 
-const UNNEEDED: Piece = Piece::from_raw_unchecked(u32::MAX);
-
-/// Searches backwards from each operand and argument. Returns each stay's piece, and each piece's value.
-fn name_pieces(function: &Function, stays: &Stays) -> (IndexVec<Stay, Piece>, IndexVec<Piece, Value>) {
-    let joined = Groups::from_pairs(stays.stays.len(), stays.joined.iter().copied());
-    // Each search makes a provisional piece, and unites it with those that it runs into.
-    let mut values: IndexVec<Piece, Value> = function.values.indices().collect();
-    let mut pieces: IndexVec<Stay, Piece> = index_vec![UNNEEDED; stays.stays.len()];
-    pieces.raw[..values.len()].copy_from_slice(&values.raw);
-    let (mut meetings, mut pending) = (Vec::new(), Vec::new());
-    for &used in stays.operands.iter().chain(stays.arguments.iter().flatten()) {
-        if pieces[used] != UNNEEDED {
-            continue;
-        }
-        let piece = values.push(stays.value(used));
-        pending.push(used);
-        while let Some(mut stay) = pending.pop() {
-            while pieces[stay] == UNNEEDED {
-                pieces[stay] = piece;
-                match stays.stays[stay].previous {
-                    Stay::NONE => pending.extend_from_slice(&joined[stay]),
-                    previous => stay = previous,
-                }
-            }
-            if pieces[stay] != piece {
-                meetings.push((piece, pieces[stay]));
+/// The values that enter each block in a register and reach a use in it, by backward data flow.
+fn needed_on_entry(function: &Function, residency: &Residency) -> IndexVec<Block, ColumnSet> {
+    let graph = function.graph();
+    let mut needed = index_vec![ColumnSet::EMPTY; graph.block_count()];
+    let mut pending = Vec::new();
+    for block in graph.blocks().rev() {
+        pending.push(block);
+        while let Some(stale) = pending.pop() {
+            let state = &residency.blocks[stale];
+            let later =
+                graph.successors(stale).iter().fold(ColumnSet::EMPTY, |set, &next| set | needed[next]);
+            let set = state.used | state.kept & later;
+            if std::mem::replace(&mut needed[stale], set) != set {
+                pending.extend(graph.predecessors(stale).iter().filter(|&&visited| visited >= block));
             }
         }
     }
+    needed
+}
 
-    let mut united = UnionFind::new(values.len());
-    for (a, b) in meetings {
-        united.unite(a, b);
+/// Starts a piece at each definition and reload, and carries it forwards.
+struct Namer<'a> {
+    function: &'a Function,
+    liveness: &'a Liveness,
+    columns: &'a Columns,
+    residency: &'a Residency,
+    needed: &'a IndexVec<Block, ColumnSet>,
+    /// In the order of the columns in `needed`.
+    live_in: Groups<Block, Piece>,
+    renaming: Renaming,
+    /// By [`Columns::index`].
+    current: Vec<Piece>,
+    /// Those still to come.
+    reloads: &'a [(Point, u32)],
+    /// Pieces that turn out to be one, as they reach the same join.
+    meetings: Vec<(Piece, Piece)>,
+}
+
+impl Namer<'_> {
+    fn block(&mut self, block: Block) {
+        let (function, columns) = (self.function, self.columns);
+        if !matches!(function.graph().predecessors(block), &[previous] if previous + 1 == block) {
+            let (mut pieces, current) = (self.live_in[block].iter(), &mut self.current[..]);
+            self.needed[block].for_each(|column| current[column] = *pieces.next().unwrap_or(&UNNAMED));
+        }
+        function.parameters(block).iter().for_each(|&value| self.current[columns.index(value)] = value);
+
+        let end = function.block_operands(block).end;
+        while let &[(point, operand), ref rest @ ..] = self.reloads
+            && (operand as usize) < end
+        {
+            self.name_operands(operand as usize);
+            let value = function.operands.items()[operand as usize].value;
+            let piece = self.renaming.values.push(value);
+            self.renaming.reloads.push((point, piece));
+            self.current[columns.index(value)] = piece;
+            self.reloads = rest;
+        }
+        self.name_operands(end);
+
+        for index in function.blocks[block].arguments.range() {
+            let present = function.arguments.items()[index]
+                .filter(|_| self.residency.arguments[index] != Presence::Absent);
+            self.renaming.arguments[index] = present.map(|value| self.current[columns.index(value)]);
+        }
+        function.graph().successors(block).iter().for_each(|&successor| self.edge(block, successor));
     }
-    let mut names = united.into_names();
-    let mut final_values = IndexVec::with_capacity(values.len());
-    for piece in names.indices() {
-        names[piece] =
-            if names[piece] == piece { final_values.push(values[piece]) } else { names[names[piece]] };
+
+    /// Those before `end` that have no piece yet.
+    #[inline]
+    fn name_operands(&mut self, end: usize) {
+        let (columns, current) = (self.columns, &mut self.current[..]);
+        let operands = &self.function.operands.items()[self.renaming.operands.len()..end];
+        self.renaming.operands.extend(operands.iter().map(|operand| {
+            let piece = &mut current[columns.index(operand.value)];
+            *piece = std::hint::select_unpredictable(operand.is_use(), *piece, operand.value);
+            *piece
+        }));
     }
-    pieces.iter_mut().filter(|piece| **piece != UNNEEDED).for_each(|piece| *piece = names[*piece]);
-    (pieces, final_values)
+
+    fn edge(&mut self, block: Block, successor: Block) {
+        let Namer { function, liveness, columns, live_in, renaming, current, meetings, .. } = self;
+        let (needed, pieces, current) = (self.needed[successor], &mut live_in[successor], &mut current[..]);
+        let missing = needed - self.residency.blocks[block].exit;
+        if !missing.is_empty() {
+            let edge = Point::after(function.terminator(block));
+            for &value in
+                liveness.live_in(successor).iter().filter(|&&it| missing.contains(columns.index(it)))
+            {
+                let piece = renaming.values.push(value);
+                renaming.reloads.push((edge, piece));
+                current[columns.index(value)] = piece;
+            }
+        }
+        let is_first = function.graph().predecessors(successor)[0] == block;
+        let mut position = 0;
+        needed.for_each(|column| {
+            if is_first {
+                pieces[position] = current[column];
+            } else if pieces[position] != current[column] {
+                meetings.push((pieces[position], current[column]));
+            }
+            position += 1;
+        });
+    }
 }

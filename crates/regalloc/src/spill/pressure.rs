@@ -1,10 +1,11 @@
 //! Counts the units that live values need, and finds where there are too few.
 
 use std::array;
-use std::ops::{Add, AddAssign, Sub, SubAssign};
+use std::ops::{Add, AddAssign, BitOr, Sub, SubAssign};
 
 use base::{Block, Groups};
 
+use crate::function::{InstData, ValueData};
 use crate::{Class, Function, Inst, Liveness, Machine, RegSet, Role, Value};
 
 /// For each class, a number of its units. A value counts against every class that has all the units of its own.
@@ -14,12 +15,17 @@ pub(crate) struct Pressure([i32; Class::LIMIT]);
 impl Pressure {
     #[inline]
     pub fn on(self, class: Class) -> i32 {
-        self.0[class.index()]
+        self.0[class.index() % Class::LIMIT]
     }
 
     #[inline]
     pub fn exceeds(self, limit: Pressure) -> bool {
-        (0..Class::LIMIT).fold(false, |exceeds, class| exceeds | (self.0[class] > limit.0[class]))
+        (limit - self).is_negative()
+    }
+
+    #[inline]
+    fn is_negative(self) -> bool {
+        self.0.into_iter().fold(0, BitOr::bitor) < 0
     }
 
     #[inline]
@@ -68,10 +74,12 @@ impl SubAssign for Pressure {
 }
 
 pub(crate) struct Limits<'a> {
-    function: &'a Function,
+    values: &'a [ValueData],
     demands: [Pressure; Class::LIMIT],
     /// What is left by each of the function's sets of clobbers.
     capacities: Vec<Pressure>,
+    /// So many values have registers whatever their classes.
+    pub always_fitting: usize,
 }
 
 impl<'a> Limits<'a> {
@@ -89,17 +97,40 @@ impl<'a> Limits<'a> {
             });
         }
         let capacity = |&clobbers: &RegSet| per_class(&|class| (machine[class].units - clobbers).len());
-        Limits { function, demands, capacities: function.clobber_sets.iter().map(capacity).collect() }
+        let capacities: Vec<Pressure> = function.clobber_sets.iter().map(capacity).collect();
+        let all = capacities[0];
+        let fitting = |demand: Pressure| {
+            (0..Class::LIMIT).filter_map(move |class| all.0[class].checked_div(demand.0[class]))
+        };
+        let always_fitting = demands.into_iter().flat_map(fitting).min().unwrap_or(0) as usize;
+        Limits { values: &function.values.raw, demands, capacities, always_fitting }
+    }
+
+    /// Keeps the values with the highest gains that all have registers at once.
+    pub fn keep_best(&self, candidates: &mut Vec<(f32, Value)>) {
+        candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut pressure = Pressure::default();
+        candidates.retain(|&(_, value)| {
+            let fits = !(pressure + self.demand(value)).exceeds(self.capacity());
+            pressure += self.demand(value).only_if(fits);
+            fits
+        });
     }
 
     #[inline]
     pub fn demand(&self, value: Value) -> Pressure {
-        self.demands[self.function.class(value).index()]
+        self.demands[self.values[value.index()].class.index() % Class::LIMIT]
     }
 
     #[inline]
     pub fn demand_on(&self, value: Value, class: Class) -> i32 {
-        self.demands[self.function.class(value).index()].0[class.index()]
+        self.demand(value).on(class)
+    }
+
+    /// What a value of each class needs of this one.
+    #[inline]
+    pub fn demands_on(&self, class: Class) -> [i32; Class::LIMIT] {
+        self.demands.map(|demand| demand.on(class))
     }
 
     #[inline]
@@ -109,42 +140,46 @@ impl<'a> Limits<'a> {
 
     /// The room for values that outlive the instruction.
     #[inline]
-    pub fn capacity_across(&self, inst: Inst) -> Pressure {
-        self.capacities[self.function.insts[inst].clobber_set as usize]
+    pub fn capacity_across(&self, inst: &InstData) -> Pressure {
+        self.capacities[usize::from(inst.clobber_set)]
     }
 }
 
 /// The instruction of a block at which a class is shortest of units.
 #[derive(Clone, Copy)]
-pub(super) struct Squeeze {
+pub(super) struct Shortage {
     pub inst: Inst,
     pub class: Class,
     pub excess: i32,
 }
 
-pub(super) fn squeezes(function: &Function, liveness: &Liveness, limits: &Limits) -> Groups<Block, Squeeze> {
-    let mut squeezes = Groups::with_capacity(function.blocks.len(), 0);
-    let mut worst: Vec<Squeeze> = Vec::new();
+pub(super) fn shortages(
+    function: &Function,
+    liveness: &Liveness,
+    limits: &Limits,
+) -> Groups<Block, Shortage> {
+    let mut shortages = Groups::with_capacity(function.blocks.len(), 0);
+    let mut worst: Vec<Shortage> = Vec::new();
     let mut suspects = &suspects(function, liveness, limits)[..];
-    for block in function.graph.blocks() {
+    for block in function.graph().blocks() {
         let count = suspects.iter().take_while(|&&inst| inst <= function.terminator(block)).count();
         suspects = &suspects[count..];
         // A lone jump needs no more than the blocks around it.
         if count == 0 || function.is_lone_jump(block) {
-            squeezes.close();
+            shortages.close();
             continue;
         }
         measure(function, liveness, limits, block, |inst, _, pressure, limit| {
             if pressure.exceeds(limit) {
                 for (class, excess) in pressure.excesses(limit) {
-                    keep_worse(&mut worst, Squeeze { inst, class, excess });
+                    keep_worse(&mut worst, Shortage { inst, class, excess });
                 }
             }
         });
-        squeezes.extend(worst.drain(..));
-        squeezes.close();
+        shortages.extend(worst.drain(..));
+        shortages.close();
     }
-    squeezes
+    shortages
 }
 
 /// The instructions that may be short of units, by a quick count of the segments at each point.
@@ -160,11 +195,13 @@ fn suspects(function: &Function, liveness: &Liveness, limits: &Limits) -> Vec<In
     // An unused recomputable value has no segment, but it counts where it is defined.
     let room = limits.demands.iter().fold(limits.capacity(), |room, &demand| room - demand);
     let (mut after, mut suspects) = (Pressure::default(), Vec::new());
-    for (inst, &[reading, writing]) in function.insts.indices().zip(changes.as_chunks().0) {
+    for ((inst, data), &[reading, writing]) in function.insts.iter_enumerated().zip(changes.as_chunks().0) {
         let before = after + reading;
         after = before + writing;
-        let across = limits.capacity_across(inst);
-        if before.exceeds(room) | after.exceeds(room) | (before.exceeds(across) & after.exceeds(across)) {
+        let exceeds_across = |pressure: Pressure| pressure.exceeds(limits.capacity_across(data));
+        if before.exceeds(room) | after.exceeds(room)
+            || data.clobber_set != 0 && exceeds_across(before) && exceeds_across(after)
+        {
             suspects.push(inst);
         }
     }
@@ -190,12 +227,19 @@ pub(crate) fn measure(
 ) {
     let capacity = limits.capacity();
     let mut pressure = Pressure::default();
-    let parameters = function.parameters(block).iter().filter(|&&value| liveness.is_ever_live(value));
-    parameters.chain(liveness.live_in(block)).for_each(|&value| pressure += limits.demand(value));
+    for &value in function.parameters(block) {
+        pressure += limits.demand(value).only_if(liveness.is_ever_live(value));
+    }
+    for &value in liveness.live_in(block) {
+        pressure += limits.demand(value);
+    }
     for inst in function.insts(block) {
         let [mut early, mut ended, mut defined, mut unused] = [Pressure::default(); 4];
-        for (index, operand) in function.indexed_operands(inst) {
-            let (demand, ends) = (limits.demand(operand.value), liveness.ends_at(index));
+        let data = &function.insts[inst];
+        for (operand, &ends) in
+            function.operands[data.operands].iter().zip(&liveness.ranges.ends[data.operands.range()])
+        {
+            let demand = limits.demand(operand.value);
             ended += demand.only_if(ends & operand.is_use());
             unused += demand.only_if(ends & !operand.is_use());
             defined += demand.only_if(!operand.is_use());
@@ -203,7 +247,7 @@ pub(crate) fn measure(
         }
         report(inst, Phase::Reading, pressure, capacity - early);
         pressure -= ended;
-        report(inst, Phase::Clobbering, pressure, limits.capacity_across(inst));
+        report(inst, Phase::Clobbering, pressure, limits.capacity_across(data));
         pressure += defined;
         report(inst, Phase::Writing, pressure, capacity);
         pressure -= unused;
@@ -211,7 +255,7 @@ pub(crate) fn measure(
 }
 
 /// Keeps `worst` in the order of the instructions.
-fn keep_worse(worst: &mut Vec<Squeeze>, new: Squeeze) {
+fn keep_worse(worst: &mut Vec<Shortage>, new: Shortage) {
     match worst.iter().position(|old| old.class == new.class) {
         Some(position) if worst[position].excess >= new.excess => return,
         Some(position) => _ = worst.remove(position),

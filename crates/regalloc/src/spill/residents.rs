@@ -5,9 +5,9 @@
 
 use base::{Block, Groups, IndexVec, index_vec};
 
-use super::outlook::{Outlook, Prospect, UNLIKELY};
-use super::pieces::{Stay, Stays};
-use super::pressure::{Limits, Pressure, Squeeze};
+use super::columns::{COLUMNS, ColumnSet, Columns};
+use super::next_use::{NextUses, Prospect, UNLIKELY};
+use super::pressure::{Limits, Phase, Pressure, Shortage};
 use crate::{Class, Constraint, Function, Inst, Liveness, Point, Role, Value};
 
 /// Reloads on edges take more room than one after the join, and may need blocks of their own.
@@ -16,300 +16,341 @@ const COST_OF_EDGE_RELOAD: f32 = 1.3;
 const NEVER: Inst = Inst::from_raw_unchecked(u32::MAX);
 const ABSENT: u32 = u32::MAX;
 
+/// When each value is in a register.
+pub(super) struct Residency {
+    pub blocks: IndexVec<Block, BlockState>,
+    /// In order, each with the position of the operand that needs it.
+    pub reloads: Vec<(Point, u32)>,
+    /// Parallel to the function's arguments.
+    pub arguments: Vec<Presence>,
+}
+
+/// Sets of values that are in registers.
+#[derive(Clone, Copy, Default)]
+pub(super) struct BlockState {
+    /// Those that enter in one and are read from it.
+    pub used: ColumnSet,
+    /// Those that enter in one and are not evicted.
+    pub kept: ColumnSet,
+    pub exit: ColumnSet,
+    /// Those of `exit` that may not be in their slots.
+    unstored: ColumnSet,
+}
+
+/// Whether a value is in a register.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Presence {
+    Absent,
+    Stored,
+    Unstored,
+}
+
 pub(super) fn choose(
     function: &Function,
     liveness: &Liveness,
+    columns: &Columns,
     limits: &Limits,
-    squeezes: &Groups<Block, Squeeze>,
-    outlook: &Outlook,
-) -> Stays {
-    let value_count = function.value_count();
+    shortages: &Groups<Block, Shortage>,
+    next_uses: &NextUses,
+) -> Residency {
     let mut walk = Walk {
         function,
         liveness,
+        columns,
         limits,
-        outlook,
-        stays: Stays::new(function, liveness),
-        exits: Groups::with_capacity(function.blocks.len(), liveness.live_in.item_count()),
+        next_uses,
+        result: Residency {
+            blocks: IndexVec::with_capacity(function.blocks.len()),
+            reloads: Vec::new(),
+            arguments: vec![Presence::Absent; function.arguments.len()],
+        },
+        block: Block::ENTRY,
+        state: BlockState::default(),
+        parameters: Vec::new(),
         residents: Vec::new(),
         pressure: Pressure::default(),
-        positions: index_vec![ABSENT; value_count],
-        last_entered: index_vec![Block::ENTRY; value_count],
-        next_use: index_vec![NEVER; value_count],
+        positions: index_vec![ABSENT; function.value_count()],
+        has_looked_ahead: false,
+        next_use: index_vec![NEVER; function.value_count()],
         following_use: vec![NEVER; function.operands.len()],
-        at_exit: index_vec![Prospect::default(); value_count],
-        arrivals: index_vec![Arrival::default(); value_count],
-        candidates: Vec::new(),
+        at_exit: vec![Prospect::default(); columns.index_count()],
     };
-    for block in function.graph.blocks() {
-        walk.block(block, !squeezes[block].is_empty());
+    for block in function.graph().blocks() {
+        walk.block(block, !shortages[block].is_empty() || !columns.is_complete);
     }
-    for join in function.graph.blocks().filter(|&block| function.is_join(block)) {
-        function.graph.predecessors(join).iter().for_each(|&predecessor| walk.link(predecessor, join));
-    }
-    walk.stays
+    walk.result
 }
 
 #[derive(Clone, Copy)]
 struct Resident {
     value: Value,
-    stay: Stay,
     is_stored: bool,
-}
-
-/// How often a value reaches a join in a register, and how often it is also missing from memory.
-#[derive(Clone, Copy, Default)]
-struct Arrival {
-    present: f32,
-    unstored: f32,
 }
 
 struct Walk<'a> {
     function: &'a Function,
     liveness: &'a Liveness,
+    columns: &'a Columns,
     limits: &'a Limits<'a>,
-    outlook: &'a Outlook<'a>,
-    stays: Stays,
-    exits: Groups<Block, Resident>,
+    next_uses: &'a NextUses<'a>,
+    result: Residency,
+    block: Block,
+    state: BlockState,
+    /// Those that enter the block in a register, with what they gain from it.
+    parameters: Vec<(f32, Value)>,
     residents: Vec<Resident>,
     pressure: Pressure,
     /// Each value's place in `residents`.
     positions: IndexVec<Value, u32>,
-    /// The latest block, other than a join, that each value is live in.
-    last_entered: IndexVec<Value, Block>,
-    /// Within the current block. Like the next two, it is kept only in blocks with a squeeze.
+    /// Whether the next three hold for the rest of the block. Only the choice of a victim needs them.
+    has_looked_ahead: bool,
     next_use: IndexVec<Value, Inst>,
     /// For each operand, the next use of its value after its instruction.
     following_use: Vec<Inst>,
-    at_exit: IndexVec<Value, Prospect>,
-    arrivals: IndexVec<Value, Arrival>,
-    /// Who wants a register at the current join, and how much.
-    candidates: Vec<(f32, Resident)>,
+    /// By [`Columns::index`].
+    at_exit: Vec<Prospect>,
 }
 
 impl Walk<'_> {
-    fn block(&mut self, block: Block, is_squeezed: bool) {
-        let function = self.function;
-        match function.graph.predecessors(block) {
-            _ if function.is_join(block) => self.enter_join(block),
-            &[predecessor] => self.carry_on(predecessor, block),
-            _ => {}
+    fn block(&mut self, block: Block, may_be_short: bool) {
+        let (function, own) = (self.function, self.columns.blocks[block]);
+        self.block = block;
+        self.parameters.clear();
+        let (entry, unstored) = match function.graph().predecessors(block) {
+            _ if function.is_join(block) => self.enter_join(),
+            &[predecessor] => {
+                let before = &self.result.blocks[predecessor];
+                (before.exit & own.live_in, before.unstored & own.live_in)
+            }
+            _ => Default::default(),
+        };
+        self.state = BlockState { used: ColumnSet::EMPTY, kept: entry, exit: entry, unstored };
+        let lacks_input =
+            !(own.read - entry).is_empty() || self.parameters.len() < function.parameters(block).len();
+        if may_be_short || lacks_input {
+            self.walk_insts(may_be_short);
+        } else {
+            self.state.used = own.read;
+            self.state.exit |= own.defined;
+            self.state.unstored |= own.defined;
+            self.pass_arguments(|walk, index, _| match index < COLUMNS {
+                true if !walk.state.exit.contains(index) => Presence::Absent,
+                true if !walk.state.unstored.contains(index) => Presence::Stored,
+                _ => Presence::Unstored,
+            });
         }
-        self.stays.entries.close();
-        if is_squeezed {
-            self.look_ahead(block);
-        }
-        function.insts(block).for_each(|inst| self.inst(block, inst, is_squeezed));
-        for &argument in function.arguments(block) {
-            let stay = argument.and_then(|argument| self.resident(argument)).map(|resident| resident.stay);
-            self.stays.arguments.push(stay);
-        }
-        self.residents.iter().for_each(|resident| self.positions[resident.value] = ABSENT);
-        self.exits.extend_from_slice(&self.residents);
-        self.residents.clear();
-        self.exits.close();
-        self.pressure = Pressure::default();
+        self.result.blocks.push(self.state);
     }
 
-    /// Notes who is in a register at the end of the block, or with `false` forgets it again.
-    fn recall_exit(&mut self, block: Block, remember: bool) {
-        for (position, resident) in self.exits[block].iter().enumerate() {
-            self.positions[resident.value] = if remember { position as u32 } else { ABSENT };
-        }
-    }
-
-    fn at_recalled_exit(&self, block: Block, value: Value) -> Option<Resident> {
-        self.exits[block].get(self.positions[value] as usize).copied()
-    }
-
-    fn carry_on(&mut self, predecessor: Block, block: Block) {
-        self.liveness.live_in(block).iter().for_each(|&value| self.last_entered[value] = block);
-        let Walk { limits, stays, exits, residents, pressure, positions, last_entered, .. } = self;
-        for &resident in exits[predecessor].iter().filter(|resident| last_entered[resident.value] == block) {
-            positions[resident.value] = residents.len() as u32;
-            residents.push(Resident { stay: stays.enter(resident.value, Some(resident.stay)), ..resident });
-            *pressure += limits.demand(resident.value);
-        }
-    }
-
-    fn enter_join(&mut self, block: Block) {
-        let mut candidates = std::mem::take(&mut self.candidates);
-        self.weigh_candidates(block, &mut candidates);
-        let mut wanted = Pressure::default();
-        candidates.iter().for_each(|(_, candidate)| wanted += self.limits.demand(candidate.value));
-        if wanted.exceeds(self.limits.capacity()) {
-            candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
-        }
-        for (_, mut candidate) in candidates.drain(..) {
-            if !self.pressure.exceeds(self.limits.capacity() - self.limits.demand(candidate.value)) {
-                if candidate.stay == Stay::NONE {
-                    candidate.stay = self.stays.enter(candidate.value, None);
-                }
-                self.admit(candidate);
+    /// `presence` gets each argument with its [index](Columns::index).
+    #[inline]
+    fn pass_arguments(&mut self, presence: impl Fn(&Self, usize, Value) -> Presence) {
+        for position in self.function.blocks[self.block].arguments.range() {
+            if let Some(value) = self.function.arguments.items()[position] {
+                self.result.arguments[position] = presence(self, self.columns.index(value), value);
+                self.state.used |= self.state.kept & self.columns.of(value);
             }
         }
-        self.candidates = candidates;
     }
 
-    /// Lists the values that gain from entering the join in a register.
-    fn weigh_candidates(&mut self, block: Block, candidates: &mut Vec<(f32, Resident)>) {
-        let function = self.function;
+    /// Chooses the parameters that enter in a register. Returns the other values that do, and which are unstored.
+    fn enter_join(&mut self) -> (ColumnSet, ColumnSet) {
+        let (function, block, states) = (self.function, self.block, &self.result.blocks);
         let (earlier, later) = function.split_predecessors(block);
-        let sum = |blocks: &[Block]| blocks.iter().map(|&block| function.frequency(block).get()).sum::<f32>();
-        let (entering, is_header) = (sum(earlier), !later.is_empty());
-        let total = entering + sum(later);
-        self.count_arrivals(block, earlier);
+        let frequency = |block: &Block| function.frequency(*block).get();
+        let (entering, is_header) = (earlier.iter().map(frequency).sum::<f32>(), !later.is_empty());
+        let total = entering + later.iter().map(frequency).sum::<f32>();
 
-        for (&value, prospect) in self.liveness.live_in(block).iter().zip(self.outlook.live_in(block)) {
-            let Arrival { present, unstored } = self.arrivals[value];
-            let lacking = (entering - present) / total;
-            // A header's chance of a use looks two turns ahead.
-            let cost =
-                if is_header { 2.0 * (lacking + prospect.evicted) } else { COST_OF_EDGE_RELOAD * lacking };
-            if prospect.used > cost || cost < UNLIKELY {
-                candidates.push((
-                    prospect.used - cost,
-                    Resident { value, stay: Stay::NONE, is_stored: unstored == 0.0 },
-                ));
-            }
+        let live_in = self.columns.blocks[block].live_in;
+        let (mut on_all, mut on_some, mut unstored) = (live_in, ColumnSet::EMPTY, ColumnSet::EMPTY);
+        for state in earlier.iter().map(|&predecessor| &states[predecessor]) {
+            on_all = on_all & state.exit;
+            on_some |= state.exit;
+            unstored |= state.unstored;
         }
-        for (&value, prospect) in function.parameters(block).iter().zip(self.outlook.parameters(block)) {
+        let prospects = self.next_uses.live_in(block);
+        let cost = |column: usize| {
+            let lacking = earlier.iter().filter(|&&predecessor| !states[predecessor].exit.contains(column));
+            let lacking = lacking.map(frequency).sum::<f32>() / total;
+            // A header's chance of a use looks two turns ahead.
+            if is_header {
+                2.0 * (lacking + prospects[column].evicted)
+            } else {
+                COST_OF_EDGE_RELOAD * lacking
+            }
+        };
+        let (mut wanted, doubtful) =
+            if is_header { (ColumnSet::EMPTY, live_in) } else { (on_all, (on_some & live_in) - on_all) };
+        doubtful.for_each(|column| {
+            let cost = cost(column);
+            if prospects[column].used > cost || cost < UNLIKELY {
+                wanted |= ColumnSet::of(column);
+            }
+        });
+
+        let parameters = function.parameters(block).iter().zip(self.next_uses.parameters(block));
+        for (position, (&value, prospect)) in parameters.enumerate() {
             // A parameter in memory needs its arguments stored. One in a register is itself stored if evicted.
-            let Arrival { present, unstored } = self.arrivals[value];
-            let cost = COST_OF_EDGE_RELOAD * (entering - present) / total + prospect.evicted;
-            let gain = prospect.used + unstored / total - cost;
+            let (reloads, stores) = self.argument_traffic(earlier, position);
+            let gain = prospect.used + (stores - COST_OF_EDGE_RELOAD * reloads) / total - prospect.evicted;
             let is_wanted = if is_header { prospect.is_kept_by_loop() } else { gain >= 0.0 };
             if is_wanted && self.liveness.is_ever_live(value) {
-                candidates
-                    .push((gain, Resident { value, stay: Stay::of_definition(value), is_stored: false }));
+                self.parameters.push((gain, value));
             }
         }
-    }
 
-    fn count_arrivals(&mut self, block: Block, predecessors: &[Block]) {
-        let function = self.function;
-        for &value in self.liveness.live_in(block).iter().chain(function.parameters(block)) {
-            self.arrivals[value] = Arrival::default();
-        }
-        for &predecessor in predecessors {
-            let frequency = function.frequency(predecessor).get();
-            let share = |applies: bool| if applies { frequency } else { 0.0 };
-            for resident in &self.exits[predecessor] {
-                self.arrivals[resident.value].present += frequency;
-                self.arrivals[resident.value].unstored += share(!resident.is_stored);
-            }
-            if function.parameters(block).is_empty() {
-                continue;
-            }
-            self.recall_exit(predecessor, true);
-            for (&parameter, &argument) in
-                function.parameters(block).iter().zip(function.arguments(predecessor))
-            {
-                let resident = argument.and_then(|argument| self.at_recalled_exit(predecessor, argument));
-                let is_unstored = resident.is_some_and(|resident| !resident.is_stored)
-                    || argument.is_some_and(|argument| function.is_recomputable(argument));
-                self.arrivals[parameter].present += share(resident.is_some() || argument.is_none());
-                self.arrivals[parameter].unstored += share(is_unstored);
-            }
-            self.recall_exit(predecessor, false);
-        }
-    }
-
-    fn link(&mut self, predecessor: Block, join: Block) {
-        self.recall_exit(predecessor, true);
-        let edge = Point::after(self.function.terminator(predecessor));
-        let (exit, positions) = (&self.exits[predecessor], &self.positions);
-        self.stays.link(join, edge, |value| Some(exit.get(positions[value] as usize)?.stay));
-        self.recall_exit(predecessor, false);
-    }
-
-    fn look_ahead(&mut self, block: Block) {
-        self.outlook.at_exit(block, &mut self.at_exit);
-        for inst in self.function.insts(block).rev() {
-            for (index, operand) in self.function.indexed_operands(inst) {
-                self.following_use[index] = self.next_use[operand.value];
-            }
-            for operand in self.function.operands(inst) {
-                self.next_use[operand.value] = inst;
+        if wanted.len() + self.parameters.len() > self.limits.always_fitting {
+            let values = self.liveness.live_in(block).iter().map(|&value| (self.columns.index(value), value));
+            let gains = values.filter(|&(column, _)| wanted.contains(column));
+            let gains = gains.map(|(column, value)| (prospects[column].used - cost(column), value));
+            let mut candidates: Vec<(f32, Value)> = gains.chain(self.parameters.drain(..)).collect();
+            self.limits.keep_best(&mut candidates);
+            wanted = ColumnSet::EMPTY;
+            for (gain, value) in candidates {
+                match live_in.contains(self.columns.index(value)) {
+                    true => wanted |= self.columns.of(value),
+                    false => self.parameters.push((gain, value)),
+                }
             }
         }
+        (wanted, unstored & wanted)
     }
 
-    fn inst(&mut self, block: Block, inst: Inst, is_squeezed: bool) {
-        let function = self.function;
+    /// How often the argument for a parameter is in no register, and how often it is in no slot.
+    fn argument_traffic(&self, predecessors: &[Block], position: usize) -> (f32, f32) {
+        let (function, mut reloads, mut stores) = (self.function, 0.0, 0.0);
+        for data in predecessors.iter().map(|&predecessor| &function.blocks[predecessor]) {
+            let index = data.arguments.range().start + position;
+            let Some(argument) = function.arguments.items()[index] else { continue };
+            let presence = self.result.arguments[index];
+            if presence == Presence::Absent {
+                reloads += data.frequency.get();
+            }
+            if presence == Presence::Unstored || function.is_recomputable(argument) {
+                stores += data.frequency.get();
+            }
+        }
+        (reloads, stores)
+    }
+
+    fn walk_insts(&mut self, may_be_short: bool) {
+        let (block, columns, BlockState { kept, unstored, .. }) = (self.block, self.columns, self.state);
+        for &value in self.liveness.live_in(block) {
+            if kept.contains(columns.index(value)) {
+                self.admit(value, !unstored.contains(columns.index(value)));
+            }
+        }
+        (0..self.parameters.len()).for_each(|position| self.admit(self.parameters[position].1, false));
+        self.has_looked_ahead = false;
+        self.function.insts(block).for_each(|inst| self.inst(inst, may_be_short));
+        self.pass_arguments(|walk, _, value| match walk.residents.get(walk.positions[value] as usize) {
+            None => Presence::Absent,
+            Some(resident) if resident.is_stored => Presence::Stored,
+            Some(_) => Presence::Unstored,
+        });
+
+        let (mut exit, mut unstored) = (ColumnSet::EMPTY, ColumnSet::EMPTY);
+        for Resident { value, is_stored } in self.residents.drain(..) {
+            self.positions[value] = ABSENT;
+            exit |= columns.of(value);
+            unstored |= if is_stored { ColumnSet::EMPTY } else { columns.of(value) };
+        }
+        (self.state.exit, self.state.unstored, self.pressure) = (exit, unstored, Pressure::default());
+    }
+
+    #[inline]
+    fn inst(&mut self, inst: Inst, may_be_short: bool) {
+        let (function, liveness) = (self.function, self.liveness);
         let operands = function.indexed_operands(inst);
         let uses = operands.clone().filter(|(_, operand)| operand.is_use());
         let definitions = operands.clone().filter(|(_, operand)| !operand.is_use());
         let is_call = function.insts[inst].clobber_set != 0;
-        for (index, operand) in uses.clone() {
-            let value = operand.value;
-            self.stays.operands[index] = match self.resident(value) {
-                Some(resident) => resident.stay,
-                None => {
-                    let stay = self.stays.reload(value, Point::before(inst));
-                    // Keeping a copy of a call's argument would cost as much as reloading it again.
-                    if !(is_call && matches!(operand.constraint, Constraint::Fixed(_))) {
-                        self.admit(Resident { value, stay, is_stored: true });
-                    }
-                    stay
-                }
-            };
-        }
-        if is_squeezed {
-            let mut room = self.limits.capacity();
-            for (_, early) in definitions.clone().filter(|(_, operand)| operand.role == Role::EarlyDef) {
-                room -= self.limits.demand(early.value);
+        let mut room = self.limits.capacity();
+        for (index, operand) in operands {
+            if operand.role == Role::EarlyDef {
+                room -= self.limits.demand(operand.value);
             }
-            self.make_room(block, inst, room);
-            uses.clone()
-                .for_each(|(index, operand)| self.next_use[operand.value] = self.following_use[index]);
+            self.state.used |= self.state.kept & self.columns.of(operand.value);
+            if operand.is_use() & (self.positions[operand.value] == ABSENT) {
+                self.result.reloads.push((Point::before(inst), index as u32));
+                // Keeping a copy of a call's argument would cost as much as reloading it again.
+                if !(is_call && matches!(operand.constraint, Constraint::Fixed(_))) {
+                    self.admit(operand.value, true);
+                }
+            }
         }
-        for (_, operand) in uses.filter(|&(index, _)| self.liveness.ends_at(index)) {
-            self.dismiss(operand.value);
+        if may_be_short {
+            self.make_room(inst, Phase::Reading, room);
         }
-        if is_squeezed && is_call {
-            self.make_room(block, inst, self.limits.capacity_across(inst));
+        for (index, operand) in uses {
+            self.pass_operand(index, operand.value, liveness.ends_at(index));
         }
-        let mut has_unused = false;
-        for (index, operand) in definitions.clone() {
-            let stay = Stay::of_definition(operand.value);
-            self.stays.operands[index] = stay;
-            self.admit(Resident { value: operand.value, stay, is_stored: false });
-            has_unused |= self.liveness.ends_at(index);
+        if may_be_short && is_call {
+            self.make_room(inst, Phase::Clobbering, self.limits.capacity_across(&function.insts[inst]));
         }
-        if is_squeezed {
-            self.make_room(block, inst, self.limits.capacity());
-        } else if !has_unused {
-            return;
+        definitions.clone().for_each(|(_, operand)| self.admit(operand.value, false));
+        if may_be_short {
+            self.make_room(inst, Phase::Writing, self.limits.capacity());
         }
         for (index, operand) in definitions {
-            self.next_use[operand.value] = self.following_use[index];
-            if self.liveness.ends_at(index) {
-                self.dismiss(operand.value);
-            }
+            self.pass_operand(index, operand.value, liveness.ends_at(index));
+        }
+    }
+
+    #[inline]
+    fn pass_operand(&mut self, index: usize, value: Value, is_last: bool) {
+        if self.has_looked_ahead {
+            self.next_use[value] = self.following_use[index];
+        }
+        if is_last {
+            self.dismiss(value);
+        }
+    }
+
+    #[inline]
+    fn make_room(&mut self, inst: Inst, phase: Phase, room: Pressure) {
+        if self.pressure.exceeds(room) {
+            self.evict(inst, phase, room);
         }
     }
 
     /// Spares the values whose next mention is this instruction. If they alone are too many, colouring says so.
-    #[inline]
-    fn make_room(&mut self, block: Block, inst: Inst, room: Pressure) {
-        while self.pressure.exceeds(room) {
-            match self.pressure.excesses(room).find_map(|(class, _)| self.victim(block, inst, class)) {
-                Some(victim) => self.dismiss(victim),
-                None => break,
+    fn evict(&mut self, inst: Inst, phase: Phase, room: Pressure) {
+        if !self.has_looked_ahead {
+            self.look_ahead(inst, phase);
+        }
+        while let Some(victim) = self.pressure.excesses(room).find_map(|(class, _)| self.victim(inst, class))
+        {
+            self.dismiss(victim);
+            self.state.kept -= self.columns.of(victim);
+        }
+    }
+
+    fn look_ahead(&mut self, from: Inst, phase: Phase) {
+        let function = self.function;
+        self.has_looked_ahead = true;
+        self.next_uses.at_exit(self.block, &mut self.at_exit);
+        for inst in function.insts(self.block).rev().take_while(|&inst| inst >= from) {
+            for (index, operand) in function.indexed_operands(inst) {
+                self.following_use[index] = self.next_use[operand.value];
+            }
+            for operand in function.operands(inst) {
+                if inst > from || phase == Phase::Reading || !operand.is_use() {
+                    self.next_use[operand.value] = inst;
+                }
             }
         }
     }
 
-    fn victim(&self, block: Block, inst: Inst, class: Class) -> Option<Value> {
-        let remaining = (self.function.blocks[block].end.raw() - inst.raw()) as f32;
-        let frequency = self.function.frequency(block).get();
-        let distance_per_cost = |resident: &&Resident| {
-            let distance = match self.next_use[resident.value] {
-                NEVER => remaining + self.at_exit[resident.value].distance(),
+    fn victim(&self, inst: Inst, class: Class) -> Option<Value> {
+        let remaining = (self.function.blocks[self.block].end.raw() - inst.raw()) as f32;
+        let rarity = self.function.frequency(self.block).get().recip();
+        let distance_per_cost = |&&Resident { value, is_stored }: &&Resident| {
+            let distance = match self.next_use[value] {
+                NEVER => remaining + self.at_exit[self.columns.index(value)].distance(),
                 next => (next.raw() - inst.raw()) as f32,
             };
-            (distance / self.outlook.eviction_cost(resident.value, frequency, resident.is_stored)).to_bits()
+            (distance / self.next_uses.eviction_cost(value, rarity, is_stored)).to_bits()
         };
         let helps = |resident: &&Resident| {
             self.next_use[resident.value] != inst && self.limits.demand_on(resident.value, class) > 0
@@ -318,15 +359,10 @@ impl Walk<'_> {
     }
 
     #[inline]
-    fn resident(&self, value: Value) -> Option<Resident> {
-        self.residents.get(self.positions[value] as usize).copied()
-    }
-
-    #[inline]
-    fn admit(&mut self, resident: Resident) {
-        self.positions[resident.value] = self.residents.len() as u32;
-        self.residents.push(resident);
-        self.pressure += self.limits.demand(resident.value);
+    fn admit(&mut self, value: Value, is_stored: bool) {
+        self.positions[value] = self.residents.len() as u32;
+        self.residents.push(Resident { value, is_stored });
+        self.pressure += self.limits.demand(value);
     }
 
     #[inline]

@@ -8,6 +8,7 @@ use super::machines::{TestMachine, sparc_like, tiny};
 use super::parse::parse;
 use super::{checked, random};
 use crate::explain::Reason;
+use crate::function::Recipe;
 use crate::{Action, Explanation, Location, Point, liveness};
 
 #[track_caller]
@@ -138,7 +139,7 @@ fn explanations_agree_with_random_allocations() {
         let (liveness, allocation) = (liveness(&function), checked(&function, &machine));
         let explanation = Explanation::new(&function, &liveness, &machine, &allocation).unwrap();
         let interference = explanation.interference();
-        for inst in function.insts.indices() {
+        for inst in function.insts.indices().filter(|&inst| !allocation.is_dropped(inst)) {
             let operands = function.operands(inst).iter().zip(allocation.registers(&function, inst));
             let uses = operands.filter(|(operand, _)| operand.is_use());
             for (operand, &reg) in uses.clone() {
@@ -158,7 +159,7 @@ fn explanations_agree_with_random_allocations() {
                 explanation.edits(value).iter().filter(|edit| matches!(edit.action, Action::Move { .. }));
             assert_eq!(explanation.moves(value).count(), moves.count());
             if explanation.reason(value) == Reason::Recomputed {
-                assert!(function.is_recomputable(value), "seed {seed}: {value}");
+                assert!(function.values[value].recipe != Recipe::None, "seed {seed}: {value}");
             }
             let spill = explanation.spill(value);
             assert!(spill.is_some() || !explanation.is_in_memory(value), "seed {seed}: {value}");

@@ -193,6 +193,42 @@ fn a_constant_is_recomputed_instead_of_stored() {
 }
 
 #[test]
+fn a_costly_constant_is_stored_only_if_it_is_reloaded_often() {
+    check(
+        tiny(2),
+        "b0:
+           v0 = constant
+           v1 = costly v0
+           v2 = costly
+           op -> b1
+         b1: x10
+           call
+           op v2 -> b2 -> b3
+         b2: x9
+           op -> b1
+         b3:
+           op v1",
+        expect![[r#"
+            b0: x1
+              i0 v0 = constant (dropped)
+              i1 v1 = costly v0 (dropped)
+              i2 v2:r0 = costly
+                  slot0 <- r0  (v2)
+              i3 op -> b1
+            b1: x10
+              i4 call
+                  r0 <- slot0  (v2)
+              i5 op v2:r0 -> b2 -> b3
+            b2: x9
+              i6 op -> b1
+            b3: x1
+                  r0 <- v1 again
+              i7 op v1:r0
+        "#]],
+    );
+}
+
+#[test]
 fn what_a_loop_does_not_use_is_spilled_around_it() {
     check(
         tiny(3),

@@ -4,8 +4,10 @@
 
 use base::{Block, Frequency};
 
+use super::builder::FunctionBuilder;
 use super::machines::{DOUBLE, INTEGER, QUAD, SINGLE, TestMachine};
-use crate::{Function, FunctionBuilder, Operand, Value};
+use crate::function::Recipe;
+use crate::{Function, Operand, Value};
 
 pub fn parse(text: &str, machine: &TestMachine) -> Function {
     let mut builder = FunctionBuilder::default();
@@ -53,8 +55,9 @@ fn push(inst: &str, machine: &TestMachine, builder: &mut FunctionBuilder) {
     match kind {
         "op" => builder.push(operands),
         "call" => builder.push_clobbering(operands, machine.clobbers),
-        "constant" => {
-            builder.set_recomputable(operands[0].value, 1);
+        "constant" | "costly" => {
+            let recipe = if kind == "costly" { Recipe::Costly(4) } else { Recipe::Cheap(1) };
+            builder.values[operands[operands.len() - 1].value].recipe = recipe;
             builder.push(operands)
         }
         _ => panic!("unknown instruction {kind}"),

@@ -4,12 +4,13 @@ use std::fmt::{self, Display, Formatter};
 
 use base::Block;
 
+use crate::function::Recipe;
 use crate::{Allocation, Constraint, Edit, Function, Inst, Role};
 
 /// An operand reads `v1`, `v1!` if it is an early definition, `v1@r2` if it is fixed and `v1=0` if it reuses
 /// operand 0. With an allocation, its register follows after a colon.
 pub fn listing<'a>(function: &'a Function, allocation: Option<&'a Allocation>) -> impl Display + 'a {
-    fmt::from_fn(move |f| function.graph.blocks().try_for_each(|each| block(f, function, allocation, each)))
+    fmt::from_fn(move |f| function.graph().blocks().try_for_each(|each| block(f, function, allocation, each)))
 }
 
 fn block(
@@ -32,7 +33,11 @@ fn block(
         }
         inst(f, function, allocation, each)?;
         if each == function.terminator(block) {
-            function.graph.successors(block).iter().try_for_each(|successor| write!(f, " -> {successor}"))?;
+            function
+                .graph()
+                .successors(block)
+                .iter()
+                .try_for_each(|successor| write!(f, " -> {successor}"))?;
             let arguments = function.arguments(block).iter();
             parenthesized(f, arguments.map(|value| value.map_or("_".to_owned(), |value| value.to_string())))?;
         }
@@ -70,10 +75,12 @@ fn inst(f: &mut Formatter, function: &Function, allocation: Option<&Allocation>,
 }
 
 fn kind(function: &Function, inst: Inst) -> &'static str {
-    match function.recomputable_at(inst) {
-        Some(_) => " constant",
-        None if function.clobbers(inst).is_empty() => " op",
-        None => " call",
+    let result = function.operands(inst).iter().find(|operand| !operand.is_use());
+    match result.map(|result| function.values[result.value].recipe) {
+        Some(Recipe::Cheap(_)) => " constant",
+        Some(Recipe::Costly(_)) => " costly",
+        _ if function.clobbers(inst).is_empty() => " op",
+        _ => " call",
     }
 }
 

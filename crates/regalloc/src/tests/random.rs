@@ -3,9 +3,12 @@
 use base::{Block, Dominators, Frequency, Graph};
 use fastrand::Rng;
 
-use super::checked;
+use super::builder::FunctionBuilder;
 use super::machines::{INTEGER, SINGLE, class, sparc_like};
-use crate::{Class, Function, FunctionBuilder, Machine, Operand, Reg, RegSet, Value, allocate, liveness};
+use super::{checked, checked_with};
+use crate::function::Recipe;
+use crate::liveness::bounded;
+use crate::{Action, Class, Function, Machine, Operand, Reg, RegSet, Value, allocate, liveness};
 
 /// `RESPARC_SEEDS` asks for a longer run.
 pub fn seeds(usual: u64) -> std::ops::Range<u64> {
@@ -28,6 +31,39 @@ fn random_functions_on_a_windowed_machine_pass_the_checker() {
         checked(&function, &machine).slots().len() as u64
     };
     assert!(seeds(150).map(slots).sum::<u64>() > seeds(150).end * 5, "the functions are too easy");
+}
+
+#[test]
+fn random_functions_with_far_values_pass_the_checker() {
+    let far = |seed: u64| {
+        let (function, machine) = if seed.is_multiple_of(4) { windowed(seed) } else { cramped(seed) };
+        let (exact, partial) = (liveness(&function), bounded(&function, seed as usize % 11));
+        checked_with(&function, &partial, &machine);
+        assert_eq!(partial.complete(&function), exact.complete(&function));
+        for &(value, _) in &partial.far {
+            let (life, &[interval]) = (exact.segments(value), partial.segments(value)) else {
+                panic!("{value}")
+            };
+            assert!(
+                interval.start <= life[0].start && life[life.len() - 1].end <= interval.end,
+                "seed {seed}"
+            );
+        }
+        partial.far.len() as u64
+    };
+    assert!(seeds(600).map(far).sum::<u64>() > seeds(600).end * 5, "the functions are too easy");
+}
+
+#[test]
+fn random_functions_follow_costly_recipes() {
+    let recomputations = |seed| {
+        let (function, machine) = cramped(seed);
+        let allocation = checked(&function, &machine);
+        let recomputed =
+            allocation.edits().iter().filter(|edit| matches!(edit.action, Action::Recompute { .. }));
+        recomputed.filter(|edit| !function.is_recomputable(edit.value)).count()
+    };
+    assert!((0..100).map(recomputations).sum::<usize>() > 30);
 }
 
 #[test]
@@ -137,9 +173,7 @@ struct Generator<'a> {
 
 impl Generator<'_> {
     fn function(&mut self, graph: &Graph) {
-        if self.random.u8(0..8) == 0 {
-            self.builder.keep_slots_apart();
-        }
+        self.builder.keeps_slots_apart = self.random.u8(0..8) == 0;
         let dominators = Dominators::new(graph);
         let (most_insts, most_parameters) =
             (self.random.usize(1..self.style.most_insts), self.random.choice([2, 4, 12]).unwrap());
@@ -192,8 +226,11 @@ impl Generator<'_> {
             return self.inst(available);
         }
         let value = self.new_value();
-        self.builder.set_recomputable(value, self.random.u8(1..4));
-        self.builder.push([Operand::write(value)]);
+        let (cost, is_cheap) = (self.random.u8(1..4), self.random.u8(0..3) > 0);
+        let last = available.last().copied();
+        let input = last.filter(|&input| !is_cheap && self.builder.values[input].recipe != Recipe::None);
+        self.builder.values[value].recipe = if is_cheap { Recipe::Cheap(cost) } else { Recipe::Costly(cost) };
+        self.builder.push(input.map(Operand::read).into_iter().chain([Operand::write(value)]));
         available.push(value);
     }
 

@@ -17,7 +17,7 @@ pub(super) fn lives(
         explanation.ranges(value).iter().for_each(|&range| locations.ranges(class, range, &mut ranges));
         // Nothing reads a scratch register, but its instruction still takes it.
         if let (true, Some(location), &[segment]) =
-            (ranges.is_empty(), explanation.first_location(value), stages.liveness.segments(value))
+            (ranges.is_empty(), explanation.first_location(value), explanation.segments(value))
         {
             locations.ranges(class, explain::LiveRange { segment, location }, &mut ranges);
         }
@@ -37,8 +37,7 @@ pub(super) fn lives(
                 Action::Recompute { .. } => TransferKind::Rematerialize,
             },
         });
-        let extent: Vec<_> =
-            stages.liveness.segments(value).iter().map(|segment| segment.indices()).collect();
+        let extent: Vec<_> = explanation.segments(value).iter().map(|segment| segment.indices()).collect();
         Life {
             values: Vec::new(),
             ranges,

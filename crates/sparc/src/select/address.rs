@@ -41,8 +41,9 @@ impl Selector<'_> {
                 let symbolic = self.symbolic(GotdataOp, reference, 0);
                 let table = self.register(self.operand(node, 0));
                 let offset = self.linker_constant(symbolic, GotdataOpHix22, Op::Xor, GotdataOpLox10);
-                self.out
-                    .emit(Inst::load(self.for_word(Op::Ldx, Op::Ld), table, offset, result).marked(symbolic));
+                self.emit_invariant(
+                    Inst::load(self.for_word(Op::Ldx, Op::Ld), table, offset, result).marked(symbolic),
+                );
             }
             dag::Op::AddressHigh(reference, offset) => self.address_high(reference, offset, result),
             dag::Op::AddressLow(reference, offset) => self.address_low(node, reference, offset, result),
@@ -92,6 +93,7 @@ impl Selector<'_> {
         let scratch = self.out.fresh(Class::Int);
         let operands = result.value().map(Operand::write).into_iter().chain([Operand::write_early(scratch)]);
         self.out.operation(operands, [step(result, scratch.into())]);
+        self.out.mark_invariant(result);
     }
 
     pub(super) fn is_44_bit(&self) -> bool {
@@ -111,8 +113,9 @@ impl Selector<'_> {
         let upper = self.linker_constant(symbolic, Hh22, Op::Or, Hm10);
         let (upper, middle) =
             (self.compute(Op::Sllx, upper, immediate(32)), self.out.fresh(Class::Int).into());
+        self.out.mark_invariant(upper);
         self.out.constant(middle, [Inst::sethi_symbolic(Symbolic { kind: Lm22, ..symbolic }, middle)]);
-        self.out.emit(Inst::binary(Op::Or, upper, middle, result));
+        self.emit_invariant(Inst::binary(Op::Or, upper, middle, result));
     }
 
     fn high_in_one_register(&self, symbolic: Symbolic, rd: Var) -> smallvec::SmallVec<[Inst<Var>; 4]> {
@@ -134,7 +137,7 @@ impl Selector<'_> {
             return self.out.constant(result, steps);
         }
         let high = self.register(high);
-        self.out.emit(Inst::binary(Op::Or, high, low, result));
+        self.emit_invariant(Inst::binary(Op::Or, high, low, result));
     }
 
     pub(super) fn thread_local(
@@ -159,8 +162,8 @@ impl Selector<'_> {
                 let entry = self.linker_constant(marker(TlsIeAdd), TlsIeHi22, Op::Add, TlsIeLo10);
                 let (load, kind) = self.for_word((Op::Ldx, TlsIeLdx), (Op::Ld, TlsIeLd));
                 let offset = self.out.fresh(Class::Int).into();
-                self.out.emit(Inst::load(load, table, entry, offset).marked(marker(kind)));
-                self.out.emit(
+                self.emit_invariant(Inst::load(load, table, entry, offset).marked(marker(kind)));
+                self.emit_invariant(
                     Inst::binary(Op::Add, THREAD_POINTER.into(), offset, result).marked(marker(TlsIeAdd)),
                 );
             }

@@ -69,7 +69,7 @@ struct Binding {
 
 /// Where one operand's parts go.
 #[derive(Clone, Copy)]
-struct Home {
+struct RegisterChoice {
     class: Class,
     /// Of the most significant part; the others follow it.
     first: Option<Reg>,
@@ -77,7 +77,7 @@ struct Home {
     relay: Option<Reg>,
 }
 
-impl Home {
+impl RegisterChoice {
     fn argument(self, at: usize, is_output: bool) -> Argument {
         self.relay.map_or(Argument::Register(at), |register| Argument::Relayed { at, register, is_output })
     }
@@ -98,8 +98,10 @@ impl Selector<'_> {
         let (dag, source) = (self.dag, &self.function.asms[asm]);
         let clobbers =
             source.clobbers.iter().try_fold(RegSet::EMPTY, |all, name| clobber(name).map(|own| all | own))?;
-        let (homes, Claims { pins_registers, .. }) = self.homes(node, &source.operands, nodes, clobbers)?;
-        let Binding { mut operands, arguments, crossings } = self.bind(node, &source.operands, nodes, &homes);
+        let (choices, Claims { pins_registers, .. }) =
+            self.choices(node, &source.operands, nodes, clobbers)?;
+        let Binding { mut operands, arguments, crossings } =
+            self.bind(node, &source.operands, nodes, &choices);
         for (operand, &input) in source.operands.iter().zip(&arguments) {
             if let (&AsmOperand::Tied { output, .. }, Argument::Register(input)) = (operand, input)
                 && let Argument::Register(first) = arguments[output as usize]
@@ -133,15 +135,15 @@ impl Selector<'_> {
         node: Node,
         operands: &[AsmOperand],
         nodes: &[AsmOperandNodes],
-        homes: &[Option<Home>],
+        choices: &[Option<RegisterChoice>],
     ) -> Binding {
         let (dag, mut binding) = (self.dag, Binding::default());
         let mut labels = dag.successors(self.block).iter().skip(1);
-        for ((operand, parts), &home) in operands.iter().zip(nodes).zip(homes) {
+        for ((operand, parts), &choice) in operands.iter().zip(nodes).zip(choices) {
             let inputs: Vec<Node> =
                 parts.inputs.clone().rev().map(|position| self.operand(node, position)).collect();
             let first = binding.operands.len();
-            let argument = match (operand, home) {
+            let argument = match (operand, choice) {
                 (AsmOperand::Label(_), _) => {
                     Argument::Label(labels.next().expect("each label is a successor").target)
                 }
@@ -150,24 +152,24 @@ impl Selector<'_> {
                     Argument::Memory(first)
                 }
                 (_, None) => self.constant_argument(inputs[0]),
-                (&AsmOperand::Output { early, .. }, Some(home)) => {
+                (&AsmOperand::Output { early, .. }, Some(choice)) => {
                     let write = if early { Operand::write_early } else { Operand::write };
                     for (part, &output) in dag.node_lists[parts.outputs].iter().rev().enumerate() {
-                        let is_direct = class_of(dag[output].ty) == home.class;
-                        let value = if is_direct { value_of(output) } else { self.out.fresh(home.class) };
-                        binding.crossings.extend((!is_direct).then_some((value, home.class, output)));
-                        binding.operands.push(home.constrain(write(value), part));
+                        let is_direct = class_of(dag[output].ty) == choice.class;
+                        let value = if is_direct { value_of(output) } else { self.out.fresh(choice.class) };
+                        binding.crossings.extend((!is_direct).then_some((value, choice.class, output)));
+                        binding.operands.push(choice.constrain(write(value), part));
                     }
-                    home.argument(first, true)
+                    choice.argument(first, true)
                 }
-                (_, Some(home)) => {
+                (_, Some(choice)) => {
                     for (part, &input) in inputs.iter().enumerate() {
                         binding
                             .operands
-                            .push(home.constrain(Operand::read(self.in_class(input, home.class)), part));
+                            .push(choice.constrain(Operand::read(self.in_class(input, choice.class)), part));
                     }
-                    self.frame.moves_stack_pointer |= home.relay == Some(Reg::SP);
-                    home.argument(first, false)
+                    self.frame.moves_stack_pointer |= choice.relay == Some(Reg::SP);
+                    choice.argument(first, false)
                 }
             };
             binding.arguments.push(argument);
@@ -237,13 +239,13 @@ impl Selector<'_> {
     }
 
     /// `None` for an operand that takes no register of its own choosing.
-    fn homes(
+    fn choices(
         &self,
         node: Node,
         operands: &[AsmOperand],
         nodes: &[AsmOperandNodes],
         clobbers: RegSet,
-    ) -> Result<(Vec<Option<Home>>, Claims), String> {
+    ) -> Result<(Vec<Option<RegisterChoice>>, Claims), String> {
         let constraints = operands.iter().map(|operand| match operand {
             AsmOperand::Input { constraint, .. } | AsmOperand::Output { constraint, .. } => {
                 Some(&**constraint)
@@ -259,33 +261,39 @@ impl Selector<'_> {
         order.sort_by_key(|(_, (constraint, _))| {
             constraint.and_then(Bank::of_integers) != Some(Bank::FullWidth)
         });
-        let mut homes = vec![None; operands.len()];
+        let mut choices = vec![None; operands.len()];
         for (position, (constraint, parts)) in order {
             let constant =
                 (parts.inputs.len() == 1).then(|| self.dag[self.operand(node, parts.inputs.start)].op);
-            homes[position] = match constraint {
+            choices[position] = match constraint {
                 Some(letters)
                     if in_braces(letters).is_some()
                         || !constant.is_some_and(|op| takes_constant(letters, op, parts.ty)) =>
                 {
                     let count = parts.inputs.len().max(parts.outputs.len());
-                    Some(self.home(letters, parts.ty, count, &mut claims)?)
+                    Some(self.choice(letters, parts.ty, count, &mut claims)?)
                 }
                 _ => None,
             };
         }
         for (position, operand) in operands.iter().enumerate() {
             if let &AsmOperand::Tied { output, .. } = operand {
-                homes[position] = homes[output as usize];
+                choices[position] = choices[output as usize];
                 if nodes[position].inputs.len() != nodes[output as usize].outputs.len() {
                     return Err("a tied input must take as many registers as its output".into());
                 }
             }
         }
-        Ok((homes, claims))
+        Ok((choices, claims))
     }
 
-    fn home(&self, constraint: &str, ty: Type, parts: usize, claims: &mut Claims) -> Result<Home, String> {
+    fn choice(
+        &self,
+        constraint: &str,
+        ty: Type,
+        parts: usize,
+        claims: &mut Claims,
+    ) -> Result<RegisterChoice, String> {
         let unsuitable =
             || format!("the constraint `{constraint}` cannot be met by this operand of type {ty}");
         let named =
@@ -333,7 +341,7 @@ impl Selector<'_> {
         };
         claims.pins_registers |=
             named.is_some_and(|register| (RegSet::OUTS | RegSet::INS).contains(register));
-        Ok(Home { class, first, relay })
+        Ok(RegisterChoice { class, first, relay })
     }
 }
 

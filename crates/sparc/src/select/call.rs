@@ -20,7 +20,8 @@ impl Selector<'_> {
         let is_argument = |&node: &Node| {
             matches!(dag[node].op, Op::CopyFromRegister(_)) && dag.operand(node, 0) == Node::START
         };
-        let arguments = self.received(dag.schedule(Block::ENTRY).iter().copied().filter(is_argument));
+        let mut arguments = Operands::new();
+        self.receive(dag.schedule(Block::ENTRY).iter().copied().filter(is_argument), &mut arguments);
         self.out.bound_operation(dag, arguments, &[], RegSet::EMPTY);
     }
 
@@ -39,7 +40,7 @@ impl Selector<'_> {
             }
         };
         let (callee, mut operands) = self.callee_and_arguments(node);
-        operands.extend(self.received(dag.node_lists[results].iter().copied()));
+        self.receive(dag.node_lists[results].iter().copied(), &mut operands);
         let clobbers = match landing {
             // `longjmp` leaves the window as it was last, and not as it was at the `setjmp`.
             _ if returns_twice => ALLOCATABLE,
@@ -99,22 +100,24 @@ impl Selector<'_> {
     }
 
     fn sent(&mut self, copies: &[Node]) -> Operands {
-        let operands = copies.iter().filter_map(|&copy| {
+        let mut operands = Operands::new();
+        for &copy in copies {
             let Op::CopyToRegister(number) = self.dag[copy].op else {
                 unreachable!("an argument has a register")
             };
-            Some(Operand::read(self.argument(self.operand(copy, 0))?).fixed(regalloc::Reg(number)))
-        });
-        operands.collect()
+            if let Some(value) = self.argument(self.operand(copy, 0)) {
+                operands.push(Operand::read(value).fixed(regalloc::Reg(number)));
+            }
+        }
+        operands
     }
 
-    fn received(&self, copies: impl Iterator<Item = Node>) -> Operands {
-        let operands = copies.filter(|&copy| self.is_wanted[copy]).map(|copy| {
+    fn receive(&self, copies: impl Iterator<Item = Node>, operands: &mut Operands) {
+        for copy in copies.filter(|&copy| self.is_wanted[copy]) {
             let Op::CopyFromRegister(number) = self.dag[copy].op else {
                 unreachable!("a result has a register")
             };
-            Operand::write(value_of(copy)).fixed(regalloc::Reg(number))
-        });
-        operands.collect()
+            operands.push(Operand::write(value_of(copy)).fixed(regalloc::Reg(number)));
+        }
     }
 }

@@ -42,8 +42,9 @@ struct Comparison {
 impl Selector<'_> {
     pub(super) fn branch(&mut self, condition: Node, chance: Probability) -> Exit {
         let check = self.check(condition, true);
-        match check.test {
-            Test::Register(_, tested) => self.out.operation(tested.value().map(Operand::read), []),
+        match (check.test, check.compares) {
+            (Test::Register(_, tested), _) => self.out.operation(tested.value().map(Operand::read), []),
+            (_, [Some(compare), None]) => self.out.emit(compare),
             _ => self.out.sequence(&check.then(&[]), None),
         }
         Exit::Branch(check.test, chance)

@@ -10,11 +10,10 @@ type Sequence = SmallVec<[Inst<Var>; 4]>;
 
 impl Selector<'_> {
     pub(super) fn constant(&mut self, value: i64, result: Var) {
-        let value = if self.target.is_64_bit() || Simm13::new(value).is_some() {
-            value
-        } else {
-            i64::from(value as u32)
-        };
+        if let Some(immediate) = Simm13::new(value) {
+            return self.out.constant(result, [Inst::mov(immediate, result)]);
+        }
+        let value = if self.target.is_64_bit() { value } else { i64::from(value as u32) };
         if let Some(sequence) = in_one_register(value, result) {
             return self.out.constant(result, sequence);
         }
@@ -23,7 +22,7 @@ impl Selector<'_> {
             self.constant(half, part);
             part
         });
-        self.out.emit(Inst::binary(Op::Or, high, low, result));
+        self.emit_invariant(Inst::binary(Op::Or, high, low, result));
     }
 }
 

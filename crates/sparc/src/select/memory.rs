@@ -87,7 +87,7 @@ impl Selector<'_> {
             self.constant(offset as i64, far);
             far.into()
         });
-        self.out.emit(Inst::load(self.for_precision(node, [Op::Ldf, Op::Lddf]), base, offset, result));
+        self.emit_invariant(Inst::load(self.for_precision(node, [Op::Ldf, Op::Lddf]), base, offset, result));
     }
 
     pub(super) fn store(&mut self, node: Node, memory: Memory) {

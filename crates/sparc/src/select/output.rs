@@ -1,18 +1,19 @@
-//! Collects operations in the order of the backward walk, and turns them round for the allocator.
+//! Collects operations in the order of the backward walk, then reverses them and numbers their values.
 
-use std::ops::Range;
+use std::sync::Arc;
 
-use base::{IndexVec, List, Pool, index_vec};
+use base::{IndexVec, List, Pool};
 use dag::{Dag, Node};
-use regalloc::{Constraint, FunctionBuilder, Operand, Role, Value};
+use regalloc::function::{InstData, Recipe, ValueData};
+use regalloc::{Constraint, Operand, Role, Value};
 use rtl::Origin;
 
-use super::value_of;
+use super::{recipes, value_of};
 use crate::Target;
 use crate::cells::Pins;
 use crate::isa::{Class, Inst, Kind, RegSet};
 use crate::registers::{self, allocator_class, class_of, units};
-use crate::selected::{BlockData, FrameNeeds, NO_VALUE, Operation, Selected, Step, Tables, Var};
+use crate::selected::{BlockData, FrameNeeds, Numbering, Operation, Selected, Step, Tables, Var};
 
 pub(super) type Operands = smallvec::SmallVec<[Operand; 8]>;
 
@@ -21,41 +22,25 @@ pub(super) struct Output {
     /// The registers of pinned cells.
     pub pinned: RegSet,
     pub keeps_slots_apart: bool,
-    drafts: Vec<Draft>,
-    /// Where each node's drafts start. They are in order among themselves.
-    node_starts: Vec<u32>,
-    blocks: Vec<DraftBlock>,
+    /// Like `insts`, the last first. Only the current node's, from `node_start` on, are still in order.
+    operations: Vec<Operation>,
+    insts: Vec<InstData>,
+    node_start: usize,
+    /// Like `extents`, the last first.
+    blocks: Vec<BlockData>,
+    /// For each block, how many operations follow it, and what its jump passes.
+    extents: Vec<(usize, List<Option<Value>>)>,
     steps: Pool<Step>,
     operands: Pool<Operand>,
     arguments: Pool<Option<Value>>,
-    jump_arguments: List<Option<Value>>,
-    clobber_sets: Vec<RegSet>,
+    clobber_sets: Vec<regalloc::RegSet>,
+    /// The results of [`Output::constant`], with their numbers of steps.
+    constants: Vec<(Value, u8)>,
+    /// What [`Output::mark_invariant`] was told.
+    invariants: Vec<Value>,
     node_count: usize,
     /// The classes of the values that stand for no node.
     fresh: Vec<Class>,
-}
-
-#[derive(Clone, Copy)]
-struct Draft {
-    operation: Operation,
-    operands: List<Operand>,
-    /// In `clobber_sets`, whose first is empty.
-    clobber_set: u32,
-    is_recomputable: bool,
-    wants_pair: bool,
-}
-
-impl Draft {
-    fn new(operation: Operation, operands: List<Operand>) -> Draft {
-        Draft { operation, operands, clobber_set: 0, is_recomputable: false, wants_pair: false }
-    }
-}
-
-struct DraftBlock {
-    data: BlockData,
-    /// In `node_starts`.
-    nodes: Range<usize>,
-    arguments: List<Option<Value>>,
 }
 
 impl Output {
@@ -65,16 +50,19 @@ impl Output {
             origin: Origin::HEADER,
             pinned,
             keeps_slots_apart: false,
-            drafts: Vec::with_capacity(expected),
-            node_starts: Vec::with_capacity(expected + 1),
+            operations: Vec::with_capacity(expected),
+            insts: Vec::with_capacity(expected),
+            node_start: 0,
             blocks: Vec::with_capacity(dag.blocks.len()),
+            extents: Vec::with_capacity(dag.blocks.len()),
             steps: Pool::with_capacity(expected),
             operands: Pool::with_capacity(expected * 2),
-            arguments: Pool::default(),
-            jump_arguments: List::EMPTY,
-            clobber_sets: vec![RegSet::EMPTY],
+            arguments: Pool::with_capacity(dag.blocks.len()),
+            clobber_sets: vec![regalloc::RegSet::EMPTY],
+            constants: Vec::with_capacity(expected / 4),
+            invariants: Vec::new(),
             node_count: dag.nodes.len(),
-            fresh: Vec::new(),
+            fresh: Vec::with_capacity(expected / 4),
         }
     }
 
@@ -83,19 +71,28 @@ impl Output {
         Value::new(self.node_count + self.fresh.len() - 1)
     }
 
-    pub fn start_node(&mut self, origin: Origin) {
-        self.origin = origin;
-        self.node_starts.push(self.drafts.len() as u32);
+    pub fn start_block(&mut self) {
+        self.extents.push((self.insts.len(), List::EMPTY));
     }
 
     pub fn end_block(&mut self, data: BlockData) {
-        let nodes = self.blocks.last().map_or(0, |last| last.nodes.end)..self.node_starts.len();
-        self.blocks.push(DraftBlock { data, nodes, arguments: std::mem::take(&mut self.jump_arguments) });
+        self.blocks.push(data);
     }
 
-    pub fn jump(&mut self, arguments: &[Option<Value>]) {
-        self.jump_arguments = self.arguments.list(arguments.iter().copied());
-        self.operation([], []);
+    #[inline]
+    pub fn end_node(&mut self) {
+        if self.insts.len() > self.node_start + 1 {
+            self.insts[self.node_start..].reverse();
+            self.operations[self.node_start..].reverse();
+        }
+        self.node_start = self.insts.len();
+    }
+
+    /// Gives the block's jump one more argument.
+    pub fn pass(&mut self, argument: Option<Value>) {
+        let (_, arguments) = self.extents.last_mut().expect("a block was started");
+        self.arguments.push(argument);
+        *arguments = self.arguments.since(self.arguments.len() - arguments.len() - 1);
     }
 
     #[inline]
@@ -104,9 +101,14 @@ impl Output {
         operands: impl IntoIterator<Item = Operand>,
         steps: impl IntoIterator<Item = Step>,
     ) {
-        let operation = Operation { steps: self.steps.list(steps), origin: self.origin };
-        let operands = self.operands.list(operands);
-        self.drafts.push(Draft::new(operation, operands));
+        let (operands, steps) = (self.operands.list(operands), self.steps.list(steps));
+        self.push(operands, steps);
+    }
+
+    #[inline]
+    fn push(&mut self, operands: List<Operand>, steps: List<Step>) {
+        self.operations.push(Operation { steps, origin: self.origin });
+        self.insts.push(InstData { operands, clobber_set: 0, is_constrained: false, wants_pair: false });
     }
 
     /// An operation with operands in particular registers. A value passes through a pinned one only for a
@@ -126,13 +128,12 @@ impl Output {
                 }
             }
         }
-        self.operation(operands, steps.iter().copied());
-        if !clobbers.is_empty() {
-            if self.clobber_sets.last() != Some(&clobbers) {
-                self.clobber_sets.push(clobbers);
-            }
-            self.last().clobber_set = self.clobber_sets.len() as u32 - 1;
+        self.operation(operands.iter().copied(), steps.iter().copied());
+        let clobber_set = self.clobber_sets.iter().take_while(|&&known| known != units(clobbers)).count();
+        if clobber_set == self.clobber_sets.len() {
+            self.clobber_sets.push(units(clobbers));
         }
+        self.last().clobber_set = clobber_set as u16;
         results.into_iter().for_each(|inst: Inst<Var>| self.emit(inst));
     }
 
@@ -150,19 +151,44 @@ impl Output {
     }
 
     /// An operation that reads no value and writes only `result`, so that it can be repeated anywhere.
+    #[inline]
     pub fn constant(&mut self, result: Var, steps: impl IntoIterator<Item = impl Into<Step>>) {
-        self.operation(result.value().map(Operand::write), steps.into_iter().map(Into::into));
-        self.last().is_recomputable = result.value().is_some();
+        let steps = self.steps.list(steps.into_iter().map(Into::into));
+        let start = self.operands.len();
+        if let Some(value) = result.value() {
+            self.operands.push(Operand::write(value));
+            self.constants.push((value, steps.len() as u8));
+        }
+        self.push(self.operands.since(start), steps);
+    }
+
+    /// Says that the operation which made `result` gives the same whenever its inputs are the same.
+    pub fn mark_invariant(&mut self, result: Var) {
+        self.invariants.extend(result.value());
+    }
+
+    /// An operation of one instruction, whose operands follow from it.
+    #[inline]
+    pub fn emit(&mut self, step: impl Into<Step>) {
+        let step = step.into();
+        let (first_operand, first_step) = (self.operands.len(), self.steps.len());
+        if let Step::Inst(inst) | Step::InFrame(inst, ..) = &step {
+            self.add_operands(sources_and_result(inst, false));
+        }
+        self.steps.push(step);
+        self.push(self.operands.since(first_operand), self.steps.since(first_step));
     }
 
     #[inline]
-    pub fn emit(&mut self, step: impl Into<Step>) {
-        self.sequence(&[step.into()], None);
+    fn add_operands(&mut self, (sources, result): ([Var; 3], Var)) {
+        for source in sources {
+            source.value().into_iter().for_each(|value| self.operands.push(Operand::read(value)));
+        }
+        result.value().into_iter().for_each(|value| self.operands.push(Operand::write(value)));
     }
 
     /// An operation whose operands follow from its instructions, which write at most one value.
     /// With `initial`, that value starts in the register of this one.
-    #[inline]
     pub fn sequence(&mut self, steps: &[Step], initial: Option<Value>) {
         let start = self.operands.len();
         initial.into_iter().for_each(|value| self.operands.push(Operand::read(value)));
@@ -183,13 +209,12 @@ impl Output {
         if let Some(result) = result {
             self.operands.push(if initial.is_some() { result.reusing(0) } else { result });
         }
-        let operation = Operation { steps: self.steps.list(steps.iter().copied()), origin: self.origin };
-        let operands = self.operands.since(start);
-        self.drafts.push(Draft::new(operation, operands));
+        let steps = self.steps.list(steps.iter().copied());
+        self.push(self.operands.since(start), steps);
     }
 
-    fn last(&mut self) -> &mut Draft {
-        self.drafts.last_mut().expect("an operation was just added")
+    fn last(&mut self) -> &mut InstData {
+        self.insts.last_mut().expect("an operation was just added")
     }
 
     pub fn finish(
@@ -200,83 +225,95 @@ impl Output {
         tables: Tables,
         frame: FrameNeeds,
     ) -> Selected {
-        self.node_starts.push(self.drafts.len() as u32);
-        let mut builder = FunctionBuilder::with_capacity(self.blocks.len(), self.drafts.len());
-        if self.keeps_slots_apart {
-            builder.keep_slots_apart();
-        }
-        let mut numbers: IndexVec<Value, Value> = index_vec![NO_VALUE; self.node_count + self.fresh.len()];
-        let (mut operations, mut recipes) = (IndexVec::with_capacity(self.drafts.len()), Vec::new());
-        let mut blocks = IndexVec::with_capacity(self.blocks.len());
-        for (block, draft_block) in dag.blocks.indices().zip(self.blocks.iter().rev()) {
-            for &param in dag.params(block) {
-                numbers[value_of(param)] = builder.new_value(allocator_class(class_of(dag[param].ty)));
-            }
-            let params = dag.params(block).iter().map(|&param| numbers[value_of(param)]);
-            builder.start_block(dag.blocks[block].frequency, params);
-            for node in draft_block.nodes.clone().rev() {
-                let drafts = self.node_starts[node] as usize..self.node_starts[node + 1] as usize;
-                for draft in &self.drafts[drafts] {
-                    let inst = self.hand_over(dag, draft, &mut numbers, &mut builder);
-                    if draft.is_recomputable {
-                        let value = numbers[self.operands[draft.operands][0].value];
-                        builder.set_recomputable(value, draft.operation.steps.len() as u8);
-                        recipes.push((value, inst));
-                    }
-                    operations.push(draft.operation);
-                }
-            }
-            let arguments = self.arguments[draft_block.arguments].iter();
-            builder.end_block(
-                dag.successors(block).iter().map(|edge| edge.target),
-                arguments.map(|argument| argument.map(|value| numbers[value])),
-            );
-            blocks.push(draft_block.data);
-        }
-
-        let renumber = |var: Var| var.value().map_or(var, |value| numbers[value].into());
-        self.steps.items_mut().iter_mut().for_each(|step| *step = step.map(renumber));
-        blocks.iter_mut().for_each(|block: &mut BlockData| block.exit = block.exit.map(renumber));
-        let machine = registers::machine(&target);
-        let function = builder.finish();
-        let (steps, node_values) = (self.steps, IndexVec::from_vec(numbers.raw));
-        Selected {
+        self.operations.reverse();
+        self.blocks.reverse();
+        let (function, numbering, definitions) = self.number_values(dag);
+        self.steps.items_mut().iter_mut().for_each(|step| step.rename(|var| numbering.var(var)));
+        self.blocks.iter_mut().for_each(|block| block.exit = block.exit.map(|var| numbering.var(var)));
+        let mut selected = Selected {
             target,
             pins,
             function,
-            machine,
-            operations,
-            blocks,
-            steps,
-            recipes,
-            node_values,
+            machine: registers::machine(&target),
+            operations: self.operations.into(),
+            blocks: self.blocks.into(),
+            steps: self.steps,
+            definitions,
+            numbering,
             cell_values: Vec::new(),
             tables,
             frame,
+        };
+        for (value, cost) in self.constants {
+            selected.function.values[selected.numbering.value(value)].recipe = Recipe::Cheap(cost);
         }
+        self.invariants.iter_mut().for_each(|value| *value = selected.numbering.value(*value));
+        recipes::add_costly(&mut selected, self.invariants);
+        selected
     }
 
-    /// Makes an operation an instruction of the allocator's, and gives its results their final numbers.
-    #[inline]
-    fn hand_over(
-        &self,
+    /// Makes the allocator's input, in which values are numbered in the order of their definitions.
+    /// Also returns [`Selected::definitions`].
+    fn number_values(
+        &mut self,
         dag: &Dag,
-        draft: &Draft,
-        numbers: &mut IndexVec<Value, Value>,
-        builder: &mut FunctionBuilder,
-    ) -> regalloc::Inst {
-        let operands = &self.operands[draft.operands];
-        for operand in operands.iter().filter(|operand| !operand.is_use()) {
-            numbers[operand.value] = builder.new_value(allocator_class(self.class(dag, operand.value)));
+    ) -> (regalloc::Function, Numbering, IndexVec<Value, regalloc::Inst>) {
+        let mut insts = IndexVec::from_vec(std::mem::take(&mut self.insts));
+        insts.reverse();
+        let mut numbering = Numbering::new(self.node_count + self.fresh.len());
+        let mut values = IndexVec::with_capacity(insts.len());
+        let mut definitions = IndexVec::with_capacity(insts.len());
+        let mut define = |value: Value, inst: regalloc::Inst| {
+            definitions.push(inst);
+            values.push(ValueData { class: allocator_class(self.class(dag, value)), recipe: Recipe::None })
+        };
+        let (provisional, mut operands) = (self.operands.items(), Pool::with_capacity(self.operands.len()));
+        let mut parameters = Pool::with_capacity(self.arguments.len() / 2);
+        let mut blocks = IndexVec::with_capacity(dag.blocks.len());
+        let mut first = regalloc::Inst::new(0);
+        for (data, &(later, arguments)) in dag.blocks.iter().zip(self.extents.iter().rev()) {
+            let params = dag.node_lists[data.params].iter().map(|&param| value_of(param));
+            let parameters = parameters.list(params.map(|param| numbering.set(param, define(param, first))));
+            let end = regalloc::Inst::new(insts.len() - later);
+            for (offset, inst) in insts.raw[first.index()..end.index()].iter_mut().enumerate() {
+                let mut is_plain = inst.clobber_set == 0;
+                let start = operands.len();
+                for &operand in &provisional[inst.operands.range()] {
+                    is_plain &= operand.is_plain();
+                    let value = match operand.is_use() {
+                        true => numbering.value(operand.value),
+                        false => numbering.set(operand.value, define(operand.value, first + offset)),
+                    };
+                    operands.push(Operand { value, ..operand });
+                }
+                inst.operands = operands.since(start);
+                inst.is_constrained = !is_plain;
+            }
+            blocks.push(regalloc::function::BlockData {
+                first,
+                end,
+                frequency: data.frequency,
+                parameters,
+                arguments,
+            });
+            first = end;
         }
-        let renumbered = operands.iter().map(|each| Operand { value: numbers[each.value], ..*each });
-        let inst = builder.push_clobbering(renumbered, units(self.clobber_sets[draft.clobber_set as usize]));
-        if draft.wants_pair {
-            builder.wish_for_pair(inst);
-        }
-        inst
+        self.arguments.items_mut().iter_mut().flatten().for_each(|value| *value = numbering.value(*value));
+        let function = regalloc::Function {
+            flow: Arc::clone(dag.flow.as_ref().expect("a legal DAG has been placed")),
+            blocks,
+            insts,
+            values,
+            operands,
+            parameters,
+            arguments: std::mem::take(&mut self.arguments),
+            clobber_sets: std::mem::take(&mut self.clobber_sets),
+            shares_slots: !self.keeps_slots_apart,
+        };
+        (function, numbering, definitions)
     }
 
+    #[inline]
     pub fn class(&self, dag: &Dag, value: Value) -> Class {
         match value.index().checked_sub(self.node_count) {
             Some(fresh) => self.fresh[fresh],

@@ -1,15 +1,19 @@
 //! What the selector must know of a node's users before it takes the node into one of them.
 
-use base::{IndexVec, index_vec};
+use base::IndexVec;
 use dag::{Dag, Node, Op};
 
-use crate::selected::{only_promises, underlying};
+use crate::selected::only_promises;
 
 /// A user that runs this much more often than a node would undo the node's hoisting.
 const HOTTER: f32 = 1.4;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Summary {
+    /// See [`underlying`](crate::selected::underlying).
+    underlying: Node,
+    /// A user is hotter above this frequency.
+    hot_above: f32,
     count: u8,
     is_placed: bool,
     /// Some user needs it as a value, and not only as an address or a condition.
@@ -21,31 +25,48 @@ pub(super) struct Uses(IndexVec<Node, Summary>);
 
 impl Uses {
     pub fn new(dag: &Dag) -> Uses {
-        let mut summaries = index_vec![Summary::default(); dag.nodes.len()];
-        for (block, data) in dag.blocks.iter_enumerated() {
-            dag.params(block).iter().for_each(|&param| summaries[param].is_placed = true);
+        let unused = |underlying| Summary {
+            underlying,
+            hot_above: f32::INFINITY,
+            count: 0,
+            is_placed: false,
+            is_data: false,
+            has_hotter_user: false,
+        };
+        let mut summaries: IndexVec<Node, Summary> = dag.nodes.indices().map(unused).collect();
+        // A node comes before its users.
+        for data in &dag.blocks {
             let frequency = data.frequency.get();
-            for &user in dag.schedule(block) {
-                summaries[user].is_placed = true;
-                let op = dag[user].op;
+            let place =
+                |summary: &mut Summary| (summary.is_placed, summary.hot_above) = (true, HOTTER * frequency);
+            dag.node_lists[data.params].iter().for_each(|&param| place(&mut summaries[param]));
+            for &user in &dag.node_lists[data.nodes] {
+                place(&mut summaries[user]);
+                let (op, operands) = (dag[user].op, dag.operands(user));
                 if only_promises(op) {
+                    summaries[user].underlying = summaries[operands[0]].underlying;
                     continue;
                 }
-                let takes_first = matches!(
+                let mut is_data = !matches!(
                     op,
                     Op::Load(_) | Op::LoadInvariant(_) | Op::Store(_) | Op::Branch | Op::Select | Op::TrapIf
                 );
-                for (position, &operand) in dag.operands(user).iter().enumerate() {
-                    let operand = underlying(dag, operand);
-                    let (summary, home) = (&mut summaries[operand], dag[operand].block);
+                for &operand in operands {
+                    let operand = summaries[operand].underlying;
+                    let summary = &mut summaries[operand];
                     summary.count = summary.count.saturating_add(1);
-                    summary.is_data |= position > 0 || !takes_first;
-                    summary.has_hotter_user |=
-                        home != block && frequency > HOTTER * dag.blocks[home].frequency.get();
+                    summary.is_data |= std::mem::replace(&mut is_data, true);
+                    summary.has_hotter_user |= frequency > summary.hot_above;
                 }
             }
         }
         Uses(summaries)
+    }
+
+    /// The node itself, unless it only makes a promise about another.
+    #[inline]
+    pub fn underlying(&self, node: Node) -> Node {
+        self.0[node].underlying
     }
 
     /// Whether a block lists it. Any other node is made where it is used.

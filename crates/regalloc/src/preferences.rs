@@ -1,33 +1,33 @@
-//! Reserves a register, its *home*, for each web of pieces.
+//! Reserves a preferred register for each web of pieces, which the colouring then aims for.
 //!
 //! A table holds the units that are reserved at each point. Spilling has bounded the number of live pieces, so
 //! scanning it for each web takes linear time in all.
 
 mod chooser;
-mod lives;
+mod loop_splits;
 
 use base::{IndexVec, index_vec};
 
-use self::lives::Lives;
+use self::loop_splits::LoopSplits;
 use crate::coalesce::Affinity;
 use crate::ranges::Piece;
 use crate::spill::Plan;
 use crate::{Constraint, Function, Inst, Machine, Point, Reg, RegSet, RegisterClass, Segment};
 
-/// How many points ahead a piece looks when it cannot have its home.
+/// How many points ahead a piece looks when it cannot have its preferred register.
 const LOOKAHEAD: usize = 256;
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Home {
+pub(crate) struct Preference {
     pub reg: Option<Reg>,
     /// Being anywhere else is likely to cost a move later.
     pub matters: bool,
 }
 
-pub(crate) struct Homes<'a> {
-    pub of: IndexVec<Piece, Home>,
-    lives: Lives<'a>,
-    /// For each point, the units that are some piece's home or are fixed by an operand.
+pub(crate) struct Preferences<'a> {
+    pub of: IndexVec<Piece, Preference>,
+    splits: LoopSplits<'a>,
+    /// For each point, the units that some piece prefers or an operand fixes.
     reserved: Vec<RegSet>,
     /// The instructions with clobbers.
     calls: Vec<Call>,
@@ -51,18 +51,18 @@ struct Hint {
     frequency: f32,
 }
 
-pub(crate) fn choose<'a>(function: &Function, plan: &'a Plan, machine: &Machine) -> Homes<'a> {
-    let lives = Lives::new(function, plan);
-    let piece_count = lives.segments.key_count();
-    let mut homes = Homes {
-        of: index_vec![Home::default(); piece_count],
-        lives,
+pub(crate) fn choose<'a>(function: &Function, plan: &'a Plan, machine: &Machine) -> Preferences<'a> {
+    let splits = LoopSplits::new(function, plan);
+    let piece_count = splits.segments.key_count();
+    let mut preferences = Preferences {
+        of: index_vec![Preference::default(); piece_count],
+        splits,
         reserved: vec![RegSet::EMPTY; function.inst_count() * 2],
         calls: Vec::with_capacity(function.inst_count() / 8),
         calls_before: Vec::with_capacity(function.inst_count() + 1),
     };
-    let (affinities, hints) = survey(function, plan, machine, &mut homes);
-    chooser::choose(function, plan, machine, homes, &affinities, &hints)
+    let (affinities, hints) = survey(function, plan, machine, &mut preferences);
+    chooser::choose(function, plan, machine, preferences, &affinities, &hints)
 }
 
 /// Lists the copies that arguments and reused inputs may need, the fixed operands and the calls.
@@ -70,22 +70,23 @@ fn survey(
     function: &Function,
     plan: &Plan,
     machine: &Machine,
-    homes: &mut Homes,
+    preferences: &mut Preferences,
 ) -> (Vec<Affinity>, Vec<Hint>) {
     let mut affinities = Vec::with_capacity(function.arguments.len());
     let mut hints = Vec::with_capacity(function.inst_count() / 2);
     let items = function.operands.items();
     let piece = |index: usize| plan.renaming.operand(index, items[index].value);
-    for block in function.graph.blocks() {
+    for block in function.graph().blocks() {
         let frequency = function.frequency(block);
         let mut relate = |a: Piece, b: Piece, inst: Inst| {
             let [first, second] = [a, b].map(|piece| function.class(plan.renaming.value(piece)));
             if first == second && plan.pieces.is_ever_live(a) {
-                affinities.push(Affinity { ends: [a, homes.lives.at(b, Point::before(inst))], frequency });
+                affinities
+                    .push(Affinity { ends: [a, preferences.splits.at(b, Point::before(inst))], frequency });
             }
         };
         for inst in function.insts(block) {
-            homes.calls_before.push(homes.calls.len() as u32);
+            preferences.calls_before.push(preferences.calls.len() as u32);
             let data = function.insts[inst];
             let first = data.operands.range().start;
             if !data.is_constrained {
@@ -101,7 +102,7 @@ fn survey(
                             clobbers |= machine[function.class(operand.value)].span(reg);
                         }
                         hints.push(Hint {
-                            piece: homes.lives.at(piece(index), point),
+                            piece: preferences.splits.at(piece(index), point),
                             reg,
                             point,
                             frequency: frequency.get(),
@@ -111,28 +112,28 @@ fn survey(
                 }
             }
             if data.clobber_set != 0 {
-                homes.calls.push(Call { clobbers, frequency: frequency.get() });
+                preferences.calls.push(Call { clobbers, frequency: frequency.get() });
             }
         }
-        if let &[successor] = function.graph.successors(block) {
+        if let &[successor] = function.graph().successors(block) {
             let arguments = plan.renaming.arguments(function, block);
             for (&parameter, argument) in function.parameters(successor).iter().zip(arguments) {
                 argument.iter().for_each(|&argument| relate(parameter, argument, function.terminator(block)));
             }
         }
     }
-    homes.calls_before.push(homes.calls.len() as u32);
+    preferences.calls_before.push(preferences.calls.len() as u32);
     (affinities, hints)
 }
 
-impl Homes<'_> {
+impl Preferences<'_> {
     /// Where the piece belongs at this point.
     #[inline]
     pub fn at(&self, piece: Piece, point: Point) -> Option<Reg> {
-        self.of[self.lives.at(piece, point)].reg
+        self.of[self.splits.at(piece, point)].reg
     }
 
-    /// For a piece that cannot be at home: those of the candidates that it can keep longest from this point.
+    /// For a piece that cannot have its preferred register: the candidates that it can keep longest from this point.
     pub fn most_lasting(
         &self,
         class: &RegisterClass,
@@ -140,8 +141,8 @@ impl Homes<'_> {
         piece: Piece,
         from: Point,
     ) -> RegSet {
-        let piece = self.lives.at(piece, from);
-        let segments = &self.lives.segments[piece];
+        let piece = self.splits.at(piece, from);
+        let segments = &self.splits.segments[piece];
         let Some(segment) = segments.get(segments.partition_point(|segment| segment.end <= from)) else {
             return candidates;
         };
@@ -181,7 +182,7 @@ impl Homes<'_> {
     fn crossed(&self, pieces: impl IntoIterator<Item = Piece>) -> Call {
         let mut sum = Call::default();
         for piece in pieces {
-            for &segment in &self.lives.segments[piece] {
+            for &segment in &self.splits.segments[piece] {
                 for call in self.calls_across(segment) {
                     sum.clobbers |= call.clobbers;
                     sum.frequency += call.frequency;
@@ -194,7 +195,7 @@ impl Homes<'_> {
     fn taken(&self, pieces: impl IntoIterator<Item = Piece>) -> RegSet {
         let mut taken = RegSet::EMPTY;
         for piece in pieces {
-            for segment in &self.lives.segments[piece] {
+            for segment in &self.splits.segments[piece] {
                 self.reserved[segment.indices()].iter().for_each(|&units| taken |= units);
             }
         }
@@ -205,7 +206,7 @@ impl Homes<'_> {
         let span = class.span(reg);
         for piece in pieces {
             self.of[piece].reg = Some(reg);
-            for segment in &self.lives.segments[piece] {
+            for segment in &self.splits.segments[piece] {
                 self.reserved[segment.indices()].iter_mut().for_each(|units| *units |= span);
             }
         }

@@ -1,8 +1,8 @@
-//! The lives for which homes are reserved: those of the pieces, with some loop variables cut in two.
+//! The live ranges for which registers are reserved: those of the pieces, with some loop variables split in two.
 //!
 //! A loop may compute a variable's next value while it still needs the present one. A move on the edge back would
 //! need a block of its own, and `previous, current = current, next` would need two moves there. So the present
-//! value hands its home over at that definition, and spends the overlap in a *refuge* with a home of its own,
+//! value hands its register over at that definition, and spends the overlap in a *copy* with a register of its own,
 //! which can be that of `previous`.
 
 use std::borrow::Cow;
@@ -17,24 +17,24 @@ use crate::{Function, Point, Segment};
 /// A move on an edge may need a jump as well.
 const COST_OF_EDGE_MOVE: f32 = 1.25;
 
-pub(super) struct Lives<'a> {
-    /// Refuges are numbered after all pieces.
+pub(super) struct LoopSplits<'a> {
+    /// Copies are numbered after all pieces.
     pub segments: Cow<'a, Groups<Piece, Segment>>,
-    /// The parameter of each refuge.
+    /// The parameter of each copy.
     owners: Vec<Piece>,
-    refuges: FxHashMap<Piece, Piece>,
+    copies: FxHashMap<Piece, Piece>,
 }
 
-impl<'a> Lives<'a> {
-    pub fn new(function: &Function, plan: &'a Plan) -> Lives<'a> {
+impl<'a> LoopSplits<'a> {
+    pub fn new(function: &Function, plan: &'a Plan) -> LoopSplits<'a> {
         let whole = &plan.pieces.ranges.segments;
         let mut handovers = Vec::new();
-        function.graph.blocks().for_each(|block| add_handovers(function, plan, block, &mut handovers));
+        function.graph().blocks().for_each(|block| add_handovers(function, plan, block, &mut handovers));
         if handovers.is_empty() {
-            return Lives {
+            return LoopSplits {
                 segments: Cow::Borrowed(whole),
                 owners: Vec::new(),
-                refuges: FxHashMap::default(),
+                copies: FxHashMap::default(),
             };
         }
         handovers.sort_unstable();
@@ -47,7 +47,7 @@ impl<'a> Lives<'a> {
         for piece in (0..count).map(Piece::new) {
             match pending.next_if(|&&(parameter, _)| parameter == piece) {
                 Some(&(_, next)) => cut(&whole[piece], &whole[next], false, &mut segments),
-                None => segments.extend(whole[piece].iter().copied()),
+                None => segments.extend_from_slice(&whole[piece]),
             }
             segments.close();
         }
@@ -56,15 +56,15 @@ impl<'a> Lives<'a> {
             segments.close();
         }
         let owners: Vec<Piece> = handovers.iter().map(|&(parameter, _)| parameter).collect();
-        let refuges = owners.iter().copied().zip((count..).map(Piece::new)).collect();
-        Lives { segments: Cow::Owned(segments), owners, refuges }
+        let copies = owners.iter().copied().zip((count..).map(Piece::new)).collect();
+        LoopSplits { segments: Cow::Owned(segments), owners, copies }
     }
 
-    /// The piece's refuge if it is there at this point, or else the piece.
+    /// The piece's copy if it is there at this point, or else the piece.
     #[inline]
     pub fn at(&self, piece: Piece, point: Point) -> Piece {
-        let refuge = self.refuges.get(&piece).copied();
-        refuge.filter(|&refuge| covers(&self.segments[refuge], point)).unwrap_or(piece)
+        let copy = self.copies.get(&piece).copied();
+        copy.filter(|&copy| covers(&self.segments[copy], point)).unwrap_or(piece)
     }
 
     /// Undoes [`at`](Self::at).
@@ -77,7 +77,7 @@ impl<'a> Lives<'a> {
 
 /// If the block closes a loop: each parameter that should make way for its argument, with that argument.
 fn add_handovers(function: &Function, plan: &Plan, block: Block, handovers: &mut Vec<(Piece, Piece)>) {
-    let &[header] = function.graph.successors(block) else { return };
+    let &[header] = function.graph().successors(block) else { return };
     if header > block {
         return;
     }
