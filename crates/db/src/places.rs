@@ -40,7 +40,8 @@ fn places<'db>(db: &'db dyn Db, id: RtlId<'db>) -> Result<Arc<Places>, Problem> 
         let (dag, selected) = (result_of(dag, db, id)?, result_of(select, db, id)?);
         let (function, allocation) = (id.function(db), result_of(color, db, id)?);
         if *id.verify(db)
-            && let Err(message) = sparc::check_traced_code(&function, &selected, &allocation, passed(code(db, id))?)
+            && let Err(message) =
+                sparc::check_traced_code(&function, &selected, &allocation, passed(code(db, id))?)
         {
             Stage::Code.fail(message);
         }

@@ -119,13 +119,13 @@ impl Session {
 #[test]
 fn verifying_tells_the_traced_code_from_any_other() {
     let db = &Session::new().db;
-    for entry in db.file.entries.iter().filter(|entry| entry.outline.kind == ItemKind::Function) {
-        let body = queries::rtl(db, entry.item).as_ref().ok().unwrap().body;
-        let selected = queries::result_of(queries::select, db, body).unwrap();
-        let allocation = queries::result_of(queries::color, db, body).unwrap();
-        let check =
-            |code: &elf::Code| sparc::check_traced_code(body.function(db), &selected, &allocation, code);
-        let mut code = elf::Code::clone(queries::code(db, body).as_ref().unwrap());
+    for entry in db.entries().iter().filter(|entry| entry.outline.kind == ItemKind::Function) {
+        let lowered = queries::lowered(db, entry.item).ok().unwrap();
+        let selected = queries::result_of(queries::select, db, lowered.id).unwrap();
+        let allocation = queries::result_of(queries::color, db, lowered.id).unwrap();
+        let function = lowered.id.function(db);
+        let check = |code: &elf::Code| sparc::check_traced_code(&function, &selected, &allocation, code);
+        let mut code = elf::Code::clone(queries::code(db, lowered.id).as_ref().unwrap());
         assert_eq!(check(&code), Ok(()));
         code.words.swap(0, 1);
         assert!(check(&code).is_err());

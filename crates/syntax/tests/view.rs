@@ -67,7 +67,7 @@ fn a_skeleton_is_lossless_and_has_the_labelled_blocks_of_the_full_tree() {
         let text = format!("; é\n{LLVM}").replace('\n', line_end);
         let outline = Language::Llvm.outline(&text)[0];
         let skeleton = Item::parse_skeleton(Language::Llvm, &text, outline);
-        assert!(matches!(skeleton.root(), Node::Llvm(root) if root.text() == &text[outline.range]));
+        assert!(matches!(skeleton.root(), Node::Llvm(root) if root.text() == text[outline.range]));
         assert_eq!(labelled(skeleton), labelled(Item::parse(Language::Llvm, &text, outline)));
     }
 }

@@ -202,10 +202,16 @@ impl Surveyor<'_> {
         if self.has_room() {
             let function = self.context.function;
             let is_same = |other: &Computed| {
-                function[other.inst].op == function[inst].op && function.operands(other.inst) == function.operands(inst)
+                function[other.inst].op == function[inst].op
+                    && function.operands(other.inst) == function.operands(inst)
             };
             // Two counters may agree in everything, and still be two parameters.
- let original = self.survey.computed.iter().filter(|_| function[inst].op != Op::Param).find(|other| other.value == value && is_same(other));
+            let original = self
+                .survey
+                .computed
+                .iter()
+                .filter(|_| function[inst].op != Op::Param)
+                .find(|other| other.value == value && is_same(other));
             let is_repeat = original.is_some();
             let needs = needs | original.map_or(0, |it| it.needs) | 1 << self.survey.computed.len();
             self.survey.computed.push(Computed { inst, value, needs, is_repeat, understood: 0, as_data: 0 });
