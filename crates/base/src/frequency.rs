@@ -14,6 +14,7 @@ impl Frequency {
         Frequency(if executions > 1e-12 { executions.min(1e18) } else { 1e-12 })
     }
 
+    #[inline]
     pub fn get(self) -> f32 {
         self.0
     }
@@ -57,10 +58,12 @@ impl Probability {
         Probability((chance.clamp(0.0, 1.0) * Self::ALWAYS.0 as f32) as u32)
     }
 
+    #[inline]
     pub fn get(self) -> f32 {
         self.0 as f32 / Self::ALWAYS.0 as f32
     }
 
+    #[inline]
     pub fn complement(self) -> Probability {
         Probability(Self::ALWAYS.0 - self.0)
     }

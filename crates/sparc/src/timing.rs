@@ -174,7 +174,7 @@ impl Timing {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn latency(&self, inst: &Inst) -> u8 {
         use Op::*;
         let names_floats = inst.rd.is_float() || inst.rs2.is_float();

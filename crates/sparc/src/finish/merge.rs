@@ -23,12 +23,11 @@ pub fn merge_tails(routine: &mut Routine, entries: &IndexVec<Block, u32>) -> Ind
         return entries;
     }
     // Blocks that were merged whole can leave their predecessors with the same exit.
-    merge_among(routine, &entries, |data| {
-        let last_successor = match data.exit {
-            Exit::Invoke { normal, unwind, .. } => Some(normal.max(unwind)),
-            _ => data.direct_edges().map(|(next, _)| next).max(),
-        };
-        last_successor >= Some(first_tail)
+    merge_among(routine, &entries, |data| match data.exit {
+        Exit::Jump(next) => next >= first_tail,
+        Exit::Branch { taken: first, otherwise: second, .. }
+        | Exit::Invoke { normal: first, unwind: second, .. } => first.max(second) >= first_tail,
+        _ => false,
     });
     simplify(routine)
 }

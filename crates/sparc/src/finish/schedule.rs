@@ -195,7 +195,8 @@ fn better_order(
     pipeline: &mut Pipeline,
     ending: impl FnOnce() -> Ending,
 ) -> Option<[u8; LONGEST_RUN]> {
-    if run.len() < 2 {
+    let is_chain = run.windows(2).all(|pair| !pair[0].effects.on_registers().commutes_with(pair[1].effects));
+    if is_chain {
         return None;
     }
     let start = pipeline.mark();

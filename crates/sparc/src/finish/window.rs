@@ -248,15 +248,16 @@ fn can_run_early(routine: &Routine, data: &BlockData) -> bool {
 
 /// The admitted blocks that can be reached through such blocks alone, nearest first.
 fn reach(routine: &Routine, admits: impl Fn(Block) -> bool) -> Vec<Block> {
-    let mut found: Vec<Block> = [routine.entry].into_iter().filter(|&entry| admits(entry)).collect();
+    let mut found = Vec::with_capacity(MOST_EARLY_BLOCKS);
+    found.extend(Some(routine.entry).filter(|&entry| admits(entry)));
     let mut visited = 0;
     while let Some(&block) = found.get(visited) {
         visited += 1;
-        for (next, _) in routine.blocks[block].direct_edges() {
+        routine.blocks[block].each_direct_edge(|next, _| {
             if found.len() < MOST_EARLY_BLOCKS && !found.contains(&next) && admits(next) {
                 found.push(next);
             }
-        }
+        });
     }
     found
 }
@@ -267,8 +268,8 @@ fn keep_paths_to_returns(routine: &Routine, early: &mut Vec<Block>) {
         let known = returning.len();
         for &block in early.iter().rev() {
             let data = &routine.blocks[block];
-            let returns = matches!(data.exit, Exit::Return { .. } | Exit::TailCall(_))
-                || data.direct_edges().any(|(next, _)| returning.contains(&next));
+            let mut returns = matches!(data.exit, Exit::Return { .. } | Exit::TailCall(_));
+            data.each_direct_edge(|next, _| returns |= returning.contains(&next));
             if returns && !returning.contains(&block) {
                 returning.push(block);
             }
@@ -299,7 +300,7 @@ impl Plan {
             early.retain(|&block| {
                 let data = &routine.blocks[block];
                 !plan.is_also_late[block]
-                    || data.steps.len() <= longest_copy && data.direct_edges().count() < 2
+                    || data.steps.len() <= longest_copy && !matches!(data.exit, Exit::Branch { .. })
             });
         }
         None
@@ -307,9 +308,11 @@ impl Plan {
 
     fn new(routine: &Routine, early: &[Block]) -> Plan {
         let mut is_also_late: IndexVec<Block, bool> = index_vec![false; routine.blocks.len()];
-        let successors = early.iter().flat_map(|&block| routine.blocks[block].direct_edges());
-        let mut pending: Vec<Block> =
-            successors.map(|(next, _)| next).filter(|next| !early.contains(next)).collect();
+        let mut pending = Vec::with_capacity(routine.blocks.len());
+        for &block in early {
+            routine.blocks[block]
+                .each_direct_edge(|next, _| pending.extend(Some(next).filter(|next| !early.contains(next))));
+        }
         while let Some(block) = pending.pop() {
             if !std::mem::replace(&mut is_also_late[block], true) {
                 routine.each_successor(block, |next| pending.push(next));
@@ -327,12 +330,12 @@ impl Plan {
                 flows[index].1 = data.frequency;
             }
             let share = flows[index].1 / data.frequency;
-            for (next, frequency) in data.direct_edges() {
+            data.each_direct_edge(|next, frequency| {
                 match flows.iter_mut().find(|(block, _)| *block == next) {
                     Some((_, flow)) => *flow += frequency * share,
                     None => flows.push((next, frequency * share)),
                 }
-            }
+            });
         }
         let openings = flows.split_off(early.len());
         for (block, flow) in &mut flows {

@@ -104,6 +104,7 @@ impl<R: Register> Inst<R> {
     }
 
     /// A branch that does not annul, to itself. On V9 it has a prediction bit, which says "not taken".
+    #[inline]
     pub fn branch(test: Test<R>, features: Features) -> Inst<R> {
         if features.has(Features::V9) {
             Inst::testing(test, Op::Bpcc, Op::Fbpfcc, Op::Bpr)
@@ -113,6 +114,7 @@ impl<R: Register> Inst<R> {
     }
 
     /// `ba`, to itself.
+    #[inline]
     pub fn branch_always() -> Inst<R> {
         Inst::branch(Test::Int(IntCond::Always, Codes::Icc), Features::V7)
     }
@@ -138,6 +140,7 @@ impl<R: Register> Inst<R> {
         })
     }
 
+    #[inline]
     fn testing(test: Test<R>, on_icc: Op, on_fcc: Op, on_register: Op) -> Inst<R> {
         let (op, rs1, cond, codes) = match test {
             Test::Int(cond, codes) => (on_icc, Reg::G0.into(), cond as i32, codes as i32),

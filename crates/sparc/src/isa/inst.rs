@@ -195,8 +195,14 @@ impl Inst {
     #[inline]
     pub fn encode(&self) -> u32 {
         debug_assert!(self.has_valid_registers(), "{self:?} has a register of the wrong class");
-        let registers =
-            self.rd.field() << 25 | self.rs1.field() << 14 | self.rs3.field() << 9 | self.rs2.field();
+        let fields = |field: fn(Reg) -> u32| {
+            field(self.rd) << 25 | field(self.rs1) << 14 | field(self.rs3) << 9 | field(self.rs2)
+        };
+        let registers = if self.names_only_integers() {
+            fields(|register| register.number().into())
+        } else {
+            fields(Reg::field)
+        };
         self.op.description().opcode | self.fields | registers
     }
 
@@ -212,8 +218,7 @@ impl Inst {
     pub fn reads(&self) -> RegSet {
         let row = self.op.description();
         let [rd, rs1, rs2, rs3] = row.read_runs;
-        // Most instructions name only integer registers, whose bits fit one machine word.
-        if (self.rd.number() | self.rs1.number() | self.rs2.number() | self.rs3.number()) < 32 {
+        if self.names_only_integers() {
             let run = |first: Reg, members: u8| u64::from(members) << (first.number() & 31);
             return row.reads
                 | RegSet(((run(self.rd, rd) | run(self.rs1, rs1) | run(self.rs2, rs2)) & !1).into());
@@ -225,7 +230,16 @@ impl Inst {
     #[inline]
     pub fn writes(&self) -> RegSet {
         let row = self.op.description();
+        if self.names_only_integers() {
+            return row.writes | RegSet((u64::from(row.write_run) << (self.rd.number() & 31) & !1).into());
+        }
         row.writes | run(self.rd, row.write_run)
+    }
+
+    /// Most do, and those registers' numbers are their fields, and their bits fit one machine word.
+    #[inline]
+    fn names_only_integers(&self) -> bool {
+        (self.rd.number() | self.rs1.number() | self.rs2.number() | self.rs3.number()) < 32
     }
 
     pub fn is_call(&self) -> bool {

@@ -95,21 +95,7 @@ impl BlockData {
         matches!(self.exit, Exit::Return { .. }) && self.steps.is_empty() && !self.keep
     }
 
-    /// The edges of a jump or a branch, each with its frequency.
-    #[inline]
-    pub fn direct_edges(&self) -> impl Iterator<Item = (Block, f32)> + use<> {
-        let edges = match self.exit {
-            Exit::Jump(next) => [Some((next, self.frequency)), None],
-            Exit::Branch { taken, otherwise, chance, .. } => [
-                Some((taken, self.frequency * chance.get())),
-                Some((otherwise, self.frequency * chance.complement().get())),
-            ],
-            _ => [None, None],
-        };
-        edges.into_iter().flatten()
-    }
-
-    /// The same, for a loop over all blocks.
+    /// Visits the edges of a jump or a branch, each with its frequency.
     #[inline]
     pub fn each_direct_edge(&self, mut visit: impl FnMut(Block, f32)) {
         match self.exit {
