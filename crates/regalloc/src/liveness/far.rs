@@ -48,24 +48,29 @@ fn search(
     most_live_in: usize,
 ) -> IndexVec<Value, bool> {
     let mut is_far = index_vec![false; defined_in.len()];
-    let mut admitted: IndexVec<Block, Vec<Value>> = index_vec![Vec::new(); graph.block_count()];
+    // How many values each block has admitted, and those of them that may reach it again.
+    let mut admitted: IndexVec<Block, (usize, Vec<Value>)> =
+        index_vec![Default::default(); graph.block_count()];
     // Of two values at the same distance, the one defined later takes up fewer blocks.
-    let mut uses = uses.to_vec();
-    uses.sort_by_key(|&(value, _)| Reverse(defined_in[value]));
-    let mut pending = VecDeque::from(uses);
-    while let Some((value, block)) = pending.pop_front() {
+    let mut pending: Vec<_> = uses.iter().map(|&(value, block)| (value, block, true)).collect();
+    pending.sort_by_key(|&(value, ..)| Reverse(defined_in[value]));
+    let mut pending = VecDeque::from(pending);
+    while let Some((value, block, is_use)) = pending.pop_front() {
         #[cfg(test)]
         crate::tests::count_work(1);
-        let admitted = &mut admitted[block];
-        if is_far[value] || block == defined_in[value] || admitted.contains(&value) {
+        let (count, repeatable) = &mut admitted[block];
+        if is_far[value] || block == defined_in[value] || repeatable.contains(&value) {
             continue;
         }
-        if admitted.len() == most_live_in {
+        if *count == most_live_in {
             is_far[value] = true;
             continue;
         }
-        admitted.push(value);
-        pending.extend(graph.predecessors(block).iter().map(|&predecessor| (value, predecessor)));
+        *count += 1;
+        if is_use || graph.successors(block).len() > 1 {
+            repeatable.push(value);
+        }
+        pending.extend(graph.predecessors(block).iter().map(|&predecessor| (value, predecessor, false)));
     }
     is_far
 }
