@@ -15,6 +15,9 @@ use crate::{Dag, Machine, Node, Op};
 /// However many values go round a loop, the spiller does better with a few hoisted ones to choose from.
 const LEAST_REGISTERS: usize = 6;
 
+/// For the base of the global offset table, and a value or two that come into the loop from outside.
+const KEPT_REGISTERS: usize = 3;
+
 /// Doubles have at least sixteen registers, and the loop's own arithmetic needs some.
 const FLOAT_REGISTERS: usize = 12;
 
@@ -107,7 +110,7 @@ impl Budget {
         let from = rivals[0].from;
         let params = dag.params(flow.loops.header(from));
         let carried = params.iter().filter(|&&param| dag[param].ty.is_int()).count();
-        let spare = |registers: usize| registers.saturating_sub(carried).max(LEAST_REGISTERS);
+        let spare = |registers: usize| registers.saturating_sub(carried + KEPT_REGISTERS).max(LEAST_REGISTERS);
         if rivals.len() <= LEAST_REGISTERS {
             return;
         }
