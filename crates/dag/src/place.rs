@@ -42,7 +42,10 @@ pub(crate) fn place(mut dag: Dag, fixed: &[Node], function: &rtl::Function, mach
     motion::sink(&mut dag, travelling, &users, &flow);
     let mut budget = Budget::unlimited(&flow);
     if machine.optimize && flow.loops.count() > 0 {
-        let moves = motion::hoist(&mut dag, travelling, &flow, &budget);
+        let mut moves = motion::hoisted_offsets(&dag, travelling, &users, &flow);
+        let hoisted = motion::hoist(&mut dag, travelling, &flow, &budget);
+        moves.retain(|&(node, _)| hoisted.binary_search_by_key(&node, |it| it.0).is_err());
+        moves.extend(hoisted);
         budget = Budget::new(&dag, &alive, &moves, &users, &flow, machine);
         if budget.refuses_any() {
             moves.iter().for_each(|&(node, home)| dag.nodes[node].block = home);

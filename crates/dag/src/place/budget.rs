@@ -110,7 +110,8 @@ impl Budget {
         let from = rivals[0].from;
         let params = dag.params(flow.loops.header(from));
         let carried = params.iter().filter(|&&param| dag[param].ty.is_int()).count();
-        let spare = |registers: usize| registers.saturating_sub(carried + KEPT_REGISTERS).max(LEAST_REGISTERS);
+        let spare =
+            |registers: usize| registers.saturating_sub(carried + KEPT_REGISTERS).max(LEAST_REGISTERS);
         if rivals.len() <= LEAST_REGISTERS {
             return;
         }

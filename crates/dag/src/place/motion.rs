@@ -2,11 +2,15 @@
 //! which tends to keep few values alive.
 
 use base::{Block, ControlFlow, Groups, IndexVec, index_vec};
+use rtl::BinaryOp;
 
 use super::order::is_step;
 use super::{Budget, REACH, before_loop, enclosing_loops, pays_to_hoist};
 use crate::uses::Use;
 use crate::{Dag, Node, Op};
+
+/// With so many uses, a base is worth the one register that replaces those of its offsets.
+const MANY_USES: usize = 8;
 
 /// Frequencies that differ by a smaller share count as equal.
 const TOLERANCE: f32 = 0.01;
@@ -91,4 +95,22 @@ pub(super) fn hoist(
         moves.extend((dag[node].block != home).then_some((node, home)));
     }
     moves
+}
+
+/// The offsets from a much used base that the front end has hoisted already, each with the one block in a loop that
+/// uses it. Going back there frees a register, at the price of an addition.
+pub(super) fn hoisted_offsets(
+    dag: &Dag,
+    movable: &[Node],
+    users: &Groups<Node, Use>,
+    flow: &ControlFlow,
+) -> Vec<(Node, Block)> {
+    let used_in_loop = |&node: &Node| {
+        let (base, _) = dag.as_binary_constant(node, BinaryOp::Add)?;
+        let mut blocks = users[node].iter().map(|each| dag[each.user].block);
+        let block = blocks.next().filter(|&first| blocks.all(|other| other == first))?;
+        let is_outside = !flow.loops.contains(flow.loops.innermost(block)?, dag[node].block);
+        (is_outside && users[base].len() >= MANY_USES).then_some((node, block))
+    };
+    movable.iter().filter_map(used_in_loop).collect()
 }
