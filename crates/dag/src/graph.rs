@@ -3,10 +3,10 @@
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
-use base::{Block, ControlFlow, Frequency, Graph, Groups, IndexVec, List, Pool, Probability};
-use rtl::{AsmId, BinaryOp, CallId, Cell, LandingId, Origin, Slot, SlotData, Type};
+use base::{Block, ControlFlow, Frequency, Graph, IndexVec, List, Pool, Probability, index_vec};
+use rtl::{AsmId, BinaryOp, CallId, LandingId, Slot, SlotData, Type};
 
-use crate::{Node, NodeData, Op, SiteId};
+use crate::{Handles, Node, NodeData, Op, SiteId};
 
 /// No edge leads from a block with several successors to one with several predecessors, no block has a
 /// successor twice, and the entry has no predecessor.
@@ -28,8 +28,7 @@ pub struct Dag {
     pub outgoing_bytes: u32,
     /// The function's own [`crate::Placement::result_bytes`].
     pub result_bytes: Option<u32>,
-    /// What each assignment gave its cell; a wide value has an entry for each part.
-    pub cell_values: Vec<CellValue>,
+    pub handles: Handles,
     pub(crate) register_names: &'static [String],
 }
 
@@ -108,16 +107,6 @@ pub struct AsmOperandNodes {
     pub outputs: List<Node>,
 }
 
-/// A handle: it follows its node from one graph into the next, and keeps no code alive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct CellValue {
-    pub cell: Cell,
-    pub origin: Origin,
-    pub node: Node,
-    /// The node that it had before legalisation.
-    pub generic: Node,
-}
-
 impl Dag {
     #[inline]
     pub fn operands(&self, node: Node) -> &[Node] {
@@ -127,14 +116,6 @@ impl Dag {
     #[inline]
     pub fn operand(&self, node: Node, position: usize) -> Node {
         self.operands(node)[position]
-    }
-
-    /// The values of an [`Op::Return`] before legalisation.
-    pub(crate) fn returned(&self, exit: Node) -> &[Node] {
-        match self.operands(exit) {
-            &[merged] if self.nodes[merged].op == Op::MergeValues => self.operands(merged),
-            values => values,
-        }
     }
 
     #[inline]
@@ -180,13 +161,24 @@ impl Dag {
         })
     }
 
-    /// Lists each node, in the order given, in the block that it names, with each block's exit last.
+    /// Lists each node, in the order given, in the block that it names. Every exit is among them, and goes last.
     pub(crate) fn list_nodes(&mut self, nodes: &[Node]) {
-        let placed = nodes.iter().map(|&node| (self.nodes[node].block, node));
-        let members = Groups::from_pairs(self.blocks.len(), placed);
-        for (block, data) in self.blocks.iter_mut_enumerated() {
-            let body = members[block].iter().copied().filter(|&node| node != data.exit);
-            data.nodes = self.node_lists.list(body.chain([data.exit]));
+        let mut sizes: IndexVec<Block, usize> = index_vec![0; self.blocks.len()];
+        nodes.iter().for_each(|&node| sizes[self.nodes[node].block] += 1);
+        let mut rest = self.node_lists.list(std::iter::repeat_n(Node::START, nodes.len()));
+        // Each size turns into the place for its block's next node.
+        let (items, mut places) = (self.node_lists.items_mut(), sizes);
+        for (data, place) in self.blocks.iter_mut().zip(&mut places) {
+            (data.nodes, rest) = rest.split_at(*place);
+            *place = data.nodes.range().start;
+            items[data.nodes.range().end - 1] = data.exit;
+        }
+        for &node in nodes {
+            let block = self.nodes[node].block;
+            if node != self.blocks[block].exit {
+                items[places[block]] = node;
+                places[block] += 1;
+            }
         }
     }
 }

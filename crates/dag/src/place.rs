@@ -1,34 +1,33 @@
 //! Finishes a legal DAG: tidies its control flow, drops what is dead, and gives every node its block.
+//!
+//! Pure nodes sink to rarer blocks and are hoisted out of loops (`motion`), as far as a loop has registers for them
+//! (`budget`). Constants and addresses are then copied to where they pay (`invariants`).
 
+mod budget;
 mod edges;
 mod invariants;
 mod motion;
 mod order;
 
-use base::{Block, Dominators, IndexVec, Loops};
+use base::{Block, ControlFlow, IndexVec, Loop};
 
-use crate::frequency::estimate_frequencies;
+use self::budget::Budget;
 use crate::uses::{count_uses, list_uses};
-use crate::{Dag, Machine, Node, Op};
+use crate::{Dag, Machine, Node, Op, frequency};
 
-/// What the passes that move nodes know of the control flow.
-struct Flow {
-    dominators: Dominators,
-    loops: Loops,
-}
+/// How many levels of the dominator tree a node may move, and how many loops it may leave. It keeps the passes linear.
+const REACH: usize = 32;
 
 /// `fixed` lists, in order, pure nodes that are where they should be.
 pub(crate) fn place(mut dag: Dag, fixed: &[Node], function: &rtl::Function, machine: &Machine<'_>) -> Dag {
     let is_present = edges::normalize(&mut dag);
-    let graph = dag.graph();
-    let dominators = Dominators::new(&graph);
-    let flow = Flow { loops: Loops::new(&graph, &dominators), dominators };
-    estimate_frequencies(&mut dag, flow.dominators.preorder(), &flow.loops);
+    let flow = ControlFlow::new(dag.graph());
+    estimate_frequencies(&mut dag, &flow);
 
-    let counts = count_uses(&dag, &graph, |node| is_present[node]);
+    let counts = count_uses(&dag, &flow.graph, |node| is_present[node]);
     drop_dead_params(&mut dag, &counts);
-    let alive: Vec<Node> =
-        dag.nodes.indices().filter(|&node| counts[node] > 0 && dag[node].op != Op::Param).collect();
+    let mut alive = Vec::with_capacity(dag.nodes.len());
+    alive.extend(dag.nodes.indices().filter(|&node| counts[node] > 0 && !matches!(dag[node].op, Op::Param)));
     let users = list_uses(&dag, &alive, &counts);
     let rigid = function.origins_where(|annotation| *annotation == rtl::Annotation::NoReorder);
     let is_movable = |&node: &Node| {
@@ -37,16 +36,39 @@ pub(crate) fn place(mut dag: Dag, fixed: &[Node], function: &rtl::Function, mach
             && rigid.binary_search(&dag[node].origin).is_err()
             && fixed.binary_search(&node).is_err()
     };
-    let movable: Vec<Node> = alive.iter().copied().filter(is_movable).collect();
-    if !machine.follows_source {
-        motion::sink(&mut dag, &movable, &users, &flow);
-        motion::hoist(&mut dag, &movable, &flow);
+    let mut movable = Vec::with_capacity(alive.len());
+    movable.extend(alive.iter().copied().filter(is_movable));
+    let travelling = if machine.follows_source { &[] } else { &movable[..] };
+    motion::sink(&mut dag, travelling, &users, &flow);
+    let mut budget = Budget::unlimited(&flow);
+    if machine.optimize && flow.loops.count() > 0 {
+        let mut moves = motion::hoisted_offsets(&dag, travelling, &users, &flow);
+        let hoisted = motion::hoist(&mut dag, travelling, &flow, &budget);
+        moves.retain(|&(node, _)| hoisted.binary_search_by_key(&node, |it| it.0).is_err());
+        moves.extend(hoisted);
+        budget = Budget::new(&dag, &alive, &moves, &users, &flow, machine);
+        if budget.refuses_any() {
+            moves.iter().for_each(|&(node, home)| dag.nodes[node].block = home);
+            motion::hoist(&mut dag, travelling, &flow, &budget);
+        }
     }
     let first_copy = dag.nodes.next_idx();
-    invariants::place(&mut dag, &alive, &users, &flow, machine);
+    invariants::place(&mut dag, &alive, &users, &flow, &budget, machine);
     dag.list_nodes(&order::order(&dag, &alive, &movable, first_copy));
-    dag.flow = Some(base::ControlFlow { graph, dominators: flow.dominators, loops: flow.loops }.into());
+    dag.flow = Some(flow.into());
     dag
+}
+
+fn estimate_frequencies(dag: &mut Dag, flow: &ControlFlow) {
+    let mut probabilities = Vec::with_capacity(flow.graph.edge_count());
+    for block in dag.blocks.indices() {
+        probabilities.extend(dag.successors(block).iter().map(|edge| edge.probability));
+    }
+    for (data, estimate) in dag.blocks.iter_mut().zip(frequency::estimate(flow, &probabilities)) {
+        if !data.frequency_is_given {
+            data.frequency = estimate;
+        }
+    }
 }
 
 fn drop_dead_params(dag: &mut Dag, counts: &IndexVec<Node, u32>) {
@@ -69,13 +91,15 @@ fn drop_dead_params(dag: &mut Dag, counts: &IndexVec<Node, u32>) {
     }
 }
 
-impl Flow {
-    /// The blocks to which code in `block` may be hoisted: one before each loop around it, from the inside out.
-    fn before_loops(&self, block: Block) -> impl Iterator<Item = Block> {
-        let before =
-            |&block: &Block| Some(self.dominators.parent(self.loops.header(self.loops.innermost(block)?)));
-        std::iter::successors(before(&block), before)
-    }
+/// From the inside out.
+fn enclosing_loops(flow: &ControlFlow, block: Block) -> impl Iterator<Item = Loop> {
+    let around = |&this: &Loop| flow.loops.innermost(before_loop(flow, this));
+    std::iter::successors(flow.loops.innermost(block), around).take(REACH)
+}
+
+/// Where code that leaves a loop goes.
+fn before_loop(flow: &ControlFlow, this: Loop) -> Block {
+    flow.dominators.parent(flow.loops.header(this))
 }
 
 /// Hoisting holds a register for a whole loop, so it must save clearly more than it costs.

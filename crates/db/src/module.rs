@@ -1,49 +1,60 @@
 //! What one item may know of the others. Each fact is a query on the one item that states it, so an edit that
-//! leaves the fact equal, such as one to a callee's body, goes no further.
+//! leaves the fact equal, such as one to a callee's body, goes no further. The facts that many functions read are
+//! hashed there, once, and not for each function in the cache.
 
 mod reads;
+mod target;
 mod text;
 
 use std::cell::RefCell;
 
-use lower::{AttributeGroup, ComdatInfo, Metadata, ModuleFlags, SymbolInfo, TypeDefinition};
+use lower::{AttributeGroup, ComdatInfo, Metadata, ModuleFlags, NamedType, SymbolInfo, TypeDefinition};
 use rtl::{Align, Platform, SymbolFacts};
 use syntax::ItemKind;
 
 use self::reads::Reads;
-pub(crate) use self::reads::{Question, Read};
+pub(crate) use self::reads::{CalleeDigest, Question, Read};
+pub(crate) use self::target::{code_model, file_target, known_target, language, object_options};
 use crate::hashed::Hashed;
 use crate::input::{Item, Space, find};
-use crate::options::{known_target, language};
-use crate::simplified::{Callee, inlinable};
 use crate::{Db, Language, Optimization};
 
 pub(crate) struct Module<'db> {
     db: &'db dyn Db,
     platform: Platform,
     is_pic: bool,
-    is_simplified: bool,
+    is_optimized: bool,
     reads: Option<RefCell<Reads>>,
 }
 
 impl<'db> Module<'db> {
     fn new(db: &'db dyn Db, platform: Platform, is_pic: bool) -> Module<'db> {
-        Module { db, platform, is_pic, is_simplified: false, reads: None }
+        Module { db, platform, is_pic, is_optimized: false, reads: None }
     }
 
     pub fn of(db: &'db dyn Db) -> Module<'db> {
         let target = known_target(db);
-        let is_simplified = target.optimization == Optimization::Og && language(db) == Language::Llvm;
-        Module { is_simplified, ..Module::new(db, target.platform, target.is_pic()) }
+        let is_optimized = target.optimization == Optimization::Og && language(db) == Language::Llvm;
+        Module { is_optimized, ..Module::new(db, target.platform, target.is_pic()) }
     }
 
-    /// Whether functions go through [`crate::simplified`].
-    pub fn is_simplified(&self) -> bool {
-        self.is_simplified
+    /// Whether functions go through [`crate::optimized`].
+    pub fn is_optimized(&self) -> bool {
+        self.is_optimized
     }
 
-    pub fn inlinable(&self, name: &[u8]) -> Option<&'db Hashed<Callee>> {
-        inlinable(self.db, self.find(Question::Inlinable, name)?).as_ref()
+    /// The item whose body might replace a call.
+    pub fn callee(&self, name: &[u8]) -> Option<Item> {
+        self.find(Question::Inlinable, name)
+    }
+
+    fn fact<T>(
+        &self,
+        question: Question,
+        name: &[u8],
+        query: fn(&dyn Db, Item) -> &Hashed<T>,
+    ) -> Option<&'db Hashed<T>> {
+        Some(query(self.db, self.find(question, name)?))
     }
 
     pub fn is_shared(&self) -> bool {
@@ -73,19 +84,23 @@ impl lower::Module for Module<'_> {
     }
 
     fn wants_hints(&self) -> bool {
-        self.is_simplified
+        self.is_optimized
     }
 
-    fn named_type(&self, name: &[u8]) -> Option<&TypeDefinition> {
-        Some(named_type(self.db, self.find(Question::Type, name)?))
+    fn type_definition(&self, name: &[u8]) -> Option<&TypeDefinition> {
+        Some(type_definition(self.db, self.find(Question::TypeDefinition, name)?))
+    }
+
+    fn named_type(&self, name: &[u8]) -> Option<&NamedType> {
+        Some(self.fact(Question::Type, name, named_type)?)
     }
 
     fn attribute_group(&self, name: &[u8]) -> Option<&AttributeGroup> {
-        Some(attribute_group(self.db, self.find(Question::AttributeGroup, name)?))
+        Some(self.fact(Question::AttributeGroup, name, attribute_group)?)
     }
 
     fn symbol(&self, name: &[u8]) -> Option<&SymbolInfo> {
-        Some(symbol(self.db, self.find(Question::Symbol, name)?))
+        Some(self.fact(Question::Symbol, name, symbol)?)
     }
 
     fn comdat(&self, name: &[u8]) -> Option<&ComdatInfo> {
@@ -93,23 +108,29 @@ impl lower::Module for Module<'_> {
     }
 
     fn metadata(&self, name: &[u8]) -> Option<&Metadata> {
-        Some(metadata(self.db, self.find(Question::Metadata, name)?))
+        Some(self.fact(Question::Metadata, name, metadata)?)
     }
 }
 
 #[salsa::tracked]
-fn named_type(db: &dyn Db, item: Item) -> TypeDefinition {
+fn type_definition(db: &dyn Db, item: Item) -> TypeDefinition {
     TypeDefinition::new(item.text(db))
 }
 
+/// It reads definitions and no other layout, so a type that contains itself makes no cycle among the queries.
 #[salsa::tracked]
-fn attribute_group(db: &dyn Db, item: Item) -> AttributeGroup {
-    AttributeGroup::new(item.text(db))
+fn named_type(db: &dyn Db, item: Item) -> Hashed<NamedType> {
+    Hashed::new(lower::named_type(type_definition(db, item), &Module::of(db)))
 }
 
 #[salsa::tracked]
-pub(crate) fn symbol(db: &dyn Db, item: Item) -> SymbolInfo {
-    SymbolInfo::new(item.text(db))
+fn attribute_group(db: &dyn Db, item: Item) -> Hashed<AttributeGroup> {
+    Hashed::new(AttributeGroup::new(item.text(db)))
+}
+
+#[salsa::tracked]
+pub(crate) fn symbol(db: &dyn Db, item: Item) -> Hashed<SymbolInfo> {
+    Hashed::new(SymbolInfo::new(item.text(db)))
 }
 
 #[salsa::tracked]
@@ -118,8 +139,8 @@ fn comdat(db: &dyn Db, item: Item) -> ComdatInfo {
 }
 
 #[salsa::tracked]
-fn metadata(db: &dyn Db, item: Item) -> Metadata {
-    Metadata::new(item.text(db))
+fn metadata(db: &dyn Db, item: Item) -> Hashed<Metadata> {
+    Hashed::new(Metadata::new(item.text(db)))
 }
 
 #[salsa::tracked(returns(copy))]

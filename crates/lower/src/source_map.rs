@@ -21,6 +21,8 @@ pub struct SourceMap {
     pub library_calls: Vec<Origin>,
     /// Present if the function has debug information.
     pub marks: Option<debug::Marks>,
+    /// For `.rtl` text and the library, the function as it was written. Renaming keeps its cells, blocks and origins.
+    pub cell_form: Option<Box<rtl::Function>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,8 +30,9 @@ pub struct ValueSource {
     /// The name at its definition; for an unnamed value, an empty range where the name would be.
     pub name: TextRange,
     pub origin: Origin,
-    /// One cell for each scalar or vector member.
+    /// One cell for each scalar or vector member. A large aggregate that shares its members with another has none.
     pub cells: Range<Cell>,
+    pub is_read: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

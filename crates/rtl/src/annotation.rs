@@ -1,8 +1,8 @@
 //! Annotations: hints and client information attached to parts of a function.
 
-use base::{Block, Frequency};
+use base::{Block, Frequency, IndexVec};
 
-use crate::{Cell, Function, Origin};
+use crate::{CallId, Cell, Function, Origin};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
@@ -17,9 +17,9 @@ pub enum Subject {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Annotation {
-    /// On an exit: a weight for each successor, in the order of [`crate::Function::successors`].
+    /// On an exit: a weight for each target. The builder moves them to [`crate::Edge::weight`].
     BranchProb(Box<[u32]>),
-    /// On a block: replaces the estimate.
+    /// On a block: replaces the estimate. The builder moves it to [`crate::BlockData::frequency`].
     ExecutionFreq(Frequency),
     /// On a function: no combining, hoisting, chaining or slot filling.
     NoOptimization,
@@ -67,11 +67,6 @@ pub struct Control(pub u32);
 impl Annotation {
     pub const COLD: Frequency = Frequency::new(1.0 / 4096.0);
 
-    /// For a block that calls a cold function.
-    pub fn cold() -> Annotation {
-        Annotation::ExecutionFreq(Annotation::COLD)
-    }
-
     /// Whether it is only for readers, and so must leave the code as it is.
     pub fn is_remark(&self) -> bool {
         matches!(self, Annotation::Comment(_) | Annotation::Other { .. })
@@ -115,19 +110,62 @@ impl Annotations {
     pub fn iter(&self) -> impl Iterator<Item = &(Subject, Annotation)> {
         self.0.iter()
     }
+
+    pub(crate) fn renumber_blocks(&mut self, numbers: &IndexVec<Block, Block>) {
+        for (subject, _) in &mut self.0 {
+            if let Subject::Block(block) | Subject::Exit(block) = subject {
+                *block = numbers[*block];
+            }
+        }
+        self.0.sort_by_key(|(subject, _)| *subject);
+    }
 }
 
 impl Function {
+    pub fn mark(&self, cell: Cell) -> Option<&str> {
+        self.annotations.on(Subject::Cell(cell)).find_map(|annotation| match annotation {
+            Annotation::MarkReg(information) => Some(&**information),
+            _ => None,
+        })
+    }
+
+    pub fn is_pinned(&self, cell: Cell) -> bool {
+        self.annotations
+            .on(Subject::Cell(cell))
+            .any(|it| matches!(it, Annotation::Pin(_) | Annotation::Dedicated))
+    }
+
+    /// The name of the call's map, if it is a safepoint.
+    pub fn safepoint(&self, call: Subject) -> Option<&str> {
+        self.annotations.on(call).find_map(|annotation| match annotation {
+            Annotation::GcSafepoint(name) => Some(&**name),
+            _ => None,
+        })
+    }
+
+    pub fn return_args(&self, call: Subject) -> impl Iterator<Item = Cell> {
+        let annotations = self.annotations.on(call);
+        annotations.filter_map(|it| if let Annotation::ReturnArg(cell) = *it { Some(cell) } else { None })
+    }
+
+    /// The cells that are a call's last operands, and its last results.
+    pub fn roots(&self, call: CallId) -> impl Iterator<Item = Cell> {
+        let rest = &self.roots[self.roots.partition_point(|&(other, _)| other < call)..];
+        rest.iter().take_while(move |&&(other, _)| other == call).map(|&(_, cell)| cell)
+    }
+
+    /// The cells that a call's results go to, after those of its signature.
+    pub fn further_results(&self, call: CallId, subject: Subject) -> impl Iterator<Item = Cell> {
+        self.return_args(subject).filter(|&cell| !self.is_pinned(cell)).chain(self.roots(call))
+    }
+
     /// The statements and exits that a subject covers.
     pub fn origins_of(&self, subject: Subject) -> Vec<Origin> {
         match subject {
             Subject::Function | Subject::Cell(_) => Vec::new(),
             Subject::Statement(origin) => vec![origin],
-            Subject::Exit(block) => vec![self.blocks[block].exit_origin],
-            Subject::Block(block) => {
-                let statements = self.statements[self.blocks[block].statements].iter();
-                statements.map(|statement| statement.origin).chain([self.blocks[block].exit_origin]).collect()
-            }
+            Subject::Exit(block) => vec![self[self.blocks[block].exit].origin],
+            Subject::Block(block) => self.instructions(block).map(|value| self[value].origin).collect(),
         }
     }
 

@@ -1,21 +1,22 @@
 //! Moves pure nodes to blocks that run less often. A node that gains nothing keeps the source's order,
 //! which tends to keep few values alive.
 
-use base::{Block, Groups, IndexVec, index_vec};
+use base::{Block, ControlFlow, Groups, IndexVec, index_vec};
+use rtl::BinaryOp;
 
 use super::order::is_step;
-use super::{Flow, pays_to_hoist};
+use super::{Budget, REACH, before_loop, enclosing_loops, pays_to_hoist};
 use crate::uses::Use;
 use crate::{Dag, Node, Op};
 
-/// How many levels of the dominator tree a node may sink, and how many loops it may leave. It keeps the passes linear.
-const REACH: usize = 24;
+/// With so many uses, a base is worth the one register that replaces those of its offsets.
+const MANY_USES: usize = 8;
 
 /// Frequencies that differ by a smaller share count as equal.
 const TOLERANCE: f32 = 0.01;
 
 /// Sinks nodes towards their users.
-pub(super) fn sink(dag: &mut Dag, movable: &[Node], users: &Groups<Node, Use>, flow: &Flow) {
+pub(super) fn sink(dag: &mut Dag, movable: &[Node], users: &Groups<Node, Use>, flow: &ControlFlow) {
     let mut has_sunk: IndexVec<Node, bool> = index_vec![false; dag.nodes.len()];
     for &node in movable.iter().rev() {
         let home = dag[node].block;
@@ -43,7 +44,7 @@ pub(super) fn sink(dag: &mut Dag, movable: &[Node], users: &Groups<Node, Use>, f
 /// A counter's step also moves where it runs as often, to get past the old value's uses.
 fn rarest_place(
     dag: &Dag,
-    flow: &Flow,
+    flow: &ControlFlow,
     node: Node,
     uses: impl Iterator<Item = Block> + Clone,
 ) -> Option<Block> {
@@ -63,21 +64,27 @@ fn rarest_place(
     (dag.blocks[best].frequency.get() < limit).then_some(best)
 }
 
-/// Hoists nodes out of the loops in which their operands do not change.
-pub(super) fn hoist(dag: &mut Dag, movable: &[Node], flow: &Flow) {
-    if flow.loops.count() == 0 {
-        return;
-    }
+/// Hoists nodes out of the loops in which their operands do not change. Gives each that moved, with its old block.
+pub(super) fn hoist(
+    dag: &mut Dag,
+    movable: &[Node],
+    flow: &ControlFlow,
+    budget: &Budget,
+) -> Vec<(Node, Block)> {
+    let mut moves = Vec::new();
     for &node in movable {
         // A comparison is made again wherever it is used.
         if dag[node].op.is_comparison() {
             continue;
         }
-        for before in flow.before_loops(dag[node].block).take(REACH) {
+        let home = dag[node].block;
+        for from in enclosing_loops(flow, home) {
+            let before = before_loop(flow, from);
             // What an exit defines is not there yet at the end of its block.
             let is_ready = |&operand: &Node| flow.dominators.dominates(dag[operand].block, before);
             if !dag.operands(node).iter().all(is_ready)
                 || matches!(dag[dag.blocks[before].exit].op, Op::Site(_))
+                || !budget.allows(from, node)
             {
                 break;
             }
@@ -85,5 +92,25 @@ pub(super) fn hoist(dag: &mut Dag, movable: &[Node], flow: &Flow) {
                 dag.nodes[node].block = before;
             }
         }
+        moves.extend((dag[node].block != home).then_some((node, home)));
     }
+    moves
+}
+
+/// The offsets from a much used base that the front end has hoisted already, each with the one block in a loop that
+/// uses it. Going back there frees a register, at the price of an addition.
+pub(super) fn hoisted_offsets(
+    dag: &Dag,
+    movable: &[Node],
+    users: &Groups<Node, Use>,
+    flow: &ControlFlow,
+) -> Vec<(Node, Block)> {
+    let used_in_loop = |&node: &Node| {
+        let (base, _) = dag.as_binary_constant(node, BinaryOp::Add)?;
+        let mut blocks = users[node].iter().map(|each| dag[each.user].block);
+        let block = blocks.next().filter(|&first| blocks.all(|other| other == first))?;
+        let is_outside = !flow.loops.contains(flow.loops.innermost(block)?, dag[node].block);
+        (is_outside && users[base].len() >= MANY_USES).then_some((node, block))
+    };
+    movable.iter().filter_map(used_in_loop).collect()
 }

@@ -5,15 +5,19 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use syntax::Namespace;
 
-use super::Module;
-use crate::hashed::digest;
-use crate::input::Item;
+use super::{Module, attribute_group, metadata, named_type, symbol};
+use crate::hashed::{Hashed, digest};
+use crate::input::{Db, Item};
+
+/// Digests the body that replaces calls of an item. The pipeline makes that, and so must supply this.
+pub(crate) type CalleeDigest = fn(&dyn Db, Item) -> Option<u128>;
 
 /// One for each way to ask about a name. Asking for the nearest name is left out: only a fault leads to it, and
 /// functions with faults are not stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Question {
     Type,
+    TypeDefinition,
     AttributeGroup,
     Symbol,
     Comdat,
@@ -30,7 +34,7 @@ pub(crate) enum Question {
 impl Question {
     pub fn namespace(self) -> Namespace {
         match self {
-            Question::Type => Namespace::Type,
+            Question::Type | Question::TypeDefinition => Namespace::Type,
             Question::AttributeGroup => Namespace::AttributeGroup,
             Question::Symbol | Question::Inlinable | Question::TextSymbol | Question::Labels => {
                 Namespace::Symbol
@@ -74,15 +78,16 @@ impl Module<'_> {
     }
 
     /// A digest of just what lowering would be told.
-    pub fn answer(&self, question: Question, name: &[u8]) -> u64 {
-        let text: &dyn lower::text::Module = self;
+    pub fn answer(&self, question: Question, name: &[u8], callees: CalleeDigest) -> u64 {
+        let text: &dyn lower::rtl_text::Module = self;
         let answer = match question {
-            Question::Type => digest(&self.named_type(name)),
-            Question::AttributeGroup => digest(&self.attribute_group(name)),
-            Question::Symbol => digest(&self.symbol(name)),
+            Question::Type => self.fact(question, name, named_type).map_or(0, Hashed::digest),
+            Question::TypeDefinition => digest(&self.type_definition(name)),
+            Question::AttributeGroup => self.fact(question, name, attribute_group).map_or(0, Hashed::digest),
+            Question::Symbol => self.fact(question, name, symbol).map_or(0, Hashed::digest),
             Question::Comdat => digest(&self.comdat(name)),
-            Question::Metadata => digest(&self.metadata(name)),
-            Question::Inlinable => digest(&self.inlinable(name)),
+            Question::Metadata => self.fact(question, name, metadata).map_or(0, Hashed::digest),
+            Question::Inlinable => self.callee(name).and_then(|item| callees(self.db, item)).unwrap_or(0),
             Question::TextSymbol => digest(&text.symbol(name)),
             Question::Operator => digest(&text.operator(name)),
             Question::Labels => digest(&text.labels(name)),

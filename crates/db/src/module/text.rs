@@ -1,16 +1,15 @@
 //! The same for the items of an `.rtl` file.
 
-use lower::text::{self, OperatorInfo, SymbolInfo, TargetInfo};
+use lower::rtl_text::{self, OperatorInfo, SymbolInfo, TargetInfo};
 use rtl::Platform;
 use rtl::unit::Name;
 use syntax::{ItemKind, Namespace};
 
-use super::{Module, Question};
+use super::{Module, Question, known_target};
 use crate::Db;
 use crate::input::{Item, Space, find, nearest};
-use crate::options::known_target;
 
-impl text::Module for Module<'_> {
+impl rtl_text::Module for Module<'_> {
     fn platform(&self) -> Platform {
         self.platform
     }
@@ -60,7 +59,7 @@ fn operator(db: &dyn Db, item: Item) -> OperatorInfo {
 
 #[salsa::tracked]
 fn labels(db: &dyn Db, item: Item) -> Vec<Name> {
-    text::computed_labels(&syntax::rtl::parse(item.text(db)))
+    rtl_text::computed_labels(&syntax::rtl::parse(item.text(db)))
 }
 
 #[salsa::tracked]

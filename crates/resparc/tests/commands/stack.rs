@@ -134,3 +134,20 @@ fn stack_usage_places_plain_ir_and_leaves_the_object_alone() {
     folder.succeed("cc -O2 -c shapes.c -fstack-usage");
     assert!(folder.read("shapes.o") == folder.read("plain.o"));
 }
+
+#[test]
+fn a_loop_with_more_constants_than_registers_spills_none() {
+    let folder = Folder::with_samples();
+    for (argument, flags) in
+        [("\"s#\"", "-fPIC"), ("\"s#\"", "-fno-pic"), ("table + 9000 * #", "-fPIC"), ("p + 9000 * #", "")]
+    {
+        let case = |n: u32| {
+            format!("case {n}: h({}, {}); break;", argument.replace('#', &n.to_string()), n * 104_729)
+        };
+        let cases: String = (1..=200).map(case).collect();
+        let head = "int op(void); void h(const char *, long); extern char table[]; void f(char *p)";
+        folder.write("a.c", format!("{head} {{ for (;;) switch (op()) {{ default: return; {cases} }} }}"));
+        folder.succeed(&format!("cc -O2 -c -fstack-usage {flags} a.c"));
+        assert_eq!(folder.text("a.su").split('\t').nth(1), Some("176"), "{argument} {flags}");
+    }
+}

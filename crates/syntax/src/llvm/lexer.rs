@@ -6,9 +6,13 @@ use crate::TextRange;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
+const NO_NUMBER: u16 = u16::MAX;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Token {
     pub kind: SyntaxKind,
+    /// What [`Token::small_number`] gives, or else [`NO_NUMBER`]. It fits in what would be padding.
+    number: u16,
     pub(super) start: u32,
     pub(super) end: u32,
 }
@@ -22,6 +26,12 @@ impl Token {
     #[inline]
     pub fn text(self, source: &str) -> &str {
         &source[self.start as usize..self.end as usize]
+    }
+
+    /// The 7 of `7`, `%7` or `i7`, which the lexer works out as it passes. Longer numbers must be read from the text.
+    #[inline]
+    pub fn small_number(self) -> Option<u32> {
+        (self.number != NO_NUMBER).then_some(self.number.into())
     }
 
     /// Whether only indentation comes before it on its line.
@@ -60,14 +70,50 @@ impl<'a> Lexer<'a> {
 
     #[inline(always)]
     pub(super) fn next_token_or_comment(&mut self) -> Token {
-        let mut start = self.position;
-        while matches!(self.text.get(start), Some(b' ' | b'\t'..=b'\r')) {
-            start += 1;
-        }
-        let (kind, end) = token_at(self.text, start);
+        let text = self.text;
+        // One space is the usual gap, and passing it here takes no branch.
+        let mut start = self.position + usize::from(text.get(self.position) == Some(&b' '));
+        let (kind, end, number) = loop {
+            let Some(&first) = text.get(start) else { break (End, start, NO_NUMBER) };
+            let numbered = |kind, digits| small_number(text, digits).map(|(end, number)| (kind, end, number));
+            let plain = |(kind, end)| (kind, end, NO_NUMBER);
+            match first {
+                b' ' | b'\t'..=b'\r' => start += 1,
+                b',' => break plain((Comma, start + 1)),
+                b'=' => break plain((Equals, start + 1)),
+                b'%' if let Some(token) = numbered(LocalName, start + 1) => break token,
+                b'0'..=b'9' if let Some(token) = numbered(Integer, start) => break token,
+                b'i' if let Some(token) = numbered(IntType, start + 1) => break token,
+                b'a'..=b'z' if let Some(keyword) = short_keyword(text, start) => break plain(keyword),
+                _ => break plain(token_at(text, start)),
+            }
+        };
         self.position = end;
-        Token { kind, start: start as u32, end: end as u32 }
+        Token { kind, number, start: start as u32, end: end as u32 }
     }
+}
+
+/// The end and the value of digits that end a token, as in nearly half of all tokens. This and [`short_keyword`] look
+/// at a fixed number of bytes, which needs one check of bounds. Whatever they refuse is left to [`token_at`].
+#[inline(always)]
+fn small_number(text: &[u8], start: usize) -> Option<(usize, u16)> {
+    let mut number = 0_u32;
+    for (length, &byte) in text.get(start..)?.first_chunk::<6>()?.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => number = number * 10 + u32::from(byte - b'0'),
+            _ if length == 0 || byte == b':' || is_name_byte(byte) => return None,
+            _ => return Some((start + length, u16::try_from(number).ok()?)),
+        }
+    }
+    None
+}
+
+#[inline(always)]
+fn short_keyword(text: &[u8], start: usize) -> Option<(SyntaxKind, usize)> {
+    let window = text.get(start..)?.first_chunk::<16>()?;
+    let length = 1 + window[1..].iter().position(|&byte| !is_name_byte(byte))?;
+    let kind = SyntaxKind::of_short_word(window, length).filter(|_| window[length] != b':')?;
+    Some((kind, start + length))
 }
 
 #[inline(always)]
@@ -93,8 +139,6 @@ fn token_at(text: &[u8], start: usize) -> (SyntaxKind, usize) {
             Some(end) => (Comment, end),
             None => (UnclosedComment, text.len()),
         },
-        b'=' => (Equals, next),
-        b',' => (Comma, next),
         b'*' => (Star, next),
         b'|' => (Bar, next),
         b':' => (Colon, next),

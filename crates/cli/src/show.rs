@@ -1,0 +1,110 @@
+//! `resparc show`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Args, ValueEnum};
+use db::Stage;
+
+use crate::flags::{self, Flags};
+use crate::output;
+use crate::source::Source;
+
+#[derive(Args)]
+pub struct Show {
+    /// LLVM IR, RTL, C or C++; `-` reads standard input
+    file: PathBuf,
+    /// The stage to print, which `json` and `html` do not need
+    #[arg(long, value_parser = flags::one_of(Shown::all()))]
+    stage: Option<Shown>,
+    /// Print only this function
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// How to print it
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(Clone, Copy)]
+enum Shown {
+    Stage(Stage),
+    Stack,
+}
+
+impl Shown {
+    fn all() -> [(&'static str, Shown); Stage::ALL.len() + 1] {
+        let stage = |stage: &Stage| (stage.name(), Shown::Stage(*stage));
+        std::array::from_fn(|index| Stage::ALL.get(index).map_or(("stack", Shown::Stack), stage))
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// For reading
+    Text,
+    /// For Graphviz: the DAG, the control flow, or for `color` the interference graph
+    Dot,
+    /// The allocation or the stack usage, one object to a function and a line
+    Json,
+    /// One page with the stages side by side
+    Html,
+}
+
+impl Show {
+    pub fn run(self) -> Result<()> {
+        let function = self.function.as_deref().map(|name| name.strip_prefix('@').unwrap_or(name));
+        let text = match self.stage {
+            None => self.stage(None, function)?,
+            Some(Shown::Stage(stage)) => self.stage(Some(stage), function)?,
+            Some(Shown::Stack) => self.stack(function)?,
+        };
+        output::print(text)
+    }
+
+    fn stack(&self, function: Option<&str>) -> Result<String> {
+        let is_json = matches!(self.format, Format::Json);
+        ensure!(is_json || matches!(self.format, Format::Text), "`stack` is only shown as text or JSON");
+        let settings = &self.flags.settings();
+        let usage = Source::load(&self.file, settings)?.compile(settings, |db| db.stack_usage())?;
+        let functions: Vec<_> = match function {
+            None => (0..usage.frames.len()).collect(),
+            Some(name) => {
+                let first = usage.frames.iter().position(|frame| frame.function == name);
+                usage.path(first.with_context(|| format!("no function named `{name}` is defined"))?).collect()
+            }
+        };
+        let functions = functions.into_iter();
+        Ok(if is_json { pictures::json::stack_usage(&usage, functions) } else { usage.table(functions) })
+    }
+
+    fn stage(&self, stage: Option<Stage>, function: Option<&str>) -> Result<String> {
+        let settings = &self.flags.settings();
+        let source = || Source::load(&self.file, settings);
+        Ok(match (self.format, stage) {
+            (Format::Text | Format::Dot, None) => {
+                bail!("`--stage` must name one of {}", Shown::all().map(|(name, _)| name).join(", "))
+            }
+            (Format::Text, Some(stage)) => source()?.compile(settings, |db| db.show(stage, function))?,
+            (Format::Dot | Format::Html, Some(Stage::Parse)) => {
+                bail!("the `parse` stage is only shown as text")
+            }
+            (Format::Dot, Some(stage)) => source()?.compile(settings, |db| db.graphs(stage, function))?,
+            (Format::Json, None | Some(Stage::Color | Stage::Code)) => source()?.compile(settings, |db| {
+                db.reports(function).map(|reports| pictures::json::allocations(db.text(), &reports))
+            })?,
+            (Format::Json, Some(stage)) => {
+                bail!(
+                    "`--format json` gives the allocation, and the `{}` stage has none: leave out `--stage`",
+                    stage.name()
+                )
+            }
+            (Format::Html, stage) => source()?.compile(settings, |db| {
+                let title = self.file.file_name().unwrap_or_default().to_string_lossy();
+                let functions = db.page(function)?;
+                Ok(pictures::page::page(&title, db.text(), &functions, stage.map(Stage::name)))
+            })?,
+        })
+    }
+}
