@@ -68,15 +68,6 @@ impl Draft {
         self.integers.reserve(instructions / 8);
     }
 
-    /// Forgets every value, for a draft that has no block and only evaluates constants.
-    pub fn clear_values(&mut self) {
-        self.function.values.clear();
-        self.function.operands = base::Pool::default();
-        self.integers.clear();
-        self.other_constants.clear();
-        self.body.clear();
-    }
-
     /// A scalar integer of at most 64 bits, from the low bits.
     #[inline]
     pub fn int(&mut self, ty: Type, bits: i64) -> Value {
