@@ -11,6 +11,7 @@ mod graph;
 mod groups;
 mod loops;
 mod pool;
+mod scoped;
 
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +25,7 @@ pub use groups::Groups;
 pub use index_vec::{IndexVec, index_vec};
 pub use loops::{Loop, Loops};
 pub use pool::{List, Pool};
+pub use scoped::ScopedTable;
 
 /// Declares a `u32` index type that prints by the given format, such as `"b{}"`.
 #[macro_export]

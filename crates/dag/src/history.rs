@@ -1,6 +1,6 @@
 //! What each cell holds at each of the RTL's instructions, for debuggers.
 
-use base::{Block, Frontiers, Groups, IndexVec, index_vec};
+use base::{Block, Frontiers, Groups, IndexVec, ScopedTable};
 use rtl::{Cell, Function, Op, Origin, Value};
 
 /// A walk of the dominator tree, in which *time* counts the changes so far.
@@ -25,18 +25,11 @@ impl History {
         let (dominators, joins) = (&function.flow().dominators, joins(function));
         let mut history = History::default();
         history.changes.extend(function.cells.names().map(|(cell, value, _)| (cell, Some(value))));
-        let mut held: IndexVec<Cell, Option<Value>> = index_vec![None; function.cells.count()];
-        let (mut scopes, mut undo) = (Vec::<(Block, usize)>::new(), Vec::new());
+        let mut held = ScopedTable::new(function.cells.count());
         for &block in dominators.preorder() {
-            while let Some((_, mark)) = scopes.pop_if(|(top, _)| *top != dominators.parent(block)) {
-                for (cell, value) in undo.drain(mark..).rev() {
-                    held[cell] = value;
-                    history.changes.push((cell, value));
-                }
-            }
-            scopes.push((block, undo.len()));
+            held.enter(dominators, block, |cell, value| history.changes.push((cell, value)));
             let mut set = |history: &mut History, cell: Cell, value| {
-                undo.push((cell, std::mem::replace(&mut held[cell], value)));
+                held.set(cell, value);
                 history.changes.push((cell, value));
             };
             // Where different bindings meet, the cell is lost unless the block binds it to a parameter at once.

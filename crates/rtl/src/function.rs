@@ -184,6 +184,12 @@ impl Function {
         if let Op::Int(constant) = self.values[value].op { Some(constant) } else { None }
     }
 
+    /// The limbs of an [`Op::Wide`] of so many bits as words, the lowest first. Each lies in the low bits of its number.
+    pub fn words(&self, limbs: List<u64>, bits: u32, word_bits: u32) -> impl Iterator<Item = i64> {
+        let word = move |start: u32| (self.limbs[limbs][start as usize / 64] >> (start % 64)) as i64;
+        (0..bits).step_by(word_bits as usize).map(word)
+    }
+
     #[inline]
     pub fn block_params(&self, block: Block) -> &[Value] {
         &self.definitions[self.blocks[block].params]

@@ -11,7 +11,7 @@ mod repair;
 #[cfg(test)]
 mod tests;
 
-use base::{Block, Groups, IndexVec, index_vec};
+use base::{Block, Groups, IndexVec, ScopedTable, index_vec};
 use smallvec::SmallVec;
 
 pub use self::repair::repair;
@@ -38,15 +38,10 @@ pub fn rename(draft: &mut Draft) {
     let mut is_renamed = index_vec![true; draft.cells.count()];
     pinned_cells(draft).for_each(|cell| is_renamed[cell] = false);
     let joins = joins::joins(draft, &flow, &is_renamed);
-    let values = index_vec![None; draft.cells.count()];
-    let mut renamer = Renamer { draft, joins, is_renamed, values, undo: Vec::new() };
-
-    let mut scopes: Vec<(Block, usize)> = Vec::new();
+    let values = ScopedTable::new(draft.cells.count());
+    let mut renamer = Renamer { draft, joins, is_renamed, values };
     for &block in flow.dominators.preorder() {
-        while let Some((_, mark)) = scopes.pop_if(|(top, _)| *top != flow.dominators.parent(block)) {
-            renamer.undo.drain(mark..).rev().for_each(|(cell, value)| renamer.values[cell] = value);
-        }
-        scopes.push((block, renamer.undo.len()));
+        renamer.values.enter(&flow.dominators, block, |_, _| {});
         renamer.block(block);
     }
     draft.resolve_copies();
@@ -81,8 +76,7 @@ struct Renamer<'a> {
     joins: Groups<Block, Cell>,
     is_renamed: IndexVec<Cell, bool>,
     /// What each cell holds at this point of the walk.
-    values: IndexVec<Cell, Option<Value>>,
-    undo: Vec<(Cell, Option<Value>)>,
+    values: ScopedTable<Cell, Value>,
 }
 
 impl Renamer<'_> {
@@ -111,7 +105,7 @@ impl Renamer<'_> {
         let params = self.draft.add_params(block, cells.iter().map(|&(_, ty)| ty));
         for ((cell, _), position) in cells.into_iter().zip(params.range()) {
             let param = self.draft.definitions.items()[position];
-            self.set(cell, param);
+            self.values.set(cell, Some(param));
             if self.draft.cells.kind(cell) == CellKind::Variable {
                 self.draft.effect(Op::Bind(cell), &[param]);
             }
@@ -125,7 +119,7 @@ impl Renamer<'_> {
         let replacement = match op {
             Op::Read(cell) if self.is_renamed[cell] => Some(self.get(cell)),
             Op::Assign(cell) if self.is_renamed[cell] => {
-                self.set(cell, operands[0]);
+                self.values.set(cell, Some(operands[0]));
                 if self.draft.cells.kind(cell) != CellKind::Variable {
                     return self.draft.rewrite(value, Op::Nothing, &[]);
                 }
@@ -156,10 +150,6 @@ impl Renamer<'_> {
 
     fn get(&mut self, cell: Cell) -> Value {
         let ty = self.draft.cells.ty(cell);
-        self.values[cell].unwrap_or_else(|| self.draft.undefined(ty))
-    }
-
-    fn set(&mut self, cell: Cell, value: Value) {
-        self.undo.push((cell, self.values[cell].replace(value)));
+        self.values.get(cell).unwrap_or_else(|| self.draft.undefined(ty))
     }
 }

@@ -82,11 +82,8 @@ impl Legalizer<'_> {
             R::Int(constant) => self.integer(ty.bits(), constant).parts,
             R::Float(bits) => self.float_constant(ty, bits.into()).parts,
             R::Wide(limbs) => {
-                let (limbs, starts) =
-                    (&self.function.limbs[limbs], (0..ty.bits()).step_by(self.word_bits as usize));
-                starts
-                    .map(|start| self.out.constant((limbs[start as usize / 64] >> (start % 64)) as i64))
-                    .collect()
+                let words = self.function.words(limbs, ty.bits(), self.word_bits);
+                words.map(|word| self.out.constant(word)).collect()
             }
             R::Undefined => smallvec![self.out.undefined(self.part_type(ty)); self.part_count(ty)],
             R::Slot(slot) => smallvec![self.slot_address(slot)],

@@ -104,10 +104,8 @@ impl<'a> Contents<'a> {
         match self.function[value].op {
             _ if !matches!(ty.class(), Class::Int | Class::Float) => None,
             rtl::Op::Wide(limbs) => {
-                let (limbs, starts) =
-                    (&self.function.limbs[limbs], (0..ty.bits()).step_by(word_bits as usize));
-                let word = |start: u32| (limbs[start as usize / 64] >> (start % 64)) as i64;
-                Some(starts.map(|start| Part { base: Base::Zero, addend: word(start) }).collect())
+                let words = self.function.words(limbs, ty.bits(), word_bits);
+                Some(words.map(|addend| Part { base: Base::Zero, addend }).collect())
             }
             rtl::Op::Int(constant) => {
                 let shifts = (0..ty.bits()).step_by(word_bits as usize);
