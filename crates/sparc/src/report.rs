@@ -2,7 +2,8 @@
 //!
 //! Nothing is logged while allocating, so a build pays nothing and the report cannot disagree with the code. A live
 //! range runs from a write to the last read, as the allocation checker's backward pass finds it. That is less than
-//! [`places`](mod@crate::places) tells a debugger, which also wants the copies that nothing reads again.
+//! [`places`](mod@crate::places) tells a debugger, which also wants the copies that nothing reads again. It does not
+//! follow from that and liveness: most spilled values linger in their old register, and would seem never to leave it.
 
 mod fates;
 mod flow;
