@@ -18,7 +18,7 @@ pub const MAX_FILE_BYTES: u64 = u32::MAX as u64;
 /// What a query sees. The editor adds queries of its own.
 #[salsa::db]
 pub trait Db: salsa::Database {
-    /// Salsa does not see this read, so a query may use it only through `find` and `nearest`.
+    /// Salsa does not see this read, so a query may use it only through `find`, `find_all` and `nearest`.
     fn directory(&self) -> &Directory;
 
     fn ledger(&self) -> Option<&Ledger>;
@@ -73,6 +73,14 @@ pub(crate) fn find(db: &dyn Db, space: Space, name: &[u8]) -> Option<Item> {
         None => _ = Settings::get(db).additions(db),
     }
     item
+}
+
+/// The first item of each name in a namespace, in an order that no query's result may depend on.
+pub(crate) fn find_all(db: &dyn Db, namespace: Namespace) -> impl Iterator<Item = Item> {
+    Settings::get(db).additions(db);
+    let space = Space::Named(namespace);
+    let names = db.directory().names.iter().filter(move |(own, _)| *own == space);
+    names.filter_map(move |(_, name)| find(db, space, name))
 }
 
 /// The name that an unknown one is most likely a slip for. Only a new name or the loss of that one changes it.

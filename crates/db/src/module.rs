@@ -8,15 +8,17 @@ mod text;
 
 use std::cell::RefCell;
 
-use lower::{AttributeGroup, ComdatInfo, Metadata, ModuleFlags, NamedType, SymbolInfo, TypeDefinition};
+use lower::{
+    AttributeGroup, ComdatInfo, EndlessTypes, Metadata, ModuleFlags, NamedType, SymbolInfo, TypeDefinition,
+};
 use rtl::{Align, Platform, SymbolFacts};
-use syntax::ItemKind;
+use syntax::{ItemKind, Namespace};
 
 use self::reads::Reads;
 pub(crate) use self::reads::{CalleeDigest, Question, Read};
 pub(crate) use self::target::{code_model, file_target, known_target, language, object_options};
 use crate::hashed::Hashed;
-use crate::input::{Item, Space, find};
+use crate::input::{Item, Space, find, find_all};
 use crate::{Db, Language, Optimization};
 
 pub(crate) struct Module<'db> {
@@ -117,10 +119,18 @@ fn type_definition(db: &dyn Db, item: Item) -> TypeDefinition {
     TypeDefinition::new(item.text(db))
 }
 
-/// It reads definitions and no other layout, so a type that contains itself makes no cycle among the queries.
+/// Nearly always empty, so an edit of one type goes no further through this.
+#[salsa::tracked]
+fn endless_types(db: &dyn Db) -> EndlessTypes {
+    let types = find_all(db, Namespace::Type).map(|item| (&**item.name(db), type_definition(db, item)));
+    EndlessTypes::new(types.collect())
+}
+
+/// It asks for the layouts of its members, and `endless_types` breaks every cycle among those.
 #[salsa::tracked]
 fn named_type(db: &dyn Db, item: Item) -> Hashed<NamedType> {
-    Hashed::new(lower::named_type(type_definition(db, item), &Module::of(db)))
+    let refused = endless_types(db).get(item.name(db)).cloned();
+    Hashed::new(refused.unwrap_or_else(|| lower::named_type(type_definition(db, item), &Module::of(db))))
 }
 
 #[salsa::tracked]

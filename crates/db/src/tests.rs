@@ -423,3 +423,24 @@ fn a_panic_names_its_function_and_stage_and_spares_the_others() {
     assert!(bug.is_internal() && !fault.is_internal());
     assert_eq!(&db.text()[fault.range.clone().unwrap()], "%missing");
 }
+
+#[test]
+fn types_that_contain_themselves_are_refused_alike_after_any_edits() {
+    let user = "@g = global %b zeroinitializer\n";
+    let (a, b) = ("%a = type { i8, %b }\n", "%b = type { %c, %a }\n");
+    let chain = String::from_iter((1..300).map(|link| format!("%c{link} = type {{ %c{} }}\n", link - 1)));
+    let mut db = Database::new(options(), Retention::ForEdits);
+    for (types, is_sound) in [
+        (format!("%a = type i8\n{b}%c = type i8\n"), true),
+        (format!("{a}{b}%c = type i8\n"), false),
+        (format!("{b}{a}%c = type i8\n"), false),
+        (format!("{a}%c = type i8\n"), false),
+        (format!("%a = type i8\n{b}%c = type %c299\n%c0 = type i8\n{chain}"), false),
+        (format!("%a = type i8\n{b}%c = type %c250\n%c0 = type i8\n{chain}"), true),
+    ] {
+        let text = types + user;
+        db.set_text(text.clone());
+        assert_eq!(db.object().is_ok(), is_sound);
+        assert_eq!(db.object(), cold(&text, options(), Retention::OneShot));
+    }
+}

@@ -48,7 +48,7 @@ impl Parser<'_> {
             }
             ItemKind::Variable => self.variable(),
             ItemKind::Type => {
-                self.type_names = TypeNames::Unread;
+                self.type_names = TypeNames::Unread { own: self.cursor.text() };
                 self.type_definition().map(|_| None)
             }
             ItemKind::Comdat => ComdatInfo::read(&mut self.cursor).map(|_| None),

@@ -48,7 +48,7 @@ pub use source_map::{LabelSource, SourceMap, ValueSource};
 pub use symbol::{SymbolInfo, symbol_name};
 pub use syntax::Diagnostic;
 pub use target::{ModuleFlags, platform, triple};
-pub use types::NamedType;
+pub use types::{EndlessTypes, NamedType};
 
 /// The first fault ends the reading of an instruction or an item.
 type Result<T = ()> = std::result::Result<T, Box<Diagnostic>>;

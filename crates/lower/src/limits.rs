@@ -8,6 +8,10 @@ use crate::{Result, error};
 /// Types within types, through names too, and constants within constants.
 pub(crate) const NESTING: u32 = 256;
 
+pub(crate) fn too_deep() -> String {
+    format!("this is nested more than {NESTING} levels deep")
+}
+
 pub const INTEGER_BITS: u32 = Type::MAX_BITS;
 
 pub const VECTOR_LANES: u32 = Type::MAX_LANES;

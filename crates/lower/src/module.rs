@@ -1,5 +1,7 @@
 //! What lowering may ask about the rest of the file.
 
+use std::borrow::Cow;
+
 use rtl::{Align, Platform};
 use syntax::llvm::{Cursor, Parse, SyntaxKind as K, key, parse};
 
@@ -22,7 +24,7 @@ pub trait Module {
 
     fn type_definition(&self, name: &[u8]) -> Option<&TypeDefinition>;
 
-    /// What [`crate::named_type`] makes of the definition.
+    /// What the file's [`EndlessTypes`](crate::EndlessTypes) have for it, or else what [`crate::named_type`] makes.
     fn named_type(&self, name: &[u8]) -> Option<&NamedType>;
 
     fn attribute_group(&self, name: &[u8]) -> Option<&AttributeGroup>;
@@ -47,6 +49,22 @@ impl TypeDefinition {
 
     pub(crate) fn cursor(&self) -> Cursor<'_> {
         self.0.header()
+    }
+
+    /// The keys of the named types that it contains, and does not only point to.
+    pub(crate) fn members(&self) -> impl Iterator<Item = Cow<'_, [u8]>> {
+        let mut cursor = self.cursor();
+        cursor.eat(K::LocalName);
+        std::iter::from_fn(move || {
+            loop {
+                match cursor.peek() {
+                    K::End => return None,
+                    K::LocalName if cursor.peek_ahead(1) != K::Star => return Some(key(cursor.take())),
+                    K::OpenParen => cursor.skip().ok()?,
+                    _ => cursor.advance(),
+                }
+            }
+        })
     }
 }
 

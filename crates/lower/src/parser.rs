@@ -15,7 +15,6 @@ mod operator;
 mod terminator;
 mod ty;
 
-use std::borrow::Cow;
 use std::collections::hash_map::Entry;
 
 use base::Block;
@@ -36,11 +35,9 @@ pub(crate) struct Parser<'a, N = NoLocals> {
     pub(crate) types: &'a Types<'a>,
     pub(crate) cursor: Cursor<'a>,
     pub(crate) names: N,
-    pub(crate) type_names: TypeNames,
+    pub(crate) type_names: TypeNames<'a>,
     /// How many members of aggregates have been read as operands.
     pub(crate) members_read: usize,
-    /// The definitions that [`TypeNames::Expanded`] has read; `None` while one is being read.
-    expanded_types: FxHashMap<Cow<'a, [u8]>, Option<Ty>>,
     /// What the module has answered, by token.
     globals: FxHashMap<&'a str, (&'a SymbolInfo, Option<Flags>)>,
     groups: FxHashMap<&'a str, Option<&'a AttributeGroup>>,
@@ -99,7 +96,6 @@ impl<'a, N: Names<'a>> Parser<'a, N> {
             names,
             type_names: TypeNames::Resolved,
             members_read: 0,
-            expanded_types: FxHashMap::default(),
             globals: FxHashMap::default(),
             groups: FxHashMap::default(),
             alias_paths: module.wants_hints().then(|| alias::AliasPaths::new(module)),
@@ -239,6 +235,6 @@ impl<'a, N: Names<'a>> Parser<'a, N> {
     }
 
     fn too_deep(&self) -> Box<Diagnostic> {
-        self.cursor.error(format!("this is nested more than {} levels deep", limits::NESTING))
+        self.cursor.error(limits::too_deep())
     }
 }

@@ -4,6 +4,7 @@
 //! a field only when it is asked for, so a function pays for the fields that it uses.
 
 mod named;
+mod nesting;
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -16,6 +17,8 @@ use smallvec::SmallVec;
 
 use self::named::Closure;
 pub use self::named::NamedType;
+pub use self::nesting::EndlessTypes;
+pub(crate) use self::nesting::contains_itself;
 use crate::Module;
 
 id! {

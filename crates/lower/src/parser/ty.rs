@@ -4,27 +4,26 @@ use rtl::Type;
 use syntax::llvm::{SyntaxKind as K, key};
 
 use super::{Names, NoLocals, Parser};
-use crate::types::{FieldTypes, Layout, Ty, Types, Wanted};
+use crate::types::{FieldTypes, Layout, Ty, Types, Wanted, contains_itself};
 use crate::{Diagnostic, Module, NamedType, Result, TypeDefinition, error, limits};
 
 const IN_DEFINITION: &str = "in the definition of ";
 
 /// What becomes of a type's name.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum TypeNames {
+pub(crate) enum TypeNames<'a> {
     /// The module gives its layout.
     Resolved,
-    /// Its definition is read, to work out that layout. So no answer of the module waits for another.
-    Expanded,
-    /// It need only be defined, in a type's own item. Or a chain of types would be read again from each link.
-    Unread,
+    /// It need only be defined, in the item of the type `own`. So one fault is not reported again in each type around it.
+    Unread { own: &'a str },
 }
 
-/// Lays out a named type. Of the module's items, it asks only for [`Module::type_definition`].
+/// Lays out a named type that is none of the file's [`EndlessTypes`](crate::EndlessTypes).
 pub fn named_type(definition: &TypeDefinition, module: &dyn Module) -> NamedType {
     let types = Types::new(module);
+    // Asking first keeps the parser's frames, which may be many for each type, out of the recursion.
+    definition.members().for_each(|name| _ = types.named(name));
     let mut parser = Parser::new(module, &types, definition.cursor(), NoLocals);
-    parser.type_names = TypeNames::Expanded;
     let name = parser.cursor.text();
     NamedType(parser.type_definition().map(|ty| types.export(name, ty)).map_err(|fault| fault.message))
 }
@@ -212,7 +211,7 @@ impl<'a, N: Names<'a>> Parser<'a, N> {
         let lanes = self.cursor.unsigned()?;
         self.cursor.expect(K::X)?;
         let mark = self.cursor.mark();
-        let is_unread = self.type_names == TypeNames::Unread && self.cursor.peek() == K::LocalName;
+        let is_unread = self.type_names != TypeNames::Resolved && self.cursor.peek() == K::LocalName;
         let element = self.ty()?;
         if is_unread {
             return self.cursor.expect(K::CloseAngle).map(|()| element);
@@ -239,35 +238,23 @@ impl<'a, N: Names<'a>> Parser<'a, N> {
             true => error(range, message),
             false => error(range, format!("{IN_DEFINITION}`{token}`: {message}")),
         };
-        if self.type_names == TypeNames::Resolved {
-            return self.types.named(name).ok_or_else(undefined)?.map_err(faulty);
-        } else if let Some(&known) = self.expanded_types.get(&name) {
-            return known.ok_or_else(|| error(range, format!("the type `{token}` contains itself")));
+        match self.type_names {
+            TypeNames::Resolved => self.types.named(name).ok_or_else(undefined)?.map_err(faulty),
+            TypeNames::Unread { own } if key(own) == name => Err(error(range, contains_itself(token))),
+            TypeNames::Unread { .. } => {
+                self.module.type_definition(&name).map(|_| self.types.opaque(token)).ok_or_else(undefined)
+            }
         }
-        let definition = self.module.type_definition(&name).ok_or_else(undefined)?;
-        if self.type_names == TypeNames::Unread {
-            return Ok(self.types.opaque(token));
-        }
-        let user = std::mem::replace(&mut self.cursor, definition.cursor());
-        let result = self.type_definition();
-        self.cursor = user;
-        result.map_err(|fault| faulty(&fault.message))
     }
 
     /// `%name = type ...`
     pub(crate) fn type_definition(&mut self) -> Result<Ty> {
         let token = self.cursor.take();
         self.cursor.expect_all(&[K::Equals, K::Type])?;
-        self.expanded_types.insert(key(token), None);
-        let result = match self.cursor.peek() {
+        match self.cursor.peek() {
             K::OpenBrace | K::OpenAngle => self.bracketed_type(Some(token)),
             _ if self.cursor.eat(K::Opaque) => Ok(self.types.opaque(token)),
             _ => self.nested(Self::element_type),
-        };
-        match result {
-            Ok(ty) => self.expanded_types.insert(key(token), Some(ty)),
-            Err(_) => self.expanded_types.remove(&key(token)),
-        };
-        result
+        }
     }
 }

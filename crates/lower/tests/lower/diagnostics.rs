@@ -333,9 +333,9 @@ fn a_chain_of_types_is_refused_only_where_it_is_used() {
              @endless = global %ping zeroinitializer"
         ),
         expect![[r#"
-            in the definition of `%t19743`: this is nested more than 256 levels deep
+            in the definition of `%t19999`: this is nested more than 256 levels deep
                 @deep = global «%t19999» zeroinitializer
-            in the definition of `%pong`: the type `%ping` contains itself
+            in the definition of `%ping`: the type `%ping` contains itself
                 @endless = global «%ping» zeroinitializer
         "#]],
     );

@@ -3,7 +3,9 @@
 use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
 
-use resparc_lower::{AttributeGroup, ComdatInfo, Metadata, Module, NamedType, SymbolInfo, TypeDefinition};
+use resparc_lower::{
+    AttributeGroup, ComdatInfo, EndlessTypes, Metadata, Module, NamedType, SymbolInfo, TypeDefinition,
+};
 use rtl::{Os, Platform};
 use syntax::llvm::{outline, parse};
 use syntax::{Item, ItemKind, Language};
@@ -13,11 +15,12 @@ type Table<T> = HashMap<Vec<u8>, T>;
 pub struct File {
     pub items: Vec<Item>,
     pub wants_hints: bool,
-    /// How often a type's definition has been asked for, and how often metadata has.
+    /// How often a type's definition has been read or asked for, and how often metadata has.
     pub definitions_read: Cell<usize>,
     pub metadata_read: Cell<usize>,
     platform: Platform,
     types: Table<(TypeDefinition, OnceCell<NamedType>)>,
+    endless_types: EndlessTypes,
     groups: Table<AttributeGroup>,
     symbols: Table<SymbolInfo>,
     comdats: Table<ComdatInfo>,
@@ -34,11 +37,11 @@ impl File {
         let triples = table(text, &items, &[ItemKind::Triple], resparc_lower::triple);
         let stated = triples.values().flatten().find_map(|triple| resparc_lower::platform(triple).ok());
         let symbol_kinds = [ItemKind::Function, ItemKind::Declaration, ItemKind::Variable];
+        let types = table(text, &items, &[ItemKind::Type], |it| (TypeDefinition::new(it), OnceCell::new()));
         File {
             platform: stated.unwrap_or(Platform { word_bits: 64, os: Os::Linux }),
-            types: table(text, &items, &[ItemKind::Type], |item| {
-                (TypeDefinition::new(item), OnceCell::new())
-            }),
+            endless_types: EndlessTypes::new(types.iter().map(|(key, (it, _))| (&key[..], it)).collect()),
+            types,
             wants_hints: false,
             definitions_read: Cell::new(0),
             metadata_read: Cell::new(0),
@@ -87,7 +90,11 @@ impl Module for File {
 
     fn named_type(&self, name: &[u8]) -> Option<&NamedType> {
         let (definition, layout) = self.types.get(name)?;
-        Some(layout.get_or_init(|| resparc_lower::named_type(definition, self)))
+        let lay_out = || {
+            self.definitions_read.update(|count| count + 1);
+            resparc_lower::named_type(definition, self)
+        };
+        Some(self.endless_types.get(name).unwrap_or_else(|| layout.get_or_init(lay_out)))
     }
 
     fn attribute_group(&self, name: &[u8]) -> Option<&AttributeGroup> {

@@ -22,8 +22,28 @@ fn a_named_type_is_read_once_however_many_functions_use_it() {
         let offset = Op::Int(8 * (COUNT + index) as i64 + 4);
         assert!(function.values.iter().any(|data| data.op == offset), "{index}");
     }
-    // Only the layout of `%wide` asks, for `%pair`.
-    assert_eq!(file.definitions_read.get(), 1);
+    assert_eq!(file.definitions_read.get(), 2);
+}
+
+#[test]
+fn a_wide_type_is_read_once_however_many_types_embed_it() {
+    const COUNT: usize = 100;
+    let each = |index| {
+        format!(
+            "%part{index} = type {{ i32 }}\n%outer{index} = type {{ [{index} x i32], %wide, void (%outer{index})* }}
+             define ptr @f{index}(ptr %p) {{
+                 %a = getelementptr %outer{index}, ptr %p, i32 0, i32 1, i32 {} ret ptr %a }}\n",
+            COUNT - 1
+        )
+    };
+    let fields = Vec::from_iter((0..COUNT).map(|index| format!("%part{index}"))).join(", ");
+    let ir = format!("%wide = type {{ {fields} }}\n{}", String::from_iter((0..COUNT).map(each)));
+    let file = File::new(&ir);
+    for (index, function) in file.functions(&ir).iter().enumerate() {
+        let offset = Op::Int(4 * (index + COUNT - 1) as i64);
+        assert!(function.values.iter().any(|data| data.op == offset), "{index}");
+    }
+    assert_eq!(file.definitions_read.get(), 2 * COUNT + 1);
 }
 
 #[test]
