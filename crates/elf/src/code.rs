@@ -7,7 +7,7 @@ use rtl::{Align, CallId, Clause, Origin, Symbol};
 use serde::{Deserialize, Serialize};
 
 use crate::assembly::{Directives, Reading, SymbolDirective, Text};
-use crate::{Capabilities, ConstantId, FrameRow, JumpTable, NameId, Relocation, Target};
+use crate::{Capabilities, ConstantId, FrameRow, JumpTable, NameId, Relocation, Runs, Target};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Code {
@@ -39,10 +39,10 @@ pub struct Code {
     /// Sorted by offset. Together they made all of the directives, but for any fragment of stack maps.
     pub texts: Vec<Text>,
     /// Sorted by offset. Each origin holds until the next.
-    pub origins: Vec<(u32, Origin)>,
+    pub origins: Runs<Origin>,
     /// Sorted by offset: where each word was before it was scheduled, as the producer numbers places.
     /// Each holds until the next.
-    pub positions: Vec<(u32, u32)>,
+    pub positions: Runs<u32>,
     /// The offset of each `call` or `jmpl` that the RTL asked for, in a function with stack maps.
     pub calls: Vec<(u32, CallId)>,
     /// Sorted by offset. Only a listing shows them.

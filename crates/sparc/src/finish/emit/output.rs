@@ -1,7 +1,7 @@
 //! Appends words to a function's [`Code`], and keeps up the tables that describe each of them.
 
 use base::Block;
-use elf::{Code, Frame, FrameRow, Relocation};
+use elf::{Code, Frame, FrameRow, Relocation, Runs};
 use rtl::Origin;
 
 use crate::finish::errata::{ATOMIC_ALIGN, Sequel, Threats, is_atomic};
@@ -13,6 +13,8 @@ const NO_SOURCE: Source = Source { origin: Origin::from_raw_unchecked(u32::MAX),
 
 pub struct Output {
     pub code: Code,
+    origins: Vec<(u32, Origin)>,
+    positions: Vec<(u32, u32)>,
     /// The state in which the next word runs.
     frame: Frame,
     /// What the next word comes from.
@@ -39,10 +41,10 @@ impl Output {
         let mut code = routine.code.clone();
         code.words.reserve(words);
         code.relocations.reserve(words / 8);
-        code.origins.reserve(words);
-        code.positions.reserve(words);
         Output {
             code,
+            origins: Vec::with_capacity(words),
+            positions: Vec::with_capacity(words),
             frame: Frame::ENTRY,
             source: Source::HEADER,
             last_source: NO_SOURCE,
@@ -62,7 +64,7 @@ impl Output {
             .filter(|&number| self.is_named[usize::from(number)])
             .for_each(|number| self.code.global_registers.insert(number));
         self.code.extension = self.needs.extension();
-        self.code
+        Code { origins: Runs::new(&self.origins), positions: Runs::new(&self.positions), ..self.code }
     }
 
     #[inline]
@@ -229,10 +231,10 @@ impl Output {
     fn word(&mut self, word: u32) {
         let (offset, Source { origin, position }) = (self.offset(), self.source);
         if self.last_source.origin != origin {
-            self.code.origins.push((offset, origin));
+            self.origins.push((offset, origin));
         }
         if self.last_source.position != position {
-            self.code.positions.push((offset, position));
+            self.positions.push((offset, position));
         }
         self.last_source = self.source;
         self.code.words.push(word);
