@@ -1,6 +1,8 @@
 //! The named things in one object file: functions' headers, data, aliases and declarations.
 
+use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use base::{Block, IndexVec};
@@ -9,23 +11,58 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::{Align, Symbol};
 
 /// A symbol or section name: any bytes but NUL.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Name(Arc<[u8]>);
+#[derive(Clone, PartialEq, Eq)]
+pub struct Name(Spelling);
+
+/// Most names are short. Holding those in place saves an allocation, and a cache miss in each lookup.
+#[derive(Clone, PartialEq, Eq)]
+enum Spelling {
+    /// With its length, and padded with zeros.
+    Short(u8, [u8; SHORT_NAME_BYTES]),
+    Long(Arc<[u8]>),
+}
+
+const SHORT_NAME_BYTES: usize = 22;
 
 impl Name {
     pub fn new(bytes: impl AsRef<[u8]>) -> Name {
-        Name(bytes.as_ref().into())
+        let (bytes, mut short) = (bytes.as_ref(), [0; SHORT_NAME_BYTES]);
+        let Some(start) = short.get_mut(..bytes.len()) else { return Name(Spelling::Long(bytes.into())) };
+        start.copy_from_slice(bytes);
+        Name(Spelling::Short(bytes.len() as u8, short))
     }
 
+    #[inline]
     pub fn bytes(&self) -> &[u8] {
-        &self.0
+        match &self.0 {
+            Spelling::Short(length, bytes) => &bytes[..usize::from(*length)],
+            Spelling::Long(bytes) => bytes,
+        }
+    }
+}
+
+impl Hash for Name {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.bytes().hash(state);
+    }
+}
+
+impl Ord for Name {
+    fn cmp(&self, other: &Name) -> Ordering {
+        self.bytes().cmp(other.bytes())
+    }
+}
+
+impl PartialOrd for Name {
+    fn partial_cmp(&self, other: &Name) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
 // The derived forms go byte by byte, and allocate three times.
 impl Serialize for Name {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_bytes(&self.0)
+        to.serialize_bytes(self.bytes())
     }
 }
 
@@ -37,13 +74,13 @@ impl<'de> Deserialize<'de> for Name {
 
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&String::from_utf8_lossy(&self.0))
+        f.write_str(&String::from_utf8_lossy(self.bytes()))
     }
 }
 
 impl fmt::Debug for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "\"{}\"", self.0.escape_ascii())
+        write!(f, "\"{}\"", self.bytes().escape_ascii())
     }
 }
 
