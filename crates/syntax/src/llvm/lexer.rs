@@ -18,6 +18,16 @@ pub struct Token {
 }
 
 impl Token {
+    pub(super) fn bracket(kind: SyntaxKind, position: usize) -> Token {
+        Token { kind, number: NO_NUMBER, start: position as u32, end: position as u32 + 1 }
+    }
+
+    /// Its place once the text that starts at `from` has been copied to `to`.
+    pub(super) fn moved(self, from: usize, to: usize) -> Token {
+        let moved = |position: u32| (position as usize - from + to) as u32;
+        Token { start: moved(self.start), end: moved(self.end), ..self }
+    }
+
     #[inline]
     pub fn range(self) -> TextRange {
         TextRange::new(self.start.into(), self.end.into())

@@ -4,7 +4,6 @@
 //! it. So an instruction runs to wherever the next one starts, and whatever is wrong inside it stays there.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::SyntaxKind::{self, *};
 use super::lexer::{Lexer, Token};
@@ -25,9 +24,9 @@ static MAY_END_INSTRUCTION: [bool; 256] = {
 };
 
 /// Parses the text of one item.
-pub fn parse(text: impl Into<Arc<str>>) -> Parse {
+pub fn parse(text: impl Into<String>) -> Parse {
     let text = text.into();
-    let mut tokens = Vec::with_capacity(text.len() / 4);
+    let mut tokens = Vec::with_capacity(text.len() / 4 + 16);
     let mut lexer = Lexer::new(&text, 0);
     loop {
         match lexer.next_token_or_comment() {
@@ -36,36 +35,37 @@ pub fn parse(text: impl Into<Arc<str>>) -> Parse {
             token => tokens.push(token),
         }
     }
-
-    let mut parse = Parse { text, tokens, ..Parse::default() };
-    if parse.kind(0) == Define {
-        parse.function();
-    }
-    parse
+    Parse::new(text, tokens)
 }
 
 /// Reads an item as if its braces and square brackets were empty, which passes over bodies and initialisers.
 /// The result holds a shortened text, so its ranges are not the item's.
 pub fn parse_shallow(text: &str) -> Parse {
-    let mut shortened = String::new();
+    const USUAL_TOKENS: usize = 40;
+    let (mut shortened, mut tokens) = (String::new(), Vec::with_capacity(USUAL_TOKENS));
     let mut lexer = Lexer::new(text, 0);
     let (mut copied, mut is_named, mut parentheses) = (0, false, 0);
-    let is_definition = lexer.clone().next_token().kind == Define;
     loop {
         let token = lexer.next_token();
+        if token.kind == End {
+            return Parse::new(shortened + &text[copied..], tokens);
+        }
+        tokens.push(token.moved(copied, shortened.len()));
         is_named |= token.kind == GlobalName;
         parentheses += i64::from(token.kind == OpenParen) - i64::from(token.kind == CloseParen);
-        let close = match token.kind {
-            // Nothing follows a body, so there is no need to find its end.
-            OpenBrace if is_definition && is_named && parentheses == 0 => {
-                return parse(shortened + &text[copied..token.end as usize] + "}");
-            }
-            OpenBrace => '}',
-            OpenBracket => ']',
-            End => return parse(shortened + &text[copied..]),
+        let (close, spelling) = match token.kind {
+            OpenBrace => (CloseBrace, "}"),
+            OpenBracket => (CloseBracket, "]"),
             _ => continue,
         };
-        shortened.extend([&text[copied..token.end as usize], close.encode_utf8(&mut [0])]);
+        let head = &text[copied..token.end as usize];
+        shortened.reserve(head.len() + 1);
+        shortened.extend([head, spelling]);
+        tokens.push(Token::bracket(close, shortened.len() - 1));
+        // Nothing follows a body, so there is no need to find its end.
+        if close == CloseBrace && tokens[0].kind == Define && is_named && parentheses == 0 {
+            return Parse::new(shortened, tokens);
+        }
         copied = skip::group_end(text.as_bytes(), token.start as usize);
         lexer.position = copied;
     }
@@ -74,7 +74,7 @@ pub fn parse_shallow(text: &str) -> Parse {
 /// One item's tokens and structure. The ranges in it are of positions in `tokens`, unless they say otherwise.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Parse {
-    pub(super) text: Arc<str>,
+    pub(super) text: String,
     pub(super) tokens: Vec<Token>,
     /// A function's, with its braces.
     pub(super) body: Option<Range<u32>>,
@@ -99,6 +99,14 @@ pub(super) struct InstructionSpan {
 }
 
 impl Parse {
+    fn new(text: String, tokens: Vec<Token>) -> Parse {
+        let mut parse = Parse { text, tokens, ..Parse::default() };
+        if parse.kind(0) == Define {
+            parse.function();
+        }
+        parse
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -258,5 +266,25 @@ impl Parse {
                 [.., Token { kind: AtomicRmw, .. }]
                     | [.., Token { kind: AtomicRmw, .. }, Token { kind: Volatile, .. }]
             )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shallow_parse_has_the_tokens_of_its_shortened_text() {
+        let places =
+            |parse: &Parse| Vec::from_iter(parse.tokens.iter().map(|token| (token.kind, token.range())));
+        for (item, shortened) in [
+            ("@x = global [2 x i8] [i8 1, i8 2], align 1 ; ]", "@x = global [] [], align 1 ; ]"),
+            ("define { i8 } @f({ i8 } %x) #0 {\n  ret void\n}", "define {} @f({} %x) #0 {}"),
+            ("declare void @f(ptr byval([4 x i8]), i8)", "declare void @f(ptr byval([]), i8)"),
+            ("@x = global [", "@x = global []"),
+        ] {
+            let shallow = parse_shallow(item);
+            assert_eq!((shallow.text(), places(&shallow)), (shortened, places(&parse(shortened))));
+        }
     }
 }
