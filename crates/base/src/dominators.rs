@@ -110,7 +110,8 @@ fn immediate_dominators(graph: &Graph) -> (Vec<Visit>, Vec<Block>) {
     let mut numbers: IndexVec<Block, u32> = index_vec![NONE; graph.block_count()];
     let mut visits = Vec::with_capacity(graph.block_count());
     let mut postorder = Vec::with_capacity(graph.block_count());
-    let mut stack = vec![(Block::ENTRY, graph.successors(Block::ENTRY).iter())];
+    let mut stack = Vec::with_capacity(graph.block_count());
+    stack.push((Block::ENTRY, graph.successors(Block::ENTRY).iter()));
     numbers[Block::ENTRY] = 0;
     visits.push(Visit { block: Block::ENTRY, parent: 0, semidominator: 0, ancestor: 0, lowest: 0 });
     while let Some((block, successors)) = stack.last_mut() {

@@ -15,16 +15,18 @@ mod unused;
 
 use std::sync::Arc;
 
+use syntax::ItemKind;
+
 use self::locate::{Outcome, gather};
 pub use self::novelty::Novelty;
 pub use self::schedule::{STACK_BYTES, thread_pool};
 use self::unit::Writer;
 use crate::account::Account;
-use crate::database::Database;
+use crate::database::{Database, Retention};
 use crate::diagnostic::Diagnostic;
 use crate::input::{Db, Entry, Item};
 use crate::lowered::{Faults, Part};
-use crate::queries::compile;
+use crate::queries::{compile, global};
 use crate::stage::Bug;
 
 impl Database {
@@ -136,6 +138,9 @@ fn outcomes<T: Default + Send>(
     more: impl Fn(&Database, Item) -> Result<T, Faults> + Sync,
 ) -> (Vec<Outcome>, Vec<T>) {
     let results = on_entries(db, db.entries(), |db, item| {
+        // Most items are a line long, and a memo that nobody reads again would be much of their cost.
+        let is_brief = db.retention() == Retention::OneShot && item.kind(db) != ItemKind::Function;
+        let compile = if is_brief { global } else { compile };
         match Bug::catch(|| Ok((compile(db, item)?, more(db, item)?))) {
             Ok(Ok((part, more))) => (Ok(Ok(part)), more),
             failure => (failure.map(|faults| faults.map(|(part, _)| part)), T::default()),

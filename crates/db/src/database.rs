@@ -104,6 +104,10 @@ impl Database {
         }
     }
 
+    pub(crate) fn retention(&self) -> Retention {
+        self.retention
+    }
+
     pub fn text(&self) -> &str {
         &self.file.text
     }

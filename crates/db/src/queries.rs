@@ -31,7 +31,7 @@ use crate::lowered::{Contents, Faults, Lowered, Part, RtlId, passed};
 use crate::module::{Module, language, symbol};
 use crate::optimized::{self, Callee};
 use crate::stage::Stage;
-use crate::transient::Transient;
+use crate::transient::{self, Transient};
 
 #[salsa::tracked(lru = 8, no_eq)]
 fn parse(db: &dyn Db, item: Item) -> Transient<Parse> {
@@ -101,21 +101,26 @@ pub(crate) fn code<'db>(db: &'db dyn Db, id: RtlId<'db>) -> Result<Arc<Code>, Pr
 /// An item's part of the object, if it has one, or else what is wrong with it.
 #[salsa::tracked(no_eq, returns(clone))]
 pub(crate) fn compile(db: &dyn Db, item: Item) -> Result<Option<Arc<Part>>, Faults> {
-    let (kind, text) = (item.kind(db), item.text(db));
-    if kind != ItemKind::Function {
-        let module = Module::of(db);
-        let global = Stage::Rtl.run(|| match language(db) {
-            Language::Llvm => lower::global(kind, text, &module).map_err(|fault| vec![fault]),
-            Language::Rtl => lower::rtl_text::global(&syntax::rtl::parse(text), &module),
-        });
-        return Ok(global.map_err(Faults)?.map(|global| Arc::new(Part::Global(global))));
+    if item.kind(db) != ItemKind::Function {
+        return global(db, item);
     }
+    let text = item.text(db);
     let function = cache::function(db, item, callee_digest, || {
         let lowered = lowered(db, item)?;
         let code = passed(code(db, lowered.id)).map_err(|problem| lowered.locate(&problem, text))?;
         Ok((lowered, code.clone()))
     });
     function.map(|part| Some(Arc::new(part)))
+}
+
+/// What [`compile`] gives for any item but a function.
+pub(crate) fn global(db: &dyn Db, item: Item) -> Result<Option<Arc<Part>>, Faults> {
+    let (text, module) = (item.text(db), Module::of(db));
+    let global = Stage::Rtl.run(|| match language(db) {
+        Language::Llvm => lower::global(item.kind(db), text, &module).map_err(|fault| vec![fault]),
+        Language::Rtl => lower::rtl_text::global(&syntax::rtl::parse(text), &module),
+    });
+    Ok(global.map_err(Faults)?.map(|global| Arc::new(Part::Global(global))))
 }
 
 /// The body that replaces calls of an item under `-Og`. It reads no other body, so recursion makes no cycle among the
@@ -191,7 +196,8 @@ pub(crate) fn lowered(db: &dyn Db, item: Item) -> Result<Lowered<'_>, Faults> {
 }
 
 fn lower_function(db: &dyn Db, item: Item) -> Result<Contents, Faults> {
-    let (parse, module) = (Parse::of(db, item), Module::of(db));
+    // The tokens are several times the size of the text, and later stages can use their memory.
+    let (parse, module) = (transient::briefly(|| Parse::of(db, item)), Module::of(db));
     let module = if db.ledger().is_some_and(Ledger::has_store) { module.noting_reads() } else { module };
     run(db, Stage::Rtl, item, || {
         let mut lowered = match &*parse {

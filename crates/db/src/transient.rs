@@ -25,6 +25,11 @@ pub(crate) fn scope<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
+/// Within a [`scope`], the results of `work` last only as long as the caller holds them.
+pub(crate) fn briefly<T>(work: impl FnOnce() -> T) -> T {
+    if OWNED.with_borrow(Option::is_some) { scope(work) } else { work() }
+}
+
 pub(crate) struct Transient<T>(Mutex<Hold<T>>);
 
 enum Hold<T> {
@@ -77,5 +82,11 @@ mod tests {
         });
         assert_eq!((*kept.get(|| "second"), *lent.get(|| "second")), ("first", "second"));
         assert_eq!(*lent.get(|| "third"), "second");
+    }
+
+    #[test]
+    fn a_brief_result_ends_early_only_within_a_scope() {
+        let later = || *briefly(|| Transient::new("first")).get(|| "second");
+        assert_eq!((later(), scope(later)), ("first", "second"));
     }
 }

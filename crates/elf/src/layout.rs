@@ -285,7 +285,7 @@ impl<'a> Builder<'a> {
             layout: Layout {
                 options,
                 source_file: None,
-                items: IndexVec::with_capacity(definitions),
+                items: IndexVec::with_capacity(2 * definitions),
                 sections: IndexVec::new(),
                 groups: IndexVec::new(),
                 symbols: IndexVec::with_capacity(2 * definitions),

@@ -122,7 +122,7 @@ impl Parser<'_> {
         let mark = self.cursor.mark();
         let (ty, layout) = self.sized_type()?;
         limits::require_object_size(self.module.platform(), layout.bytes, self.cursor.range_since(mark))?;
-        let mut writer = DataWriter::default();
+        let mut writer = DataWriter::new();
         self.constant(ty, 0, &mut |offset, part| writer.write(offset, part))?;
         let element_bytes = match self.types.shape(ty) {
             Some(Shape::Array { element, .. }) if Wanted::Int.accepts(element) => {

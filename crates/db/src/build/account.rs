@@ -12,18 +12,25 @@ use crate::input::Db;
 use crate::ledger::{History, Journal, Ledger, Miss, Visit};
 use crate::stage::Stage;
 
-/// Adds the work since the last call to the ledger's account, and saves it in the cache while `meanwhile` runs.
+/// Adds the work since the last call to the ledger's account and saves it in the cache, while `meanwhile` runs.
 pub(super) fn save_during<T>(db: &Database, meanwhile: impl FnOnce() -> T) -> T {
     let Some(ledger) = db.ledger() else { return meanwhile() };
-    if db.target().is_ok() {
-        let Account { functions, recomputed, .. } = explain(db, ledger);
-        let mut account = ledger.account();
-        account.functions = functions;
-        account.recomputed.extend(recomputed);
-    }
-    let Some(store) = &ledger.store else { return meanwhile() };
+    let note = |db: &Database| {
+        if db.target().is_ok() {
+            let Account { functions, recomputed, .. } = explain(db, ledger);
+            let mut account = ledger.account();
+            account.functions = functions;
+            account.recomputed.extend(recomputed);
+        }
+    };
+    let Some(store) = &ledger.store else {
+        note(db);
+        return meanwhile();
+    };
+    let snapshot = db.clone();
     rayon::in_place_scope(|scope| {
-        scope.spawn(|_| {
+        scope.spawn(move |_| {
+            note(&snapshot);
             if let Err(fault) = store.save() {
                 ledger.account().fault.get_or_insert(fault);
             }

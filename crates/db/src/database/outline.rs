@@ -1,17 +1,18 @@
 //! Outlines a large file on every thread, since that is much of a rebuild's time.
 
+use memchr::memmem;
 use rayon::prelude::*;
 use syntax::{Item, Language};
 
 /// Each thread scans about this much at a time.
-const PART_BYTES: usize = 1 << 20;
+const PART_BYTES: usize = 256 << 10;
 
 /// Guesses where some functions start, and scans from each guess to the next. A wrong guess, such as one inside a
 /// comment, shows when the scan before it does not end there.
 pub(crate) fn in_parallel(language: Language, text: &str) -> Vec<Item> {
     let next_guess = |&start: &usize| {
-        let from = text.ceil_char_boundary(start + PART_BYTES);
-        Some(from + text[from..].find("\ndefine ")? + 1)
+        let from = start + PART_BYTES;
+        Some(from + memmem::find(text.as_bytes().get(from..)?, b"\ndefine ")? + 1)
     };
     let guesses: Vec<_> = std::iter::successors(Some(0), next_guess).chain([text.len()]).collect();
     let parts: Option<Vec<_>> =

@@ -1,6 +1,6 @@
 //! The bytes of the layout's sections, and their relocations.
 
-use base::IndexVec;
+use base::{IndexVec, index_vec};
 use object::BigEndian;
 use object::elf::RelocationType;
 use object::write::elf::{Encoder, Rel};
@@ -82,12 +82,19 @@ impl Resolved {
             }
             Resolution::Relocation { kind, addend } => {
                 if self.relocations.is_empty() {
-                    self.relocations.resize(layout.sections.len(), Vec::new());
+                    self.make_room(layout);
                 }
                 let (anchor, addend) = anchor(layout, kind, fixup.target, addend);
                 self.relocations[section].push(Entry { offset, kind, anchor, addend });
             }
         }
+    }
+
+    #[cold]
+    fn make_room(&mut self, layout: &Layout) {
+        let mut counts: IndexVec<SectionId, usize> = index_vec![0; layout.sections.len()];
+        layout.items.iter().for_each(|item| counts[item.section] += item.fixups.len());
+        self.relocations = counts.into_iter().map(Vec::with_capacity).collect();
     }
 
     /// Linkers expect relocations in the order of their offsets.

@@ -12,13 +12,17 @@ use crate::parser::Part;
 const SHORTEST_ZERO_PIECE: u64 = 32;
 
 /// Zeros are never written: they are the gaps between the things that are.
-#[derive(Default)]
 pub(super) struct DataWriter {
     pieces: Vec<Piece>,
     length: u64,
 }
 
 impl DataWriter {
+    /// Most variables are one piece, and a build keeps them all.
+    pub(super) fn new() -> DataWriter {
+        DataWriter { pieces: Vec::with_capacity(1), length: 0 }
+    }
+
     pub(super) fn write(&mut self, offset: u64, part: Part) -> Result<(), &'static str> {
         match part {
             Part::Scalar(scalar) => self.scalar(offset, &scalar).ok_or(UNKNOWN_VALUE)?,
