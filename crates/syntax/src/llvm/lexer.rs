@@ -88,6 +88,9 @@ impl<'a> Lexer<'a> {
             let numbered = |kind, digits| small_number(text, digits).map(|(end, number)| (kind, end, number));
             let plain = |(kind, end)| (kind, end, NO_NUMBER);
             match first {
+                // Instructions are indented, and the comment after a label is padded.
+                b'\n' if text[start..].starts_with(b"\n  ") => start += 3,
+                b' ' if text[start..].starts_with(&[b' '; 8]) => start += 8,
                 b' ' | b'\t'..=b'\r' => start += 1,
                 b',' => break plain((Comma, start + 1)),
                 b'=' => break plain((Equals, start + 1)),
