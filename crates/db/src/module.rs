@@ -11,7 +11,7 @@ use std::cell::RefCell;
 use lower::{
     AttributeGroup, ComdatInfo, EndlessTypes, Metadata, ModuleFlags, NamedType, SymbolInfo, TypeDefinition,
 };
-use rtl::{Align, Platform, SymbolFacts};
+use rtl::{AliasPath, Align, Platform, SymbolFacts};
 use syntax::{ItemKind, Namespace};
 
 use self::reads::Reads;
@@ -112,6 +112,10 @@ impl lower::Module for Module<'_> {
     fn metadata(&self, name: &[u8]) -> Option<&Metadata> {
         Some(self.fact(Question::Metadata, name, metadata)?)
     }
+
+    fn alias_path(&self, tag: &[u8]) -> Option<&AliasPath> {
+        self.fact(Question::AliasPath, tag, alias_path)?.as_ref()
+    }
 }
 
 #[salsa::tracked]
@@ -151,6 +155,18 @@ fn comdat(db: &dyn Db, item: Item) -> ComdatInfo {
 #[salsa::tracked]
 fn metadata(db: &dyn Db, item: Item) -> Hashed<Metadata> {
     Hashed::new(Metadata::new(item.text(db)))
+}
+
+#[salsa::tracked]
+fn alias_path(db: &dyn Db, item: Item) -> Hashed<Option<AliasPath>> {
+    let digest = |ty: &[u8]| alias_type(db, find(db, Space::Named(Namespace::Metadata), ty)?);
+    Hashed::new(lower::alias_path(item.name(db), &Module::of(db), digest))
+}
+
+/// It reads tuples and no other digest, so a type that contains itself makes no cycle among the queries.
+#[salsa::tracked(returns(copy))]
+fn alias_type(db: &dyn Db, item: Item) -> Option<u64> {
+    lower::alias_type(item.name(db), &Module::of(db))
 }
 
 #[salsa::tracked(returns(copy))]

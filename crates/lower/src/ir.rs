@@ -179,9 +179,9 @@ pub(crate) enum ComputedUpdate {
 }
 
 /// What an instruction's metadata says that matters to the code.
-pub(crate) enum Hint {
+pub(crate) enum Hint<'a> {
     BranchWeights(Box<[u32]>),
-    Alias(AliasPath),
+    Alias(&'a AliasPath),
 }
 
 /// One entry of a phi.

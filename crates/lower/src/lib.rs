@@ -42,7 +42,7 @@ pub use function::{Definition, LoweredFunction, function};
 pub use global::global;
 pub use inlining::{inlining, is_discardable};
 pub use module::{ComdatInfo, Metadata, Module, TypeDefinition};
-pub use parser::named_type;
+pub use parser::{alias_path, alias_type, named_type};
 pub use producer::language_note;
 pub use source_map::{LabelSource, SourceMap, ValueSource};
 pub use symbol::{SymbolInfo, symbol_name};

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rtl::{Align, Platform};
+use rtl::{AliasPath, Align, Platform};
 use syntax::llvm::{Cursor, Parse, SyntaxKind as K, key, parse};
 
 use crate::{AttributeGroup, NamedType, Result, SymbolInfo};
@@ -36,6 +36,9 @@ pub trait Module {
 
     /// A tuple. Debug information is never needed.
     fn metadata(&self, name: &[u8]) -> Option<&Metadata>;
+
+    /// What [`crate::alias_path`] makes of a `!tbaa` tag.
+    fn alias_path(&self, tag: &[u8]) -> Option<&AliasPath>;
 }
 
 /// A named type's tokens. Its layout depends on other items too, and is a [`NamedType`].

@@ -22,6 +22,7 @@ use rtl::{Align, Type};
 use rustc_hash::FxHashMap;
 use syntax::llvm::{Cursor, SyntaxKind as K, key};
 
+pub use self::alias::{alias_path, alias_type};
 pub(crate) use self::constant::Part;
 pub(crate) use self::ty::TypeNames;
 pub use self::ty::named_type;

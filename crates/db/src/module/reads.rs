@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use syntax::Namespace;
 
-use super::{Module, attribute_group, metadata, named_type, symbol};
+use super::{Module, alias_path, attribute_group, metadata, named_type, symbol};
 use crate::hashed::{Hashed, digest};
 use crate::input::{Db, Item};
 
@@ -22,6 +22,7 @@ pub(crate) enum Question {
     Symbol,
     Comdat,
     Metadata,
+    AliasPath,
     /// The body that replaces a call, if any does.
     Inlinable,
     TextSymbol,
@@ -40,7 +41,7 @@ impl Question {
                 Namespace::Symbol
             }
             Question::Comdat => Namespace::Comdat,
-            Question::Metadata => Namespace::Metadata,
+            Question::Metadata | Question::AliasPath => Namespace::Metadata,
             Question::Operator => Namespace::Operator,
             Question::Region => Namespace::Region,
             Question::GcInfo => Namespace::Annotation,
@@ -87,6 +88,7 @@ impl Module<'_> {
             Question::Symbol => self.fact(question, name, symbol).map_or(0, Hashed::digest),
             Question::Comdat => digest(&self.comdat(name)),
             Question::Metadata => self.fact(question, name, metadata).map_or(0, Hashed::digest),
+            Question::AliasPath => self.fact(question, name, alias_path).map_or(0, Hashed::digest),
             Question::Inlinable => self.callee(name).and_then(|item| callees(self.db, item)).unwrap_or(0),
             Question::TextSymbol => digest(&text.symbol(name)),
             Question::Operator => digest(&text.operator(name)),

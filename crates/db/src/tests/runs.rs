@@ -138,3 +138,41 @@ fn a_cached_function_still_asks_for_its_checks() {
     let (first, second) = (memory.build(text).take_warnings(), memory.build(text).take_warnings());
     assert_eq!((first.len(), &first), (1, &second));
 }
+
+const TAGGED: &str = r#"define void @f(ptr %p) {
+  store i16 1, ptr %p, !tbaa !4
+  ret void
+}
+!0 = !{!"root"}
+!1 = !{!"int", !0, i64 0}
+!2 = !{!"between", !0, i64 0}
+!3 = !{!"short", !2, i64 0}
+!4 = !{!3, !3, i64 0}
+"#;
+
+#[test]
+fn a_function_is_lowered_again_exactly_when_a_tag_means_something_else() {
+    let (memory, options) =
+        (Memory::default(), Options { optimization: Some(Optimization::Og), ..options() });
+    let mut edited = Database::new(options.clone(), Retention::ForEdits);
+    let with_parent = |parent| TAGGED.replace("between\", !0", &format!("between\", {parent}"));
+    for (text, is_lowered) in [
+        (TAGGED.to_owned(), true),
+        (TAGGED.replace("!2", "!7"), false),
+        (with_parent("!1"), true),
+        // A type that contains itself says nothing, and nor does an unknown one.
+        (with_parent("!3"), true),
+        (with_parent("!9"), false),
+        (TAGGED.to_owned(), true),
+    ] {
+        let store = Box::new(memory.clone());
+        let mut cached =
+            Database::accounted(options.clone(), Retention::OneShot, Some(store), Path::new("file"));
+        for db in [&mut cached, &mut edited] {
+            db.set_text(text.clone());
+            assert!(db.object() == cold(&text, options.clone(), Retention::OneShot), "{text}");
+            let runs = std::mem::take(&mut *db.runs.lock().unwrap());
+            assert_eq!(runs.iter().any(|run| run.0 == Stage::Rtl), is_lowered, "{text}");
+        }
+    }
+}

@@ -40,10 +40,11 @@ impl Emitter<'_> {
     #[inline]
     fn alias_tag(&mut self, path: Option<&AliasPath>) -> AliasTag {
         let Some(path) = path else { return AliasTag::ANY };
-        *self.alias_tags.entry(path.clone()).or_insert_with(|| {
-            self.rtl.alias_paths.push(path.clone());
-            AliasTag::new(self.rtl.alias_paths.len())
-        })
+        if let Some(&tag) = self.alias_tags.get(path) {
+            return tag;
+        }
+        self.rtl.alias_paths.push(path.clone());
+        *self.alias_tags.entry(path.clone()).or_insert(AliasTag::new(self.rtl.alias_paths.len()))
     }
 
     fn load_members(&mut self, ty: Ty, address: Value, access: Access) {

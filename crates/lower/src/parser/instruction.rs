@@ -70,11 +70,11 @@ impl<'a, N: BlockNames<'a>> Parser<'a, N> {
 
     /// The metadata that ends an instruction. Only what the opcode has a use for is looked up.
     #[inline]
-    pub(crate) fn attachments(&mut self, opcode: K) -> Result<Option<Hint>> {
+    pub(crate) fn attachments(&mut self, opcode: K) -> Result<Option<Hint<'a>>> {
         if self.cursor.peek() == K::End { Ok(None) } else { self.attachment_list(opcode) }
     }
 
-    fn attachment_list(&mut self, opcode: K) -> Result<Option<Hint>> {
+    fn attachment_list(&mut self, opcode: K) -> Result<Option<Hint<'a>>> {
         let mut hint = None;
         while self.cursor.eat(K::Comma) {
             let name = self.cursor;

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use resparc_lower::{
     AttributeGroup, ComdatInfo, EndlessTypes, Metadata, Module, NamedType, SymbolInfo, TypeDefinition,
 };
-use rtl::{Os, Platform};
+use rtl::{AliasPath, Os, Platform};
 use syntax::llvm::{outline, parse};
 use syntax::{Item, ItemKind, Language};
 
@@ -24,7 +24,7 @@ pub struct File {
     groups: Table<AttributeGroup>,
     symbols: Table<SymbolInfo>,
     comdats: Table<ComdatInfo>,
-    metadata: Table<Metadata>,
+    metadata: Table<(Metadata, OnceCell<Option<AliasPath>>)>,
 }
 
 impl File {
@@ -48,7 +48,7 @@ impl File {
             groups: table(text, &items, &[ItemKind::AttributeGroup], AttributeGroup::new),
             symbols: table(text, &items, &symbol_kinds, SymbolInfo::new),
             comdats: table(text, &items, &[ItemKind::Comdat], ComdatInfo::new),
-            metadata: table(text, &items, &[ItemKind::Metadata], Metadata::new),
+            metadata: table(text, &items, &[ItemKind::Metadata], |it| (Metadata::new(it), OnceCell::new())),
             items,
         }
     }
@@ -111,6 +111,11 @@ impl Module for File {
 
     fn metadata(&self, name: &[u8]) -> Option<&Metadata> {
         self.metadata_read.update(|count| count + 1);
-        self.metadata.get(name)
+        Some(&self.metadata.get(name)?.0)
+    }
+
+    fn alias_path(&self, tag: &[u8]) -> Option<&AliasPath> {
+        let path = || resparc_lower::alias_path(tag, self, |ty| resparc_lower::alias_type(ty, self));
+        self.metadata.get(tag)?.1.get_or_init(path).as_ref()
     }
 }
