@@ -58,7 +58,7 @@ struct Member {
 
 enum Definition {
     Function(Source),
-    Data(Part),
+    Data(Box<Part>),
 }
 
 #[salsa::input]
@@ -120,7 +120,7 @@ impl BuiltUnit {
         self.remove(&header.name);
         self.members.insert(
             header.name.clone(),
-            Member { definition: Definition::Data(Part::Global(Global::Data(header, data))), uses },
+            Member { definition: Definition::Data(Part::Global(Global::Data(header, data)).into()), uses },
         );
     }
 
@@ -193,7 +193,9 @@ impl BuiltUnit {
                 let name = &used.name;
                 let known = match self.members.get(name).map(|member| &member.definition) {
                     Some(Definition::Function(_)) => SymbolKind::Function,
-                    Some(Definition::Data(Part::Global(Global::Data(header, _)))) => header.kind,
+                    Some(Definition::Data(part)) if let Part::Global(Global::Data(header, _)) = &**part => {
+                        header.kind
+                    }
                     _ if used.linkage == Linkage::Internal => {
                         return Some(elf::ErrorKind::Undefined(name.clone()).to_string());
                     }
