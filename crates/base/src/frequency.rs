@@ -1,10 +1,12 @@
 //! How often code runs, as values that compare exactly.
 
+use serde::{Deserialize, Serialize};
+
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 
 /// Executions per entry to the function. Always finite and above zero.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Frequency(f32);
 
 impl Frequency {

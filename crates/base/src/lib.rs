@@ -4,6 +4,7 @@ pub mod as_bytes;
 pub mod as_vec;
 mod bits;
 mod dominators;
+mod estimate;
 mod flow;
 mod frequency;
 mod frontiers;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use bits::{low_mask, sign_extend, zero_extend};
 pub use dominators::Dominators;
+pub use estimate::estimate_frequencies;
 pub use flow::ControlFlow;
 pub use frequency::{Frequency, Probability};
 pub use frontiers::Frontiers;

@@ -1,11 +1,14 @@
 //! Many short lists in one allocation.
 
+use serde::{Deserialize, Serialize};
+
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut, Range};
 
 /// A run of items in a [`Pool`].
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(bound = "")]
 pub struct List<T> {
     start: u32,
     len: u32,
@@ -57,7 +60,7 @@ impl<T> Default for List<T> {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Pool<T>(Vec<T>);
 
 impl<T> Pool<T> {

@@ -17,6 +17,12 @@ pub struct Flags {
     /// The optimisation level; g is for quick rebuilds and for debugging [default: 2]
     #[arg(short = 'O', value_name = "LEVEL", value_parser = one_of(LEVELS))]
     optimization: Option<Optimization>,
+    /// Run the optimiser on LLVM IR and RTL too
+    #[arg(long)]
+    optimize: bool,
+    /// Stop the optimiser after so many steps, to find a faulty pass
+    #[arg(long, value_name = "N")]
+    pass_limit: Option<u64>,
     /// Add debug information for C, C++ and RTL; LLVM IR brings its own
     #[arg(short = 'g')]
     debug: bool,
@@ -89,6 +95,8 @@ impl Flags {
             relocation_model: self.relocation_model,
             code_model: self.code_model,
             optimization: self.optimization,
+            optimize: self.optimize,
+            pass_limit: self.pass_limit,
             frame_pointer: self.frame_pointer,
             function_sections: self.function_sections == Some(true),
             data_sections: self.data_sections == Some(true),

@@ -1,13 +1,12 @@
 //! What legalisation must know of the RTL beforehand: which blocks run and how often, and which values matter.
 
-mod predict;
 mod tail_call;
 
 use base::{Block, ControlFlow, Frequency, Groups, IndexVec, Probability, index_vec};
-use rtl::{Annotation, Function, Op, Subject, Value};
+use rtl::{Function, Op, Value};
 use rustc_hash::FxHashMap;
 
-use crate::{Machine, frequency};
+use crate::Machine;
 
 /// One of a block's edges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,12 +55,9 @@ impl<'a> Analysis<'a> {
         let mut analysis =
             Analysis { function, flow, order, incoming, uses, frequencies, tail_calls, probabilities };
         analysis.uses = analysis.count_uses();
-        analysis.probabilities = predict::probabilities(&analysis);
-        analysis.frequencies = frequency::estimate(flow, &analysis.probabilities);
-        for &block in &analysis.order {
-            analysis.frequencies[block] =
-                analysis.given_frequency(block).unwrap_or(analysis.frequencies[block]);
-        }
+        let rtl::Prediction { probabilities, frequencies } =
+            rtl::predict(function, &analysis.order, |block| analysis.tail_calls[block].is_some());
+        (analysis.probabilities, analysis.frequencies) = (probabilities, frequencies);
         analysis
     }
 
@@ -111,12 +107,6 @@ impl<'a> Analysis<'a> {
 
     pub fn edge_frequency(&self, id: EdgeId) -> f32 {
         self.frequencies[id.from].get() * self.probabilities(id.from)[id.position as usize].get()
-    }
-
-    /// What an annotation puts in the place of the estimate.
-    pub fn given_frequency(&self, block: Block) -> Option<Frequency> {
-        let calls_collector = || self.function.annotations.has(Subject::Block(block), &Annotation::CallGc);
-        self.function.blocks[block].frequency.or_else(|| calls_collector().then_some(Annotation::COLD))
     }
 
     /// An argument is used only if its parameter is.

@@ -206,7 +206,7 @@ impl Legalizer<'_> {
     /// Says which RTL block the current one is a copy of.
     fn describe_block(&mut self, block: Block) {
         let data = &mut self.out.dag.blocks[self.out.block];
-        if let Some(given) = self.analysis.given_frequency(block) {
+        if let Some(given) = self.analysis.function.given_frequency(block) {
             (data.frequency, data.frequency_is_given) = (given, true);
         }
         if block.index() < self.source_blocks {

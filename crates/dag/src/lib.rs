@@ -15,7 +15,6 @@ mod analysis;
 mod builder;
 mod combine;
 mod dispatch;
-mod frequency;
 mod generic;
 mod graph;
 mod handles;

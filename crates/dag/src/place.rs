@@ -13,7 +13,7 @@ use base::{Block, ControlFlow, IndexVec, Loop};
 
 use self::budget::Budget;
 use crate::uses::{count_uses, list_uses};
-use crate::{Dag, Machine, Node, Op, frequency};
+use crate::{Dag, Machine, Node, Op};
 
 /// How many levels of the dominator tree a node may move, and how many loops it may leave. It keeps the passes linear.
 const REACH: usize = 32;
@@ -64,7 +64,7 @@ fn estimate_frequencies(dag: &mut Dag, flow: &ControlFlow) {
     for block in dag.blocks.indices() {
         probabilities.extend(dag.successors(block).iter().map(|edge| edge.probability));
     }
-    for (data, estimate) in dag.blocks.iter_mut().zip(frequency::estimate(flow, &probabilities)) {
+    for (data, estimate) in dag.blocks.iter_mut().zip(base::estimate_frequencies(flow, &probabilities)) {
         if !data.frequency_is_given {
             data.frequency = estimate;
         }

@@ -32,6 +32,8 @@ pub enum Reason {
     Uses(Option<String>),
     /// The body of this function changed, or it started or stopped being inlined.
     Inlines(String),
+    /// What the optimiser knows of its calls changed: how many there are, or the constants that they all pass.
+    Callers,
     Evicted,
 }
 
@@ -39,7 +41,7 @@ impl Reason {
     /// The first stage whose input changed or whose result was lost.
     pub fn stage(&self) -> Stage {
         match self {
-            Reason::Options | Reason::Uses(_) | Reason::Inlines(_) => Stage::Rtl,
+            Reason::Options | Reason::Uses(_) | Reason::Inlines(_) | Reason::Callers => Stage::Rtl,
             Reason::FirstBuild | Reason::Compiler | Reason::New | Reason::Text | Reason::Evicted => {
                 Stage::Parse
             }
@@ -55,6 +57,7 @@ impl Reason {
             Reason::Options => "options",
             Reason::Uses(_) => "uses",
             Reason::Inlines(_) => "inlines",
+            Reason::Callers => "callers",
             Reason::Evicted => "evicted",
         }
     }
@@ -73,6 +76,7 @@ impl fmt::Display for Reason {
         f.write_str(match self {
             Reason::FirstBuild => "no earlier build of the file is known",
             Reason::Compiler => "the compiler changed",
+            Reason::Callers => "the calls of it changed",
             Reason::New => "it is new",
             Reason::Text => "its text changed",
             Reason::Options => "the target or the options changed",

@@ -1,6 +1,6 @@
 //! The driver: from the queries on single items to the products of a whole file.
 //!
-//! A build asks `compile` of every item (`schedule`), drops the functions that lost their last user (`unused`), and
+//! A build asks `compile` of every item (`schedule`), or with the optimiser of those that are needed (`reachable`), and
 //! reads warnings off the code (`checks`). Only then does it add what changes with every edit: the order of the items
 //! (`unit`), debug information (`dwarf`) and positions in the file (`locate`).
 
@@ -9,9 +9,9 @@ mod checks;
 mod dwarf;
 pub(crate) mod locate;
 mod novelty;
+mod reachable;
 pub(crate) mod schedule;
 pub(crate) mod unit;
-mod unused;
 
 use std::sync::Arc;
 
@@ -19,6 +19,7 @@ use syntax::ItemKind;
 
 use self::locate::{Outcome, gather};
 pub use self::novelty::Novelty;
+use self::schedule::Runner;
 pub use self::schedule::{STACK_BYTES, thread_pool};
 use self::unit::Writer;
 use crate::account::Account;
@@ -26,6 +27,7 @@ use crate::database::{Database, Retention};
 use crate::diagnostic::Diagnostic;
 use crate::input::{Db, Entry, Item};
 use crate::lowered::{Faults, Part};
+use crate::module::is_optimized;
 use crate::queries::{compile, global};
 use crate::stage::Bug;
 
@@ -61,9 +63,8 @@ impl Database {
         if self.target().is_err() {
             return Vec::new();
         }
-        let parts =
-            on_entries(self, self.entries(), |db, item| Bug::catch(|| compile(db, item)).ok()?.ok()?);
-        novelty.sift(parts.iter().flatten().map(|part| &**part))
+        let outcomes = outcomes(self, |_, _| Ok(())).0;
+        novelty.sift(outcomes.iter().filter_map(|outcome| outcome.as_ref().ok()?.as_ref().ok()?.as_deref()))
     }
 
     /// Saves the work since the last call in the cache, and tells what it was. The account is empty unless the
@@ -113,9 +114,7 @@ pub(crate) fn diagnostics(db: &Database) -> (Vec<Diagnostic>, Vec<Diagnostic>) {
     if db.target().is_err() {
         return Default::default();
     }
-    let mut outcomes: Vec<_> =
-        db.entries().iter().map(|entry| Bug::catch(|| compile(db, entry.item))).collect();
-    unused::discard_unused(db, &mut outcomes);
+    let outcomes = outcomes_by(db, Runner::ThisThread, |_, _| Ok(())).0;
     let mut found = checks::check_code(db, &outcomes);
     let written = gather(db, db.entries(), outcomes).map(|parts| {
         found.extend(unit::write(db, &parts, None, elf::object).err().into_iter().flatten());
@@ -129,7 +128,11 @@ pub(crate) fn for_each<T: Send>(
     entries: &[Entry],
     query: impl Fn(&Database, Item) -> Result<T, Faults> + Sync,
 ) -> Result<Vec<T>, Vec<Diagnostic>> {
-    gather(db, entries, on_entries(db, entries, |db, item| Bug::catch(|| query(db, item))))
+    gather(
+        db,
+        entries,
+        Runner::EveryThread.run(db, entries, |db, entry| Bug::catch(|| query(db, entry.item))),
+    )
 }
 
 /// Asks more of each item at once, while its stages are still in memory.
@@ -137,25 +140,27 @@ fn outcomes<T: Default + Send>(
     db: &Database,
     more: impl Fn(&Database, Item) -> Result<T, Faults> + Sync,
 ) -> (Vec<Outcome>, Vec<T>) {
-    let results = on_entries(db, db.entries(), |db, item| {
+    outcomes_by(db, Runner::EveryThread, more)
+}
+
+fn outcomes_by<T: Default + Send>(
+    db: &Database,
+    runner: Runner,
+    more: impl Fn(&Database, Item) -> Result<T, Faults> + Sync,
+) -> (Vec<Outcome>, Vec<T>) {
+    let is_brief = db.retention() == Retention::OneShot && !is_optimized(db);
+    let outcome = |db: &Database, &Entry { item, .. }: &Entry| {
         // Most items are a line long, and a memo that nobody reads again would be much of their cost.
-        let is_brief = db.retention() == Retention::OneShot && item.kind(db) != ItemKind::Function;
-        let compile = if is_brief { global } else { compile };
+        let compile = if is_brief && item.kind(db) != ItemKind::Function { global } else { compile };
         match Bug::catch(|| Ok((compile(db, item)?, more(db, item)?))) {
             Ok(Ok((part, more))) => (Ok(Ok(part)), more),
             failure => (failure.map(|faults| faults.map(|(part, _)| part)), T::default()),
         }
-    });
-    let (mut outcomes, more): (Vec<_>, _) = results.into_iter().unzip();
-    unused::discard_unused(db, &mut outcomes);
-    (outcomes, more)
-}
-
-fn on_entries<T: Send>(
-    db: &Database,
-    entries: &[Entry],
-    work: impl Fn(&Database, Item) -> T + Sync,
-) -> Vec<T> {
-    let bytes = |entry: &Entry| usize::from(entry.outline.range.len());
-    schedule::in_parallel(db, entries, bytes, |db, entry| work(db, entry.item))
+    };
+    let results = if is_optimized(db) {
+        reachable::outcomes(db, runner, outcome)
+    } else {
+        runner.run(db, db.entries(), outcome)
+    };
+    results.into_iter().unzip()
 }

@@ -1,4 +1,5 @@
-//! What one process leaves for the next. Four queries look here before they do any work:
+//! What one process leaves for the next. These queries look here before they do any work, as do
+//! those of the `optimizer`:
 //!
 //! | Query | Key | Entry | A hit skips |
 //! |---|---|---|---|
@@ -11,6 +12,8 @@
 //! still gives the same answers. Asking for them also tells salsa what the function depends on, so a result from
 //! the disk follows later edits as a computed one does.
 
+pub(crate) mod optimizer;
+
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -19,13 +22,13 @@ use elf::Code;
 use rtl::Attributes;
 use rtl::unit::{Bindings, Header, Name};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::hashed::digest;
 use crate::input::{Db, Item, Settings};
-use crate::ledger::{Key, Ledger, Miss, Visit, decode};
+use crate::ledger::{Key, Ledger, Miss, decode};
 use crate::lowered::{Lowered, Part, RtlId, mentions_checks};
-use crate::module::{CalleeDigest, Module, Question, Read, known_target, language};
+use crate::module::{BodyDigest, Module, Question, Read, is_optimized, known_target, language};
 
 /// An entry that is keyed by a function's text.
 #[derive(Serialize, Deserialize)]
@@ -55,7 +58,6 @@ type Answers<'a> = Vec<(Question, &'a [u8], u64)>;
 pub(crate) fn function<'db, E>(
     db: &'db dyn Db,
     item: Item,
-    callees: CalleeDigest,
     compile: impl FnOnce() -> Result<(Lowered<'db>, Arc<Code>), E>,
 ) -> Result<Part, E> {
     let text = item.text(db);
@@ -66,23 +68,16 @@ pub(crate) fn function<'db, E>(
     let Some(ledger) = db.ledger() else {
         return compile().map(|(lowered, code)| part(&lowered, code, mentions_checks(text)));
     };
-    let text_digest = if ledger.keeps_history { xxh3_128(text.as_bytes()) } else { 0 };
-    let key = ledger.has_store().then(|| digest(&("text", ledger.compiler, settings(db), text_digest)));
-    let name = xxh3_64(item.name(db));
-    let visit = |lowered| ledger.journal().visits.insert(name, Visit { text: text_digest, lowered });
-
-    let miss = match key.map_or(Err(Miss::Absent), |key| recall(db, ledger, key, callees)) {
-        Ok(part) => {
-            visit(None);
-            return Ok(part);
-        }
+    let key = text_key("text", db, ledger, item);
+    let miss = match key.map_or(Err(Miss::Absent), |key| recall(db, ledger, key)) {
+        Ok(part) => return Ok(part),
         Err(miss) => miss,
     };
     let mentions_checks = mentions_checks(text);
     let (lowered, code) = compile()?;
     if let Some(key) = key {
         let entry = Lowering {
-            answers: answers(db, &lowered.reads, callees),
+            answers: answers(db, &lowered.reads, NO_BODIES),
             header: Cow::Borrowed(&lowered.header),
             bindings: Cow::Borrowed(&lowered.bindings),
             attributes: Cow::Borrowed(&lowered.function.attributes),
@@ -91,14 +86,24 @@ pub(crate) fn function<'db, E>(
         };
         ledger.put(key, &entry);
     }
-    visit(Some((miss, code.clone())));
+    ledger.visit(item.name(db), |visit| (visit.miss, visit.code) = (Some(miss), Some(code.clone())));
     Ok(part(&lowered, code, mentions_checks))
 }
 
-fn recall(db: &dyn Db, ledger: &Ledger, key: Key, callees: CalleeDigest) -> Result<Part, Miss> {
+/// Lowering asks for none.
+const NO_BODIES: BodyDigest = |_, _| None;
+
+/// Notes the visit too. `None` if there is no store.
+fn text_key(query: &str, db: &dyn Db, ledger: &Ledger, item: Item) -> Option<Key> {
+    let text = if ledger.keeps_history { xxh3_128(item.text(db).as_bytes()) } else { 0 };
+    ledger.visit(item.name(db), |visit| visit.text = Some(text));
+    ledger.has_store().then(|| digest(&(query, ledger.compiler, settings(db), text)))
+}
+
+fn recall(db: &dyn Db, ledger: &Ledger, key: Key) -> Result<Part, Miss> {
     let bytes = ledger.bytes(key).ok_or(Miss::Absent)?;
     let entry: Lowering = decode(&bytes).ok_or(Miss::Absent)?;
-    check(db, entry.answers, callees)?;
+    check(db, entry.answers, NO_BODIES)?;
     let code = Arc::new(ledger.get(entry.code).ok_or(Miss::Absent)?);
     let (header, bindings) = (entry.header.into_owned(), entry.bindings.into_owned());
     Ok(Part::function(db, header, bindings, &entry.attributes, code, entry.mentions_checks))
@@ -125,7 +130,7 @@ pub(crate) fn code<E>(
 pub(crate) fn tracks<'db, E>(
     db: &'db dyn Db,
     item: Item,
-    callees: CalleeDigest,
+    bodies: BodyDigest,
     follow: impl FnOnce() -> Result<(Lowered<'db>, Option<Tracks>), E>,
 ) -> Result<Option<Tracks>, E> {
     let Some(ledger) = db.ledger().filter(|ledger| ledger.has_store()) else { return Ok(follow()?.1) };
@@ -133,7 +138,7 @@ pub(crate) fn tracks<'db, E>(
     let recall = || {
         let bytes = ledger.bytes(key)?;
         let Tracking { answers, tracks, places } = decode(&bytes)?;
-        check(db, answers, callees).ok()?;
+        check(db, answers, bodies).ok()?;
         let Some((marks, symbols)) = tracks else { return Some(None) };
         Some(Some(Tracks { marks: marks.into_owned(), symbols, places: ledger.get(places)? }))
     };
@@ -143,7 +148,7 @@ pub(crate) fn tracks<'db, E>(
     let (lowered, found) = follow()?;
     let tracks = found.as_ref().map(|tracks| (Cow::Borrowed(&tracks.marks), tracks.symbols.clone()));
     let places = rtl_key("places", db, ledger, lowered.id);
-    ledger.put(key, &Tracking { answers: answers(db, &lowered.reads, callees), tracks, places });
+    ledger.put(key, &Tracking { answers: answers(db, &lowered.reads, bodies), tracks, places });
     Ok(found)
 }
 
@@ -167,21 +172,20 @@ fn rtl_key(query: &str, db: &dyn Db, ledger: &Ledger, id: RtlId) -> Key {
     digest(&(query, ledger.compiler, id.digest(db), id.target(db), id.verify(db)))
 }
 
-fn answers<'a>(db: &dyn Db, reads: &'a [Read], callees: CalleeDigest) -> Answers<'a> {
+fn answers<'a>(db: &dyn Db, reads: &'a [Read], bodies: BodyDigest) -> Answers<'a> {
     let module = Module::of(db);
     let answer =
-        |read: &'a Read| (read.question, &*read.name, module.answer(read.question, &read.name, callees));
+        |read: &'a Read| (read.question, &*read.name, module.answer(read.question, &read.name, bodies));
     reads.iter().map(answer).collect()
 }
 
-fn check(db: &dyn Db, answers: Answers, callees: CalleeDigest) -> Result<(), Miss> {
+fn check(db: &dyn Db, answers: Answers, bodies: BodyDigest) -> Result<(), Miss> {
     let module = Module::of(db);
     match answers
         .into_iter()
-        .find(|&(question, name, answer)| module.answer(question, name, callees) != answer)
+        .find(|&(question, name, answer)| module.answer(question, name, bodies) != answer)
     {
         None => Ok(()),
-        Some((Question::Inlinable, name, _)) => Err(Miss::Callee(name.into())),
         Some((question, name, _)) => Err(Miss::Fact(question.namespace(), name.into())),
     }
 }
@@ -195,6 +199,7 @@ pub(crate) fn settings(db: &dyn Db) -> u128 {
         module.is_shared(),
         crate::module::wide_integer_align(db),
         language(db),
+        is_optimized(db),
         Settings::get(db).options(db).verify,
     ))
 }

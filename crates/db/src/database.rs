@@ -13,7 +13,7 @@ use crate::diagnostic::Diagnostic;
 use crate::input::{Db, Directory, Entry, Item, Settings};
 use crate::ledger::{Ledger, Store};
 use crate::options::Options;
-use crate::stage::Stage;
+use crate::stage::Work;
 use crate::text::Text;
 use crate::{Target, module, queries, report};
 
@@ -29,7 +29,7 @@ pub struct Database {
     /// Those of the last object or assembly.
     pub(crate) warnings: Vec<Diagnostic>,
     #[cfg(test)]
-    pub(crate) runs: Arc<std::sync::Mutex<Vec<(Stage, salsa::Id)>>>,
+    pub(crate) runs: Arc<std::sync::Mutex<Vec<(Work, salsa::Id)>>>,
     storage: salsa::Storage<Database>,
 }
 
@@ -173,9 +173,13 @@ impl Db for Database {
         self.ledger.as_deref()
     }
 
-    fn note_run(&self, _stage: Stage, _subject: salsa::Id) {
+    fn is_one_shot(&self) -> bool {
+        self.retention == Retention::OneShot
+    }
+
+    fn note_run(&self, _work: Work, _subject: salsa::Id) {
         #[cfg(test)]
-        self.runs.lock().unwrap().push((_stage, _subject));
+        self.runs.lock().unwrap().push((_work, _subject));
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use xxhash_rust::xxh3::xxh3_128;
 
 /// A large value that is hashed once.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub(crate) struct Hashed<T> {
     digest: u128,
     value: T,
@@ -16,11 +16,26 @@ impl<T: Hash> Hashed<T> {
     pub fn new(value: T) -> Hashed<T> {
         Hashed { digest: digest(&value), value }
     }
+}
+
+impl<T> Hashed<T> {
+    /// Takes a digest that stands for the value.
+    pub fn with(digest: u128, value: T) -> Hashed<T> {
+        Hashed { digest, value }
+    }
 
     pub fn digest(&self) -> u128 {
         self.digest
     }
 }
+
+impl<T> PartialEq for Hashed<T> {
+    fn eq(&self, other: &Hashed<T>) -> bool {
+        self.digest == other.digest
+    }
+}
+
+impl<T> Eq for Hashed<T> {}
 
 impl<T> Deref for Hashed<T> {
     type Target = T;

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::ledger::Ledger;
 use crate::options::Options;
-use crate::stage::Stage;
+use crate::stage::Work;
 use crate::text::Excerpt;
 
 /// Positions are 32 bits wide.
@@ -23,9 +23,12 @@ pub trait Db: salsa::Database {
 
     fn ledger(&self) -> Option<&Ledger>;
 
+    /// If so, no result is wanted twice, and a query may hand its own on.
+    fn is_one_shot(&self) -> bool;
+
     /// Lets tests count the runs of a pass on an item or on RTL. Salsa's events miss those that only make a freed
     /// result again.
-    fn note_run(&self, stage: Stage, subject: salsa::Id);
+    fn note_run(&self, work: Work, subject: salsa::Id);
 }
 
 #[salsa::input(singleton)]

@@ -8,7 +8,7 @@ use elf::Code;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use syntax::Namespace;
-use xxhash_rust::xxh3::xxh3_128;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use crate::account::{Account, CacheError};
 
@@ -48,11 +48,14 @@ pub(crate) struct Journal {
     pub made: FxHashMap<usize, Arc<Code>>,
 }
 
-/// A run of `compile` that gave a function its code.
+/// What a function's queries did.
+#[derive(Default)]
 pub(crate) struct Visit {
-    pub text: u128,
-    /// `None` if the function was found by its text.
-    pub lowered: Option<(Miss, Arc<Code>)>,
+    /// If they looked at its text.
+    pub text: Option<u128>,
+    /// `None` if they found all that they wanted.
+    pub miss: Option<Miss>,
+    pub code: Option<Arc<Code>>,
 }
 
 /// Why a function was not found by its text.
@@ -60,8 +63,10 @@ pub(crate) enum Miss {
     Absent,
     /// What lowering asked about this item has another answer.
     Fact(Namespace, Box<[u8]>),
-    /// This callee has another body to inline, or none.
+    /// This callee has another body to inline.
     Callee(Box<[u8]>),
+    /// The rest of the unit calls it or refers to it in another way.
+    Users,
 }
 
 /// The file as it was last built. It explains, and decides nothing.
@@ -107,6 +112,10 @@ impl Ledger {
     // A pass that panics holds none of these locks, so what they guard is whole.
     pub(crate) fn journal(&self) -> MutexGuard<'_, Journal> {
         self.journal.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn visit(&self, name: &[u8], note: impl FnOnce(&mut Visit)) {
+        note(self.journal().visits.entry(xxh3_64(name)).or_default());
     }
 
     /// What has been saved, and not yet told.

@@ -52,6 +52,7 @@ mod text;
 mod transient;
 mod warning;
 
+pub use optimize::{Verdict, pass_names};
 pub use sparc::Target;
 pub use sparc::report::Assignment;
 pub use sparc::target::{CodeModel, FramePointer, Optimization, RelocationModel};
@@ -65,8 +66,8 @@ pub use self::diagnostic::{Diagnostic, Severity, plain_name};
 pub use self::editor::{Traced, function_report, function_trace};
 pub use self::input::{Db, Entry, Item, MAX_FILE_BYTES};
 pub use self::ledger::{Key, Store};
-pub use self::options::{Options, named_platform};
-pub use self::present::Line;
+pub use self::options::{Options, STEPS_PER_FUNCTION, named_platform};
+pub use self::present::{CallVerdict, Line, PassText};
 pub use self::stage::Stage;
 pub use self::text::Text;
 pub use self::warning::{Treatment, Warning, WarningOptions};

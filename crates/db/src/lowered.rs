@@ -98,7 +98,7 @@ pub(crate) struct Contents {
     pub header: Header,
     pub bindings: Bindings,
     pub source_map: SourceMap,
-    /// Empty except under `-Og`.
+    /// Empty without the optimiser.
     pub history: History,
     /// Noted only for the cache.
     pub reads: Vec<Read>,
@@ -123,7 +123,7 @@ impl Contents {
 }
 
 /// What is wrong with one item, at places that count from its start.
-#[derive(Clone, salsa::SalsaValue)]
+#[derive(Clone, PartialEq, Eq, salsa::SalsaValue)]
 pub(crate) struct Faults(pub Vec<Diagnostic>);
 
 /// All that an item adds to the object. It refers to nothing in the database, so it outlives the stages behind it.

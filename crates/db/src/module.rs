@@ -11,15 +11,18 @@ use std::cell::RefCell;
 use lower::{
     AttributeGroup, ComdatInfo, EndlessTypes, Metadata, ModuleFlags, NamedType, SymbolInfo, TypeDefinition,
 };
+use rtl::unit::Name;
 use rtl::{AliasPath, Align, Platform, SymbolFacts};
 use syntax::{ItemKind, Namespace};
 
 use self::reads::Reads;
-pub(crate) use self::reads::{CalleeDigest, Question, Read};
-pub(crate) use self::target::{code_model, file_target, known_target, language, object_options};
+pub(crate) use self::reads::{BodyDigest, Question, Read};
+pub(crate) use self::target::{
+    code_model, file_target, is_optimized, known_target, language, object_options,
+};
 use crate::hashed::Hashed;
 use crate::input::{Item, Space, find, find_all};
-use crate::{Db, Language, Optimization};
+use crate::{Db, Language};
 
 pub(crate) struct Module<'db> {
     db: &'db dyn Db,
@@ -36,18 +39,7 @@ impl<'db> Module<'db> {
 
     pub fn of(db: &'db dyn Db) -> Module<'db> {
         let target = known_target(db);
-        let is_optimized = target.optimization == Optimization::Og && language(db) == Language::Llvm;
-        Module { is_optimized, ..Module::new(db, target.platform, target.is_pic()) }
-    }
-
-    /// Whether functions go through [`crate::optimized`].
-    pub fn is_optimized(&self) -> bool {
-        self.is_optimized
-    }
-
-    /// The item whose body might replace a call.
-    pub fn callee(&self, name: &[u8]) -> Option<Item> {
-        self.find(Question::Inlinable, name)
+        Module { is_optimized: is_optimized(db), ..Module::new(db, target.platform, target.is_pic()) }
     }
 
     fn fact<T>(
@@ -182,6 +174,12 @@ pub(crate) fn module_flags(db: &dyn Db) -> ModuleFlags {
 pub(crate) fn wide_integer_align(db: &dyn Db) -> Align {
     let item = find(db, Space::Unnamed(ItemKind::DataLayout), b"");
     lower::wide_integer_align(item.map(|item| &**item.text(db)))
+}
+
+/// LLVM marks a name that must be taken verbatim with a first byte of 1, which its symbol lacks.
+pub(crate) fn symbol_item(db: &dyn Db, name: &Name) -> Option<Item> {
+    let find = |key: &[u8]| find(db, Space::Named(Namespace::Symbol), key);
+    find(name.bytes()).or_else(|| find(&[b"\x01", name.bytes()].concat()))
 }
 
 pub(crate) fn triple_item(db: &dyn Db) -> Option<Item> {

@@ -1,82 +1,133 @@
-//! The passes that run between lowering and `dag`, under `-Og`.
+//! What the optimiser's queries give, and how its work on a function is led back to the text.
 
 mod marks;
 
-use debug::Marks;
-use lower::{Definition, LoweredFunction, Module as _, SourceMap};
-use optimize::{History, Inlinable, Optimized, Source};
-use rtl::{Function, Inlining};
+use std::sync::Arc;
 
-use crate::input::{Db, Settings};
-use crate::module::Module;
+use debug::Marks;
+use lower::SourceMap;
+use optimize::{Body, Level, Observer, Summary, Survey};
+use rtl::Traits;
+use rtl::unit::{Header, Linkage, Name};
+use serde::{Deserialize, Serialize};
+use syntax::{ItemKind, Namespace};
+
+use crate::Optimization;
+use crate::hashed::Hashed;
+use crate::input::{Db, Item, Settings, find_all};
+use crate::module::known_target;
+use crate::options::STEPS_PER_FUNCTION;
 use crate::stage::Stage;
 
-/// What the callers of a function take in.
-#[derive(PartialEq, Eq, Hash, salsa::SalsaValue)]
-pub(crate) struct Callee {
-    body: Inlinable,
-    marks: Option<Marks>,
+/// All that a build wants of a function before it is optimised.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, salsa::SalsaValue)]
+pub(crate) struct Surveyed {
+    pub header: Header,
+    pub traits: Traits,
+    pub survey: Survey,
+    /// The digest of its prepared body.
+    pub prepared: u128,
+    pub mentions_checks: bool,
 }
 
-/// Replaces the function's RTL, if the module asks for that, and keeps the source map true.
-pub(crate) fn optimize<'a>(
-    db: &dyn Db,
-    lowered: &mut LoweredFunction,
-    module: &Module,
-    callees: impl Fn(&[u8]) -> Option<&'a Callee>,
-) -> History {
-    let Some(definition) = lowered.definition.take_if(|_| module.is_optimized()) else {
-        return History::default();
-    };
-    let header = definition.header.clone();
-    let Optimized { function, bindings, history } =
-        with_source(db, definition, &lowered.source_map, module, |source| {
-            optimize::optimize(source, &|name| callees(name.bytes()).map(|callee| &callee.body))
-        });
-
-    let map = &mut lowered.source_map;
-    map.labels = history.blocks.iter().filter_map(|&block| map.labels.get(block).copied()).collect();
-    for copy in &history.inlined {
-        map.origins.resize(copy.origins.end.index(), map.origins[copy.call]);
-        if let Some(marks) = &mut map.marks {
-            let callee = callees(copy.callee.bytes());
-            marks::add_copy(marks, copy, callee.and_then(|callee| callee.marks.as_ref()));
-        }
-    }
-    if let Some(marks) = &mut map.marks {
-        marks::follow_promotions(marks, &history.promoted, &function);
-    }
-    lowered.definition = Some(Definition { function, header, bindings });
-    history
+#[derive(PartialEq, Eq, salsa::SalsaValue)]
+pub(crate) struct Optimized {
+    pub summary: Hashed<Summary>,
+    /// The cache gives only its digest.
+    pub body: Hashed<Option<Arc<Body>>>,
 }
 
-/// `None` if the function has a fault, or should not be inlined after all.
-pub(crate) fn callee(
-    db: &dyn Db,
-    lowered: LoweredFunction,
-    inlining: Inlining,
-    module: &Module,
-) -> Option<Callee> {
-    let LoweredFunction { definition, source_map, .. } = lowered;
-    let body =
-        with_source(db, definition?, &source_map, module, |source| optimize::inlinable(source, inlining))?;
-    Some(Callee { body, marks: source_map.marks })
+/// One for each way in which the passes ask about a symbol.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Topic {
+    /// What the function's own users do.
+    Standing,
+    Summary,
+    Body,
+    Object,
+    Contents,
 }
 
-/// Under `--verify`, the function is checked after each pass.
-fn with_source<T>(
+/// Runs a phase of the optimiser on an item. Under `--verify`, the function is checked after each pass.
+pub(crate) fn with_settings<T>(
     db: &dyn Db,
-    Definition { function, header, bindings }: Definition,
-    map: &SourceMap,
-    module: &Module,
-    run: impl FnOnce(Source) -> T,
+    item: Item,
+    observer: Option<Observer>,
+    phase: impl FnOnce(optimize::Settings) -> T,
 ) -> T {
-    let platform = module.platform();
-    let verify = |pass: &str, function: &Function| {
-        if let Err(problem) = rtl::verify(function, platform) {
+    let (target, (verifies, limit)) = (known_target(db), checks(db));
+    let verify = |pass: &'static str, body: &Body| {
+        if let Err(problem) = rtl::verify(&body.function, target.platform) {
             Stage::Rtl.fail(format!("after `{pass}`: {}", problem.message));
         }
     };
-    let observer = Settings::get(db).options(db).verify.then_some(&verify as _);
-    run(Source { name: &header.name, function, bindings, origins: map.origins.len(), platform, observer })
+    let level = match target.optimization {
+        Optimization::Og => Level::Og,
+        Optimization::O0 | Optimization::O1 => Level::O1,
+        Optimization::O2 => Level::O2,
+        Optimization::O3 => Level::O3,
+    };
+    let limit = limit.map(|limit| {
+        let rank = function_names(db).partition_point(|name| name < item.name(db)) as u64;
+        limit.saturating_sub(rank * STEPS_PER_FUNCTION).min(STEPS_PER_FUNCTION) as u32
+    });
+    let observer = observer.or(verifies.then_some(&verify as _));
+    Stage::Rtl.run(|| phase(optimize::Settings { platform: target.platform, level, limit, observer }))
+}
+
+/// Whether to verify, and the limit on passes. Other options can change without disturbing its readers.
+#[salsa::tracked(returns(copy))]
+pub(crate) fn checks(db: &dyn Db) -> (bool, Option<u64>) {
+    let options = Settings::get(db).options(db);
+    (options.verify, options.pass_limit)
+}
+
+/// Sorted.
+#[salsa::tracked]
+pub(crate) fn function_names(db: &dyn Db) -> Vec<Arc<[u8]>> {
+    let functions = find_all(db, Namespace::Symbol).filter(|item| item.kind(db) == ItemKind::Function);
+    let mut names: Vec<_> = functions.map(|item| item.name(db).clone()).collect();
+    names.sort_unstable();
+    names
+}
+
+/// What the header of a definition in RTL allows.
+pub(crate) fn traits_of(header: &Header, is_shared: bool) -> Traits {
+    let is_internal = matches!(header.linkage, Linkage::Private | Linkage::Internal);
+    let is_final = is_internal
+        || header.linkage == Linkage::Global && lower::rtl_text::implies_local(header, true, is_shared);
+    let finality = if is_final { rtl::Finality::Exact } else { rtl::Finality::Interposable };
+    // Nothing says that the program has a C library.
+    Traits {
+        finality,
+        is_internal,
+        is_discardable: is_internal,
+        no_builtins: true,
+        is_null_valid: true,
+        ..Traits::PLAIN
+    }
+}
+
+/// The source map of a function's text, made true of its body. `marks` gives those of a callee's text.
+pub(crate) fn source_map<'a>(
+    text: &SourceMap,
+    body: &Body,
+    marks: impl Fn(&Name) -> Option<&'a Marks>,
+) -> SourceMap {
+    let (mut map, history) = (text.clone(), &body.history);
+    if body.is_fixed() {
+        return map;
+    }
+    map.cell_form = None;
+    map.labels = history.blocks.iter().filter_map(|&block| text.labels.get(block).copied()).collect();
+    for copy in &history.inlined {
+        map.origins.resize(copy.origins.end.index(), map.origins[copy.call]);
+        if let Some(own) = &mut map.marks {
+            marks::add_copy(own, copy, marks(&copy.callee));
+        }
+    }
+    if let Some(own) = &mut map.marks {
+        marks::follow_promotions(own, &history.promoted, &body.function);
+    }
+    map
 }

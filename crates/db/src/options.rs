@@ -6,6 +6,9 @@ use rtl::{Os, Platform};
 
 use crate::{CodeModel, FramePointer, Language, Optimization, RelocationModel};
 
+/// More than the passes that one function can go through.
+pub const STEPS_PER_FUNCTION: u64 = 1000;
+
 /// What is `None` comes from the file, or failing that is llc's default.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
@@ -19,6 +22,11 @@ pub struct Options {
     pub relocation_model: Option<RelocationModel>,
     pub code_model: Option<CodeModel>,
     pub optimization: Option<Optimization>,
+    /// Runs the optimiser at any level but `-O0`. Under `-Og` LLVM IR gets it unasked.
+    pub optimize: bool,
+    /// For finding a faulty pass. Going through the functions by name, each counts for [`STEPS_PER_FUNCTION`], and the
+    /// optimiser stops after so many of their passes.
+    pub pass_limit: Option<u64>,
     pub frame_pointer: Option<FramePointer>,
     pub function_sections: bool,
     pub data_sections: bool,

@@ -11,14 +11,15 @@ use syntax::Language;
 use crate::cache;
 use crate::input::{Db, Item};
 use crate::lowered::{Faults, RtlId, passed};
-use crate::queries::{callee_digest, code, color, dag, lowered, result_of, select};
+use crate::queries::optimizer::body_digest;
+use crate::queries::{code, color, dag, lowered, result_of, select};
 use crate::stage::Stage;
 
 /// `None` for a function of LLVM IR that has no debug information. Asked straight after `compile`, it finds the
 /// stages still there.
 #[salsa::tracked(no_eq, returns(clone))]
 pub(crate) fn tracks(db: &dyn Db, item: Item) -> Result<Option<Arc<Tracks>>, Faults> {
-    let tracks = cache::tracks(db, item, callee_digest, || {
+    let tracks = cache::tracks(db, item, body_digest, || {
         let lowered = lowered(db, item)?;
         let Some(marks) = marks(&lowered.source_map) else { return Ok((lowered, None)) };
         let places =

@@ -1,5 +1,6 @@
 //! Stages and reports for people. Only what is shown is computed, and no query of a build depends on any of it.
 
+mod optimizer;
 mod pictures;
 mod rtl_text;
 mod stack;
@@ -9,6 +10,7 @@ use ::pictures::page;
 use ::report::Report;
 use ::report::stack::Usage;
 
+pub use self::optimizer::{CallVerdict, PassText};
 pub use self::stages::Line;
 use crate::build::for_each;
 use crate::build::locate::of_entry;
@@ -19,6 +21,21 @@ use crate::report;
 use crate::stage::Stage;
 
 impl Database {
+    /// The named function, or each, after every run of every pass of the optimiser.
+    pub fn passes(&self, function: Option<&str>) -> Result<Vec<PassText>, Vec<Diagnostic>> {
+        optimizer::passes(self, function)
+    }
+
+    /// What the inliner decided about the calls in the named function, or in each.
+    pub fn verdicts(&self, function: Option<&str>) -> Result<Vec<CallVerdict>, Vec<Diagnostic>> {
+        optimizer::verdicts(self, function)
+    }
+
+    /// The function, and if it came so far the pass, at which [`crate::Options::pass_limit`] stopped the optimiser.
+    pub fn last_step(&self) -> Option<(String, Option<String>)> {
+        optimizer::last_step(self)
+    }
+
     /// One stage of the named function, or of all. Without a name, `parse` and `rtl` show the other items too.
     /// Only the faults of what is shown count, and only up to that stage.
     pub fn show(&mut self, stage: Stage, function: Option<&str>) -> Result<String, Vec<Diagnostic>> {

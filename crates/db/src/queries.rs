@@ -5,18 +5,22 @@
 //!                     └─ names and the source map ───────────────────────┴─ compile
 //! ```
 //!
+//! With the optimiser, `rtl` stands on the queries in `optimizer`.
+//!
 //! The stages up to `rtl` are keyed by the item. The rest are keyed by the [`RtlId`], and read nothing else, so
 //! they survive any edit that leaves the RTL equal. Only the last results are small and often asked for. Those
 //! before `code` are [`Transient`] and have an `lru`, and are computed again if someone wants an old one.
 
+pub(crate) mod optimizer;
+pub(crate) mod unit;
+
 use std::sync::Arc;
 
 use ::dag::Dag;
-use ::rtl::unit::Header;
-use ::rtl::{Inlining, Origin, Problem};
+use ::rtl::{Origin, Problem};
 use base::IndexVec;
 use elf::Code;
-use lower::Definition;
+use lower::{Definition, SourceMap};
 use optimize::Inlined;
 use regalloc::{Allocation, Liveness};
 use salsa::plumbing::AsId;
@@ -24,13 +28,11 @@ use sparc::Selected;
 use syntax::{ItemKind, Language, TextRange};
 
 use crate::cache;
-use crate::hashed::Hashed;
 use crate::input::{Db, Item};
 use crate::ledger::Ledger;
 use crate::lowered::{Contents, Faults, Lowered, Part, RtlId, passed};
-use crate::module::{Module, language, symbol};
-use crate::optimized::{self, Callee};
-use crate::stage::Stage;
+use crate::module::{Module, is_optimized, language};
+use crate::stage::{Stage, Work};
 use crate::transient::{self, Transient};
 
 #[salsa::tracked(lru = 8, no_eq)]
@@ -38,15 +40,14 @@ fn parse(db: &dyn Db, item: Item) -> Transient<Parse> {
     Transient::new(Parse::new(db, item))
 }
 
-/// Survives edits to everything but the function's own text and the facts that it asks the module for, which under
-/// `-Og` include the bodies that it inlines.
+/// Survives edits to everything but the function's own text and the facts that it asks the module for, which with
+/// the optimiser include its callees' summaries and the bodies that it inlines.
 #[salsa::tracked(lru = 8, no_eq)]
 pub(crate) fn rtl<'db>(db: &'db dyn Db, item: Item) -> Result<RtlMemo<'db>, Faults> {
     let contents = lower_function(db, item)?;
     let id = RtlId::of(db, &contents.function);
     Ok(RtlMemo {
         id,
-        header: contents.header.clone(),
         origins: contents.source_map.origins.clone(),
         inlined: contents.history.inlined.clone(),
         contents: Transient::new(Contents { function: id.share(db, contents.function), ..contents }),
@@ -104,12 +105,18 @@ pub(crate) fn compile(db: &dyn Db, item: Item) -> Result<Option<Arc<Part>>, Faul
     if item.kind(db) != ItemKind::Function {
         return global(db, item);
     }
-    let text = item.text(db);
-    let function = cache::function(db, item, callee_digest, || {
+    let generate = || {
         let lowered = lowered(db, item)?;
-        let code = passed(code(db, lowered.id)).map_err(|problem| lowered.locate(&problem, text))?;
+        let code = passed(code(db, lowered.id)).map_err(|problem| lowered.locate(&problem, item.text(db)))?;
         Ok((lowered, code.clone()))
-    });
+    };
+    let function = if is_optimized(db) {
+        let surveyed = passed(optimizer::surveyed(db, item))?;
+        let body = optimizer::body_digest(db, item).expect("it has no fault");
+        cache::optimizer::function(db, item, surveyed, body, generate)
+    } else {
+        cache::function(db, item, generate)
+    };
     function.map(|part| Some(Arc::new(part)))
 }
 
@@ -123,24 +130,6 @@ pub(crate) fn global(db: &dyn Db, item: Item) -> Result<Option<Arc<Part>>, Fault
     Ok(global.map_err(Faults)?.map(|global| Arc::new(Part::Global(global))))
 }
 
-/// The body that replaces calls of an item under `-Og`. It reads no other body, so recursion makes no cycle among the
-/// queries. Callers survive any edit that leaves it equal, such as one to a function that is too large to inline.
-///
-/// A body with a fault is not inlined. The item's own queries report that.
-#[salsa::tracked]
-fn inlinable(db: &dyn Db, item: Item) -> Option<Hashed<Callee>> {
-    let module = Module::of(db);
-    let inlining = Some(lower::inlining(item.text(db), symbol(db, item), &module));
-    let inlining = inlining.filter(|&inlining| inlining != Inlining::Never)?;
-    let Parse::Llvm(parse) = &*Parse::of(db, item) else { return None };
-    let callee = Stage::Rtl.run(|| optimized::callee(db, lower::function(parse, &module), inlining, &module));
-    callee.map(Hashed::new)
-}
-
-pub(crate) fn callee_digest(db: &dyn Db, item: Item) -> Option<u128> {
-    inlinable(db, item).as_ref().map(Hashed::digest)
-}
-
 /// Salsa evicts only between revisions, and until then each use of an `lru` takes a lock that all threads share.
 pub(crate) fn never_evict(db: &mut dyn Db) {
     parse::set_lru_capacity(db, 0);
@@ -152,7 +141,7 @@ pub(crate) fn never_evict(db: &mut dyn Db) {
 }
 
 fn run<T>(db: &dyn Db, stage: Stage, subject: impl AsId, pass: impl FnOnce() -> T) -> T {
-    db.note_run(stage, subject.as_id());
+    db.note_run(Work::Stage(stage), subject.as_id());
     stage.run(pass)
 }
 
@@ -174,12 +163,11 @@ impl Parse {
     }
 }
 
-/// Keeps the little that a build may want of a function after its code is made: what it is called, and where to
+/// Keeps the little that a build may want of a function after its code is made: where to
 /// point a warning.
 #[derive(salsa::SalsaValue)]
 pub(crate) struct RtlMemo<'db> {
     pub id: RtlId<'db>,
-    pub header: Header,
     pub origins: IndexVec<Origin, TextRange>,
     pub inlined: Vec<Inlined>,
     contents: Transient<Contents>,
@@ -196,21 +184,31 @@ pub(crate) fn lowered(db: &dyn Db, item: Item) -> Result<Lowered<'_>, Faults> {
 }
 
 fn lower_function(db: &dyn Db, item: Item) -> Result<Contents, Faults> {
+    if is_optimized(db) {
+        return optimizer::finished(db, item);
+    }
+    lower_text(db, item, |Definition { mut function, header, bindings }, source_map, module| {
+        ::rtl::share_slots(&mut function);
+        let (function, history) = (Arc::new(function), Default::default());
+        Contents { function, header, bindings, source_map, history, reads: module.into_reads() }
+    })
+}
+
+/// Lowers a function, and goes on with the result.
+fn lower_text<T>(
+    db: &dyn Db,
+    item: Item,
+    then: impl FnOnce(Definition, SourceMap, Module) -> T,
+) -> Result<T, Faults> {
     // The tokens are several times the size of the text, and later stages can use their memory.
     let (parse, module) = (transient::briefly(|| Parse::of(db, item)), Module::of(db));
     let module = if db.ledger().is_some_and(Ledger::has_store) { module.noting_reads() } else { module };
     run(db, Stage::Rtl, item, || {
-        let mut lowered = match &*parse {
+        let lowered = match &*parse {
             Parse::Llvm(parse) => lower::function(parse, &module),
             Parse::Rtl(parse) => lower::rtl_text::function(parse, &module),
         };
-        let callee = |name: &[u8]| inlinable(db, module.callee(name)?).as_deref();
-        let history = optimized::optimize(db, &mut lowered, &module, callee);
-        let Definition { mut function, header, bindings } =
-            lowered.definition.ok_or(Faults(lowered.diagnostics))?;
-        ::rtl::share_slots(&mut function);
-        let (function, source_map) = (Arc::new(function), lowered.source_map);
-        Ok(Contents { function, header, bindings, source_map, history, reads: module.into_reads() })
+        Ok(then(lowered.definition.ok_or(Faults(lowered.diagnostics))?, lowered.source_map, module))
     })
 }
 

@@ -60,6 +60,15 @@ impl Stage {
     }
 }
 
+/// What tests count the runs of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Work {
+    Stage(Stage),
+    /// The optimiser's two phases after lowering, which are shown as part of [`Stage::Rtl`].
+    Optimize,
+    Finish,
+}
+
 /// A fault in the compiler itself.
 #[derive(Debug)]
 pub(crate) struct Bug {

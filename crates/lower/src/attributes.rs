@@ -21,6 +21,8 @@ const UNSUPPORTED: [&str; 8] = [
 pub struct AttributeGroup {
     pub(crate) flags: Flags,
     pub(crate) stack_align: Align,
+    /// What `allocsize` names.
+    pub(crate) size_arguments: Option<(u8, Option<u8>)>,
     /// At most one of each.
     settings: Vec<(Setting, Box<str>)>,
 }
@@ -46,6 +48,13 @@ bitflags::bitflags! {
         const NO_INLINE = 1 << 15;
         const NO_RETURN = 1 << 16;
         const WILL_RETURN = 1 << 17;
+        const INLINE_HINT = 1 << 24;
+        /// On a call or its callee, unless the call also has `BUILTIN`.
+        const NO_BUILTIN = 1 << 25;
+        const BUILTIN = 1 << 26;
+        /// On a caller.
+        const NO_BUILTINS = 1 << 27;
+        const NULL_IS_VALID = 1 << 28;
         // What `memory(..)` rules out.
         const NO_ARGUMENT_READS = 1 << 18;
         const NO_ARGUMENT_WRITES = 1 << 19;
@@ -151,6 +160,14 @@ impl AttributeGroup {
             K::Attribute => match cursor.text() {
                 "alignstack" => return self.read_stack_align(cursor).map(|()| true),
                 "memory" => Flags::of_memory(*cursor).unwrap_or_default(),
+                "allocsize" => {
+                    self.size_arguments = size_arguments(*cursor);
+                    Flags::empty()
+                }
+                "inlinehint" => Flags::INLINE_HINT,
+                "nobuiltin" => Flags::NO_BUILTIN,
+                "builtin" => Flags::BUILTIN,
+                "null_pointer_is_valid" => Flags::NULL_IS_VALID,
                 "noreturn" => Flags::NO_RETURN,
                 "willreturn" => Flags::WILL_RETURN,
                 _ => Flags::empty(),
@@ -199,6 +216,7 @@ impl AttributeGroup {
             (b"frame-pointer", b"all") => self.flags |= Flags::KEEP_FRAME_POINTER,
             (b"no-jump-tables", b"true") => self.flags |= Flags::NO_JUMP_TABLES,
             (b"disable-tail-calls", b"true") => self.flags |= Flags::NO_TAIL_CALLS,
+            (name, _) if name.starts_with(b"no-builtin") => self.flags |= Flags::NO_BUILTINS,
             (b"probe-stack", _) => self.flags |= Flags::PROBE_STACK,
             (b"tune-cpu", _) => set(Setting::TuneCpu),
             (b"target-cpu", _) => set(Setting::Cpu),
@@ -238,6 +256,7 @@ impl AttributeGroup {
 
     pub(crate) fn include(&mut self, other: &AttributeGroup) {
         self.flags |= other.flags;
+        self.size_arguments = other.size_arguments.or(self.size_arguments);
         self.stack_align = self.stack_align.max(other.stack_align);
         for (setting, value) in &other.settings {
             self.set(*setting, value);
@@ -262,4 +281,11 @@ impl AttributeGroup {
     pub(crate) fn written(&self, wanted: Setting) -> Option<&str> {
         self.settings.iter().find(|(setting, _)| *setting == wanted).map(|(_, value)| &**value)
     }
+}
+
+/// `allocsize(0)` or `allocsize(0, 1)`
+fn size_arguments(mut cursor: Cursor) -> Option<(u8, Option<u8>)> {
+    cursor.eat_pair(K::Attribute, K::OpenParen).then_some(())?;
+    let first = cursor.take().parse().ok()?;
+    Some((first, if cursor.eat(K::Comma) { Some(cursor.take().parse().ok()?) } else { None }))
 }

@@ -9,8 +9,8 @@ use base::{Block, id};
 use num_bigint::BigInt;
 use rtl::unit::{Header, Reference};
 use rtl::{
-    Access, AliasPath, Align, AtomicOp, BinaryOp, Conversion, Extension, IntCondition, NoWrap, Ordering,
-    Passing, Tail, Type,
+    Access, AliasPath, Align, AtomicOp, BinaryOp, CallHints, Conversion, Extension, IntCondition, NoWrap,
+    Ordering, Passing, Tail, Type,
 };
 use smallvec::SmallVec;
 use syntax::TextRange;
@@ -219,8 +219,8 @@ pub(crate) struct Call<'a> {
     pub(crate) fixed: Option<usize>,
     /// Its own and its callee's.
     pub(crate) flags: Flags,
-    /// The call itself says so.
-    pub(crate) no_inline: bool,
+    /// What the call itself says.
+    pub(crate) hints: CallHints,
     pub(crate) no_signed_zeros: bool,
     /// What to call in place of trapping.
     pub(crate) trap_routine: Option<Box<str>>,
@@ -239,7 +239,7 @@ impl Default for Call<'_> {
             metadata: Vec::new(),
             fixed: None,
             flags: Flags::empty(),
-            no_inline: false,
+            hints: CallHints::default(),
             no_signed_zeros: false,
             trap_routine: None,
         }
@@ -333,6 +333,7 @@ pub(crate) struct ParamAttributes {
     pub(crate) align: Option<Align>,
     pub(crate) no_undef: bool,
     pub(crate) no_alias: bool,
+    pub(crate) non_null: bool,
     /// What an operand of inline assembly points to.
     pub(crate) element: Option<Ty>,
     /// The type in `byval` or `sret`.
@@ -346,6 +347,7 @@ impl ParamAttributes {
         align: None,
         no_undef: false,
         no_alias: false,
+        non_null: false,
         element: None,
         pointee: None,
     };

@@ -22,7 +22,6 @@ mod emit;
 mod expand;
 mod function;
 mod global;
-mod inlining;
 mod ir;
 pub mod limits;
 mod module;
@@ -33,6 +32,7 @@ mod scope;
 mod source_map;
 mod symbol;
 mod target;
+mod traits;
 mod types;
 
 pub use attributes::AttributeGroup;
@@ -40,7 +40,6 @@ pub use checks::Checks;
 pub use data_layout::wide_integer_align;
 pub use function::{Definition, LoweredFunction, function};
 pub use global::global;
-pub use inlining::{inlining, is_discardable};
 pub use module::{ComdatInfo, Metadata, Module, TypeDefinition};
 pub use parser::{alias_path, alias_type, named_type};
 pub use producer::language_note;
@@ -48,6 +47,7 @@ pub use source_map::{LabelSource, SourceMap, ValueSource};
 pub use symbol::{SymbolInfo, symbol_name};
 pub use syntax::Diagnostic;
 pub use target::{ModuleFlags, platform, triple};
+pub use traits::traits;
 pub use types::{EndlessTypes, NamedType};
 
 /// The first fault ends the reading of an instruction or an item.

@@ -1,54 +1,76 @@
 //! A function while the passes work on it, and what they know beside it.
 
-use base::{IndexVec, index_vec};
-use rtl::unit::{Bindings, Name};
-use rtl::{Annotation, Cell, Draft, Op, Origin, Slot, Subject};
+use base::{Block, IndexVec};
+use rtl::unit::Name;
+use rtl::{Annotation, CallId, Cell, Draft, Slot, Subject, Traits};
 
-use crate::{Callees, History, Observer, Source};
+use crate::symbols::Symbols;
+use crate::{Body, History, Level, Settings, Standing, Unit};
 
 pub(crate) struct Context<'a> {
     pub draft: Draft,
-    pub bindings: Bindings,
-    pub name: &'a Name,
-    pub callees: Callees<'a>,
-    pub observer: Option<Observer<'a>>,
+    pub symbols: Symbols<'a>,
+    pub settings: Settings<'a>,
+    pub standing: &'a Standing,
     /// False for `optnone`.
     pub may_optimize: bool,
-    /// How many there are, with those of the inlined copies.
-    pub origins: usize,
-    /// The names through which debug information may find an object: those of slots and of parameters.
-    pub object_names: Vec<Cell>,
     /// Whether each slot has become cells. Those that are newer than the last scalar replacement have no entry.
     pub is_promoted: IndexVec<Slot, bool>,
-    /// For each inlined copy that lies in no other, the weight of all that its call has become.
-    pub growth: Vec<u32>,
+    /// For each call that the inliner has refused, how many constant operands it had then.
+    pub judged: IndexVec<CallId, Option<u8>>,
+
+    // As in a `Body`.
+    pub labels: Vec<(Name, Block)>,
     pub history: History,
+    pub name: Name,
+    pub traits: Traits,
+    pub origins: usize,
+    pub object_names: Vec<Cell>,
+    pub unpassed: u16,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(source: Source<'a>, callees: Callees<'a>) -> Context<'a> {
-        let Source { name, function, bindings, origins, platform, observer } = source;
-        assert!(
-            function.annotations.iter().all(|(subject, _)| *subject == Subject::Function),
-            "the passes keep only to a whole function's annotations"
-        );
-        let mut is_named = index_vec![false; function.slots.len()];
-        let object_names = function.cells.names().filter(|&(_, value, origin)| match function[value].op {
-            Op::Slot(slot) => !std::mem::replace(&mut is_named[slot], true),
-            _ => origin == Origin::HEADER,
-        });
+    pub fn new(
+        body: Body,
+        settings: Settings<'a>,
+        unit: &'a dyn Unit,
+        standing: &'a Standing,
+    ) -> Context<'a> {
+        let Body { function, bindings, history, name, traits, origins, object_names, unpassed } = body;
         Context {
-            object_names: object_names.map(|(cell, ..)| cell).collect(),
-            may_optimize: !function.annotations.has(Subject::Function, &Annotation::NoOptimization),
-            draft: Draft::of(function, platform.word()),
-            bindings,
-            name,
-            callees,
-            observer,
-            origins,
+            may_optimize: !function.annotations.has(Subject::Function, &Annotation::NoOptimization)
+                && !function.attributes.naked,
+            symbols: Symbols::new(unit, bindings.symbols),
+            draft: Draft::of(function, settings.platform.word()),
+            settings,
+            standing,
             is_promoted: IndexVec::new(),
-            growth: Vec::new(),
-            history: History::default(),
+            judged: IndexVec::new(),
+            labels: bindings.labels,
+            history,
+            name,
+            traits,
+            origins,
+            object_names,
+            unpassed,
+        }
+    }
+
+    pub fn is_for_debugging(&self) -> bool {
+        self.settings.level == Level::Og
+    }
+
+    pub fn is_for_size(&self) -> bool {
+        self.draft.attributes.optimize_for_size || self.traits.is_cold
+    }
+
+    /// Picks a limit: for small code, for `-O1`, for `-O2` or for `-O3`.
+    pub fn by_goal<T>(&self, [size, quick, usual, most]: [T; 4]) -> T {
+        match self.settings.level {
+            _ if self.is_for_size() => size,
+            Level::Og | Level::O1 => quick,
+            Level::O2 => usual,
+            Level::O3 => most,
         }
     }
 }

@@ -1,39 +1,23 @@
 //! Copies blocks from one function into another, with only what they use of its arenas.
 
 use base::{Block, IndexVec, List, index_vec};
-use rtl::unit::{Bindings, Reference};
+use rtl::unit::Reference;
 use rtl::{
-    AliasPath, AliasTag, Call, CallId, Cell, CellKind, Conversion, Draft, Edge, Function, LandingId, Op,
-    Signature, Slot, Symbol, Value, ValueData,
+    Access, AliasTag, Call, CallId, Cell, CellKind, Clause, Conversion, Draft, Edge, Function, Landing,
+    LandingId, Op, Region, Signature, Slot, Symbol, Value, ValueData,
 };
-use rustc_hash::FxHashMap;
 
-use crate::address::constant_sum;
+use crate::analysis::address::constant_sum;
+use crate::symbols::Symbols;
 
 /// How many dead instructions in a row may be kept for a debugger.
 pub(crate) const MOST_SALVAGED: usize = 3;
 
-/// What the receiving function has once each.
-#[derive(Default)]
-pub(crate) struct Interned {
-    pub references: IndexVec<Symbol, Reference>,
-    symbols: FxHashMap<Reference, Symbol>,
-    tags: FxHashMap<AliasPath, AliasTag>,
-}
-
-impl Interned {
-    pub fn of(function: &Function, references: IndexVec<Symbol, Reference>) -> Interned {
-        let symbols = references.iter_enumerated().map(|(symbol, it)| (it.clone(), symbol)).collect();
-        let tags = function.alias_paths.iter().cloned().zip((1..).map(AliasTag::new)).collect();
-        Interned { references, symbols, tags }
-    }
-}
-
-pub(crate) struct Copier<'a> {
+pub(crate) struct Copier<'a, 'b> {
     from: &'a Function,
-    bindings: &'a Bindings,
+    references: &'a IndexVec<Symbol, Reference>,
     to: &'a mut Draft,
-    interned: &'a mut Interned,
+    symbols: &'a mut Symbols<'b>,
     /// How far the numbers of cells and origins move.
     cell_shift: usize,
     origin_shift: usize,
@@ -42,22 +26,27 @@ pub(crate) struct Copier<'a> {
     slots: IndexVec<Slot, Option<Slot>>,
     landings: IndexVec<LandingId, Option<LandingId>>,
     tags: IndexVec<AliasTag, Option<AliasTag>>,
+    /// The block of each value, since a binding may have outlived the dominance of its own.
+    homes: IndexVec<Value, Block>,
+    block: Block,
 }
 
-impl<'a> Copier<'a> {
+impl<'a, 'b> Copier<'a, 'b> {
     pub fn new(
         from: &'a Function,
-        bindings: &'a Bindings,
+        references: &'a IndexVec<Symbol, Reference>,
         to: &'a mut Draft,
-        interned: &'a mut Interned,
+        symbols: &'a mut Symbols<'b>,
         origin_shift: usize,
-    ) -> Copier<'a> {
+    ) -> Copier<'a, 'b> {
         Copier {
             from,
-            bindings,
+            references,
             cell_shift: to.cells.count(),
             to,
-            interned,
+            symbols,
+            homes: index_vec![Block::ENTRY; from.values.len()],
+            block: Block::ENTRY,
             origin_shift,
             values: index_vec![None; from.values.len()],
             blocks: index_vec![None; from.blocks.len()],
@@ -83,6 +72,7 @@ impl<'a> Copier<'a> {
             self.to.cells.new_cell(from.cells.ty(cell), kind);
         }
         for &block in blocks.iter().filter(runs) {
+            self.block = block;
             self.to.start(self.block(block));
             from.body(block).iter().for_each(|&value| self.instruction(value, is_promoted));
             if block == Block::ENTRY {
@@ -112,6 +102,7 @@ impl<'a> Copier<'a> {
         self.values[from.blocks[block].exit] = Some(exit);
         for &value in from.block_params(block).iter().chain(from.body(block)) {
             let origin = from[value].origin + self.origin_shift;
+            self.homes[value] = block;
             self.values[value] =
                 Some(self.to.values.push(ValueData { operands: List::EMPTY, origin, ..from[value] }));
         }
@@ -152,7 +143,10 @@ impl<'a> Copier<'a> {
         let ValueData { op, ty, .. } = self.from[value];
         match op {
             Op::Slot(slot) if is_promoted.get(slot) == Some(&true) => None,
-            _ if op.is_constant() || self.values[value].is_some() => Some(self.value(value)),
+            _ if op.is_constant() => Some(self.value(value)),
+            _ if let Some(copy) = self.values[value] => {
+                self.from.flow().dominators.dominates(self.homes[value], self.block).then_some(copy)
+            }
             Op::Convert(SignExtend | ZeroExtend | ExtendNonNegative | Truncate | Bits) => {
                 let operand =
                     self.salvage(self.from.operand(value, 0), depth.checked_sub(1)?, is_promoted)?;
@@ -220,13 +214,12 @@ impl<'a> Copier<'a> {
             Op::Label(block) => Op::Label(self.block(block)),
             Op::Slot(slot) => Op::Slot(self.slot(slot)),
             Op::Lifetime { slot, starts } => Op::Lifetime { slot: self.slot(slot), starts },
-            Op::Load(access, tag) => Op::Load(access, self.tag(tag)),
-            Op::Store(access, tag) => Op::Store(access, self.tag(tag)),
+            Op::Load(access, tag) => Op::Load(self.access(access), self.tag(tag)),
+            Op::Store(access, tag) => Op::Store(self.access(access), self.tag(tag)),
             Op::Call(call) => Op::Call(self.call(call)),
             Op::Invoke(call, old) => {
-                let landing =
-                    *self.landings[old].get_or_insert_with(|| to.landings.push(from.landings[old].clone()));
-                Op::Invoke(self.call(call), landing)
+                let landing = self.landings[old].unwrap_or_else(|| self.landing(old));
+                Op::Invoke(self.call(call), *self.landings[old].insert(landing))
             }
             Op::Read(cell) => Op::Read(cell + self.cell_shift),
             Op::Assign(cell) => Op::Assign(cell + self.cell_shift),
@@ -246,12 +239,39 @@ impl<'a> Copier<'a> {
         Signature { params, results, fixed }
     }
 
-    pub fn symbol(&mut self, symbol: Symbol) -> Symbol {
-        let Interned { references, symbols, .. } = self.interned;
-        *symbols.entry(self.bindings.symbols[symbol].clone()).or_insert_with_key(|reference| {
-            references.push(reference.clone());
-            self.to.symbols.push(self.from.symbols[symbol])
-        })
+    fn symbol(&mut self, symbol: Symbol) -> Symbol {
+        self.symbols.intern(self.to, &self.references[symbol], self.from.symbols[symbol])
+    }
+
+    /// Gives each type descriptor the position that it had, which the code may hold as a constant.
+    pub fn keep_selectors(&mut self) {
+        let from = self.from;
+        let unwinds = |&block: &Block| matches!(from[from.blocks[block].exit].op, Op::Invoke(..));
+        if !from.catch_types.is_empty() && from.flow().dominators.preorder().iter().any(unwinds) {
+            self.to.catch_types =
+                from.catch_types.iter().map(|it| it.map(|symbol| self.symbol(symbol))).collect();
+        }
+    }
+
+    /// The two functions have the same personality, or the receiving one has none yet.
+    fn landing(&mut self, landing: LandingId) -> LandingId {
+        let from = self.from;
+        self.to.personality = from.personality.map(|symbol| self.symbol(symbol));
+        let mut position = |&old: &u32| {
+            let descriptor = from.catch_types[old as usize].map(|symbol| self.symbol(symbol));
+            catch_position(self.to, descriptor)
+        };
+        let clauses = from.landings[landing].clauses.iter().map(|clause| match clause {
+            Clause::Catch(old) => Clause::Catch(position(old)),
+            Clause::Filter(olds) => Clause::Filter(olds.iter().map(&mut position).collect()),
+        });
+        let landing = Landing { clauses: clauses.collect(), ..from.landings[landing] };
+        self.to.landings.push(landing)
+    }
+
+    /// Each function numbers its own regions.
+    fn access(&self, access: Access) -> Access {
+        if self.origin_shift == 0 { access } else { Access { region: Region::ANY, ..access } }
     }
 
     fn slot(&mut self, slot: Slot) -> Slot {
@@ -260,19 +280,19 @@ impl<'a> Copier<'a> {
 
     fn tag(&mut self, tag: AliasTag) -> AliasTag {
         let Some(position) = tag.index().checked_sub(1) else { return AliasTag::ANY };
-        *self.tags[tag].get_or_insert_with(|| {
-            *self.interned.tags.entry(self.from.alias_paths[position].clone()).or_insert_with_key(|path| {
-                self.to.alias_paths.push(path.clone());
-                AliasTag::new(self.to.alias_paths.len())
-            })
-        })
+        *self.tags[tag].get_or_insert_with(|| self.symbols.tag(self.to, &self.from.alias_paths[position]))
     }
 
     pub fn block(&self, block: Block) -> Block {
         self.blocks[block].expect("a block that is named is copied")
     }
+}
 
-    pub fn has_landings(&self) -> bool {
-        !self.to.landings.is_empty()
-    }
+/// Adds a type descriptor to the function's table, if it is not there.
+pub(crate) fn catch_position(function: &mut Function, descriptor: Option<Symbol>) -> u32 {
+    let position = function.catch_types.iter().position(|&other| other == descriptor);
+    position.unwrap_or_else(|| {
+        function.catch_types.push(descriptor);
+        function.catch_types.len() - 1
+    }) as u32
 }

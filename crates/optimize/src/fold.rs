@@ -6,8 +6,8 @@ use std::cmp::Ordering;
 
 use rtl::{BinaryOp, Condition, Conversion, Draft, IntCondition, NoWrap, Op, Topic, Type, Value, ValueData};
 
-pub(crate) use self::constants::real;
-use crate::address::{Address, Base, constant_sum};
+pub(crate) use self::constants::{float_outcomes, real, rounded};
+use crate::analysis::address::{Address, Base, constant_sum};
 
 /// Whether any rule is about it. All such operations have at most three operands.
 #[inline]
@@ -19,6 +19,12 @@ pub(crate) fn is_foldable(op: Op) -> bool {
 /// A scalar of at most 64 bits.
 pub(crate) fn is_small(ty: Type) -> bool {
     !ty.is_vector() && ty.bits() <= 64
+}
+
+/// One that [`Op::Int`] can hold.
+#[inline]
+pub(crate) fn is_small_int(ty: Type) -> bool {
+    ty.is_int() && !ty.is_vector() && (1..=64).contains(&ty.bits())
 }
 
 /// Points an instruction past the replaced values and simplifies it where it stands. Tells whether it was replaced.
@@ -58,11 +64,13 @@ pub(crate) fn supposing(
 }
 
 /// Does what [`Draft::simplify`] does, with more rules.
-fn operation(draft: &mut Draft, op: &mut Op, ty: Type, operands: &mut [Value]) -> Option<Value> {
+pub(crate) fn operation(draft: &mut Draft, op: &mut Op, ty: Type, operands: &mut [Value]) -> Option<Value> {
     if let Some(value) = draft.simplify(op, ty, operands) {
         return Some(value);
     } else if !is_small(ty) {
         return None;
+    } else if let Op::Inquire(topic) = *op {
+        return answer(draft, topic, operands[0]).map(|it| draft.int(ty, it));
     } else if let Some(constant) = constants::evaluate(draft, *op, ty, operands) {
         return Some(draft.constant(constant, ty));
     }
@@ -97,7 +105,6 @@ fn operation(draft: &mut Draft, op: &mut Op, ty: Type, operands: &mut [Value]) -
                 [always, _] => Some(draft.int(ty, always.into())),
             }
         }
-        (Op::Inquire(topic), &mut [subject, _]) => answer(draft, topic, subject).map(|it| draft.int(ty, it)),
         _ => None,
     }
 }
@@ -128,7 +135,21 @@ fn conversion(draft: &Draft, op: &mut Op, outer: Conversion, ty: Type, operand: 
 
 fn compare_addresses(draft: &Draft, condition: IntCondition, left: Value, right: Value) -> Option<bool> {
     let [left, right] = [left, right].map(|side| Address::of(draft, side));
+    let is_within = |address: Address| match address.base {
+        Base::Slot(slot) => (address.offset as u64) < draft.slots[slot].bytes,
+        _ => false,
+    };
     let order = match (left.base, right.base) {
+        (Base::Slot(slot), other) if other == left.base && !condition.is_signed() => {
+            let [left, right] = [left, right].map(|side| side.offset as u64);
+            let is_ordered = condition.is_equality() || left.max(right) <= draft.slots[slot].bytes;
+            return is_ordered.then(|| condition.accepts(left.cmp(&right)));
+        }
+        (Base::Slot(_), Base::Slot(_)) if left.base != right.base && is_within(left) && is_within(right) => {
+            Ordering::Less
+        }
+        (Base::Slot(_), Base::Symbol(_)) if is_within(left) && right.offset == 0 => Ordering::Less,
+        (Base::Symbol(_), Base::Slot(_)) if is_within(right) && left.offset == 0 => Ordering::Less,
         (base, other) if base == other => left.offset.cmp(&right.offset),
         (Base::Slot(slot), Base::Zero)
             if right.offset == 0 && left.offset as u64 <= draft.slots[slot].bytes =>
@@ -152,14 +173,8 @@ fn choice(draft: &Draft, value: Value) -> Option<(Value, [i64; 2])> {
     (draft[condition].ty == Type::BOOL).then_some((condition, choices))
 }
 
+/// The sizes of objects take a pass of their own.
 fn answer(draft: &Draft, topic: Topic, subject: Value) -> Option<i64> {
-    match (topic, Address::of(draft, subject)) {
-        (Topic::IsConstant, _) => {
-            matches!(draft[subject].op, Op::Int(_) | Op::Float(_) | Op::Wide(_)).then_some(1)
-        }
-        (Topic::ObjectSize, Address { base: Base::Slot(slot), offset }) => {
-            Some(draft.slots[slot].bytes.saturating_sub(offset as u64) as i64)
-        }
-        (Topic::ObjectSize, _) => None,
-    }
+    (topic == Topic::IsConstant && matches!(draft[subject].op, Op::Int(_) | Op::Float(_) | Op::Wide(_)))
+        .then_some(1)
 }

@@ -2,32 +2,50 @@
 
 use std::ops::Range;
 
-use base::{Block, IndexVec};
+use base::Block;
 use rtl::unit::Name;
 use rtl::{Cell, Origin};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+use crate::Verdict;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct History {
-    /// The number that each block had before. They rise.
-    pub blocks: IndexVec<Block, Block>,
+    /// The numbers that the first blocks had in the source. They rise, and the blocks after them are new.
+    pub blocks: Vec<Block>,
     /// In the order of their origins, so each comes after the one that it lies in.
     pub inlined: Vec<Inlined>,
+    /// How many of those lie in each other, at most.
+    pub depth: u8,
     pub promoted: Vec<Promoted>,
+    /// For each of its own direct calls that the inliner saw, in the order of their origins.
+    pub decisions: Vec<Decision>,
+    /// Under a limit, how many passes were due, whether or not it let them run.
+    pub steps: u32,
+    /// The last that a limit let run.
+    pub last_step: Option<Box<str>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Decision {
+    pub call: Origin,
+    pub callee: Name,
+    pub verdict: Verdict,
 }
 
 /// One copy of a callee.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Inlined {
     pub callee: Name,
     pub call: Origin,
-    /// The callee's own, in order, from its header on.
+    /// Those of the callee's text, in order, from its header on.
     pub origins: Range<Origin>,
     /// The callee's cells follow this one in order.
     pub first_cell: Cell,
 }
 
 /// An object that has left memory.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Promoted {
     /// It named an address in the object, and has no value any more.
     pub address: Cell,

@@ -1,88 +1,187 @@
 //! The passes, and the orders in which they run.
 
-use self::Step::{All, Once, Settle, While};
+use self::Step::{All, Once, While};
 use crate::compact::compact;
 use crate::context::Context;
 use crate::passes::*;
+use crate::{Body, Settings, Standing, Unit};
 
 pub(crate) struct Pass {
     name: &'static str,
     run: fn(&mut Context) -> bool,
-    /// It also runs on an `optnone` function.
+    /// A program may count on it, so it also runs on an `optnone` function, and past a limit.
     is_required: bool,
 }
 
 const EXPECTATIONS: Pass = required("expectations", expectations::run);
 const SCALAR_REPLACEMENT: Pass = optional("scalar-replacement", scalar_replacement::run);
 const SIMPLIFICATION: Pass = required("simplification", simplification::run);
-const REDUNDANT_LOADS: Pass = optional("redundant-loads", redundant_loads::run);
-const DOMINATED_TESTS: Pass = optional("dominated-tests", dominated_tests::run);
-const CONSTANT_PROPAGATION: Pass = required("constant-propagation", constant_propagation::run);
 const DEAD_CODE: Pass = required("dead-code", dead_code::run);
-const BLOCK_MERGING: Pass = required("block-merging", block_merging::run);
-const JUMP_THREADING: Pass = optional("jump-threading", jump_threading::run);
+const CONTROL_FLOW: Pass = required("control-flow", control_flow::run);
+const CONSTANT_ARGUMENTS: Pass = optional("constant-arguments", constant_arguments::run);
 const INLINING: Pass = required("inlining", inlining::run);
+const CALLEE_FACTS: Pass = optional("callee-facts", callee_facts::run);
+const COMBINING: Pass = optional("combining", combining::run);
+const CONSTANT_PROPAGATION: Pass = optional("constant-propagation", constant_propagation::run);
+const JUMP_THREADING: Pass = optional("jump-threading", jump_threading::run);
+const DEAD_STORES: Pass = optional("dead-stores", dead_stores::run);
+const OBJECT_SIZES: Pass = required("object-sizes", inquiries::find_sizes);
+const STACK_GUARD: Pass = optional("stack-guard", stack_guard::run);
+const TAIL_RECURSION: Pass = optional("tail-recursion", tail_calls::eliminate_recursion);
+const TEST_MERGING: Pass = optional("test-merging", test_merging::run);
+const LOOP_FORM: Pass = optional("loop-form", loops::canonicalize);
+const ROTATION: Pass = optional("rotation", loops::rotation::run);
+const INVARIANT_MOTION: Pass = optional("invariant-motion", loops::invariant_motion::run);
+const CLOSED_FORMS: Pass = optional("closed-forms", loops::closed_forms::run);
+const FULL_UNROLLING: Pass = optional("full-unrolling", loops::unrolling::fully);
 const UNKNOWN_SIZES: Pass = required("unknown-sizes", inquiries::give_up_sizes);
 const UNKNOWN_CONSTANTS: Pass = required("unknown-constants", inquiries::give_up_constants);
+const SWITCH_TABLES: Pass = optional("switch-tables", switch_tables::run);
+const IMPOSSIBLE_EDGES: Pass = optional("impossible-edges", control_flow::drop_impossible_edges);
+const IF_CONVERSION: Pass = optional("if-conversion", if_conversion::run);
+const WIDENING: Pass = optional("widening", loops::widening::run);
+const EXIT_TESTS: Pass = optional("exit-tests", loops::exit_tests::run);
+const PARTIAL_UNROLLING: Pass = optional("partial-unrolling", loops::unrolling::partly);
+const STORE_MERGING: Pass = optional("store-merging", store_merging::run);
+const TAIL_CALLS: Pass = optional("tail-calls", tail_calls::mark);
+const HINTS: Pass = required("hints", hints::run);
 
 pub(crate) enum Step {
     Once(Pass),
     All(&'static [Step]),
-    /// Goes round the passes until none has work for another.
-    Settle(&'static [Pass]),
     /// Each time that the pass does something, at most so often, the steps follow.
     While(Pass, usize, &'static [Step]),
 }
 
-/// Each scalar replacement may bring another address to light, as with a pointer to a pointer to a local.
-const MOST_ROUNDS: usize = 8;
+const TIDY: Step = All(&[Once(DEAD_CODE), Once(CONTROL_FLOW)]);
+const FOLD: Step = All(&[Once(SIMPLIFICATION), TIDY]);
+const COMBINE: Step = All(&[Once(COMBINING), TIDY]);
 
-const CLEAN_UP: Step = Settle(&[
-    SCALAR_REPLACEMENT,
-    SIMPLIFICATION,
-    REDUNDANT_LOADS,
-    DOMINATED_TESTS,
-    CONSTANT_PROPAGATION,
-    DEAD_CODE,
+/// Each round may bring another address to light, as with a pointer to a pointer to a local.
+const PROMOTE: Step = While(SCALAR_REPLACEMENT, 6, &[Once(SIMPLIFICATION), Once(DEAD_CODE)]);
+
+pub(crate) const PREPARE: &[Step] = &[Once(EXPECTATIONS), PROMOTE, FOLD];
+
+/// Inlining may turn a call through a pointer into one that can be inlined too.
+const INLINE: Step = While(INLINING, 4, &[FOLD, Once(CALLEE_FACTS), PROMOTE, COMBINE, PROMOTE]);
+
+/// A program may ask whether a size is constant, so sizes are given up first.
+const GIVE_UP: Step = All(&[
+    While(UNKNOWN_SIZES, 1, &[FOLD, COMBINE, PROMOTE]),
+    While(UNKNOWN_CONSTANTS, 1, &[FOLD, COMBINE, PROMOTE]),
 ]);
 
-/// Jumps are threaded while variables are still in memory, where new edges need no new parameters.
-const EARLY: Step = All(&[Once(EXPECTATIONS), Once(JUMP_THREADING), CLEAN_UP]);
-
-/// For a body that is to be inlined, whose inquiries wait for its callers.
-pub(crate) const CALLEE: &[Step] = &[EARLY, Once(BLOCK_MERGING)];
-
-pub(crate) const OG: &[Step] = &[
-    EARLY,
-    // Inlining may turn a call through a pointer into one that can be inlined too.
-    While(INLINING, 3, &[CLEAN_UP]),
-    // A program may ask whether a size is constant, so sizes are given up first.
-    While(UNKNOWN_SIZES, 1, &[CLEAN_UP]),
-    While(UNKNOWN_CONSTANTS, 1, &[CLEAN_UP]),
-    Once(BLOCK_MERGING),
-    While(JUMP_THREADING, 1, &[Once(SIMPLIFICATION), Once(DEAD_CODE), Once(BLOCK_MERGING)]),
+pub(crate) const OPTIMIZE_FOR_DEBUGGING: &[Step] = &[
+    INLINE,
+    Once(CALLEE_FACTS),
+    While(JUMP_THREADING, 2, &[FOLD]),
+    COMBINE,
+    While(CONSTANT_PROPAGATION, 1, &[FOLD]),
+    While(OBJECT_SIZES, 1, &[FOLD, COMBINE]),
+    While(STACK_GUARD, 1, &[FOLD]),
 ];
 
-pub(crate) fn run(steps: &[Step], context: &mut Context) {
+pub(crate) const FINISH_FOR_DEBUGGING: &[Step] = &[GIVE_UP, Once(HINTS), Once(DEAD_CODE)];
+
+const LOOPS: Step = While(
+    LOOP_FORM,
+    1,
+    &[
+        While(CONSTANT_PROPAGATION, 1, &[]),
+        While(ROTATION, 1, &[COMBINE, Once(LOOP_FORM)]),
+        Once(INVARIANT_MOTION),
+        While(CLOSED_FORMS, 2, &[COMBINE, Once(LOOP_FORM)]),
+        While(FULL_UNROLLING, 3, &[COMBINE, PROMOTE, Once(LOOP_FORM)]),
+    ],
+);
+
+pub(crate) const OPTIMIZE: &[Step] = &[
+    While(CONSTANT_ARGUMENTS, 1, &[FOLD]),
+    INLINE,
+    Once(CALLEE_FACTS),
+    COMBINE,
+    // Those that combining has made direct, or given constants.
+    INLINE,
+    While(JUMP_THREADING, 3, &[FOLD]),
+    While(TAIL_RECURSION, 1, &[FOLD]),
+    While(TEST_MERGING, 1, &[TIDY]),
+    LOOPS,
+    PROMOTE,
+    Once(COMBINING),
+    Once(DEAD_STORES),
+    TIDY,
+    While(JUMP_THREADING, 1, &[FOLD]),
+    While(OBJECT_SIZES, 1, &[FOLD, COMBINE]),
+    While(STACK_GUARD, 1, &[FOLD]),
+];
+
+pub(crate) const FINISH: &[Step] = &[
+    GIVE_UP,
+    Once(SWITCH_TABLES),
+    While(IMPOSSIBLE_EDGES, 1, &[TIDY]),
+    While(IF_CONVERSION, 2, &[Once(CONTROL_FLOW), COMBINE]),
+    While(
+        LOOP_FORM,
+        1,
+        &[Once(EXIT_TESTS), Once(WIDENING), While(PARTIAL_UNROLLING, 1, &[FOLD, Once(COMBINING)])],
+    ),
+    Once(STORE_MERGING),
+    Once(TAIL_CALLS),
+    Once(HINTS),
+    TIDY,
+];
+
+/// Each once, in the order in which they first run.
+pub fn pass_names() -> Vec<&'static str> {
+    fn add(steps: &[Step], names: &mut Vec<&'static str>) {
+        for step in steps {
+            if let Once(pass) | While(pass, ..) = step
+                && !names.contains(&pass.name)
+            {
+                names.push(pass.name);
+            }
+            if let All(steps) | While(_, _, steps) = step {
+                add(steps, names);
+            }
+        }
+    }
+    let mut names = Vec::new();
+    [PREPARE, OPTIMIZE, FINISH].into_iter().for_each(|steps| add(steps, &mut names));
+    names
+}
+
+pub(crate) fn run(
+    steps: &[Step],
+    body: Body,
+    settings: Settings,
+    unit: &dyn Unit,
+    standing: &Standing,
+) -> Body {
+    if body.is_fixed() {
+        return body;
+    }
+    let mut context = Context::new(body, settings, unit, standing);
+    run_steps(steps, &mut context);
+    let (mut history, object_names) =
+        (std::mem::take(&mut context.history), std::mem::take(&mut context.object_names));
+    // The last word on each call stands.
+    history.decisions.reverse();
+    history.decisions.sort_by_key(|decision| decision.call);
+    history.decisions.dedup_by_key(|decision| decision.call);
+    compact(&context, history, object_names)
+}
+
+fn run_steps(steps: &[Step], context: &mut Context) {
     for step in steps {
         match step {
             Once(pass) => _ = pass.apply(context),
-            All(steps) => run(steps, context),
-            Settle(passes) => {
-                let mut idle = 0;
-                for pass in passes.iter().cycle().take(MOST_ROUNDS * passes.len()) {
-                    idle = if pass.apply(context) { 0 } else { idle + 1 };
-                    if idle == passes.len() {
-                        break;
-                    }
-                }
-            }
+            All(steps) => run_steps(steps, context),
             While(pass, most, steps) => {
                 for _ in 0..*most {
                     if !pass.apply(context) {
                         break;
                     }
-                    run(steps, context);
+                    run_steps(steps, context);
                 }
             }
         }
@@ -91,13 +190,20 @@ pub(crate) fn run(steps: &[Step], context: &mut Context) {
 
 impl Pass {
     fn apply(&self, context: &mut Context) -> bool {
+        if let Some(limit) = context.settings.limit {
+            context.history.steps += 1;
+            context.may_optimize &= context.history.steps <= limit;
+            if context.history.steps == limit {
+                context.history.last_step = Some(self.name.into());
+            }
+        }
         if !self.is_required && !context.may_optimize {
             return false;
         }
         let has_made_work = (self.run)(context);
         context.draft.resolve_copies();
-        if let Some(observer) = context.observer {
-            observer(self.name, &compact(context).function);
+        if let Some(observer) = context.settings.observer {
+            observer(self.name, &compact(context, context.history.clone(), context.object_names.clone()));
         }
         has_made_work
     }

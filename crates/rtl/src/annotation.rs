@@ -1,10 +1,11 @@
 //! Annotations: hints and client information attached to parts of a function.
 
 use base::{Block, Frequency, IndexVec};
+use serde::{Deserialize, Serialize};
 
 use crate::{CallId, Cell, Function, Origin};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Subject {
     Function,
     Block(Block),
@@ -15,7 +16,7 @@ pub enum Subject {
     Cell(Cell),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Annotation {
     /// On an exit: a weight for each target. The builder moves them to [`crate::Edge::weight`].
     BranchProb(Box<[u32]>),
@@ -61,7 +62,7 @@ pub enum Annotation {
 }
 
 /// A control-dependence cell. It holds no value, and only orders what names it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Control(pub u32);
 
 impl Annotation {
@@ -91,7 +92,7 @@ impl Annotation {
 }
 
 /// Sorted by subject.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Annotations(Vec<(Subject, Annotation)>);
 
 impl Annotations {

@@ -1,6 +1,7 @@
 //! Inline assembly. RTL gives no meaning to templates, constraint letters or register names.
 
 use base::id;
+use serde::{Deserialize, Serialize};
 
 use crate::Type;
 
@@ -8,10 +9,11 @@ use crate::Type;
 pub const GLOBAL_REGISTER: &str = "{global ";
 
 id! {
+    #[derive(Serialize, Deserialize)]
     pub struct AsmId = "asm{}"
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Asm {
     /// Names operands as LLVM does: `$0`, `${0:H}`, and `$$` for a dollar sign.
     pub template: Box<str>,
@@ -25,7 +27,7 @@ pub struct Asm {
 ///
 /// Inputs, tied inputs and addresses take the instruction's operands in order, outputs its results, and labels its
 /// block's edges after the first.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum AsmOperand {
     Input {
         constraint: Box<str>,

@@ -3,7 +3,7 @@
 use base::{List, id};
 use serde::{Deserialize, Serialize};
 
-use crate::{Align, Type};
+use crate::{Align, CallHints, Type};
 
 id! {
     #[derive(Serialize, Deserialize)]
@@ -11,11 +11,12 @@ id! {
 }
 
 id! {
+    #[derive(Serialize, Deserialize)]
     pub struct LandingId = "landing{}"
 }
 
 /// Lists in [`crate::Function::params`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Signature {
     /// At a call, one for each argument, variadic ones too.
     pub params: List<Param>,
@@ -24,7 +25,7 @@ pub struct Signature {
     pub fixed: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Param {
     pub ty: Type,
     /// How the sender widens a narrow integer to a word.
@@ -46,13 +47,13 @@ impl Param {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Extension {
     Sign,
     Zero,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Passing {
     Plain,
     /// A member of a structure passed in registers, so two 32-bit ones may share a slot (LLVM's `inreg`).
@@ -70,27 +71,32 @@ pub enum Passing {
     StaticChain,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Call {
     pub signature: Signature,
     pub tail: Tail,
     /// As `setjmp` does.
     pub returns_twice: bool,
     pub effects: Effects,
-    /// The callee's body must not replace it.
-    pub no_inline: bool,
+    pub hints: CallHints,
 }
 
 impl Call {
     /// An ordinary call, of which nothing is known.
     pub fn new(signature: Signature) -> Call {
-        Call { signature, tail: Tail::Never, returns_twice: false, effects: Effects::all(), no_inline: false }
+        Call {
+            signature,
+            tail: Tail::Never,
+            returns_twice: false,
+            effects: Effects::all(),
+            hints: CallHints::default(),
+        }
     }
 }
 
 bitflags::bitflags! {
     /// What a call may do. A flag that is absent is a promise.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
     pub struct Effects: u8 {
         /// Memory that is reached through the call's pointer arguments.
         const READS_ARGUMENTS = 1;
@@ -105,7 +111,7 @@ bitflags::bitflags! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Tail {
     Never,
     /// The callee does not use the caller's frame, so the call may become a jump if a return follows.
@@ -114,7 +120,7 @@ pub enum Tail {
 }
 
 /// What an [`crate::Op::Invoke`] catches. Calls may share one.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Landing {
     pub clauses: Vec<Clause>,
     pub cleanup: bool,

@@ -15,10 +15,10 @@ id! {
 pub type CellSet = im::OrdSet<Cell>;
 
 /// One function's cells.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Cells(IndexVec<Cell, (Type, CellKind)>);
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Cells(#[serde(with = "base::as_vec")] IndexVec<Cell, (Type, CellKind)>);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum CellKind {
     /// It may be assigned any number of times. Renaming leaves an [`crate::Op::Bind`] for each.
     Variable,

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use bitflags::bitflags;
+use serde::{Deserialize, Serialize};
 
 use crate::{Class, Type, named_enum};
 
@@ -136,7 +137,7 @@ impl From<Option<Ordering>> for Outcomes {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Condition {
     Int(IntCondition),
     Float(FloatCondition),

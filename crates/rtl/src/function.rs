@@ -20,21 +20,26 @@ id! {
 
 id! {
     /// An object of fixed size in the frame.
+    #[derive(Serialize, Deserialize)]
     pub struct Slot = "slot{}"
 }
 
 /// Execution starts at [`Block::ENTRY`], which has no predecessor and whose parameters are the function's.
 ///
 /// Blocks may be unreachable, and the arenas may hold what no block lists any more, so analyses walk the blocks.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Function {
     pub signature: Signature,
     pub attributes: Attributes,
     pub annotations: Annotations,
+    #[serde(with = "base::as_vec")]
     pub blocks: IndexVec<Block, BlockData>,
+    #[serde(with = "base::as_vec")]
     pub values: IndexVec<Value, ValueData>,
     pub cells: Cells,
+    #[serde(with = "base::as_vec")]
     pub symbols: IndexVec<Symbol, SymbolFacts>,
+    #[serde(with = "base::as_vec")]
     pub slots: IndexVec<Slot, SlotData>,
     pub personality: Option<Symbol>,
     /// The type descriptors that landings name; `None` catches everything.
@@ -44,8 +49,11 @@ pub struct Function {
     /// Sorted: the marked cells that each safepoint takes and gives back.
     pub(crate) roots: Vec<(CallId, Cell)>,
 
+    #[serde(with = "base::as_vec")]
     pub calls: IndexVec<CallId, Call>,
+    #[serde(with = "base::as_vec")]
     pub landings: IndexVec<LandingId, Landing>,
+    #[serde(with = "base::as_vec")]
     pub asms: IndexVec<AsmId, Asm>,
     pub alias_paths: Vec<AliasPath>,
     /// Operands and edges' arguments. No two lists overlap, so each can be changed in place.
@@ -59,10 +67,11 @@ pub struct Function {
     pub bit_ranges: Pool<(u32, u32)>,
     /// Private, so that no edge changes while `flow` describes the old ones.
     edges: Pool<Edge>,
+    #[serde(skip)]
     flow: Analyses,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct BlockData {
     pub params: List<Value>,
     /// In order, without the exit.
@@ -74,7 +83,7 @@ pub struct BlockData {
 }
 
 /// Several edges of one block may have the same target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Edge {
     pub target: Block,
     /// One for each of the target's parameters.
@@ -132,7 +141,7 @@ impl Attributes {
 }
 
 /// All that code may depend on about a symbol.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SymbolFacts {
     /// It resolves within the linked image, and nothing at run time can replace it.
     pub local: bool,
@@ -153,14 +162,14 @@ named_enum! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SlotData {
     pub bytes: u64,
     pub align: Align,
     pub role: SlotRole,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum SlotRole {
     Object,
     /// Holds the stack protector's canary, so it lies above every object.

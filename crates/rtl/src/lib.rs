@@ -22,6 +22,7 @@ mod memory;
 mod named;
 mod operator;
 mod platform;
+mod predict;
 mod primitive;
 pub mod print;
 mod problem;
@@ -46,11 +47,12 @@ pub use fold::Identity;
 pub use function::{
     Attributes, BlockData, Edge, Function, Slot, SlotData, SlotRole, Symbol, SymbolFacts, TlsModel,
 };
-pub use hint::{Inlining, Topic};
+pub use hint::{CallFlags, CallHints, Finality, Inlining, Topic, Traits};
 pub use liveness::Liveness;
 pub use memory::{Access, AliasPath, AliasTag, Align, Ordering, Region};
 pub use operator::{BinaryOp, Conversion, NoWrap, UnaryOp};
 pub use platform::{Os, Platform};
+pub use predict::{Prediction, predict};
 pub use primitive::{AtomicOp, Primitive};
 pub use problem::Problem;
 pub use slots::share_slots;

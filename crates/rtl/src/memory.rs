@@ -19,6 +19,11 @@ impl Align {
         Align((bytes | 1 << 32).trailing_zeros() as u8)
     }
 
+    /// Of a string of so many bytes, which may thus be a table of integers.
+    pub fn of_string(bytes: usize) -> Align {
+        Align::of(bytes as u64 | 8)
+    }
+
     pub const fn bytes(self) -> u64 {
         1 << self.0
     }
@@ -38,7 +43,7 @@ impl Align {
 }
 
 /// Memory in two different numbered regions does not alias.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Region(pub u8);
 
 impl Region {
@@ -61,7 +66,7 @@ named_enum! {
 }
 
 /// How memory is read or written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Access {
     pub align: Align,
     pub volatile: bool,
@@ -91,6 +96,7 @@ impl Access {
 
 id! {
     /// The source-level type of an access. Tag `n` has entry `n - 1` of [`crate::Function::alias_paths`].
+    #[derive(Serialize, Deserialize)]
     pub struct AliasTag = "tag{}"
 }
 
@@ -102,7 +108,7 @@ impl AliasTag {
 /// The types that an access goes through, for struct-path type-based alias analysis: the outermost aggregate, each
 /// member on the way, and then the scalar's ancestors up to the root. Each is a digest of the type's description,
 /// with the offset of the access within it, so a path means the same in every function.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct AliasPath(pub Arc<[(u64, u64)]>);
 
 impl AliasPath {

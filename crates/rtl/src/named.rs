@@ -7,7 +7,7 @@ macro_rules! named_enum {
         $($(#[$inner:meta])* $member:ident = $text:literal,)*
     }) => {
         $(#[$outer])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, ::serde::Serialize, ::serde::Deserialize)]
         $visibility enum $name {
             $($(#[$inner])* $member,)*
         }

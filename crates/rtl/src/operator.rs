@@ -1,5 +1,7 @@
 //! Operators. Each works at every width, and on vectors lane by lane.
 
+use serde::{Deserialize, Serialize};
+
 use crate::named_enum;
 
 named_enum! {
@@ -87,8 +89,9 @@ impl BinaryOp {
 
 /// Promises about an addition, subtraction, multiplication or left shift. Where one is broken, the result
 /// is unspecified. On an `or`, both together promise that the operands share no set bit,
-/// and on a division that it leaves no remainder.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+/// and on a division that it leaves no remainder. On float arithmetic they let an optimiser treat the operands as real
+/// numbers, as `-ffast-math` does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct NoWrap {
     pub signed: bool,
     pub unsigned: bool,

@@ -1,9 +1,11 @@
 //! Effects that the machine provides.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Access, Align, Ordering, Type, named_enum};
 
 /// Each comment gives the arguments and results.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Primitive {
     /// `(address, operand) -> old`, on a scalar integer.
     Atomic(AtomicOp, Access),

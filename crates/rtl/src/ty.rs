@@ -1,5 +1,7 @@
 //! The types of cells and expressions. Addresses are integers of the platform's word size.
 
+use serde::{Deserialize, Serialize};
+
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,7 +16,7 @@ pub enum Class {
 }
 
 /// A scalar or a vector. A condition is a one-bit integer.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Type(u32);
 
 impl Type {

@@ -153,6 +153,14 @@ pub enum Reference {
     },
 }
 
+impl Reference {
+    /// The symbol, or the function that has the label.
+    pub fn owner(&self) -> &Name {
+        let (Reference::Symbol(name) | Reference::Label { function: name, .. }) = self;
+        name
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Data {
     pub read_only: bool,

@@ -10,6 +10,7 @@ use crate::{
 
 id! {
     /// It has one definition, which dominates its uses. An instruction is named by the value that it defines.
+    #[derive(Serialize, Deserialize)]
     pub struct Value = "v{}"
 }
 
@@ -25,7 +26,7 @@ impl Origin {
     pub const HEADER: Origin = Origin::from_raw_unchecked(0);
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ValueData {
     pub op: Op,
     /// [`Type::NOTHING`] for an instruction that gives no value, or gives its values through [`Op::Result`].
@@ -35,7 +36,7 @@ pub struct ValueData {
 }
 
 /// A comment in parentheses lists the operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Op {
     // Constants, which belong to no block.
     /// A scalar integer of at most 64 bits, held sign-extended from its width: true is -1.
@@ -49,7 +50,7 @@ pub enum Op {
     Symbol(Symbol, i32),
     /// A block's address, for [`Op::ComputedJump`].
     Label(Block),
-    /// The address of these bytes, read-only and followed by a zero.
+    /// The address of these bytes, read-only and followed by a zero, and [aligned](crate::Align::of_string) for their count.
     String(List<u8>),
     /// The address of an object in the frame.
     Slot(Slot),
@@ -137,7 +138,7 @@ pub enum Op {
     Unreachable,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Case {
     /// Sign-extended from the switch's width.
     pub value: i64,

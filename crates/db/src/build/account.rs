@@ -52,21 +52,27 @@ fn explain(db: &Database, ledger: &Ledger) -> Account {
         let name_digest = xxh3_64(name);
         let earlier = before.as_ref().and_then(|before| before.texts.get(&name_digest).copied());
         let visit = visits.get(&name_digest);
-        now.texts.extend(visit.map(|visit| visit.text as u64).or(earlier).map(|text| (name_digest, text)));
+        let text = visit.and_then(|visit| visit.text).map(|text| text as u64).or(earlier);
+        now.texts.extend(text.map(|text| (name_digest, text)));
 
-        let Some(Visit { text, lowered: Some((miss, code)) }) = visit else { continue };
+        let Some(Visit { miss: Some(miss), code, .. }) = visit else { continue };
         let reason = match (&before, miss) {
             (None, _) => Reason::FirstBuild,
             (Some(before), _) if before.compiler != now.compiler => Reason::Compiler,
             _ if earlier.is_none() => Reason::New,
-            _ if earlier != Some(*text as u64) => Reason::Text,
+            _ if earlier != text => Reason::Text,
             (Some(before), _) if before.settings != now.settings => Reason::Options,
             (_, Miss::Callee(name)) => Reason::Inlines(spelled(db.language(), Namespace::Symbol, name)),
             (_, Miss::Fact(namespace, name)) => Reason::Uses(Some(spelled(db.language(), *namespace, name))),
+            (_, Miss::Users) => Reason::Callers,
             (_, Miss::Absent) if !ledger.has_store() => Reason::Uses(None),
             (_, Miss::Absent) => Reason::Evicted,
         };
-        let through = if made.contains_key(&Arc::as_ptr(code).addr()) { Stage::Code } else { Stage::Rtl };
+        let through = if code.as_ref().is_some_and(|code| made.contains_key(&Arc::as_ptr(code).addr())) {
+            Stage::Code
+        } else {
+            Stage::Rtl
+        };
         account.recomputed.push(Recomputed { function: printable(name), reason, through });
     }
 

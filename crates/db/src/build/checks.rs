@@ -10,16 +10,16 @@ use ::rtl::Origin;
 use ::rtl::unit::{Bindings, Name, Reference};
 use elf::{Code, Target};
 use lower::Checks;
-use syntax::{ItemKind, Namespace};
+use syntax::ItemKind;
 
 use super::locate::{Locator, Outcome};
 use super::unit::{ModuleAssembly, unit_target};
 use crate::Language;
 use crate::database::Database;
 use crate::diagnostic::{Diagnostic, Severity, plain_name};
-use crate::input::{Db, Entry, Item, Space};
+use crate::input::{Db, Entry, Item};
 use crate::lowered::{Part, mentions_checks};
-use crate::module::Module;
+use crate::module::{Module, symbol_item};
 use crate::queries::rtl;
 use crate::warning::Warning;
 
@@ -143,9 +143,6 @@ fn at_origin(
     Diagnostic { message, range, related, severity }
 }
 
-/// A symbol's item may have a first byte of 1, which the symbol lacks.
 fn function_item(db: &Database, name: &Name) -> Option<Item> {
-    let find = |key: &[u8]| db.directory().first(Space::Named(Namespace::Symbol), key);
-    let item = find(name.bytes()).or_else(|| find(&[b"\x01", name.bytes()].concat()))?;
-    (item.kind(db) != ItemKind::Variable).then_some(item)
+    symbol_item(db, name).filter(|item| item.kind(db) != ItemKind::Variable)
 }

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 use crate::database::Database;
+use crate::input::Entry;
 use crate::transient;
 
 /// What a thread that runs queries needs. It is only address space: pages are touched as nested types and constants
@@ -21,6 +22,29 @@ const SIZE_STEP: usize = 1 << 10;
 /// Zero means one for each core.
 pub fn thread_pool(threads: usize) -> Result<ThreadPool, ThreadPoolBuildError> {
     ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build()
+}
+
+/// Where a query on many entries runs.
+#[derive(Clone, Copy)]
+pub(super) enum Runner {
+    EveryThread,
+    ThisThread,
+}
+
+impl Runner {
+    pub fn run<T: Send>(
+        self,
+        db: &Database,
+        entries: &[Entry],
+        work: impl Fn(&Database, &Entry) -> T + Sync,
+    ) -> Vec<T> {
+        match self {
+            Runner::EveryThread => {
+                in_parallel(db, entries, |entry| usize::from(entry.outline.range.len()), work)
+            }
+            Runner::ThisThread => entries.iter().map(|entry| work(db, entry)).collect(),
+        }
+    }
 }
 
 /// Gives a result for each job, in order, and frees a job's transient results when it ends. `bytes` is the length of

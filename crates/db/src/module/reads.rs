@@ -4,13 +4,14 @@ use lower::Module as _;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use syntax::Namespace;
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Module, alias_path, attribute_group, metadata, named_type, symbol};
 use crate::hashed::{Hashed, digest};
 use crate::input::{Db, Item};
 
-/// Digests the body that replaces calls of an item. The pipeline makes that, and so must supply this.
-pub(crate) type CalleeDigest = fn(&dyn Db, Item) -> Option<u128>;
+/// Digests an item's optimised body. The pipeline makes that, and so must supply this.
+pub(crate) type BodyDigest = fn(&dyn Db, Item) -> Option<u128>;
 
 /// One for each way to ask about a name. Asking for the nearest name is left out: only a fault leads to it, and
 /// functions with faults are not stored.
@@ -23,8 +24,10 @@ pub(crate) enum Question {
     Comdat,
     Metadata,
     AliasPath,
-    /// The body that replaces a call, if any does.
-    Inlinable,
+    /// What the optimiser made of a function.
+    Body,
+    /// All of an item, whose debug information an inlined copy has.
+    Text,
     TextSymbol,
     Operator,
     Labels,
@@ -37,7 +40,7 @@ impl Question {
         match self {
             Question::Type | Question::TypeDefinition => Namespace::Type,
             Question::AttributeGroup => Namespace::AttributeGroup,
-            Question::Symbol | Question::Inlinable | Question::TextSymbol | Question::Labels => {
+            Question::Symbol | Question::Body | Question::Text | Question::TextSymbol | Question::Labels => {
                 Namespace::Symbol
             }
             Question::Comdat => Namespace::Comdat,
@@ -49,7 +52,7 @@ impl Question {
     }
 }
 
-#[derive(salsa::SalsaValue)]
+#[derive(Clone, salsa::SalsaValue)]
 pub(crate) struct Read {
     pub question: Question,
     pub name: Box<[u8]>,
@@ -79,7 +82,7 @@ impl Module<'_> {
     }
 
     /// A digest of just what lowering would be told.
-    pub fn answer(&self, question: Question, name: &[u8], callees: CalleeDigest) -> u64 {
+    pub fn answer(&self, question: Question, name: &[u8], bodies: BodyDigest) -> u64 {
         let text: &dyn lower::rtl_text::Module = self;
         let answer = match question {
             Question::Type => self.fact(question, name, named_type).map_or(0, Hashed::digest),
@@ -89,7 +92,10 @@ impl Module<'_> {
             Question::Comdat => digest(&self.comdat(name)),
             Question::Metadata => self.fact(question, name, metadata).map_or(0, Hashed::digest),
             Question::AliasPath => self.fact(question, name, alias_path).map_or(0, Hashed::digest),
-            Question::Inlinable => self.callee(name).and_then(|item| callees(self.db, item)).unwrap_or(0),
+            Question::Body => self.find(question, name).and_then(|item| bodies(self.db, item)).unwrap_or(0),
+            Question::Text => {
+                self.find(question, name).map_or(0, |item| xxh3_128(item.text(self.db).as_bytes()))
+            }
             Question::TextSymbol => digest(&text.symbol(name)),
             Question::Operator => digest(&text.operator(name)),
             Question::Labels => digest(&text.labels(name)),

@@ -5,7 +5,7 @@ use rtl::{Os, Platform};
 use super::{module_flags, triple, triple_item};
 use crate::input::{Db, Item, Settings};
 use crate::options::{Options, named_platform};
-use crate::{CodeModel, Language, RelocationModel, Target};
+use crate::{CodeModel, Language, Optimization, RelocationModel, Target};
 
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct TargetError {
@@ -57,6 +57,17 @@ pub(crate) fn code_model(number: u8) -> CodeModel {
 #[salsa::tracked(returns(copy))]
 pub(crate) fn language(db: &dyn Db) -> Language {
     Settings::get(db).options(db).language
+}
+
+/// Whether functions go through the optimiser.
+#[salsa::tracked(returns(copy))]
+pub(crate) fn is_optimized(db: &dyn Db) -> bool {
+    let options = Settings::get(db).options(db);
+    match options.optimization {
+        Some(Optimization::O0) => false,
+        Some(Optimization::Og) if options.language == Language::Llvm => true,
+        _ => options.optimize,
+    }
 }
 
 fn platform(own: Option<&str>, options: &Options) -> Result<Platform, String> {

@@ -2,14 +2,16 @@
 
 use lower::ModuleFlags;
 use rtl::print::{Declared, Names};
-use rtl::unit::{Global, Header, Name, Reference, SymbolKind};
+use rtl::unit::{Global, Header, Reference, SymbolKind};
 use rtl::{Function, Op, Os, SymbolFacts};
 use rustc_hash::{FxHashMap, FxHashSet};
-use syntax::{ItemKind, Namespace, TextRange};
+use syntax::{ItemKind, TextRange};
 
-use crate::input::{Db, Item, Space, find};
+use crate::input::{Db, Item};
 use crate::lowered::{Lowered, Part};
-use crate::module::{Module, code_model, known_target, module_flags, triple_item, written_facts};
+use crate::module::{
+    Module, code_model, known_target, module_flags, symbol_item, triple_item, written_facts,
+};
 use crate::{options, queries, report};
 
 /// The `target` item, unless the file leaves everything to the defaults.
@@ -63,7 +65,7 @@ pub(crate) fn as_written<'a>(lowered: &'a Lowered) -> &'a Function {
 pub(crate) fn names<'a>(db: &'a dyn Db, item: Item, lowered: &'a Lowered) -> Names<'a> {
     let declared = lowered.bindings.symbols.iter().map(|reference| match reference {
         Reference::Symbol(name) => {
-            item_named(db, name).map_or(Declared::Open, |item| declared(db, item).clone())
+            symbol_item(db, name).map_or(Declared::Open, |item| declared(db, item).clone())
         }
         Reference::Label { .. } => Declared::Other,
     });
@@ -84,17 +86,11 @@ pub(crate) fn undeclared(db: &dyn Db, lowered: &Lowered) -> Vec<String> {
     let lines = lowered.bindings.symbols.iter_enumerated().filter_map(|(symbol, reference)| {
         let Reference::Symbol(name) = reference else { return None };
         let is_called = callees.contains(&Op::Symbol(symbol, 0));
-        item_named(db, name)
+        symbol_item(db, name)
             .is_none()
             .then(|| format!("extern {} {name}", if is_called { "fn" } else { "data" }))
     });
     lines.collect()
-}
-
-/// LLVM marks a name that must be taken verbatim with a first byte of 1.
-fn item_named(db: &dyn Db, name: &Name) -> Option<Item> {
-    let find = |name: &[u8]| find(db, Space::Named(Namespace::Symbol), name);
-    find(name.bytes()).or_else(|| find(&[b"\x01", name.bytes()].concat()))
 }
 
 /// The facts about a symbol that its header does not imply.

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use base::Block;
-use rtl::{Annotation, CallId, Effects, Op, Passing, Signature, Tail, Value};
+use rtl::{Annotation, CallFlags, CallHints, CallId, Effects, Op, Passing, Signature, Tail, Value};
 
 use super::Emitter;
 use super::coercion::CoercedResult;
@@ -128,7 +128,7 @@ impl Emitter<'_> {
         let returns_twice = site.flags.contains(Flags::RETURNS_TWICE);
         let mut call = rtl::Call { tail: site.tail, returns_twice, ..rtl::Call::new(signature) };
         if self.wants_hints {
-            (call.effects, call.no_inline) = (effects(site), site.no_inline);
+            (call.effects, call.hints) = (effects(site), hints(site));
         }
         let mut operands = Members::from_slice(site.address.as_slice());
         operands.extend_from_slice(&site.values);
@@ -145,4 +145,15 @@ fn effects(call: &Call) -> Effects {
     let copies =
         call.arguments.iter().any(|argument| matches!(argument.attributes.passing, Passing::Copied { .. }));
     call.flags.effects() | if copies { Effects::READS_ARGUMENTS } else { Effects::empty() }
+}
+
+fn hints(site: &Site) -> CallHints {
+    let mut hints = site.hints;
+    let is_plain = site.flags.contains(Flags::NO_BUILTIN) && !site.flags.contains(Flags::BUILTIN);
+    hints.flags.set(CallFlags::NO_BUILTIN, is_plain);
+    hints.flags.set(CallFlags::FRESH_RESULT, site.result_attributes.no_alias);
+    hints.flags.set(CallFlags::NON_NULL_RESULT, site.result_attributes.non_null);
+    // The positions count arguments, which must then be the values too.
+    hints.size_arguments = hints.size_arguments.filter(|_| site.arguments.len() == site.values.len());
+    hints
 }

@@ -1,7 +1,7 @@
 //! `invoke`, `landingpad` and `resume`.
 
 use base::Block;
-use rtl::{Clause, Edge, Landing, Op, Symbol, Type, Value};
+use rtl::{CallFlags, Clause, Edge, Landing, Op, Symbol, Type, Value};
 use syntax::TextRange;
 
 use super::Emitter;
@@ -52,7 +52,12 @@ impl Emitter<'_> {
 
     pub(super) fn resume(&mut self, exception: &Operand) {
         let members = self.members(exception);
-        self.rtl.call_routine("_Unwind_Resume", &members[..1], None);
+        // Once inlined, it may lead to a caller's handler, which wants the selector too.
+        let is_hinted = self.wants_hints && members.len() == 2 && self.rtl.ty(members[1]) == Type::I32;
+        self.rtl.call_routine("_Unwind_Resume", &members[..1 + usize::from(is_hinted)], None);
+        if is_hinted && let Some(call) = self.rtl.calls.last_mut() {
+            call.hints.flags |= CallFlags::RESUMES;
+        }
         self.rtl.exit(Op::Unreachable, &[], []);
     }
 

@@ -129,11 +129,12 @@ impl Emitter<'_> {
                 }
             }
             "objectsize" => {
-                let [address, wants_least, _, _] =
+                let [address, wants_least, _, is_dynamic] =
                     self.operands(site, [POINTER, Operand::Constant, INT, INT])?;
                 let unknown = if self.number(wants_least) == 0 { -1 } else { 0 };
                 let ty = self.result_shape(site, Wanted::Int)?;
-                gives([self.inquire(Topic::ObjectSize, address, ty, unknown)])
+                let topic = Topic::ObjectSize { is_dynamic: self.number(is_dynamic) != 0 };
+                gives([self.inquire(topic, address, ty, unknown)])
             }
             "allow.runtime.check" | "allow.ubsan.check" | "public.type.test" => {
                 gives([self.rtl.constant(Type::BOOL, 1)])

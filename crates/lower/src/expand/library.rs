@@ -1,6 +1,6 @@
 //! Calls of the maths library, which has scalar routines for three of the four float types.
 
-use rtl::{Access, Align, Conversion, SlotRole, Type, Value};
+use rtl::{Access, Align, Conversion, Effects, SlotRole, Type, Value};
 
 use crate::builder::{Builder, Members};
 
@@ -26,6 +26,11 @@ impl Builder {
         };
         let routine = if name == "powi" { format!("__powi{mode}2") } else { format!("{name}{suffix}") };
         let value = self.call_routine(&routine, &arguments, result.or(Some(working)));
+        if !matches!(name, "frexp" | "modf")
+            && let Some(call) = self.calls.last_mut()
+        {
+            call.effects = Effects::RETURNS;
+        }
         self.convert(Conversion::FloatRound, value.expect("it has a result"), result.unwrap_or(ty))
     }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rtl::{Passing, Tail};
+use rtl::{CallFlags, CallHints, Passing, Tail};
 use syntax::llvm::{SyntaxKind as K, key};
 
 use super::instruction::Typed;
@@ -26,6 +26,7 @@ impl<'a, N: BlockNames<'a>> Parser<'a, N> {
             _ => Tail::Never,
         };
         self.call_site(tail, call)?;
+        call.hints.flags.set(CallFlags::NO_TAIL, keyword == K::NoTail);
         Ok((call.result, Instruction::Call(call)))
     }
 
@@ -55,10 +56,15 @@ impl<'a, N: BlockNames<'a>> Parser<'a, N> {
     }
 
     fn call_attributes(&mut self, call: &mut Call<'a>) -> Result {
-        (call.no_inline, call.trap_routine) = (false, None);
+        (call.hints, call.trap_routine) = (CallHints::default(), None);
         let mut include = |group: &AttributeGroup| {
             call.flags |= group.flags;
-            call.no_inline |= group.flags.contains(Flags::NO_INLINE);
+            if group.flags.contains(Flags::NO_INLINE) {
+                call.hints.flags |= CallFlags::NO_INLINE;
+            } else if group.flags.contains(Flags::ALWAYS_INLINE) {
+                call.hints.flags |= CallFlags::ALWAYS_INLINE;
+            }
+            call.hints.size_arguments = group.size_arguments.or(call.hints.size_arguments);
             if let Some(routine) = group.written(Setting::TrapRoutine) {
                 call.trap_routine = (!routine.is_empty()).then(|| routine.into());
             }

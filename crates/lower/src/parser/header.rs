@@ -216,6 +216,7 @@ impl<'a, N: Names<'a>> Parser<'a, N> {
                     let name = self.cursor.text();
                     found.no_undef |= name == "noundef";
                     found.no_alias |= name == "noalias";
+                    found.non_null |= name == "nonnull";
                     self.cursor.skip_with_arguments()?;
                 }
                 keyword @ (K::SignExt | K::ZeroExt) => {

@@ -17,7 +17,11 @@ pub(crate) struct Promises {
     non_negative: bool,
     in_bounds: bool,
     pub(crate) no_signed_zeros: bool,
+    /// How many of the fast-math flags it has that together make floats real numbers.
+    liberties: u32,
 }
+
+const ALL_LIBERTIES: u32 = 5;
 
 impl<'a, N: Names<'a>> Parser<'a, N> {
     #[inline]
@@ -30,7 +34,13 @@ impl<'a, N: Names<'a>> Parser<'a, N> {
                 K::Disjoint | K::Exact => promises.lossless = true,
                 K::NonNeg => promises.non_negative = true,
                 K::InBounds => promises.in_bounds = true,
-                K::Flag => promises.no_signed_zeros |= matches!(self.cursor.text(), "nsz" | "fast"),
+                K::Flag => {
+                    promises.no_signed_zeros |= matches!(self.cursor.text(), "nsz" | "fast");
+                    let is_needed =
+                        matches!(self.cursor.text(), "reassoc" | "nnan" | "ninf" | "nsz" | "arcp");
+                    promises.liberties +=
+                        if self.cursor.text() == "fast" { ALL_LIBERTIES } else { is_needed.into() };
+                }
                 _ => return promises,
             }
             self.cursor.advance();
@@ -40,6 +50,8 @@ impl<'a, N: Names<'a>> Parser<'a, N> {
     /// Any binary opcode but `frem`.
     pub(crate) fn binary(&mut self, opcode: K, promises: Promises) -> Result<(Ty, Operation<'a>)> {
         let lossless = if promises.lossless { NoWrap::BOTH } else { NoWrap::NONE };
+        let is_fast = promises.liberties >= ALL_LIBERTIES && self.module.wants_hints();
+        let fast = if is_fast { NoWrap::BOTH } else { NoWrap::NONE };
         let (op, no_wrap) = match opcode {
             K::Add => (BinaryOp::Add, promises.no_wrap),
             K::Sub => (BinaryOp::Sub, promises.no_wrap),
@@ -54,10 +66,10 @@ impl<'a, N: Names<'a>> Parser<'a, N> {
             K::SDiv => (BinaryOp::DivS, lossless),
             K::URem => (BinaryOp::RemU, NoWrap::NONE),
             K::SRem => (BinaryOp::RemS, NoWrap::NONE),
-            K::FAdd => (BinaryOp::FAdd, NoWrap::NONE),
-            K::FSub => (BinaryOp::FSub, NoWrap::NONE),
-            K::FMul => (BinaryOp::FMul, NoWrap::NONE),
-            _ => (BinaryOp::FDiv, NoWrap::NONE),
+            K::FAdd => (BinaryOp::FAdd, fast),
+            K::FSub => (BinaryOp::FSub, fast),
+            K::FMul => (BinaryOp::FMul, fast),
+            _ => (BinaryOp::FDiv, fast),
         };
         let (ty, operands) = self.operand_pair(if op.is_float() { Wanted::Floats } else { Wanted::Ints })?;
         Ok((ty, Operation::Binary(op, no_wrap, operands)))

@@ -1,7 +1,7 @@
 //! Evaluates unary operators and float arithmetic on constants.
 
 use base::zero_extend;
-use rtl::{BinaryOp, Condition, Conversion, Function, Op, Type, UnaryOp, Value};
+use rtl::{BinaryOp, Condition, Conversion, Function, Op, Outcomes, Type, UnaryOp, Value};
 
 /// The result's type is a scalar of at most 64 bits. An integer comes back with any bits above its width.
 #[inline]
@@ -34,6 +34,10 @@ fn unary(operator: UnaryOp, ty: Type, operand: Op) -> Option<Op> {
     let (spare, sign) = (64 - ty.bits(), 1 << (ty.bits() - 1));
     Some(match (operator, operand) {
         (Freeze, _) => operand,
+        (FSqrt, Op::Float(bits)) if ty == Type::F64 => rounded(f64::from_bits(bits).sqrt(), ty)?,
+        (FSqrt, Op::Float(bits)) if ty == Type::F32 => {
+            rounded(f32::from_bits(bits as u32).sqrt().into(), ty)?
+        }
         (FNeg, Op::Float(bits)) => Op::Float(bits ^ sign),
         (FAbs, Op::Float(bits)) => Op::Float(bits & !sign),
         (Neg, Op::Int(value)) => Op::Int(value.wrapping_neg()),
@@ -61,7 +65,7 @@ fn arithmetic(operator: BinaryOp, ty: Type, left: f64, right: f64) -> Option<Op>
 }
 
 /// The bits of a NaN are the machine's choice.
-fn rounded(real: f64, ty: Type) -> Option<Op> {
+pub(crate) fn rounded(real: f64, ty: Type) -> Option<Op> {
     match ty {
         _ if real.is_nan() => None,
         Type::F32 => Some(Op::Float((real as f32).to_bits().into())),
@@ -88,4 +92,18 @@ fn convert(conversion: Conversion, from: Type, to: Type, operand: Op, real: Opti
         (Bits, Op::Float(bits)) if to.is_int() => Some(Op::Int(bits as i64)),
         _ => None,
     }
+}
+
+/// How two floats may compare, from what they are alone.
+pub(crate) fn float_outcomes(function: &Function, left: Value, right: Value) -> Outcomes {
+    let against = |other: Value, constant| {
+        Some(match (real(function, constant)?, function[other].op) {
+            (real, _) if real.is_nan() => Outcomes::UNORDERED,
+            (f64::INFINITY, _) => !Outcomes::GREATER,
+            (f64::NEG_INFINITY, _) | (..=0.0, Op::Unary(UnaryOp::FAbs)) => !Outcomes::LESS,
+            _ => return None,
+        })
+    };
+    let known = against(left, right).or_else(|| against(right, left).map(Outcomes::swapped));
+    known.unwrap_or(if left == right { Outcomes::EQUAL | Outcomes::UNORDERED } else { Outcomes::all() })
 }

@@ -4,8 +4,9 @@
 //! cycle of parameters that feed only each other dies too. Exits always stay.
 
 use base::{Block, IndexVec, index_vec};
-use rtl::{Op, Value};
+use rtl::{Op, Primitive, Value};
 
+use crate::analysis::memory::is_pure_call;
 use crate::context::Context;
 use crate::edit;
 
@@ -27,8 +28,13 @@ pub(crate) fn run(Context { draft, .. }: &mut Context) -> bool {
     for &block in flow.dominators.preorder() {
         for value in function.instructions(block) {
             match function[value].op {
-                // These cost nothing, and a debugger can show even a result that nothing uses.
-                Op::Bind(_) | Op::Lifetime { .. } | Op::Result(_) => marks.is_live[value] = true,
+                Op::Bind(_) | Op::Lifetime { .. } => marks.is_live[value] = true,
+                // It costs nothing, and a debugger can show even one that nothing uses.
+                Op::Result(_) => marks.is_live[value] = marks.is_live[function.operand(value, 0)],
+                Op::Call(_) if is_pure_call(function, value) => {}
+                Op::Primitive(
+                    Primitive::ThreadPointer | Primitive::SaveStack | Primitive::ReturnAddress(0),
+                ) => {}
                 op if op.has_effect() => marks.mark(value),
                 _ => {}
             }

@@ -1,243 +1,343 @@
-//! Inlining, from the outside in: the calls in a new copy are looked at in their turn.
+//! Inlining, bottom-up: a call is replaced by its callee's optimised body.
 //!
-//! The call's block is split, and its first half jumps with the arguments into a copy of the callee. Each return jumps
-//! to the second half, whose parameters are the results. If the call has a handler, so does each call in the copy.
+//! Each call is weighed against what it would become with these arguments (`estimate`). How much it may grow depends
+//! on how often it is thought to run. A function that is called only a few times may go altogether, which counts too.
+//! The calls that a copy brings with it wait for the next round, when their arguments have been simplified.
 
-use base::{Block, IndexVec, List};
+mod estimate;
+mod expand;
+mod handlers;
+mod verdict;
+
+use base::Block;
 use rtl::unit::{Name, Reference};
 use rtl::{
-    Call, Cell, Draft, Edge, Effects, LandingId, Op, Origin, Passing, Primitive, SlotData, SlotRole, Type,
-    Value,
+    Call, CallFlags, Effects, Finality, Function, Inlining, Op, Passing, Primitive, SlotRole, Tail, Value,
 };
-use smallvec::SmallVec;
+use serde::{Deserialize, Serialize};
 
+pub use self::verdict::Verdict;
+use crate::analysis::cost;
 use crate::context::Context;
-use crate::copy::{Copier, Interned};
-use crate::{Inlinable, Inlined, Promoted};
+use crate::{Body, Decision, Level, Settings, Standing, tune};
 
-/// What one call of the function's own may grow to, through tiny functions that call others.
-const MOST_WEIGHT: u32 = 64;
+/// For debugging: about as many instructions as two calls take, with their arguments and their windows.
+const TINY_WEIGHT: u32 = 16;
+const TINY_FRAME_BYTES: u64 = 32;
 
-/// These bound what must always be inlined, which could otherwise double at each level. Calls past them stay calls.
-const DEEPEST: usize = 64;
-const MOST_CELLS: usize = 1 << 20;
+/// No heavier function is offered, unless it is called only once.
+const MOST_WEIGHT: u32 = 400;
 
-type Values = SmallVec<[Value; 8]>;
+/// Past this, a caller takes in only what makes it no heavier. The allocator does worse on huge functions.
+const MOST_CALLER_WEIGHT: u32 = 12_000;
 
-struct Inliner<'a, 'b> {
-    context: &'b mut Context<'a>,
-    /// Made for the first call that is replaced.
-    interned: Option<Interned>,
+/// What a callee may add to a frame, which may be a recursive function's.
+const MOST_FRAME_BYTES: u64 = 512;
+
+/// How deep copies may lie in each other. With that bounded, a chain of calls costs linear time.
+const DEEPEST: u8 = 48;
+
+/// This bounds what must always be inlined, which could otherwise double at each level.
+const MOST_VALUES: usize = 1 << 20;
+
+/// `save`, `ret` and `restore`, which go when a function does.
+const FUNCTION_WEIGHT: u32 = 3;
+
+/// What a function's summary says of inlining it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Candidate {
+    weight: u32,
+    inlining: Inlining,
+    /// How many calls there are, if they are few and it goes with the last.
+    calls: Option<u8>,
+    /// Other units have copies of their own, of which the linker keeps one.
+    is_shared: bool,
+    is_leaf: bool,
+    is_cold: bool,
+    frame_bytes: u64,
+    depth: u8,
 }
 
-/// A call that is to be replaced.
-struct Site<'a> {
+impl Candidate {
+    pub fn new(body: &Body, settings: Settings, standing: &Standing) -> Result<Candidate, Verdict> {
+        let (function, traits) = (&body.function, body.traits);
+        let is_forced = traits.inlining == Inlining::Always;
+        let uses = |wanted: fn(Primitive) -> bool| {
+            function.values.iter().any(|it| matches!(it.op, Op::Primitive(op) if wanted(op)))
+        };
+        let calls_itself = || {
+            let is_own = |symbol: rtl::Symbol| *body.bindings.symbols[symbol].owner() == body.name;
+            let mut calls = function.values.indices().filter(|&value| function[value].op.call().is_some());
+            calls.any(|call| matches!(function[function.operand(call, 0)].op, Op::Symbol(symbol, _) if is_own(symbol)))
+        };
+        let refusal = if traits.inlining == Inlining::Never {
+            Some(Verdict::Forbidden)
+        } else if traits.finality == Finality::Interposable && !is_forced {
+            Some(Verdict::Interposable)
+        } else if body.is_fixed() || function.attributes.naked {
+            Some(Verdict::Annotated)
+        } else if !body.bindings.labels.is_empty()
+            || function.values.iter().any(|value| matches!(value.op, Op::Label(_)))
+        {
+            Some(Verdict::TakesLabel)
+        } else if function.calls.iter().any(|call| call.returns_twice || call.tail == Tail::Required) {
+            Some(Verdict::NeedsFrame)
+        } else if is_forced {
+            None
+        } else if uses(|op| {
+            matches!(
+                op,
+                Primitive::AllocateStack(_) | Primitive::FrameAddress(_) | Primitive::ReturnAddress(_)
+            )
+        }) {
+            Some(Verdict::NeedsFrame)
+        } else {
+            calls_itself().then_some(Verdict::Recursive)
+        };
+        refusal.map_or(Ok(()), Err)?;
+
+        let calls = standing
+            .calls
+            .filter(|_| traits.is_discardable && !traits.is_only_for_inlining && settings.level != Level::Og);
+        let weight = estimate::weigh_alone(function);
+        let most = match calls {
+            _ if settings.level == Level::Og => 4 * TINY_WEIGHT,
+            Some(1) => tune("ONCE", 3000),
+            _ => MOST_WEIGHT,
+        };
+        if weight > most && !is_forced {
+            return Err(Verdict::TooLarge);
+        }
+        let copies = function.params[function.signature.params].iter().map(|param| match param.passing {
+            Passing::Copied { bytes, .. } => bytes.into(),
+            _ => 0,
+        });
+        Ok(Candidate {
+            weight,
+            inlining: traits.inlining,
+            calls,
+            is_shared: !traits.is_internal,
+            is_leaf: function.calls.is_empty(),
+            is_cold: traits.is_cold,
+            frame_bytes: function
+                .slots
+                .iter()
+                .map(|slot| slot.bytes)
+                .chain(copies)
+                .fold(0, u64::saturating_add),
+            depth: body.history.depth,
+        })
+    }
+}
+
+/// A direct call.
+struct Site {
     instruction: Value,
     call: Call,
-    origin: Origin,
     name: Name,
-    callee: &'a Inlinable,
+    /// For each entry into the caller.
+    frequency: f32,
+}
+
+struct Inliner<'a, 'c> {
+    context: &'c mut Context<'a>,
+    weight: u32,
+    /// How many calls the caller makes.
+    calls: usize,
+    /// The caller's, or that of a callee that it is about to take in.
+    personality: Option<Reference>,
 }
 
 pub(crate) fn run(context: &mut Context) -> bool {
-    let mut inliner = Inliner { context, interned: None };
-    let mut block = Block::ENTRY;
-    while block < inliner.context.draft.blocks.next_idx() {
-        inliner.block(block);
-        block += 1;
+    let mut sites: Vec<(Block, Value)> = Vec::new();
+    for &block in context.draft.flow().dominators.preorder() {
+        let calls =
+            context.draft.instructions(block).filter(|&value| context.draft[value].op.call().is_some());
+        sites.extend(calls.map(|call| (block, call)));
     }
-    let Some(interned) = inliner.interned else { return false };
-    context.bindings.symbols = interned.references;
-    true
+    let calls = sites.len();
+    context.judged.resize(context.draft.calls.len(), None);
+    sites.retain(|&(_, call)| is_worth_judging(context, call));
+    if sites.is_empty() {
+        return false;
+    }
+    let frequencies =
+        rtl::predict(&context.draft, context.draft.flow().dominators.preorder(), |_| false).frequencies;
+    let personality = context.draft.personality.map(|symbol| context.symbols.references[symbol].clone());
+    let mut inliner = Inliner { weight: cost::of_function(&context.draft), calls, personality, context };
+    let mut chosen = Vec::new();
+    for (block, instruction) in sites {
+        let Context { draft, symbols, .. } = &*inliner.context;
+        let (call, name) = (
+            draft.calls[draft[instruction].op.call().expect("it is a call")],
+            symbols.callee(draft, instruction),
+        );
+        let site = Site {
+            instruction,
+            call,
+            name: name.expect("it is direct").1.clone(),
+            frequency: frequencies[block].get(),
+        };
+        let (verdict, callee) = inliner
+            .judge(&site)
+            .map_or_else(|verdict| (verdict, None), |(verdict, body)| (verdict, Some(body)));
+        inliner.record(&site, verdict);
+        chosen.extend(callee.map(|callee| (block, site, callee)));
+    }
+    // From the end, so that each call is still in its block, and near the end of that.
+    let has_inlined = !chosen.is_empty();
+    chosen.into_iter().rev().for_each(|(block, site, callee)| expand::expand(context, block, &site, callee));
+    has_inlined
+}
+
+/// Whether a call is direct, and is new or has more constant arguments than when it was last refused.
+fn is_worth_judging(context: &mut Context, call: Value) -> bool {
+    let Context { draft, symbols, judged, .. } = context;
+    let constants =
+        draft.operands(call).iter().filter(|&&operand| draft[operand].op.is_constant()).count() as u8;
+    let id = draft[call].op.call().expect("it is a call");
+    symbols.callee(draft, call).is_some() && judged[id].replace(constants) != Some(constants)
 }
 
 impl<'a> Inliner<'a, '_> {
-    fn block(&mut self, mut block: Block) {
-        let mut position = 0;
-        while let Some(&value) = self.context.draft.body(block).get(position) {
-            position += 1;
-            if let Some(site) = self.site(value) {
-                let rest = split(&mut self.context.draft, block, position - 1);
-                self.expand(site, block, rest, None);
-                (block, position) = (rest, 0);
-            }
-        }
-        let exit = self.context.draft.blocks[block].exit;
-        if let Some(site) = self.site(exit)
-            && let Op::Invoke(_, landing) = self.context.draft[exit].op
-        {
-            let draft = &mut self.context.draft;
-            let [normal, unwind] = [0, 1].map(|position| draft.edges(block)[position].target);
-            let types = [draft.word, Type::I32];
-            receive_results(draft, unwind, exit, &types);
-            self.expand(site, block, normal, Some((unwind, landing)));
+    fn record(&mut self, site: &Site, verdict: Verdict) {
+        let (call, history) = (self.context.draft[site.instruction].origin, &mut self.context.history);
+        if history.copy_of(call).is_none() && !site.call.hints.flags.contains(CallFlags::RESUMES) {
+            history.decisions.push(Decision { call, callee: site.name.clone(), verdict });
         }
     }
 
-    fn site(&self, instruction: Value) -> Option<Site<'a>> {
-        let Context { draft, history, .. } = &*self.context;
-        let (call, origin) = (draft.calls[draft[instruction].op.call()?], draft[instruction].origin);
-        let Op::Symbol(symbol, 0) = draft[draft.operand(instruction, 0)].op else { return None };
-        let references = self.interned.as_ref().map_or(&self.context.bindings.symbols, |it| &it.references);
-        let Reference::Symbol(name) = &references[symbol] else { return None };
+    fn judge(&mut self, site: &Site) -> Result<(Verdict, &'a Body), Verdict> {
+        let Context { draft, symbols, history, .. } = &*self.context;
+        let (unit, origin, flags) = (symbols.unit, draft[site.instruction].origin, site.call.hints.flags);
         let around = || history.copies_around(origin);
-        let is_recursive =
-            name == self.context.name || around().any(|copy| history.inlined[copy].callee == *name);
-        let is_too_much = around().count() == DEEPEST || draft.cells.count() > MOST_CELLS;
-        if call.no_inline || is_recursive || is_too_much {
-            return None;
+        if site.name == self.context.name || around().any(|copy| history.inlined[copy].callee == site.name) {
+            return Err(Verdict::Recursive);
         }
-        let callee = (self.context.callees)(name)?;
-        let growth = around().last().map_or(0, |outermost| self.context.growth[outermost]);
-        let is_wanted = callee.is_forced
-            || self.context.may_optimize
-                && growth + callee.weight <= MOST_WEIGHT
-                && callee.stays_small(self.context.callees);
-        (is_wanted && callee.fits(draft, &call)).then(|| Site {
-            instruction,
-            call,
-            origin,
-            name: name.clone(),
-            callee,
-        })
-    }
-
-    /// Ends `block` with a jump into a copy of the callee, which goes on to `rest`.
-    fn expand(&mut self, site: Site, block: Block, rest: Block, handler: Option<(Block, LandingId)>) {
-        let origin_shift = self.record(&site);
-        let Context { draft, bindings, .. } = &mut *self.context;
-        let interned =
-            self.interned.get_or_insert_with(|| Interned::of(draft, std::mem::take(&mut bindings.symbols)));
-        let results: SmallVec<[Type; 4]> =
-            draft.params[site.call.signature.results].iter().map(|it| it.ty).collect();
-        receive_results(draft, rest, site.instruction, &results);
-
-        let (callee, entry) = (site.callee, draft.blocks.next_idx());
-        let blocks: Vec<Block> = callee.function.blocks.indices().collect();
-        let mut copier = Copier::new(&callee.function, &callee.bindings, draft, interned, origin_shift);
-        copier.copy(&blocks, &callee.object_names, &IndexVec::new());
-
-        draft.origin = site.origin;
-        reopen(draft, block);
-        let arguments = arguments(draft, &site);
-        let mark = callee
-            .allocates_stack()
-            .then(|| draft.emit(Op::Primitive(Primitive::SaveStack), draft.word, &[]));
-        draft.jump(entry, &arguments);
-
-        for copy in (0..blocks.len()).map(|position| entry + position) {
-            let exit = draft.blocks[copy].exit;
-            if draft[exit].op == Op::Return {
-                let values = Values::from_slice(draft.operands(exit));
-                draft.origin = draft[exit].origin;
-                reopen(draft, copy);
-                if let Some(mark) = mark {
-                    draft.effect(Op::Primitive(Primitive::RestoreStack), &[mark]);
-                }
-                draft.jump(rest, &values);
-            }
-            if let Some((unwind, landing)) = handler {
-                catch_calls(draft, copy, unwind, landing);
-            }
+        let absence =
+            || if unit.object(&site.name).is_defined { Verdict::Unordered } else { Verdict::Undefined };
+        let summary = unit.summary(&site.name).ok_or_else(absence)?;
+        let candidate = summary.inlining.as_ref().map_err(|&verdict| verdict)?;
+        let is_forced = candidate.inlining == Inlining::Always || flags.contains(CallFlags::ALWAYS_INLINE);
+        if flags.contains(CallFlags::NO_INLINE) || !is_forced && !self.context.may_optimize {
+            return Err(Verdict::Forbidden);
+        } else if !summary.fits(draft, &site.call)
+            || site.call.tail == Tail::Required
+            || site.call.returns_twice
+        {
+            return Err(Verdict::Mismatched);
+        } else if draft.values.len() > MOST_VALUES
+            || !is_forced && around().count() + usize::from(candidate.depth) >= usize::from(DEEPEST)
+        {
+            return Err(Verdict::TooDeep);
         }
+        let body = || unit.body(&site.name).expect("a summary offered it");
+        let (verdict, growth) =
+            if is_forced { (Verdict::Forced, candidate.weight) } else { self.weigh(site, candidate, body)? };
+        self.check_compatibility(site, body(), is_forced)?;
+        self.weight = self.weight.saturating_add(growth);
+        Ok((verdict, body()))
     }
 
-    /// Notes the copy that is about to be made, and tells how far the numbers of its origins move.
-    fn record(&mut self, Site { callee, name, origin, .. }: &Site) -> usize {
-        let Context { draft, history, growth, origins, object_names, .. } = &mut *self.context;
-        let (cells, first_origin) = (draft.cells.count(), *origins);
-        *origins += callee.origins;
-        object_names.extend(callee.object_names.iter().map(|&cell| cell + cells));
-        history.promoted.extend(callee.promoted.iter().map(|promoted| Promoted {
-            address: promoted.address + cells,
-            bytes: promoted.bytes,
-            pieces: promoted.pieces.iter().map(|&(offset, cell)| (offset, cell + cells)).collect(),
-        }));
-
-        let outermost = history.copies_around(*origin).last().unwrap_or(growth.len());
-        growth.push(0);
-        growth[outermost] += if callee.is_forced { 0 } else { callee.weight };
-        history.inlined.push(Inlined {
-            callee: name.clone(),
-            call: *origin,
-            origins: Origin::new(first_origin)..Origin::new(*origins),
-            first_cell: Cell::new(cells),
-        });
-        first_origin
-    }
-}
-
-/// Takes one instruction out of a block, and moves what follows it to a new one. The first half is left without edges.
-fn split(draft: &mut Draft, block: Block, position: usize) -> Block {
-    let (old, rest) = (draft.blocks[block], draft.new_block());
-    draft.blocks.swap(block, rest);
-    let first = &mut draft.blocks[block];
-    (first.params, first.body, first.frequency) = (old.params, old.body.split_at(position).0, old.frequency);
-    let second = &mut draft.blocks[rest];
-    (second.params, second.body, second.frequency) = (List::EMPTY, old.body.split_at(position + 1).1, None);
-    rest
-}
-
-/// Starts a new body for a block with all of its old one.
-fn reopen(draft: &mut Draft, block: Block) {
-    draft.start(block);
-    for position in draft.blocks[block].body.range() {
-        draft.keep(draft.definitions.items()[position]);
-    }
-}
-
-/// Makes parameters of the results with which a block starts.
-fn receive_results(draft: &mut Draft, block: Block, source: Value, types: &[Type]) {
-    draft.origin = draft[source].origin;
-    draft.add_params(block, types.iter().copied());
-    for position in draft.blocks[block].body.range() {
-        let value = draft.definitions.items()[position];
-        let Op::Result(index) = draft[value].op else { break };
-        draft.replace(value, draft.block_params(block)[index as usize]);
-    }
-}
-
-/// Appends the copies of the objects that are passed by value.
-fn arguments(draft: &mut Draft, site: &Site) -> Values {
-    let mut arguments = Values::from_slice(&draft.operands(site.instruction)[1..]);
-    let callee = &site.callee.function;
-    for (argument, param) in arguments.iter_mut().zip(&callee.params[callee.signature.params]) {
-        let Passing::Copied { bytes, align } = param.passing else { continue };
-        let slot = draft.slots.push(SlotData { bytes: bytes.max(1).into(), align, role: SlotRole::Object });
-        let (copy, count) = (draft.constant(Op::Slot(slot), draft.word), draft.int(draft.word, bytes.into()));
-        let op = Primitive::CopyMemory {
-            to: align,
-            from: align,
-            may_overlap: false,
-            volatile: false,
-            inline: false,
+    /// Gives what the caller would grow by.
+    fn weigh(
+        &self,
+        site: &Site,
+        candidate: &Candidate,
+        body: impl Fn() -> &'a Body,
+    ) -> Result<(Verdict, u32), Verdict> {
+        let context = &*self.context;
+        let saved = cost::of(&context.draft, site.instruction);
+        let is_own = context.history.copy_of(context.draft[site.instruction].origin).is_none();
+        let calls = candidate.calls.filter(|_| is_own).map(u32::from);
+        let most_bytes = match calls {
+            _ if context.is_for_debugging() => TINY_FRAME_BYTES,
+            Some(1) if !context.standing.is_recursive => 8 * MOST_FRAME_BYTES,
+            _ => MOST_FRAME_BYTES,
         };
-        draft.effect(Op::Primitive(op), &[copy, *argument, count]);
-        *argument = copy;
+        if candidate.frame_bytes > most_bytes {
+            return Err(Verdict::LargeFrame);
+        }
+        let mut growth = candidate.weight.saturating_sub(saved);
+        if let Some(calls) = calls.filter(|&calls| calls * growth <= candidate.weight + FUNCTION_WEIGHT)
+            && self.weight + growth <= MOST_CALLER_WEIGHT
+            && !self.is_slow_path(site, candidate, growth)
+        {
+            return Ok((Verdict::Shrinks { calls }, growth));
+        }
+        let mut limit = self.limit(site, candidate);
+        // What is left of it when the last call goes is shared out among them.
+        limit += calls
+            .filter(|&calls| calls > 1 && limit > 0)
+            .map_or(0, |calls| limit.min(candidate.weight / calls));
+        if growth > limit
+            && growth <= 4 * limit + 40
+            && estimate::has_telling_arguments(&context.draft, site.instruction)
+        {
+            growth =
+                estimate::weigh_at(&body().function, &context.draft, site.instruction).saturating_sub(saved);
+        }
+        if growth <= limit {
+            Ok((Verdict::Cheap { growth, limit }, growth))
+        } else {
+            Err(Verdict::Costly { growth, limit })
+        }
     }
-    arguments
-}
 
-/// Gives each call of a block that may unwind an edge of its own towards `handler`, which takes the exception and
-/// its selector as parameters.
-fn catch_calls(draft: &mut Draft, mut block: Block, handler: Block, landing: LandingId) {
-    let unwinding = |draft: &Draft, (position, &value): (usize, &Value)| {
-        let call =
-            draft[value].op.call().filter(|&call| draft.calls[call].effects.contains(Effects::UNWINDS))?;
-        Some((position, value, call))
-    };
-    while let Some((position, value, call)) =
-        draft.body(block).iter().enumerate().find_map(|it| unwinding(draft, it))
-    {
-        draft.origin = draft[value].origin;
-        let (normal, pad) = (split(draft, block, position), draft.new_block());
-        // The call itself becomes the exit, so that its results stay its own.
-        draft.values[value].op = Op::Invoke(call, landing);
-        draft.blocks[block].exit = value;
-        draft.set_edges(block, [Edge::to(normal), Edge::to(pad)]);
-        draft.start(pad);
-        let caught = draft.results(value, [draft.word, Type::I32]);
-        draft.jump(handler, &caught);
-        block = normal;
+    /// Whether the callee is best left out of a caller that is small, or is hot where the call is not.
+    fn is_slow_path(&self, site: &Site, candidate: &Candidate, growth: u32) -> bool {
+        let context = &*self.context;
+        let has_many_callers =
+            context.standing.calls != Some(1) && context.traits.inlining != Inlining::Never;
+        let spoils_caller =
+            has_many_callers && self.weight <= tune("WRAP", 40) && site.frequency < 0.7 && growth > 20;
+        let most = if candidate.is_shared { tune("ODR", 300) } else { u32::MAX };
+        growth > most || !context.is_for_size() && (spoils_caller || candidate.is_cold && growth > 0)
+    }
+
+    /// How much one call may grow.
+    fn limit(&self, site: &Site, candidate: &Candidate) -> u32 {
+        let context = &*self.context;
+        if context.is_for_debugging() {
+            return if candidate.is_cold {
+                0
+            } else {
+                TINY_WEIGHT * if candidate.inlining == Inlining::Hinted { 3 } else { 2 } / 2 - cost::CALL
+            };
+        }
+        let is_cold =
+            candidate.is_cold || site.frequency < 0.002 || !site.call.effects.contains(Effects::RETURNS);
+        if is_cold || self.weight > MOST_CALLER_WEIGHT {
+            return 0;
+        }
+        let base = context.by_goal([tune("BS", 2), 12, tune("B", 20), 40]) as f32;
+        let heat = site
+            .frequency
+            .powf(tune("POW", 30) as f32 / 100.0)
+            .clamp(tune("LO", 50) as f32 / 100.0, tune("HI", 300) as f32 / 100.0);
+        let hint =
+            if candidate.inlining == Inlining::Hinted { tune("HINT", 200) as f32 / 100.0 } else { 1.0 };
+        // Without its only call, the caller needs no window either.
+        let window = if candidate.is_leaf && self.calls == 1 { 1.3 } else { 1.0 };
+        (base * heat * hint * window) as u32
+    }
+
+    fn check_compatibility(&mut self, site: &Site, callee: &Body, is_forced: bool) -> Result<(), Verdict> {
+        let Context { draft: caller, traits, .. } = &*self.context;
+        let (ours, theirs) = (&caller.attributes, &callee.function.attributes);
+        let has_guard = |function: &Function| function.slots.iter().any(|slot| slot.role == SlotRole::Guard);
+        let is_compatible = theirs.stack_align <= ours.stack_align
+            && (&ours.cpu, &ours.features) == (&theirs.cpu, &theirs.features)
+            && (traits.is_null_valid || !callee.traits.is_null_valid)
+            && (has_guard(caller) || !has_guard(&callee.function))
+            // Assembly may define a label.
+            && (!self.context.is_for_debugging() || callee.function.asms.is_empty());
+        let wanted = callee.function.personality.map(|symbol| &callee.bindings.symbols[symbol]);
+        if wanted.is_some_and(|wanted| self.personality.get_or_insert_with(|| wanted.clone()) != wanted)
+            || !is_forced && !is_compatible
+        {
+            return Err(Verdict::Incompatible);
+        }
+        expand::can_pass_variadic(caller, site, &callee.function).then_some(()).ok_or(Verdict::Mismatched)
     }
 }

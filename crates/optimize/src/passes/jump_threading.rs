@@ -1,293 +1,182 @@
 //! Jump threading: sends an edge straight to the outcome of a test that it decides.
 //!
-//! That happens after `&&`, an inlined `return`, and the code by which a front end leaves a scope. From each edge a
-//! few small blocks are evaluated, with the edge's arguments and the last stores to slots before it. Every
-//! instruction on the way must fold, so no code is copied: only bindings and lifetime markers move to the edge.
-//!
-//! A block is skipped only if none of its values is used where the edge will lead, so SSA form needs no repair, and
-//! no variable meets a new join at which a debugger would lose it.
+//! That happens after `&&`, an inlined `return`, and the code by which a front end leaves a scope. From each edge
+//! into a join, a few small blocks are evaluated with the edge's arguments and all the [`Facts`] on the way to it. Up
+//! to the last test that this decides, they are copied for that edge. No thread goes through the head of a loop,
+//! which would give the loop a second entrance.
 
-use base::{Block, ControlFlow, IndexVec, index_vec};
-use rtl::{Draft, Edge, Function, Op, Value, ValueData};
+use base::{Block, IndexVec};
+use rtl::{Condition, Function, Op, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
+use crate::analysis::cost;
+use crate::analysis::facts::{Facts, int_comparison};
+use crate::analysis::graph::{self, Entrance, exit_op, has_plain_exit};
+use crate::analysis::known::Known;
 use crate::context::Context;
-use crate::copy::MOST_SALVAGED;
-use crate::{edit, fold};
+use crate::duplicate::Duplicates;
+use crate::edit;
+use crate::fold::is_small_int;
 
-/// How many instructions on either side of an edge may take part in deciding a test, and how many blocks.
-const REACH: usize = 8;
+/// These bound the work for each edge.
+const MOST_BLOCKS: usize = 6;
+const MOST_INSTRUCTIONS: usize = 16;
+const MOST_VALUES: usize = 96;
+const MOST_EDGES: usize = 32;
 
-/// These bound the work and the copying for each edge.
-const MOST_EDGES: usize = 16;
-const MOST_MARKERS: usize = 32;
-
-/// A new way for an edge to go.
-struct Thread {
-    source: Block,
-    position: usize,
-    /// Bindings and markers that no block lists yet.
-    carried: Vec<Value>,
-    onward: Edge,
-}
+/// Each block with the position of the edge by which it is left.
+type Path = SmallVec<[Entrance; 2]>;
 
 struct Threader<'a> {
-    draft: &'a mut Draft,
-    flow: &'a ControlFlow,
-    /// The block of each parameter and instruction.
-    homes: IndexVec<Value, Option<Block>>,
-    /// For each block, a bit for each edge by which it may be skipped.
-    skippable: IndexVec<Block, u32>,
-    is_skipped: IndexVec<Block, bool>,
-    /// What the values of the blocks on the current path come to.
-    substitutes: IndexVec<Value, Option<Value>>,
-    path: Vec<Block>,
-    arguments: Vec<Value>,
-    /// The path's bindings and markers, each with what a binding binds.
-    carried: Vec<(Op, Option<Value>)>,
-    /// The addresses and values of the current source's last stores, the newest first.
-    stores: Vec<(Value, Value)>,
+    function: &'a Function,
+    facts: Facts,
+    is_small: IndexVec<Block, bool>,
+    /// What the copies may weigh.
+    budget: u32,
+    /// The parameters on the current path, with their arguments.
+    substitutes: Vec<(Value, Value)>,
 }
 
-pub(crate) fn run(Context { draft, .. }: &mut Context) -> bool {
-    let flow = draft.flow().clone();
-    let skippable: IndexVec<Block, u32> =
-        flow.graph.blocks().map(|block| if is_small(draft, block) { u32::MAX } else { 0 }).collect();
-    let is_test = |&block: &Block| skippable[block] != 0 && edit::tested(draft, block).is_some();
-    if !flow.dominators.preorder()[1..].iter().any(is_test) {
+pub(crate) fn run(context: &mut Context) -> bool {
+    let budget = if context.is_for_debugging() {
+        0
+    } else {
+        context.by_goal([crate::tune("THS", 1), 3, crate::tune("THR", 5), 8])
+    };
+    let (flow, draft) = (context.draft.flow().clone(), &mut context.draft);
+    let is_small: IndexVec<Block, bool> = flow.graph.blocks().map(|block| is_small(draft, block)).collect();
+    if !flow.graph.blocks().any(|block| is_small[block] && flow.graph.predecessors(block).len() > 1) {
         return false;
     }
-    let mut threader = Threader {
-        homes: index_vec![None; draft.values.len()],
-        is_skipped: index_vec![false; draft.blocks.len()],
-        substitutes: index_vec![None; draft.values.len()],
-        draft,
-        flow: &flow,
-        skippable,
-        path: Vec::new(),
-        arguments: Vec::new(),
-        carried: Vec::new(),
-        stores: Vec::new(),
-    };
-    threader.protect_uses();
+    let facts = Facts::new(draft, context.traits.is_null_valid);
+    let mut threader = Threader { function: draft, facts, is_small, budget, substitutes: Vec::new() };
     let mut threads = Vec::new();
-    flow.dominators.preorder().iter().for_each(|&source| threader.plan(source, &mut threads));
-    if threads.is_empty() {
-        return false;
+    flow.dominators.preorder().iter().for_each(|&block| threader.block(block, &mut threads));
+
+    // Later threads first, since an earlier one may copy the block that a later one starts from.
+    let (mut duplicates, mut copies) = (Duplicates::default(), FxHashMap::default());
+    for (entrance, path) in threads.into_iter().rev() {
+        let key: SmallVec<[_; 2]> = path.iter().map(|step| (step.source, step.position())).collect();
+        let first = *copies.entry(key).or_insert_with(|| {
+            let copy_step = |next: Option<Block>, step: &Entrance| {
+                let copy = duplicates.copy(draft, step.source);
+                edit::keep_only_edge(draft, copy, step.position());
+                next.into_iter().for_each(|next| edit::redirect(draft, Entrance::new(copy, 0), next));
+                Some(copy)
+            };
+            path.iter().rev().fold(None, copy_step).expect("a path has a block")
+        });
+        edit::redirect(draft, entrance, first);
     }
-    threader.forget_bindings(&threads);
-    threads.into_iter().for_each(|thread| thread.apply(draft));
-    true
+    duplicates.restore(draft);
+    !copies.is_empty()
 }
 
-/// Whether all that it does could fold.
 fn is_small(function: &Function, block: Block) -> bool {
-    let (mut instructions, mut markers) = (0, 0);
-    let fits = |&value: &Value| {
-        match function[value].op {
-            Op::Bind(_) => {}
-            Op::Lifetime { .. } => markers += 1,
-            Op::Load(access, _) if access.is_plain() && is_slot(function, value) => instructions += 1,
-            // A value that is constant on one edge is not so where the program counts on the answer.
-            Op::Inquire(_) => return false,
-            op if fold::is_foldable(op) => instructions += 1,
-            _ => return false,
-        }
-        instructions <= REACH && markers <= MOST_MARKERS
-    };
-    is_plain_exit(function, block)
+    has_plain_exit(function, block)
         && function.edges(block).len() <= MOST_EDGES
-        && function.body(block).iter().all(fits)
-}
-
-fn is_plain_exit(function: &Function, block: Block) -> bool {
-    matches!(function[function.blocks[block].exit].op, Op::Jump | Op::Branch | Op::Switch(_))
-}
-
-/// Whether a load or a store is at the start of a slot.
-fn is_slot(function: &Function, access: Value) -> bool {
-    matches!(function[function.operand(access, 0)].op, Op::Slot(_))
+        && function.body(block).len() + function.block_params(block).len() <= MOST_VALUES
+        && graph::code(function, block).nth(MOST_INSTRUCTIONS).is_none()
+        && cost::is_copyable(function, block)
 }
 
 impl Threader<'_> {
-    /// Rules out the skips after which a definition would not come before each use.
-    fn protect_uses(&mut self) {
-        let function = &self.draft.function;
-        for &block in self.flow.dominators.preorder() {
-            let defined = function.block_params(block).iter().chain(function.body(block));
-            defined.for_each(|&value| self.homes[value] = Some(block));
-            let instructions =
-                function.instructions(block).filter(|&it| !matches!(function[it].op, Op::Bind(_)));
-            let operands = instructions.flat_map(|value| function.operands(value));
-            for &used in
-                operands.chain(function.edges(block).iter().flat_map(|&edge| function.arguments(edge)))
-            {
-                let Some(home) = self.homes[used].filter(|&it| it != block && self.skippable[it] != 0) else {
-                    continue;
-                };
-                match self.edge_above(home, block) {
-                    Some((position, target)) => {
-                        self.skippable[home] &= !(1 << position);
-                        self.skippable[target] = 0;
-                    }
-                    None => self.skippable[home] = 0,
-                }
-            }
-        }
-    }
-
-    /// The position and target of the edge of `home` that dominates a block.
-    fn edge_above(&self, home: Block, block: Block) -> Option<(usize, Block)> {
-        let ControlFlow { graph, dominators, .. } = self.flow;
-        let dominates = |&(_, next): &(_, Block)| {
-            graph.predecessors(next).len() == 1 && dominators.dominates(next, block)
-        };
-        graph.successors(home).iter().copied().enumerate().find(dominates)
-    }
-
-    fn plan(&mut self, source: Block, threads: &mut Vec<Thread>) {
-        let may_skip = |edge: &Edge| self.skippable[edge.target] != 0;
-        if !is_plain_exit(self.draft, source) || !self.draft.edges(source).iter().any(may_skip) {
+    fn block(&mut self, block: Block, threads: &mut Vec<(Entrance, Path)>) {
+        let function = self.function;
+        if !self.facts.enter(function, block) {
             return;
         }
-        self.find_stores(source);
-        for position in 0..self.draft.edges(source).len() {
-            threads.extend(self.thread(source, position));
-            for block in self.path.drain(..) {
-                let defined = self.draft.block_params(block).iter().chain(self.draft.body(block));
-                defined.for_each(|&value| self.substitutes[value] = None);
+        graph::code(function, block).for_each(|value| self.facts.define(function, value));
+        let mut ranges = None;
+        for (position, edge) in function.edges(block).iter().enumerate() {
+            if self.may_pass(edge.target)
+                && self.facts.entrances[edge.target].len() > 1
+                && has_plain_exit(function, block)
+            {
+                let range = ranges
+                    .get_or_insert_with(|| self.facts.edge_ranges(function, block))
+                    .get(position)
+                    .copied();
+                let (mark, entrance) = (
+                    self.facts.assume_edge(function, block, range.flatten()),
+                    Entrance::new(block, position),
+                );
+                threads.extend(self.follow(entrance).map(|path| (entrance, path)));
+                self.facts.roll_back(mark);
             }
-            self.carried.clear();
         }
+        self.facts.leave(function, block, None);
     }
 
-    fn find_stores(&mut self, source: Block) {
-        let function = &self.draft.function;
-        self.stores.clear();
-        let is_code = |&&value: &&Value| !matches!(function[value].op, Op::Bind(_) | Op::Lifetime { .. });
-        for &value in function.body(source).iter().rev().filter(is_code).take(REACH) {
-            match function[value].op {
-                Op::Store(access, _) if access.is_plain() && is_slot(function, value) => {
-                    self.stores.push((function.operand(value, 0), function.operand(value, 1)));
-                }
-                op if op.has_effect() => break,
-                _ => {}
-            }
-        }
+    fn may_pass(&self, block: Block) -> bool {
+        self.is_small[block] && !self.facts.is_cycle_head[block]
     }
 
     /// Goes as far as the last test that the edge decides.
-    fn thread(&mut self, source: Block, position: usize) -> Option<Thread> {
-        let mut edge = self.draft.edges(source)[position];
-        self.arguments.clear();
-        self.arguments.extend_from_slice(self.draft.arguments(edge));
-        let mut best = None;
-        while self.path.len() < REACH && self.skippable[edge.target] != 0 && !self.path.contains(&edge.target)
+    fn follow(&mut self, mut entrance: Entrance) -> Option<Path> {
+        let (function, mut path, mut length, mut weight) = (self.function, Path::new(), 0, 0);
+        self.substitutes.clear();
+        while let block = entrance.edge(function).target
+            && path.len() < MOST_BLOCKS
+            && self.may_pass(block)
         {
-            let block = edge.target;
-            // Going on into a loop would mostly give it a second entrance.
-            if !self.path.is_empty() && self.flow.loops.headed_by(block).is_some() {
-                break;
-            }
-            self.path.push(block);
-            let Some(taken) = self.evaluate(block).filter(|&taken| self.skippable[block] & 1 << taken != 0)
-            else {
-                break;
-            };
-            edge = self.draft.edges(block)[taken];
-            let arguments = self.draft.arguments(edge).iter();
-            self.arguments.extend(arguments.map(|&argument| self.substitutes[argument].unwrap_or(argument)));
-            if edit::tested(self.draft, block).is_some() {
-                best = Some((
-                    self.draft.edge(edge.target, &self.arguments),
-                    self.path.len(),
-                    self.carried.len(),
-                ));
+            weight += self.evaluate(entrance);
+            let Some(taken) = self.taken(block).filter(|_| weight <= self.budget) else { break };
+            entrance = Entrance::new(block, taken);
+            path.push(entrance);
+            if exit_op(function, block) != Op::Jump {
+                length = path.len();
             }
         }
-        let (onward, blocks, carried) = best?;
-        self.path[..blocks].iter().for_each(|&block| self.is_skipped[block] = true);
-        self.draft.origin = self.draft[self.draft.blocks[source].exit].origin;
-        let copy = |&(op, bound): &(Op, Option<Value>)| {
-            self.draft.unlisted(op, rtl::Type::NOTHING, bound.as_slice())
-        };
-        Some(Thread { source, position, carried: self.carried[..carried].iter().map(copy).collect(), onward })
+        path.truncate(length);
+        (length > 0).then_some(path)
     }
 
-    /// The position of the edge by which a block is left, if it is entered with the current arguments.
-    fn evaluate(&mut self, block: Block) -> Option<usize> {
-        for (&param, argument) in self.draft.block_params(block).iter().zip(self.arguments.drain(..)) {
-            self.substitutes[param] = Some(argument);
-        }
-        for position in self.draft.blocks[block].body.range() {
-            let value = self.draft.definitions.items()[position];
-            let ValueData { op, ty, .. } = self.draft[value];
-            match op {
-                Op::Lifetime { .. } => self.carried.push((op, None)),
-                Op::Bind(_) => {
-                    let bound = self.draft.operand(value, 0);
-                    // A dead value may stand on one that the path changes.
-                    let is_dead = self.homes[bound].is_none() && !self.draft[bound].op.is_constant();
-                    let ty = self.draft[bound].ty;
-                    let bound = if is_dead {
-                        self.draft.undefined(ty)
-                    } else {
-                        self.substitutes[bound].unwrap_or(bound)
-                    };
-                    self.carried.push((op, Some(bound)));
-                }
-                Op::Load(..) => {
-                    let slot = self.draft[self.draft.operand(value, 0)].op;
-                    let &(_, stored) = self.stores.iter().find(|store| self.draft[store.0].op == slot)?;
-                    self.substitutes[value] =
-                        Some(Some(stored).filter(|&stored| self.draft[stored].ty == ty)?);
-                }
-                _ => {
-                    let substitute = |operand: Value| self.substitutes[operand].unwrap_or(operand);
-                    self.substitutes[value] = Some(fold::supposing(self.draft, value, substitute)?);
-                }
+    /// Gives the weight of what does not fold in the block that an edge leads to.
+    fn evaluate(&mut self, entrance: Entrance) -> u32 {
+        let (function, edge) = (self.function, entrance.edge(self.function));
+        for (&param, &argument) in function.block_params(edge.target).iter().zip(function.arguments(edge)) {
+            self.substitutes.push((param, self.substituted(argument)));
+            if is_small_int(function[param].ty) {
+                self.facts.suppose(param, self.facts.of(function, argument));
             }
         }
-        let Some(tested) = edit::tested(self.draft, block) else { return Some(0) };
-        let value = self.draft.as_int(self.substitutes[tested].unwrap_or(tested))?;
-        Some(edit::edge_taken(self.draft, block, value))
-    }
-
-    /// Bindings have no say in what is skipped, so some lose their values.
-    fn forget_bindings(&mut self, threads: &[Thread]) {
-        let function = &self.draft.function;
-        let listed = self.flow.dominators.preorder().iter().map(|&block| (block, function.body(block)));
-        let mut lost = Vec::new();
-        for (block, values) in listed.chain(threads.iter().map(|thread| (thread.source, &thread.carried[..])))
-        {
-            for &bind in values.iter().filter(|&&value| matches!(function[value].op, Op::Bind(_))) {
-                let sources =
-                    std::iter::successors(Some(bind), |&value| function.operands(value).first().copied());
-                let home =
-                    sources.skip(1).take(MOST_SALVAGED + 1).find_map(|value| *self.homes.get(value)?);
-                let Some(home) = home.filter(|&home| home != block && self.is_skipped[home]) else {
-                    continue;
-                };
-                let is_protected = |(position, _)| self.skippable[home] & 1u32 << position == 0;
-                lost.extend((!self.edge_above(home, block).is_some_and(is_protected)).then_some(bind));
+        let mut weight = 0;
+        for value in graph::code(function, edge.target) {
+            let decided = self.decide(value).map(|holds| Known::exactly(holds.into(), 1));
+            let known = decided.or_else(|| {
+                self.facts.result(function, function[value].op, function[value].ty, function.operands(value))
+            });
+            known.into_iter().for_each(|known| self.facts.suppose(value, known));
+            if known.and_then(Known::constant).is_none() {
+                weight += cost::of(function, value).max(function[value].op.has_effect().into());
             }
         }
-        for bind in lost {
-            let (op, ty) = (self.draft[bind].op, self.draft[self.draft.operand(bind, 0)].ty);
-            let undefined = self.draft.undefined(ty);
-            self.draft.rewrite(bind, op, &[undefined]);
-        }
+        weight
     }
-}
 
-impl Thread {
-    /// The edge gets a block of its own even if it carries nothing, so that bindings never shape the graph.
-    fn apply(self, draft: &mut Draft) {
-        draft.origin = draft[draft.blocks[self.source].exit].origin;
-        let block = draft.new_block();
-        draft.start(block);
-        self.carried.into_iter().for_each(|value| draft.keep(value));
-        draft.exit(Op::Jump, &[], [self.onward]);
-        let edge = &mut draft.edges_mut(self.source)[self.position];
-        *edge = Edge { weight: edge.weight, ..Edge::to(block) };
+    fn substituted(&self, value: Value) -> Value {
+        self.substitutes.iter().find(|&&(param, _)| param == value).map_or(value, |&(_, argument)| argument)
+    }
+
+    fn decide(&self, condition: Value) -> Option<bool> {
+        let (test, left, right) = int_comparison(self.function, condition)?;
+        self.facts.decide(
+            self.function,
+            Condition::Int(test),
+            self.substituted(left),
+            self.substituted(right),
+        )
+    }
+
+    fn taken(&self, block: Block) -> Option<usize> {
+        let Some(tested) = edit::tested(self.function, block) else { return Some(0) };
+        let value = self
+            .facts
+            .of(self.function, tested)
+            .constant()
+            .or_else(|| Some(-i64::from(self.decide(self.substituted(tested))?)))?;
+        Some(edit::edge_taken(self.function, block, value))
     }
 }

@@ -31,7 +31,8 @@ impl Frame<'_, '_> {
             Op::Label(block) => self.word(self.label(block)),
             Op::String(text) => {
                 let bytes = [&function.strings[text], &[0][..]].concat();
-                let address = self.interpreter.memory.allocate_with(&bytes, Align::BYTE, false);
+                let address =
+                    self.interpreter.memory.allocate_with(&bytes, Align::of_string(text.len()), false);
                 self.word(address)
             }
             Op::Slot(slot) => self.word(self.slots[slot]),

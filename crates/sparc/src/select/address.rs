@@ -235,7 +235,10 @@ impl Selector<'_> {
             Reference::String(text) => {
                 let bytes = [&self.function.strings[text], &[0]].concat();
                 elf::Target::Constant(
-                    self.tables.code.constants.push(elf::Constant { bytes, align: Align::BYTE }),
+                    self.tables
+                        .code
+                        .constants
+                        .push(elf::Constant { bytes, align: Align::of_string(text.len()) }),
                 )
             }
         }

@@ -1,6 +1,6 @@
 //! The intrinsics for memory, the stack, registers and traps.
 
-use rtl::{Access, Align, Asm, AsmOperand, BinaryOp, Conversion, Op, Primitive, Type, Value};
+use rtl::{Access, Align, Asm, AsmOperand, BinaryOp, Conversion, Op, Primitive, Topic, Type, Value};
 
 use super::Operand::{Any, Constant, Exactly};
 use super::{Expansion, INT, INTS, POINTER, gives};
@@ -79,7 +79,12 @@ impl Emitter<'_> {
             "eh.typeid.for" => {
                 let [descriptor] = self.operands(site, [POINTER])?;
                 let position = self.catch_type(descriptor, site.arguments[0].range)?;
-                return gives([self.rtl.constant(Type::I32, i64::from(position) + 1)]);
+                return gives([self.inquire(
+                    Topic::Selector,
+                    descriptor,
+                    Type::I32,
+                    i64::from(position) + 1,
+                )]);
             }
             // The callers' registers reach the stack when the windows are flushed, as looking up a caller does.
             "eh.unwind.init" => drop(self.rtl.primitive_value(Primitive::FrameAddress(1), word, &[])),

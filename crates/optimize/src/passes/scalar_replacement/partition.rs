@@ -6,7 +6,7 @@ use base::{Groups, IndexVec};
 use rtl::{Access, Align, Cell, CellKind, Draft, Function, Op, Primitive, Slot, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
-use crate::address::{Address, Base};
+use crate::analysis::address::{Address, Base};
 
 /// More would crowd out each other in the registers.
 const MOST_PIECES: usize = 16;

@@ -1,9 +1,8 @@
 //! How likely each edge is: by its weight, or else by static heuristics after Ball and Larus.
 
-use base::{Block, IndexVec, Probability, index_vec};
-use rtl::{Condition, FloatCondition, Function, IntCondition, Op, Value};
+use base::{Block, Frequency, IndexVec, Probability, estimate_frequencies, index_vec};
 
-use super::Analysis;
+use crate::{Annotation, Condition, Edge, FloatCondition, Function, IntCondition, Op, Subject, Value};
 
 /// An annotated frequency below this marks a block as cold.
 const COLD_FREQUENCY: f32 = 0.01;
@@ -13,17 +12,45 @@ const UNLIKELY: f32 = 0.375;
 /// An edge of weight zero may still be taken.
 const LEAST_WEIGHT: f32 = 1e-4;
 
-/// For each edge of the graph. One that cannot be taken has none.
-pub(super) fn probabilities(analysis: &Analysis<'_>) -> Vec<Probability> {
-    let graph = &analysis.flow.graph;
+pub struct Prediction {
+    /// For each edge of the graph. One that cannot be taken has none.
+    pub probabilities: Vec<Probability>,
+    pub frequencies: IndexVec<Block, Frequency>,
+}
+
+/// `order` has the blocks that can run, in dominance order. One that `ends_early`, as with a tail call, takes no edge.
+pub fn predict(function: &Function, order: &[Block], ends_early: impl Fn(Block) -> bool) -> Prediction {
+    let probabilities = probabilities(function, order, ends_early);
+    let mut frequencies = estimate_frequencies(function.flow(), &probabilities);
+    for &block in order {
+        frequencies[block] = function.given_frequency(block).unwrap_or(frequencies[block]);
+    }
+    Prediction { probabilities, frequencies }
+}
+
+impl Function {
+    /// What an annotation puts in the place of the estimate.
+    pub fn given_frequency(&self, block: Block) -> Option<Frequency> {
+        let calls_collector = || self.annotations.has(Subject::Block(block), &Annotation::CallGc);
+        self.blocks[block].frequency.or_else(|| calls_collector().then_some(Annotation::COLD))
+    }
+}
+
+fn probabilities(
+    function: &Function,
+    order: &[Block],
+    ends_early: impl Fn(Block) -> bool,
+) -> Vec<Probability> {
+    let graph = &function.flow().graph;
     let mut probabilities = vec![Probability::new(0.0); graph.edge_count()];
-    let (cold, mut weights) = (cold_blocks(analysis), Vec::new());
-    for &block in &analysis.order {
+    let (cold, mut weights) = (cold_blocks(function, order, &ends_early), Vec::new());
+    for &block in order {
         weights.clear();
-        match analysis.edges(block) {
+        match function.edges(block) {
+            _ if ends_early(block) => continue,
             [] => continue,
             [_] => weights.push(1.0),
-            [rtl::Edge { weight: None, .. }, ..] => guess(analysis, block, &cold, &mut weights),
+            [Edge { weight: None, .. }, ..] => guess(function, block, &cold, &mut weights),
             edges => weights.extend(edges.iter().map(|it| (it.weight.unwrap_or(0) as f32).max(LEAST_WEIGHT))),
         }
         let total: f32 = weights.iter().sum();
@@ -34,9 +61,8 @@ pub(super) fn probabilities(analysis: &Analysis<'_>) -> Vec<Probability> {
     probabilities
 }
 
-fn guess(analysis: &Analysis<'_>, block: Block, cold: &IndexVec<Block, bool>, weights: &mut Vec<f32>) {
-    let (function, loops) = (analysis.function, &analysis.flow.loops);
-    let (exit, edges) = (analysis.exit(block), analysis.edges(block));
+fn guess(function: &Function, block: Block, cold: &IndexVec<Block, bool>, weights: &mut Vec<f32>) {
+    let (loops, exit, edges) = (&function.flow().loops, function.blocks[block].exit, function.edges(block));
     let op = function[exit].op;
     weights.resize(edges.len(), 1.0);
     if let Op::Switch(cases) = op {
@@ -64,12 +90,17 @@ fn guess(analysis: &Analysis<'_>, block: Block, cold: &IndexVec<Block, bool>, we
 }
 
 /// The blocks from which every path leads to a cold block or ends the program.
-fn cold_blocks(analysis: &Analysis<'_>) -> IndexVec<Block, bool> {
-    let mut cold = index_vec![false; analysis.function.blocks.len()];
-    for &block in analysis.order.iter().rev() {
-        let edges = analysis.edges(block);
-        cold[block] = match analysis.function[analysis.exit(block)].op {
-            _ if let Some(given) = analysis.given_frequency(block) => given.get() < COLD_FREQUENCY,
+fn cold_blocks(
+    function: &Function,
+    order: &[Block],
+    ends_early: impl Fn(Block) -> bool,
+) -> IndexVec<Block, bool> {
+    let mut cold = index_vec![false; function.blocks.len()];
+    for &block in order.iter().rev() {
+        let edges = function.edges(block);
+        cold[block] = match function[function.blocks[block].exit].op {
+            _ if let Some(given) = function.given_frequency(block) => given.get() < COLD_FREQUENCY,
+            _ if ends_early(block) => false,
             Op::Unreachable => true,
             Op::Invoke(..) => cold[edges[0].target],
             _ => !edges.is_empty() && edges.iter().all(|edge| cold[edge.target]),

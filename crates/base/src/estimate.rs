@@ -1,6 +1,6 @@
 //! Block frequencies from edge probabilities, after Wu and Larus.
 
-use base::{Block, ControlFlow, Frequency, Groups, IndexVec, Loop, Loops, Probability, index_vec};
+use crate::{Block, ControlFlow, Frequency, Groups, IndexVec, Loop, Loops, Probability, index_vec};
 
 /// A loop is taken to end at last, however its branches lean.
 const MOST_ITERATIONS: f32 = 4096.0;
@@ -9,7 +9,7 @@ const DEEPEST_MEASURED: u32 = 12;
 const GUESSED_ITERATIONS: f32 = 2.0;
 
 /// `probabilities` has an entry for each edge of the graph.
-pub(crate) fn estimate(flow: &ControlFlow, probabilities: &[Probability]) -> IndexVec<Block, Frequency> {
+pub fn estimate_frequencies(flow: &ControlFlow, probabilities: &[Probability]) -> IndexVec<Block, Frequency> {
     let (graph, loops, order) = (&flow.graph, &flow.loops, flow.dominators.preorder());
     let spread = |block, runs: f32, inflow: &mut IndexVec<Block, f32>| {
         for (&target, chance) in graph.successors(block).iter().zip(&probabilities[graph.edge_range(block)]) {

@@ -1,0 +1,38 @@
+//! Loop rotation: a loop that tests at its head gets a copy of that test before it, and then tests at its end.
+//!
+//! A turn so saves its jump, and the body's first block is sure to run once the loop is entered, which lets loads
+//! leave it.
+
+use rtl::Op;
+
+use crate::analysis::cost;
+use crate::analysis::counter::Nest;
+use crate::analysis::graph::exit_op;
+use crate::context::Context;
+use crate::duplicate::Duplicates;
+use crate::edit;
+
+pub(crate) fn run(context: &mut Context) -> bool {
+    let limit = context.by_goal([crate::tune("ROTS", 5), 12, crate::tune("ROT", 16), 24]);
+    let draft = &mut context.draft;
+    let Some(nest) = Nest::new(draft) else { return false };
+    let mut shapes = nest.shapes(draft);
+    shapes.retain(|shape| {
+        let is_exiting = |block| shape.exits.iter().any(|exit| exit.source == block);
+        // One that goes round from a test is rotated already.
+        let tests_at_end = matches!(shape.back_edges[..], [only] if is_exiting(only.source));
+        exit_op(draft, shape.header) == Op::Branch
+            && is_exiting(shape.header)
+            && !tests_at_end
+            && shape.back_edges.iter().all(|edge| edge.source != shape.header)
+            && cost::of_block(draft, shape.header) <= limit
+            && cost::is_copyable(draft, shape.header)
+    });
+    let mut duplicates = Duplicates::default();
+    for shape in &shapes {
+        let guard = duplicates.copy(draft, shape.header);
+        edit::redirect(draft, shape.entry, guard);
+    }
+    duplicates.restore(draft);
+    !shapes.is_empty()
+}
