@@ -154,6 +154,8 @@ impl Unit<'_> {
             None => source.compile_quietly(settings, product)?,
             Some(pool) => pool.install(|| {
                 let mut db = self.db.take().unwrap_or_else(|| source.database(settings, retention));
+                // An edit can change which optimiser the file needs.
+                db.set_options(source.options(settings));
                 let product = source.compile_in(&mut db, settings, product);
                 self.db = (retention == Retention::ForEdits).then_some(db);
                 product

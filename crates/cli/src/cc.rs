@@ -17,7 +17,8 @@ use clap::Args;
 use db::{FramePointer, RelocationModel};
 use driver::gcc::{Goal, Input, Operand, Request};
 use driver::language::Kind;
-use driver::llvm::{self, CLANG};
+use driver::level::Level;
+use driver::llvm::{CLANG, Optimizer};
 use driver::scratch;
 use driver::settings::Settings;
 use driver::system::System;
@@ -47,6 +48,10 @@ Usage: resparc cc|c++ [OPTION...] FILE...
   @FILE            More arguments
   --explain        List the functions that were compiled, and why
   --verify         Check each function's RTL and register allocation
+  --clang-optimizer
+                   Give C and C++ to clang's optimiser in place of resparc's
+  --optimize       Run the optimiser on LLVM IR and RTL too
+  --pass-limit N   Stop the optimiser after so many steps, to find a faulty pass
 
 GCC's other options work too. One that resparc cannot honour is refused by name.
 ";
@@ -220,7 +225,10 @@ impl Driver {
             Kind::Ir(language) => Source::read(&input.path, language, &self.request.settings)?,
             _ => {
                 let (ir, front_end) = self.run_clang(input, &["-S", "-emit-llvm", "-o", "-"])?;
-                Source::from_clang(llvm::with_language(ir, input.language), front_end)?
+                let Settings { level, clang_optimizes, .. } = self.request.settings;
+                let optimizer =
+                    Optimizer::choose(&ir, &self.system, level.unwrap_or(Level::O0), clang_optimizes);
+                Source::from_clang(ir, input.language, FrontEnd { optimizer, ..front_end })?
             }
         };
         // In C, each function says so itself.
@@ -273,7 +281,10 @@ impl Driver {
             Ok(command.args(&arguments).stdin(stdin.map_or_else(Stdio::inherit, Stdio::from)))
         });
         let output = output.or_else(|failure| headers.and(Err(failure)))?;
-        Ok((output, FrontEnd { path: input.path.clone(), arguments, input: text }))
+        Ok((
+            output,
+            FrontEnd { path: input.path.clone(), arguments, input: text, optimizer: Optimizer::Clang },
+        ))
     }
 
     /// Unless `-x` says otherwise, standard input is preprocessed as the driver's own language.

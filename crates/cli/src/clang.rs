@@ -6,9 +6,9 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use db::Optimization;
 use driver::language::Language;
-use driver::llvm::{CLANG, level_options, relocation_option, warning_options, with_language};
+use driver::level::Level;
+use driver::llvm::{CLANG, Optimizer, relocation_option, warning_options};
 use driver::settings::Settings;
 use driver::system::System;
 use driver::{scratch, tool};
@@ -31,7 +31,7 @@ pub fn emit_ir(
     settings: &Settings,
     notes: &mut Notes,
 ) -> Result<(Vec<u8>, FrontEnd)> {
-    let level = settings.options.optimization.unwrap_or(Optimization::O2);
+    let level = settings.level.unwrap_or(Level::O2);
     let system = System::new(&settings.options, None)?;
     let headers = system.header_options(language.name, &[]);
     let list = notes.headers.is_some().then(scratch::file).transpose()?;
@@ -40,7 +40,7 @@ pub fn emit_ir(
             .args(["-S", "-emit-llvm", "-o", "-"])
             .args(system.clang_options())
             .args(headers.iter().flatten());
-        command.args(level_options(level)).args(settings.debug.then_some("-g"));
+        command.args(level.clang_options(settings.clang_optimizes)).args(settings.debug.then_some("-g"));
         command.args(settings.warnings.iter().flat_map(|name| warning_options(name)));
         command.args(settings.no_warnings.then_some("-w"));
         command.args(settings.options.relocation_model.map(relocation_option));
@@ -58,10 +58,8 @@ pub fn emit_ir(
         notes.headers = Some(header_paths(&fs::read(list)?));
     }
     tool::ensure_success(&program, output.status).or_else(|failure| headers.and(Err(failure)))?;
-    Ok((
-        with_language(output.stdout, language.name),
-        FrontEnd { path: source.into(), arguments, input: None },
-    ))
+    let optimizer = Optimizer::choose(&output.stdout, &system, level, settings.clang_optimizes);
+    Ok((output.stdout, FrontEnd { path: source.into(), arguments, input: None, optimizer }))
 }
 
 /// One to a line, with a backslash before each quote and backslash.

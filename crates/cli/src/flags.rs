@@ -4,9 +4,10 @@ use std::num::NonZeroUsize;
 
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args};
-use db::{CodeModel, FramePointer, Language, Optimization, Options, RelocationModel};
+use db::{CodeModel, FramePointer, Language, Options, RelocationModel};
 use driver::gcc;
-use driver::settings::{LEVELS, RELOCATION_MODELS, Settings, is_back_end_warning};
+use driver::level::{LEVELS, Level};
+use driver::settings::{RELOCATION_MODELS, Settings, is_back_end_warning};
 
 #[derive(Args)]
 #[command(next_help_heading = "Code generation")]
@@ -14,12 +15,15 @@ pub struct Flags {
     /// The language of standard input and of files with no known extension [default: ir]
     #[arg(short = 'x', long, value_name = "LANGUAGE", value_parser = one_of(LANGUAGES))]
     language: Option<Language>,
-    /// The optimisation level; g is for quick rebuilds and for debugging [default: 2]
+    /// The optimisation level; g is for debugging, and s and z for small code [default: 2]
     #[arg(short = 'O', value_name = "LEVEL", value_parser = one_of(LEVELS))]
-    optimization: Option<Optimization>,
+    level: Option<Level>,
     /// Run the optimiser on LLVM IR and RTL too
     #[arg(long)]
     optimize: bool,
+    /// Give C and C++ to clang's optimiser in place of resparc's
+    #[arg(long)]
+    clang_optimizer: bool,
     /// Stop the optimiser after so many steps, to find a faulty pass
     #[arg(long, value_name = "N")]
     pass_limit: Option<u64>,
@@ -94,7 +98,8 @@ impl Flags {
             features: self.mattr.join(","),
             relocation_model: self.relocation_model,
             code_model: self.code_model,
-            optimization: self.optimization,
+            optimization: None,
+            for_size: false,
             optimize: self.optimize,
             pass_limit: self.pass_limit,
             frame_pointer: self.frame_pointer,
@@ -106,8 +111,16 @@ impl Flags {
             verify: self.verify,
         };
         self.machine.iter().for_each(|flag| flag.choose_machine(&mut options));
-        let Flags { debug, no_warnings, jobs, .. } = *self;
-        Settings { options, debug, warnings: self.warnings.clone(), no_warnings, jobs }
+        let Flags { level, clang_optimizer: clang_optimizes, debug, no_warnings, jobs, .. } = *self;
+        Settings {
+            options,
+            level,
+            clang_optimizes,
+            debug,
+            warnings: self.warnings.clone(),
+            no_warnings,
+            jobs,
+        }
     }
 }
 

@@ -70,7 +70,7 @@ pub fn double_dashes(arguments: &mut [OsString]) {
         };
         // Only these take values that may start with a dash.
         is_value = matches!(option, "o" | "mattr");
-        let is_letter = option == "Og"
+        let is_letter = matches!(option, "Og" | "Os" | "Oz")
             || option.starts_with('W')
             || option.strip_prefix('m').is_some_and(|name| gcc::Flag::machine(name).is_ok());
         let is_word = option.bytes().take_while(u8::is_ascii_alphabetic).count() > 1 && !is_letter;

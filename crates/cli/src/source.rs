@@ -4,9 +4,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use db::{Database, Diagnostic, Retention};
+use db::{Database, Diagnostic, Options, Retention};
 use driver::language::{Kind, Language};
-use driver::llvm;
+use driver::llvm::{self, Optimizer};
 use driver::settings::Settings;
 use ide::c::Ir;
 
@@ -49,7 +49,7 @@ impl Source {
             None | Some(Language { kind: Kind::Ir(_), .. }) => Source::read_ir(path, settings),
             Some(language @ Language { kind: Kind::Source, .. }) => {
                 let (ir, front_end) = clang::emit_ir(path, language, settings, notes)?;
-                Source::from_clang(ir, front_end)
+                Source::from_clang(ir, language.name, front_end)
             }
             Some(Language { kind: Kind::Header, .. }) => {
                 bail!("`{}` is a header; name a file that includes it", path.display())
@@ -58,7 +58,9 @@ impl Source {
         }
     }
 
-    pub fn from_clang(ir: Vec<u8>, front_end: FrontEnd) -> Result<Source> {
+    /// `language` is as `-x` names it.
+    pub fn from_clang(ir: Vec<u8>, language: &str, front_end: FrontEnd) -> Result<Source> {
+        let ir = llvm::with_language(front_end.optimizer.finish(ir)?, language);
         let source =
             Source::new(&front_end.path, front_end.name().display().to_string(), ir, db::Language::Llvm)?;
         Ok(Source { front_end: Some(front_end), ..source })
@@ -139,11 +141,20 @@ impl Source {
     }
 
     pub fn database(&self, settings: &Settings, retention: Retention) -> Database {
+        cache::database(self.options(settings), retention, &self.path)
+    }
+
+    pub fn options(&self, settings: &Settings) -> Options {
         let debug_path = settings.debug.then(|| std::path::absolute(&self.path).ok()).flatten();
         let options = settings.options_for(self.language);
         // clang gives the limit to each function itself, unless a pragma exempts it.
         let frame_limit = options.frame_limit.filter(|_| self.front_end.is_none());
-        cache::database(db::Options { debug_path, frame_limit, ..options }, retention, &self.path)
+        let optimize = options.optimize || matches!(self.optimizer(), Some(Optimizer::Own));
+        Options { debug_path, frame_limit, optimize, ..options }
+    }
+
+    fn optimizer(&self) -> Option<&Optimizer> {
+        self.front_end.as_ref().map(|front_end| &front_end.optimizer)
     }
 
     /// Compiles it on the current pool, as an edit of whatever the database held.
@@ -153,9 +164,14 @@ impl Source {
         settings: &Settings,
         product: impl FnOnce(&mut Database) -> Result<T, Vec<Diagnostic>>,
     ) -> Result<Compiled<T>> {
+        let has_coroutines = matches!(self.optimizer(), Some(Optimizer::ForCoroutines(_)));
         db.set_text(self.text);
         let product = product(db);
-        let summary = cache::settle(db, &self.path.to_string_lossy());
+        if let Some(step) = db.last_step() {
+            report_last_step(&self.name, step);
+        }
+        let mut summary = cache::settle(db, &self.path.to_string_lossy());
+        summary.with_coroutines.extend(has_coroutines.then(|| self.path.to_string_lossy().into()));
         let (mut found, options) = (db.take_warnings(), settings.warning_options());
         let product = product.map_err(|errors| found.extend(errors));
         let mut report = Report::new(self.name, db.text(), found, &options);
@@ -167,6 +183,15 @@ impl Source {
             _ => Err(report.into()),
         }
     }
+}
+
+/// Says where `--pass-limit` stopped the optimiser.
+fn report_last_step(file: &str, (function, pass): (String, Option<String>)) {
+    let place = pass.map_or(format!("at `{function}`, between functions"), |pass| {
+        format!("after `{pass}` in `{function}`")
+    });
+    let line = format!("{file}: the optimiser stopped {place}").replace(char::is_control, "\u{fffd}") + "\n";
+    _ = std::io::stderr().write_all(line.as_bytes());
 }
 
 /// It starts with its byte-order mark, or with letters whose other bytes are zero.

@@ -12,16 +12,19 @@ pub struct Summary {
     functions: usize,
     /// By file.
     recomputed: Vec<(String, Vec<Recomputed>)>,
+    /// The files that went through clang's optimiser unasked.
+    pub with_coroutines: Vec<String>,
 }
 
 impl Summary {
     pub fn new(file: &str, account: Account) -> Summary {
-        Summary { functions: account.functions, recomputed: vec![(file.to_owned(), account.recomputed)] }
+        let recomputed = vec![(file.to_owned(), account.recomputed)];
+        Summary { functions: account.functions, recomputed, with_coroutines: Vec::new() }
     }
 
     /// Leaves the summary of a build that reuses everything.
     pub fn take(&mut self) -> Summary {
-        Summary { functions: self.functions, recomputed: std::mem::take(&mut self.recomputed) }
+        std::mem::replace(self, Summary { functions: self.functions, ..Summary::default() })
     }
 
     /// A line for each function of which any stage ran.
@@ -32,10 +35,13 @@ impl Summary {
                 Stage::Code => format!("compiled from {from}, as {reason}"),
                 _ => format!("lowered from {from}, as {reason}; there was already code for its RTL"),
             };
-            let line = format!("{file}: `{function}` {work}");
-            line.replace(char::is_control, "\u{fffd}") + "\n"
+            format!("{file}: `{function}` {work}")
         };
-        self.recomputed().map(line).collect()
+        let note = |file| {
+            format!("{file}: clang's optimiser ran in place of resparc's, as the file uses coroutines")
+        };
+        let lines = self.with_coroutines.iter().map(note).chain(self.recomputed().map(line));
+        lines.map(|line| line.replace(char::is_control, "\u{fffd}") + "\n").collect()
     }
 
     /// On one line, without its end.
@@ -54,6 +60,9 @@ impl Summary {
                 "message": reason.to_string(),
             })
         };
+        if explain && !self.with_coroutines.is_empty() {
+            summary["with_coroutines"] = json!(self.with_coroutines);
+        }
         if explain {
             summary["recomputed"] = self.recomputed().map(object).collect();
         }
@@ -82,6 +91,7 @@ impl AddAssign for Summary {
     fn add_assign(&mut self, other: Summary) {
         self.functions += other.functions;
         self.recomputed.extend(other.recomputed);
+        self.with_coroutines.extend(other.with_coroutines);
     }
 }
 

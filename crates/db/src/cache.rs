@@ -200,6 +200,7 @@ pub(crate) fn settings(db: &dyn Db) -> u128 {
         crate::module::wide_integer_align(db),
         language(db),
         is_optimized(db),
+        crate::module::is_for_size(db),
         Settings::get(db).options(db).verify,
     ))
 }

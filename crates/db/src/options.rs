@@ -24,6 +24,8 @@ pub struct Options {
     pub optimization: Option<Optimization>,
     /// Runs the optimiser at any level but `-O0`. Under `-Og` LLVM IR gets it unasked.
     pub optimize: bool,
+    /// Marks every function as one whose size matters more than its speed.
+    pub for_size: bool,
     /// For finding a faulty pass. Going through the functions by name, each counts for [`STEPS_PER_FUNCTION`], and the
     /// optimiser stops after so many of their passes.
     pub pass_limit: Option<u64>,

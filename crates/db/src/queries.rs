@@ -31,7 +31,7 @@ use crate::cache;
 use crate::input::{Db, Item};
 use crate::ledger::Ledger;
 use crate::lowered::{Contents, Faults, Lowered, Part, RtlId, passed};
-use crate::module::{Module, is_optimized, language};
+use crate::module::{Module, is_for_size, is_optimized, language};
 use crate::stage::{Stage, Work};
 use crate::transient::{self, Transient};
 
@@ -208,7 +208,9 @@ fn lower_text<T>(
             Parse::Llvm(parse) => lower::function(parse, &module),
             Parse::Rtl(parse) => lower::rtl_text::function(parse, &module),
         };
-        Ok(then(lowered.definition.ok_or(Faults(lowered.diagnostics))?, lowered.source_map, module))
+        let mut definition = lowered.definition.ok_or(Faults(lowered.diagnostics))?;
+        definition.function.attributes.optimize_for_size |= is_for_size(db);
+        Ok(then(definition, lowered.source_map, module))
     })
 }
 

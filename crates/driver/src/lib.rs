@@ -3,6 +3,7 @@
 
 pub mod gcc;
 pub mod language;
+pub mod level;
 pub mod llvm;
 pub mod scratch;
 pub mod settings;

@@ -3,8 +3,10 @@
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use db::{Optimization, RelocationModel};
+use db::RelocationModel;
 
+use crate::level::Level;
+use crate::system::System;
 use crate::tool::{self, Tool};
 
 pub static CLANG: LazyLock<Tool> = LazyLock::new(|| Tool {
@@ -21,27 +23,35 @@ static LLVM_DIS: LazyLock<Tool> = LazyLock::new(|| Tool {
     options: Vec::new(),
 });
 
-/// What clang is told for an optimisation level.
-pub fn level_options(level: Optimization) -> &'static [&'static str] {
-    match level {
-        Optimization::O0 => &["-O0"],
-        // At `-O0` clang would forbid inlining, and leave out the bodies of `extern inline` functions.
-        Optimization::Og => &[
-            "-O1",
-            "-Xclang=-disable-llvm-passes",
-            // A line's key instruction is mostly its store to a variable, which does not survive.
-            "-gno-key-instructions",
-            // Only clang's own optimiser would read what these leave out.
-            "-Xclang=-disable-lifetime-markers",
-            "-Xclang=-relaxed-aliasing",
-            "-Xclang=-no-enable-noundef-analysis",
-            // Loops then have no metadata, whose numbers a new loop would shift in every later function.
-            "-fno-finite-loops",
-            "-funroll-loops",
-        ],
-        Optimization::O1 => &["-O1"],
-        Optimization::O2 => &["-O2"],
-        Optimization::O3 => &["-O3"],
+/// What optimises a C or C++ file.
+#[derive(Clone)]
+pub enum Optimizer {
+    Own,
+    /// As it makes the IR: the user asked for that, or the level is `-O0`.
+    Clang,
+    /// A second run of clang, on the IR and with these arguments, since only LLVM's passes split a coroutine.
+    ForCoroutines(Vec<String>),
+}
+
+impl Optimizer {
+    /// For the IR that clang made with [`Level::clang_options`].
+    pub fn choose(ir: &[u8], system: &System, level: Level, clang_optimizes: bool) -> Optimizer {
+        if clang_optimizes || level == Level::O0 {
+            return Optimizer::Clang;
+        }
+        let line = |at: usize| &ir[memchr::memrchr(b'\n', &ir[..at]).map_or(0, |end| end + 1)..];
+        if !memchr::memmem::find_iter(ir, " @llvm.coro.").any(|at| line(at).starts_with(b"declare ")) {
+            return Optimizer::Own;
+        }
+        let rest = "-w -Qunused-arguments -S -emit-llvm -o - -x ir -".split(' ');
+        let rest = level.clang_options(true).into_iter().chain(rest).map(String::from);
+        Optimizer::ForCoroutines(system.clang_options().into_iter().chain(rest).collect())
+    }
+
+    /// The IR as the back end is to get it.
+    pub fn finish(&self, ir: Vec<u8>) -> Result<Vec<u8>> {
+        let Optimizer::ForCoroutines(arguments) = self else { return Ok(ir) };
+        CLANG.output(|command| Ok(command.args(arguments).stdin(tool::as_input(&ir)?)))
     }
 }
 

@@ -2,16 +2,9 @@
 
 use std::num::NonZeroUsize;
 
-use db::{Language, Optimization, Options, RelocationModel, WarningOptions};
+use db::{Language, Options, RelocationModel, WarningOptions};
 
-/// The names that the command line and the editor's settings share.
-pub const LEVELS: [(&str, Optimization); 5] = [
-    ("0", Optimization::O0),
-    ("1", Optimization::O1),
-    ("2", Optimization::O2),
-    ("3", Optimization::O3),
-    ("g", Optimization::Og),
-];
+use crate::level::Level;
 
 pub const RELOCATION_MODELS: [(&str, RelocationModel); 3] = [
     ("static", RelocationModel::Static),
@@ -23,6 +16,10 @@ pub const RELOCATION_MODELS: [(&str, RelocationModel); 3] = [
 pub struct Settings {
     /// Their language is that of a file whose name does not tell.
     pub options: Options,
+    /// It overrides what `options` say.
+    pub level: Option<Level>,
+    /// Whether C and C++ go through clang's optimiser in place of resparc's.
+    pub clang_optimizes: bool,
     pub debug: bool,
     /// What follows `-W`, in each option that bears on the back end's warnings.
     pub warnings: Vec<String>,
@@ -43,7 +40,10 @@ impl Settings {
     }
 
     pub fn options_for(&self, language: Language) -> Options {
-        Options { language, frame_limit: self.warning_options().frame_limit, ..self.options.clone() }
+        let frame_limit = self.warning_options().frame_limit;
+        let mut options = Options { language, frame_limit, ..self.options.clone() };
+        self.level.inspect(|level| level.apply(&mut options));
+        options
     }
 }
 

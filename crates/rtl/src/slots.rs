@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 
 use base::{Block, Graph, IndexVec, index_vec};
 
-use crate::{Annotation, Function, Op, Slot, Subject};
+use crate::{Function, Op, Slot};
 
 /// Only the largest objects take part, one for each bit, so the work grows with the function's length alone.
 type Objects = u128;
@@ -39,10 +39,7 @@ pub fn share_slots(function: &mut Function) {
     slots.truncate(Objects::BITS as usize);
     // `longjmp` follows an edge that the graph lacks.
     let is_safe = || !function.calls.iter().any(|call| call.returns_twice);
-    if slots.len() > 1
-        && !function.annotations.has(Subject::Function, &Annotation::NoOptimization)
-        && is_safe()
-    {
+    if slots.len() > 1 && is_safe() {
         let overlaps = overlaps(&slots, &markers, &function.flow().graph, function.slots.len());
         merge(function, &slots, &overlaps);
     }

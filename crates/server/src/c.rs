@@ -59,7 +59,7 @@ enum Next {
 }
 
 enum BackEnd {
-    Idle(Database, Box<Options>),
+    Idle(Database),
     /// The edits are those since the run's text.
     Analysing {
         run: u64,
@@ -80,7 +80,7 @@ pub struct Analysed {
     pub uri: Uri,
     run: u64,
     /// `None` after a panic.
-    result: Option<(Database, Options, Analysis)>,
+    result: Option<(Database, Analysis)>,
 }
 
 impl Analysed {
@@ -91,7 +91,7 @@ impl Analysed {
 
 impl BackEnd {
     fn new() -> BackEnd {
-        BackEnd::Idle(Database::new(Options::default(), Retention::ForEdits), Box::default())
+        BackEnd::Idle(Database::new(Options::default(), Retention::ForEdits))
     }
 }
 
@@ -193,7 +193,7 @@ impl CFile {
     }
 
     pub fn db(&self) -> Option<&Database> {
-        if let BackEnd::Idle(db, _) = &self.back_end { Some(db) } else { None }
+        if let BackEnd::Idle(db) = &self.back_end { Some(db) } else { None }
     }
 
     /// When its next run may start.
@@ -211,7 +211,7 @@ impl CFile {
             dialect: self.dialect,
             text: self.text.clone(),
             command: self.command.clone(),
-            options: settings.options(db::Language::Llvm),
+            settings: settings.clone(),
             wanted: match settings.c_files {
                 CFiles::Sparc if self.is_asked_for => CFiles::All,
                 wanted => wanted,
@@ -247,15 +247,13 @@ impl CFile {
     /// Lends the database to the work that it gives.
     pub fn start_analysis(&mut self, uri: Uri, run: u64, ir: Ir) -> impl FnOnce() -> Analysed + use<> {
         let analysing = BackEnd::Analysing { run, drift: Drift::default() };
-        let BackEnd::Idle(mut db, before) = mem::replace(&mut self.back_end, analysing) else {
+        let BackEnd::Idle(mut db) = mem::replace(&mut self.back_end, analysing) else {
             unreachable!("clang starts only while the back end is idle")
         };
         let analyse = move || {
-            if ir.options != *before {
-                db.set_options(ir.options.clone());
-            }
+            db.set_options(ir.options);
             let analysis = ide::c::analyse(&mut db, &ir.text, ir.path, ir.source, &ir.warnings);
-            (db, ir.options, analysis)
+            (db, analysis)
         };
         move || Analysed { uri, run, result: panic::catch_unwind(AssertUnwindSafe(analyse)).ok() }
     }
@@ -266,8 +264,8 @@ impl CFile {
             BackEnd::Analysing { run: current, drift } if *current == run => mem::take(drift),
             _ => return false,
         };
-        if let Some((db, options, analysis)) = result {
-            self.back_end = BackEnd::Idle(db, Box::new(options));
+        if let Some((db, analysis)) = result {
+            self.back_end = BackEnd::Idle(db);
             (self.last, self.failure) = (Some((Arc::new(analysis), drift)), None);
             self.keep_as_saved();
         } else {

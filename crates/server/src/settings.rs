@@ -1,7 +1,8 @@
 //! The section `resparc` of the client's configuration.
 
-use db::{Language, Optimization, Options, RelocationModel};
-use driver::settings::{LEVELS, RELOCATION_MODELS};
+use db::{Language, Options, RelocationModel};
+use driver::level::{LEVELS, Level};
+use driver::settings::RELOCATION_MODELS;
 use ide::{Advice, HintKind, Severity};
 use serde_json::Value;
 
@@ -38,7 +39,9 @@ pub struct Settings {
     target: Option<String>,
     cpu: Option<String>,
     features: String,
-    optimization: Option<Optimization>,
+    pub level: Option<Level>,
+    pub clang_optimizes: bool,
+    optimize: bool,
     relocation_model: Option<RelocationModel>,
     hidden_hints: Vec<HintKind>,
     hidden_advice: Vec<Advice>,
@@ -52,7 +55,9 @@ impl Settings {
             target: text(section, "target")?,
             cpu: text(section, "cpu")?,
             features: text(section, "features")?.unwrap_or_default(),
-            optimization: choice(section, "optimization", &LEVELS)?,
+            level: choice(section, "optimization", &LEVELS)?,
+            clang_optimizes: switch(section, "clangOptimizer")?.unwrap_or(false),
+            optimize: switch(section, "optimize")?.unwrap_or(false),
             relocation_model: choice(section, "relocationModel", &RELOCATION_MODELS)?,
             hidden_hints: switched_off(section, &HINTS)?,
             hidden_advice: switched_off(section, &ADVICE)?,
@@ -60,15 +65,17 @@ impl Settings {
     }
 
     pub fn options(&self, language: Language) -> Options {
-        Options {
+        let mut options = Options {
             language,
             triple: self.target.clone(),
             cpu: self.cpu.clone(),
             features: self.features.clone(),
-            optimization: self.optimization,
+            optimize: self.optimize,
             relocation_model: self.relocation_model,
             ..Options::default()
-        }
+        };
+        self.level.inspect(|level| level.apply(&mut options));
+        options
     }
 
     pub fn shows_hint(&self, kind: HintKind) -> bool {
@@ -109,14 +116,15 @@ fn choice<T: Copy>(section: &Value, name: &str, choices: &[(&str, T)]) -> Result
     })
 }
 
+fn switch(section: &Value, name: &str) -> Result<Option<bool>, String> {
+    let read = |value: &Value| value.as_bool().ok_or_else(|| fault(name, value, "true or false"));
+    setting(section, name).map(read).transpose()
+}
+
 fn switched_off<T: Copy>(section: &Value, switches: &[(&str, T)]) -> Result<Vec<T>, String> {
     let mut off = Vec::new();
     for &(name, kind) in switches {
-        match setting(section, name) {
-            None | Some(Value::Bool(true)) => {}
-            Some(Value::Bool(false)) => off.push(kind),
-            Some(other) => return Err(fault(name, other, "true or false")),
-        }
+        off.extend((switch(section, name)? == Some(false)).then_some(kind));
     }
     Ok(off)
 }

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use annotate_snippets::renderer::{DEFAULT_ERROR_STYLE, DEFAULT_NOTE_STYLE, DEFAULT_WARNING_STYLE};
 use db::{Language, Severity, WarningOptions};
-use driver::llvm::CLANG;
+use driver::llvm::{CLANG, Optimizer};
 use driver::tool;
 use ide::c::{Ir, Preprocessed, Site, Sites, Text};
 use serde_json::{Value, json};
@@ -33,6 +33,7 @@ pub struct FrontEnd {
     pub arguments: Vec<OsString>,
     /// The file, if it was standard input.
     pub input: Option<Vec<u8>>,
+    pub optimizer: Optimizer,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -54,7 +55,7 @@ impl FrontEnd {
             return;
         }
         let is_placed = report.findings.iter().any(|finding| finding.diagnostic.range.is_some());
-        let twin = is_placed.then(|| self.run(&WITH_LOCATIONS)).flatten().unwrap_or_default();
+        let twin = is_placed.then(|| self.twin()).flatten().unwrap_or_default();
         let preprocess = || {
             // Of a file that is preprocessed already, clang prints nothing.
             let text = self.run(&["-E"]).filter(|text| !text.is_empty()).or_else(|| self.read(self.name()));
@@ -94,6 +95,11 @@ impl FrontEnd {
 
     pub fn name(&self) -> &Path {
         if self.input.is_some() { STANDARD_INPUT.as_ref() } else { &self.path }
+    }
+
+    /// The same IR, with locations.
+    fn twin(&self) -> Option<String> {
+        String::from_utf8(self.optimizer.finish(self.run(&WITH_LOCATIONS)?.into_bytes()).ok()?).ok()
     }
 
     /// The user has seen clang's messages already.

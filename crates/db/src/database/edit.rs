@@ -20,6 +20,9 @@ impl Database {
         if self.retention == Retention::OneShot {
             return self.start_again(options, false, self.file.text.clone());
         }
+        if *self.options() == options {
+            return;
+        }
         let language = options.language;
         if Settings::get(self).set_options(self).to(options).language != language {
             self.set_text(self.text().to_owned());

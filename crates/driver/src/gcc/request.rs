@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anstream::ColorChoice;
 use anyhow::{Context, Result, bail, ensure};
-use db::Optimization;
 
 use super::table::{Effect, Program};
 use super::{Argument, Flag, Words, implied_features};
 use crate::language::{Kind, Language};
+use crate::level::Level;
 use crate::settings::Settings;
 
 #[derive(Default)]
@@ -27,8 +27,6 @@ pub struct Request {
     /// For the back end.
     pub settings: Settings,
     pub front_end: Vec<OsString>,
-    /// What the last `-O` tells the front end.
-    pub level_options: &'static [&'static str],
     /// The options that tell GCC where the system's headers are.
     pub sysroot: Vec<OsString>,
     /// The value of each `-B`.
@@ -106,9 +104,9 @@ impl Request {
             "resparc does not support the option `-gstrict-dwarf` before DWARF 5"
         );
         let prefix_headers = request.prefix_headers();
-        request.front_end.splice(..0, request.level_options.iter().map(OsString::from).chain(prefix_headers));
-        let options = &mut request.settings.options;
-        options.optimization.get_or_insert(Optimization::O0);
+        let Settings { options, level, clang_optimizes, .. } = &mut request.settings;
+        let level_options = level.get_or_insert(Level::O0).clang_options(*clang_optimizes);
+        request.front_end.splice(..0, level_options.into_iter().map(OsString::from).chain(prefix_headers));
         options.features.insert_str(0, implied_features(options.cpu.as_deref()));
         if request.probes_stack {
             // clang's driver drops the option for SPARC, but its front end marks each function.

@@ -4,13 +4,14 @@
 //! options are listed, and one that has no row is refused.
 
 use anstream::ColorChoice;
-use db::{CodeModel, Optimization, Options, RelocationModel, Target};
+use db::{CodeModel, Options, RelocationModel, Target};
 use rtl::{Os, Platform};
 use sparc::isa::Features;
 
 use self::Form::*;
 use self::Program::*;
 use super::{Flag, Goal, Request};
+use crate::level::{LEVELS, Level};
 use crate::llvm;
 use crate::settings::is_back_end_warning;
 
@@ -89,7 +90,11 @@ pub(super) static TABLE: &[Row] = &[
     row(Exact, "-mfix-at697f -mfix-gr712rc -mfix-ut699 -mfix-ut700").machine(set_feature),
 
     // Code generation. IR and RTL never meet the front end, so the back end is told too.
-    row(Joined, "-O").only_if(|flag| level(flag).is_some()).does(optimize),
+    row(Joined, "-O").only_if(|flag| level(flag).is_some()).does(|r, flag| r.settings.level = level(flag)),
+    row(Exact, "--optimize").hidden().does(|r, _| r.settings.options.optimize = true),
+    row(Exact, "--clang-optimizer").hidden().does(|r, _| r.settings.clang_optimizes = true),
+    row(EqualsOrSeparate, "--pass-limit").hidden().only_if(|flag| pass_limit(flag).is_some())
+        .does(|r, flag| r.settings.options.pass_limit = pass_limit(flag)),
     row(Negatable, "-fpic -fPIC -fpie -fPIE").editor(Editor::Word).does(choose_relocation_model),
     row(Exact, "-mcmodel=medlow -mcmodel=medmid -mcmodel=medany").to(&[FrontEnd]).editor(Editor::Word).does(choose_code_model),
     row(Exact, "-mcmodel=small -mcmodel=medium -mcmodel=large").to(&[FrontEnd]).does(choose_code_model),
@@ -357,26 +362,20 @@ fn set_feature(options: &mut Options, flag: &Flag) {
     options.features += &flag.name["-m".len()..];
 }
 
-/// What the front end is told, and the back end's level.
-fn level(flag: &Flag) -> Option<(&'static [&'static str], Optimization)> {
-    let (plain, name) = (|level| Some((llvm::level_options(level), level)), flag.value_text());
+fn level(flag: &Flag) -> Option<Level> {
+    let name = flag.value_text();
     match (&*name, name.parse::<u32>()) {
-        (_, Ok(0)) => plain(Optimization::O0),
-        ("", _) | (_, Ok(1)) => plain(Optimization::O1),
-        (_, Ok(2)) => plain(Optimization::O2),
-        (_, Ok(_)) => plain(Optimization::O3),
-        ("g", _) => plain(Optimization::Og),
-        ("s", _) => Some((&["-Os"], Optimization::O2)),
-        ("z", _) => Some((&["-Oz"], Optimization::O2)),
-        ("fast", _) => Some((&["-Ofast", "-Wno-deprecated-ofast"], Optimization::O3)),
-        _ => None,
+        (_, Ok(0)) => Some(Level::O0),
+        ("", _) | (_, Ok(1)) => Some(Level::O1),
+        (_, Ok(2)) => Some(Level::O2),
+        (_, Ok(_)) => Some(Level::O3),
+        ("fast", _) => Some(Level::Ofast),
+        _ => LEVELS.iter().find(|level| level.0 == name).map(|level| level.1),
     }
 }
 
-fn optimize(request: &mut Request, flag: &Flag) {
-    if let Some((for_front_end, level)) = level(flag) {
-        (request.level_options, request.settings.options.optimization) = (for_front_end, Some(level));
-    }
+fn pass_limit(flag: &Flag) -> Option<u64> {
+    flag.value_text().parse().ok()
 }
 
 fn choose_relocation_model(request: &mut Request, flag: &Flag) {

@@ -11,14 +11,14 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use db::{MAX_FILE_BYTES, Options, WarningOptions};
-use driver::llvm::CLANG;
+use driver::llvm::{CLANG, Optimizer};
 use lsp_types::Uri;
 use serde_json::json;
 
 use super::commands::Command;
 use super::flags::Flags;
 use crate::language::Dialect;
-use crate::settings::CFiles;
+use crate::settings::{CFiles, Settings};
 
 /// Saving a header makes every open file due at once.
 const MOST_RUNS: usize = 4;
@@ -34,8 +34,7 @@ pub struct Job {
     pub dialect: Dialect,
     pub text: String,
     pub command: Option<Arc<Command>>,
-    /// From the settings.
-    pub options: Options,
+    pub settings: Settings,
     pub wanted: CFiles,
 }
 
@@ -107,7 +106,7 @@ impl Drop for Runs {
 }
 
 fn translate(job: Job, command: &Command, interest: &Receiver<()>) -> Result<Outcome> {
-    let flags = Flags::new(command, job.path.as_deref(), job.dialect, job.options)?;
+    let flags = Flags::new(command, job.path.as_deref(), job.dialect, &job.settings)?;
     if job.wanted == CFiles::None || job.wanted == CFiles::Sparc && !flags.is_for_sparc {
         return Ok(Outcome::Unwanted);
     }
@@ -133,7 +132,24 @@ fn translate(job: Job, command: &Command, interest: &Receiver<()>) -> Result<Out
         clang.current_dir(&empty).args(["-o", "-"]).stdin(Stdio::null());
         clang.stdout(File::create(&output)?).stderr(File::create(&errors)?).spawn()
     })?;
-    let Some(status) = wait(child, interest)? else { return Ok(Outcome::Unwanted) };
+    let Some(mut status) = wait(child, interest)? else { return Ok(Outcome::Unwanted) };
+    let optimizer = Optimizer::choose(&fs::read(&output)?, &flags.system, flags.level, flags.clang_optimizes);
+    if let Optimizer::ForCoroutines(arguments) = &optimizer
+        && status.success()
+    {
+        let unsplit = scratch.path().join("unsplit");
+        fs::rename(&output, &unsplit)?;
+        let (_, child) = CLANG.start(|clang| {
+            clang.args(["-fintegrated-cc1", "-fno-crash-diagnostics"]).args(arguments).current_dir(&empty);
+            clang
+                .stdin(File::open(&unsplit)?)
+                .stdout(File::create(&output)?)
+                .stderr(File::create(&errors)?)
+                .spawn()
+        })?;
+        let Some(last) = wait(child, interest)? else { return Ok(Outcome::Unwanted) };
+        status = last;
+    }
     if !status.success() {
         let error = first_error(&String::from_utf8_lossy(&fs::read(errors)?), &path);
         return Ok(Outcome::Rejected(error.unwrap_or(format!("`{}` failed ({status})", program.display()))));
@@ -141,6 +157,7 @@ fn translate(job: Job, command: &Command, interest: &Receiver<()>) -> Result<Out
         bail!("the IR of `{}` is larger than the limit of 4 GiB", path.display());
     }
     let Flags { options, warnings, is_cxx, .. } = flags;
+    let options = Options { optimize: matches!(optimizer, Optimizer::Own), ..options };
     let text = fs::read_to_string(output)? + &lower::language_note(is_cxx);
     Ok(Outcome::Ir(Box::new(Ir { text, path, source: job.text, options, warnings })))
 }

@@ -9,27 +9,32 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::Result;
-use db::{Optimization, Options, Target, WarningOptions};
+use db::{Language, Options, Target, WarningOptions};
 use driver::gcc::{self, Argument, Editor, Flag, Request};
-use driver::llvm::{level_options, relocation_option};
+use driver::level::Level;
+use driver::llvm::relocation_option;
 use driver::system::System;
 use rtl::{Os, Platform};
 
 use super::commands::Command;
 use crate::language::Dialect;
+use crate::settings::Settings;
 
 pub struct Flags {
     pub arguments: Vec<String>,
     /// For the back end.
     pub options: Options,
+    pub system: System,
+    pub level: Level,
+    pub clang_optimizes: bool,
     pub warnings: WarningOptions,
     pub is_for_sparc: bool,
     pub is_cxx: bool,
 }
 
 impl Flags {
-    /// `guess` is the editor's. The settings' `options` override the command, except for the processor.
-    pub fn new(command: &Command, file: Option<&Path>, guess: Dialect, options: Options) -> Result<Flags> {
+    /// `guess` is the editor's. The settings override the command, except for the processor.
+    pub fn new(command: &Command, file: Option<&Path>, guess: Dialect, settings: &Settings) -> Result<Flags> {
         let (flags, programs) = (flags(&command.words), programs(&command.words));
         // A command for another machine has options that are refused. Nothing that `request` names is run or passed on.
         let mut request = Request::default();
@@ -47,13 +52,13 @@ impl Flags {
         let dialect = by_name.or(built_as(&request, &programs, &command.file)).unwrap_or(guess);
         let language = if dialect == Dialect::Cxx { "c++" } else { "c" };
 
+        let mut options = settings.options(Language::Llvm);
         let is_users_system = options.triple.is_some();
-        let mut options = options;
         if is_for_sparc && !is_users_system {
             options.triple = triple.filter(|triple| lower::platform(triple).is_ok()).map(String::from);
             options.architecture.clone_from(&written.architecture);
         }
-        let options = with_processor(options, &flags);
+        let mut options = with_processor(options, &flags);
         let system = System::new(&options, None)?;
         let mut arguments = system.clang_options();
         arguments.push(format!("-x{language}"));
@@ -61,20 +66,27 @@ impl Flags {
         if is_users_system && let Ok(headers) = system.header_options(language, &[]) {
             arguments.extend(headers.iter().map(|word| word.to_string_lossy().into()));
         }
+        let before_command = arguments.len();
         arguments.extend(flags.iter().flat_map(|flag| allowed(flag, &command.directory, dialect)));
         arguments.extend(options.relocation_model.map(|model| relocation_option(model).into()));
 
         let warnings = request.settings.warning_options();
         arguments.extend(warnings.frame_limit.map(|bytes| format!("-Wframe-larger-than={bytes}")));
 
-        let default = if command.words.is_empty() { Optimization::O2 } else { Optimization::O0 };
-        let level = options.optimization.or(written.optimization).unwrap_or(default);
-        let is_written = options.optimization.is_none() && written.optimization.is_some();
-        let level_options = if is_written { request.level_options } else { level_options(level) };
-        arguments.extend(level_options.iter().map(|&option| option.into()));
+        let default = if command.words.is_empty() { Level::O2 } else { Level::O0 };
+        let level = settings.level.or(request.settings.level).unwrap_or(default);
+        let clang_optimizes = settings.clang_optimizes || request.settings.clang_optimizes;
+        arguments.splice(
+            before_command..before_command,
+            level.clang_options(clang_optimizes).into_iter().map(String::from),
+        );
+        level.apply(&mut options);
         Ok(Flags {
             arguments,
-            options: Options { optimization: Some(level), ..options },
+            options,
+            system,
+            level,
+            clang_optimizes,
             warnings,
             is_for_sparc,
             is_cxx: dialect == Dialect::Cxx,
@@ -173,10 +185,12 @@ mod tests {
         let mut entry = Command::default();
         (entry.words, entry.directory, entry.file) =
             (shlex::split(command).unwrap(), "/p".into(), built.into());
-        let mut flags = Flags::new(&entry, Some(opened.as_ref()), Dialect::C, Options::default()).unwrap();
+        let mut flags = Flags::new(&entry, Some(opened.as_ref()), Dialect::C, &Settings::default()).unwrap();
         // The system's macros have tests of their own.
         let system = System::new(&flags.options, None).unwrap().clang_options();
         flags.arguments.retain(|word| !(matches!(word.get(..2), Some("-D" | "-U")) && system.contains(word)));
+        let level = flags.level.clang_options(false);
+        flags.arguments.retain(|word| !level[1..].contains(&word.as_str()));
         flags
     }
 
@@ -191,7 +205,7 @@ mod tests {
             "cc -Iinc -I ../x -isystem/y --sysroot=root -D 'A=\"b c\"' -UB -Wp,-DC,-MD,deps -include config.h \
              -std=gnu11 -fno-strict-aliasing -fvisibility=hidden -fno-builtin-abs -mcpu=niagara4 -mno-vis -O3 -Os -c a.c",
             expect![[
-                r#"--target=sparc64-linux-gnu -mcpu=niagara4 -xc -I /p/inc -I /p/../x -isystem /y --sysroot /p/root -DA="b c" -UB -DC -Xclang -include -Xclang config.h -std=gnu11 -fno-strict-aliasing -fvisibility=hidden -fno-builtin-abs -mno-vis -Os"#
+                r#"--target=sparc64-linux-gnu -mcpu=niagara4 -xc -Os -I /p/inc -I /p/../x -isystem /y --sysroot /p/root -DA="b c" -UB -DC -Xclang -include -Xclang config.h -std=gnu11 -fno-strict-aliasing -fvisibility=hidden -fno-builtin-abs -mno-vis"#
             ]],
         );
         check(
@@ -221,7 +235,7 @@ mod tests {
              -wrapper w -specs=s --gcc-toolchain=t -fuse-ld=l -o out -MD -MF -DX -MJ j -save-temps -ftime-trace -fmodules \
              -fprofile-instr-use=f -include-pch p -Xclang -include-pch -Xclang p -ivfsoverlay v -ffile-prefix-map=/=x \
              -D@more -U @more -std=@more -fvisibility=@more -mcpu=@more --target=sparc@/more -I@more -include @more",
-            expect!["--target=sparc64-linux-gnu -xc -I /p/@more -Xclang -include -Xclang /p/@more -O0"],
+            expect!["--target=sparc64-linux-gnu -xc -O0 -I /p/@more -Xclang -include -Xclang /p/@more"],
         );
     }
 
@@ -244,6 +258,6 @@ mod tests {
     fn a_header_has_the_language_of_the_entry_that_it_borrows() {
         let language =
             |opened| flags_of("c++ -std=c++20 -c a.cc", "/p/a.cc", opened).arguments[1..].join(" ");
-        assert_eq!(["/p/a.h", "/p/b.c"].map(language), ["-xc++ -std=c++20 -O0", "-xc -O0"]);
+        assert_eq!(["/p/a.h", "/p/b.c"].map(language), ["-xc++ -O0 -std=c++20", "-xc -O0"]);
     }
 }
