@@ -88,7 +88,7 @@ const LOOPS: Step = While(
     1,
     &[
         While(CONSTANT_PROPAGATION, 1, &[]),
-        While(ROTATION, 1, &[COMBINE, Once(LOOP_FORM)]),
+        While(ROTATION, 2, &[COMBINE, Once(LOOP_FORM)]),
         Once(INVARIANT_MOTION),
         While(CLOSED_FORMS, 2, &[COMBINE, Once(LOOP_FORM)]),
         While(FULL_UNROLLING, 3, &[COMBINE, PROMOTE, Once(LOOP_FORM)]),

@@ -249,7 +249,8 @@ impl<'a> Inliner<'a, '_> {
         let context = &*self.context;
         let saved = cost::of(&context.draft, site.instruction);
         let is_own = context.history.copy_of(context.draft[site.instruction].origin).is_none();
-        let calls = candidate.calls.filter(|_| is_own).map(u32::from);
+        // A caller that is itself copied to each of its calls multiplies them.
+        let calls = candidate.calls.filter(|_| is_own && context.traits.inlining != Inlining::Always).map(u32::from);
         let most_bytes = match calls {
             _ if context.is_for_debugging() => TINY_FRAME_BYTES,
             Some(1) if !context.standing.is_recursive => 8 * MOST_FRAME_BYTES,
@@ -310,7 +311,7 @@ impl<'a> Inliner<'a, '_> {
         if is_cold || self.weight > MOST_CALLER_WEIGHT {
             return 0;
         }
-        let base = context.by_goal([tune("BS", 2), 12, tune("B", 20), 40]) as f32;
+        let base = context.by_goal([tune("BS", 2), 12, tune("B", 30), 40]) as f32;
         let heat = site
             .frequency
             .powf(tune("POW", 30) as f32 / 100.0)

@@ -143,7 +143,7 @@ impl<'a> Combiner<'_, 'a> {
     /// The integer that one instruction moves, if the count is its size.
     fn as_one_access(&self, bytes: Option<i64>, align: Align) -> Option<Type> {
         let bytes = bytes.filter(|&bytes| matches!(bytes, 1 | 2 | 4 | 8))?;
-        (bytes <= self.draft.word.bytes().into() || align.bytes() == 8).then(|| Type::int(8 * bytes as u32))
+        (align.bytes() >= bytes as u64).then(|| Type::int(8 * bytes as u32))
     }
 
     fn copy(&mut self, value: Value) -> Option<()> {

@@ -3,11 +3,11 @@
 //! A turn so saves its jump, and the body's first block is sure to run once the loop is entered, which lets loads
 //! leave it.
 
-use rtl::Op;
+use rtl::{Function, Op};
 
 use crate::analysis::cost;
-use crate::analysis::counter::Nest;
-use crate::analysis::graph::exit_op;
+use crate::analysis::counter::{Nest, Shape};
+use crate::analysis::graph::{self, exit_op};
 use crate::context::Context;
 use crate::duplicate::Duplicates;
 use crate::edit;
@@ -23,7 +23,7 @@ pub(crate) fn run(context: &mut Context) -> bool {
         let tests_at_end = matches!(shape.back_edges[..], [only] if is_exiting(only.source));
         exit_op(draft, shape.header) == Op::Branch
             && is_exiting(shape.header)
-            && !tests_at_end
+            && (!tests_at_end || only_counts(draft, &nest, shape))
             && shape.back_edges.iter().all(|edge| edge.source != shape.header)
             && cost::of_block(draft, shape.header) <= limit
             && cost::is_copyable(draft, shape.header)
@@ -35,4 +35,13 @@ pub(crate) fn run(context: &mut Context) -> bool {
     }
     duplicates.restore(draft);
     !shapes.is_empty()
+}
+
+/// Whether the head only tests a counter that starts as a constant, as the second half of `i < n && i < 256` does.
+/// Its copy then folds.
+fn only_counts(function: &Function, nest: &Nest, shape: &Shape) -> bool {
+    let exit = shape.exits.iter().find(|exit| exit.source == shape.header);
+    let test = exit.and_then(|&exit| nest.exit_test(function, shape, exit));
+    graph::code(function, shape.header).count() == 1
+        && test.is_some_and(|test| [test.counter.start, test.bound].iter().all(|&it| function[it].op.is_constant()))
 }
