@@ -16,6 +16,8 @@ pub(crate) struct Context<'a> {
     pub may_optimize: bool,
     /// Whether each slot has become cells. Those that are newer than the last scalar replacement have no entry.
     pub is_promoted: IndexVec<Slot, bool>,
+    /// Whether nothing has changed that combining might make use of.
+    pub is_combined: bool,
     /// For each call that the inliner has refused, how many constant operands it had then.
     pub judged: IndexVec<CallId, Option<u8>>,
 
@@ -45,6 +47,7 @@ impl<'a> Context<'a> {
             settings,
             standing,
             is_promoted: IndexVec::new(),
+            is_combined: false,
             judged: IndexVec::new(),
             labels: bindings.labels,
             history,
@@ -64,9 +67,10 @@ impl<'a> Context<'a> {
         self.draft.attributes.optimize_for_size || self.traits.is_cold
     }
 
-    /// Picks a limit: for small code, for `-O1`, for `-O2` or for `-O3`.
-    pub fn by_goal<T>(&self, [size, quick, usual, most]: [T; 4]) -> T {
+    /// Picks a limit: for small code, for `-O1`, for `-O2` or for `-O3`. For the least code it is zero.
+    pub fn by_goal<T: Default>(&self, [size, quick, usual, most]: [T; 4]) -> T {
         match self.settings.level {
+            _ if self.draft.attributes.minimize_size => T::default(),
             _ if self.is_for_size() => size,
             Level::Og | Level::O1 => quick,
             Level::O2 => usual,

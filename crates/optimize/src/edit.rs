@@ -44,6 +44,9 @@ pub(crate) fn retain_params(function: &mut Function, keeps: impl Fn(&Function, V
     for block in function.blocks.indices() {
         for position in 0..function.edges(block).len() {
             let edge = function.edges(block)[position];
+            if function.block_params(edge.target).iter().all(|&param| keeps(function, param)) {
+                continue;
+            }
             kept.extend(function.block_params(edge.target).iter().map(|&param| keeps(function, param)));
             let mut kept = kept.drain(..);
             let arguments = function.operands.retain(edge.arguments, |_| kept.next() == Some(true));
@@ -51,6 +54,9 @@ pub(crate) fn retain_params(function: &mut Function, keeps: impl Fn(&Function, V
         }
     }
     for block in function.blocks.indices() {
+        if function.blocks[block].params.is_empty() {
+            continue;
+        }
         kept.extend(function.block_params(block).iter().map(|&param| keeps(function, param)));
         let (mut kept, params) = (kept.drain(..), function.blocks[block].params);
         function.blocks[block].params = function.definitions.retain(params, |_| kept.next() == Some(true));
@@ -147,10 +153,10 @@ pub(crate) fn results_after(
         .take_while(|&it| matches!(function[it].op, Op::Result(_)))
 }
 
-/// The reachable blocks in dominance order, as they are now.
+/// The reachable blocks as they are now, each before those that it dominates.
 pub(crate) fn blocks(function: &Function) -> impl DoubleEndedIterator<Item = Block> + use<> {
-    let flow = function.flow().clone();
-    (0..flow.dominators.preorder().len()).map(move |position| flow.dominators.preorder()[position])
+    let order = function.order().clone();
+    (0..order.len()).map(move |position| order[position])
 }
 
 /// Appends an operation on integers, folded.

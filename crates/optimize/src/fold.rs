@@ -31,11 +31,11 @@ pub(crate) fn is_small_int(ty: Type) -> bool {
 #[inline]
 pub(crate) fn instruction(draft: &mut Draft, value: Value) -> bool {
     let ValueData { mut op, ty, operands: list, .. } = draft[value];
-    for position in list.range() {
-        draft.operands.items_mut()[position] = draft.resolved(draft.operands.items()[position]);
-    }
     if !is_foldable(op) {
         return false;
+    }
+    for position in list.range() {
+        draft.operands.items_mut()[position] = draft.resolved(draft.operands.items()[position]);
     }
     let operands = &mut [value; 3][..list.len()];
     operands.copy_from_slice(&draft.operands[list]);

@@ -1,6 +1,6 @@
 //! The passes, and the orders in which they run.
 
-use self::Step::{All, Once, While};
+use self::Step::{All, If, Once, While};
 use crate::compact::compact;
 use crate::context::Context;
 use crate::passes::*;
@@ -11,20 +11,22 @@ pub(crate) struct Pass {
     run: fn(&mut Context) -> bool,
     /// A program may count on it, so it also runs on an `optnone` function, and past a limit.
     is_required: bool,
+    /// What it changes leaves combining nothing new to find.
+    only_tidies: bool,
 }
 
 const EXPECTATIONS: Pass = required("expectations", expectations::run);
 const SCALAR_REPLACEMENT: Pass = optional("scalar-replacement", scalar_replacement::run);
 const SIMPLIFICATION: Pass = required("simplification", simplification::run);
 const DEAD_CODE: Pass = required("dead-code", dead_code::run);
-const CONTROL_FLOW: Pass = required("control-flow", control_flow::run);
+const CONTROL_FLOW: Pass = Pass { only_tidies: true, ..required("control-flow", control_flow::run) };
 const CONSTANT_ARGUMENTS: Pass = optional("constant-arguments", constant_arguments::run);
 const INLINING: Pass = required("inlining", inlining::run);
 const CALLEE_FACTS: Pass = optional("callee-facts", callee_facts::run);
 const COMBINING: Pass = optional("combining", combining::run);
 const CONSTANT_PROPAGATION: Pass = optional("constant-propagation", constant_propagation::run);
 const JUMP_THREADING: Pass = optional("jump-threading", jump_threading::run);
-const DEAD_STORES: Pass = optional("dead-stores", dead_stores::run);
+const DEAD_STORES: Pass = Pass { only_tidies: true, ..optional("dead-stores", dead_stores::run) };
 const OBJECT_SIZES: Pass = required("object-sizes", inquiries::find_sizes);
 const STACK_GUARD: Pass = optional("stack-guard", stack_guard::run);
 const TAIL_RECURSION: Pass = optional("tail-recursion", tail_calls::eliminate_recursion);
@@ -49,6 +51,7 @@ const HINTS: Pass = required("hints", hints::run);
 pub(crate) enum Step {
     Once(Pass),
     All(&'static [Step]),
+    If(fn(&Context) -> bool, &'static [Step]),
     /// Each time that the pass does something, at most so often, the steps follow.
     While(Pass, usize, &'static [Step]),
 }
@@ -62,8 +65,16 @@ const PROMOTE: Step = While(SCALAR_REPLACEMENT, 6, &[Once(SIMPLIFICATION), Once(
 
 pub(crate) const PREPARE: &[Step] = &[Once(EXPECTATIONS), PROMOTE, FOLD];
 
-/// Inlining may turn a call through a pointer into one that can be inlined too.
-const INLINE: Step = While(INLINING, 4, &[FOLD, Once(CALLEE_FACTS), PROMOTE, COMBINE, PROMOTE]);
+const INLINE: Step = All(&[
+    While(INLINING, 1, &[Once(SIMPLIFICATION), PROMOTE]),
+    Once(CALLEE_FACTS),
+    COMBINE,
+    PROMOTE,
+    // The calls that came with the copies, and those that have become direct or been given constants.
+    While(INLINING, 3, &[FOLD, Once(CALLEE_FACTS), PROMOTE]),
+]);
+
+const COMBINE_AGAIN: Step = If(|context| !context.is_combined, &[COMBINE]);
 
 /// A program may ask whether a size is constant, so sizes are given up first.
 const GIVE_UP: Step = All(&[
@@ -73,9 +84,8 @@ const GIVE_UP: Step = All(&[
 
 pub(crate) const OPTIMIZE_FOR_DEBUGGING: &[Step] = &[
     INLINE,
-    Once(CALLEE_FACTS),
     While(JUMP_THREADING, 2, &[FOLD]),
-    COMBINE,
+    COMBINE_AGAIN,
     While(CONSTANT_PROPAGATION, 1, &[FOLD]),
     While(OBJECT_SIZES, 1, &[FOLD, COMBINE]),
     While(STACK_GUARD, 1, &[FOLD]),
@@ -83,34 +93,28 @@ pub(crate) const OPTIMIZE_FOR_DEBUGGING: &[Step] = &[
 
 pub(crate) const FINISH_FOR_DEBUGGING: &[Step] = &[GIVE_UP, Once(HINTS), Once(DEAD_CODE)];
 
-const LOOPS: Step = While(
-    LOOP_FORM,
-    1,
-    &[
-        While(CONSTANT_PROPAGATION, 1, &[]),
-        While(ROTATION, 2, &[COMBINE, Once(LOOP_FORM)]),
-        Once(INVARIANT_MOTION),
-        While(CLOSED_FORMS, 2, &[COMBINE, Once(LOOP_FORM)]),
-        While(FULL_UNROLLING, 3, &[COMBINE, PROMOTE, Once(LOOP_FORM)]),
-    ],
-);
+const LOOPS: &[Step] = &[
+    Once(CONSTANT_PROPAGATION),
+    Once(LOOP_FORM),
+    While(ROTATION, 2, &[FOLD, Once(LOOP_FORM)]),
+    Once(INVARIANT_MOTION),
+    While(CLOSED_FORMS, 2, &[FOLD, Once(LOOP_FORM)]),
+    While(FULL_UNROLLING, 3, &[FOLD, PROMOTE, Once(LOOP_FORM)]),
+];
 
 pub(crate) const OPTIMIZE: &[Step] = &[
     While(CONSTANT_ARGUMENTS, 1, &[FOLD]),
     INLINE,
-    Once(CALLEE_FACTS),
-    COMBINE,
-    // Those that combining has made direct, or given constants.
-    INLINE,
-    While(JUMP_THREADING, 3, &[FOLD]),
+    While(
+        JUMP_THREADING,
+        1,
+        &[FOLD, If(|_| crate::tune("TH2", 0) == 1, &[While(JUMP_THREADING, 1, &[FOLD])])],
+    ),
     While(TAIL_RECURSION, 1, &[FOLD]),
     While(TEST_MERGING, 1, &[TIDY]),
-    LOOPS,
-    PROMOTE,
-    Once(COMBINING),
-    Once(DEAD_STORES),
-    TIDY,
-    While(JUMP_THREADING, 1, &[FOLD]),
+    If(loops::are_present, LOOPS),
+    If(|context| !context.is_combined, &[COMBINE, PROMOTE, While(JUMP_THREADING, 1, &[FOLD])]),
+    While(DEAD_STORES, 1, &[TIDY, PROMOTE]),
     While(OBJECT_SIZES, 1, &[FOLD, COMBINE]),
     While(STACK_GUARD, 1, &[FOLD]),
 ];
@@ -119,11 +123,15 @@ pub(crate) const FINISH: &[Step] = &[
     GIVE_UP,
     Once(SWITCH_TABLES),
     While(IMPOSSIBLE_EDGES, 1, &[TIDY]),
-    While(IF_CONVERSION, 2, &[Once(CONTROL_FLOW), COMBINE]),
-    While(
-        LOOP_FORM,
-        1,
-        &[Once(EXIT_TESTS), Once(WIDENING), While(PARTIAL_UNROLLING, 1, &[FOLD, Once(COMBINING)])],
+    While(IF_CONVERSION, 2, &[Once(CONTROL_FLOW), If(|_| crate::tune("IFCC", 0) == 1, &[COMBINE])]),
+    If(
+        loops::are_present,
+        &[
+            Once(LOOP_FORM),
+            Once(EXIT_TESTS),
+            Once(WIDENING),
+            While(PARTIAL_UNROLLING, 1, &[FOLD, Once(COMBINING)]),
+        ],
     ),
     Once(STORE_MERGING),
     Once(TAIL_CALLS),
@@ -140,7 +148,7 @@ pub fn pass_names() -> Vec<&'static str> {
             {
                 names.push(pass.name);
             }
-            if let All(steps) | While(_, _, steps) = step {
+            if let All(steps) | If(_, steps) | While(_, _, steps) = step {
                 add(steps, names);
             }
         }
@@ -175,7 +183,8 @@ fn run_steps(steps: &[Step], context: &mut Context) {
     for step in steps {
         match step {
             Once(pass) => _ = pass.apply(context),
-            All(steps) => run_steps(steps, context),
+            If(holds, _) if !holds(context) => {}
+            All(steps) | If(_, steps) => run_steps(steps, context),
             While(pass, most, steps) => {
                 for _ in 0..*most {
                     if !pass.apply(context) {
@@ -202,6 +211,8 @@ impl Pass {
         }
         let has_made_work = (self.run)(context);
         context.draft.resolve_copies();
+        context.is_combined =
+            self.name == COMBINING.name || context.is_combined && (self.only_tidies || !has_made_work);
         if let Some(observer) = context.settings.observer {
             observer(self.name, &compact(context, context.history.clone(), context.object_names.clone()));
         }
@@ -210,9 +221,9 @@ impl Pass {
 }
 
 const fn required(name: &'static str, run: fn(&mut Context) -> bool) -> Pass {
-    Pass { name, run, is_required: true }
+    Pass { name, run, is_required: true, only_tidies: false }
 }
 
 const fn optional(name: &'static str, run: fn(&mut Context) -> bool) -> Pass {
-    Pass { name, run, is_required: false }
+    Pass { name, run, is_required: false, only_tidies: false }
 }

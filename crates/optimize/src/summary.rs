@@ -159,7 +159,10 @@ fn call_effects(memory: Memory, value: Value, reaching: impl Fn(Root, Usage) -> 
     usage.set(Usage::READ, call.effects.intersects(READS));
     usage.set(Usage::WRITTEN, call.effects.intersects(WRITES));
     for (position, &argument) in function.operands(value)[1..].iter().enumerate() {
-        if function[argument].ty.is_int() && !matches!(function[argument].op, Op::Int(0..4096)) {
+        if !call.effects.is_all()
+            && function[argument].ty.is_int()
+            && !matches!(function[argument].op, Op::Int(0..4096))
+        {
             effects |= reaching(
                 memory.aliases.root(function, argument),
                 usage & argument_usage(function, call, position),

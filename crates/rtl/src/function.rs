@@ -100,7 +100,10 @@ impl Edge {
 
 /// Derived from the edges, and so no part of a function's identity.
 #[derive(Clone, Debug, Default)]
-struct Analyses(OnceLock<Arc<ControlFlow>>);
+struct Analyses {
+    flow: OnceLock<Arc<ControlFlow>>,
+    order: OnceLock<Arc<Vec<Block>>>,
+}
 
 impl PartialEq for Analyses {
     fn eq(&self, _: &Analyses) -> bool {
@@ -230,7 +233,13 @@ impl Function {
     pub fn flow(&self) -> &Arc<ControlFlow> {
         let targets =
             |block, out: &mut Vec<Block>| out.extend(self.edges(block).iter().map(|edge| edge.target));
-        self.flow.0.get_or_init(|| Arc::new(ControlFlow::new(Graph::new(self.blocks.len(), targets))))
+        self.flow.flow.get_or_init(|| Arc::new(ControlFlow::new(Graph::new(self.blocks.len(), targets))))
+    }
+
+    /// The reachable blocks in reverse postorder. It is kept as [`Function::flow`] is, and costs much less.
+    pub fn order(&self) -> &Arc<Vec<Block>> {
+        let targets = |block| self.edges(block).iter().map(|edge| edge.target);
+        self.flow.order.get_or_init(|| Arc::new(base::reverse_postorder(self.blocks.len(), targets)))
     }
 
     /// The block of each parameter and instruction that can run. Constants and the rest have the entry.
@@ -245,18 +254,18 @@ impl Function {
 
     /// It has no parameters and no body, and ends with `exit`.
     pub(crate) fn push_block(&mut self, exit: Value) -> Block {
-        self.flow.0.take();
+        self.flow = Analyses::default();
         let (params, body, edges) = Default::default();
         self.blocks.push(BlockData { params, body, exit, frequency: None, edges })
     }
 
     pub fn set_edges(&mut self, block: Block, edges: impl IntoIterator<Item = Edge>) {
-        self.flow.0.take();
+        self.flow = Analyses::default();
         self.blocks[block].edges = self.edges.list(edges);
     }
 
     pub fn edges_mut(&mut self, block: Block) -> &mut [Edge] {
-        self.flow.0.take();
+        self.flow = Analyses::default();
         &mut self.edges[self.blocks[block].edges]
     }
 
@@ -272,7 +281,7 @@ impl Function {
     /// Gives each block the number of its place in `order`, which lists them all. Labels and annotations follow.
     /// The result has each block's new number.
     pub fn reorder_blocks(&mut self, order: impl Iterator<Item = Block>) -> IndexVec<Block, Block> {
-        self.flow.0.take();
+        self.flow = Analyses::default();
         let mut numbers = base::index_vec![Block::ENTRY; self.blocks.len()];
         let old = std::mem::take(&mut self.blocks);
         order.for_each(|block| numbers[block] = self.blocks.push(old[block]));

@@ -69,7 +69,7 @@ bitflags::bitflags! {
 }
 
 pub(crate) struct Aliases {
-    /// `None` only while they are being found.
+    /// `None` stands for an unknown one, and for a parameter that has had no argument yet.
     roots: IndexVec<Value, Option<Root>>,
     slots: IndexVec<Slot, Usage>,
     symbols: IndexVec<Symbol, Usage>,
@@ -82,6 +82,7 @@ pub(crate) struct Aliases {
 }
 
 impl Aliases {
+    /// The function must have no replaced values.
     pub fn new(function: &Function) -> Aliases {
         let tag_count = function.alias_paths.len() + 1;
         let params =
@@ -102,6 +103,13 @@ impl Aliases {
                 if tag_count <= MOST_CACHED_TAGS { tag_count * tag_count } else { 0 }
             ],
         };
+        for (value, data) in function.values.iter_enumerated() {
+            match data.op {
+                Op::Slot(slot) => aliases.roots[value] = Some(Root::Slot(slot)),
+                Op::Symbol(symbol, _) => aliases.roots[value] = Some(Root::Symbol(symbol)),
+                _ => {}
+            }
+        }
         function.block_params(Block::ENTRY).iter().for_each(|&it| aliases.roots[it] = Some(Root::Param(it)));
         if (0..MOST_ROUNDS).all(|_| aliases.spread_roots(function)) {
             let params = function.blocks.indices().skip(1).flat_map(|block| function.block_params(block));
@@ -117,7 +125,7 @@ impl Aliases {
         let (dominators, mut is_outdated) = (&function.flow().dominators, false);
         for &block in dominators.preorder() {
             for &value in function.body(block) {
-                let root = |position| self.root(function, function.operand(value, position));
+                let root = |position| self.roots[function.operand(value, position)].unwrap_or(Root::Unknown);
                 self.roots[value] = Some(match function[value].op {
                     Op::Offset { .. } if !function[value].ty.is_vector() => root(0),
                     Op::Select if root(1) == root(2) => root(1),
@@ -129,7 +137,7 @@ impl Aliases {
                 for (&param, &argument) in
                     function.block_params(edge.target).iter().zip(function.arguments(edge))
                 {
-                    let (root, earlier) = (self.root(function, argument), self.roots[param]);
+                    let (root, earlier) = (self.roots[argument].unwrap_or(Root::Unknown), self.roots[param]);
                     let met = Some(if earlier.is_none_or(|earlier| earlier == root) {
                         root
                     } else {
@@ -165,7 +173,7 @@ impl Aliases {
         for &block in function.flow().dominators.preorder() {
             for value in graph::code(function, block).chain([function.blocks[block].exit]) {
                 for (position, &operand) in function.operands(value).iter().enumerate() {
-                    let root = self.root(function, operand);
+                    let root = self.roots[operand].unwrap_or(Root::Unknown);
                     if root != Root::Unknown {
                         let is_kept = self.roots[value] == Some(root);
                         self.note(root, usage(function, value, position, is_kept));
@@ -176,7 +184,7 @@ impl Aliases {
                 for (&param, &argument) in
                     function.block_params(edge.target).iter().zip(function.arguments(edge))
                 {
-                    let root = self.root(function, argument);
+                    let root = self.roots[argument].unwrap_or(Root::Unknown);
                     if self.roots[param] != Some(root) {
                         self.note(root, Usage::all());
                     }

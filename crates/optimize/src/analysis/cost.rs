@@ -75,7 +75,7 @@ pub(crate) fn of_block(function: &Function, block: Block) -> u32 {
 }
 
 pub(crate) fn of_function(function: &Function) -> u32 {
-    let blocks = function.flow().dominators.preorder().iter();
+    let blocks = function.order().iter();
     blocks.map(|&block| of_block(function, block)).fold(0, u32::saturating_add)
 }
 

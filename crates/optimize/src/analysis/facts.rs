@@ -182,7 +182,15 @@ impl Facts {
             if edge.arguments.is_empty() || dominators.position(edge.target) <= dominators.position(block) {
                 continue;
             }
-            let mark = self.assume_edge(function, block, range);
+            let is_tested = |argument: &Value| {
+                let tested = function.operands(function.blocks[block].exit);
+                tested.contains(argument) || tested.iter().any(|&it| function.operands(it).contains(argument))
+            };
+            let mark = self.assume_edge(
+                function,
+                block,
+                range.filter(|_| function.arguments(edge).iter().any(is_tested)),
+            );
             let pairs = function.block_params(edge.target).iter().zip(function.arguments(edge));
             let joined: SmallVec<[_; 8]> = pairs
                 .filter(|&(&param, _)| is_small_int(function[param].ty))
@@ -283,6 +291,14 @@ impl Facts {
             Op::Binary(operator, no_wrap) => of(0).binary(operator, no_wrap, of(1)),
             Op::Offset { in_bounds } => {
                 let (base, bytes) = (of(0), of(1));
+                if base.range.span >= low_mask(ty.bits()) - 1 && base.trailing_zeros() == 0 {
+                    // Nothing else is known of most pointers.
+                    let is_non_null = in_bounds
+                        && !self.is_null_valid
+                        && !base.range.contains(0)
+                        && bytes.is_non_negative();
+                    return is_non_null.then_some(Known { range: base.range, possible: low_mask(ty.bits()) });
+                }
                 let sum = base.binary(BinaryOp::Add, NoWrap::NONE, bytes);
                 let stays =
                     in_bounds && !self.is_null_valid && !base.range.contains(0) && bytes.is_non_negative();
@@ -393,10 +409,14 @@ impl Facts {
     fn refine(&mut self, function: &Function, value: Value, range: Range, depth: u32) {
         use BinaryOp::*;
         let value = resolved(function, value);
-        let (op, known) = (function[value].op, self.of(function, value).limited(range));
+        let op = function[value].op;
         if op.is_constant() {
             return;
         }
+        let known = match range.constant() {
+            Some(constant) => Known::exactly(constant, range.bits),
+            None => self.of(function, value).limited(range),
+        };
         self.suppose(value, known);
         let Some(depth) = depth.checked_sub(1) else { return };
         let (range, constant) = (known.range, known.constant());
@@ -404,14 +424,23 @@ impl Facts {
             (Op::Compare(condition), &[left, right]) if let Some(holds) = constant => {
                 let condition = if holds != 0 { condition } else { condition.negated() };
                 let [left, right] = [left, right].map(|side| resolved(function, side));
-                self.relate(condition, left, right);
-                if let (Condition::Int(test), true) = (condition, is_small_int(function[left].ty)) {
-                    for (test, side, other) in [(test, left, right), (test.swapped(), right, left)] {
-                        let passing = Range::passing(test, self.of(function, other).range);
-                        if let Some(passing) = passing.filter(|it| !it.is_full()) {
-                            self.refine(function, side, passing, depth);
-                        }
+                let (Condition::Int(test), true) = (condition, is_small_int(function[left].ty)) else {
+                    return self.relate(condition, left, right);
+                };
+                let is_with_constant = function[right].op.is_constant();
+                let sides = [(test, left, right), (test.swapped(), right, left)];
+                for &(test, side, other) in &sides[..if is_with_constant { 1 } else { 2 }] {
+                    let passing = Range::passing(test, self.of(function, other).range);
+                    if let Some(passing) = passing.filter(|it| !it.is_full()) {
+                        self.refine(function, side, passing, depth);
                     }
+                }
+                // A range has only one gap.
+                if function
+                    .as_int(right)
+                    .is_none_or(|it| test == IntCondition::Ne && self.of(function, left).range.contains(it))
+                {
+                    self.relate(condition, left, right);
                 }
             }
             (Op::Binary(operator @ (And | Or), _), &[left, right])

@@ -49,17 +49,18 @@ impl Range {
     pub fn passing(condition: IntCondition, other: Range) -> Option<Range> {
         use IntCondition::*;
         let bits = other.bits;
-        let bounds = |range: Range| range.bounds(condition.is_signed());
-        let ((floor, ceiling), (least, most)) = (bounds(Range::full(bits)), bounds(other));
+        // With the sign flipped, signed values are in the order of unsigned ones.
+        let (mask, flip) = (other.mask(), u64::from(condition.is_signed()) << (bits - 1));
+        let bounds = || Range { start: other.start ^ flip, ..other }.unsigned();
         let (first, last) = match condition {
             Eq => return Some(other),
             Ne => return Some(other.constant().map_or(Range::full(bits), |it| Range::all_but(it, bits))),
-            LtS | LtU => (floor, most - 1),
-            LeS | LeU => (floor, most),
-            GtS | GtU => (least + 1, ceiling),
-            GeS | GeU => (least, ceiling),
+            LtS | LtU => (0, bounds().1.checked_sub(1)?),
+            LeS | LeU => (0, bounds().1),
+            GtS | GtU => (Some(bounds().0).filter(|&least| least < mask)? + 1, mask),
+            GeS | GeU => (bounds().0, mask),
         };
-        (first <= last).then(|| Range::wrapping(first, last, bits))
+        Some(Range { start: first ^ flip, span: last - first, bits })
     }
 
     #[inline]
@@ -192,6 +193,9 @@ impl Range {
 
     /// Whether every pair of values passes the test, or none.
     pub fn decide(self, condition: IntCondition, other: Range) -> Option<bool> {
+        if self.is_full() && condition.is_equality() {
+            return None;
+        }
         let may = |condition| Range::passing(condition, other).is_some_and(|passing| passing.meets(self));
         let may_hold = may(condition);
         (!may_hold || !may(condition.negated())).then_some(may_hold)

@@ -3,12 +3,13 @@
 use rtl::{CallFlags, Effects, Op, Passing, Tail};
 
 use super::library;
+use crate::analysis::graph::exit_op;
 use crate::context::Context;
 use crate::edit;
 
 /// Tells whether a call became simpler.
 pub(crate) fn run(Context { draft, symbols, .. }: &mut Context) -> bool {
-    let (mut has_changed, mut results) = (false, Vec::new());
+    let (mut has_changed, mut results, mut ends) = (false, Vec::new(), Vec::new());
     for block in edit::blocks(draft) {
         let body = draft.blocks[block].body.range().map(Some);
         for position in body.chain([None]) {
@@ -53,6 +54,10 @@ pub(crate) fn run(Context { draft, symbols, .. }: &mut Context) -> bool {
             }
             has_changed |= call.effects != draft.calls[id].effects;
             draft.calls[id] = call;
+            let is_end = !call.effects.contains(Effects::RETURNS) && call.tail != Tail::Required;
+            ends.extend(
+                position.filter(|_| is_end && exit_op(draft, block) != Op::Unreachable).map(|it| (block, it)),
+            );
         }
     }
     for &(call, block, position, constant) in &results {
@@ -69,5 +74,10 @@ pub(crate) fn run(Context { draft, symbols, .. }: &mut Context) -> bool {
             draft.replace(result, constant);
         }
     }
-    has_changed || !results.is_empty()
+    for &(block, position) in ends.iter().rev() {
+        let body = draft.blocks[block].body;
+        edit::clear_block(draft, block);
+        draft.blocks[block].body = body.split_at(position + 1 - body.range().start).0;
+    }
+    has_changed || !results.is_empty() || !ends.is_empty()
 }

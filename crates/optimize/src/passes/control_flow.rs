@@ -8,7 +8,7 @@ mod calls;
 mod forwarding;
 mod switches;
 
-use base::{Block, IndexVec, List, index_vec, reverse_postorder};
+use base::{Block, IndexVec, List, index_vec};
 use rtl::{BinaryOp, Draft, Edge, Function, Op};
 
 use crate::analysis::graph::{self, exit_op};
@@ -18,12 +18,13 @@ use crate::edit;
 pub(crate) fn run(context: &mut Context) -> bool {
     let (may_forward, draft) = (context.may_optimize && !context.is_for_debugging(), &mut context.draft);
     let mut has_changed = false;
-    for block in order(draft) {
+    for block in edit::blocks(draft) {
         has_changed |= calls::simplify(draft, block);
     }
     if may_forward {
+        let order = edit::blocks(draft);
         has_changed |= forwarding::forward_edges(draft);
-        for block in order(draft) {
+        for block in order {
             has_changed |= simplify_test(draft, block);
         }
     }
@@ -33,7 +34,7 @@ pub(crate) fn run(context: &mut Context) -> bool {
 /// Takes out the edges that only `__builtin_unreachable` follows, once the ranges have had the use of their tests.
 pub(crate) fn drop_impossible_edges(Context { draft, .. }: &mut Context) -> bool {
     let mut has_changed = false;
-    for block in order(draft).into_iter().rev() {
+    for block in edit::blocks(draft).rev() {
         let is_impossible = |edge: &Edge| {
             let is_idle = |value| !draft[value].op.has_effect();
             exit_op(draft, edge.target) == Op::Unreachable && graph::code(draft, edge.target).all(is_idle)
@@ -46,11 +47,6 @@ pub(crate) fn drop_impossible_edges(Context { draft, .. }: &mut Context) -> bool
         }
     }
     has_changed
-}
-
-/// It needs no dominators, which the next edit would throw away.
-fn order(function: &Function) -> Vec<Block> {
-    reverse_postorder(function.blocks.len(), |block| function.edges(block).iter().map(|edge| edge.target))
 }
 
 fn entrance_counts(function: &Function, order: &[Block]) -> IndexVec<Block, u32> {
@@ -89,7 +85,7 @@ fn simplify_test(draft: &mut Draft, block: Block) -> bool {
 }
 
 fn merge_blocks(draft: &mut Draft) -> bool {
-    let order = order(draft);
+    let order = draft.order().clone();
     let entrances = entrance_counts(draft, &order);
     let follower = |draft: &Draft, block: Block| {
         let &[edge] = draft.edges(block) else { return None };
@@ -98,7 +94,7 @@ fn merge_blocks(draft: &mut Draft) -> bool {
     };
 
     let mut has_merged = false;
-    for head in order {
+    for &head in order.iter() {
         if follower(draft, head).is_none() {
             continue;
         }

@@ -19,13 +19,13 @@ struct Marks {
 /// It only finishes what other passes began, so it reports no work of its own.
 pub(crate) fn run(Context { draft, .. }: &mut Context) -> bool {
     let function = &mut draft.function;
-    let flow = function.flow().clone();
+    let order = function.order().clone();
     let mut marks = Marks { is_live: index_vec![false; function.values.len()], pending: Vec::new() };
     // For each parameter, a chain of its arguments.
     let mut last: IndexVec<Value, Option<u32>> = index_vec![None; function.values.len()];
     let mut arguments = Vec::new();
     function.block_params(Block::ENTRY).iter().for_each(|&param| marks.is_live[param] = true);
-    for &block in flow.dominators.preorder() {
+    for &block in order.iter() {
         for value in function.instructions(block) {
             match function[value].op {
                 Op::Bind(_) | Op::Lifetime { .. } => marks.is_live[value] = true,
@@ -55,7 +55,7 @@ pub(crate) fn run(Context { draft, .. }: &mut Context) -> bool {
     }
 
     let mut has_dead_params = false;
-    for &block in flow.dominators.preorder() {
+    for &block in order.iter() {
         let body = function.blocks[block].body;
         function.blocks[block].body = function.definitions.retain(body, |value| marks.is_live[value]);
         has_dead_params |= function.block_params(block).iter().any(|&param| !marks.is_live[param]);

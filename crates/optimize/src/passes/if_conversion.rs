@@ -4,7 +4,7 @@
 //! choices that need no move at all are made.
 
 use base::Block;
-use rtl::{Draft, Edge, Op, Type, Value};
+use rtl::{BinaryOp, Conversion, Draft, Edge, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::test_merging::speculate;
@@ -75,13 +75,25 @@ fn convert(
     draft.origin = draft[exit].origin;
     edit::reopen(draft, block);
     arms.into_iter().flatten().for_each(|arm| speculate(draft, arm));
-    let chosen = pairs
-        .iter()
-        .map(|&[first, second]| draft.fold(Op::Select, draft[first].ty, [condition, first, second]));
+    let chosen = pairs.iter().map(|&[first, second]| choose(draft, condition, first, second));
     let chosen: SmallVec<[Value; 4]> = chosen.collect();
     let edge: Edge = draft.edge(if_true.target, &chosen);
     draft.exit(Op::Jump, &[], [edge]);
     Some(())
+}
+
+fn choose(draft: &mut Draft, condition: Value, if_true: Value, if_false: Value) -> Value {
+    let (condition, constant) = match [if_true, if_false].map(|value| draft[value].op) {
+        [Op::Undefined, _] => return if_false,
+        [_, Op::Undefined] => return if_true,
+        [Op::Int(constant @ (1 | -1)), Op::Int(0)] => (condition, constant),
+        [Op::Int(0), Op::Int(constant @ (1 | -1))] => {
+            (edit::by(draft, BinaryOp::Xor, condition, -1), constant)
+        }
+        _ => return draft.fold(Op::Select, draft[if_true].ty, [condition, if_true, if_false]),
+    };
+    let extension = if constant == 1 { Conversion::ZeroExtend } else { Conversion::SignExtend };
+    edit::resize(draft, extension, condition, draft[if_true].ty)
 }
 
 fn choice_cost(draft: &Draft, pair: [Value; 2]) -> Option<u32> {

@@ -150,7 +150,7 @@ struct Inliner<'a, 'c> {
 
 pub(crate) fn run(context: &mut Context) -> bool {
     let mut sites: Vec<(Block, Value)> = Vec::new();
-    for &block in context.draft.flow().dominators.preorder() {
+    for &block in context.draft.order().iter() {
         let calls =
             context.draft.instructions(block).filter(|&value| context.draft[value].op.call().is_some());
         sites.extend(calls.map(|call| (block, call)));
@@ -250,7 +250,8 @@ impl<'a> Inliner<'a, '_> {
         let saved = cost::of(&context.draft, site.instruction);
         let is_own = context.history.copy_of(context.draft[site.instruction].origin).is_none();
         // A caller that is itself copied to each of its calls multiplies them.
-        let calls = candidate.calls.filter(|_| is_own && context.traits.inlining != Inlining::Always).map(u32::from);
+        let calls =
+            candidate.calls.filter(|_| is_own && context.traits.inlining != Inlining::Always).map(u32::from);
         let most_bytes = match calls {
             _ if context.is_for_debugging() => TINY_FRAME_BYTES,
             Some(1) if !context.standing.is_recursive => 8 * MOST_FRAME_BYTES,
@@ -272,7 +273,7 @@ impl<'a> Inliner<'a, '_> {
             .filter(|&calls| calls > 1 && limit > 0)
             .map_or(0, |calls| limit.min(candidate.weight / calls));
         if growth > limit
-            && growth <= 4 * limit + 40
+            && growth <= tune("SIM", 3) * limit + 30
             && estimate::has_telling_arguments(&context.draft, site.instruction)
         {
             growth =

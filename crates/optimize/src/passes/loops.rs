@@ -18,11 +18,12 @@ use crate::edit;
 /// An interpreter's many ways round are better left apart.
 const MOST_JOINED_BACK_EDGES: usize = 4;
 
+pub(crate) fn are_present(context: &Context) -> bool {
+    context.draft.flow().loops.count() > 0
+}
+
 pub(crate) fn canonicalize(Context { draft, .. }: &mut Context) -> bool {
     let flow = draft.flow().clone();
-    if flow.loops.count() == 0 {
-        return false;
-    }
     let entrances = graph::entrances(draft);
     for this in flow.loops.iter() {
         let header = flow.loops.header(this);
@@ -35,7 +36,7 @@ pub(crate) fn canonicalize(Context { draft, .. }: &mut Context) -> bool {
             gather(draft, header, &inner);
         }
     }
-    true
+    false
 }
 
 /// Leads some of the edges into a block through a new one.

@@ -1,6 +1,6 @@
 //! Instruction simplification, with constant branches and redundant parameters.
 //!
-//! One walk in dominance order applies the rules of `fold` to each instruction. A branch on a constant becomes a
+//! One walk in reverse postorder applies the rules of `fold` to each instruction. A branch on a constant becomes a
 //! jump, and a block that no remaining edge reaches is emptied. A parameter that gets the same argument on every
 //! remaining edge is replaced by it. What arrives round a loop is taken as it stands: to assume better of it is
 //! constant propagation's job.
@@ -26,23 +26,23 @@ struct Incoming {
 }
 
 pub(crate) fn run(Context { draft, .. }: &mut Context) -> bool {
-    let flow = draft.flow().clone();
-    let dominators = &flow.dominators;
+    let order = draft.order().clone();
     let mut incoming =
         index_vec![Incoming { arguments: Arguments::None, may_be_undefined: false }; draft.values.len()];
     let mut is_reached = index_vec![false; draft.blocks.len()];
     is_reached[Block::ENTRY] = true;
-    for &block in dominators.preorder() {
-        let retreats = |edge: &&Edge| dominators.position(edge.target) <= dominators.position(block);
-        for &edge in draft.edges(block).iter().filter(retreats) {
+    let mut is_passed = index_vec![false; draft.blocks.len()];
+    for &block in order.iter() {
+        is_passed[block] = true;
+        for &edge in draft.edges(block).iter().filter(|edge| is_passed[edge.target]) {
             pass_arguments(draft, edge, &mut incoming);
-            // The second way into an irreducible loop is seen too late.
-            is_reached[edge.target] |= !dominators.dominates(edge.target, block);
+            // The second way into an irreducible loop would be seen too late.
+            is_reached[edge.target] = true;
         }
     }
 
     let (mut has_changed, mut has_replaced_params) = (false, false);
-    for &block in dominators.preorder() {
+    for &block in order.iter() {
         if !is_reached[block] {
             continue;
         } else if block != Block::ENTRY {
@@ -62,7 +62,7 @@ pub(crate) fn run(Context { draft, .. }: &mut Context) -> bool {
             pass_arguments(draft, edge, &mut incoming);
         }
     }
-    flow.graph.blocks().filter(|&block| !is_reached[block]).for_each(|block| edit::clear_block(draft, block));
+    order.iter().filter(|&&block| !is_reached[block]).for_each(|&block| edit::clear_block(draft, block));
     if has_replaced_params {
         edit::drop_replaced_params(draft);
     }

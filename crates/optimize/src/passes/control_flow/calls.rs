@@ -1,7 +1,7 @@
-//! The edges of calls that do not return, that do not unwind, or whose handlers have nothing to do.
+//! The edges of an `invoke` whose call does not return, does not unwind, or has a handler with nothing to do.
 
 use base::Block;
-use rtl::{CallFlags, Draft, Edge, Effects, Function, Op, Tail, Type, Value};
+use rtl::{CallFlags, Draft, Edge, Effects, Function, Op, Type};
 
 use crate::analysis::graph::{self, exit_op};
 use crate::edit;
@@ -34,20 +34,6 @@ pub(super) fn simplify(draft: &mut Draft, block: Block) -> bool {
             edit::clear_block(draft, normal);
             has_changed = true;
         }
-    }
-    let ends = |&value: &Value| match draft[value].op {
-        Op::Call(call) => {
-            !draft.calls[call].effects.contains(Effects::RETURNS) && draft.calls[call].tail != Tail::Required
-        }
-        _ => false,
-    };
-    if exit_op(draft, block) != Op::Unreachable
-        && let Some(position) = draft.body(block).iter().position(ends)
-    {
-        let body = draft.blocks[block].body.split_at(position + 1).0;
-        edit::clear_block(draft, block);
-        draft.blocks[block].body = body;
-        has_changed = true;
     }
     has_changed
 }

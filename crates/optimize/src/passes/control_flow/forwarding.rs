@@ -5,7 +5,7 @@ use rtl::{Cell, Draft, Edge, Op, Type, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{entrance_counts, order};
+use super::entrance_counts;
 use crate::analysis::graph::{self, exit_op, has_plain_exit};
 use crate::edit;
 
@@ -13,7 +13,7 @@ use crate::edit;
 const MOST_ARGUMENTS: usize = 32;
 
 pub(super) fn forward_edges(draft: &mut Draft) -> bool {
-    let order = order(draft);
+    let order = draft.order().clone();
     let is_empty = skippable(draft, &order);
     let (mut lost, mut is_noted) = (Vec::new(), index_vec![false; draft.blocks.len()]);
     // From the end, so that each empty block leads straight to one that is not.

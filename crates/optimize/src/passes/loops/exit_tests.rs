@@ -16,17 +16,30 @@ pub(crate) fn run(Context { draft, traits, .. }: &mut Context) -> bool {
     let Some(nest) = Nest::new(draft) else { return false };
     let shapes = nest.shapes(draft);
     let mut entered: IndexVec<base::Block, Option<&Shape>> = index_vec![None; draft.blocks.len()];
-    shapes
-        .iter()
-        .filter(|shape| shape.is_innermost)
-        .for_each(|shape| entered[shape.entry.source] = Some(shape));
+    let has_ordered_test = |shape: &&Shape| {
+        shape
+            .exits
+            .iter()
+            .any(|&exit| nest.exit_test(draft, shape, exit).is_some_and(|test| !test.stays.is_equality()))
+    };
+    let mut left = 0;
+    for shape in shapes.iter().filter(|shape| shape.is_innermost).filter(has_ordered_test) {
+        entered[shape.entry.source] = Some(shape);
+        left += 1;
+    }
+    if left == 0 {
+        return false;
+    }
     let (mut facts, mut changes) = (Facts::new(draft, traits.is_null_valid), Vec::new());
     for &block in nest.flow.dominators.preorder() {
-        if !facts.enter(draft, block) {
+        if left == 0 {
+            break;
+        } else if !facts.enter(draft, block) {
             continue;
         }
         graph::code(draft, block).for_each(|value| facts.define(draft, value));
         if let Some(shape) = entered[block] {
+            left -= 1;
             let tests = shape.exits.iter().filter_map(|&exit| nest.exit_test(draft, shape, exit));
             changes.extend(tests.filter_map(|test| Some((shape, test, last_value(draft, &facts, test)?))));
         }

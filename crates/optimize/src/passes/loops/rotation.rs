@@ -43,5 +43,7 @@ fn only_counts(function: &Function, nest: &Nest, shape: &Shape) -> bool {
     let exit = shape.exits.iter().find(|exit| exit.source == shape.header);
     let test = exit.and_then(|&exit| nest.exit_test(function, shape, exit));
     graph::code(function, shape.header).count() == 1
-        && test.is_some_and(|test| [test.counter.start, test.bound].iter().all(|&it| function[it].op.is_constant()))
+        && test.is_some_and(|test| {
+            [test.counter.start, test.bound].iter().all(|&it| function[it].op.is_constant())
+        })
 }

@@ -52,6 +52,8 @@ struct Survey<'a> {
     function: &'a Function,
     /// Without repeats. `None` for a slot that is not to be promoted.
     touches: IndexVec<Slot, Option<SmallVec<[Touch; 1]>>>,
+    /// Whether each instruction so far gives a place.
+    is_place: IndexVec<Value, bool>,
 }
 
 impl Place {
@@ -98,8 +100,9 @@ impl Partition {
     /// Marks more slots as promoted and makes their cells, unless there are no such slots.
     pub fn new(draft: &mut Draft, is_promoted: &mut IndexVec<Slot, bool>) -> Option<Partition> {
         let touches = is_promoted.iter().map(|&is_gone| (!is_gone).then(SmallVec::new)).collect();
-        let mut survey = Survey { function: draft, touches };
-        for &block in draft.flow().dominators.preorder() {
+        let mut survey =
+            Survey { function: draft, touches, is_place: base::index_vec![false; draft.values.len()] };
+        for &block in draft.order().iter() {
             draft.instructions(block).for_each(|value| survey.instruction(value));
             draft.edges(block).iter().for_each(|&edge| survey.escape(draft.arguments(edge)));
         }
@@ -126,6 +129,7 @@ impl Survey<'_> {
         let function = self.function;
         match (function[value].op, function.operands(value)) {
             (Op::Bind(_), _) => {}
+            (_, operands) if !operands.iter().any(|&operand| self.may_be_place(operand)) => {}
             (Op::Load(access, _), &[address]) if access.is_plain() => {
                 self.access(address, function[value].ty)
             }
@@ -133,7 +137,9 @@ impl Survey<'_> {
                 self.access(address, function[stored].ty);
                 self.escape(&[stored]);
             }
-            (Op::Binary(..) | Op::Offset { .. }, _) if place(function, value).is_some() => {}
+            (Op::Binary(..) | Op::Offset { .. }, _) if place(function, value).is_some() => {
+                self.is_place[value] = true
+            }
             (_, operands) => match bulk(function, value) {
                 Some(Bulk::Copy { to, from, bytes }) => {
                     [to.0, from.0].into_iter().for_each(|it| self.touch(it, bytes, None))
@@ -144,9 +150,19 @@ impl Survey<'_> {
         }
     }
 
+    #[inline]
+    fn may_be_place(&self, value: Value) -> bool {
+        self.is_place[value] || matches!(self.function[value].op, Op::Slot(_))
+    }
+
+    #[inline]
     fn escape(&mut self, values: &[Value]) {
-        for Place { slot, .. } in values.iter().filter_map(|&value| place(self.function, value)) {
-            self.touches[slot] = None;
+        for &value in values {
+            if self.may_be_place(value)
+                && let Some(Place { slot, .. }) = place(self.function, value)
+            {
+                self.touches[slot] = None;
+            }
         }
     }
 
