@@ -133,6 +133,12 @@ impl Preferences<'_> {
         self.of[self.splits.at(piece, point)].reg
     }
 
+    /// The same, only for a loop variable that has handed its own register over.
+    #[inline]
+    pub fn handed_over(&self, piece: Piece, point: Point) -> Option<Reg> {
+        Some(self.splits.at(piece, point)).filter(|&copy| copy != piece).and_then(|copy| self.of[copy].reg)
+    }
+
     /// For a piece that cannot have its preferred register: the candidates that it can keep longest from this point.
     pub fn most_lasting(
         &self,

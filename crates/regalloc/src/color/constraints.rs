@@ -134,6 +134,7 @@ impl<'a> Claims<'a> {
             }
         }
         self.settle_in_inputs();
+        self.displace_along_chains();
         self.settle_elsewhere();
         Ok(())
     }
@@ -328,6 +329,23 @@ impl<'a> Claims<'a> {
             if let Some(&(_, copy)) = copy {
                 mover.to = Some(copy);
                 self.written |= class.span(copy);
+            }
+        }
+    }
+
+    /// A loop variable that is due to move on leaves its register to the mover that wants it.
+    fn displace_along_chains(&mut self) {
+        let (Walk { registers, preferences, .. }, point) = (self.walk, Point::after(self.inst));
+        let mut position = 0;
+        while let Some(&Mover { piece, to, .. }) = self.movers.get(position) {
+            position += 1;
+            if to.is_none()
+                && let Some(wanted) = preferences.handed_over(piece, point)
+                && (self.held & registers.firsts()).contains(wanted)
+                && let holder = registers.piece(registers.occupant(wanted))
+                && preferences.handed_over(holder, point).is_some_and(|own| own != wanted)
+            {
+                self.displace(RegSet::span(wanted, 1));
             }
         }
     }

@@ -3,7 +3,8 @@
 //! A loop may compute a variable's next value while it still needs the present one. A move on the edge back would
 //! need a block of its own, and `previous, current = current, next` would need two moves there. So the present
 //! value hands its register over at that definition, and spends the overlap in a *copy* with a register of its own,
-//! which can be that of `previous`.
+//! which can be that of `previous`. In a longer chain, such as `c, b, a = b, a, next`, each of the variables that are
+//! passed on hands over at that same point, so that each moves once.
 
 use std::borrow::Cow;
 
@@ -16,6 +17,28 @@ use crate::{Function, Point, Segment};
 
 /// A move on an edge may need a jump as well.
 const COST_OF_EDGE_MOVE: f32 = 1.25;
+
+/// In a loop with more variables, searching for chains could take quadratic time.
+const MOST_CHAINED: usize = 32;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Handover {
+    parameter: Piece,
+    /// The parameter is in its copy while this lives.
+    next: Piece,
+    /// It makes way for another parameter, which moves before the instruction that defines `next`.
+    is_early: bool,
+}
+
+impl Handover {
+    fn cut(self, whole: &Groups<Piece, Segment>, keep_inside: bool, parts: &mut Groups<Piece, Segment>) {
+        let mut during = Cow::Borrowed(&whole[self.next]);
+        if self.is_early {
+            during.to_mut()[0].start = Point::before(during[0].start.inst());
+        }
+        cut(&whole[self.parameter], &during, keep_inside, parts);
+    }
+}
 
 pub(super) struct LoopSplits<'a> {
     /// Copies are numbered after all pieces.
@@ -38,24 +61,24 @@ impl<'a> LoopSplits<'a> {
             };
         }
         handovers.sort_unstable();
-        handovers.dedup_by_key(|&mut (parameter, _)| parameter);
+        handovers.dedup_by_key(|it| it.parameter);
 
         let count = whole.key_count();
         let mut segments =
             Groups::with_capacity(count + handovers.len(), whole.item_count() + 4 * handovers.len());
         let mut pending = handovers.iter().peekable();
         for piece in (0..count).map(Piece::new) {
-            match pending.next_if(|&&(parameter, _)| parameter == piece) {
-                Some(&(_, next)) => cut(&whole[piece], &whole[next], false, &mut segments),
+            match pending.next_if(|it| it.parameter == piece) {
+                Some(handover) => handover.cut(whole, false, &mut segments),
                 None => segments.extend_from_slice(&whole[piece]),
             }
             segments.close();
         }
-        for &(parameter, next) in &handovers {
-            cut(&whole[parameter], &whole[next], true, &mut segments);
+        for handover in &handovers {
+            handover.cut(whole, true, &mut segments);
             segments.close();
         }
-        let owners: Vec<Piece> = handovers.iter().map(|&(parameter, _)| parameter).collect();
+        let owners: Vec<Piece> = handovers.iter().map(|it| it.parameter).collect();
         let copies = owners.iter().copied().zip((count..).map(Piece::new)).collect();
         LoopSplits { segments: Cow::Owned(segments), owners, copies }
     }
@@ -75,8 +98,8 @@ impl<'a> LoopSplits<'a> {
     }
 }
 
-/// If the block closes a loop: each parameter that should make way for its argument, with that argument.
-fn add_handovers(function: &Function, plan: &Plan, block: Block, handovers: &mut Vec<(Piece, Piece)>) {
+/// If the block closes a loop: each parameter that should make way for its argument.
+fn add_handovers(function: &Function, plan: &Plan, block: Block, handovers: &mut Vec<Handover>) {
     let &[header] = function.graph().successors(block) else { return };
     if header > block {
         return;
@@ -92,7 +115,17 @@ fn add_handovers(function: &Function, plan: &Plan, block: Block, handovers: &mut
         let saving = COST_OF_EDGE_MOVE + if is_passed_on { 1.0 } else { 0.0 };
         let cost = || function.frequency(function.block_of(start.inst())).get();
         if is_in_the_way && cost() <= saving * function.frequency(block).get() {
-            handovers.push((parameter, next));
+            handovers.push(Handover { parameter, next, is_early: false });
+            if !is_passed_on || arguments.len() > MOST_CHAINED {
+                continue;
+            }
+            let receiver = |&piece: &Piece| {
+                Some(function.parameters(header)[arguments.iter().position(|&it| it == Some(piece))?])
+            };
+            let chain = std::iter::successors(receiver(&parameter), receiver).take(MOST_CHAINED);
+            let is_dead = |piece| !covers(plan.pieces.segments(piece), Point::before(start.inst()));
+            let links = chain.clone().take(chain.clone().position(is_dead).unwrap_or(0));
+            handovers.extend(links.map(|parameter| Handover { parameter, next, is_early: true }));
         }
     }
 }
