@@ -145,7 +145,7 @@ impl Builder {
     pub fn reload(&mut self, node: Node, bytes: u32, ty: Type) -> Option<Node> {
         let Op::Load(memory) = self.dag[node].op else { return None };
         let is_current = memory.access.is_plain() && self.dag[node].chain == self.chain;
-        (is_current && u32::from(memory.bytes) == bytes)
+        (is_current && !memory.is_swapped && u32::from(memory.bytes) == bytes)
             .then(|| self.load(Memory::new(memory.access, bytes), ty, self.dag.operand(node, 0)))
     }
 

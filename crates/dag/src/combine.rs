@@ -122,6 +122,10 @@ impl Builder {
                 let needed = self.low_bits(left, ty.bits() - (right as u32 & (ty.bits() - 1)));
                 (needed != left).then(|| self.with_constant(Shl, needed, right))?
             }
+            (ShrU | ShrS, 32) if ty == Type::I64 => {
+                let high = self.high_half(left)?;
+                self.extend_in(if op == ShrS { Extension::Sign } else { Extension::Zero }, 32, high)
+            }
             (ShrU | ShrS, 1..32) if let Op::ExtendIn(extension, 32) = self.dag[left].op => {
                 let inner = self.dag.operand(left, 0);
                 let count = self.constant(right);
@@ -130,6 +134,25 @@ impl Builder {
             }
             _ => return None,
         })
+    }
+
+    /// A word whose low half is this one's high half, where optimisers have moved 32-bit arithmetic up there.
+    fn high_half(&mut self, word: Node) -> Option<Node> {
+        let (shifted, addend) = self.dag.as_binary_constant(word, BinaryOp::Add).unwrap_or((word, 0));
+        let (value, count) = self.dag.as_binary_constant(shifted, BinaryOp::Shl)?;
+        let is_shorter = count == 32 || (1..32).contains(&count) && addend != 0;
+        (is_shorter && addend as i32 == 0 && self.immediates.contains(&(addend >> 32))).then(|| {
+            let low = self.with_constant(BinaryOp::ShrU, value, 32 - count);
+            self.with_constant(BinaryOp::Add, low, addend >> 32)
+        })
+    }
+
+    /// A node with the same low bits, in which an addend has become small by its other bits.
+    fn with_small_addend(&mut self, node: Node, bits: u32) -> Node {
+        let Some((value, addend)) = self.dag.as_binary_constant(node, BinaryOp::Add) else { return node };
+        let small = sign_extend(addend, bits);
+        let shrinks = self.immediates.contains(&small) && !self.immediates.contains(&addend);
+        if shrinks { self.with_constant(BinaryOp::Add, value, small) } else { node }
     }
 
     fn simplify_mask(&mut self, value: Node, mask: i64) -> Option<Node> {
@@ -141,7 +164,7 @@ impl Builder {
             return Some(self.constant(0));
         }
         let bits = 64 - mask.leading_zeros();
-        let needed = self.low_bits(value, bits);
+        let needed = self.with_small_addend(self.low_bits(value, bits), bits);
         if bits == 32 && mask as u64 == low_mask(32) {
             return Some(self.pure(Op::ExtendIn(Extension::Zero, 32), self.word, &[needed]));
         }

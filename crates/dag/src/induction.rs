@@ -70,7 +70,7 @@ pub(crate) fn plan(analysis: &Analysis<'_>, machine: &Machine<'_>) -> Plan {
     let (function, flow, mut plan) = (analysis.function, analysis.flow, Plan::default());
     // A collector must see every pointer, and rigid code must stay as it is written.
     let is_rigid = || function.annotations.iter().any(|(_, annotation)| *annotation == Annotation::NoReorder);
-    let is_wanted = machine.optimize && !machine.follows_source;
+    let is_wanted = machine.optimize && !machine.follows_source && machine.goal != crate::Goal::LeastSize;
     if !is_wanted || flow.loops.count() == 0 || !machine.homes.carried.is_empty() || is_rigid() {
         return plan;
     }

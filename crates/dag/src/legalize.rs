@@ -5,19 +5,21 @@
 //! whatever needs them asks for an extension, which vanishes if they are known already. A float that the
 //! machine has no registers for becomes the integer that holds its bits.
 //!
-//! Blocks are copied in the order of the dominator tree, and dead values are skipped. Two plans are made first:
-//! `extension` says how narrow values fill their words, and `induction` which registers a loop steps. The other
-//! modules each add a family of rules to [`Legalizer`]. Its methods work on a [`Scalar`] of any width, and those
-//! of [`Legalizer::out`] with the same names on one word.
+//! Blocks are copied in the order of the dominator tree, and dead values are skipped. Three plans are made first:
+//! `extension` says how narrow values fill their words, `induction` which registers a loop steps, and `bytes` which
+//! accesses swap. The other modules each add a family of rules to [`Legalizer`]. Its methods work on a [`Scalar`] of
+//! any width, and those of [`Legalizer::out`] with the same names on one word.
 
 mod address;
 mod asm;
 mod atomic;
 mod bits;
 mod branch;
+mod bytes;
 mod call;
 mod convention;
 mod convert;
+mod count;
 mod divide;
 mod entry;
 mod extension;
@@ -36,11 +38,14 @@ mod tail_call;
 mod wide;
 
 use base::{Block, IndexVec, List, Pool, index_vec};
-use rtl::{Annotation, Condition, Conversion, Extension, Function, Problem, Subject, Type, UnaryOp, Value};
+use rtl::{
+    Annotation, BinaryOp, Condition, Conversion, Extension, Function, Problem, Subject, Type, UnaryOp, Value,
+};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 pub(crate) use self::address::address_of;
+use self::bytes::Fusion;
 use self::call::Outcome;
 use self::entry::Entry;
 use self::parts::{Parts, Results, Scalar, shape};
@@ -70,6 +75,8 @@ pub fn legalize(source: &Function, machine: &Machine<'_>) -> Result<Dag, Problem
         out: Builder::new(function, machine, true),
         word_bits: machine.word.bits(),
         extensions: extension::plan(analysis, machine),
+        fusions: if machine.optimize { bytes::plan(analysis) } else { FxHashMap::default() },
+        frequency: 1.0,
         induction,
         stepped: vec![Stepped::UNMADE; induction.registers.len()],
         handles: Handles { lists: index_vec![List::EMPTY; count], nodes: Pool::with_capacity(count) },
@@ -98,6 +105,9 @@ struct Legalizer<'a> {
     word_bits: u32,
     /// How each narrow load and block parameter is kept.
     extensions: IndexVec<Value, Option<Extension>>,
+    fusions: FxHashMap<Value, Fusion>,
+    /// That of the RTL block that is being copied.
+    frequency: f32,
     induction: &'a induction::Plan,
     stepped: Vec<Stepped>,
     handles: Handles,
@@ -120,6 +130,7 @@ impl Legalizer<'_> {
         // The block in which each RTL block's exit began, which dominates all that the exit leads to.
         let mut last: IndexVec<Block, Block> = index_vec![Block::ENTRY; function.blocks.len()];
         for &block in &analysis.order {
+            self.frequency = analysis.frequencies[block].get();
             if block == Block::ENTRY && self.is_annotated(block) {
                 let copy = self.out.new_block();
                 self.out.jump(copy, &[]);
@@ -154,6 +165,11 @@ impl Legalizer<'_> {
         let message =
             format!("a function's wide integers and vectors may become at most {GROWTH_LIMIT} operations");
         Err(Problem::new(self.out.origin, message))
+    }
+
+    /// Whether code that is shorter by so many words is worth so many more issued instructions here.
+    fn prefers_size(&self, words: f32, issued: f32) -> bool {
+        self.machine.optimize && words * self.machine.goal.word_cost() > issued * self.frequency
     }
 
     /// The edge into a block, if there is no other and it comes from the block's dominator.
@@ -246,6 +262,9 @@ impl Legalizer<'_> {
         let function = self.function;
         let (data, operands) = (&function[value], function.operands(value));
         let parts = match data.op {
+            R::Load(..) | R::Store(..) | R::Unary(_) if let Some(fusion) = self.fusions.get(&value) => {
+                return self.copy_fused(value, fusion.clone());
+            }
             R::Result(position) => return self.handles.lists[value] = self.results[position as usize],
             R::Control => smallvec![self.out.effect(Op::Control, Type::NOTHING, &[])],
             R::After => {
@@ -317,6 +336,19 @@ impl Legalizer<'_> {
             R::Unary(op) if ty.is_float() => self.float_unary(op, ty, &first),
             R::Unary(op) => self.integer_unary(op, &first),
             R::Convert(conversion) => self.convert(conversion, from.element(), &first, ty),
+            R::Binary(BinaryOp::ShrU, _)
+                if let Some(count) = self.shifted_count(operands[0], operands[1]) =>
+            {
+                count
+            }
+            R::Compare(condition)
+                if let Some(test) = self.compared_count(condition, operands[0], operands[1]) =>
+            {
+                Scalar::one(1, test)
+            }
+            R::Binary(BinaryOp::Add, no_wrap) if let Some(sum) = self.conditional_sum(no_wrap, operands) => {
+                sum
+            }
             op if let Some((op, no_wrap)) = op.as_binary() => match self.scalar(operands[1], lane) {
                 second if ty.is_float() => self.float_binary(op, ty, &first, &second),
                 second => self.promising_binary(op, no_wrap, &first, &second),

@@ -17,6 +17,7 @@ mod combine;
 mod dispatch;
 mod frequency;
 mod generic;
+mod goal;
 mod graph;
 mod handles;
 mod history;
@@ -31,6 +32,7 @@ mod print;
 mod uses;
 
 pub use generic::generic;
+pub use goal::Goal;
 pub use graph::{AsmOperandNodes, BlockData, Dag, Edge, Site};
 pub use handles::{CellValue, Handles};
 pub use history::{History, Moment};

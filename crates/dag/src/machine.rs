@@ -9,6 +9,7 @@ pub struct Machine<'a> {
     pub optimize: bool,
     /// Optimising keeps loops' counters, and each computation in the block where the source has it.
     pub follows_source: bool,
+    pub goal: crate::Goal,
     /// The constants that an arithmetic instruction or an address can hold.
     pub immediates: RangeInclusive<i64>,
     /// The constants that a conditional move can hold.
@@ -18,6 +19,8 @@ pub struct Machine<'a> {
     /// Whether float zero takes one instruction and no memory.
     pub has_float_zero: bool,
     pub has_count_ones: bool,
+    /// Whether it can load and store in the other byte order.
+    pub has_swapped_accesses: bool,
     pub has_high_multiply: bool,
     /// Whether it adds, subtracts, orders, loads and stores two 32-bit words as one integer.
     pub has_word_pairs: bool,

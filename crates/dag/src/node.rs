@@ -195,11 +195,13 @@ pub struct Memory {
     pub bytes: u8,
     /// How a load fills the rest of the word.
     pub extension: Extension,
+    /// The lowest byte is first in memory.
+    pub is_swapped: bool,
 }
 
 impl Memory {
     pub fn new(access: Access, bytes: u32) -> Memory {
-        Memory { access, bytes: bytes as u8, extension: Extension::Zero }
+        Memory { access, bytes: bytes as u8, extension: Extension::Zero, is_swapped: false }
     }
 }
 

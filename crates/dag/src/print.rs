@@ -214,6 +214,7 @@ fn memory_label(name: &str, memory: Memory) -> String {
     let volatile = if memory.access.is_plain() { "" } else { "ordered_" };
     match (memory.bytes, memory.extension) {
         (0, _) => format!("{volatile}{name}"),
+        (bytes, _) if memory.is_swapped => format!("{volatile}{name}[{bytes}, swapped]"),
         (bytes, Extension::Zero) => format!("{volatile}{name}[{bytes}]"),
         (bytes, Extension::Sign) => format!("{volatile}{name}[{bytes}, sext]"),
     }

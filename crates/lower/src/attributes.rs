@@ -51,6 +51,7 @@ bitflags::bitflags! {
         const NO_ARGUMENT_WRITES = 1 << 19;
         const NO_OTHER_READS = 1 << 20;
         const NO_OTHER_WRITES = 1 << 21;
+        const MINIMIZE_SIZE = 1 << 30;
     }
 }
 
@@ -162,7 +163,8 @@ impl AttributeGroup {
             K::NoUnwind => Flags::NO_UNWIND,
             K::UwTable => Flags::UNWIND_TABLE,
             K::OptNone => Flags::NO_OPTIMIZATION,
-            K::OptSize | K::MinSize => Flags::OPTIMIZE_FOR_SIZE,
+            K::OptSize => Flags::OPTIMIZE_FOR_SIZE,
+            K::MinSize => Flags::OPTIMIZE_FOR_SIZE | Flags::MINIMIZE_SIZE,
             K::ReturnsTwice => Flags::RETURNS_TWICE,
             K::Ssp => Flags::GUARD_BUFFERS,
             K::SspStrong => Flags::GUARD_STRONG,

@@ -167,6 +167,7 @@ impl<'a> Emitter<'a> {
                 || !flags.contains(Flags::NO_UNWIND)
                 || header.personality.is_some(),
             optimize_for_size: flags.contains(Flags::OPTIMIZE_FOR_SIZE),
+            minimize_size: flags.contains(Flags::MINIMIZE_SIZE),
             no_jump_tables: flags.contains(Flags::NO_JUMP_TABLES),
             probes_stack: flags.contains(Flags::PROBE_STACK),
             stack_align: header.attributes.stack_align,

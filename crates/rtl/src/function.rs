@@ -113,6 +113,8 @@ pub struct Attributes {
     pub naked: bool,
     pub needs_unwind_table: bool,
     pub optimize_for_size: bool,
+    /// Goes further than that, and gives up speed in loops too.
+    pub minimize_size: bool,
     pub no_jump_tables: bool,
     /// Touches the stack as it takes it, so that it cannot step over a guard page.
     pub probes_stack: bool,

@@ -147,6 +147,7 @@ impl<'a> Printer<'a> {
             (attributes.naked, " @naked"),
             (attributes.needs_unwind_table, " @unwind_table"),
             (attributes.optimize_for_size, " @optimize_for_size"),
+            (attributes.minimize_size, " @minimize_size"),
             (attributes.no_jump_tables, " @no_jump_tables"),
             (attributes.probes_stack, " @probe_stack"),
         ];

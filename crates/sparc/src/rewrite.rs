@@ -71,7 +71,7 @@ fn flags(function: &Function, selected: &Selected) -> Flags {
         naked: attributes.naked,
         probes_stack: attributes.probes_stack,
         no_optimization: !is_optimized(function, &selected.target),
-        optimize_for_size: attributes.optimize_for_size,
+        goal: dag::Goal::of(attributes),
         unwind_table: attributes.needs_unwind_table,
     }
 }
@@ -237,7 +237,7 @@ impl<'a> Rewriter<'a> {
             return;
         }
         if self.selected.frame.has_compiler_fence {
-            inst.is_ordered |= matches!(inst.op.kind(), Kind::Load | Kind::Store);
+            inst.is_ordered |= matches!(inst.kind(), Kind::Load | Kind::Store);
         }
         self.routine.steps.push(self.routine.inst_step(inst, self.source));
     }

@@ -14,6 +14,7 @@ mod effects;
 pub mod trace;
 
 use base::{Block, IndexVec, List, Pool, Probability, id};
+use dag::Goal;
 use elf::JumpTable;
 use rtl::{LandingId, Origin, Symbol};
 
@@ -24,11 +25,6 @@ use crate::Target;
 use crate::isa::{Features, Inst, Reg, RegSet, Symbolic, Test};
 use crate::target::Optimization;
 use crate::timing::Timing;
-
-/// What one more word of code is worth, in instructions issued per call of the function.
-const WORD_COST: f32 = 0.15;
-/// The same when optimising for size, where only the hottest loops outweigh a word.
-const WORD_COST_FOR_SIZE: f32 = 1e3;
 
 id! {
     /// A place in [`Routine::steps`].
@@ -102,10 +98,9 @@ impl Routine {
         self.features.has(Features::V9)
     }
 
-    /// The one rate at which all passes trade size against speed.
     #[inline]
     pub fn word_cost(&self) -> f32 {
-        if self.flags.optimize_for_size { WORD_COST_FOR_SIZE } else { WORD_COST }
+        self.flags.goal.word_cost()
     }
 
     /// Whether no step may be shared, copied or started early, as a breakpoint on its line could then be missed.
@@ -132,7 +127,7 @@ pub struct Flags {
     /// Its prologue has [probes](crate::probe).
     pub probes_stack: bool,
     pub no_optimization: bool,
-    pub optimize_for_size: bool,
+    pub goal: Goal,
     pub unwind_table: bool,
 }
 

@@ -1,6 +1,6 @@
 //! The stages from RTL to machine code. Each is a pure function of the results before it.
 
-use dag::{Addressing, Dag};
+use dag::{Addressing, Dag, Goal};
 use regalloc::{Allocation, Liveness};
 use rtl::{Function, Origin, Problem, TlsModel};
 
@@ -80,11 +80,13 @@ fn with_machine<T>(
         word: target.word(),
         optimize: is_optimized(function, target),
         follows_source: target.optimization == Optimization::Og,
+        goal: Goal::of(&function.attributes),
         immediates: -4096..=4095,
         select_immediates: -512..=511,
         has_floats: !target.has(Features::SOFT_FLOAT),
         has_float_zero: target.has(Features::VIS),
         has_count_ones: target.has(Features::POPC) && target.may_emit(Op::Popc),
+        has_swapped_accesses: target.may_emit(Op::Ldxa),
         has_high_multiply: if target.is_64_bit() { target.may_emit(Op::Umulxhi) } else { multiplies },
         has_word_pairs: !target.is_64_bit(),
         word_routines: (!multiplies && !target.is_64_bit()).then_some(&abi::WORD_ROUTINES),

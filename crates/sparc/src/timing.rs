@@ -188,7 +188,7 @@ impl Timing {
             Fcmps | Fcmpd | Fcmpes | Fcmped => self.float_compare,
             Fdivs | Fdivd => self.float_divide[usize::from(inst.op == Fdivd)],
             Fsqrts | Fsqrtd => self.square_root[usize::from(inst.op == Fsqrtd)],
-            op => match op.kind() {
+            _ => match inst.kind() {
                 Kind::Load if names_floats => self.float_load,
                 Kind::Load => self.load,
                 Kind::MayTrap if names_floats => self.float_add,

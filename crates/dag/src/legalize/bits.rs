@@ -1,74 +1,12 @@
-//! Counting, reversing and regrouping bits.
+//! Reversing and regrouping bits.
 
 use base::{low_mask, sign_extend, zero_extend};
-use rtl::{BinaryOp, Conversion, Extension, IntCondition, Type, UnaryOp};
+use rtl::{BinaryOp, Conversion, Extension, Type};
 
 use super::{Legalizer, Parts, Scalar};
 use crate::{Node, Op};
 
 impl Legalizer<'_> {
-    pub(super) fn count_ones(&mut self, value: &Scalar) -> Scalar {
-        let mut total = self.out.constant(0);
-        for word in self.filled(value, Extension::Zero).parts {
-            let ones = self.ones_in_word(word);
-            total = self.out.binary(BinaryOp::Add, total, ones);
-        }
-        self.word_as(total, value.bits)
-    }
-
-    fn ones_in_word(&mut self, word: Node) -> Node {
-        use BinaryOp::*;
-        if self.machine.has_count_ones {
-            return self.out.pure(Op::Unary(UnaryOp::CountOnes), self.machine.word, &[word]);
-        }
-        let width = self.out.known(word).unsigned_bits().next_power_of_two().max(8);
-        let shifted_mask = |this: &mut Self, value, shift: u32, group| {
-            let shifted = this.out.with_constant(ShrU, value, shift.into());
-            this.out.with_constant(And, shifted, alternate_groups(group, width))
-        };
-        let odd = shifted_mask(self, word, 1, 1);
-        let pairs = self.out.binary(Sub, word, odd);
-        let (low, high) = (shifted_mask(self, pairs, 0, 2), shifted_mask(self, pairs, 2, 2));
-        let mut sums = self.out.binary(Add, low, high);
-        for shift in (2..width.ilog2()).map(|power| 1 << power) {
-            let shifted = self.out.with_constant(ShrU, sums, shift);
-            sums = self.out.binary(Add, sums, shifted);
-            if shift == 4 {
-                sums = shifted_mask(self, sums, 0, 4);
-            }
-        }
-        self.out.with_constant(And, sums, 127)
-    }
-
-    pub(super) fn leading_zeros(&mut self, value: &Scalar) -> Scalar {
-        use BinaryOp::*;
-        let mut significant = None;
-        for (index, word) in self.filled(value, Extension::Zero).parts.into_iter().enumerate() {
-            let mut smeared = word;
-            for power in 0..self.out.known(word).unsigned_bits().next_power_of_two().ilog2() {
-                let shifted = self.out.with_constant(ShrU, smeared, 1 << power);
-                smeared = self.out.binary(Or, smeared, shifted);
-            }
-            let length = self.ones_in_word(smeared);
-            let here = self.out.with_constant(Add, length, index as i64 * i64::from(self.word_bits));
-            significant = Some(significant.map_or(here, |lower| {
-                let is_set = self.out.compare_constant(IntCondition::Ne, word, 0);
-                self.out.select(is_set, here, lower)
-            }));
-        }
-        let width = self.out.constant(value.bits.into());
-        let zeros = self.out.binary(Sub, width, significant.expect("an integer has a word"));
-        let zeros = self.out.assert_extended(Extension::Zero, value.bits.ilog2() + 1, zeros);
-        self.word_as(zeros, value.bits)
-    }
-
-    pub(super) fn trailing_zeros(&mut self, value: &Scalar) -> Scalar {
-        let (less, inverse) =
-            (self.with_constant(BinaryOp::Add, value, -1), self.with_constant(BinaryOp::Xor, value, -1));
-        let below_lowest = self.binary(BinaryOp::And, &less, &inverse);
-        self.count_ones(&below_lowest)
-    }
-
     /// Reverses the order of the groups of `unit` bits.
     pub(super) fn reverse(&mut self, value: &Scalar, unit: u32) -> Scalar {
         use BinaryOp::*;
@@ -78,8 +16,9 @@ impl Legalizer<'_> {
             for group in (unit.ilog2()..width.ilog2()).map(|power| 1 << power) {
                 let mask = alternate_groups(group, width);
                 let shifted = self.out.with_constant(ShrU, *word, group.into());
-                let (down, kept) =
-                    (self.out.with_constant(And, shifted, mask), self.out.with_constant(And, *word, mask));
+                let down = self.out.with_constant(And, shifted, mask);
+                // The last step moves the upper half to where no bit matters.
+                let kept = if 2 * group == width { *word } else { self.out.with_constant(And, *word, mask) };
                 let up = self.out.with_constant(Shl, kept, group.into());
                 *word = self.out.binary(Or, up, down);
             }
@@ -203,6 +142,6 @@ impl Legalizer<'_> {
 }
 
 /// The low `group` bits of every `2 * group`, within `width` bits: 0x5555, 0x3333, 0x0f0f and so on.
-fn alternate_groups(group: u32, width: u32) -> i64 {
+pub(super) fn alternate_groups(group: u32, width: u32) -> i64 {
     ((u64::MAX / ((1 << group) + 1)) & low_mask(width)) as i64
 }

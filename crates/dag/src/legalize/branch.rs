@@ -1,7 +1,7 @@
 //! The ends of blocks, and the control flow that expansions need.
 
 use base::{Block, Probability};
-use rtl::{BinaryOp, Extension, UnaryOp, Value};
+use rtl::{BinaryOp, Extension, NoWrap, UnaryOp, Value};
 use smallvec::SmallVec;
 
 use super::{Legalizer, Parts, Scalar};
@@ -174,6 +174,29 @@ impl Legalizer<'_> {
                 self.select_on(first, yes, &inner, depth - 1)
             }
         }
+    }
+
+    /// Adding a choice of something or zero takes one instruction less as a choice of the sum or the other term.
+    pub(super) fn conditional_sum(&mut self, no_wrap: NoWrap, terms: &[Value]) -> Option<Scalar> {
+        let (function, ty) = (self.function, self.function[terms[0]].ty);
+        let is_choice = |term: Value| function[term].op == rtl::Op::Select && self.analysis.uses[term] == 1;
+        let position = terms.iter().position(|&term| is_choice(term))?;
+        let &[condition, yes, no] = function.operands(terms[position]) else { return None };
+        let (other, adds_if_true) = (terms[1 - position], function.as_int(no) == Some(0));
+        let is_word = !ty.is_vector() && (2..=self.word_bits).contains(&ty.bits());
+        let has_zero = adds_if_true || function.as_int(yes) == Some(0);
+        // A choice of one or zero can be added from the carry, and a constant would need a register.
+        let addend = if adds_if_true { yes } else { no };
+        let is_better = function.as_int(addend) != Some(1) && !function[other].op.is_constant();
+        let is_here =
+            self.handles.of(terms[position]).iter().all(|&it| self.out.dag[it].block == self.out.block);
+        if !(self.machine.optimize && is_word && has_zero && is_better && is_here) {
+            return None;
+        }
+        let (other, addend) = (self.scalar(other, 0), self.scalar(addend, 0));
+        let sum = self.promising_binary(BinaryOp::Add, no_wrap, &other, &addend);
+        let (yes, no) = if adds_if_true { (&sum, &other) } else { (&other, &sum) };
+        Some(self.select_on(condition, yes, no, self.split_depth()))
     }
 
     /// Branches on a node, to blocks without parameters.

@@ -14,7 +14,7 @@ impl Legalizer<'_> {
             UnaryOp::CountOnes => self.count_ones(value),
             UnaryOp::LeadingZeros => self.leading_zeros(value),
             UnaryOp::TrailingZeros => self.trailing_zeros(value),
-            UnaryOp::SwapBytes => self.reverse(value, 8),
+            UnaryOp::SwapBytes => self.swap_bytes(value),
             UnaryOp::ReverseBits => self.reverse(value, 1),
             _ => unreachable!("{op:?} on an integer"),
         }

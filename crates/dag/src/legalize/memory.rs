@@ -4,11 +4,15 @@ use rtl::{Access, Align, BinaryOp, Conversion, Extension, IntCondition, Type};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Legalizer, Parts, Scalar, shape};
-use crate::{Memory, Node, Op};
+use crate::{Goal, Memory, Node, Op};
 
 /// The most accesses that stand in for a call to `memcpy` or `memset`.
 const INLINE_COPIES: usize = 8;
 const INLINE_FILLS: usize = 12;
+/// What a call of either takes: the words that pass its arguments and keep values from it, and the instructions that
+/// it issues beyond those accesses.
+const CALL_WORDS: usize = 6;
+const CALL_COST: f32 = 30.0;
 /// Even a copy that may call no routine is a loop beyond this many.
 const UNROLLED: usize = 64;
 
@@ -71,13 +75,21 @@ impl Legalizer<'_> {
                 self.out.load(Memory { extension, ..Memory::new(access, bytes) }, word, address),
             );
         }
-        let mut pieces = SmallVec::<[Scalar; 4]>::new();
-        for (offset, size) in self.chunks(bytes.into(), align) {
-            let address = self.offset_address(address, offset);
-            pieces.push(self.load_piece(address, size, access.at_offset(offset)));
+        if self.straddles(address, bytes, access) {
+            return Scalar { bits, ..self.load_straddling(address, bytes, access, false) };
         }
+        let mut pieces = self.load_pieces(address, bytes, access);
         pieces.reverse();
         Scalar { bits, ..self.join(&pieces) }
+    }
+
+    /// In the order of their addresses.
+    pub(super) fn load_pieces(&mut self, start: Node, bytes: u32, access: Access) -> SmallVec<[Scalar; 4]> {
+        let pieces = self.chunks(bytes.into(), self.alignment(start, access.align)).map(|(offset, size)| {
+            let address = self.offset_address(start, offset);
+            self.load_piece(address, size, access.at_offset(offset))
+        });
+        pieces.collect()
     }
 
     pub(super) fn store(&mut self, address: Node, ty: Type, parts: &[Node], access: Access) {
@@ -150,7 +162,7 @@ impl Legalizer<'_> {
         Scalar::one(bytes * 8, self.out.load(Memory::new(access, bytes), self.machine.word, address))
     }
 
-    fn store_piece(&mut self, address: Node, piece: &Scalar, access: Access) {
+    pub(super) fn store_piece(&mut self, address: Node, piece: &Scalar, access: Access) {
         match self.as_pair(piece) {
             Some(words) => self.store_pair(address, words, access),
             None => self.store_chunk(address, piece.low(), piece.bits / 8, access),
@@ -162,7 +174,7 @@ impl Legalizer<'_> {
     }
 
     /// The widest aligned accesses that cover so many bytes, in order.
-    fn chunks(&self, bytes: u64, align: Align) -> impl Iterator<Item = Chunk> + Clone + use<> {
+    pub(super) fn chunks(&self, bytes: u64, align: Align) -> impl Iterator<Item = Chunk> + Clone + use<> {
         let widest = align.bytes().min(self.widest_access());
         let chunk =
             move |offset: u64| (offset < bytes).then(|| (offset, 1 << widest.min(bytes - offset).ilog2()));
@@ -173,6 +185,13 @@ impl Legalizer<'_> {
     fn few_chunks(&self, bytes: Node, align: Align, limit: usize) -> Option<SmallVec<[Chunk; 8]>> {
         let chunks = self.chunks(self.out.dag.constant(bytes)? as u64, align);
         chunks.clone().nth(limit).is_none().then(|| chunks.collect())
+    }
+
+    /// Lowers a limit on chunks, which take so many instructions each, in a function that is optimised for size.
+    fn most_inline(&self, limit: usize, words: usize) -> usize {
+        let is_too_long = |count: usize| self.prefers_size((count * words - CALL_WORDS) as f32, CALL_COST);
+        let mut counts = (CALL_WORDS / words..limit).filter(|_| self.machine.goal != Goal::Speed);
+        counts.find(|&count| is_too_long(count + 1)).unwrap_or(limit)
     }
 
     pub(super) fn copy_memory(
@@ -191,7 +210,8 @@ impl Legalizer<'_> {
             return self.store_integer(to, &value, access[0]);
         }
         let align = self.alignment(to, access[0].align).min(self.alignment(from, access[1].align));
-        let Some(chunks) = self.few_chunks(bytes, align, if inline { UNROLLED } else { INLINE_COPIES })
+        let Some(chunks) =
+            self.few_chunks(bytes, align, if inline { UNROLLED } else { self.most_inline(INLINE_COPIES, 2) })
         else {
             if inline {
                 let is_backwards = may_overlap.then(|| self.out.compare(IntCondition::GtU, to, from));
@@ -220,7 +240,7 @@ impl Legalizer<'_> {
 
     pub(super) fn fill_memory(&mut self, [to, byte, bytes]: [Node; 3], access: Access, inline: bool) {
         let byte = self.out.extend_in(Extension::Zero, 8, byte);
-        let limit = if inline { UNROLLED } else { INLINE_FILLS };
+        let limit = if inline { UNROLLED } else { self.most_inline(INLINE_FILLS, 1) };
         // A pair of registers would cost more than it saves, so only a volatile fill takes one.
         let word_bytes = self.machine.word.bytes();
         let widest = if access.volatile { self.widest_access() } else { word_bytes.into() };

@@ -21,7 +21,11 @@ impl Legalizer<'_> {
         let shifts = terms.iter().filter(|term| term.shift > 0).count();
         let additions = terms.len() - usize::from(terms.first().is_some_and(|term| !term.negative));
         let constant_cost = if self.machine.immediates.contains(&factor) { 0 } else { 2 };
-        if shifts + additions >= self.machine.multiply_cost as usize + constant_cost {
+        let (expanded, issued) = (shifts + additions, self.machine.multiply_cost as usize + constant_cost);
+        // A multiplication may need a register that a cell is pinned to.
+        let may_shorten = self.machine.word_routines.is_none() && self.machine.homes.pins.is_empty();
+        let saved = expanded.saturating_sub(1 + constant_cost);
+        if expanded >= issued || may_shorten && self.prefers_size(saved as f32, (issued - expanded) as f32) {
             return self.multiply_in_full(left, right);
         }
         terms.iter().fold(self.out.constant(0), |sum, term| {

@@ -4,7 +4,10 @@ use rtl::{BinaryOp, Extension};
 
 use super::integer::right_shift;
 use super::{Legalizer, Scalar};
-use crate::Node;
+use crate::{Goal, Node};
+
+/// How many simple instructions a division is worth.
+const DIVISION_COST: f32 = 30.0;
 
 impl Legalizer<'_> {
     /// Both fill their words. `None` where dividing is cheaper.
@@ -20,12 +23,27 @@ impl Legalizer<'_> {
         let quotient = match extension {
             Extension::Zero if divisor < 0 => return None,
             _ if exact || magnitude == 1 => self.exact_quotient(extension, dividend, magnitude),
+            _ if self.prefers_dividing(extension, dividend, magnitude) => return None,
             Extension::Sign if !self.is_non_negative(dividend.high()) => {
                 self.signed_quotient(dividend, magnitude)?
             }
             _ => self.unsigned_quotient(dividend, magnitude)?,
         };
         Some(if divisor < 0 { self.negate(&quotient) } else { quotient })
+    }
+
+    /// Only a 64-bit machine divides in one word of code.
+    fn prefers_dividing(&self, extension: Extension, dividend: &Scalar, divisor: u64) -> bool {
+        let is_signed = extension == Extension::Sign && !self.is_non_negative(dividend.high());
+        let expanded: f32 = match (divisor.is_power_of_two(), is_signed) {
+            (true, false) => 1.0,
+            (true, true) | (false, false) => 4.0,
+            (false, true) => 6.0,
+        };
+        let words = if self.machine.immediates.contains(&(divisor as i64)) { 1.0 } else { 3.0 };
+        self.word_bits == 64
+            && dividend.parts.len() == 1
+            && self.prefers_size(expanded - words, DIVISION_COST - expanded)
     }
 
     /// Multiplies by the inverse of the divisor's odd part, found by Newton's method.
@@ -105,8 +123,7 @@ impl Legalizer<'_> {
     }
 
     fn affords_high_product(&self, dividend: &Scalar) -> bool {
-        self.machine.has_high_multiply
-            && (dividend.parts.len() == 1 || !self.function.attributes.optimize_for_size)
+        self.machine.has_high_multiply && (dividend.parts.len() == 1 || self.machine.goal == Goal::Speed)
     }
 
     fn times(&mut self, value: Node, factor: u64) -> Node {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Budget, REACH, before_loop, enclosing_loops, pays_to_hoist};
 use crate::uses::Use;
-use crate::{Dag, Machine, Node, NodeData, Op, Reference};
+use crate::{Dag, Goal, Machine, Node, NodeData, Op, Reference};
 
 /// Adds the copies to the graph's nodes.
 pub(super) fn place(
@@ -127,12 +127,16 @@ fn meeting_place(
     if first == second || !machine.optimize {
         return (first == second).then_some(first);
     }
-    // What a copy's bytes are worth, in executions.
-    let size = match dag[node].op {
-        Op::GlobalBase => 0.1,
-        Op::Constant(_) | Op::Frame(_) | Op::FloatConstant(_) => {
+    // What a copy's bytes are worth, in executions. The shared copy holds a register for longer, so this is far less
+    // than a word's cost. At one or more, what only rare paths need would be made on entry.
+    let is_long = |value| !machine.immediates.contains(&value) && !flow.dominators.dominates(first, second);
+    let size = match (dag[node].op, machine.goal) {
+        (Op::Constant(value), Goal::Size | Goal::LeastSize) if is_long(value) => 0.3,
+        (Op::Constant(_) | Op::Frame(_) | Op::FloatConstant(_), _) => {
             return flow.dominators.dominates(first, second).then_some(first);
         }
+        (_, Goal::LeastSize) => 4.0,
+        (Op::GlobalBase, _) | (_, Goal::Size) => 0.8,
         _ => 0.01,
     };
     let upwards = std::iter::successors(Some(first), |&block| Some(flow.dominators.parent(block)));

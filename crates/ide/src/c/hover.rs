@@ -287,7 +287,7 @@ double total(Box *box, long count, double scale) {
                   ldd [%fp+2031], %f34
                   faddd %f32, %f34, %f32
                 on `total`
-                27 instructions, windowed, 192 frame bytes, 4 spills, integer pressure 4/25, float pressure 6/64
+                25 instructions, windowed, 192 frame bytes, 4 spills, integer pressure 4/25, float pressure 6/64
                   save %sp, -192, %sp
                 nothing at `double acc`
             "#]],

@@ -29,7 +29,7 @@ const OF_CODE: [(&str, &str); 19] = [
 ];
 
 /// Those that describe an item.
-const OF_ITEMS: [(&str, &str); 23] = [
+const OF_ITEMS: [(&str, &str); 24] = [
     ("align", "(16)"),
     ("align_stack", "(64)"),
     ("associated", "(symbol)"),
@@ -45,6 +45,7 @@ const OF_ITEMS: [(&str, &str); 23] = [
     ("naked", ""),
     ("no_jump_tables", ""),
     ("optimize_for_size", ""),
+    ("minimize_size", ""),
     ("pic", ""),
     ("pie", ""),
     ("priority", "(101)"),

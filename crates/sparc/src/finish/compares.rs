@@ -48,7 +48,7 @@ fn is_compare(inst: &Inst) -> bool {
 
 /// An instruction whose effects are all in its description.
 fn plain(step: &Step) -> Option<&Inst> {
-    step.inst().filter(|inst| !step.is_barrier || inst.op.kind() != Kind::Barrier)
+    step.inst().filter(|inst| !step.is_barrier || inst.kind() != Kind::Barrier)
 }
 
 /// Some steps, up to the first that is not plain, or that uses or sets the condition codes.

@@ -6,6 +6,7 @@
 
 use base::{Block, IndexVec, List, Probability, index_vec};
 
+use super::errata::Threats;
 use super::liveness::Liveness;
 use super::movable::{Movable, is_save};
 use crate::isa::RegSet;
@@ -126,10 +127,12 @@ impl Hoister<'_> {
     fn fill_branch(&mut self, block: Block) {
         let data = &self.routine.blocks[block];
         let Exit::Branch { taken, otherwise, .. } = data.exit else { return };
-        if data.slot != DelaySlot::Empty || data.keep_order || taken == otherwise {
+        if data.keep_order || taken == otherwise {
             return;
         }
-        match self.best_fill(block) {
+        let fill =
+            if data.slot == DelaySlot::Empty { self.best_fill(block, 0.0) } else { self.better_fill(block) };
+        match fill {
             Some(Fill::FromTarget { index, annuls }) => {
                 let block = self.take_from_target(block, index, annuls);
                 self.note_speculation(block, false);
@@ -160,8 +163,28 @@ impl Hoister<'_> {
         }
     }
 
-    /// The one that saves most, if any saves something.
-    fn best_fill(&mut self, block: Block) -> Option<Fill> {
+    /// Puts a step that was sunk into the slot back, if a successor's saves more: it can save a jump or a twin too.
+    fn better_fill(&mut self, block: Block) -> Option<Fill> {
+        let BlockData { exit, slot, steps, frequency, .. } = self.routine.blocks[block];
+        let (Exit::Branch { taken, otherwise, .. }, DelaySlot::Always(sunk)) = (exit, slot) else {
+            return None;
+        };
+        let may_save_two = self.would_vanish(taken)
+            || self.would_vanish(otherwise)
+            || self.entries[taken] == 1 && self.entries[otherwise] == 1;
+        // A loop of one block has taken its own first step already.
+        if !may_save_two || taken == block || Threats::exist(self.routine.features) {
+            return None;
+        }
+        let fill = self.best_fill(block, (frequency + self.routine.word_cost()) * (1.0 + TIE_BREAK))?;
+        let step = self.routine.steps.items()[sunk.index()];
+        let data = &mut self.routine.blocks[block];
+        (data.steps, data.slot) = (self.routine.steps.appended(steps, [step]), DelaySlot::Empty);
+        Some(fill)
+    }
+
+    /// The one that saves most, if any saves more than `least`.
+    fn best_fill(&mut self, block: Block, least: f32) -> Option<Fill> {
         let Exit::Branch { test, taken, otherwise, chance } = self.routine.blocks[block].exit else {
             return None;
         };
@@ -172,7 +195,7 @@ impl Hoister<'_> {
         let taken_frequency = routine.blocks[block].frequency * chance.get();
         let fall_frequency = routine.blocks[block].frequency - taken_frequency;
 
-        let mut best = (None, 0.0);
+        let mut best = (None, least);
         let mut offer = |fill, gain: f32| {
             if gain > best.1 {
                 best = (Some(fill), gain);

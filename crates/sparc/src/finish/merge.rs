@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use base::{Block, IndexVec};
+use base::{Block, IndexVec, index_vec};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
 
@@ -11,32 +11,44 @@ use super::simplify::simplify;
 use crate::isa::Kind;
 use crate::routine::{Action, BlockData, CallId, Effects, Exit, Routine, Step};
 
+/// Each round merges one more level of branches, and visits every block.
+const MOST_ROUNDS: usize = 16;
+
 type Group = SmallVec<[Block; 6]>;
 
 /// Leaves the routine simplified, and returns [`Routine::count_entries`].
 pub fn merge_tails(routine: &mut Routine, entries: &IndexVec<Block, u32>) -> IndexVec<Block, u32> {
     number_calls_by_value(routine);
-    let first_tail = routine.blocks.next_idx();
-    merge_among(routine, entries, |_| true);
-    let entries = simplify(routine);
-    if routine.blocks.next_idx() == first_tail {
-        return entries;
-    }
+    let mut joins = merge_among(routine, entries, |_| true);
+    let mut entries = simplify(routine);
     // Blocks that were merged whole can leave their predecessors with the same exit.
-    merge_among(routine, &entries, |data| match data.exit {
-        Exit::Jump(next) => next >= first_tail,
-        Exit::Branch { taken: first, otherwise: second, .. }
-        | Exit::Invoke { normal: first, unwind: second, .. } => first.max(second) >= first_tail,
-        _ => false,
-    });
-    simplify(routine)
+    for _ in 1..MOST_ROUNDS {
+        if joins.is_empty() {
+            break;
+        }
+        let mut is_join: IndexVec<Block, bool> = index_vec![false; routine.blocks.len()];
+        joins.iter().for_each(|&block| is_join[block] = true);
+        let leads_there = |data: &BlockData| match data.exit {
+            Exit::Jump(next) => is_join[next],
+            Exit::Branch { taken: first, otherwise: second, .. }
+            | Exit::Invoke { normal: first, unwind: second, .. } => is_join[first] || is_join[second],
+            _ => false,
+        };
+        joins = merge_among(routine, &entries, leads_there);
+        if !joins.is_empty() {
+            entries = simplify(routine);
+        }
+    }
+    entries
 }
 
+/// Returns the blocks that others were merged into.
 fn merge_among(
     routine: &mut Routine,
     entries: &IndexVec<Block, u32>,
     is_candidate: impl Fn(&BlockData) -> bool,
-) {
+) -> Vec<Block> {
+    let (first_tail, mut joins) = (routine.blocks.len(), Vec::new());
     let may_share_exit = |data: &BlockData| match data.exit {
         Exit::Jump(next) => entries[next] > 1,
         Exit::Branch { taken, otherwise, .. } => entries[taken] > 1 && entries[otherwise] > 1,
@@ -52,7 +64,7 @@ fn merge_among(
     while let Some(mut group) = groups.pop() {
         let first = &routine.blocks[group[0]];
         group.retain(|&mut block| same_exit(&routine.blocks[block], first));
-        share_exit(routine, &group);
+        joins.extend(share_exit(routine, &group));
         let hottest = group.iter().map(|&block| routine.blocks[block].frequency).fold(0.0, f32::max);
         if group.iter().filter(|&&block| !routine.blocks[block].steps.is_empty()).count() < 2 {
             continue;
@@ -66,6 +78,8 @@ fn merge_among(
             }
         }
     }
+    joins.extend((first_tail..routine.blocks.len()).map(Block::new));
+    joins
 }
 
 /// Makes equal calls have equal ids.
@@ -164,9 +178,9 @@ fn same_exit(a: &BlockData, b: &BlockData) -> bool {
     without_chance(a.exit) == without_chance(b.exit) && a.window_at_exit() == b.window_at_exit()
 }
 
-/// Keeps one of the blocks that are nothing but the exit.
-fn share_exit(routine: &mut Routine, group: &[Block]) {
-    let mut kept = None;
+/// Keeps one of the blocks that are nothing but the exit, and returns it if it stands for others.
+fn share_exit(routine: &mut Routine, group: &[Block]) -> Option<Block> {
+    let (mut kept, mut join) = (None, None);
     for &block in group {
         let data = &routine.blocks[block];
         if data.steps.is_empty() && !matches!(data.exit, Exit::Jump(_)) {
@@ -177,9 +191,11 @@ fn share_exit(routine: &mut Routine, group: &[Block]) {
                 }
                 routine.blocks[block].exit = Exit::Jump(kept);
                 routine.blocks[kept].frequency += frequency;
+                join = Some(kept);
             }
         }
     }
+    join
 }
 
 /// Moves the blocks' common tail to a new block, and leaves in `blocks` those that now jump to it.
@@ -251,7 +267,7 @@ fn common_ending(routine: &Routine, blocks: &[Block], depth: usize) -> Option<Sm
     could_be_last(rest(blocks[0])).find_map(|index| {
         let action = rest(blocks[0])[index].action;
         let can_share = match action {
-            Action::Inst(inst) => inst.op.kind() != Kind::Barrier,
+            Action::Inst(inst) => inst.kind() != Kind::Barrier,
             Action::Call(call) => !routine.calls[call].returns_twice,
             _ => true,
         };

@@ -166,8 +166,7 @@ fn as_restore(routine: &Routine, inst: &Inst) -> Option<Inst> {
 
 /// The slot of V9's `return` runs in the caller's window, when the frame is gone.
 fn can_follow_return(routine: &Routine, inst: &Inst) -> bool {
-    let reads_memory =
-        inst.op.kind() == Kind::Load || inst.op.kind() == Kind::Store && inst.result().is_some();
+    let reads_memory = inst.kind() == Kind::Load || inst.kind() == Kind::Store && inst.result().is_some();
     routine.is_v9()
         && ((inst.reads() | inst.writes()) - NEEDS_NO_WINDOW).is_empty()
         && (!reads_memory || routine.flags.frame_is_private)

@@ -4,11 +4,14 @@ use smallvec::{SmallVec, smallvec};
 
 use super::inst::field;
 use super::{
-    Bits, Class, Codes, Features, Inst, IntCond, Op, Operand, Part, Reg, Register, Simm13, Symbolic, Test,
+    Bits, Class, Codes, Features, Inst, IntCond, Kind, Op, Operand, Part, Reg, Register, Simm13, Symbolic,
+    Test,
 };
 
 /// The address space of ordinary memory on V9.
 pub(super) const ASI_PRIMARY: u8 = 0x80;
+/// The same memory, with the lowest byte first.
+const ASI_PRIMARY_LITTLE: u8 = 0x88;
 
 impl<R: Register> Inst<R> {
     pub fn nop() -> Inst<R> {
@@ -83,6 +86,22 @@ impl<R: Register> Inst<R> {
 
     pub fn prefetch(base: R, offset: impl Into<Operand<R>>, function: u8) -> Inst<R> {
         Inst::load(Op::Prefetch, base, offset, Reg::G0.into()).with_number(function.into())
+    }
+
+    /// A load or store from an alternate space, of ordinary memory with the lowest byte first.
+    pub fn little_endian(op: Op, base: R, index: R, data: R) -> Inst<R> {
+        Inst::load(op, base, index, data).with(Bits::ASI, ASI_PRIMARY_LITTLE.into())
+    }
+
+    /// That of its operator, but that [`Inst::little_endian`] makes plain loads and stores.
+    #[inline]
+    pub fn kind(&self) -> Kind {
+        let is_little_endian = || self.get(Bits::I) == 0 && self.get(Bits::ASI) == ASI_PRIMARY_LITTLE.into();
+        match (self.op.kind(), self.op) {
+            (Kind::Barrier, Op::Lduha | Op::Lda | Op::Ldxa) if is_little_endian() => Kind::Load,
+            (Kind::Barrier, Op::Stha | Op::Sta | Op::Stxa) if is_little_endian() => Kind::Store,
+            (kind, _) => kind,
+        }
     }
 
     /// `casa` or `casxa` on ordinary memory. `rd` brings the new value and takes the old.

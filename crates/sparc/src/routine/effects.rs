@@ -99,7 +99,7 @@ impl Routine {
         // Memory below `%sp` is anyone's.
         let mut is_barrier = writes.contains(Reg::SP);
         let is_private = || self.flags.frame_is_private && matches!(inst.rs1, Reg::FP | Reg::SP);
-        match inst.op.kind() {
+        match inst.kind() {
             Kind::Pure => {}
             // A program that watches float exceptions says so with volatile accesses, calls or fences.
             Kind::MayTrap if inst.rs2.is_float() => reads |= ORDER,

@@ -17,6 +17,13 @@ impl Selector<'_> {
         if let Some(sequence) = in_one_register(value, result) {
             return self.out.constant(result, sequence);
         }
+        if value >> 32 == i64::from(value as i32) {
+            let half = self.out.fresh(Class::Int).into();
+            self.constant(value & 0xffff_ffff, half);
+            let high = self.compute(Op::Sllx, half, Simm13::of(32));
+            self.out.mark_invariant(high);
+            return self.emit_invariant(Inst::binary(Op::Or, high, half, result));
+        }
         let [high, low] = [value & !0xffff_ffff, value & 0xffff_ffff].map(|half| {
             let part = self.out.fresh(Class::Int).into();
             self.constant(half, part);

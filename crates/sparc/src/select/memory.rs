@@ -50,6 +50,9 @@ impl Address {
 
 impl Selector<'_> {
     pub(super) fn load(&mut self, node: Node, memory: Memory, result: Var) {
+        if memory.is_swapped {
+            return self.swapped_access(node, memory, [Op::Lduha, Op::Lda, Op::Ldxa], result);
+        }
         let is_signed = memory.extension == Extension::Sign;
         let op = match (self.dag[node].ty, memory.bytes) {
             (Type::F32, _) => Op::Ldf,
@@ -92,6 +95,10 @@ impl Selector<'_> {
 
     pub(super) fn store(&mut self, node: Node, memory: Memory) {
         let value = self.operand(node, 1);
+        if memory.is_swapped {
+            let value = self.register(value);
+            return self.swapped_access(node, memory, [Op::Stha, Op::Sta, Op::Stxa], value);
+        }
         let op = match (self.dag[value].ty, memory.bytes) {
             (Type::F32, _) => Op::Stf,
             (Type::F64, _) => Op::Stdf,
@@ -102,6 +109,20 @@ impl Selector<'_> {
         };
         let (address, value) = (self.address(self.operand(node, 0)), self.register(value));
         self.out.emit(address.access_as(memory, op, value));
+    }
+
+    /// The number of the address space takes the place of an offset. `ops` are for 2, 4 and 8 bytes.
+    fn swapped_access(&mut self, node: Node, memory: Memory, ops: [Op; 3], data: Var) {
+        let address = self.operand(node, 0);
+        let is_indexed = self
+            .dag
+            .as_binary(address, BinaryOp::Add)
+            .is_some_and(|(_, index)| self.dag.constant(index).is_none() && self.uses.is_private(address));
+        let [base, index] = match is_indexed {
+            true => [0, 1].map(|position| self.register(self.operand(address, position))),
+            false => [self.register(address), Var::ZERO],
+        };
+        self.out.emit(Inst::little_endian(ops[usize::from(memory.bytes / 4)], base, index, data));
     }
 
     /// A sum that is needed as a value anyway is not taken apart, which would keep its terms alive too.

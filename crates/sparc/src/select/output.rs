@@ -325,7 +325,7 @@ impl Output {
 /// A store reads `rd`, unless it is a swap, which modifies it.
 #[inline]
 fn sources_and_result(inst: &Inst<Var>, modifies: bool) -> ([Var; 3], Var) {
-    if !modifies && inst.op.kind() == Kind::Store {
+    if !modifies && inst.kind() == Kind::Store {
         ([inst.rd, inst.rs1, inst.rs2], Var::ZERO)
     } else {
         ([inst.rs1, inst.rs2, inst.rs3], inst.rd)

@@ -32,7 +32,10 @@ impl Draft {
     }
 
     pub fn finish(self) -> Finished {
-        let (function, bindings) = self.builder.finish().unwrap();
+        let (mut function, bindings) = self.builder.finish().unwrap();
+        let chance = function.values.len() % 6;
+        (function.attributes.optimize_for_size, function.attributes.minimize_size) =
+            (chance < 2, chance == 0);
         Finished { function, bindings }
     }
 

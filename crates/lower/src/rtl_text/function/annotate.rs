@@ -25,6 +25,7 @@ impl Lowering<'_> {
                 "keeps_frame_pointer" => attributes.keeps_frame_pointer = written.bare(true)?,
                 "naked" => attributes.naked = written.bare(true)?,
                 "unwind_table" => attributes.needs_unwind_table = written.bare(true)?,
+                "minimize_size" => attributes.minimize_size = written.bare(true)?,
                 "optimize_for_size" => attributes.optimize_for_size = written.bare(true)?,
                 "no_jump_tables" => attributes.no_jump_tables = written.bare(true)?,
                 "probe_stack" => attributes.probes_stack = written.bare(true)?,

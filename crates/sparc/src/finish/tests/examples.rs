@@ -321,15 +321,14 @@ fn tails_are_shared_whatever_their_order() {
     check(
         write,
         expect![[r#"
-            00: brnz,pt %o0, .+28
-            04: ldx [%o1], %g1
-            08: mov 1, %o0
-            12: add %o1, 1, %o1
-            16: xor %o1, %g1, %o1
-            20: retl
-            24: sub %o0, %o1, %o0
-            28: ba .-16
-            32: mov 2, %o0
+            00: ldx [%o1], %g1
+            04: brnz,pt %o0, .+12
+            08: mov 2, %o0
+            12: mov 1, %o0
+            16: add %o1, 1, %o1
+            20: xor %o1, %g1, %o1
+            24: retl
+            28: sub %o0, %o1, %o0
         "#]],
     );
 }
