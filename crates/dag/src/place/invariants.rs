@@ -136,7 +136,10 @@ fn meeting_place(
             return flow.dominators.dominates(first, second).then_some(first);
         }
         (_, Goal::LeastSize) => 4.0,
-        (Op::GlobalBase, _) | (_, Goal::Size) => 0.8,
+        (_, Goal::Size) => 0.8,
+        // A 32-bit machine finds it by a call, and so opens its window wherever that is.
+        (Op::GlobalBase, _) if machine.word.bits() == 32 => 0.2,
+        (Op::GlobalBase, _) => 0.8,
         _ => 0.01,
     };
     let upwards = std::iter::successors(Some(first), |&block| Some(flow.dominators.parent(block)));
