@@ -16,6 +16,7 @@ mod builder;
 mod combine;
 mod dispatch;
 mod generic;
+mod goal;
 mod graph;
 mod handles;
 mod history;
@@ -30,6 +31,7 @@ mod print;
 mod uses;
 
 pub use generic::generic;
+pub use goal::Goal;
 pub use graph::{AsmOperandNodes, BlockData, Dag, Edge, Site};
 pub use handles::{CellValue, Handles};
 pub use history::{History, Moment};
