@@ -129,6 +129,8 @@ impl Aliases {
                 self.roots[value] = Some(match function[value].op {
                     Op::Offset { .. } if !function[value].ty.is_vector() => root(0),
                     Op::Select if root(1) == root(2) => root(1),
+                    // An earlier round may have guessed better.
+                    Op::Select => Root::Unknown,
                     Op::Result(0) if is_fresh(function, value, block) => Root::Fresh(value),
                     _ => continue,
                 });
@@ -166,6 +168,14 @@ impl Aliases {
                 }
                 _ => return Root::Unknown,
             }
+        }
+    }
+
+    /// For a new instruction that takes an old one's place. An object stays private only if its addresses keep their root.
+    pub fn inherit(&mut self, function: &Function, old: Value, new: Value) {
+        if new >= self.values.next_idx() && self.root(function, new) == Root::Unknown {
+            self.roots.resize(self.roots.len().max(new.index() + 1), None);
+            self.roots[new] = Some(self.root(function, old));
         }
     }
 

@@ -37,6 +37,7 @@ use crate::analysis::known::Known;
 use crate::context::Context;
 use crate::edit;
 use crate::fold::{self, is_small_int};
+use crate::passes::library;
 use crate::symbols::Symbols;
 
 /// How deep the rules may call on each other.
@@ -71,6 +72,8 @@ pub(crate) struct Combiner<'c, 'a> {
 
 pub(crate) fn run(context: &mut Context) -> bool {
     let (may_move, traits) = (!context.is_for_debugging(), context.traits);
+    // `floorf` may be written with `floor`.
+    let may_call_library = !traits.no_builtins && library::find(&context.name).is_none();
     let Context { draft, symbols, .. } = context;
     let flow = draft.flow().clone();
     let mut combiner = Combiner {
@@ -86,7 +89,7 @@ pub(crate) fn run(context: &mut Context) -> bool {
         block: Block::ENTRY,
         rest: List::EMPTY,
         depth: 0,
-        may_call_library: !traits.no_builtins,
+        may_call_library,
         may_move,
         has_changed: false,
     };
@@ -170,6 +173,7 @@ impl Combiner<'_, '_> {
             }
         }
         self.add_uses(new, self.uses.get(old).copied().unwrap_or(1));
+        self.loads.aliases.inherit(self.draft, old, new);
         self.draft.replace(old, new);
         self.has_changed = true;
     }

@@ -86,7 +86,7 @@ impl Test {
             (first, _) if first == floor => (LtS, subject, rest.first()),
             (_, last) if last == ceiling => (GtS, subject, rest.last()),
             (first, _) if range.span <= rest.span => {
-                (LtU, by(BinaryOp::Add, subject, first.wrapping_neg()), range.span as i64 + 1)
+                (LtU, by(BinaryOp::Add, subject, first.wrapping_neg()), (range.span + 1) as i64)
             }
             _ => (GtU, by(BinaryOp::Add, subject, rest.first().wrapping_neg()), rest.span as i64),
         }

@@ -344,10 +344,9 @@ impl Combiner<'_, '_> {
             .map(|input| input.1)
             .filter(|&it| matches!(it, Source::Value(value) if value != load.value));
         let only = leaves.next().filter(|&first| leaves.all(|leaf| leaf == first));
-        let is_inserted =
-            |value| self.loads.inserted.last().is_some_and(|(_, values)| values.contains(&value));
         match only {
-            Some(Source::Value(value)) if !is_inserted(value) => Some(value),
+            // One that was just put on an edge is then on the only way into a loop.
+            Some(Source::Value(value)) => Some(value),
             _ => Some(self.materialize(&mut search, Source::Join(0))),
         }
     }
@@ -407,7 +406,7 @@ impl Combiner<'_, '_> {
         let loaded = self.draft.unlisted(op, ty, &[address]);
         values.push(loaded);
         self.add_uses(base, 1);
-        // Nothing but the edge's argument may use it.
+        // It has no block yet, so no search may go above it.
         self.set_home(loaded, entrance.edge(self).target);
         self.loads.inserted.push((entrance, values));
         loaded

@@ -69,7 +69,10 @@ fn last_value(draft: &Draft, facts: &Facts, test: ExitTest) -> Option<(Value, i6
     {
         return None;
     } else if let Some(passes) = test.passes(draft).filter(|_| draft.as_int(bound).is_some()) {
-        return Some((counter.start, counter.step.wrapping_mul(passes as i64 + i64::from(is_stepped))));
+        return Some((
+            counter.start,
+            counter.step.wrapping_mul(passes.wrapping_add(is_stepped.into()) as i64),
+        ));
     }
     let step = if matches!(stays, LtS | LtU | LeS | LeU) { 1 } else { -1 };
     let is_strict = matches!(stays, LtS | LtU | GtS | GtU);
