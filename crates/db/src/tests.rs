@@ -1,7 +1,10 @@
 //! What an edit recomputes, counted where the passes run, and that the result always equals a cold build's.
 
+mod differential;
 mod front_end;
 mod optimized;
+mod passes;
+mod reoptimized;
 mod runs;
 mod text;
 
@@ -13,6 +16,7 @@ use salsa::plumbing::AsId;
 use salsa::{Database as _, DatabaseKeyIndex, EventKind, Storage};
 use syntax::llvm::ItemKind;
 
+use crate::stage::Work;
 use crate::{Database, Diagnostic, Options, RelocationModel, Retention, Stage, queries};
 
 const FILE: &str = r#"target triple = "sparc64-unknown-linux-gnu"
@@ -62,6 +66,24 @@ fn cold(text: &str, options: Options, retention: Retention) -> Result<Vec<u8>, V
     db.object()
 }
 
+fn name(work: Work) -> &'static str {
+    match work {
+        Work::Stage(stage) => stage.name(),
+        Work::Optimize => "optimize",
+        Work::Finish => "finish",
+    }
+}
+
+fn names_in_order(runs: impl Iterator<Item = Work>) -> Vec<&'static str> {
+    let mut runs: Vec<Work> = runs.collect();
+    runs.sort_by_key(|&work| match work {
+        Work::Stage(stage) => (stage as u8, 0),
+        Work::Optimize => (Stage::Rtl as u8, 1),
+        Work::Finish => (Stage::Rtl as u8, 2),
+    });
+    runs.into_iter().map(name).collect()
+}
+
 struct Session {
     db: Database,
     options: Options,
@@ -104,9 +126,7 @@ impl Session {
         for entry in db.entries().iter().filter(|entry| entry.outline.kind == ItemKind::Function) {
             let keys = [entry.item.as_id(), queries::rtl(db, entry.item).as_ref().ok().unwrap().id.as_id()];
             let own = runs.iter().filter(|(_, subject)| keys.contains(subject));
-            let mut stages: Vec<_> = own.map(|&(stage, _)| stage).collect();
-            stages.sort_by_key(|&stage| stage as u8);
-            let stages: Vec<_> = stages.into_iter().map(Stage::name).collect();
+            let stages = names_in_order(own.map(|&(work, _)| work));
             if !stages.is_empty() {
                 let name = &db.text()[entry.outline.name];
                 lines.insert(name, format!("{name}: {}\n", stages.join(" ")));
@@ -152,7 +172,7 @@ fn a_report_runs_the_freed_stages_once_and_follows_its_function() {
     assert_eq!(reports(&session), "color color color color");
     let passes = |session: &Session| {
         let runs = std::mem::take(&mut *session.db.runs.lock().unwrap());
-        runs.iter().map(|(stage, _)| stage.name()).collect::<Vec<_>>().join(" ")
+        runs.iter().map(|&(work, _)| name(work)).collect::<Vec<_>>().join(" ")
     };
     passes(&session);
     let before = session.db.report("add").unwrap();

@@ -32,6 +32,8 @@ mod program;
 mod summary;
 mod survey;
 mod symbols;
+#[cfg(test)]
+mod tests;
 mod unit;
 
 use rtl::unit::{Bindings, Name};

@@ -1,5 +1,8 @@
 //! Random IR of the kind that a front end writes: every variable is in memory, and values die with their block.
 
+mod idioms;
+mod loops;
+
 use std::fmt::Write;
 
 use fastrand::Rng;
@@ -22,23 +25,40 @@ const TYPES: [(&str, u64); 9] = [
     ("<2 x i16>", 4),
 ];
 
+/// Of `@array` and `@other`, and of the `%array` that some functions have.
+pub const ARRAY_BYTES: u64 = 64;
+
+/// The initialiser of `@table`, which is constant, of `@fixed`, which nothing writes, and of `@hidden`.
+pub const CONTENTS: &[u8; 16] = b"0a~ZQ 7!mm+_9xB.";
+
 /// The last function is `@main`. Any may call any, itself included.
-pub fn program(random: &mut Rng) -> String {
+pub fn program(random: &mut Rng, is_for_size: bool) -> String {
     let count = random.usize(2..6);
     let passings: Vec<&str> = (0..count)
         .map(|number| if number + 1 < count && random.u8(..4) == 0 { "byval([16 x i8]) align 1" } else { "" })
         .collect();
-    let mut text = String::from("@global = external global [16 x i8]\ndeclare i32 @personality(...)\n");
+    let contents = format!("[16 x i8] c\"{}\"", CONTENTS.escape_ascii());
+    let mut text = format!(
+        "@global = external global [16 x i8]
+        @array = external global [{ARRAY_BYTES} x i8], align 8
+        @other = external global [{ARRAY_BYTES} x i8], align 8
+        @table = constant {contents}
+        @fixed = internal global {contents}
+        @hidden = internal global {contents}
+        declare i32 @personality(...)\n"
+    );
     for number in 0..count {
         let mut writer = Writer {
             random,
             text: &mut text,
             passings: &passings,
             objects: Vec::new(),
+            arrays: vec!["@array", "@other"],
+            counters: Vec::new(),
             values: 0,
             is_main: number + 1 == count,
         };
-        writer.function(number);
+        writer.function(number, is_for_size);
     }
     text
 }
@@ -49,6 +69,9 @@ struct Writer<'a> {
     passings: &'a [&'a str],
     /// Each with its size.
     objects: Vec<(String, u64)>,
+    arrays: Vec<&'static str>,
+    /// Those of the loops around this point.
+    counters: Vec<loops::Counter>,
     values: u32,
     is_main: bool,
 }
@@ -58,20 +81,25 @@ impl Writer<'_> {
         if number + 1 == self.passings.len() { "@main".into() } else { format!("@f{number}") }
     }
 
-    fn function(&mut self, number: usize) {
+    fn function(&mut self, number: usize, is_for_size: bool) {
         let is_small = !self.is_main && self.random.bool();
         let attribute =
-            self.pick(&["", "", "", "alwaysinline", "alwaysinline", "alwaysinline", "noinline optnone"]);
+            self.pick(&["", "", "", "", "alwaysinline", "alwaysinline", "noinline", "noinline optnone"]);
+        let attribute = if self.is_main { "" } else { attribute };
+        let size = if is_for_size && !attribute.ends_with("optnone") { "optsize" } else { "" };
+        let linkage =
+            if self.is_main { "" } else { self.pick(&["", "internal", "internal", "linkonce_odr"]) };
         let (name, passing) = (self.name(number), self.passings[number]);
         self.line(format!(
-            "define i64 {name}(ptr {passing} %shared, i32 %depth, i64 %x) {attribute} personality ptr @personality {{"
+            "define {linkage} i64 {name}(ptr {passing} %shared, i32 %depth, i64 %x) {attribute} {size} \
+             personality ptr @personality {{"
         ));
         self.variables(if is_small { 1 } else { 5 });
-        let blocks = if is_small { self.random.u32(1..3) } else { self.random.u32(1..8) };
+        let blocks = if is_small { self.random.u32(1..3) } else { self.random.u32(1..6) };
         self.line("br label %b0".into());
         for block in 0..blocks {
             self.line(format!("b{block}:"));
-            for _ in 0..self.random.u32(..if is_small { 2 } else { 6 }) {
+            for _ in 0..self.random.u32(..if is_small { 3 } else { 5 }) {
                 self.statement();
             }
             self.exit(block, blocks, !is_small);
@@ -86,6 +114,9 @@ impl Writer<'_> {
             let word = self.define(format!("zext i8 {byte} to i64"));
             result = self.define(format!("add i64 {result}, {word}"));
         }
+        if self.random.u8(..4) == 0 {
+            self.tail_recursion(number, &result);
+        }
         self.line(format!("ret i64 {result}\n}}"));
     }
 
@@ -93,7 +124,8 @@ impl Writer<'_> {
         self.line(
             "%fuel = alloca i32\n%pointer = alloca ptr\n%indirect = alloca ptr\n%way = alloca i8".into(),
         );
-        self.line("store i32 6, ptr %fuel\nstore ptr %pointer, ptr %indirect".into());
+        self.loop_variables();
+        self.line("store i32 4, ptr %fuel\nstore ptr %pointer, ptr %indirect".into());
         for _ in 0..self.random.u32(1..=most) {
             let bytes = self.pick(&[1, 4, 4, 8, 8, 12, 16, 16, 24]);
             let object = self.define(format!("alloca [{bytes} x i8], align 8"));
@@ -106,7 +138,12 @@ impl Writer<'_> {
     }
 
     fn statement(&mut self) {
-        match self.random.u8(..12) {
+        match self.random.u8(..if self.counters.len() < loops::DEEPEST { 22 } else { 16 }) {
+            12 => self.choose_pointer(),
+            13 => self.look_up(),
+            14 => self.test_in_turn(),
+            15 => self.store_constants(),
+            16.. => self.counted_loop(),
             0 | 1 => {
                 let bytes = self.pick(&[0, 1, 3, 4, 8, 12, 16]);
                 let (to, from) = (self.address(bytes), self.address(bytes));
@@ -121,8 +158,8 @@ impl Writer<'_> {
                 let address = self.direct_address(SHARED_BYTES);
                 self.line(format!("store ptr {address}, ptr %pointer"));
             }
-            4 => self.call(),
-            5 | 6 if self.is_main => self.call(),
+            4 if self.counters.is_empty() => self.call(),
+            5..9 if self.is_main && self.counters.len() < loops::DEEPEST => self.call(),
             _ => {
                 let (ty, bytes) = self.pick(&TYPES);
                 let (value, address) = (self.value(ty, 2), self.address(bytes));
@@ -139,8 +176,7 @@ impl Writer<'_> {
         let (address, depth) = (self.address(SHARED_BYTES), self.define("sub i32 %depth, 1".into()));
         let (name, passing, x) = (self.name(callee), self.passings[callee], self.value("i64", 0));
         let call = format!("i64 {name}(ptr {passing} {address}, i32 {depth}, i64 {x})");
-        // A function with a handler is never inlined.
-        let result = if self.is_main && self.random.u8(..3) == 0 {
+        let result = if self.random.u8(..3) == 0 {
             let result = self.define(format!("invoke {call} to label %back{label} unwind label %pad{label}"));
             self.line(format!("pad{label}:"));
             let caught = self.define("landingpad { ptr, i32 } cleanup".into());
@@ -262,6 +298,11 @@ impl Writer<'_> {
     }
 
     fn address(&mut self, bytes: u64) -> String {
+        if self.random.bool()
+            && let Some(address) = self.element(bytes)
+        {
+            return address;
+        }
         let pointer = match self.random.u8(..16) {
             0 => self.define("load ptr, ptr %indirect".into()),
             1 | 2 => "%pointer".into(),
@@ -278,7 +319,7 @@ impl Writer<'_> {
     }
 
     fn direct_address(&mut self, bytes: u64) -> String {
-        let outside = (self.pick(&["%shared", "%shared", "@global"]).to_owned(), SHARED_BYTES);
+        let outside = (self.pick(&["%shared", "%shared", "@global", "@hidden"]).to_owned(), SHARED_BYTES);
         let fitting = self.objects.iter().filter(|object| object.1 >= bytes).cloned();
         let fitting: Vec<_> = fitting.chain([outside]).collect();
         let (base, size) = self.random.choice(fitting).unwrap();
@@ -311,6 +352,12 @@ impl Writer<'_> {
         let (is_integer, is_float) = (INTEGERS.contains(&ty), matches!(ty, "float" | "double"));
         match self.random.u8(..if depth == 0 { 4 } else { 9 }) {
             0 if ty == "i64" && self.random.bool() => "%x".into(),
+            0 | 2 if is_integer && !self.counters.is_empty() && self.random.bool() => self.count(ty),
+            3 if self.random.u8(..6) == 0 => {
+                let (table, offset) = (self.pick(&["@table", "@fixed"]), self.offset(SHARED_BYTES, bytes));
+                let address = self.define(format!("getelementptr i8, ptr {table}, i64 {offset}"));
+                self.define(format!("load {ty}, ptr {address}, align 1"))
+            }
             0 | 1 if is_integer => {
                 let any = self.random.i64(..);
                 (self.pick(&[0, 0, 1, -1, 2, 7, any]) << (64 - 8 * bytes) >> (64 - 8 * bytes)).to_string()

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{FILE, cold, options};
+use super::{FILE, cold, name, options};
+use crate::stage::Work;
 use crate::{CacheError, Database, Key, Language, Optimization, Options, Retention, Stage, Store, queries};
 
 const DESCRIBED: &str = r#"%pair = type { i8, i32 }
@@ -60,14 +61,11 @@ fn no_pass_runs_twice() {
         (WARNED, optimized, 4),
         ("export fn f(x: i64) -> i64 {\n    y: i64 := x + 1\n    return y\n}\n", rtl, 0),
     ] {
-        let inlines = options.optimization.is_some();
         let mut db = built(text, options);
         assert_eq!(db.take_warnings().len(), warnings, "{text}");
-        let mut runs = db.runs.lock().unwrap().clone();
-        // A callee is parsed for its callers too.
-        runs.retain(|&(stage, _)| !(inlines && stage == Stage::Parse));
-        let distinct: FxHashSet<_> = runs.iter().map(|&(stage, subject)| (stage.name(), subject)).collect();
-        assert!(runs.iter().any(|&(stage, _)| stage == Stage::Code));
+        let runs = db.runs.lock().unwrap().clone();
+        let distinct: FxHashSet<_> = runs.iter().map(|&(work, subject)| (name(work), subject)).collect();
+        assert!(runs.iter().any(|&(work, _)| work == Work::Stage(Stage::Code)));
         assert_eq!(distinct.len(), runs.len(), "{runs:?} in\n{text}");
     }
 }
@@ -75,7 +73,7 @@ fn no_pass_runs_twice() {
 #[test]
 fn a_build_frees_the_rtl_and_a_report_makes_it_again() {
     let db = built(FILE, options());
-    let lowerings = || db.runs.lock().unwrap().iter().filter(|run| run.0 == Stage::Rtl).count();
+    let lowerings = || db.runs.lock().unwrap().iter().filter(|run| run.0 == Work::Stage(Stage::Rtl)).count();
     let item = db.function_named("add").unwrap().item;
     assert!(queries::rtl(&db, item).is_ok());
     assert_eq!(lowerings(), 4);
@@ -87,7 +85,7 @@ fn a_build_frees_the_rtl_and_a_report_makes_it_again() {
 }
 
 #[derive(Clone, Default)]
-struct Memory(Arc<Mutex<FxHashMap<Key, Vec<u8>>>>);
+pub(super) struct Memory(Arc<Mutex<FxHashMap<Key, Vec<u8>>>>);
 
 impl Store for Memory {
     fn compiler(&self) -> &[u8] {
@@ -122,7 +120,7 @@ fn debug_information_is_rebuilt_without_lowering_or_compiling() {
     let memory = Memory::default();
     let ran = |text: &str| {
         let runs = memory.build(text).runs.lock().unwrap().clone();
-        [Stage::Parse, Stage::Dag].map(|stage| runs.iter().any(|run| run.0 == stage))
+        [Stage::Parse, Stage::Dag].map(|stage| runs.iter().any(|run| run.0 == Work::Stage(stage)))
     };
     assert_eq!(ran(DESCRIBED), [true, true]);
     assert_eq!(ran(&DESCRIBED.replace("line: 2", "line: 9")), [false, false]);
@@ -172,7 +170,7 @@ fn a_function_is_lowered_again_exactly_when_a_tag_means_something_else() {
             db.set_text(text.clone());
             assert!(db.object() == cold(&text, options.clone(), Retention::OneShot), "{text}");
             let runs = std::mem::take(&mut *db.runs.lock().unwrap());
-            assert_eq!(runs.iter().any(|run| run.0 == Stage::Rtl), is_lowered, "{text}");
+            assert_eq!(runs.iter().any(|run| run.0 == Work::Stage(Stage::Rtl)), is_lowered, "{text}");
         }
     }
 }
