@@ -50,6 +50,21 @@ bless:
     UPDATE_EXPECT=1 cargo test --workspace --lib --test golden --test pictures
     UPDATE_EXPECT=1 cargo test --workspace --test commands --test library promise
 
+# Find the pass and the function at which a test starts to fail: `just bisect 'resparc cc -O2 --pass-limit $LIMIT a.c && ./check'`
+[no-cd]
+bisect $test:
+    #!/bin/sh
+    passes() { LIMIT=$1 sh -c "$test" >/dev/null 2>&1; }
+    good=0 bad=1073741824
+    passes $good || { echo 'The test fails even without the optional passes.' >&2; exit 1; }
+    passes $bad && { echo 'The test passes with every pass.' >&2; exit 1; }
+    while [ $((bad - good)) -gt 1 ]; do
+        middle=$(((good + bad) / 2))
+        if passes $middle; then good=$middle; else bad=$middle; fi
+    done
+    echo "The test passes with LIMIT=$good, and fails with LIMIT=$bad:"
+    LIMIT=$bad sh -c "$test" 2>&1 | grep 'the optimiser stopped'
+
 # Run GCC's tests, Csmith's programs and a Rust program: `just conformance torture --only '2000*' --asm`
 conformance *arguments: setup release
     {{ suites }} conformance "$@"

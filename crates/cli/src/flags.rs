@@ -100,6 +100,7 @@ impl Flags {
             code_model: self.code_model,
             optimization: None,
             for_size: false,
+            no_unrolling: false,
             optimize: self.optimize,
             pass_limit: self.pass_limit,
             frame_pointer: self.frame_pointer,

@@ -1,8 +1,11 @@
 //! `resparc show`.
 
+mod optimizer;
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
 use db::Stage;
 
@@ -17,6 +20,13 @@ pub struct Show {
     /// The stage to print, which `json` and `html` do not need
     #[arg(long, value_parser = flags::one_of(Shown::all()))]
     stage: Option<Shown>,
+    /// Print RTL as this pass of the optimiser leaves it; `all` means each pass that changes it
+    #[arg(long, value_name = "PASS", conflicts_with = "stage", hide_possible_values = true)]
+    #[arg(value_parser = PossibleValuesParser::new(db::pass_names().into_iter().chain([optimizer::EVERY_PASS])))]
+    after: Option<String>,
+    /// Say of each call why it was or was not inlined
+    #[arg(long, conflicts_with_all = ["stage", "after"])]
+    inlining: bool,
     /// Print only this function
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
@@ -46,7 +56,7 @@ enum Format {
     Text,
     /// For Graphviz: the DAG, the control flow, or for `color` the interference graph
     Dot,
-    /// The allocation or the stack usage, one object to a function and a line
+    /// The allocation, the stack usage or the inlining, one object to a line
     Json,
     /// One page with the stages side by side
     Html,
@@ -56,6 +66,8 @@ impl Show {
     pub fn run(self) -> Result<()> {
         let function = self.function.as_deref().map(|name| name.strip_prefix('@').unwrap_or(name));
         let text = match self.stage {
+            _ if self.inlining => self.inlining(function)?,
+            _ if let Some(pass) = &self.after => self.after(pass, function)?,
             None => self.stage(None, function)?,
             Some(Shown::Stage(stage)) => self.stage(Some(stage), function)?,
             Some(Shown::Stack) => self.stack(function)?,

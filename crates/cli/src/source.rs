@@ -22,11 +22,11 @@ const BYTES_PER_THREAD: usize = 32 << 10;
 pub struct Source {
     path: PathBuf,
     /// For messages.
-    name: String,
+    pub name: String,
     text: String,
     language: db::Language,
     /// What made the text, if the file is C or C++.
-    front_end: Option<FrontEnd>,
+    pub front_end: Option<FrontEnd>,
 }
 
 pub struct Compiled<T> {
@@ -171,7 +171,7 @@ impl Source {
             report_last_step(&self.name, step);
         }
         let mut summary = cache::settle(db, &self.path.to_string_lossy());
-        summary.with_coroutines.extend(has_coroutines.then(|| self.path.to_string_lossy().into()));
+        summary.with_coroutines.extend(has_coroutines.then(|| self.name.clone()));
         let (mut found, options) = (db.take_warnings(), settings.warning_options());
         let product = product.map_err(|errors| found.extend(errors));
         let mut report = Report::new(self.name, db.text(), found, &options);

@@ -1,6 +1,8 @@
 //! What each cell holds at each of the RTL's instructions, for debuggers.
 
-use base::{Block, Frontiers, Groups, IndexVec, ScopedTable};
+mod joins;
+
+use base::{Block, IndexVec, ScopedTable};
 use rtl::{Cell, Function, Op, Origin, Value};
 
 /// A walk of the dominator tree, in which *time* counts the changes so far.
@@ -22,7 +24,7 @@ pub struct Moment {
 
 impl History {
     pub fn new(function: &Function) -> History {
-        let (dominators, joins) = (&function.flow().dominators, joins(function));
+        let (dominators, joins) = (&function.flow().dominators, joins::held_at_joins(function));
         let mut history = History::default();
         history.changes.extend(function.cells.names().map(|(cell, value, _)| (cell, Some(value))));
         let mut held = ScopedTable::new(function.cells.count());
@@ -32,8 +34,7 @@ impl History {
                 held.set(cell, value);
                 history.changes.push((cell, value));
             };
-            // Where different bindings meet, the cell is lost unless the block binds it to a parameter at once.
-            joins[block].iter().for_each(|&cell| set(&mut history, cell, None));
+            joins[block].iter().for_each(|&(cell, value)| set(&mut history, cell, value));
             let (mut params, mut is_head) = (function.block_params(block), block != Block::ENTRY);
             for value in function.instructions(block) {
                 let data = function[value];
@@ -66,24 +67,4 @@ impl History {
         self.moments.resize(self.moments.len().max(origin.index() + 1), None);
         self.moments[origin].get_or_insert(Moment { time: self.changes.len() as u32, step: self.steps });
     }
-}
-
-/// The cells whose bindings may differ between the ways into each block.
-fn joins(function: &Function) -> Groups<Block, Cell> {
-    let flow = function.flow();
-    let mut bindings = Vec::new();
-    for &block in flow.dominators.preorder() {
-        for &value in function.body(block) {
-            if let Op::Bind(cell) = function[value].op {
-                bindings.push((cell, block));
-            }
-        }
-    }
-    let blocks = Groups::from_pairs(function.cells.count(), bindings.iter().copied());
-    let (mut frontiers, mut found, mut joins) = (None, Vec::new(), Vec::new());
-    for cell in function.cells.iter().filter(|&cell| blocks[cell].len() > 1) {
-        frontiers.get_or_insert_with(|| Frontiers::new(flow)).iterated(&blocks[cell], &mut found);
-        joins.extend(found.iter().map(|&join| (join, cell)));
-    }
-    Groups::from_pairs(function.blocks.len(), joins.iter().copied())
 }

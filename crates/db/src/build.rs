@@ -9,7 +9,7 @@ mod checks;
 mod dwarf;
 pub(crate) mod locate;
 mod novelty;
-mod reachable;
+pub(crate) mod reachable;
 pub(crate) mod schedule;
 pub(crate) mod unit;
 

@@ -1,23 +1,28 @@
 //! A unit whose functions a client builds, with no text. They join the pipeline at [`RtlId`], and their parts go
 //! through the same driver as those of a file.
 
+mod optimizer;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ::report::Report;
 use lower::{SourceMap, ValueSource};
+use optimize::Body;
 use rtl::unit::{Bindings, Data, Global, Header, Linkage, Name, SymbolKind};
 use rtl::{Cell, Origin, Problem};
 use salsa::Setter;
 use syntax::{TextRange, TextSize};
 
+use self::optimizer::Roster;
 use crate::build::Novelty;
 use crate::build::schedule::in_parallel;
 use crate::build::unit::{Writer, unit};
 use crate::database::{Database, Retention};
 use crate::input::Db;
 use crate::lowered::{Contents, Lowered, Part, RtlId, passed};
-use crate::module::known_target;
+use crate::module::{is_for_size, is_optimized, known_target};
+use crate::optimized;
 use crate::options::Options;
 use crate::queries::code;
 use crate::stage::{Bug, Stage};
@@ -48,6 +53,8 @@ pub struct BuiltUnit {
     members: BTreeMap<Name, Member>,
     /// Salsa never frees an input, so those of removed functions wait here for new ones.
     vacant: Vec<Source>,
+    /// If the optimiser is to run.
+    roster: Option<Roster>,
 }
 
 struct Member {
@@ -65,6 +72,8 @@ enum Definition {
 struct Source {
     #[returns(deref)]
     built: Arc<BuiltFunction>,
+    #[returns(copy)]
+    roster: Option<Roster>,
 }
 
 #[derive(Clone, salsa::SalsaValue)]
@@ -74,22 +83,48 @@ struct Refusal(Problem);
 struct Renamed<'db> {
     id: RtlId<'db>,
     function: Arc<rtl::Function>,
+    /// As the optimiser left it, if that ran.
+    body: Option<Body>,
 }
 
-/// Survives every edit but one to this function.
+fn in_ssa_form(db: &dyn Db, source: Source) -> Result<rtl::Function, Refusal> {
+    let (mut function, word) = (source.built(db).function.clone(), known_target(db).platform.word());
+    function.attributes.optimize_for_size |= is_for_size(db);
+    Stage::Rtl.run(|| rtl::ssa::from_cells(function, word)).map_err(Refusal)
+}
+
+/// Survives every edit but one to this function, or with the optimiser to what it learnt of a callee.
 #[salsa::tracked(no_eq)]
 fn renamed<'db>(db: &'db dyn Db, source: Source) -> Result<Renamed<'db>, Refusal> {
-    let (function, word) = (source.built(db).function.clone(), known_target(db).platform.word());
-    let function = Stage::Rtl.run(|| rtl::ssa::from_cells(function, word)).map_err(Refusal)?;
+    let body = source.roster(db).and_then(|_| optimizer::finished(db, source));
+    let function = body.as_ref().map_or_else(|| in_ssa_form(db, source), |body| Ok(body.function.clone()))?;
     let id = RtlId::of(db, &function);
-    Ok(Renamed { id, function: id.share(db, Arc::new(function)) })
+    Ok(Renamed { id, function: id.share(db, Arc::new(function)), body })
+}
+
+impl Renamed<'_> {
+    fn bindings(&self, built: &BuiltFunction) -> Bindings {
+        self.body.as_ref().map_or(&built.bindings, |body| &body.bindings).clone()
+    }
+
+    /// The client knows only its own statements, so one in an inlined copy counts as the call.
+    fn place(&self, problem: Problem) -> Problem {
+        let own = |origin| self.body.as_ref().map_or(origin, |body| body.history.outermost(origin));
+        Problem {
+            origin: own(problem.origin),
+            note: problem.note.map(|(origin, label)| (own(origin), label)),
+            ..problem
+        }
+    }
 }
 
 #[salsa::tracked(no_eq, returns(clone))]
 fn compile(db: &dyn Db, source: Source) -> Result<Arc<Part>, Problem> {
-    let Renamed { id, function } = passed(renamed(db, source)).map_err(|Refusal(problem)| problem)?;
-    let (BuiltFunction { header, bindings, .. }, code) = (source.built(db), passed(code(db, *id))?.clone());
-    Ok(Arc::new(Part::function(db, header.clone(), bindings.clone(), &function.attributes, code, false)))
+    let (built, renamed) =
+        (source.built(db), passed(renamed(db, source)).map_err(|Refusal(problem)| problem)?);
+    let code = passed(code(db, renamed.id)).map_err(|problem| renamed.place(problem))?.clone();
+    let attributes = &renamed.function.attributes;
+    Ok(Arc::new(Part::function(db, built.header.clone(), renamed.bindings(built), attributes, code, false)))
 }
 
 /// About what a statement would take as text, for the order of work.
@@ -98,18 +133,20 @@ const BYTES_PER_ORIGIN: usize = 40;
 impl BuiltUnit {
     /// The options must give a target.
     pub fn new(options: Options) -> BuiltUnit {
-        BuiltUnit {
-            db: Database::new(options, Retention::ForEdits),
-            members: BTreeMap::new(),
-            vacant: Vec::new(),
-        }
+        let is_asked_for = options.optimize;
+        let db = Database::new(options, Retention::ForEdits);
+        let roster = (is_asked_for && is_optimized(&db)).then(|| Roster::new(&db, BTreeMap::new()));
+        BuiltUnit { db, members: BTreeMap::new(), vacant: Vec::new(), roster }
     }
 
     pub fn set_function(&mut self, built: Arc<BuiltFunction>, uses: Vec<Header>) {
         let name = built.header.name.clone();
-        // That leaves its own input on top.
-        self.remove(&name);
-        let source = self.vacant.pop().unwrap_or_else(|| Source::new(&self.db, built.clone()));
+        let source = self.members.get(&name).and_then(Member::source).unwrap_or_else(|| {
+            let source =
+                self.vacant.pop().unwrap_or_else(|| Source::new(&self.db, built.clone(), self.roster));
+            self.roster.inspect(|roster| roster.enter(&mut self.db, &name, Some(source)));
+            source
+        });
         if *source.built(&self.db) != *built {
             source.set_built(&mut self.db).to(built);
         }
@@ -126,7 +163,10 @@ impl BuiltUnit {
 
     pub fn remove(&mut self, name: &Name) -> bool {
         let Some(member) = self.members.remove(name) else { return false };
-        self.vacant.extend(member.source());
+        if let Some(source) = member.source() {
+            self.vacant.push(source);
+            self.roster.inspect(|roster| roster.enter(&mut self.db, name, None));
+        }
         true
     }
 
@@ -147,18 +187,21 @@ impl BuiltUnit {
         let missing = || BuiltFault::new(None, format!("no function named `{name}` is defined"));
         let source = self.members.get(name).and_then(Member::source).ok_or_else(missing)?;
         caught(&self.db, source, |db| {
-            let BuiltFunction { header, bindings, .. } = source.built(db);
-            let (source_map, names) = source_map(source.built(db));
-            let Renamed { id, function } = passed(renamed(db, source)).map_err(|Refusal(problem)| problem)?;
+            let (built, (source_map, names)) = (source.built(db), source_map(source.built(db)));
+            let renamed = passed(renamed(db, source)).map_err(|Refusal(problem)| problem)?;
+            let body = renamed.body.as_ref();
             let contents = Contents {
-                function: function.clone(),
-                header: header.clone(),
-                bindings: bindings.clone(),
-                source_map,
-                history: Default::default(),
+                function: renamed.function.clone(),
+                header: built.header.clone(),
+                bindings: renamed.bindings(built),
+                source_map: body
+                    .map(|body| optimized::source_map(&source_map, body, |_| None))
+                    .unwrap_or(source_map),
+                history: body.map(|body| body.history.clone()).unwrap_or_default(),
                 reads: Vec::new(),
             };
-            crate::report::join(db, &Lowered { id: *id, contents: Arc::new(contents) }, &names)
+            let lowered = Lowered { id: renamed.id, contents: Arc::new(contents) };
+            crate::report::join(db, &lowered, &names).map_err(|problem| renamed.place(problem))
         })
     }
 

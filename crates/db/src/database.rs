@@ -130,13 +130,29 @@ impl Database {
         &self.file.entries
     }
 
-    /// The definitions of the named function, of which there must be one, or of all.
+    /// Without the functions and the data that the optimiser leaves out of the object.
+    pub fn needed_entries(&self) -> Vec<Entry> {
+        crate::build::reachable::needed(self)
+    }
+
+    /// The definitions of the named function, of which there must be one, or of all that the object needs.
     pub(crate) fn functions(&self, name: Option<&str>) -> Result<Vec<Entry>, Vec<Diagnostic>> {
+        match name {
+            None => self.functions_among(&self.needed_entries(), None),
+            Some(_) => self.functions_among(self.entries(), name),
+        }
+    }
+
+    pub(crate) fn functions_among(
+        &self,
+        entries: &[Entry],
+        name: Option<&str>,
+    ) -> Result<Vec<Entry>, Vec<Diagnostic>> {
         let is_wanted = |entry: &&Entry| {
             entry.outline.kind == ItemKind::Function
                 && name.is_none_or(|name| **entry.item.name(self) == *name.as_bytes())
         };
-        let entries: Vec<Entry> = self.entries().iter().filter(is_wanted).copied().collect();
+        let entries: Vec<Entry> = entries.iter().filter(is_wanted).copied().collect();
         if let (Some(name), []) = (name, &entries[..]) {
             return Err(vec![Diagnostic::placeless(format!("no function named `{name}` is defined"))]);
         }

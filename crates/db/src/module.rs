@@ -18,7 +18,8 @@ use syntax::{ItemKind, Namespace};
 use self::reads::Reads;
 pub(crate) use self::reads::{BodyDigest, Question, Read};
 pub(crate) use self::target::{
-    code_model, file_target, is_for_size, is_optimized, known_target, language, object_options,
+    code_model, file_target, forbids_unrolling, is_for_size, is_optimized, known_target, language,
+    object_options,
 };
 use crate::hashed::Hashed;
 use crate::input::{Item, Space, find, find_all};

@@ -7,14 +7,14 @@ use std::sync::Arc;
 use debug::Marks;
 use lower::SourceMap;
 use optimize::{Body, Level, Observer, Summary, Survey};
-use rtl::Traits;
 use rtl::unit::{Header, Linkage, Name};
+use rtl::{Function, Inlining, Traits};
 use serde::{Deserialize, Serialize};
 use syntax::{ItemKind, Namespace};
 
 use crate::Optimization;
 use crate::hashed::Hashed;
-use crate::input::{Db, Item, Settings, find_all};
+use crate::input::{Db, Settings, find_all};
 use crate::module::known_target;
 use crate::options::STEPS_PER_FUNCTION;
 use crate::stage::Stage;
@@ -48,10 +48,10 @@ pub(crate) enum Topic {
     Contents,
 }
 
-/// Runs a phase of the optimiser on an item. Under `--verify`, the function is checked after each pass.
+/// Runs a phase of the optimiser on a function. Under `--verify`, the function is checked after each pass.
 pub(crate) fn with_settings<T>(
     db: &dyn Db,
-    item: Item,
+    function: &[u8],
     observer: Option<Observer>,
     phase: impl FnOnce(optimize::Settings) -> T,
 ) -> T {
@@ -68,7 +68,7 @@ pub(crate) fn with_settings<T>(
         Optimization::O3 => Level::O3,
     };
     let limit = limit.map(|limit| {
-        let rank = function_names(db).partition_point(|name| name < item.name(db)) as u64;
+        let rank = function_names(db).partition_point(|name| **name < *function) as u64;
         limit.saturating_sub(rank * STEPS_PER_FUNCTION).min(STEPS_PER_FUNCTION) as u32
     });
     let observer = observer.or(verifies.then_some(&verify as _));
@@ -106,6 +106,12 @@ pub(crate) fn traits_of(header: &Header, is_shared: bool) -> Traits {
         is_null_valid: true,
         ..Traits::PLAIN
     }
+}
+
+pub(crate) fn traits_of_function(function: &Function, header: &Header, is_shared: bool) -> Traits {
+    // Its handlers know their selectors as constants, which hold only in this function.
+    let inlining = if function.landings.is_empty() { Inlining::Allowed } else { Inlining::Never };
+    Traits { inlining, ..traits_of(header, is_shared) }
 }
 
 /// The source map of a function's text, made true of its body. `marks` gives those of a callee's text.

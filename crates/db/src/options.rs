@@ -26,6 +26,8 @@ pub struct Options {
     pub optimize: bool,
     /// Marks every function as one whose size matters more than its speed.
     pub for_size: bool,
+    /// Keeps the optimiser from unrolling loops.
+    pub no_unrolling: bool,
     /// For finding a faulty pass. Going through the functions by name, each counts for [`STEPS_PER_FUNCTION`], and the
     /// optimiser stops after so many of their passes.
     pub pass_limit: Option<u64>,

@@ -76,7 +76,7 @@ pub fn analyse(
     let (text, metadata) = (Text::new(path, source), Metadata::new(ir, db.outline()));
     let (unit, mut all) = (Unit { text: &text, metadata: &metadata }, Findings::default());
     let notice = crate::target_notice(db).map(|notice| Diagnostic { range: TextRange::default(), ..notice });
-    let entries = if notice.is_none() { db.entries().to_vec() } else { Vec::new() };
+    let entries = if notice.is_none() { db.needed_entries() } else { Vec::new() };
     for wave in entries.chunks(ENTRIES_PER_WAVE) {
         let findings = wave.par_iter().map_with(db.clone(), |db, entry| read(db, unit, entry));
         for found in findings.collect::<Vec<_>>() {

@@ -43,6 +43,7 @@ pub fn traits(item: &str, info: &SymbolInfo, module: &dyn Module) -> Traits {
         effects: flags.effects(),
         no_builtins: flags.contains(Flags::NO_BUILTINS),
         no_tail_calls: flags.contains(Flags::NO_TAIL_CALLS),
+        no_unrolling: false,
         is_null_valid: flags.contains(Flags::NULL_IS_VALID),
         is_always_guarded: flags.contains(Flags::GUARD_ALWAYS),
     }

@@ -45,6 +45,16 @@ impl Options {
         Options { inner: db::Options { optimization: Some(level.inner()), ..self.inner }, ..self }
     }
 
+    /// Whether the optimiser runs before the back end, as for `--optimize`. It does not at [`Optimization::O0`].
+    pub fn optimize(self, is_on: bool) -> Options {
+        Options { inner: db::Options { optimize: is_on, ..self.inner }, ..self }
+    }
+
+    /// Whether the size of the code matters more than its speed, as for `-Os`.
+    pub fn optimize_for_size(self, is_on: bool) -> Options {
+        Options { inner: db::Options { for_size: is_on, ..self.inner }, ..self }
+    }
+
     /// As for `--code-model`.
     pub fn code_model(self, model: CodeModel) -> Options {
         Options { inner: db::Options { code_model: Some(model.inner()), ..self.inner }, ..self }
@@ -93,11 +103,11 @@ mirror! {
     Optimization => db::Optimization {
         /// No combining, hoisting, chaining or slot filling.
         O0,
-        /// As `O2`: the levels differ only in a front end.
+        /// As `O2`, but the optimiser copies less code.
         O1,
         /// Every optimisation that a back end does.
         O2,
-        /// As `O2`.
+        /// As `O2`, but the optimiser copies more code.
         O3,
         /// For debugging. LLVM IR that no optimiser has seen gets the essential optimisations.
         Og,

@@ -65,6 +65,7 @@ pub struct Traits {
     /// It must not gain calls of the C library.
     pub no_builtins: bool,
     pub no_tail_calls: bool,
+    pub no_unrolling: bool,
     /// An object may lie at address zero.
     pub is_null_valid: bool,
     /// It has a stack protector even with no object in its frame.
@@ -83,6 +84,7 @@ impl Traits {
         effects: Effects::all(),
         no_builtins: false,
         no_tail_calls: false,
+        no_unrolling: false,
         is_null_valid: false,
         is_always_guarded: false,
     };

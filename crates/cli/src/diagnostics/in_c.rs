@@ -28,6 +28,7 @@ const STANDARD_INPUT: &str = "<stdin>";
 const MAX_LINE_BYTES: usize = 400;
 
 /// How clang made a file's IR.
+#[derive(Clone)]
 pub struct FrontEnd {
     pub path: PathBuf,
     pub arguments: Vec<OsString>,
@@ -37,7 +38,7 @@ pub struct FrontEnd {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Excerpt {
+pub struct Excerpt {
     pub file: String,
     /// What a related place has to do with the first.
     pub label: &'static str,
@@ -56,12 +57,7 @@ impl FrontEnd {
         }
         let is_placed = report.findings.iter().any(|finding| finding.diagnostic.range.is_some());
         let twin = is_placed.then(|| self.twin()).flatten().unwrap_or_default();
-        let preprocess = || {
-            // Of a file that is preprocessed already, clang prints nothing.
-            let text = self.run(&["-E"]).filter(|text| !text.is_empty()).or_else(|| self.read(self.name()));
-            Preprocessed::new(self.name(), text.unwrap_or_default())
-        };
-        let outline = Language::Llvm.outline(&twin);
+        let (outline, preprocess) = (Language::Llvm.outline(&twin), || self.preprocess());
         let sites = Sites::new(ir, Ir { text: &twin, outline: &outline }, &preprocess);
 
         let (mut files, mut seen) = (HashMap::new(), HashSet::new());
@@ -76,13 +72,8 @@ impl FrontEnd {
                     {
                         pragma = sites.preprocessed().pragma(warning, &site);
                     }
-                    let read = |path: &PathBuf| self.read(path).map(|text| Text::new(path.clone(), text));
-                    let text = files.entry(site.file.clone()).or_insert_with_key(read).as_ref();
-                    finding.excerpts.push(Excerpt::new(
-                        &site,
-                        text,
-                        if depth == 0 { label } else { "inlined here" },
-                    ));
+                    let label = if depth == 0 { label } else { "inlined here" };
+                    finding.excerpts.push(self.excerpt(&site, label, &mut files));
                 }
             }
             // The instances of a template share their lines.
@@ -91,6 +82,32 @@ impl FrontEnd {
         };
         report.findings = std::mem::take(&mut report.findings).into_iter().filter_map(&mut place).collect();
         report.text = String::new();
+    }
+
+    /// For each offset in `ir`, the place that it came from.
+    pub fn places(&self, ir: Ir, offsets: impl Iterator<Item = usize>) -> Vec<Option<Excerpt>> {
+        let twin = self.twin().unwrap_or_default();
+        let (outline, preprocess) = (Language::Llvm.outline(&twin), || self.preprocess());
+        let (sites, mut files) =
+            (Sites::new(ir, Ir { text: &twin, outline: &outline }, &preprocess), HashMap::new());
+        offsets.map(|offset| Some(self.excerpt(sites.of(offset).first()?, "", &mut files))).collect()
+    }
+
+    /// `files` holds those that have been read.
+    fn excerpt(
+        &self,
+        site: &Site,
+        label: &'static str,
+        files: &mut HashMap<PathBuf, Option<Text>>,
+    ) -> Excerpt {
+        let read = |path: &PathBuf| self.read(path).map(|text| Text::new(path.clone(), text));
+        Excerpt::new(site, files.entry(site.file.clone()).or_insert_with_key(read).as_ref(), label)
+    }
+
+    fn preprocess(&self) -> Preprocessed {
+        // Of a file that is preprocessed already, clang prints nothing.
+        let text = self.run(&["-E"]).filter(|text| !text.is_empty()).or_else(|| self.read(self.name()));
+        Preprocessed::new(self.name(), text.unwrap_or_default())
     }
 
     pub fn name(&self) -> &Path {

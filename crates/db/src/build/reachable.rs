@@ -4,7 +4,7 @@
 //! A program may count on that. A function that inlining has left without a user may name a symbol that nothing
 //! defines, or have assembly that is valid only with its callers' constants.
 
-use rtl::unit::Name;
+use rtl::unit::{Bindings, Name};
 use rustc_hash::FxHashMap;
 use syntax::{ItemKind, Namespace};
 
@@ -14,7 +14,8 @@ use crate::Optimization;
 use crate::database::Database;
 use crate::input::Entry;
 use crate::lowered::{Part, passed};
-use crate::module::known_target;
+use crate::module::{is_optimized, known_target};
+use crate::queries::lowered;
 use crate::queries::optimizer::{body_digest, surveyed};
 use crate::queries::unit::{self, Facts, member};
 use crate::stage::Bug;
@@ -26,7 +27,6 @@ pub(super) fn outcomes<T: Default + Send>(
     compile: impl Fn(&Database, &Entry) -> (Outcome, T) + Sync,
 ) -> Vec<(Outcome, T)> {
     let entries = db.entries();
-    let is_symbol = |entry: &Entry| entry.outline.kind.namespace() == Some(Namespace::Symbol);
     let survey = |db: &Database, entry: &Entry| {
         Bug::catch(|| {
             is_symbol(entry).then(|| member(db, entry.item));
@@ -41,19 +41,63 @@ pub(super) fn outcomes<T: Default + Send>(
     if outcomes.iter().any(|(outcome, _)| outcome.is_err()) {
         return outcomes;
     }
+    fn bindings<T>((outcome, _): &(Outcome, T)) -> Option<&Bindings> {
+        match outcome.as_ref().ok()?.as_ref().ok()?.as_deref()? {
+            Part::Function { bindings, .. } => Some(bindings),
+            Part::Global(_) => None,
+        }
+    }
+    for (position, outcome) in walk(db, runner, compile, bindings) {
+        outcomes[position] = outcome;
+    }
+    outcomes
+}
+
+/// The entries that a build compiles, in order. It makes no code.
+pub(crate) fn needed(db: &Database) -> Vec<Entry> {
+    let entries = db.entries();
+    let survey = |db: &Database, entry: &Entry| {
+        Bug::catch(|| _ = is_symbol(entry).then(|| member(db, entry.item))).is_ok()
+    };
+    if db.target().is_err()
+        || !is_optimized(db)
+        || Runner::EveryThread.run(db, entries, survey).contains(&false)
+    {
+        return entries.to_vec();
+    }
+    let bindings = |db: &Database, entry: &Entry| {
+        (entry.outline.kind == ItemKind::Function).then_some(())?;
+        Bug::catch(|| Some(lowered(db, entry.item).ok()?.bindings.clone())).ok()?
+    };
+    let mut found = walk(db, Runner::EveryThread, bindings, Option::as_ref);
+    found.sort_unstable_by_key(|&(position, _)| position);
+    found.into_iter().map(|(position, _)| entries[position]).collect()
+}
+
+fn is_symbol(entry: &Entry) -> bool {
+    entry.outline.kind.namespace() == Some(Namespace::Symbol)
+}
+
+/// What `visit` gives for each entry that is needed, with its position. `bindings` finds there what a function names.
+fn walk<T: Send>(
+    db: &Database,
+    runner: Runner,
+    visit: impl Fn(&Database, &Entry) -> T + Sync,
+    bindings: fn(&T) -> Option<&Bindings>,
+) -> Vec<(usize, T)> {
+    let entries = db.entries();
     let facts: Vec<Option<&Facts>> =
         entries.iter().map(|it| is_symbol(it).then(|| member(db, it.item).as_ref())?).collect();
     optimize_bottom_up(db, runner, &facts);
 
-    let mut unused = Unused::new(db, &facts);
+    let (mut unused, mut found) = (Unused::new(db, &facts), Vec::new());
     let mut wave: Vec<usize> = (0..entries.len()).filter(|&position| !unused.is_unused[position]).collect();
     while !wave.is_empty() {
-        let compiled =
-            runner.run(db, &wave.iter().map(|&position| entries[position]).collect::<Vec<_>>(), &compile);
-        for (position, outcome) in std::mem::take(&mut wave).into_iter().zip(compiled) {
-            let part = outcome.0.as_ref().ok().and_then(|part| part.as_ref().ok()?.as_deref());
-            match (part, facts[position]) {
-                (Some(Part::Function { bindings, .. }), _) => {
+        let visited =
+            runner.run(db, &wave.iter().map(|&position| entries[position]).collect::<Vec<_>>(), &visit);
+        for (position, result) in std::mem::take(&mut wave).into_iter().zip(visited) {
+            match (bindings(&result), facts[position]) {
+                (Some(bindings), _) => {
                     bindings.symbols.iter().for_each(|it| unused.need(it.owner(), &mut wave))
                 }
                 (_, Some(facts)) if !unit::has_body(db, entries[position].item) => {
@@ -62,10 +106,10 @@ pub(super) fn outcomes<T: Default + Send>(
                 _ => {}
             }
             unused.need_group(facts[position], &mut wave);
-            outcomes[position] = outcome;
+            found.push((position, result));
         }
     }
-    outcomes
+    found
 }
 
 /// Those of one height wait for none of each other, so the threads seldom meet, and no query goes deep.

@@ -75,6 +75,11 @@ pub(crate) fn is_for_size(db: &dyn Db) -> bool {
     Settings::get(db).options(db).for_size
 }
 
+#[salsa::tracked(returns(copy))]
+pub(crate) fn forbids_unrolling(db: &dyn Db) -> bool {
+    Settings::get(db).options(db).no_unrolling
+}
+
 fn platform(own: Option<&str>, options: &Options) -> Result<Platform, String> {
     let triple = options.triple_over(own);
     if options.language == Language::Llvm { lower::platform(&triple) } else { named_platform(&triple) }

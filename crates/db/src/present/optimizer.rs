@@ -89,5 +89,5 @@ fn optimized_functions(db: &Database, function: Option<&str>) -> Result<Vec<Entr
             "the optimiser does not run on this file with these options",
         )]);
     }
-    db.functions(function)
+    db.functions_among(db.entries(), function)
 }

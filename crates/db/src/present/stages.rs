@@ -18,7 +18,8 @@ pub(super) fn show(db: &Database, stage: Stage, function: Option<&str>) -> Resul
     db.target()?;
     let is_function = |entry: &Entry| entry.outline.kind == ItemKind::Function;
     let entries = match (function, stage) {
-        (None, Stage::Parse | Stage::Rtl) => db.entries().to_vec(),
+        (None, Stage::Parse) => db.entries().to_vec(),
+        (None, Stage::Rtl) => db.needed_entries(),
         _ => db.functions(function)?,
     };
     let is_file = (function, stage) == (None, Stage::Rtl);

@@ -12,8 +12,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use lower::{Definition, SourceMap};
 use optimize::{Body, Observer, Summary, Survey};
+use rtl::Traits;
 use rtl::unit::{Header, Name};
-use rtl::{Inlining, Traits};
 use rustc_hash::FxHashSet;
 use salsa::plumbing::AsId;
 use syntax::Language;
@@ -24,8 +24,8 @@ use crate::cache;
 use crate::hashed::{Hashed, digest};
 use crate::input::{Db, Item};
 use crate::lowered::{Contents, Faults, mentions_checks, passed};
-use crate::module::{Question, Read, language, symbol, symbol_item};
-use crate::optimized::{Optimized, Surveyed, Topic, source_map, traits_of, with_settings};
+use crate::module::{Question, Read, forbids_unrolling, language, symbol, symbol_item};
+use crate::optimized::{Optimized, Surveyed, Topic, source_map, traits_of_function, with_settings};
 use crate::stage::{Stage, Work};
 
 /// What is kept of a function's text.
@@ -61,14 +61,11 @@ fn prepare(db: &dyn Db, item: Item, observer: Option<Observer>) -> Result<Text, 
     lower_text(db, item, |Definition { function, header, bindings }, source_map, module| {
         let traits = match language(db) {
             Language::Llvm => lower::traits(item.text(db), symbol(db, item), &module),
-            Language::Rtl => {
-                // Its handlers know their selectors as constants, which hold only in this function.
-                let inlining = if function.landings.is_empty() { Inlining::Allowed } else { Inlining::Never };
-                Traits { inlining, ..traits_of(&header, module.is_shared()) }
-            }
+            Language::Rtl => traits_of_function(&function, &header, module.is_shared()),
         };
+        let traits = Traits { no_unrolling: forbids_unrolling(db), ..traits };
         let body = Body::new(header.name.clone(), function, bindings, traits, source_map.origins.len());
-        let body = with_settings(db, item, observer, |settings| optimize::prepare(body, settings));
+        let body = with_settings(db, item.name(db), observer, |settings| optimize::prepare(body, settings));
         Text { body, header, traits, source_map, reads: module.into_reads() }
     })
 }
@@ -119,8 +116,9 @@ fn optimize(
 ) -> (Body, Summary, Vec<(Topic, Name)>) {
     let (asker, standing) = (Asker::new(db, item), unit::standing(db, item));
     db.note_run(Work::Optimize, item.as_id());
-    let (body, summary) =
-        with_settings(db, item, observer, |settings| optimize::optimize(body, settings, &asker, standing));
+    let (body, summary) = with_settings(db, item.name(db), observer, |settings| {
+        optimize::optimize(body, settings, &asker, standing)
+    });
     (body, summary, asker.into_asked())
 }
 
@@ -150,7 +148,12 @@ pub(super) fn finished(db: &dyn Db, item: Item) -> Result<Contents, Faults> {
     let text = passed(lowering(db, item))?;
     let body = Body::clone(body(db, item).as_ref().expect("it has no fault"));
     db.note_run(Work::Finish, item.as_id());
-    Ok(contents(db, item, text, with_settings(db, item, None, |settings| optimize::finish(body, settings))))
+    Ok(contents(
+        db,
+        item,
+        text,
+        with_settings(db, item.name(db), None, |settings| optimize::finish(body, settings)),
+    ))
 }
 
 fn contents(db: &dyn Db, item: Item, text: &Lowering, body: Body) -> Contents {
@@ -184,6 +187,6 @@ pub(crate) fn replay(db: &dyn Db, item: Item, show: &dyn Fn(&'static str, Conten
     let text = passed(lowering(db, item))?;
     let observer: Observer = &|pass, body| show(pass, contents(db, item, text, body.clone()));
     let body = optimize(db, item, prepare(db, item, Some(observer))?.body, Some(observer)).0;
-    with_settings(db, item, Some(observer), |settings| optimize::finish(body, settings));
+    with_settings(db, item.name(db), Some(observer), |settings| optimize::finish(body, settings));
     Ok(())
 }

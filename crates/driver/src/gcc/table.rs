@@ -103,6 +103,7 @@ pub(super) static TABLE: &[Row] = &[
     row(Negatable, "-fdata-sections").does(|r, flag| r.settings.options.data_sections = flag.is_on),
     row(Negatable, "-fuse-init-array").does(|r, flag| r.settings.options.use_ctors = Some(!flag.is_on)),
     row(Negatable, "-fstack-clash-protection").does(|r, flag| r.probes_stack = flag.is_on),
+    row(Negatable, "-funroll-loops").to(&[FrontEnd]).editor(Editor::Word).does(|r, flag| r.settings.options.no_unrolling = !flag.is_on),
     row(Feature, "-fomit-frame-pointer").to(&[FrontEnd]).editor(Editor::Word).does(|r, flag| r.keeps_frame_pointer = !flag.is_on),
     row(Feature, "-fstack-protector -fstack-protector-all -fstack-protector-strong").to(&[FrontEnd]).editor(Editor::Word)
         .does(|r, flag| r.stack_protector = flag.is_on.then_some(flag.name)),
@@ -121,7 +122,7 @@ pub(super) static TABLE: &[Row] = &[
         -fpack-struct -freciprocal-math -frtti -fsemantic-interposition -fshort-enums -fshort-wchar \
         -fsigned-char -fsigned-zeros -fsized-deallocation -fslp-vectorize -fstrict-aliasing -fstrict-enums \
         -fstrict-flex-arrays -fstrict-overflow -ftemplate-depth -fthreadsafe-statics -ftls-model -ftrapv \
-        -ftree-vectorize -ftrigraphs -ftrivial-auto-var-init -funroll-loops -funsafe-math-optimizations \
+        -ftree-vectorize -ftrigraphs -ftrivial-auto-var-init -funsafe-math-optimizations \
         -funsigned-char -funwind-tables -fuse-cxa-atexit -fvectorize -fvisibility \
         -fvisibility-inlines-hidden -fwrapv -fwrapv-pointer").to(&[FrontEnd]).editor(Editor::Word),
     row(Feature, "-fansi-escape-codes -fcaret-diagnostics -fconstexpr-backtrace-limit -ferror-limit -fexcess-precision \

@@ -3,7 +3,8 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use db::{Database, Language};
+use db::{Database, Options, Retention};
+use driver::level::Level;
 use expect_test::Expect;
 use syntax::{TextRange, TextSize};
 
@@ -21,16 +22,20 @@ pub struct File {
 impl File {
     pub fn new(arguments: &str, text: &str) -> File {
         let mut clang = Command::new("clang-22");
-        clang.args(
-            "--target=sparc64-linux-gnu -O2 -g -w -fdebug-compilation-dir=/ -S -emit-llvm -o -".split(' '),
-        );
+        clang
+            .args("--target=sparc64-linux-gnu -g -w -fdebug-compilation-dir=/ -S -emit-llvm -o -".split(' '));
+        let level = if arguments.contains("-O0") { Level::O0 } else { Level::O2 };
+        clang.args(level.clang_options(false));
         clang.args(arguments.split(' ')).arg("-").stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut clang = clang.spawn().expect("`just setup` installs clang");
         clang.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
         let output = clang.wait_with_output().unwrap();
         assert!(output.status.success());
 
-        let mut db = fixture::database(Language::Llvm, "");
+        let mut db = Database::new(
+            Options { optimize: level != Level::O0, ..Options::default() },
+            Retention::ForEdits,
+        );
         let analysis = analyse(
             &mut db,
             str::from_utf8(&output.stdout).unwrap(),

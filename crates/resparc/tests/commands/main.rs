@@ -6,6 +6,7 @@ mod cc;
 mod engines;
 mod instructions;
 mod macros;
+mod optimizer;
 mod options;
 mod process;
 mod promises;

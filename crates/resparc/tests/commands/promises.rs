@@ -34,7 +34,12 @@ fn the_fields_of_the_json() {
         printed.lines().for_each(|line| add_fields(&serde_json::from_str(line).unwrap(), "", &mut fields));
         format!("{words}\n{}", String::from_iter(fields))
     };
-    let commands = ["build -c good.ll --explain", "check twice.ll absent.ll", "show good.ll --stage stack"];
+    let commands = [
+        "build -c good.ll --explain",
+        "check twice.ll absent.ll",
+        "show good.ll --stage stack",
+        "show good.ll --optimize --inlining",
+    ];
     expect_file!["../../../../testdata/promises/json.txt"].assert_eq(&commands.map(describe).join("\n"));
 }
 

@@ -77,13 +77,17 @@ fn unoptimised_programs_are_described() {
 }
 
 #[test]
-fn simplified_programs_are_described() {
+fn programs_for_debugging_are_described() {
     every_program(0, "-O1 -Xclang -disable-llvm-passes -g -fPIC", "-Og");
 }
 
 #[test]
 fn programs_in_many_sections_are_described_in_version_4() {
-    every_program(2, "-O2 -gdwarf-4 -fPIC", "-function-sections -data-sections");
+    every_program(
+        2,
+        "-O2 -Xclang -disable-llvm-passes -gdwarf-4 -fPIC",
+        "-optimize -function-sections -data-sections",
+    );
 }
 
 #[test]

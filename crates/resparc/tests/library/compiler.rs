@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use resparc::BinaryOp::{Add, Mul};
-use resparc::{Compiler, Data, Function, Operators, Result, Symbol};
+use resparc::{Compiler, Data, Function, Operators, Options, Result, Symbol};
 
 use crate::{I64, compiler, function, on_words};
 
@@ -143,4 +143,35 @@ fn warnings_follow_edits_and_only_errors_stop_an_object() {
 
     compiler.set_text("a.ll", text.replace("-warn", "-error")).unwrap();
     assert_eq!((compiler.warnings("a.ll").len(), compiler.diagnostics("a.ll").len()), (0, 1));
+}
+
+#[test]
+fn the_optimiser_inlines_among_built_functions_and_follows_their_edits() -> Result<()> {
+    let new = || Compiler::new(Options::new().optimize(true).position_independent(true).verify(true));
+    let times = |factor: i64| {
+        function(&Symbol::function("g", on_words(&["x"])), |b| {
+            let product = b.binary(Mul, b.params()[0], factor)?;
+            b.ret([product])
+        })
+    };
+    let (mut edited, mut fresh) = (new()?, new()?);
+    edited.define("unit", scaled("f", "g", 3, 0))?;
+    edited.define("unit", scaled("other", "labs", 9, 0))?;
+    assert!(edited.assembly("unit")?.contains("call g"));
+    edited.define("unit", times(5))?;
+    assert!(!edited.assembly("unit")?.contains("call g"));
+    edited.recompiled("unit")?;
+    edited.define("unit", times(7))?;
+    assert_eq!(edited.recompiled("unit")?, ["f", "g"]);
+
+    for function in [times(7), scaled("other", "labs", 9, 0), scaled("f", "g", 3, 0)] {
+        fresh.define("unit", function)?;
+    }
+    assert_eq!(edited.object("unit")?, fresh.object("unit")?);
+    let printed = crate::run(&mut edited, |b| {
+        let result = b.call(&Symbol::function("f", on_words(&["x"])), [2])?[0];
+        crate::print(b, result)
+    });
+    assert_eq!(printed, "44");
+    Ok(())
 }

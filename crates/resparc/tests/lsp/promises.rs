@@ -7,11 +7,12 @@ use crate::client::{Client, URI, range};
 const MANUAL: &str = include_str!("../../../../docs/lsp.md");
 const MANIFEST: &str = include_str!("../../../../editors/vscode/package.json");
 
-const SETTINGS: [&str; 15] = [
+const SETTINGS: [&str; 17] = [
     "advice.largeFrame",
     "advice.libraryCall",
     "advice.spillInLoop",
     "cFiles",
+    "clangOptimizer",
     "cpu",
     "features",
     "inlayHints.dead",
@@ -21,6 +22,7 @@ const SETTINGS: [&str; 15] = [
     "inlayHints.spill",
     "inlayHints.split",
     "optimization",
+    "optimize",
     "relocationModel",
     "target",
 ];

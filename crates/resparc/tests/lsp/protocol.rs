@@ -173,7 +173,7 @@ fn settings_change_the_code_and_hide_hints() {
     assert!(messages(&configure(json!({ "cpu": "pentium" })))[0].contains("`pentium`"));
     assert!(configure(json!({ "advice": { "libraryCall": false } })).is_empty());
     assert!(configure(json!({ "optimization": 7 })).is_empty());
-    let complaint = "the setting `resparc.optimization` is `7`, but must be one of: 0, 1, 2, 3, g";
+    let complaint = "the setting `resparc.optimization` is `7`, but must be one of: 0, 1, 2, 3, g, s, z";
     assert_eq!(client.wait_for("window/showMessage")["message"], complaint);
 }
 

@@ -17,6 +17,8 @@ use self::support::{RESPARC, directives, files, outcome, qemu, succeed, testdata
 #[derive(Clone, Copy)]
 struct Configuration {
     level: &'static str,
+    /// Whether resparc's optimiser runs, in place of clang's.
+    optimizes: bool,
     is_pic: bool,
     /// The processor, for 32-bit code.
     narrow: Option<&'static str>,
@@ -24,15 +26,16 @@ struct Configuration {
     options: &'static str,
 }
 
-const PLAIN: Configuration = Configuration { level: "-O2", is_pic: false, narrow: None, options: "" };
+const PLAIN: Configuration =
+    Configuration { level: "-O2", optimizes: false, is_pic: false, narrow: None, options: "" };
 const V8: Configuration = Configuration { narrow: Some("v8"), ..PLAIN };
 
 const CONFIGURATIONS: [Configuration; 7] = [
-    Configuration { level: "-O0", ..PLAIN },
+    Configuration { level: "-Os", optimizes: true, ..PLAIN },
     Configuration { level: "-O0", is_pic: true, ..PLAIN },
     Configuration { level: "-Og", is_pic: true, ..PLAIN },
     PLAIN,
-    Configuration { is_pic: true, ..PLAIN },
+    Configuration { optimizes: true, is_pic: true, ..PLAIN },
     Configuration { level: "-O0", ..V8 },
     Configuration { is_pic: true, ..V8 },
 ];
@@ -40,9 +43,9 @@ const CONFIGURATIONS: [Configuration; 7] = [
 /// Programs take these in turn, or all of them if `ALL_PROCESSORS` is set.
 const PROCESSORS: [Configuration; 5] = [
     Configuration { level: "-Og", is_pic: true, narrow: Some("leon"), ..PLAIN },
-    Configuration { narrow: Some("v7"), ..PLAIN },
+    Configuration { optimizes: true, narrow: Some("v7"), ..PLAIN },
     Configuration { is_pic: true, narrow: Some("v9"), ..PLAIN },
-    Configuration { narrow: Some("ut699"), ..PLAIN },
+    Configuration { level: "-Os", optimizes: true, narrow: Some("ut699"), ..PLAIN },
     Configuration { narrow: Some("leon3"), options: "-mfix-gr712rc -mfix-ut700", ..PLAIN },
 ];
 
@@ -98,7 +101,8 @@ fn main() -> ExitCode {
 impl Configuration {
     fn name(self) -> String {
         let cpu = self.narrow.map(|cpu| format!("-m32-{cpu}")).unwrap_or_default();
-        format!("{}-{}{cpu}", self.level, if self.is_pic { "pic" } else { "absolute" })
+        let optimizer = if self.optimizes { "-optimize" } else { "" };
+        format!("{}{optimizer}-{}{cpu}", self.level, if self.is_pic { "pic" } else { "absolute" })
     }
 
     fn suits(self, source: &Path) -> bool {
@@ -106,8 +110,9 @@ impl Configuration {
         directives(&fs::read_to_string(source).unwrap(), "only").all(|only| only == width)
     }
 
-    fn machine(self) -> Vec<String> {
-        self.narrow.into_iter().flat_map(|cpu| ["-m32".into(), format!("-mcpu={cpu}")]).collect()
+    fn choices(self) -> Vec<String> {
+        let machine = self.narrow.into_iter().flat_map(|cpu| ["-m32".into(), format!("-mcpu={cpu}")]);
+        machine.chain(self.optimizes.then(|| "--optimize".into())).collect()
     }
 
     /// What makes GNU as refuse the instructions that the processor lacks. clang's 64-bit default has VIS.
@@ -156,7 +161,11 @@ fn program(source: &Path, configuration: Configuration, scratch: &Path) {
     let [object, assembly, printed] = ["code.o", "code.s", "printed.o"].map(|name| scratch.join(name));
     compile(&ir, configuration, &object);
     compile(&ir, configuration, &assembly);
-    compile(&as_rtl(&ir, configuration, scratch), configuration, &printed);
+    compile(
+        &as_rtl(&ir, configuration, scratch),
+        Configuration { optimizes: false, ..configuration },
+        &printed,
+    );
     let differs = fs::read(&printed).unwrap() != fs::read(&object).unwrap();
     for code in [object, assembly].into_iter().chain(differs.then_some(printed)) {
         let program = code.with_added_extension("exe");
@@ -210,7 +219,10 @@ fn ir(source: &Path, configuration: Configuration, flags: &[&str], scratch: &Pat
         clang.args(["-m32", "-Xclang=-target-cpu", "-Xclang="]);
     }
     if configuration.level == "-Og" {
-        clang.args(["-O1", "-Xclang", "-disable-llvm-passes"]);
+        clang.arg("-O1");
+    }
+    if configuration.level == "-Og" || configuration.optimizes {
+        clang.args(["-Xclang", "-disable-llvm-passes"]);
     }
     clang.arg(if configuration.is_pic { "-fPIC" } else { "-fno-pic" }).args(flags);
     succeed(clang.arg("-I").arg(testdata("run")).arg(source).arg("-o").arg(&ir));
@@ -220,7 +232,7 @@ fn ir(source: &Path, configuration: Configuration, flags: &[&str], scratch: &Pat
 fn as_rtl(ir: &Path, configuration: Configuration, scratch: &Path) -> PathBuf {
     let (path, model) = (scratch.join("printed.rtl"), if configuration.is_pic { "pic" } else { "static" });
     let options = ["show", "--stage=rtl", configuration.level, "--relocation-model", model];
-    let text = succeed(Command::new(RESPARC).args(options).args(configuration.machine()).arg(ir));
+    let text = succeed(Command::new(RESPARC).args(options).args(configuration.choices()).arg(ir));
     fs::write(&path, text).unwrap();
     path
 }
@@ -228,7 +240,7 @@ fn as_rtl(ir: &Path, configuration: Configuration, scratch: &Path) -> PathBuf {
 fn compile(ir: &Path, configuration: Configuration, code: &Path) {
     let mut llc = Command::new(RESPARC);
     llc.args(["llc", "-verify", configuration.level]).args(configuration.options.split_whitespace());
-    llc.args(configuration.machine());
+    llc.args(configuration.choices());
     llc.arg(if configuration.is_pic { "-relocation-model=pic" } else { "-relocation-model=static" });
     llc.arg(if code.extension() == Some("s".as_ref()) { "-filetype=asm" } else { "-filetype=obj" });
     succeed(llc.arg(ir).arg("-o").arg(code));

@@ -81,6 +81,7 @@ impl Flags {
             level.clang_options(clang_optimizes).into_iter().map(String::from),
         );
         level.apply(&mut options);
+        options.no_unrolling = written.no_unrolling;
         Ok(Flags {
             arguments,
             options,

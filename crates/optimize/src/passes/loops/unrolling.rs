@@ -46,7 +46,9 @@ pub(crate) fn partly(context: &mut Context) -> bool {
 
 /// `factor` takes how often a loop's test runs, and tells how many copies of the body there should be.
 fn unroll(context: &mut Context, factor: impl Fn(&Draft, &Symbols, &Shape, u64) -> Option<u64>) -> bool {
-    let Context { draft, symbols, .. } = context;
+    let Context { draft, symbols, traits: rtl::Traits { no_unrolling: false, .. }, .. } = context else {
+        return false;
+    };
     let Some(nest) = Nest::new(draft) else { return false };
     let plan = |shape: &Shape| {
         let may_copy = |&block: &Block| has_plain_exit(draft, block) && cost::is_copyable(draft, block);
