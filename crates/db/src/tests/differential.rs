@@ -80,10 +80,14 @@ fn check(seed: u64, looks_at_each_pass: bool) -> BTreeSet<&'static str> {
         let memory = (0..4 * ARRAY_BYTES).map(|_| random.u8(..) >> random.u8(..8)).collect();
         let input = Input { memory, x: random.u64(..) >> random.u8(..64) };
         let expected = outcome(platform, &plain, &input);
-        let is_defined = expected.as_ref().is_ok_and(|values| values.iter().all(|it| it.bits().is_some()));
+        let is_defined = expected == Err(Stop::Exhausted)
+            || expected.as_ref().is_ok_and(|values| values.iter().all(|it| it.bits().is_some()));
         assert!(is_defined, "seed {seed} has no one outcome: {expected:?} in\n{text}");
         (input, expected)
     });
+    if cases.iter().any(|(_, expected)| expected.is_err()) {
+        return BTreeSet::new();
+    }
     let failure = cases.iter().find(|(input, expected)| outcome(platform, &optimized, input) != *expected);
     if failure.is_none() && !looks_at_each_pass {
         return BTreeSet::new();

@@ -949,3 +949,25 @@ fn store_merging_needs_alignment_and_no_access_between() {
     check_idle("store-merging", &text.replace("align 2", "align 1"));
     check_idle("store-merging", &text.replace("store i8 2", "store i8 3, ptr %q\nstore i8 2"));
 }
+
+#[test]
+fn variables_that_live_round_a_wide_switch_take_linear_room() {
+    let size = |cases: usize| {
+        let each =
+            |line: &str| (0..cases).map(|case| line.replace('N', &case.to_string())).collect::<String>();
+        let text = format!(
+            "declare i64 @next(i64)\ndefine void @f(i64 %x) {{\n{}br label %top\ntop:
+            %case = call i64 @next(i64 0)\nswitch i64 %case, label %top [{}]\n{}}}",
+            each("%vN = alloca i64\nstore i64 %x, ptr %vN\n"),
+            each(" i64 N, label %aN "),
+            each(
+                "aN:\n%oldN = load i64, ptr %vN\n%newN = call i64 @next(i64 %oldN)\nstore i64 %newN, ptr %vN\nbr label %top\n"
+            ),
+        );
+        let mut db = Database::new(Options { optimize: true, ..Options::default() }, Retention::OneShot);
+        db.set_text(text);
+        let lowered = crate::queries::lowered(&db, db.function_named("f").unwrap().item);
+        lowered.ok().unwrap().function.operands.len()
+    };
+    assert!(size(600) < 3 * size(300));
+}

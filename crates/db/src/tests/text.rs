@@ -215,6 +215,7 @@ fn damaged_text_gets_code_or_located_diagnostics() {
             };
         }
         let text = damaged.concat();
+        db.set_options(Options { optimize: random.bool(), ..options() });
         db.set_text(text.clone());
         let faults = db.object().err().unwrap_or_default();
         compiled += u64::from(faults.is_empty());

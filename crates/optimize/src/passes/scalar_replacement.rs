@@ -4,6 +4,7 @@
 //! It is cut wherever one of those begins or ends (`partition`), and each piece becomes a cell. So a write always
 //! replaces whole pieces, and only a read may have to join several. [`rtl::ssa::rename`] does the rest.
 
+mod crowding;
 mod partition;
 
 use std::ops::Range;

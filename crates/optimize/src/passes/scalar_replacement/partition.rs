@@ -6,6 +6,7 @@ use base::{Groups, IndexVec};
 use rtl::{Access, Align, Cell, CellKind, Draft, Function, Op, Primitive, Slot, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
+use super::crowding;
 use crate::analysis::address::{Address, Base};
 
 /// More would crowd out each other in the registers.
@@ -106,7 +107,10 @@ impl Partition {
             draft.instructions(block).for_each(|value| survey.instruction(value));
             draft.edges(block).iter().for_each(|&edge| survey.escape(draft.arguments(edge)));
         }
-        let (touches, word) = (survey.touches, u64::from(draft.word.bytes()));
+        let (mut touches, word) = (survey.touches, u64::from(draft.word.bytes()));
+        crowding::excess(draft, |slot| touches[slot].is_some())
+            .into_iter()
+            .for_each(|slot| touches[slot] = None);
         let (mut pieces, mut has_promoted) = (Groups::with_capacity(touches.len(), touches.len()), false);
         for (slot, touches) in touches.iter_enumerated() {
             if let Some(cuts) = touches.as_ref().and_then(|touches| cut(touches, word)) {
