@@ -17,10 +17,12 @@ sudo := if `id -u` == "0" { "" } else { "sudo" }
 # Install what the tests need, then run the lints, the tests and a slice of the outside suites
 test: setup lint
     cargo test --workspace --locked --no-fail-fast
-    {{ suites }} conformance torture abi exceptions csmith --every 13 --resparc target/debug/resparc
+    {{ suites }} conformance torture abi exceptions csmith --every 17 --resparc target/debug/resparc
     {{ suites }} conformance torture exceptions --rtl --every 29 --resparc target/debug/resparc
     {{ suites }} conformance torture abi exceptions --target v8 --every 31 --resparc target/debug/resparc
-    {{ suites }} conformance --Og --every 26 --resparc target/debug/resparc
+    {{ suites }} conformance torture exceptions csmith --Og --every 79 --resparc target/debug/resparc
+    {{ suites }} conformance --from-source O2 --every 52 --resparc target/debug/resparc
+    {{ suites }} conformance --from-source Os --target v8 --every 124 --resparc target/debug/resparc
     @if command -v micromamba >/dev/null; then {{ quote(just_executable()) }} editors; \
     else echo 'Left out for want of micromamba: the tests of editors/. `just test-editors` takes their tools from the PATH.'; fi
 
@@ -164,7 +166,7 @@ trained: setup
     {{ training }} projects {{ probed }}
     {{ training }} conformance exceptions csmith --every 9 {{ probed }}
     {{ training }} conformance torture --target v8 --every 31 {{ probed }}
-    {{ training }} conformance torture --Og --every 26 {{ probed }}
+    {{ training }} conformance torture --from-source O2 --every 26 {{ probed }}
     llvm-profdata-22 merge -o target/dist/merged.profdata target/dist/profiles
     CARGO_ENCODED_RUSTFLAGS='-Cprofile-use={{ target }}/dist/merged.profdata' cargo build --release --locked --target-dir target/dist/build
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import re
@@ -12,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import generators
 import soft_float
 from sources import emit_rust_ir, gcc_tests
 from toolchain import (
@@ -116,6 +118,19 @@ def csmith(seeds: range) -> Iterator[Case]:
         yield Case(f"csmith/{seed}{level}", source, ("-I/usr/include/csmith", *OLD_C[2:], level))
 
 
+def generated(name: str, seeds: range) -> Iterator[Case]:
+    """The text's digest is in each name, so that nothing that is kept outlives a change to its generator."""
+    folder = CORPUS / name
+    folder.mkdir(parents=True, exist_ok=True)
+    for seed in seeds:
+        text = generators.text(name, seed)
+        stem = f"{seed}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+        source = folder / (stem + generators.GENERATORS[name][1])
+        if not source.exists():
+            source.write_text(text)
+        yield Case(f"{name}/{stem}-O2", source, ("-O2",))
+
+
 def rust() -> Iterator[Case]:
     source = HERE / "drivers/run_rust.rs"
     for level in (1, 3):
@@ -149,11 +164,11 @@ def output_of(compiler: Words, target: Target, case: Case, route: Route, timeout
         return link_and_run(target, case, route, [code, *others], timeout)
 
 
-def output_at_og(resparc: Path, flags: Words, target: Target, case: Case, route: Route) -> str:
-    """From the source, since `-Og` chooses the front end's options too."""
+def output_from_source(resparc: Path, flags: Words, target: Target, case: Case, route: Route) -> str:
+    """The level in `flags` overrides the case's own."""
     with tempfile.TemporaryDirectory() as scratch:
         code = Path(scratch, "case.o")
-        options = [*target.clang, *flags, "-w", "-ffp-contract=off", *case.flags, "-Og", "--verify"]
+        options = [*target.clang, "-w", "-ffp-contract=off", *case.flags, *flags, "--verify"]
         run("compile", [resparc, "cc", *options, "-c", case.source, "-o", code], env=NO_CACHE)
         return link_and_run(target, case, route, [code], 60)
 
@@ -177,29 +192,36 @@ def link_and_run(target: Target, case: Case, route: Route, inputs: list[Path], t
     return execute(target, program, timeout=timeout).stdout
 
 
-def suit_og(cases: list[Case]) -> list[Case]:
+def whole_programs(cases: list[Case]) -> list[Case]:
     """One for each C or C++ program that stands alone."""
     alone = [case for case in cases if case.source.suffix != ".rs" and not case.built_by_gcc]
     return list({case.source: case for case in reversed(alone)}.values())[::-1]
 
 
-def expected_at_og(target: Target, case: Case) -> str | None:
+def expected_from_source(target: Target, case: Case) -> str | None:
     """A program can tell that it is optimised, so it counts only if it prints the same at `-O0` and `-O2`."""
     stem = case.name.removesuffix(case.flags[-1])
-    levels = [case.flags[-1]] if case.name.startswith("csmith/") else ["-O0", "-O2"]
+    levels = [case.flags[-1]] if case.name.startswith("csmith/") or is_generated(case) else ["-O0", "-O2"]
     twins = [replace(case, name=stem + level, flags=(*case.flags[:-1], level)) for level in levels]
     outputs = {expected_output(target, twin) for twin in twins}
     return outputs.pop() if len(outputs) == 1 else None
+
+
+def is_generated(case: Case) -> bool:
+    return case.name.split("/")[0] in generators.GENERATORS
+
+
+def output_of_gcc(target: Target, case: Case, flags: Words, timeout: float) -> str:
+    with tempfile.TemporaryDirectory() as scratch:
+        program = link(target, [*flags, case.source], Path(scratch, "case"), cxx=case.source.suffix != ".c")
+        return execute(target, program, timeout=timeout).stdout
 
 
 def second_opinion(target: Target, case: Case, timeout: float) -> str:
     """GCC's build where the output is a checksum; otherwise llc again, to weed out addresses and times."""
     if not case.name.startswith("csmith/"):
         return output_of([*LLC, "--regalloc=basic"], target, case, Route(), timeout)
-    with tempfile.TemporaryDirectory() as scratch:
-        return execute(
-            target, link(target, [case.flags[0], case.source], Path(scratch, "case")), timeout=timeout
-        ).stdout
+    return output_of_gcc(target, case, [case.flags[0]], timeout)
 
 
 def expected_output(target: Target, case: Case) -> str | None:
@@ -207,8 +229,11 @@ def expected_output(target: Target, case: Case) -> str | None:
     if case.name in CHANCY:
         return None
     record = ir_path(target, case).with_suffix(".expected")
-    if not record.exists():
-        record.parent.mkdir(parents=True, exist_ok=True)
+    record.parent.mkdir(parents=True, exist_ok=True)
+    if not record.exists() and is_generated(case):
+        # Our own programs have no excuse, so none is skipped.
+        record.write_text(json.dumps(output_of_gcc(target, case, [], 60)))
+    elif not record.exists():
         patience = 20 if case.source.suffix == ".rs" else 2
         try:
             output: str | None = output_of(LLC, target, case, Route(), timeout=patience)
@@ -221,9 +246,9 @@ def expected_output(target: Target, case: Case) -> str | None:
     return recorded
 
 
-def check(target: Target, cases: list[Case], output: Callable[[Case], str], is_og: bool) -> bool:
+def check(target: Target, cases: list[Case], output: Callable[[Case], str], from_source: bool) -> bool:
     def verdict(case: Case) -> str | None:
-        expected = (expected_at_og if is_og else expected_output)(target, case)
+        expected = (expected_from_source if from_source else expected_output)(target, case)
         if expected is None:
             return None
         try:
@@ -233,7 +258,7 @@ def check(target: Target, cases: list[Case], output: Callable[[Case], str], is_o
         except Failed as failure:
             problem = str(failure)
         if problem:
-            print(f"FAIL {ir_path(target, case)}: {problem}", flush=True)
+            print(f"FAIL {case.source if from_source else ir_path(target, case)}: {problem}", flush=True)
         return problem
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:

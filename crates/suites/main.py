@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 
 import attribution
@@ -15,6 +16,7 @@ import conformance
 import debugging
 import editor
 import fast_loop
+import generators
 import programs
 import projects
 import rebuilds
@@ -23,12 +25,18 @@ import soft_float
 import stalls
 from toolchain import TARGETS, Failed, Words, compile_ir
 
+
+def generated(name: str, every: int) -> Iterable[conformance.Case]:
+    return conformance.generated(name, range(0, 100, every))
+
+
 SUITES: dict[str, Callable[[int], Iterable[conformance.Case]]] = {
     "torture": lambda every: list(conformance.torture())[::every],
     "abi": lambda every: list(conformance.abi())[::every],
     "exceptions": lambda every: list(conformance.exceptions())[::every],
     "csmith": lambda every: conformance.csmith(range(0, 300, every)),
     "rust": lambda _: conformance.rust(),
+    **{name: partial(generated, name) for name in generators.GENERATORS},
 }
 
 
@@ -47,8 +55,8 @@ def run_suites(args: argparse.Namespace) -> bool:
                 raise Failed("-msoft-float needs objects, to see which routines they call")
             library = soft_float.library(args.resparc.resolve(), target, args.flags, Path(scratch))
             route = replace(route, soft_floats=library)
-        usual = ["torture", "exceptions", "csmith"] + ([] if args.Og else ["abi"])
-        usual += ["rust"] if target.name == "v9" and not args.Og else []
+        usual = ["torture", "exceptions", "csmith", *generators.GENERATORS] + ([] if args.level else ["abi"])
+        usual += ["rust"] if target.name == "v9" and not args.level else []
         return all([run_suite(args, route, suite) for suite in args.suites or usual])
 
 
@@ -56,15 +64,17 @@ def run_suite(args: argparse.Namespace, route: conformance.Route, suite: str) ->
     target = TARGETS[args.target]
 
     def output(case: conformance.Case) -> str:
-        if args.Og:
-            return conformance.output_at_og(args.resparc.resolve(), args.flags, target, case, route)
+        if args.level:
+            flags = [*args.flags, f"-{args.level}"]
+            return conformance.output_from_source(args.resparc.resolve(), flags, target, case, route)
         return conformance.output_of([*llc(args), "-verify"], target, case, route, 60)
 
     if suite == "rust" and target.name != "v9":
         raise Failed("the rust suite is only for v9")
     print(f"== {suite}", *args.flags, flush=True)
     cases = [case for case in SUITES[suite](args.every) if fnmatch(case.name.split("/")[1], args.only)]
-    return conformance.check(target, conformance.suit_og(cases) if args.Og else cases, output, args.Og)
+    cases = conformance.whole_programs(cases) if args.level else cases
+    return conformance.check(target, cases, output, bool(args.level))
 
 
 def bench(args: argparse.Namespace) -> bool:
@@ -93,7 +103,7 @@ def time_editor(args: argparse.Namespace) -> bool:
 
 
 def growth(args: argparse.Namespace) -> bool:
-    report("the worst growth", scale.scale([args.resparc.resolve(), "llc"]))
+    report("the worst growth", scale.scale(args.resparc.resolve(), args.only))
     return True
 
 
@@ -188,7 +198,7 @@ def main() -> bool:
     commands.add_parser("rebuild", parents=[several]).set_defaults(run=rebuild)
     commands.add_parser("debug-info", parents=[several]).set_defaults(run=debug_info)
     commands.add_parser("editor", parents=[shared]).set_defaults(run=time_editor)
-    commands.add_parser("scale", parents=[shared]).set_defaults(run=growth)
+    commands.add_parser("scale", parents=[several]).set_defaults(run=growth)
     commands.add_parser("projects", parents=[several]).set_defaults(run=build_projects)
     timer = commands.add_parser("rebuild-c", parents=[several])
     timer.set_defaults(run=time_rebuilds)
@@ -206,7 +216,13 @@ def main() -> bool:
     suites.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth case")
     suites.add_argument("--asm", action="store_true", help="go through assembly text and GNU as")
     suites.add_argument("--rtl", action="store_true", help="print each case as RTL, and compile that text")
-    suites.add_argument("--Og", action="store_true", help="compile each program's source with `cc -Og`")
+    suites.add_argument(
+        "--from-source",
+        dest="level",
+        choices=["O0", "Og", "O1", "O2", "O3", "Os", "Oz"],
+        help="compile each program's source with `cc` at this level",
+    )
+    suites.add_argument("--Og", dest="level", action="store_const", const="Og", help="as --from-source Og")
     suites.add_argument("--keep", type=Path, metavar="FOLDER", help="leave a copy of each case's code here")
 
     args = parser.parse_args()

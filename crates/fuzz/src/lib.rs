@@ -26,7 +26,7 @@ pub fn text_and_options(input: &[u8]) -> Option<(&str, Options)> {
     let (&choice, text) = input.split_last()?;
     let text = str::from_utf8(text).ok()?;
     let (triple, cpu, features) = MACHINES[usize::from(choice & 7)];
-    let levels = [Optimization::O2, Optimization::O2, Optimization::O0, Optimization::Og];
+    let levels = [Optimization::O2, Optimization::O3, Optimization::O0, Optimization::Og];
     let options = Options {
         language: if text.contains("define ") { Language::Llvm } else { Language::Rtl },
         triple: Some(triple.into()),
@@ -35,6 +35,7 @@ pub fn text_and_options(input: &[u8]) -> Option<(&str, Options)> {
         optimization: Some(levels[usize::from(choice >> 3 & 3)]),
         relocation_model: Some(if choice & 32 == 0 { RelocationModel::Static } else { RelocationModel::Pic }),
         debug_path: (choice & 64 != 0).then(|| "/input.rtl".into()),
+        optimize: choice & 128 != 0,
         verify: true,
         ..Options::default()
     };
