@@ -10,6 +10,15 @@ use crate::{Database, Options, PassText, Retention};
 
 const DECLARATIONS: &str = "declare void @use(...)\ndeclare i1 @again()\ndeclare i32 @personality(...)\n";
 
+/// `!3` is for an `int`, and `!4` for a `float`.
+const TAGS: &str = r#"
+!0 = !{!"root"}
+!1 = !{!"int", !0, i64 0}
+!2 = !{!"float", !0, i64 0}
+!3 = !{!1, !1, i64 0}
+!4 = !{!2, !2, i64 0}
+"#;
+
 fn passes(text: &str) -> Vec<PassText> {
     let mut db = Database::new(Options { optimize: true, ..options() }, Retention::ForEdits);
     db.set_text(DECLARATIONS.to_owned() + text);
@@ -280,7 +289,7 @@ fn callee_facts_come_only_from_the_definition_that_will_run() {
 fn combining_forwards_a_store_only_past_what_cannot_alias_it() {
     check(
         "combining",
-        "define void @f(ptr noalias %own, ptr %int, ptr %float, ptr %any) {
+        &("define void @f(ptr noalias %own, ptr %int, ptr %float, ptr %any) {
           store i32 1, ptr %own
           store i32 2, ptr %int, !tbaa !3
           store float 0.0, ptr %float, !tbaa !4
@@ -290,12 +299,9 @@ fn combining_forwards_a_store_only_past_what_cannot_alias_it() {
           %c = load i32, ptr %own
           call void @use(i32 %a, i32 %b, i32 %c)
           ret void
-        }
-        !0 = !{!\"root\"}
-        !1 = !{!\"int\", !0, i64 0}
-        !2 = !{!\"float\", !0, i64 0}
-        !3 = !{!1, !1, i64 0}
-        !4 = !{!2, !2, i64 0}",
+        }"
+        .to_owned()
+            + TAGS),
         expect![[r#"
             export fn f(own: i64, int: i64, float: i64, any: i64) @unwind_table {
                 mem.i32[own] := 1
@@ -710,6 +716,17 @@ fn invariant_motion_passes_no_write_and_no_call_that_may_not_return() {
         }
     "#]],
     );
+}
+
+#[test]
+fn a_store_does_not_sink_below_one_that_may_change_its_memory_s_type() {
+    let (fixed, moving) = ("store i32 1, ptr %p, !tbaa !3", "store float 2.0, ptr %at, !tbaa !4");
+    let text = |first, second| {
+        let body = format!("%at = getelementptr float, ptr %q, i64 %i\n{first}\n{second}");
+        looping("ptr %p, ptr %q, i64 %n", "i64", &body, "add i64 %i, 1", "ne i64 %next, %n") + TAGS
+    };
+    check("invariant-motion", &text(moving, fixed), expect![[""]]);
+    check_idle("invariant-motion", &text(fixed, moving));
 }
 
 #[test]

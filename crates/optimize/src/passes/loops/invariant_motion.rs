@@ -3,10 +3,10 @@
 //! knows better how many registers a loop can spare.
 
 use base::{Block, IndexVec};
-use rtl::{Draft, Effects, Op, Value};
+use rtl::{AliasTag, Draft, Effects, Op, Value};
 use smallvec::SmallVec;
 
-use crate::analysis::alias::Aliases;
+use crate::analysis::alias::{Aliases, Location};
 use crate::analysis::counter::{Nest, Shape};
 use crate::analysis::memory::{Kind, Memory, Touch, always_returns, is_pure_call};
 use crate::analysis::{cost, graph};
@@ -186,11 +186,15 @@ impl Mover<'_> {
                     && (self.memory.may_read(other, &store.location)
                         || self.memory.may_write(other, &store.location))
             };
+            // A later write of another type may give the same memory that type, and must stay later.
+            let untyped = Location { tag: AliasTag::ANY, ..store.location };
+            let mut later = self.touches.iter().skip_while(|it| it.1.value != store.value).skip(1);
             store.kind == Kind::Store
                 && self.nest.flow.loops.innermost(*block) == Some(self.shape.this)
                 && self.is_ready(function.operand(store.value, 0), DEEPEST)
                 && self.is_before_exits(*block)
                 && !self.touches.iter().any(meets)
+                && !later.any(|(_, other)| self.memory.may_write(other, &untyped))
         };
         let stores: SmallVec<[_; 4]> =
             self.touches.iter().filter(is_sinkable).map(|(_, store)| store.value).collect();
