@@ -262,6 +262,33 @@ fn inlining_leads_a_callee_s_exceptions_to_the_caller_s_handler() {
 }
 
 #[test]
+fn inlined_variadic_arguments_keep_their_alignment() {
+    check_last(
+        "define internal ptr @g(i64 %fixed, ...) {
+          %list = alloca ptr
+          call void @llvm.va_start(ptr %list)
+          %first = load ptr, ptr %list
+          call void @use(ptr %first)
+          ret ptr null
+        }
+        define void @f() {
+          call ptr (i64, ...) @g(i64 1, i64 2, i64 3)
+          ret void
+        }",
+        expect![[r#"
+            export fn f() @unwind_table {
+                slot slot0[24] align 16
+                c3: i64 := slot0 + 8
+                mem.i64[c3] := 2
+                mem.i64[slot0 + 16] := 3
+                call use(c3)
+                return
+            }
+        "#]],
+    );
+}
+
+#[test]
 fn callee_facts_come_only_from_the_definition_that_will_run() {
     check_last(
         "define i64 @exact() noinline {\nret i64 1\n}
@@ -725,7 +752,28 @@ fn a_store_does_not_sink_below_one_that_may_change_its_memory_s_type() {
         let body = format!("%at = getelementptr float, ptr %q, i64 %i\n{first}\n{second}");
         looping("ptr %p, ptr %q, i64 %n", "i64", &body, "add i64 %i, 1", "ne i64 %next, %n") + TAGS
     };
-    check("invariant-motion", &text(moving, fixed), expect![[""]]);
+    check(
+        "invariant-motion",
+        &text(moving, fixed),
+        expect![[r#"
+        export fn f(p: i64, q: i64, n: i64) -> i64 @unwind_table {
+            i: i64 := 0
+          top:
+            at: i64 := q + (i << 2)
+            mem.f32[at] := 2.0
+            nothing
+            next: i64 := i + 1
+            stays: i1 := next != n
+            i := next
+            if stays goto top else goto b3
+          done:
+            return next
+          b3:
+            mem.i32[p] := 1
+            goto done
+        }
+    "#]],
+    );
     check_idle("invariant-motion", &text(fixed, moving));
 }
 

@@ -166,8 +166,12 @@ fn arguments(draft: &mut Draft, site: &Site, callee: &Function) -> (Values, Opti
         return (arguments, None);
     }
     let word = draft.word;
-    let bytes = variadic.iter().map(|&value| u64::from(draft[value].ty.bytes().max(word.bytes()))).sum();
-    let (area, mut offset) = (new_object(draft, bytes, Align::of(8)), 0);
+    let bytes: u32 = variadic.iter().map(|&value| draft[value].ty.bytes().max(word.bytes())).sum();
+    // `va_arg` rounds the address up for an aligned structure, so each must be as even as it would be in the frame.
+    let skipped = fixed as u32 % 2 * word.bytes();
+    let slot = new_object(draft, (skipped + bytes).into(), Align::of((2 * word.bytes()).into()));
+    let (skipped, mut offset) = (draft.int(word, skipped.into()), 0);
+    let area = draft.fold(Op::Offset { in_bounds: true }, word, [slot, skipped]);
     for (position, mut value) in variadic.into_iter().enumerate() {
         let param = draft.params[site.call.signature.params][fixed + position];
         if param.is_narrow(word) {
@@ -197,8 +201,10 @@ pub(super) fn can_pass_variadic(caller: &Function, site: &Site, callee: &Functio
         param.passing == Passing::Plain && matches!(param.ty, Type::I32 | Type::I64 | Type::F64)
     };
     let params = &caller.params[site.call.signature.params];
-    let has_plain_start =
-        || params[..callee.signature.params.len()].iter().all(|param| param.passing != Passing::Packed);
+    let has_one_place = |param: &rtl::Param| {
+        !matches!(param.passing, Passing::Packed | Passing::StaticChain) && param.ty.bytes() <= 8
+    };
+    let has_plain_start = || params[..callee.signature.params.len()].iter().all(has_one_place);
     !reads_variadic(callee)
         || has_plain_start() && params[callee.signature.params.len()..].iter().all(is_simple)
 }
