@@ -124,16 +124,3 @@ pub fn finish(body: Body, settings: Settings) -> Body {
     let steps = if settings.level == Level::Og { pipeline::FINISH_FOR_DEBUGGING } else { pipeline::FINISH };
     pipeline::run(steps, body, settings, &unit::Alone, &Standing::UNKNOWN)
 }
-
-// TUNING
-pub(crate) fn tune(name: &str, default: u32) -> u32 {
-    static KNOBS: std::sync::LazyLock<Vec<(String, u32)>> = std::sync::LazyLock::new(|| {
-        std::env::var("TUNE")
-            .unwrap_or_default()
-            .split(',')
-            .filter_map(|it| it.split_once('='))
-            .map(|(k, v)| (k.into(), v.parse().unwrap()))
-            .collect()
-    });
-    KNOBS.iter().find(|it| it.0 == name).map_or(default, |it| it.1)
-}

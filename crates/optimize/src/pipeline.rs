@@ -105,11 +105,7 @@ const LOOPS: &[Step] = &[
 pub(crate) const OPTIMIZE: &[Step] = &[
     While(CONSTANT_ARGUMENTS, 1, &[FOLD]),
     INLINE,
-    While(
-        JUMP_THREADING,
-        1,
-        &[FOLD, If(|_| crate::tune("TH2", 0) == 1, &[While(JUMP_THREADING, 1, &[FOLD])])],
-    ),
+    While(JUMP_THREADING, 1, &[FOLD]),
     While(TAIL_RECURSION, 1, &[FOLD]),
     While(TEST_MERGING, 1, &[TIDY]),
     If(loops::are_present, LOOPS),
@@ -123,7 +119,7 @@ pub(crate) const FINISH: &[Step] = &[
     GIVE_UP,
     Once(SWITCH_TABLES),
     While(IMPOSSIBLE_EDGES, 1, &[TIDY]),
-    While(IF_CONVERSION, 2, &[Once(CONTROL_FLOW), If(|_| crate::tune("IFCC", 0) == 1, &[COMBINE])]),
+    While(IF_CONVERSION, 2, &[Once(CONTROL_FLOW)]),
     If(
         loops::are_present,
         &[

@@ -45,8 +45,13 @@ fn lowering(db: &dyn Db, item: Item) -> Result<Lowering, Faults> {
     let Text { body, header, traits, source_map, reads } = prepare(db, item, None)?;
     let (survey, mentions_checks) =
         (Stage::Rtl.run(|| Survey::of_function(&body)), mentions_checks(item.text(db)));
-    let surveyed = Surveyed { header, traits, survey, prepared: digest(&body), mentions_checks };
+    let surveyed = Surveyed { header, traits, survey, prepared: fingerprint(db, &body), mentions_checks };
     Ok(Lowering { surveyed, source_map, reads, body: Arc::new(Mutex::new(Some(body))) })
+}
+
+/// A one-shot build without a store compares no results, and saves the time.
+fn fingerprint(db: &dyn Db, body: &Body) -> u128 {
+    if db.is_one_shot() && !db.ledger().is_some_and(|ledger| ledger.has_store()) { 0 } else { digest(body) }
 }
 
 struct Text {
@@ -93,7 +98,7 @@ fn optimized(db: &dyn Db, item: Item) -> Option<Optimized> {
         (
             Optimized {
                 summary: Hashed::new(summary),
-                body: Hashed::with(digest(&body), Some(Arc::new(body))),
+                body: Hashed::with(fingerprint(db, &body), Some(Arc::new(body))),
             },
             asked,
         )

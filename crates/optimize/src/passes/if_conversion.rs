@@ -14,11 +14,14 @@ use crate::context::Context;
 use crate::edit;
 use crate::fold::is_small;
 
+/// Of the arms and the moves. More issued more instructions on the benchmarks than the branch did.
+const MOST_WEIGHT: u32 = 2;
+
 /// A branch that leans more than this is predicted well, and its rare arm should cost the other nothing.
 const MOST_BIAS: u32 = 16;
 
 pub(crate) fn run(context: &mut Context) -> bool {
-    let budget = if context.draft.word == Type::I64 { crate::tune("IFC", 2) } else { 1 };
+    let budget = if context.draft.word == Type::I64 { MOST_WEIGHT } else { 1 };
     let draft = &mut context.draft;
     let (entrances, mut has_changed) = (graph::entrances(draft), false);
     for block in edit::blocks(draft).rev() {

@@ -19,14 +19,34 @@ use serde::{Deserialize, Serialize};
 pub use self::verdict::Verdict;
 use crate::analysis::cost;
 use crate::context::Context;
-use crate::{Body, Decision, Level, Settings, Standing, tune};
+use crate::{Body, Decision, Level, Settings, Standing};
 
 /// For debugging: about as many instructions as two calls take, with their arguments and their windows.
 const TINY_WEIGHT: u32 = 16;
 const TINY_FRAME_BYTES: u64 = 32;
 
-/// No heavier function is offered, unless it is called only once.
+/// How much a call that runs once may grow, by goal. On the benchmarks, going from 20 to 36 saves 2% of the issued
+/// instructions for 18% more code, and further steps save less.
+const LIMITS: [u32; 4] = [6, 14, 36, 56];
+
+/// The limit goes with the fourth root of a call's frequency, between these factors. Below that frequency it is zero.
+const LEAST_HEAT: f32 = 0.65;
+const MOST_HEAT: f32 = 2.5;
+const COLD_FREQUENCY: f32 = 0.002;
+
+const HINT_FACTOR: f32 = 2.0;
+const LEAF_FACTOR: f32 = 1.3;
+
+/// No heavier function is offered, or else one that is called only once. A higher limit for those gained nothing, and
+/// makes an edit recompile more.
 const MOST_WEIGHT: u32 = 400;
+const MOST_WEIGHT_ONCE: u32 = 1000;
+
+/// What a function that is called once may add, if the program may have its copy from another unit too.
+const MOST_SHARED_GROWTH: u32 = 300;
+
+/// A caller up to this weight is kept light for its own callers' sake.
+const WRAPPER_WEIGHT: u32 = 40;
 
 /// Past this, a caller takes in only what makes it no heavier. The allocator does worse on huge functions.
 const MOST_CALLER_WEIGHT: u32 = 12_000;
@@ -102,7 +122,7 @@ impl Candidate {
         let weight = estimate::weigh_alone(function);
         let most = match calls {
             _ if settings.level == Level::Og => 4 * TINY_WEIGHT,
-            Some(1) => tune("ONCE", 3000),
+            Some(1) => MOST_WEIGHT_ONCE,
             _ => MOST_WEIGHT,
         };
         if weight > most && !is_forced {
@@ -273,7 +293,7 @@ impl<'a> Inliner<'a, '_> {
             .filter(|&calls| calls > 1 && limit > 0)
             .map_or(0, |calls| limit.min(candidate.weight / calls));
         if growth > limit
-            && growth <= tune("SIM", 3) * limit + 30
+            && growth <= 3 * limit + 30
             && estimate::has_telling_arguments(&context.draft, site.instruction)
         {
             growth =
@@ -291,9 +311,11 @@ impl<'a> Inliner<'a, '_> {
         let context = &*self.context;
         let has_many_callers =
             context.standing.calls != Some(1) && context.traits.inlining != Inlining::Never;
-        let spoils_caller =
-            has_many_callers && self.weight <= tune("WRAP", 40) && site.frequency < 0.7 && growth > 20;
-        let most = if candidate.is_shared { tune("ODR", 300) } else { u32::MAX };
+        let spoils_caller = has_many_callers
+            && self.weight <= WRAPPER_WEIGHT
+            && site.frequency < 0.7
+            && 2 * growth > WRAPPER_WEIGHT;
+        let most = if candidate.is_shared { MOST_SHARED_GROWTH } else { u32::MAX };
         growth > most || !context.is_for_size() && (spoils_caller || candidate.is_cold && growth > 0)
     }
 
@@ -307,20 +329,17 @@ impl<'a> Inliner<'a, '_> {
                 TINY_WEIGHT * if candidate.inlining == Inlining::Hinted { 3 } else { 2 } / 2 - cost::CALL
             };
         }
-        let is_cold =
-            candidate.is_cold || site.frequency < 0.002 || !site.call.effects.contains(Effects::RETURNS);
+        let is_cold = candidate.is_cold
+            || site.frequency < COLD_FREQUENCY
+            || !site.call.effects.contains(Effects::RETURNS);
         if is_cold || self.weight > MOST_CALLER_WEIGHT {
             return 0;
         }
-        let base = context.by_goal([tune("BS", 2), 12, tune("B", 30), 40]) as f32;
-        let heat = site
-            .frequency
-            .powf(tune("POW", 30) as f32 / 100.0)
-            .clamp(tune("LO", 50) as f32 / 100.0, tune("HI", 300) as f32 / 100.0);
-        let hint =
-            if candidate.inlining == Inlining::Hinted { tune("HINT", 200) as f32 / 100.0 } else { 1.0 };
+        let base = context.by_goal(LIMITS) as f32;
+        let heat = site.frequency.sqrt().sqrt().clamp(LEAST_HEAT, MOST_HEAT);
+        let hint = if candidate.inlining == Inlining::Hinted { HINT_FACTOR } else { 1.0 };
         // Without its only call, the caller needs no window either.
-        let window = if candidate.is_leaf && self.calls == 1 { 1.3 } else { 1.0 };
+        let window = if candidate.is_leaf && self.calls == 1 { LEAF_FACTOR } else { 1.0 };
         (base * heat * hint * window) as u32
     }
 

@@ -19,6 +19,9 @@ use crate::duplicate::Duplicates;
 use crate::edit;
 use crate::fold::is_small_int;
 
+/// Of the copies for one edge, by goal.
+const MOST_WEIGHT: [u32; 4] = [1, 3, 5, 8];
+
 /// These bound the work for each edge.
 const MOST_BLOCKS: usize = 6;
 const MOST_INSTRUCTIONS: usize = 16;
@@ -39,11 +42,7 @@ struct Threader<'a> {
 }
 
 pub(crate) fn run(context: &mut Context) -> bool {
-    let budget = if context.is_for_debugging() {
-        0
-    } else {
-        context.by_goal([crate::tune("THS", 1), 3, crate::tune("THR", 5), 8])
-    };
+    let budget = if context.is_for_debugging() { 0 } else { context.by_goal(MOST_WEIGHT) };
     let (flow, draft) = (context.draft.flow().clone(), &mut context.draft);
     let is_small: IndexVec<Block, bool> = flow.graph.blocks().map(|block| is_small(draft, block)).collect();
     if !flow.graph.blocks().any(|block| is_small[block] && flow.graph.predecessors(block).len() > 1) {

@@ -12,8 +12,11 @@ use crate::context::Context;
 use crate::duplicate::Duplicates;
 use crate::edit;
 
+/// Of the head that is copied, by goal.
+const MOST_WEIGHT: [u32; 4] = [5, 12, 16, 24];
+
 pub(crate) fn run(context: &mut Context) -> bool {
-    let limit = context.by_goal([crate::tune("ROTS", 5), 12, crate::tune("ROT", 16), 24]);
+    let limit = context.by_goal(MOST_WEIGHT);
     let draft = &mut context.draft;
     let Some(nest) = Nest::new(draft) else { return false };
     let mut shapes = nest.shapes(draft);

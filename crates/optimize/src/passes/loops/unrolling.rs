@@ -13,16 +13,20 @@ use crate::analysis::counter::{ExitTest, Nest, Shape};
 use crate::analysis::graph::{self, Entrance, has_plain_exit};
 use crate::context::Context;
 use crate::duplicate::Duplicates;
+use crate::edit;
 use crate::symbols::Symbols;
-use crate::{edit, tune};
 
 const MOST_TURNS: u64 = 64;
+
+/// What all the turns of a loop may weigh, and what a body of several turns may, by goal.
+const MOST_PEELED: [u32; 4] = [0, 24, 80, 300];
+const MOST_REPEATED: [u32; 4] = [0, 0, 32, 96];
 
 /// What a turn costs only because it is one: the step, the comparison and the branch.
 const TURN_WEIGHT: u32 = 3;
 
 pub(crate) fn fully(context: &mut Context) -> bool {
-    let limit = context.by_goal([0, 24, tune("UNR", 100), 300]);
+    let limit = context.by_goal(MOST_PEELED);
     unroll(context, |draft, symbols, shape, turns| {
         let whole: u32 = shape.blocks.iter().map(|&block| cost::of_block(draft, block)).sum();
         let (rest, frees_object) = weight_of_turn(draft, symbols, shape);
@@ -33,7 +37,7 @@ pub(crate) fn fully(context: &mut Context) -> bool {
 }
 
 pub(crate) fn partly(context: &mut Context) -> bool {
-    let limit = context.by_goal([0, 0, tune("PUNR", 32), 96]);
+    let limit = context.by_goal(MOST_REPEATED);
     unroll(context, |draft, _, shape, turns| {
         let &[block] = shape.blocks else { return None };
         let has_call = graph::code(draft, block).any(|value| draft[value].op.call().is_some());

@@ -1,4 +1,6 @@
-//! Widens the narrow counters that cannot wrap, and that the loop extends to index with.
+//! Widens the narrow unsigned counters that cannot wrap, and that the loop extends to index with.
+//!
+//! The back end sees through a signed counter's extensions by itself, and does better so.
 
 use rtl::{BinaryOp, Condition, Conversion, Draft, NoWrap, Op, Value};
 
@@ -21,20 +23,9 @@ pub(crate) fn run(Context { draft, .. }: &mut Context) -> bool {
             .filter(|&&it| draft[it].ty.bits() < draft.word.bits());
         for counter in params.filter_map(|&param| shape.counter(draft, param)).collect::<Vec<_>>() {
             let code = || shape.blocks.iter().flat_map(|&block| graph::code(draft, block));
-            // The back end sees through sign extensions by itself.
-            let wanted = [
-                (Conversion::SignExtend, counter.no_wrap.signed && crate::tune("WIDE", 0) == 1),
-                (
-                    Conversion::ZeroExtend,
-                    counter.no_wrap.unsigned && (!counter.no_wrap.signed || crate::tune("WIDE", 0) == 1),
-                ),
-            ];
-            let is_used =
-                |extension| code().any(|value| extended(draft, counter, extension, value).is_some());
-            if let Some((extension, _)) =
-                wanted.into_iter().find(|&(extension, is_exact)| is_exact && is_used(extension))
-            {
-                widen(draft, &nest, shape, counter, extension);
+            let NoWrap { signed, unsigned } = counter.no_wrap;
+            if unsigned && !signed && code().any(|value| extended(draft, counter, value).is_some()) {
+                widen(draft, &nest, shape, counter);
                 has_widened = true;
             }
         }
@@ -43,18 +34,18 @@ pub(crate) fn run(Context { draft, .. }: &mut Context) -> bool {
 }
 
 /// Whether a value is the counter's extension to a word: `false` for its parameter's, and `true` for its next value's.
-fn extended(draft: &Draft, counter: Counter, extension: Conversion, value: Value) -> Option<bool> {
+fn extended(draft: &Draft, counter: Counter, value: Value) -> Option<bool> {
     let (Op::Convert(conversion), &[narrow]) = (draft[value].op, draft.operands(value)) else { return None };
-    let is_wanted = (conversion == extension || conversion == Conversion::ExtendNonNegative)
+    let is_wanted = matches!(conversion, Conversion::ZeroExtend | Conversion::ExtendNonNegative)
         && draft[value].ty == draft.word;
     (is_wanted && [counter.param, counter.next].contains(&narrow)).then_some(narrow == counter.next)
 }
 
-fn widen(draft: &mut Draft, nest: &Nest, shape: &Shape, counter: Counter, extension: Conversion) {
-    let (word, is_signed) = (draft.word, extension == Conversion::SignExtend);
+fn widen(draft: &mut Draft, nest: &Nest, shape: &Shape, counter: Counter) {
+    let word = draft.word;
     let before_loop = |draft: &mut Draft, value| {
         edit::reopen(draft, shape.entry.source);
-        let wide = edit::resize(draft, extension, value, word);
+        let wide = edit::resize(draft, Conversion::ZeroExtend, value, word);
         draft.close();
         wide
     };
@@ -64,11 +55,7 @@ fn widen(draft: &mut Draft, nest: &Nest, shape: &Shape, counter: Counter, extens
         edit::add_param(draft, shape.header, word),
         draft.int(word, counter.step),
     );
-    let next = draft.unlisted(
-        Op::Binary(BinaryOp::Add, NoWrap { signed: true, unsigned: !is_signed }),
-        word,
-        &[param, step],
-    );
+    let next = draft.unlisted(Op::Binary(BinaryOp::Add, NoWrap::BOTH), word, &[param, step]);
     edit::add_argument(draft, shape.entry, start);
     shape.back_edges.iter().for_each(|&edge| edit::add_argument(draft, edge, next));
 
@@ -76,11 +63,11 @@ fn widen(draft: &mut Draft, nest: &Nest, shape: &Shape, counter: Counter, extens
         [(counter.param, param), (counter.next, next)].into_iter().find(|it| it.0 == narrow).map(|it| it.1)
     };
     for value in shape.blocks.iter().flat_map(|&block| graph::code(draft, block)).collect::<Vec<_>>() {
-        if let Some(is_next) = extended(draft, counter, extension, value) {
+        if let Some(is_next) = extended(draft, counter, value) {
             draft.replace(value, if is_next { next } else { param });
         } else if let (op @ Op::Compare(Condition::Int(test)), &[left, right]) =
             (draft[value].op, draft.operands(value))
-            && (test.is_equality() || test.is_signed() == is_signed)
+            && !test.is_signed()
             && [left, right].iter().any(|&side| wide(side).is_some())
             && [left, right].iter().all(|&side| wide(side).is_some() || nest.is_invariant(draft, shape, side))
         {
