@@ -103,6 +103,7 @@ pub(crate) fn traits_of(header: &Header, is_shared: bool) -> Traits {
         is_internal,
         is_discardable: is_internal,
         no_builtins: true,
+        no_library: true,
         is_null_valid: true,
         ..Traits::PLAIN
     }

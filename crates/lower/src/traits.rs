@@ -42,6 +42,7 @@ pub fn traits(item: &str, info: &SymbolInfo, module: &dyn Module) -> Traits {
         is_cold: flags.contains(Flags::COLD),
         effects: flags.effects(),
         no_builtins: flags.contains(Flags::NO_BUILTINS),
+        no_library: false,
         no_tail_calls: flags.contains(Flags::NO_TAIL_CALLS),
         no_unrolling: false,
         is_null_valid: flags.contains(Flags::NULL_IS_VALID),

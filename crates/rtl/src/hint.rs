@@ -64,6 +64,8 @@ pub struct Traits {
     pub effects: Effects,
     /// It must not gain calls of the C library.
     pub no_builtins: bool,
+    /// None of its callees is the C library's function, whatever its name.
+    pub no_library: bool,
     pub no_tail_calls: bool,
     pub no_unrolling: bool,
     /// An object may lie at address zero.
@@ -83,6 +85,7 @@ impl Traits {
         is_cold: false,
         effects: Effects::all(),
         no_builtins: false,
+        no_library: false,
         no_tail_calls: false,
         no_unrolling: false,
         is_null_valid: false,

@@ -426,6 +426,16 @@ fn a_library_function_is_not_made_to_call_itself() {
 }
 
 #[test]
+fn a_name_in_rtl_says_nothing_of_its_function() {
+    let options = Options { optimize: true, language: crate::Language::Rtl, ..options() };
+    let mut db = Database::new(options, Retention::ForEdits);
+    let text =
+        "extern fn abs(x: i32) -> i32\nexport fn f(x: i32) -> i32 {\n y: i32 := call abs(x)\n return y\n}\n";
+    db.set_text(text.to_owned());
+    assert!(db.show(crate::Stage::Rtl, Some("f")).unwrap().contains("call abs"));
+}
+
+#[test]
 fn constant_propagation_leaves_what_changes_on_some_turn() {
     let body = "%same = phi i64 [ 3, %entry ], [ %kept, %top ]
           %late = phi i64 [ 0, %entry ], [ %i, %top ]

@@ -8,7 +8,7 @@ use crate::context::Context;
 use crate::edit;
 
 /// Tells whether a call became simpler.
-pub(crate) fn run(Context { draft, symbols, .. }: &mut Context) -> bool {
+pub(crate) fn run(Context { draft, symbols, traits, .. }: &mut Context) -> bool {
     let (mut has_changed, mut results, mut ends) = (false, Vec::new(), Vec::new());
     for block in edit::blocks(draft) {
         let body = draft.blocks[block].body.range().map(Some);
@@ -25,6 +25,7 @@ pub(crate) fn run(Context { draft, symbols, .. }: &mut Context) -> bool {
             call.hints.flags |= CallFlags::EXAMINED;
             let is_builtin = |entry: &&library::Entry| {
                 !call.hints.flags.contains(CallFlags::NO_BUILTIN)
+                    && !traits.no_library
                     && call.tail != Tail::Required
                     && entry.fits(draft, draft.word, &call)
                     && !symbols.object(symbol).is_internal
