@@ -101,6 +101,7 @@ impl Flags {
             optimization: None,
             for_size: false,
             no_unrolling: false,
+            no_interposition: false,
             optimize: self.optimize,
             pass_limit: self.pass_limit,
             frame_pointer: self.frame_pointer,

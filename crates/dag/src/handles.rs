@@ -3,6 +3,7 @@
 use base::{IndexVec, List, Pool};
 use rtl::{Cell, Function, Op, Origin, Value};
 
+use crate::history::joins::held_at_joins;
 use crate::{Dag, Node};
 
 /// A handle follows a value into the graph, and keeps no code alive.
@@ -26,6 +27,8 @@ pub struct CellValue {
     pub cell: Cell,
     pub origin: Origin,
     pub node: Node,
+    /// No binding says so, but it is a parameter of a join, whose argument the cell holds on each edge.
+    pub is_inferred: bool,
 }
 
 impl Dag {
@@ -37,8 +40,15 @@ impl Dag {
             Op::Bind(cell) => Some((cell, function.operand(value, 0), function[value].origin)),
             _ => None,
         });
-        function.cells.names().chain(bindings).flat_map(|(cell, value, origin)| {
-            self.handles.of(value).iter().map(move |&node| CellValue { cell, origin, node })
+        let (joins, mut inferred) = (held_at_joins(function), Vec::new());
+        for block in function.blocks.indices() {
+            let params = joins[block].iter().filter_map(|&(cell, value)| Some((cell, value?)));
+            let params = params.filter(|(_, value)| function.block_params(block).contains(value));
+            inferred.extend(params.map(|(cell, value)| ((cell, value, function[value].origin), true)));
+        }
+        let stated = function.cells.names().chain(bindings).map(|binding| (binding, false));
+        stated.chain(inferred).flat_map(|((cell, value, origin), is_inferred)| {
+            self.handles.of(value).iter().map(move |&node| CellValue { cell, origin, node, is_inferred })
         })
     }
 }

@@ -1,6 +1,6 @@
 //! What each cell holds at each of the RTL's instructions, for debuggers.
 
-mod joins;
+pub(crate) mod joins;
 
 use base::{Block, IndexVec, ScopedTable};
 use rtl::{Cell, Function, Op, Origin, Value};

@@ -201,7 +201,7 @@ pub(crate) fn settings(db: &dyn Db) -> u128 {
         language(db),
         is_optimized(db),
         crate::module::is_for_size(db),
-        crate::module::forbids_unrolling(db),
+        crate::module::liberties(db),
         Settings::get(db).options(db).verify,
     ))
 }

@@ -18,14 +18,25 @@ use crate::{build, module, report};
 
 /// `None` unless the item is a function that compiles. Spans count from the item's start.
 pub fn function_report(db: &dyn Db, item: Item) -> Option<&Report> {
-    let is_compiled = item.kind(db) == ItemKind::Function && module::file_target(db).is_ok();
-    // Asking for the build's own result now saves running the stages again once they are dropped.
-    is_compiled.then(|| compile(db, item).ok())??;
-    report::report(db, item).as_ref().ok()
+    compiles(db, item).then(|| report::report(db, item).as_ref().ok())?
+}
+
+/// Asking for the build's own result first saves running the stages again once they are dropped.
+fn compiles(db: &dyn Db, item: Item) -> bool {
+    item.kind(db) == ItemKind::Function && module::file_target(db).is_ok() && compile(db, item).is_ok()
+}
+
+/// The text of a function, or of the callee that it was inlined from, from where a [`Traced`] statement starts.
+pub fn statement_text(db: &dyn Db, item: Item, statement: ::report::StatementId) -> Option<&str> {
+    let origin = rtl::Origin::new(statement);
+    let own = || Some((item, queries::rtl(db, item).as_ref().ok()?.origins[origin]));
+    let (item, range) = queries::inlined_from(db, item, origin).or_else(own)?;
+    Some(&item.text(db)[range.start().into()..])
 }
 
 /// What joins a function's variables with their registers.
 pub struct Traced<'db> {
+    /// Each instruction of an inlined copy is a statement of its own.
     pub report: &'db Report,
     pub marks: &'db debug::Marks,
     /// By cell.
@@ -34,7 +45,7 @@ pub struct Traced<'db> {
 
 /// `None` unless the item is a function that compiles, and has debug information.
 pub fn function_trace(db: &dyn Db, item: Item) -> Option<Traced<'_>> {
-    let report = function_report(db, item)?;
+    let report = compiles(db, item).then(|| report::report_with_copies(db, item).as_ref().ok())??;
     let lowered = queries::lowered(db, item).ok()?;
     let assignments = &report::decisions(db, lowered.id).as_ref().ok()?.assignments;
     Some(Traced { report, marks: marks(db, item).as_ref()?, assignments })

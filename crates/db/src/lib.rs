@@ -63,7 +63,7 @@ pub use self::build::{Novelty, STACK_BYTES, thread_pool};
 pub use self::built::{BuiltFault, BuiltFunction, BuiltUnit};
 pub use self::database::{Database, Retention};
 pub use self::diagnostic::{Diagnostic, Severity, plain_name};
-pub use self::editor::{Traced, function_report, function_trace};
+pub use self::editor::{Traced, function_report, function_trace, statement_text};
 pub use self::input::{Db, Entry, Item, MAX_FILE_BYTES};
 pub use self::ledger::{Key, Store};
 pub use self::options::{Options, STEPS_PER_FUNCTION, named_platform};

@@ -18,7 +18,7 @@ use syntax::{ItemKind, Namespace};
 use self::reads::Reads;
 pub(crate) use self::reads::{BodyDigest, Question, Read};
 pub(crate) use self::target::{
-    code_model, file_target, forbids_unrolling, is_for_size, is_optimized, known_target, language,
+    Liberties, code_model, file_target, is_for_size, is_optimized, known_target, language, liberties,
     object_options,
 };
 use crate::hashed::Hashed;

@@ -133,7 +133,10 @@ pub(crate) fn source_map<'a>(
             marks::add_copy(own, copy, marks(&copy.callee));
         }
     }
+    history.repeats.iter().for_each(|&original| _ = map.origins.push(map.origins[original]));
     if let Some(own) = &mut map.marks {
+        history.repeats.iter().for_each(|&original| _ = own.locations.push(own.locations[original].clone()));
+        own.repeats.clone_from(&history.repeats);
         marks::follow_promotions(own, &history.promoted, &body.function);
     }
     map

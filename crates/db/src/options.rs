@@ -28,6 +28,8 @@ pub struct Options {
     pub for_size: bool,
     /// Keeps the optimiser from unrolling loops.
     pub no_unrolling: bool,
+    /// Lets the optimiser assume that the loader replaces a function only with one that does the same.
+    pub no_interposition: bool,
     /// For finding a faulty pass. Going through the functions by name, each counts for [`STEPS_PER_FUNCTION`], and the
     /// optimiser stops after so many of their passes.
     pub pass_limit: Option<u64>,

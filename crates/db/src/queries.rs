@@ -21,7 +21,7 @@ use ::rtl::{Origin, Problem};
 use base::IndexVec;
 use elf::Code;
 use lower::{Definition, SourceMap};
-use optimize::Inlined;
+use optimize::History;
 use regalloc::{Allocation, Liveness};
 use salsa::plumbing::AsId;
 use sparc::Selected;
@@ -31,7 +31,7 @@ use crate::cache;
 use crate::input::{Db, Item};
 use crate::ledger::Ledger;
 use crate::lowered::{Contents, Faults, Lowered, Part, RtlId, passed};
-use crate::module::{Module, is_for_size, is_optimized, language};
+use crate::module::{Module, is_for_size, is_optimized, language, symbol_item};
 use crate::stage::{Stage, Work};
 use crate::transient::{self, Transient};
 
@@ -49,7 +49,12 @@ pub(crate) fn rtl<'db>(db: &'db dyn Db, item: Item) -> Result<RtlMemo<'db>, Faul
     Ok(RtlMemo {
         id,
         origins: contents.source_map.origins.clone(),
-        inlined: contents.history.inlined.clone(),
+        history: History {
+            inlined: contents.history.inlined.clone(),
+            repeats: contents.history.repeats.clone(),
+            first_repeat: contents.history.first_repeat,
+            ..History::default()
+        },
         contents: Transient::new(Contents { function: id.share(db, contents.function), ..contents }),
     })
 }
@@ -169,8 +174,18 @@ impl Parse {
 pub(crate) struct RtlMemo<'db> {
     pub id: RtlId<'db>,
     pub origins: IndexVec<Origin, TextRange>,
-    pub inlined: Vec<Inlined>,
+    /// Only what tells where an origin came from.
+    history: History,
     contents: Transient<Contents>,
+}
+
+/// For an origin in an inlined copy, the callee and the range in its text.
+pub(crate) fn inlined_from(db: &dyn Db, item: Item, origin: Origin) -> Option<(Item, TextRange)> {
+    let history = &rtl(db, item).as_ref().ok()?.history;
+    let origin = history.original(origin);
+    let copy = &history.inlined[history.copy_of(origin)?];
+    let callee = symbol_item(db, &copy.callee).filter(|item| item.kind(db) != ItemKind::Variable)?;
+    Some((callee, optimizer::range_of(db, callee, Origin::new(origin.index() - copy.origins.start.index()))?))
 }
 
 /// The whole result of `rtl`.
@@ -204,12 +219,16 @@ fn lower_text<T>(
     let (parse, module) = (transient::briefly(|| Parse::of(db, item)), Module::of(db));
     let module = if db.ledger().is_some_and(Ledger::has_store) { module.noting_reads() } else { module };
     run(db, Stage::Rtl, item, || {
-        let lowered = match &*parse {
+        let mut lowered = match &*parse {
             Parse::Llvm(parse) => lower::function(parse, &module),
             Parse::Rtl(parse) => lower::rtl_text::function(parse, &module),
         };
         let mut definition = lowered.definition.ok_or(Faults(lowered.diagnostics))?;
-        definition.function.attributes.optimize_for_size |= is_for_size(db);
+        for function in
+            lowered.source_map.cell_form.as_deref_mut().into_iter().chain([&mut definition.function])
+        {
+            function.attributes.optimize_for_size |= is_for_size(db);
+        }
         Ok(then(definition, lowered.source_map, module))
     })
 }

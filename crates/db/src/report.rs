@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use ::report::{Allocation, Callee, Fate, Instruction, Report, Statement, Value};
 use dag::Dag;
-use optimize::History;
 use regalloc::Liveness;
 use rtl::{Origin, Problem};
 use sparc::Selected;
@@ -23,7 +22,22 @@ use crate::queries::{self, result_of};
 #[salsa::tracked(lru = 32, no_eq)]
 pub(crate) fn report(db: &dyn Db, item: Item) -> Result<Report, Faults> {
     let (lowered, text) = (&queries::lowered(db, item)?, item.text(db));
-    join(db, lowered, text).map_err(|problem| lowered.locate(&problem, text))
+    join(db, lowered, text, Copies::AsCalls).map_err(|problem| lowered.locate(&problem, text))
+}
+
+/// For a reader that finds the source by debug information.
+#[salsa::tracked(lru = 32, no_eq)]
+pub(crate) fn report_with_copies(db: &dyn Db, item: Item) -> Result<Report, Faults> {
+    let (lowered, text) = (&queries::lowered(db, item)?, item.text(db));
+    join(db, lowered, text, Copies::Apart).map_err(|problem| lowered.locate(&problem, text))
+}
+
+/// What a report makes of an inlined instruction, which has no statement in the function's text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Copies {
+    AsCalls,
+    /// It is a statement of its own, with the span of its call.
+    Apart,
 }
 
 /// The part of a report that needs the stages.
@@ -89,13 +103,18 @@ pub(crate) fn place(report: &mut Report, entry: &Entry) {
     }
 }
 
-pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &Lowered<'db>, text: &str) -> Result<Report, Problem> {
+pub(crate) fn join<'db>(
+    db: &'db dyn Db,
+    lowered: &Lowered<'db>,
+    text: &str,
+    copies: Copies,
+) -> Result<Report, Problem> {
     let Decisions { allocation, calls, assignments } = passed(decisions(db, lowered.id))?;
     let (code, source_map) = (passed(queries::code(db, lowered.id))?, &lowered.source_map);
     let calls = calls.iter().map(|call| call.named(&lowered.bindings)).collect();
     let mut allocation = Allocation { calls, ..allocation.clone() };
     for call in &mut allocation.calls {
-        let origin = Origin::new(allocation.operations[call.operation]);
+        let origin = lowered.history.original(Origin::new(allocation.operations[call.operation]));
         if let Callee::Function(name) = &call.callee
             && source_map.library_calls.binary_search(&origin).is_ok()
         {
@@ -104,16 +123,20 @@ pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &Lowered<'db>, text: &str) -> 
     }
     let function = lowered.function();
     let mut values = values::values(function, &sources(source_map, text), text, assignments, &mut allocation);
-    charge_to_calls(&lowered.history, &mut values, &mut allocation);
+    let history = &lowered.history;
+    let charged =
+        |origin| if copies == Copies::Apart { history.original(origin) } else { history.outermost(origin) };
+    charge(charged, &mut values, &mut allocation);
 
     let statement = |&range: &TextRange| Statement { span: range.into(), instructions: Vec::new() };
-    let own =
-        lowered.history.inlined.first().map_or(source_map.origins.len(), |copy| copy.origins.start.index());
+    let first_copy = history.inlined.first().filter(|_| copies == Copies::AsCalls);
+    let own = first_copy
+        .map_or(source_map.origins.len() - history.repeats.len(), |copy| copy.origins.start.index());
     let mut statements: Vec<Statement> = source_map.origins.iter().take(own).map(statement).collect();
     let mut instructions = Vec::with_capacity(code.words.len());
     for line in listing(db, lowered, code) {
         let Some((offset, origin)) = line.offset.zip(line.origin) else { continue };
-        let origin = lowered.history.outermost(origin);
+        let origin = charged(origin);
         statements[origin.index()].instructions.push(instructions.len());
         instructions.push(Instruction {
             text: line.text.trim().replace('\t', " "),
@@ -125,13 +148,13 @@ pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &Lowered<'db>, text: &str) -> 
     Ok(Report { name, span: 0..text.len(), statements, values, allocation, instructions })
 }
 
-/// An inlined instruction has no statement in this function's text, so it counts as its call.
-fn charge_to_calls(history: &History, values: &mut [Value], allocation: &mut Allocation) {
+/// Turns origins into the statements that they count as.
+fn charge(charged: impl Fn(Origin) -> Origin, values: &mut [Value], allocation: &mut Allocation) {
     let folded = values.iter_mut().flat_map(|value| &mut value.parts).filter_map(|fate| match fate {
         Fate::Folded(statement) | Fate::FoldedIntoAddress(statement) => Some(statement),
         _ => None,
     });
     for statement in folded.chain(&mut allocation.operations) {
-        *statement = history.outermost(Origin::new(*statement)).index();
+        *statement = charged(Origin::new(*statement)).index();
     }
 }

@@ -37,6 +37,8 @@ pub struct Marks {
     /// The `!dbg` of each instruction. [`Origin::HEADER`] has none.
     #[serde(with = "base::as_vec")]
     pub locations: IndexVec<Origin, Option<Location>>,
+    /// The last locations are those of further copies of these instructions, which lie in no block.
+    pub repeats: Vec<Origin>,
     /// Where each inlined call was.
     #[serde(with = "base::as_vec")]
     pub inlinings: IndexVec<Inlining, Location>,

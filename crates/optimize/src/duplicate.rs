@@ -114,10 +114,8 @@ impl Duplicates {
             };
             for position in draft.blocks[block].body.range() {
                 let value = draft.definitions.items()[position];
-                if is_stale_binding(draft, value, &is_listed, &homes) {
-                    edit::forget(draft, value);
-                }
-                update(draft, draft[value].operands);
+                let user = own_chain(draft, value, &is_listed, &homes).unwrap_or(value);
+                update(draft, draft[user].operands);
             }
             update(draft, draft[draft.blocks[block].exit].operands);
             (0..draft.edges(block).len())
@@ -127,18 +125,28 @@ impl Duplicates {
     }
 }
 
-/// Whether it binds a dead value that stands on a copied one, and so might be worked out from the wrong copy.
-fn is_stale_binding(
-    draft: &Draft,
-    value: Value,
+/// A binding of a dead value that stands on a copied one might be worked out from the wrong copy. This gives it dead
+/// values of its own, and returns the last, whose operands must then be updated.
+fn own_chain(
+    draft: &mut Draft,
+    binding: Value,
     is_listed: &IndexVec<Value, bool>,
     homes: &IndexVec<Value, Option<Block>>,
-) -> bool {
-    let Op::Bind(_) = draft[value].op else { return false };
+) -> Option<Value> {
+    let Op::Bind(_) = draft[binding].op else { return None };
     let is_dead = |value: Value| homes.get(value) == Some(&None) && !is_listed[value];
     let under = |&value: &Value| draft.operands(value).first().copied().filter(|_| is_dead(value));
-    let mut chain = std::iter::successors(Some(draft.operand(value, 0)), under).skip(1).take(MOST_SALVAGED);
-    chain.any(|value| homes.get(value).is_some_and(Option::is_some))
+    let mut chain = std::iter::successors(Some(draft.operand(binding, 0)), under).skip(1).take(MOST_SALVAGED);
+    let dead = 1 + chain.position(|value| homes.get(value).is_some_and(Option::is_some))?;
+    let mut user = binding;
+    for _ in 0..dead {
+        let old = draft[draft.operand(user, 0)];
+        let operands = draft.operands.appended(old.operands, []);
+        let (new, place) = (draft.function.values.push(ValueData { operands, ..old }), draft[user].operands);
+        draft.operands[place][0] = new;
+        user = new;
+    }
+    Some(user)
 }
 
 struct Updater<'a> {

@@ -17,6 +17,9 @@ pub struct History {
     pub inlined: Vec<Inlined>,
     /// How many of those lie in each other, at most.
     pub depth: u8,
+    /// In a finished body, the origins from `first_repeat` on stand for these once more.
+    pub repeats: Vec<Origin>,
+    pub first_repeat: usize,
     pub promoted: Vec<Promoted>,
     /// For each of its own direct calls that the inliner saw, in the order of their origins.
     pub decisions: Vec<Decision>,
@@ -56,6 +59,13 @@ pub struct Promoted {
 }
 
 impl History {
+    /// The origin that a repeat stands for, or any other itself.
+    pub fn original(&self, origin: Origin) -> Origin {
+        let repeat =
+            origin.index().checked_sub(self.first_repeat).and_then(|position| self.repeats.get(position));
+        repeat.copied().unwrap_or(origin)
+    }
+
     /// The position in `inlined` of the copy that an origin belongs to.
     pub fn copy_of(&self, origin: Origin) -> Option<usize> {
         self.inlined.partition_point(|copy| copy.origins.start <= origin).checked_sub(1)
@@ -68,6 +78,7 @@ impl History {
 
     /// The function's own instruction that an origin is or stems from.
     pub fn outermost(&self, origin: Origin) -> Origin {
+        let origin = self.original(origin);
         self.copies_around(origin).last().map_or(origin, |copy| self.inlined[copy].call)
     }
 }

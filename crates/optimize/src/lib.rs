@@ -29,6 +29,7 @@ mod history;
 mod passes;
 mod pipeline;
 mod program;
+mod repeats;
 mod summary;
 mod survey;
 mod symbols;
@@ -122,5 +123,9 @@ pub fn optimize(body: Body, settings: Settings, unit: &dyn Unit, standing: &Stan
 
 pub fn finish(body: Body, settings: Settings) -> Body {
     let steps = if settings.level == Level::Og { pipeline::FINISH_FOR_DEBUGGING } else { pipeline::FINISH };
-    pipeline::run(steps, body, settings, &unit::Alone, &Standing::UNKNOWN)
+    let mut body = pipeline::run(steps, body, settings, &unit::Alone, &Standing::UNKNOWN);
+    if !body.is_fixed() {
+        repeats::separate(&mut body);
+    }
+    body
 }

@@ -39,7 +39,7 @@ struct Joins<'a> {
 }
 
 /// For each block, the cells whose bindings may differ between the ways into it, and what they hold at its start.
-pub(super) fn held_at_joins(function: &Function) -> Groups<Block, (Cell, Option<Value>)> {
+pub(crate) fn held_at_joins(function: &Function) -> Groups<Block, (Cell, Option<Value>)> {
     let cells = joining_cells(function);
     let mut joins = Joins::new(function, &cells);
     let mut work = WORK_PER_VALUE * function.values.len();

@@ -10,7 +10,7 @@ use ::rtl::Origin;
 use ::rtl::unit::{Bindings, Name, Reference};
 use elf::{Code, Target};
 use lower::Checks;
-use syntax::ItemKind;
+use syntax::{ItemKind, TextRange};
 
 use super::locate::{Locator, Outcome};
 use super::unit::{ModuleAssembly, unit_target};
@@ -20,7 +20,7 @@ use crate::diagnostic::{Diagnostic, Severity, plain_name};
 use crate::input::{Db, Entry, Item};
 use crate::lowered::{Part, mentions_checks};
 use crate::module::{Module, symbol_item};
-use crate::queries::rtl;
+use crate::queries::{inlined_from, rtl};
 use crate::warning::Warning;
 
 #[salsa::tracked]
@@ -126,16 +126,10 @@ fn at_origin(
     severity: Severity,
     message: String,
 ) -> Diagnostic {
-    let lowered = |entry: &Entry| rtl(db, entry.item).as_ref().ok();
-    let range = |entry: &Entry, origin: Origin| {
-        Some((lowered(entry)?.origins[origin] + entry.outline.range.start()).into())
-    };
-    let own = range(function, origin);
-    let original = || {
-        let copy = lowered(function)?.inlined.iter().find(|copy| copy.origins.contains(&origin))?;
-        let callee = locator.of(function_item(db, &copy.callee)?);
-        range(callee, Origin::new(origin.index() - copy.origins.start.index()))
-    };
+    let place = |entry: &Entry, range: TextRange| (range + entry.outline.range.start()).into();
+    let own = rtl(db, function.item).as_ref().ok().map(|lowered| place(function, lowered.origins[origin]));
+    let original =
+        || inlined_from(db, function.item, origin).map(|(callee, range)| place(locator.of(callee), range));
     let (range, related) = match original() {
         Some(original) => (Some(original), own.map(|call| (call, "inlined here"))),
         None => (own, None),

@@ -75,9 +75,17 @@ pub(crate) fn is_for_size(db: &dyn Db) -> bool {
     Settings::get(db).options(db).for_size
 }
 
+/// The options that tell the optimiser what IR does not.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, salsa::SalsaValue)]
+pub(crate) struct Liberties {
+    pub no_unrolling: bool,
+    pub no_interposition: bool,
+}
+
 #[salsa::tracked(returns(copy))]
-pub(crate) fn forbids_unrolling(db: &dyn Db) -> bool {
-    Settings::get(db).options(db).no_unrolling
+pub(crate) fn liberties(db: &dyn Db) -> Liberties {
+    let &Options { no_unrolling, no_interposition, .. } = Settings::get(db).options(db);
+    Liberties { no_unrolling, no_interposition }
 }
 
 fn platform(own: Option<&str>, options: &Options) -> Result<Platform, String> {

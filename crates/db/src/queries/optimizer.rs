@@ -12,11 +12,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use lower::{Definition, SourceMap};
 use optimize::{Body, Observer, Summary, Survey};
-use rtl::Traits;
-use rtl::unit::{Header, Name};
+use rtl::unit::{Header, Linkage, Name};
+use rtl::{Finality, Origin, Traits};
 use rustc_hash::FxHashSet;
 use salsa::plumbing::AsId;
-use syntax::Language;
+use syntax::{Language, TextRange};
 
 use super::lower_text;
 use super::unit::{self, Asker};
@@ -24,7 +24,7 @@ use crate::cache;
 use crate::hashed::{Hashed, digest};
 use crate::input::{Db, Item};
 use crate::lowered::{Contents, Faults, mentions_checks, passed};
-use crate::module::{Question, Read, forbids_unrolling, language, symbol, symbol_item};
+use crate::module::{Liberties, Question, Read, language, liberties, symbol, symbol_item};
 use crate::optimized::{Optimized, Surveyed, Topic, source_map, traits_of_function, with_settings};
 use crate::stage::{Stage, Work};
 
@@ -68,7 +68,15 @@ fn prepare(db: &dyn Db, item: Item, observer: Option<Observer>) -> Result<Text, 
             Language::Llvm => lower::traits(item.text(db), symbol(db, item), &module),
             Language::Rtl => traits_of_function(&function, &header, module.is_shared()),
         };
-        let traits = Traits { no_unrolling: forbids_unrolling(db), ..traits };
+        let Liberties { no_unrolling, no_interposition } = liberties(db);
+        let is_final = no_interposition
+            && header.linkage == Linkage::Global
+            && traits.finality == Finality::Interposable;
+        let traits = Traits {
+            no_unrolling,
+            finality: if is_final { Finality::Exact } else { traits.finality },
+            ..traits
+        };
         let body = Body::new(header.name.clone(), function, bindings, traits, source_map.origins.len());
         let body = with_settings(db, item.name(db), observer, |settings| optimize::prepare(body, settings));
         Text { body, header, traits, source_map, reads: module.into_reads() }
@@ -146,6 +154,11 @@ pub(super) fn body(db: &dyn Db, item: Item) -> Option<Hashed<Arc<Body>>> {
         known.digest(),
         body.unwrap_or_else(|| Arc::new(optimize(db, item, prepared_body(db, item), None).0)),
     ))
+}
+
+/// Where one of a function's own origins is in its text.
+pub(super) fn range_of(db: &dyn Db, item: Item, origin: Origin) -> Option<TextRange> {
+    lowering(db, item).as_ref().ok()?.source_map.origins.get(origin).copied()
 }
 
 /// The function's RTL, with its source map.

@@ -74,6 +74,10 @@ impl Flow {
             let (beyond, parent) = (flow.blocks[block].beyond, dominators.parent(block));
             flow.blocks[parent].beyond = flow.blocks[parent].beyond.max(beyond);
         }
+        if !marks.repeats.is_empty() {
+            flow.origins.resize(marks.locations.len() - marks.repeats.len(), (Block::ENTRY, 0));
+            marks.repeats.iter().for_each(|&original| _ = flow.origins.push(flow.origins[original]));
+        }
         flow
     }
 

@@ -104,6 +104,8 @@ pub(super) static TABLE: &[Row] = &[
     row(Negatable, "-fuse-init-array").does(|r, flag| r.settings.options.use_ctors = Some(!flag.is_on)),
     row(Negatable, "-fstack-clash-protection").does(|r, flag| r.probes_stack = flag.is_on),
     row(Negatable, "-funroll-loops").to(&[FrontEnd]).editor(Editor::Word).does(|r, flag| r.settings.options.no_unrolling = !flag.is_on),
+    row(Negatable, "-fsemantic-interposition").to(&[FrontEnd]).editor(Editor::Word)
+        .does(|r, flag| r.settings.options.no_interposition = !flag.is_on),
     row(Feature, "-fomit-frame-pointer").to(&[FrontEnd]).editor(Editor::Word).does(|r, flag| r.keeps_frame_pointer = !flag.is_on),
     row(Feature, "-fstack-protector -fstack-protector-all -fstack-protector-strong").to(&[FrontEnd]).editor(Editor::Word)
         .does(|r, flag| r.stack_protector = flag.is_on.then_some(flag.name)),
@@ -119,7 +121,7 @@ pub(super) static TABLE: &[Row] = &[
         -ffinite-loops -ffinite-math-only -ffp-contract -ffreestanding -fgnu-keywords -fgnu89-inline \
         -fgnuc-version -fhosted -finline -finline-functions -fjump-tables -flax-vector-conversions \
         -fmath-errno -fmerge-all-constants -fms-extensions -foperator-names -foptimize-sibling-calls \
-        -fpack-struct -freciprocal-math -frtti -fsemantic-interposition -fshort-enums -fshort-wchar \
+        -fpack-struct -freciprocal-math -frtti -fshort-enums -fshort-wchar \
         -fsigned-char -fsigned-zeros -fsized-deallocation -fslp-vectorize -fstrict-aliasing -fstrict-enums \
         -fstrict-flex-arrays -fstrict-overflow -ftemplate-depth -fthreadsafe-statics -ftls-model -ftrapv \
         -ftree-vectorize -ftrigraphs -ftrivial-auto-var-init -funsafe-math-optimizations \

@@ -107,13 +107,13 @@ fn loop_start(reading: &Reading, blocks: &[usize]) -> Option<TextRange> {
     let (unit, report) = (reading.unit, reading.report);
     let operations = || blocks.iter().map(|&block| report.allocation.blocks[block].operations.clone());
     let noted = operations().filter_map(|operations| {
-        let branch = &report.statements[report.allocation.operations[operations.end - 1]];
-        let (_, rest) = reading.ir[branch.span.start..].lines().next()?.split_once("!llvm.loop !")?;
+        let (branch, depth) = reading.line_of_ir(report.allocation.operations[operations.end - 1])?;
+        let (_, rest) = branch.split_once("!llvm.loop !")?;
         let node = Node::Numbered(rest.split(',').next()?.parse().ok()?);
         let mut members = unit.metadata.fields(unit.metadata.node(&node)?).members();
         let calls: Vec<_> =
             unit.calls(members.find(|&member| unit.metadata.place(member).is_some())?).collect();
-        Some((calls.len(), calls.into_iter().find_map(|(_, place)| unit.token(place))?))
+        Some((depth + calls.len(), calls.into_iter().find_map(|(_, place)| unit.token(place))?))
     });
     // The blocks include those of inner loops, which start later or were inlined.
     let outermost = noted.min_by_key(|&(depth, token)| (depth, token.start())).map(|(_, token)| token);

@@ -1,9 +1,9 @@
 //! One compiled function, in the terms of the file that the user edits.
 
-use db::{Assignment, Database, Entry, Traced};
+use db::{Assignment, Database, Entry, Item, Traced};
 use debug::metadata::{MAX_DEPTH, Metadata, NodeRef, Place};
 use debug::{Location, Marks, Record};
-use report::Report;
+use report::{Report, StatementId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::TextRange;
 
@@ -19,7 +19,8 @@ pub struct Unit<'a> {
 pub struct Reading<'a> {
     pub unit: Unit<'a>,
     pub symbol: String,
-    pub ir: &'a str,
+    db: &'a Database,
+    item: Item,
     pub report: &'a Report,
     pub assignments: &'a [Assignment],
     /// For each origin, its innermost place in the file.
@@ -84,9 +85,9 @@ impl<'a> Reading<'a> {
     /// `None` unless the entry is a function that compiles.
     pub fn new(db: &'a Database, unit: Unit<'a>, entry: &Entry) -> Option<Reading<'a>> {
         let Traced { report, marks, assignments } = db.guard(entry, db::function_trace).ok()??;
-        let (symbol, ir) = (crate::name(db, entry), &db.text()[entry.outline.range]);
+        let (symbol, item) = (crate::name(db, entry), entry.item);
         let (places, bodies) = (Vec::new(), Vec::new());
-        let mut reading = Reading { unit, symbol, ir, report, assignments, places, bodies, marks };
+        let mut reading = Reading { unit, symbol, db, item, report, assignments, places, bodies, marks };
         (reading.places, reading.bodies) = reading.places_and_bodies();
         Some(reading)
     }
@@ -122,6 +123,14 @@ impl<'a> Reading<'a> {
         let (unit, marks) = (self.unit, self.marks);
         let outwards = std::iter::successors(Some(location), |inner| Some(&marks.inlinings[inner.inlining?]));
         outwards.flat_map(|each| unit.metadata.node(&each.node)).flat_map(|node| unit.calls(node)).collect()
+    }
+
+    /// The line of IR that a statement came from, and how many calls it was inlined at after lowering.
+    pub fn line_of_ir(&self, statement: StatementId) -> Option<(&'a str, usize)> {
+        let inlining =
+            self.marks.locations.raw.get(statement).and_then(|location| location.as_ref()?.inlining);
+        let calls = std::iter::successors(inlining, |&inner| self.marks.inlinings[inner].inlining);
+        Some((db::statement_text(self.db, self.item, statement)?.lines().next()?, calls.count()))
     }
 
     /// The variables whose names are in the file.

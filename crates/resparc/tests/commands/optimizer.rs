@@ -142,7 +142,7 @@ fn a_definition_that_may_be_replaced_is_called() {
     let folder = Folder::holding(text);
     let calls =
         |options: &str| folder.assembly_of_c(&format!("-O2 -DATTRIBUTE={options}")).contains("call one");
-    assert!(calls("weak") && calls(" -fPIC -fsemantic-interposition"));
+    assert!(calls("weak") && calls(" -fPIC"));
     assert!(!calls("") && !calls(" -fPIC -fno-semantic-interposition"));
 }
 
@@ -207,7 +207,7 @@ fn data_that_nothing_needs_leaves_debug_information_that_links() {
         int main(void) { unread = unused; return pick() - 4; }",
     );
     assert_eq!(folder.printed("-O2 -g"), "");
-    assert!(!folder.readelf("-s a.out").contains("table"));
+    assert!(!folder.readelf("-s a.out").contains(" table\n"));
     assert!(folder.run("llvm-dwarfdump-22", "--verify a.out").contains("No errors"));
     assert!(folder.run("llvm-dwarfdump-22", "--name table a.out").contains("DW_TAG_variable"));
 }

@@ -147,7 +147,9 @@ fn warnings_follow_edits_and_only_errors_stop_an_object() {
 
 #[test]
 fn the_optimiser_inlines_among_built_functions_and_follows_their_edits() -> Result<()> {
-    let new = || Compiler::new(Options::new().optimize(true).position_independent(true).verify(true));
+    let new = || {
+        Compiler::new(Options::new().optimize(true).features("+popc").position_independent(true).verify(true))
+    };
     let times = |factor: i64| {
         function(&Symbol::function("g", on_words(&["x"])), |b| {
             let product = b.binary(Mul, b.params()[0], factor)?;

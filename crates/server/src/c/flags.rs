@@ -81,7 +81,7 @@ impl Flags {
             level.clang_options(clang_optimizes).into_iter().map(String::from),
         );
         level.apply(&mut options);
-        options.no_unrolling = written.no_unrolling;
+        (options.no_unrolling, options.no_interposition) = (written.no_unrolling, written.no_interposition);
         Ok(Flags {
             arguments,
             options,

@@ -2,7 +2,7 @@
 
 use rtl::BinaryOp::{self, *};
 use rtl::Conversion::{self, *};
-use rtl::{Condition, FloatCondition, NoWrap, Op, Type, UnaryOp, Value};
+use rtl::{Condition, FloatCondition, NoWrap, Op, Outcomes, Type, UnaryOp, Value};
 
 use super::Combiner;
 use crate::fold::{self, is_small_int, real};
@@ -131,6 +131,17 @@ impl Combiner<'_, '_> {
         left: Value,
         right: Value,
     ) -> Option<Value> {
+        // A value equals itself unless it is a NaN, which soft float tests for without a call.
+        if left == right {
+            let simplest = match [Outcomes::EQUAL, Outcomes::UNORDERED].map(|it| test.outcomes().contains(it))
+            {
+                [true, false] => FloatCondition::Ordered,
+                [false, true] => FloatCondition::Unordered,
+                [always, _] => return Some(self.draft.int(Type::BOOL, -i64::from(always))),
+            };
+            return (simplest != test)
+                .then(|| self.make(Op::Compare(Condition::Float(simplest)), Type::BOOL, [left, right]));
+        }
         let operands = [self.as_single(left)?, self.as_single(right)?];
         Some(self.make(Op::Compare(Condition::Float(test)), Type::BOOL, operands))
     }
