@@ -67,6 +67,33 @@ APART long pieces(struct pair given, long count) {
     return parts.first + parts.second;
 }
 
+APART long copied(long count) {
+    long total = 1;
+    for (long lap = 0; lap < count; lap++) {
+        long next = lap + 5;
+        total += opaque(lap * 3);
+    }
+    for (int step = 1; step < 4; step++) {
+        long tripled = opaque(total) * 3;
+        sink = tripled + step;
+        total ^= tripled;
+    }
+    return total;
+}
+
+APART long threaded(long key) {
+    int found = 0;
+    long weight = 4;
+    if (opaque(key) > 2) {
+        found = 1;
+        weight = opaque(7);
+    }
+    sink = weight;
+    if (found)
+        sink = opaque(weight + 1);
+    return weight;
+}
+
 APART long early(long *pointer, long limit) {
     long biased = limit ^ 21;
     if (!pointer)
@@ -96,6 +123,7 @@ APART long many(long a, long b, long c, long d, long e, long f, int seventh, sho
 APART int objects(int start) {
     int target = 1;
     _Alignas(64) volatile int aligned = start;
+    fill(&target);
     target = start;
     fill(&target);
     sink = target;
@@ -109,6 +137,7 @@ int main(void) {
     sink = floats(1.5f, -8.25, 3.0L);
     sink = wide(-((__int128)77 << 70) + 5);
     sink = pieces((struct pair){-3, 9}, 3);
+    sink = copied(3) + threaded(1) + threaded(5);
     sink = early(0, 4) + early(&cell, 5);
     tails(0, &spare);
     tails(1, &spare);

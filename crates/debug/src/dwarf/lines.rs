@@ -103,7 +103,15 @@ fn words(code: &Code, transfers: &[Transfer]) -> Vec<Word> {
         origins.map(|origin| origin.unwrap_or(Origin::HEADER).index()).zip(positions).collect();
     let mut last = vec![None; origins.iter().map(|&(origin, _)| origin + 1).max().unwrap_or(0)];
     origins.iter().for_each(|&(origin, position)| last[origin] = last[origin].max(position));
-    let word = |&(origin, position)| Word { origin, completes: last[origin] == position, ..Word::default() };
+    // A branch that takes a copy of its target's first word goes past that, so a breakpoint there would miss it.
+    let slots = transfers.iter().filter(|transfer| transfer.has_delay_slot && transfer.target.is_some());
+    let copied: FxHashSet<_> =
+        slots.filter_map(|transfer| origins.get(transfer.offset as usize / 4 + 1)).collect();
+    let word = |step @ &(origin, position)| Word {
+        origin,
+        completes: last[origin] == position && !copied.contains(step),
+        ..Word::default()
+    };
     let mut words: Vec<_> = origins.iter().map(word).collect();
 
     for transfer in transfers {

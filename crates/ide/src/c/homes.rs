@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use debug::{Operand, Record, RecordKind, Step};
 use report::{Fate, LifeId, Reason, StatementId};
+use rustc_hash::FxHashSet;
 
 use super::reading::{Instance, Reading};
 
@@ -49,10 +50,18 @@ pub fn pieces(reading: &Reading, instance: &Instance) -> Pieces {
             // A phi's own value is the one after the join, not those that it gets on the way there.
             let is_phi =
                 record.kind != RecordKind::Throughout && own.iter().any(|assignment| assignment.is_join);
+            let joined = own.iter().filter(|assignment| assignment.is_join).flat_map(|join| &join.parts);
+            let joined: FxHashSet<_> = joined
+                .filter_map(|part| if let Fate::Allocated(life) = part.1 { Some(life) } else { None })
+                .collect();
             for assignment in own.iter().filter(|assignment| assignment.is_join || !is_phi) {
-                let moment = (!assignment.is_join).then_some(assignment.origin.index());
                 for (word, (_, fate)) in assignment.parts.iter().enumerate() {
-                    add(word, home(reading, record, fate), moment);
+                    // A loop's first value is made where the loop then keeps the variable.
+                    let is_join =
+                        assignment.is_join || matches!(fate, Fate::Allocated(life) if joined.contains(life));
+                    let home =
+                        assignment.follows_from.map_or_else(|| home(reading, record, fate), Home::Derived);
+                    add(word, home, (!is_join).then_some(assignment.origin.index()));
                 }
             }
         }

@@ -141,7 +141,7 @@ fn optimised_c_shows_only_states_that_plain_code_has_on_the_same_line() {
     for stop in stops("states.c", &text, "-O0") {
         states.entry((stop.function, stop.line)).or_default().push(stop.shown);
     }
-    for level in ["-O1", "-O2", "-Og"] {
+    for level in ["-O1", "-O2", "-Og", "-O2 --clang-optimizer"] {
         let mut stops = stops("states.c", &text, level);
         // Until the line after its declaration, a variable holds whatever was in its place.
         for stop in &mut stops {
@@ -156,9 +156,9 @@ fn optimised_c_shows_only_states_that_plain_code_has_on_the_same_line() {
         };
         let wrong: BTreeMap<_, _> = stops.iter().filter(is_wrong).map(|stop| (stop.line, stop)).collect();
         assert!(wrong.is_empty(), "at {level}: {wrong:#?}");
-        for name in
-            ["tiny", "negative", "r", "twin", "quad", "bigger", "parts.1", "chosen", "eighth", "aligned"]
-        {
+        let names =
+            "tiny negative r twin quad bigger parts.1 chosen eighth aligned lap next step tripled weight";
+        for name in names.split(' ') {
             assert!(
                 stops.iter().any(|stop| stop.shown.contains_key(name)),
                 "at {level}, `{name}` is never shown"

@@ -3,7 +3,7 @@
 use base::{IndexVec, index_vec};
 use dag::{Dag, Node, Op};
 use report::Fate;
-use rtl::{Cell, Function, Origin, Problem};
+use rtl::{BinaryOp, Cell, Conversion, Function, Origin, Problem};
 use rustc_hash::FxHashMap;
 
 use super::Stages;
@@ -19,6 +19,8 @@ pub struct Assignment {
     pub is_join: bool,
     /// The lowest first.
     pub parts: Vec<(Node, Fate)>,
+    /// If no code makes the value, the life of one from which a debugger works it out.
+    pub follows_from: Option<usize>,
 }
 
 /// Sorted by cell, and then by origin, with the joins last.
@@ -51,12 +53,40 @@ pub fn assignments(
             Some(last) if (last.cell, last.origin, last.is_join) == (cell, origin, is_join) => {
                 last.parts.push((node, fate(node)));
             }
-            _ => assignments.push(Assignment { cell, origin, is_join, parts: vec![(node, fate(node))] }),
+            _ => assignments.push(Assignment {
+                cell,
+                origin,
+                is_join,
+                parts: vec![(node, fate(node))],
+                follows_from: None,
+            }),
+        }
+    }
+    for &binding in function.flow().dominators.preorder().iter().flat_map(|&block| function.body(block)) {
+        if let rtl::Op::Bind(cell) = function[binding].op
+            && let Some(node) = base_of_unused(function, dag, function.operand(binding, 0))
+            && let Fate::Allocated(life) = fate(node)
+        {
+            let (origin, parts) = (function[binding].origin, vec![(node, Fate::Eliminated)]);
+            assignments.push(Assignment { cell, origin, is_join: false, parts, follows_from: Some(life) });
         }
     }
     assignments.sort_by_key(|assignment| (assignment.cell, assignment.is_join, assignment.origin));
     carry_constants(dag, &mut assignments);
     Ok(assignments)
+}
+
+/// For a value that has no node, the word that it adds a constant to or is part of.
+fn base_of_unused(function: &Function, dag: &Dag, value: rtl::Value) -> Option<Node> {
+    let base = match (function[value].op, function.operands(value)) {
+        _ if !dag.handles.of(value).is_empty() => return None,
+        (rtl::Op::Convert(Conversion::Truncate), &[wide]) => wide,
+        (op, &[left, right]) if matches!(op.as_binary(), Some((BinaryOp::Add, _))) => {
+            function.as_int(right).map(|_| left)?
+        }
+        _ => return None,
+    };
+    if let &[node] = dag.handles.of(base) { Some(underlying(dag, node)) } else { None }
 }
 
 /// A constant that a cell takes into a loop, or to any other join, is made in the cell's register there.

@@ -14,7 +14,17 @@ const MOST_ARGUMENTS: usize = 32;
 
 pub(super) fn forward_edges(draft: &mut Draft) -> bool {
     let order = draft.order().clone();
-    let is_empty = skippable(draft, &order);
+    let entrances = entrance_counts(draft, &order);
+    let mut is_empty = skippable(draft, &order, &entrances);
+    // Merging gets rid of these as well, and keeps their bindings.
+    for &block in order.iter().filter(|&&block| exit_op(draft, block) == Op::Jump) {
+        let next = draft.edges(block)[0].target;
+        is_empty[next] &= entrances[next] > 1 || is_empty[block];
+    }
+    for &block in order.iter().rev().filter(|&&block| exit_op(draft, block) == Op::Jump) {
+        let next = draft.edges(block)[0].target;
+        is_empty[block] &= entrances[next] > 1 || is_empty[next];
+    }
     let (mut lost, mut is_noted) = (Vec::new(), index_vec![false; draft.blocks.len()]);
     // From the end, so that each empty block leads straight to one that is not.
     for &block in order.iter().rev() {
@@ -44,8 +54,7 @@ fn bound_cell(draft: &Draft, value: Value) -> Option<Cell> {
     if let Op::Bind(cell) = draft[value].op { Some(cell) } else { None }
 }
 
-fn skippable(draft: &Draft, order: &[Block]) -> IndexVec<Block, bool> {
-    let entrances = entrance_counts(draft, order);
+fn skippable(draft: &Draft, order: &[Block], entrances: &IndexVec<Block, u32>) -> IndexVec<Block, bool> {
     let mut positions = index_vec![0; draft.blocks.len()];
     order.iter().enumerate().for_each(|(position, &block)| positions[block] = position);
     let mut is_head = index_vec![false; draft.blocks.len()];
