@@ -123,7 +123,6 @@ APART long many(long a, long b, long c, long d, long e, long f, int seventh, sho
 APART int objects(int start) {
     int target = 1;
     _Alignas(64) volatile int aligned = start;
-    fill(&target);
     target = start;
     fill(&target);
     sink = target;

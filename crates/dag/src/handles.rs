@@ -27,6 +27,8 @@ pub struct CellValue {
     pub cell: Cell,
     pub origin: Origin,
     pub node: Node,
+    /// Counts from zero in each assignment.
+    pub part: usize,
     /// No binding says so, but it is a parameter of a join, whose argument the cell holds on each edge.
     pub is_inferred: bool,
 }
@@ -48,7 +50,13 @@ impl Dag {
         }
         let stated = function.cells.names().chain(bindings).map(|binding| (binding, false));
         stated.chain(inferred).flat_map(|((cell, value, origin), is_inferred)| {
-            self.handles.of(value).iter().map(move |&node| CellValue { cell, origin, node, is_inferred })
+            self.handles.of(value).iter().enumerate().map(move |(part, &node)| CellValue {
+                cell,
+                origin,
+                node,
+                part,
+                is_inferred,
+            })
         })
     }
 }

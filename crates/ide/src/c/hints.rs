@@ -178,7 +178,7 @@ mod tests {
                                                     ^ %f2+%f3 → spill [%fp+2039] → %f32 (Spill)
                                                                 ^ optimised out (Dead)
                     double acc = 0;
-                             ^ spill [%fp+2031] → %f34 → %f0+%f1 (Spill)
+                             ^ %f0+%f1 → spill [%fp+2031], spill [%fp+2031] → %f34 (Spill)
                     long seven = 7, never;
                              ^ constant (Rematerialized)
                                         ^ optimised out (Dead)
@@ -188,11 +188,11 @@ mod tests {
                     int escaped = 1;
                               ^ in [%fp+2027] (Register)
                     struct pair pair = { count, 2 };
-                                   ^ %i0 → %i3 → %g2 and 1 more, %i1 → %i3 → %g2 (Split)
+                                   ^ %i0 → %i3 → %g2 and 1 more, %i2 → %i3 → %g2 (Split)
                     for (long i = 0; i < count; i++) {
-                              ^ %i2 → %g1 (Split)
+                              ^ %i1 → %g1 (Split)
                         long next = i + 5;
-                                ^ computed from %i2 → %g1 (Folded)
+                                ^ computed from %i1 → %g1 (Folded)
                         acc += weigh(seven + pair.x, start, &escaped) * scale;
                         pair = (struct pair) { pair.y * i, pair.x };
                     }
@@ -269,7 +269,7 @@ mod tests {
             expect![[r#"
                 long get(long);
                 static long cube(long side) { return side * side * side; }
-                                         ^ %o0 | %i0 → %o0 (inlined) (Split)
+                                         ^ %i0 → %o0 | %o0 (inlined) (Split)
                 long both(long a) { return cube(get(a)) + get(cube(a)); }
                                ^ %i0 → %o0 (Split)
                 long shared(long own) { return own ^ 5; }

@@ -149,6 +149,10 @@ fn optimised_c_shows_only_states_that_plain_code_has_on_the_same_line() {
             let earlier = earlier.rsplit(|line| line.is_empty()).next().unwrap().join(" ");
             let words: Vec<_> = earlier.split(|it: char| !it.is_alphanumeric()).collect();
             stop.shown.retain(|name, _| words.contains(&name.split('.').next().unwrap()));
+            // A store to memory may be late or left out, until a callee can see it. Only clang's optimiser tells of that.
+            if !words.contains(&"fill") && !level.contains("clang") {
+                stop.shown.remove("target");
+            }
         }
         let is_wrong = |stop: &&Stop| {
             let states = states.get(&(stop.function.clone(), stop.line));

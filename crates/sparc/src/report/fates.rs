@@ -44,13 +44,13 @@ pub fn assignments(
 
     let mut is_seen: IndexVec<Node, bool> = index_vec![false; dag.nodes.len()];
     let mut assignments: Vec<Assignment> = Vec::new();
-    for dag::CellValue { cell, origin, node, is_inferred } in dag.cell_values(function) {
+    for dag::CellValue { cell, origin, node, part, is_inferred } in dag.cell_values(function) {
         // A parameter goes to its own cell before it is copied to any other.
         let is_join =
             is_inferred || dag[node].op == Op::Param && !std::mem::replace(&mut is_seen[node], true);
         let node = underlying(dag, node);
         match assignments.last_mut() {
-            Some(last) if (last.cell, last.origin, last.is_join) == (cell, origin, is_join) => {
+            Some(last) if part > 0 && last.is_join == is_join => {
                 last.parts.push((node, fate(node)));
             }
             _ => assignments.push(Assignment {
