@@ -71,7 +71,7 @@ APART long copied(long count) {
     long total = 1;
     for (long lap = 0; lap < count; lap++) {
         long next = lap + 5;
-        total += opaque(lap * 3);
+        total += opaque(lap);
     }
     for (int step = 1; step < 4; step++) {
         long tripled = opaque(total) * 3;

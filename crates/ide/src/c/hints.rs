@@ -178,7 +178,7 @@ mod tests {
                                                     ^ %f2+%f3 → spill [%fp+2039] → %f32 (Spill)
                                                                 ^ optimised out (Dead)
                     double acc = 0;
-                             ^ %f0+%f1 → spill [%fp+2031], spill [%fp+2031] → %f34 (Spill)
+                             ^ %f0+%f1 → spill [%fp+2031] → %f34 (Spill)
                     long seven = 7, never;
                              ^ constant (Rematerialized)
                                         ^ optimised out (Dead)
