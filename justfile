@@ -1,7 +1,7 @@
 set positional-arguments
 
 packages := "g++ clang-22 llvm-22 qemu-user qemu-system-sparc gdb-multiarch gcc-multilib-sparc64-linux-gnu g++-multilib-sparc64-linux-gnu python3-venv chromium graphviz ccache distcc lua-check"
-suite_packages := "time csmith libcsmith-dev gcc-12-source duktape-dev libstb-dev libxxhash-dev nlohmann-json3-dev make cmake"
+suite_packages := "time csmith libcsmith-dev gcc-12-source duktape-dev libstb-dev libxxhash-dev nlohmann-json3-dev libeigen3-dev make cmake"
 python_tools := "ruff==0.17.8 mypy==2.5.0"
 biome := "@biomejs/biome@2.6.11"
 python := justfile_directory() / "target/python/bin"
@@ -99,6 +99,10 @@ rebuild-c *arguments: setup release
 # Measure `cc -Og` on SQLite beside clang: the instructions that it issues, and a rebuild after a one-line edit
 bench-og *arguments: setup release
     {{ suites }} fast-loop "$@"
+
+# Measure the optimiser beside LLVM's, from C, C++ and Rust: `just bench-source --only sqlite --flags=-Os`
+bench-source *arguments: setup release
+    {{ suites }} source "$@"
 
 # Measure compile time and code quality beside llc and GCC: `just bench --only sqlite`
 bench *arguments: setup release

@@ -16,6 +16,7 @@ import conformance
 import debugging
 import editor
 import fast_loop
+import from_source
 import generators
 import programs
 import projects
@@ -148,6 +149,19 @@ def time_rebuilds(args: argparse.Namespace) -> bool:
     return True
 
 
+def bench_source(args: argparse.Namespace) -> bool:
+    resparc, target = args.resparc.resolve(), TARGETS[args.target]
+    chosen = [program for program in from_source.all_programs() if fnmatch(program.name, args.only)]
+    has_rust = fnmatch("rust", args.only) and target.name == "v9" and not args.flags
+    if not chosen and not has_rust:
+        raise Failed(f"no program is named {args.only}")
+    if chosen:
+        report("beside clang", from_source.compare(resparc, target, chosen, args.flags))
+    if has_rust:
+        report("beside rustc's optimiser and llc", from_source.rust(resparc))
+    return True
+
+
 def time_fast_loop(args: argparse.Namespace) -> bool:
     resparc = args.resparc.resolve()
     report("the code of -Og over clang -O0's", fast_loop.quality(resparc, programs_named("sqlite")[0]))
@@ -194,6 +208,7 @@ def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
     commands.add_parser("bench", parents=[several, machine]).set_defaults(run=bench)
+    commands.add_parser("source", parents=[several, machine]).set_defaults(run=bench_source)
     commands.add_parser("stalls", parents=[several, machine]).set_defaults(run=model_stalls)
     commands.add_parser("rebuild", parents=[several]).set_defaults(run=rebuild)
     commands.add_parser("debug-info", parents=[several]).set_defaults(run=debug_info)

@@ -36,7 +36,7 @@ class Edit:
         path.write_text(text.replace(self.old, self.new))
 
 
-# Each is in a function that clang inlines into some others.
+# Each is in a function that is inlined into some others.
 EDITS = {
     "libiberty": Edit("cp-demangle.c", "(peek - '0')) / 10))", "(peek - '0')) / 16))"),
     "zlib": Edit("deflate.c", "if (len == 0) return;", "if (len <= 1) return;"),
@@ -111,13 +111,22 @@ def check(resparc: Path, name: str) -> None:
         ]
         before = functions(flags)
         edit.apply(build.source)
-        changed = {function for function, ir in functions(flags).items() if before.get(function) != ir}
+        after = functions(flags)
+        changed = {function for function, ir in after.items() if before.get(function) != ir}
         printed = build.run(*rebuild)
         compiled = set(re.findall(r"`(\S+)` compiled from", printed))
-        print(f"after an edit to {edit.file}, {len(changed)} functions have other IR")
+        print(f"after an edit to {edit.file}: {', '.join(sorted(compiled))}")
         print(*re.findall(r"\d+ functions: .*", printed), sep="\n")
-        if not compiled or compiled - changed:
-            raise Failed(f"compiled {sorted(compiled)}, but the IR changed in {sorted(changed)}")
+        if not compiled or compiled - with_callers(changed, after):
+            raise Failed(f"compiled {sorted(compiled)}, but the IR changed only in {sorted(changed)}")
+
+
+def with_callers(names: set[str], bodies: dict[str, str]) -> set[str]:
+    """Those functions, and all from which a chain of calls leads to one."""
+    callees = {name: set(re.findall(r"@([\w.]+)\(", body)) for name, body in bodies.items()}
+    while more := {name for name, called in callees.items() if called & names} - names:
+        names = names | more
+    return names
 
 
 def cache_in(folder: Path) -> dict[str, str]:
@@ -125,7 +134,7 @@ def cache_in(folder: Path) -> dict[str, str]:
 
 
 def clang_ir(flags: Words) -> Words:
-    return [CLANG, *TARGET.clang, "-O2", "-w", "-S", "-emit-llvm", *flags]
+    return [CLANG, *TARGET.clang, "-O2", "-Xclang=-disable-llvm-passes", "-w", "-S", "-emit-llvm", *flags]
 
 
 def functions(flags: Words) -> dict[str, str]:
@@ -155,15 +164,11 @@ def time_rebuild(resparc: Path, name: str, runs: int) -> None:
             ]
             ours: Words = [resparc, "cc", "-O2", "-w", "-c", *flags, "-o", output]
             first = measure(ours, cache_in(scratch)).wall
-            shutil.copytree(scratch / "cache", scratch / "copy/cache")
             edit.apply(scratch)
             for title, wall in {
                 "first build": first,
                 "after the edit": measure(ours, cache_in(scratch)).wall,
-                "clang's share": measure([*clang_ir(flags), "-o", ir], {}).wall,
-                "resparc's share": measure(
-                    [resparc, "cc", "-O2", "-c", ir, "-o", output], cache_in(scratch / "copy")
-                ).wall,
+                "clang's front end": measure([*clang_ir(flags), "-o", ir], {}).wall,
                 "clang -c": measure([CLANG, *TARGET.clang, "-O2", "-w", "-c", *flags, "-o", output], {}).wall,
             }.items():
                 seconds.setdefault(title, []).append(wall)

@@ -68,7 +68,7 @@ def portable_headers() -> Path:
     """Header-only libraries, apart from the host's own libc headers."""
     folder = CORPUS / "include"
     folder.mkdir(parents=True, exist_ok=True)
-    for name in ("stb", "nlohmann", "xxhash.h"):
+    for name in ("stb", "nlohmann", "xxhash.h", "eigen3"):
         if not (folder / name).is_symlink():
             (folder / name).symlink_to(Path("/usr/include") / name)
     return folder
@@ -88,7 +88,7 @@ def rust_library() -> Path:
     return prefix / within
 
 
-def emit_rust_ir(source: Path, ir: Path, opt_level: int) -> None:
+def emit_rust_ir(source: Path, ir: Path, opt_level: int, runs_passes: bool = True) -> None:
     """One module that holds a Rust program and the standard library, compiled for sparc64 by rustc."""
     project = CORPUS / "rust" / ir.stem
     project.mkdir(parents=True, exist_ok=True)
@@ -114,6 +114,7 @@ def emit_rust_ir(source: Path, ir: Path, opt_level: int) -> None:
         900,
         {
             "RUSTC_BOOTSTRAP": "1",
+            "RUSTFLAGS": "" if runs_passes else "-Cno-prepopulate-passes",
             "__CARGO_TESTS_ONLY_SRC_ROOT": str(rust_library()),
             "CARGO_TARGET_SPARC64_UNKNOWN_LINUX_GNU_LINKER": "sparc64-linux-gnu-gcc",
         },
