@@ -70,7 +70,7 @@ fn check(seed: u64, looks_at_each_pass: bool) -> BTreeSet<&'static str> {
     let mut random = fastrand::Rng::with_seed(seed);
     let (level, is_for_size) = LEVELS[seed as usize % LEVELS.len()];
     let text = front_end::program(&mut random, is_for_size);
-    let triple = if seed / 4 % 2 == 0 { "sparc64-linux-gnu" } else { "sparc-linux-gnu" };
+    let triple = if seed % 8 < 4 { "sparc64-linux-gnu" } else { "sparc-linux-gnu" };
     let options = Options { triple: Some(triple.into()), ..Options::default() };
     let plain = functions(&database(&text, options.clone()), seed);
     let db = &database(&text, Options { optimization: Some(level), optimize: true, verify: true, ..options });
