@@ -214,7 +214,7 @@ fn kept_decisions_give_renumbered_functions_their_reports_without_a_stage() {
                 .count()
         };
         let compiled = if round == 0 { 100 } else { 1 };
-        assert_eq!(["report", "decisions", "color"].map(count), [100, compiled, compiled]);
+        assert_eq!(["report_with_copies", "decisions", "color"].map(count), [100, compiled, compiled]);
     }
 }
 
