@@ -6,6 +6,7 @@ use crate::stage::Stage;
 
 #[derive(Debug, Default)]
 pub struct Account {
+    /// Without those that the optimiser left out.
     pub functions: usize,
     /// In the order of the text.
     pub recomputed: Vec<Recomputed>,

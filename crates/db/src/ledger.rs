@@ -2,6 +2,7 @@
 //! result, and never what that is.
 
 use std::path::Path;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use elf::Code;
@@ -37,6 +38,8 @@ pub struct Ledger {
     journal: Mutex<Journal>,
     history: Mutex<Option<History>>,
     account: Mutex<Account>,
+    /// How many functions the last build left out of the object.
+    pub(crate) unused: AtomicUsize,
 }
 
 /// The work since the last save.
@@ -88,6 +91,7 @@ impl Ledger {
             journal: Mutex::default(),
             history: Mutex::default(),
             account: Mutex::default(),
+            unused: AtomicUsize::new(0),
         }
     }
 

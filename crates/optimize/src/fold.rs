@@ -1,12 +1,14 @@
 //! The folding rules that only an optimiser applies, on top of those in [`Draft::simplify`].
 
 mod constants;
+mod wide;
 
 use std::cmp::Ordering;
 
 use rtl::{BinaryOp, Condition, Conversion, Draft, IntCondition, NoWrap, Op, Topic, Type, Value, ValueData};
 
 pub(crate) use self::constants::{float_outcomes, real, rounded};
+pub(crate) use self::wide::constant;
 use crate::analysis::address::{Address, Base, constant_sum};
 
 /// Whether any rule is about it. All such operations have at most three operands.
@@ -66,6 +68,10 @@ pub(crate) fn supposing(
 /// Does what [`Draft::simplify`] does, with more rules.
 pub(crate) fn operation(draft: &mut Draft, op: &mut Op, ty: Type, operands: &mut [Value]) -> Option<Value> {
     if let Some(value) = draft.simplify(op, ty, operands) {
+        return Some(value);
+    } else if (wide::is_wide(ty) || wide::is_wide(draft[operands[0]].ty))
+        && let Some(value) = wide::operation(draft, op, ty, operands)
+    {
         return Some(value);
     } else if !is_small(ty) {
         return None;

@@ -313,3 +313,16 @@ fn floats() {
         "64 (fadd!|fsub!|fmul!|fdiv! (fadd!|fmul! (s_to_float (or n 1.2)) 4.0) 2.0|0.5)",
     ]);
 }
+
+#[test]
+fn wide_integers() {
+    let binary = "add|sub|mul|div_s|div_u|rem_s|rem_u|and|or|xor|shl|shr_u|shr_s";
+    let (constant, variable) = ("(sext.100|zext.100 C)", "(sext.100 x)");
+    let shapes = [(constant, constant), (variable, constant), (constant, variable)]
+        .map(|(left, right)| format!("({binary} {left} {right})"));
+    for shape in
+        shapes.into_iter().chain([format!("(cmp {constant} {constant})"), format!("(trunc.2 {constant})")])
+    {
+        assert!(check_shape(&shape, SMALL, 64, MOST_INSTANCES), "no rule is about {shape}");
+    }
+}

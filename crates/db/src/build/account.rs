@@ -1,6 +1,7 @@
 //! Explains the journal of a build, by comparing the file with its history.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use syntax::{ItemKind, Language, Namespace};
 use xxhash_rust::xxh3::xxh3_64;
@@ -10,6 +11,7 @@ use crate::cache::settings;
 use crate::database::Database;
 use crate::input::Db;
 use crate::ledger::{History, Journal, Ledger, Miss, Visit};
+use crate::module::is_optimized;
 use crate::stage::Stage;
 
 /// Adds the work since the last call to the ledger's account and saves it in the cache, while `meanwhile` runs.
@@ -76,6 +78,9 @@ fn explain(db: &Database, ledger: &Ledger) -> Account {
         account.recomputed.push(Recomputed { function: printable(name), reason, through });
     }
 
+    if is_optimized(db) {
+        account.functions = account.functions.saturating_sub(ledger.unused.load(Relaxed));
+    }
     if before.as_ref() != Some(&now) {
         ledger.put(ledger.history_key, &now);
     }

@@ -4,6 +4,8 @@
 //! A program may count on that. A function that inlining has left without a user may name a symbol that nothing
 //! defines, or have assembly that is valid only with its callers' constants.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use rtl::unit::{Bindings, Name};
 use rustc_hash::FxHashMap;
 use syntax::{ItemKind, Namespace};
@@ -12,7 +14,7 @@ use super::locate::Outcome;
 use super::schedule::Runner;
 use crate::Optimization;
 use crate::database::Database;
-use crate::input::Entry;
+use crate::input::{Db, Entry};
 use crate::lowered::{Part, passed};
 use crate::module::{is_optimized, known_target};
 use crate::queries::lowered;
@@ -109,6 +111,10 @@ fn walk<T: Send>(
             found.push((position, result));
         }
     }
+    let is_left_out =
+        |(entry, is_unused): &(&Entry, &bool)| **is_unused && entry.outline.kind == ItemKind::Function;
+    let count = entries.iter().zip(&unused.is_unused).filter(is_left_out).count();
+    db.ledger().inspect(|ledger| ledger.unused.store(count, Relaxed));
     found
 }
 

@@ -18,6 +18,7 @@ use smallvec::SmallVec;
 use self::partition::{Bulk, Partition, Piece, Place, bulk, integer, place};
 use crate::Promoted;
 use crate::context::Context;
+use crate::fold::constant;
 
 struct Rewriter<'a> {
     is_promoted: &'a IndexVec<Slot, bool>,
@@ -198,14 +199,4 @@ fn shift(draft: &mut Draft, operator: BinaryOp, value: Value, bytes: u64) -> Val
     let ty = draft[value].ty;
     let count = constant(draft, ty, (8 * bytes).into());
     draft.emit(Op::Binary(operator, NoWrap::NONE), ty, &[value, count])
-}
-
-/// An integer of at most 128 bits, from the low bits.
-fn constant(draft: &mut Draft, ty: Type, bits: u128) -> Value {
-    if ty.bits() <= 64 {
-        return draft.int(ty, bits as i64);
-    }
-    let bits = bits & u128::MAX >> (128 - ty.bits());
-    let limbs = draft.limbs.list([bits as u64, (bits >> 64) as u64]);
-    draft.constant(Op::Wide(limbs), ty)
 }
