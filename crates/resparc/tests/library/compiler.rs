@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use resparc::BinaryOp::{Add, Mul};
-use resparc::{Compiler, Data, Function, Operators, Options, Result, Symbol};
+use resparc::{Compiler, Data, Function, Operators, Options, Result, Symbol, Visibility};
 
 use crate::{I64, compiler, function, on_words};
 
@@ -151,7 +151,7 @@ fn the_optimiser_inlines_among_built_functions_and_follows_their_edits() -> Resu
         Compiler::new(Options::new().optimize(true).features("+popc").position_independent(true).verify(true))
     };
     let times = |factor: i64| {
-        function(&Symbol::function("g", on_words(&["x"])), |b| {
+        function(&Symbol::function("g", on_words(&["x"])).visibility(Visibility::Hidden), |b| {
             let product = b.binary(Mul, b.params()[0], factor)?;
             b.ret([product])
         })

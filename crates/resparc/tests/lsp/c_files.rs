@@ -247,3 +247,29 @@ asm(\"frob\");
     );
     assert_eq!(found("-O2 -Wno-attribute-warning"), [assembly]);
 }
+
+#[test]
+fn coroutines_are_split_and_either_optimiser_can_be_chosen() {
+    let text = "#include <coroutine>
+struct Task { struct promise_type {
+  Task get_return_object(); std::suspend_always initial_suspend(), final_suspend() noexcept;
+  void return_void(), unhandled_exception();
+}; };
+Task later() { co_return; }";
+    let folder = Folder::new();
+    let entry = json!([{ "directory": folder.root(), "file": "a.cpp", "command": "resparc-c++ -std=c++20 -O2 -c a.cpp" }]);
+    folder.write("compile_commands.json", entry.to_string());
+    let mut client = folder.open(Client::start(json!({})), "a.cpp", text);
+    assert!(titles(&mut client).iter().any(|title| title.contains("instructions")));
+    assert!(client.diagnostics().is_empty());
+
+    // Only clang's optimiser reads the pragma.
+    let text = "void g(int);\nvoid f(int n) {\n#pragma unroll 4\nfor (int i = 0; i < n; i++) g(i); }";
+    let calls = [false, true].map(|is_on| {
+        let options = json!({ "capabilities": {}, "initializationOptions": { "clangOptimizer": is_on } });
+        let mut client = Client::spawn_with(&[]).initialize(options).open("c", text);
+        let view = client.about("resparc/view", json!({ "position": position(3, 0) }));
+        view["text"].as_str().unwrap().matches("call g").count()
+    });
+    assert!(calls[0] == 1 && calls[1] >= 4, "{calls:?}");
+}
