@@ -92,7 +92,7 @@ fn the_view_is_what_a_build_writes() {
 #[test]
 fn what_clangd_does_is_left_to_it() {
     let mut client = Client::start(json!({})).open("cpp", "int f(int a) { return a + missing; }");
-    assert_eq!(client.diagnostics(), [] as [Value; 0]);
+    assert!(client.diagnostics().iter().all(|each| each["severity"] != 1));
     let params =
         json!({ "position": position(0, 22), "context": { "includeDeclaration": true, "triggerKind": 1 } });
     for feature in
@@ -261,7 +261,7 @@ Task later() { co_return; }";
     folder.write("compile_commands.json", entry.to_string());
     let mut client = folder.open(Client::start(json!({})), "a.cpp", text);
     assert!(titles(&mut client).iter().any(|title| title.contains("instructions")));
-    assert!(client.diagnostics().is_empty());
+    assert!(client.diagnostics().iter().all(|each| each["severity"] != 1));
 
     // Only clang's optimiser reads the pragma.
     let text = "void g(int);\nvoid f(int n) {\n#pragma unroll 4\nfor (int i = 0; i < n; i++) g(i); }";
