@@ -74,7 +74,7 @@ pub(crate) fn function<'db, E>(
         Err(miss) => miss,
     };
     let mentions_checks = mentions_checks(text);
-    let (lowered, code) = compile()?;
+    let (lowered, code) = compile().inspect_err(|_| note_failure(db, ledger, item))?;
     if let Some(key) = key {
         let entry = Lowering {
             answers: answers(db, &lowered.reads, NO_BODIES),
@@ -88,6 +88,11 @@ pub(crate) fn function<'db, E>(
     }
     ledger.visit(item.name(db), |visit| (visit.miss, visit.code) = (Some(miss), Some(code.clone())));
     Ok(part(&lowered, code, mentions_checks))
+}
+
+/// The file's history holds only the texts that compiled.
+fn note_failure(db: &dyn Db, ledger: &Ledger, item: Item) {
+    ledger.visit(item.name(db), |visit| visit.text = None);
 }
 
 /// Lowering asks for none.

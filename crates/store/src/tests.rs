@@ -87,7 +87,7 @@ const IR_EDITS: &[(&str, &str)] = &[
     ("linux-gnu", "netbsd"),
 ];
 
-/// `@outer` inlines `@middle` and so `@leaf`. `@even` and `@odd` inline each other, and nothing inlines `@long`.
+/// `@outer` inlines `@middle` and so `@leaf`. Nothing inlines `@long`, nor `@even` and `@odd`, which call each other.
 const INLINING: &str = r#"%cell = type { i8, i32 }
 
 @.str.1 = private constant [3 x i8] c"hi\00"
@@ -344,30 +344,29 @@ fn an_edit_also_recomputes_the_functions_that_inlined_it() {
         INLINING,
         INLINING_EDITS,
         expect![[r#"
-        -- 18
-        leaf: parse..code, its text changed
-        outer: rtl..code, it inlines or inlined `@leaf`, which changed
-        -- %same
-        leaf: parse..rtl, its text changed
-        -- 24
-        outer: rtl..code, it inlines or inlined `@middle`, which changed
-        -- 30
-        long: parse..code, its text changed
-        -- 32
-        even: parse..code, its text changed
-        odd: rtl..code, it inlines or inlined `@even`, which changed
-        -- .str.2
-        outer: rtl..rtl, it inlines or inlined `@middle`, which changed
-        -- { i64, i32 }
-        leaf: rtl..code, it uses `%cell`, which changed
-        outer: rtl..code, it inlines or inlined `@leaf`, which changed
-        -- noinline
-        leaf: rtl..code, it uses `#0`, which changed
-        outer: rtl..code, it inlines or inlined `@middle`, which changed
-        -- define weak
-        leaf: parse..rtl, its text changed
-        outer: rtl..code, it inlines or inlined `@middle`, which changed
-    "#]],
+            -- 18
+            leaf: parse..rtl, its text changed
+            outer: rtl..code, it inlines or inlined `@middle`, which changed
+            -- %same
+            leaf: parse..rtl, its text changed
+            -- 24
+            outer: rtl..code, it inlines or inlined `@middle`, which changed
+            -- 30
+            long: parse..code, its text changed
+            -- 32
+            even: parse..code, its text changed
+            -- .str.2
+            outer: rtl..rtl, it inlines or inlined `@middle`, which changed
+            -- { i64, i32 }
+            leaf: rtl..rtl, it uses `%cell`, which changed
+            outer: rtl..code, it inlines or inlined `@middle`, which changed
+            -- noinline
+            leaf: rtl..code, it uses `#0`, which changed
+            outer: rtl..code, it inlines or inlined `@middle`, which changed
+            -- define weak
+            leaf: parse..code, its text changed
+            outer: rtl..code, it inlines or inlined `@middle`, which changed
+        "#]],
     );
 }
 

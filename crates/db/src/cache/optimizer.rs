@@ -18,7 +18,7 @@ use rtl::unit::{Bindings, Name};
 use serde::{Deserialize, Serialize};
 use syntax::Namespace;
 
-use super::{Answers, NO_BODIES, answers, check, rtl_key, settings, text_key};
+use super::{Answers, NO_BODIES, answers, check, note_failure, rtl_key, settings, text_key};
 use crate::hashed::{Hashed, digest};
 use crate::input::{Db, Item};
 use crate::ledger::{Key, Ledger, Miss, decode};
@@ -39,7 +39,7 @@ pub(crate) fn surveyed<'db, E>(
         check(db, answers, NO_BODIES).map(|()| surveyed)
     };
     key.map_or(Err(Miss::Absent), recall).or_else(|miss| {
-        let (surveyed, reads) = survey()?;
+        let (surveyed, reads) = survey().inspect_err(|_| note_failure(db, ledger, item))?;
         if let Some(key) = key {
             ledger.put(key, &(answers(db, reads, NO_BODIES), &surveyed));
         }
