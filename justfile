@@ -49,7 +49,7 @@ lint:
 
 # Rewrite the golden files and the inline expectations from today's output
 bless:
-    UPDATE_EXPECT=1 cargo test --workspace --lib --test golden --test pictures
+    UPDATE_EXPECT=1 cargo test --workspace --lib --test golden --test pictures --test annotations
     UPDATE_EXPECT=1 cargo test --workspace --test commands --test library promise
 
 # Find the pass and the function at which a test starts to fail: `just bisect 'resparc cc -O2 --pass-limit $LIMIT a.c && ./check'`
