@@ -88,6 +88,10 @@ fuzz name minutes="15": setup debug
 projects *arguments: setup release
     {{ suites }} projects "$@"
 
+# Edit real C and C++ at random, and compare each rebuild with a cold build: `just edits --count 100 --seed 7`
+edits *arguments: setup release
+    {{ suites }} edits "$@"
+
 # Build the benchmarks with -g, verify their DWARF, and time them: `just debug-info --only json`
 debug-info *arguments: setup release
     {{ suites }} debug-info "$@"

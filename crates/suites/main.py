@@ -15,6 +15,7 @@ import attribution
 import conformance
 import debugging
 import editor
+import edits
 import fast_loop
 import from_source
 import generators
@@ -143,6 +144,10 @@ def build_projects(args: argparse.Namespace) -> bool:
     return True
 
 
+def check_edits(args: argparse.Namespace) -> bool:
+    return edits.check(args.resparc.resolve(), args.seed, args.count)
+
+
 def time_rebuilds(args: argparse.Namespace) -> bool:
     for name in names_like(args.only, projects.EDITS):
         projects.time_rebuild(args.resparc.resolve(), name, args.runs)
@@ -215,6 +220,10 @@ def main() -> bool:
     commands.add_parser("editor", parents=[shared]).set_defaults(run=time_editor)
     commands.add_parser("scale", parents=[several]).set_defaults(run=growth)
     commands.add_parser("projects", parents=[several]).set_defaults(run=build_projects)
+    editing = commands.add_parser("edits", parents=[shared])
+    editing.set_defaults(run=check_edits)
+    editing.add_argument("--count", type=int, default=2000, metavar="N", help="make N edits")
+    editing.add_argument("--seed", type=int, default=0, help="the first; each has its own file and options")
     timer = commands.add_parser("rebuild-c", parents=[several])
     timer.set_defaults(run=time_rebuilds)
     timer.add_argument("--runs", type=int, default=3, metavar="N", help="take the median of N runs")

@@ -11,9 +11,11 @@ use std::time::Duration;
 use anyhow::Result;
 use db::{Database, Diagnostic, Retention};
 use driver::settings::Settings;
+use frontend::Session;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rayon::ThreadPool;
 
+use crate::cache;
 use crate::clang::Notes;
 use crate::diagnostics::{self, Report};
 use crate::source::{Compiled, Source};
@@ -46,6 +48,7 @@ pub enum Form {
 struct Unit<'a> {
     path: &'a Path,
     headers: Vec<PathBuf>,
+    session: Option<Session>,
     db: Option<Database>,
     /// `None` until the file, as it is now, has compiled.
     product: Option<Product>,
@@ -77,6 +80,7 @@ impl<'a> Batch<'a> {
         let units = paths.into_iter().map(|path| Unit {
             path,
             headers: Vec::new(),
+            session: None,
             db: None,
             product: None,
             warnings: Report::default(),
@@ -142,11 +146,17 @@ impl<'a> Batch<'a> {
 
 impl Unit<'_> {
     fn compile(&mut self, shared: &Shared, notes: &mut Notes) -> Result<()> {
+        let mut session = self.session.take().unwrap_or_else(|| cache::session(shared.retention));
+        let source = Source::load_with_notes(self.path, shared.settings, &mut session, notes);
+        self.headers = std::mem::take(&mut notes.headers);
+        let result = source.and_then(|source| self.compile_source(source, shared));
+        cache::settle_session(&mut session);
+        self.session = (shared.retention == Retention::ForEdits).then_some(session);
+        result
+    }
+
+    fn compile_source(&mut self, source: Source, shared: &Shared) -> Result<()> {
         let &Shared { settings, form, retention, ref pool } = shared;
-        notes.headers = (retention == Retention::ForEdits).then(Vec::new);
-        let source = Source::load_with_notes(self.path, settings, notes);
-        self.headers = notes.headers.take().unwrap_or_default();
-        let source = source?;
         let product = |db: &mut Database| {
             Ok(Product { is_pic: db.target()?.is_pic(), triple: db.triple(), bytes: form.of(db)? })
         };

@@ -7,7 +7,8 @@ use std::sync::Once;
 use anyhow::{Context, Result, anyhow};
 use bytesize::ByteSize;
 use clap::Subcommand;
-use db::{CacheError, Database, Options, Retention};
+use db::{CacheError, Database, Options, Retention, Store};
+use frontend::Session;
 use store::Cache;
 
 use crate::summary::{Summary, grouped};
@@ -44,24 +45,43 @@ impl Command {
 
 /// `source` is the file as the user knows it, by which [`settle`] finds the build to compare with.
 pub fn database(options: Options, retention: Retention, source: &Path) -> Database {
-    let usable = || configured().map_err(|error| warn(&format!("the cache is not used: {error:#}"))).ok();
     let source = std::path::absolute(source).unwrap_or_else(|_| source.to_owned());
-    Database::accounted(options, retention, if is_off() { None } else { usable().map(Cache::store) }, &source)
+    Database::accounted(options, retention, store(), &source)
+}
+
+/// For a file of C or C++.
+pub fn session(retention: Retention) -> Session {
+    match store() {
+        None if retention == Retention::OneShot => Session::default(),
+        store => Session::new(store),
+    }
+}
+
+fn store() -> Option<Box<dyn Store>> {
+    let usable = || configured().map_err(|error| warn(&format!("the cache is not used: {error:#}"))).ok();
+    if is_off() { None } else { usable().map(Cache::store) }
 }
 
 /// Saves the work since the last call, which is worth doing after a failed build too.
 pub fn settle(db: &mut Database, name: &str) -> Summary {
     let account = db.settle();
-    if let Some(fault) = &account.fault
-        && let Ok(Cache { folder, .. }) = configured()
-    {
+    account.fault.iter().for_each(warn_of);
+    Summary::new(name, account)
+}
+
+/// Waits until the front end has saved its work.
+pub fn settle_session(session: &mut Session) {
+    session.settle().err().iter().for_each(warn_of);
+}
+
+fn warn_of(fault: &CacheError) {
+    if let Ok(Cache { folder, .. }) = configured() {
         let state = match fault {
             CacheError::Damaged(_) => "was damaged, and has been emptied",
             CacheError::Unavailable(_) => "cannot be used",
         };
         warn(&format!("the cache in `{}` {state}: {fault}", folder.display()));
     }
-    Summary::new(name, account)
 }
 
 fn configured() -> Result<Cache> {

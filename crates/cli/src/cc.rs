@@ -14,21 +14,22 @@ use std::process::Stdio;
 use anstream::ColorChoice;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use db::{FramePointer, RelocationModel};
+use db::{FramePointer, RelocationModel, Retention};
 use driver::gcc::{Goal, Input, Operand, Request};
 use driver::language::Kind;
 use driver::level::Level;
-use driver::llvm::{CLANG, Optimizer};
+use driver::llvm::CLANG;
 use driver::scratch;
 use driver::settings::Settings;
 use driver::system::System;
 use driver::tool;
+use frontend::{Job, Session};
 
 use self::side_files::SideFiles;
 use crate::batch::Form;
-use crate::diagnostics::FrontEnd;
+use crate::clang::{self, Notes};
 use crate::source::{Compiled, Source};
-use crate::{diagnostics, link, output};
+use crate::{cache, diagnostics, link, output};
 
 /// A longer command line reaches the linker in a response file.
 const MAX_COMMAND_BYTES: usize = 64 << 10;
@@ -213,7 +214,17 @@ impl Driver {
     }
 
     fn compile(&self, input: &Input, form: Form) -> Result<Vec<u8>> {
-        let source = match input.kind {
+        let mut session = cache::session(Retention::OneShot);
+        let bytes =
+            self.source(input, &mut session).and_then(|source| self.compile_source(input, source, form));
+        cache::settle_session(&mut session);
+        // Freeing takes a while, and the process need not wait for it.
+        rayon::spawn(|| drop(session));
+        bytes
+    }
+
+    fn source(&self, input: &Input, session: &mut Session) -> Result<Source> {
+        match input.kind {
             Kind::Ir(_) if self.request.probes_stack => bail!(
                 "`-fstack-clash-protection` works only on C and C++; in `{}`, give each function \
                  `\"probe-stack\"=\"inline-asm\"`, or in RTL `@probe_stack`",
@@ -222,15 +233,24 @@ impl Driver {
             Kind::Ir(db::Language::Rtl) if let Some(option) = self.request.instrumentation() => {
                 bail!("`{option}` works only on C and C++, and `{}` is RTL", input.path.display())
             }
-            Kind::Ir(language) => Source::read(&input.path, language, &self.request.settings)?,
+            Kind::Ir(language) => Source::read(&input.path, language, &self.request.settings),
             _ => {
-                let (ir, front_end) = self.run_clang(input, &["-S", "-emit-llvm", "-o", "-"])?;
-                let Settings { level, clang_optimizes, .. } = self.request.settings;
-                let optimizer =
-                    Optimizer::choose(&ir, &self.system, level.unwrap_or(Level::O0), clang_optimizes);
-                Source::from_clang(ir, input.language, FrontEnd { optimizer, ..front_end })?
+                let (mut job, headers) = self.job(input)?;
+                job.options.splice(..0, clang::color_option().map(Into::into));
+                let mut notes = Notes::default();
+                let translated = clang::translate(job, &self.system, self.level(), session, &mut notes);
+                _ = io::stderr().write_all(&notes.messages);
+                let (ir, front_end) = translated.or_else(|failure| headers.and(Err(failure)))?;
+                Source::from_clang(ir, input.language, front_end)
             }
-        };
+        }
+    }
+
+    fn level(&self) -> Level {
+        self.request.settings.level.unwrap_or(Level::O0)
+    }
+
+    fn compile_source(&self, input: &Input, source: Source, form: Form) -> Result<Vec<u8>> {
         // In C, each function says so itself.
         let keeps_frame_pointer = self.request.keeps_frame_pointer && matches!(input.kind, Kind::Ir(_));
         let mut settings = self.request.settings.clone();
@@ -252,10 +272,19 @@ impl Driver {
     }
 
     fn clang(&self, input: &Input, action: &[&str]) -> Result<Vec<u8>> {
-        Ok(self.run_clang(input, action)?.0)
+        let (job, headers) = self.job(input)?;
+        let output = CLANG.output(|command| {
+            let stdin = match &job.input {
+                frontend::Input::Standard(text) => tool::as_input(text)?.into(),
+                _ => Stdio::inherit(),
+            };
+            Ok(command.args(&job.options).args(action).args(["-x", job.language]).arg(&job.path).stdin(stdin))
+        });
+        output.or_else(|failure| headers.and(Err(failure)))
     }
 
-    fn run_clang(&self, input: &Input, action: &[&str]) -> Result<(Vec<u8>, FrontEnd)> {
+    /// Also gives what kept the system's headers from being found, which explains a failure better than clang can.
+    fn job(&self, input: &Input) -> Result<(Job, Result<()>)> {
         let dependencies = self.dependency_options(input)?;
         let language = self.language(input);
         let has = |name: &str| self.request.front_end.iter().any(|option| option == name);
@@ -265,26 +294,26 @@ impl Driver {
                 .system
                 .header_options(if has("-nostdinc++") { "c" } else { language }, &self.request.sysroot),
         };
-        let mut arguments = self.front_end();
-        arguments.extend(action.iter().map(OsString::from).chain(dependencies));
-        arguments.extend(headers.iter().flatten().cloned());
-        arguments.extend(self.request.is_verbose.then(|| "-v".into()));
-        arguments.extend(["-x".into(), language.into(), input.path.clone().into()]);
-        // It is kept, since clang runs again to place the back end's diagnostics.
-        let mut text = (input.is_standard_input() || input.path == Path::new("/dev/stdin")).then(Vec::new);
-        text.as_mut()
-            .map(|text| io::stdin().read_to_end(text))
-            .transpose()
-            .context("cannot read `<stdin>`")?;
-        let output = CLANG.output(|command| {
-            let stdin = text.as_deref().map(tool::as_input).transpose()?;
-            Ok(command.args(&arguments).stdin(stdin.map_or_else(Stdio::inherit, Stdio::from)))
-        });
-        let output = output.or_else(|failure| headers.and(Err(failure)))?;
-        Ok((
-            output,
-            FrontEnd { path: input.path.clone(), arguments, input: text, optimizer: Optimizer::Clang },
-        ))
+        let mut options = self.front_end();
+        options.extend(dependencies.into_iter().chain(headers.iter().flatten().cloned()));
+        options.extend(self.request.is_verbose.then(|| "-v".into()));
+        let mut source = frontend::Input::File;
+        if input.is_standard_input() || input.path == Path::new("/dev/stdin") {
+            // It is kept, since clang runs again to place the back end's diagnostics.
+            let mut text = Vec::new();
+            io::stdin().read_to_end(&mut text).context("cannot read `<stdin>`")?;
+            source = frontend::Input::Standard(text.into());
+        }
+        let clang_optimizes = self.request.settings.clang_optimizes && self.level() != Level::O0;
+        let job = Job {
+            options,
+            language,
+            path: input.path.clone(),
+            input: source,
+            clang_optimizes,
+            is_stopped: None,
+        };
+        Ok((job, headers.map(drop)))
     }
 
     /// Unless `-x` says otherwise, standard input is preprocessed as the driver's own language.

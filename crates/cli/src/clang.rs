@@ -1,17 +1,17 @@
-//! Runs clang on a C or C++ input of `build`, `run`, `show` or `check`.
+//! Has clang translate a C or C++ input.
 
 use std::ffi::OsString;
-use std::fs;
-use std::os::unix::ffi::OsStringExt;
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use driver::language::Language;
 use driver::level::Level;
-use driver::llvm::{CLANG, Optimizer, relocation_option, warning_options};
+use driver::llvm::{Optimizer, relocation_option, warning_options};
 use driver::settings::Settings;
 use driver::system::System;
-use driver::{scratch, tool};
+use driver::tool;
+use frontend::{Input, Job, Session, Translation};
 
 use crate::diagnostics::FrontEnd;
 
@@ -20,55 +20,58 @@ use crate::diagnostics::FrontEnd;
 pub struct Notes {
     /// In colour, for a stream that strips it.
     pub messages: Vec<u8>,
-    /// The files that it included, if this is `Some` beforehand.
-    pub headers: Option<Vec<PathBuf>>,
+    /// The files that it included.
+    pub headers: Vec<PathBuf>,
 }
 
-/// The IR of a C or C++ file.
+/// For `build`, `run`, `show` and `check`.
 pub fn emit_ir(
     source: &Path,
     language: Language,
     settings: &Settings,
+    session: &mut Session,
     notes: &mut Notes,
 ) -> Result<(Vec<u8>, FrontEnd)> {
     let level = settings.level.unwrap_or(Level::O2);
     let system = System::new(&settings.options, None)?;
     let headers = system.header_options(language.name, &[]);
-    let list = notes.headers.is_some().then(scratch::file).transpose()?;
-    let (program, (arguments, output)) = CLANG.start(|command| {
-        command
-            .args(["-S", "-emit-llvm", "-o", "-"])
-            .args(system.clang_options())
-            .args(headers.iter().flatten());
-        command.args(level.clang_options(settings.clang_optimizes)).args(settings.debug.then_some("-g"));
-        command.args(settings.warnings.iter().flat_map(|name| warning_options(name)));
-        command.args(settings.no_warnings.then_some("-w"));
-        command.args(settings.options.relocation_model.map(relocation_option));
-        command.args(["-fcolor-diagnostics", "-x", language.name]).arg(tool::operand(source));
-        let arguments = command.get_args().map(OsString::from).collect();
-        if let Some(list) = &list {
-            // Unlike a rule for make, this list is written even if a header is missing.
-            command.args(["-Xclang", "-sys-header-deps", "-Xclang", "-header-include-file", "-Xclang"]);
-            command.arg(list.path());
-        }
-        Ok((arguments, command.output()?))
-    })?;
-    notes.messages = output.stderr;
-    if let Some(list) = list {
-        notes.headers = Some(header_paths(&fs::read(list)?));
-    }
-    tool::ensure_success(&program, output.status).or_else(|failure| headers.and(Err(failure)))?;
-    let optimizer = Optimizer::choose(&output.stdout, &system, level, settings.clang_optimizes);
-    Ok((output.stdout, FrontEnd { path: source.into(), arguments, input: None, optimizer }))
+    let mut options: Vec<OsString> = system.clang_options().into_iter().map(Into::into).collect();
+    options.extend(headers.iter().flatten().cloned());
+    options.extend(level.clang_options(settings.clang_optimizes).into_iter().map(Into::into));
+    options.extend(settings.debug.then(|| "-g".into()));
+    options.extend(settings.warnings.iter().flat_map(|name| warning_options(name)).map(Into::into));
+    options.extend(settings.no_warnings.then(|| "-w".into()));
+    options.extend(settings.options.relocation_model.map(|model| relocation_option(model).into()));
+    options.extend(["-Qunused-arguments", "-fcolor-diagnostics"].map(Into::into));
+    let job = Job {
+        options,
+        language: language.name,
+        path: tool::operand(source),
+        input: Input::File,
+        clang_optimizes: settings.clang_optimizes && level != Level::O0,
+        is_stopped: None,
+    };
+    let (ir, front_end) =
+        translate(job, &system, level, session, notes).or_else(|failure| headers.and(Err(failure)))?;
+    Ok((ir, FrontEnd { path: source.into(), ..front_end }))
 }
 
-/// One to a line, with a backslash before each quote and backslash.
-fn header_paths(list: &[u8]) -> Vec<PathBuf> {
-    let path = |line: &[u8]| {
-        let mut bytes = line.iter().copied();
-        let unescaped =
-            || bytes.next().and_then(|byte| if byte == b'\\' { bytes.next() } else { Some(byte) });
-        OsString::from_vec(std::iter::from_fn(unescaped).collect()).into()
-    };
-    list.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()).map(path).collect()
+pub fn translate(
+    job: Job,
+    system: &System,
+    level: Level,
+    session: &mut Session,
+    notes: &mut Notes,
+) -> Result<(Vec<u8>, FrontEnd)> {
+    let Translation { ir, messages, headers, work } = session.translate(job.clone())?;
+    *notes = Notes { messages, headers };
+    let ir = ir?;
+    let optimizer = Optimizer::choose(&ir, system, level, job.clang_optimizes);
+    Ok((ir, FrontEnd { path: job.path.clone(), job, optimizer, work }))
+}
+
+/// clang's messages come through a pipe, so it cannot tell by itself. The user's own options must follow this.
+pub fn color_option() -> Option<&'static str> {
+    let is_wanted = anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never;
+    (is_wanted && std::io::stderr().is_terminal()).then_some("-fcolor-diagnostics")
 }

@@ -8,6 +8,7 @@ use db::{Database, Diagnostic, Options, Retention};
 use driver::language::{Kind, Language};
 use driver::llvm::{self, Optimizer};
 use driver::settings::Settings;
+use frontend::Session;
 use ide::c::Ir;
 
 use crate::cache;
@@ -38,17 +39,23 @@ pub struct Compiled<T> {
 impl Source {
     /// Reads IR, or has clang make it.
     pub fn load(path: &Path, settings: &Settings) -> Result<Source> {
-        let mut notes = Notes::default();
-        let source = Source::load_with_notes(path, settings, &mut notes);
+        let (mut session, mut notes) = (cache::session(Retention::OneShot), Notes::default());
+        let source = Source::load_with_notes(path, settings, &mut session, &mut notes);
         _ = anstream::stderr().write_all(&notes.messages);
+        cache::settle_session(&mut session);
         source
     }
 
-    pub fn load_with_notes(path: &Path, settings: &Settings, notes: &mut Notes) -> Result<Source> {
+    pub fn load_with_notes(
+        path: &Path,
+        settings: &Settings,
+        session: &mut Session,
+        notes: &mut Notes,
+    ) -> Result<Source> {
         match Language::of(path) {
             None | Some(Language { kind: Kind::Ir(_), .. }) => Source::read_ir(path, settings),
             Some(language @ Language { kind: Kind::Source, .. }) => {
-                let (ir, front_end) = clang::emit_ir(path, language, settings, notes)?;
+                let (ir, front_end) = clang::emit_ir(path, language, settings, session, notes)?;
                 Source::from_clang(ir, language.name, front_end)
             }
             Some(Language { kind: Kind::Header, .. }) => {
@@ -172,6 +179,7 @@ impl Source {
         }
         let mut summary = cache::settle(db, &self.path.to_string_lossy());
         summary.with_coroutines.extend(has_coroutines.then(|| self.name.clone()));
+        summary.front_end.extend(self.front_end.as_ref().map(|it| (self.name.clone(), it.work.clone())));
         let (mut found, options) = (db.take_warnings(), settings.warning_options());
         let product = product.map_err(|errors| found.extend(errors));
         let mut report = Report::new(self.name, db.text(), found, &options);

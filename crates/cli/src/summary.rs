@@ -5,6 +5,7 @@ use std::iter::Sum;
 use std::ops::AddAssign;
 
 use db::{Account, Recomputed, Stage};
+use frontend::Work;
 use serde_json::{Value, json};
 
 #[derive(Debug, Default)]
@@ -14,12 +15,14 @@ pub struct Summary {
     recomputed: Vec<(String, Vec<Recomputed>)>,
     /// The files that went through clang's optimiser unasked.
     pub with_coroutines: Vec<String>,
+    /// How much clang did of each file of C or C++.
+    pub front_end: Vec<(String, Work)>,
 }
 
 impl Summary {
     pub fn new(file: &str, account: Account) -> Summary {
         let recomputed = vec![(file.to_owned(), account.recomputed)];
-        Summary { functions: account.functions, recomputed, with_coroutines: Vec::new() }
+        Summary { functions: account.functions, recomputed, ..Summary::default() }
     }
 
     /// Leaves the summary of a build that reuses everything.
@@ -40,7 +43,8 @@ impl Summary {
         let note = |file| {
             format!("{file}: clang's optimiser ran in place of resparc's, as the file uses coroutines")
         };
-        let lines = self.with_coroutines.iter().map(note).chain(self.recomputed().map(line));
+        let front_end = self.front_end.iter().map(|(file, work)| format!("{file}: {work}"));
+        let lines = front_end.chain(self.with_coroutines.iter().map(note)).chain(self.recomputed().map(line));
         lines.map(|line| line.replace(char::is_control, "\u{fffd}") + "\n").collect()
     }
 
@@ -62,6 +66,10 @@ impl Summary {
         };
         if explain && !self.with_coroutines.is_empty() {
             summary["with_coroutines"] = json!(self.with_coroutines);
+        }
+        if explain && !self.front_end.is_empty() {
+            let object = |(file, work): &(String, Work)| json!({ "file": file, "ran": work.name(), "message": work.to_string() });
+            summary["front_end"] = self.front_end.iter().map(object).collect();
         }
         if explain {
             summary["recomputed"] = self.recomputed().map(object).collect();
@@ -92,6 +100,7 @@ impl AddAssign for Summary {
         self.functions += other.functions;
         self.recomputed.extend(other.recomputed);
         self.with_coroutines.extend(other.with_coroutines);
+        self.front_end.extend(other.front_end);
     }
 }
 

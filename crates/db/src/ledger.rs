@@ -20,6 +20,11 @@ pub trait Store: Send + Sync {
     /// Differs between any two builds of the compiler whose code differs.
     fn compiler(&self) -> &[u8];
 
+    /// How many bytes it holds before it loses entries.
+    fn limit(&self) -> u64 {
+        u64::MAX
+    }
+
     fn get(&self, key: Key) -> Option<Vec<u8>>;
 
     /// No lookup finds it before [`Store::save`], so what a build reuses does not depend on its threads' timing.

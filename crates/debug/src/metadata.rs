@@ -19,11 +19,17 @@ use crate::Node;
 /// No chain of scopes or inlined calls is followed further than this, which also ends cycles.
 pub const MAX_DEPTH: usize = 1000;
 
+const PAGE_NODES: usize = 32;
+
+#[derive(Default)]
 pub struct Metadata<'a> {
-    /// By number, and empty where there is none.
-    numbered: Vec<&'a str>,
-    /// Those with names, or with numbers that would leave the table mostly empty.
-    others: FxHashMap<&'a str, &'a str>,
+    /// The numbered nodes, after an empty one.
+    bodies: Vec<&'a str>,
+    /// Positions in `bodies`. Numbers come in runs, which may lie far apart.
+    pages: Vec<[u32; PAGE_NODES]>,
+    /// Positions in `pages`.
+    directory: FxHashMap<usize, usize>,
+    named: FxHashMap<&'a str, &'a str>,
 }
 
 /// A node's text, such as `!{!1}` or `distinct !DIFile()`. Two are equal if they are the same place in a text.
@@ -33,15 +39,22 @@ pub struct NodeRef<'a>(&'a str);
 impl<'a> Metadata<'a> {
     /// Takes a file of LLVM IR and its outline.
     pub fn new(text: &'a str, outline: &[Item]) -> Metadata<'a> {
-        let mut metadata = Metadata { numbered: vec![""; outline.len()], others: FxHashMap::default() };
+        let mut metadata = Metadata { bodies: Vec::with_capacity(outline.len() + 1), ..Metadata::default() };
+        metadata.bodies.push("");
         let is_node = |item: &&Item| matches!(item.kind, ItemKind::Metadata | ItemKind::DebugInfo);
         // Backwards, so that the first of two definitions stays.
         for item in outline.iter().rev().filter(is_node) {
             let (name, body) = text[item.range].split_at(item.name.len().into());
-            match name[1..].parse().ok().and_then(|number: usize| metadata.numbered.get_mut(number)) {
-                Some(slot) => *slot = body,
-                None => _ = metadata.others.insert(&name[1..], body),
-            }
+            let Ok(number) = name[1..].parse::<usize>() else {
+                metadata.named.insert(&name[1..], body);
+                continue;
+            };
+            let page = *metadata.directory.entry(number / PAGE_NODES).or_insert_with(|| {
+                metadata.pages.push([0; PAGE_NODES]);
+                metadata.pages.len() - 1
+            });
+            metadata.pages[page][number % PAGE_NODES] = metadata.bodies.len() as u32;
+            metadata.bodies.push(body);
         }
         metadata
     }
@@ -56,7 +69,7 @@ impl<'a> Metadata<'a> {
 
     /// Such as `llvm.dbg.cu`.
     pub fn named(&self, name: &str) -> Option<NodeRef<'a>> {
-        self.others.get(name).copied().map(NodeRef)
+        self.named.get(name).copied().map(NodeRef)
     }
 
     pub fn fields(&self, node: NodeRef<'a>) -> Fields<'_, 'a> {
@@ -90,10 +103,8 @@ impl<'a> Metadata<'a> {
     }
 
     fn numbered(&self, number: usize) -> Option<NodeRef<'a>> {
-        match self.numbered.get(number) {
-            Some(body) => (!body.is_empty()).then_some(NodeRef(body)),
-            None => self.named(&number.to_string()),
-        }
+        let page = &self.pages[*self.directory.get(&(number / PAGE_NODES))?];
+        Some(NodeRef(self.bodies[page[number % PAGE_NODES] as usize])).filter(|node| !node.0.is_empty())
     }
 }
 

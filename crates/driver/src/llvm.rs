@@ -43,7 +43,7 @@ impl Optimizer {
         if !memchr::memmem::find_iter(ir, " @llvm.coro.").any(|at| line(at).starts_with(b"declare ")) {
             return Optimizer::Own;
         }
-        let rest = "-w -Qunused-arguments -S -emit-llvm -o - -x ir -".split(' ');
+        let rest = "-w -Qunused-arguments -fno-crash-diagnostics -S -emit-llvm -o - -x ir -".split(' ');
         let rest = level.clang_options(true).into_iter().chain(rest).map(String::from);
         Optimizer::ForCoroutines(system.clang_options().into_iter().chain(rest).collect())
     }

@@ -10,10 +10,11 @@ mod flags;
 use std::mem;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use db::{Database, Options, Retention, Stage};
+use frontend::Session;
 use ide::c::{Analysis, Drift, Shown};
 use ide::{Encoding, Lines};
 use lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Uri};
@@ -44,6 +45,7 @@ pub struct CFile {
     is_asked_for: bool,
     /// The function last viewed by name, which is chosen among the instances of a template.
     viewed: String,
+    session: Arc<Mutex<Session>>,
     next: Next,
     back_end: BackEnd,
     last: Option<(Arc<Analysis>, Drift)>,
@@ -107,6 +109,7 @@ impl CFile {
             command: None,
             is_asked_for: false,
             viewed: String::new(),
+            session: Arc::new(Mutex::new(Session::new(None))),
             next: Next::Due(Instant::now()),
             back_end: BackEnd::new(),
             last: None,
@@ -212,6 +215,7 @@ impl CFile {
             text: self.text.clone(),
             command: self.command.clone(),
             settings: settings.clone(),
+            session: self.session.clone(),
             wanted: match settings.c_files {
                 CFiles::Sparc if self.is_asked_for => CFiles::All,
                 wanted => wanted,

@@ -164,6 +164,10 @@ impl db::Store for Store {
         &self.cache.compiler
     }
 
+    fn limit(&self) -> u64 {
+        self.cache.limit
+    }
+
     fn get(&self, key: Key) -> Option<Vec<u8>> {
         let mut bytes = self.read(key)?;
         if let Some((value, sum)) = bytes.split_last_chunk()

@@ -13,6 +13,7 @@ use annotate_snippets::renderer::{DEFAULT_ERROR_STYLE, DEFAULT_NOTE_STYLE, DEFAU
 use db::{Language, Severity, WarningOptions};
 use driver::llvm::{CLANG, Optimizer};
 use driver::tool;
+use frontend::{Input, Job, Work};
 use ide::c::{Ir, Preprocessed, Site, Sites, Text};
 use serde_json::{Value, json};
 use syntax::llvm::{SyntaxKind as K, tokens, unescape};
@@ -20,7 +21,7 @@ use syntax::llvm::{SyntaxKind as K, tokens, unescape};
 use super::report::{Finding, Report};
 
 /// The last keeps each file's name as the preprocessor spelled it.
-const WITH_LOCATIONS: [&str; 3] = ["-g", "-gcolumn-info", "-fdebug-compilation-dir=."];
+const WITH_LOCATIONS: [&str; 5] = ["-S", "-emit-llvm", "-g", "-gcolumn-info", "-fdebug-compilation-dir=."];
 
 const STANDARD_INPUT: &str = "<stdin>";
 
@@ -31,10 +32,9 @@ const MAX_LINE_BYTES: usize = 400;
 #[derive(Clone)]
 pub struct FrontEnd {
     pub path: PathBuf,
-    pub arguments: Vec<OsString>,
-    /// The file, if it was standard input.
-    pub input: Option<Vec<u8>>,
+    pub job: Job,
     pub optimizer: Optimizer,
+    pub work: Work,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -111,22 +111,35 @@ impl FrontEnd {
     }
 
     pub fn name(&self) -> &Path {
-        if self.input.is_some() { STANDARD_INPUT.as_ref() } else { &self.path }
+        if self.input().is_some() { STANDARD_INPUT.as_ref() } else { &self.path }
     }
 
     /// The same IR, with locations.
     fn twin(&self) -> Option<String> {
-        String::from_utf8(self.optimizer.finish(self.run(&WITH_LOCATIONS)?.into_bytes()).ok()?).ok()
+        let ir = self.run(&WITH_LOCATIONS)?.into_bytes();
+        let ir = if self.job.is_canonical() { frontend::canonical(ir) } else { ir };
+        String::from_utf8(self.optimizer.finish(ir).ok()?).ok()
+    }
+
+    /// The file, if it was standard input.
+    fn input(&self) -> Option<&[u8]> {
+        if let Input::Standard(text) = &self.job.input { Some(text) } else { None }
     }
 
     /// The user has seen clang's messages already.
     fn run(&self, options: &[&str]) -> Option<String> {
         // A pipe has nothing more to give.
-        (self.input.is_some() || self.path.is_file()).then_some(())?;
-        let arguments = self.arguments.iter().filter_map(|argument| for_second_run(argument));
+        (self.input().is_some() || self.path.is_file()).then_some(())?;
+        let arguments = self.job.options.iter().filter_map(|argument| for_second_run(argument));
         let started = CLANG.start(|command| {
-            command.args(arguments.clone()).args(options).args(["-w", "-Qunused-arguments"]);
-            match &self.input {
+            command.args(arguments.clone()).args(options).args([
+                "-w",
+                "-Qunused-arguments",
+                "-MF",
+                "/dev/null",
+            ]);
+            command.args(["-o", "-", "-x", self.job.language]).arg(&self.job.path);
+            match self.input() {
                 Some(input) => command.stdin(tool::as_input(input)?).output(),
                 None => command.output(),
             }
@@ -136,7 +149,7 @@ impl FrontEnd {
     }
 
     fn read(&self, path: &Path) -> Option<String> {
-        match &self.input {
+        match self.input() {
             Some(input) if path == Path::new(STANDARD_INPUT) => Some(as_text(input)),
             _ => Some(as_text(&path.is_file().then(|| fs::read(path).ok())??)),
         }

@@ -61,7 +61,6 @@ impl Flags {
         let mut options = with_processor(options, &flags);
         let system = System::new(&options, None)?;
         let mut arguments = system.clang_options();
-        arguments.push(format!("-x{language}"));
         // This runs the system's GCC, which the folder must not get to choose.
         if is_users_system && let Ok(headers) = system.header_options(language, &[]) {
             arguments.extend(headers.iter().map(|word| word.to_string_lossy().into()));
