@@ -138,6 +138,7 @@ pub(crate) fn source_map<'a>(
         history.repeats.iter().for_each(|&original| _ = own.locations.push(own.locations[original].clone()));
         own.repeats.clone_from(&history.repeats);
         marks::follow_promotions(own, &history.promoted, &body.function);
+        marks::guard_stale_memory(own, &body.function);
     }
     map
 }

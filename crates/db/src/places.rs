@@ -62,6 +62,7 @@ fn marks(source_map: &SourceMap) -> Option<Marks> {
         location: Location { node: Node::Numbered(position), inlining: None },
         expression: Expression::default(),
         operands: vec![Operand::Cell(value.cells.start)],
+        guards: Vec::new(),
     });
     Some(Marks { records: records.collect(), ..Marks::default() })
 }

@@ -67,6 +67,8 @@ pub struct Record {
     pub expression: Expression,
     /// Empty if the variable's value is unknown.
     pub operands: Vec<Operand>,
+    /// The record holds only where all of these are zero. Elsewhere the memory that it describes is stale.
+    pub guards: Vec<Cell>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -19,3 +19,4 @@ pub use function::{
     Arithmetic, Expression, Inlining, Location, Marks, Node, Operand, Record, RecordKind, SourceBlock, Step,
 };
 pub use places::{Base, Change, Content, Hazards, Holding, Home, Part, Places, Storage, Tracks, View};
+pub use variables::MOST_FRAGMENTS;

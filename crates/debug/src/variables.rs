@@ -10,6 +10,7 @@ mod finder;
 mod survey;
 
 use std::cell::LazyCell;
+use std::cmp::Reverse;
 use std::hash::Hash;
 use std::ops::Range;
 
@@ -57,10 +58,10 @@ pub fn locate<'a, Key: Hash + Eq>(
     instances.iter().map(variable).collect()
 }
 
-/// Each fragment that some record names is followed on its own.
+/// Each fragment that some record names is followed on its own. Where the whole is known too, that counts.
 fn follow(records: &[&Record], scope: &[Range<u32>], flow: &Flow, finder: &mut Finder) -> Runs<Description> {
     let mut by_bits = records.to_vec();
-    by_bits.sort_by_key(|record| (bits(record).start, bits(record).end));
+    by_bits.sort_by_key(|record| (bits(record).start, Reverse(bits(record).end)));
     let fragments: Vec<_> = by_bits.chunk_by(|a, b| bits(a) == bits(b)).collect();
     let follow = |fragment: &&[&Record]| {
         let own = bits(fragment[0]);
@@ -82,7 +83,7 @@ fn whereabouts(runs: Runs<Description>, scope: &[Range<u32>]) -> Whereabouts {
 }
 
 /// A description names every fragment, and there is one for each change of any: their size is quadratic.
-const MOST_FRAGMENTS: usize = 64;
+pub const MOST_FRAGMENTS: usize = 64;
 
 fn bits(record: &Record) -> Range<u32> {
     record.expression.fragment.clone().unwrap_or(0..u32::MAX)

@@ -144,7 +144,7 @@ impl Builder {
                 return;
             }
             CellKind::Name(placeholder, _) => self.replace(placeholder, value),
-            CellKind::Temporary => {}
+            CellKind::Temporary | CellKind::Stale { .. } => {}
         }
         self.draft.function.cells.set_kind(cell, CellKind::Name(value, self.draft.origin));
     }
@@ -156,7 +156,7 @@ impl Builder {
         match self.cells.kind(cell) {
             CellKind::Name(value, _) => value,
             CellKind::Variable => self.emit(Op::Read(cell), ty, &[]),
-            CellKind::Temporary => {
+            CellKind::Temporary | CellKind::Stale { .. } => {
                 let placeholder = self.unlisted(Op::Param, ty, &[]);
                 self.name(cell, placeholder);
                 placeholder

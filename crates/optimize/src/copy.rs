@@ -64,10 +64,9 @@ impl<'a, 'b> Copier<'a, 'b> {
         blocks.iter().for_each(|block| self.declare(*block, runs(&block)));
         self.to.cells.reserve(from.cells.count());
         for cell in from.cells.iter() {
-            let kind = if from.cells.kind(cell) == CellKind::Variable {
-                CellKind::Variable
-            } else {
-                CellKind::Temporary
+            let kind = match from.cells.kind(cell) {
+                CellKind::Name(..) => CellKind::Temporary,
+                kind => kind,
             };
             self.to.cells.new_cell(from.cells.ty(cell), kind);
         }

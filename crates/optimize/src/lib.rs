@@ -16,6 +16,7 @@
 //! - No pass counts an [`rtl::Op::Bind`] or a name as a use. Either may go on pointing at a value that no block lists
 //!   any more, until `compact` recovers that value or marks it as lost.
 //! - A binding that cannot stay true says that the value is lost, so that a debugger never sees a stale one.
+//! - A pass that removes or moves a write marks where memory is `stale` for it.
 //! - A function's own cells and origins keep their numbers. [`History`] tells the rest.
 
 mod analysis;
@@ -30,6 +31,7 @@ mod passes;
 mod pipeline;
 mod program;
 mod repeats;
+mod stale;
 mod summary;
 mod survey;
 mod symbols;
@@ -45,6 +47,7 @@ pub use self::history::{Decision, History, Inlined, Promoted};
 pub use self::passes::inlining::Verdict;
 pub use self::pipeline::pass_names;
 pub use self::program::{Member, Program, Standing};
+pub use self::stale::StaleMemory;
 pub use self::summary::Summary;
 pub use self::survey::Survey;
 pub use self::unit::{Contents, Object, Unit};

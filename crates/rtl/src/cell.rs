@@ -27,6 +27,9 @@ pub enum CellKind {
     /// The name that a source in SSA form gives to a value, at this origin. No instruction mentions it, and it
     /// keeps no code alive.
     Name(Value, Origin),
+    /// For debuggers. While an [`crate::Op::Bind`] gives it an address, so many bytes at this offset from there may lack
+    /// the source's value, since a write was removed or moved. While it is zero they are up to date.
+    Stale { offset: i32, bytes: u32 },
 }
 
 impl Cells {
@@ -50,6 +53,11 @@ impl Cells {
     }
 
     #[inline]
+    pub fn is_stale(&self, cell: Cell) -> bool {
+        matches!(self.kind(cell), CellKind::Stale { .. })
+    }
+
+    #[inline]
     pub fn set_kind(&mut self, cell: Cell, kind: CellKind) {
         self.0[cell].1 = kind;
     }
@@ -67,7 +75,7 @@ impl Cells {
     pub fn names(&self) -> impl Iterator<Item = (Cell, Value, Origin)> {
         self.0.iter_enumerated().filter_map(|(cell, &(_, kind))| match kind {
             CellKind::Name(value, origin) => Some((cell, value, origin)),
-            CellKind::Variable | CellKind::Temporary => None,
+            CellKind::Variable | CellKind::Temporary | CellKind::Stale { .. } => None,
         })
     }
 }

@@ -28,6 +28,7 @@ enum Guess {
 
 struct Join<'a> {
     block: Block,
+    cell: Cell,
     /// For each edge into the block, its arguments and what the cell holds there.
     edges: Vec<(&'a [Value], Option<Held>)>,
     guess: Guess,
@@ -95,7 +96,7 @@ impl<'a> Joins<'a> {
                 .for_each(|cell| bound_in[cell] = Some(block));
             for &cell in &cells[block] {
                 open[block].extend((bound_in[cell] != Some(block)).then_some((cell, all.len())));
-                all.push(Join { block, edges: Vec::new(), guess: Guess::Open });
+                all.push(Join { block, cell, edges: Vec::new(), guess: Guess::Open });
             }
         }
         let mut held = ScopedTable::new(function.cells.count());
@@ -148,10 +149,11 @@ impl<'a> Joins<'a> {
     }
 
     fn guess(&self, join: usize, work: &mut usize) -> Guess {
-        let Join { block, ref edges, .. } = self.all[join];
+        let Join { block, cell, ref edges, .. } = self.all[join];
         let first =
             edges.iter().find(|&&(_, held)| !self.is_open(held)).and_then(|&(_, held)| self.value(held?));
-        let params = self.function.block_params(block);
+        // The zero that says that memory is up to date must not be taken for the start of a counter.
+        let params = if self.function.cells.is_stale(cell) { &[] } else { self.function.block_params(block) };
         let (Some(first), Some(rest)) = (first, work.checked_sub(params.len() + edges.len())) else {
             return Guess::Lost;
         };

@@ -1,8 +1,10 @@
 //! Brings a function's debug information up to date with what the passes did.
 
+use std::ops::Range;
+
 use debug::{Expression, Location, Marks, Operand, Record, RecordKind, SourceBlock, Step};
-use optimize::{Inlined, Promoted};
-use rtl::Function;
+use optimize::{Inlined, Promoted, StaleMemory};
+use rtl::{Cell, CellKind, Function};
 use rustc_hash::FxHashMap;
 
 /// Adds a copy of a callee, which must be the next in the order of origins. One that has no debug information counts
@@ -64,7 +66,7 @@ fn in_pieces(record: &Record, object: &Promoted, function: &Function) -> Vec<Rec
             vec![in_cell(cell, Vec::new(), fragment.clone())]
         }
         ([], pieces) if fragment.is_none() => {
-            let piece = |&(offset, cell): &(i64, rtl::Cell)| {
+            let piece = |&(offset, cell): &(i64, Cell)| {
                 let start = u32::try_from(offset).ok()?.checked_mul(8)?;
                 let end = start.checked_add(8 * function.cells.ty(cell).bytes())?;
                 Some(in_cell(cell, Vec::new(), Some(start..end)))
@@ -77,4 +79,55 @@ fn in_pieces(record: &Record, object: &Promoted, function: &Function) -> Vec<Rec
         }
         _ => Vec::new(),
     }
+}
+
+/// A variable in memory is hidden wherever that is stale. Its other members stay visible there.
+pub(super) fn guard_stale_memory(marks: &mut Marks, function: &Function) {
+    let Some(stale) = StaleMemory::new(function) else { return };
+    for record in std::mem::take(&mut marks.records) {
+        let Expression { steps, fragment, .. } = &record.expression;
+        let is_in_memory =
+            record.kind == RecordKind::Declare || steps.iter().any(|it| matches!(it, Step::Load(_)));
+        let address = match record.operands[..] {
+            [Operand::Cell(cell)]
+                if is_in_memory && let CellKind::Name(address, _) = function.cells.kind(cell) =>
+            {
+                address
+            }
+            _ => {
+                marks.records.push(record);
+                continue;
+            }
+        };
+        let gaps = stale.gaps(address);
+        marks.records.push(Record { guards: guards(&gaps, &(0..u64::MAX)), ..record.clone() });
+        if steps.is_empty() && fragment.is_none() {
+            marks.records.extend(in_parts(&record, &gaps, stale.bytes_from(address)));
+        }
+    }
+}
+
+/// Cuts a declaration wherever a gap begins or ends. Of an object whose size is unknown, the last part is left out.
+fn in_parts(whole: &Record, gaps: &[(Range<u64>, Cell)], size: Option<u64>) -> Vec<Record> {
+    let mut cuts: Vec<u64> = gaps.iter().flat_map(|(bytes, _)| [bytes.start, bytes.end]).collect();
+    cuts.extend([0, size.unwrap_or(u64::MAX)]);
+    cuts.sort_unstable();
+    cuts.dedup();
+    let part = |cut: &[u64]| {
+        let bit = |byte: u64| u32::try_from(byte).ok()?.checked_mul(8);
+        let fragment = Some(bit(cut[0])?..bit(cut[1])?);
+        let expression =
+            Expression { steps: vec![Step::Offset(cut[0] as i64)], is_computed: false, fragment };
+        Some(Record { expression, guards: guards(gaps, &(cut[0]..cut[1])), ..whole.clone() })
+    };
+    if cuts.len() > 2 {
+        cuts.windows(2).take(debug::MOST_FRAGMENTS).filter_map(part).collect()
+    } else {
+        Vec::new()
+    }
+}
+
+fn guards(gaps: &[(Range<u64>, Cell)], bytes: &Range<u64>) -> Vec<Cell> {
+    let overlapping = gaps.iter().filter(|(gap, _)| gap.start < bytes.end && bytes.start < gap.end);
+    overlapping.map(|&(_, cell)| cell).collect()
 }

@@ -191,6 +191,7 @@ fn frontiers(graph: &Graph, dominators: &Dominators) -> IndexVec<Block, Vec<Bloc
 
 fn agree(first: &Record, second: &Record) -> bool {
     (first.kind, &first.operands, &first.expression) == (second.kind, &second.operands, &second.expression)
+        && first.guards == second.guards
 }
 
 fn same(first: Option<&Record>, second: Option<&Record>) -> bool {

@@ -22,6 +22,8 @@ pub(super) struct Finder<'a> {
     changes: IndexVec<Cell, &'a [Change]>,
     /// For each value that was asked about.
     holdings: FxHashMap<u32, Holdings<'a>>,
+    /// For each guarded record that was asked about, by its address: whether it holds at each time.
+    guarded: FxHashMap<*const Record, Steps<bool>>,
     /// Staying in a home keeps a list short.
     last_home: Option<u32>,
 }
@@ -44,7 +46,8 @@ impl<'a> Finder<'a> {
             changes.resize(own[0].cell.index(), &[][..]);
             changes.push(own);
         }
-        Finder { tracks, places, survey, changes, holdings: FxHashMap::default(), last_home: None }
+        let (holdings, guarded) = Default::default();
+        Finder { tracks, places, survey, changes, holdings, guarded, last_home: None }
     }
 
     pub fn follow(&mut self, bindings: &Bindings, scope: &[Range<u32>]) -> Runs<Vec<Piece>> {
@@ -96,6 +99,11 @@ impl<'a> Finder<'a> {
     fn find<'r>(&mut self, bindings: &Bindings<'r>, stretch: &Stretch) -> Result<(&'r Record, Found), Miss> {
         let record = bindings.throughout(stretch.ranks).ok_or(Miss::Varies)?.ok_or(Miss::Nowhere)?;
         let (places, mut found) = (self.places, Found::default());
+        if !record.guards.is_empty() {
+            let holds =
+                self.guarded.entry(record).or_insert_with(|| all_zero(&record.guards, &self.changes, places));
+            holds.throughout(stretch.times).ok_or(Miss::Varies)?.then_some(()).ok_or(Miss::Nowhere)?;
+        }
         for operand in &record.operands {
             let &Operand::Cell(cell) = operand else { continue };
             let content = self.content(cell, stretch.times, record.kind)?;
@@ -144,6 +152,32 @@ impl<'a> Finder<'a> {
             None => Err(Miss::Varies),
         }
     }
+}
+
+/// By time.
+fn all_zero(cells: &[Cell], changes: &IndexVec<Cell, &[Change]>, places: &Places) -> Steps<bool> {
+    let is_zero = |content: u32| {
+        places.parts[places.contents[content as usize].parts.start as usize]
+            == Part { base: Base::Zero, addend: 0 }
+    };
+    let mut flips = Vec::new();
+    for &cell in cells {
+        let mut was_zero = false;
+        for change in changes.get(cell).copied().unwrap_or_default() {
+            let is_zero = change.content.is_some_and(is_zero);
+            flips.extend(
+                (std::mem::replace(&mut was_zero, is_zero) != is_zero).then_some((change.time, is_zero)),
+            );
+        }
+    }
+    flips.sort_by_key(|&(time, _)| time);
+    let (mut steps, mut zeros) = (Steps(vec![(0, false)]), 0);
+    for (time, is_zero) in flips {
+        zeros = if is_zero { zeros + 1 } else { zeros - 1 };
+        steps.set(time, zeros == cells.len());
+    }
+    steps.0.dedup_by_key(|&mut (_, holds)| holds);
+    steps
 }
 
 fn holdings_by_point(holdings: &[Holding], value: u32) -> Holdings<'_> {

@@ -87,6 +87,7 @@ impl<'a> Reader<'_, 'a> {
                 location: location(place.clone()),
                 expression,
                 operands: self.debug_operands(operands).filter(|_| is_understood).unwrap_or_default(),
+                guards: Vec::new(),
             })
         };
         records.push(match (name, &fields[..]) {

@@ -5,7 +5,8 @@
 //! may read them.
 
 use base::{Block, Groups};
-use rtl::{Op, Passing};
+use rtl::{Draft, Op, Passing, Value};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::address::Base;
@@ -14,6 +15,7 @@ use crate::analysis::graph::{self, exit_op};
 use crate::analysis::memory::{Kind, Memory, Touch};
 use crate::context::Context;
 use crate::edit;
+use crate::stale::{Ends, Gap};
 
 /// How many instructions and edges one search may look at.
 const BUDGET: u32 = 64;
@@ -31,18 +33,45 @@ pub(crate) fn run(Context { draft, symbols, .. }: &mut Context) -> bool {
     let mut dead = Vec::new();
     for &block in flow.dominators.preorder() {
         for (position, touch) in touches[block].iter().enumerate() {
-            let is_dead = match touch.kind {
-                Kind::Store | Kind::Copy | Kind::Fill => {
-                    is_never_read(memory, touch.location.root) || search.is_overwritten(block, position)
+            let overwriters = match touch.kind {
+                Kind::Store | Kind::Copy | Kind::Fill | Kind::Lifetime
+                    if is_never_read(memory, touch.location.root) =>
+                {
+                    Some(Overwriters::new())
                 }
-                Kind::Lifetime => is_never_read(memory, touch.location.root),
-                _ => false,
+                Kind::Store | Kind::Copy | Kind::Fill => search.overwriters(block, position),
+                _ => None,
             };
-            dead.extend(is_dead.then_some(touch.value));
+            dead.extend(overwriters.map(|overwriters| (*touch, overwriters)));
         }
     }
-    dead.iter().for_each(|&value| edit::delete(draft, value));
+    remove(draft, &dead);
     !dead.is_empty()
+}
+
+/// The writes that make one dead.
+type Overwriters = SmallVec<[Value; 2]>;
+
+/// Memory is stale from each dead write up to its overwriters. Those to the same place share a gap.
+fn remove(draft: &mut Draft, dead: &[(Touch, Overwriters)]) {
+    let (mut by_place, mut by_write) = (FxHashMap::default(), FxHashMap::default());
+    for (Touch { value, kind, location }, _) in dead {
+        if *kind == Kind::Lifetime {
+            edit::delete(draft, *value);
+            continue;
+        }
+        let place = by_place.entry((location.address, location.bytes));
+        let gap = *place.or_insert_with(|| Gap::new(draft, location));
+        gap.replace(draft, *value);
+        by_write.insert(*value, gap);
+    }
+    let mut ends = Ends::default();
+    for (write, overwriters) in dead {
+        for overwriter in overwriters.iter().filter(|&it| by_write.get(it) != by_write.get(&write.value)) {
+            ends.add(by_write[&write.value], *overwriter);
+        }
+    }
+    ends.insert(draft);
 }
 
 fn is_never_read(memory: Memory, root: Root) -> bool {
@@ -60,24 +89,26 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn is_overwritten(&self, block: Block, position: usize) -> bool {
+    /// `None` if the write may be read.
+    fn overwriters(&self, block: Block, position: usize) -> Option<Overwriters> {
         let (function, location) = (self.memory.function, &self.touches[block][position].location);
         let (mut pending, mut seen) =
             (SmallVec::<[_; 8]>::from_slice(&[(block, position + 1)]), SmallVec::<[Block; 8]>::new());
-        let mut budget = BUDGET;
+        let (mut budget, mut overwriters) = (BUDGET, Overwriters::new());
         'paths: while let Some((block, start)) = pending.pop() {
             for touch in &self.touches[block][start..] {
                 budget -= 1;
                 if budget == 0 || self.memory.may_read(touch, location) {
-                    return false;
+                    return None;
                 } else if ends(touch, location) {
+                    overwriters.extend((touch.kind != Kind::Lifetime).then_some(touch.value));
                     continue 'paths;
                 }
             }
             if matches!(exit_op(function, block), Op::Return | Op::Unreachable)
                 && !self.is_in_frame(location.root)
             {
-                return false;
+                return None;
             }
             for edge in function.edges(block) {
                 budget -= 1;
@@ -85,14 +116,14 @@ impl Search<'_> {
                 let is_fixed = matches!(location.address.base, Base::Slot(_))
                     && self.memory.aliases.is_private(location.root);
                 if budget == 0 || self.is_cycle_head[edge.target.index()] && !is_fixed {
-                    return false;
+                    return None;
                 } else if !seen.contains(&edge.target) {
                     seen.push(edge.target);
                     pending.push((edge.target, 0));
                 }
             }
         }
-        true
+        Some(overwriters)
     }
 
     fn is_in_frame(&self, root: Root) -> bool {

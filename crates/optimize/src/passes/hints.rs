@@ -7,9 +7,10 @@ use crate::analysis::address::{Address, Base};
 use crate::analysis::graph;
 use crate::context::Context;
 use crate::copy::catch_position;
-use crate::edit;
+use crate::{edit, stale};
 
 pub(crate) fn run(Context { draft, unpassed, .. }: &mut Context) -> bool {
+    stale::seal(draft);
     let mut is_used = index_vec![false; draft.symbols.len()];
     for block in edit::blocks(draft) {
         for position in draft.blocks[block].body.range() {
@@ -53,7 +54,9 @@ pub(crate) fn run(Context { draft, unpassed, .. }: &mut Context) -> bool {
     for block in edit::blocks(draft) {
         for position in draft.blocks[block].body.range() {
             let value = draft.definitions.items()[position];
-            let Op::Bind(_) = draft[value].op else { continue };
+            if !matches!(draft[value].op, Op::Bind(cell) if !draft.cells.is_stale(cell)) {
+                continue;
+            }
             let mut sources =
                 std::iter::successors(Some(value), |&it| draft.operands(it).first().copied()).take(6);
             let is_unused = matches!(Address::of(draft, draft.operand(value, 0)).base, Base::Symbol(symbol) if !is_used[symbol]);

@@ -17,8 +17,10 @@ use smallvec::SmallVec;
 
 use self::partition::{Bulk, Partition, Piece, Place, bulk, integer, place};
 use crate::Promoted;
+use crate::analysis::address::Base;
 use crate::context::Context;
 use crate::fold::constant;
+use crate::stale::{Marker, Opening};
 
 struct Rewriter<'a> {
     is_promoted: &'a IndexVec<Slot, bool>,
@@ -61,6 +63,9 @@ impl Rewriter<'_> {
         draft.origin = origin;
         match op {
             Op::Lifetime { slot, .. } if self.is_promoted[slot] => {}
+            Op::Bind(_) if let Some(Marker::Opens(opening)) = Marker::of(draft, value) => {
+                self.open_gap(draft, value, &opening)
+            }
             Op::Load(..) if let Some(place) = self.promoted(draft, draft.operand(value, 0)) => {
                 if let Some(piece) = self.exact(draft, place, ty) {
                     draft.rewrite(value, Op::Read(piece.cell), &[]);
@@ -92,6 +97,22 @@ impl Rewriter<'_> {
                 }
                 _ => draft.keep(value),
             },
+        }
+    }
+
+    /// The pieces that a removed write would have assigned have no known value, until the write that made it dead.
+    fn open_gap(&self, draft: &mut Draft, marker: Value, opening: &Opening) {
+        if let Base::Slot(slot) = opening.address.base
+            && self.is_promoted[slot]
+        {
+            let [start, end] = [opening.bytes().start, opening.bytes().end].map(|at| at.max(0) as u64);
+            let pieces = self.within(Place { slot, offset: start }, end - start);
+            return pieces.iter().for_each(|piece| forget(draft, piece));
+        }
+        draft.keep(marker);
+        if draft[opening.base].op == Op::Undefined {
+            let pieces = self.is_promoted.indices().flat_map(|slot| &self.pieces[slot]);
+            pieces.for_each(|piece| forget(draft, piece));
         }
     }
 
@@ -179,6 +200,12 @@ impl Rewriter<'_> {
 fn assign(draft: &mut Draft, piece: &Piece, value: Value) {
     let value = convert(draft, Conversion::Bits, value, draft.cells.ty(piece.cell));
     draft.effect(Op::Assign(piece.cell), &[value]);
+}
+
+/// For debuggers only. The code still reads what was last assigned.
+fn forget(draft: &mut Draft, piece: &Piece) {
+    let undefined = draft.undefined(draft.cells.ty(piece.cell));
+    draft.effect(Op::Bind(piece.cell), &[undefined]);
 }
 
 /// As an integer, some of the bytes of a value that has the bytes `whole`.

@@ -4,9 +4,11 @@ use base::{sign_extend, zero_extend};
 use rtl::{Access, AliasTag, Align, Draft, Op, Type, Value};
 
 use crate::analysis::address::Address;
+use crate::analysis::alias::Aliases;
 use crate::analysis::cost::is_immediate;
 use crate::context::Context;
 use crate::edit;
+use crate::stale::{Ends, Gap};
 
 /// How many stores in a row are looked at together.
 const LONGEST_RUN: usize = 64;
@@ -22,6 +24,7 @@ struct Store {
 
 pub(crate) fn run(Context { draft, .. }: &mut Context) -> bool {
     let (mut run, mut has_merged) = (Vec::<Store>::new(), false);
+    let (mut aliases, mut ends) = (None, Ends::default());
     for block in edit::blocks(draft) {
         for position in draft.blocks[block].body.range() {
             let value = draft.definitions.items()[position];
@@ -52,7 +55,13 @@ pub(crate) fn run(Context { draft, .. }: &mut Context) -> bool {
                 while let Some((position, merged)) =
                     run.iter().enumerate().find_map(|(at, &it)| Some((at, merged(draft, it, store)?)))
                 {
-                    store = replace(draft, run.swap_remove(position), store, merged);
+                    let (earlier, aliases) =
+                        (run.swap_remove(position), aliases.get_or_insert_with(|| Aliases::new(draft)));
+                    let location = aliases.location(draft, draft.operand(earlier.value, 0), earlier.bytes);
+                    let gap = Gap::new(draft, &location);
+                    store = widen(draft, earlier, store, merged);
+                    gap.replace(draft, earlier.value);
+                    ends.add(gap, store.value);
                     has_merged = true;
                 }
                 run.push(store);
@@ -60,6 +69,7 @@ pub(crate) fn run(Context { draft, .. }: &mut Context) -> bool {
         }
         run.clear();
     }
+    ends.insert(draft);
     has_merged
 }
 
@@ -88,11 +98,11 @@ fn cost(store: Store) -> u32 {
     }
 }
 
-fn replace(draft: &mut Draft, earlier: Store, later: Store, merged: Store) -> Store {
+/// Makes the later store do the work of both.
+fn widen(draft: &mut Draft, earlier: Store, later: Store, merged: Store) -> Store {
     let lower = if merged.address == earlier.address { earlier } else { later };
     let operands =
         [draft.operand(lower.value, 0), draft.int(Type::int(8 * merged.bytes), merged.bits as i64)];
     draft.rewrite(later.value, Op::Store(Access::aligned(merged.align), AliasTag::ANY), &operands);
-    edit::delete(draft, earlier.value);
     merged
 }

@@ -14,6 +14,7 @@ use crate::analysis::range::Range;
 use crate::analysis::{address, cost};
 use crate::context::Context;
 use crate::edit;
+use crate::stale::Marker;
 
 /// Shorter chains are quicker as they are: so many tests, or so many that lead to one place.
 const FEWEST_CASES: usize = 6;
@@ -142,8 +143,11 @@ fn test_for(function: &Function, block: Block, position: usize) -> Option<Test> 
 pub(crate) fn speculate(draft: &mut Draft, block: Block) {
     for position in draft.blocks[block].body.range() {
         let value = draft.definitions.items()[position];
-        if matches!(draft[value].op, Op::Bind(_)) {
-            edit::forget(draft, value);
+        match Marker::of(draft, value) {
+            // A gap may open on more paths than it must, but not close on them.
+            Some(Marker::Closes(_)) => continue,
+            None if matches!(draft[value].op, Op::Bind(_)) => edit::forget(draft, value),
+            _ => {}
         }
         draft.keep(value);
     }

@@ -134,25 +134,20 @@ export fn main() -> i32 {
     assert!(kept(7).flatten().any(|value| value == "5"), "{stops:?}");
 }
 
-#[test]
-fn optimised_c_shows_only_states_that_plain_code_has_on_the_same_line() {
-    let text = fs::read_to_string(testdata("debug/states.c")).unwrap();
+/// Checks each stop at each level against those of plain code on the same line, and then hands the stops to `more`.
+fn compare_with_plain_code(name: &str, text: &str, levels: &[&str], more: impl Fn(&str, &[Stop])) {
     let mut states = HashMap::<_, Vec<_>>::new();
-    for stop in stops("states.c", &text, "-O0") {
+    for stop in stops(name, text, "-O0") {
         states.entry((stop.function, stop.line)).or_default().push(stop.shown);
     }
-    for level in ["-O1", "-O2", "-Og", "-O2 --clang-optimizer"] {
-        let mut stops = stops("states.c", &text, level);
+    for level in levels {
+        let mut stops = stops(name, text, level);
         // Until the line after its declaration, a variable holds whatever was in its place.
         for stop in &mut stops {
             let earlier: Vec<_> = text.lines().take(stop.line - 1).collect();
             let earlier = earlier.rsplit(|line| line.is_empty()).next().unwrap().join(" ");
             let words: Vec<_> = earlier.split(|it: char| !it.is_alphanumeric()).collect();
             stop.shown.retain(|name, _| words.contains(&name.split('.').next().unwrap()));
-            // A store to memory may be late or left out, until a callee can see it. Only clang's optimiser tells of that.
-            if !words.contains(&"fill") && !level.contains("clang") {
-                stop.shown.remove("target");
-            }
         }
         let is_wrong = |stop: &&Stop| {
             let states = states.get(&(stop.function.clone(), stop.line));
@@ -160,13 +155,58 @@ fn optimised_c_shows_only_states_that_plain_code_has_on_the_same_line() {
         };
         let wrong: BTreeMap<_, _> = stops.iter().filter(is_wrong).map(|stop| (stop.line, stop)).collect();
         assert!(wrong.is_empty(), "at {level}: {wrong:#?}");
-        let names =
-            "tiny negative r twin quad bigger parts.1 chosen eighth aligned lap next step tripled weight";
-        for name in names.split(' ') {
-            assert!(
-                stops.iter().any(|stop| stop.shown.contains_key(name)),
-                "at {level}, `{name}` is never shown"
+        more(level, &stops);
+    }
+}
+
+#[test]
+fn optimised_c_shows_only_states_that_plain_code_has_on_the_same_line() {
+    let text = fs::read_to_string(testdata("debug/states.c")).unwrap();
+    compare_with_plain_code(
+        "states.c",
+        &text,
+        &["-O1", "-O2", "-Og", "-O2 --clang-optimizer"],
+        |level, stops| {
+            let names = "tiny negative r twin quad bigger parts.1 chosen eighth aligned lap next step tripled weight target";
+            for name in names.split(' ') {
+                assert!(
+                    stops.iter().any(|stop| stop.shown.contains_key(name)),
+                    "at {level}, `{name}` is never shown"
+                );
+            }
+        },
+    );
+}
+
+#[test]
+fn a_variable_in_memory_is_hidden_only_where_that_is_stale() {
+    let text = fs::read_to_string(testdata("debug/stale.c")).unwrap();
+    compare_with_plain_code("stale.c", &text, &["-O2"], |_, stops| {
+        for (line, number) in text.lines().zip(1..) {
+            let Some((name, value)) = line.split_once("// shows: ").and_then(|(_, it)| it.split_once(' '))
+            else {
+                continue;
+            };
+            let stop = stops.iter().rfind(|stop| stop.line == number);
+            assert_eq!(
+                stop.and_then(|stop| stop.shown.get(name)).map(String::as_str),
+                Some(value),
+                "{line}: {stop:?}"
             );
         }
-    }
+    });
+}
+
+/// The callee was optimised first, so its dead store was gone before it was known whose variable that is.
+#[test]
+fn an_inlined_callee_s_dead_store_hides_the_caller_s_variable() {
+    let (folder, text) = (Folder::new(), fs::read_to_string(testdata("debug/stale.c")).unwrap());
+    fs::write(folder.path("stale.c"), &text).unwrap();
+    folder.run(RESPARC, "build -g -O2 stale.c -o program");
+    let line = 1 + text.lines().position(|line| line.contains("prefetch((void *)64)")).unwrap();
+    let script = format!("break {line}\n{}", "continue\nup\ninfo locals\n".repeat(2));
+    let ran = gdb::debug(&folder.path("program"), &script);
+    let shown = ran.stdout.lines().filter(|line| line.starts_with("kept") || line.starts_with("promoted"));
+    let expected = ["kept = <optimized out>", "promoted = 1", "kept = 3", "promoted = <optimized out>"];
+    assert_eq!(shown.collect::<Vec<_>>(), expected, "{}{}", ran.stdout, ran.stderr);
 }

@@ -114,7 +114,7 @@ fn spell_values(
     let mut is_bound = HashSet::new();
     for &bind in function.blocks.indices().flat_map(|block| function.body(block)) {
         let (Op::Bind(cell), &[value]) = (function[bind].op, function.operands(bind)) else { continue };
-        if spellings[value].is_empty() && !plan.is_inline[value] {
+        if spellings[value].is_empty() && !plan.is_inline[value] && !function.cells.is_stale(cell) {
             let name = cells[cell].clone();
             spellings[value] = if is_bound.insert(cell) { name } else { unique(name, value.index(), taken) };
         }

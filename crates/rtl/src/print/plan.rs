@@ -30,7 +30,8 @@ impl Plan {
             .flat_map(|block| block_uses(function, block))
             .for_each(|value| uses[value] += 1);
         let bound = function.blocks.indices().flat_map(|block| function.body(block));
-        let bound = bound.filter(|&&value| matches!(function[value].op, Op::Bind(_)));
+        let bound = bound
+            .filter(|&&value| matches!(function[value].op, Op::Bind(cell) if !function.cells.is_stale(cell)));
         let named = function.cells.names().map(|(_, value, _)| value);
         let named: HashSet<Value> = named.chain(bound.map(|&bind| function.operand(bind, 0))).collect();
 

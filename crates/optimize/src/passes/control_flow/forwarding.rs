@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::entrance_counts;
 use crate::analysis::graph::{self, exit_op, has_plain_exit};
 use crate::edit;
+use crate::stale::Marker;
 
 /// Each edge that goes past a block gets a copy of its arguments.
 const MOST_ARGUMENTS: usize = 32;
@@ -41,8 +42,8 @@ pub(super) fn forward_edges(draft: &mut Draft) -> bool {
             let onward = Edge { weight: edge.weight, ..draft.edge(onward.target, &arguments) };
             draft.edges_mut(block)[position] = onward;
             if !std::mem::replace(&mut is_noted[edge.target], true) {
-                let cells = draft.body(edge.target).iter().filter_map(|&value| bound_cell(draft, value));
-                lost.extend(cells.map(|cell| (onward.target, cell)));
+                let bindings = draft.body(edge.target).iter().filter_map(|&value| skipped(draft, value));
+                lost.extend(bindings.map(|(cell, kept)| (onward.target, cell, kept)));
             }
         }
     }
@@ -52,6 +53,15 @@ pub(super) fn forward_edges(draft: &mut Draft) -> bool {
 
 fn bound_cell(draft: &Draft, value: Value) -> Option<Cell> {
     if let Op::Bind(cell) = draft[value].op { Some(cell) } else { None }
+}
+
+/// The cell of a binding that still matters once its block is skipped. One that opens a gap keeps its address.
+fn skipped(draft: &Draft, value: Value) -> Option<(Cell, Option<Value>)> {
+    match Marker::of(draft, value) {
+        Some(Marker::Opens(opening)) => Some((opening.cell, Some(opening.base))),
+        Some(Marker::Closes(_)) => None,
+        None => Some((bound_cell(draft, value)?, None)),
+    }
 }
 
 fn skippable(draft: &Draft, order: &[Block], entrances: &IndexVec<Block, u32>) -> IndexVec<Block, bool> {
@@ -96,22 +106,22 @@ fn skippable(draft: &Draft, order: &[Block], entrances: &IndexVec<Block, u32>) -
 }
 
 /// A variable that a skipped block assigned has no known value where that led, unless it is bound again there.
-fn forget_cells(draft: &mut Draft, mut lost: Vec<(Block, Cell)>) {
+fn forget_cells(draft: &mut Draft, mut lost: Vec<(Block, Cell, Option<Value>)>) {
     lost.sort_unstable();
     lost.dedup();
     for run in lost.chunk_by(|first, second| first.0 == second.0) {
         let block = run[0].0;
         let bound: FxHashSet<Cell> =
             draft.body(block).iter().map_while(|&value| bound_cell(draft, value)).collect();
-        if run.iter().all(|(_, cell)| bound.contains(cell)) {
+        if run.iter().all(|(_, cell, _)| bound.contains(cell)) {
             continue;
         }
         let first = draft.instructions(block).next().expect("a block has an exit");
         draft.origin = draft[first].origin;
         draft.start(block);
-        for &(_, cell) in run.iter().filter(|(_, cell)| !bound.contains(cell)) {
-            let undefined = draft.undefined(draft.cells.ty(cell));
-            draft.emit(Op::Bind(cell), Type::NOTHING, &[undefined]);
+        for &(_, cell, kept) in run.iter().filter(|(_, cell, _)| !bound.contains(cell)) {
+            let value = kept.unwrap_or_else(|| draft.undefined(draft.cells.ty(cell)));
+            draft.emit(Op::Bind(cell), Type::NOTHING, &[value]);
         }
         edit::keep_body(draft, block);
         draft.close();

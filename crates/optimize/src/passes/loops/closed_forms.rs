@@ -6,13 +6,14 @@
 use rtl::IntCondition::*;
 use rtl::{BinaryOp, Conversion, Draft, NoWrap, Op, Primitive, Type, Value};
 
-use crate::analysis::alias::Aliases;
+use crate::analysis::alias::{Aliases, Location};
 use crate::analysis::counter::{Counter, ExitTest, Nest, Shape};
 use crate::analysis::memory::{Memory, is_pure_call};
 use crate::analysis::{cost, graph};
 use crate::context::Context;
 use crate::edit::{self, binary, by, resize};
 use crate::fold::is_small;
+use crate::stale::{Ends, Gap};
 
 /// How many operations an address may be made of.
 const DEEPEST: u32 = 8;
@@ -30,7 +31,7 @@ pub(crate) fn run(context: &mut Context) -> bool {
         !context.traits.no_builtins && !matches!(context.name.bytes(), b"memset" | b"memcpy" | b"memmove");
     let Context { draft, symbols, .. } = context;
     let Some(nest) = Nest::new(draft) else { return false };
-    let (mut aliases, mut has_changed) = (None, false);
+    let (mut aliases, mut ends, mut has_changed) = (None, Ends::default(), false);
     for shape in nest.shapes(draft).iter().filter(|shape| shape.is_innermost) {
         let &[exit] = &shape.exits[..] else { continue };
         let Some(test) = nest.exit_test(draft, shape, exit) else { continue };
@@ -48,11 +49,17 @@ pub(crate) fn run(context: &mut Context) -> bool {
                 continue;
             }
         }
+        let write = match work {
+            Work::Fill(store, source) | Work::Copy(store, source) => {
+                Some((store, source, &*aliases.get_or_insert_with(|| Aliases::new(draft))))
+            }
+            Work::Nothing => None,
+        };
         draft.origin = draft[draft.blocks[exit.source].exit].origin;
         edit::reopen(draft, shape.entry.source);
         let Some(passes) = passes(draft, test) else { continue };
-        if let Work::Fill(store, source) | Work::Copy(store, source) = work {
-            move_block(draft, &nest, shape, store, source, passes);
+        if let Some((store, source, aliases)) = write {
+            ends.add(move_block(draft, &nest, shape, aliases, [store, source], passes), store);
         }
         for counter in counters {
             let ty = draft[counter.param].ty;
@@ -71,6 +78,7 @@ pub(crate) fn run(context: &mut Context) -> bool {
         edit::keep_only_edge(draft, exit.source, exit.position());
         has_changed = true;
     }
+    ends.insert(draft);
     has_changed
 }
 
@@ -183,9 +191,16 @@ fn at_start(draft: &mut Draft, nest: &Nest, shape: &Shape, value: Value) -> Valu
     draft.emit(draft[value].op, draft[value].ty, &operands)
 }
 
-fn move_block(draft: &mut Draft, nest: &Nest, shape: &Shape, store: Value, source: Value, passes: Value) {
-    let Op::Store(access, _) = draft[store].op else { return };
-    draft.origin = draft[store].origin;
+/// Memory is then ahead of the source, until the last turn comes to the place of its store.
+fn move_block(
+    draft: &mut Draft,
+    nest: &Nest,
+    shape: &Shape,
+    aliases: &Aliases,
+    [store, source]: [Value; 2],
+    passes: Value,
+) -> Gap {
+    let Op::Store(access, _) = draft[store].op else { unreachable!("the loop's work is a store") };
     let turns = resize(draft, Conversion::ZeroExtend, passes, draft.word);
     let turns = by(draft, BinaryOp::Add, turns, 1);
     let bytes = by(draft, BinaryOp::Mul, turns, draft[draft.operand(store, 1)].ty.bytes().into());
@@ -198,8 +213,15 @@ fn move_block(draft: &mut Draft, nest: &Nest, shape: &Shape, store: Value, sourc
         _ => (Primitive::FillMemory { to, volatile, inline }, source),
     };
     let address = at_start(draft, nest, shape, draft.operand(store, 0));
+    let count = draft.as_int(bytes).and_then(|bytes| u32::try_from(bytes).ok());
+    let location = aliases.location(draft, address, count.unwrap_or(Location::ANY_BYTES));
+    let gap = Gap::new(draft, &location);
+    // A debugger sees all of one origin's code as it was at its start, so the store's begins after the gap opens.
+    gap.open(draft);
+    draft.origin = draft[store].origin;
     draft.effect(Op::Primitive(primitive), &[address, source, bytes]);
     edit::delete(draft, store);
+    gap
 }
 
 /// Appends what works out how often a test lets its loop go round, as an unsigned number of the counter's width.

@@ -12,6 +12,7 @@ use crate::analysis::memory::{Kind, Memory, Touch, always_returns, is_pure_call}
 use crate::analysis::{cost, graph};
 use crate::context::Context;
 use crate::edit;
+use crate::stale::Gap;
 use crate::symbols::Symbols;
 
 /// Each access is checked against each write, so a loop with more writes is left alone.
@@ -57,16 +58,20 @@ pub(crate) fn run(Context { draft, symbols, .. }: &mut Context) -> bool {
     let mut blocks = rustc_hash::FxHashMap::default();
     for (store, exits) in sunk {
         let (data, operands) = (draft[store], [0, 1].map(|position| draft.operand(store, position)));
+        let location = aliases.location(draft, operands[0], draft[operands[1]].ty.bytes());
+        let gap = Gap::new(draft, &location);
         for exit in exits {
             let block = *blocks
                 .entry((exit.source, exit.position()))
                 .or_insert_with(|| edit::split_edge(draft, exit));
-            draft.origin = data.origin;
+            // Under its own line, a debugger would show the variables of a turn that never ran.
+            draft.origin = draft[draft.blocks[exit.source].exit].origin;
             edit::reopen(draft, block);
             draft.effect(data.op, &operands);
+            gap.close(draft);
             draft.close();
         }
-        edit::delete(draft, store);
+        gap.replace(draft, store);
     }
     has_moved
 }
