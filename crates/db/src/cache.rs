@@ -26,7 +26,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::hashed::digest;
 use crate::input::{Db, Item, Settings};
-use crate::ledger::{Key, Ledger, Miss, decode};
+use crate::ledger::{Key, Ledger, Miss, decode, storing};
 use crate::lowered::{Lowered, Part, RtlId, mentions_checks};
 use crate::module::{BodyDigest, Module, Question, Read, is_optimized, known_target, language};
 
@@ -138,7 +138,7 @@ pub(crate) fn tracks<'db, E>(
     bodies: BodyDigest,
     follow: impl FnOnce() -> Result<(Lowered<'db>, Option<Tracks>), E>,
 ) -> Result<Option<Tracks>, E> {
-    let Some(ledger) = db.ledger().filter(|ledger| ledger.has_store()) else { return Ok(follow()?.1) };
+    let Some(ledger) = storing(db) else { return Ok(follow()?.1) };
     let key = digest(&("tracks", ledger.compiler, settings(db), xxh3_128(item.text(db).as_bytes())));
     let recall = || {
         let bytes = ledger.bytes(key)?;

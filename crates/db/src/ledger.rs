@@ -12,6 +12,7 @@ use syntax::Namespace;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use crate::account::{Account, CacheError};
+use crate::input::Db;
 
 pub type Key = u128;
 
@@ -130,6 +131,11 @@ impl Ledger {
     pub(crate) fn history(&self) -> MutexGuard<'_, Option<History>> {
         self.history.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// The ledger, if it has a store.
+pub(crate) fn storing(db: &dyn Db) -> Option<&Ledger> {
+    db.ledger().filter(|ledger| ledger.has_store())
 }
 
 pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Option<T> {

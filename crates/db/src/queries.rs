@@ -29,7 +29,7 @@ use syntax::{ItemKind, Language, TextRange};
 
 use crate::cache;
 use crate::input::{Db, Item};
-use crate::ledger::Ledger;
+use crate::ledger::storing;
 use crate::lowered::{Contents, Faults, Lowered, Part, RtlId, passed};
 use crate::module::{Module, is_for_size, is_optimized, language, symbol_item};
 use crate::stage::{Stage, Work};
@@ -181,11 +181,19 @@ pub(crate) struct RtlMemo<'db> {
 
 /// For an origin in an inlined copy, the callee and the range in its text.
 pub(crate) fn inlined_from(db: &dyn Db, item: Item, origin: Origin) -> Option<(Item, TextRange)> {
+    let (Some(callee), origin) = written_at(db, item, origin)? else { return None };
+    Some((callee, *optimizer::text_map(db, callee)?.origins.get(origin)?))
+}
+
+/// The inlined callee that an origin stems from, if any, and its origin in the text that has it.
+pub(crate) fn written_at(db: &dyn Db, item: Item, origin: Origin) -> Option<(Option<Item>, Origin)> {
     let history = &rtl(db, item).as_ref().ok()?.history;
     let origin = history.original(origin);
-    let copy = &history.inlined[history.copy_of(origin)?];
+    let Some(copy) = history.copy_of(origin).map(|copy| &history.inlined[copy]) else {
+        return Some((None, origin));
+    };
     let callee = symbol_item(db, &copy.callee).filter(|item| item.kind(db) != ItemKind::Variable)?;
-    Some((callee, optimizer::range_of(db, callee, Origin::new(origin.index() - copy.origins.start.index()))?))
+    Some((Some(callee), Origin::new(origin.index() - copy.origins.start.index())))
 }
 
 /// The whole result of `rtl`.
@@ -217,7 +225,7 @@ fn lower_text<T>(
 ) -> Result<T, Faults> {
     // The tokens are several times the size of the text, and later stages can use their memory.
     let (parse, module) = (transient::briefly(|| Parse::of(db, item)), Module::of(db));
-    let module = if db.ledger().is_some_and(Ledger::has_store) { module.noting_reads() } else { module };
+    let module = if storing(db).is_some() { module.noting_reads() } else { module };
     run(db, Stage::Rtl, item, || {
         let mut lowered = match &*parse {
             Parse::Llvm(parse) => lower::function(parse, &module),

@@ -32,7 +32,7 @@ use crate::attributes::{Flags, Setting};
 use crate::builder::Builder;
 use crate::ir::{FunctionHeader, LocalId, ParamAttributes};
 use crate::types::{Ty, Types};
-use crate::{Module, Result, SymbolInfo, limits};
+use crate::{Diagnostic, Module, Result, SymbolInfo, limits};
 
 pub(crate) struct Emitter<'a> {
     module: &'a dyn Module,
@@ -41,6 +41,7 @@ pub(crate) struct Emitter<'a> {
     pub(crate) locals: values::Locals,
     /// The string of each piece of inline assembly.
     pub(crate) templates: Vec<(Origin, TextRange)>,
+    pub(crate) unsupported: Vec<(Origin, Diagnostic)>,
     /// For each block that ends with an `invoke`, the RTL's block in which the call has returned.
     pub(crate) returns: FxHashMap<Block, Block>,
     wants_hints: bool,
@@ -75,6 +76,7 @@ impl<'a> Emitter<'a> {
             has_vague_lifetime: false,
             locals: Default::default(),
             templates: Default::default(),
+            unsupported: Default::default(),
             returns: Default::default(),
             addresses: Default::default(),
             alias_tags: Default::default(),

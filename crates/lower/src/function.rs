@@ -54,6 +54,7 @@ pub fn function(parse: &Parse, module: &dyn Module) -> LoweredFunction {
 
     let Lowering { mut emitter, mut diagnostics, mut source_map, .. } = lowering;
     source_map.templates = std::mem::take(&mut emitter.templates);
+    source_map.unsupported = std::mem::take(&mut emitter.unsupported);
     source_map.library_calls = std::mem::take(&mut emitter.rtl.library_calls);
     source_map.library_calls.sort_unstable();
     diagnostics.sort_by_key(|diagnostic| diagnostic.range.start());

@@ -44,7 +44,7 @@ pub use module::{ComdatInfo, Metadata, Module, TypeDefinition};
 pub use parser::{alias_path, alias_type, named_type};
 pub use producer::language_note;
 pub use source_map::{LabelSource, SourceMap, ValueSource};
-pub use symbol::{SymbolInfo, symbol_name};
+pub use symbol::{INTRINSIC_PREFIX, SymbolInfo, symbol_name};
 pub use syntax::Diagnostic;
 pub use target::{ModuleFlags, platform, triple};
 pub use traits::traits;

@@ -19,6 +19,8 @@ pub struct SourceMap {
     pub templates: Vec<(Origin, TextRange)>,
     /// The instructions that became calls of library routines, in order.
     pub library_calls: Vec<Origin>,
+    /// For the optimiser, the unsupported intrinsics in order, each with what to say if its call is still in the object.
+    pub unsupported: Vec<(Origin, Diagnostic)>,
     /// Present if the function has debug information.
     pub marks: Option<debug::Marks>,
     /// For `.rtl` text and the library, the function as it was written. Renaming keeps its cells, blocks and origins.

@@ -192,5 +192,8 @@ pub fn symbol_name(key: &[u8]) -> Name {
 
 /// From a token that names a global.
 pub(crate) fn is_intrinsic(token: &str) -> bool {
-    token[1..].trim_start_matches('"').starts_with("llvm.")
+    token[1..].trim_start_matches('"').starts_with(INTRINSIC_PREFIX)
 }
+
+/// No function with a body has a name that starts so.
+pub const INTRINSIC_PREFIX: &str = "llvm.";

@@ -1,4 +1,5 @@
-//! What the source asks to be told about the final code: forbidden calls, frames that are too large, and `.warning`.
+//! What only the final code can tell: forbidden calls, frames that are too large, `.warning`, and the unsupported
+//! intrinsics that the optimiser has left.
 //!
 //! Each build reads this off the code that goes into the object. So a function from the cache gets the diagnostics of
 //! one that was compiled, and a call that was folded away or a function that was left out gets none.
@@ -9,7 +10,7 @@ use std::collections::BTreeSet;
 use ::rtl::Origin;
 use ::rtl::unit::{Bindings, Name, Reference};
 use elf::{Code, Target};
-use lower::Checks;
+use lower::{Checks, INTRINSIC_PREFIX};
 use syntax::{ItemKind, TextRange};
 
 use super::locate::{Locator, Outcome};
@@ -19,8 +20,9 @@ use crate::database::Database;
 use crate::diagnostic::{Diagnostic, Severity, plain_name};
 use crate::input::{Db, Entry, Item};
 use crate::lowered::{Part, mentions_checks};
-use crate::module::{Module, symbol_item};
-use crate::queries::{inlined_from, rtl};
+use crate::module::{Module, is_optimized, symbol_item};
+use crate::queries::optimizer::{surveyed, text_map};
+use crate::queries::{inlined_from, lowered, rtl, written_at};
 use crate::warning::Warning;
 
 #[salsa::tracked]
@@ -30,7 +32,36 @@ fn checks(db: &dyn Db, item: Item) -> Checks {
 
 /// Takes an outcome for each entry, and gives both errors and warnings.
 pub(super) fn check_code(db: &Database, outcomes: &[Outcome]) -> Vec<Diagnostic> {
-    [check_assembly(db, outcomes), check_attributes(db, outcomes)].concat()
+    [check_assembly(db, outcomes), check_attributes(db, outcomes), check_intrinsics(db, outcomes)].concat()
+}
+
+/// Lowering makes each unsupported one a call of its name, and notes what to say of it.
+fn check_intrinsics(db: &Database, outcomes: &[Outcome]) -> Vec<Diagnostic> {
+    let is_intrinsic =
+        |reference: &Reference| reference.owner().bytes().starts_with(INTRINSIC_PREFIX.as_bytes());
+    let (locator, mut found) = (LazyCell::new(|| Locator::new(db)), Vec::new());
+    for (entry, outcome) in db.entries().iter().zip(outcomes).filter(|_| is_optimized(db)) {
+        let Ok(Ok(Some(part))) = outcome else { continue };
+        if !matches!(&**part, Part::Function { bindings, .. } if bindings.symbols.iter().any(is_intrinsic)) {
+            continue;
+        }
+        let Ok(lowered) = lowered(db, entry.item) else { continue };
+        let function = lowered.function();
+        let values = function.flow().dominators.preorder().iter().flat_map(|&block| function.body(block));
+        let calls = values.filter(|&&value| function[value].op.call().is_some());
+        // Each once, however often its block was copied.
+        let origins = BTreeSet::from_iter(calls.map(|&call| lowered.history.original(function[call].origin)));
+        found.extend(origins.into_iter().filter_map(|origin| {
+            let (callee, written) = written_at(db, entry.item, origin)?;
+            let owner = callee.map_or(entry, |callee| locator.of(callee));
+            let unsupported = &text_map(db, owner.item)?.unsupported;
+            let position = unsupported.binary_search_by_key(&written, |&(origin, _)| origin).ok()?;
+            let call = (lowered.source_map.origins[origin] + entry.outline.range.start()).into();
+            let related = callee.map(|_| (call, "inlined here"));
+            Some(Diagnostic { related, ..Diagnostic::within(owner, unsupported[position].1.clone()) })
+        }));
+    }
+    found
 }
 
 /// Each `.warning` once, however often its statement was copied.
@@ -63,6 +94,10 @@ fn check_assembly(db: &Database, outcomes: &[Outcome]) -> Vec<Diagnostic> {
 fn check_attributes(db: &Database, outcomes: &[Outcome]) -> Vec<Diagnostic> {
     let mentions = |(entry, outcome): (&Entry, &Outcome)| match (entry.outline.kind, outcome) {
         (_, Ok(Ok(Some(part)))) if let Part::Function { mentions_checks, .. } = **part => mentions_checks,
+        // The optimiser has left it out, but has seen its text.
+        (ItemKind::Function, Ok(Ok(None))) if let Ok(surveyed) = surveyed(db, entry.item) => {
+            surveyed.mentions_checks
+        }
         (ItemKind::Function | ItemKind::Declaration | ItemKind::AttributeGroup, _) => {
             mentions_checks(&db.text()[entry.outline.range])
         }

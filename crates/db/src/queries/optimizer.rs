@@ -13,16 +13,17 @@ use std::sync::{Arc, Mutex, PoisonError};
 use lower::{Definition, SourceMap};
 use optimize::{Body, Observer, Summary, Survey};
 use rtl::unit::{Header, Linkage, Name};
-use rtl::{Finality, Origin, Traits};
+use rtl::{Finality, Traits};
 use rustc_hash::FxHashSet;
 use salsa::plumbing::AsId;
-use syntax::{Language, TextRange};
+use syntax::Language;
 
 use super::lower_text;
 use super::unit::{self, Asker};
 use crate::cache;
 use crate::hashed::{Hashed, digest};
 use crate::input::{Db, Item};
+use crate::ledger::storing;
 use crate::lowered::{Contents, Faults, mentions_checks, passed};
 use crate::module::{Liberties, Question, Read, language, liberties, symbol, symbol_item};
 use crate::optimized::{Optimized, Surveyed, Topic, source_map, traits_of_function, with_settings};
@@ -51,7 +52,7 @@ fn lowering(db: &dyn Db, item: Item) -> Result<Lowering, Faults> {
 
 /// A one-shot build without a store compares no results, and saves the time.
 fn fingerprint(db: &dyn Db, body: &Body) -> u128 {
-    if db.is_one_shot() && !db.ledger().is_some_and(|ledger| ledger.has_store()) { 0 } else { digest(body) }
+    if db.is_one_shot() && storing(db).is_none() { 0 } else { digest(body) }
 }
 
 struct Text {
@@ -156,9 +157,9 @@ pub(super) fn body(db: &dyn Db, item: Item) -> Option<Hashed<Arc<Body>>> {
     ))
 }
 
-/// Where one of a function's own origins is in its text.
-pub(super) fn range_of(db: &dyn Db, item: Item, origin: Origin) -> Option<TextRange> {
-    lowering(db, item).as_ref().ok()?.source_map.origins.get(origin).copied()
+/// The source map of a function's own text, before any pass.
+pub(crate) fn text_map(db: &dyn Db, item: Item) -> Option<&SourceMap> {
+    Some(&lowering(db, item).as_ref().ok()?.source_map)
 }
 
 /// The function's RTL, with its source map.
@@ -175,15 +176,13 @@ pub(super) fn finished(db: &dyn Db, item: Item) -> Result<Contents, Faults> {
 }
 
 fn contents(db: &dyn Db, item: Item, text: &Lowering, body: Body) -> Contents {
-    let marks = |name: &Name| lowering(db, symbol_item(db, name)?).as_ref().ok()?.source_map.marks.as_ref();
+    let marks = |name: &Name| text_map(db, symbol_item(db, name)?)?.marks.as_ref();
     let source_map = source_map(&text.source_map, &body, marks);
     let Body { mut function, bindings, history, .. } = body;
     rtl::share_slots(&mut function);
     // Only debug information is kept under these.
     let mut reads = Vec::new();
-    if db.ledger().is_some_and(|ledger| ledger.has_store())
-        && (source_map.marks.is_some() || source_map.language == Language::Rtl)
-    {
+    if storing(db).is_some() && (source_map.marks.is_some() || source_map.language == Language::Rtl) {
         let read = |question, item: Item| Read { question, name: item.name(db)[..].into() };
         let callees: FxHashSet<&Name> = history.inlined.iter().map(|copy| &copy.callee).collect();
         let callees =

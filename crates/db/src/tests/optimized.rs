@@ -336,6 +336,46 @@ fn a_fault_in_inlined_code_is_at_the_call() {
     assert_eq!(places, ["call void @emit(i32 %x)"]);
 }
 
+const UNSUPPORTED: &str = "define internal i64 @ticks(i1 %wanted) alwaysinline {
+  br i1 %wanted, label %yes, label %no
+yes:
+  %count = call i64 @llvm.x86.rdtsc()
+  ret i64 %count
+no:
+  ret i64 0
+}
+define internal double @unused(double %x) {
+  %y = call double @llvm.experimental.constrained.sqrt(double %x, metadata !\"round.dynamic\", metadata !\"fpexcept.strict\")
+  ret double %y
+}
+define i64 @f(i1 %unknown) {
+  %r = call i64 @ticks(i1 false)
+  ret i64 %r
+}";
+
+#[test]
+fn an_unsupported_intrinsic_is_refused_only_if_the_object_needs_it() {
+    let refusals = |level, text: &str| {
+        let place = |range: std::ops::Range<usize>| text[range].to_owned();
+        let faults = database(level, text).object().err().unwrap_or_default().into_iter();
+        faults
+            .map(|it| (it.message, place(it.range.unwrap()), it.related.map(|it| place(it.0))))
+            .collect::<Vec<_>>()
+    };
+    let plain = refusals(Optimization::O0, UNSUPPORTED);
+    let [ticks, sqrt] = &plain[..] else { panic!("{plain:?}") };
+    assert_eq!(
+        (&*ticks.0, &*ticks.1),
+        ("the intrinsic `llvm.x86.rdtsc` is not supported", "@llvm.x86.rdtsc")
+    );
+
+    assert_eq!(refusals(Optimization::Og, UNSUPPORTED), []);
+    let exported = UNSUPPORTED.replace("internal double", "double");
+    assert_eq!(refusals(Optimization::Og, &exported), std::slice::from_ref(sqrt));
+    let inlined = (ticks.0.clone(), ticks.1.clone(), Some("%r = call i64 @ticks(i1 %unknown)".into()));
+    assert_eq!(refusals(Optimization::Og, &UNSUPPORTED.replace("i1 false", "i1 %unknown")), [inlined]);
+}
+
 #[test]
 fn a_report_charges_inlined_code_to_the_call() {
     let text = "define i64 @g(i64 %x) {\n  %y = xor i64 %x, 77\n  ret i64 %y\n}

@@ -14,7 +14,7 @@ use super::call::Site;
 use crate::builder::Members;
 use crate::ir::count_mismatch;
 use crate::types::{Ty, Wanted};
-use crate::{Result, error};
+use crate::{INTRINSIC_PREFIX, Result, error};
 
 /// What an intrinsic takes in one position.
 #[derive(Clone, Copy)]
@@ -52,10 +52,9 @@ impl Emitter<'_> {
             Self::shuffle_intrinsic,
             Self::constrained_intrinsic,
         ];
-        let Some(members) =
-            families.iter().find_map(|family| family(self, stem, site).transpose()).transpose()?
-        else {
-            return Err(error(site.callee_range, format!("the intrinsic `llvm.{stem}` is not supported")));
+        let members = match families.iter().find_map(|family| family(self, stem, site).transpose()) {
+            Some(members) => members?,
+            None => self.unsupported(stem, site, format!("the intrinsic `llvm.{stem}` is not supported"))?,
         };
         let stated = self.types.members(site.result);
         if !stated.iter().map(|member| member.cell_type).eq(members.iter().map(|&member| self.rtl.ty(member)))
@@ -64,6 +63,19 @@ impl Emitter<'_> {
         }
         self.assign(site.result, members);
         Ok(())
+    }
+
+    /// The optimiser may yet remove it. So it becomes a call of its name, which a build refuses if it is left.
+    fn unsupported(&mut self, stem: &str, site: &Site, message: impl Into<String>) -> Result<Members> {
+        let refusal = error(site.callee_range, message);
+        if !self.wants_hints {
+            return Err(refusal);
+        }
+        self.unsupported.push((self.rtl.origin, *refusal));
+        self.rtl.call_routine(&format!("{INTRINSIC_PREFIX}{stem}"), &[], None);
+        let mut members = Members::new();
+        self.append_undefined(site.result, &mut members);
+        Ok(members)
     }
 
     /// What only an optimiser has a use for.
@@ -198,7 +210,7 @@ impl Emitter<'_> {
 
 /// A name without `llvm.`, and without the types that end it, such as `.p0.v4i32`.
 fn stem(name: &str) -> &str {
-    let mut stem = name.strip_prefix("llvm.").unwrap_or(name);
+    let mut stem = name.strip_prefix(INTRINSIC_PREFIX).unwrap_or(name);
     while let Some((rest, last)) = stem.rsplit_once('.')
         && matches!(
             last.as_bytes(),

@@ -199,6 +199,17 @@ fn errors_of_each_kind_of_item_name_their_lines() {
 }
 
 #[test]
+fn an_unsupported_builtin_is_refused_only_where_the_optimiser_leaves_it() {
+    let text = "static void leave(int now, void *p) { if (now) __builtin_eh_return(0, p); }
+void f(void *p) { leave(0, p); }";
+    assert_eq!(Folder::with_c(text).headings("cc -c -O2 a.c"), "0");
+    let folder = Folder::with_c(&text.replace("leave(0", "leave(!!p"));
+    for build in ["cold", "cached"] {
+        assert!(folder.headings("cc -c -O2 a.c").starts_with("1, a.c:2:48 error"), "{build}");
+    }
+}
+
+#[test]
 fn places_survive_every_form_of_input() {
     let folder = Folder::new();
     folder.write("größe.c", b"\xef\xbb\xbf\r\n/* \xe9 */ void f(void) { asm(\"nop\\n frob %g1\"); }");

@@ -19,7 +19,7 @@ impl Emitter<'_> {
         let settings: Vec<&str> = site.metadata.iter().map(MetadataArgument::text).collect();
         if settings.last() != Some(&"fpexcept.ignore") {
             let message = "of the constrained intrinsics, only those with `fpexcept.ignore` are supported";
-            return Err(error(site.callee_range, message));
+            return self.unsupported(stem, site, message).map(Some);
         }
         let mut call = site.call.clone();
         call.arguments.retain(|argument| argument.ty != Ty::Metadata);
