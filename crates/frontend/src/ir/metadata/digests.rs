@@ -37,10 +37,11 @@ impl Digests {
         if text::kind(text) == "DICompileUnit" {
             return Some(0);
         }
+        let is_distinct = text.starts_with("distinct ");
         for (range, mention) in text::mentions(text) {
             let (Mention::Node(used), before) = (mention, &text[done..range.start]) else { return None };
             content.extend(before.bytes());
-            if before.ends_with(" elements: ") || before.ends_with(" retainedNodes: ") {
+            if is_distinct && (before.ends_with(" elements: ") || before.ends_with(" retainedNodes: ")) {
                 for member in text::nodes(graph.text(used)?) {
                     content.extend(without_numbers(graph.text(member)?)?.bytes());
                 }
@@ -51,7 +52,7 @@ impl Digests {
         }
         content.extend(text[done..].bytes());
         let mut digest = xxh3_64(&content);
-        if text.starts_with("distinct ") && !self.distinct.insert(digest) {
+        if is_distinct && !self.distinct.insert(digest) {
             (digest, self.is_ambiguous) = (xxh3_64(&(digest ^ self.known.len() as u64).to_le_bytes()), true);
         }
         self.known.insert(node, digest);
