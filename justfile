@@ -84,7 +84,7 @@ fuzz name minutes="15": setup debug
     CARGO_PROFILE_RELEASE_LTO=off cargo fuzz run --fuzz-dir crates/fuzz --sanitizer none --codegen-units 16 "$1" "target/fuzz/corpus/$1" -- \
         -entropic=0 -max_len=4096 -timeout=20 -max_total_time=$((60 * $2)) -artifact_prefix="target/fuzz/$1-"
 
-# Build libiberty and zlib with CC=resparc-cc, run their tests, and edit a line: `just projects --only zlib`
+# Build real projects with CC=resparc-cc, run their tests, and time them beside clang and ccache: `just projects --only zlib`
 projects *arguments: setup release
     {{ suites }} projects "$@"
 
@@ -171,7 +171,7 @@ dist: vsix trained
 trained: setup
     rm -rf target/dist/profiles
     CARGO_ENCODED_RUSTFLAGS='-Cprofile-generate={{ target }}/dist/profiles' cargo build --release --locked --target-dir target/dist/probes
-    {{ training }} projects {{ probed }}
+    {{ training }} projects --untimed {{ probed }}
     {{ training }} conformance exceptions csmith --every 9 {{ probed }}
     {{ training }} conformance torture --target v8 --every 31 {{ probed }}
     {{ training }} conformance torture --from-source O2 --every 26 {{ probed }}

@@ -20,6 +20,7 @@ import fast_loop
 import from_source
 import generators
 import programs
+import project_times
 import projects
 import rebuilds
 import scale
@@ -138,9 +139,12 @@ def profile(args: argparse.Namespace) -> bool:
 
 
 def build_projects(args: argparse.Namespace) -> bool:
-    for name in names_like(args.only, projects.PROJECTS):
+    for name in names_like(args.only, project_times.PROJECTS):
         print(f"== {name}", flush=True)
-        projects.check(args.resparc.resolve(), name)
+        if name in projects.PROJECTS:
+            projects.check(args.resparc.resolve(), name)
+        if not args.untimed:
+            project_times.compare(args.resparc.resolve(), name)
     return True
 
 
@@ -219,7 +223,9 @@ def main() -> bool:
     commands.add_parser("debug-info", parents=[several]).set_defaults(run=debug_info)
     commands.add_parser("editor", parents=[shared]).set_defaults(run=time_editor)
     commands.add_parser("scale", parents=[several]).set_defaults(run=growth)
-    commands.add_parser("projects", parents=[several]).set_defaults(run=build_projects)
+    builder = commands.add_parser("projects", parents=[several])
+    builder.set_defaults(run=build_projects)
+    builder.add_argument("--untimed", action="store_true", help="leave out the comparison with clang")
     editing = commands.add_parser("edits", parents=[shared])
     editing.set_defaults(run=check_edits)
     editing.add_argument("--count", type=int, default=2000, metavar="N", help="make N edits")

@@ -38,9 +38,6 @@ use crate::{Afterwards, Job, Reason, Translation, Work, messages};
 /// The function at the end of a slice that uses what the stubs' bodies did.
 pub const TRAILER: &str = "__resparc_uses";
 
-/// With less IR than this in its functions, a whole run takes no longer than the preprocessor's and a slice's.
-const SMALL_BYTES: usize = 400 << 10;
-
 /// A slice shows which bodies it also needed. So many tries are enough for all but chains of tables of functions.
 const MOST_SLICES: usize = 3;
 
@@ -76,7 +73,7 @@ pub fn translate(job: Job, memory: &mut Memory) -> Result<(Translation, Option<A
     let afterwards = match module {
         None => None,
         // The lack of a record says as much, and costs no write.
-        Some(module) if module.code_bytes() < SMALL_BYTES => {
+        Some(module) if module.is_small() => {
             translation.work = Work::Whole(Reason::Small);
             (!matches!(reason, Reason::FirstBuild | Reason::Small)).then(|| keeping(Record::Small, key))
         }
@@ -114,16 +111,18 @@ impl Whole {
     /// `None` if the files may not be as clang read them.
     fn record(self, job: &Job, reading: Option<Reading>) -> Option<Record> {
         let Whole { module, messages, headers, started, packs } = self;
-        let (files, scan) = match reading {
-            Some(Reading { files, scan, .. }) => (files, scan),
-            None => {
-                let files = Files::read(job, headers.iter().map(PathBuf::as_path), &[])?;
-                let (scan, _) = scan::finish(slice::start_scan(job, &files, false).ok()?).ok()??;
-                (files, scan)
-            }
+        let read = |headers: &[PathBuf]| {
+            let files = Files::read(job, headers.iter().map(PathBuf::as_path), &[])?;
+            let (scan, _) = scan::finish(slice::start_scan(job, &files, false).ok()?).ok()??;
+            Some((files, scan))
         };
-        (files.are_those(job, &headers) && scan.headers == headers && files.are_older_than(started))
-            .then_some(())?;
+        let first = reading.map(|Reading { files, scan, .. }| (files, scan)).or_else(|| read(&headers))?;
+        // The whole run may not have listed the system's headers.
+        let (files, scan) =
+            if first.0.are_those(job, &first.1.headers) { first } else { read(&first.1.headers)? };
+        let is_as_read =
+            files.are_those(job, &scan.headers) && scan.has_all(&headers) && files.are_older_than(started);
+        is_as_read.then_some(())?;
         let unit = Unit::new(&scan.text, &files.sources, module.has_debug_information(), None);
         Some(match obstacle(job, &files, &scan).or_else(|| misfit(&module, &unit)) {
             Some(what) => Record::Uses(what),

@@ -41,7 +41,6 @@ pub struct Plan<'a> {
     /// It stands in for the main file, and clang cannot tell.
     pub main_text: Option<Vec<u8>>,
     folder: Option<TempDir>,
-    lists_headers: bool,
 }
 
 /// Dropping it stops clang.
@@ -61,7 +60,7 @@ pub struct Output {
     pub messages: Vec<u8>,
     /// In the order of their inclusions, if they were asked for.
     pub headers: Vec<PathBuf>,
-    /// By the clock that stamps files, if the headers were asked for.
+    /// By the clock that stamps files, if that or the headers were asked for.
     pub started: Time,
     /// Where its own files were.
     pub folder: Option<PathBuf>,
@@ -79,8 +78,7 @@ pub fn whole(job: &Job, reason: Reason) -> Result<(Translation, Option<Module>, 
         plan.list_headers()?;
     }
     let Output { status, text, messages, headers, started, .. } = plan.start()?.finish()?;
-    let module =
-        str::from_utf8(&text).ok().filter(|_| job.is_canonical() && status.is_ok()).and_then(Module::new);
+    let module = status.is_ok().then(|| job.module(&text)).flatten();
     let ir = status.map(|()| module.as_ref().map_or(text, |module| module.print().into_bytes()));
     Ok((Translation { ir, messages, headers, work: Work::Whole(reason) }, module, started))
 }
@@ -88,7 +86,7 @@ pub fn whole(job: &Job, reason: Reason) -> Result<(Translation, Option<Module>, 
 impl<'a> Plan<'a> {
     pub fn new(job: &'a Job, action: &[&str]) -> Plan<'a> {
         let options = action.iter().map(OsString::from).collect();
-        Plan { job, options, main_text: None, folder: None, lists_headers: false }
+        Plan { job, options, main_text: None, folder: None }
     }
 
     pub fn add(&mut self, options: impl IntoIterator<Item = impl Into<OsString>>) {
@@ -100,12 +98,21 @@ impl<'a> Plan<'a> {
         self.add(options.iter().flat_map(|&option| ["-Xclang".as_ref(), option]));
     }
 
-    /// Unlike a rule for make, the list is written even if a header is missing.
+    /// Unlike a rule for make, the list is written even if a header is missing. One option puts the system's headers in
+    /// both, so they are left out where the user's rule must lack them.
     pub fn list_headers(&mut self) -> io::Result<()> {
         let list = self.folder()?.join("headers");
-        self.add_inner(&["-sys-header-deps".as_ref(), "-header-include-file".as_ref(), list.as_ref()]);
-        self.lists_headers = true;
+        self.add_inner(&["-header-include-file".as_ref(), list.as_ref()]);
+        let has = |options: &[OsString], name: &str| options.iter().any(|option| option == name);
+        if has(&self.options, NO_RULE[0]) || !has(&self.job.options, "-MMD") {
+            self.add_inner(&["-sys-header-deps".as_ref()]);
+        }
         Ok(())
+    }
+
+    /// Makes the output tell when the run started.
+    pub fn stamp(&mut self) -> io::Result<()> {
+        self.folder().map(drop)
     }
 
     /// clang goes on calling the file by its own name.
@@ -149,8 +156,7 @@ impl<'a> Plan<'a> {
             // Given a file named `@x`, clang takes options from `x` in its own folder.
             fs::create_dir(directory.insert(self.folder()?.join("empty")))?;
         }
-        let stamp =
-            self.folder.as_ref().filter(|_| self.lists_headers).map(|folder| folder.path().metadata());
+        let stamp = self.folder.as_ref().map(|folder| folder.path().metadata());
         let started =
             stamp.transpose()?.map(|folder| (folder.ctime(), folder.ctime_nsec())).unwrap_or_default();
         let (program, mut child) = CLANG.start(|clang| {

@@ -136,7 +136,7 @@ fn again(job: &Job, record: &mut Record, memory: &Memory, key: Key) -> Result<Tr
     };
     if let Ok(ir) = &translation.ir {
         record.describes_imports = describes_imports(job, &translation);
-        let is_as_scanned = translation.headers == scan.headers && files.are_unchanged();
+        let is_as_scanned = scan.has_all(&translation.headers) && files.are_unchanged();
         let ir = Blob::new(digest(&(key, "IR")), Arc::new(ir.clone()));
         let last = Last { sources: files.sources, tokens, messages: translation.messages.clone(), ir };
         record.last = is_as_scanned.then_some(last);
@@ -188,7 +188,6 @@ fn with_header(
         record.refusal = Some(Refusal::Result);
         return Ok(Err(Reason::Warnings));
     };
-    let ir =
-        output.status.map(|()| if job.is_canonical() { crate::canonical(output.text) } else { output.text });
+    let ir = output.status.map(|()| job.canonical(output.text));
     Ok(Ok(Translation { ir, messages, headers: scan.headers.clone(), work: Work::AfterIncludes { is_new } }))
 }

@@ -30,7 +30,7 @@ mod text;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -44,6 +44,9 @@ pub const STUB_MARK: &str = "resparc stub";
 
 /// Longer chains of types or constants leave the IR as clang wrote it.
 const MAX_DEPTH: usize = 400;
+
+/// With fewer lines in its functions, a whole run takes no longer than the preprocessor's and a slice's.
+const SMALL_LINES: usize = 10_000;
 
 /// The digest of a symbol's name.
 pub type Id = u64;
@@ -71,6 +74,8 @@ pub struct Symbol {
     kind: Kind,
     linkage: Linkage,
     has_section: bool,
+    /// The lines of its text, but for debug records.
+    size: usize,
     /// clang emitted it, though no root leads to it, as after `(void)f;`.
     is_orphan: bool,
     /// In the order of their first mention. A function also uses all its static variables.
@@ -139,11 +144,15 @@ pub fn id(name: &str) -> Id {
 
 impl Module {
     /// `None` for IR that is not as clang prints it.
-    pub fn new(ir: &str) -> Option<Module> {
+    pub fn new(ir: &str, is_c: bool) -> Option<Module> {
         let listing = Listing::new(ir)?;
         let mut module = Module { header: listing.header.clone(), ..Module::default() };
         let imported = import::import(&mut module, &listing, FxHashSet::default())?;
         order::settle(&mut module, &imported)?;
+        if is_c && module.is_small() {
+            let ranks: FxHashMap<_, _> = imported.symbols.iter().zip(0..).collect();
+            module.symbols.sort_by_key(|symbol| ranks.get(&symbol.id).copied());
+        }
         Some(module)
     }
 
@@ -168,7 +177,7 @@ impl Module {
         let doubts = order::settle(&mut module, &imported)?;
         let forced: FxHashSet<_> = edit.forced.iter().copied().collect();
         let is_spurious = |symbol: &Symbol| symbol.is_orphan && forced.contains(&*text::plain(&symbol.name));
-        (!module.is_ambiguous && !module.symbols.iter().any(is_spurious))
+        (!module.is_ambiguous && !module.is_small() && !module.symbols.iter().any(is_spurious))
             .then(|| Splice::Done(Box::new(module), doubts))
     }
 
@@ -205,10 +214,9 @@ impl Module {
         symbols.map(|symbol| text::plain(&symbol.name)).collect()
     }
 
-    /// Of its functions' instructions.
-    pub fn code_bytes(&self) -> usize {
-        let functions = self.symbols.iter().filter(|symbol| symbol.kind == Kind::Function);
-        functions.map(|function| function.text.code.len()).sum()
+    /// If so, it has clang's order, which is nearer the source's, and must not be spliced.
+    pub fn is_small(&self) -> bool {
+        self.symbols.iter().map(|symbol| symbol.size).sum::<usize>() < SMALL_LINES
     }
 
     pub fn symbols(&self) -> &[Symbol] {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use crate::Reason;
+use crate::ir::Module;
 
 /// With these, messages or the preprocessor's output take another form, or a function's IR has more in it than its own
 /// tokens.
@@ -38,9 +39,13 @@ pub enum Input {
 }
 
 impl Job {
-    /// Whether its IR is brought into the canonical form.
-    pub fn is_canonical(&self) -> bool {
-        !self.clang_optimizes
+    /// The IR that clang made of the whole file, as a session would give it.
+    pub fn canonical(&self, ir: Vec<u8>) -> Vec<u8> {
+        self.module(&ir).map_or(ir, |module| module.print().into_bytes())
+    }
+
+    pub(crate) fn module(&self, ir: &[u8]) -> Option<Module> {
+        Module::new(str::from_utf8(ir).ok().filter(|_| !self.clang_optimizes)?, !self.language.contains("++"))
     }
 
     pub(crate) fn is_buffer(&self) -> bool {

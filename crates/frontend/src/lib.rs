@@ -99,12 +99,6 @@ impl Drop for Session {
     }
 }
 
-/// The IR that clang made of a whole file, as a session would give it.
-pub fn canonical(ir: Vec<u8>) -> Vec<u8> {
-    let module = str::from_utf8(&ir).ok().and_then(ir::Module::new);
-    module.map_or(ir, |module| module.print().into_bytes())
-}
-
 const fn byte_set(bytes: &[u8]) -> [bool; 256] {
     let (mut set, mut index) = ([false; 256], 0);
     while index < bytes.len() {

@@ -1,9 +1,12 @@
 //! A run of clang's preprocessor on the whole file, which also tells just which compiler this is.
 
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use memchr::memmem;
+use memchr::{memchr, memmem, memrchr};
+use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::Job;
@@ -21,24 +24,79 @@ pub struct Scan {
     pub identity: u128,
 }
 
+/// A line of the output that says where the next is from, such as `# 12 "a.h" 2 3`.
+#[derive(Clone, Copy)]
+pub struct Marker<'a> {
+    pub number: u32,
+    pub quoted: &'a [u8],
+    /// 1 enters a file, and 3 is a system header.
+    pub flags: &'a [u8],
+}
+
 /// Unless it `writes_rule`, it leaves the rule for make to another run.
 pub fn plan(job: &Job, writes_rule: bool) -> Result<Plan<'_>> {
     let mut plan = Plan::new(job, &["-E", "-v", "-o", "-"]);
     plan.add(NO_RULE.into_iter().filter(|_| !writes_rule));
-    plan.list_headers()?;
+    plan.stamp()?;
     Ok(plan)
 }
 
 /// Also tells when it started. `None` if the preprocessor failed.
 pub fn finish(run: Run) -> Result<Option<(Scan, Time)>> {
-    let Output { status, text, mut messages, headers, folder, started } = run.finish()?;
+    let Output { status, text, mut messages, folder, started, .. } = run.finish()?;
     let Some(end) = memmem::find(&messages, END_OF_SETTINGS).filter(|_| status.is_ok()) else {
         return Ok(None);
     };
+    let headers = headers(&text);
     let settings: Vec<_> = messages.drain(..end + END_OF_SETTINGS.len()).collect();
     let identity =
         identity(&String::from_utf8_lossy(&settings), &folder.unwrap_or_default().to_string_lossy());
     Ok(identity.map(|identity| (Scan { text, messages, headers, identity }, started)))
+}
+
+/// In the order of their inclusions.
+fn headers(text: &[u8]) -> Vec<PathBuf> {
+    let lines =
+        memmem::find_iter(text, b"\n# ").filter_map(|at| text[at + 1..].split(|&byte| byte == b'\n').next());
+    let entered = lines.filter_map(Marker::new).filter(|marker| marker.flags.starts_with(b" 1"));
+    let names =
+        entered.map(Marker::name).filter(|name| !matches!(&name[..], b"<built-in>" | b"<command line>"));
+    names.map(|name| OsString::from_vec(name).into()).collect()
+}
+
+impl Scan {
+    /// Whether it found the headers that another run did.
+    pub fn has_all(&self, headers: &[PathBuf]) -> bool {
+        let own: FxHashSet<_> = self.headers.iter().collect();
+        headers.iter().all(|header| own.contains(header))
+    }
+}
+
+impl Marker<'_> {
+    pub fn new(line: &[u8]) -> Option<Marker<'_>> {
+        let rest = line.strip_prefix(b"# ")?;
+        let (open, close) = (memchr(b'"', rest)?, memrchr(b'"', rest)?);
+        let number = str::from_utf8(&rest[..open]).ok()?.trim().parse().ok()?;
+        Some(Marker { number, quoted: rest.get(open + 1..close)?, flags: &rest[close + 1..] })
+    }
+
+    pub fn name(self) -> Vec<u8> {
+        let (mut name, mut quoted) = (Vec::new(), self.quoted);
+        loop {
+            let (byte, length) = match *quoted {
+                [] => return name,
+                [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
+                    ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4)
+                }
+                [b'\\', b'n', ..] => (b'\n', 2),
+                [b'\\', b't', ..] => (b'\t', 2),
+                [b'\\', byte, ..] => (byte, 2),
+                [byte, ..] => (byte, 1),
+            };
+            name.push(byte);
+            quoted = &quoted[length..];
+        }
+    }
 }
 
 /// Leaves out what differs from run to run.

@@ -116,8 +116,7 @@ impl FrontEnd {
 
     /// The same IR, with locations.
     fn twin(&self) -> Option<String> {
-        let ir = self.run(&WITH_LOCATIONS)?.into_bytes();
-        let ir = if self.job.is_canonical() { frontend::canonical(ir) } else { ir };
+        let ir = self.job.canonical(self.run(&WITH_LOCATIONS)?.into_bytes());
         String::from_utf8(self.optimizer.finish(ir).ok()?).ok()
     }
 

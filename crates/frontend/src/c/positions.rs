@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use crate::ir::{LineMap, Shifts};
+use crate::scan::Marker;
 
 /// A line that has tokens, as `#line` may have set it.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,37 +76,15 @@ impl Cursor {
         self.at = offset;
     }
 
-    /// Such as `# 12 "a.h" 2 3`.
     fn follow_marker(&mut self, line: &[u8], files: &mut FileNames) -> Option<()> {
-        let marker = line.strip_prefix(b"# ")?;
-        let (open, close) = (memchr(b'"', marker)?, memchr::memrchr(b'"', marker)?);
-        let (number, quoted) =
-            (str::from_utf8(&marker[..open]).ok()?.trim().parse().ok()?, marker.get(open + 1..close)?);
+        let marker @ Marker { number, quoted, flags } = Marker::new(line)?;
         if !files.positions.contains_key(quoted) {
             files.positions.insert(quoted.to_vec(), files.names.len() as u32);
-            files.names.push(unescape(quoted));
+            files.names.push(marker.name());
         }
         self.line = Line { file: files.positions[quoted], number };
-        self.file_digest = xxh3_64(quoted) ^ u64::from(marker[close..].contains(&b'3'));
+        self.file_digest = xxh3_64(quoted) ^ u64::from(flags.contains(&b'3'));
         Some(())
-    }
-}
-
-fn unescape(mut quoted: &[u8]) -> Vec<u8> {
-    let mut name = Vec::new();
-    loop {
-        let (byte, length) = match *quoted {
-            [] => return name,
-            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
-                ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4)
-            }
-            [b'\\', b'n', ..] => (b'\n', 2),
-            [b'\\', b't', ..] => (b'\t', 2),
-            [b'\\', byte, ..] => (byte, 2),
-            [byte, ..] => (byte, 1),
-        };
-        name.push(byte);
-        quoted = &quoted[length..];
     }
 }
 

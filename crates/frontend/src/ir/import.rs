@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use memchr::{memchr_iter, memmem};
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -173,6 +174,8 @@ impl Importer<'_> {
             has_section: item.kind == Kind::Variable
                 && self.names.owners[position].is_none()
                 && code.contains(", section \""),
+            size: memchr_iter(b'\n', code.as_bytes()).count()
+                - memmem::find_iter(code.as_bytes(), b"\n    #dbg_").count(),
             is_orphan: false,
             uses,
             nodes,

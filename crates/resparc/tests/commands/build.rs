@@ -128,9 +128,9 @@ fn build_and_cc_say_what_they_compiled() {
     assert_eq!(said("build main.c part.c"), "2 functions: 2 compiled, 0 reused\n");
     folder.write("part.c", folder.text("part.c") + "int more(void) { return 1; }\n");
     let explained = said("cc -O2 -c part.c --explain");
-    assert!(explained.starts_with("part.c: `more` compiled"), "{explained}");
+    assert!(explained.contains("too small to gain from less\npart.c: `more` compiled"), "{explained}");
     assert!(explained.ends_with("\n2 functions: 1 compiled, 1 reused\n"), "{explained}");
-    assert_eq!(said("build main.c part.c --explain"), "3 functions: 0 compiled, 3 reused\n");
+    assert!(said("build main.c part.c --explain").ends_with("less\n3 functions: 0 compiled, 3 reused\n"));
     folder.refuse("build -S good.ll -o - --format json", "needs standard output");
 }
 
