@@ -116,6 +116,10 @@ bench-rebuild *arguments: setup release
 bench-editor: setup release
     {{ suites }} editor
 
+# The same in SQLite's C, beside clang -O2
+bench-c-editor: setup release
+    {{ suites }} c-editor
+
 # Measure how time and memory grow when one dimension of the input grows tenfold
 bench-scale: setup release
     {{ suites }} scale

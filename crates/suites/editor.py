@@ -1,4 +1,4 @@
-"""Types into SQLite's IR as a plain LSP client, and times each keystroke until fresh hints arrive."""
+"""Types into SQLite, as IR or as C, as a plain LSP client, and times each keystroke until fresh hints arrive."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import json
 import os
 import re
 import subprocess
+import tempfile
 import threading
 import time
 from contextlib import closing
@@ -13,9 +14,10 @@ from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
 
-from toolchain import LLC, NO_CACHE, Failed, Words, llc_words, measure
+from toolchain import CLANG, LLC, NO_CACHE, Failed, Words, llc_words, measure
 
 INCREMENT = re.compile(r"  %\S+ = add (?:nuw |nsw )*i32 %\S+, 1$")
+DECLARATION = re.compile(r"  int \w+ = [^;,]*;$")
 REGISTER = re.compile(r"%[gilof]\d")
 
 
@@ -81,8 +83,8 @@ def span(line: int, start: int, end_line: int, end: int) -> dict[str, dict[str, 
 class Document:
     """One file open in a server of its own."""
 
-    def __init__(self, client: Client, ir: Path, lines: list[str]) -> None:
-        self.client, self.uri, self.lines, self.version = client, ir.as_uri(), lines, 0
+    def __init__(self, client: Client, path: Path, lines: list[str], language: str = "llvm") -> None:
+        self.client, self.uri, self.lines, self.version = client, path.as_uri(), lines, 0
         client.request(
             "initialize",
             {"processId": None, "rootUri": None, "capabilities": {"textDocument": {"inlayHint": {}}}},
@@ -93,7 +95,7 @@ class Document:
             params={
                 "textDocument": {
                     "uri": self.uri,
-                    "languageId": "llvm",
+                    "languageId": language,
                     "version": 0,
                     "text": "\n".join(lines),
                 }
@@ -110,6 +112,11 @@ class Document:
                 "contentChanges": [{"range": span(line, start, line, end), "text": text}],
             },
         )
+
+    def lenses(self) -> list[tuple[int, str]]:
+        """Without the changes since saving."""
+        lenses = self.client.request("textDocument/codeLens", {"textDocument": {"uri": self.uri}})
+        return [(lens["range"]["start"]["line"], lens["command"]["title"].split(" (")[0]) for lens in lenses]
 
     def hints(self, line: int, reach: int = 30) -> list[tuple[int, str]]:
         view = span(max(0, line - reach), 0, min(line + reach, len(self.lines) - 1), 0)
@@ -153,3 +160,42 @@ def editor(server: Words, ir: Path) -> dict[str, float]:
         f"llc -O2 {llc:.2f} s; " + ", ".join(f"{name} {wait * 1000:.1f} ms" for name, wait in times.items())
     )
     return {**{name: llc / wait for name, wait in times.items()}, "megabytes": megabytes}
+
+
+def c_editor(server: Words, source: Path) -> dict[str, float]:
+    """Each figure but the memory is the time of `clang -O2 -c` on the file over the wait."""
+    lines = source.read_text().split("\n")
+    waits: dict[str, list[float]] = {"open": [], "keystroke": [], "new_line": [], "lenses": []}
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(scratch, source.name)
+        copy.write_text("\n".join(lines))
+        with closing(Client(server)) as client:
+            started = time.perf_counter()
+            document = Document(client, copy, lines, "c")
+            document.hints(len(lines) // 2, 1000)
+            waits["open"].append(time.perf_counter() - started)
+            registers = (line for line, label in document.hints(0, len(lines)) if REGISTER.search(label))
+            sites = [line for line in registers if DECLARATION.match(lines[line])]
+            # From the end, so that a new line moves no later site.
+            for line in reversed(sites[:: len(sites) // 10]):
+                count, end = len(document.hints(line)), len(lines[line])
+                for name, text in ("keystroke", " volatile int edited = 1;"), ("new_line", "\n"):
+                    started = time.perf_counter()
+                    document.replace(line, end, end, text)
+                    if len(document.hints(line)) == count and name == "keystroke":
+                        raise Failed(f"the new variable on line {line + 1} has no hint")
+                    waits[name].append(time.perf_counter() - started)
+                document.lenses()
+                waits["lenses"].append(time.perf_counter() - started)
+                lines[line : line + 1] = lines[line].split("\n")
+            everything = document.hints(0, len(lines)), document.lenses()
+            megabytes = client.peak_megabytes()
+        with closing(Client(server)) as client:
+            fresh = Document(client, copy, lines, "c")
+            if (fresh.hints(0, len(lines)), fresh.lenses()) != everything:
+                raise Failed("the hints or lenses after the edits differ from a fresh server's")
+        command = [CLANG, "--target=sparc64-linux-gnu", "-O2", "-c", copy, "-o", copy.with_suffix(".o")]
+        clang = measure(command, {}).wall
+    times = {name: median(each) for name, each in waits.items()}
+    print(f"clang -O2 {clang:.2f} s; " + ", ".join(f"{name} {wait:.2f} s" for name, wait in times.items()))
+    return {**{name: clang / wait for name, wait in times.items()}, "megabytes": megabytes}

@@ -103,6 +103,12 @@ def time_editor(args: argparse.Namespace) -> bool:
     return True
 
 
+def time_c_editor(args: argparse.Namespace) -> bool:
+    source = programs_named("sqlite")[0].edited
+    report("clang's time over the wait", editor.c_editor([args.resparc.resolve(), "lsp"], source))
+    return True
+
+
 def growth(args: argparse.Namespace) -> bool:
     report("the worst growth", scale.scale(args.resparc.resolve(), args.only))
     return True
@@ -213,6 +219,7 @@ def main() -> bool:
     commands.add_parser("rebuild", parents=[several]).set_defaults(run=rebuild)
     commands.add_parser("debug-info", parents=[several]).set_defaults(run=debug_info)
     commands.add_parser("editor", parents=[shared]).set_defaults(run=time_editor)
+    commands.add_parser("c-editor", parents=[shared]).set_defaults(run=time_c_editor)
     commands.add_parser("scale", parents=[several]).set_defaults(run=growth)
     commands.add_parser("projects", parents=[several]).set_defaults(run=build_projects)
     timer = commands.add_parser("rebuild-c", parents=[several])

@@ -201,8 +201,7 @@ impl BuiltUnit {
                 reads: Vec::new(),
             };
             let lowered = Lowered { id: renamed.id, contents: Arc::new(contents) };
-            crate::report::join(db, &lowered, &names, crate::report::Copies::AsCalls)
-                .map_err(|problem| renamed.place(problem))
+            crate::report::join(db, &lowered, &names).map_err(|problem| renamed.place(problem))
         })
     }
 

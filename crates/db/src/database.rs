@@ -3,19 +3,21 @@
 mod edit;
 mod outline;
 
+use std::panic::AssertUnwindSafe;
 use std::path::Path;
 use std::sync::Arc;
 
-use salsa::Durability;
+use salsa::{Cancelled, Durability};
 use syntax::{ItemKind, Language};
 
 use crate::diagnostic::Diagnostic;
 use crate::input::{Db, Directory, Entry, Item, Settings};
+use crate::interrupt::Interrupt;
 use crate::ledger::{Ledger, Store};
 use crate::options::Options;
 use crate::stage::Work;
 use crate::text::Text;
-use crate::{Target, module, queries, report};
+use crate::{Target, module, queries};
 
 /// One file and all that is known about it. Files share nothing, so an edit cancels no other file's work, and
 /// dropping the database frees its inputs. A clone is a snapshot for another thread.
@@ -26,6 +28,7 @@ pub struct Database {
     file: Arc<File>,
     retention: Retention,
     ledger: Option<Arc<Ledger>>,
+    pub(crate) interrupt: Interrupt,
     /// Those of the last object or assembly.
     pub(crate) warnings: Vec<Diagnostic>,
     #[cfg(test)]
@@ -80,6 +83,7 @@ impl Database {
             file: Arc::default(),
             retention,
             ledger: None,
+            interrupt: Interrupt::default(),
             warnings: Vec::new(),
             #[cfg(test)]
             runs: Arc::default(),
@@ -172,10 +176,11 @@ impl Database {
         })
     }
 
-    /// Spends memory so that no report needs a function compiled again. It pays where most functions' text changes
-    /// and their RTL does not, as when clang renumbers its metadata.
-    pub fn keep_decisions(&mut self) {
-        report::keep_decisions(self);
+    /// Runs `work` on a snapshot, and gives `None` if the interrupt stopped it, which it does before the next item or
+    /// stage. The queries that had finished stay.
+    pub fn unless<T>(&self, interrupt: &Interrupt, work: impl FnOnce(&Database) -> T) -> Option<T> {
+        let snapshot = Database { interrupt: interrupt.clone(), ..self.clone() };
+        Cancelled::catch(AssertUnwindSafe(|| work(&snapshot))).ok()
     }
 }
 
@@ -194,6 +199,7 @@ impl Db for Database {
     }
 
     fn note_run(&self, _work: Work, _subject: salsa::Id) {
+        self.interrupt.unwind_if_raised();
         #[cfg(test)]
         self.runs.lock().unwrap().push((_work, _subject));
     }

@@ -5,14 +5,13 @@
 //! thread and trims when it is idle. It compiles whole files in waves on snapshots, and an edit cancels the wave.
 
 use ::report::Report;
-use sparc::report::Assignment;
 use syntax::{ItemKind, TextRange};
 
 use crate::build::locate::gather;
 use crate::database::Database;
 use crate::diagnostic::Diagnostic;
 use crate::input::{Db, Entry, Item};
-use crate::queries::{self, compile};
+use crate::queries::compile;
 use crate::stage::Bug;
 use crate::{build, module, report};
 
@@ -22,39 +21,8 @@ pub fn function_report(db: &dyn Db, item: Item) -> Option<&Report> {
 }
 
 /// Asking for the build's own result first saves running the stages again once they are dropped.
-fn compiles(db: &dyn Db, item: Item) -> bool {
+pub(crate) fn compiles(db: &dyn Db, item: Item) -> bool {
     item.kind(db) == ItemKind::Function && module::file_target(db).is_ok() && compile(db, item).is_ok()
-}
-
-/// The text of a function, or of the callee that it was inlined from, from where a [`Traced`] statement starts.
-pub fn statement_text(db: &dyn Db, item: Item, statement: ::report::StatementId) -> Option<&str> {
-    let origin = rtl::Origin::new(statement);
-    let own = || Some((item, queries::rtl(db, item).as_ref().ok()?.origins[origin]));
-    let (item, range) = queries::inlined_from(db, item, origin).or_else(own)?;
-    Some(&item.text(db)[range.start().into()..])
-}
-
-/// What joins a function's variables with their registers.
-pub struct Traced<'db> {
-    /// Each instruction of an inlined copy is a statement of its own.
-    pub report: &'db Report,
-    pub marks: &'db debug::Marks,
-    /// By cell.
-    pub assignments: &'db [Assignment],
-}
-
-/// `None` unless the item is a function that compiles, and has debug information.
-pub fn function_trace(db: &dyn Db, item: Item) -> Option<Traced<'_>> {
-    let report = compiles(db, item).then(|| report::report_with_copies(db, item).as_ref().ok())??;
-    let lowered = queries::lowered(db, item).ok()?;
-    let assignments = &report::decisions(db, lowered.id).as_ref().ok()?.assignments;
-    Some(Traced { report, marks: marks(db, item).as_ref()?, assignments })
-}
-
-/// A copy that can be lent, which the source map's cannot.
-#[salsa::tracked(lru = 8, no_eq)]
-fn marks(db: &dyn Db, item: Item) -> Option<debug::Marks> {
-    queries::lowered(db, item).ok()?.source_map.marks.clone()
 }
 
 impl Database {
@@ -79,6 +47,25 @@ impl Database {
     ) -> Result<T, Diagnostic> {
         Bug::catch(|| query(self, entry.item))
             .map_err(|bug| Diagnostic::internal(self.text(), Some(entry), bug))
+    }
+
+    /// Runs `work` on each entry, on the current thread pool. An entry's stages are freed as soon as it is done.
+    pub fn in_parallel<T: Send>(
+        &self,
+        entries: &[Entry],
+        work: impl Fn(&Database, &Entry) -> T + Sync,
+    ) -> Vec<T> {
+        build::schedule::in_parallel(self, entries, |entry| entry.outline.range.len().into(), work)
+    }
+
+    /// Whether the object has the entry whatever the other functions do. It optimises nothing.
+    pub fn is_always_needed(&self, entry: &Entry) -> bool {
+        build::reachable::is_root(self, entry)
+    }
+
+    /// Those that the optimiser inlined into a function, at any depth.
+    pub fn inlined_in(&self, function: &Entry) -> &[Item] {
+        self.guard(function, build::reachable::links).ok().flatten().map_or(&[], |links| &links.inlined)
     }
 
     /// What a build finds wrong with these entries. The file must have a [`Database::target`].

@@ -26,8 +26,8 @@ pub trait Db: salsa::Database {
     /// If so, no result is wanted twice, and a query may hand its own on.
     fn is_one_shot(&self) -> bool;
 
-    /// Lets tests count the runs of a pass on an item or on RTL. Salsa's events miss those that only make a freed
-    /// result again.
+    /// A pass is about to run on an item or on RTL. An interrupt stops it here, and tests count it: salsa's events
+    /// miss the runs that only make a freed result again.
     fn note_run(&self, work: Work, subject: salsa::Id);
 }
 

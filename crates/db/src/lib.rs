@@ -4,14 +4,14 @@
 //!
 //! | Layer | Modules | Job |
 //! |---|---|---|
-//! | Tools | `options`, `warning`, `stage`, `text`, `hashed`, `transient`, `account`, `ledger` | Plain data, with no query |
+//! | Tools | `options`, `warning`, `stage`, `text`, `hashed`, `transient`, `interrupt`, `account`, `ledger` | Plain data, with no query |
 //! | Inputs | `input`, `diagnostic` | One input for each top-level item, and the directory of their names |
 //! | Facts | `module`, `optimized` | What one item may know of the others |
 //! | Results | `lowered`, `cache` | What the stages give, and how a [`Store`] keeps it |
 //! | Queries | `queries`, `places`, `report` | The pipeline on one function, and what is read off it |
 //! | Host | `database` | Owns the text, and sets the inputs |
 //! | Driver | `build` | Runs the queries on every core, and adds order and positions |
-//! | Clients | `built`, `editor`, `present` | Functions without text, single items, and stages as text and pictures |
+//! | Clients | `built`, `editor`, `trace`, `present` | Functions without text, single items, and stages as text and pictures |
 //!
 //! What makes it incremental:
 //!
@@ -36,6 +36,7 @@ mod diagnostic;
 mod editor;
 mod hashed;
 mod input;
+mod interrupt;
 mod ledger;
 mod lowered;
 mod module;
@@ -49,6 +50,7 @@ mod stage;
 #[cfg(test)]
 mod tests;
 mod text;
+mod trace;
 mod transient;
 mod warning;
 
@@ -63,11 +65,13 @@ pub use self::build::{Novelty, STACK_BYTES, thread_pool};
 pub use self::built::{BuiltFault, BuiltFunction, BuiltUnit};
 pub use self::database::{Database, Retention};
 pub use self::diagnostic::{Diagnostic, Severity, plain_name};
-pub use self::editor::{Traced, function_report, function_trace, statement_text};
+pub use self::editor::function_report;
 pub use self::input::{Db, Entry, Item, MAX_FILE_BYTES};
+pub use self::interrupt::Interrupt;
 pub use self::ledger::{Key, Store};
 pub use self::options::{Options, STEPS_PER_FUNCTION, named_platform};
 pub use self::present::{CallVerdict, Line, PassText};
 pub use self::stage::Stage;
 pub use self::text::Text;
+pub use self::trace::{Fingerprint, Trace, function_fingerprint, function_trace};
 pub use self::warning::{Treatment, Warning, WarningOptions};

@@ -22,14 +22,7 @@ use crate::queries::{self, result_of};
 #[salsa::tracked(lru = 32, no_eq)]
 pub(crate) fn report(db: &dyn Db, item: Item) -> Result<Report, Faults> {
     let (lowered, text) = (&queries::lowered(db, item)?, item.text(db));
-    join(db, lowered, text, Copies::AsCalls).map_err(|problem| lowered.locate(&problem, text))
-}
-
-/// For a reader that finds the source by debug information.
-#[salsa::tracked(lru = 32, no_eq)]
-pub(crate) fn report_with_copies(db: &dyn Db, item: Item) -> Result<Report, Faults> {
-    let (lowered, text) = (&queries::lowered(db, item)?, item.text(db));
-    join(db, lowered, text, Copies::Apart).map_err(|problem| lowered.locate(&problem, text))
+    join(db, lowered, text).map_err(|problem| lowered.locate(&problem, text))
 }
 
 /// What a report makes of an inlined instruction, which has no statement in the function's text.
@@ -49,17 +42,19 @@ pub(crate) struct Decisions {
 
 /// Survives whatever `code` does, so new names or numbers get a new report without running a stage.
 #[salsa::tracked(lru = 8, no_eq)]
-pub(crate) fn decisions<'db>(db: &'db dyn Db, id: RtlId<'db>) -> Result<Decisions, Problem> {
-    let finished = finished(db, id)?;
-    Ok(Decisions {
-        allocation: sparc::report::allocation(finished.stages())?,
-        calls: sparc::report::calls(&finished.selected),
-        assignments: sparc::report::assignments(&id.function(db), finished.stages())?,
-    })
+fn decisions<'db>(db: &'db dyn Db, id: RtlId<'db>) -> Result<Decisions, Problem> {
+    Decisions::new(db, id)
 }
 
-pub(crate) fn keep_decisions(db: &mut dyn Db) {
-    decisions::set_lru_capacity(db, usize::MAX);
+impl Decisions {
+    pub fn new<'db>(db: &'db dyn Db, id: RtlId<'db>) -> Result<Decisions, Problem> {
+        let finished = finished(db, id)?;
+        Ok(Decisions {
+            allocation: sparc::report::allocation(finished.stages())?,
+            calls: sparc::report::calls(&finished.selected),
+            assignments: sparc::report::assignments(&id.function(db), finished.stages())?,
+        })
+    }
 }
 
 /// Holds each of a function's stages.
@@ -103,13 +98,17 @@ pub(crate) fn place(report: &mut Report, entry: &Entry) {
     }
 }
 
-pub(crate) fn join<'db>(
+pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &Lowered<'db>, text: &str) -> Result<Report, Problem> {
+    join_with(db, lowered, passed(decisions(db, lowered.id))?, text, Copies::AsCalls)
+}
+
+pub(crate) fn join_with<'db>(
     db: &'db dyn Db,
     lowered: &Lowered<'db>,
+    Decisions { allocation, calls, assignments }: &Decisions,
     text: &str,
     copies: Copies,
 ) -> Result<Report, Problem> {
-    let Decisions { allocation, calls, assignments } = passed(decisions(db, lowered.id))?;
     let (code, source_map) = (passed(queries::code(db, lowered.id))?, &lowered.source_map);
     let calls = calls.iter().map(|call| call.named(&lowered.bindings)).collect();
     let mut allocation = Allocation { calls, ..allocation.clone() };

@@ -187,7 +187,7 @@ fn a_report_runs_the_freed_stages_once_and_follows_its_function() {
 }
 
 #[test]
-fn kept_decisions_give_renumbered_functions_their_reports_without_a_stage() {
+fn renumbering_changes_no_fingerprint_and_runs_no_stage() {
     let text = |round: usize| -> String {
         let constant = |n| if n == 0 { 1000 + round } else { n };
         let function = |n| {
@@ -200,22 +200,33 @@ fn kept_decisions_give_renumbered_functions_their_reports_without_a_stage() {
         (0..100).map(function).collect()
     };
     let mut session = Session::of("", options());
-    session.db.keep_decisions();
+    let mut before = Vec::new();
     for round in 0..6 {
         session.db.set_text(text(round));
-        for entry in session.db.entries().to_vec() {
-            assert!(crate::function_trace(&session.db, entry.item).is_some());
-            session.db.trim();
-        }
-        let runs = std::mem::take(&mut *session.runs.lock().unwrap());
-        let count = |query: &str| {
-            runs.iter()
-                .filter(|run| session.db.ingredient_debug_name(run.ingredient_index()) == query)
-                .count()
-        };
-        let compiled = if round == 0 { 100 } else { 1 };
-        assert_eq!(["report_with_copies", "decisions", "color"].map(count), [100, compiled, compiled]);
+        let (db, entries) = (&session.db, session.db.entries());
+        let digests = db.in_parallel(entries, |db, entry| {
+            crate::function_fingerprint(db, entry.item).map(|fingerprint| fingerprint.digest).unwrap()
+        });
+        let same = digests.iter().zip(&before).filter(|(new, old)| new == old).count();
+        assert_eq!(same, if round == 0 { 0 } else { 99 });
+        before = digests;
     }
+    let runs = session.db.runs.lock().unwrap();
+    assert!(runs.iter().all(|run| matches!(run.0, Work::Stage(Stage::Parse | Stage::Rtl))));
+}
+
+#[test]
+fn an_interrupt_stops_the_work_and_keeps_what_was_done() {
+    let (mut db, interrupt) = (Database::new(options(), Retention::ForEdits), crate::Interrupt::default());
+    db.set_text(FILE.to_owned());
+    let compiled = || db.runs.lock().unwrap().iter().filter(|run| run.0 == Work::Stage(Stage::Code)).count();
+    let stopped = db.unless(&interrupt, |db| {
+        assert!(db.faults(&[*db.function_named("add").unwrap()]).is_empty());
+        interrupt.raise();
+        db.diagnostics()
+    });
+    assert_eq!((stopped.is_none(), compiled()), (true, 1));
+    assert_eq!((db.diagnostics().len(), compiled()), (0, 4));
 }
 
 #[test]

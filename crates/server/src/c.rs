@@ -1,24 +1,26 @@
 //! An open C or C++ file.
 //!
-//! Once edits have settled, clang compiles the buffer, and the next edit stops it. Its IR goes to another thread
-//! with the file's database, and comes back as an analysis. Until then the last analysis stays, moved with the edits.
+//! Once edits have settled, clang compiles the buffer, and the next edit stops it. Its IR goes to the `back_end`, which
+//! finds the hints that are asked for and then the rest. Until then the last analysis stays, moved with the edits.
 
+mod back_end;
 mod clang;
 mod commands;
 mod flags;
 
 use std::mem;
-use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use db::{Database, Options, Retention, Stage};
-use ide::c::{Analysis, Drift, Shown};
+use db::{Database, Stage};
+use ide::c::{Analysis, Drift, Shown, Version};
 use ide::{Encoding, Lines};
-use lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Uri};
+use lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem};
 use syntax::{TextRange, TextSize};
 
+pub use self::back_end::Analysed;
+use self::back_end::{BackEnd, Step, Task};
 use self::clang::{Ir, Job, Run};
 pub use self::clang::{Outcome, Runs, Translation};
 use self::commands::Command;
@@ -27,8 +29,8 @@ use super::language::{self, Dialect};
 use super::settings::{CFiles, Settings};
 use super::{from_proto, uri};
 
-/// Longer than for IR, since clang starts from the beginning each time.
-const SETTLING: Duration = Duration::from_millis(300);
+/// Long enough to join the edits of one keystroke or command, and those of a key that is held down.
+const SETTLING: Duration = Duration::from_millis(40);
 
 pub struct CFile {
     /// `None` for a buffer that has never been a file.
@@ -47,6 +49,8 @@ pub struct CFile {
     next: Next,
     back_end: BackEnd,
     last: Option<(Arc<Analysis>, Drift)>,
+    /// The requests for hints since the last edit that the latest version has yet to cover.
+    wanted: Vec<Wanted>,
     pub saved: Option<Arc<Analysis>>,
     /// Why the latest run gave no analysis.
     pub failure: Option<String>,
@@ -56,43 +60,23 @@ enum Next {
     Nothing,
     Due(Instant),
     Clang(Run),
+    /// It waits for the back end.
+    Load(Box<Version>),
 }
 
-enum BackEnd {
-    Idle(Database),
-    /// The edits are those since the run's text.
-    Analysing {
-        run: u64,
-        drift: Drift,
-    },
+#[derive(Clone, Copy, PartialEq)]
+struct Wanted {
+    range: TextRange,
+    /// The client can be told to ask again, so the hints of an earlier version will do meanwhile.
+    takes_stale: bool,
 }
 
 /// What a request needs of a file that is being compiled.
 #[derive(Clone, Copy)]
 pub enum Need {
     Latest,
-    AnyAnalysis,
-    /// Any analysis, and the database that goes with it.
+    /// Any complete analysis, and the database that goes with it.
     Database,
-}
-
-pub struct Analysed {
-    pub uri: Uri,
-    run: u64,
-    /// `None` after a panic.
-    result: Option<(Database, Analysis)>,
-}
-
-impl Analysed {
-    pub fn has_panicked(&self) -> bool {
-        self.result.is_none()
-    }
-}
-
-impl BackEnd {
-    fn new() -> BackEnd {
-        BackEnd::Idle(Database::new(Options::default(), Retention::ForEdits))
-    }
 }
 
 impl CFile {
@@ -108,8 +92,9 @@ impl CFile {
             is_asked_for: false,
             viewed: String::new(),
             next: Next::Due(Instant::now()),
-            back_end: BackEnd::new(),
+            back_end: BackEnd::default(),
             last: None,
+            wanted: Vec::new(),
             saved: None,
             failure: None,
         }
@@ -122,17 +107,15 @@ impl CFile {
     ) -> Result<(), TooLarge> {
         for change in changes {
             let deleted = from_proto::deleted(self, &change)?;
-            if let BackEnd::Analysing { drift, .. } = &mut self.back_end {
-                drift.edit(&self.text, deleted, &change.text);
-            }
-            if let Some((_, drift)) = &mut self.last {
+            for drift in self.last.iter_mut().map(|(_, drift)| drift).chain(self.back_end.drift()) {
                 drift.edit(&self.text, deleted, &change.text);
             }
             self.text.replace_range(std::ops::Range::<usize>::from(deleted), &change.text);
             self.lines.edit(&self.text, deleted, TextSize::of(&change.text));
         }
         (self.version, self.has_unsaved_edits) = (version, true);
-        self.next = Next::Due(Instant::now() + SETTLING);
+        self.wanted.clear();
+        self.compile_at(Instant::now() + SETTLING);
         Ok(())
     }
 
@@ -146,7 +129,12 @@ impl CFile {
     }
 
     pub fn recompile(&mut self) {
-        self.next = Next::Due(Instant::now());
+        self.compile_at(Instant::now());
+    }
+
+    fn compile_at(&mut self, time: Instant) {
+        self.next = Next::Due(time);
+        self.back_end.stop_finishing();
     }
 
     /// For a change of flags, which also makes the saved file's figures meaningless.
@@ -170,13 +158,26 @@ impl CFile {
         }
     }
 
+    /// Whether they can be given. Either way, the latest version will have them first.
+    pub fn ask_for_hints(&mut self, range: TextRange, takes_stale: bool) -> bool {
+        let is_covered = self.shown().is_some_and(|shown| shown.uncovered(range).is_none());
+        if !self.is_busy() || is_covered && self.is_current() {
+            return true;
+        }
+        let wanted = Wanted { range, takes_stale };
+        if !self.wanted.contains(&wanted) {
+            self.wanted.push(wanted);
+        }
+        self.back_end.stop_finishing();
+        is_covered && takes_stale
+    }
+
     pub fn is_ready(&self, need: Need) -> bool {
         let last_will_do = match need {
             Need::Latest => false,
-            Need::AnyAnalysis => true,
-            Need::Database => self.db().is_some(),
+            Need::Database => self.db().is_some() && self.last.is_some() && !self.is_unfinished(),
         };
-        !self.is_busy() || last_will_do && self.last.is_some()
+        !self.is_busy() || last_will_do
     }
 
     pub fn diagnostics(&self) -> Vec<ide::Diagnostic> {
@@ -184,7 +185,16 @@ impl CFile {
     }
 
     fn is_busy(&self) -> bool {
-        !matches!((&self.next, &self.back_end), (Next::Nothing, BackEnd::Idle(..)))
+        !matches!(self.next, Next::Nothing) || self.db().is_none() || self.is_unfinished()
+    }
+
+    /// Whether no later version than the last analysis's is on its way.
+    fn is_current(&self) -> bool {
+        matches!(self.next, Next::Nothing) && !self.back_end.is_loading()
+    }
+
+    fn is_unfinished(&self) -> bool {
+        self.last.as_ref().is_some_and(|(analysis, _)| !analysis.is_complete())
     }
 
     pub fn shown(&self) -> Option<Shown<'_>> {
@@ -193,16 +203,12 @@ impl CFile {
     }
 
     pub fn db(&self) -> Option<&Database> {
-        if let BackEnd::Idle(db) = &self.back_end { Some(db) } else { None }
+        self.back_end.db()
     }
 
     /// When its next run may start.
     pub fn due(&self) -> Option<Instant> {
-        if let (Next::Due(time), BackEnd::Idle(..)) = (&self.next, &self.back_end) {
-            Some(*time)
-        } else {
-            None
-        }
+        if let Next::Due(time) = self.next { Some(time) } else { None }
     }
 
     pub fn job(&self, settings: &Settings) -> Job {
@@ -220,8 +226,7 @@ impl CFile {
     }
 
     fn keep_as_saved(&mut self) {
-        let is_current = !self.has_unsaved_edits && !self.is_busy() && self.failure.is_none();
-        if is_current {
+        if !self.has_unsaved_edits && self.is_current() && self.failure.is_none() {
             self.saved = self.last.as_ref().map(|(analysis, _)| analysis.clone());
         }
     }
@@ -241,35 +246,40 @@ impl CFile {
 
     /// Whether there was anything to forget.
     pub fn forget(&mut self) -> bool {
+        self.back_end = BackEnd::default();
         self.last.take().is_some() | self.failure.take().is_some()
     }
 
-    /// Lends the database to the work that it gives.
-    pub fn start_analysis(&mut self, uri: Uri, run: u64, ir: Ir) -> impl FnOnce() -> Analysed + use<> {
-        let analysing = BackEnd::Analysing { run, drift: Drift::default() };
-        let BackEnd::Idle(mut db) = mem::replace(&mut self.back_end, analysing) else {
-            unreachable!("clang starts only while the back end is idle")
-        };
-        let analyse = move || {
-            db.set_options(ir.options);
-            let analysis = ide::c::analyse(&mut db, &ir.text, ir.path, ir.source, &ir.warnings);
-            (db, analysis)
-        };
-        move || Analysed { uri, run, result: panic::catch_unwind(AssertUnwindSafe(analyse)).ok() }
+    pub fn take_ir(&mut self, Ir { text, path, source, options, warnings }: Ir) {
+        self.next = Next::Load(Box::new(Version { ir: text, path, source, options, warnings }));
+        self.failure = None;
     }
 
-    /// Whether it still wanted the analysis.
-    pub fn end_analysis(&mut self, Analysed { run, result, .. }: Analysed) -> bool {
-        let drift = match &mut self.back_end {
-            BackEnd::Analysing { run: current, drift } if *current == run => mem::take(drift),
-            _ => return false,
-        };
-        if let Some((db, analysis)) = result {
-            self.back_end = BackEnd::Idle(db);
-            (self.last, self.failure) = (Some((Arc::new(analysis), drift)), None);
+    /// The back end's next work, if it is idle: a new version, or else the hints that are waited for, or else the rest.
+    pub fn next_step(&mut self) -> Option<Step> {
+        self.db()?;
+        if let Next::Load(_) = self.next
+            && let Next::Load(version) = mem::replace(&mut self.next, Next::Nothing)
+        {
+            let ranges = self.wanted.drain(..).map(|wanted| wanted.range).collect();
+            return Some(self.back_end.start(Task::Load(version, ranges), Drift::default()));
+        }
+        let (shown, is_current) = (self.shown().filter(|_| self.is_unfinished())?, self.is_current());
+        let waiting = self.wanted.iter().filter(|wanted| is_current || wanted.takes_stale);
+        let ranges: Vec<_> = waiting.filter_map(|wanted| shown.uncovered(wanted.range)).collect();
+        let task = if ranges.is_empty() { is_current.then_some(Task::Finish)? } else { Task::Cover(ranges) };
+        Some(self.back_end.start(task, shown.drift.clone()))
+    }
+
+    /// Whether the step was this file's.
+    pub fn end_step(&mut self, analysed: Analysed) -> bool {
+        let has_panicked = analysed.has_panicked();
+        let Some((analysis, drift)) = self.back_end.end(analysed) else { return false };
+        if has_panicked {
+            (self.last, self.failure) = (None, Some("internal error".into()));
+        } else if let Some(analysis) = analysis {
+            self.last = Some((Arc::new(analysis), drift));
             self.keep_as_saved();
-        } else {
-            (self.back_end, self.last, self.failure) = (BackEnd::new(), None, Some("internal error".into()));
         }
         true
     }

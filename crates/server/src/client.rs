@@ -113,9 +113,17 @@ impl Client {
 
     pub fn refresh_all(&mut self) {
         self.refresh_lenses();
+        self.refresh_hints();
+        self.refresh_diagnostics();
+    }
+
+    pub fn refresh_hints(&mut self) {
         if self.refreshes_hints() {
             self.ask::<InlayHintRefreshRequest>(());
         }
+    }
+
+    pub fn refresh_diagnostics(&mut self) {
         if self.can("/workspace/diagnostics/refreshSupport") {
             self.ask::<WorkspaceDiagnosticRefresh>(());
         }

@@ -99,7 +99,7 @@ fn handle(server: &mut Server, event: Event) -> ControlFlow<()> {
         Event::Due => background::start_due_work(server),
         Event::Swept(wave) => background::ir::finish_wave(server, wave),
         Event::Translated(translation) => background::c::finish_translation(server, *translation),
-        Event::Analysed(analysed) => background::c::finish_analysis(server, *analysed),
+        Event::Analysed(uri, analysed) => background::c::finish_step(server, &uri, *analysed),
     }
     ControlFlow::Continue(())
 }
@@ -119,6 +119,7 @@ impl Inbox {
             if let Some(event) = self.queue.pop_front() {
                 return event;
             }
+            background::c::start_steps(server);
             background::ir::use_idle_time(server);
             let event = match background::next_due(server) {
                 Some(time) => self.events.recv_timeout(time.saturating_duration_since(Instant::now())).ok(),

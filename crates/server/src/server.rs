@@ -32,7 +32,7 @@ pub enum Event {
     Due,
     Swept(Wave),
     Translated(Box<Translation>),
-    Analysed(Box<Analysed>),
+    Analysed(Uri, Box<Analysed>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,8 +79,7 @@ impl<'a> Open<'a> {
 
 impl Server {
     pub fn new(client: Client, events: Sender<Event>) -> Result<Server> {
-        // One core is left to the loop.
-        let workers = (std::thread::available_parallelism()?.get() - 1).clamp(1, MOST_WORKERS);
+        let workers = std::thread::available_parallelism()?.get().min(MOST_WORKERS);
         Ok(Server {
             client,
             phase: Phase::Starting,

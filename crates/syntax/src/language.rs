@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::scan::{rescan, scan_part};
+use crate::scan::{rescan, scan_after, scan_part};
 use crate::{Item, TextRange, TextSize, llvm, rtl};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -19,6 +19,14 @@ impl Language {
         match self {
             Language::Llvm => llvm::outline(text),
             Language::Rtl => rtl::outline(text),
+        }
+    }
+
+    /// The same, given another version of the text and its items. It is faster the more the two have in common.
+    pub fn outline_after(self, old: &str, items: &[Item], text: &str) -> Vec<Item> {
+        match self {
+            Language::Llvm => scan_after::<llvm::Items>(old, items, text),
+            Language::Rtl => scan_after::<rtl::Items>(old, items, text),
         }
     }
 

@@ -3,6 +3,7 @@
 //!
 //! [`llvm`] and [`rtl`] hold the two grammars, and [`view`] shows their trees to the editor in one form.
 
+mod compare;
 mod diagnostic;
 mod item;
 mod language;
@@ -12,6 +13,7 @@ mod scan;
 mod tree;
 pub mod view;
 
+pub use compare::{common_prefix, common_suffix};
 pub use diagnostic::Diagnostic;
 pub use item::{Item, ItemKind, Namespace};
 pub use language::Language;

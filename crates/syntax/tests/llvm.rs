@@ -71,6 +71,27 @@ fn instructions_are_found_without_line_breaks() {
 }
 
 #[test]
+fn an_outline_from_another_version_equals_a_fresh_one() {
+    let numbered = |number| SAMPLE.replace('@', &format!("@n{number}.")) + &format!("\n!{number} = !{{}}\n");
+    let long: String = (0..40).map(numbered).collect();
+    for seed in 0..300 {
+        let (mut random, mut text) = (fastrand::Rng::with_seed(seed), long.clone());
+        for _ in 0..3 {
+            let (old, items) = (text.clone(), outline(&text));
+            for _ in 0..random.usize(..6) {
+                let mut span = || {
+                    let (start, most) = (random.usize(..=text.len()), if random.bool() { 12 } else { 2000 });
+                    start..text.len().min(start + random.usize(..most))
+                };
+                let (deleted, inserted) = (span(), text[span()].to_owned());
+                text.replace_range(deleted, &inserted);
+            }
+            assert_eq!(Language::Llvm.outline_after(&old, &items, &text), outline(&text), "seed {seed}");
+        }
+    }
+}
+
+#[test]
 fn edits_keep_the_outline_fresh_and_the_trees_lossless() {
     for seed in 0..300 {
         let mut random = fastrand::Rng::with_seed(seed);

@@ -4,6 +4,8 @@
 //! A program may count on that. A function that inlining has left without a user may name a symbol that nothing
 //! defines, or have assembly that is valid only with its callers' constants.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rtl::unit::{Bindings, Name};
@@ -14,9 +16,9 @@ use super::locate::Outcome;
 use super::schedule::Runner;
 use crate::Optimization;
 use crate::database::Database;
-use crate::input::{Db, Entry};
+use crate::input::{Db, Entry, Item};
 use crate::lowered::{Part, passed};
-use crate::module::{is_optimized, known_target};
+use crate::module::{is_optimized, known_target, symbol_item};
 use crate::queries::lowered;
 use crate::queries::optimizer::{body_digest, surveyed};
 use crate::queries::unit::{self, Facts, member};
@@ -69,11 +71,34 @@ pub(crate) fn needed(db: &Database) -> Vec<Entry> {
     }
     let bindings = |db: &Database, entry: &Entry| {
         (entry.outline.kind == ItemKind::Function).then_some(())?;
-        Bug::catch(|| Some(lowered(db, entry.item).ok()?.bindings.clone())).ok()?
+        Bug::catch(|| Some(links(db, entry.item)?.bindings.clone())).ok()?
     };
-    let mut found = walk(db, Runner::EveryThread, bindings, Option::as_ref);
+    let mut found = walk(db, Runner::EveryThread, bindings, Option::as_deref);
     found.sort_unstable_by_key(|&(position, _)| position);
     found.into_iter().map(|(position, _)| entries[position]).collect()
+}
+
+/// Whether [`needed`] has a function for its own sake.
+pub(crate) fn is_root(db: &Database, function: &Entry) -> bool {
+    let may_go = || member(db, function.item).as_ref().is_some_and(|facts| facts.traits.is_discardable);
+    function.outline.kind == ItemKind::Function && (!is_optimized(db) || !Bug::catch(may_go).unwrap_or(false))
+}
+
+/// How a function's RTL depends on the other items.
+#[derive(salsa::SalsaValue)]
+pub(crate) struct Links {
+    bindings: Arc<Bindings>,
+    /// Each once.
+    pub inlined: Vec<Item>,
+}
+
+/// Unlike the RTL it stays in memory, so that after an edit [`needed`] finishes only the functions that changed.
+#[salsa::tracked(no_eq, returns(as_ref))]
+pub(crate) fn links(db: &dyn Db, item: Item) -> Option<Links> {
+    let lowered = lowered(db, item).ok()?;
+    let callees: BTreeSet<&Name> = lowered.history.inlined.iter().map(|copy| &copy.callee).collect();
+    let inlined = callees.into_iter().filter_map(|name| symbol_item(db, name)).collect();
+    Some(Links { bindings: Arc::new(lowered.bindings.clone()), inlined })
 }
 
 fn is_symbol(entry: &Entry) -> bool {

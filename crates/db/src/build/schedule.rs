@@ -39,10 +39,11 @@ impl Runner {
         work: impl Fn(&Database, &Entry) -> T + Sync,
     ) -> Vec<T> {
         match self {
-            Runner::EveryThread => {
-                in_parallel(db, entries, |entry| usize::from(entry.outline.range.len()), work)
+            Runner::EveryThread => db.in_parallel(entries, work),
+            Runner::ThisThread => {
+                let entries = entries.iter().inspect(|_| db.interrupt.unwind_if_raised());
+                entries.map(|entry| work(db, entry)).collect()
             }
-            Runner::ThisThread => entries.iter().map(|entry| work(db, entry)).collect(),
         }
     }
 }
@@ -64,6 +65,7 @@ pub(crate) fn in_parallel<J: Sync, T: Send>(
     let tasks = std::iter::from_fn(|| (!rest.is_empty()).then(|| take(&mut rest, TASK_BYTES, |job| job.0)));
     tasks.par_bridge().for_each_with(db.clone(), |db, task| {
         for (_, job, result) in task {
+            db.interrupt.unwind_if_raised();
             **result = Some(transient::scope(|| work(db, job)));
         }
     });

@@ -25,7 +25,8 @@ impl Database {
         }
         let language = options.language;
         if Settings::get(self).set_options(self).to(options).language != language {
-            self.set_text(self.text().to_owned());
+            let old = self.take_file();
+            self.set_file(File { outline: language.outline(&old.text), ..old });
         }
     }
 
@@ -36,25 +37,29 @@ impl Database {
         }
     }
 
-    /// Takes at most [`crate::MAX_FILE_BYTES`]. An item is matched with the one that had its name before.
+    /// Takes at most [`crate::MAX_FILE_BYTES`]. An item is matched with the one that had its name before. Long
+    /// stretches that the old text has too are only compared.
     pub fn set_text(&mut self, text: impl Into<Text>) {
         let text = text.into();
         if self.retention == Retention::OneShot {
             return self.start_again(self.options().clone(), false, text);
         }
-        let mut file = File { outline: self.language().outline(&text), text, ..self.take_file() };
+        let old = self.take_file();
+        let outline = self.language().outline_after(&old.text, &old.outline, &text);
+        self.set_file(File { outline, text, ..old });
+    }
+
+    fn set_file(&mut self, mut file: File) {
         self.match_by_name(&mut file);
         self.file = Arc::new(file);
     }
 
     /// The inputs of a one-shot build cannot change, so a change takes a new storage.
     fn start_again(&mut self, options: Options, defers_assembly: bool, text: Text) {
-        let mut file =
-            File { outline: outline::in_parallel(options.language, &text), text, ..File::default() };
+        let file = File { outline: outline::in_parallel(options.language, &text), text, ..File::default() };
         self.storage = salsa::Storage::default();
         self.start(options, defers_assembly);
-        self.match_by_name(&mut file);
-        self.file = Arc::new(file);
+        self.set_file(file);
     }
 
     /// Replaces a range of the text. Unless items gain or lose names, it reads only the items around the range.

@@ -71,7 +71,7 @@ fn graph<'db>(db: &'db dyn Db, item: Item, lowered: &Lowered<'db>, stage: Stage)
         }
         Stage::Color => {
             let neighbors = sparc::report::interference(report::finished(db, lowered.id)?.stages());
-            dot::interference(&report::join(db, lowered, text, report::Copies::AsCalls)?, &neighbors)
+            dot::interference(&report::join(db, lowered, text)?, &neighbors)
         }
         Stage::Code => dot::control_flow(&name, &code_blocks(db, lowered)?),
     })
@@ -94,8 +94,7 @@ fn code_blocks<'db>(db: &'db dyn Db, lowered: &Lowered<'db>) -> Result<Vec<dot::
 
 fn columns<'db>(db: &'db dyn Db, item: Item, lowered: &Lowered<'db>) -> Result<page::Function, Problem> {
     let text = item.text(db);
-    let (report, finished) =
-        (report::join(db, lowered, text, report::Copies::AsCalls)?, report::finished(db, lowered.id)?);
+    let (report, finished) = (report::join(db, lowered, text)?, report::finished(db, lowered.id)?);
     let stages = finished.stages();
     let (function, names) = (rtl_text::as_written(lowered), rtl_text::names(db, item, lowered));
 

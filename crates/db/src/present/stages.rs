@@ -112,7 +112,7 @@ fn function(
         }
     }
     if stage == Stage::Color {
-        let table = report::join(db, lowered, item.text(db), report::Copies::AsCalls)?.table();
+        let table = report::join(db, lowered, item.text(db))?.table();
         lines.extend([""].into_iter().chain(table.lines()).map(|line| (line.to_owned(), None)));
     }
     Ok(lines)

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use debug::Node;
 use report::{Allocation, LifeId, TransferKind};
 use rustc_hash::FxHashMap;
 use syntax::TextRange;
@@ -15,7 +14,7 @@ use crate::{Advice, Diagnostic, Severity, advice};
 const MOST_NAMED: usize = 6;
 
 pub fn diagnostics(reading: &Reading) -> Vec<Diagnostic> {
-    let report = reading.report;
+    let report = reading.report();
     let remarks = advice::large_frame(report).into_iter().chain(advice::library_calls(report));
     let placed = remarks.filter_map(|remark| {
         let (range, severity) = (reading.places[remark.statement]?, Severity::Advice(remark.kind));
@@ -25,7 +24,7 @@ pub fn diagnostics(reading: &Reading) -> Vec<Diagnostic> {
 }
 
 fn spills_in_loops(reading: &Reading) -> Vec<Diagnostic> {
-    let allocation = &reading.report.allocation;
+    let allocation = &reading.report().allocation;
     let (mut starts, mut loops) = (FxHashMap::default(), BTreeMap::<_, Vec<_>>::new());
     for (life, transfer) in allocation.spills_in_loops() {
         let block = allocation.block_position(transfer.before);
@@ -43,7 +42,7 @@ fn spills_in_loops(reading: &Reading) -> Vec<Diagnostic> {
     let remarks = loops.into_iter().map(|((start, end), transfers)| {
         let (range, spill) = (TextRange::new(start, end), allocation.lives[transfers[0].0].spill.as_ref());
         let pressure = spill.and_then(|spill| reading.operation_place(spill.pressure.operation));
-        let is_inlined = super::functions::own(reading).is_none_or(|own| !own.range.contains_range(range));
+        let is_inlined = reading.extent().is_none_or(|own| !own.range.contains_range(range));
         let host =
             is_inlined.then(|| format!(", where it is inlined into `{}`", plain_name(&reading.symbol)));
         Diagnostic {
@@ -104,17 +103,10 @@ fn loop_around(allocation: &Allocation, block: usize) -> Vec<usize> {
 
 /// Its `for`, `while` or `do`, which clang notes on the branches back. A loop of `goto`s has only its first line.
 fn loop_start(reading: &Reading, blocks: &[usize]) -> Option<TextRange> {
-    let (unit, report) = (reading.unit, reading.report);
+    let report = reading.report();
     let operations = || blocks.iter().map(|&block| report.allocation.blocks[block].operations.clone());
-    let noted = operations().filter_map(|operations| {
-        let (branch, depth) = reading.line_of_ir(report.allocation.operations[operations.end - 1])?;
-        let (_, rest) = branch.split_once("!llvm.loop !")?;
-        let node = Node::Numbered(rest.split(',').next()?.parse().ok()?);
-        let mut members = unit.metadata.fields(unit.metadata.node(&node)?).members();
-        let calls: Vec<_> =
-            unit.calls(members.find(|&member| unit.metadata.place(member).is_some())?).collect();
-        Some((depth + calls.len(), calls.into_iter().find_map(|(_, place)| unit.token(place))?))
-    });
+    let branches = operations().map(|operations| report.allocation.operations[operations.end - 1]);
+    let noted = branches.filter_map(|branch| reading.noted_loop(branch));
     // The blocks include those of inner loops, which start later or were inlined.
     let outermost = noted.min_by_key(|&(depth, token)| (depth, token.start())).map(|(_, token)| token);
     let places = || operations().flatten().filter_map(|operation| reading.operation_place(operation));

@@ -1,11 +1,12 @@
 //! The file's functions: their lenses, and their views.
 
 use db::{Database, Stage};
-use debug::metadata::{Metadata, NodeRef};
+use debug::metadata::Metadata;
 use report::Summary;
 use syntax::{TextRange, TextSize};
 
-use super::reading::{Reading, Unit};
+use super::anchors::{Extent, Unit};
+use super::reading::Reading;
 use super::{Analysis, Shown, distinct, listed, plain_name};
 use crate::View;
 use crate::lens::{self, Before};
@@ -14,6 +15,7 @@ use crate::lens::{self, Before};
 const MOST_NAMED: usize = 4;
 
 /// A definition in the file, and one function of the IR that has its code.
+#[derive(Clone)]
 pub struct Function {
     pub head: TextRange,
     pub range: TextRange,
@@ -32,38 +34,29 @@ pub struct Lens {
 }
 
 impl Function {
-    pub fn new<'a>(unit: Unit<'a>, subprogram: NodeRef<'a>, symbol: String) -> Option<Function> {
-        let head = unit.head(subprogram)?;
-        let range = unit.text.function(head, unit.metadata.subprogram(subprogram)?.scope_line);
-        Some(Function { head, range, symbol, is_inlined: false, summary: None })
+    pub fn new(Extent { head, range }: Extent, symbol: String) -> Function {
+        Function { head, range, symbol, is_inlined: false, summary: None }
     }
 }
 
-/// `None` if it is defined in another file.
-pub fn own(reading: &Reading) -> Option<Function> {
-    let body = reading.bodies.first().filter(|body| body.calls.is_empty())?;
-    let function = Function::new(reading.unit, body.subprogram, reading.symbol.clone())?;
-    Some(Function { summary: Some(reading.report.allocation.summary), ..function })
-}
-
 pub fn within(reading: &Reading) -> Vec<Function> {
-    let inlined = reading.bodies.iter().filter(|body| !body.calls.is_empty()).map(|body| body.subprogram);
-    let inlined = distinct(inlined).into_iter().filter_map(|subprogram| {
-        Some(Function {
-            is_inlined: true,
-            ..Function::new(reading.unit, subprogram, reading.symbol.clone())?
-        })
-    });
-    own(reading).into_iter().chain(inlined).collect()
+    let function = |extent| Function::new(extent, reading.symbol.to_string());
+    let summary = Some(reading.report().allocation.summary);
+    let own = reading.extent().map(|extent| Function { summary, ..function(extent) });
+    let inlined = reading.bodies.iter().filter(|body| !body.calls.is_empty()).map(|body| body.definition);
+    let inlined = distinct(inlined).into_iter().filter_map(|id| reading.anchors.definitions[id].extent);
+    own.into_iter().chain(inlined.map(|extent| Function { is_inlined: true, ..function(extent) })).collect()
 }
 
 impl Shown<'_> {
-    /// `saved` is the analysis of the file as it was last saved.
+    /// `saved` is the analysis of the file as it was last saved, which an edit may have left incomplete.
     pub fn lenses(&self, saved: Option<&Analysis>) -> Vec<Lens> {
         let before = saved.map(|saved| {
             let own = saved.functions.iter().filter(|function| !function.is_inlined);
             own.map(|function| (&function.symbol, function.summary)).collect::<rustc_hash::FxHashMap<_, _>>()
         });
+        let unseen =
+            || if saved.is_some_and(Analysis::is_complete) { Before::Absent } else { Before::Unknown };
         let mut lenses = Vec::new();
         for copies in self.analysis.functions.chunk_by(|one, other| one.head == other.head) {
             let Some(range) = self.drift.moved(copies[0].head) else { continue };
@@ -76,9 +69,8 @@ impl Shown<'_> {
                 add(&copies[0], format!("inlined into {}", listed(&hosts, MOST_NAMED, ", ")));
             }
             for function in own.iter().take(MOST_NAMED) {
-                let before = before.as_ref().map_or(Before::Unknown, |before| {
-                    before.get(&function.symbol).map_or(Before::Absent, |&summary| summary.into())
-                });
+                let before = before.as_ref().and_then(|before| before.get(&function.symbol));
+                let before = before.map_or_else(unseen, |&summary| summary.into());
                 let which = (own.len() > 1).then(|| plain_name(&function.symbol) + ": ");
                 add(function, which.unwrap_or_default() + &lens::title(function.summary, before));
             }
@@ -105,7 +97,7 @@ impl Shown<'_> {
         Some((&found.symbol, self.drift.moved(found.range)?))
     }
 
-    /// `db` is as the analysis left it.
+    /// The analysis must be complete, and `db` as it left it.
     pub fn view(&self, db: &Database, symbol: &str, stage: Stage) -> Result<View, String> {
         let function = db.function_named(symbol).ok_or("the function is no longer defined")?;
         let shown = db.lines(function, stage).map_err(|mut faults| faults.swap_remove(0).message)?;
@@ -179,6 +171,6 @@ mod tests {
                     retl                                    ! line 7
                      xor %g1, 5, %o0
         "#]]
-        .assert_eq(&shown.view(&file.db, symbol, Stage::Code).unwrap().annotated(&file.lines));
+        .assert_eq(&shown.view(file.analyser.db(), symbol, Stage::Code).unwrap().annotated(&file.lines));
     }
 }

@@ -4,6 +4,8 @@
 //! for (long i /* %l2 */ = 0; i < count; i++)
 //! ```
 
+use std::sync::Arc;
+
 use report::Location;
 use syntax::{TextRange, TextSize};
 
@@ -23,16 +25,16 @@ pub struct Variable {
     kind: HintKind,
     label: String,
     /// The symbols of the functions that have a copy of it, the inlined copies last.
-    pub hosts: Vec<String>,
+    pub hosts: Vec<Arc<str>>,
 }
 
 /// The hint for one copy of a variable.
 pub struct Placement {
-    name: TextRange,
+    pub name: TextRange,
     is_inlined: bool,
     kind: HintKind,
     label: String,
-    host: String,
+    host: Arc<str>,
 }
 
 impl Shown<'_> {
@@ -64,10 +66,10 @@ pub fn copies(reading: &Reading) -> Vec<Placement> {
 }
 
 /// A function's own code speaks for it, or failing that its inlined copies.
-pub fn merged(mut copies: Vec<Placement>) -> Vec<Variable> {
+pub fn merged(mut copies: Vec<&Placement>) -> Vec<Variable> {
     copies.sort_by_key(|copy| (copy.name.start(), copy.is_inlined));
     let variables = copies.chunk_by(|one, other| one.name == other.name).map(|copies| {
-        let Placement { name, is_inlined, .. } = copies[0];
+        let Placement { name, is_inlined, .. } = *copies[0];
         let shown = || copies.iter().filter(|copy| copy.is_inlined == is_inlined);
         let kind = shown().map(|copy| copy.kind).max().unwrap_or(HintKind::Dead);
         let labels = distinct(shown().filter(|copy| copy.kind != HintKind::Dead).map(|copy| &copy.label));
@@ -94,7 +96,7 @@ fn piece_label(reading: &Reading, homes: &[(Home, Moment)]) -> (HintKind, String
     let lesser = |home: &&Home| match home {
         Home::Derived(life) => Some((
             HintKind::Folded,
-            format!("computed from {}", reading.report.allocation.lives[*life].hint()),
+            format!("computed from {}", reading.report().allocation.lives[*life].hint()),
         )),
         Home::Address(place) => Some((HintKind::Rematerialized, format!("address of {place}"))),
         Home::Folded => Some((HintKind::Folded, "folded".into())),
@@ -109,7 +111,7 @@ fn piece_label(reading: &Reading, homes: &[(Home, Moment)]) -> (HintKind, String
 
 /// In the order that it has them. Of many, it names memory and the registers that it has for the most time.
 fn places(reading: &Reading, homes: &[&Home]) -> Option<(HintKind, String)> {
-    let allocation = &reading.report.allocation;
+    let allocation = &reading.report().allocation;
     let mut stays: Vec<(String, u64)> = Vec::new();
     let mut stay = |place: String, time: u64| match stays.iter_mut().find(|stay| stay.0 == place) {
         Some(stay) => stay.1 = stay.1.saturating_add(time),

@@ -37,7 +37,7 @@ pub fn pieces(reading: &Reading, instance: &Instance) -> Pieces {
             Operand::Cell(cell) => Some(*cell),
             _ => None,
         });
-        let (statement, all) = (Some(record.before.index()), reading.assignments);
+        let (statement, all) = (Some(record.before.index()), &reading.trace.assignments);
         if cells.clone().next().is_none() {
             add(0, if record.operands.is_empty() { Home::Lost } else { Home::Constant }, statement);
         }
@@ -70,7 +70,7 @@ pub fn pieces(reading: &Reading, instance: &Instance) -> Pieces {
 }
 
 fn home(reading: &Reading, record: &Record, fate: &Fate) -> Home {
-    let (steps, lives) = (&record.expression.steps, &reading.report.allocation.lives);
+    let (steps, lives) = (&record.expression.steps, &reading.report().allocation.lives);
     let only =
         |is_it: fn(&Step) -> bool| steps.iter().all(|step| matches!(step, Step::Operand(0)) || is_it(step));
     let is_itself = record.kind != RecordKind::Declare && only(|step| matches!(step, Step::Extend { .. }));

@@ -5,9 +5,10 @@ use debug::metadata::Metadata;
 use report::{Callee, Report, StatementId, Value};
 use syntax::{TextRange, TextSize};
 
+use super::anchors::Unit;
 use super::hints::{self, Variable};
 use super::homes::{self, Home, Moment, Pieces};
-use super::reading::{Instance, Reading, Unit};
+use super::reading::{Instance, Reading};
 use super::{Shown, distinct, plain_name};
 use crate::hover::{CONSTANT, Explainer, FRAME_ADDRESS};
 use crate::{Hover, Paragraph};
@@ -16,7 +17,7 @@ use crate::{Hover, Paragraph};
 const MOST_EXPLAINED: usize = 4;
 
 impl Shown<'_> {
-    /// `db` is as the analysis left it.
+    /// The analysis must be complete, and `db` as it left it.
     pub fn hover(&self, db: &Database, offset: TextSize) -> Option<Hover> {
         let text = &self.analysis.text;
         let token = text.token(self.drift.origin(offset))?;
@@ -74,10 +75,8 @@ impl Shown<'_> {
         has_others: bool,
         out: &mut Vec<Paragraph>,
     ) {
-        let (unit, host, pieces) =
-            (reading.unit, plain_name(&reading.symbol), homes::pieces(reading, instance));
-        let call = instance.calls.iter().find_map(|&call| unit.token(unit.metadata.place(call)?));
-        let which = match call {
+        let (host, pieces) = (plain_name(&reading.symbol), homes::pieces(reading, instance));
+        let which = match reading.innermost(&instance.calls) {
             Some(call) => format!(", inlined into {host} at line {}", self.line(call)),
             None if has_others || !instance.calls.is_empty() => format!(", in {host}"),
             None => String::new(),
@@ -119,7 +118,7 @@ impl Shown<'_> {
 
     /// The report with the source's names, as it reads in an explanation of `subject`.
     fn renamed(&self, reading: &Reading, instances: &[Instance], subject: &Instance) -> Report {
-        let mut report = Report { values: Vec::new(), ..reading.report.clone() };
+        let mut report = Report { values: Vec::new(), ..reading.report().clone() };
         report.allocation.lives.iter_mut().for_each(|life| life.values.clear());
         for instance in instances {
             for (home, moment) in distinct(homes::pieces(reading, instance).into_values().flatten()) {
@@ -177,7 +176,7 @@ fn reason(explainer: &Explainer, home: &Home) -> String {
 
 /// Most tokens have no code of their own, and get no hover.
 fn code_hover(reading: &Reading, token: TextRange) -> Vec<Paragraph> {
-    let report = reading.report;
+    let report = reading.report();
     let summary = (reading.places[0] == Some(token)).then(|| report.allocation.summary.to_string());
     let own = report.instructions.iter().filter(|each| reading.places[each.statement] == Some(token));
     let code: Vec<String> = own.map(|instruction| instruction.text.clone()).collect();
@@ -210,11 +209,12 @@ double total(Box *box, long count, double scale) {
 
     /// Hovers where each context starts.
     fn check(file: &File, contexts: &[&str], expected: Expect) {
-        let hovers =
-            contexts.iter().map(|context| match file.shown().hover(&file.db, file.offset(context)) {
+        let hovers = contexts.iter().map(|context| {
+            match file.shown().hover(file.analyser.db(), file.offset(context)) {
                 Some(hover) => hover_text(&file.text, &hover),
                 None => format!("nothing at `{context}`\n"),
-            });
+            }
+        });
         expected.assert_eq(&hovers.collect::<String>());
     }
 

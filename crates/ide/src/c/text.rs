@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use syntax::{TextRange, TextSize};
+use syntax::{TextRange, TextSize, common_prefix, common_suffix};
 
 use super::Site;
 use crate::{Encoding, Lines, Position, text_range};
@@ -12,6 +12,9 @@ const STATEMENTS: [&str; 5] = ["for", "if", "while", "switch", "catch"];
 
 /// After these, a name is a member or a tag.
 const NOT_BEFORE_A_VARIABLE: [&str; 7] = [".", "->", "::", "struct", "union", "enum", "class"];
+
+/// Of a raw string, with its quote and its bracket. No token depends on more text past its end.
+const LONGEST_DELIMITER: usize = 18;
 
 pub struct Text {
     pub path: PathBuf,
@@ -23,6 +26,37 @@ pub struct Text {
 impl Text {
     pub fn new(path: PathBuf, text: String) -> Text {
         Text { path, lines: Lines::new(&text, Encoding::Utf8), tokens: tokens(&text), text }
+    }
+
+    /// Another version, of which it reads only the part from the first difference to the last.
+    pub fn edited(&self, path: PathBuf, text: String) -> Text {
+        let head = text.floor_char_boundary(common_prefix(&self.text, &text));
+        let tail = common_suffix(&self.text[head..], &text[head..]);
+        let end = text.ceil_char_boundary(text.len() - tail);
+        let (deleted, inserted) =
+            (text_range(&(head..self.text.len() + end - text.len())), text_range(&(head..end)));
+        let moved = |token: TextRange| token - deleted.len() + inserted.len();
+
+        let mut tokens = Vec::with_capacity(self.tokens.len() + 64);
+        let kept = self.tokens.partition_point(|token| usize::from(token.end()) + LONGEST_DELIMITER < head);
+        tokens.extend(&self.tokens[..kept]);
+        let mut later = &self.tokens[self.tokens.partition_point(|token| token.start() < deleted.end())..];
+        for token in tokens_from(&text, tokens.last().map_or(0, |last: &TextRange| last.end().into())) {
+            later = &later[later.iter().take_while(|&&old| moved(old).start() < token.start()).count()..];
+            if later.first().is_some_and(|&old| moved(old) == token) {
+                tokens.extend(later.iter().map(|&old| moved(old)));
+                break;
+            }
+            tokens.push(token);
+        }
+        let mut lines = self.lines.clone();
+        lines.edit(&text, deleted, inserted.len());
+        Text { path, text, lines, tokens }
+    }
+
+    /// Counts from 1.
+    pub fn line_number(&self, offset: TextSize) -> u32 {
+        self.lines.number(offset)
     }
 
     /// Takes clang's line and column, which count from 1.
@@ -136,9 +170,9 @@ impl Text {
     fn closer(&self, start: usize) -> usize {
         let mut depth = 0;
         let closes = |&index: &usize| {
-            match self.word(index) {
-                "(" | "[" | "{" => depth += 1,
-                ")" | "]" | "}" => depth -= 1,
+            match self.text.as_bytes()[usize::from(self.tokens[index].start())] {
+                b'(' | b'[' | b'{' => depth += 1,
+                b')' | b']' | b'}' => depth -= 1,
                 _ => {}
             }
             depth < 0
@@ -163,15 +197,22 @@ fn is_shouted(name: &str) -> bool {
 }
 
 pub(super) fn tokens(text: &str) -> Vec<TextRange> {
-    let (mut tokens, mut rest) = (Vec::new(), text.trim_start_matches('\u{feff}').trim_start());
-    while !rest.is_empty() {
-        let (start, length) = (text.len() - rest.len(), token_length(rest));
-        if !rest.starts_with("//") && !rest.starts_with("/*") {
-            tokens.push(text_range(&(start..start + length)));
+    tokens_from(text, 0).collect()
+}
+
+/// Takes the text's start, or the end of a token.
+fn tokens_from(text: &str, start: usize) -> impl Iterator<Item = TextRange> {
+    let mut rest = if start == 0 { text.trim_start_matches('\u{feff}') } else { &text[start..] };
+    std::iter::from_fn(move || {
+        loop {
+            let next = Some(rest.trim_start()).filter(|next| !next.is_empty())?;
+            let (start, length) = (text.len() - next.len(), token_length(next));
+            rest = &next[length..];
+            if !next.starts_with("//") && !next.starts_with("/*") {
+                return Some(text_range(&(start..start + length)));
+            }
         }
-        rest = rest[length..].trim_start();
-    }
-    tokens
+    })
 }
 
 /// A comment counts as a token.
@@ -189,7 +230,9 @@ fn token_length(text: &str) -> usize {
             .find(|each: char| !each.is_ascii_alphanumeric() && !"'.".contains(each))
             .unwrap_or(text.len()),
         (_, length) if matches!(&text[..length], "R" | "LR" | "uR" | "UR" | "u8R") => {
-            let delimiter = text[length..].strip_prefix('"').and_then(|raw| raw.split_once('('));
+            let delimiter =
+                text[length..text.floor_char_boundary(length + LONGEST_DELIMITER)].strip_prefix('"');
+            let delimiter = delimiter.and_then(|raw| raw.split_once('('));
             delimiter.map_or(length, |(delimiter, _)| through(length, &format!("){delimiter}\"")))
         }
         (_, length) => length,
@@ -221,6 +264,30 @@ mod tests {
         let words: Vec<&str> = tokens(text).into_iter().map(|token| &text[token]).collect();
         let literals = ["a", "'c'", "\"d\\\"e\"", "it", "'s", "R\"x(h)\")x\"", "1'0.5f"];
         assert_eq!(words, [&literals[..], &["p", "->", "größe", "..."]].concat());
+    }
+
+    #[test]
+    fn an_edited_text_equals_a_fresh_one() {
+        let (mut random, mut text) = (fastrand::Rng::with_seed(0), Text::new(PathBuf::new(), String::new()));
+        let pieces = "/*|*/|//|\\|\"|'|R\"x|(|)x\"|\n|\n|\r|é|è|😀|\u{feff}|1|.|-|>| |a long name".split('|');
+        let pieces: Vec<_> = pieces.collect();
+        for _ in 0..20_000 {
+            let mut new = text.text.clone();
+            let start = new.floor_char_boundary(random.usize(..=new.len()));
+            let end = new.floor_char_boundary(start + random.usize(..=new.len() / 30));
+            let inserted: String =
+                (0..random.usize(..4)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            new.replace_range(start..end, &inserted);
+            let fresh = Text::new(PathBuf::new(), new.clone());
+            text = text.edited(PathBuf::new(), new);
+            let last_line = |text: &Text| text.line(TextSize::of(&text.text));
+            assert_eq!(
+                (&text.tokens, last_line(&text)),
+                (&fresh.tokens, last_line(&fresh)),
+                "{:?}",
+                text.text
+            );
+        }
     }
 
     #[test]

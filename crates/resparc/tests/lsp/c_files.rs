@@ -127,6 +127,48 @@ fn the_last_good_hints_move_until_the_buffer_compiles_again() {
 }
 
 #[test]
+fn hints_in_any_range_and_then_all_else_equal_a_fresh_servers() {
+    let function = |n: usize| {
+        let call = if n % 3 == 0 { "get(a)".into() } else { format!("f{}(a + {n})", n - 1) };
+        let linkage = if n % 3 == 2 { "" } else { "static " };
+        format!(
+            "{linkage}double f{n}(long a) {{\n  double b = {call};\n  while (a--) b += get(a);\n  return b;\n}}\n"
+        )
+    };
+    let text: String = ["double get(long);\n".into()].into_iter().chain((0..12).map(function)).collect();
+    let insertions = ["\n", "/* c */", "{ volatile int v = 1; }", "a *= 3;", "get(a);", "\tif (a) return 0;"];
+    let mut lines: Vec<String> = text.lines().map(String::from).collect();
+    let (mut random, mut client) = (fastrand::Rng::with_seed(0), Client::start(json!({})).open("c", &text));
+    for _ in 0..8 {
+        let mut hints = Vec::new();
+        for _ in 0..random.usize(1..4) {
+            let statements = (0..lines.len()).filter(|&line| lines[line].starts_with("  "));
+            let line = random.choice(statements.collect::<Vec<_>>()).unwrap();
+            let inserted = insertions[random.usize(..insertions.len())];
+            client.change(range(line, 2, line, 2), inserted);
+            lines[line].insert_str(2, inserted);
+            lines = lines.join("\n").lines().map(String::from).collect();
+            hints = [line, random.usize(..lines.len())]
+                .map(|line| json!({ "range": range(line, 0, line + 2, 0) }))
+                .map(|params| (client.about("textDocument/inlayHint", params.clone()), params))
+                .into();
+        }
+        let all = |client: &mut Client| {
+            let titles: Vec<_> =
+                titles(client).iter().map(|it| it.split(" (").next().unwrap().to_owned()).collect();
+            let hover = client.about("textDocument/hover", json!({ "position": position(1, 22) }));
+            let view = client.about("resparc/view", json!({ "function": "f11" }));
+            (titles, client.hints(), client.diagnostics(), hover, view)
+        };
+        let mut fresh = Client::start(json!({})).open("c", &lines.join("\n"));
+        assert_eq!(all(&mut client), all(&mut fresh));
+        for (hints, params) in hints {
+            assert_eq!(hints, fresh.about("textDocument/inlayHint", params));
+        }
+    }
+}
+
+#[test]
 fn includes_resolve_as_for_the_saved_file() {
     let folder = Folder::new();
     folder.write("src/types.h", "typedef double number;");
@@ -218,8 +260,7 @@ fn other_clients_get_a_file_with_the_lines_of_the_source() {
         || fs::read_to_string(shown["uri"].as_str().unwrap().strip_prefix("file://").unwrap()).unwrap();
     assert!(read().contains("! line 5") && !read().contains("fdivd"));
     client.change(range(4, 20, 4, 21), "/");
-    client.hints();
-    client.hints();
+    client.lenses();
     assert!(read().contains("fdivd"));
 }
 

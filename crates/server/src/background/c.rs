@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use lsp_types::Uri;
 
-use crate::c::{Analysed, CFile, Outcome, Translation};
+use crate::c::{Analysed, CFile, Need, Outcome, Translation};
 use crate::server::{Event, Server};
 use crate::{requests, to_proto};
 
@@ -42,22 +42,19 @@ pub fn finish_translation(server: &mut Server, Translation { uri, run, command, 
         return;
     }
     match outcome {
-        Outcome::Ir(ir) => {
-            let analyse = file.start_analysis(uri, run, *ir);
-            server.spawn(|| Event::Analysed(Box::new(analyse())));
-        }
+        Outcome::Ir(ir) => file.take_ir(*ir),
         Outcome::Unwanted => {
-            return if file.forget() { announce(server, &uri) } else { requests::resume(server, &uri) };
+            return if file.forget() { announce(server, &uri, true) } else { requests::resume(server, &uri) };
         }
         Outcome::Rejected(error) => {
             server.client.log(format!("{} does not compile for SPARC: {error}", uri.as_str()));
             file.failure = Some(error);
-            announce(server, &uri);
+            announce(server, &uri, true);
         }
         Outcome::Unavailable(error) => {
             server.client.warn_once(format!("resparc cannot show C or C++ files: {error}"));
             file.failure = Some(error);
-            announce(server, &uri);
+            announce(server, &uri, true);
         }
     }
     if let Some(fault) = &command.fault {
@@ -65,24 +62,44 @@ pub fn finish_translation(server: &mut Server, Translation { uri, run, command, 
     }
 }
 
-pub fn finish_analysis(server: &mut Server, analysed: Analysed) {
-    let uri = analysed.uri.clone();
-    if analysed.has_panicked() {
-        server.report_panic();
-    }
-    if server.c_files.get_mut(&uri).is_some_and(|file| file.end_analysis(analysed)) {
-        announce(server, &uri);
+/// Gives each idle back end its next step. It waits for the loop to be idle, so that the step serves all the requests
+/// that have come.
+pub fn start_steps(server: &mut Server) {
+    let files = server.c_files.iter_mut();
+    let steps: Vec<_> = files.filter_map(|(uri, file)| Some((uri.clone(), file.next_step()?))).collect();
+    for (uri, step) in steps {
+        server.spawn(|| Event::Analysed(uri, Box::new(step.run())));
     }
 }
 
-fn announce(server: &mut Server, uri: &Uri) {
-    if !server.client.pulls_diagnostics() {
-        let file = &server.c_files[uri];
-        let diagnostics =
-            to_proto::diagnostics(&server.client, &server.settings, uri, file, &file.diagnostics());
-        server.client.publish(uri, diagnostics, Some(file.version));
+pub fn finish_step(server: &mut Server, uri: &Uri, analysed: Analysed) {
+    if analysed.has_panicked() {
+        server.report_panic();
+    }
+    let has_new_hints = analysed.is_of_new_version() || analysed.has_panicked();
+    if server.c_files.get_mut(uri).is_some_and(|file| file.end_step(analysed)) {
+        announce(server, uri, has_new_hints);
+    }
+}
+
+/// Only hints are shown before the analysis is complete.
+fn announce(server: &mut Server, uri: &Uri, has_new_hints: bool) {
+    let file = &server.c_files[uri];
+    let is_complete = file.is_ready(Need::Database);
+    if is_complete {
+        if !server.client.pulls_diagnostics() {
+            let diagnostics =
+                to_proto::diagnostics(&server.client, &server.settings, uri, file, &file.diagnostics());
+            server.client.publish(uri, diagnostics, Some(file.version));
+        }
+        server.refresh_views(uri);
     }
     requests::resume(server, uri);
-    server.refresh_views(uri);
-    server.client.refresh_all();
+    if has_new_hints {
+        server.client.refresh_hints();
+    }
+    if is_complete {
+        server.client.refresh_lenses();
+        server.client.refresh_diagnostics();
+    }
 }

@@ -36,7 +36,8 @@ pub fn use_idle_time(server: &mut Server) {
         .iter_mut()
         .filter_map(|(uri, document)| Some((uri, &document.db, document.sweep.running()?)));
     let Some((uri, db, running)) = running.max_by_key(|(.., running)| running.id) else { return };
-    let wave = running.next_wave(uri.clone(), db.clone(), server.workers.current_num_threads());
+    // One core is left to the loop, which compiles for requests meanwhile.
+    let wave = running.next_wave(uri.clone(), db.clone(), (server.workers.current_num_threads() - 1).max(1));
     server.has_wave = true;
     server.spawn(|| Event::Swept(wave()));
 }

@@ -34,17 +34,17 @@ pub fn inlay_hints(server: &mut Server, params: InlayHintParams) -> Answer<Vec<t
     if let Some(document) = server.documents.get_mut(uri).filter(|_| is_small) {
         document.focus = range.start();
     }
+    let takes_stale = server.client.refreshes_hints();
+    if let Some(file) = server.c_files.get_mut(uri) {
+        wait_unless(file.ask_for_hints(range, takes_stale), uri)?;
+    }
     let open = server.open(uri)?;
     let hints = match open {
         Open::Ir(document) => {
             wait_unless(is_small || document.sweep.is_done(), uri)?;
             ide::hints(&document.db, range)
         }
-        Open::C(file) => {
-            let need = if server.client.refreshes_hints() { Need::AnyAnalysis } else { Need::Latest };
-            wait_unless(file.is_ready(need), uri)?;
-            file.shown().map(|shown| shown.hints(range)).unwrap_or_default()
-        }
+        Open::C(file) => file.shown().map(|shown| shown.hints(range)).unwrap_or_default(),
     };
     Ok(to_proto::inlay_hints(&server.settings, open.buffer(), hints))
 }
