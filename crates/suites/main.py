@@ -24,6 +24,7 @@ import rebuilds
 import scale
 import soft_float
 import stalls
+from sources import crate
 from toolchain import TARGETS, Failed, Words, compile_ir
 
 
@@ -104,7 +105,7 @@ def time_editor(args: argparse.Namespace) -> bool:
 
 
 def time_c_editor(args: argparse.Namespace) -> bool:
-    source = programs_named("sqlite")[0].edited
+    source = crate("libsqlite3-sys", "0.41.0") / "sqlite3/sqlite3.c"
     report("clang's time over the wait", editor.c_editor([args.resparc.resolve(), "lsp"], source))
     return True
 

@@ -50,10 +50,12 @@ fn variables(db: &Database) -> Vec<(u32, Node)> {
     let nodes = db.outline().iter().filter(|item| item.kind == ItemKind::DebugInfo);
     let variables = nodes.filter_map(|item| {
         let (name, body) = db.text()[item.range].split_at(item.name.len().into());
-        let fields =
-            body.strip_prefix(" = ")?.trim_start_matches("distinct ").strip_prefix("!DILocalVariable(")?;
-        let line = fields.split(", ").find_map(|field| field.strip_prefix("line: "))?;
-        Some((line.trim_end_matches(')').parse().ok()?, Node::Numbered(name[1..].parse().ok()?)))
+        let fields = body
+            .strip_prefix(" = distinct ")
+            .or(body.strip_prefix(" = "))?
+            .strip_prefix("!DILocalVariable(")?;
+        let line = fields.split([',', ')']).find_map(|field| field.strip_prefix(" line: "))?;
+        Some((line.parse().ok()?, Node::Numbered(name[1..].parse().ok()?)))
     });
     let mut variables: Vec<_> = variables.collect();
     variables.sort_unstable_by_key(|&(line, _)| line);

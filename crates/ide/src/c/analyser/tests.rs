@@ -97,14 +97,31 @@ fn an_edit_reads_only_the_functions_that_it_changes() {
         text = text.replace(old, new);
         writeln!(log, "{what}: {}", session.finish(&text)).unwrap();
     }
-    expect![[r#""#]].assert_eq(&log);
+    expect![[r#"
+        opening: read [alone apart other total], compiled [alone apart other total]
+        a comment at the top: read [], compiled []
+        a comment in a body: read [], compiled []
+        spaces: read [], compiled []
+        a body: read [alone], compiled [alone]
+        a body that is called: read [apart], compiled [apart]
+        a body that is inlined: read [other total], compiled [other total]
+        a macro: read [total], compiled [total]
+        a variable's name: read [alone], compiled []
+    "#]]
+    .assert_eq(&log);
 }
 
 #[test]
 fn hints_compile_only_the_functions_that_they_are_about() {
     let parts = ["buffer[8000]", "return value", "side * side", "return given"];
     let log = parts.map(|part| format!("{part}: {}\n", Session::new().cover(TEXT, part)));
-    expect![[r#""#]].assert_eq(&log.concat());
+    expect![[r#"
+        buffer[8000]: read [alone], compiled [alone]
+        return value: read [apart], compiled [apart]
+        side * side: read [other total], compiled [other total]
+        return given: read [apart other], compiled [apart other]
+    "#]]
+    .assert_eq(&log.concat());
 }
 
 #[test]
