@@ -1,4 +1,4 @@
-"""Types into SQLite, as IR or as C, as a plain LSP client, and times each keystroke until fresh hints arrive."""
+"""Types into SQLite, as IR or as C, and times each keystroke until fresh hints arrive."""
 
 from __future__ import annotations
 
@@ -194,7 +194,15 @@ def c_editor(server: Words, source: Path) -> dict[str, float]:
             fresh = Document(client, copy, lines, "c")
             if (fresh.hints(0, len(lines)), fresh.lenses()) != everything:
                 raise Failed("the hints or lenses after the edits differ from a fresh server's")
-        command = [CLANG, "--target=sparc64-linux-gnu", "-O2", "-c", copy, "-o", copy.with_suffix(".o")]
+        command: Words = [
+            CLANG,
+            "--target=sparc64-linux-gnu",
+            "-O2",
+            "-c",
+            copy,
+            "-o",
+            copy.with_suffix(".o"),
+        ]
         clang = measure(command, {}).wall
     times = {name: median(each) for name, each in waits.items()}
     print(f"clang -O2 {clang:.2f} s; " + ", ".join(f"{name} {wait:.2f} s" for name, wait in times.items()))

@@ -129,7 +129,7 @@ fn the_last_good_hints_move_until_the_buffer_compiles_again() {
 #[test]
 fn hints_in_any_range_and_then_all_else_equal_a_fresh_servers() {
     let function = |n: usize| {
-        let call = if n % 3 == 0 { "get(a)".into() } else { format!("f{}(a + {n})", n - 1) };
+        let call = if n.is_multiple_of(3) { "get(a)".into() } else { format!("f{}(a + {n})", n - 1) };
         let linkage = if n % 3 == 2 { "" } else { "static " };
         format!(
             "{linkage}double f{n}(long a) {{\n  double b = {call};\n  while (a--) b += get(a);\n  return b;\n}}\n"
