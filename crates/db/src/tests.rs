@@ -225,7 +225,8 @@ fn an_interrupt_stops_the_work_and_keeps_what_was_done() {
         interrupt.raise();
         db.diagnostics()
     });
-    assert_eq!((stopped.is_none(), compiled()), (true, 1));
+    let within_a_query = db.unless(&interrupt, |db| db.faults(db.entries()));
+    assert_eq!((stopped.is_none(), within_a_query.is_none(), compiled()), (true, true, 1));
     assert_eq!((db.diagnostics().len(), compiled()), (0, 4));
 }
 
