@@ -12,6 +12,7 @@ use syntax::Namespace;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use crate::account::{Account, CacheError};
+use crate::input::Db;
 
 pub type Key = u128;
 
@@ -19,6 +20,11 @@ pub type Key = u128;
 pub trait Store: Send + Sync {
     /// Differs between any two builds of the compiler whose code differs.
     fn compiler(&self) -> &[u8];
+
+    /// How many bytes it holds before it loses entries.
+    fn limit(&self) -> u64 {
+        u64::MAX
+    }
 
     fn get(&self, key: Key) -> Option<Vec<u8>>;
 
@@ -130,6 +136,11 @@ impl Ledger {
     pub(crate) fn history(&self) -> MutexGuard<'_, Option<History>> {
         self.history.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// The ledger, if it has a store.
+pub(crate) fn storing(db: &dyn Db) -> Option<&Ledger> {
+    db.ledger().filter(|ledger| ledger.has_store())
 }
 
 pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Option<T> {
