@@ -26,6 +26,7 @@ import rebuilds
 import scale
 import soft_float
 import stalls
+from sources import crate
 from toolchain import TARGETS, Failed, Words, compile_ir
 
 
@@ -102,6 +103,12 @@ def debug_info(args: argparse.Namespace) -> bool:
 def time_editor(args: argparse.Namespace) -> bool:
     ir = programs_named("sqlite")[0].ir()
     report("llc's time over the wait", editor.editor([args.resparc.resolve(), "lsp"], ir))
+    return True
+
+
+def time_c_editor(args: argparse.Namespace) -> bool:
+    source = crate("libsqlite3-sys", "0.41.0") / "sqlite3/sqlite3.c"
+    report("clang's time over the wait", editor.c_editor([args.resparc.resolve(), "lsp"], source))
     return True
 
 
@@ -222,6 +229,7 @@ def main() -> bool:
     commands.add_parser("rebuild", parents=[several]).set_defaults(run=rebuild)
     commands.add_parser("debug-info", parents=[several]).set_defaults(run=debug_info)
     commands.add_parser("editor", parents=[shared]).set_defaults(run=time_editor)
+    commands.add_parser("c-editor", parents=[shared]).set_defaults(run=time_c_editor)
     commands.add_parser("scale", parents=[several]).set_defaults(run=growth)
     builder = commands.add_parser("projects", parents=[several])
     builder.set_defaults(run=build_projects)
