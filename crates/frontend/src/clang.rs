@@ -117,6 +117,10 @@ impl<'a> Plan<'a> {
 
     /// clang goes on calling the file by its own name.
     pub fn replace(&mut self, path: &Path, text: &[u8]) -> io::Result<()> {
+        if path == self.job.path && self.job.is_buffer() {
+            // It has only to exist.
+            self.main_text = Some(Vec::new());
+        }
         let name = self.options.len().to_string();
         let copy = self.file(&name, text)?;
         let both: OsString = [path.as_os_str(), ";".as_ref(), copy.as_ref()].into_iter().collect();

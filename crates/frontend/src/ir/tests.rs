@@ -60,7 +60,8 @@ fn names_follow_content_and_each_symbol_follows_what_it_uses() {
         attributes #5733 = { cold }
         !56652 = !{!81876, !81876, i64 0}
         !81876 = !{!"any pointer"}
-    "#]].assert_eq(&Module::new(FIRST, false).unwrap().print());
+    "#]]
+    .assert_eq(&Module::new(FIRST, false).unwrap().print());
 }
 
 #[test]

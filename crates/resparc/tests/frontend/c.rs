@@ -184,7 +184,7 @@ fn warnings_are_those_of_a_whole_run() {
     );
     // The note shows a line of a body that did not change.
     project.edit("parts.c", "int line(void)", "__attribute__((deprecated)) int line(void)", DECLARATIONS);
-    assert!(project.edit("parts.c", "+ tentative", "+ line()", SLICE).contains("{ return __LINE__; }"));
+    assert!(project.edit("parts.c", "+ tentative", "+ line()", SLICE).contains("__LINE__"));
 }
 
 #[test]

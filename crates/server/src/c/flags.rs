@@ -200,17 +200,17 @@ mod tests {
 
     #[test]
     fn code_generation_includes_and_defines_are_taken() {
-        check("", expect!["--target=sparc64-linux-gnu -xc -O2"]);
+        check("", expect!["--target=sparc64-linux-gnu -O2"]);
         check(
             "cc -Iinc -I ../x -isystem/y --sysroot=root -D 'A=\"b c\"' -UB -Wp,-DC,-MD,deps -include config.h \
              -std=gnu11 -fno-strict-aliasing -fvisibility=hidden -fno-builtin-abs -mcpu=niagara4 -mno-vis -O3 -Os -c a.c",
             expect![[
-                r#"--target=sparc64-linux-gnu -mcpu=niagara4 -xc -Os -I /p/inc -I /p/../x -isystem /y --sysroot /p/root -DA="b c" -UB -DC -Xclang -include -Xclang config.h -std=gnu11 -fno-strict-aliasing -fvisibility=hidden -fno-builtin-abs -mno-vis"#
+                r#"--target=sparc64-linux-gnu -mcpu=niagara4 -Os -I /p/inc -I /p/../x -isystem /y --sysroot /p/root -DA="b c" -UB -DC -Xclang -include -Xclang config.h -std=gnu11 -fno-strict-aliasing -fvisibility=hidden -fno-builtin-abs -mno-vis"#
             ]],
         );
         check(
             "gcc -m32 -march=native -mavx2 -mtune=skylake -mcmodel=kernel --target=x86_64-linux -c a.c",
-            expect!["--target=sparc64-linux-gnu -xc -O0"],
+            expect!["--target=sparc64-linux-gnu -O0"],
         );
     }
 
@@ -235,7 +235,7 @@ mod tests {
              -wrapper w -specs=s --gcc-toolchain=t -fuse-ld=l -o out -MD -MF -DX -MJ j -save-temps -ftime-trace -fmodules \
              -fprofile-instr-use=f -include-pch p -Xclang -include-pch -Xclang p -ivfsoverlay v -ffile-prefix-map=/=x \
              -D@more -U @more -std=@more -fvisibility=@more -mcpu=@more --target=sparc@/more -I@more -include @more",
-            expect!["--target=sparc64-linux-gnu -xc -O0 -I /p/@more -Xclang -include -Xclang /p/@more"],
+            expect!["--target=sparc64-linux-gnu -O0 -I /p/@more -Xclang -include -Xclang /p/@more"],
         );
     }
 
@@ -256,8 +256,13 @@ mod tests {
 
     #[test]
     fn a_header_has_the_language_of_the_entry_that_it_borrows() {
-        let language =
-            |opened| flags_of("c++ -std=c++20 -c a.cc", "/p/a.cc", opened).arguments[1..].join(" ");
-        assert_eq!(["/p/a.h", "/p/b.c"].map(language), ["-xc++ -O0 -std=c++20", "-xc -O0"]);
+        let language = |opened| {
+            let flags = flags_of("c++ -std=c++20 -c a.cc", "/p/a.cc", opened);
+            (flags.is_cxx, flags.arguments[1..].join(" "))
+        };
+        assert_eq!(
+            ["/p/a.h", "/p/b.c"].map(language),
+            [(true, "-O0 -std=c++20".into()), (false, "-O0".into())]
+        );
     }
 }
