@@ -23,6 +23,7 @@ test: setup lint
     {{ suites }} conformance torture exceptions csmith --Og --every 79 --resparc target/debug/resparc
     {{ suites }} conformance --from-source O2 --every 52 --resparc target/debug/resparc
     {{ suites }} conformance --from-source Os --target v8 --every 124 --resparc target/debug/resparc
+    {{ suites }} edits --seed 1 --count 8 --resparc target/debug/resparc
     @if command -v micromamba >/dev/null; then {{ quote(just_executable()) }} editors; \
     else echo 'Left out for want of micromamba: the tests of editors/. `just test-editors` takes their tools from the PATH.'; fi
 

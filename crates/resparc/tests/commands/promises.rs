@@ -26,6 +26,7 @@ fn the_fields_of_the_json() {
                  define void @h() {\n  %room = alloca i8\n  store volatile i8 0, ptr %room\n  ret void\n}\n";
     fs::write(folder.path().join("good.ll"), calls).unwrap();
     fs::write(folder.path().join("twice.ll"), calls.repeat(2)).unwrap();
+    fs::write(folder.path().join("small.c"), "int f(void) { return 1; }\n").unwrap();
     let describe = |words: &str| {
         let mut command = Command::new(RESPARC);
         command.current_dir(folder.path()).env("RESPARC_NO_CACHE", "1");
@@ -39,6 +40,7 @@ fn the_fields_of_the_json() {
         "check twice.ll absent.ll",
         "show good.ll --stage stack",
         "show good.ll --optimize --inlining",
+        "build -c small.c --explain",
     ];
     expect_file!["../../../../testdata/promises/json.txt"].assert_eq(&commands.map(describe).join("\n"));
 }
