@@ -6,11 +6,11 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
-use std::{fmt, fs, thread};
+use std::{env, fmt, fs, thread};
 
 use anyhow::Result;
 use driver::llvm::CLANG;
@@ -68,7 +68,18 @@ pub struct Output {
 
 /// clang takes both paths in one word, with a semicolon between them, or in JSON.
 pub fn can_replace(path: &Path) -> bool {
-    std::path::absolute(path).is_ok_and(|path| path.to_str().is_some_and(|path| !path.contains(';')))
+    absolute(path).to_str().is_some_and(|path| !path.contains(';'))
+}
+
+/// As clang makes it: the shell's name for the current folder may go through links.
+pub fn absolute(path: &Path) -> PathBuf {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        let identity = |path: &Path| path.metadata().ok().map(|folder| (folder.dev(), folder.ino()));
+        let named = env::var_os("PWD").map(PathBuf::from);
+        let named = named.filter(|named| named.is_absolute() && identity(named) == identity(".".as_ref()));
+        named.or_else(|| env::current_dir().ok()).unwrap_or_default()
+    });
+    FOLDER.join(path).components().collect()
 }
 
 /// Also gives the module, and when clang started.
@@ -145,7 +156,7 @@ impl<'a> Plan<'a> {
         let buffer = if let Input::Buffer(text) = input { Some(&**text) } else { None };
         if let Some(text) = self.main_text.take().as_deref().or(buffer) {
             // clang sees the text in the file's own place, so that it includes what the saved file would.
-            let [name, copy] = [std::path::absolute(path)?, self.file("main", text)?];
+            let [name, copy] = [absolute(path), self.file("main", text)?];
             let root = json!({ "type": "file", "name": name.to_string_lossy(), "external-contents": copy.to_string_lossy() });
             let overlay = json!({ "version": 0, "use-external-names": false, "roots": [root] }).to_string();
             let overlay = self.file("overlay", overlay.as_bytes())?;

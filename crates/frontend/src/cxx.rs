@@ -5,6 +5,7 @@
 //! same for a build.
 
 mod header;
+mod includes;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -15,11 +16,13 @@ use memchr::memmem;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
-use self::header::{Header, Includes};
+use self::header::Header;
+use self::includes::Includes;
 use crate::clang::{self, Run};
 use crate::files::{Files, Source};
 use crate::memory::{Blob, Memory, digest};
 use crate::scan::{self, Scan};
+use crate::work::Halt;
 use crate::{Afterwards, Job, Reason, Translation, Work};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -28,10 +31,18 @@ pub struct Record {
     includes: Option<u128>,
     /// Why they are not precompiled, if they cannot be.
     refusal: Option<Refusal>,
-    /// Whether a precompiled header would lose part of the debug information.
-    describes_imports: bool,
+    debugging: Debugging,
     header: Option<Header>,
     last: Option<Last>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+enum Debugging {
+    #[default]
+    None,
+    Lines,
+    /// clang leaves a precompiled header's `using` declarations out of this.
+    Full,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -57,8 +68,8 @@ pub fn translate(job: Job, memory: &mut Memory) -> Result<(Translation, Option<A
     let (translation, record) = match kept.or_else(|| memory.get(key)) {
         None => {
             let translation = clang::whole(&job, Reason::FirstBuild)?.0;
-            let describes_imports = describes_imports(&job, &translation);
-            (translation, Record { describes_imports, ..Record::default() })
+            let debugging = debugging(&job, &translation);
+            (translation, Record { debugging, ..Record::default() })
         }
         Some(mut record) => match again(&job, &mut record, memory, key) {
             Ok(translation) => (translation, record),
@@ -79,10 +90,13 @@ pub fn translate(job: Job, memory: &mut Memory) -> Result<(Translation, Option<A
     Ok((translation, Some(Box::new(keep))))
 }
 
-/// clang leaves a precompiled header's `using` declarations out of the debug information. The editor needs none.
-fn describes_imports(job: &Job, translation: &Translation) -> bool {
-    let is_full = |ir: &Vec<u8>| memmem::rfind(ir, b" emissionKind: FullDebug").is_some();
-    !job.is_buffer() && translation.ir.as_ref().map_or_else(|_| job.may_describe(), is_full)
+fn debugging(job: &Job, translation: &Translation) -> Debugging {
+    match &translation.ir {
+        Err(_) if job.may_describe() => Debugging::Full,
+        Ok(ir) if memmem::rfind(ir, b" emissionKind: FullDebug").is_some() => Debugging::Full,
+        Ok(ir) if memmem::rfind(ir, b"\n!llvm.dbg.cu = ").is_some() => Debugging::Lines,
+        _ => Debugging::None,
+    }
 }
 
 fn again(job: &Job, record: &mut Record, memory: &Memory, key: Key) -> Result<Translation> {
@@ -91,7 +105,7 @@ fn again(job: &Job, record: &mut Record, memory: &Memory, key: Key) -> Result<Tr
         record.last = None;
         return Ok(clang::whole(job, Reason::Includes)?.0);
     };
-    let scanning = Includes::of(&files).start_scan(job)?;
+    let scanning = includes::start_scan(job, &files)?;
     let is_same = |part: fn(&Source) -> u128| files.sources.iter().map(part).eq(known.iter().map(part));
     let (has_same_texts, has_same_layouts) =
         (is_same(|it| it.digest), is_same(|it| it.outline.layout.into()));
@@ -101,7 +115,7 @@ fn again(job: &Job, record: &mut Record, memory: &Memory, key: Key) -> Result<Tr
         _ => None,
     };
     let Some((scan, started)) = scan::finish(scanning)? else {
-        return Ok(clang::whole(job, Reason::Errors)?.0);
+        return Ok(clang::whole(job, Reason::Failure)?.0);
     };
     let has_same_files = files.are_those(job, &scan.headers);
     if !has_same_files {
@@ -115,7 +129,7 @@ fn again(job: &Job, record: &mut Record, memory: &Memory, key: Key) -> Result<Tr
     let tokens = digest(&(scan.identity, xxh3_128(&scan.text)));
     let is_current = |last: &&mut Last| {
         let is_quiet = last.messages.is_empty() && scan.messages.is_empty();
-        let is_dated = files.sources.iter().any(|source| source.outline.is_dated);
+        let is_dated = files.sources.iter().any(|source| source.outline.hidden_input.is_some());
         last.tokens == tokens
             && has_same_files
             && !is_dated
@@ -129,13 +143,13 @@ fn again(job: &Job, record: &mut Record, memory: &Memory, key: Key) -> Result<Tr
         return Ok(Translation { ir: Ok(ir.to_vec()), messages, headers: scan.headers, work: Work::Nothing });
     }
 
-    let translation = match with_header(job, record, &files, &scan, guess, (memory, key))? {
+    let translation = match with_header(job, record, &files, &scan, guess, (memory, key)) {
         Ok(translation) if files.are_unchanged() => translation,
         Ok(_) => clang::whole(job, Reason::Includes)?.0,
-        Err(reason) => clang::whole(job, reason)?.0,
+        Err(halt) => clang::whole(job, halt.reason()?)?.0,
     };
     if let Ok(ir) = &translation.ir {
-        record.describes_imports = describes_imports(job, &translation);
+        record.debugging = debugging(job, &translation);
         let is_as_scanned = scan.has_all(&translation.headers) && files.are_unchanged();
         let ir = Blob::new(digest(&(key, "IR")), Arc::new(ir.clone()));
         let last = Last { sources: files.sources, tokens, messages: translation.messages.clone(), ir };
@@ -151,19 +165,20 @@ fn with_header(
     scan: &Scan,
     guess: Option<Run>,
     (memory, key): (&Memory, Key),
-) -> Result<Result<Translation, Reason>> {
-    if record.describes_imports {
-        return Ok(Err(Reason::Option("-g".into())));
+) -> Result<Translation, Halt> {
+    // The editor has no use for `using` declarations.
+    if record.debugging == Debugging::Full && !job.is_buffer() {
+        return Err(Reason::Option("-g".into()).into());
     }
-    let includes = Includes::of(files);
-    let Some(now) = includes.digest(job, scan) else { return Ok(Err(Reason::NoIncludes)) };
-    if record.includes.replace(now).is_some_and(|before| before != now) {
+    let includes =
+        Includes::longest(job, files, scan, record.debugging != Debugging::None).ok_or(Reason::NoIncludes)?;
+    if record.includes.replace(includes.digest).is_some_and(|before| before != includes.digest) {
         (record.header, record.refusal) = (None, None);
-        return Ok(Err(Reason::Includes));
+        return Err(Reason::Includes.into());
     }
     match record.refusal {
-        Some(Refusal::Includes) => return Ok(Err(Reason::NoIncludes)),
-        Some(Refusal::Result) => return Ok(Err(Reason::Warnings)),
+        Some(Refusal::Includes) => return Err(Reason::NoIncludes.into()),
+        Some(Refusal::Result) => return Err(Reason::Warnings.into()),
         None => {}
     }
 
@@ -173,21 +188,21 @@ fn with_header(
     }
     let is_new = run.is_none();
     if is_new {
-        record.header = includes.precompile(job, files, digest(&(key, "header")))?;
+        record.header = Header::new(job, files, includes.end, digest(&(key, "header")))?;
         run = record.header.as_mut().map_or(Ok(None), |header| header.start(job, files, memory))?;
     }
     let Some((header, run)) = record.header.as_ref().zip(run) else {
         record.refusal = files.are_unchanged().then_some(Refusal::Includes);
-        return Ok(Err(Reason::NoIncludes));
+        return Err(Reason::NoIncludes.into());
     };
     let output = run.finish()?;
     if output.status.is_err() && !(job.is_buffer() && header.is_about_the_file(job, &output.messages)) {
-        return Ok(Err(Reason::Errors));
+        return Err(Reason::Failure.into());
     }
     let Some(messages) = header.messages_with(job, files, &output) else {
         record.refusal = Some(Refusal::Result);
-        return Ok(Err(Reason::Warnings));
+        return Err(Reason::Warnings.into());
     };
     let ir = output.status.map(|()| job.canonical(output.text));
-    Ok(Ok(Translation { ir, messages, headers: scan.headers.clone(), work: Work::AfterIncludes { is_new } }))
+    Ok(Translation { ir, messages, headers: scan.headers.clone(), work: Work::AfterIncludes { is_new } })
 }

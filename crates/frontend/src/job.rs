@@ -11,7 +11,7 @@ use crate::ir::Module;
 /// With these, messages or the preprocessor's output take another form, or a function's IR has more in it than its own
 /// tokens.
 const OBSTACLES: &str = "-H -v -P -C -CC -dD -dI -dM -MG -include-pch -fpch-preprocess -Wdocumentation -Weverything \
-    -Wdocumentation-pedantic -fdiagnostics-format -fdiagnostics-absolute-paths -fdiagnostics-parseable-fixits";
+    -Wunused-macros -Wdocumentation-pedantic -fdiagnostics-format -fdiagnostics-absolute-paths -fdiagnostics-parseable-fixits";
 
 /// With this, a call depends on what clang has learnt from its callee's body.
 const OBSTACLE_IN_C: &str = "-fexceptions";

@@ -5,8 +5,8 @@
 //! includes as a precompiled header (`cxx`).
 //!
 //! Each time, clang's preprocessor first reads the whole file (`scan`). So it is clang that finds the headers, expands
-//! the macros and writes the rule for make, and nothing is assumed of any of them. Whatever is not then provably the
-//! same as a whole run takes the whole run: the IR compiles to the same object, and the messages are the same.
+//! the macros and writes the rule for make. The IR must compile to a whole run's object, and the messages must be a
+//! whole run's. Where that cannot be shown, clang reads the whole file.
 
 mod c;
 mod clang;

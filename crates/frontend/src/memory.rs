@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
-use crate::{Job, c, cxx};
+use crate::{Job, c, clang, cxx};
 
 /// One file's entries may take one part in so many of the cache. More would push out the functions' own.
 const SHARE_OF_CACHE: u64 = 3;
@@ -69,7 +69,7 @@ impl Memory {
     /// It leads to the last translation of the file with these options. Its record says whether that still holds.
     pub fn key(&self, job: &Job) -> Key {
         let compiler = self.store.as_ref().map(|store| store.compiler());
-        digest(&("front end", compiler, &job.options, job.language, &job.path, std::env::current_dir().ok()))
+        digest(&("front end", compiler, &job.options, job.language, &job.path, clang::absolute(".".as_ref())))
     }
 
     pub fn has_room_for(&self, bytes: usize) -> bool {

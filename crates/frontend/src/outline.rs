@@ -13,8 +13,14 @@ use memchr::{memchr, memchr_iter, memmem, memrchr};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::c::tokens::{is_in_word, word_id};
+
 const IS_SPECIAL: [bool; 256] = crate::byte_set(b"\n/\"'{}()#%?");
 const IS_SPECIAL_IN_DIRECTIVE: [bool; 256] = crate::byte_set(b"\n/\"'");
+
+/// A copy of the file has another time, and `_Pragma` can change macros from inside a body.
+const HIDDEN_INPUTS: [(&str, &str); 2] =
+    [("__TIMESTAMP__", "`__TIMESTAMP__`"), ("\"push_macro", "`push_macro` in `_Pragma`")];
 
 /// In a layout, a line's end inside a comment.
 const HIDDEN_NEWLINE: u8 = 1;
@@ -24,10 +30,12 @@ pub struct Outline {
     pub candidates: Vec<Candidate>,
     /// Of what is outside them.
     pub layout: u64,
-    /// The end of the last `#include` that comes before any token and is in no conditional.
-    pub includes_end: u32,
-    /// It names the time of its own last change, which a copy would not have.
-    pub is_dated: bool,
+    /// The end of each `#include` that comes before any token, or of the conditional that holds it.
+    pub include_ends: Vec<u32>,
+    /// The ids of those that it defines.
+    pub macros: Vec<u32>,
+    /// What it uses whose effect the preprocessor's output does not show.
+    pub hidden_input: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -80,15 +88,16 @@ impl Outline {
     }
 
     fn scan(text: &[u8], finds_bodies: bool) -> Outline {
-        let is_dated = memmem::find(text, b"__TIMESTAMP__").is_some();
+        let hidden = HIDDEN_INPUTS.iter().find(|(word, _)| memmem::find(text, word.as_bytes()).is_some());
+        let hidden_input = hidden.map(|&(_, what)| what.to_owned());
         // To clang a lone carriage return ends a line.
         if memchr_iter(b'\r', text).any(|at| text.get(at + 1) != Some(&b'\n')) {
-            return Outline { layout: xxh3_64(text), is_dated, ..Outline::default() };
+            return Outline { layout: xxh3_64(text), hidden_input, ..Outline::default() };
         }
         let mut scanner = Scanner {
             text,
             at: if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 },
-            outline: Outline { is_dated, ..Outline::default() },
+            outline: Outline { hidden_input, ..Outline::default() },
             finds_bodies,
             layout: Vec::new(),
             depth: Depth::default(),
@@ -201,10 +210,9 @@ impl Scanner<'_> {
         self.at = directive_end(self.text, start);
         let directive = &self.text[start..self.at];
         self.layout.extend(memchr_iter(b'\n', directive).map(|_| HIDDEN_NEWLINE));
-        let mut words =
-            directive[1..].split(|byte| !byte.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let mut words = directive[1..].split(|&byte| !is_in_word(byte)).filter(|word| !word.is_empty());
         let (name, level) = (words.next().unwrap_or_default(), self.conditionals.len());
-        let is_include = matches!(name, b"include" | b"import" | b"embed");
+        let is_include = matches!(name, b"include" | b"include_next" | b"import" | b"embed");
         match name {
             b"if" | b"ifdef" | b"ifndef" => self.conditionals.push((self.depth, words.next() == Some(b"0"))),
             b"else" | b"elif" | b"elifdef" | b"elifndef"
@@ -212,6 +220,7 @@ impl Scanner<'_> {
             {
                 (self.depth, *is_off) = (*depth, false);
             }
+            b"define" if self.finds_bodies => self.outline.macros.extend(words.next().map(word_id)),
             b"endif" if let Some((depth, true)) = self.conditionals.pop() => self.depth = depth,
             _ => {}
         }
@@ -228,7 +237,7 @@ impl Scanner<'_> {
             && !self.has_line_directive
             && self.layout.iter().all(|&byte| is_blank(byte));
         if is_leading && std::mem::take(&mut self.has_pending_include) && self.at < self.text.len() {
-            self.outline.includes_end = self.at as u32 + 1;
+            self.outline.include_ends.push(self.at as u32 + 1);
         }
     }
 }
@@ -273,8 +282,8 @@ fn directive_end(text: &[u8], mut at: usize) -> usize {
 
 /// Takes the offset of a quote. A literal that is not closed ends with its line, and a digit separator is none.
 pub fn literal_end(text: &[u8], start: usize) -> usize {
-    let is_in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\'');
-    let prefix = &text[start - text[..start].iter().rev().take_while(is_in_word).take(80).count()..start];
+    let is_in_prefix = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\'');
+    let prefix = &text[start - text[..start].iter().rev().take_while(is_in_prefix).take(80).count()..start];
     let quote = text[start];
     if quote == b'\'' && prefix.first().is_some_and(u8::is_ascii_digit) {
         return start + 1;
@@ -348,8 +357,9 @@ mod tests {
     #[test]
     fn the_leading_includes_end_outside_any_conditional() {
         let leading = "// a\n#define A\n#include <a>\n#if B\n#include <b>\n#endif\n";
-        let end =
-            |rest: &str| Outline::without_bodies(format!("{leading}{rest}").as_bytes()).includes_end as usize;
+        let end = |rest: &str| {
+            Outline::without_bodies(format!("{leading}{rest}").as_bytes()).include_ends[1] as usize
+        };
         assert_eq!(
             [end("#define C\nint x;\n#include <c>\n"), end("#if D\n#include <d>\nint y;\n#endif\n")],
             [leading.len(); 2]

@@ -58,10 +58,7 @@ pub fn finish(run: Run) -> Result<Option<(Scan, Time)>> {
 fn headers(text: &[u8]) -> Vec<PathBuf> {
     let lines =
         memmem::find_iter(text, b"\n# ").filter_map(|at| text[at + 1..].split(|&byte| byte == b'\n').next());
-    let entered = lines.filter_map(Marker::new).filter(|marker| marker.flags.starts_with(b" 1"));
-    let names =
-        entered.map(Marker::name).filter(|name| !matches!(&name[..], b"<built-in>" | b"<command line>"));
-    names.map(|name| OsString::from_vec(name).into()).collect()
+    lines.filter_map(|line| Marker::new(line)?.header()).collect()
 }
 
 impl Scan {
@@ -78,6 +75,12 @@ impl Marker<'_> {
         let (open, close) = (memchr(b'"', rest)?, memrchr(b'"', rest)?);
         let number = str::from_utf8(&rest[..open]).ok()?.trim().parse().ok()?;
         Some(Marker { number, quoted: rest.get(open + 1..close)?, flags: &rest[close + 1..] })
+    }
+
+    /// The file that it enters, if it does.
+    pub fn header(self) -> Option<PathBuf> {
+        let is_file = !matches!(self.quoted, b"<built-in>" | b"<command line>");
+        (self.flags.starts_with(b" 1") && is_file).then(|| OsString::from_vec(self.name()).into())
     }
 
     pub fn name(self) -> Vec<u8> {

@@ -36,10 +36,39 @@ pub enum Reason {
     /// This function changed, and can change what follows it.
     Body(String),
     Most,
-    Errors,
+    /// A run on part of it failed. A whole run that fails too has the last word.
+    Failure,
     Warnings,
     /// The edit may have changed more of the IR than its own functions.
     Reach,
+}
+
+/// Why an attempt at less than the whole run ended.
+pub enum Halt {
+    Whole(Reason),
+    /// clang cannot be run, or was stopped.
+    Fault(anyhow::Error),
+}
+
+impl Halt {
+    pub fn reason(self) -> anyhow::Result<Reason> {
+        match self {
+            Halt::Whole(reason) => Ok(reason),
+            Halt::Fault(fault) => Err(fault),
+        }
+    }
+}
+
+impl From<Reason> for Halt {
+    fn from(reason: Reason) -> Halt {
+        Halt::Whole(reason)
+    }
+}
+
+impl From<anyhow::Error> for Halt {
+    fn from(fault: anyhow::Error) -> Halt {
+        Halt::Fault(fault)
+    }
 }
 
 impl Work {
@@ -89,7 +118,7 @@ impl fmt::Display for Reason {
                 return write!(f, "`{name}` changed, and has a declaration or pragma that outlasts it");
             }
             Reason::Most => "most of it changed or has warnings",
-            Reason::Errors => "it has errors",
+            Reason::Failure => "a run on part of it failed",
             Reason::Warnings => "warnings outside the edit may have changed",
             Reason::Reach => "the edit may have changed what else the file defines or describes",
         })

@@ -10,6 +10,9 @@ use super::tokens::{Tokens, is_identifier, is_word, word_id};
 /// Names that clang declares itself.
 const BUILT_IN: [&[u8]; 5] = [b"__builtin_", b"__atomic_", b"__sync_", b"__c11_atomic_", b"__scoped_atomic_"];
 
+/// They put a static variable on a list that the whole file shares.
+const RETAINING: [&[u8]; 4] = [b"used", b"__used__", b"retain", b"__retain__"];
+
 /// Their effect ends with the next statement or with the block.
 const LOCAL_PRAGMAS: [&str; 8] =
     ["clang loop", "unroll", "nounroll", "GCC unroll", "GCC nounroll", "GCC ivdep", "STDC ", "clang fp"];
@@ -36,7 +39,7 @@ pub struct Body {
 pub struct Facts {
     /// The sorted ids of its words, but for those of members.
     pub mentions: Vec<u32>,
-    /// It declares something with linkage, or has a pragma that outlasts it. So it is in every slice.
+    /// It declares something that the file shares, or has a pragma that outlasts it. So it is in every slice.
     pub is_pinned: bool,
 }
 
@@ -62,22 +65,27 @@ pub fn spans<'a>(lines: impl Iterator<Item = &'a Line>) -> Vec<(Line, u32)> {
 }
 
 impl Facts {
-    /// Takes what is between the braces, and the words that the declarations before it have. `None` if its brackets do
-    /// not match.
-    pub fn new(text: &[u8], declared: &FxHashSet<u32>) -> Option<Facts> {
+    /// Takes what is between the braces. `None` if its brackets do not match.
+    pub fn new(text: &[u8], is_declared: impl Fn(&[u8]) -> bool) -> Option<Facts> {
         let (mut mentions, mut is_pinned, mut depth, mut pushes) = (FxHashSet::default(), false, 0, 0);
-        let (mut last, mut is_unknown): (&[u8], _) = (b"", false);
+        let (mut last, mut is_new): (&[u8], _) = (b"", false);
+        // The depth around the attribute that the tokens are in.
+        let mut attribute = None;
         for (_, token) in Tokens::new(text, 0) {
             depth += nesting(token);
             (depth >= 0).then_some(())?;
-            // This is a call that declares its function, or a prototype.
-            is_pinned |= std::mem::take(&mut is_unknown) && token == b"(" && is_identifier(last);
+            attribute = if token.starts_with(b"__attribute") {
+                Some(depth)
+            } else {
+                attribute.filter(|&it| depth > it)
+            };
+            if std::mem::take(&mut is_new) && token == b"(" && attribute.is_none() && is_identifier(last) {
+                // Otherwise this is a call that declares its function, or a prototype.
+                is_pinned |= !is_declared(last) && !BUILT_IN.iter().any(|start| last.starts_with(start));
+            }
             if is_word(token) && last != b"." && last != b"->" {
-                let id = word_id(token);
-                let is_built_in = || BUILT_IN.iter().any(|start| token.starts_with(start));
-                is_unknown = mentions.insert(id) && !declared.contains(&id) && !is_built_in();
-                is_unknown &= !is_attribute(token, last);
-                is_pinned |= token == b"extern";
+                is_new = mentions.insert(word_id(token));
+                is_pinned |= token == b"extern" || attribute.is_some() && RETAINING.contains(&token);
             } else if let Some(pragma) = token.strip_prefix(b"#") {
                 is_pinned |= !is_local(&String::from_utf8_lossy(pragma), &mut pushes);
             }
@@ -87,13 +95,6 @@ impl Facts {
         mentions.sort_unstable();
         (depth == 0).then_some(Facts { mentions, is_pinned: is_pinned || pushes != 0 })
     }
-}
-
-/// The common ones that take arguments. Any other pins its body, which is only slower.
-fn is_attribute(word: &[u8], last: &[u8]) -> bool {
-    let name = word.strip_prefix(b"__").and_then(|name| name.strip_suffix(b"__")).unwrap_or(word);
-    matches!(last, b"(" | b",")
-        && matches!(name, b"aligned" | b"cleanup" | b"mode" | b"section" | b"vector_size")
 }
 
 /// `pushes` counts the states of the warnings that are saved.

@@ -34,10 +34,14 @@ impl<'a> Edit<'a> {
         let edit = Edit::of(old, unit, (0..unit.bodies.len()).filter(differs).collect());
         let is_pinned =
             |&&at: &&usize| old.unit.bodies[at].facts.is_pinned || unit.bodies[at].facts.is_pinned;
-        match edit.changed.iter().find(is_pinned) {
-            Some(&at) => Err(Reason::Body(unit.bodies[at].name.clone())),
-            None => Ok(edit),
+        if let Some(&at) = edit.changed.iter().find(is_pinned) {
+            return Err(Reason::Body(unit.bodies[at].name.clone()));
         }
+        let may_be_first_use = |&(name, bodies): &(u32, usize)| {
+            let earlier = edit.changed.iter().filter(|&&at| at < bodies);
+            earlier.flat_map(|&at| [&old.unit.bodies[at], &unit.bodies[at]]).any(|body| body.mentions(name))
+        };
+        if unit.redeclared.iter().any(may_be_first_use) { Err(Reason::Reach) } else { Ok(edit) }
     }
 
     /// From the source alone, so that a slice can start before the preprocessor has finished.
@@ -99,7 +103,13 @@ impl<'a> Edit<'a> {
         let mut used: Vec<_> = self.unit.statics.iter().filter(is_used).cloned().collect();
         used.sort_unstable();
         used.dedup();
-        let forced = names.into_iter().filter(|&name| certain.contains(name)).map(String::from).collect();
+        let pinned = bodies.iter().filter(|body| body.facts.is_pinned).map(|body| &*body.name);
+        let forced = names
+            .into_iter()
+            .chain(pinned)
+            .filter(|&name| certain.contains(name))
+            .map(String::from)
+            .collect();
         Slice { is_kept, forced, used }
     }
 

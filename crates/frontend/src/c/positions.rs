@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
+use crate::clang;
 use crate::ir::{LineMap, Shifts};
 use crate::scan::Marker;
 
@@ -97,10 +98,7 @@ pub fn line_map(names: &[Vec<u8>], moves: impl Iterator<Item = (Line, u32)>) -> 
     // One file may go by several names.
     let mut by_path: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for (name, moves) in names.iter().zip(by_file).filter(|(name, _)| !name.is_empty()) {
-        by_path
-            .entry(std::path::absolute(Path::new(OsStr::from_bytes(name))).ok()?)
-            .or_default()
-            .extend(moves);
+        by_path.entry(clang::absolute(Path::new(OsStr::from_bytes(name)))).or_default().extend(moves);
     }
     let shifts = |mut moves: Vec<(u32, i32)>| {
         moves.sort();

@@ -7,7 +7,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use anyhow::Result;
-use memchr::{memchr_iter, memrchr};
+use memchr::{memchr_iter, memmem, memrchr};
 
 use super::TRAILER;
 use super::body::Body;
@@ -23,6 +23,14 @@ pub const MARK: &str = "__resparc_body_";
 
 /// The last value of `__COUNTER__` follows it.
 pub const COUNTER_PROBE: &str = "__resparc_counter";
+
+/// What resparc adds must earn no warning, which an option could make an error.
+const QUIET: &str = "\n#pragma clang diagnostic push\n#pragma clang diagnostic ignored \"-Weverything\"\n";
+const LOUD: &str = "\n#pragma clang diagnostic pop";
+
+/// The brace of a stub, where clang would warn that it never returns.
+const QUIET_BRACE: &str = "_Pragma(\"clang diagnostic push\") \
+    _Pragma(\"clang diagnostic ignored \\\"-Wmissing-noreturn\\\"\") { _Pragma(\"clang diagnostic pop\")";
 
 /// Which bodies clang is to read.
 #[derive(Clone, PartialEq, Eq)]
@@ -63,6 +71,8 @@ impl Slice {
         for (body, _) in unit.bodies.iter().zip(&self.is_kept).filter(|(_, is_kept)| !**is_kept) {
             stubs[body.file].push(body);
         }
+        let warns_of_endless =
+            job.options.iter().any(|it| it.to_string_lossy().ends_with("missing-noreturn"));
         let mut plan = Plan::new(job, &[&EMIT_IR[..], &NO_RULE].concat());
         for (file, mut stubs) in
             stubs.into_iter().enumerate().filter(|(file, it)| *file == 0 || !it.is_empty())
@@ -70,8 +80,12 @@ impl Slice {
             let (source, text) = (&files.sources[file], &files.texts[file]);
             stubs.sort_by_key(|body| body.candidate);
             let candidates = stubs.into_iter().map(|body| (body, &source.outline.candidates[body.candidate]));
-            let mut sliced =
-                with_bodies(text, candidates, |body, candidate, out| stub(body, candidate, text, out));
+            let mut sliced = with_bodies(text, candidates, |body, candidate, out| {
+                if warns_of_endless {
+                    out.splice(out.len() - "{".len().., QUIET_BRACE.bytes());
+                }
+                stub(body, candidate, text, out);
+            });
             if file == 0 {
                 append(&mut sliced, &self.trailer());
             }
@@ -87,11 +101,8 @@ impl Slice {
         };
         let [forced, used] = [each(&self.forced, "__resparc_used = ", ";"), each(&self.used, "(void)", ";")];
         let undefine = each(&self.forced, "#undef ", "\n") + &each(&self.used, "#undef ", "\n");
-        format!(
-            "#pragma clang diagnostic push\n#pragma clang diagnostic ignored \"-Weverything\"\n{undefine}\
-             void {TRAILER}(void) {{ void *__resparc_used; __asm__(\"{STUB_MARK}\"); {forced} if (0) {{ {used} }} }}\n\
-             #pragma clang diagnostic pop"
-        )
+        let uses = format!("void *__resparc_used; __asm__(\"{STUB_MARK}\"); {forced} if (0) {{ {used} }}");
+        format!("{undefine}void {TRAILER}(void) {{ {uses} }}")
     }
 }
 
@@ -101,7 +112,14 @@ fn stub(body: &Body, candidate: &Candidate, text: &[u8], out: &mut Vec<u8>) {
     body.parameters.iter().for_each(|name| _ = write!(out, "(void){name};"));
     _ = write!(out, "__asm__(\"{STUB_MARK}\");for(;;){{}}");
     let (mut done, end) = (candidate.range.start as usize, candidate.range.end as usize);
-    for kept in candidate.directives.iter().map(range).chain(std::iter::once(end..end)) {
+    // A pragma may need its statement. Only those about macros reach past a body that is not pinned.
+    let has = |directive: &Range<usize>, word: &[u8]| memmem::find(&text[directive.clone()], word).is_some();
+    let is_kept = |it: &Range<usize>| {
+        !text[it.start + 1..].trim_ascii_start().starts_with(b"pragma")
+            || has(it, b"_macro")
+            || has(it, b"poison")
+    };
+    for kept in candidate.directives.iter().map(range).filter(is_kept).chain(std::iter::once(end..end)) {
         let blank = &text[done..kept.start];
         out.resize(out.len() + memchr_iter(b'\n', blank).count(), b'\n');
         out.resize(out.len() + memrchr(b'\n', blank).map_or(0, |last| blank.len() - last - 1), b' ');
@@ -129,7 +147,7 @@ fn with_bodies<'a, T>(
 /// The text still ends with a newline only if it did, since clang may warn of that.
 fn append(text: &mut Vec<u8>, lines: &str) {
     let end = if text.ends_with(b"\n") { "\n" } else { "" };
-    _ = write!(text, "\n\n{lines}{end}");
+    _ = write!(text, "\n{QUIET}{lines}{LOUD}{end}");
 }
 
 fn range(range: &Range<u32>) -> Range<usize> {

@@ -1,4 +1,4 @@
-//! The tokens of preprocessed C, as far as brackets and names need them. An operator comes one character at a time.
+//! The tokens of preprocessed C, as far as brackets and names need them. Most operators come one character at a time.
 
 use memchr::memchr;
 
@@ -40,7 +40,8 @@ impl<'a> Iterator for Tokens<'a> {
                 }
                 [b'#', ..] => memchr(b'\n', rest).unwrap_or(rest.len()),
                 [b'"' | b'\'', ..] => literal_end(self.text, start) - start,
-                [b'<', b'%', ..] | [b'%' | b'-', b'>', ..] => 2,
+                [b'.', b'.', b'.', ..] => 3,
+                [b'<', b'%', ..] | [b'%' | b'-', b'>', ..] | [b'-', b'-', ..] => 2,
                 _ => rest.iter().position(|&byte| !is_in_word(byte)).unwrap_or(rest.len()).max(1),
             };
             self.at += length;
@@ -54,7 +55,7 @@ impl<'a> Iterator for Tokens<'a> {
     }
 }
 
-fn is_in_word(byte: u8) -> bool {
+pub fn is_in_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
 }
 

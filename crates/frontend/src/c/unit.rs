@@ -10,17 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::body::{Body, Facts, spans};
 use super::declaration::{Declarator, declarators, nesting};
 use super::positions::{Cursor, FileNames, Line, Stretch};
-use super::slice::{COUNTER_PROBE, MARK};
+use super::slice::MARK;
 use super::tokens::{Tokens, is_word, word_id};
 use crate::files::Source;
 use crate::memory::digest;
-
-/// They put a position in the source into the IR, which no token shows.
-const POSITIONAL: [&str; 5] =
-    ["__builtin_LINE", "__builtin_COLUMN", "__builtin_annotation", "annotate(", "annotate__("];
-
-/// At `-O0` clang copies bodies for these.
-const INLINING: [&str; 2] = ["always_inline", "flatten"];
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Unit {
@@ -37,15 +30,9 @@ pub struct Unit {
     pub mentions: Vec<u32>,
     /// What is declared `static`.
     pub statics: Vec<String>,
-}
-
-/// What rules out slices of a preprocessed text.
-pub fn obstacle(text: &[u8], clang_inlines: bool) -> Option<String> {
-    let mut words = POSITIONAL.iter().chain(INLINING.iter().filter(|_| clang_inlines));
-    let found = words.find(|word| memmem::find(text, word.as_bytes()).is_some());
-    let counts = || memmem::rfind(text, format!("{COUNTER_PROBE} 0\n").as_bytes()).is_none();
-    let word = found.map(|word| word.trim_end_matches('(')).or_else(|| counts().then_some("__COUNTER__"))?;
-    Some(format!("`{word}`{}", if INLINING.contains(&word) { " at `-O0`" } else { "" }))
+    /// The ids of what is declared again with attributes, each with how many bodies come before that. Its first use
+    /// decides whether they count, and where it stands in its section.
+    pub redeclared: Vec<(u32, usize)>,
 }
 
 struct Reader<'a> {
@@ -59,7 +46,9 @@ struct Reader<'a> {
     cursor: Cursor,
     files: FileNames,
     declarations: Stretch,
+    /// The ids of the names that are declared so far, and of those that are types.
     declared: FxHashSet<u32>,
+    types: FxHashSet<u32>,
 }
 
 impl Unit {
@@ -69,9 +58,20 @@ impl Unit {
         for (at, mark) in memmem::find_iter(text, MARK).filter_map(|at| Tokens::new(text, at).next()) {
             marks.entry(mark).or_default().push(at);
         }
-        let (unit, cursor, files, declarations, declared) = Default::default();
-        let mut reader =
-            Reader { text, sources, marks, old, has_lines, unit, cursor, files, declarations, declared };
+        let (unit, cursor, files, declarations, declared, types) = Default::default();
+        let mut reader = Reader {
+            text,
+            sources,
+            marks,
+            old,
+            has_lines,
+            unit,
+            cursor,
+            files,
+            declarations,
+            declared,
+            types,
+        };
         reader.read();
 
         let Reader { marks, mut unit, files, declarations, .. } = reader;
@@ -116,23 +116,27 @@ impl<'a> Reader<'a> {
             }
             start = if current.is_empty() { at } else { start };
             if depth == 0 && token == b"{" && !is_initialiser {
-                let own = matches!(current.last().copied(), Some(b")" | b"]"))
-                    .then(|| self.declare(&current).pop());
+                let own =
+                    matches!(current.last().copied(), Some(b")" | b"]")).then(|| declarators(&current).pop());
                 let own = own.flatten().filter(|it| it.parameters.is_some()).map(|it| (it, start));
                 if let Some((head, start)) = if current.is_empty() { old_style.take() } else { own } {
+                    self.declare(std::slice::from_ref(&head), &current);
                     self.function(&head, start, &mut tokens);
                     current.clear();
                     continue;
                 }
             }
             depth += nesting(token);
-            if is_word(token) {
-                self.declared.insert(word_id(token));
-                self.unit.mentions.extend(is_initialiser.then(|| word_id(token)));
-            }
+            self.unit.mentions.extend((is_initialiser && is_word(token)).then(|| word_id(token)));
             match token {
                 b";" if depth == 0 => {
-                    let head = self.declare(&current).into_iter().next().filter(|first| first.is_old_style);
+                    let all = declarators(&current);
+                    // The rest of an old-style head declares its parameters.
+                    if old_style.is_none() {
+                        self.note_redeclarations(&all, &current);
+                        self.declare(&all, &current);
+                    }
+                    let head = all.into_iter().next().filter(|first| first.is_old_style);
                     old_style = head.map(|head| (head, start)).or(old_style);
                     is_initialiser = false;
                     current.clear();
@@ -151,13 +155,26 @@ impl<'a> Reader<'a> {
         self.cursor.advance(self.text, self.text.len(), &mut self.files, &mut self.declarations);
     }
 
-    fn declare(&mut self, tokens: &[&'a [u8]]) -> Vec<Declarator<'a>> {
-        let all = declarators(tokens);
-        let specifiers = tokens.iter().take_while(|&&token| token != b"[");
-        if specifiers.into_iter().any(|&token| token == b"static") {
+    fn declare(&mut self, all: &[Declarator], tokens: &[&[u8]]) {
+        // In an array's bound, `static` means something else.
+        let has = |word: &[u8]| tokens.iter().take_while(|&&token| token != b"[").any(|&token| token == word);
+        let ids = || all.iter().map(|declarator| word_id(declarator.name));
+        self.declared.extend(ids());
+        if has(b"static") {
             self.unit.statics.extend(all.iter().map(|declarator| string(declarator.name)));
+        } else if has(b"typedef") {
+            self.types.extend(ids());
         }
-        all
+    }
+
+    fn note_redeclarations(&mut self, all: &[Declarator], tokens: &[&[u8]]) {
+        let is_attribute = |pair: &[&[u8]]| {
+            pair[0].starts_with(b"__a") || matches!(pair, [b"[", b"["] | [b"asm" | b"_Alignas", _])
+        };
+        if tokens.windows(2).any(is_attribute) {
+            let again = all.iter().map(|it| word_id(it.name)).filter(|id| self.declared.contains(id));
+            self.unit.redeclared.extend(again.map(|id| (id, self.unit.bodies.len())));
+        }
     }
 
     /// Takes the tokens after the `{`, and leaves them after the `}`.
@@ -193,10 +210,14 @@ impl<'a> Reader<'a> {
         }
         let old = self.old.and_then(|old| old.bodies.get(self.unit.bodies.len()));
         let known = old.filter(|old| old.tokens == stretch.digest()).map(|old| old.facts.clone());
-        let facts = known.or_else(|| Facts::new(&self.text[open + mark.len()..close], &self.declared))?;
+        // An unnamed parameter reads as one that has its type's name.
+        let parameters: Vec<_> =
+            head.parameters.iter().flatten().filter(|it| !self.types.contains(&word_id(it))).collect();
+        let is_declared = |word: &[u8]| self.declared.contains(&word_id(word)) || parameters.contains(&&word);
+        let facts = known.or_else(|| Facts::new(&self.text[open + mark.len()..close], is_declared))?;
         self.unit.bodies.push(Body {
             name: string(head.name),
-            parameters: head.parameters.iter().flatten().map(|name| string(name)).collect(),
+            parameters: parameters.iter().map(|name| string(name)).collect(),
             file,
             candidate: index,
             tokens: stretch.digest(),

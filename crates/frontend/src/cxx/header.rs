@@ -12,33 +12,24 @@ use anyhow::Result;
 use db::Key;
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_128;
 
-use crate::clang::{EMIT_IR, NO_RULE, Output, Plan, Run};
+use crate::clang::{self, EMIT_IR, NO_RULE, Output, Plan, Run};
 use crate::files::Files;
 use crate::memory::{Blob, Memory, digest};
-use crate::scan::{self, Scan};
 use crate::{Job, messages};
 
-const END_MARK: &str = "__resparc_includes_end";
+/// The header defines it, which shows that clang read the text that it was given.
+const PROOF: &str = "resparc_includes_end_";
 
 /// The file is padded to a power of two, and at least this.
 const LEAST_BYTES: usize = 64 << 10;
 
-/// A precompiled header keeps what these do, or they do nothing past their own statement.
-const KEPT_PRAGMAS: &str = "diagnostic system_header visibility pack unroll nounroll loop ivdep omp warning message \
-    region endregion once";
-
 const INCLUDED_FROM: &str = "In file included from ";
-
-/// The directives at the start of the main file, up to the last `#include` among them.
-pub struct Includes<'a> {
-    text: &'a [u8],
-    end: usize,
-}
 
 #[derive(Serialize, Deserialize)]
 pub struct Header {
+    /// Where its directives end in the main file.
+    end: usize,
     /// How many of the translation's files it holds, and a digest of their texts.
     files: usize,
     texts: u128,
@@ -46,91 +37,49 @@ pub struct Header {
     pub blob: Blob,
 }
 
-impl<'a> Includes<'a> {
-    pub fn of(files: &'a Files) -> Includes<'a> {
-        Includes { text: &files.texts[0], end: files.sources[0].outline.includes_end as usize }
-    }
+fn texts(files: &Files, end: usize, count: usize) -> u128 {
+    let headers: Vec<_> = files.sources.iter().take(count).skip(1).map(|it| (it.path(), it.digest)).collect();
+    digest(&(files.texts[0].get(..end), padded_length(files), headers))
+}
 
-    /// The preprocessor shows the macros too, and a mark after the includes.
-    pub fn start_scan(&self, job: &Job) -> Result<Run> {
-        let mut plan = scan::plan(job, true)?;
-        plan.add(["-dD"]);
-        if self.end > 0 {
-            let (leading, rest) = self.text.split_at(self.end);
-            let line = memchr::memchr_iter(b'\n', leading).count() + 1;
-            plan.replace(
-                &job.path,
-                &[leading, format!("{END_MARK}\n#line {line}\n").as_bytes(), rest].concat(),
-            )?;
-        }
-        plan.start()
-    }
+fn padded_length(files: &Files) -> usize {
+    (files.texts[0].len() + 2 * PROOF.len()).max(LEAST_BYTES).next_power_of_two()
+}
 
-    /// Of clang's identity, the files that it found and all that they gave. `None` if they cannot be precompiled.
-    pub fn digest(&self, job: &Job, scan: &Scan) -> Option<u128> {
-        let text = &scan.text[..memmem::find(&scan.text, END_MARK.as_bytes())?];
-        let mut visibilities = 0;
-        for start in memmem::find_iter(text, b"\n#pragma ") {
-            let line = text[start + 1..].split(|&byte| byte == b'\n').next()?;
-            let words = line.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
-            let mut words = words.filter(|word| !matches!(*word, b"" | b"pragma" | b"GCC" | b"clang"));
-            let name = words
-                .next()
-                .filter(|name| KEPT_PRAGMAS.split_whitespace().any(|it| it.as_bytes() == *name))?;
-            if name == b"visibility" {
-                visibilities += if words.next() == Some(b"push") { 1 } else { -1 };
-            }
-        }
-        // Neither the stack of visibilities nor that of macros is kept, and nor is which macros were used.
-        let is_kept = visibilities == 0
-            && memmem::find(&self.text[self.end..], b"pop_macro").is_none()
-            && !job.options.iter().any(|option| option.to_string_lossy().ends_with("unused-macros"));
-        (is_kept && job.path.is_file()).then(|| digest(&(scan.identity, xxh3_128(text))))
-    }
+/// The padding is a line of its own, unless the last line has no end.
+fn padded(mut text: Vec<u8>, files: &Files) -> Vec<u8> {
+    let last = if text.ends_with(b"\n") { b'\n' } else { b' ' };
+    text.resize(padded_length(files) - 1, b' ');
+    text.push(last);
+    text
+}
 
+impl Header {
     /// `None` if clang fails.
-    pub fn precompile(&self, job: &Job, files: &Files, key: Key) -> Result<Option<Header>> {
+    pub fn new(job: &Job, files: &Files, end: usize, key: Key) -> Result<Option<Header>> {
         let mut plan = Plan::new(job, &[&["-S", "-o", "-"][..], &NO_RULE].concat());
         // What the files hold is compared here, and not when they were written.
         plan.add_inner(&["-emit-pch".as_ref(), "-fno-pch-timestamp".as_ref()]);
         plan.list_headers()?;
-        plan.main_text = Some(self.padded(&self.text[..self.end]));
+        plan.main_text =
+            Some(padded([&files.texts[0][..end], format!("#define {PROOF}\n").as_bytes()].concat(), files));
         let Output { status, text, messages, headers, .. } = plan.start()?.finish()?;
-        let count = files.leading(job, &headers).filter(|_| status.is_ok() && files.are_unchanged());
-        let blob = Blob::new(key, Arc::new(text));
-        Ok(count.map(|count| Header { files: count, texts: self.texts(files, count), messages, blob }))
+        let is_sound =
+            status.is_ok() && files.are_unchanged() && memmem::find(&text, PROOF.as_bytes()).is_some();
+        let (count, blob) =
+            (files.leading(job, &headers).filter(|_| is_sound), Blob::new(key, Arc::new(text)));
+        Ok(count.map(|count| Header { end, files: count, texts: texts(files, end, count), messages, blob }))
     }
 
-    fn texts(&self, files: &Files, count: usize) -> u128 {
-        let headers: Vec<_> =
-            files.sources.iter().take(count).skip(1).map(|it| (it.path(), it.digest)).collect();
-        digest(&(&self.text[..self.end], self.padded_length(), headers))
-    }
-
-    fn padded_length(&self) -> usize {
-        (self.text.len() + 1).max(LEAST_BYTES).next_power_of_two()
-    }
-
-    /// The padding is a line of its own, unless the last line has no end.
-    fn padded(&self, text: &[u8]) -> Vec<u8> {
-        let mut padded = text.to_vec();
-        padded.resize(self.padded_length() - 1, b' ');
-        padded.push(if text.ends_with(b"\n") { b'\n' } else { b' ' });
-        padded
-    }
-}
-
-impl Header {
     /// Starts clang on the rest of the file. `None` if the header is of other texts, or has left the cache.
     pub fn start(&mut self, job: &Job, files: &Files, memory: &Memory) -> Result<Option<Run>> {
-        let includes = Includes::of(files);
-        let is_current = includes.texts(files, self.files) == self.texts;
+        let is_current = texts(files, self.end, self.files) == self.texts;
         let Some(bytes) = is_current.then(|| self.blob.load(memory)).flatten() else { return Ok(None) };
         let mut plan = Plan::new(job, &[&EMIT_IR[..], &NO_RULE].concat());
         let header = plan.file("includes.pch", &bytes)?;
-        let skip = OsString::from(format!("-preamble-bytes={},1", includes.end));
+        let skip = OsString::from(format!("-preamble-bytes={},1", self.end));
         plan.add_inner(&["-include-pch".as_ref(), header.as_ref(), &skip]);
-        plan.main_text = Some(includes.padded(includes.text));
+        plan.main_text = Some(padded(files.texts[0].clone(), files));
         plan.start().map(Some)
     }
 
@@ -144,18 +93,12 @@ impl Header {
     ///
     /// clang gives the header's files absolute names, and counts the header itself as included from line 1.
     pub fn messages_with(&self, job: &Job, files: &Files, output: &Output) -> Option<Vec<u8>> {
-        let mut names = Vec::new();
-        for path in files.sources[..self.files].iter().map(|source| source.path()) {
-            let absolute =
-                std::path::absolute(path).ok().filter(|absolute| absolute.as_os_str() != path.as_os_str());
-            names.extend(absolute.map(|it| (it.to_string_lossy().into_owned(), path.to_string_lossy())));
-        }
-        let folder = std::env::current_dir().ok()?;
-        let may_name_files =
-            !names.is_empty() && memmem::find(&output.text, folder.as_os_str().as_encoded_bytes()).is_some();
-        if may_name_files
-            && !job.is_buffer()
-            && names.iter().any(|(it, _)| memmem::find(&output.text, it.as_bytes()).is_some())
+        let paths = files.sources[..self.files].iter().map(|source| source.path());
+        let names =
+            paths.map(|path| (clang::absolute(path).to_string_lossy().into_owned(), path.to_string_lossy()));
+        let names: Vec<_> = names.filter(|(absolute, name)| absolute != name).collect();
+        // `__builtin_FILE` in a template puts one in the IR.
+        if names.iter().any(|(it, _)| memmem::find(&output.text, format!("c\"{it}\\00").as_bytes()).is_some())
         {
             return None;
         }

@@ -171,9 +171,7 @@ impl Importer<'_> {
             name: self.names.symbols[position].to_string(),
             kind: item.kind,
             linkage: item.linkage,
-            has_section: item.kind == Kind::Variable
-                && self.names.owners[position].is_none()
-                && code.contains(", section \""),
+            has_section: item.kind == Kind::Variable && code.contains(", section \""),
             size: memchr_iter(b'\n', code.as_bytes()).count()
                 - memmem::find_iter(code.as_bytes(), b"\n    #dbg_").count(),
             is_orphan: false,

@@ -24,7 +24,9 @@ pub fn settle(module: &mut Module, imported: &Imported) -> Option<Doubts> {
     roots.iter().all(|root| listed.contains(root)).then_some(())?;
 
     let live = Walk::new(symbols, &positions).from(roots.iter().chain(&seeds))?.order;
-    let anchors = anchors(&live.iter().map(|&position| &symbols[position]).collect::<Vec<_>>(), imported);
+    let live: Vec<_> = live.into_iter().map(|position| &symbols[position]).collect();
+    let anchors = anchors(&live, imported);
+    module.is_ambiguous |= has_late_section_member(&live);
     let (old, new): (FxHashSet<_>, FxHashSet<_>) =
         (module.anchors.iter().collect(), anchors.iter().collect());
     module
@@ -67,15 +69,17 @@ pub fn settle(module: &mut Module, imported: &Imported) -> Option<Doubts> {
 
 fn anchors(live: &[&Symbol], imported: &Imported) -> Vec<Id> {
     let used: FxHashSet<_> = live.iter().flat_map(|symbol| &symbol.uses).collect();
-    let lists =
-        live.iter().filter(|symbol| symbol.kind == Kind::Variable && symbol.name.starts_with("llvm."));
-    let retained: FxHashSet<_> = lists.flat_map(|list| &list.uses).collect();
-    let is_anchor = |symbol: &&&Symbol| match symbol.has_section {
-        true => symbol.is_root() || retained.contains(&symbol.id),
-        false => symbol.is_root() && !used.contains(&symbol.id),
-    };
-    let anchors: FxHashSet<_> = live.iter().filter(is_anchor).map(|symbol| symbol.id).collect();
+    let anchors = live.iter().filter(|it| it.has_section || it.is_root() && !used.contains(&it.id));
+    let anchors: FxHashSet<_> = anchors.map(|symbol| symbol.id).collect();
     imported.symbols.iter().copied().filter(|id| anchors.contains(id)).collect()
+}
+
+/// Whether a variable in a section has its place from the order in which clang emits functions, which a slice changes.
+fn has_late_section_member(live: &[&Symbol]) -> bool {
+    let lists = live.iter().filter(|it| it.kind == Kind::Variable && it.name.starts_with("llvm."));
+    let retained: FxHashSet<_> = lists.flat_map(|list| &list.uses).collect();
+    live.iter()
+        .any(|it| it.has_section && !it.is_root() && (it.name.contains('.') || !retained.contains(&it.id)))
 }
 
 /// Depth first, in post-order.

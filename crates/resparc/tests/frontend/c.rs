@@ -155,6 +155,62 @@ fn what_can_change_other_functions_takes_the_whole_run() {
     project.edit("parts.c", "n + calls++", "n - calls++", "uses `other` as the symbol");
 }
 
+/// Builds the file with more text near its end, and then edits it.
+#[track_caller]
+fn check_with(options: &str, added: &str, (old, new): (&str, &str), work: &str) {
+    let project = unbuilt(options);
+    project.replace("parts.c", "int exported(int n) {", &format!("{added}\nint exported(int n) {{"));
+    project.rebuild("");
+    project.edit("parts.c", old, new, work);
+}
+
+#[test]
+fn what_the_preprocessor_does_not_show_takes_the_whole_run() {
+    let packed = "#define PACKING 4\n#pragma pack(PACKING)\nstruct s { char a; int b; };\nint size = sizeof(struct s);";
+    check_with("-O2", packed, ("PACKING 4", "PACKING 1"), "the macro `PACKING` in a pragma");
+    check_with("-O2", "const char raw[] = R\"(a\n z)\";", (" z)", "  z)"), "a raw string");
+}
+
+#[test]
+fn what_a_first_use_decides_takes_the_whole_run() {
+    let prototype = "struct ops { long (*find)(); };\nvoid f(void) {\nlong find(); find();\n}\nlong g(void) { return find(); }";
+    check_with("-O2 -std=gnu89", prototype, ("long find(); find();", ""), "`f` changed, and has");
+    let late = "extern int a, b;\nint f(void) { return b; }\nint g(void) { return a; }\n\
+                __attribute__((section(\"late\"))) int a = 1, b = 2;";
+    check_with("-O2", late, ("return b;", "return 0;"), REACH);
+    check_with(
+        "-O2 -g",
+        "static const int low = 2;\nint f(int i) { return i-->low; }",
+        ("i-->low", "i"),
+        REACH,
+    );
+}
+
+#[test]
+fn a_table_of_static_variables_keeps_its_order() {
+    let project = unbuilt("-O2 -S");
+    let row = |name: &str, rest: &str| {
+        format!("void {name}(void) {{ static int row __attribute__((used, section(\"rows\"))); {rest} }}\n")
+    };
+    let rows =
+        format!("void later(void);\n{}{}int exported(int n) {{", row("early", "later();"), row("later", ""));
+    project.edit("parts.c", "int exported(int n) {", &rows, "");
+    project.edit("parts.c", "n ^ 1", "n ^ 7", "only their order tells apart");
+    let text = String::from_utf8(project.folder.read("out.o")).unwrap();
+    assert!(text.find("early.row:").unwrap() < text.find("later.row:").unwrap());
+}
+
+#[test]
+fn stubs_suit_any_function_and_any_warnings() {
+    let functions = "typedef int T;\nint unnamed(const T, int flattened) { return flattened; }\n\
+        void unrolled(int *p) {\n#pragma GCC unroll 4\nwhile (*p) *p++ = 0;\n}\n\
+        static void tagged(void) { static char tag[] __attribute__((used)) = \"tag\"; }\nvoid user(void) { tagged(); }";
+    let project = unbuilt("-O0 -std=gnu23 -pedantic -Wmissing-noreturn -Werror");
+    project.replace("parts.c", "(a, b) int a; char *b;", "(int a, char *b)");
+    project.edit("parts.c", "int exported(int n) {", &format!("{functions}\nint exported(int n) {{"), "");
+    project.edit("parts.c", "n ^ 1", "n ^ 7", SLICE);
+}
+
 #[test]
 fn warnings_are_those_of_a_whole_run() {
     let project = built("-O2 -Wall -Wextra -fdiagnostics-color");

@@ -36,7 +36,9 @@ template <class T> int broken(T n) { return n / 0; }
 ";
 
 fn built(options: &str) -> Project {
-    let project = Project::new(&format!("{options} -Inear -Ifar src/main.cpp"));
+    let mut project = Project::new("");
+    let options = options.replace("$FOLDER", &project.folder.root().to_string_lossy());
+    project.words = format!("{options} -Inear -Ifar src/main.cpp");
     for (name, text) in
         [("src/main.cpp", MAIN), ("far/shapes.h", SHAPES), ("src/local.h", LOCAL), ("near/none.h", "")]
     {
@@ -53,7 +55,7 @@ fn edit(project: &Project, work: &str) -> String {
 
 #[test]
 fn the_second_build_precompiles_and_later_ones_reuse() {
-    for options in ["-O0 -w -MMD", "-O2 -gline-tables-only -w -MD"] {
+    for options in ["-O0 -w -MMD", "-O2 -gline-tables-only -w -MD -I$FOLDER/far"] {
         let project = built(options);
         edit(&project, MADE);
         edit(&project, USED);
@@ -99,15 +101,31 @@ fn warnings_in_and_about_headers_are_those_of_a_whole_run() {
 }
 
 #[test]
-fn what_a_precompiled_header_would_lose_takes_the_whole_run() {
+fn a_private_field_that_loses_its_use_is_warned_of() {
+    let project = built("-O2 -Wall -Wno-division-by-zero");
+    project.replace("src/local.h", "struct", "class Box { int size = 1; public: int get(); };\nstruct");
+    project.edit("src/main.cpp", "int area", "int Box::get() { return size; }\nint area", MADE);
+    assert!(project.edit("src/main.cpp", "return size", "return 0", USED).contains("private field 'size'"));
+}
+
+#[test]
+fn the_folder_may_be_reached_through_a_link() {
+    let mut project = built("-O2 -w");
+    std::os::unix::fs::symlink(".", project.folder.path("link")).unwrap();
+    project.environment.push(("PWD", project.folder.path("link").display().to_string()));
+    project.rebuild("no earlier build");
+    project.rebuild(MADE);
+    project.edit("src/main.cpp", "int area", "int other", USED);
+}
+
+#[test]
+fn what_a_precompiled_header_would_lose_stays_out_of_it() {
     edit(&built("-O2 -g -w"), "compiled with `-g`");
+    for options in ["-O0 -g1 -w", "-O2 -w -ffile-prefix-map=$FOLDER=/src"] {
+        edit(&built(options), "no includes that can be");
+    }
     let project = built("-O2 -w");
-    project.edit(
-        "src/local.h",
-        "struct",
-        "#pragma GCC visibility push(hidden)\nstruct",
-        "no includes that can be",
-    );
+    project.edit("src/local.h", "struct", "#pragma GCC visibility push(hidden)\nstruct", MADE);
     let project = built("-O2 -w");
     project.replace(
         "src/local.h",
