@@ -22,7 +22,8 @@ use crate::files::Time;
 use crate::ir::Module;
 use crate::{Input, Job, Reason, Translation, Work};
 
-pub const EMIT_IR: [&str; 4] = ["-S", "-emit-llvm", "-o", "-"];
+/// clang would free its syntax tree for a back end that never runs.
+pub const EMIT_IR: [&str; 5] = ["-S", "-emit-llvm", "-Xclang=-no-clear-ast-before-backend", "-o", "-"];
 
 /// For every run but the one that writes the user's rule for make.
 pub const NO_RULE: [&str; 2] = ["-MF", "/dev/null"];

@@ -9,6 +9,7 @@ mod includes;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::thread;
 
 use anyhow::Result;
 use db::Key;
@@ -101,11 +102,14 @@ fn debugging(job: &Job, translation: &Translation) -> Debugging {
 
 fn again(job: &Job, record: &mut Record, memory: &Memory, key: Key) -> Result<Translation> {
     let known = record.last.as_ref().map_or(&[][..], |last| &last.sources);
-    let Some(mut files) = Files::read_again(job, known) else {
+    let read = thread::scope(|scope| {
+        scope.spawn(|| record.header.as_mut().map(|header| header.blob.load(memory)));
+        Files::read_again(job, known)
+    });
+    let Some(mut files) = read else {
         record.last = None;
         return Ok(clang::whole(job, Reason::Includes)?.0);
     };
-    let scanning = includes::start_scan(job, &files)?;
     let is_same = |part: fn(&Source) -> u128| files.sources.iter().map(part).eq(known.iter().map(part));
     let (has_same_texts, has_same_layouts) =
         (is_same(|it| it.digest), is_same(|it| it.outline.layout.into()));
@@ -114,7 +118,7 @@ fn again(job: &Job, record: &mut Record, memory: &Memory, key: Key) -> Result<Tr
         Some(header) if !has_same_layouts && record.refusal.is_none() => header.start(job, &files, memory)?,
         _ => None,
     };
-    let Some((scan, started)) = scan::finish(scanning)? else {
+    let Some((scan, started)) = scan::finish(includes::start_scan(job, &files)?)? else {
         return Ok(clang::whole(job, Reason::Failure)?.0);
     };
     let has_same_files = files.are_those(job, &scan.headers);
