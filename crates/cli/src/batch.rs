@@ -147,6 +147,7 @@ impl<'a> Batch<'a> {
 impl Unit<'_> {
     fn compile(&mut self, shared: &Shared, notes: &mut Notes) -> Result<()> {
         let mut session = self.session.take().unwrap_or_else(|| cache::session(shared.retention));
+        notes.wants_headers = shared.retention == Retention::ForEdits;
         let source = Source::load_with_notes(self.path, shared.settings, &mut session, notes);
         self.headers = std::mem::take(&mut notes.headers);
         let result = source.and_then(|source| self.compile_source(source, shared));

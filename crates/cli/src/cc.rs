@@ -1,6 +1,5 @@
 //! `resparc cc` and `resparc c++`: clang is the front end, and the system's GCC assembles and links.
 
-mod response;
 mod side_files;
 mod specs;
 
@@ -19,10 +18,10 @@ use driver::gcc::{Goal, Input, Operand, Request};
 use driver::language::Kind;
 use driver::level::Level;
 use driver::llvm::CLANG;
-use driver::scratch;
 use driver::settings::Settings;
 use driver::system::System;
 use driver::tool;
+use driver::{response, scratch};
 use frontend::{Job, Session};
 
 use self::side_files::SideFiles;
@@ -72,7 +71,7 @@ struct Driver {
 
 impl Cc {
     pub fn run(self, is_cxx: bool) -> Result<()> {
-        let request = Request::parse(response::expand(self.arguments)?, is_cxx)?;
+        let request = Request::parse(response::expand(self.arguments, &mut |path| fs::read(path))?, is_cxx)?;
         request.colors.into_iter().for_each(ColorChoice::write_global);
         Driver::new(request, is_cxx)?.run()
     }
@@ -287,13 +286,7 @@ impl Driver {
     fn job(&self, input: &Input) -> Result<(Job, Result<()>)> {
         let dependencies = self.dependency_options(input)?;
         let language = self.language(input);
-        let has = |name: &str| self.request.front_end.iter().any(|option| option == name);
-        let headers = match has("-nostdinc") {
-            true => Ok(Vec::new()),
-            false => self
-                .system
-                .header_options(if has("-nostdinc++") { "c" } else { language }, &self.request.sysroot),
-        };
+        let headers = self.system.headers_under(&self.request.front_end, language, &self.request.sysroot);
         let mut options = self.front_end();
         options.extend(dependencies.into_iter().chain(headers.iter().flatten().cloned()));
         options.extend(self.request.is_verbose.then(|| "-v".into()));
@@ -311,6 +304,7 @@ impl Driver {
             path: input.path.clone(),
             input: source,
             clang_optimizes,
+            lists_headers: false,
             is_stopped: None,
         };
         Ok((job, headers.map(drop)))

@@ -20,7 +20,8 @@ use crate::diagnostics::FrontEnd;
 pub struct Notes {
     /// In colour, for a stream that strips it.
     pub messages: Vec<u8>,
-    /// The files that it included.
+    pub wants_headers: bool,
+    /// The files that it included, if they are wanted.
     pub headers: Vec<PathBuf>,
 }
 
@@ -34,10 +35,12 @@ pub fn emit_ir(
 ) -> Result<(Vec<u8>, FrontEnd)> {
     let level = settings.level.unwrap_or(Level::O2);
     let system = System::new(&settings.options, None)?;
-    let headers = system.header_options(language.name, &[]);
+    let headers =
+        system.headers_under(&settings.front_end.options, language.name, &settings.front_end.sysroot);
     let mut options: Vec<OsString> = system.clang_options().into_iter().map(Into::into).collect();
     options.extend(headers.iter().flatten().cloned());
     options.extend(level.clang_options(settings.clang_optimizes).into_iter().map(Into::into));
+    options.extend(settings.front_end.options.iter().cloned());
     options.extend(settings.debug.then(|| "-g".into()));
     options.extend(settings.warnings.iter().flat_map(|name| warning_options(name)).map(Into::into));
     options.extend(settings.no_warnings.then(|| "-w".into()));
@@ -49,6 +52,7 @@ pub fn emit_ir(
         path: tool::operand(source),
         input: Input::File,
         clang_optimizes: settings.clang_optimizes && level != Level::O0,
+        lists_headers: notes.wants_headers,
         is_stopped: None,
     };
     let (ir, front_end) =
@@ -64,7 +68,7 @@ pub fn translate(
     notes: &mut Notes,
 ) -> Result<(Vec<u8>, FrontEnd)> {
     let Translation { ir, messages, headers, work } = session.translate(job.clone())?;
-    *notes = Notes { messages, headers };
+    (notes.messages, notes.headers) = (messages, headers);
     let ir = ir?;
     let optimizer = Optimizer::choose(&ir, system, level, job.clang_optimizes);
     Ok((ir, FrontEnd { path: job.path.clone(), job, optimizer, work }))

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use annotate_snippets::{Group, Level, Renderer};
 use db::Diagnostic;
 
-pub use self::in_c::FrontEnd;
+pub use self::in_c::{FrontEnd, as_text};
 pub use self::report::Report;
 
 /// What the process exits with, from the best to the worst.

@@ -90,38 +90,40 @@ const FRAME_POINTERS: [(&str, FramePointer); 3] =
 
 impl Flags {
     pub fn settings(&self) -> Settings {
+        self.over(Settings::default())
+    }
+
+    /// What is not given stays as it is in `base`.
+    pub fn over(&self, base: Settings) -> Settings {
+        let old = base.options;
+        let features = Some(old.features.clone()).filter(|features| !features.is_empty());
         let mut options = Options {
             language: self.language.unwrap_or_default(),
-            triple: self.mtriple.clone(),
-            architecture: self.march.clone(),
-            cpu: self.mcpu.clone(),
-            features: self.mattr.join(","),
-            relocation_model: self.relocation_model,
-            code_model: self.code_model,
-            optimization: None,
-            for_size: false,
-            no_unrolling: false,
-            no_interposition: false,
-            optimize: self.optimize,
-            pass_limit: self.pass_limit,
-            frame_pointer: self.frame_pointer,
-            function_sections: self.function_sections == Some(true),
-            data_sections: self.data_sections == Some(true),
-            use_ctors: self.use_ctors,
-            debug_path: None,
-            frame_limit: None,
-            verify: self.verify,
+            triple: self.mtriple.clone().or(old.triple),
+            architecture: self.march.clone().or(old.architecture),
+            cpu: self.mcpu.clone().or(old.cpu),
+            features: features.into_iter().chain(self.mattr.clone()).collect::<Vec<_>>().join(","),
+            relocation_model: self.relocation_model.or(old.relocation_model),
+            code_model: self.code_model.or(old.code_model),
+            optimize: self.optimize || old.optimize,
+            pass_limit: self.pass_limit.or(old.pass_limit),
+            frame_pointer: self.frame_pointer.or(old.frame_pointer),
+            function_sections: self.function_sections.unwrap_or(old.function_sections),
+            data_sections: self.data_sections.unwrap_or(old.data_sections),
+            use_ctors: self.use_ctors.or(old.use_ctors),
+            verify: self.verify || old.verify,
+            ..old
         };
         self.machine.iter().for_each(|flag| flag.choose_machine(&mut options));
-        let Flags { level, clang_optimizer: clang_optimizes, debug, no_warnings, jobs, .. } = *self;
         Settings {
             options,
-            level,
-            clang_optimizes,
-            debug,
-            warnings: self.warnings.clone(),
-            no_warnings,
-            jobs,
+            level: self.level.or(base.level),
+            clang_optimizes: self.clang_optimizer || base.clang_optimizes,
+            debug: self.debug || base.debug,
+            warnings: [base.warnings, self.warnings.clone()].concat(),
+            no_warnings: self.no_warnings || base.no_warnings,
+            jobs: self.jobs,
+            front_end: base.front_end,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The command line, with a module for each subcommand.
 
+mod advice;
 mod batch;
 mod build;
 mod cache;
@@ -12,9 +13,11 @@ mod input;
 mod link;
 mod llc;
 mod output;
+mod project;
 mod show;
 mod source;
 mod summary;
+mod traced;
 mod watch;
 
 use std::ffi::OsString;
@@ -34,8 +37,10 @@ enum Command {
     /// Build a program and run it, under QEMU unless this machine is a SPARC
     Run(build::Run),
     /// Print one stage of compilation
+    #[command(after_help = project::HELP)]
     Show(show::Show),
     /// Report what is wrong with files, and write nothing
+    #[command(after_help = project::HELP)]
     Check(check::Check),
     /// Compile one file, taking llc's command line
     Llc(llc::Llc),
@@ -109,6 +114,12 @@ fn arguments() -> Vec<OsString> {
         && subcommand == "llc"
     {
         llc::double_dashes(rest);
+    }
+    if let Some(subcommand @ ("show" | "check")) = arguments.get(1).and_then(|word| word.to_str())
+        && let Some(command) = Command::command().find_subcommand(subcommand)
+    {
+        let rest = arguments.split_off(2);
+        arguments.extend(project::set_aside(rest, command));
     }
     arguments
 }

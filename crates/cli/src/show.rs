@@ -8,10 +8,11 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
 use db::Stage;
+use driver::settings::Settings;
 
-use crate::flags::{self, Flags};
-use crate::output;
+use crate::project::ProjectFlags;
 use crate::source::Source;
+use crate::{flags, output, traced};
 
 #[derive(Args)]
 pub struct Show {
@@ -34,7 +35,7 @@ pub struct Show {
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     #[command(flatten)]
-    flags: Flags,
+    flags: ProjectFlags,
 }
 
 #[derive(Clone, Copy)]
@@ -75,10 +76,14 @@ impl Show {
         output::print(text)
     }
 
+    fn settings(&self) -> Result<Settings> {
+        self.flags.read()?.settings(&self.file)
+    }
+
     fn stack(&self, function: Option<&str>) -> Result<String> {
         let is_json = matches!(self.format, Format::Json);
         ensure!(is_json || matches!(self.format, Format::Text), "`stack` is only shown as text or JSON");
-        let settings = &self.flags.settings();
+        let settings = &self.settings()?;
         let usage = Source::load(&self.file, settings)?.compile(settings, |db| db.stack_usage())?;
         let functions: Vec<_> = match function {
             None => (0..usage.frames.len()).collect(),
@@ -92,7 +97,7 @@ impl Show {
     }
 
     fn stage(&self, stage: Option<Stage>, function: Option<&str>) -> Result<String> {
-        let settings = &self.flags.settings();
+        let settings = &self.settings()?;
         let source = || Source::load(&self.file, settings);
         Ok(match (self.format, stage) {
             (Format::Text | Format::Dot, None) => {
@@ -112,11 +117,17 @@ impl Show {
                     stage.name()
                 )
             }
-            (Format::Html, stage) => source()?.compile(settings, |db| {
+            (Format::Html, stage) => {
+                let functions = if traced::is_c(&self.file, settings) {
+                    traced::compile(&self.file, settings, |db, text| {
+                        ide::c::page(db, function, text, &traced::read)
+                    })?
+                } else {
+                    source()?.compile(settings, |db| db.page(function))?
+                };
                 let title = self.file.file_name().unwrap_or_default().to_string_lossy();
-                let functions = db.page(function)?;
-                Ok(pictures::page::page(&title, db.text(), &functions, stage.map(Stage::name)))
-            })?,
+                pictures::page::page(&title, &functions, stage.map(Stage::name))
+            }
         })
     }
 }

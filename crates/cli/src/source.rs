@@ -52,7 +52,7 @@ impl Source {
         session: &mut Session,
         notes: &mut Notes,
     ) -> Result<Source> {
-        match Language::of(path) {
+        match settings.front_end.language.or(Language::of(path)) {
             None | Some(Language { kind: Kind::Ir(_), .. }) => Source::read_ir(path, settings),
             Some(language @ Language { kind: Kind::Source, .. }) => {
                 let (ir, front_end) = clang::emit_ir(path, language, settings, session, notes)?;

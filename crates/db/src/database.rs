@@ -140,7 +140,7 @@ impl Database {
     }
 
     /// The definitions of the named function, of which there must be one, or of all that the object needs.
-    pub(crate) fn functions(&self, name: Option<&str>) -> Result<Vec<Entry>, Vec<Diagnostic>> {
+    pub fn functions(&self, name: Option<&str>) -> Result<Vec<Entry>, Vec<Diagnostic>> {
         match name {
             None => self.functions_among(&self.needed_entries(), None),
             Some(_) => self.functions_among(self.entries(), name),

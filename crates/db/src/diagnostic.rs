@@ -24,13 +24,6 @@ pub enum Severity {
     Internal,
 }
 
-/// A symbol as C++ writes it, without its parameters.
-pub fn plain_name(symbol: &str) -> String {
-    let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
-    let mangled = cpp_demangle::Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"));
-    mangled.and_then(|mangled| mangled.demangle_with_options(&options).ok()).unwrap_or_else(|| symbol.into())
-}
-
 impl Diagnostic {
     pub fn is_internal(&self) -> bool {
         self.severity == Severity::Internal

@@ -11,13 +11,29 @@ use crate::build::locate::gather;
 use crate::database::Database;
 use crate::diagnostic::Diagnostic;
 use crate::input::{Db, Entry, Item};
-use crate::queries::compile;
+use crate::queries::{Parse, compile};
 use crate::stage::Bug;
 use crate::{build, module, report};
 
 /// `None` unless the item is a function that compiles. Spans count from the item's start.
 pub fn function_report(db: &dyn Db, item: Item) -> Option<&Report> {
     compiles(db, item).then(|| report::report(db, item).as_ref().ok())?
+}
+
+/// The name of each value where a function defines it, and its type. Ranges count from the item's start.
+pub fn value_types(db: &dyn Db, item: Item) -> Vec<(TextRange, String)> {
+    let module = module::Module::of(db);
+    match &*Parse::of(db, item) {
+        Parse::Llvm(parse) => lower::value_types(parse, &module),
+        Parse::Rtl(parse) => {
+            let map = lower::rtl_text::function(parse, &module).source_map;
+            let (Some(function), sources) = (&map.cell_form, report::sources(&map, item.text(db))) else {
+                return Vec::new();
+            };
+            let cells = sources.iter().filter(|source| !source.cells.is_empty());
+            cells.map(|source| (source.name, function.cells.ty(source.cells.start).to_string())).collect()
+        }
+    }
 }
 
 /// Asking for the build's own result first saves running the stages again once they are dropped.

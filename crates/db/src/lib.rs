@@ -54,6 +54,7 @@ mod trace;
 mod transient;
 mod warning;
 
+pub use ::report::plain_name;
 pub use optimize::{Verdict, pass_names};
 pub use sparc::Target;
 pub use sparc::report::Assignment;
@@ -64,8 +65,8 @@ pub use self::account::{Account, CacheError, Reason, Recomputed};
 pub use self::build::{Novelty, STACK_BYTES, thread_pool};
 pub use self::built::{BuiltFault, BuiltFunction, BuiltUnit};
 pub use self::database::{Database, Retention};
-pub use self::diagnostic::{Diagnostic, Severity, plain_name};
-pub use self::editor::function_report;
+pub use self::diagnostic::{Diagnostic, Severity};
+pub use self::editor::{function_report, value_types};
 pub use self::input::{Db, Entry, Item, MAX_FILE_BYTES};
 pub use self::interrupt::Interrupt;
 pub use self::ledger::{Key, Store};

@@ -4,7 +4,7 @@ mod values;
 
 use std::sync::Arc;
 
-use ::report::{Allocation, Callee, Fate, Instruction, Report, Statement, Value};
+use ::report::{Allocation, Callee, Fate, Instruction, Loop, Report, Statement, Value};
 use dag::Dag;
 use regalloc::Liveness;
 use rtl::{Origin, Problem};
@@ -37,6 +37,7 @@ pub(crate) enum Copies {
 pub(crate) struct Decisions {
     allocation: Allocation,
     calls: Vec<CallSite>,
+    loops: Vec<Loop>,
     pub assignments: Vec<Assignment>,
 }
 
@@ -52,6 +53,7 @@ impl Decisions {
         Ok(Decisions {
             allocation: sparc::report::allocation(finished.stages())?,
             calls: sparc::report::calls(&finished.selected),
+            loops: sparc::report::loops(finished.stages()),
             assignments: sparc::report::assignments(&id.function(db), finished.stages())?,
         })
     }
@@ -105,7 +107,7 @@ pub(crate) fn join<'db>(db: &'db dyn Db, lowered: &Lowered<'db>, text: &str) -> 
 pub(crate) fn join_with<'db>(
     db: &'db dyn Db,
     lowered: &Lowered<'db>,
-    Decisions { allocation, calls, assignments }: &Decisions,
+    Decisions { allocation, calls, loops, assignments }: &Decisions,
     text: &str,
     copies: Copies,
 ) -> Result<Report, Problem> {
@@ -144,7 +146,15 @@ pub(crate) fn join_with<'db>(
         });
     }
     let name = lowered.header.name.to_string();
-    Ok(Report { name, span: 0..text.len(), statements, values, allocation, instructions })
+    Ok(Report {
+        name,
+        span: 0..text.len(),
+        statements,
+        values,
+        allocation,
+        instructions,
+        loops: loops.clone(),
+    })
 }
 
 /// Turns origins into the statements that they count as.

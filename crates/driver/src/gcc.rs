@@ -11,7 +11,7 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use db::Options;
 
@@ -119,11 +119,31 @@ impl Flag {
         self.value().to_string_lossy()
     }
 
-    fn words(&self) -> Words {
+    /// As it must be given outside the folder that its command runs in.
+    pub fn outside(self, directory: &Path) -> Flag {
+        let path = directory.join(self.value());
+        let is_path = match self.editor() {
+            Editor::Folder => true,
+            Editor::FolderOrInSysroot => !self.value_text().starts_with('='),
+            Editor::Header => path.exists(),
+            _ => false,
+        };
+        if !is_path {
+            return self;
+        }
+        Flag {
+            word: self.name.into(),
+            value_start: self.name.len(),
+            separate_value: Some(path.into()),
+            ..self
+        }
+    }
+
+    pub fn words(&self) -> Words {
         std::iter::once(self.word.clone()).chain(self.separate_value.clone()).collect()
     }
 
-    fn is_supported(&self) -> bool {
+    pub fn is_supported(&self) -> bool {
         (self.row.is_supported)(self)
     }
 }

@@ -1,5 +1,6 @@
 //! How to compile a file, whichever command line said so.
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 
 use db::{Language, Options, RelocationModel, WarningOptions};
@@ -25,6 +26,17 @@ pub struct Settings {
     pub warnings: Vec<String>,
     pub no_warnings: bool,
     pub jobs: Option<NonZeroUsize>,
+    pub front_end: FrontEnd,
+}
+
+/// What clang is told beyond the other settings. `cc` has its own way to tell it.
+#[derive(Clone, Default)]
+pub struct FrontEnd {
+    pub options: Vec<OsString>,
+    /// Those of them that tell GCC where the system's headers are.
+    pub sysroot: Vec<OsString>,
+    /// It wins over a file's name.
+    pub language: Option<crate::language::Language>,
 }
 
 impl Settings {

@@ -106,6 +106,20 @@ impl System {
         Ok(folders.flat_map(|folder| ["-idirafter".into(), folder.into()]).collect())
     }
 
+    /// As [`System::header_options`], but for what the user's options for clang rule out.
+    pub fn headers_under(
+        &self,
+        options: &[OsString],
+        language: &str,
+        sysroot: &[OsString],
+    ) -> Result<Vec<OsString>> {
+        let has = |name: &str| options.iter().any(|option| option == name);
+        if has("-nostdinc") {
+            return Ok(Vec::new());
+        }
+        self.header_options(if has("-nostdinc++") { "c" } else { language }, sysroot)
+    }
+
     /// The driver, with the options that choose its libraries and what its assembler takes.
     pub fn gcc(&self, is_cxx: bool) -> Tool {
         let (variable, driver) =

@@ -103,7 +103,7 @@ impl Whole {
             Some((files, scan))
         };
         let (mut files, mut scan) = reading.or_else(|| read(&headers))?;
-        // The whole run may not have listed the system's headers.
+        // The whole run may not have listed all the headers.
         if !files.are_those(job, &scan.headers) {
             (files, scan) = read(&scan.headers)?;
         }

@@ -9,7 +9,7 @@ use std::process::{Child, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 use std::{env, fmt, fs, thread};
 
 use anyhow::Result;
@@ -30,6 +30,8 @@ pub const NO_RULE: [&str; 2] = ["-MF", "/dev/null"];
 
 /// How soon a run notices that it is stopped.
 const POLLING: Duration = Duration::from_millis(5);
+
+const PROBABLY_LARGE_BYTES: u64 = 100 << 10;
 
 /// The job's result was no longer wanted.
 #[derive(Debug)]
@@ -61,7 +63,6 @@ pub struct Output {
     pub messages: Vec<u8>,
     /// In the order of their inclusions, if they were asked for.
     pub headers: Vec<PathBuf>,
-    /// By the clock that stamps files, if that or the headers were asked for.
     pub started: Time,
     /// Where its own files were.
     pub folder: Option<PathBuf>,
@@ -86,7 +87,10 @@ pub fn absolute(path: &Path) -> PathBuf {
 /// Also gives the module, and when clang started.
 pub fn whole(job: &Job, reason: Reason) -> Result<(Translation, Option<Module>, Time)> {
     let mut plan = Plan::new(job, &EMIT_IR);
-    if reason != Reason::NoCache {
+    // Most files that were never large are small, and would only pay for the list.
+    let may_be_large = !matches!(reason, Reason::FirstBuild | Reason::Small)
+        || job.path.metadata().is_ok_and(|file| file.len() > PROBABLY_LARGE_BYTES);
+    if job.lists_headers || reason != Reason::NoCache && may_be_large {
         plan.list_headers()?;
     }
     let Output { status, text, messages, headers, started, .. } = plan.start()?.finish()?;
@@ -122,14 +126,9 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    /// Makes the output tell when the run started.
-    pub fn stamp(&mut self) -> io::Result<()> {
-        self.folder().map(drop)
-    }
-
     /// clang goes on calling the file by its own name.
     pub fn replace(&mut self, path: &Path, text: &[u8]) -> io::Result<()> {
-        if path == self.job.path && self.job.is_buffer() {
+        if path == self.job.path && self.job.buffer(path).is_some() {
             // It has only to exist.
             self.main_text = Some(Vec::new());
         }
@@ -154,12 +153,16 @@ impl<'a> Plan<'a> {
     pub fn start(mut self) -> Result<Run> {
         let Job { options, language, path, input, is_stopped, .. } = self.job;
         let (mut operand, mut directory) = (path.as_path(), None);
-        let buffer = if let Input::Buffer(text) = input { Some(&**text) } else { None };
-        if let Some(text) = self.main_text.take().as_deref().or(buffer) {
-            // clang sees the text in the file's own place, so that it includes what the saved file would.
-            let [name, copy] = [absolute(path), self.file("main", text)?];
-            let root = json!({ "type": "file", "name": name.to_string_lossy(), "external-contents": copy.to_string_lossy() });
-            let overlay = json!({ "version": 0, "use-external-names": false, "roots": [root] }).to_string();
+        // clang sees each text in its file's own place, so that it includes what the saved file would.
+        let (main_text, mut roots) = (self.main_text.take(), Vec::new());
+        let buffer = if let Input::Buffer { path, text } = input { Some((path, &**text)) } else { None };
+        let main = main_text.as_deref().map(|text| (path, text));
+        for (file, text) in main.into_iter().chain(buffer.filter(|(own, _)| main.is_none() || *own != path)) {
+            let [name, copy] = [absolute(file), self.file(&format!("text{}", roots.len()), text)?];
+            roots.push(json!({ "type": "file", "name": name.to_string_lossy(), "external-contents": copy.to_string_lossy() }));
+        }
+        if !roots.is_empty() {
+            let overlay = json!({ "version": 0, "use-external-names": false, "roots": roots }).to_string();
             let overlay = self.file("overlay", overlay.as_bytes())?;
             self.add(["-ivfsoverlay".as_ref(), overlay.as_os_str()]);
         }
@@ -172,15 +175,15 @@ impl<'a> Plan<'a> {
             // Given a file named `@x`, clang takes options from `x` in its own folder.
             fs::create_dir(directory.insert(self.folder()?.join("empty")))?;
         }
-        let stamp = self.folder.as_ref().map(|folder| folder.path().metadata());
-        let started =
-            stamp.transpose()?.map(|folder| (folder.ctime(), folder.ctime_nsec())).unwrap_or_default();
+        // A file's stamp may lag by a tick of the kernel's clock, but clang takes longer than that to start.
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let started = (now.as_secs() as i64, now.subsec_nanos().into());
         let (program, mut child) = CLANG.start(|clang| {
             clang.args(options).args(&self.options).args(["-x", *language]).arg(operand);
             directory.iter().for_each(|directory| _ = clang.current_dir(directory));
             let stdin = match input {
                 Input::Standard(text) => tool::as_input(text)?.into(),
-                Input::Buffer(_) => Stdio::null(),
+                Input::Buffer { .. } => Stdio::null(),
                 Input::File => Stdio::inherit(),
             };
             clang.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()

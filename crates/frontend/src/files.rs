@@ -11,8 +11,8 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::Job;
 use crate::outline::Outline;
-use crate::{Input, Job};
 
 /// When a file last changed, in seconds and nanoseconds. No program can set it back.
 pub type Time = (i64, i64);
@@ -56,9 +56,9 @@ impl Files {
     ) -> Option<Files> {
         let mut files = Files { sources: Vec::new(), texts: Vec::new(), stamps: Vec::new() };
         for (index, path) in distinct(job, headers).enumerate() {
-            let (text, stamp) = match &job.input {
-                Input::Buffer(text) if index == 0 => (text.to_vec(), None),
-                _ => read(path).map(|(text, stamp)| (text, Some(stamp)))?,
+            let (text, stamp) = match job.buffer(path) {
+                Some(text) => (text.to_vec(), None),
+                None => read(path).map(|(text, stamp)| (text, Some(stamp)))?,
             };
             let digest = xxh3_128(&text);
             let old = known.get(index).filter(|old| old.digest == digest).map(|old| old.outline.clone());

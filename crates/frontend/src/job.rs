@@ -26,6 +26,8 @@ pub struct Job {
     pub input: Input,
     /// Whether clang's own optimiser runs, at a level above `-O0`.
     pub clang_optimizes: bool,
+    /// Whether the translation must have the list of its headers.
+    pub lists_headers: bool,
     /// Once it is set, clang is stopped.
     pub is_stopped: Option<Arc<AtomicBool>>,
 }
@@ -34,8 +36,12 @@ pub struct Job {
 pub enum Input {
     File,
     Standard(Arc<[u8]>),
-    /// It stands in for the file, which need not exist. Every path must be absolute, and only the first error counts.
-    Buffer(Arc<[u8]>),
+    /// It stands in for the file or one of its headers, which need not exist. Every path must be absolute, and only the
+    /// first error counts.
+    Buffer {
+        path: PathBuf,
+        text: Arc<[u8]>,
+    },
 }
 
 impl Job {
@@ -49,13 +55,21 @@ impl Job {
     }
 
     pub(crate) fn is_buffer(&self) -> bool {
-        matches!(self.input, Input::Buffer(_))
+        matches!(self.input, Input::Buffer { .. })
     }
 
     pub(crate) fn may_describe(&self) -> bool {
         self.options
             .iter()
             .any(|option| option.as_encoded_bytes().starts_with(b"-g") && option != "-gno-key-instructions")
+    }
+
+    /// If one stands in for this file.
+    pub(crate) fn buffer(&self, file: &Path) -> Option<&[u8]> {
+        let Input::Buffer { path, text } = &self.input else { return None };
+        let is_namesake = file.file_name() == path.file_name();
+        (file == path || is_namesake && file.canonicalize().ok() == Some(path.canonicalize().ok()?))
+            .then_some(text)
     }
 
     /// Whether clang inlines, as it does at `-O0` where a function demands it.

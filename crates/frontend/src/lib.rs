@@ -45,7 +45,7 @@ pub struct Translation {
     pub ir: Result<Vec<u8>>,
     /// What clang wrote to standard error.
     pub messages: Vec<u8>,
-    /// The files that it included, even if it failed. A session that remembers nothing has no list.
+    /// The files that it included, even if it failed, if the job asks for them.
     pub headers: Vec<PathBuf>,
     pub work: Work,
 }

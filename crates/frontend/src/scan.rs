@@ -34,11 +34,10 @@ pub struct Marker<'a> {
 }
 
 /// Unless it `writes_rule`, it leaves the rule for make to another run.
-pub fn plan(job: &Job, writes_rule: bool) -> Result<Plan<'_>> {
+pub fn plan(job: &Job, writes_rule: bool) -> Plan<'_> {
     let mut plan = Plan::new(job, &["-E", "-v", "-o", "-"]);
     plan.add(NO_RULE.into_iter().filter(|_| !writes_rule));
-    plan.stamp()?;
-    Ok(plan)
+    plan
 }
 
 /// Also tells when it started. `None` if the preprocessor failed.
@@ -50,7 +49,7 @@ pub fn finish(run: Run) -> Result<Option<(Scan, Time)>> {
     let headers = headers(&text);
     let settings: Vec<_> = messages.drain(..end + END_OF_SETTINGS.len()).collect();
     let identity =
-        identity(&String::from_utf8_lossy(&settings), &folder.unwrap_or_default().to_string_lossy());
+        identity(&String::from_utf8_lossy(&settings), &folder.unwrap_or("\0".into()).to_string_lossy());
     Ok(identity.map(|identity| (Scan { text, messages, headers, identity }, started)))
 }
 

@@ -1,12 +1,15 @@
 //! Remarks on code that is right, but slower than it looks.
 
-use report::{Callee, Report, StatementId, TransferKind};
+use report::{Allocation, Callee, Report, StatementId, Transfer, TransferKind};
 use syntax::TextRange;
 
 use crate::text_range;
 
 /// The most that a 13-bit immediate can subtract.
 const REACHABLE_FRAME_BYTES: u64 = 4096;
+
+/// Nobody is surprised that copying or clearing memory calls these.
+const EXPECTED: [&str; 3] = ["memcpy", "memmove", "memset"];
 
 pub(crate) const HIGHEST_PRESSURE: &str = "pressure is highest here";
 
@@ -23,6 +26,23 @@ pub(crate) struct Remark {
     pub range: TextRange,
     pub message: String,
     pub related: Option<(TextRange, &'static str)>,
+    /// As in a [`Burden`](crate::Burden).
+    pub weight: Option<u64>,
+}
+
+impl Advice {
+    pub fn code(self) -> &'static str {
+        match self {
+            Advice::SpillInLoop => "spill-in-loop",
+            Advice::LargeFrame => "large-frame",
+            Advice::LibraryCall => "library-call",
+        }
+    }
+}
+
+/// How often a store or a reload is taken to run.
+pub(crate) fn weight(allocation: &Allocation, transfer: &Transfer) -> u64 {
+    8_u64.pow(allocation.block_of(transfer.before).loop_depth.min(8))
 }
 
 pub(crate) fn remarks(report: &Report) -> Vec<Remark> {
@@ -37,6 +57,7 @@ pub(crate) fn large_frame(report: &Report) -> Option<Remark> {
         range: text_range(&report.statements[0].span),
         message: format!("the frame has {bytes} bytes, which is too many for 13-bit offsets"),
         related: None,
+        weight: Some(bytes),
     })
 }
 
@@ -61,6 +82,7 @@ fn spills_in_loops(report: &Report) -> Vec<Remark> {
             range: value.map_or(statement(first.before), |value| text_range(&value.span)),
             message: format!("{subject} is spilled, and {fate} in a loop"),
             related: life.spill.as_ref().map(|spill| (statement(spill.pressure.operation), HIGHEST_PRESSURE)),
+            weight: Some(transfers.iter().map(|(_, transfer)| weight(allocation, transfer)).sum()),
         }
     });
     remarks.collect()
@@ -68,7 +90,9 @@ fn spills_in_loops(report: &Report) -> Vec<Remark> {
 
 pub(crate) fn library_calls(report: &Report) -> Vec<Remark> {
     let calls = report.allocation.calls.iter().filter_map(|call| match &call.callee {
-        Callee::Library(name) => Some((report.allocation.operations[call.operation], name)),
+        Callee::Library(name) if !EXPECTED.contains(&name.as_str()) => {
+            Some((report.allocation.operations[call.operation], name))
+        }
         _ => None,
     });
     // Each lane of a vector makes the same call.
@@ -81,6 +105,7 @@ pub(crate) fn library_calls(report: &Report) -> Vec<Remark> {
         range: text_range(&report.statements[statement].span),
         message: format!("this becomes a call to `{name}`"),
         related: None,
+        weight: None,
     });
     remarks.collect()
 }

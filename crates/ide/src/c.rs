@@ -9,6 +9,7 @@ mod analyser;
 mod anchors;
 mod drift;
 mod faults;
+mod files;
 mod findings;
 #[cfg(test)]
 mod fixture;
@@ -17,23 +18,31 @@ mod hints;
 mod homes;
 mod hover;
 mod known;
+mod loops;
+mod page;
 mod preprocessed;
 mod reading;
+mod sections;
 mod sites;
+mod story;
 mod text;
 mod visible;
 
 use std::sync::Arc;
 
-use db::plain_name;
+use report::{distinct, plain_name};
 use syntax::TextRange;
 
 pub use self::analyser::{Analyser, Version};
 pub use self::drift::Drift;
+pub use self::files::advice_by_file;
 use self::functions::Function;
 pub use self::functions::Lens;
 use self::hints::Variable;
+use self::loops::Loop;
+pub use self::page::page;
 pub use self::preprocessed::Preprocessed;
+pub use self::sections::{Sections, shifted};
 pub use self::sites::{Ir, Site, Sites};
 pub use self::text::Text;
 use crate::{Diagnostic, Lines};
@@ -45,6 +54,8 @@ pub struct Analysis {
     covered: Vec<TextRange>,
     /// In the order of their heads.
     functions: Vec<Function>,
+    /// In the order of their starts, each one's own copy first.
+    loops: Vec<Loop>,
     /// In the order of their names.
     variables: Vec<Variable>,
     diagnostics: Option<Vec<Diagnostic>>,
@@ -91,10 +102,4 @@ impl Shown<'_> {
 fn listed(items: &[impl AsRef<str>], most: usize, separator: &str) -> String {
     let named = items.iter().take(most).map(AsRef::as_ref).collect::<Vec<_>>().join(separator);
     if items.len() > most { format!("{named} and {} more", items.len() - most) } else { named }
-}
-
-/// Each item once, in the order of their first appearances.
-fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut seen = rustc_hash::FxHashSet::default();
-    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
 }

@@ -1,5 +1,7 @@
 //! A build's errors and warnings, and advice on the functions that have no error.
 
+use std::cmp::Reverse;
+
 use db::{Database, Entry, Warning};
 use syntax::TextRange;
 
@@ -12,6 +14,34 @@ pub struct Diagnostic {
     pub severity: Severity,
     pub message: String,
     pub related: Option<(TextRange, &'static str)>,
+    /// Of a spill in a loop, or of a large frame.
+    pub burden: Option<Burden>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Burden {
+    /// The symbol of the function that has the code.
+    pub function: String,
+    /// A frame's bytes, or the stores and reloads, where each loop around one multiplies it by eight.
+    pub weight: u64,
+}
+
+impl Diagnostic {
+    pub fn new(range: TextRange, severity: Severity, message: String) -> Diagnostic {
+        Diagnostic { range, severity, message, related: None, burden: None }
+    }
+
+    /// Sorts spills before frames, and the heaviest first. `None` for all else.
+    pub fn gravity(&self) -> Option<impl Ord + use<>> {
+        Some((self.severity != Severity::Advice(Advice::SpillInLoop), Reverse(self.burden.as_ref()?.weight)))
+    }
+}
+
+/// The positions of those that have a burden.
+pub fn worst_first(found: &[&Diagnostic]) -> Vec<usize> {
+    let mut order: Vec<_> = (0..found.len()).filter(|&position| found[position].burden.is_some()).collect();
+    order.sort_by_key(|&position| found[position].gravity());
+    order
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +50,8 @@ pub enum Severity {
     Warning(Warning),
     /// The file may be sound, but it cannot be compiled here.
     Notice,
+    /// What is shown may not be what the real build makes.
+    Caveat,
     Advice(Advice),
 }
 
@@ -41,6 +73,8 @@ pub fn diagnostics(db: &Database, entries: &[Entry]) -> Vec<Diagnostic> {
                     severity: Severity::Advice(remark.kind),
                     message: remark.message.clone(),
                     related: remark.related.map(|(range, label)| (range + start, label)),
+                    burden:
+                        remark.weight.map(|weight| Burden { function: crate::name(db, function), weight }),
                 }))
             }
             Err(bug) => found.extend(Some(converted(bug)).filter(|bug| !found.contains(bug))),
@@ -63,6 +97,7 @@ pub(crate) fn converted(fault: db::Diagnostic) -> Diagnostic {
         },
         message: fault.message,
         related: fault.related.map(|(span, label)| (text_range(&span), label)),
+        burden: None,
     }
 }
 

@@ -46,7 +46,7 @@ mod tests {
                 define double @f(ptr %p, i64 %n, double %x) {
                                       ^ %i0 (Register)
                                               ^ %i1 → %o1 (Split)
-                                                         ^ %f4+%f5 → spill [%fp+2039] → %f34 (Spill)
+                                                         ^ %f4+%f5 → spill → %f34 (Spill)
                   %buffer = alloca i64
                         ^ address of [%fp+2031] (Rematerialized)
                   %unused = mul i64 %n, %n
@@ -77,6 +77,25 @@ mod tests {
                     sum := sum * a
                       ^ %o0 (Register)
                     return sum
+                }
+            "#]],
+        );
+    }
+
+    #[test]
+    fn a_hint_is_on_the_name_that_is_assigned() {
+        check(
+            Language::Rtl,
+            expect![[r#"
+                export fn push(sp: word, x: i64) -> word {
+                                ^ %o0 (Register)
+                                         ^ %o1 (Register)
+                    old: word := sp
+                      ^ %o0 (Register)
+                    mem.i64[sp], sp := x, sp + 8
+                                  ^ %g1 (Register)
+                    mem.word[old + 16] := old
+                    return sp + mem.word[sp]
                 }
             "#]],
         );

@@ -1,7 +1,7 @@
 //! On a value, where it lives and why. On a statement, the instructions that it became.
 
 use db::{Database, Entry};
-use report::{Fate, LifeId, LiveRange, Report, StatementId, Value};
+use report::{Fate, LifeId, LiveRange, Report, StatementId, Value, plain_name};
 use syntax::{TextRange, TextSize};
 
 use crate::{Lines, function_at, navigation, text_range};
@@ -27,15 +27,26 @@ pub enum Paragraph {
 }
 
 pub fn hover(db: &Database, lines: &Lines, offset: TextSize) -> Option<Hover> {
+    let code = code_hover(db, lines, offset);
+    let Some((range, signature)) = navigation::signature(navigation::File::of(db), offset) else {
+        return code;
+    };
+    let name = Some(plain_name(&signature.name)).filter(|name| *name != signature.name);
+    let headings = name.into_iter().chain([signature.label]).map(Paragraph::Heading);
+    Some(Hover { range, paragraphs: headings.chain(code.into_iter().flat_map(|it| it.paragraphs)).collect() })
+}
+
+fn code_hover(db: &Database, lines: &Lines, offset: TextSize) -> Option<Hover> {
     let function = function_at(db, offset)?;
     let report = db.guard(function, db::function_report).ok()??;
-    let subject = Subject { report, function, lines };
+    let subject = Subject { db, report, function, lines };
     let mentions = navigation::highlights(navigation::File::of(db), offset);
     let mentions: Vec<TextRange> = mentions.into_iter().map(|mention| mention.range).collect();
     subject.value_hover(&mentions, offset).or_else(|| subject.statement_hover(offset))
 }
 
 struct Subject<'a> {
+    db: &'a Database,
     report: &'a Report,
     function: &'a Entry,
     lines: &'a Lines,
@@ -50,18 +61,25 @@ impl Subject<'_> {
         };
         // A cell of RTL has a value for each assignment, and a use may see any of them.
         let values: Vec<&Value> = self.report.values.iter().filter(is_mentioned).collect();
+        let first = text_range(&values.first()?.span);
+        let types = self.db.guard(self.function, db::value_types).unwrap_or_default();
+        let ty = types
+            .iter()
+            .find(|(name, _)| *name == first)
+            .map(|(_, ty)| format!(" ({ty})"))
+            .unwrap_or_default();
         let mut paragraphs = Vec::new();
         if let Some(value) = values.iter().find(|value| self.place(&value.span) == range) {
-            self.describe(value, "", &mut paragraphs);
+            self.describe(value, &ty, &mut paragraphs);
             paragraphs.extend(self.code(value.statement).filter(|_| value.statement != 0));
         } else {
             for value in values.iter().take(MOST_LISTED) {
                 let which = (values.len() > 1).then(|| format!(" from line {}", self.line(value.statement)));
-                self.describe(value, &which.unwrap_or_default(), &mut paragraphs);
+                self.describe(value, &(ty.clone() + &which.unwrap_or_default()), &mut paragraphs);
             }
             paragraphs.extend(rest(values.len(), "assignments").map(Paragraph::Text));
         }
-        (!paragraphs.is_empty()).then_some(Hover { range, paragraphs })
+        Some(Hover { range, paragraphs })
     }
 
     fn statement_hover(&self, offset: TextSize) -> Option<Hover> {
@@ -90,14 +108,16 @@ impl Subject<'_> {
     fn describe(&self, value: &Value, which: &str, out: &mut Vec<Paragraph>) {
         out.push(Paragraph::Heading(format!("{}{which}: {}", value.name, self.report.hint(value))));
         let explainer = Explainer { report: self.report, line: &|statement| Some(self.line(statement)) };
-        for (position, fate) in value.parts.iter().enumerate().take(MOST_LISTED) {
-            let part = (value.parts.len() > 1).then(|| format!("Part {position}: "));
+        let are_alike = value.parts.windows(2).all(|pair| pair[0] == pair[1]);
+        let parts = if are_alike { &value.parts[..value.parts.len().min(1)] } else { &value.parts };
+        for (position, fate) in parts.iter().enumerate().take(MOST_LISTED) {
+            let part = (!are_alike).then(|| format!("Part {position}: "));
             out.push(Paragraph::Text(part.unwrap_or_default() + &self.reason(&explainer, fate)));
             if let Fate::Allocated(life) = *fate {
                 out.extend(explainer.places(life));
             }
         }
-        out.extend(rest(value.parts.len(), "parts").map(Paragraph::Text));
+        out.extend(rest(parts.len(), "parts").map(Paragraph::Text));
     }
 
     fn reason(&self, explainer: &Explainer, fate: &Fate) -> String {
@@ -125,8 +145,8 @@ impl Subject<'_> {
     }
 }
 
-/// Puts lives into words, whatever language the source is in.
-pub(crate) struct Explainer<'a> {
+/// Puts lives into words.
+struct Explainer<'a> {
     pub report: &'a Report,
     pub line: &'a dyn Fn(StatementId) -> Option<u32>,
 }
@@ -189,13 +209,13 @@ mod tests {
             SPILLING,
             "%scale\n",
             expect![[r#"
-            on `%scale`
-            %scale: %f2+%f3 → spill [%fp+2039] → %f32
-            It arrives in %f2+%f3, by the calling convention. Crosses 1 call: weigh. Spilled: no register of its kind survives the call to weigh. 1 store and 1 reload. Pressure is highest at line 7.
-              %f2+%f3 at line 2
-              [%fp+2039] within lines 4 to 11
-              %f32 at line 8
-        "#]],
+                on `%scale`
+                %scale (double): %f2+%f3 → spill [%fp+2039] → %f32
+                It arrives in %f2+%f3, by the calling convention. It is spilled: no register of its kind survives the call to weigh. That takes 1 store and 1 reload. Pressure is highest at line 7.
+                  %f2+%f3 at line 2
+                  [%fp+2039] within lines 4 to 11
+                  %f32 at line 8
+            "#]],
         );
     }
 
@@ -206,22 +226,22 @@ mod tests {
             SPILLING,
             "%after =",
             expect![[r#"
-            on `%after`
-            %after: %i1
-            It shares %i1 with %i, which saves a copy.
-              %i1 within lines 9 to 11
-              add %i1, 1, %i1
-        "#]],
+                on `%after`
+                %after (i64): %i1
+                It shares %i1 with %i, which saves a copy.
+                  %i1 within lines 9 to 11
+                  add %i1, 1, %i1
+            "#]],
         );
         check(
             Language::Llvm,
             SPILLING,
             "%again =",
             expect![[r#"
-            on `%again`
-            %again: folded
-            The code of line 11 does its work too.
-        "#]],
+                on `%again`
+                %again (i1): folded
+                The code of line 11 does its work too.
+            "#]],
         );
     }
 
@@ -242,9 +262,42 @@ mod tests {
             SPILLING,
             "@total",
             expect![[r#"
-            on `@total`
-            12 instructions, windowed, 192 frame bytes, 1 spill, integer pressure 2/25, float pressure 4/64
-              save %sp, -192, %sp
+                on `@total`
+                define double @total(i64 %count, double %scale)
+                12 instructions, windowed, 192 frame bytes, 1 spill, integer pressure 2/25, float pressure 4/64
+                  save %sp, -192, %sp
+            "#]],
+        );
+    }
+
+    #[test]
+    fn a_callee_has_its_signature_and_its_plain_name() {
+        let text = "declare { i64, i1 } @_ZN3Box4growEl(ptr noundef,\r\n\ti64) #0\n\
+                    define void @f() {\n %pair = call { i64, i1 } @_ZN3Box4growEl(ptr null, i64 1)\n ret void\n}";
+        check(
+            Language::Llvm,
+            text,
+            "@_ZN3Box4growEl(ptr null",
+            expect![[r#"
+            on `@_ZN3Box4growEl`
+            Box::grow
+            declare { i64, i1 } @_ZN3Box4growEl(ptr noundef, i64)
+              mov 0, %o0
+              call _ZN3Box4growEl
+              mov 1, %o1
+        "#]],
+        );
+        check(
+            Language::Llvm,
+            text,
+            "%pair",
+            expect![[r#"
+            on `%pair`
+            %pair ({ i64, i1 }): dead
+            Nothing reads it.
+              mov 0, %o0
+              call _ZN3Box4growEl
+              mov 1, %o1
         "#]],
         );
     }
@@ -257,14 +310,14 @@ mod tests {
             text,
             "a + 1",
             expect![[r#"
-            on `a`
-            a from line 1: %o0
-            It arrives in %o0, by the calling convention.
-              %o0 within lines 1 to 3
-            a from line 3: %o0
-            It shares %o0 with a, which saves a copy.
-              %o0 at line 3
-        "#]],
+                on `a`
+                a (i64) from line 1: %o0
+                It arrives in %o0, by the calling convention.
+                  %o0 within lines 1 to 3
+                a (i64) from line 3: %o0
+                It shares %o0 with another value of a, which saves a copy.
+                  %o0 at line 3
+            "#]],
         );
     }
 }

@@ -24,6 +24,34 @@ pub enum HintKind {
     Spill,
 }
 
+/// A hint stands inside the user's line. The hover has the rest.
+const MOST_CHARACTERS: usize = 30;
+
+/// Drops the slots' addresses, and then places from the end. A spill stays in sight.
+pub(crate) fn shortened(label: String) -> String {
+    let fits = |label: &str| label.chars().count() <= MOST_CHARACTERS;
+    if fits(&label) {
+        return label;
+    }
+    let (label, suffix) = label.strip_suffix(INLINED).map_or((&*label, ""), |label| (label, INLINED));
+    let mut pieces = label.split("spill [");
+    let first = pieces.next().unwrap_or_default().to_owned();
+    let label =
+        pieces.fold(first, |label, rest| label + "spill" + rest.split_once(']').map_or("", |it| it.1));
+    let cut = |end: usize| {
+        let spill =
+            if label[end..].contains("spill") && !label[..end].contains("spill") { " spill" } else { "" };
+        format!("{}{}{spill}{suffix}", &label[..end], if end < label.len() { " …" } else { "" })
+    };
+    let ends =
+        [" → ", ", ", " | ", " and "].into_iter().flat_map(|gap| label.match_indices(gap)).map(|(at, _)| at);
+    let mut ends: Vec<_> = ends.chain([label.len()]).collect();
+    ends.sort_unstable();
+    ends.iter().rev().map(|&end| cut(end)).find(|label| fits(label)).unwrap_or_else(|| cut(ends[0]))
+}
+
+pub(crate) const INLINED: &str = " (inlined)";
+
 /// In order.
 pub(crate) fn all(report: &Report) -> Vec<Hint> {
     let hint = |value: &Value| {
@@ -33,7 +61,7 @@ pub(crate) fn all(report: &Report) -> Vec<Hint> {
         (!is_noise).then(|| Hint {
             offset: text_range(&value.span).end(),
             kind,
-            label: report.hint(value).into(),
+            label: shortened(report.hint(value)).into(),
         })
     };
     let mut hints: Vec<Hint> = report.values.iter().filter_map(hint).collect();
@@ -57,5 +85,22 @@ fn kind(report: &Report, fate: &Fate) -> HintKind {
         Fate::Constant | Fate::FrameAddress(_) => HintKind::Rematerialized,
         Fate::FoldedIntoAddress(_) | Fate::Folded(_) | Fate::Forwarded => HintKind::Folded,
         Fate::Eliminated | Fate::Dead => HintKind::Dead,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_hint_loses_addresses_and_then_places() {
+        for (long, short) in [
+            ("%g1 → spill [%fp+2023]", "%g1 → spill [%fp+2023]"),
+            ("%f4+%f5 → spill [%fp+2039] → %f32", "%f4+%f5 → spill → %f32"),
+            ("%f32, %f34, %f36, %f38 → %f40 → spill [%fp+7] and 27 more", "%f32, %f34, %f36, %f38 … spill"),
+            ("%i0 → %o0 | %f2+%f3 → %f32 | %o1 (inlined)", "%i0 → %o0 … (inlined)"),
+        ] {
+            assert_eq!(shortened(long.into()), short);
+        }
     }
 }

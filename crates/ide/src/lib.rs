@@ -23,11 +23,13 @@ use db::{Database, Entry};
 use syntax::{ItemKind, TextRange, TextSize};
 
 pub use self::advice::Advice;
-pub use self::diagnostics::{Diagnostic, Severity, diagnostics, target_notice, unit_diagnostics};
+pub use self::diagnostics::{
+    Burden, Diagnostic, Severity, diagnostics, target_notice, unit_diagnostics, worst_first,
+};
 pub use self::hints::hints;
 pub use self::hover::{Hover, Paragraph, hover};
 pub use self::labels::{Hint, HintKind};
-pub use self::lens::lens;
+pub use self::lens::{lens, loop_lens, loops};
 pub use self::lines::{Encoding, Lines, Position};
 pub use self::view::{View, view};
 

@@ -6,6 +6,7 @@
 //! use a name. The features are written once on top of those; only what completion proposes and what a quick fix
 //! writes differ by language. No tree outlives its request.
 
+pub mod across;
 mod completion;
 mod fixes;
 #[cfg(test)]
@@ -16,6 +17,7 @@ mod rename;
 mod resolve;
 mod search;
 mod semantic_tokens;
+mod signatures;
 mod symbols;
 #[cfg(test)]
 mod tests;
@@ -29,6 +31,7 @@ pub use self::folding::{Fold, folds};
 pub use self::references::{Reference, definition, highlights, references};
 pub use self::rename::{prepare_rename, rename};
 pub use self::semantic_tokens::{Token, semantic_tokens};
+pub use self::signatures::{Signature, signature, signature_help};
 pub use self::symbols::{Symbol, document_symbols, matching_symbols};
 
 const LINE_ENDS: [char; 2] = ['\n', '\r'];

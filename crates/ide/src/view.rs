@@ -9,8 +9,19 @@ use crate::Lines;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct View {
-    /// Each without its end, and with the range of the file that it came from.
-    pub lines: Vec<(String, Option<TextRange>)>,
+    pub lines: Vec<Line>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Line {
+    /// Without its end.
+    pub text: String,
+    /// The range of the file that it came from, and then each call that that was inlined at.
+    pub sources: Vec<TextRange>,
+    /// Of an instruction.
+    pub loop_depth: u32,
+    /// Such as `reload` or `waits 2`.
+    pub notes: Vec<String>,
 }
 
 /// Fails with the first error that keeps the function from the stage.
@@ -21,13 +32,38 @@ pub fn view(db: &Database, lines: &Lines, function: &Entry, stage: Stage) -> Res
         }
         fault => fault.message,
     })?;
-    if (stage, db.language()) == (Stage::Code, Language::Llvm)
-        && let Ok(Some(report)) = db.guard(function, db::function_report)
-    {
+    let report = (stage == Stage::Code).then(|| db.guard(function, db::function_report).ok()?).flatten();
+    if let (Some(report), Language::Llvm) = (report, db.language()) {
         link_phi_copies(report, &db.text()[function.outline.range], &mut shown);
     }
     let start = function.outline.range.start();
-    Ok(View::new(&shown, |line| Some(line.source? + start)))
+    Ok(View::new(&shown, report, |line| Vec::from_iter(line.source.map(|source| source + start))))
+}
+
+/// For each line of the assembly, its position among the report's instructions.
+fn instructions<'a>(report: &'a Report, lines: &'a [db::Line]) -> impl Iterator<Item = Option<usize>> {
+    let mut instructions = report.instructions.iter().enumerate().peekable();
+    lines.iter().map(move |line| {
+        Some(instructions.next_if(|(_, it)| it.text == line.text.trim().replace('\t', " "))?.0)
+    })
+}
+
+/// A line for each instruction, with no text yet.
+fn noted_instructions(report: &Report) -> Vec<Line> {
+    let mut lines = vec![Line::default(); report.instructions.len()];
+    for each in &report.loops {
+        lines[each.header].notes.push(format!("loop of {}", each.turn.len()));
+        each.code.iter().cloned().flatten().for_each(|at| lines[at].loop_depth += 1);
+        for issue in each.turn.iter().filter(|issue| issue.wait > 0) {
+            lines[issue.instruction].notes.push(format!("waits {}", issue.wait));
+        }
+    }
+    for ((line, instruction), _) in
+        lines.iter_mut().zip(&report.instructions).zip(report.spill_accesses()).filter(|it| it.1)
+    {
+        line.notes.push(if instruction.text.starts_with("st") { "spill" } else { "reload" }.into());
+    }
+    lines
 }
 
 /// A copy has the origin of whichever operation it precedes. One that fills a phi, or moves one aside, is the phi's.
@@ -48,11 +84,9 @@ fn link_phi_copies(report: &Report, text: &str, lines: &mut [db::Line]) {
             phis.extend(phi.map(|phi| ((Some(transfer.before), transfer.to.operand()), phi)));
         }
     }
-    let mut instructions = report.instructions.iter().peekable();
-    for line in lines {
-        let Some(word) = instructions.next_if(|word| word.text == line.text.trim().replace('\t', " ")) else {
-            continue;
-        };
+    let positions: Vec<_> = instructions(report, lines).collect();
+    for (line, position) in lines.iter_mut().zip(positions) {
+        let Some(word) = position.map(|position| &report.instructions[position]) else { continue };
         if let ["mov" | "fmovs" | "fmovd", from, to] = word.text.split(' ').collect::<Vec<_>>()[..]
             && from.starts_with('%')
         {
@@ -66,37 +100,57 @@ fn is_phi(instruction: &str) -> bool {
 }
 
 impl View {
-    pub(crate) fn new(lines: &[db::Line], source: impl Fn(&db::Line) -> Option<TextRange>) -> View {
+    /// `report` is the function's, if the lines are its assembly.
+    pub(crate) fn new(
+        lines: &[db::Line],
+        report: Option<&Report>,
+        sources: impl Fn(&db::Line) -> Vec<TextRange>,
+    ) -> View {
+        let noted = report.map(noted_instructions).unwrap_or_default();
+        let positions =
+            report.iter().flat_map(|report| instructions(report, lines)).chain(std::iter::repeat(None));
         // A string or a piece of inline assembly may bring line ends of its own.
-        let split = lines.iter().flat_map(|line| {
-            let source = source(line);
-            line.text.split(['\n', '\r']).map(move |text| (text.to_owned(), source))
+        let split = lines.iter().zip(positions).flat_map(|(line, position)| {
+            let whole =
+                Line { sources: sources(line), ..position.map(|it| noted[it].clone()).unwrap_or_default() };
+            line.text.split(['\n', '\r']).map(move |text| Line { text: text.into(), ..whole.clone() })
         });
         View { lines: split.collect() }
     }
 
     pub fn text(&self) -> String {
-        self.lines.iter().flat_map(|(text, _)| [text, "\n"]).collect()
+        self.lines.iter().map(|line| commented(&line.text, &line.notes)).collect()
     }
 
     /// The text, with a comment wherever it turns to another line of the source.
     pub fn annotated(&self, lines: &Lines) -> String {
         let mut previous = None;
-        let annotate = |(text, source): &(String, Option<TextRange>)| match source
-            .map(|range| lines.number(range.start()))
-        {
-            Some(number) if previous.replace(number) != Some(number) => {
-                format!("{:47} ! line {number}\n", expand_tabs(text))
-            }
-            _ => expand_tabs(text) + "\n",
+        let annotate = |line: &Line| {
+            let number = line.sources.first().map(|range| lines.number(range.start()));
+            let number = number.filter(|&number| previous.replace(number) != Some(number));
+            let notes = number.map(|number| format!("line {number}")).into_iter().chain(line.notes.clone());
+            commented(&expand_tabs(&line.text), &notes.collect::<Vec<_>>())
         };
         self.lines.iter().map(annotate).collect()
     }
 
-    /// The first line that came from a range of the source.
+    /// Of the lines that came from a range of the source, the first in the deepest loop.
     pub fn line_for(&self, range: TextRange) -> Option<usize> {
-        self.lines.iter().position(|(_, source)| source.is_some_and(|source| range.contains(source.start())))
+        let own = self
+            .lines
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.sources.iter().any(|it| range.contains(it.start())));
+        own.min_by_key(|(_, line)| std::cmp::Reverse(line.loop_depth)).map(|(position, _)| position)
     }
+}
+
+fn commented(text: &str, notes: &[String]) -> String {
+    if notes.is_empty() {
+        return format!("{text}\n");
+    }
+    let padding = 47_usize.saturating_sub(expand_tabs(text).chars().count());
+    format!("{text}{:padding$} ! {}\n", "", notes.join(", "))
 }
 
 fn expand_tabs(text: &str) -> String {
@@ -120,8 +174,8 @@ mod tests {
     fn check(language: Language, text: &str, function: &str, opcode: &str, expected: Expect) {
         let (db, lines) = (database(language, text), Lines::new(text, Encoding::Utf8));
         let view = view(&db, &lines, db.function_named(function).unwrap(), Stage::Code).unwrap();
-        let shown = view.lines.iter().filter(|(line, _)| line.trim().starts_with(opcode));
-        let links = shown.map(|(line, source)| format!("{} <- {}\n", line.trim(), &text[source.unwrap()]));
+        let shown = view.lines.iter().filter(|line| line.text.trim().starts_with(opcode));
+        let links = shown.map(|line| format!("{} <- {}\n", line.text.trim(), &text[line.sources[0]]));
         expected.assert_eq(&links.collect::<String>());
     }
 
@@ -144,8 +198,8 @@ mod tests {
         let text = include_str!("../../../testdata/examples/gcd.ll").replace(" phi ", "\tphi\t");
         let (db, lines) = (database(Language::Llvm, &text), Lines::new(&text, Encoding::Utf8));
         let view = view(&db, &lines, db.function_named("gcd").unwrap(), Stage::Code).unwrap();
-        let (_, source) = view.lines.iter().find(|(line, _)| line.contains("mov %g2, %o0")).unwrap();
-        assert!(text[source.unwrap()].starts_with("%a =\tphi"));
+        let line = view.lines.iter().find(|line| line.text.contains("mov %g2, %o0")).unwrap();
+        assert!(text[line.sources[0]].starts_with("%a =\tphi"));
     }
 
     #[test]

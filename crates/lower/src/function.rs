@@ -11,6 +11,7 @@ mod marks;
 
 use base::Block;
 use rtl::unit::{Bindings, Header};
+use syntax::TextRange;
 use syntax::llvm::{Parse, SyntaxKind as K};
 
 use self::declare::Step;
@@ -38,17 +39,22 @@ pub struct Definition {
     pub bindings: Bindings,
 }
 
+/// The name of each value that a function defines, and its type as LLVM writes it.
+pub fn value_types(parse: &Parse, module: &dyn Module) -> Vec<(TextRange, String)> {
+    let types = Types::new(module);
+    let mut lowering = Lowering::new(parse, module, &types);
+    _ = lowering.definition(parse);
+    let typed = lowering.parser.names.values.iter().filter_map(|local| match local.state {
+        State::Defined(ty) => Some((local.name, types.show(ty))),
+        _ => None,
+    });
+    typed.collect()
+}
+
 /// Lowers an item of kind `Function`.
 pub fn function(parse: &Parse, module: &dyn Module) -> LoweredFunction {
     let types = Types::new(module);
-    let mut lowering = Lowering {
-        parser: Parser::new(module, &types, parse.header(), Scope::new(&types)),
-        emitter: Emitter::new(module, &types),
-        call: Call::default(),
-        result: Ty::Void,
-        source_map: SourceMap::default(),
-        diagnostics: parse.errors().to_vec(),
-    };
+    let mut lowering = Lowering::new(parse, module, &types);
     let lowered = lowering.definition(parse).map_err(|fault| lowering.diagnostics.push(*fault));
     lowering.map_values();
 
@@ -77,6 +83,17 @@ struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
+    fn new(parse: &'a Parse, module: &'a dyn Module, types: &'a Types<'a>) -> Self {
+        Lowering {
+            parser: Parser::new(module, types, parse.header(), Scope::new(types)),
+            emitter: Emitter::new(module, types),
+            call: Call::default(),
+            result: Ty::Void,
+            source_map: SourceMap::default(),
+            diagnostics: parse.errors().to_vec(),
+        }
+    }
+
     fn definition(&mut self, parse: &'a Parse) -> Result<(Header, Bindings)> {
         let header = self.parser.function_header()?;
         let (token, name_range) = header.name;

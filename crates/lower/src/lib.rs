@@ -38,7 +38,7 @@ mod types;
 pub use attributes::AttributeGroup;
 pub use checks::Checks;
 pub use data_layout::wide_integer_align;
-pub use function::{Definition, LoweredFunction, function};
+pub use function::{Definition, LoweredFunction, function, value_types};
 pub use global::global;
 pub use module::{ComdatInfo, Metadata, Module, TypeDefinition};
 pub use parser::{alias_path, alias_type, named_type};

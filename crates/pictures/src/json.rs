@@ -77,6 +77,18 @@ fn function(report: &Report, lines: &LineIndex) -> Value {
         })),
         "operations": each(&allocation.operations, |statement| json!({ "statement": statement })),
         "calls": each(&allocation.calls, call),
+        "loops": report.loops.iter().zip(report.costs()).map(|(code, cost)| json!({
+            "header": code.header,
+            "depth": code.depth,
+            "turn": each(&code.turn, |issue| json!({ "instruction": issue.instruction, "wait": issue.wait })),
+            "shortest": cost.shortest,
+            "loads": cost.loads,
+            "stores": cost.stores,
+            "moves": cost.moves,
+            "spills": cost.spills,
+            "cycles": cost.cycles,
+            "bound": cost.bound,
+        })).collect::<Value>(),
         "instructions": each(&report.instructions, |instruction| json!({
             "text": instruction.text,
             "statement": instruction.statement,

@@ -7,23 +7,49 @@
 mod cards;
 mod chart;
 mod columns;
+mod flow;
 mod operands;
 
 use std::fmt::{self, Display, Formatter, Write};
 
 use line_index::{LineIndex, TextSize};
-use report::{Fate, LifeId, Report, StatementId, ValueId};
+use report::{Fate, LifeId, Report, StatementId, ValueId, plain_name};
 use rustc_hash::FxHashMap;
 
 /// The columns that are open at first.
-const OPEN: [&str; 5] = ["source", "rtl", "dag", "color", "code"];
+const OPEN: [&str; 6] = ["source", "rtl", "dag", "color", "code", "flow"];
+const OPEN_FOR_C: [&str; 4] = ["source", "color", "code", "flow"];
 
 pub struct Function {
+    /// Its spans count from the start of the source's text.
     pub report: Report,
+    pub source: Source,
     /// Those between the source and the code.
     pub columns: Vec<Column>,
     /// Each line of the assembly, and which of the report's instructions it is.
     pub code: Vec<(String, Option<usize>)>,
+    /// The optimiser's runs that changed it, in order.
+    pub passes: Vec<Pass>,
+}
+
+pub struct Source {
+    /// The function's.
+    pub text: String,
+    pub first_line: u32,
+    /// In C, one for each of the report's values, which are then variables.
+    pub notes: Option<Vec<Note>>,
+}
+
+pub struct Note {
+    pub hint: String,
+    pub story: Vec<String>,
+}
+
+pub struct Pass {
+    pub name: &'static str,
+    pub lines: usize,
+    /// As RTL. `None` if it would make the page too large.
+    pub text: Option<String>,
 }
 
 pub struct Column {
@@ -39,8 +65,8 @@ pub enum Subject {
     Life(LifeId),
 }
 
-/// `text` is the whole file's. The column named `wanted` is open too.
-pub fn page(title: &str, text: &str, functions: &[Function], wanted: Option<&str>) -> String {
+/// The column named `wanted` is open too.
+pub fn page(title: &str, functions: &[Function], wanted: Option<&str>) -> String {
     let (style, script, title) =
         (include_str!("page/style.css"), include_str!("page/script.js"), Text(title));
     let mut out = format!(
@@ -53,18 +79,22 @@ pub fn page(title: &str, text: &str, functions: &[Function], wanted: Option<&str
 <style>{style}</style>
 <header><h1>{title}</h1><select id="function" aria-label="Function">"#
     );
-    functions.iter().for_each(|function| _ = write!(out, "<option>{}</option>", Text(&function.report.name)));
+    functions.iter().for_each(|function| {
+        _ = write!(out, "<option>{}</option>", Text(&plain_name(&function.report.name)))
+    });
     out += r#"</select><nav id="stages" aria-label="Stages">"#;
     let stages = functions.iter().take(1).flat_map(|function| &function.columns).map(|column| column.name);
-    for name in ["source"].into_iter().chain(stages).chain(["code"]) {
-        let state = if OPEN.contains(&name) || wanted == Some(name) { " checked" } else { "" };
+    let passes = functions.iter().any(|function| !function.passes.is_empty()).then_some("passes");
+    let is_c = functions.iter().any(|function| function.source.notes.is_some());
+    let open = if is_c { &OPEN_FOR_C[..] } else { &OPEN };
+    for name in ["source"].into_iter().chain(passes).chain(stages).chain(["code", "flow"]) {
+        let state = if open.contains(&name) || wanted == Some(name) { " checked" } else { "" };
         _ = write!(out, r#"<label><input type="checkbox" value="{name}"{state}>{name}</label>"#);
     }
     out += "</nav></header>\n<main id=\"view\"><p class=\"summary\">";
     out += if functions.is_empty() { "The file defines no function." } else { "The stages need JavaScript." };
     out += "</p></main>\n";
-    let lines = LineIndex::new(text);
-    functions.iter().for_each(|function| View::new(function, text, &lines).write(&mut out));
+    functions.iter().for_each(|function| View::new(function).write(&mut out));
     out + "<script>" + script + "</script>\n</html>\n"
 }
 
@@ -72,18 +102,19 @@ struct View<'a> {
     function: &'a Function,
     report: &'a Report,
     text: &'a str,
-    lines: &'a LineIndex,
+    lines: LineIndex,
     /// The values that have each name: a cell has one for each assignment.
     namesakes: FxHashMap<&'a str, Vec<ValueId>>,
 }
 
 impl<'a> View<'a> {
-    fn new(function: &'a Function, text: &'a str, lines: &'a LineIndex) -> View<'a> {
+    fn new(function: &'a Function) -> View<'a> {
         let (report, mut namesakes) = (&function.report, FxHashMap::<_, Vec<_>>::default());
         for (id, value) in report.values.iter().enumerate().filter(|(_, value)| !value.name.is_empty()) {
             namesakes.entry(&*value.name).or_default().push(id);
         }
-        View { function, report, text, lines, namesakes }
+        let text = &function.source.text;
+        View { function, report, text, lines: LineIndex::new(text), namesakes }
     }
 
     fn write(&self, out: &mut String) {
@@ -125,7 +156,15 @@ impl<'a> View<'a> {
 
     /// Counts from one.
     fn line_at(&self, offset: usize) -> u32 {
-        self.lines.line_col(TextSize::new(offset as u32)).line + 1
+        self.lines.line_col(TextSize::new(offset as u32)).line + self.function.source.first_line
+    }
+
+    fn note(&self, value: ValueId) -> Option<&Note> {
+        Some(&self.function.source.notes.as_ref()?[value])
+    }
+
+    fn is_c(&self) -> bool {
+        self.function.source.notes.is_some()
     }
 }
 

@@ -4,10 +4,16 @@
 //! and lives, and the final instructions. Its parts refer to each other by their positions in its lists.
 //! Registers and slots are spelled as the assembly spells them.
 
+mod loops;
+mod names;
 mod prose;
 pub mod stack;
 
 use std::ops::{Range, RangeInclusive};
+
+pub use self::loops::{Bound, Cost, Issue, Loop, Work};
+pub use self::names::plain_name;
+pub use self::prose::{counted, distinct};
 
 /// Bytes of the file.
 pub type Span = Range<usize>;
@@ -33,6 +39,8 @@ pub struct Report {
     pub allocation: Allocation,
     /// The whole of the function's code, a word each.
     pub instructions: Vec<Instruction>,
+    /// In the order of their headers.
+    pub loops: Vec<Loop>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -257,7 +265,7 @@ pub struct Spill {
 
 impl Allocation {
     /// The calls that a life outlives, in order, as one run for each part of its extent.
-    fn calls_crossed<'a>(&'a self, life: &'a Life) -> impl Iterator<Item = &'a [Call]> {
+    pub fn calls_crossed<'a>(&'a self, life: &'a Life) -> impl Iterator<Item = &'a [Call]> {
         life.extent.iter().map(|points| {
             let rest = &self.calls[self.calls.partition_point(|call| 2 * call.operation < points.start)..];
             &rest[..rest.partition_point(|call| 2 * call.operation + 1 < points.end)]

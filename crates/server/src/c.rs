@@ -7,6 +7,7 @@ mod back_end;
 mod clang;
 mod commands;
 mod flags;
+mod includer;
 
 use std::mem;
 use std::path::PathBuf;
@@ -27,6 +28,8 @@ pub use self::clang::{Outcome, Runs, Translation};
 use self::commands::Command;
 use super::buffer::{Buffer, TooLarge};
 use super::language::{self, Dialect};
+use super::progress::Progress;
+use super::recomputed::Work;
 use super::settings::{CFiles, Settings};
 use super::{from_proto, uri};
 
@@ -56,6 +59,14 @@ pub struct CFile {
     pub saved: Option<Arc<Analysis>>,
     /// Why the latest run gave no analysis.
     pub failure: Option<String>,
+    caveats: Vec<String>,
+    /// Whether anything but an edit has made it compile since this was last taken.
+    pub is_recompiled: bool,
+    /// When the latest run started and what clang did in it, until the client has been told.
+    started: Option<Instant>,
+    front_end: Option<String>,
+    /// While it is busy.
+    pub progress: Option<Progress>,
 }
 
 enum Next {
@@ -100,6 +111,11 @@ impl CFile {
             wanted: Vec::new(),
             saved: None,
             failure: None,
+            caveats: Vec::new(),
+            is_recompiled: false,
+            started: None,
+            front_end: None,
+            progress: None,
         }
     }
 
@@ -132,6 +148,7 @@ impl CFile {
     }
 
     pub fn recompile(&mut self) {
+        self.is_recompiled = true;
         self.compile_at(Instant::now());
     }
 
@@ -184,10 +201,38 @@ impl CFile {
     }
 
     pub fn diagnostics(&self) -> Vec<ide::Diagnostic> {
-        self.shown().map(|shown| shown.diagnostics()).unwrap_or_default()
+        let Some(shown) = self.shown() else { return Vec::new() };
+        let caveat = |message: &String| {
+            ide::Diagnostic::new(TextRange::default(), ide::Severity::Caveat, message.clone())
+        };
+        self.caveats.iter().map(caveat).chain(shown.diagnostics()).collect()
     }
 
-    fn is_busy(&self) -> bool {
+    /// Why a file that compiles has no code.
+    pub fn lack_of_code(&self) -> String {
+        match self.command.as_ref().filter(|command| command.is_includer).and_then(|it| it.file.file_name()) {
+            Some(includer) => {
+                format!("no code: {} includes this header, and uses no function of it", includer.display())
+            }
+            None if self.is_header() => {
+                "no code: no file that includes this header was found, and by itself it has none".into()
+            }
+            None => "no code: with these flags the file defines no function that is used or exported".into(),
+        }
+    }
+
+    /// A rough one, as a step's length is not known beforehand.
+    pub fn percentage(&self) -> u32 {
+        if !matches!(self.next, Next::Nothing) {
+            0
+        } else if self.is_current() {
+            70
+        } else {
+            40
+        }
+    }
+
+    pub fn is_busy(&self) -> bool {
         !matches!(self.next, Next::Nothing) || self.db().is_none() || self.is_unfinished()
     }
 
@@ -236,7 +281,7 @@ impl CFile {
     }
 
     pub fn start(&mut self, run: Run) {
-        self.next = Next::Clang(run);
+        (self.next, self.started) = (Next::Clang(run), Some(Instant::now()));
     }
 
     /// Whether it still wants this run's outcome.
@@ -254,7 +299,8 @@ impl CFile {
         self.last.take().is_some() | self.failure.take().is_some()
     }
 
-    pub fn take_ir(&mut self, Ir { text, path, source, options, warnings }: Ir) {
+    pub fn take_ir(&mut self, Ir { text, path, source, options, warnings, caveats, work }: Ir) {
+        (self.caveats, self.front_end) = (caveats, Some(work));
         self.next = Next::Load(Box::new(Version { ir: text, path, source, options, warnings }));
         self.failure = None;
     }
@@ -273,6 +319,13 @@ impl CFile {
         let ranges: Vec<_> = waiting.filter_map(|wanted| shown.uncovered(wanted.range)).collect();
         let task = if ranges.is_empty() { is_current.then_some(Task::Finish)? } else { Task::Cover(ranges) };
         Some(self.back_end.start(task, shown.drift.clone()))
+    }
+
+    /// What the latest version took, once, when it is complete.
+    pub fn take_work(&mut self) -> Option<Work> {
+        (!self.is_busy() && self.failure.is_none()).then_some(())?;
+        let time = self.started.take()?.elapsed();
+        Some(Work { account: self.back_end.settle()?, time, front_end: self.front_end.take() })
     }
 
     /// Whether the step was this file's.

@@ -15,13 +15,21 @@ use serde_json::{Value, json};
 pub struct Client {
     output: Box<dyn Write + Send>,
     pub capabilities: Value,
+    /// Neovim draws the first hints that it gets for a version of a file, and no later ones.
+    pub draws_hints_once: bool,
     last_id: i32,
     warnings: Vec<String>,
 }
 
 impl Client {
     pub fn new(output: Box<dyn Write + Send>) -> Client {
-        Client { output, capabilities: Value::Null, last_id: 0, warnings: Vec::new() }
+        Client {
+            output,
+            capabilities: Value::Null,
+            draws_hints_once: false,
+            last_id: 0,
+            warnings: Vec::new(),
+        }
     }
 
     /// Takes a JSON pointer into the capabilities.

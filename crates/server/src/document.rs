@@ -1,5 +1,7 @@
 //! An open file of LLVM IR or RTL.
 
+use std::time::Duration;
+
 use db::{Database, Options, Retention, Stage};
 use ide::{Encoding, Lines};
 use lsp_types::TextDocumentContentChangeEvent;
@@ -7,7 +9,7 @@ use syntax::{TextRange, TextSize};
 
 use super::buffer::{Buffer, TooLarge};
 use super::from_proto;
-use super::sweep::Sweep;
+use super::sweep::{CHUNK_BYTES, Sweep};
 
 pub struct Document {
     pub db: Database,
@@ -17,6 +19,10 @@ pub struct Document {
     pub focus: TextSize,
     pub sweep: Sweep,
     pub has_published: bool,
+    /// Whether a sweep has ever ended, after which the others are quick.
+    pub has_swept: bool,
+    /// What compiling has taken since one last ended.
+    pub time: Duration,
     options: Options,
     /// `None` until the first edit after a save.
     saved: Option<Saved>,
@@ -32,13 +38,17 @@ struct Saved {
 impl Document {
     pub fn new(text: String, version: i32, options: Options, encoding: Encoding) -> Document {
         let lines = Lines::new(&text, encoding);
+        let mut db = Database::accounted(options.clone(), Retention::ForEdits, None, "".as_ref());
+        db.set_text(text);
         Document {
-            db: database(text, options.clone()),
+            db,
             lines,
             version,
             focus: TextSize::default(),
             sweep: Sweep::after_settling(),
             has_published: false,
+            has_swept: false,
+            time: Duration::ZERO,
             options,
             saved: None,
         }
@@ -58,6 +68,11 @@ impl Document {
             self.databases().for_each(|db| db.set_options(options.clone()));
             self.options = options;
         }
+    }
+
+    /// Whether a request may compile all of it.
+    pub fn is_small(&self) -> bool {
+        self.db.text().len() <= CHUNK_BYTES as usize
     }
 
     pub fn mark_saved(&mut self) {

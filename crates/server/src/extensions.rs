@@ -3,7 +3,9 @@
 use db::Stage;
 use lsp_types::notification::Notification;
 use lsp_types::request::Request;
-use lsp_types::{CodeActionKind, Command, Position, Range, TextDocumentIdentifier};
+use lsp_types::{
+    CodeActionKind, Command, Position, Range, TextDocumentIdentifier, VersionedTextDocumentIdentifier,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -47,9 +49,46 @@ pub struct View {
 }
 
 #[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Link {
     pub line: usize,
     pub range: Range,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<Range>,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub loop_depth: u32,
+}
+
+fn is_zero(number: &u32) -> bool {
+    *number == 0
+}
+
+pub enum Recomputed {}
+
+impl Notification for Recomputed {
+    type Params = RecomputedParams;
+    const METHOD: &str = "resparc/recomputed";
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RecomputedParams {
+    pub text_document: VersionedTextDocumentIdentifier,
+    pub milliseconds: u64,
+    pub functions: usize,
+    pub count: usize,
+    pub recomputed: Vec<RecomputedFunction>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub front_end: Option<String>,
+    pub message: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct RecomputedFunction {
+    pub function: String,
+    pub through: String,
+    pub reason: String,
+    pub message: String,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -20,6 +20,7 @@ mod language;
 mod markdown;
 mod notifications;
 mod progress;
+mod recomputed;
 mod requests;
 mod server;
 mod settings;
@@ -120,6 +121,7 @@ impl Inbox {
                 return event;
             }
             background::c::start_steps(server);
+            background::c::show_progress(server);
             background::ir::use_idle_time(server);
             let event = match background::next_due(server) {
                 Some(time) => self.events.recv_timeout(time.saturating_duration_since(Instant::now())).ok(),

@@ -37,6 +37,9 @@ pub fn handle_response(server: &mut Server, response: Response) {
     for running in server.documents.values_mut().filter_map(|document| document.sweep.running()) {
         running.progress.hear(&mut server.client, &response);
     }
+    for progress in server.c_files.values_mut().filter_map(|file| file.progress.as_mut()) {
+        progress.hear(&mut server.client, &response);
+    }
     if server.settings_request.take_if(|id| *id == response.id).is_some()
         && let Ok(sections) = response.response_result
     {
@@ -99,7 +102,9 @@ fn close(server: &mut Server, uri: &Uri) {
         document.sweep.restart(&mut server.client);
         document.has_published
     } else {
-        server.c_files.remove(uri).is_some() && !server.client.pulls_diagnostics()
+        let closed = server.c_files.remove(uri);
+        closed.iter().flat_map(|file| &file.progress).for_each(|progress| progress.end(&mut server.client));
+        closed.is_some() && !server.client.pulls_diagnostics()
     };
     if has_published {
         server.client.publish(uri, Vec::new(), None);

@@ -24,7 +24,8 @@ enum State {
     HiddenUntil(Instant),
     /// The token may be used only once the client has accepted it.
     Asked(RequestId),
-    Shown,
+    /// With the last percentage.
+    Shown(u32),
 }
 
 impl Progress {
@@ -42,17 +43,25 @@ impl Progress {
                 self.state = State::Asked(client.ask::<WorkDoneProgressCreate>(params));
             }
             State::HiddenUntil(_) | State::Asked(_) => {}
-            State::Shown => {
+            State::Shown(last) if last == percentage => {}
+            State::Shown(_) => {
+                self.state = State::Shown(percentage);
                 let report = WorkDoneProgressReport { percentage: Some(percentage), ..Default::default() };
                 self.send(client, WorkDoneProgress::Report(report));
             }
         }
     }
 
+    /// When a report would first show it.
+    pub fn due(&self, client: &Client) -> Option<Instant> {
+        let State::HiddenUntil(time) = self.state else { return None };
+        client.can("/window/workDoneProgress").then_some(time)
+    }
+
     /// Takes any of the client's responses.
     pub fn hear(&mut self, client: &mut Client, response: &Response) {
         if self.state == State::Asked(response.id.clone()) && response.response_result.is_ok() {
-            self.state = State::Shown;
+            self.state = State::Shown(0);
             let begin = WorkDoneProgressBegin {
                 title: "Compiling".into(),
                 percentage: Some(0),
@@ -63,7 +72,7 @@ impl Progress {
     }
 
     pub fn end(&self, client: &mut Client) {
-        if self.state == State::Shown {
+        if matches!(self.state, State::Shown(_)) {
             self.send(client, WorkDoneProgress::End(WorkDoneProgressEnd::default()));
         }
     }

@@ -32,6 +32,7 @@ fn route(dispatch: &mut Dispatch) {
         .on::<lsp::Rename>(navigation::rename)
         .on::<lsp::DocumentSymbolRequest>(navigation::document_symbols)
         .on::<lsp::WorkspaceSymbolRequest>(navigation::workspace_symbols)
+        .on::<lsp::SignatureHelpRequest>(navigation::signature_help)
         .on::<lsp::Completion>(navigation::completion)
         .on::<lsp::SemanticTokensFullRequest>(navigation::all_tokens)
         .on::<lsp::SemanticTokensRangeRequest>(navigation::tokens_in_range)

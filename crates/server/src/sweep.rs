@@ -49,6 +49,7 @@ pub struct Wave {
     pub uri: Uri,
     pub sweep: i32,
     pub found: Vec<Diagnostic>,
+    pub time: Duration,
 }
 
 impl Sweep {
@@ -117,20 +118,26 @@ impl Running {
         let tasks: Vec<_> = self.tasks.drain(..count).collect();
         let sweep = self.id;
         move || {
+            let start = Instant::now();
             let found = tasks.into_par_iter().map_with(snapshot, |db, task| match task {
                 Task::Chunk(entries) => ide::diagnostics(db, &db.entries()[entries]),
                 Task::Unit => ide::unit_diagnostics(db),
             });
             // A cancelled wave unwinds too, but nobody reads what it found.
             let found = panic::catch_unwind(AssertUnwindSafe(|| found.flatten().collect()));
-            Wave { uri, sweep, found: found.unwrap_or_else(|_| vec![internal_error()]) }
+            Wave {
+                uri,
+                sweep,
+                found: found.unwrap_or_else(|_| vec![internal_error()]),
+                time: start.elapsed(),
+            }
         }
     }
 }
 
 fn internal_error() -> Diagnostic {
     let message = "internal error: part of the file could not be checked".into();
-    Diagnostic { range: Default::default(), severity: Severity::Error, message, related: None }
+    Diagnostic::new(Default::default(), Severity::Error, message)
 }
 
 /// From the focus on, and around.

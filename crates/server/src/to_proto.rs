@@ -1,14 +1,16 @@
 //! From the compiler's types to the protocol's.
 
-use ide::navigation::{Edit, Kind, Token};
+use ide::navigation::{Edit, Kind, Signature, Token};
 use ide::{Advice, Paragraph, Severity};
 use lsp_types::{
     CompletionItemKind, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity,
     DocumentDiagnosticReport, DocumentDiagnosticReportResult, Hover, HoverContents, Location, MarkupContent,
-    MarkupKind, NumberOrString, Position, Range, RelatedFullDocumentDiagnosticReport, SemanticToken,
-    SemanticTokens, SymbolKind, TextEdit, Uri, WorkspaceEdit,
+    MarkupKind, NumberOrString, ParameterInformation, ParameterLabel, Position, Range,
+    RelatedFullDocumentDiagnosticReport, SemanticToken, SemanticTokens, SignatureHelp, SignatureInformation,
+    SymbolKind, TextEdit, Uri, WorkspaceEdit,
 };
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use syntax::{Namespace, TextRange, TextSize};
 
 use super::buffer::Buffer;
@@ -72,8 +74,17 @@ pub fn diagnostics(
     buffer: &dyn Buffer,
     found: &[ide::Diagnostic],
 ) -> Vec<Diagnostic> {
-    let wanted = found.iter().filter(|each| settings.shows_diagnostic(each.severity));
-    wanted.map(|each| diagnostic(client, uri, buffer, each)).collect()
+    let wanted: Vec<_> = found.iter().filter(|each| settings.shows_diagnostic(each.severity)).collect();
+    let mut diagnostics: Vec<_> = wanted.iter().map(|each| diagnostic(client, uri, buffer, each)).collect();
+    // Editors list diagnostics by their lines, so each says where it stands.
+    let order = ide::worst_first(&wanted);
+    for (rank, &position) in (1..).zip(&order) {
+        diagnostics[position].data = Some(json!({ "rank": rank }));
+        if order.len() > 1 {
+            diagnostics[position].message.insert_str(0, &format!("[{rank}/{}] ", order.len()));
+        }
+    }
+    diagnostics
 }
 
 fn diagnostic(client: &Client, uri: &Uri, buffer: &dyn Buffer, diagnostic: &ide::Diagnostic) -> Diagnostic {
@@ -81,9 +92,10 @@ fn diagnostic(client: &Client, uri: &Uri, buffer: &dyn Buffer, diagnostic: &ide:
         Severity::Error => (DiagnosticSeverity::ERROR, None),
         Severity::Warning(warning) => (DiagnosticSeverity::WARNING, Some(warning.name())),
         Severity::Notice => (DiagnosticSeverity::WARNING, None),
-        Severity::Advice(Advice::SpillInLoop) => (DiagnosticSeverity::HINT, Some("spill-in-loop")),
-        Severity::Advice(Advice::LargeFrame) => (DiagnosticSeverity::HINT, Some("large-frame")),
-        Severity::Advice(Advice::LibraryCall) => (DiagnosticSeverity::HINT, Some("library-call")),
+        Severity::Caveat => (DiagnosticSeverity::INFORMATION, Some("other-build")),
+        Severity::Advice(kind @ Advice::LibraryCall) => (DiagnosticSeverity::HINT, Some(kind.code())),
+        // VS Code's Problems panel leaves hints out.
+        Severity::Advice(kind) => (DiagnosticSeverity::INFORMATION, Some(kind.code())),
     };
     let related = diagnostic.related.filter(|_| client.takes_related_information());
     let related = related.map(|(place, label)| DiagnosticRelatedInformation {
@@ -124,6 +136,26 @@ fn plain_text(paragraph: Paragraph) -> String {
 pub fn workspace_edit(uri: &Uri, buffer: &dyn Buffer, edits: Vec<Edit>) -> WorkspaceEdit {
     let edits = edits.into_iter().map(|edit| TextEdit::new(range(buffer, edit.range), edit.text));
     WorkspaceEdit::new([(uri.clone(), edits.collect())].into())
+}
+
+pub fn signature_help(Signature { label, parameters, .. }: Signature, active: usize) -> SignatureHelp {
+    // Offsets, since two parameters may be written alike. Clients count these in UTF-16.
+    let units = |end: usize| label[..end].encode_utf16().count() as u32;
+    let parameters = parameters.iter().map(|range| ParameterInformation {
+        label: ParameterLabel::LabelOffsets([units(range.start), units(range.end)]),
+        documentation: None,
+    });
+    let parameters = Some(parameters.collect());
+    SignatureHelp {
+        signatures: vec![SignatureInformation {
+            label,
+            documentation: None,
+            parameters,
+            active_parameter: None,
+        }],
+        active_signature: Some(0),
+        active_parameter: Some(active as u32),
+    }
 }
 
 /// Only kinds from the protocol's first version, which every client knows.

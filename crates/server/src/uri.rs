@@ -1,7 +1,8 @@
 //! Between URIs and paths.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
+use driver::compile_commands::normal;
 use lsp_types::Uri;
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use serde_json::Value;
@@ -39,18 +40,6 @@ pub fn mend(uri: &mut Value) {
     if let Some(text) = uri.as_str().filter(|text| text.parse::<Uri>().is_err()) {
         *uri = percent_encode(text.as_bytes(), FORBIDDEN).to_string().into();
     }
-}
-
-/// Without `.` or `..`.
-pub fn normal(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => _ = normal.pop(),
-            _ => normal.push(component),
-        }
-    }
-    normal
 }
 
 #[cfg(test)]

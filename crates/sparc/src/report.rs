@@ -9,6 +9,7 @@ mod fates;
 mod flow;
 mod lives;
 mod locations;
+mod loops;
 mod stack;
 
 use dag::Dag;
@@ -20,6 +21,7 @@ use rtl::{Origin, Problem, Symbol};
 pub use self::fates::{Assignment, assignments};
 pub use self::flow::{CodeBlock, code_blocks};
 pub(crate) use self::locations::Locations;
+pub use self::loops::loops;
 pub use self::stack::frame;
 use crate::Selected;
 use crate::isa::Class;

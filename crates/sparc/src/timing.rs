@@ -23,6 +23,9 @@ pub(crate) struct Timing {
     conditional_move: u8,
     multiply: u8,
     divide: u8,
+    /// The further cycles for which each holds up all later instructions.
+    multiply_hold: u8,
+    divide_hold: u8,
     y_write: u8,
     /// Also negation, absolute values and VIS.
     float_move: u8,
@@ -45,6 +48,8 @@ const GENERIC_V9: Timing = Timing {
     conditional_move: 2,
     multiply: 7,
     divide: 40,
+    multiply_hold: 0,
+    divide_hold: 0,
     y_write: 1,
     float_move: 3,
     float_add: 6,
@@ -63,6 +68,8 @@ const ULTRASPARC: Timing = Timing {
     conditional_move: 2,
     multiply: 1,
     divide: 1,
+    multiply_hold: 10,
+    divide_hold: 67,
     y_write: 1,
     float_move: 1,
     float_add: 4,
@@ -76,6 +83,8 @@ const ULTRASPARC: Timing = Timing {
 const ULTRASPARC_3: Timing = Timing {
     multiply: 7,
     divide: 72,
+    multiply_hold: 0,
+    divide_hold: 0,
     float_move: 3,
     float_compare: 5,
     float_divide: [17, 20],
@@ -90,6 +99,8 @@ const NIAGARA: Timing = Timing {
     conditional_move: 1,
     multiply: 11,
     divide: 72,
+    multiply_hold: 0,
+    divide_hold: 0,
     y_write: 1,
     float_move: 8,
     float_add: 26,
@@ -132,6 +143,8 @@ const NIAGARA_4: Timing = Timing {
     conditional_move: 1,
     multiply: 12,
     divide: 35,
+    multiply_hold: 0,
+    divide_hold: 0,
     y_write: 1,
     float_move: 11,
     float_add: 11,
@@ -150,6 +163,8 @@ const LEON: Timing = Timing {
     conditional_move: 1,
     multiply: 2,
     divide: 1,
+    multiply_hold: 0,
+    divide_hold: 34,
     y_write: 4,
     float_move: 4,
     float_add: 4,
@@ -171,6 +186,15 @@ impl Timing {
             Tuning::Niagara2 => &NIAGARA_2,
             Tuning::Niagara3 => &NIAGARA_3,
             Tuning::Niagara4 => &NIAGARA_4,
+        }
+    }
+
+    pub fn hold(&self, inst: &Inst) -> u8 {
+        use Op::*;
+        match inst.op {
+            Mulx | Umul | Smul | Umulcc | Smulcc | Umulxhi => self.multiply_hold,
+            Udivx | Sdivx | Udiv | Sdiv | Udivcc | Sdivcc => self.divide_hold,
+            _ => 0,
         }
     }
 

@@ -11,7 +11,7 @@ mod text;
 mod tree;
 
 pub use kind::{MODIFIERS, RESERVED, SyntaxKind};
-pub use lexer::{is_name_char, is_word};
+pub use lexer::{is_name_char, is_word, tokens};
 pub(crate) use outline::Items;
 pub use outline::outline;
 pub use parser::{Parse, parse, parse_head};

@@ -18,3 +18,11 @@ end, {
     end, require("resparc.view").stages())
   end,
 })
+
+vim.api.nvim_create_user_command("ResparcSpills", function()
+  require("resparc.tuning").list_spills()
+end, { desc = "List the spills in loops and the large frames, worst first" })
+
+vim.api.nvim_create_user_command("ResparcRecomputed", function()
+  require("resparc.tuning").show_recomputed()
+end, { desc = "Say what the last edit recomputed" })

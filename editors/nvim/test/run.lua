@@ -56,6 +56,17 @@ local lenses = observer([[
     return found.lens.command and found.lens.command.title or ""
   end, vim.lsp.codelens.get({ bufnr = source }))
 ]])
+local screen = observer([[
+  vim.cmd("redraw")
+  local rows = {}
+  for row = 1, vim.o.lines do
+    rows[row] = ""
+    for column = 1, vim.o.columns do
+      rows[row] = rows[row] .. vim.fn.screenstring(row, column)
+    end
+  end
+  return rows
+]])
 --- Each hint after the text to its left.
 local hints = observer([[
   return vim.tbl_map(function(found)
@@ -140,16 +151,24 @@ function tests.hints_on_c_agree_with_gdb()
   local function place(declaration, pattern)
     return assert(hints():match(declaration .. " <" .. pattern), hints())
   end
-  local slot = "[^>]*spill %[%%fp([+-]%d+)%]"
+  local function slot(declaration)
+    keys("gg/" .. declaration .. "/e<CR>")
+    local hover = lua([[
+      local place = vim.lsp.util.make_position_params(0, "utf-8")
+      return select(2, next(vim.lsp.buf_request_sync(0, "textDocument/hover", place, 30000))).result
+    ]])
+    local text = hover.contents.value:gsub("\\", "")
+    return ("*(double *) ((long) $fp %s)"):format(assert(text:match("%[%%fp([+-]%d+)%]"), text))
+  end
   local values = debug_sum(folder, {
     "count",
     "$" .. place("long count", "%%(%w+)>"),
     "i",
     "$" .. place("for %(long i", "%%(%w+)[^>]*>"),
     "acc",
-    ("*(double *) ((long) $fp %s)"):format(place("double acc", slot)),
+    slot("double acc"),
     "scale",
-    ("*(double *) ((long) $fp %s)"):format(place("double scale", slot)),
+    slot("double scale"),
     "unset",
   })
   assert(table.concat(values, " ") == "1234 1234 102 102 606 606 3 3 <optimized out>", vim.inspect(values))
@@ -157,7 +176,7 @@ end
 
 function tests.hints_on_c_outlast_a_broken_state()
   edit(c_project("sparc64-linux-gnu-gcc") .. "/sum.c")
-  expect(diagnostics, "^this loop spills `acc`")
+  expect(diagnostics, "this loop spills `acc`")
   keys("/acc +=<CR>:ResparcView<CR>")
   expect(marked("view"), "call weigh")
   keys("ggObroken<CR><Esc>")
@@ -167,6 +186,40 @@ function tests.hints_on_c_outlast_a_broken_state()
   assert(lua("return #vim.lsp.get_clients({ bufnr = 0, method = 'textDocument/rename' })") == 0)
   keys("ggdd/acc +=<CR>f+r/")
   expect(view, "fdivd")
+end
+
+function tests.the_screen_has_the_hints_of_the_latest_edit()
+  edit(c_project("resparc-cc") .. "/sum.c")
+  local line = "double acc [^=]*="
+  expect(screen, "double acc [^=]*spill")
+  for _ = 1, 3 do
+    keys("gg/acc +=<CR>/weigh<CR>de")
+    expect(function()
+      return tostring(screen():match(line)):gsub(".*spill.*", "")
+    end, "%%f")
+    keys("u")
+    expect(screen, "double acc [^=]*spill")
+  end
+  expect(lenses, "each turn: ")
+end
+
+function tests.the_quickfix_list_has_the_worst_spill_first()
+  local folder = c_project("resparc-cc")
+  vim.fn.writefile(vim.fn.readfile(plugin .. "/../../testdata/editor/kernels.c"), folder .. "/sum.c")
+  edit(folder .. "/sum.c")
+  expect(diagnostics, "%[2/")
+  keys(":ResparcSpills<CR>")
+  expect(screen, "sum%.c|[^\n]*%[1/[^\n]*\n[^\n]*sum%.c|[^\n]*%[2/")
+end
+
+function tests.an_edit_says_what_it_recomputed()
+  edit(c_project("resparc-cc") .. "/sum.c")
+  lua("vim.o.statusline = '%{get(b:, \"resparc_recomputed\", \"\")}'")
+  expect(screen, "recomputed weigh, total, main through code in %d+ ms")
+  keys("/0.5<CR>r1")
+  expect(screen, "recomputed weigh through code in %d+ ms")
+  keys(":ResparcRecomputed<CR><CR>")
+  expect(messages, "weigh: through code, as its text changed")
 end
 
 function tests.c_for_another_machine_is_left_alone_until_asked_for()

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { ViewParams } from "./protocol.ts";
 import { PATH_SETTING, Server } from "./server.ts";
+import { listSpills, showRecomputed } from "./tuning.ts";
 import { SideView } from "./view.ts";
 
 let running: Server | undefined;
@@ -10,6 +11,8 @@ export function activate(context: vscode.ExtensionContext): void {
   const view = new SideView(server);
   context.subscriptions.push(
     view,
+    showRecomputed(server),
+    vscode.commands.registerCommand("resparc.listSpills", listSpills),
     // A code lens passes parameters, the title bar a URI, and the palette nothing.
     vscode.commands.registerCommand("resparc.showView", (argument?: ViewParams | vscode.Uri) =>
       argument && "textDocument" in argument ? view.showFunction(argument) : view.showStage("code"),

@@ -12,6 +12,8 @@ export interface ViewParams {
 export interface Link {
   line: number;
   range: lsp.Range;
+  calls?: lsp.Range[];
+  loopDepth?: number;
 }
 
 export interface View {
@@ -23,6 +25,14 @@ export interface View {
   error?: string;
 }
 
+export interface Recomputed {
+  textDocument: lsp.VersionedTextDocumentIdentifier;
+  count: number;
+  recomputed: { message: string }[];
+  frontEnd?: string;
+  message: string;
+}
+
 export interface Capabilities {
   resparcView: { stages: string[] };
 }
@@ -32,3 +42,5 @@ export const view = new lsp.RequestType<ViewParams, View | null, void>("resparc/
 export const viewsChanged = new lsp.NotificationType<{ textDocument: lsp.TextDocumentIdentifier }>(
   "resparc/viewsChanged",
 );
+
+export const recomputed = new lsp.NotificationType<Recomputed>("resparc/recomputed");

@@ -16,7 +16,7 @@ export function sources(): { language: string; scheme: string }[] {
 class Client extends lsp.LanguageClient {
   protected override fillInitializeParams(params: lsp.InitializeParams): void {
     super.fillInitializeParams(params);
-    params.capabilities.experimental = { resparcView: true };
+    params.capabilities.experimental = { resparcView: true, resparcRecomputed: true };
   }
 
   /** A failure to start gets one message of ours, which names the remedy. */
@@ -28,11 +28,13 @@ class Client extends lsp.LanguageClient {
 export class Server {
   private readonly log = vscode.window.createOutputChannel("resparc", { log: true });
   private readonly changed = new vscode.EventEmitter<string>();
+  private readonly recomputed = new vscode.EventEmitter<protocol.Recomputed>();
   /** A chain, so that restarts take turns and requests wait for them. */
   private client = this.start();
 
   /** Gives the URI of a document whose views are out of date. */
   readonly onViewsChanged = this.changed.event;
+  readonly onRecomputed = this.recomputed.event;
 
   async view(params: protocol.ViewParams): Promise<protocol.View | undefined> {
     return (await (await this.client)?.sendRequest(protocol.view, params)) ?? undefined;
@@ -75,6 +77,9 @@ export class Server {
     );
     client.onNotification(protocol.viewsChanged, ({ textDocument }) => {
       this.changed.fire(textDocument.uri);
+    });
+    client.onNotification(protocol.recomputed, (report) => {
+      this.recomputed.fire(report);
     });
     try {
       await client.start();

@@ -171,10 +171,15 @@ export class SideView implements vscode.TextDocumentContentProvider, vscode.Code
     // New text takes a moment to arrive, and its links do not fit the old.
     if (editor && editor.document.getText() !== this.provideTextDocumentContent()) return;
     const links = editor ? this.linksAtCursor() : [];
+    // On a line of inlined calls, the call is marked and not the callee's code.
+    const cursor = vscode.window.activeTextEditor?.selection.active.line ?? -1;
+    const isInSource = vscode.window.activeTextEditor?.document === this.shown?.source;
+    const source = ({ range, calls = [] }: Link) =>
+      toRange([range, ...calls].find((each) => isInSource && touches(each, cursor)) ?? range);
     for (const other of vscode.window.visibleTextEditors) {
       const ranges = isView(other.document)
         ? links.map(({ line }) => new vscode.Range(line, 0, line, 0))
-        : links.slice(0, other.document === this.shown?.source ? 1 : 0).map(({ range }) => toRange(range));
+        : links.slice(0, other.document === this.shown?.source ? 1 : 0).map(source);
       other.setDecorations(this.linked, ranges);
       const isInSight = ranges.some((range) =>
         other.visibleRanges.some((visible) => visible.contains(range)),
@@ -189,13 +194,17 @@ export class SideView implements vscode.TextDocumentContentProvider, vscode.Code
     );
   }
 
-  /** The links of the source line that the cursor is on, or that the line under it came from. */
+  /** The links of the source line that the cursor is on, or that the line under it came from. The hottest is first. */
   private linksAtCursor(): Link[] {
     const editor = vscode.window.activeTextEditor;
     if (!editor || !this.shown) return [];
     const { links } = this.shown.view;
     const cursor = editor.selection.active.line;
-    if (editor.document === this.shown.source) return links.filter(({ range }) => touches(range, cursor));
+    if (editor.document === this.shown.source) {
+      return links
+        .filter(({ range, calls = [] }) => [range, ...calls].some((each) => touches(each, cursor)))
+        .sort((one, other) => (other.loopDepth ?? 0) - (one.loopDepth ?? 0));
+    }
     const origin = isView(editor.document) ? links.find(({ line }) => line === cursor) : undefined;
     return links.filter(({ range }) => range.start.line === origin?.range.start.line);
   }

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::response;
 use crate::output;
+use driver::response;
 
 pub struct SideFiles<'a> {
     output: &'a Path,
@@ -23,7 +23,7 @@ impl<'a> SideFiles<'a> {
     pub fn new<'o>(options: impl Iterator<Item = &'o OsString>, output: &'a Path, scratch: &Path) -> Self {
         let own = linkers_own(options);
         // The linker takes `@NAME` as it stands if there is no such file.
-        let options = response::expand(own.clone()).unwrap_or(own);
+        let options = response::expand(own.clone(), &mut |path| std::fs::read(path)).unwrap_or(own);
         let rule = last_value(&options, "dependency-file").map(|path| (path, scratch.join("rule")));
         let map = last_value(&options, "Map").and_then(|path| named_after(&path, output));
         SideFiles { output, rule, map }

@@ -5,9 +5,8 @@ use std::ffi::{OsStr, OsString};
 
 use anyhow::{Result, bail, ensure};
 use driver::gcc::{Flag, Words};
+use driver::response;
 use driver::tool::Tool;
-
-use super::response;
 
 /// What GCC would run for one file.
 #[derive(Default)]

@@ -166,7 +166,7 @@ fn for_second_run(argument: &OsStr) -> Option<OsString> {
 }
 
 /// A byte that is not UTF-8 becomes `?`, so that columns stay true.
-fn as_text(bytes: &[u8]) -> String {
+pub fn as_text(bytes: &[u8]) -> String {
     bytes.utf8_chunks().map(|chunk| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len())).collect()
 }
 

@@ -15,7 +15,7 @@ impl Show {
     /// A pass may run many times. A run is left out if it gives the text that was printed last.
     pub(super) fn after(&self, pass: &str, function: Option<&str>) -> Result<String> {
         ensure!(matches!(self.format, Format::Text), "`--after` is only shown as text");
-        let settings = &self.flags.settings();
+        let settings = &self.settings()?;
         let mut runs = Source::load(&self.file, settings)?.compile(settings, |db| db.passes(function))?;
         runs.retain(|run| pass == EVERY_PASS || run.pass == pass);
         ensure!(!runs.is_empty() || pass == EVERY_PASS, "the pass `{pass}` did not run with these options");
@@ -27,7 +27,7 @@ impl Show {
     pub(super) fn inlining(&self, function: Option<&str>) -> Result<String> {
         let is_json = matches!(self.format, Format::Json);
         ensure!(is_json || matches!(self.format, Format::Text), "`--inlining` is only shown as text or JSON");
-        let settings = &self.flags.settings();
+        let settings = &self.settings()?;
         let source = Source::load(&self.file, settings)?;
         let (name, front_end) = (source.name.clone(), source.front_end.clone());
         let (verdicts, places) = source.compile(settings, |db| {

@@ -32,6 +32,8 @@ pub struct CallVerdict {
     pub callee: String,
     /// The call's, in the file.
     pub range: Range<usize>,
+    /// The call, as a [`Trace`](crate::Trace) numbers statements.
+    pub statement: usize,
     pub verdict: Verdict,
 }
 
@@ -40,7 +42,7 @@ pub(super) fn passes(db: &Database, function: Option<&str>) -> Result<Vec<PassTe
     Ok(for_each(db, &optimized_functions(db, function)?, passes_of)?.concat())
 }
 
-fn passes_of(db: &Database, item: Item) -> Result<Vec<PassText>, Faults> {
+pub(super) fn passes_of(db: &Database, item: Item) -> Result<Vec<PassText>, Faults> {
     let (id, texts) = (lowered(db, item)?.id, RefCell::new(Vec::new()));
     optimizer::replay(db, item, &|pass, contents| {
         let lowered = Lowered { id, contents: Arc::new(contents) };
@@ -55,15 +57,22 @@ pub(super) fn verdicts(db: &Database, function: Option<&str>) -> Result<Vec<Call
     let found = for_each(db, &entries, |db, item| {
         let lowered = lowered(db, item)?;
         let decisions = lowered.history.decisions.iter();
-        let placed =
-            decisions.map(|it| (lowered.source_map.origins[it.call], it.callee.to_string(), it.verdict));
+        let placed = decisions.map(|it| {
+            (
+                lowered.source_map.origins[it.call],
+                lowered.history.original(it.call),
+                it.callee.to_string(),
+                it.verdict,
+            )
+        });
         Ok((lowered.header.name.to_string(), placed.collect::<Vec<_>>()))
     })?;
     let verdicts = entries.iter().zip(found).flat_map(|(entry, (caller, calls))| {
-        calls.into_iter().map(move |(range, callee, verdict)| CallVerdict {
+        calls.into_iter().map(move |(range, call, callee, verdict)| CallVerdict {
             caller: caller.clone(),
             callee,
             range: (range + entry.outline.range.start()).into(),
+            statement: call.index(),
             verdict,
         })
     });

@@ -7,15 +7,19 @@ use lower::ValueSource;
 use rtl::{Cell, Function, Problem};
 use rustc_hash::FxHashMap;
 
-use super::{rtl_text, stages};
+use super::{PassText, optimizer, rtl_text, stages};
 use crate::build::for_each;
 use crate::database::Database;
 use crate::diagnostic::Diagnostic;
 use crate::input::{Db, Item};
 use crate::lowered::Lowered;
+use crate::module::is_optimized;
 use crate::queries::{self, result_of};
 use crate::report;
 use crate::stage::Stage;
+
+/// How much of its passes' text a function brings to a page.
+const PASS_BYTES: usize = 256 << 10;
 
 pub(super) fn graphs(db: &Database, stage: Stage, function: Option<&str>) -> Result<String, Vec<Diagnostic>> {
     Ok(draw(db, function, |db, item, lowered| graph(db, item, lowered, stage))?.concat())
@@ -24,8 +28,28 @@ pub(super) fn graphs(db: &Database, stage: Stage, function: Option<&str>) -> Res
 pub(super) fn page(db: &Database, function: Option<&str>) -> Result<Vec<page::Function>, Vec<Diagnostic>> {
     let mut functions = draw(db, function, columns)?;
     let entries = db.functions(function)?;
-    functions.iter_mut().zip(&entries).for_each(|(each, entry)| report::place(&mut each.report, entry));
+    let (mut line, mut counted) = (1, 0);
+    for (each, entry) in functions.iter_mut().zip(&entries) {
+        let start = usize::from(entry.outline.range.start());
+        line += db.text()[std::mem::replace(&mut counted, start)..start].matches('\n').count() as u32;
+        each.source.first_line = line;
+    }
+    if is_optimized(db) {
+        let passes = for_each(db, &entries, |db, item| Ok(changes(optimizer::passes_of(db, item)?)))?;
+        functions.iter_mut().zip(passes).for_each(|(each, passes)| each.passes = passes);
+    }
     Ok(functions)
+}
+
+/// The runs that changed the function. The latest keep their texts, as far as there is room.
+fn changes(mut runs: Vec<PassText>) -> Vec<page::Pass> {
+    runs.dedup_by(|later, earlier| later.text == earlier.text);
+    let mut bytes = 0;
+    let passes = runs.into_iter().rev().map(|PassText { pass, text, .. }| {
+        bytes += text.len();
+        page::Pass { name: pass, lines: text.lines().count(), text: (bytes <= PASS_BYTES).then_some(text) }
+    });
+    passes.collect::<Vec<_>>().into_iter().rev().collect()
 }
 
 fn draw<T: Send>(
@@ -134,7 +158,8 @@ fn columns<'db>(db: &'db dyn Db, item: Item, lowered: &Lowered<'db>) -> Result<p
     }
     let code = report::listing(db, lowered, stages.code).into_iter();
     let code = code.map(|line| (line.text, line.offset.map(|offset| offset as usize / 4))).collect();
-    Ok(page::Function { report, columns, code })
+    let source = page::Source { text: text.to_string(), first_line: 1, notes: None };
+    Ok(page::Function { report, source, columns, code, passes: Vec::new() })
 }
 
 fn dag_column(

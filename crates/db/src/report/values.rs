@@ -20,7 +20,7 @@ pub(crate) fn sources(map: &SourceMap, text: &str) -> Vec<ValueSource> {
     {
         let statement = map.origins[origin];
         if let Some(&first) = declared.get(&cell).filter(|first| first.origin != origin)
-            && let Some(start) = find_word(&text[statement], &text[first.name])
+            && let Some(start) = find_target(&text[statement], &text[first.name])
         {
             let name = TextRange::at(statement.start() + TextSize::new(start as u32), first.name.len());
             sources.push(ValueSource { name, origin, ..first.clone() });
@@ -31,12 +31,18 @@ pub(crate) fn sources(map: &SourceMap, text: &str) -> Vec<ValueSource> {
     sources
 }
 
-fn find_word(text: &str, word: &str) -> Option<usize> {
+/// Where a statement assigns a cell. The same name may be in an address on the left too.
+fn find_target(text: &str, word: &str) -> Option<usize> {
     let continues = |character: char| character.is_alphanumeric() || "_.$".contains(character);
-    let mut starts = text.match_indices(word).map(|(start, _)| start).take_while(|_| !word.is_empty());
-    starts.find(|&start| {
+    let starts = text.match_indices(word).map(|(start, _)| start).take_while(|_| !word.is_empty());
+    let mut starts = starts.filter(|&start| {
         !text[..start].ends_with(continues) && !text[start + word.len()..].starts_with(continues)
-    })
+    });
+    let is_target = |&start: &usize| {
+        let (before, after) = text.split_at(start);
+        after.contains(":=") && before.matches(['[', '(']).count() == before.matches([']', ')']).count()
+    };
+    starts.clone().filter(is_target).last().or_else(|| starts.next())
 }
 
 /// Also tells each life which of the values it holds.

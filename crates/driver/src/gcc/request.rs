@@ -103,20 +103,26 @@ impl Request {
             !(request.is_dwarf_strict && matches!(request.dwarf_version, Some(2..=4))),
             "resparc does not support the option `-gstrict-dwarf` before DWARF 5"
         );
-        let prefix_headers = request.prefix_headers();
-        let Settings { options, level, clang_optimizes, .. } = &mut request.settings;
+        request.complete();
+        let Settings { level, clang_optimizes, .. } = &mut request.settings;
         let level_options = level.get_or_insert(Level::O0).clang_options(*clang_optimizes);
-        request.front_end.splice(..0, level_options.into_iter().map(OsString::from).chain(prefix_headers));
-        options.features.insert_str(0, implied_features(options.cpu.as_deref()));
-        if request.probes_stack {
-            // clang's driver drops the option for SPARC, but its front end marks each function.
-            request.front_end.extend(["-Xclang", "-fstack-clash-protection"].map(OsString::from));
-        }
-        if request.reports_stack {
-            // clang then records each function's line, even without `-g`.
-            request.front_end.push("-fstack-usage".into());
-        }
+        request.front_end.splice(..0, level_options.into_iter().map(OsString::from));
         Ok(request)
+    }
+
+    /// Adds what follows from the options together, once all are applied.
+    pub fn complete(&mut self) {
+        self.front_end.splice(..0, self.prefix_headers());
+        let options = &mut self.settings.options;
+        options.features.insert_str(0, implied_features(options.cpu.as_deref()));
+        if self.probes_stack {
+            // clang's driver drops the option for SPARC, but its front end marks each function.
+            self.front_end.extend(["-Xclang", "-fstack-clash-protection"].map(OsString::from));
+        }
+        if self.reports_stack {
+            // clang then records each function's line, even without `-g`.
+            self.front_end.push("-fstack-usage".into());
+        }
     }
 
     /// Only records the option: it reads no file and runs nothing. One that is refused changes nothing.

@@ -50,7 +50,8 @@ pub(super) static TABLE: &[Row] = &[
     row(Exact, "-ansi -nostdinc -nostdinc++ -trigraphs -undef").to(&[FrontEnd]).editor(Editor::Word),
     row(Exact, "-pthread").to(&[FrontEnd, Linker]).editor(Editor::Word),
     row(Exact, "-stdlib=libc++ -stdlib=libstdc++").refused().editor(Editor::Word),
-    row(Exact, "-C -CC -H -P -dD -dI -dM -fno-trapping-math -Qunused-arguments").to(&[FrontEnd]),
+    row(Exact, "-C -CC -H -P -dD -dI -dM -Qunused-arguments").to(&[FrontEnd]),
+    row(Exact, "-fno-trapping-math").to(&[FrontEnd]).editor(Editor::Word),
     row(Joined, "-Wp,").to(&[FrontEnd]).hidden().only_if(|flag| flag.value_text().split(',').all(is_for_preprocessor)),
     row(Separate, "-Xpreprocessor").to(&[FrontEnd]).hidden().only_if(|flag| is_for_preprocessor(&flag.value_text())),
     row(Separate, "-Xclang").to(&[FrontEnd]).hidden().only_if(is_for_precompiled_headers),
@@ -97,7 +98,7 @@ pub(super) static TABLE: &[Row] = &[
         .does(|r, flag| r.settings.options.pass_limit = pass_limit(flag)),
     row(Negatable, "-fpic -fPIC -fpie -fPIE").editor(Editor::Word).does(choose_relocation_model),
     row(Exact, "-mcmodel=medlow -mcmodel=medmid -mcmodel=medany").to(&[FrontEnd]).editor(Editor::Word).does(choose_code_model),
-    row(Exact, "-mcmodel=small -mcmodel=medium -mcmodel=large").to(&[FrontEnd]).does(choose_code_model),
+    row(Exact, "-mcmodel=small -mcmodel=medium -mcmodel=large").to(&[FrontEnd]).editor(Editor::Word).does(choose_code_model),
     row(Joined, "-ffixed-").when(names_register).to(&[FrontEnd]).editor(Editor::Word).does(reserve_register),
     row(Negatable, "-ffunction-sections").does(|r, flag| r.settings.options.function_sections = flag.is_on),
     row(Negatable, "-fdata-sections").does(|r, flag| r.settings.options.data_sections = flag.is_on),
@@ -111,7 +112,7 @@ pub(super) static TABLE: &[Row] = &[
         .does(|r, flag| r.stack_protector = flag.is_on.then_some(flag.name)),
     row(Feature, "-finstrument-functions").to(&[FrontEnd]).editor(Editor::Word)
         .does(|r, flag| r.function_hooks = flag.is_on.then_some(flag.name)),
-    row(EqualsOrSeparate, "--param").to(&[FrontEnd]).only_if(|flag| flag.value_text().starts_with("ssp-buffer-size=")),
+    row(EqualsOrSeparate, "--param").to(&[FrontEnd]).editor(Editor::Word).only_if(|flag| flag.value_text().starts_with("ssp-buffer-size=")),
 
     // Their whole effect is in the IR or in clang's messages.
     row(Feature, "-faccess-control -falign-functions -faligned-allocation -faligned-new -fasm -fassociative-math \
@@ -127,10 +128,11 @@ pub(super) static TABLE: &[Row] = &[
         -ftree-vectorize -ftrigraphs -ftrivial-auto-var-init -funsafe-math-optimizations \
         -funsigned-char -funwind-tables -fuse-cxa-atexit -fvectorize -fvisibility \
         -fvisibility-inlines-hidden -fwrapv -fwrapv-pointer").to(&[FrontEnd]).editor(Editor::Word),
-    row(Feature, "-fansi-escape-codes -fcaret-diagnostics -fconstexpr-backtrace-limit -ferror-limit -fexcess-precision \
-        -fexec-charset -fident -finput-charset -fmacro-backtrace-limit -fmacro-prefix-map -fmessage-length \
-        -fpch-instantiate-templates -fpch-preprocess -fpermissive -frandom-seed -fshow-column \
-        -fsigned-bitfields -ftabstop -ftemplate-backtrace-limit -ftree-slp-vectorize").to(&[FrontEnd]),
+    row(Feature, "-fexcess-precision -fexec-charset -finput-charset -fpermissive -fsigned-bitfields \
+        -ftree-slp-vectorize").to(&[FrontEnd]).editor(Editor::Word),
+    row(Feature, "-fansi-escape-codes -fcaret-diagnostics -fconstexpr-backtrace-limit -ferror-limit -fident \
+        -fmacro-backtrace-limit -fmacro-prefix-map -fmessage-length -fpch-instantiate-templates -fpch-preprocess \
+        -frandom-seed -fshow-column -ftabstop -ftemplate-backtrace-limit").to(&[FrontEnd]),
     row(Family, "-fbuiltin- -ffixed-").to(&[FrontEnd]).editor(Editor::Word),
     row(Family, "-fdiagnostics- -ftemplate-depth-").to(&[FrontEnd]),
 

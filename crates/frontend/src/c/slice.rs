@@ -45,7 +45,7 @@ pub struct Slice {
 
 /// Preprocesses the files with a mark at each end of each candidate.
 pub fn start_scan(job: &Job, files: &Files, writes_rule: bool) -> Result<Run> {
-    let mut plan = scan::plan(job, writes_rule)?;
+    let mut plan = scan::plan(job, writes_rule);
     for (file, (source, text)) in files.sources.iter().zip(&files.texts).enumerate() {
         let candidates = &source.outline.candidates;
         if file > 0 && (candidates.is_empty() || !clang::can_replace(source.path())) {

@@ -38,7 +38,7 @@ pub fn start_scan(job: &Job, files: &Files) -> Result<Run> {
         done = end;
     }
     marked.extend(&text[done..]);
-    let mut plan = scan::plan(job, true)?;
+    let mut plan = scan::plan(job, true);
     plan.add(["-dD"]);
     plan.replace(&job.path, &marked)?;
     plan.start()

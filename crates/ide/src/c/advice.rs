@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use report::{Allocation, LifeId, TransferKind};
+use report::{LifeId, Transfer, TransferKind};
 use rustc_hash::FxHashMap;
 use syntax::TextRange;
 
-use super::homes::{self, Home};
 use super::reading::Reading;
-use super::{distinct, listed, plain_name};
-use crate::{Advice, Diagnostic, Severity, advice};
+use super::{distinct, homes, listed, loops, plain_name};
+use crate::{Advice, Burden, Diagnostic, Severity, advice};
 
 const MOST_NAMED: usize = 6;
 
@@ -18,28 +17,33 @@ pub fn diagnostics(reading: &Reading) -> Vec<Diagnostic> {
     let remarks = advice::large_frame(report).into_iter().chain(advice::library_calls(report));
     let placed = remarks.filter_map(|remark| {
         let (range, severity) = (reading.places[remark.statement]?, Severity::Advice(remark.kind));
-        Some(Diagnostic { range, severity, message: remark.message, related: None })
+        let burden = remark.weight.map(|weight| burden(reading, weight));
+        Some(Diagnostic { burden, ..Diagnostic::new(range, severity, remark.message) })
     });
     placed.chain(spills_in_loops(reading)).collect()
 }
 
+fn burden(reading: &Reading, weight: u64) -> Burden {
+    Burden { function: reading.symbol.to_string(), weight }
+}
+
 fn spills_in_loops(reading: &Reading) -> Vec<Diagnostic> {
     let allocation = &reading.report().allocation;
-    let (mut starts, mut loops) = (FxHashMap::default(), BTreeMap::<_, Vec<_>>::new());
+    let (mut starts, mut by_loop) = (FxHashMap::default(), BTreeMap::<_, Vec<_>>::new());
     for (life, transfer) in allocation.spills_in_loops() {
         let block = allocation.block_position(transfer.before);
         if !starts.contains_key(&block) {
-            let blocks = loop_around(allocation, block);
-            let (start, depth) = (loop_start(reading, &blocks), allocation.blocks[block].loop_depth);
+            let blocks = loops::blocks_around(allocation, block);
+            let (start, depth) = (loops::start(reading, &blocks), allocation.blocks[block].loop_depth);
             let own = blocks.into_iter().filter(|&other| allocation.blocks[other].loop_depth == depth);
             starts.extend(own.map(|block| (block, start)));
         }
         if let Some(start) = starts[&block] {
-            loops.entry((start.start(), start.end())).or_default().push((life, transfer.kind));
+            by_loop.entry((start.start(), start.end())).or_default().push((life, transfer));
         }
     }
-    let names = if loops.is_empty() { FxHashMap::default() } else { names(reading) };
-    let remarks = loops.into_iter().map(|((start, end), transfers)| {
+    let names = if by_loop.is_empty() { FxHashMap::default() } else { homes::names(reading) };
+    let remarks = by_loop.into_iter().map(|((start, end), transfers)| {
         let (range, spill) = (TextRange::new(start, end), allocation.lives[transfers[0].0].spill.as_ref());
         let pressure = spill.and_then(|spill| reading.operation_place(spill.pressure.operation));
         let is_inlined = reading.extent().is_none_or(|own| !own.range.contains_range(range));
@@ -50,16 +54,17 @@ fn spills_in_loops(reading: &Reading) -> Vec<Diagnostic> {
             severity: Severity::Advice(Advice::SpillInLoop),
             message: format!("this loop {}{}", traffic(&transfers, &names), host.unwrap_or_default()),
             related: pressure.map(|place| (place, advice::HIGHEST_PRESSURE)),
+            burden: Some(burden(reading, transfers.iter().map(|it| advice::weight(allocation, it.1)).sum())),
         }
     });
     remarks.collect()
 }
 
 /// Such as "spills `a`, `b` and reloads `c`, 2 temporaries".
-fn traffic(transfers: &[(LifeId, TransferKind)], names: &FxHashMap<LifeId, &str>) -> String {
+fn traffic(transfers: &[(LifeId, &Transfer)], names: &FxHashMap<LifeId, &str>) -> String {
     let clause = |(kind, verb)| {
         let lives =
-            distinct(transfers.iter().filter(|transfer| transfer.1 == kind).map(|transfer| transfer.0));
+            distinct(transfers.iter().filter(|transfer| transfer.1.kind == kind).map(|transfer| transfer.0));
         let named = distinct(lives.iter().filter_map(|life| Some(format!("`{}`", names.get(life)?))));
         let temporaries = match lives.iter().filter(|life| !names.contains_key(life)).count() {
             0 => None,
@@ -72,45 +77,6 @@ fn traffic(transfers: &[(LifeId, TransferKind)], names: &FxHashMap<LifeId, &str>
     };
     let verbs = [(TransferKind::Store, "spills"), (TransferKind::Reload, "reloads")];
     verbs.into_iter().filter_map(clause).collect::<Vec<_>>().join(", and ")
-}
-
-/// The first variable that has each life.
-fn names<'a>(reading: &Reading<'a>) -> FxHashMap<LifeId, &'a str> {
-    let mut names = FxHashMap::default();
-    for instance in reading.instances() {
-        for (home, _) in homes::pieces(reading, &instance).into_values().flatten() {
-            if let Home::Life(life) = home {
-                names.entry(life).or_insert(reading.name(&instance));
-            }
-        }
-    }
-    names
-}
-
-/// The blocks of the innermost loop that has this one.
-fn loop_around(allocation: &Allocation, block: usize) -> Vec<usize> {
-    let (depth, mut blocks, mut next) = (allocation.blocks[block].loop_depth, vec![block], 0);
-    let mut seen = rustc_hash::FxHashSet::from_iter([block]);
-    while let Some(&block) = blocks.get(next) {
-        let inside = allocation.blocks[block].successors.iter();
-        blocks.extend(
-            inside.filter(|&&other| allocation.blocks[other].loop_depth >= depth && seen.insert(other)),
-        );
-        next += 1;
-    }
-    blocks
-}
-
-/// Its `for`, `while` or `do`, which clang notes on the branches back. A loop of `goto`s has only its first line.
-fn loop_start(reading: &Reading, blocks: &[usize]) -> Option<TextRange> {
-    let report = reading.report();
-    let operations = || blocks.iter().map(|&block| report.allocation.blocks[block].operations.clone());
-    let branches = operations().map(|operations| report.allocation.operations[operations.end - 1]);
-    let noted = branches.filter_map(|branch| reading.noted_loop(branch));
-    // The blocks include those of inner loops, which start later or were inlined.
-    let outermost = noted.min_by_key(|&(depth, token)| (depth, token.start())).map(|(_, token)| token);
-    let places = || operations().flatten().filter_map(|operation| reading.operation_place(operation));
-    outermost.or_else(|| places().min_by_key(|place| place.start()))
 }
 
 #[cfg(test)]

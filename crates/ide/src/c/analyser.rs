@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use db::{Database, Entry, Interrupt, Item, Options, Retention, WarningOptions};
+use db::{Account, Database, Entry, Interrupt, Item, Options, Retention, WarningOptions};
 use debug::metadata::Metadata;
 use rustc_hash::FxHashSet;
 use syntax::{TextRange, TextSize};
@@ -38,7 +38,7 @@ pub struct Analyser {
 
 impl Default for Analyser {
     fn default() -> Analyser {
-        Analyser::new(Database::new(Options::default(), Retention::ForEdits))
+        Analyser::new(Database::accounted(Options::default(), Retention::ForEdits, None, "".as_ref()))
     }
 }
 
@@ -57,6 +57,11 @@ impl Analyser {
     /// It goes with the analyses since the last [`Analyser::load`].
     pub fn db(&self) -> &Database {
         &self.db
+    }
+
+    /// What it has compiled since the last call.
+    pub fn settle(&mut self) -> Account {
+        self.db.settle()
     }
 
     /// Compiles nothing.
@@ -135,6 +140,8 @@ impl Analyser {
         let all: Vec<_> = self.db.entries().iter().filter_map(|entry| known.get(&entry.item)).collect();
         let mut functions: Vec<_> = all.iter().flat_map(|found| &found.functions).cloned().collect();
         functions.sort_by_key(|function| function.head.start());
+        let mut loops: Vec<_> = all.iter().flat_map(|found| &found.loops).cloned().collect();
+        loops.sort_by_key(|each| (each.start.start(), each.is_inlined));
         let diagnostics = faults.map(|faults| {
             let advice = all.iter().flat_map(|found| &found.diagnostics).cloned();
             let mut diagnostics: Vec<_> = advice.chain(faults).collect();
@@ -144,7 +151,14 @@ impl Analyser {
             diagnostics
         });
         let variables = hints::merged(all.iter().flat_map(|found| &found.copies).collect());
-        Analysis { text: self.text.clone(), covered: self.covered.clone(), functions, variables, diagnostics }
+        Analysis {
+            text: self.text.clone(),
+            covered: self.covered.clone(),
+            functions,
+            loops,
+            variables,
+            diagnostics,
+        }
     }
 }
 

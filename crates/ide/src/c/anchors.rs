@@ -9,6 +9,7 @@ use debug::metadata::{MAX_DEPTH, Metadata, NodeRef};
 use rustc_hash::FxHashMap;
 use syntax::{TextRange, TextSize};
 
+use super::shifted;
 use super::text::Text;
 
 /// The file, and the metadata of its IR. Most of that is often about headers.
@@ -61,8 +62,9 @@ pub struct Extent {
 }
 
 impl<'a> Unit<'a> {
-    pub fn is_own_file(self, file: NodeRef<'a>) -> bool {
-        self.metadata.file(file).is_some_and(|file| file.path() == self.text.path)
+    /// As [`Text::shift`].
+    pub fn shift(self, file: NodeRef<'a>) -> Option<i64> {
+        self.text.shift(&self.metadata.file(file)?.path())
     }
 
     /// Takes the text of an item that has a body. It need not compile.
@@ -72,9 +74,11 @@ impl<'a> Unit<'a> {
 
     pub fn extent(self, subprogram: NodeRef<'a>) -> Option<Extent> {
         let own = self.metadata.subprogram(subprogram)?;
-        (own.line != 0 && self.is_own_file(own.file?)).then_some(())?;
-        let head = self.text.head(&String::from_utf8_lossy(&own.name.unwrap_or_default()), own.line)?;
-        Some(Extent { head, range: self.text.function(head, own.scope_line) })
+        let shift = self.shift(own.file?).filter(|_| own.line != 0)?;
+        let head = self
+            .text
+            .head(&String::from_utf8_lossy(&own.name.unwrap_or_default()), shifted(own.line, shift))?;
+        Some(Extent { head, range: self.text.function(head, shifted(own.scope_line, shift)) })
     }
 }
 
@@ -134,7 +138,7 @@ struct Seen<'a> {
     definitions: Numbered<'a>,
     variables: Numbered<'a>,
     scopes: FxHashMap<NodeRef<'a>, Scope<'a>>,
-    files: FxHashMap<NodeRef<'a>, bool>,
+    files: FxHashMap<NodeRef<'a>, Option<i64>>,
 }
 
 #[derive(Default)]
@@ -145,7 +149,8 @@ struct Numbered<'a> {
 
 #[derive(Clone, Copy)]
 struct Scope<'a> {
-    is_own: bool,
+    /// `None` in another file.
+    shift: Option<i64>,
     subprogram: Option<NodeRef<'a>>,
     line: u32,
     column: u32,
@@ -193,10 +198,13 @@ impl<'a> Finder<'a> {
     fn read_spot(&mut self, node: NodeRef<'a>) -> Option<Spot> {
         let (text, place) = (self.unit.text, self.unit.metadata.place(node)?);
         let scope = self.scope(place.scope, 0);
-        let offset = (scope.is_own && place.line != 0).then(|| text.offset(place.line, place.column));
+        let offset = scope
+            .shift
+            .filter(|_| place.line != 0)
+            .map(|shift| text.offset(shifted(place.line, shift), place.column));
         Some(Spot {
             token: offset.and_then(|offset| text.token(offset)),
-            definition: scope.subprogram.filter(|_| scope.is_own).map(|own| self.definition(own)),
+            definition: scope.subprogram.filter(|_| scope.shift.is_some()).map(|own| self.definition(own)),
             inlined_at: place.inlined_at.map(|call| self.spot(call)),
         })
     }
@@ -204,7 +212,7 @@ impl<'a> Finder<'a> {
     fn read_name(&mut self, node: NodeRef<'a>) -> Option<TextRange> {
         let Unit { text, metadata } = self.unit;
         let variable = metadata.variable(node).filter(|own| !own.is_artificial)?;
-        self.is_own_file(metadata.fields(node).node("file")?).then_some(())?;
+        let shift = self.shift(metadata.fields(node).node("file")?)?;
         let scope = self.scope(variable.scope, 0);
         let start = if scope.subprogram == Some(variable.scope) {
             let known = self.seen.definitions.numbers.get(&variable.scope);
@@ -212,9 +220,9 @@ impl<'a> Finder<'a> {
                 .map_or_else(|| self.unit.extent(variable.scope), |&id| self.anchors.definitions[id].extent);
             extent.map_or(TextSize::default(), |extent| extent.head.end())
         } else {
-            text.offset(scope.line, scope.column)
+            text.offset(shifted(scope.line, scope.shift.unwrap_or(shift)), scope.column)
         };
-        text.declaration(str::from_utf8(&variable.name?).ok()?, variable.line, start)
+        text.declaration(str::from_utf8(&variable.name?).ok()?, shifted(variable.line, shift), start)
     }
 
     fn scope(&mut self, node: NodeRef<'a>, depth: usize) -> Scope<'a> {
@@ -227,12 +235,12 @@ impl<'a> Finder<'a> {
             "DISubprogram" => Some(node),
             _ => outer.and_then(|outer| self.scope(outer, depth + 1).subprogram),
         };
-        let is_own = fields.node("file").is_some_and(|file| self.is_own_file(file));
+        let shift = fields.node("file").and_then(|file| self.shift(file));
         let [line, column] = ["line", "column"].map(|name| fields.number(name).unwrap_or(0));
-        *self.seen.scopes.entry(node).or_insert(Scope { is_own, subprogram, line, column })
+        *self.seen.scopes.entry(node).or_insert(Scope { shift, subprogram, line, column })
     }
 
-    fn is_own_file(&mut self, file: NodeRef<'a>) -> bool {
-        *self.seen.files.entry(file).or_insert_with(|| self.unit.is_own_file(file))
+    fn shift(&mut self, file: NodeRef<'a>) -> Option<i64> {
+        *self.seen.files.entry(file).or_insert_with(|| self.unit.shift(file))
     }
 }

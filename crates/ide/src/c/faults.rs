@@ -3,7 +3,7 @@
 use db::{Database, Treatment, WarningOptions};
 use syntax::TextRange;
 
-use super::{Ir, Preprocessed, Sites, Text};
+use super::{Ir, Preprocessed, Site, Sites, Text, shifted};
 use crate::{Diagnostic, Severity};
 
 /// It puts the whole object together.
@@ -21,7 +21,10 @@ pub fn of_file(db: &Database, text: &Text, options: &WarningOptions) -> Vec<Diag
     let place = |fault: db::Diagnostic| {
         let ranges = fault.range.iter().chain(fault.related.as_ref().map(|(range, _)| range));
         let chain: Vec<_> = ranges.flat_map(|range| sites.of(range.start)).collect();
-        let range = chain.iter().filter(|site| site.file == text.path).find_map(|site| text.range(site));
+        let own = |site: &Site| {
+            text.range(&Site { line: shifted(site.line, text.shift(&site.file)?), ..site.clone() })
+        };
+        let range = chain.iter().find_map(own);
         let shown = Diagnostic {
             range: range.unwrap_or_default(),
             related: None,

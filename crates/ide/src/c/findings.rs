@@ -11,12 +11,14 @@ use super::advice;
 use super::anchors::{Anchors, Unit};
 use super::functions::{self, Function};
 use super::hints::{self, Placement};
+use super::loops::{self, Loop};
 use super::reading::Reading;
 use crate::Diagnostic;
 
 #[derive(Default)]
 pub struct Findings {
     pub functions: Vec<Function>,
+    pub loops: Vec<Loop>,
     pub copies: Vec<Placement>,
     pub diagnostics: Vec<Diagnostic>,
     /// Stands for all that they follow from. `None` if the function did not compile.
@@ -67,6 +69,7 @@ impl<'a> Located<'a> {
         let reading = Reading::anchored(db, &unit.text.text, entry, self.fingerprint, self.anchors)?;
         let mut findings = Findings {
             functions: functions::within(&reading),
+            loops: loops::within(&reading),
             copies: hints::copies(&reading),
             diagnostics: advice::diagnostics(&reading),
             key: Some(self.key),
@@ -96,7 +99,10 @@ impl Findings {
         let diagnostics = self.diagnostics.iter_mut().flat_map(|Diagnostic { range, related, .. }| {
             related.iter_mut().map(|(range, _)| range).chain([range])
         });
-        functions.chain(self.copies.iter_mut().map(|copy| &mut copy.name)).chain(diagnostics)
+        functions
+            .chain(self.copies.iter_mut().map(|copy| &mut copy.name))
+            .chain(self.loops.iter_mut().map(|each| &mut each.start))
+            .chain(diagnostics)
     }
 }
 

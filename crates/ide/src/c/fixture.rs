@@ -8,7 +8,7 @@ use driver::level::Level;
 use expect_test::Expect;
 use syntax::{TextRange, TextSize};
 
-use super::{Analyser, Analysis, Drift, Shown, Version};
+use super::{Analyser, Analysis, Drift, Sections, Shown, Version};
 use crate::{Encoding, Lines, fixture};
 
 pub struct File {
@@ -66,7 +66,7 @@ pub fn version(arguments: &str, text: &str) -> Version {
     clang.args(level.clang_options(clang_optimizes));
     clang.args(arguments.split(' ')).arg("-").stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut clang = clang.spawn().expect("`just setup` installs clang");
-    clang.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+    clang.stdin.take().unwrap().write_all(Sections::new(text).named(text).as_bytes()).unwrap();
     let output = clang.wait_with_output().unwrap();
     assert!(output.status.success());
 

@@ -6,6 +6,7 @@ use report::Summary;
 use syntax::{TextRange, TextSize};
 
 use super::anchors::{Extent, Unit};
+use super::loops::Loop;
 use super::reading::Reading;
 use super::{Analysis, Shown, distinct, listed, plain_name};
 use crate::View;
@@ -41,7 +42,7 @@ impl Function {
 
 pub fn within(reading: &Reading) -> Vec<Function> {
     let function = |extent| Function::new(extent, reading.symbol.to_string());
-    let summary = Some(reading.report().allocation.summary);
+    let summary = Some(reading.summary());
     let own = reading.extent().map(|extent| Function { summary, ..function(extent) });
     let inlined = reading.bodies.iter().filter(|body| !body.calls.is_empty()).map(|body| body.definition);
     let inlined = distinct(inlined).into_iter().filter_map(|id| reading.anchors.definitions[id].extent);
@@ -78,7 +79,26 @@ impl Shown<'_> {
                 add(next, format!("and {} more", own.len() - MOST_NAMED));
             }
         }
+        lenses.extend(self.loop_lenses(saved));
+        lenses.sort_by_key(|lens| lens.range.start());
         lenses
+    }
+
+    /// Of a loop's copies, its function's own speaks for it, or failing that the first.
+    fn loop_lenses(&self, saved: Option<&Analysis>) -> Vec<Lens> {
+        let before =
+            saved.iter().flat_map(|saved| &saved.loops).map(|each| ((&each.symbol, each.rank), &each.cost));
+        let before: rustc_hash::FxHashMap<_, _> = before.collect();
+        let lens = |copies: &[Loop]| {
+            let Loop { start, symbol, is_inlined, rank, cost } = &copies[0];
+            let has_others =
+                copies.iter().any(|other| other.symbol != *symbol && other.is_inlined == *is_inlined);
+            let host = (*is_inlined || has_others).then(|| format!("in {}, ", plain_name(symbol)));
+            let title =
+                host.unwrap_or_default() + &lens::loop_title(cost, before.get(&(symbol, *rank)).copied());
+            Some(Lens { range: self.drift.moved(*start)?, symbol: symbol.clone(), title })
+        };
+        self.analysis.loops.chunk_by(|one, other| one.start == other.start).filter_map(lens).collect()
     }
 
     /// The symbol that has the code of the innermost definition at an offset, and that definition's range. Of a
@@ -103,7 +123,11 @@ impl Shown<'_> {
         let shown = db.lines(function, stage).map_err(|mut faults| faults.swap_remove(0).message)?;
         let metadata = Metadata::new(db.text(), db.outline());
         let reading = Reading::new(db, Unit { text: &self.analysis.text, metadata: &metadata }, function);
-        Ok(View::new(&shown, |line| self.drift.moved(reading.as_ref()?.places[line.statement?]?)))
+        let places = |line: &db::Line| {
+            let places = reading.iter().zip(line.statement).flat_map(|(reading, it)| reading.all_places(it));
+            places.filter_map(|place| self.drift.moved(place)).collect()
+        };
+        Ok(View::new(&shown, reading.as_ref().filter(|_| stage == Stage::Code).map(Reading::report), places))
     }
 }
 
@@ -153,6 +177,40 @@ mod tests {
             2 instructions, leaf, 0 spills (new since saving)
         "#]]
         .assert_eq(&titles.collect::<String>());
+    }
+
+    #[test]
+    fn the_assembly_marks_loops_spills_and_waits() {
+        let text = "double weigh(double);\ndouble sum(double *p, long n) {\n  double all = 0;\n  \
+                    do all += weigh(*p++); while (--n);\n  return all;\n}";
+        let file = File::new("-xc", text);
+        expect![[r#"
+            sum:
+                    save %sp, -192, %sp
+                    fzero %f32
+                    ba .L0_1
+                     std %f32, [%fp+2039]                   ! spill
+            .L0_0:
+                    add %i0, 8, %i0
+                    std %f0, [%fp+2039]                     ! waits 4, spill
+            .L0_1:
+                    call weigh                              ! loop of 8
+                     ldd [%i0], %f0
+                    ldd [%fp+2039], %f32                    ! reload
+                    add %i1, -1, %i1
+                    brnz,pt %i1, .L0_0
+                     faddd %f32, %f0, %f0
+                    ret
+                     restore
+        "#]]
+        .assert_eq(
+            &file
+                .shown()
+                .view(file.analyser.db(), "sum", Stage::Code)
+                .unwrap()
+                .text()
+                .replace('\t', "        "),
+        );
     }
 
     #[test]

@@ -13,6 +13,7 @@ use super::homes::{Home, Moment, Pieces, pieces};
 use super::reading::{Instance, Reading};
 use super::text::name_length;
 use super::{Shown, distinct, listed};
+use crate::labels::{INLINED, shortened};
 use crate::{Hint, HintKind};
 
 /// How many places, pieces or copies a hint names. The hover has them all.
@@ -75,10 +76,15 @@ pub fn merged(mut copies: Vec<&Placement>) -> Vec<Variable> {
         let labels = distinct(shown().filter(|copy| copy.kind != HintKind::Dead).map(|copy| &copy.label));
         let label = match listed(&labels, MOST_NAMED, " | ") {
             _ if labels.is_empty() => OPTIMISED_OUT.into(),
-            labels if is_inlined => format!("{labels} (inlined)"),
+            labels if is_inlined => labels + INLINED,
             labels => labels,
         };
-        Variable { name, kind, label, hosts: distinct(copies.iter().map(|copy| copy.host.clone())) }
+        Variable {
+            name,
+            kind,
+            label: shortened(label),
+            hosts: distinct(copies.iter().map(|copy| copy.host.clone())),
+        }
     });
     variables.collect()
 }
@@ -177,10 +183,10 @@ mod tests {
                 double weigh(long, char *, int *);
                 double total(long count, double scale, int unused) {
                                       ^ %i0 → %i3 (Split)
-                                                    ^ %f2+%f3 → spill [%fp+2039] → %f32 (Spill)
+                                                    ^ %f2+%f3 → spill → %f32 (Spill)
                                                                 ^ optimised out (Dead)
                     double acc = 0;
-                             ^ %f0+%f1 → spill [%fp+2031] → %f34 (Spill)
+                             ^ %f0+%f1 → spill → %f34 (Spill)
                     long seven = 7, never;
                              ^ constant (Rematerialized)
                                         ^ optimised out (Dead)
@@ -190,7 +196,7 @@ mod tests {
                     int escaped = 1;
                               ^ in [%fp+2027] (Register)
                     struct pair pair = { count, 2 };
-                                   ^ %i0 → %i3 → %g2 and 1 more, %i2 → %i3 → %g2 (Split)
+                                   ^ %i0 → %i3 → %g2 and 1 more … (Split)
                     for (long i = 0; i < count; i++) {
                               ^ %i1 → %g1 (Split)
                         long next = i + 5;
@@ -286,6 +292,28 @@ mod tests {
                 long Box::grown(long by) const { return [&](long factor) { return get(size * factor); }(by); }
                                       ^ %o1 (Register)
                                                                       ^ %o1 (inlined) (Register)
+            "#]],
+        );
+    }
+
+    #[test]
+    fn line_directives_move_nothing() {
+        check(
+            "-xc",
+            expect![[r#"
+                long unrelated(long first, long second) {
+                                        ^ %o0 (Register)
+                                                     ^ %o1 (Register)
+                    return first * second;
+                }
+                #line 1
+                double same_lines(double third) {
+                                             ^ %f0+%f1 (Register)
+                    return third + __LINE__;
+                }
+                #line 40 "other.c"
+                long other_file(long fourth) { return -fourth; }
+                                          ^ %o0 (Register)
             "#]],
         );
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use debug::{Operand, Record, RecordKind, Step};
 use report::{Fate, LifeId, Reason, StatementId};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reading::{Instance, Reading};
 
@@ -89,4 +89,35 @@ fn home(reading: &Reading, record: &Record, fate: &Fate) -> Home {
         Fate::Folded(_) | Fate::FoldedIntoAddress(_) | Fate::Forwarded if is_itself => Home::Folded,
         _ => Home::Lost,
     }
+}
+
+/// The first variable that has each life.
+pub fn names<'a>(reading: &Reading<'a>) -> FxHashMap<LifeId, &'a str> {
+    let mut names = FxHashMap::default();
+    for instance in reading.instances() {
+        for (home, _) in pieces(reading, &instance).into_values().flatten() {
+            if let Home::Life(life) = home {
+                names.entry(life).or_insert(reading.name(&instance));
+            }
+        }
+    }
+    names
+}
+
+/// How many variables and temporaries are ever in a spill slot. Each of a variable's values is a life of its own.
+pub fn spills(reading: &Reading) -> usize {
+    let lives = &reading.report().allocation.lives;
+    let mut spilled: FxHashSet<_> = (0..lives.len()).filter(|&life| lives[life].is_in_memory()).collect();
+    if spilled.is_empty() {
+        return 0;
+    }
+    let mut variables = 0;
+    for instance in reading.instances() {
+        for homes in pieces(reading, &instance).into_values() {
+            let own =
+                homes.iter().filter(|(home, _)| matches!(home, Home::Life(life) if spilled.remove(life)));
+            variables += own.count().min(1);
+        }
+    }
+    variables + spilled.len()
 }

@@ -2,19 +2,19 @@
 
 use db::Database;
 use debug::metadata::Metadata;
-use report::{Callee, Report, StatementId, Value};
 use syntax::{TextRange, TextSize};
 
 use super::anchors::Unit;
 use super::hints::{self, Variable};
-use super::homes::{self, Home, Moment, Pieces};
 use super::reading::{Instance, Reading};
-use super::{Shown, distinct, plain_name};
-use crate::hover::{CONSTANT, Explainer, FRAME_ADDRESS};
+use super::story::Story;
+use super::{Shown, distinct, homes, plain_name};
 use crate::{Hover, Paragraph};
 
-/// How many copies of a variable, and how many of each copy's values, a hover explains.
+/// How many copies of a variable a hover explains.
 const MOST_EXPLAINED: usize = 4;
+
+const MOST_INSTRUCTIONS: usize = 40;
 
 impl Shown<'_> {
     /// The analysis must be complete, and `db` as it left it.
@@ -30,7 +30,7 @@ impl Shown<'_> {
             |symbol: &str| Reading::new(db, Unit { text, metadata: &metadata }, db.function_named(symbol)?);
         let paragraphs = match self.variable_at(token) {
             Some(variable) => self.variable_hover(variable, read),
-            None => code_hover(&read(self.function_at(offset, "")?.0)?, token),
+            None => code_hover(db, &read(self.function_at(offset, "")?.0)?, token),
         };
         (!paragraphs.is_empty()).then_some(Hover { range, paragraphs })
     }
@@ -50,14 +50,30 @@ impl Shown<'_> {
         variable: &Variable,
         read: impl Fn(&str) -> Option<Reading<'a>>,
     ) -> Vec<Paragraph> {
-        let (mut paragraphs, mut copies) = (Vec::new(), 0);
+        let (mut paragraphs, mut told, mut copies) = (Vec::new(), Vec::new(), 0);
+        // The lines of callers would only stretch its ranges, and an inlined callee counts as the line of its call.
+        let functions = self.analysis.functions.iter().map(|function| function.range);
+        let own =
+            functions.filter(|range| range.contains_range(variable.name)).min_by_key(|range| range.len());
+        let is_own = |place: &TextRange| own.is_none_or(|own| own.contains_range(*place));
         for reading in variable.hosts.iter().take(MOST_EXPLAINED).filter_map(|host| read(host)) {
-            let instances = reading.instances();
-            for instance in instances.iter().filter(|instance| instance.name == variable.name) {
+            let names = homes::names(&reading);
+            let line = |statement| Some(self.line(reading.all_places(statement).into_iter().find(is_own)?));
+            for instance in reading.instances().iter().filter(|instance| instance.name == variable.name) {
                 copies += 1;
-                if copies <= MOST_EXPLAINED {
-                    let report = self.renamed(&reading, &instances, instance);
-                    self.describe(&reading, &report, instance, variable.hosts.len() > 1, &mut paragraphs);
+                if copies > MOST_EXPLAINED {
+                    continue;
+                }
+                let (name, pieces) = (reading.name(instance), homes::pieces(&reading, instance));
+                let which = self.which(&reading, instance, variable.hosts.len() > 1);
+                paragraphs.push(Paragraph::Heading(format!(
+                    "{name}{which}: {}",
+                    hints::label(&reading, &pieces).1
+                )));
+                let story = Story { reading: &reading, names: &names, name, line: &line }.tell(&pieces);
+                if story != told {
+                    paragraphs.extend_from_slice(&story);
+                    told = story;
                 }
             }
         }
@@ -67,126 +83,34 @@ impl Shown<'_> {
         paragraphs
     }
 
-    fn describe(
-        &self,
-        reading: &Reading,
-        report: &Report,
-        instance: &Instance,
-        has_others: bool,
-        out: &mut Vec<Paragraph>,
-    ) {
-        let (host, pieces) = (plain_name(&reading.symbol), homes::pieces(reading, instance));
-        let which = match reading.innermost(&instance.calls) {
+    /// What tells one copy of a variable from the others.
+    fn which(&self, reading: &Reading, instance: &Instance, has_others: bool) -> String {
+        let host = plain_name(&reading.symbol);
+        match reading.innermost(&instance.calls) {
             Some(call) => format!(", inlined into {host} at line {}", self.line(call)),
             None if has_others || !instance.calls.is_empty() => format!(", in {host}"),
             None => String::new(),
-        };
-        out.push(Paragraph::Heading(format!(
-            "{}{which}: {}",
-            reading.name(instance),
-            hints::label(reading, &pieces).1
-        )));
-
-        let homes = worth_explaining(&pieces);
-        // The lines of inlined callees and of callers would only stretch its ranges.
-        let functions = self.analysis.functions.iter().map(|function| function.range);
-        let own =
-            functions.filter(|range| range.contains_range(instance.name)).min_by_key(|range| range.len());
-        let is_own = |place: &TextRange| own.is_none_or(|own| own.contains_range(*place));
-        let line = |statement: StatementId| Some(self.line(reading.places[statement].filter(is_own)?));
-        let explainer = Explainer { report, line: &line };
-        for (home, moment) in homes.iter().take(MOST_EXPLAINED) {
-            let when = (homes.len() > 1).then(|| format!("{}: ", capitalised(self.moment(reading, *moment))));
-            out.push(Paragraph::Text(when.unwrap_or_default() + &reason(&explainer, home)));
-            if let Home::Life(life) = home {
-                out.extend(explainer.places(*life));
-            }
         }
-        if homes.len() > MOST_EXPLAINED {
-            out.push(Paragraph::Text(format!("These are {MOST_EXPLAINED} of its {} values.", homes.len())));
-        }
-    }
-
-    fn moment(&self, reading: &Reading, moment: Moment) -> String {
-        match moment.map(|statement| (statement, reading.places[statement])) {
-            None => "where paths join".into(),
-            Some((0, _)) => "on entry".into(),
-            Some((_, Some(place))) => format!("from line {}", self.line(place)),
-            Some((_, None)) => "from code that has no line".into(),
-        }
-    }
-
-    /// The report with the source's names, as it reads in an explanation of `subject`.
-    fn renamed(&self, reading: &Reading, instances: &[Instance], subject: &Instance) -> Report {
-        let mut report = Report { values: Vec::new(), ..reading.report().clone() };
-        report.allocation.lives.iter_mut().for_each(|life| life.values.clear());
-        for instance in instances {
-            for (home, moment) in distinct(homes::pieces(reading, instance).into_values().flatten()) {
-                let Home::Life(life) = home else { continue };
-                let name = match instance.name == subject.name {
-                    true => format!("its value {}", self.moment(reading, moment)),
-                    false => reading.name(instance).into(),
-                };
-                report.allocation.lives[life].values.push(report.values.len());
-                report.values.push(Value {
-                    name,
-                    span: instance.name.into(),
-                    statement: moment.unwrap_or(0),
-                    parts: Vec::new(),
-                });
-            }
-        }
-        for call in &mut report.allocation.calls {
-            if let Callee::Function(name) = &mut call.callee {
-                *name = plain_name(name);
-            }
-        }
-        report
     }
 }
 
-/// Each home once. A constant or a lost value is told of only if the variable has nothing better.
-fn worth_explaining(pieces: &Pieces) -> Vec<&(Home, Moment)> {
-    let mut homes: Vec<_> = pieces.values().flatten().collect();
-    let mut seen = rustc_hash::FxHashSet::default();
-    homes.retain(|(home, _)| seen.insert(home));
-    if homes.iter().any(|(home, _)| !matches!(home, Home::Constant | Home::Lost)) {
-        homes.retain(|(home, _)| !matches!(home, Home::Constant | Home::Lost));
-    } else if homes.len() != 1 {
-        homes = vec![&(Home::Lost, None)];
+/// Most tokens have no code of their own, and get no hover. A call has all that was inlined there.
+fn code_hover(db: &Database, reading: &Reading, token: TextRange) -> Vec<Paragraph> {
+    let summary =
+        (reading.places[0] == Some(token)).then(|| Paragraph::Heading(reading.summary().to_string()));
+    let verdicts = db.verdicts(Some(&reading.symbol)).unwrap_or_default();
+    let verdicts = verdicts.iter().filter(|call| reading.places[call.statement] == Some(token)).map(|call| {
+        let outcome = if call.verdict.is_inlined() { "inlined" } else { "not inlined" };
+        format!("{} is {outcome}: {}.", plain_name(&call.callee), call.verdict.to_string().replace('`', ""))
+    });
+    let own =
+        reading.report().instructions.iter().filter(|it| reading.all_places(it.statement).contains(&token));
+    let mut code: Vec<String> = own.map(|instruction| instruction.text.clone()).collect();
+    if let Some(more @ 2..) = code.len().checked_sub(MOST_INSTRUCTIONS) {
+        code.splice(MOST_INSTRUCTIONS.., [format!("! and {more} more")]);
     }
-    homes
-}
-
-fn reason(explainer: &Explainer, home: &Home) -> String {
-    match home {
-        Home::Life(life) => explainer.reason(*life),
-        Home::Memory(_) => {
-            "It is kept in memory, because its address is needed or nothing was optimised.".into()
-        }
-        Home::Derived(life) => {
-            format!("No code makes it, but it follows from {}.", explainer.report.life_name(*life))
-        }
-        Home::Address(_) => FRAME_ADDRESS.into(),
-        Home::Folded => "The instructions that use it do its work too.".into(),
-        Home::Constant => CONSTANT.into(),
-        Home::Lost => "Nothing reads it, or what reads it was simplified and does without it.".into(),
-    }
-}
-
-/// Most tokens have no code of their own, and get no hover.
-fn code_hover(reading: &Reading, token: TextRange) -> Vec<Paragraph> {
-    let report = reading.report();
-    let summary = (reading.places[0] == Some(token)).then(|| report.allocation.summary.to_string());
-    let own = report.instructions.iter().filter(|each| reading.places[each.statement] == Some(token));
-    let code: Vec<String> = own.map(|instruction| instruction.text.clone()).collect();
     let code = (!code.is_empty()).then_some(Paragraph::Assembly(code));
-    summary.map(Paragraph::Heading).into_iter().chain(code).collect()
-}
-
-fn capitalised(mut words: String) -> String {
-    words[..1].make_ascii_uppercase();
-    words
+    summary.into_iter().chain(distinct(verdicts).into_iter().map(Paragraph::Text)).chain(code).collect()
 }
 
 #[cfg(test)]
@@ -226,16 +150,14 @@ double total(Box *box, long count, double scale) {
             expect![[r#"
                 on `scale`
                 scale: %f4+%f5 → spill [%fp+2039] → %f32
-                It arrives in %f4+%f5, by the calling convention. Crosses 1 call: scales::weigh. Spilled: no register of its kind survives the call to scales::weigh. 1 store and 1 reload. Pressure is highest at line 7.
+                It arrives in %f4+%f5. It is spilled: it is live across the call to scales::weigh on line 7, and no float register survives a call. That takes 1 store and 1 reload, 1 of them in a loop.
                   %f4+%f5 at line 4
                   [%fp+2039] within lines 6 to 7
                   %f32 at line 7
                 on `i`
                 i: %i2
-                Where paths join: It shares %i2 with v4, which saves a copy. Crosses 1 call: scales::weigh.
+                It needs a register that survives the call to scales::weigh on line 7.
                   %i2 within lines 6 to 7
-                From line 6: It shares %i2 with its value where paths join, which saves a copy.
-                  %i2 at line 6
             "#]],
         );
     }
@@ -252,8 +174,8 @@ double total(Box *box, long count, double scale) {
                 nothing at `count = count`
                 on `count`
                 count: %i1
-                It arrives in %i1, by the calling convention. Crosses 1 call: scales::weigh.
-                  %i1 within lines 4 to 8
+                It arrives in %i1. It needs a register that survives the call to scales::weigh on line 7.
+                  %i1 within lines 4 to 9
             "#]],
         );
     }
@@ -266,13 +188,98 @@ double total(Box *box, long count, double scale) {
             expect![[r#"
                 on `side`
                 side, inlined into total at line 9: %i1
-                It arrives in %i1, by the calling convention. Crosses 1 call: scales::weigh.
+                It arrives in %i1. It needs a register that survives the call to scales::weigh.
                   %i1 at line 2
                 side, inlined into total at line 7: %i2
-                It shares %i2 with v4, which saves a copy. Crosses 1 call: scales::weigh.
+                It needs a register that survives the call to scales::weigh.
                   %i2 at line 2
             "#]],
         );
+    }
+
+    #[test]
+    fn real_kernels_read_as_plain_sentences() {
+        let file = File::new("-xc", include_str!("../../../../testdata/editor/kernels.c"));
+        check(
+            &file,
+            &["acc[MR]", "a = A[", "a = state[0]", "sum = 0", "x = v[i]", "blocks) {", "p) {"],
+            expect![[r#"
+                on `acc`
+                acc: in [%fp+1807]
+                It is kept in memory, because its address is needed or nothing was optimised.
+                on `a`
+                a: %f32
+                  %f32 within lines 41 to 43
+                on `a`
+                a: %o3 → %i5 → %i4
+                It is copied 2 times, where paths join or its register is needed.
+                  %o3 within lines 21 to 29
+                  %i5 within lines 23 to 29
+                  %i4 within lines 23 to 29
+                on `sum`
+                sum: %f0+%f1 → spill [%fp+2031] → %f34
+                It is spilled: it is live across the call to weight on line 56, and no float register survives a call. That takes 1 store and 1 reload, all in loops.
+                  %f0+%f1 within lines 54 to 58
+                  [%fp+2031] within lines 54 to 56
+                  %f34 at line 56
+                on `x`
+                x: %f0+%f1 → spill [%fp+2023] → %f32
+                It is spilled: it is live across the call to weight on line 56, and no float register survives a call. That takes 1 store and 1 reload, all in loops.
+                  %f0+%f1 within lines 55 to 56
+                  [%fp+2023] at line 56
+                  %f32 at line 56
+                on `blocks`
+                blocks: %o2 → %i2 → %g1
+                It arrives in %o2.
+                  %o2 within lines 14 to 15
+                  %i2 at line 15
+                  %g1 within lines 15 to 31
+                on `p`
+                p, inlined into sha256_blocks at line 18: %i1
+                  %i1 at line 11
+            "#]],
+        );
+    }
+
+    #[test]
+    fn a_line_of_inlined_calls_has_their_code_and_their_reasons() {
+        let text = "struct Vec { double x, y;
+  Vec &operator+=(const Vec &o) { x += o.x; y += o.y; return *this; } };
+Vec far(long);
+double total(const Vec *all, long n) {
+  Vec acc{0, 0};
+  for (long i = 0; i < n; i++)
+    acc += all[i];
+  return acc.x * acc.y * far(n).x;
+}";
+        let file = File::new("-xc++", text);
+        check(
+            &file,
+            &["+= all", "acc{", "far(n)"],
+            expect![[r#"
+            on `+`
+            Vec::operator+= is inlined: this is its only call.
+              sllx %i1, 4, %g2
+              add %i0, %g2, %g2
+              add %g2, 8, %g3
+              ldd [%g2+%g1], %f36
+              faddd %f32, %f36, %f32
+              ldd [%g3+%g1], %f36
+              faddd %f34, %f36, %f34
+            on `acc`
+            acc: %f32, %f34
+              %f32 within lines 6 to 8
+              %f34 within lines 6 to 8
+            on `far`
+            far is not inlined: its body is not in this file.
+              std %f32, [%fp+2039]
+              call _Z3farl
+              mov %i1, %o0
+        "#]],
+        );
+        let view = file.shown().view(file.analyser.db(), "_Z5totalPK3Vecl", db::Stage::Code).unwrap();
+        let hottest = &view.lines[view.line_for(file.lines.range(text, 6)).unwrap()];
+        assert_eq!((hottest.loop_depth, file.lines.number(hottest.sources[0].start())), (1, 2));
     }
 
     #[test]
@@ -287,7 +294,7 @@ double total(Box *box, long count, double scale) {
                   ldd [%fp+2031], %f34
                   faddd %f32, %f34, %f32
                 on `total`
-                25 instructions, windowed, 192 frame bytes, 4 spills, integer pressure 4/25, float pressure 6/64
+                25 instructions, windowed, 192 frame bytes, 3 spills, integer pressure 4/25, float pressure 6/64
                   save %sp, -192, %sp
                 nothing at `double acc`
             "#]],
@@ -304,7 +311,7 @@ double total(Box *box, long count, double scale) {
             expect![[r#"
                 on `box`
                 box: %i0
-                It arrives in %i0, by the calling convention. Crosses 1 call: scales::weigh.
+                It arrives in %i0. It needs a register that survives the call to scales::weigh on line 9.
                   %i0 within lines 6 to 10
                 nothing at `broken`
             "#]],

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use db::{Database, Entry, Fingerprint, Trace};
 use debug::{Location, Node, Record};
-use report::{Report, StatementId};
+use report::{Report, StatementId, Summary};
 use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::TextRange;
 
@@ -98,6 +98,20 @@ impl<'a> Reading<'a> {
         let inlinings = &self.trace.marks.inlinings;
         let outwards = std::iter::successors(Some(location), |inner| Some(&inlinings[inner.inlining?]));
         outwards.flat_map(|each| self.anchors.calls(self.spots.get(&each.node).copied())).collect()
+    }
+
+    /// A statement's places in the file: its own, and then each call that it was inlined at.
+    pub fn all_places(&self, statement: StatementId) -> Vec<TextRange> {
+        let location = self.trace.marks.locations.raw.get(statement).and_then(Option::as_ref);
+        let chain = location.filter(|_| statement != 0).map(|location| self.chain(location));
+        let tokens =
+            chain.map(|chain| chain.iter().filter_map(|&spot| self.anchors.spots[spot].token).collect());
+        tokens.unwrap_or_else(|| Vec::from_iter(self.places[statement]))
+    }
+
+    /// With each variable's spills counted once.
+    pub fn summary(&self) -> Summary {
+        Summary { spills: super::homes::spills(self), ..self.report().allocation.summary }
     }
 
     /// The first of them that is in the file.

@@ -1,11 +1,11 @@
 //! The text that clang compiled, as tokens. Debug metadata gives a declaration a line but no column, so its name
 //! must be found there.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use syntax::{TextRange, TextSize, common_prefix, common_suffix};
 
-use super::Site;
+use super::{Sections, Site};
 use crate::{Encoding, Lines, Position, text_range};
 
 const STATEMENTS: [&str; 5] = ["for", "if", "while", "switch", "catch"];
@@ -19,13 +19,20 @@ const LONGEST_DELIMITER: usize = 18;
 pub struct Text {
     pub path: PathBuf,
     pub text: String,
+    sections: Sections,
     lines: Lines,
     tokens: Vec<TextRange>,
 }
 
 impl Text {
     pub fn new(path: PathBuf, text: String) -> Text {
-        Text { path, lines: Lines::new(&text, Encoding::Utf8), tokens: tokens(&text), text }
+        Text {
+            path,
+            sections: Sections::new(&text),
+            lines: Lines::new(&text, Encoding::Utf8),
+            tokens: tokens(&text),
+            text,
+        }
     }
 
     /// Another version, of which it reads only the part from the first difference to the last.
@@ -51,7 +58,12 @@ impl Text {
         }
         let mut lines = self.lines.clone();
         lines.edit(&text, deleted, inserted.len());
-        Text { path, text, lines, tokens }
+        Text { path, sections: Sections::new(&text), text, lines, tokens }
+    }
+
+    /// What turns the lines of one of clang's files into this one's, if it is this one or a part of it.
+    pub fn shift(&self, file: &Path) -> Option<i64> {
+        self.sections.shift(&self.path, file)
     }
 
     /// Counts from 1.

@@ -7,24 +7,23 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use syntax::{ItemKind, TextRange};
 
 use super::anchors::Unit;
+use super::shifted;
 
 /// Tracing more variables than this back to their functions takes longer than it could save.
 const MOST_VARIABLES: usize = 4000;
 
 /// `None` if it may be any of them, as when clang has inlined a function and dropped it.
 pub fn declaring(db: &Database, unit: Unit, ranges: &[TextRange]) -> Option<Vec<Entry>> {
-    let all = variables(db);
-    let (metadata, mut files, mut scopes) = (unit.metadata, FxHashMap::default(), Vec::new());
+    let all = variables(db, unit);
+    let (metadata, mut scopes) = (unit.metadata, Vec::new());
     for range in ranges {
         let [first, last] = [range.start(), range.end()].map(|offset| unit.text.line_number(offset));
         let earlier = &all[..all.partition_point(|&(line, _)| line <= last)];
         for same_line in earlier.chunk_by(|one, other| one.0 == other.0).rev() {
             let count = scopes.len();
-            scopes.extend(same_line.iter().filter_map(|(_, node)| {
-                let fields = metadata.fields(metadata.node(node)?);
-                let file = fields.node("file")?;
-                files.entry(file).or_insert_with(|| unit.is_own_file(file)).then(|| fields.node("scope"))?
-            }));
+            scopes.extend(
+                same_line.iter().filter_map(|(_, node)| metadata.fields(metadata.node(node)?).node("scope")),
+            );
             if scopes.len() > MOST_VARIABLES {
                 return None;
             }
@@ -45,8 +44,9 @@ pub fn declaring(db: &Database, unit: Unit, ranges: &[TextRange]) -> Option<Vec<
     wanted.is_empty().then_some(found)
 }
 
-/// Each `DILocalVariable` with its line, in the order of those. A file has too many nodes to parse them all.
-fn variables(db: &Database) -> Vec<(u32, Node)> {
+/// Each `DILocalVariable` of the file with its line, in the order of those. A file has too many nodes to parse them all.
+fn variables(db: &Database, unit: Unit) -> Vec<(u32, Node)> {
+    let mut shifts = FxHashMap::default();
     let nodes = db.outline().iter().filter(|item| item.kind == ItemKind::DebugInfo);
     let variables = nodes.filter_map(|item| {
         let (name, body) = db.text()[item.range].split_at(item.name.len().into());
@@ -54,8 +54,12 @@ fn variables(db: &Database) -> Vec<(u32, Node)> {
             .strip_prefix(" = distinct ")
             .or(body.strip_prefix(" = "))?
             .strip_prefix("!DILocalVariable(")?;
-        let line = fields.split([',', ')']).find_map(|field| field.strip_prefix(" line: "))?;
-        Some((line.parse().ok()?, Node::Numbered(name[1..].parse().ok()?)))
+        let number = |name| fields.split([',', ')']).find_map(|field| field.strip_prefix(name))?.parse().ok();
+        let shift = (*shifts.entry(number(" file: !")?).or_insert_with_key(|&file| {
+            let file = Node::Numbered(file);
+            unit.text.shift(&unit.metadata.file(unit.metadata.node(&file)?)?.path())
+        }))?;
+        Some((shifted(number(" line: ")?, shift), Node::Numbered(name[1..].parse().ok()?)))
     });
     let mut variables: Vec<_> = variables.collect();
     variables.sort_unstable_by_key(|&(line, _)| line);

@@ -22,10 +22,7 @@ pub fn prepare_rename(file: File<'_>, at: TextSize) -> Result<TextRange, String>
 pub fn rename(file: File<'_>, at: TextSize, typed: &str) -> Result<Vec<Edit>, String> {
     let target = renamable(file, at)?;
     let old = target.occurrence.clone();
-    let (key, spelling) = match file.language {
-        Language::Llvm => llvm_name(old.kind, typed.trim()),
-        Language::Rtl => rtl_name(old.kind, typed.trim()),
-    }?;
+    let (key, spelling) = new_name(file.language, old.kind, typed)?;
     let new = QualifiedName { scope: old.name.scope, key };
     if new == old.name {
         return Ok(Vec::new());
@@ -49,6 +46,18 @@ pub fn rename(file: File<'_>, at: TextSize, typed: &str) -> Result<Vec<Edit>, St
     edits.extend(keep_comdat(file, &old.name));
     edits.sort_by_key(|edit| edit.range.start());
     Ok(if edits.len() > MOST_EDITS { vec![joined(file, &edits)] } else { edits })
+}
+
+/// Without a sigil, quotes or escapes.
+pub(super) fn symbol_name(language: Language, typed: &str) -> Result<String, String> {
+    valid_text(new_name(language, Kind::Function, typed)?.0.into_bytes().into())
+}
+
+fn new_name(language: Language, kind: Kind, typed: &str) -> Result<(Key<'static>, String), String> {
+    match language {
+        Language::Llvm => llvm_name(kind, typed.trim()),
+        Language::Rtl => rtl_name(kind, typed.trim()),
+    }
 }
 
 fn joined(file: File<'_>, edits: &[Edit]) -> Edit {

@@ -1,9 +1,9 @@
 //! What the page says about the value that was clicked, or about the function while none is.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt::Write;
 
-use report::{Callee, Fate, LifeId, StatementId, TransferKind, ValueId};
+use report::{Callee, Fate, LifeId, StatementId, Transfer, TransferKind, ValueId};
 
 use super::{Subject, Text, View};
 
@@ -30,9 +30,15 @@ impl View<'_> {
     fn overview(&self, out: &mut String) {
         let allocation = &self.report.allocation;
         *out += r#"<article data-card=""><p class="help">Click a value to follow it, or a line to see its code.</p><ul>"#;
-        let mut in_loops: Vec<_> = allocation.spills_in_loops().collect();
-        in_loops.dedup_by_key(|(life, transfer)| (*life, transfer.kind));
-        for (life, transfer) in in_loops {
+        for (code, cost) in self.report.loops.iter().zip(self.report.costs()) {
+            let line = self.line_link(self.report.first_statement(code).unwrap_or(0));
+            _ = write!(out, "<li>The loop at {line}, {cost}.</li>");
+        }
+        let mut seen = HashSet::new();
+        let is_new = |(life, transfer): &(LifeId, &Transfer)| {
+            seen.insert((self.life_name(*life), transfer.kind == TransferKind::Store))
+        };
+        for (life, transfer) in allocation.spills_in_loops().filter(is_new) {
             let verb = if transfer.kind == TransferKind::Store { "stored" } else { "reloaded" };
             let line = self.line_link(allocation.operations[transfer.before]);
             _ = write!(out, "<li>{} is {verb} in a loop, at {line}.</li>", self.life_link(life));
@@ -50,10 +56,12 @@ impl View<'_> {
         let report = self.report;
         let related = lives.iter().map(|&life| Subject::Life(life));
         self.start_card(out, Subject::Value(values[0]), related);
-        for value in values.iter().map(|&value| &report.values[value]) {
+        for (value, note) in values.iter().map(|&value| (&report.values[value], self.note(value))) {
             let (name, line) = (Text(&value.name), self.line_link(value.statement));
             _ = write!(out, "<h3><code>{name}</code> at {line}</h3>");
-            if value.parts.iter().any(|fate| fate.life().is_none()) {
+            if let Some(note) = note {
+                note.story.iter().for_each(|text| _ = write!(out, "<p>{}</p>", Text(text)));
+            } else if value.parts.iter().any(|fate| fate.life().is_none()) {
                 _ = write!(out, "<p><code>{}</code></p>", Text(&report.hint(value)));
             }
             if let [Fate::Folded(user) | Fate::FoldedIntoAddress(user)] = value.parts[..] {
@@ -67,6 +75,10 @@ impl View<'_> {
         let (report, life) = (self.report, &self.report.allocation.lives[id]);
         let related = life.values.iter().map(|&value| Subject::Value(value));
         self.start_card(out, Subject::Life(id), related);
+        // A variable's card speaks for all its lives.
+        if self.is_c() && !life.values.is_empty() {
+            return *out += "</article>";
+        }
         _ = write!(
             out,
             "<h3><a {}>v{id}</a> <code>{}</code></h3><ul>",
@@ -98,7 +110,12 @@ impl View<'_> {
     }
 
     fn life_link(&self, life: LifeId) -> String {
-        format!("<a {}>{}</a>", self.link(Subject::Life(life)), Text(&self.report.life_name(life)))
+        format!("<a {}>{}</a>", self.link(Subject::Life(life)), Text(&self.life_name(life)))
+    }
+
+    fn life_name(&self, life: LifeId) -> String {
+        let is_unnamed = self.report.allocation.lives[life].values.is_empty();
+        if self.is_c() && is_unnamed { "A temporary".into() } else { self.report.life_name(life) }
     }
 
     fn line_link(&self, statement: StatementId) -> String {

@@ -14,7 +14,7 @@ function open() {
 
 function showStages() {
   for (const box of stages.querySelectorAll("input")) {
-    view.querySelector(`[data-stage="${box.value}"]`).hidden = !box.checked;
+    view.querySelector(`[data-stage="${box.value}"]`)?.toggleAttribute("hidden", !box.checked);
   }
 }
 

@@ -1,5 +1,6 @@
 //! The command line, as a user or a build system meets it.
 
+mod advice;
 mod assembly;
 mod build;
 mod cc;

@@ -80,7 +80,7 @@ fn the_allocation_of_a_built_function_has_the_clients_names_and_spans() -> Resul
         [("x", Some(10..11), vec!["%i0"]), ("product", Some(12..13), vec!["%o0"])]
     );
     assert!(
-        allocation.values()[0].explanation().contains("Crosses 1 call: g")
+        allocation.values()[0].explanation().contains("across 1 call: g")
             && !allocation.values()[0].is_spilled()
     );
     assert_eq!((allocation.is_leaf(), allocation.frame_bytes(), allocation.spill_count()), (false, 176, 0));

@@ -59,11 +59,11 @@ fn hints_hovers_lenses_advice_and_the_view_speak_of_the_source() {
     let hints = client.hints();
     let places: Vec<_> = hints.iter().map(|&(line, column, _)| (line, column)).collect();
     assert_eq!(places, [(1, 23), (1, 37), (2, 22), (3, 12)]);
-    assert!(hints[0].2 == "%i0" && hints[2].2.contains("spill [%fp+"), "{hints:?}");
+    assert!(hints[0].2 == "%i0" && hints[2].2.contains("spill"), "{hints:?}");
 
     let hover = client.about("textDocument/hover", json!({ "position": position(4, 23) }));
     let words = hover["contents"]["value"].as_str().unwrap();
-    assert!(words.starts_with("scale: ") && words.contains("survives the call to weigh"), "{words}");
+    assert!(words.starts_with("scale: ") && words.contains("live across the call to weigh"), "{words}");
     assert!(titles(&mut client)[0].contains("windowed"));
 
     let [advice] = &client.diagnostics()[..] else { panic!() };
@@ -85,8 +85,10 @@ fn the_view_is_what_a_build_writes() {
     let view = folder
         .open(Client::start(json!({})), "sum.c", SUM)
         .about("resparc/view", json!({ "function": "total" }));
-    let text = view["text"].as_str().unwrap();
-    assert!(text.contains("call weigh") && str::from_utf8(&built).unwrap().contains(text), "{text}");
+    let lines = view["text"].as_str().unwrap().lines();
+    let text: String =
+        lines.map(|line| line.split(" ! ").next().unwrap().trim_end().to_owned() + "\n").collect();
+    assert!(text.contains("call weigh") && str::from_utf8(&built).unwrap().contains(&text), "{text}");
 }
 
 #[test]
@@ -115,7 +117,7 @@ fn the_last_good_hints_move_until_the_buffer_compiles_again() {
     let mut client = Client::start(json!({})).open("c", "long f(long a,\r\n  long b) { return a - b; }");
     assert_eq!(client.hints(), [(0, 13, "%o0".into()), (1, 8, "%o1".into())]);
     client.change(range(0, 7, 0, 7), "\r\nlong é😀 ");
-    assert_eq!(client.hints(), [(1, 15, "%o0".into()), (2, 8, "%o1".into())]);
+    assert_eq!(client.hints(), [(1, 15, "%o0?".into()), (2, 8, "%o1?".into())]);
     assert!(titles(&mut client)[0].ends_with("(when the file last compiled)"));
     let view = client.about("resparc/view", json!({ "function": "f" }));
     assert!(view["error"].as_str().unwrap().starts_with("line 2: "), "{view}");
@@ -274,8 +276,7 @@ asm(\"frob\");
 ";
     let found = |options: &str| {
         let folder = Folder::new();
-        let entry =
-            json!({ "directory": folder.root(), "file": "a.c", "command": format!("cc {options} -c a.c") });
+        let entry = json!({ "directory": folder.root(), "file": "a.c", "command": format!("resparc-cc {options} -c a.c") });
         folder.write("compile_commands.json", json!([entry]).to_string());
         let found = folder.open(Client::start(json!({})), "a.c", text).diagnostics();
         found.iter().map(|each| json!([each["range"], each["severity"], each["code"]])).collect::<Vec<_>>()

@@ -10,6 +10,7 @@ mod promises;
 mod protocol;
 #[path = "../support/mod.rs"]
 mod support;
+mod tuning;
 mod views;
 
 const SAMPLE: &str = r#"target triple = "sparc64-unknown-linux-gnu"

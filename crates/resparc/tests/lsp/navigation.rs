@@ -115,3 +115,23 @@ fn a_quick_fix_removes_its_diagnostic() {
     client.change(edit["range"].clone(), edit["newText"].as_str().unwrap());
     assert_eq!(client.diagnostics(), [] as [Value; 0]);
 }
+
+#[test]
+fn a_symbol_leads_into_another_open_file_and_a_call_has_help() {
+    let mut client =
+        Client::start(json!({})).open("resparc-rtl", "export fn area(side: i64) -> i64 { return side }");
+    let callee = std::mem::replace(&mut client.uri, "untitled:caller".into());
+    let text = "declare i64 @area(i64)\ndefine void @f() {\ncall i64 @area(i64 1)\nret void }";
+    let mut client = client.open("llvm", text);
+    let place =
+        json!({ "position": position(2, 11), "newName": "size", "context": { "includeDeclaration": true } });
+    let definition = client.about("textDocument/definition", place.clone());
+    assert_eq!(definition, json!({ "uri": callee, "range": range(0, 10, 0, 14) }));
+    assert_eq!(client.about("textDocument/references", place.clone()).as_array().unwrap().len(), 3);
+    assert_eq!(client.about("textDocument/rename", place)["changes"][&callee][0]["newText"], "size");
+    let help = client.about("textDocument/signatureHelp", json!({ "position": position(2, 15) }));
+    assert_eq!(
+        help["signatures"],
+        json!([{ "label": "declare i64 @area(i64)", "parameters": [{ "label": [18, 21] }] }])
+    );
+}

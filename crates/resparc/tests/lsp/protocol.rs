@@ -128,7 +128,7 @@ fn diagnostics_are_pushed_unless_the_client_pulls() {
     let mut client = Client::start(json!({ "textDocument": { "diagnostic": {} } })).open("llvm", SAMPLE);
     assert!(client.capabilities["diagnosticProvider"].is_object());
     assert_eq!(client.diagnostics().len(), 1);
-    assert_eq!(client.inbox, []);
+    assert!(client.inbox.iter().all(|(method, _)| method != PUBLISH));
 }
 
 #[test]
@@ -203,10 +203,10 @@ fn names_stay_text_in_markdown() {
         .about("textDocument/hover", json!({ "position": position(3, 10) }));
     expect_test::expect![[r#"
         ````text
-        %"```*x*": %o0 → %i0
+        %"```*x*" (i64): %o0 → %i0
         ````
 
-        It arrives in `%o0` from the call to `[a](b)`. Copied to `%i0` for the return, as the call to `[a](b)` fixes it elsewhere.
+        It arrives in `%o0` from the call to `[a](b)`. It is copied to `%i0` for the return, as the call to `[a](b)` fixes it elsewhere.
 
         - `%o0` at line 3
         - `%i0` at line 4"#]].assert_eq(hover["contents"]["value"].as_str().unwrap());

@@ -1,6 +1,7 @@
 //! `show --format`: the report against the assembly, graphs through Graphviz, and the page in Chromium.
 
 mod graphs;
+mod loops;
 mod page;
 mod report;
 #[path = "../support/mod.rs"]

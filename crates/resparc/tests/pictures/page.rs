@@ -46,7 +46,7 @@ fn a_click_follows_a_value_from_source_to_register() {
     );
     let expected = json!({
         "source": ["%scale"], "rtl": ["scale"], "dag": ["t3"], "color": ["v2"],
-        "code": ["%f4", "[%fp+2039]", "%f2"], "chart": ["%scale"],
+        "code": ["%f4", "[%fp+2039]", "%f2"], "chart": ["%scale"], "flow": [],
     });
     assert_eq!((&told["forwards"], &told["backwards"]), (&expected, &expected));
     assert!(told["card"].as_str().unwrap().contains("survives the call to weigh"), "{}", told["card"]);
@@ -121,4 +121,34 @@ fn names_and_comments_stay_text() {
     assert_eq!((&told["foreign"], &told["lit"]), (&json!(0), &json!(["%\"größe\""])));
     assert_eq!(told["menu"], r#"</template><u>"f\"#);
     assert_eq!(reports(&input("names.ll"), "")[0]["function"], told["menu"]);
+}
+
+#[test]
+fn a_page_of_c_has_its_names_lines_loops_and_passes() {
+    let told = visit(
+        "../editor/kernels.c",
+        "2/",
+        r#"
+        const overview = reader.card(), source = reader.pane("source").innerText;
+        reader.click("source", "sum");
+        const lit = reader.lit(), card = reader.card();
+        document.querySelector("input[value=passes]").click();
+        reader.click("source", "sum += weight");
+        reader.tell({
+            overview, source, lit, card, line: reader.lit().code,
+            passes: [...reader.pane("passes").querySelectorAll("summary")].map((each) => each.textContent),
+            back: reader.pane("flow").querySelectorAll("path.back").length,
+        });
+        "#,
+    );
+    let text = |name: &str| told[name].to_string();
+    assert!(text("source").contains("double x = v[i] * scale;") && text("line").contains("weight"), "{told}");
+    assert!(text("overview").contains("The loop at line 54, each turn: "), "{told}");
+    assert!(text("overview").contains("sum is reloaded in a loop, at line 56"), "{told}");
+    assert!(text("card").contains("live across the call to weight on line 56"), "{told}");
+    assert!(
+        told["lit"]["source"] == json!(["sum"]) && told["lit"]["code"].to_string().contains("[%fp+"),
+        "{told}"
+    );
+    assert!(told["passes"].as_array().unwrap().len() > 2 && told["back"] == 1, "{told}");
 }

@@ -5,15 +5,17 @@ use std::time::{Duration, Instant};
 use lsp_types::Uri;
 
 use crate::c::{Analysed, CFile, Need, Outcome, Translation};
+use crate::progress::Progress;
 use crate::server::{Event, Server};
-use crate::{requests, to_proto};
+use crate::{recomputed, requests, to_proto};
 
 /// How often compilation databases are checked for changes.
 const WATCHING: Duration = Duration::from_secs(1);
 
 pub fn next_due(server: &Server) -> Option<Instant> {
     let runs = server.c_files.values().filter_map(CFile::due).filter(|_| server.runs.has_room());
-    runs.chain((!server.c_files.is_empty()).then_some(server.last_watch + WATCHING)).min()
+    let bars = server.c_files.values().filter_map(|file| file.progress.as_ref()?.due(&server.client));
+    runs.chain(bars).chain((!server.c_files.is_empty()).then_some(server.last_watch + WATCHING)).min()
 }
 
 pub fn check_commands(server: &mut Server) {
@@ -72,6 +74,22 @@ pub fn start_steps(server: &mut Server) {
     }
 }
 
+/// Shows each busy file's progress, and ends the others'.
+pub fn show_progress(server: &mut Server) {
+    for file in server.c_files.values_mut() {
+        if file.is_busy() {
+            let percentage = file.percentage();
+            let start = || {
+                server.last_sweep += 1;
+                Progress::new(server.last_sweep)
+            };
+            file.progress.get_or_insert_with(start).report(&mut server.client, percentage);
+        } else if let Some(progress) = file.progress.take() {
+            progress.end(&mut server.client);
+        }
+    }
+}
+
 pub fn finish_step(server: &mut Server, uri: &Uri, analysed: Analysed) {
     if analysed.has_panicked() {
         server.report_panic();
@@ -79,6 +97,11 @@ pub fn finish_step(server: &mut Server, uri: &Uri, analysed: Analysed) {
     let has_new_hints = analysed.is_of_new_version() || analysed.has_panicked();
     if server.c_files.get_mut(uri).is_some_and(|file| file.end_step(analysed)) {
         announce(server, uri, has_new_hints);
+    }
+    if let Some(file) = server.c_files.get_mut(uri)
+        && let Some(work) = file.take_work()
+    {
+        recomputed::announce(&mut server.client, uri, file.version, work);
     }
 }
 
@@ -95,7 +118,10 @@ fn announce(server: &mut Server, uri: &Uri, has_new_hints: bool) {
         server.refresh_views(uri);
     }
     requests::resume(server, uri);
-    if has_new_hints {
+    // Such a client waits for the hints of each edit, and a refresh would only make them flicker.
+    let is_news =
+        |file: &mut CFile| std::mem::take(&mut file.is_recompiled) || !server.client.draws_hints_once;
+    if has_new_hints && server.c_files.get_mut(uri).is_some_and(is_news) {
         server.client.refresh_hints();
     }
     if is_complete {

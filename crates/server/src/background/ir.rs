@@ -1,10 +1,12 @@
 //! Sweeps documents of LLVM IR and RTL, and publishes what it finds.
 
+use std::mem;
 use std::time::Instant;
 
 use db::Database;
 
 use crate::document::Document;
+use crate::recomputed::{self, Work};
 use crate::server::{Event, Phase, Server};
 use crate::sweep::{Running, Sweep, Wave};
 use crate::{requests, to_proto};
@@ -42,13 +44,14 @@ pub fn use_idle_time(server: &mut Server) {
     server.spawn(|| Event::Swept(wave()));
 }
 
-pub fn finish_wave(server: &mut Server, Wave { uri, sweep, found }: Wave) {
+pub fn finish_wave(server: &mut Server, Wave { uri, sweep, found, time }: Wave) {
     server.has_wave = false;
     let Some(document) = server.documents.get_mut(&uri) else { return };
     // Whatever cancels a wave also restarts its sweep.
     if document.sweep.running().is_none_or(|running| running.id != sweep) {
         return;
     }
+    document.time += time;
     document.sweep.add(found, &mut server.client);
     let (found, is_done) = (document.sweep.found(), document.sweep.is_done());
     // A new document shows its first findings early. Later, a partial list would hide the rest for a moment.
@@ -58,6 +61,13 @@ pub fn finish_wave(server: &mut Server, Wave { uri, sweep, found }: Wave) {
         document.has_published = true;
     }
     if is_done {
+        let work =
+            Work { account: document.db.settle(), time: mem::take(&mut document.time), front_end: None };
+        recomputed::announce(&mut server.client, &uri, document.version, work);
+        // The lenses of a large file's loops were left out.
+        if !mem::replace(&mut document.has_swept, true) && !document.is_small() {
+            server.client.refresh_lenses();
+        }
         requests::resume(server, &uri);
     }
 }

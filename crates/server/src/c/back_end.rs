@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use db::{Database, Interrupt};
+use db::{Account, Database, Interrupt};
 use ide::c::{Analyser, Analysis, Drift, Version};
 use syntax::TextRange;
 
@@ -58,6 +58,11 @@ impl BackEnd {
     /// `None` during a step.
     pub fn db(&self) -> Option<&Database> {
         if let BackEnd::Idle(analyser) = self { Some(analyser.db()) } else { None }
+    }
+
+    /// What it has compiled since the last call. `None` during a step.
+    pub fn settle(&mut self) -> Option<Account> {
+        if let BackEnd::Idle(analyser) = self { Some(analyser.settle()) } else { None }
     }
 
     pub fn is_loading(&self) -> bool {

@@ -11,6 +11,7 @@ use db::{MAX_FILE_BYTES, Options, WarningOptions};
 use driver::level::Level;
 use driver::llvm::{Optimizer, with_language};
 use frontend::{Input, Session, Stopped};
+use ide::c::{Sections, shifted};
 use lsp_types::Uri;
 
 use super::commands::Command;
@@ -62,6 +63,10 @@ pub struct Ir {
     pub source: String,
     pub options: Options,
     pub warnings: WarningOptions,
+    /// How what is shown may differ from the real build.
+    pub caveats: Vec<String>,
+    /// How much clang did.
+    pub work: String,
 }
 
 /// Dropping it stops clang.
@@ -114,12 +119,20 @@ impl Drop for Runs {
 }
 
 fn translate(job: Job, command: &Command, is_stopped: Arc<AtomicBool>) -> Result<Outcome> {
-    let flags = Flags::new(command, job.path.as_deref(), job.dialect, &job.settings)?;
+    let path = job.path.clone().unwrap_or(UNTITLED.into());
+    let main = if command.is_includer { &command.file } else { &path };
+    let known = job.path.as_ref().map(|_| main.as_path());
+    let flags = Flags::new(
+        command,
+        known,
+        Dialect::of(main).filter(|_| command.is_includer).unwrap_or(job.dialect),
+        &job.settings,
+    )?;
     if job.wanted == CFiles::None || job.wanted == CFiles::Sparc && !flags.is_for_sparc {
         return Ok(Outcome::Unwanted);
     }
-    let Flags { arguments, options, system, level, clang_optimizes, warnings, is_cxx, .. } = flags;
-    let (path, language) = (job.path.unwrap_or(UNTITLED.into()), if is_cxx { "c++" } else { "c" });
+    let Flags { arguments, options, system, level, clang_optimizes, warnings, is_cxx, caveats, .. } = flags;
+    let (sections, language) = (Sections::new(&job.text), if is_cxx { "c++" } else { "c" });
     let translated = job.session.lock().unwrap_or_else(PoisonError::into_inner).translate(frontend::Job {
         options: ALWAYS
             .split_whitespace()
@@ -127,12 +140,13 @@ fn translate(job: Job, command: &Command, is_stopped: Arc<AtomicBool>) -> Result
             .chain(arguments.into_iter().map(Into::into))
             .collect(),
         language,
-        path: path.clone(),
-        input: Input::Buffer(job.text.as_bytes().into()),
+        path: main.clone(),
+        input: Input::Buffer { path: path.clone(), text: sections.named(&job.text).as_bytes().into() },
         clang_optimizes: clang_optimizes && level != Level::O0,
+        lists_headers: true,
         is_stopped: Some(is_stopped),
     });
-    let frontend::Translation { ir, messages, .. } = match translated {
+    let frontend::Translation { ir, messages, work, .. } = match translated {
         Err(error) if error.is::<Stopped>() => return Ok(Outcome::Unwanted),
         translated => translated?,
     };
@@ -143,7 +157,7 @@ fn translate(job: Job, command: &Command, is_stopped: Arc<AtomicBool>) -> Result
     let (ir, optimize) = match finished {
         Ok(finished) => finished,
         Err(failure) => {
-            let error = first_error(&String::from_utf8_lossy(&messages), &path);
+            let error = first_error(&String::from_utf8_lossy(&messages), &path, &sections);
             return Ok(Outcome::Rejected(error.unwrap_or(failure.to_string())));
         }
     };
@@ -153,14 +167,23 @@ fn translate(job: Job, command: &Command, is_stopped: Arc<AtomicBool>) -> Result
         path.display()
     );
     let (text, options) = (String::from_utf8(with_language(ir, language))?, Options { optimize, ..options });
-    Ok(Outcome::Ir(Box::new(Ir { text, path, source: job.text, options, warnings })))
+    Ok(Outcome::Ir(Box::new(Ir {
+        text,
+        path,
+        source: job.text,
+        options,
+        warnings,
+        caveats,
+        work: work.to_string(),
+    })))
 }
 
-fn first_error(messages: &str, path: &Path) -> Option<String> {
+fn first_error(messages: &str, path: &Path, sections: &Sections) -> Option<String> {
     let (place, message) = messages.lines().find_map(|line| line.split_once("error: "))?;
     let place = place.trim_end_matches("fatal ");
-    Some(match place.strip_prefix(&format!("{}:", path.display())).and_then(|rest| rest.split_once(':')) {
-        Some((line, _)) => format!("line {line}: {message}"),
-        None => format!("{place}{message}"),
-    })
+    let own_line = || {
+        let [_, _, line, file] = place.rsplitn(4, ':').collect::<Vec<_>>()[..] else { return None };
+        Some(shifted(line.parse().ok()?, sections.shift(path, file.as_ref())?))
+    };
+    Some(own_line().map_or(format!("{place}{message}"), |line| format!("line {line}: {message}")))
 }

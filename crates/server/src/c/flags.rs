@@ -10,6 +10,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use db::{Language, Options, Target, WarningOptions};
+use driver::compile_commands::{named_triple, programs};
 use driver::gcc::{self, Argument, Editor, Flag, Request};
 use driver::level::Level;
 use driver::llvm::relocation_option;
@@ -19,6 +20,10 @@ use rtl::{Os, Platform};
 use super::commands::Command;
 use crate::language::Dialect;
 use crate::settings::Settings;
+
+/// They can change the code, and would have the server run a program or trust a file.
+const UNSAFE: [&str; 7] =
+    ["-specs", "--specs", "-B", "-include-pch", "-iprefix", "-iwithprefix", "-iwithprefixbefore"];
 
 pub struct Flags {
     pub arguments: Vec<String>,
@@ -30,6 +35,8 @@ pub struct Flags {
     pub warnings: WarningOptions,
     pub is_for_sparc: bool,
     pub is_cxx: bool,
+    /// How what is shown may differ from the real build.
+    pub caveats: Vec<String>,
 }
 
 impl Flags {
@@ -45,8 +52,9 @@ impl Flags {
             Some(triple) => triple.starts_with("sparc"),
             None => programs.iter().any(|name| name.starts_with("sparc") || name.starts_with("resparc")),
         };
-        let named = programs.iter().find_map(|name| Some(name.rsplit_once('-')?.0));
-        let triple = triple.or(named).filter(|triple| triple.starts_with("sparc") && is_word(triple));
+        let triple = triple
+            .or(named_triple(&programs))
+            .filter(|triple| triple.starts_with("sparc") && is_word(triple));
 
         let by_name = file.filter(|&file| file != command.file).and_then(Dialect::of);
         let dialect = by_name.or(built_as(&request, &programs, &command.file)).unwrap_or(guess);
@@ -66,6 +74,9 @@ impl Flags {
             arguments.extend(headers.iter().map(|word| word.to_string_lossy().into()));
         }
         let before_command = arguments.len();
+        if request.probes_stack {
+            arguments.extend(["-Xclang", "-fstack-clash-protection"].map(String::from));
+        }
         arguments.extend(flags.iter().flat_map(|flag| allowed(flag, &command.directory, dialect)));
         arguments.extend(options.relocation_model.map(|model| relocation_option(model).into()));
 
@@ -81,7 +92,14 @@ impl Flags {
         );
         level.apply(&mut options);
         (options.no_unrolling, options.no_interposition) = (written.no_unrolling, written.no_interposition);
+        if is_for_sparc {
+            options.code_model = written.code_model;
+            options.relocation_model = options.relocation_model.or(written.relocation_model);
+            let reserved = written.features.split(',').filter(|feature| feature.starts_with("+reserve-"));
+            options.features.extend(reserved.flat_map(|feature| [",", feature]));
+        }
         Ok(Flags {
+            caveats: caveats(command, &flags, &programs, dialect),
             arguments,
             options,
             system,
@@ -94,10 +112,26 @@ impl Flags {
     }
 }
 
-/// The compiler's name, after those of any wrappers.
-fn programs(words: &[String]) -> Vec<&str> {
-    let leading = words.iter().take_while(|word| !word.starts_with('-')).map(Path::new);
-    leading.filter(|word| Dialect::of(word).is_none()).filter_map(|word| word.file_name()?.to_str()).collect()
+fn caveats(command: &Command, flags: &[Flag], programs: &[&str], dialect: Dialect) -> Vec<String> {
+    let is_dropped = |flag: &&Flag| match flag.editor() {
+        _ if !flag.is_supported() => flag.text().starts_with("-f") || flag.text().starts_with("-m"),
+        Editor::Dropped => UNSAFE.contains(&flag.name),
+        _ => allowed(flag, &command.directory, dialect).is_empty(),
+    };
+    let mut dropped: Vec<_> =
+        flags.iter().filter(is_dropped).map(|flag| format!("`{}`", flag.text())).collect();
+    dropped.extend(command.words.iter().filter(|word| word.starts_with('@')).map(|word| format!("`{word}`")));
+    let is_ours = programs.iter().any(|name| name.starts_with("resparc"));
+    let other = programs.last().filter(|_| !is_ours);
+    let other =
+        other.map(|name| format!("`{name}` builds this file, and what is shown is resparc's code for it"));
+    other
+        .into_iter()
+        .chain(
+            (!dropped.is_empty())
+                .then(|| format!("what is shown is compiled without {}", dropped.join(", "))),
+        )
+        .collect()
 }
 
 fn built_as(request: &Request, programs: &[&str], file: &Path) -> Option<Dialect> {
@@ -158,6 +192,9 @@ fn allowed(flag: &Flag, directory: &Path, dialect: Dialect) -> Vec<String> {
         Editor::Standard => is_word(value) && value.contains("++") == (dialect == Dialect::Cxx),
         Editor::Processor => {
             is_word(value) && Target::new(Platform { word_bits: 64, os: Os::Linux }).with_cpu(value).is_ok()
+        }
+        Editor::Word if flag.takes_next_word() && value.split('=').all(is_word) => {
+            return vec![format!("{name}={value}")];
         }
         Editor::Word => value.is_empty() || value.split('=').all(is_word),
         Editor::Dropped | Editor::Macro | Editor::Header | Editor::Folder | Editor::FolderOrInSysroot => {

@@ -24,6 +24,7 @@ impl Request for Initialize {
 
 pub fn initialize(server: &mut Server, params: Value) -> Answer<Value> {
     (server.phase, server.client.capabilities) = (Phase::Serving, params["capabilities"].clone());
+    server.client.draws_hints_once = params["clientInfo"]["name"] == "Neovim";
     let options = &params["initializationOptions"];
     server.configure(options.get("resparc").unwrap_or(options));
     Ok(json!({
@@ -52,6 +53,7 @@ fn capabilities(client: &Client) -> Value {
             "full": true,
             "range": true,
         },
+        "signatureHelpProvider": { "triggerCharacters": ["(", ","] },
         "workspaceSymbolProvider": true,
         "experimental": { "resparcView": { "stages": Stage::ALL.map(Stage::name) } },
     });

@@ -1,6 +1,6 @@
 //! The requests that [`ide::navigation`] answers.
 
-use ide::navigation::{self, File, Role, Symbol};
+use ide::navigation::{self, File, Role, Symbol, across};
 use lsp_types::{self as lsp, TextDocumentPositionParams, Uri};
 use syntax::{TextRange, TextSize};
 
@@ -22,22 +22,52 @@ fn location(uri: &Uri, document: &Document, range: TextRange) -> lsp::Location {
     lsp::Location::new(uri.clone(), to_proto::range(document, range))
 }
 
+/// The open documents, for a name that may lead out of its own.
+struct Workspace<'a> {
+    documents: Vec<(&'a Uri, &'a Document)>,
+    files: Vec<File<'a>>,
+    own: usize,
+    at: TextSize,
+}
+
+impl<'a> Workspace<'a> {
+    fn new(server: &'a Server, place: &TextDocumentPositionParams) -> Answer<Workspace<'a>> {
+        let (.., at) = locate(server, place)?;
+        let documents: Vec<_> = server.documents.iter().collect();
+        let files = documents.iter().map(|(_, document)| File::of(&document.db)).collect();
+        let own = documents.iter().take_while(|(uri, _)| **uri != place.text_document.uri).count();
+        Ok(Workspace { documents, files, own, at })
+    }
+
+    fn location(&self, file: usize, range: TextRange) -> lsp::Location {
+        location(self.documents[file].0, self.documents[file].1, range)
+    }
+}
+
 pub fn definition(
     server: &mut Server,
     params: lsp::GotoDefinitionParams,
 ) -> Answer<Option<lsp::GotoDefinitionResponse>> {
-    let place = params.text_document_position_params;
-    let (document, file, at) = locate(server, &place)?;
-    Ok(navigation::definition(file, at)
-        .map(|range| location(&place.text_document.uri, document, range).into()))
+    let open = Workspace::new(server, &params.text_document_position_params)?;
+    let found = across::definitions(&open.files, open.own, open.at).into_iter();
+    let mut found: Vec<_> = found.map(|(file, range)| open.location(file, range)).collect();
+    Ok(if found.len() > 1 { Some(found.into()) } else { found.pop().map(Into::into) })
 }
 
 pub fn references(server: &mut Server, params: lsp::ReferenceParams) -> Answer<Option<Vec<lsp::Location>>> {
-    let place = params.text_document_position;
-    let (document, file, at) = locate(server, &place)?;
-    let mut references = navigation::references(file, at);
-    references.retain(|reference| params.context.include_declaration || reference.role != Role::Definition);
-    Ok(Some(references.iter().map(|each| location(&place.text_document.uri, document, each.range)).collect()))
+    let open = Workspace::new(server, &params.text_document_position)?;
+    let mut found = across::references(&open.files, open.own, open.at);
+    found.retain(|(_, reference)| params.context.include_declaration || reference.role != Role::Definition);
+    Ok(Some(found.iter().map(|(file, reference)| open.location(*file, reference.range)).collect()))
+}
+
+pub fn signature_help(
+    server: &mut Server,
+    params: lsp::SignatureHelpParams,
+) -> Answer<Option<lsp::SignatureHelp>> {
+    let (_, file, at) = locate(server, &params.text_document_position_params)?;
+    Ok(navigation::signature_help(file, at)
+        .map(|(signature, active)| to_proto::signature_help(signature, active)))
 }
 
 pub fn highlights(
@@ -69,10 +99,13 @@ pub fn prepare_rename(
 }
 
 pub fn rename(server: &mut Server, params: lsp::RenameParams) -> Answer<Option<lsp::WorkspaceEdit>> {
-    let place = params.text_document_position;
-    let (document, file, at) = locate(server, &place)?;
-    let edits = navigation::rename(file, at, &params.new_name).map_err(failed)?;
-    Ok(Some(to_proto::workspace_edit(&place.text_document.uri, document, edits)))
+    let open = Workspace::new(server, &params.text_document_position)?;
+    let edits = across::rename(&open.files, open.own, open.at, &params.new_name).map_err(failed)?;
+    let changes = edits.into_iter().flat_map(|(file, edits)| {
+        let (uri, document) = open.documents[file];
+        to_proto::workspace_edit(uri, document, edits).changes.into_iter().flatten()
+    });
+    Ok(Some(lsp::WorkspaceEdit::new(changes.collect())))
 }
 
 pub fn document_symbols(

@@ -25,8 +25,10 @@ pub fn view(server: &mut Server, params: ViewParams) -> Answer<Option<View>> {
     let Some((function, range)) = function(buffer, &params) else { return Ok(None) };
     let shown = buffer.view(&function, stage);
     let sources = shown.iter().flat_map(|shown| &shown.lines).enumerate();
-    let links = sources
-        .filter_map(|(line, (_, source))| Some(Link { line, range: to_proto::range(buffer, (*source)?) }));
+    let links = sources.filter_map(|(line, shown)| {
+        let mut ranges = shown.sources.iter().map(|&source| to_proto::range(buffer, source));
+        Some(Link { line, range: ranges.next()?, calls: ranges.collect(), loop_depth: shown.loop_depth })
+    });
     Ok(Some(View {
         function,
         stage: stage.name().into(),

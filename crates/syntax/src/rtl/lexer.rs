@@ -16,6 +16,13 @@ pub(super) struct Lexer<'a> {
     position: usize,
 }
 
+/// Without spaces and comments.
+pub fn tokens(text: &str) -> impl Iterator<Item = (SyntaxKind, TextRange)> {
+    let mut lexer = Lexer::new(text);
+    let all = std::iter::repeat_with(move || lexer.next_token());
+    all.map(|token| (token.kind, token.range)).take_while(|&(kind, _)| kind != End)
+}
+
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Lexer<'a> {
         Lexer::at(text, 0)

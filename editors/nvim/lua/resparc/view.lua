@@ -23,19 +23,27 @@ local function cursor_line()
   return api.nvim_win_get_cursor(0)[1] - 1
 end
 
---- The links of the source line that the cursor is on, or that the line under it came from.
+--- The links of the source line that the cursor is on, or that the line under it came from. The hottest is first.
 local function links_at_cursor()
   local buffer, line = api.nvim_get_current_buf(), cursor_line()
   local origin = buffer == shown.buffer
     and vim.iter(shown.view.links):find(function(link)
       return link.line == line
     end)
-  return vim.tbl_filter(function(link)
+  local links = vim.tbl_filter(function(link)
     if origin then
       return link.range.start.line == origin.range.start.line
     end
-    return buffer == shown.source and touches(link.range, line)
+    return buffer == shown.source
+      and vim.iter({ link.range, unpack(link.calls or {}) }):any(function(range)
+        return touches(range, line)
+      end)
   end, shown.view.links)
+  table.sort(links, function(one, other)
+    local deeper = (one.loopDepth or 0) - (other.loopDepth or 0)
+    return deeper > 0 or deeper == 0 and one.line < other.line
+  end)
+  return links
 end
 
 --- Marks the lines, and scrolls to them unless the cursor is in that buffer.
@@ -59,11 +67,14 @@ end
 
 local function mark_links()
   local links = links_at_cursor()
-  mark(shown.source, { links[1] and links[1].range.start.line })
+  local is_in_source = api.nvim_get_current_buf() == shown.source
+  local link = links[1]
+  local is_call = link and is_in_source and not touches(link.range, cursor_line())
+  mark(shown.source, { is_call and cursor_line() or link and link.range.start.line })
   mark(
     shown.buffer,
-    vim.tbl_map(function(link)
-      return link.line
+    vim.tbl_map(function(each)
+      return each.line
     end, links)
   )
 end

@@ -1,23 +1,30 @@
 //! Response files, in GCC's syntax.
 
 use std::ffi::OsString;
-use std::fs;
+use std::io;
 use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 /// A file that names itself would otherwise never end.
 const MAX_DEPTH: usize = 32;
 
+pub type Read<'a> = &'a mut dyn FnMut(&Path) -> io::Result<Vec<u8>>;
+
 /// Replaces each `@FILE` with the arguments in that file.
-pub fn expand(arguments: Vec<OsString>) -> Result<Vec<OsString>> {
+pub fn expand(arguments: Vec<OsString>, read: Read) -> Result<Vec<OsString>> {
     let mut expanded = Vec::new();
-    expand_into(&mut expanded, arguments, 0)?;
+    expand_into(&mut expanded, arguments, read, 0)?;
     Ok(expanded)
 }
 
-fn expand_into(expanded: &mut Vec<OsString>, arguments: Vec<OsString>, depth: usize) -> Result<()> {
+fn expand_into(
+    expanded: &mut Vec<OsString>,
+    arguments: Vec<OsString>,
+    read: Read,
+    depth: usize,
+) -> Result<()> {
     for argument in arguments {
         let [b'@', name @ ..] = argument.as_encoded_bytes() else {
             expanded.push(argument);
@@ -26,10 +33,10 @@ fn expand_into(expanded: &mut Vec<OsString>, arguments: Vec<OsString>, depth: us
         let path = PathBuf::from(OsString::from_vec(name.to_owned()));
         let name = path.display();
         ensure!(depth < MAX_DEPTH, "response files nest more than {MAX_DEPTH} deep, at `{name}`");
-        let text = fs::read(&path).with_context(|| format!("cannot read the response file `{name}`"))?;
+        let text = read(&path).with_context(|| format!("cannot read the response file `{name}`"))?;
         ensure!(!text.contains(&0), "the response file `{name}` has a zero byte; save it as UTF-8");
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
-        expand_into(expanded, split(text), depth + 1)?;
+        expand_into(expanded, split(text), read, depth + 1)?;
     }
     Ok(())
 }
