@@ -150,11 +150,7 @@ def time_rebuild(resparc: Path, name: str, runs: int) -> None:
     for _ in range(runs):
         with tempfile.TemporaryDirectory() as temporary:
             scratch = Path(temporary)
-            source, ir, output = (
-                Path(shutil.copy(home / edit.file, scratch)),
-                scratch / "a.ll",
-                scratch / "a.o",
-            )
+            source, output = Path(shutil.copy(home / edit.file, scratch)), scratch / "a.o"
             flags: Words = [
                 "-DHAVE_STDLIB_H",
                 "-DHAVE_STRING_H",
@@ -168,7 +164,6 @@ def time_rebuild(resparc: Path, name: str, runs: int) -> None:
             for title, wall in {
                 "first build": first,
                 "after the edit": measure(ours, cache_in(scratch)).wall,
-                "clang's front end": measure([*clang_ir(flags), "-o", ir], {}).wall,
                 "clang -c": measure([CLANG, *TARGET.clang, "-O2", "-w", "-c", *flags, "-o", output], {}).wall,
             }.items():
                 seconds.setdefault(title, []).append(wall)

@@ -205,7 +205,9 @@ end
 
 function tests.the_quickfix_list_has_the_worst_spill_first()
   local folder = c_project("resparc-cc")
-  vim.fn.writefile(vim.fn.readfile(plugin .. "/../../testdata/editor/kernels.c"), folder .. "/sum.c")
+  local lines = vim.fn.readfile(plugin .. "/../../testdata/editor/kernels.c")
+  table.insert(lines, 1, "void fill(char *); void large(void) { char buffer[9000]; fill(buffer); }")
+  vim.fn.writefile(lines, folder .. "/sum.c")
   edit(folder .. "/sum.c")
   expect(diagnostics, "%[2/")
   keys(":ResparcSpills<CR>")
@@ -214,7 +216,7 @@ end
 
 function tests.an_edit_says_what_it_recomputed()
   edit(c_project("resparc-cc") .. "/sum.c")
-  lua("vim.o.statusline = '%{get(b:, \"resparc_recomputed\", \"\")}'")
+  lua('vim.o.statusline = \'%{get(b:, "resparc_recomputed", "")}\'')
   expect(screen, "recomputed weigh, total, main through code in %d+ ms")
   keys("/0.5<CR>r1")
   expect(screen, "recomputed weigh through code in %d+ ms")

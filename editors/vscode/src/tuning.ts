@@ -41,7 +41,9 @@ export async function listSpills(): Promise<void> {
   const found = vscode.languages.getDiagnostics(editor.document.uri).flatMap((each) => {
     const rank = (each as { data?: { rank?: number } }).data?.rank;
     const description = `line ${String(each.range.start.line + 1)}`;
-    return each.source === "resparc" && rank ? [{ rank, label: each.message, description, at: each.range }] : [];
+    return each.source === "resparc" && rank
+      ? [{ rank, label: each.message, description, at: each.range }]
+      : [];
   });
   found.sort((one, other) => one.rank - other.rank);
   const placeHolder = found.length > 0 ? "Worst first" : "No spill in a loop, and no large frame";

@@ -18,6 +18,8 @@ function fill(folder: string): void {
       return { directory: folder, file, arguments: [compiler, "-O2", "-c", file] };
     },
   );
+  cpSync(join(ROOT, "testdata/editor/kernels.c"), join(folder, "kernels.c"));
+  entries.push({ directory: folder, file: "kernels.c", arguments: ["resparc-cc", "-O2", "-c", "kernels.c"] });
   write(join(folder, "compile_commands.json"), JSON.stringify(entries));
 }
 
@@ -75,8 +77,6 @@ await test("the extension", (t) =>
       await line(view, /udivx/).waitFor();
       await line(source, /urem/).click(start);
       await linked(view, /mulx/);
-      const clip = { x: 48, y: 35, width: 1232, height: 620 };
-      if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT, clip });
       await line(source, /urem/).hover({ position: { x: 40, y: 8 } });
       await page.locator(".monaco-hover", { hasText: "udivx" }).waitFor();
       await line(view, /retl/).click(start);
@@ -171,5 +171,26 @@ await test("the extension", (t) =>
       await pick(page, ">resparc: Show Assembly to the Side");
       await linked(view, /mulx/);
       await line(source, /side\s*%o0/).waitFor();
+    });
+
+    await step("gives a loop's cost, its spills, and what an edit recomputed", async () => {
+      await pick(page, "kernels.c", "kernels.c");
+      await page.locator(".statusbar-item", { hasText: /recomputed .* ms/ }).waitFor();
+      await pick(page, ">resparc: List Spills, Worst First");
+      await page
+        .locator(".quick-input-list .monaco-list-row", { hasText: "this loop spills" })
+        .first()
+        .click();
+      await line(view, /norm:/).waitFor();
+      await source.getByText("scale", { exact: true }).last().dblclick();
+      await page.keyboard.type("v[0]");
+      await page.locator(".statusbar-item", { hasText: "recomputed norm through code" }).waitFor();
+      await lens(source, "each turn").filter({ hasText: "since saving" }).waitFor();
+      await line(source, /sum\s\+=/).click(start);
+      await linked(view, /call\sweight/);
+      const clip = { x: 48, y: 35, width: 1232, height: 685 };
+      if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT, clip });
+      await pick(page, ">View: Focus Problems");
+      await page.locator(".markers-panel", { hasText: "this loop spills" }).waitFor();
     });
   }));

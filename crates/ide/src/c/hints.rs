@@ -9,7 +9,7 @@ use std::sync::Arc;
 use report::Location;
 use syntax::{TextRange, TextSize};
 
-use super::homes::{Home, Moment, Pieces, pieces};
+use super::homes::{Home, Moment, Pieces, SOMEWHERE, pieces};
 use super::reading::{Instance, Reading};
 use super::text::name_length;
 use super::{Shown, distinct, listed};
@@ -91,6 +91,10 @@ pub fn merged(mut copies: Vec<&Placement>) -> Vec<Variable> {
 
 pub fn label(reading: &Reading, pieces: &Pieces) -> (HintKind, String) {
     let mut labels: Vec<_> = pieces.values().map(|homes| piece_label(reading, homes)).collect();
+    // The pieces of a structure in memory are told by the place of the whole.
+    if labels.iter().any(|(_, label)| label.starts_with("in [")) {
+        labels.retain(|(_, label)| label != SOMEWHERE);
+    }
     labels.dedup();
     let kind = labels.iter().map(|&(kind, _)| kind).max().unwrap_or(HintKind::Dead);
     let labels: Vec<String> = labels.into_iter().map(|(_, label)| label).collect();
@@ -137,6 +141,9 @@ fn places(reading: &Reading, homes: &[&Home]) -> Option<(HintKind, String)> {
             }
             _ => {}
         }
+    }
+    if stays.iter().any(|(place, _)| place.starts_with("in [")) {
+        stays.retain(|(place, _)| place != SOMEWHERE);
     }
     let kind = match &stays[..] {
         [] => return None,

@@ -8,6 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reading::{Instance, Reading};
 
+/// For memory whose address is not known.
+pub const SOMEWHERE: &str = "in memory";
+
 /// One thing that becomes of a variable, or of a piece of it.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Home {
@@ -83,7 +86,7 @@ fn home(reading: &Reading, record: &Record, fate: &Fate) -> Home {
         Fate::FrameAddress(ref place) if is_itself => Home::Address(place.clone()),
         Fate::FrameAddress(ref place) if is_address => Home::Memory(format!("in {place}")),
         _ if record.kind == RecordKind::Declare && *fate != Fate::Eliminated => {
-            Home::Memory("in memory".into())
+            Home::Memory(SOMEWHERE.into())
         }
         Fate::Constant => Home::Constant,
         Fate::Folded(_) | Fate::FoldedIntoAddress(_) | Fate::Forwarded if is_itself => Home::Folded,

@@ -70,7 +70,14 @@ impl Shown<'_> {
                     "{name}{which}: {}",
                     hints::label(&reading, &pieces).1
                 )));
-                let story = Story { reading: &reading, names: &names, name, line: &line }.tell(&pieces);
+                let story = Story {
+                    reading: &reading,
+                    names: &names,
+                    name,
+                    is_inlined: !instance.calls.is_empty(),
+                    line: &line,
+                }
+                .tell(&pieces);
                 if story != told {
                     paragraphs.extend_from_slice(&story);
                     told = story;
@@ -188,13 +195,45 @@ double total(Box *box, long count, double scale) {
             expect![[r#"
                 on `side`
                 side, inlined into total at line 9: %i1
-                It arrives in %i1. It needs a register that survives the call to scales::weigh.
                   %i1 at line 2
                 side, inlined into total at line 7: %i2
-                It needs a register that survives the call to scales::weigh.
                   %i2 at line 2
             "#]],
         );
+    }
+
+    /// Each shape once read badly in stb_image or Duktape.
+    #[test]
+    fn a_copy_leaves_out_what_its_caller_does_and_a_structure_has_one_place() {
+        let text =
+            "long get(long *), other(long *); struct info { int bits, order; }; void load(struct info *);
+static long skip(long *source) { return get(source) + 1; }
+long host(long *all) {
+  long first = other(all);
+  struct info found = { 8, 0 };
+  load(&found);
+  return first + skip(all) + other(all) + found.bits + found.order;
+}";
+        check(&File::new("-xc", text), &["source)", "first =", "found =", "all) {"], expect![[r#"
+            on `source`
+            source, inlined into host at line 7: %i0 → %o0
+            It needs a register that survives the call to get on line 2. It is copied to %o0 for the call to get on line 2.
+              %i0 at line 2
+              %o0 at line 2
+            on `first`
+            first: %o0 → %i1
+            It comes in %o0 from the call to other on line 4. It needs a register that survives the call to load on line 6 and 1 other call.
+              %o0 within lines 4 to 5
+              %i1 within lines 6 to 7
+            on `found`
+            found: in [%fp+2039]
+            It is kept in memory, because its address is needed or nothing was optimised.
+            on `all`
+            all: %i0 → %o0
+            It arrives in %i0. It needs a register that survives the call to other on line 4 and 2 other calls. It is copied to %o0 for the call to other on line 4 and 2 more times.
+              %i0 within lines 3 to 7
+              %o0 within lines 4 to 7
+        "#]]);
     }
 
     #[test]

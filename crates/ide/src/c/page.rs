@@ -79,7 +79,10 @@ impl Telling {
                 statement: statement.unwrap_or(0) as usize,
                 parts,
             });
-            let story = Story { reading, names: &names, name, line: &line }.tell(&pieces).into_iter();
+            let story =
+                Story { reading, names: &names, name, is_inlined: !instance.calls.is_empty(), line: &line }
+                    .tell(&pieces)
+                    .into_iter();
             let story = story.flat_map(|paragraph| match paragraph {
                 Paragraph::Heading(text) | Paragraph::Text(text) => vec![text],
                 Paragraph::List(items) | Paragraph::Assembly(items) => items,

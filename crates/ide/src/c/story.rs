@@ -24,6 +24,8 @@ pub struct Story<'a> {
     /// The variable that has each life.
     pub names: &'a FxHashMap<LifeId, &'a str>,
     pub name: &'a str,
+    /// Its values then outlast it, and what its caller does with them is left out.
+    pub is_inlined: bool,
     /// In the variable's own function.
     pub line: &'a dyn Fn(StatementId) -> Option<u32>,
 }
@@ -79,10 +81,11 @@ impl Story<'_> {
         let first = |life: &&Life| Some(life.ranges.first()?.location.to_string());
         let arguments =
             distinct(lives.iter().filter(|life| life.reason == Reason::Arrives(0)).filter_map(first));
-        if !arguments.is_empty() {
+        if !arguments.is_empty() && !self.is_inlined {
             return Some(format!("It arrives in {}.", joined(&arguments, "")));
         }
         let Reason::Arrives(operation) = lives[0].reason else { return None };
+        self.is_own(operation).then_some(())?;
         Some(format!("It comes in {} from {}.", first(&lives[0])?, self.call(operation)?))
     }
 
@@ -147,25 +150,28 @@ impl Story<'_> {
         let where_ = match of_memory.filter(|it| allocation.block_of(it.before).loop_depth > 0).count() {
             _ if stores + reloads == 0 => return None,
             0 => "none in a loop".into(),
+            1 if stores + reloads == 1 => "in a loop".into(),
             all if all == stores + reloads => "all in loops".into(),
             some => format!("{some} of them in a loop"),
         };
-        Some(format!("That takes {} and {}, {where_}.", counted(stores, "store"), counted(reloads, "reload")))
+        let kinds = [(stores, "store"), (reloads, "reload")].into_iter().filter(|kind| kind.0 > 0);
+        let kinds: Vec<_> = kinds.map(|(count, noun)| counted(count, noun)).collect();
+        Some(format!("That takes {}, {where_}.", kinds.join(" and ")))
     }
 
     fn calls(&self, lives: &[&Life]) -> Option<String> {
         let allocation = &self.reading.report().allocation;
-        let crossed = distinct(
-            lives.iter().flat_map(|life| allocation.calls_crossed(life)).flatten().map(|call| call.operation),
-        );
+        let crossed = lives.iter().flat_map(|life| allocation.calls_crossed(life)).flatten();
+        let crossed = distinct(crossed.map(|call| call.operation).filter(|&call| self.is_own(call)));
         let first = self.call(*crossed.iter().min()?)?;
-        let more = (crossed.len() > 1).then(|| format!(" and {} more", crossed.len() - 1));
+        let more = (crossed.len() > 1).then(|| format!(" and {}", counted(crossed.len() - 1, "other call")));
         Some(format!("It needs a register that survives {first}{}.", more.unwrap_or_default()))
     }
 
     fn copies(&self, lives: &[&Life]) -> Option<String> {
         let (allocation, mut named, mut others) = (&self.reading.report().allocation, Vec::new(), 0);
-        for transfer in lives.iter().flat_map(|life| &life.transfers) {
+        let mut registers = Vec::new();
+        for transfer in lives.iter().flat_map(|life| &life.transfers).filter(|it| self.is_own(it.before)) {
             let TransferKind::Copy(purpose) = transfer.kind else { continue };
             let why = match purpose {
                 Purpose::Operand(_) => {
@@ -174,7 +180,8 @@ impl Story<'_> {
                         .map(|call| format!("for {call}"))
                         .or(is_return.then(|| "to be returned".into()))
                 }
-                Purpose::Survive(call) => self.call(call).map(|call| format!("to survive {call}")),
+                // An earlier sentence has said so.
+                Purpose::Survive(_) => continue,
                 Purpose::Join(into, _) => self
                     .names
                     .get(&into)
@@ -183,7 +190,10 @@ impl Story<'_> {
                 _ => None,
             };
             match why.map(|why| format!("to {} {why}", transfer.to)) {
-                Some(copy) if named.len() < MOST_NAMED && !named.contains(&copy) => named.push(copy),
+                Some(copy) if named.len() < MOST_NAMED && !registers.contains(&&transfer.to) => {
+                    registers.push(&transfer.to);
+                    named.push(copy);
+                }
                 _ => others += 1,
             }
         }
@@ -192,7 +202,7 @@ impl Story<'_> {
             ([], 0) => None,
             ([], _) => Some(format!("It is copied {times}, where paths join or its register is needed.")),
             (_, 0) => Some(format!("It is copied {}.", joined(&named, ""))),
-            _ => Some(format!("It is copied {}.", joined(&named, &format!("{times} more")))),
+            _ => Some(format!("It is copied {}.", joined(&named, &counted(others, "more time")))),
         }
     }
 
@@ -205,6 +215,7 @@ impl Story<'_> {
                 ranges().filter(|range| range.location == *location).flat_map(LiveRange::operations);
             let lines = operations.filter_map(|operation| self.operation_line(operation));
             match lines.fold((u32::MAX, 0), |(first, last), line| (first.min(line), last.max(line))) {
+                (_, 0) if self.is_inlined => format!("{location} in the caller's code"),
                 (_, 0) => location.to_string(),
                 (first, last) if first == last => format!("{location} at line {first}"),
                 (first, last) => format!("{location} within lines {first} to {last}"),
@@ -232,6 +243,10 @@ impl Story<'_> {
         )
     }
 
+    fn is_own(&self, operation: OperationId) -> bool {
+        !self.is_inlined || self.operation_line(operation).is_some()
+    }
+
     fn operation_line(&self, operation: OperationId) -> Option<u32> {
         (self.line)(self.reading.report().allocation.operations[operation])
     }
@@ -239,8 +254,9 @@ impl Story<'_> {
 
 /// Such as "a, b and 2 temporaries". `last` may be empty.
 fn joined(items: &[String], last: &str) -> String {
-    let more = (items.len() > MOST_PLACES).then(|| format!("{} others", items.len() - MOST_PLACES));
-    let all = items.iter().take(MOST_PLACES).chain(&more).map(String::as_str).chain([last]);
+    let named = if items.len() > MOST_PLACES + 1 { MOST_PLACES } else { items.len() };
+    let more = (items.len() > named).then(|| format!("{} others", items.len() - named));
+    let all = items.iter().take(named).chain(&more).map(String::as_str).chain([last]);
     match &all.filter(|item| !item.is_empty()).collect::<Vec<_>>()[..] {
         [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
         one => one.concat(),
