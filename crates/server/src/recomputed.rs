@@ -54,9 +54,10 @@ fn summary(account: &Account) -> String {
         let own: Vec<_> = account.recomputed.iter().filter(|each| each.through == stage).collect();
         let subject = match own.len() {
             0 => return None,
-            1..=MOST_NAMED => {
+            _ if account.recomputed.len() <= MOST_NAMED => {
                 own.iter().map(|each| plain_name(&each.function)).collect::<Vec<_>>().join(", ")
             }
+            1 => "1 function".into(),
             count => format!("{count} functions"),
         };
         Some(format!("{subject} through {}", stage.name()))

@@ -182,11 +182,13 @@ await test("the extension", (t) =>
         .first()
         .click();
       await line(view, /norm:/).waitFor();
-      await source.getByText("scale", { exact: true }).last().dblclick();
+      await pick(page, "kernels.c:55", "kernels.c");
+      for (const key of ["End", "ArrowLeft", "Control+Shift+ArrowLeft"]) await page.keyboard.press(key);
       await page.keyboard.type("v[0]");
       await page.locator(".statusbar-item", { hasText: "recomputed norm through code" }).waitFor();
       await lens(source, "each turn").filter({ hasText: "since saving" }).waitFor();
       await line(source, /sum\s\+=/).click(start);
+      await page.keyboard.press("Home");
       await linked(view, /call\sweight/);
       const clip = { x: 48, y: 35, width: 1232, height: 685 };
       if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT, clip });
