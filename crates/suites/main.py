@@ -12,13 +12,18 @@ from functools import partial
 from pathlib import Path
 
 import attribution
+import build_tools
+import cargo
 import conformance
 import debugging
 import editor
 import edits
 import fast_loop
 import from_source
+import gas
 import generators
+import linux
+import newlib
 import programs
 import project_times
 import projects
@@ -186,6 +191,21 @@ def time_fast_loop(args: argparse.Namespace) -> bool:
     return True
 
 
+def check_systems(args: argparse.Namespace) -> bool:
+    is_timed = not args.quick and not args.untimed
+    checks: dict[str, Callable[[Path, Path], None]] = {
+        "gas": gas.run_all,
+        "tools": build_tools.check,
+        "newlib": partial(newlib.check, flags=args.flags),
+        "cargo": partial(cargo.check, is_quick=args.quick, is_timed=is_timed),
+        "linux": partial(linux.check, is_quick=args.quick, is_timed=is_timed),
+    }
+    for name in args.names:
+        with tempfile.TemporaryDirectory() as scratch:
+            checks[name](args.resparc.resolve(), Path(scratch))
+    return True
+
+
 def names_like(pattern: str, names: Iterable[str]) -> list[str]:
     chosen = [name for name in names if fnmatch(name, pattern)]
     if not chosen:
@@ -231,6 +251,11 @@ def main() -> bool:
     commands.add_parser("editor", parents=[shared]).set_defaults(run=time_editor)
     commands.add_parser("c-editor", parents=[shared]).set_defaults(run=time_c_editor)
     commands.add_parser("scale", parents=[several]).set_defaults(run=growth)
+    systems = commands.add_parser("systems", parents=[shared, machine])
+    systems.set_defaults(run=check_systems)
+    systems.add_argument("names", nargs="+", choices=["gas", "tools", "newlib", "cargo", "linux"])
+    systems.add_argument("--quick", action="store_true", help="build only a slice of Linux, and of the Rust")
+    systems.add_argument("--untimed", action="store_true", help="leave out the comparison with other compilers")
     builder = commands.add_parser("projects", parents=[several])
     builder.set_defaults(run=build_projects)
     builder.add_argument("--untimed", action="store_true", help="leave out the comparison with clang")

@@ -43,8 +43,19 @@ def soft_float_sources() -> Path:
 
 
 def unpack_gcc(root: Path, *members: str) -> None:
+    unpack("/usr/src/gcc-12/gcc-12*.tar.xz", root, *members)
+
+
+def unpacked(name: str, archive: str, member: str = "") -> Path:
+    """A source package's archive, or one folder of it."""
+    if not (CORPUS / name / member).exists():
+        unpack(archive, CORPUS / name, *filter(None, [member]))
+    return CORPUS / name / member
+
+
+def unpack(pattern: str, root: Path, *members: str) -> None:
+    archive = next(Path("/").glob(pattern.lstrip("/")))
     root.mkdir(parents=True, exist_ok=True)
-    archive = next(Path("/usr/src/gcc-12").glob("gcc-12*.tar.xz"))
     options = ["--strip-components=1", "--wildcards", "--no-wildcards-match-slash"]
     run("tar", ["tar", "xf", archive, "-C", root, *options, *(f"*/{member}" for member in members)])
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 CORPUS = Path(os.environ.get("RESPARC_SUITES_DIR", Path.home() / ".cache/resparc-suites"))
+SYSTEMS = HERE.parent.parent / "testdata/systems"
 SYSROOT = "/usr/sparc64-linux-gnu"
 CLANG = "clang-22"
 LLC = ["llc-22"]
@@ -61,8 +62,23 @@ def run(
     except OSError as error:
         raise Failed(f"{step}: {error}") from None
     if done.returncode:
-        raise Failed(f"{step}: exit {done.returncode}: {' '.join(done.stderr.split())[:200]}")
+        raise Failed(f"{step}: exit {done.returncode}: {' '.join((done.stderr or done.stdout).split())[:int(os.environ.get('X',200))]}")
     return done
+
+
+def expect_output(source: Path, printed: str) -> None:
+    """What the source's `// output:` comments say."""
+    if printed.splitlines() != re.findall(r"^// output: (.*)", source.read_text(), re.MULTILINE):
+        raise Failed(f"{source.name} printed:\n{printed}")
+
+
+def links_to(resparc: Path, scratch: Path, *others: str) -> dict[str, str]:
+    """The environment of a user who has made the links, and has an empty cache."""
+    folder = scratch / "bin"
+    folder.mkdir()
+    for name in ("resparc-cc", "resparc-c++", *others):
+        (folder / name).symlink_to(resparc)
+    return {"PATH": f"{folder}:{os.environ['PATH']}", "RESPARC_CACHE_DIR": str(scratch / "cache")}
 
 
 @dataclass(frozen=True)

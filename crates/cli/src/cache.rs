@@ -1,6 +1,7 @@
 //! `resparc cache`, and the cache that the environment gives every other command.
 
 use std::env;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 
@@ -10,6 +11,7 @@ use clap::Subcommand;
 use db::{CacheError, Database, Options, Retention, Store};
 use frontend::Session;
 use store::Cache;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::summary::{Summary, grouped};
 use crate::{diagnostics, output};
@@ -60,6 +62,27 @@ pub fn session(retention: Retention) -> Session {
 fn store() -> Option<Box<dyn Store>> {
     let usable = || configured().map_err(|error| warn(&format!("the cache is not used: {error:#}"))).ok();
     if is_off() { None } else { usable().map(Cache::store) }
+}
+
+/// The cache, for whole files that follow from a key and this build of the compiler alone.
+pub struct Products(Option<Box<dyn Store>>);
+
+impl Products {
+    pub fn open() -> Products {
+        Products(store())
+    }
+
+    pub fn remember(&self, key: &impl Hash, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
+        let Some(store) = &self.0 else { return make() };
+        let mut hasher = Xxh3Default::new();
+        (store.compiler(), key).hash(&mut hasher);
+        let key = hasher.digest128();
+        store.get(key).map_or_else(|| make().inspect(|bytes| store.put(key, bytes.clone())), Ok)
+    }
+
+    pub fn settle(self) {
+        self.0.and_then(|store| store.save().err()).iter().for_each(warn_of);
+    }
 }
 
 /// Saves the work since the last call, which is worth doing after a failed build too.

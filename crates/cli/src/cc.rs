@@ -1,8 +1,11 @@
 //! `resparc cc` and `resparc c++`: clang is the front end, and the system's GCC assembles and links.
 
+mod linking;
+mod other_tools;
 mod side_files;
 mod specs;
 
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::{self, Read, Write};
@@ -13,8 +16,8 @@ use std::process::Stdio;
 use anstream::ColorChoice;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use db::{FramePointer, RelocationModel, Retention};
-use driver::gcc::{Goal, Input, Operand, Request};
+use db::{Database, Diagnostic, FramePointer, RelocationModel, Retention};
+use driver::gcc::{Goal, Input, Request};
 use driver::language::Kind;
 use driver::level::Level;
 use driver::llvm::CLANG;
@@ -24,14 +27,12 @@ use driver::tool;
 use driver::{response, scratch};
 use frontend::{Job, Session};
 
-use self::side_files::SideFiles;
+pub use self::other_tools::scan_dependencies;
 use crate::batch::Form;
 use crate::clang::{self, Notes};
 use crate::source::{Compiled, Source};
-use crate::{cache, diagnostics, link, output};
-
-/// A longer command line reaches the linker in a response file.
-const MAX_COMMAND_BYTES: usize = 64 << 10;
+use crate::summary::Summary;
+use crate::{cache, diagnostics, output};
 
 const HELP: &str = "\
 Compiles C and C++ for SPARC, taking GCC's command line
@@ -71,9 +72,13 @@ struct Driver {
 
 impl Cc {
     pub fn run(self, is_cxx: bool) -> Result<()> {
+        self.driver(is_cxx)?.run()
+    }
+
+    fn driver(self, is_cxx: bool) -> Result<Driver> {
         let request = Request::parse(response::expand(self.arguments, &mut |path| fs::read(path))?, is_cxx)?;
         request.colors.into_iter().for_each(ColorChoice::write_global);
-        Driver::new(request, is_cxx)?.run()
+        Driver::new(request, is_cxx)
     }
 }
 
@@ -115,8 +120,11 @@ impl Driver {
         }
         let links_options = request.goal == Goal::Program && !request.operands.is_empty();
         if request.inputs().next().is_none() && !links_options {
-            ensure!(request.is_verbose, "no input files");
+            ensure!(request.is_verbose || request.is_dry_run, "no input files");
             return Ok(io::stderr().write_all(&self.answer("--version".as_ref())?)?);
+        }
+        if request.is_dry_run {
+            return self.print_commands();
         }
         output::spare_inputs(&request.output, request.inputs().map(|input| &input.path))?;
         if request.goal == Goal::FrontEnd {
@@ -131,12 +139,18 @@ impl Driver {
     }
 
     fn answer(&self, question: &OsStr) -> Result<Vec<u8>> {
-        let ask_clang = || CLANG.output(|command| Ok(command.args(self.front_end()).arg(question)));
+        let ask_clang =
+            |question: &OsStr| CLANG.output(|command| Ok(command.args(self.front_end()).arg(question)));
         Ok(match &*question.to_string_lossy() {
             "--help" => HELP.into(),
             "-dumpmachine" => format!("{}\n", self.system.triple).into(),
-            "--version" => [format!("resparc {}\n", env!("CARGO_PKG_VERSION")).into(), ask_clang()?].concat(),
-            "-dumpversion" | "-print-resource-dir" | "-print-file-name=include" => ask_clang()?,
+            // Build systems take the first version for that of the language's compiler.
+            "--version" => {
+                let own = concat!(" (resparc ", env!("CARGO_PKG_VERSION"), ")\n");
+                String::from_utf8_lossy(&ask_clang(question)?).replacen('\n', own, 1).into()
+            }
+            "-dumpfullversion" => ask_clang("-dumpversion".as_ref())?,
+            "-dumpversion" | "-print-resource-dir" | "-print-file-name=include" => ask_clang(question)?,
             _ => self
                 .system
                 .gcc(false)
@@ -169,6 +183,9 @@ impl Driver {
         diagnostics::all(inputs.iter().map(|input| {
             let path = self.request.output.clone().unwrap_or_else(|| match input.kind {
                 Kind::Header => input.path.with_added_extension("gch"),
+                Kind::Source if self.request.emits_llvm => {
+                    input.renamed(if to_assembly { "ll" } else { "bc" })
+                }
                 _ => input.renamed(if to_assembly { "s" } else { "o" }),
             });
             output::spare_inputs([&path], [&input.path])?;
@@ -202,14 +219,29 @@ impl Driver {
     fn run_steps(&self, input: &Input) -> Result<Vec<u8>> {
         let stops_at_assembly = self.request.goal == Goal::Assembly;
         let needs_assembly = stops_at_assembly || self.request.uses_gnu_as();
+        if input.kind == Kind::Source {
+            let extension = if input.language.contains("++") { "ii" } else { "i" };
+            self.save_temporary(input, extension, || self.clang(input, &["-E", "-w"]))?;
+        }
         let assembly = match input.kind {
+            Kind::Source if self.request.emits_llvm => {
+                return self
+                    .clang(input, &[if stops_at_assembly { "-S" } else { "-c" }, "-emit-llvm", "-o", "-"]);
+            }
+            Kind::Ir(_) if self.request.emits_llvm => {
+                bail!("`-emit-llvm` works only on C and C++, and not on `{}`", input.path.display())
+            }
             Kind::Header => return self.clang(input, &["-o", "-"]),
             Kind::Assembly | Kind::Linked => return self.assemble(input, None),
             Kind::AssemblyWithMacros => self.clang(input, &["-E"])?,
             Kind::Source | Kind::Ir(_) if needs_assembly => self.compile(input, Form::Assembly)?,
             Kind::Source | Kind::Ir(_) => return self.compile(input, Form::Object),
         };
-        if stops_at_assembly { Ok(assembly) } else { self.assemble(input, Some(&assembly)) }
+        if stops_at_assembly {
+            return Ok(assembly);
+        }
+        self.save_temporary(input, "s", || Ok(assembly.clone()))?;
+        self.assemble(input, Some(&assembly))
     }
 
     fn compile(&self, input: &Input, form: Form) -> Result<Vec<u8>> {
@@ -249,24 +281,41 @@ impl Driver {
         self.request.settings.level.unwrap_or(Level::O0)
     }
 
-    fn compile_source(&self, input: &Input, source: Source, form: Form) -> Result<Vec<u8>> {
+    fn compile_source(&self, input: &Input, mut source: Source, form: Form) -> Result<Vec<u8>> {
+        if self.request.records_options {
+            let words = self.request.options.concat().join(" ".as_ref());
+            source.record(
+                &[concat!("resparc ", env!("CARGO_PKG_VERSION"), " ").as_bytes(), words.as_encoded_bytes()]
+                    .concat(),
+            );
+        }
         // In C, each function says so itself.
         let keeps_frame_pointer = self.request.keeps_frame_pointer && matches!(input.kind, Kind::Ir(_));
         let mut settings = self.request.settings.clone();
         settings.options.frame_pointer = keeps_frame_pointer.then_some(FramePointer::All);
         let Compiled { product: (bytes, stack_usage), summary, warnings } =
             source.compile_quietly(&settings, |db| {
-                let (bytes, name) = (form.of(db)?, input.path.to_string_lossy());
+                let is_commented = self.request.comments_assembly && matches!(form, Form::Assembly);
+                let (bytes, name) = (
+                    if is_commented { commented_assembly(db)? } else { form.of(db)? },
+                    input.path.to_string_lossy(),
+                );
                 Ok((bytes, self.request.reports_stack.then(|| db.stack_usage_file(&name)).transpose()?))
             })?;
         warnings.print();
         if let Some(text) = stack_usage {
             output::write(&self.request.side_file(input, "su"), text.as_bytes())?;
         }
-        if self.request.explains {
-            // One write, so that the lines of parallel jobs stay whole.
-            _ = io::stderr().write_all(format!("{}{summary}\n", summary.explanation()).as_bytes());
+        if let Some(option) =
+            self.request.profiling.first().filter(|_| self.request.explains && self.level() != Level::O0)
+        {
+            let note = format!(
+                "{}: clang's optimiser ran in place of resparc's, for `{option}`\n",
+                input.path.display()
+            );
+            _ = io::stderr().write_all(note.as_bytes());
         }
+        self.explain(&summary);
         Ok(bytes)
     }
 
@@ -290,6 +339,7 @@ impl Driver {
         let mut options = self.front_end();
         options.extend(dependencies.into_iter().chain(headers.iter().flatten().cloned()));
         options.extend(self.request.is_verbose.then(|| "-v".into()));
+        options.extend(self.coverage_options(input)?);
         let mut source = frontend::Input::File;
         if input.is_standard_input() || input.path == Path::new("/dev/stdin") {
             // It is kept, since clang runs again to place the back end's diagnostics.
@@ -345,80 +395,96 @@ impl Driver {
         Ok(options)
     }
 
+    /// For the same reason, it cannot name gcov's files.
+    fn coverage_options(&self, input: &Input) -> Result<Vec<OsString>> {
+        let mut options = Vec::new();
+        for (own, file, extension) in
+            [("-ftest-coverage", "notes", "gcno"), ("-fprofile-arcs", "data", "gcda")]
+        {
+            if self.request.profiling.iter().any(|name| [own, "--coverage", "-coverage"].contains(name)) {
+                let path = std::path::absolute(self.request.side_file(input, extension))?;
+                options.push(
+                    [format!("-Xclang=-coverage-{file}-file=").into(), path.into_os_string()]
+                        .into_iter()
+                        .collect(),
+                );
+            }
+        }
+        Ok(options)
+    }
+
     /// `text` is what an earlier step made of the input.
     fn assemble(&self, input: &Input, text: Option<&[u8]>) -> Result<Vec<u8>> {
-        let Request { addressing, assembler, front_end, assembly_debugging, .. } = &self.request;
         let path = if text.is_some() { Path::new("-") } else { &input.path };
-        // Compiled code brings its own debug information.
-        let is_handwritten = matches!(input.kind, Kind::Assembly | Kind::AssemblyWithMacros);
         let object = scratch::file()?;
         self.system.gcc(false).run(|command| {
-            command.arg("-c").args(addressing).args(assembler);
-            command.args(assembly_debugging.iter().filter(|_| is_handwritten && self.request.settings.debug));
-            command.args(include_folders(front_end));
             if let Some(text) = text {
                 command.stdin(tool::as_input(text)?);
             }
-            Ok(command.args(["-x", "assembler"]).arg(path).arg("-o").arg(object.path()))
+            Ok(command.args(self.assembler_arguments(input, path, object.path())))
         })?;
         Ok(fs::read(object.path())?)
     }
 
-    fn link(&self) -> Result<()> {
-        let scratch = scratch::folder()?;
-        let operands = self.request.operands.iter().enumerate();
-        let mut arguments = diagnostics::all(operands.map(|(index, operand)| match operand {
-            Operand::ForLinker(option) => Ok(option.clone()),
-            Operand::Input(input) if input.kind == Kind::Linked => Ok(input.path.clone().into()),
-            Operand::Input(input) => {
-                let name = input.path.display();
-                ensure!(input.kind != Kind::Header, "`{name}` is a header, which cannot be linked");
-                Ok(link::store_object(scratch.path(), index, &input.path, &self.translate(input)?)?.into())
-            }
-        }))?;
-        if arguments.iter().map(|argument| argument.len() + 1).sum::<usize>() > MAX_COMMAND_BYTES {
-            let file = scratch.path().join("arguments");
-            fs::write(&file, response::join(&arguments))?;
-            arguments = vec![[OsStr::new("@"), file.as_ref()].into_iter().collect()];
-        }
+    fn assembler_arguments(&self, input: &Input, path: &Path, object: &Path) -> Vec<OsString> {
+        let Request { addressing, assembler, assembly_debugging, settings, .. } = &self.request;
+        // Compiled code brings its own debug information.
+        let is_described = matches!(input.kind, Kind::Assembly | Kind::AssemblyWithMacros) && settings.debug;
+        let mut arguments = vec!["-c".into()];
+        arguments.extend(
+            addressing
+                .iter()
+                .chain(assembler)
+                .chain(assembly_debugging.iter().filter(|_| is_described))
+                .cloned(),
+        );
+        arguments.extend(self.request.include_folders().flat_map(|folder| ["-I".into(), folder]));
+        arguments.extend(["-x".into(), "assembler".into(), path.into(), "-o".into(), object.into()]);
+        arguments
+    }
 
-        let path = self.request.output.clone().unwrap_or("a.out".into());
-        let (linked, side_files) =
-            (scratch.path().join("program"), SideFiles::new(self.linker_options(), &path, scratch.path()));
-        self.system.gcc(self.is_cxx).run(|command| {
-            command.args(&arguments).args(side_files.options());
-            Ok(command.args(self.request.is_verbose.then_some("-v")).arg("-o").arg(&linked))
-        })?;
-        // After `-Wl,--version` there is nothing to move.
-        if !linked.exists() {
+    /// Under `-save-temps`.
+    fn save_temporary(
+        &self,
+        input: &Input,
+        extension: &str,
+        make: impl FnOnce() -> Result<Vec<u8>>,
+    ) -> Result<()> {
+        let Some(option) = self.request.saves_temporaries.filter(|_| !input.is_standard_input()) else {
             return Ok(());
-        }
-        side_files.write(scratch.path())?;
-        if self.linker_options().any(|option| option == "-r") {
-            output::write(&path, &fs::read(linked)?)
+        };
+        let path = self.request.side_file(input, extension);
+        let path = if option.ends_with("=cwd") { path.file_name().unwrap_or_default().into() } else { path };
+        if path.canonicalize().ok() == input.path.canonicalize().ok() {
+            Ok(())
         } else {
-            output::write_executable(&path, &fs::read(linked)?)
+            output::write(&path, &make()?)
         }
     }
 
-    fn linker_options(&self) -> impl Iterator<Item = &OsString> {
-        self.request.operands.iter().filter_map(|operand| match operand {
-            Operand::ForLinker(option) => Some(option),
-            Operand::Input(_) => None,
-        })
+    fn explain(&self, summary: &Summary) {
+        if self.request.explains {
+            // One write, so that the lines of parallel jobs stay whole.
+            _ = io::stderr().write_all(format!("{}{summary}\n", summary.explanation()).as_bytes());
+        }
     }
+}
+
+/// With each function's figures after its type.
+fn commented_assembly(db: &mut Database) -> Result<Vec<u8>, Vec<Diagnostic>> {
+    let (assembly, reports) = (db.assembly()?, db.reports(None)?);
+    let summaries: HashMap<_, _> =
+        reports.iter().map(|report| (&*report.name, &report.allocation.summary)).collect();
+    let lines = assembly.split_inclusive('\n').map(|line| {
+        let name = line.strip_prefix("\t.type ").and_then(|rest| rest.strip_suffix(", @function\n"));
+        let summary = name.and_then(|name| summaries.get(name.trim_matches('"')));
+        summary.map_or(line.into(), |summary| format!("{line}\t! {summary}\n"))
+    });
+    Ok(lines.collect::<String>().into())
 }
 
 fn jobs_in_environment() -> Result<Option<NonZeroUsize>> {
     let Some(count) = std::env::var_os("RESPARC_JOBS") else { return Ok(None) };
     let count = count.to_string_lossy();
     count.parse().map(Some).with_context(|| format!("RESPARC_JOBS is `{count}`, and not a number of threads"))
-}
-
-/// The `-I` options, which `.include` and `.incbin` search too.
-fn include_folders(options: &[OsString]) -> impl Iterator<Item = &OsString> {
-    let mut follows = false;
-    options.iter().filter(move |option| {
-        std::mem::replace(&mut follows, *option == "-I") || option.as_encoded_bytes().starts_with(b"-I")
-    })
 }

@@ -112,6 +112,11 @@ impl Flags {
             data_sections: self.data_sections.unwrap_or(old.data_sections),
             use_ctors: self.use_ctors.or(old.use_ctors),
             verify: self.verify || old.verify,
+            assembly_folders: if old.assembly_folders.is_empty() {
+                vec![".".into()]
+            } else {
+                old.assembly_folders
+            },
             ..old
         };
         self.machine.iter().for_each(|flag| flag.choose_machine(&mut options));

@@ -12,16 +12,18 @@ mod flags;
 mod input;
 mod link;
 mod llc;
+mod name;
 mod output;
 mod project;
 mod show;
 mod source;
+mod stack;
 mod summary;
 mod traced;
 mod watch;
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -42,6 +44,9 @@ enum Command {
     /// Report what is wrong with files, and write nothing
     #[command(after_help = project::HELP)]
     Check(check::Check),
+    /// Give the most stack that each function of a whole program can take
+    #[command(after_help = project::HELP)]
+    Stack(stack::Stack),
     /// Compile one file, taking llc's command line
     Llc(llc::Llc),
     /// Compile and link C, taking GCC's command line
@@ -49,6 +54,9 @@ enum Command {
     /// Compile and link C++, taking GCC's command line
     #[command(name = "c++")]
     Cxx(cc::Cc),
+    /// Run clang-scan-deps on a command of `c++`
+    #[command(hide = true)]
+    ClangScanDeps { arguments: Vec<OsString> },
     /// Serve an editor on standard input and output
     Lsp {
         /// Changes nothing; some clients always pass it
@@ -85,6 +93,8 @@ impl Command {
             Command::Run(run) => return run.run(),
             Command::Show(show) => show.run()?,
             Command::Check(check) => return check.run(),
+            Command::Stack(stack) => stack.run()?,
+            Command::ClangScanDeps { arguments } => cc::scan_dependencies(arguments)?,
             Command::Llc(llc) => llc.run()?,
             Command::Cc(cc) => cc.run(false)?,
             Command::Cxx(cc) => cc.run(true)?,
@@ -103,19 +113,19 @@ impl Command {
     }
 }
 
-/// Through a link such as `resparc-cc`, the program acts as that subcommand.
+/// As clap can read them.
 fn arguments() -> Vec<OsString> {
     let mut arguments: Vec<OsString> = std::env::args_os().collect();
-    let name = arguments.first().and_then(|program| Path::new(program).file_stem()?.to_str());
-    if let Some(subcommand @ ("llc" | "cc" | "c++")) = name.and_then(|name| name.strip_prefix("resparc-")) {
-        arguments.splice(..1, ["resparc".into(), subcommand.into()]);
+    if let Some(program) = arguments.first_mut() {
+        let implied = name::arguments(&std::mem::replace(program, "resparc".into()));
+        arguments.splice(1..1, implied);
     }
     if let [_, subcommand, rest @ ..] = &mut arguments[..]
         && subcommand == "llc"
     {
         llc::double_dashes(rest);
     }
-    if let Some(subcommand @ ("show" | "check")) = arguments.get(1).and_then(|word| word.to_str())
+    if let Some(subcommand @ ("show" | "check" | "stack")) = arguments.get(1).and_then(|word| word.to_str())
         && let Some(command) = Command::command().find_subcommand(subcommand)
     {
         let rest = arguments.split_off(2);

@@ -1,5 +1,10 @@
 //! Links a program, through the system's GCC.
 
+mod archive;
+pub mod bitcode;
+pub mod image;
+pub mod routines;
+
 use std::ffi::OsString;
 use std::fs;
 use std::os::unix::ffi::OsStringExt;
@@ -35,14 +40,17 @@ pub fn program(
     sought: Option<&mut Vec<PathBuf>>,
 ) -> Result<PathBuf> {
     let (program, is_logged) = (scratch.join("program"), sought.is_some());
+    let mut inputs: Vec<OsString> = inputs.iter().map(|input| operand(input).into()).collect();
+    bitcode::replace(&mut inputs, settings, scratch)?;
+    let routines = routines::arguments(system, &settings.options, &inputs, scratch)?;
     let (linker, output) = system.gcc(false).start(|command| {
-        command.args(inputs.iter().map(|input| operand(input))).arg("-o").arg(&program);
+        command.args(&routines.before).args(&inputs).arg("-o").arg(&program);
         let is_static = settings.options.relocation_model == Some(RelocationModel::Static);
         command.args((!is_pic || is_static).then_some("-no-pie"));
         // These two are for the inputs that are assembly.
         command.args(is_static.then_some("-fno-pic")).args(settings.debug.then_some("-g"));
         command.args(libraries.folders.iter().flat_map(|folder| ["-L".into(), operand(folder)]));
-        command.args(libraries.names.iter().map(|name| format!("-l{name}")));
+        command.args(libraries.names.iter().map(|name| format!("-l{name}"))).args(&routines.after);
         // IR does not say which language it came from.
         if system.is_linux() {
             command.args(["-shared-libgcc", "-Wl,--as-needed", "-lstdc++", "-lm", "-latomic"]);
@@ -56,7 +64,8 @@ pub fn program(
     if let Some(sought) = sought {
         *sought = attempted_paths(&output.stdout).filter(|path| !path.starts_with(scratch)).collect();
     }
-    tool::ensure_success(&linker, output.status).map(|()| program)
+    tool::ensure_success(&linker, output.status)?;
+    image::check(system, &fs::read(&program)?).map(|()| program)
 }
 
 fn attempted_paths(log: &[u8]) -> impl Iterator<Item = PathBuf> {

@@ -39,6 +39,8 @@ impl Llc {
     pub fn run(self) -> Result<()> {
         let mut settings = self.flags.settings();
         settings.options.relocation_model.get_or_insert(RelocationModel::Static);
+        // As llc's, its objects must link with lld.
+        settings.options.features.insert_str(0, "+plain-got,");
         let path = self.output.clone().unwrap_or_else(|| self.default_output());
         output::spare_inputs([&path], [&self.input])?;
         let bytes =

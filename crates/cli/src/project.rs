@@ -1,4 +1,4 @@
-//! How `show` and `check` take `cc`'s options: from their own command line, and from `compile_commands.json`.
+//! How `show`, `check` and `stack` take `cc`'s options: from their own command line, and from `compile_commands.json`.
 
 use std::ffi::OsString;
 use std::fs;
@@ -37,7 +37,7 @@ pub struct Project<'a> {
 
 /// Hides the options that only `cc` has from clap, which cannot read GCC's forms.
 pub fn set_aside(words: Vec<OsString>, command: &clap::Command) -> Vec<OsString> {
-    let (mut words, mut kept) = (words.into_iter(), Vec::new());
+    let (mut words, mut kept) = (words.into_iter().peekable(), Vec::new());
     while let Some(word) = words.next() {
         let text = word.to_string_lossy().into_owned();
         let is_named = |option: &&clap::Arg| {
@@ -49,6 +49,11 @@ pub fn set_aside(words: Vec<OsString>, command: &clap::Command) -> Vec<OsString>
             |option: &clap::Arg| option.get_action().takes_values() && !option.is_require_equals_set();
         match command.get_arguments().find(is_named) {
             _ if text == "--" => kept.extend([word].into_iter().chain(words.by_ref())),
+            _ if text == "-O"
+                && words.peek().is_none_or(|next| LEVELS.iter().all(|level| next != level.0)) =>
+            {
+                kept.push(hidden(word))
+            }
             Some(option) if text == "-x" => {
                 let value = words.next();
                 let is_own = value.as_ref().is_none_or(|value| {
@@ -113,7 +118,7 @@ impl Project<'_> {
 
     /// The command line wins over the file's entry.
     pub fn settings(&self, file: &Path) -> Result<Settings> {
-        let (mut request, mut is_cxx) = (Request::default(), false);
+        let (mut request, mut is_cxx, mut directory) = (Request::default(), false, None);
         if let Some(entries) = &self.entries {
             let place = |path: &Path| fs::canonicalize(path).ok();
             let (own, absolute) = (place(file), normal(&std::path::absolute(file)?));
@@ -121,12 +126,16 @@ impl Project<'_> {
             let entry =
                 entry.or_else(|| entries.iter().find(|entry| own.is_some() && place(&entry.file) == own));
             let entry = entry.with_context(|| format!("`{}` has no entry in {NAME}", file.display()))?;
-            is_cxx = apply_entry(entry, &mut request)?;
+            (is_cxx, directory) = (apply_entry(entry, &mut request)?, Some(entry.directory.clone()));
         }
         for flag in flags(self.given.for_cc.clone(), "".as_ref())? {
             request.apply(&flag)?;
         }
         request.complete();
+        let options = &mut request.settings.options;
+        options.assembly_folders.splice(..usize::from(directory.is_some()), directory);
+        // These commands read the code that they make.
+        options.leaves_assembly = false;
         let named = request.language.as_deref().filter(|&name| name != "none").map(|name| {
             let language = Language::named(name).filter(|language| language.kind == Kind::Source);
             language.with_context(|| format!("`-x {name}` is not ir, rtl, c or c++"))

@@ -4,7 +4,7 @@ mod optimizer;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
 use db::Stage;
@@ -85,15 +85,7 @@ impl Show {
         ensure!(is_json || matches!(self.format, Format::Text), "`stack` is only shown as text or JSON");
         let settings = &self.settings()?;
         let usage = Source::load(&self.file, settings)?.compile(settings, |db| db.stack_usage())?;
-        let functions: Vec<_> = match function {
-            None => (0..usage.frames.len()).collect(),
-            Some(name) => {
-                let first = usage.frames.iter().position(|frame| frame.function == name);
-                usage.path(first.with_context(|| format!("no function named `{name}` is defined"))?).collect()
-            }
-        };
-        let functions = functions.into_iter();
-        Ok(if is_json { pictures::json::stack_usage(&usage, functions) } else { usage.table(functions) })
+        crate::stack::text(&usage, function, is_json)
     }
 
     fn stage(&self, stage: Option<Stage>, function: Option<&str>) -> Result<String> {

@@ -17,6 +17,8 @@ use crate::diagnostics::{FrontEnd, Report};
 use crate::input;
 use crate::summary::Summary;
 
+pub const BITCODE: &[u8] = b"BC\xc0\xde";
+
 /// Less text than this is not worth another thread.
 const BYTES_PER_THREAD: usize = 32 << 10;
 
@@ -84,13 +86,31 @@ impl Source {
     pub fn read(path: &Path, language: db::Language, settings: &Settings) -> Result<Source> {
         let name = if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() };
         let bytes = input::read(path, settings.jobs()).with_context(|| format!("cannot read `{name}`"))?;
-        if bytes.starts_with(b"BC\xc0\xde") {
-            let text = llvm::disassemble(&bytes).with_context(|| {
-                format!("`{name}` is bitcode, which must first become text, as by `llvm-dis {name}`")
-            })?;
-            return Source::new(path, format!("{name} (as text)"), text, db::Language::Llvm);
+        if bytes.starts_with(BITCODE) {
+            return Source::from_bitcode(path, &name, &bytes);
         }
         Source::new(path, name, bytes, language)
+    }
+
+    pub fn from_bitcode(path: &Path, name: &str, bytes: &[u8]) -> Result<Source> {
+        let text = llvm::disassemble(bytes).with_context(|| {
+            format!("`{name}` is bitcode, which must first become text, as by `llvm-dis {name}`")
+        })?;
+        Source::new(path, format!("{name} (as text)"), text, db::Language::Llvm)
+    }
+
+    /// Adds a string to the section in which GCC records its options.
+    pub fn record(&mut self, options: &[u8]) {
+        let bytes: String = options.iter().map(|byte| format!("{byte}, ")).collect();
+        let assembly = |quote| {
+            format!(
+                ".pushsection .GCC.command.line, {quote}MS{quote}, @progbits, 1; .byte {bytes}0; .popsection"
+            )
+        };
+        self.text += &match self.language {
+            db::Language::Llvm => format!("\nmodule asm \"{}\"\n", assembly("\\22")),
+            db::Language::Rtl => format!("\nasm(\"{}\")\n", assembly("\\\"")),
+        };
     }
 
     fn new(path: &Path, name: String, bytes: Vec<u8>, language: db::Language) -> Result<Source> {

@@ -30,6 +30,10 @@ impl Summary {
         std::mem::replace(self, Summary { functions: self.functions, ..Summary::default() })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.recomputed.is_empty()
+    }
+
     /// A line for each function of which any stage ran.
     pub fn explanation(&self) -> String {
         let line = |(file, Recomputed { function, reason, through }): (&str, &Recomputed)| {

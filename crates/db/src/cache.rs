@@ -208,5 +208,6 @@ pub(crate) fn settings(db: &dyn Db) -> u128 {
         crate::module::is_for_size(db),
         crate::module::liberties(db),
         Settings::get(db).options(db).verify,
+        Settings::get(db).assembly(db),
     ))
 }

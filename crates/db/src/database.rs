@@ -1,5 +1,6 @@
 //! The database of one file: its text, where its items are, and salsa's storage.
 
+mod assembly;
 mod edit;
 mod outline;
 
@@ -89,13 +90,13 @@ impl Database {
             runs: Arc::default(),
             storage,
         };
-        db.start(options, false);
+        db.start(options, false, Default::default());
         db
     }
 
     /// Sets up a new storage.
-    fn start(&mut self, options: Options, defers_assembly: bool) {
-        _ = Settings::builder(options, 0, defers_assembly).durability(self.durability()).new(self);
+    fn start(&mut self, options: Options, defers_assembly: bool, assembly: rtl::AsmContext) {
+        _ = Settings::builder(options, 0, defers_assembly, assembly).durability(self.durability()).new(self);
         if self.retention == Retention::OneShot {
             queries::never_evict(self);
         }
@@ -118,6 +119,15 @@ impl Database {
 
     pub(crate) fn options(&self) -> &Options {
         Settings::get(self).options(self)
+    }
+
+    pub(crate) fn assembly_context(&self) -> &rtl::AsmContext {
+        Settings::get(self).assembly(self)
+    }
+
+    /// The files that assembly includes, as it names them.
+    pub fn included_files(&self) -> impl Iterator<Item = &[u8]> {
+        self.assembly_context().files.iter().map(|(name, _)| &name[..])
     }
 
     pub fn language(&self) -> Language {

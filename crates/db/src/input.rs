@@ -40,6 +40,8 @@ pub(crate) struct Settings {
     /// Leaves inline assembly unread, for a listing of a unit that has no object.
     #[returns(copy)]
     pub defers_assembly: bool,
+    /// What the pieces of assembly share.
+    pub assembly: rtl::AsmContext,
 }
 
 #[salsa::input]

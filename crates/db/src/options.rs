@@ -38,6 +38,12 @@ pub struct Options {
     pub data_sections: bool,
     /// Whether constructors go in `.ctors` and not `.init_array`. `None` leaves it to the system.
     pub use_ctors: Option<bool>,
+    /// Keeps variables that are all zeros out of `.bss`.
+    pub stores_zeros: bool,
+    /// Leaves all that is not plain in inline assembly to GNU as, so there can be assembly text but no object.
+    pub leaves_assembly: bool,
+    /// Where `.incbin` and `.include` look. Without any, no file is read.
+    pub assembly_folders: Vec<PathBuf>,
     /// For RTL, asks for debug information, and says where a debugger will find the text. LLVM IR brings its own.
     pub debug_path: Option<PathBuf>,
     /// A larger frame gets a warning, unless its function has a limit of its own.

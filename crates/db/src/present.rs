@@ -84,6 +84,11 @@ impl Database {
         stack::stack_usage(self)
     }
 
+    /// To be joined with other files'.
+    pub fn stack_unit(&mut self) -> Result<::report::stack::Unit, Vec<Diagnostic>> {
+        stack::stack_unit(self)
+    }
+
     /// What `-fstack-usage` writes. Functions without debug information are placed in this file, by this name.
     pub fn stack_usage_file(&mut self, name: &str) -> Result<String, Vec<Diagnostic>> {
         stack::stack_usage_file(self, name)

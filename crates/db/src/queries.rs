@@ -28,7 +28,7 @@ use sparc::Selected;
 use syntax::{ItemKind, Language, TextRange};
 
 use crate::cache;
-use crate::input::{Db, Item};
+use crate::input::{Db, Item, Settings};
 use crate::ledger::storing;
 use crate::lowered::{Contents, Faults, Lowered, Part, RtlId, passed};
 use crate::module::{Module, is_for_size, is_optimized, language, symbol_item};
@@ -236,6 +236,9 @@ fn lower_text<T>(
             lowered.source_map.cell_form.as_deref_mut().into_iter().chain([&mut definition.function])
         {
             function.attributes.optimize_for_size |= is_for_size(db);
+            for asm in &mut function.asms {
+                asm.context = sparc::assembler::shared::needed(Settings::get(db).assembly(db), &asm.template);
+            }
         }
         Ok(then(definition, lowered.source_map, module))
     })

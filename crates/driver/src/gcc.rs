@@ -4,7 +4,9 @@
 //! [`Request`]. As in GCC, the longest spelling that matches wins. `cc` applies whole command lines, the other commands
 //! take their `-m` options from it, and the server takes what [`Editor`] allows.
 
+mod effects;
 mod request;
+mod row;
 mod table;
 
 use std::borrow::Cow;
@@ -15,9 +17,11 @@ use std::path::{Path, PathBuf};
 
 use db::Options;
 
+pub use self::effects::implied_features;
 pub use self::request::{Goal, Input, Operand, Request};
-pub use self::table::{Editor, implied_features};
-use self::table::{Effect, Form, Row, TABLE, UNKNOWN};
+pub use self::row::Editor;
+use self::row::{Effect, Form, Row};
+use self::table::{TABLE, UNKNOWN};
 
 /// An option, and its value if that is an argument of its own.
 pub type Words = Vec<OsString>;
@@ -53,6 +57,14 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> impl Iterator<Item = 
             flag.separate_value = words.next();
         }
         Some(Argument::Flag(flag))
+    })
+}
+
+/// Of each option with this name.
+pub fn values(words: impl IntoIterator<Item = OsString>, name: &str) -> impl Iterator<Item = OsString> {
+    parse(words).filter_map(move |argument| match argument {
+        Argument::Flag(flag) if flag.name == name => Some(flag.value().into()),
+        _ => None,
     })
 }
 

@@ -22,9 +22,10 @@ pub enum Kind {
 }
 
 /// Each with the extensions that imply it.
-const LANGUAGES: [(&str, Kind, &[&str]); 11] = [
+const LANGUAGES: [(&str, Kind, &[&str]); 12] = [
     ("c", Kind::Source, &["c"]),
     ("c++", Kind::Source, &["cc", "cp", "cpp", "cxx", "c++", "C", "CPP"]),
+    ("c++-module", Kind::Source, &["cppm", "ccm", "cxxm", "c++m"]),
     ("cpp-output", Kind::Source, &["i"]),
     ("c++-cpp-output", Kind::Source, &["ii"]),
     ("c-header", Kind::Header, &["h"]),

@@ -16,6 +16,13 @@ pub static CLANG: LazyLock<Tool> = LazyLock::new(|| Tool {
     options: Vec::new(),
 });
 
+pub static SCAN_DEPS: LazyLock<Tool> = LazyLock::new(|| Tool {
+    variable: "RESPARC_CLANG_SCAN_DEPS",
+    names: vec!["clang-scan-deps-22".into(), "clang-scan-deps".into()],
+    source: "Debian has it in the package clang-tools-22",
+    options: Vec::new(),
+});
+
 static LLVM_DIS: LazyLock<Tool> = LazyLock::new(|| Tool {
     variable: "RESPARC_LLVM_DIS",
     names: vec!["llvm-dis-22".into(), "llvm-dis".into()],
@@ -53,6 +60,11 @@ impl Optimizer {
         let Optimizer::ForCoroutines(arguments) = self else { return Ok(ir) };
         CLANG.output(|command| Ok(command.args(arguments).stdin(tool::as_input(&ir)?)))
     }
+}
+
+/// The name under which clang knows a V9.
+pub fn processor(name: &str) -> &str {
+    if matches!(name, "niagara7" | "m8") { "niagara4" } else { name }
 }
 
 pub fn relocation_option(model: RelocationModel) -> &'static str {

@@ -6,18 +6,21 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use db::{Options, Target};
 use rtl::Os;
 use sparc::isa::Features;
 
+use crate::llvm;
 use crate::tool::Tool;
 
 /// Where Debian's cross toolchain keeps the target's libraries.
 const SYSROOT: &str = "/usr/sparc64-linux-gnu";
 
-/// A feature that only one of GCC's errata options implies, and that option.
-const WORKAROUNDS: [(Features, &str); 4] = [
+/// A feature that only one of GCC's options implies, and that option.
+const LIBRARY_OPTIONS: [(Features, &str); 6] = [
+    (Features::SOFT_FLOAT, "-msoft-float"),
+    (Features::FLAT, "-mflat"),
     (Features::FIX_INTEGER_LOADS, "-mfix-ut699"),
     (Features::FIX_TN0010, "-mfix-ut700"),
     (Features::FIX_TN0011, "-mfix-gr712rc"),
@@ -29,7 +32,7 @@ pub struct System {
     pub triple: String,
     /// The one that was asked for, or else the one that the system's compilers assume.
     pub cpu: Option<String>,
-    target: Target,
+    pub target: Target,
 }
 
 impl System {
@@ -44,7 +47,12 @@ impl System {
         let cpu = options.cpu.clone().or(is_v8_plus.then(|| "v9".into()));
         let target = Target::new(platform).with_cpu(cpu.as_deref().unwrap_or_default());
         let target = target.and_then(|target| target.with_features(&options.features));
-        Ok(System { triple, cpu, target: target.map_err(|message| anyhow!(message))? })
+        let target = target.map_err(|message| anyhow!(message))?;
+        ensure!(
+            !(target.is_64_bit() && target.has(Features::LONG_DOUBLE_64)),
+            "`-mlong-double-64` is only for 32-bit code"
+        );
+        Ok(System { triple, cpu, target })
     }
 
     /// A triple that is only an architecture, as in IR that people type, counts too.
@@ -52,13 +60,14 @@ impl System {
         self.target.platform.os == Os::Linux || self.triple.split('-').skip(1).all(|part| part == "unknown")
     }
 
-    fn is_embedded(&self) -> bool {
+    pub fn is_embedded(&self) -> bool {
         matches!(self.target.platform.os, Os::None | Os::Rtems) && !self.is_linux()
     }
 
     /// Whether `long double` is only as wide as `double`.
     fn has_short_long_double(&self) -> bool {
-        !self.target.is_64_bit() && !self.is_linux()
+        let is_usual = !self.target.is_64_bit() && !self.is_linux();
+        self.target.has(Features::LONG_DOUBLE_64) || is_usual && !self.target.has(Features::LONG_DOUBLE_128)
     }
 
     /// What makes clang's IR and macros agree with the system's GCC.
@@ -74,9 +83,13 @@ impl System {
         add(self.is_embedded(), "-nostdlibinc");
         add(self.is_embedded() && self.target.is_64_bit(), "-fshort-wchar");
         add(self.has_short_long_double(), "-Xclang=-mlong-double-64");
+        add(has(Features::LONG_DOUBLE_128), "-Xclang=-mlong-double-128");
         add(has(Features::SOFT_FLOAT), "-msoft-float");
         if has(Features::V9) {
-            add(self.cpu.is_some(), &format!("-mcpu={}", self.cpu.as_deref().unwrap_or_default()));
+            add(
+                self.cpu.is_some(),
+                &format!("-mcpu={}", llvm::processor(self.cpu.as_deref().unwrap_or_default())),
+            );
         } else {
             // clang lacks some of the names. Functions that name no processor get the back end's.
             add(true, "-Xclang=-target-cpu -Xclang=");
@@ -154,15 +167,19 @@ impl System {
     fn gcc_options(&self) -> Vec<String> {
         let has = |feature| self.target.has(feature);
         // Assembly may use the instructions of any processor of its generation.
-        let mut options = vec![if has(Features::V9) { "-Wa,-Av9d" } else { "-Wa,-Aleon" }];
+        let mut options = vec![if has(Features::V9) { "-Wa,-Av9m8" } else { "-Wa,-Aleon" }];
         options.extend((!self.target.is_64_bit()).then_some("-m32"));
         if self.is_embedded() {
             options.extend(["-fno-pic", "-no-pie"]);
-            options.extend(has(Features::SOFT_FLOAT).then_some("-msoft-float"));
-            options.extend(WORKAROUNDS.iter().filter(|fix| has(fix.0)).map(|fix| fix.1));
+            options.extend(self.library_options());
         }
         let cpu = self.is_embedded().then(|| self.family()).flatten().map(|name| format!("-mcpu={name}"));
         options.into_iter().map(String::from).chain(cpu).collect()
+    }
+
+    /// GCC's options, beside the processor, with which a program's libraries must have been built too.
+    pub fn library_options(&self) -> impl Iterator<Item = &'static str> {
+        LIBRARY_OPTIONS.iter().filter(|option| self.target.has(option.0)).map(|option| option.1)
     }
 
     /// The name under which GCC keeps the processor's libraries. It knows none of the chips by name.

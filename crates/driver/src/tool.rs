@@ -37,12 +37,24 @@ impl Tool {
         ensure_success(&program, status)
     }
 
+    /// The program that would run, and its options.
+    pub fn start_of_command(&self) -> Vec<OsString> {
+        let names = self.candidates();
+        let program = names.iter().find_map(|name| which::which(locate(name)?).ok());
+        let program = program.map_or_else(|| names[0].clone(), PathBuf::into_os_string);
+        [program].into_iter().chain(self.options.iter().map(Into::into)).collect()
+    }
+
+    fn candidates(&self) -> Vec<OsString> {
+        std::env::var_os(self.variable).map_or_else(|| self.names.clone(), |name| vec![name])
+    }
+
     /// Also says which program ran.
     pub fn start<T>(&self, run: impl Fn(&mut Command) -> io::Result<T>) -> Result<(OsString, T)> {
-        let Tool { variable, names, source, options } = self;
-        let names = std::env::var_os(variable).map_or_else(|| names.clone(), |name| vec![name]);
+        let (Tool { variable, source, options, .. }, names) = (self, self.candidates());
         for name in &names {
-            match run(Command::new(name).args(options)) {
+            let Some(program) = locate(name) else { continue };
+            match run(Command::new(program).args(options)) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 Err(error) => return Err(error).context(format!("cannot run `{}`", name.display())),
                 Ok(result) => return Ok((name.clone(), result)),
@@ -50,6 +62,16 @@ impl Tool {
         }
         bail!("`{}` is not installed; {source}, or {variable} can name another", names[0].display())
     }
+}
+
+/// Passes over the links to resparc, which may bear the name of the very GCC that it needs.
+fn locate(name: &OsStr) -> Option<OsString> {
+    if !name.as_encoded_bytes().ends_with(b"cc") && !name.as_encoded_bytes().ends_with(b"++") {
+        return Some(name.into());
+    }
+    let own = std::env::current_exe().ok();
+    let mut found = which::which_all(name).ok()?;
+    found.find(|path| path.canonicalize().ok() != own).map(PathBuf::into_os_string)
 }
 
 /// For a program's standard input. A pipe would need a thread to fill it.

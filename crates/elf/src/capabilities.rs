@@ -30,6 +30,23 @@ impl Capabilities {
     pub const CBCOND: Capabilities = Capabilities(1 << 28);
     pub const VIS3B: Capabilities = Capabilities(1 << 33);
 
+    /// By the bit's number.
+    pub const fn bit(number: u8) -> Capabilities {
+        Capabilities(1 << number)
+    }
+
+    pub fn overlaps(self, other: Capabilities) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    /// The first seven bits of the low word, from the contents of `.gnu.attributes`. Tags come in order, and it is the first.
+    pub fn read(attributes: &[u8]) -> Capabilities {
+        match attributes.get(5..).and_then(|rest| rest.strip_prefix(VENDOR)) {
+            Some([TAG_FILE, _, _, _, _, TAG_HWCAPS, low, ..]) => Capabilities((low & 0x7f).into()),
+            _ => Capabilities::NONE,
+        }
+    }
+
     /// The contents of `.gnu.attributes`. Each of its two lengths counts from the start of its own part.
     pub fn attributes(self) -> Vec<u8> {
         let mut tags = Vec::new();

@@ -17,14 +17,38 @@ pub struct FrameRow {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Frame {
     /// In the caller's window, with the call's address in the integer register of this number.
-    Leaf { return_register: u8 },
+    Leaf {
+        return_register: u8,
+    },
     /// After `save`.
     Window,
+    Flat(FlatFrame),
+}
+
+/// A function without a window, which keeps registers where a window's would be flushed: in its caller's save area.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct FlatFrame {
+    /// A bit for each of `%l0` to `%i7` that is there.
+    pub saved: u16,
+    pub word_bytes: u8,
+    /// The area lies so many bytes above this register.
+    pub base: u8,
+    pub offset: i32,
+    pub return_register: u8,
 }
 
 impl Frame {
     /// As on entry: `%sp` is the caller's, and `%o7` holds the call's address.
     pub const ENTRY: Frame = Frame::Leaf { return_register: RETURN_ADDRESS };
+
+    /// Whether the arguments and the return address are in `%i` registers.
+    #[inline]
+    pub fn is_inside(self) -> bool {
+        matches!(
+            self,
+            Frame::Window | Frame::Flat(FlatFrame { return_register: RETURN_ADDRESS_IN_WINDOW, .. })
+        )
+    }
 }
 
 /// Each is the `.cfi_` directive of a like name. Registers have their DWARF numbers.
@@ -54,6 +78,11 @@ pub enum Cfi {
 }
 
 pub(crate) fn instructions(rows: &[FrameRow]) -> Vec<(u32, Cfi)> {
+    if let Some(first) =
+        rows.iter().find_map(|row| if let Frame::Flat(flat) = row.frame { Some(flat) } else { None })
+    {
+        return flat_instructions(rows, first.word_bytes);
+    }
     let mut steps = Vec::with_capacity(4);
     let last_leaf_row = rows.iter().rposition(|row| row.frame != Frame::Window);
     let mut in_window = false;
@@ -61,6 +90,7 @@ pub(crate) fn instructions(rows: &[FrameRow]) -> Vec<(u32, Cfi)> {
     for (index, row) in rows.iter().enumerate() {
         let mut step = |cfi| steps.push((row.offset, cfi));
         match row.frame {
+            Frame::Flat(_) => unreachable!("a function is flat throughout, or not at all"),
             Frame::Window if in_window => {}
             Frame::Window => {
                 // No instruction undoes a window save, so the way back out is to restore the whole state.
@@ -85,6 +115,40 @@ pub(crate) fn instructions(rows: &[FrameRow]) -> Vec<(u32, Cfi)> {
             }
         }
         in_window = row.frame == Frame::Window;
+    }
+    steps
+}
+
+fn flat_instructions(rows: &[FrameRow], word_bytes: u8) -> Vec<(u32, Cfi)> {
+    const FIRST_SAVED: u8 = 16;
+    let offset = if word_bytes == 8 { 2047 } else { 0 };
+    let entry =
+        FlatFrame { saved: 0, word_bytes, base: STACK_POINTER, offset, return_register: RETURN_ADDRESS };
+    let (mut steps, mut old) = (Vec::new(), entry);
+    for row in rows {
+        let mut step = |cfi| steps.push((row.offset, cfi));
+        let new = match row.frame {
+            Frame::Flat(flat) => flat,
+            Frame::Leaf { return_register } => FlatFrame { return_register, ..entry },
+            Frame::Window => unreachable!("a function is flat throughout, or not at all"),
+        };
+        if (new.base, new.offset) != (old.base, old.offset) {
+            step(Cfi::DefineCfa { register: new.base, offset: new.offset });
+        }
+        for index in (0..16).filter(|index| (new.saved ^ old.saved) >> index & 1 != 0) {
+            let (register, offset) = (FIRST_SAVED + index, (index * word_bytes).into());
+            step(if new.saved >> index & 1 != 0 {
+                Cfi::Offset { register, offset }
+            } else {
+                Cfi::Restore(register)
+            });
+        }
+        match new.return_register {
+            same if same == old.return_register => {}
+            RETURN_ADDRESS => step(Cfi::Restore(RETURN_ADDRESS)),
+            holder => step(Cfi::Register { register: RETURN_ADDRESS, holder }),
+        }
+        old = new;
     }
     steps
 }

@@ -52,7 +52,7 @@ pub struct Code {
     pub frame_growth: Option<FrameGrowth>,
     /// Sorted. The offset of each `call` or `jmpl` that gives up the frame.
     pub tail_calls: Vec<u32>,
-    /// Whether any path takes a register window.
+    /// Whether any path takes a register window, or the flat frame that stands in for one.
     pub windowed: bool,
     pub windowless: Windowless,
     pub global_registers: GlobalRegisters,

@@ -19,7 +19,7 @@ mod unit;
 mod writer;
 
 pub use capabilities::Capabilities;
-pub use cfi::{Cfi, Frame, FrameRow};
+pub use cfi::{Cfi, FlatFrame, Frame, FrameRow};
 pub use code::{
     Actions, CallSite, Code, Constant, Exceptions, Extension, FrameGrowth, GlobalRegisters, Handler, Note,
     Windowless,

@@ -54,6 +54,9 @@ impl Field {
             Field::Displacement(_) if value % 4 != 0 => Err(ErrorKind::Misaligned { value }),
             // A branch on a register keeps the two high bits apart.
             Field::Displacement(16) => fit(value / 4, 16, false).map(|d16| (d16 >> 14) << 20 | d16 & 0x3fff),
+            Field::Displacement(10) => {
+                fit(value / 4, 10, false).map(|d10| (d10 >> 8) << 19 | (d10 & 0xff) << 5)
+            }
             Field::Displacement(bits) => fit(value / 4, bits, false),
             Field::Marker => Ok(0),
         }
@@ -101,6 +104,7 @@ impl RelocationKind {
             Lo10 | Got10 => bits(0, 10),
             Hh22 => bits(42, 22),
             Hm10 => bits(32, 10),
+            H34 => bits(12, 22),
             H44 => bits(22, 22),
             M44 => bits(12, 10),
             L44 => bits(0, 12),
@@ -168,6 +172,8 @@ relocations! {
     Unaligned16 = 55, Data(2);
     Unaligned32 = 23, Data(4);
     Unaligned64 = 54, Data(8);
+    Plt32 = 24, Data(4), "r_plt32";
+    Plt64 = 47, Data(8), "r_plt64";
     Disp8 = 4, Data(1), "r_disp8";
     Disp16 = 5, Data(2), "r_disp16";
     Disp32 = 6, Data(4), "r_disp32";
@@ -182,6 +188,7 @@ relocations! {
     Wdisp22 = 8, Displacement(22);
     Wdisp19 = 41, Displacement(19);
     Wdisp16 = 40, Displacement(16);
+    Wdisp10 = 88, Displacement(10);
 
     Imm22 = 10, Imm22;
     Simm13 = 11, Signed(13);
@@ -196,6 +203,7 @@ relocations! {
     Hh22 = 34, Imm22, "hh";
     Hm10 = 35, Signed(13), "hm";
     Lm22 = 36, Imm22, "lm";
+    H34 = 85, Imm22, "h34";
     H44 = 50, Imm22, "h44";
     M44 = 51, Signed(13), "m44";
     L44 = 52, Signed(13), "l44";

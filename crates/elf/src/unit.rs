@@ -34,6 +34,8 @@ pub struct Options {
     pub data_sections: bool,
     /// Whether constructors and destructors go in `.ctors` and `.dtors`, and not in the arrays.
     pub use_ctors: bool,
+    /// Keeps variables that are all zeros out of `.bss`.
+    pub stores_zeros: bool,
 }
 
 impl Options {

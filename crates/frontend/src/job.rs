@@ -11,7 +11,10 @@ use crate::ir::Module;
 /// With these, messages or the preprocessor's output take another form, or a function's IR has more in it than its own
 /// tokens.
 const OBSTACLES: &str = "-H -v -P -C -CC -dD -dI -dM -MG -include-pch -fpch-preprocess -Wdocumentation -Weverything \
-    -Wunused-macros -Wdocumentation-pedantic -fdiagnostics-format -fdiagnostics-absolute-paths -fdiagnostics-parseable-fixits";
+    -Wunused-macros -Wdocumentation-pedantic -fdiagnostics-format -fdiagnostics-absolute-paths -fdiagnostics-parseable-fixits \
+    -fminimize-whitespace -frewrite-includes -fdirectives-only -traditional-cpp -fkeep-static-consts -fsanitize -fopenmp \
+    -fopenmp-simd --coverage -coverage -ftest-coverage -fprofile-arcs -fprofile-generate -fprofile-instr-generate \
+    -fprofile-use -fprofile-instr-use -fmodule-file -fmodule-output -fprebuilt-module-path -fno-eliminate-unused-debug-types";
 
 /// With this, a call depends on what clang has learnt from its callee's body.
 const OBSTACLE_IN_C: &str = "-fexceptions";

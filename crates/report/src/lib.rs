@@ -123,6 +123,8 @@ pub enum Window {
     /// Only some paths take a window.
     ShrinkWrapped,
     Windowed,
+    /// It saves registers in place of taking a window.
+    Flat,
 }
 
 /// The registers that live values would need if none were spilled. A double counts as two.

@@ -222,6 +222,7 @@ impl Window {
             Window::Leaf => "leaf",
             Window::ShrinkWrapped => "shrink-wrapped",
             Window::Windowed => "windowed",
+            Window::Flat => "flat",
         }
     }
 }

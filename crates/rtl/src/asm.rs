@@ -21,6 +21,16 @@ pub struct Asm {
     pub operands: Vec<AsmOperand>,
     /// Without braces: `o0`, `memory`, `cc`.
     pub clobbers: Vec<Box<str>>,
+    /// What the template may need from outside itself.
+    pub context: Option<Box<AsmContext>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct AsmContext {
+    /// The name and the definition of each macro that the unit's assembly leaves defined.
+    pub macros: Vec<(String, String)>,
+    /// The name and the contents of each file that it may include.
+    pub files: Vec<(Vec<u8>, Vec<u8>)>,
 }
 
 /// A constraint is a string of alternative letters, such as `rI`, or a register in braces, such as `{o0}`.

@@ -35,7 +35,7 @@ mod value;
 mod verify;
 
 pub use annotation::{Annotation, Annotations, Control, Subject};
-pub use asm::{Asm, AsmId, AsmOperand, GLOBAL_REGISTER};
+pub use asm::{Asm, AsmContext, AsmId, AsmOperand, GLOBAL_REGISTER};
 pub use base::Block;
 pub use call::{
     Call, CallId, Clause, Effects, Extension, Landing, LandingId, Param, Passing, Signature, Tail,

@@ -4,7 +4,8 @@
 //! changes its size later, so a label's place is final as soon as it is defined. A field whose expression is
 //! not a number yet waits for the end of the text, and then gets its value or becomes a relocation.
 //!
-//! Each text is assembled alone. Its symbols reach the rest of the unit, but its macros do not.
+//! Each text is assembled alone. Its symbols reach the rest of the unit. Other texts' macros, and files, come with it
+//! as an [`AsmContext`].
 
 mod blocks;
 mod cursor;
@@ -12,9 +13,12 @@ mod data;
 mod expression;
 mod fields;
 mod instruction;
+mod later;
+mod macros;
 mod operands;
 mod output;
 mod sections;
+pub mod shared;
 mod source;
 mod symbols;
 mod synthetic;
@@ -23,6 +27,8 @@ mod tests;
 mod text;
 mod unwind;
 mod value;
+
+use rtl::AsmContext;
 
 use self::cursor::{Cursor, lower_case};
 use crate::isa::Reg;
@@ -42,17 +48,22 @@ pub struct Error {
 /// One statement of inline assembly, with its operands written out. `{sym3}` is symbol 3 of the function, and
 /// `{label2}` becomes `elf::Target::Label(2)`.
 pub fn inline(text: &str, target: &Target) -> Result<elf::Code> {
-    assemble(text, target, true).map(|code| elf::Code { texts: Vec::new(), ..code })
+    assemble(text, target, &AsmContext::default(), true).map(|code| elf::Code { texts: Vec::new(), ..code })
 }
 
 /// The same for a statement that a user wrote, whose text assembly output keeps.
-pub fn statement(text: &str, target: &Target) -> Result<elf::Code> {
-    text::keep(assemble(text, target, true), text, target, true)
+pub fn statement(text: &str, target: &Target, context: &AsmContext) -> Result<elf::Code> {
+    text::keep(assemble(text, target, context, true), text, target, true)
 }
 
 /// All the module-level assembly of a unit, for [`elf::Unit::assembly`].
 pub fn module(text: &str, target: &Target) -> Result<elf::Code> {
-    text::keep(assemble(text, target, false), text, target, false)
+    module_with(text, target, &AsmContext::default())
+}
+
+pub fn module_with(text: &str, target: &Target, context: &AsmContext) -> Result<elf::Code> {
+    let context = AsmContext { macros: Vec::new(), files: context.files.clone() };
+    text::keep(assemble(text, target, &context, false), text, target, false)
 }
 
 type Result<T, E = Error> = std::result::Result<T, E>;
@@ -63,10 +74,14 @@ fn fail<T>(offset: usize, message: impl Into<String>) -> Result<T> {
 
 struct Assembler<'a> {
     target: &'a Target,
+    context: &'a AsmContext,
     is_inline: bool,
+    /// The last instruction's.
+    last_word: Option<u32>,
     streams: sections::Streams,
     symbols: symbols::Symbols,
     expansions: blocks::Expansions,
+    macros: macros::Macros,
     /// What lies between `.cfi_startproc` and `.cfi_endproc`, while that is being read.
     procedure: Option<unwind::OpenProcedure>,
     waiting: Vec<fields::Field>,
@@ -75,13 +90,16 @@ struct Assembler<'a> {
     text: elf::assembly::Text,
 }
 
-fn assemble(text: &str, target: &Target, is_inline: bool) -> Result<elf::Code> {
+fn assemble(text: &str, target: &Target, context: &AsmContext, is_inline: bool) -> Result<elf::Code> {
     let mut assembler = Assembler {
         target,
+        context,
+        last_word: None,
         is_inline,
         streams: sections::Streams::new(is_inline),
         symbols: symbols::Symbols::default(),
         expansions: blocks::Expansions::default(),
+        macros: macros::Macros::default(),
         procedure: None,
         waiting: Vec::new(),
         code: elf::Code::default(),
@@ -98,7 +116,9 @@ fn assemble(text: &str, target: &Target, is_inline: bool) -> Result<elf::Code> {
 
 impl Assembler<'_> {
     fn run(&mut self, mut statements: &[Cursor]) -> Result<()> {
-        while let Some(&(mut line)) = statements.split_off_first() {
+        while !self.expansions.is_leaving()
+            && let Some(&(mut line)) = statements.split_off_first()
+        {
             self.statement(&mut line, &mut statements)?;
             line.end()?;
         }
@@ -120,6 +140,7 @@ impl Assembler<'_> {
         }
         let Some(directive) = word.strip_prefix('.') else { return self.instruction(word, at, line) };
         let is_known = self.block_directive(directive, at, line, following)?
+            || self.macro_directive(directive, at, line, following)?
             || self.section_directive(directive, at, line)?
             || self.data_directive(directive, at, line)?
             || self.symbol_directive(directive, line)?
@@ -129,7 +150,9 @@ impl Assembler<'_> {
             "register" => self.declare_register(line)?,
             "ident" => self.directives.identities.push(line.string()?),
             // These mean nothing to GNU as either.
-            "proc" | "empty" | "extern" => _ = line.take_rest(),
+            "proc" | "empty" | "extern" | "func" | "endfunc" | "optim" => _ = line.take_rest(),
+            // These only shape a listing.
+            "title" | "sbttl" | "list" | "nolist" | "eject" | "psize" | "print" => _ = line.take_rest(),
             // The unit's source file, line table and unwind tables are the compiler's, and every address counts
             // as significant.
             "file" | "loc" | "cfi_sections" | "addrsig" | "addrsig_sym" => {
@@ -138,6 +161,10 @@ impl Assembler<'_> {
             }
             "warning" if line.is_empty() => self.text.warnings.push((at, "`.warning` was reached".into())),
             "warning" => self.text.warnings.push((at, String::from_utf8_lossy(&line.string()?).into())),
+            "fail" => match self.number(line)? {
+                number @ 500.. => self.text.warnings.push((at, format!("`.fail {number}` was reached"))),
+                number => return fail(at, format!("`.fail {number}` was reached")),
+            },
             "err" => return fail(at, "`.err` was reached"),
             "error" => return fail(at, String::from_utf8_lossy(&line.string()?)),
             _ => return fail(at, format!("the directive `{word}` is not supported")),

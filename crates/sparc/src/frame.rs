@@ -28,6 +28,7 @@ const SLOTS_IN_REACH: usize = 256;
 /// Each offset is a depth below the frame's top.
 pub(crate) struct Frame {
     pub bytes: u32,
+    base: Reg,
     bias: i64,
     arguments_offset: i64,
     /// What lies below the dynamic area.
@@ -76,6 +77,7 @@ impl Frame {
         let arguments_offset = abi.arguments_offset.into();
         Ok(Frame {
             bytes,
+            base: selected.target.frame_base,
             bias,
             arguments_offset,
             bottom_bytes: bottom_bytes as i64,
@@ -90,9 +92,9 @@ impl Frame {
         let offset = i64::from(offset);
         match area {
             Area::Object(slot) => self.below_top(i64::from(self.objects[slot]) - offset),
-            Area::Pointer => (Reg::FP, offset),
+            Area::Pointer => (self.base, offset),
             Area::Scratch => self.below_top(8),
-            Area::Incoming => (Reg::FP, self.bias + self.arguments_offset + offset),
+            Area::Incoming => (self.base, self.bias + self.arguments_offset + offset),
             Area::Outgoing => (Reg::SP, self.bias + self.arguments_offset + offset),
             Area::Dynamic => (Reg::SP, self.bias + self.bottom_bytes),
         }
@@ -119,6 +121,6 @@ impl Frame {
     fn below_top(&self, depth: i64) -> Address {
         let (from_top, from_bottom) = (self.bias - depth, self.bias - depth + i64::from(self.bytes));
         let prefers_bottom = Simm13::new(from_top).is_none() && Simm13::new(from_bottom).is_some();
-        if prefers_bottom && self.is_fixed { (Reg::SP, from_bottom) } else { (Reg::FP, from_top) }
+        if prefers_bottom && self.is_fixed { (Reg::SP, from_bottom) } else { (self.base, from_top) }
     }
 }

@@ -15,6 +15,8 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use self::description::opcodes;
+pub(crate) use self::syntax::forms;
 pub use condition::{Codes, Family, FloatCond, IntCond, RegCond, Test};
 pub use decode::decode;
 pub use description::{Description, Kind};

@@ -25,6 +25,7 @@ pub use self::loops::loops;
 pub use self::stack::frame;
 use crate::Selected;
 use crate::isa::Class;
+use crate::isa::Features;
 use crate::registers::allocator_class;
 use crate::selected::{Callee, Exit, Step};
 
@@ -67,7 +68,11 @@ pub fn allocation(stages: Stages<'_>) -> Result<Allocation, Problem> {
     let summary = Summary {
         instructions: code.words.len(),
         frame_bytes: code.frame_bytes,
-        window: window(code),
+        window: if code.windowed && selected.target.has(Features::FLAT) {
+            Window::Flat
+        } else {
+            window(code)
+        },
         spills: lives.iter().filter(|life| life.is_in_memory()).count(),
         integer_peak: peak(Class::Int),
         float_peak: peak(Class::Double),

@@ -200,7 +200,7 @@ impl<'a> Rewriter<'a> {
             }
             Step::Inst(ref inst) => self.assign_and_emit(inst),
             Step::InFrame(inst, Area::Pointer, 0) if inst.op == Op::Add => {
-                self.emit(Inst::mov(Reg::FP, place(inst.rd)))
+                self.emit(Inst::mov(self.frame.address(Area::Pointer, 0).0, place(inst.rd)))
             }
             Step::InFrame(inst, area, offset) => {
                 self.in_frame(inst.map(place), self.frame.address(area, offset), temporary_is_free);

@@ -33,16 +33,31 @@ use self::output::Output;
 use self::uses::Uses;
 use crate::Target;
 use crate::cells::Pins;
-use crate::isa::{Class, Features, Inst, Simm13};
+use crate::isa::{Class, Features, Inst, RegSet, Simm13};
 use crate::registers::class_of;
 use crate::selected::{BlockData, Exit, FrameNeeds, Selected, Tables, Var, underlying};
 
 type Source = crate::isa::Operand<Var>;
 
+/// Flat code must leave `%fp` alone: under a caller with windows it is an older window's `%sp`, by which that is spilled.
+fn with_frame_base(mut target: Target, function: &Function) -> Result<Target, Problem> {
+    if !target.has(Features::FLAT) {
+        return Ok(target);
+    }
+    let taken = function.asms.iter().map(asm::named_registers).fold(target.reserved(), RegSet::union);
+    target.frame_base = (RegSet::LOCALS - taken).iter().last().ok_or_else(|| {
+        Problem::new(
+            rtl::Origin::HEADER,
+            "with `-mflat`, one `%l` register must be free to point to the frame",
+        )
+    })?;
+    Ok(target.reserving(RegSet::of(target.frame_base)))
+}
+
 pub(crate) fn select(function: &Function, dag: &Dag, target: Target) -> Result<Selected, Problem> {
     let pins = Pins::new(function, &target)?;
     let pinned = pins.registers() - target.reserved();
-    let target = target.reserving(pinned);
+    let target = with_frame_base(target.reserving(pinned), function)?;
     let mut selector = Selector {
         node: Node::START,
         next_changes: if pins.is_empty() { FxHashMap::default() } else { pinned::next_changes(dag) },

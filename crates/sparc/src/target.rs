@@ -27,6 +27,8 @@ pub struct Target {
     tuning: Tuning,
     /// What feature lists said about it.
     changes: Changes,
+    /// The register that points to the top of the frame.
+    pub(crate) frame_base: Reg,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,6 +72,7 @@ impl Target {
         let is_64_bit = platform.word_bits == 64;
         Target {
             platform,
+            frame_base: Reg::FP,
             relocation_model: RelocationModel::Static,
             code_model: if is_64_bit { CodeModel::Medium } else { CodeModel::Small },
             optimization: Optimization::O2,
@@ -187,6 +190,9 @@ impl Target {
     /// `%g6`, `%g7`, `%g5` in 32-bit code, and those of `+reserve-…`.
     pub fn reserved(&self) -> RegSet {
         let system = if self.is_64_bit() { RegSet::run(Reg::g(6), 2) } else { RegSet::run(Reg::g(5), 3) };
-        system | self.changes.reserved
+        let application = RegSet::run(Reg::g(2), if self.is_64_bit() { 2 } else { 3 });
+        let application =
+            if self.changes.added.has(Features::NO_APP_REGISTERS) { application } else { RegSet::EMPTY };
+        system | application | self.changes.reserved
     }
 }

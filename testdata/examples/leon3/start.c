@@ -35,7 +35,9 @@ __asm__(
     "    .rept 4; vector unexpected; .endr\n"
     "    vector window_overflow\n"
     "    vector window_underflow\n"
-    "    .rept 249; vector unexpected; .endr\n"
+    "    .rept 124; vector unexpected; .endr\n"
+    "    vector flush_windows\n"
+    "    .rept 124; vector unexpected; .endr\n"
 
     "reset:\n"
     "    set MODE, %g1\n"
@@ -99,6 +101,16 @@ __asm__(
     "    .endr\n"
     "    save; save\n"
     "    jmp %l1; rett %l2\n"
+
+    // `ta 3`, which `longjmp` uses. The program goes on in a routine that takes every window, and so spills the others.
+    "flush_windows:\n"
+    "    set flush_and_return, %l3\n"
+    "    mov %l2, %g1\n"
+    "    jmp %l3; rett %l3 + 4\n"
+    "flush_and_return:\n"
+    "    .rept WINDOWS - 1; save %sp, -96, %sp; .endr\n"
+    "    .rept WINDOWS - 1; restore; .endr\n"
+    "    jmp %g1; nop\n"
     ".text\n");
 
 typedef void hook(void);

@@ -74,7 +74,7 @@ fn check_assembly(db: &Database, outcomes: &[Outcome]) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     let module = ModuleAssembly::new(parts.clone());
     if module.text.to_ascii_lowercase().contains(".warning")
-        && let Ok(Some(code)) = module.assemble(&unit_target(db, parts.clone().map(|(_, part)| part)))
+        && let Ok(Some(code)) = module.assemble(db, &unit_target(db, parts.clone().map(|(_, part)| part)))
     {
         found.extend(code.texts[0].warnings.iter().map(|(offset, message)| Diagnostic {
             severity,

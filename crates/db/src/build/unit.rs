@@ -29,7 +29,7 @@ pub(super) fn write<T>(
     let written = Bug::catch(|| {
         let placed =
             db.entries().iter().zip(parts).filter_map(|(entry, part)| Some((entry, part.as_deref()?)));
-        let assembly = ModuleAssembly::new(placed).assemble(&unit_target(db, present()))?;
+        let assembly = ModuleAssembly::new(placed).assemble(db, &unit_target(db, present()))?;
         let unit = elf::Unit { assembly: assembly.as_ref(), ..unit(db, present()) };
         let dwarf = tracks.map_or(Ok(None), |tracks| dwarf(db, &unit, parts, tracks))?;
         write(&elf::Unit { dwarf: dwarf.as_ref(), ..unit }).map_err(|errors| {
@@ -86,8 +86,10 @@ impl<'a> ModuleAssembly<'a> {
         ModuleAssembly { text, starts }
     }
 
-    pub fn assemble(&self, target: &Target) -> Result<Option<elf::Code>, Vec<Diagnostic>> {
-        let code = (!self.text.is_empty()).then(|| sparc::assembler::module(&self.text, target)).transpose();
+    pub fn assemble(&self, db: &Database, target: &Target) -> Result<Option<elf::Code>, Vec<Diagnostic>> {
+        let code = (!self.text.is_empty())
+            .then(|| sparc::assembler::module_with(&self.text, target, db.assembly_context()))
+            .transpose();
         code.map_err(|error| vec![Diagnostic::new(self.entry_at(error.offset), error.message)])
     }
 

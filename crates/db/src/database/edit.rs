@@ -51,6 +51,9 @@ impl Database {
 
     fn set_file(&mut self, mut file: File) {
         self.match_by_name(&mut file);
+        if self.retention == Retention::ForEdits {
+            self.refresh_assembly(&file, TextRange::up_to(TextSize::of(&*file.text)));
+        }
         self.file = Arc::new(file);
     }
 
@@ -58,7 +61,8 @@ impl Database {
     fn start_again(&mut self, options: Options, defers_assembly: bool, text: Text) {
         let file = File { outline: outline::in_parallel(options.language, &text), text, ..File::default() };
         self.storage = salsa::Storage::default();
-        self.start(options, defers_assembly);
+        let assembly = super::assembly::context(&options, &file);
+        self.start(options, defers_assembly, assembly);
         self.set_file(file);
     }
 
@@ -97,6 +101,8 @@ impl Database {
         } else {
             self.match_by_name(&mut file);
         }
+        let changed = file.outline[scanned].iter().map(|item| item.range).reduce(TextRange::cover);
+        self.refresh_assembly(&file, changed.unwrap_or_default());
         self.file = Arc::new(file);
     }
 

@@ -35,7 +35,7 @@ pub(crate) fn file_target(db: &dyn Db) -> Result<Target, TargetError> {
     target.code_model = code_model.filter(|_| target.is_64_bit()).unwrap_or(target.code_model);
     target.optimization = options.optimization.unwrap_or(target.optimization);
     target.frame_pointer = options.frame_pointer.unwrap_or(target.frame_pointer);
-    target.defers_assembly = Settings::get(db).defers_assembly(db);
+    target.defers_assembly = options.leaves_assembly || Settings::get(db).defers_assembly(db);
     Ok(target)
 }
 
@@ -99,6 +99,7 @@ pub(crate) fn object_options(db: &dyn Db, target: &Target) -> elf::Options {
         platform: target.platform,
         v9: target.has(sparc::isa::Features::V9),
         position_independent: target.is_pic(),
+        stores_zeros: options.stores_zeros,
         function_sections: options.function_sections,
         data_sections: options.data_sections,
         // Their start-up files run only `.ctors`. Where a toolchain runs the array, GNU ld moves the list into it.

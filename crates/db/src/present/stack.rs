@@ -2,9 +2,9 @@
 
 use debug::metadata::Metadata;
 use line_index::LineIndex;
-use report::stack::Usage;
-use rtl::unit::{Global, SymbolKind};
-use rustc_hash::FxHashMap;
+use report::stack::{self, Export, Unit, Usage};
+use rtl::unit::{Global, Header, Linkage, SymbolKind};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::build;
 use crate::database::Database;
@@ -13,18 +13,25 @@ use crate::input::Entry;
 use crate::lowered::Part;
 
 pub(super) fn stack_usage(db: &Database) -> Result<Usage, Vec<Diagnostic>> {
+    Ok(Usage::new(stack::link(vec![stack_unit(db)?])))
+}
+
+pub(super) fn stack_unit(db: &Database) -> Result<Unit, Vec<Diagnostic>> {
     db.target()?;
     let parts = build::parts(db)?;
 
     let (mut functions, mut aliases) = (Vec::new(), FxHashMap::default());
+    let mut headers = Vec::new();
     for part in parts.iter().flatten() {
         match &**part {
             Part::Function { header, bindings, code, target, .. } => {
+                headers.push(header);
                 functions.push((elf::Function { header, bindings, code }, target.features()));
             }
             Part::Global(Global::Alias { header, target, offset: 0 })
                 if header.kind != SymbolKind::IndirectFunction =>
             {
+                headers.push(header);
                 aliases.insert(&header.name, target);
             }
             Part::Global(_) => {}
@@ -35,8 +42,22 @@ pub(super) fn stack_usage(db: &Database) -> Result<Usage, Vec<Diagnostic>> {
         let chain = std::iter::successors(Some(name), |name| aliases.get(name).copied());
         chain.take(aliases.len() + 1).find_map(|name| ids.get(name).copied())
     };
-    let frames = functions.iter().map(|&(each, features)| sparc::report::frame(each, features, find));
-    Ok(Usage::new(frames.collect()))
+    let is_weak = |header: &Header| header.linkage == Linkage::Weak;
+    let weak: FxHashSet<_> =
+        headers.iter().filter(|header| is_weak(header)).map(|header| &header.name).collect();
+    let settled = |name: &_| find(name).filter(|_| !weak.contains(name));
+    let frames = functions.iter().map(|&(each, features)| sparc::report::frame(each, features, settled));
+    let exports = headers
+        .iter()
+        .filter(|header| matches!(header.linkage, Linkage::Global | Linkage::Weak))
+        .filter_map(|header| {
+            Some(Export {
+                name: header.name.to_string(),
+                function: find(&header.name)?,
+                is_weak: is_weak(header),
+            })
+        });
+    Ok(Unit { frames: frames.collect(), exports: exports.collect() })
 }
 
 pub(super) fn stack_usage_file(db: &Database, name: &str) -> Result<String, Vec<Diagnostic>> {

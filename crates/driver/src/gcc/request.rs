@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anstream::ColorChoice;
 use anyhow::{Context, Result, bail, ensure};
 
-use super::table::{Effect, Program};
+use super::row::{Effect, Program};
 use super::{Argument, Flag, Words, implied_features};
 use crate::language::{Kind, Language};
 use crate::level::Level;
@@ -45,6 +45,21 @@ pub struct Request {
     pub(super) function_hooks: Option<&'static str>,
     pub keeps_frame_pointer: bool,
     pub probes_stack: bool,
+    pub(super) rounds_at_run_time: bool,
+    /// Whether loops must not become calls of `memset` and its kin, as where they define those.
+    pub(super) keeps_loops: bool,
+    /// The options in force that make or use a profile.
+    pub profiling: Vec<&'static str>,
+    pub sanitizes: bool,
+    pub uses_openmp: bool,
+    pub emits_llvm: bool,
+    /// The option, by name.
+    pub saves_temporaries: Option<&'static str>,
+    pub comments_assembly: bool,
+    pub records_options: bool,
+    pub is_dry_run: bool,
+    /// What `-Wl,-plugin-opt=` asks for.
+    pub(super) bitcode_level: Option<Level>,
     pub reports_stack: bool,
     pub dependencies: Dependencies,
     pub is_verbose: bool,
@@ -87,9 +102,10 @@ pub struct Input {
 impl Request {
     /// A whole command line, with GCC's defaults for what it leaves out.
     pub fn parse(words: Vec<OsString>, is_cxx: bool) -> Result<Request> {
-        let (mut request, mut language) = (Request::default(), None);
+        let (mut request, mut language, mut refused) = (Request::default(), None, Vec::new());
         for argument in super::parse(words) {
             match argument {
+                Argument::Flag(flag) if !flag.is_supported() => refused.push(flag),
                 Argument::File(path) => {
                     request.operands.push(Operand::Input(Input::new(path, language, is_cxx)))
                 }
@@ -99,6 +115,7 @@ impl Request {
                 }
             }
         }
+        refuse(&refused)?;
         ensure!(
             !(request.is_dwarf_strict && matches!(request.dwarf_version, Some(2..=4))),
             "resparc does not support the option `-gstrict-dwarf` before DWARF 5"
@@ -113,22 +130,39 @@ impl Request {
     /// Adds what follows from the options together, once all are applied.
     pub fn complete(&mut self) {
         self.front_end.splice(..0, self.prefix_headers());
+        self.front_end.extend(self.derived_options().map(OsString::from));
+        self.settings.clang_optimizes |= self.emits_llvm || !self.profiling.is_empty();
+        let folders = [".".into()].into_iter().chain(self.include_folders().map(PathBuf::from)).collect();
+        let leaves_assembly = self.prefers_gnu_as;
         let options = &mut self.settings.options;
+        (options.assembly_folders, options.leaves_assembly) = (folders, leaves_assembly);
         options.features.insert_str(0, implied_features(options.cpu.as_deref()));
-        if self.probes_stack {
-            // clang's driver drops the option for SPARC, but its front end marks each function.
-            self.front_end.extend(["-Xclang", "-fstack-clash-protection"].map(OsString::from));
-        }
         if self.reports_stack {
             // clang then records each function's line, even without `-g`.
             self.front_end.push("-fstack-usage".into());
         }
     }
 
+    /// What clang must be told in words of its own. None of them comes from the user.
+    pub fn derived_options(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let options = [
+            // clang's driver drops these two for SPARC, but its front end obeys them.
+            (self.probes_stack, "-Xclang -fstack-clash-protection"),
+            (self.rounds_at_run_time, "-Xclang -fexperimental-strict-floating-point"),
+            (
+                self.keeps_loops,
+                "-fno-builtin-memset -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-strlen",
+            ),
+            // GCC lacks this check, and so does its run-time library.
+            (self.sanitizes, "-fno-sanitize=function"),
+        ];
+        options.into_iter().filter(|option| option.0).flat_map(|option| option.1.split(' '))
+    }
+
     /// Only records the option: it reads no file and runs nothing. One that is refused changes nothing.
     pub fn apply(&mut self, flag: &Flag) -> Result<()> {
         if !flag.is_supported() {
-            bail!("resparc does not support the option `{}`", flag.words().join(OsStr::new(" ")).display());
+            return refuse(std::slice::from_ref(flag));
         }
         ensure!(!flag.takes_next_word() || flag.separate_value.is_some(), "`{}` needs a value", flag.name);
         self.options.push(flag.words());
@@ -146,13 +180,29 @@ impl Request {
         Ok(())
     }
 
+    /// The `-I` options, which `.include` and `.incbin` search too.
+    pub fn include_folders(&self) -> impl Iterator<Item = OsString> {
+        super::values(self.front_end.iter().cloned(), "-I")
+    }
+
+    /// For the bitcode in a link. It has had only the first half of LLVM's optimiser, and each function may be unused.
+    pub fn bitcode_settings(&self) -> Settings {
+        let mut settings = self.settings.clone();
+        let options = &mut settings.options;
+        (options.optimize, options.function_sections, options.data_sections) = (true, true, true);
+        let is_asked = self.options.iter().any(|words| Flag::new(&words[0]).name == "-O");
+        settings.level = self.bitcode_level.or(settings.level.filter(|_| is_asked)).or(Some(Level::O2));
+        settings
+    }
+
     pub fn uses_gnu_as(&self) -> bool {
-        self.prefers_gnu_as || self.has_assembler_options
+        self.prefers_gnu_as || self.has_assembler_options || self.saves_temporaries.is_some()
     }
 
     /// An option in force that adds code to each function, which only a front end can ask for.
     pub fn instrumentation(&self) -> Option<&str> {
-        self.stack_protector.or(self.function_hooks)
+        let checks = self.sanitizes.then_some("-fsanitize");
+        self.stack_protector.or(self.function_hooks).or(checks).or(self.profiling.first().copied())
     }
 
     /// GCC searches `include` under each `-B`. clang has its own counterparts of GCC's headers.
@@ -190,6 +240,16 @@ impl Request {
             Operand::Input(input) => Some(input),
             Operand::ForLinker(_) => None,
         })
+    }
+}
+
+fn refuse(flags: &[Flag]) -> Result<()> {
+    let names: Vec<_> =
+        flags.iter().map(|flag| format!("`{}`", flag.words().join(OsStr::new(" ")).display())).collect();
+    match &names[..] {
+        [] => Ok(()),
+        [name] => bail!("resparc does not support the option {name}"),
+        [first @ .., last] => bail!("resparc does not support the options {} and {last}", first.join(", ")),
     }
 }
 

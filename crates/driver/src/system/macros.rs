@@ -96,6 +96,9 @@ impl System {
         if has(Features::SOFT_FLOAT) {
             macros.set("_SOFT_FLOAT");
         }
+        if has(Features::FLAT) {
+            macros.set("_FLAT");
+        }
         if has(Features::FIX_TN0009) {
             // They turn on the workarounds in hand-written assembly, on any system.
             macros.set("__FIX_LEON3FT_B2BST __FIX_LEON3FT_TN0018");

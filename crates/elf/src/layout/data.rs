@@ -63,7 +63,7 @@ impl<'a> Builder<'a> {
 
     fn own_section(&mut self, header: &Header, data: &Data) -> SectionId {
         let options = self.layout.options;
-        let is_zero = || Contents::Pieces(&data.pieces).is_zero();
+        let is_zero = || !options.stores_zeros && Contents::Pieces(&data.pieces).is_zero();
         let loader_writes = || {
             options.position_independent
                 && data.pieces.iter().any(|piece| matches!(piece, Piece::Address { minus: None, .. }))

@@ -214,7 +214,10 @@ long host(long *all) {
   load(&found);
   return first + skip(all) + other(all) + found.bits + found.order;
 }";
-        check(&File::new("-xc", text), &["source)", "first =", "found =", "all) {"], expect![[r#"
+        check(
+            &File::new("-xc", text),
+            &["source)", "first =", "found =", "all) {"],
+            expect![[r#"
             on `source`
             source, inlined into host at line 7: %i0 → %o0
             It needs a register that survives the call to get on line 2. It is copied to %o0 for the call to get on line 2.
@@ -233,7 +236,8 @@ long host(long *all) {
             It arrives in %i0. It needs a register that survives the call to other on line 4 and 2 other calls. It is copied to %o0 for the call to other on line 4 and 2 more times.
               %i0 within lines 3 to 7
               %o0 within lines 4 to 7
-        "#]]);
+        "#]],
+        );
     }
 
     #[test]

@@ -162,7 +162,12 @@ impl Emitter<'_> {
             None => {
                 let inputs = operands.iter().filter_map(|operand| operand.1).collect();
                 let operands = operands.into_iter().map(|operand| operand.0).collect();
-                let asm = self.rtl.asms.push(Asm { template: asm.template.clone(), operands, clobbers });
+                let asm = self.rtl.asms.push(Asm {
+                    template: asm.template.clone(),
+                    operands,
+                    clobbers,
+                    context: None,
+                });
                 Ok(Statement { asm, inputs, destinations })
             }
         }

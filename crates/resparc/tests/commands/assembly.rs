@@ -7,7 +7,7 @@ impl Folder {
     #[track_caller]
     fn listing(&self, options: &str) -> String {
         self.cc(&format!("{options} -c a.c"));
-        self.cc(&format!("{options} -fno-integrated-as -Wa,--fatal-warnings -c a.c -o listed.o"));
+        self.cc(&format!("{options} -Wa,--fatal-warnings -c a.c -o listed.o"));
         let [ours, theirs] = ["a", "listed"].map(|name| {
             self.run(
                 "sparc64-linux-gnu-ld",
@@ -156,7 +156,7 @@ fn text_that_only_gnu_as_takes_runs_whatever_its_size() {
     assert_eq!(lines.max(), Some(3), "{ranges}");
 
     // Here the distance to the label is part of an instruction.
-    let jump = "void f(int n) { void *volatile to = n ? &&a : &&b; asm(\".irpc n, 12; nop; .endr\"); goto *to; a: f(0); b:; }";
+    let jump = "void f(int n) { void *volatile to = n ? &&a : &&b; asm(\".print \\\"\\\"; .nops 8\"); goto *to; a: f(0); b:; }";
     folder.write("jump.c", jump);
     folder.refuse("cc -O2 -fPIC -S jump.c", "its size must be known");
 }
@@ -173,4 +173,11 @@ fn what_an_object_cannot_hold_is_refused() {
     assert!(folder.cc("-fno-pic -S a.c -o -").contains(".asciz \"x\""));
     folder.write("a.c", "asm(\".register %g2, name\");");
     folder.refuse("cc -c a.c", "a register cannot be given a symbol");
+}
+
+#[test]
+fn without_the_integrated_assembler_text_is_left_as_it_is() {
+    let folder = Folder::new();
+    folder.write("a.c", "void f(void) { asm(\"mov %asi, %g1 // later\"); }");
+    assert!(has_line(&folder.cc("-fno-integrated-as -S a.c -o -"), "mov %asi, %g1 // later"));
 }

@@ -332,8 +332,8 @@ fn stack_clash_protection_stops_at_the_guard_page() {
 #[test]
 fn what_cannot_be_honoured_is_refused_by_name() {
     let folder = Folder::with_project();
-    let options = "-Oq,-mflat,-flto,-fsanitize=address,-fcf-protection,-fstack-check,-fno-zero-initialized-in-bss,\
-        -mllvm,-Xclang -fsplit-stack,-gsplit-dwarf,-emit-llvm,--coverage,-fnonsense,-é";
+    let options = "-Oq,-mmusl,-fanalyzer,-fsanitize=address,-fcf-protection,-fstack-check,-fsignaling-nans,\
+        -mllvm,-Xclang -fsplit-stack,-gsplit-dwarf,-fno-toplevel-reorder,-fnonsense,-é";
     for option in options.split(',') {
         folder.refuse(&format!("cc -c part.c {option}"), &format!("the option `{option}`"));
     }
@@ -365,7 +365,10 @@ fn questions_are_answered() {
     let folder = Folder::with_samples();
     assert_eq!(folder.cc("-dumpmachine"), "sparc64-linux-gnu\n");
     let version = folder.cc("--version");
-    assert!(version.starts_with("resparc ") && version.contains("clang version"), "{version}");
+    assert!(
+        version.lines().take(1).any(|line| line.contains("clang version") && line.contains(" (resparc ")),
+        "{version}"
+    );
     assert!(folder.cc("-dumpversion").starts_with(|first: char| first.is_ascii_digit()));
     assert!(fs::exists(folder.cc("-print-libgcc-file-name").trim()).unwrap());
     assert!(folder.cc("--help").contains("-Wl,"));

@@ -11,7 +11,8 @@ use crate::support::{RESPARC, outcome, succeed};
 
 #[test]
 fn the_commands_and_their_options() {
-    let commands = ["", "build", "run", "show", "check", "llc", "lsp", "cache", "completions", "man"];
+    let commands =
+        ["", "build", "run", "show", "check", "llc", "lsp", "cache", "completions", "man", "stack"];
     let help = |command: &str| {
         succeed(Command::new(RESPARC).args(command.split_whitespace()).arg("-h").env_remove("RESPARC_JOBS"))
     };

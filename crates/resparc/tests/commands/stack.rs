@@ -1,10 +1,10 @@
-//! `show --stage stack` and `-fstack-usage`.
+//! `stack`, `show --stage stack` and `-fstack-usage`.
 
 use expect_test::expect;
 use serde_json::{Value, json};
 
 use crate::Folder;
-use crate::support::{RESPARC, succeed};
+use crate::support::{RESPARC, outcome, succeed};
 
 const SHAPES: &str = r#"
 #define KEEP __attribute__((noinline))
@@ -150,4 +150,81 @@ fn a_loop_with_more_constants_than_registers_spills_none() {
         folder.succeed(&format!("cc -O2 -c -fstack-usage {flags} a.c"));
         assert_eq!(folder.text("a.su").split('\t').nth(1), Some("176"), "{argument} {flags}");
     }
+}
+
+/// With `lower.c`. It paints the stack, and prints how much of it `top` has changed.
+const UPPER: &str = r#"
+int printf(const char *, ...), walk(int), big(int), small(int);
+int (*volatile handlers[])(int) = {small, big};
+__attribute__((weak)) int hook(int n) { return n; }
+__attribute__((noinline)) int dispatch(int n) { return handlers[n & 1](n) + 1; }
+__attribute__((noinline)) int top(int n) { return walk(n) + 1; }
+int main(void) {
+    volatile char *sp, *low;
+    __asm__ volatile("mov %%sp, %0" : "=r"(sp));
+    for (low = sp - 50000; low < sp; low++) *low = 0x55;
+    top(6);
+    for (low = sp - 50000; *low == 0x55; low++) {}
+    printf("%d", sp - low);
+}
+"#;
+
+const LOWER: &str = r#"
+int dispatch(int), walk(int), outside(int);
+volatile int sink;
+__attribute__((noinline)) int hook(int n) { volatile char sized[n + 199]; __asm__ volatile("ta 3"); return sized[0] = outside(n); }
+__attribute__((noinline)) static int step(int n) { volatile char bytes[40]; bytes[n] = 1; return walk(n - 1) / bytes[n]; }
+__attribute__((noinline)) int walk(int n) { return n ? step(n) / (sink + 1) : dispatch(1) / (sink + 2); }
+int small(int n) { return n; }
+int big(int n) { volatile char bytes[3000]; bytes[n] = 1; return hook(n) + bytes[n]; }
+"#;
+
+#[test]
+fn a_whole_programs_bound_is_what_it_really_takes() {
+    let folder = Folder::new();
+    folder.write("upper.c", UPPER);
+    folder.write("lower.c", LOWER);
+    folder.write("outside.s", ".global outside\noutside: save %sp, -96, %sp; clr [%sp]; ret; restore\n");
+    let entry = |file: &str| json!({ "directory": folder.root(), "file": file, "command": format!("resparc-cc -m32 -O2 -c {file}") });
+    folder.write("compile_commands.json", json!([entry("upper.c"), entry("lower.c")]).to_string());
+    folder.cc("-m32 -O2 -static upper.c lower.c outside.s -Wl,-znoexecstack");
+    let used: u64 = folder.emulate("a.out").parse().unwrap();
+
+    let top = |options: &str| {
+        objects(&folder.succeed(&format!("stack -p . --function top --format json {options}"))).remove(0)
+    };
+    let kinds = top("")["unbounded"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|cause| cause["kind"].to_string())
+        .collect::<Vec<_>>();
+    assert_eq!(kinds.concat(), r#""recursion""indirect-call""#);
+    let known = "\u{feff}# What the code does not show.\r\ncalls dispatch small big\r\ndepth\twalk 7\r\nframe hook 200 # sized\r\ncost outside 96 1";
+    folder.write("known", known);
+    let bound = top("--assume known");
+    assert_eq!(bound["unbounded"], json!([]));
+    assert_eq!(bound["windows"], 18);
+    let bytes = bound["stack_bytes"].as_u64().unwrap();
+    assert!((used..used + 16).contains(&bytes), "{used} and {bytes}");
+
+    let limited = |limit| {
+        outcome(
+            &mut folder
+                .command(RESPARC, &format!("stack -p . --assume known --function top --limit {limit}")),
+        )
+    };
+    assert_eq!([bytes, bytes - 1].map(|limit| limited(limit).status), [Some(0), Some(1)]);
+    folder.write("known", "\ncalls dispatch tiny");
+    folder.refuse("stack -p . --assume known", "known:2: no function is named `tiny`");
+}
+
+#[test]
+fn a_bound_counts_the_compilers_own_routines() {
+    let folder = Folder::new();
+    folder.write("a.c", "float f(float a, float b) { return a * b + 1; }");
+    let mut command =
+        folder.command(RESPARC, "stack a.c --target=sparc-unknown-elf -mcpu=v7 -msoft-float --limit 1000");
+    let table = succeed(command.env("RESPARC_LINKER", "sparc64-linux-gnu-gcc"));
+    assert!(["__mulsf3", "__addsf3", ".umul"].iter().all(|name| table.contains(name)), "{table}");
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 use crate::support::{RESPARC, directives, outcome, succeed, testdata};
 use crate::{Folder, refuse};
 
-const DEBIANS_GCC: &str = "sparc64-linux-gnu-gcc";
+pub const DEBIANS_GCC: &str = "sparc64-linux-gnu-gcc";
 
 const ARITHMETIC: &str = "int f(int a, int b) { return a * b; }\nfloat g(float x, float y) { return x / y; }\n\
     int h(int *p) { return __sync_val_compare_and_swap(p, 1, 2); }\n";
@@ -248,7 +248,6 @@ fn constructors_run_in_the_same_order_from_the_array_and_the_older_list() {
 fn what_is_not_built_is_refused_by_name() {
     let folder = Folder::with_project();
     for (words, cause) in [
-        ("cc -c -m32 -mflat part.c", "the option `-mflat`"),
         ("cc -c -m32 -munaligned-doubles part.c", "the option `-munaligned-doubles`"),
         ("cc -c -m32 -mfix-tn0018 part.c", "the option `-mfix-tn0018`"),
         ("cc -c -m32 -mno-fix-ut699 part.c", "the option `-mno-fix-ut699`"),
@@ -256,8 +255,8 @@ fn what_is_not_built_is_refused_by_name() {
         ("cc -c -mcpu=leon3 part.c", "`leon3` cannot run 64-bit code"),
         ("cc -c -m32 --target=i386-linux-gnu part.c", "`i386-linux-gnu` is not a SPARC target"),
         ("cc -c --target=sparcel-elf part.c", "sparcel"),
-        ("build -c -m32 -mflat part.c", "the option `-mflat`"),
-        ("llc -m32 -mflat good.ll", "mflat"),
+        ("build -c -m32 -mmusl part.c", "the option `-mmusl`"),
+        ("llc -m32 -mmusl good.ll", "mmusl"),
         ("llc -m32 -mattr=+detectroundchange good.ll", "`detectroundchange`"),
         ("run --target sparc-unknown-elf part.c", "only programs for Linux can be run"),
     ] {

@@ -171,7 +171,12 @@ impl Builder {
             AsmArgument::Memory { .. } => AsmOperand::Memory,
             AsmArgument::Label(_) => AsmOperand::Label,
         });
-        let asm = Asm { template: template.into(), operands: operands.collect(), clobbers: clobbers.into() };
+        let asm = Asm {
+            template: template.into(),
+            operands: operands.collect(),
+            clobbers: clobbers.into(),
+            context: None,
+        };
         Ok((self.draft.asms.push(asm), self.evaluate(&roots)))
     }
 

@@ -21,10 +21,6 @@ use super::commands::Command;
 use crate::language::Dialect;
 use crate::settings::Settings;
 
-/// They can change the code, and would have the server run a program or trust a file.
-const UNSAFE: [&str; 7] =
-    ["-specs", "--specs", "-B", "-include-pch", "-iprefix", "-iwithprefix", "-iwithprefixbefore"];
-
 pub struct Flags {
     pub arguments: Vec<String>,
     /// For the back end.
@@ -74,10 +70,8 @@ impl Flags {
             arguments.extend(headers.iter().map(|word| word.to_string_lossy().into()));
         }
         let before_command = arguments.len();
-        if request.probes_stack {
-            arguments.extend(["-Xclang", "-fstack-clash-protection"].map(String::from));
-        }
         arguments.extend(flags.iter().flat_map(|flag| allowed(flag, &command.directory, dialect)));
+        arguments.extend(request.derived_options().map(String::from));
         arguments.extend(options.relocation_model.map(|model| relocation_option(model).into()));
 
         let warnings = request.settings.warning_options();
@@ -91,6 +85,8 @@ impl Flags {
             level.clang_options(clang_optimizes).into_iter().map(String::from),
         );
         level.apply(&mut options);
+        let included = request.include_folders().map(|folder| command.directory.join(folder));
+        options.assembly_folders = [command.directory.clone()].into_iter().chain(included).collect();
         (options.no_unrolling, options.no_interposition) = (written.no_unrolling, written.no_interposition);
         if is_for_sparc {
             options.code_model = written.code_model;
@@ -115,7 +111,7 @@ impl Flags {
 fn caveats(command: &Command, flags: &[Flag], programs: &[&str], dialect: Dialect) -> Vec<String> {
     let is_dropped = |flag: &&Flag| match flag.editor() {
         _ if !flag.is_supported() => flag.text().starts_with("-f") || flag.text().starts_with("-m"),
-        Editor::Dropped => UNSAFE.contains(&flag.name),
+        Editor::Dropped => false,
         _ => allowed(flag, &command.directory, dialect).is_empty(),
     };
     let mut dropped: Vec<_> =
@@ -197,9 +193,12 @@ fn allowed(flag: &Flag, directory: &Path, dialect: Dialect) -> Vec<String> {
             return vec![format!("{name}={value}")];
         }
         Editor::Word => value.is_empty() || value.split('=').all(is_word),
-        Editor::Dropped | Editor::Macro | Editor::Header | Editor::Folder | Editor::FolderOrInSysroot => {
-            false
-        }
+        Editor::Dropped
+        | Editor::Missed
+        | Editor::Macro
+        | Editor::Header
+        | Editor::Folder
+        | Editor::FolderOrInSysroot => false,
     };
     Vec::from_iter(is_allowed.then(|| text.trim_end_matches('=').into()))
 }

@@ -1,10 +1,7 @@
-//! Conditions, repetition and macros.
+//! Conditions, repetition and included text.
 
-use std::rc::Rc;
-
-use rustc_hash::FxHashMap;
-
-use super::{Assembler, Cursor, Result, UNIQUE, fail, lower_case, source};
+use super::macros::{arguments, unquoted};
+use super::{Assembler, Cursor, Result, fail, lower_case, source};
 
 const NESTING_LIMIT: u32 = 64;
 /// How many bytes of text all blocks and macros together may stand for.
@@ -12,33 +9,20 @@ const EXPANSION_LIMIT: usize = 1 << 22;
 
 #[derive(Default)]
 pub(super) struct Expansions {
-    macros: FxHashMap<String, Rc<Macro>>,
-    invocations: u32,
     depth: u32,
     bytes: usize,
+    /// After `.exitm`, until the macro or the repetition has ended.
+    pub is_exiting: bool,
+    has_ended: bool,
 }
 
 impl Expansions {
-    pub fn macro_names(&self) -> Vec<String> {
-        let mut names: Vec<_> = self.macros.keys().cloned().collect();
-        names.sort_unstable();
-        names
+    pub fn is_leaving(&self) -> bool {
+        self.is_exiting || self.has_ended
     }
 }
 
-struct Macro {
-    parameters: Vec<Parameter>,
-    body: String,
-}
-
-struct Parameter {
-    name: String,
-    /// `None` if an argument is required.
-    default: Option<String>,
-    takes_the_rest: bool,
-}
-
-impl Assembler<'_> {
+impl<'a> Assembler<'a> {
     pub(super) fn block_directive(
         &mut self,
         directive: &str,
@@ -53,24 +37,36 @@ impl Assembler<'_> {
                 let count = usize::try_from(count).unwrap_or(usize::MAX);
                 self.check_expansion(expansion_size(body).saturating_mul(count), at)?;
                 (0..count).try_for_each(|_| self.nested(body, at))?;
+                self.expansions.is_exiting = false;
             }
             "irp" => {
                 let name = line.word();
                 line.eat(",");
                 let body = text_of(take_block(directive, at, following)?);
-                for value in line.operands() {
-                    self.expand(&body, &[(name, value.rest())], at)?;
+                let values = arguments(line);
+                for value in values.iter().map(Cursor::rest).chain(values.is_empty().then_some("")) {
+                    self.expand(&body, &[(name, unquoted(value))], at)?;
                 }
+                self.expansions.is_exiting = false;
             }
-            "macro" => {
-                let name = line.name()?.to_string().to_ascii_lowercase();
+            "irpc" => {
+                let name = line.word();
+                line.eat(",");
                 let body = text_of(take_block(directive, at, following)?);
-                let definition = Rc::new(Macro { parameters: parameters(line)?, body });
-                if self.expansions.macros.insert(name, definition).is_some() {
-                    return fail(at, "a macro of this name is already defined");
+                for value in line.take_rest().trim_matches('"').split_inclusive(|_| true) {
+                    self.expand(&body, &[(name, value)], at)?;
                 }
+                self.expansions.is_exiting = false;
             }
-            "purgem" => _ = self.expansions.macros.remove(&*lower_case(line.word())),
+            "exitm" if self.expansions.depth > 0 => self.expansions.is_exiting = true,
+            "end" if !self.is_inline => {
+                self.expansions.has_ended = true;
+                self.diverge();
+            }
+            "include" => {
+                let text = String::from_utf8_lossy(self.file(line)?);
+                self.run_made_up(&text, at)?;
+            }
             "endr" | "endm" | "endif" | "else" | "elseif" => {
                 return fail(at, format!("`.{directive}` is outside any block that it could belong to"));
             }
@@ -116,7 +112,12 @@ impl Assembler<'_> {
                 [one, other] => (one.rest() == other.rest()) == (directive == "ifc"),
                 _ => return fail(at, "expected two texts to compare"),
             },
-            "ifdef" | "ifndef" => {
+            "ifeqs" | "ifnes" => {
+                let one = line.string()?;
+                line.expect(",")?;
+                (one == line.string()?) == (directive == "ifeqs")
+            }
+            "ifdef" | "ifndef" | "ifnotdef" => {
                 let symbol = self.symbol(line)?;
                 let is_defined = self.symbols.get(symbol).is_defined();
                 self.symbols.tested.extend((!is_defined).then_some((symbol, at)));
@@ -126,59 +127,17 @@ impl Assembler<'_> {
         })
     }
 
-    pub(super) fn invoke_macro(&mut self, name: &str, at: usize, line: &mut Cursor) -> Result<bool> {
-        let Some(definition) = self.expansions.macros.get(name).cloned() else { return Ok(false) };
-        let parameters = &definition.parameters;
-        let mut given = vec![""; parameters.len()];
-        let mut rest = line.rest();
-        for (position, argument) in line.operands().into_iter().enumerate() {
-            let mut value = argument;
-            let keyword = value.word();
-            match parameters.iter().position(|each| each.name == keyword).filter(|_| value.eat("=")) {
-                Some(index) => given[index] = value.rest(),
-                None if position >= parameters.len() => return fail(argument.offset(), "too many arguments"),
-                None if parameters[position].takes_the_rest => {
-                    given[position] = rest;
-                    break;
-                }
-                None => given[position] = argument.rest(),
-            }
-            rest = rest[argument.rest().len()..].trim_ascii_start();
-            rest = rest.strip_prefix(',').unwrap_or(rest).trim_ascii_start();
+    /// The contents of the file whose name comes next.
+    pub(super) fn file(&self, line: &mut Cursor) -> Result<&'a [u8]> {
+        let (at, name) = (line.offset(), line.string()?);
+        match self.context.files.iter().find(|(other, _)| *other == name) {
+            Some((_, contents)) => Ok(contents),
+            None => fail(at, format!("the file `{}` cannot be read", String::from_utf8_lossy(&name))),
         }
-
-        // Labels are made from this count, and each statement of inline assembly counts from zero.
-        let count = format!("{}{}", if self.is_inline { UNIQUE } else { "" }, self.expansions.invocations);
-        self.expansions.invocations += 1;
-        let mut bindings = vec![("@", count.as_str())];
-        for (parameter, text) in parameters.iter().zip(given) {
-            let unquoted = text
-                .strip_prefix('"')
-                .and_then(|text| text.strip_suffix('"'))
-                .filter(|text| !text.contains('"'));
-            let Some(text) =
-                (!text.is_empty()).then(|| unquoted.unwrap_or(text)).or(parameter.default.as_deref())
-            else {
-                return fail(at, format!("`{name}` needs an argument for `{}`", parameter.name));
-            };
-            bindings.push((&parameter.name, text));
-        }
-        self.expand(&definition.body, &bindings, at).map(|()| true)
     }
 
-    /// Runs the body with each `\name` replaced. `\()` only separates a name from what follows.
-    fn expand(&mut self, body: &str, bindings: &[(&str, &str)], at: usize) -> Result<()> {
-        let mut pieces = body.split('\\');
-        let mut text = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            let name = if piece.starts_with('@') { "@" } else { Cursor::new(piece).word() };
-            match bindings.iter().find(|(known, _)| *known == name && piece.starts_with(name)) {
-                Some((_, value)) => text.extend([value, &piece[name.len()..]]),
-                None => text.extend(piece.strip_prefix("()").map_or(["\\", piece], |rest| ["", rest])),
-            }
-            self.check_expansion(text.len(), at)?;
-        }
-        let (clean, _) = source::without_comments(&text).or_else(|error| fail(at, error.message))?;
+    pub(super) fn run_made_up(&mut self, text: &str, at: usize) -> Result<()> {
+        let (clean, _) = source::without_comments(text).or_else(|error| fail(at, error.message))?;
         self.nested(&source::statements(Cursor::made_up(&clean, at)), at)
     }
 
@@ -194,7 +153,7 @@ impl Assembler<'_> {
         Ok(())
     }
 
-    fn check_expansion(&self, more: usize, at: usize) -> Result<()> {
+    pub(super) fn check_expansion(&self, more: usize, at: usize) -> Result<()> {
         if self.expansions.bytes.saturating_add(more) > EXPANSION_LIMIT {
             return fail(
                 at,
@@ -213,14 +172,18 @@ fn expansion_size(body: &[Cursor]) -> usize {
 /// The directive that ends the block that this one starts.
 fn closer(directive: &str) -> Option<&'static str> {
     match directive {
-        "rept" | "irp" => Some("endr"),
+        "rept" | "irp" | "irpc" => Some("endr"),
         "macro" => Some("endm"),
         _ => directive.starts_with("if").then_some("endif"),
     }
 }
 
 /// Takes the statements up to the block's end, and the end too.
-fn take_block<'s, 't>(opener: &str, at: usize, following: &mut &'s [Cursor<'t>]) -> Result<&'s [Cursor<'t>]> {
+pub(super) fn take_block<'s, 't>(
+    opener: &str,
+    at: usize,
+    following: &mut &'s [Cursor<'t>],
+) -> Result<&'s [Cursor<'t>]> {
     let end = closer(opener).expect("a directive that starts a block");
     let Some(length) = find_outside_blocks(following, end, &[end]) else {
         return fail(at, format!("`.{opener}` has no `.{end}`"));
@@ -242,20 +205,6 @@ fn find_outside_blocks(statements: &[Cursor], end: &str, wanted: &[&str]) -> Opt
     })
 }
 
-fn text_of(statements: &[Cursor]) -> String {
+pub(super) fn text_of(statements: &[Cursor]) -> String {
     statements.iter().flat_map(|statement| [statement.rest(), "\n"]).collect()
-}
-
-/// Reads `name`, `name=default`, `name:req` and `name:vararg`, with or without commas between them.
-fn parameters(line: &mut Cursor) -> Result<Vec<Parameter>> {
-    let mut parameters = Vec::new();
-    while !line.is_empty() {
-        line.eat(",");
-        let name = line.name()?.to_string();
-        let (is_required, takes_the_rest) = (line.eat(":req"), line.eat(":vararg"));
-        let default =
-            if line.eat("=") { line.take_while(|character| character != ',' && character > ' ') } else { "" };
-        parameters.push(Parameter { name, default: (!is_required).then(|| default.into()), takes_the_rest });
-    }
-    Ok(parameters)
 }

@@ -177,7 +177,7 @@ pub(super) fn lower_case(word: &str) -> Cow<'_, str> {
     }
 }
 
-fn is_in_word(character: char) -> bool {
+pub(super) fn is_in_word(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | '.' | '$') || !character.is_ascii()
 }
 

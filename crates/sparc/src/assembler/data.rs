@@ -12,18 +12,19 @@ const ALIGN_LOG2_LIMIT: i64 = 28;
 impl Assembler<'_> {
     pub(super) fn data_directive(&mut self, directive: &str, at: usize, line: &mut Cursor) -> Result<bool> {
         let integer = match directive {
-            "byte" => Some((1, true)),
+            "byte" | "dc.b" => Some((1, true)),
             "half" | "short" | "hword" => Some((2, true)),
             "word" | "long" | "int" => Some((4, true)),
             "xword" | "quad" => Some((8, true)),
             "nword" => Some((self.target.word_bytes() as u8, true)),
-            "uahalf" | "2byte" => Some((2, false)),
-            "uaword" | "4byte" => Some((4, false)),
+            "uahalf" | "2byte" | "dc" | "dc.w" => Some((2, false)),
+            "uaword" | "4byte" | "dc.l" => Some((4, false)),
             "uaxword" | "8byte" => Some((8, false)),
             _ => None,
         };
         match directive {
-            "ascii" | "asciz" | "string" | "single" | "float" | "double" | "uleb128" | "sleb128" => {
+            "ascii" | "asciz" | "string" | "string8" | "string16" | "string32" | "string64" | "single"
+            | "float" | "double" | "octa" | "uleb128" | "sleb128" => {
                 for mut item in line.operands() {
                     let bytes = self.literal(directive, &mut item)?;
                     item.end()?;
@@ -51,6 +52,16 @@ impl Assembler<'_> {
                 let byte = self.optional_number(line)?.map(|byte| byte as u8);
                 let most = self.optional_number(line)?.filter(|&most| most != 0).unwrap_or(-1);
                 self.streams.align(align_log2, byte, most as u64, self.target.has(Features::V9), at)?;
+            }
+            "incbin" => {
+                let contents = self.file(line)?;
+                let skipped = self.optional_number(line)?.unwrap_or(0) as usize;
+                let count =
+                    self.optional_number(line)?.filter(|&count| count != 0).map(|count| count as usize);
+                match contents.get(skipped..).and_then(|rest| rest.get(..count.unwrap_or(rest.len()))) {
+                    Some(part) => self.streams.data(part, 1, at)?,
+                    None => return fail(at, format!("the file has only {} bytes", contents.len())),
+                }
             }
             "org" => self.advance_to(line)?,
             _ => {
@@ -101,6 +112,14 @@ impl Assembler<'_> {
         match directive {
             "uleb128" => Ok(Leb128::unsigned(self.number(item)? as u64).bytes().into()),
             "sleb128" => Ok(Leb128::signed(self.number(item)?).bytes().into()),
+            "octa" => {
+                let digits =
+                    item.rest().strip_prefix("0x").and_then(|digits| u128::from_str_radix(digits, 16).ok());
+                let number = digits
+                    .inspect(|_| _ = item.take_rest())
+                    .map_or_else(|| self.number(item).map(|it| it as u128), Ok);
+                Ok(number?.to_be_bytes().into())
+            }
             "single" | "float" => float::<f32>(item).map(|value| value.to_be_bytes().into()),
             "double" => float::<f64>(item).map(|value| value.to_be_bytes().into()),
             _ => {
@@ -117,7 +136,12 @@ impl Assembler<'_> {
                     bytes.extend(item.string()?);
                 }
                 bytes.extend((directive != "ascii").then_some(0));
-                Ok(bytes)
+                let width =
+                    directive.strip_prefix("string").and_then(|bits| bits.parse().ok()).unwrap_or(8) / 8;
+                Ok(bytes
+                    .into_iter()
+                    .flat_map(|byte| std::iter::repeat_n(0, width - 1).chain([byte]))
+                    .collect())
             }
         }
     }

@@ -73,13 +73,21 @@ const NAMED_NUMBERS: &[(&str, i64)] = &[
     ("ASI_P_L", 0x88), ("ASI_PRIMARY_LITTLE", 0x88), ("ASI_S_L", 0x89), ("ASI_SECONDARY_LITTLE", 0x89),
     ("ASI_PNF_L", 0x8a), ("ASI_PRIMARY_NOFAULT_LITTLE", 0x8a),
     ("ASI_SNF_L", 0x8b), ("ASI_SECONDARY_NOFAULT_LITTLE", 0x8b),
-    ("ASI_BLK_P", 0xf0), ("ASI_BLK_S", 0xf1),
+    ("ASI_BLK_P", 0xf0), ("ASI_BLK_S", 0xf1), ("ASI_BLK_PL", 0xf8), ("ASI_BLK_SL", 0xf9),
+    ("ASI_BLK_AIUP", 0x70), ("ASI_BLK_AIUS", 0x71), ("ASI_BLK_COMMIT_P", 0xe0), ("ASI_BLK_COMMIT_S", 0xe1),
+    ("ASI_BLK_INIT_QUAD_LDD_P", 0xe2), ("ASI_REAL", 0x14), ("ASI_REAL_IO", 0x15),
+    ("ASI_FL8_P", 0xd0), ("ASI_FL8_S", 0xd1), ("ASI_FL16_P", 0xd2), ("ASI_FL16_S", 0xd3),
+    ("ASI_PST8_P", 0xc0), ("ASI_PST16_P", 0xc2), ("ASI_PST32_P", 0xc4),
+    ("ASI_TWINX_AIUP", 0x22), ("ASI_TWINX_AIUS", 0x23), ("ASI_TWINX_REAL", 0x26), ("ASI_TWINX_N", 0x27),
+    ("ASI_TWINX_AIUP_L", 0x2a), ("ASI_TWINX_AIUS_L", 0x2b), ("ASI_TWINX_REAL_L", 0x2e), ("ASI_TWINX_NL", 0x2f),
+    ("ASI_TWINX_P", 0xe2), ("ASI_TWINX_S", 0xe3), ("ASI_TWINX_PL", 0xea), ("ASI_TWINX_SL", 0xeb),
 ];
 
 /// The relocation that an operator such as `hi` stands for in absolute code.
 pub(super) fn relocation_operator(name: &str) -> Option<RelocationKind> {
     match name {
         "uhi" => Some(RelocationKind::Hh22),
+        "l34" => Some(RelocationKind::L44),
         "ulo" => Some(RelocationKind::Hm10),
         _ => RelocationKind::ALL.iter().copied().find(|kind| kind.operator() == Some(name)),
     }

@@ -144,7 +144,8 @@ fn whole_address(slot: Slot) -> Option<Kind> {
         Slot::Displacement(Bits::DISP30) => Kind::Wdisp30,
         Slot::Displacement(Bits::DISP22) => Kind::Wdisp22,
         Slot::Displacement(Bits::DISP19) => Kind::Wdisp19,
-        Slot::Displacement(_) => Kind::Wdisp16,
+        Slot::Displacement(Bits::DISP16) => Kind::Wdisp16,
+        Slot::Displacement(_) => Kind::Wdisp10,
         Slot::Immediate(bits) => match bits.mask() {
             0x3f_ffff => Kind::Imm22,
             0x1fff => Kind::Simm13,

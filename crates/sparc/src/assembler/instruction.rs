@@ -2,14 +2,14 @@
 
 use std::sync::LazyLock;
 
-use elf::RelocationKind;
+use elf::{Capabilities, RelocationKind};
 use rustc_hash::FxHashMap;
 
 use super::expression::relocation_operator;
 use super::fields::Slot;
 use super::operands::Encoding;
 use super::{Assembler, Cursor, Error, Result, fail, synthetic};
-use crate::isa::{Bank, Bits, Features, Op, Part};
+use crate::isa::{Bank, Bits, Features, Inst, Op, Part, Position, Reg, decode};
 
 /// A row, with the condition that its mnemonic names.
 #[derive(Clone, Copy)]
@@ -69,7 +69,7 @@ enum Closeness {
 
 impl Assembler<'_> {
     pub(super) fn instruction(&mut self, mnemonic: &str, at: usize, line: &mut Cursor) -> Result<()> {
-        let hints = hints(line)?;
+        let (mnemonic, hints) = (synthetic::natural(mnemonic, self.target.is_64_bit()), hints(line)?);
         let mut operands = line.operands();
         if matches!(mnemonic, "set" | "setuw" | "setsw" | "setx") {
             return self.set(mnemonic, at, &operands);
@@ -77,6 +77,15 @@ impl Assembler<'_> {
         // They name V9's address spaces, which a LEON's `casa` would take for others.
         if matches!(mnemonic, "cas" | "casl") && !self.target.has(Features::V9) {
             return fail(at, missing_instruction(mnemonic));
+        }
+        if let ("ldx", [address, register]) = (mnemonic, &operands[..])
+            && register.rest() == "%efsr"
+            && self.target.has(Features::VIS3)
+        {
+            let mut encoding = self.encode(mnemonic, at, hints, &[*address, Cursor::made_up("%fsr", at)])?;
+            encoding.word |= Position::Rd.bits().place(2);
+            self.code.capabilities |= Capabilities::VIS3 | Capabilities::VIS3B;
+            return self.emit(encoding, at);
         }
         if self.is_own_spelling(mnemonic, &operands) {
             self.diverge();
@@ -116,6 +125,18 @@ impl Assembler<'_> {
     }
 
     pub(super) fn emit(&mut self, encoding: Encoding, at: usize) -> Result<()> {
+        // As GNU as does, for a branch that would not yet see the compare's result.
+        let op = |word| decode(word, self.target.features()).map(|inst| inst.op);
+        if !self.target.has(Features::V9)
+            && op(encoding.word) == Some(Op::Fbfcc)
+            && self
+                .last_word
+                .and_then(op)
+                .is_some_and(|last| last.description().mnemonic().starts_with("fcmp"))
+        {
+            self.streams.instruction(Inst::<Reg>::nop().encode(), at)?;
+        }
+        self.last_word = Some(encoding.word);
         let place = self.streams.instruction(encoding.word, at)?;
         self.code.global_registers |= encoding.globals;
         encoding.fields.into_iter().try_for_each(|(slot, expression)| self.field(place, slot, expression))
@@ -123,6 +144,13 @@ impl Assembler<'_> {
 
     /// Tries the mnemonic's own forms, and then the instructions that it may stand for.
     fn encode(&mut self, mnemonic: &str, at: usize, hints: Hints, operands: &[Cursor]) -> Result<Encoding> {
+        if !FORMS.contains_key(mnemonic)
+            && !hints.annuls
+            && hints.is_likely.is_none()
+            && let Some(encoding) = self.later_instruction(mnemonic, at, operands)
+        {
+            return encoding;
+        }
         let message = match FORMS.contains_key(mnemonic) || synthetic::exists(mnemonic) {
             true => format!("wrong number of operands for `{mnemonic}`"),
             false => format!("unknown instruction `{mnemonic}`"),
@@ -182,8 +210,8 @@ impl Assembler<'_> {
         }
         self.code.extension = self.code.extension.max(row.needs.extension());
         let state_register = match form.op {
-            Op::RdAsr => operands[0].rest(),
-            Op::WrAsr => operands[2].rest(),
+            Op::RdAsr | Op::Rdpr | Op::Rdhpr => operands[0].rest(),
+            Op::WrAsr | Op::Wrpr | Op::Wrhpr => operands[operands.len() - 1].rest(),
             _ => "",
         };
         self.code.capabilities |= form.op.capabilities_as_written(mnemonic, state_register);

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::expression::Expression;
 use super::fields::Slot;
 use super::{Assembler, Cursor, Result, fail};
-use crate::isa::{Bank, Bits, Class, Part, Position, Reg};
+use crate::isa::{Bank, Bits, Class, Part, Position, Reg, forms};
 
 /// An instruction whose numbers and addresses are still expressions.
 pub(super) struct Encoding {
@@ -71,6 +71,10 @@ impl Assembler<'_> {
             Part::Source(bits) => {
                 out.set(Bits::I, 1);
                 self.operand_for(Part::Number(bits), text, out)
+            }
+            // Before V9, a trap's number is an ordinary sum, of which the processor takes the low bits.
+            forms::TRAP_NUMBER if text.rest().contains('-') && !self.target.is_64_bit() => {
+                self.sum(Bits::SIMM13, text, out)
             }
             Part::Sum(bits) => self.sum(bits, text, out),
             Part::Address => {

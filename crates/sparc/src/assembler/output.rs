@@ -44,7 +44,7 @@ impl Assembler<'_> {
             self.directives.data = data;
         }
         self.code.directives = (self.directives != Directives::default()).then(|| Box::new(self.directives));
-        self.code.texts = vec![Text { macros: self.expansions.macro_names(), ..self.text }];
+        self.code.texts = vec![Text { macros: self.macros.names(), ..self.text }];
         Ok(self.code)
     }
 

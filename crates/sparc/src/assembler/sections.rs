@@ -217,6 +217,7 @@ impl Assembler<'_> {
         let Streams { current, previous, .. } = self.streams;
         let request = match directive {
             "text" | "data" | "bss" => Some(plain_request(Name::new(format!(".{directive}")))),
+            "seg" => Some(plain_request(Name::new([&b"."[..], &line.string()?].concat()))),
             "section" | "pushsection" => Some(self.section_request(line)?),
             "subsection" => self.streams.fragment().section.clone(),
             "previous" => {

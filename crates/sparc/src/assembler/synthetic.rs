@@ -59,14 +59,34 @@ const SPELLINGS: &[(&str, usize, &str)] = &[
     ("casl", 3, "casa A 0x88, B, C"),
     ("casx", 3, "casxa A 0x80, B, C"),
     ("casxl", 3, "casxa A 0x88, B, C"),
+    ("pause", 1, "wr %g0, A, %pause"),
+    ("mwait", 1, "wr %g0, A, %mwait"),
     ("wr pwr", 2, "= %g0, A, B"),
     ("wrpr wrhpr", 2, "= A, %g0, B"),
     ("wrpr wrhpr", 2, "= %g0, A, B"),
     // Where the order of the sources does not matter, a number may come first.
     ("add addcc addx addxcc addc addccc taddcc taddcctv save", 3, "= B, A, C"),
-    ("and andcc or orcc xor xorcc xnor xnorcc wrpr wrhpr", 3, "= B, A, C"),
+    ("and andcc or orcc xor xorcc xnor xnorcc wr wrpr wrhpr", 3, "= B, A, C"),
     ("umul umulcc smul smulcc umac smac", 3, "= B, A, C"),
 ];
+
+/// What a mnemonic for the natural word stands for.
+pub(super) fn natural(mnemonic: &str, is_64_bit: bool) -> &str {
+    let widths = match mnemonic {
+        "ldn" => ["ld", "ldx"],
+        "ldna" => ["lda", "ldxa"],
+        "stn" => ["st", "stx"],
+        "stna" => ["sta", "stxa"],
+        "slln" => ["sll", "sllx"],
+        "srln" => ["srl", "srlx"],
+        "sran" => ["sra", "srax"],
+        "casn" => ["cas", "casx"],
+        "casna" => ["casa", "casxa"],
+        "clrn" => ["clr", "clrx"],
+        _ => return mnemonic,
+    };
+    widths[usize::from(is_64_bit)]
+}
 
 fn spellings(mnemonic: &str) -> impl Iterator<Item = (usize, &'static str)> {
     let rows =
@@ -132,7 +152,10 @@ impl Assembler<'_> {
                 if number.is_none() && self.target.is_pic() {
                     return fail(value.at, "in position-independent code, `setx` takes only a number");
                 }
-                sixty_four_bits(temporary, rd)
+                number.map_or_else(
+                    || sixty_four_bits(temporary, rd),
+                    |number| known_64_bits(number, temporary, rd),
+                )
             }
             (_, Some(number)) if fits_32_bits == Some(false) => {
                 return fail(value.at, format!("{number} does not fit in 32 bits"));
@@ -186,6 +209,31 @@ fn sixty_four_bits(temporary: Reg, rd: Reg) -> Vec<Step> {
         (Inst::binary(Op::Sllx, temporary, Simm13::of(32), temporary), None),
         (Inst::binary(Op::Or, rd, temporary, rd), None),
     ]
+}
+
+/// Without the steps that would add nothing, in GNU as's order.
+fn known_64_bits(number: i64, temporary: Reg, rd: Reg) -> Vec<Step> {
+    let halves = [number >> 32, (number as i32).into()];
+    let [upper, lower] = halves.map(Simm13::new);
+    let (is_negative, has_lower) = (halves[0] == -1, halves[1] != 0);
+    if is_negative {
+        return vec![high(Kind::Hix22, rd), low(Op::Xor, Kind::Lox10, rd)];
+    }
+    let top = if has_lower { temporary } else { rd };
+    let lower = lower.filter(|small| small.get() >= 0);
+    let steps = [
+        upper.is_none().then(|| high(Kind::Hh22, top)),
+        lower.is_none().then(|| high(Kind::Lm22, rd)),
+        upper.map_or((halves[0] & 0x3ff != 0).then(|| low(Op::Or, Kind::Hm10, top)), |small| {
+            Some((Inst::mov(small, top), None))
+        }),
+        lower.map_or((number & 0x3ff != 0).then(|| low(Op::Or, Kind::Lo10, rd)), |small| {
+            has_lower.then(|| (Inst::mov(small, rd), None))
+        }),
+        Some((Inst::binary(Op::Sllx, top, Simm13::of(32), top), None)),
+        has_lower.then(|| (Inst::binary(Op::Or, rd, top, rd), None)),
+    ];
+    steps.into_iter().flatten().collect()
 }
 
 fn encoding((inst, part): Step, value: &Expression) -> Encoding {

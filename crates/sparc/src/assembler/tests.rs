@@ -332,6 +332,7 @@ fn damaged_text_gives_an_object_or_an_error_inside_it() {
                     position_independent: false,
                     function_sections: false,
                     data_sections: false,
+                    stores_zeros: false,
                     use_ctors: false,
                 };
                 let unit = elf::Unit {

@@ -6,6 +6,7 @@
 mod edges;
 mod exits;
 mod fixups;
+mod flat;
 mod output;
 mod steps;
 
@@ -15,6 +16,7 @@ use rtl::{Origin, Problem};
 
 use self::edges::Edges;
 use self::fixups::Fixups;
+use self::flat::Flat;
 use self::output::Output;
 use super::errata::{LONGEST_THREAT, Sequel, Threats};
 use crate::isa::Inst;
@@ -24,9 +26,11 @@ use crate::routine::{Action, BlockData, Exit, Routine, Step, Window};
 pub fn emit(routine: Routine, order: &[Block]) -> Result<Code, Problem> {
     let mut is_far = index_vec![false; routine.blocks.len()];
     let mut from_later = index_vec![Threats::default(); if Threats::exist(routine.features) { routine.blocks.len() } else { 0 }];
+    let flat = Flat::of(&routine)?;
     loop {
         let (out, fixups) = (Output::new(&routine, order), Fixups::new(&routine));
-        let mut emitter = Emitter { routine: &routine, out, fixups, edges: Edges::new(&mut from_later) };
+        let mut emitter =
+            Emitter { routine: &routine, flat, out, fixups, edges: Edges::new(&mut from_later) };
         emitter.blocks(order, &is_far);
         let Emitter { mut out, fixups, edges, .. } = emitter;
         if edges.is_stale {
@@ -45,6 +49,7 @@ pub fn emit(routine: Routine, order: &[Block]) -> Result<Code, Problem> {
 
 struct Emitter<'a> {
     routine: &'a Routine,
+    flat: Option<Flat>,
     out: Output,
     fixups: Fixups,
     edges: Edges<'a>,
@@ -53,6 +58,7 @@ struct Emitter<'a> {
 impl Emitter<'_> {
     fn blocks(&mut self, order: &[Block], is_far: &IndexVec<Block, bool>) {
         let routine = self.routine;
+        let inside = self.flat.map_or(Frame::Window, |flat| flat.inside(routine));
         self.out.arrive();
         for (index, &block) in order.iter().enumerate() {
             let data = &routine.blocks[block];
@@ -68,7 +74,7 @@ impl Emitter<'_> {
             self.fixups.offsets[block] = self.out.offset();
             self.edges.enter(block, &mut self.out.threats);
             let is_within = data.window == Window::Within && !routine.flags.naked;
-            self.out.set_frame(if is_within { Frame::Window } else { Frame::ENTRY });
+            self.out.set_frame(if is_within { inside } else { Frame::ENTRY });
             self.steps(data);
             self.exit(block, order.get(index + 1).copied(), is_far[block]);
         }

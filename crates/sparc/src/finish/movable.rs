@@ -5,7 +5,7 @@ use base::{Block, IndexVec};
 use super::REACH;
 use super::errata::Transfer;
 use super::sink::{fits_slot, slot_filler};
-use crate::isa::{Inst, Kind, Op, Operand, Reg, RegSet, Test};
+use crate::isa::{Features, Inst, Kind, Op, Operand, RegSet, Test};
 use crate::routine::{BlockData, Effects, NEEDS_NO_WINDOW, Routine, Step, Window};
 
 /// How many of a block's steps a slot may choose from, if the block has no other entry.
@@ -27,7 +27,9 @@ impl<'a> Movable<'a> {
 
     /// At most so many.
     pub fn of(routine: &'a Routine, data: &BlockData, mut wanted: usize) -> Movable<'a> {
-        let steps = if data.is_frozen() { &[] } else { &routine.steps[data.steps] };
+        // A flat prologue is many instructions, and copies the arguments as they then are.
+        let opens_flat = data.window == Window::Opens && routine.features.has(Features::FLAT);
+        let steps = if data.is_frozen() || opens_flat { &[] } else { &routine.steps[data.steps] };
         let (mut chosen, mut passed) = (0, Effects::default());
         for (index, step) in steps[..steps.len().min(REACH)].iter().enumerate() {
             if step.is_barrier {
@@ -100,7 +102,7 @@ pub fn members(mut set: u32) -> impl Iterator<Item = usize> {
 /// Whether running an instruction needlessly does no harm and costs little, its result aside.
 fn can_speculate(routine: &Routine, inst: &Inst, window: Window) -> bool {
     let is_aligned_in_frame = |bytes: i32| match inst.operand() {
-        Operand::Imm(offset) if inst.rs1 == Reg::FP && window != Window::Without => {
+        Operand::Imm(offset) if inst.rs1 == routine.target.frame_base && window != Window::Without => {
             let offset = offset.get() - routine.target.stack_bias();
             offset % bytes == 0 && (1..=routine.frame_bytes as i32).contains(&-offset)
         }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::errata::{self, Threats, Transfer};
 use super::{REACH, cover};
-use crate::isa::{Inst, Kind, Op, Operand, Reg, RegSet, Simm13};
+use crate::isa::{Features, Inst, Kind, Op, Operand, Reg, RegSet, Simm13};
 use crate::registers::ARGUMENTS;
 use crate::routine::{
     Action, BlockData, Call, Callee, DelaySlot, Effects, Exit, NEEDS_NO_WINDOW, Routine, Step, Window,
@@ -118,6 +118,9 @@ fn exit_filler(routine: &Routine, data: &BlockData, exit: &Exit) -> Option<usize
         if matches!(exit, Exit::Jump(_) | Exit::Branch { .. }) { Transfer::Branch } else { Transfer::Away };
     match *exit {
         _ if data.keep_order => None,
+        Exit::Return { .. } | Exit::TailCall(_) if is_in_window && routine.features.has(Features::FLAT) => {
+            None
+        }
         Exit::Return { .. } if is_in_window => find(routine, steps, kind, transfer, |inst| {
             as_restore(routine, inst).is_some() || can_follow_return(routine, inst)
         }),

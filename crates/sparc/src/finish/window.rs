@@ -28,7 +28,7 @@ const SETHI_UNIT: u32 = 1024;
 pub fn place(routine: &mut Routine, entries: &mut IndexVec<Block, u32>) {
     let may_go_without = !routine.flags.needs_window
         && routine.target.frame_pointer != FramePointer::All
-        && (routine.target.reserved() - RegSet::GLOBALS).is_empty();
+        && (routine.target.reserved() - RegSet::GLOBALS - RegSet::of(routine.target.frame_base)).is_empty();
     if may_go_without && make_leaf(routine) {
         return;
     }
@@ -149,7 +149,8 @@ fn names(routine: &Routine, data: &BlockData) -> Option<RegSet> {
             _ => return None,
         };
     }
-    (!named.intersects([Reg::SP, Reg::FP, Reg::I7].into_iter().collect())).then_some(named)
+    (!named.intersects([Reg::SP, Reg::FP, routine.target.frame_base, Reg::I7].into_iter().collect()))
+        .then_some(named)
 }
 
 /// Stack arguments are found the same way from `%sp`, as long as there is no frame.

@@ -107,7 +107,9 @@ impl<R: Register> Inst<R> {
     /// `casa` or `casxa` on ordinary memory. `rd` brings the new value and takes the old.
     pub fn compare_swap(op: Op, address: R, expected: R, rd: R, features: Features) -> Inst<R> {
         const ASI_USER_DATA: u8 = 0x0a;
-        let asi = if features.has(Features::V9) { ASI_PRIMARY } else { ASI_USER_DATA };
+        const ASI_SUPERVISOR_DATA: u8 = 0x0b;
+        let data = if features.has(Features::SUPERVISOR) { ASI_SUPERVISOR_DATA } else { ASI_USER_DATA };
+        let asi = if features.has(Features::V9) { ASI_PRIMARY } else { data };
         Inst::binary(op, address, expected, rd).with(Bits::ASI, asi.into())
     }
 

@@ -13,7 +13,6 @@ impl Op {
             Udiv | Sdiv | Udivcc | Sdivcc => Capabilities::DIV32,
             Fsmuld => Capabilities::FSMULD,
             Popc => Capabilities::POPC,
-            Rdhpr | Wrhpr => Capabilities::VIS,
             Fnadds | Fnaddd | Fnmuls | Fnmuld | Fhadds | Fhaddd | Fhsubs | Fhsubd | Fnhadds | Fnhaddd
             | Fnsmuld | Flcmps | Flcmpd => Capabilities::HPC,
             Fpadd64 | Fpsub64 => Capabilities::VIS3 | Capabilities::VIS3B,
@@ -34,9 +33,17 @@ impl Op {
             | match state_register {
                 _ if mnemonic.starts_with("fpcmpu") => Capabilities::VIS3B,
                 "%stick" | "%sys_tick" | "%stick_cmpr" | "%sys_tick_cmpr" => Capabilities::VIS2,
+                "%mcdper" | "%pmcdper" | "%hmcdper" | "%hmcddfr" | "%hva_mask_nz" => Capabilities::bit(35),
+                "%mwait" => Capabilities::bit(36),
+                "%entropy" => Capabilities::bit(49),
                 "%cfr" => Capabilities::CBCOND,
                 "%pause" => Capabilities::PAUSE,
-                name if name.is_empty() || name.starts_with("%asr") => Capabilities::NONE,
+                name if name.is_empty()
+                    || name.starts_with("%asr")
+                    || matches!(self, Op::Rdpr | Op::Wrpr) =>
+                {
+                    Capabilities::NONE
+                }
                 _ => Capabilities::VIS,
             }
     }

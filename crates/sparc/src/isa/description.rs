@@ -173,7 +173,7 @@ pub(super) mod state {
 }
 
 /// The manuals' instruction formats.
-pub(super) mod opcodes {
+pub(crate) mod opcodes {
     use crate::isa::{Bits, Position};
 
     pub const I: u32 = Bits::I.mask();

@@ -69,9 +69,34 @@ impl Features {
     /// A LEON's optional up-counter, in `%asr23`.
     pub const LEON_CYCLE_COUNTER: Features = Features(1 << 31);
 
+    /// Oracle SPARC Architecture 2011, 2015 and 2017: the T4, the M7 and the M8. Only assembly uses what they add.
+    pub const OSA2011: Features = Features(1 << 32);
+    pub const OSA2015: Features = Features(1 << 33);
+    pub const OSA2017: Features = Features(1 << 34);
+
+    /// No register windows: a function saves the `%l` and `%i` registers that it uses.
+    pub const FLAT: Features = Features(1 << 35);
+    /// The ABI's application registers belong to the application.
+    pub const NO_APP_REGISTERS: Features = Features(1 << 36);
+    /// A LEON's `casa` names the supervisor's data space.
+    pub const SUPERVISOR: Features = Features(1 << 37);
+    /// The GOT is reached by the older relocations, which every linker knows and none relaxes.
+    pub const PLAIN_GOT: Features = Features(1 << 38);
+    /// For front ends and libraries: `long double` has this width, whatever the system's.
+    pub const LONG_DOUBLE_64: Features = Features(1 << 39);
+    pub const LONG_DOUBLE_128: Features = Features(1 << 40);
+
     /// The instruction groups that only a V9 can have.
-    pub const V9_EXTENSIONS: Features =
-        Features::all_of(&[Self::VIS, Self::VIS2, Self::VIS3, Self::UA2005, Self::UA2007]);
+    pub const V9_EXTENSIONS: Features = Features::all_of(&[
+        Self::VIS,
+        Self::VIS2,
+        Self::VIS3,
+        Self::UA2005,
+        Self::UA2007,
+        Self::OSA2011,
+        Self::OSA2015,
+        Self::OSA2017,
+    ]);
     /// Those whose encodings mean something else to a V9.
     pub const V8_EXTENSIONS: Features = Features::all_of(&[Self::LEON_MAC, Self::LEON_PWR]);
 
@@ -116,7 +141,14 @@ impl Features {
 
     /// What an object must declare if its instructions need these.
     pub(crate) fn extension(self) -> Extension {
-        if self.has(Features::VIS2 | Features::VIS3 | Features::UA2007) {
+        if self.has(
+            Features::VIS2
+                | Features::VIS3
+                | Features::UA2007
+                | Features::OSA2011
+                | Features::OSA2015
+                | Features::OSA2017,
+        ) {
             Extension::UltraSparc3
         } else if self.has(Features::VIS) {
             Extension::UltraSparc1

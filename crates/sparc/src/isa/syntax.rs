@@ -116,11 +116,11 @@ impl Bits {
     pub const DISP22: Bits = Bits::signed(22);
     pub const DISP30: Bits = Bits::signed(30);
 
-    pub(super) const fn unsigned(shift: u8, width: u8) -> Bits {
+    pub(crate) const fn unsigned(shift: u8, width: u8) -> Bits {
         Bits { shift, width, signed: false }
     }
 
-    pub(super) const fn signed(width: u8) -> Bits {
+    pub(crate) const fn signed(width: u8) -> Bits {
         Bits { shift: 0, width, signed: true }
     }
 
@@ -194,6 +194,7 @@ impl Bank {
     fn names(self) -> &'static [(&'static str, u8)] {
         match self {
             Bank::State => &[
+                ("entropy", 13), ("mcdper", 14), ("mwait", 28),
                 ("pcr", 16), ("pic", 17), ("dcr", 18), ("softint_set", 20), ("set_softint", 20),
                 ("softint_clear", 21), ("clear_softint", 21), ("softint", 22), ("tick_cmpr", 23), ("stick", 24),
                 ("sys_tick", 24), ("stick_cmpr", 25), ("sys_tick_cmpr", 25), ("cfr", 26), ("pause", 27),
@@ -201,10 +202,11 @@ impl Bank {
             Bank::Privileged => &[
                 ("tpc", 0), ("tnpc", 1), ("tstate", 2), ("tt", 3), ("tick", 4), ("tba", 5), ("pstate", 6),
                 ("tl", 7), ("pil", 8), ("cwp", 9), ("cansave", 10), ("canrestore", 11), ("cleanwin", 12),
-                ("otherwin", 13), ("wstate", 14), ("fq", 15), ("gl", 16), ("ver", 31),
+                ("otherwin", 13), ("wstate", 14), ("fq", 15), ("gl", 16), ("pmcdper", 23), ("ver", 31),
             ],
             Bank::Hyperprivileged => &[
-                ("hpstate", 0), ("htstate", 1), ("hintp", 3), ("htba", 5), ("hver", 6), ("hstick_cmpr", 31),
+                ("hpstate", 0), ("htstate", 1), ("hintp", 3), ("htba", 5), ("hver", 6), ("hmcdper", 23),
+                ("hmcddfr", 24), ("hva_mask_nz", 27), ("hstick_offset", 28), ("hstick_enable", 29), ("hstick_cmpr", 31),
             ],
             Bank::Coprocessor => &[],
         }
@@ -212,7 +214,7 @@ impl Bank {
 }
 
 /// The forms that several rows of the table share, and the parts that rows make their own forms from.
-pub(super) mod forms {
+pub(crate) mod forms {
     use super::Access::{Modify, Read, Write};
     use super::Class::{Double, Int, Single};
     use super::Part::*;

@@ -254,7 +254,12 @@ impl Viewer<'_> {
     fn window_at(&self, offset: u32) -> Hazards {
         let rows = &self.code.frame_rows;
         let row = rows[..rows.partition_point(|row| row.offset <= offset)].last();
-        if row.is_some_and(|row| row.frame == elf::Frame::Window) { IN_WINDOW } else { OUTSIDE_WINDOW }
+        match row.map_or(elf::Frame::ENTRY, |row| row.frame) {
+            frame if frame.is_inside() => IN_WINDOW,
+            // A flat frame is half open.
+            elf::Frame::Flat(_) => IN_WINDOW | OUTSIDE_WINDOW,
+            _ => OUTSIDE_WINDOW,
+        }
     }
 }
 

@@ -43,7 +43,7 @@ impl<'a> Locations<'a> {
     ) -> Result<Locations<'a>, Problem> {
         let sides = match super::window(code) {
             Window::Leaf => vec![(0, Sides::BEFORE)],
-            Window::Windowed => vec![(0, Sides::AFTER)],
+            Window::Windowed | Window::Flat => vec![(0, Sides::AFTER)],
             Window::ShrinkWrapped => shrink_wrapped(selected, allocation, &code.windowless.positions),
         };
         let frame = Frame::new(selected, allocation)?;

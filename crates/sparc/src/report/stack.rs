@@ -38,7 +38,8 @@ pub fn frame(
     Frame {
         function: header.name.to_string(),
         bytes: code.frame_bytes,
-        has_window: code.windowed,
+        windows: (code.windowed && !features.has(Features::FLAT)).into(),
+        most_active: None,
         growth: code.frame_growth.map(|growth| match growth {
             FrameGrowth::Dynamic => Cause::DynamicFrame,
             FrameGrowth::ByAssembly => Cause::Assembly,

@@ -36,11 +36,12 @@ impl Rewriter<'_> {
         });
         let expansion = expansion.map_err(|(offset, message)| problem(offset, message))?;
         let (before, after) = relays(statement, registers);
-        let target = &self.selected.target;
-        let mut code =
-            assembler::statement(&format!("{before}{}{after}", expansion.text), target).map_err(|error| {
-                problem(expansion.source_of(error.offset.saturating_sub(before.len())), error.message)
-            })?;
+        let (target, none) = (&self.selected.target, rtl::AsmContext::default());
+        let context = self.function.asms[statement.asm].context.as_deref().unwrap_or(&none);
+        let mut code = assembler::statement(&format!("{before}{}{after}", expansion.text), target, context)
+            .map_err(|error| {
+            problem(expansion.source_of(error.offset.saturating_sub(before.len())), error.message)
+        })?;
         code.texts[0].origin = Some(self.source.origin);
         // Unread text may end with the start of any faulty sequence.
         if code.has_unread_text() && target.has(Features::SEQUENCE_FIXES) && !self.routine.flags.naked {
@@ -53,7 +54,8 @@ impl Rewriter<'_> {
         }
         // A macro's argument or an operand may complete a register's name.
         let is_number = |next: char| next.is_ascii_digit() || matches!(next, '\\' | '$');
-        let names_window = ["%fp", "%sp", "%\\", "%$"].iter().any(|name| template.contains(name))
+        let names_window = *context != none
+            || ["%fp", "%sp", "%\\", "%$"].iter().any(|name| template.contains(name))
             || ["%i", "%o", "%l", "%r"].iter().any(|bank| {
                 template.match_indices(bank).any(|(at, _)| template[at + 2..].starts_with(is_number))
             });

@@ -98,7 +98,8 @@ impl Routine {
         let (mut reads, mut writes) = (inst.reads(), inst.writes());
         // Memory below `%sp` is anyone's.
         let mut is_barrier = writes.contains(Reg::SP);
-        let is_private = || self.flags.frame_is_private && matches!(inst.rs1, Reg::FP | Reg::SP);
+        let is_private =
+            || self.flags.frame_is_private && [self.target.frame_base, Reg::SP].contains(&inst.rs1);
         match inst.kind() {
             Kind::Pure => {}
             // A program that watches float exceptions says so with volatile accesses, calls or fences.

@@ -7,7 +7,7 @@ use regalloc::Operand;
 use rtl::{Align, BinaryOp, Problem, Symbol, TlsModel};
 
 use super::{Selector, immediate};
-use crate::isa::{Class, Inst, Op, Reg, Symbolic};
+use crate::isa::{Class, Features, Inst, Op, Reg, Symbolic};
 use crate::registers::{VOLATILE, unit};
 use crate::selected::{Area, Callee, Exit, Step, Var};
 use crate::target::CodeModel;
@@ -36,6 +36,12 @@ impl Selector<'_> {
             dag::Op::GlobalBase => {
                 let target = self.tables.code.named("_GLOBAL_OFFSET_TABLE_");
                 self.using_program_counter(result, |rd, scratch| Step::LoadAddress { target, rd, scratch });
+            }
+            dag::Op::GlobalEntry(reference) if self.features.has(Features::PLAIN_GOT) => {
+                let symbolic = self.symbolic(Got22, reference, 0);
+                let table = self.register(self.operand(node, 0));
+                let offset = self.linker_constant(symbolic, Got22, Op::Or, Got10);
+                self.emit_invariant(Inst::load(self.for_word(Op::Ldx, Op::Ld), table, offset, result));
             }
             dag::Op::GlobalEntry(reference) => {
                 let symbolic = self.symbolic(GotdataOp, reference, 0);

@@ -109,6 +109,16 @@ impl Selector<'_> {
                 self.tie(&mut operands, first, input, nodes[output as usize].outputs.len())?;
             }
         }
+        // An input in the register of an early output is tied to it, as when both are one register variable.
+        for output in 0..operands.len() {
+            let written = operands[output];
+            let is_fixed = matches!(written.constraint, regalloc::Constraint::Fixed(_));
+            let input =
+                operands.iter().position(|read| read.is_use() && read.constraint == written.constraint);
+            if let Some(input) = input.filter(|_| is_fixed && written.role == regalloc::Role::EarlyDef) {
+                self.tie(&mut operands, output, input, 1)?;
+            }
+        }
         self.keep_out_of(clobbers, &mut operands);
 
         let relays_output =
@@ -253,7 +263,9 @@ impl Selector<'_> {
             _ => None,
         });
         let mut claims = Claims { taken: clobbers | self.target.reserved(), pins_registers: false };
-        for register in constraints.clone().filter_map(|constraint| Reg::parse(in_braces(constraint?)?)) {
+        for register in
+            constraints.clone().filter_map(|constraint| Some(register_named(in_braces(constraint?)?)?.0))
+        {
             claims.taken |= RegSet::run(register, 4.min(Reg::COUNT - register.number()));
         }
         // Those with the fewest registers to choose from go first.
@@ -296,8 +308,9 @@ impl Selector<'_> {
     ) -> Result<RegisterChoice, String> {
         let unsuitable =
             || format!("the constraint `{constraint}` cannot be met by this operand of type {ty}");
-        let named =
-            in_braces(constraint).map(|name| Reg::parse(name).ok_or(format!("unknown register `{name}`")));
+        let named = in_braces(constraint).map(|name| {
+            register_named(name).map(|named| named.0).ok_or(format!("unknown register `{name}`"))
+        });
         let named = named.transpose()?;
         let relay =
             named.filter(|register| [Reg::G0, Reg::SP, TEMPORARY, Reg::FP, Reg::I7].contains(register));
@@ -354,11 +367,38 @@ fn can_start(first: Reg, class: Class, length: u8) -> bool {
 
 pub(crate) fn wants_float_register(constraint: &str, ty: Type) -> bool {
     match in_braces(constraint) {
-        Some(name) => Reg::parse(name).is_some_and(Reg::is_float),
+        Some(name) => register_named(name).is_some_and(|(first, _)| first.is_float()),
         None => {
             constraint.contains(FLOAT_LETTERS) && (ty.is_float() || !constraint.contains(INTEGER_LETTERS))
         }
     }
+}
+
+/// The first register and their count. LLVM numbers doubles and quads by themselves, and names pairs by both halves.
+fn register_named(name: &str) -> Option<(Reg, u8)> {
+    let name = name.to_ascii_lowercase();
+    let floats = |count: u8| {
+        Some((Reg::f(name[1..].parse::<u8>().ok()?.checked_mul(count).filter(|&it| it < 64)?), count))
+    };
+    match (name.split_once('_'), name.bytes().next()?) {
+        (Some((first, _)), _) => Some((Reg::parse(first)?, 2)),
+        (None, b'd') => floats(2),
+        (None, b'q') => floats(4),
+        (None, _) => Some((Reg::parse(&name)?, 1)),
+    }
+}
+
+/// In its clobbers and its constraints.
+pub(super) fn named_registers(asm: &rtl::Asm) -> RegSet {
+    let constraints = asm.operands.iter().filter_map(|operand| match operand {
+        AsmOperand::Input { constraint, .. } | AsmOperand::Output { constraint, .. } => in_braces(constraint),
+        _ => None,
+    });
+    let clobbers = asm.clobbers.iter().filter_map(|name| register_named(name));
+    // An operand may take a pair.
+    let operands = constraints.filter_map(register_named).map(|(first, _)| (first, 2));
+    let named = clobbers.chain(operands).filter(|(first, _)| !first.is_float());
+    named.map(|(first, count)| RegSet::run(first, count)).fold(RegSet::EMPTY, RegSet::union)
 }
 
 fn in_braces(constraint: &str) -> Option<&str> {
@@ -392,12 +432,11 @@ fn takes_constant(letters: &str, op: dag::Op, ty: Type) -> bool {
 /// Every statement is taken to change memory and the condition codes.
 fn clobber(name: &str) -> Result<RegSet, String> {
     let name = name.trim_start_matches('%');
-    match Reg::parse(name) {
-        Some(upper) if upper >= Reg::f(32) => Ok(RegSet::run(Reg::new(upper.number() & !1), 2)),
-        Some(register) => Ok(RegSet::of(register)),
-        None if ["memory", "cc", "icc", "xcc", "y", "gsr", "fcc0", "fcc1", "fcc2", "fcc3"]
-            .contains(&name) =>
-        {
+    let state = "memory cc icc xcc ccr y gsr fcc0 fcc1 fcc2 fcc3 fsr fq psr wim tbr asi fprs";
+    match register_named(name) {
+        Some((upper, 1)) if upper >= Reg::f(32) => Ok(RegSet::run(Reg::new(upper.number() & !1), 2)),
+        Some((first, count)) => Ok(RegSet::run(first, count)),
+        None if name.starts_with("asr") || state.split(' ').any(|each| each.eq_ignore_ascii_case(name)) => {
             Ok(RegSet::EMPTY)
         }
         None => Err(format!("unknown register `{name}` among the clobbers")),

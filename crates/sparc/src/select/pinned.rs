@@ -47,7 +47,7 @@ impl Selector<'_> {
         let register = Reg::new(number);
         self.frame.needs_window |= (Reg::o(0)..=Reg::I7).contains(&register);
         self.frame.address_is_taken |= matches!(register, Reg::SP | Reg::FP);
-        register.into()
+        if register == Reg::FP { self.target.frame_base } else { register }.into()
     }
 
     pub(super) fn read_register(&mut self, node: Node, number: u8, result: Var) {

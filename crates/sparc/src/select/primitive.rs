@@ -55,7 +55,7 @@ impl Selector<'_> {
                 self.frame.moves_stack_pointer = true;
             }
             Primitive::FrameAddress(depth) => {
-                let frame = self.in_caller(depth, Reg::FP)?;
+                let frame = self.in_caller(depth, self.target.frame_base)?;
                 self.out.emit(Inst::binary(Op::Add, frame, immediate(self.target.stack_bias()), result));
                 self.frame.address_is_taken = true;
             }
@@ -197,10 +197,12 @@ impl Selector<'_> {
         if depth == 0 {
             return Ok(register.into());
         }
-        let trap = Inst::trap(IntCond::Always, Codes::Icc, FLUSH_WINDOWS);
-        self.out.emit(if self.features.has(Features::V9) { Inst::new(Op::Flushw) } else { trap });
-        Ok((1..=depth).fold(Reg::FP.into(), |frame, level| {
-            let offset = self.target.save_area_offset(if level == depth { register } else { Reg::FP });
+        let (base, trap) = (self.target.frame_base, Inst::trap(IntCond::Always, Codes::Icc, FLUSH_WINDOWS));
+        if !self.features.has(Features::FLAT) {
+            self.out.emit(if self.features.has(Features::V9) { Inst::new(Op::Flushw) } else { trap });
+        }
+        Ok((1..=depth).fold(base.into(), |frame, level| {
+            let offset = self.target.save_area_offset(if level == depth { register } else { base });
             let value = self.out.fresh(Class::Int).into();
             self.out.emit(Inst::load(self.for_word(Op::Ldx, Op::Ld), frame, immediate(offset), value));
             value

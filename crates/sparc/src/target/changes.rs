@@ -31,7 +31,9 @@ impl Changes {
                 return Err(format!("the errata workaround `{name}` is not supported"));
             }
             "detectroundchange" => (Features::NONE, false),
-            // These two name the lack of a feature.
+            // These name the lack of a feature.
+            "app-regs" => (Features::NO_APP_REGISTERS, !is_on),
+            "user-mode" => (Features::SUPERVISOR, !is_on),
             "soft-mul-div" => (Features::MUL_DIV, !is_on),
             "fsmuld" => (Features::NO_FSMULD, !is_on),
             _ => (feature(name).ok_or_else(unknown)?, is_on),
@@ -57,6 +59,13 @@ fn feature(name: &str) -> Option<Features> {
         "vis3" => Features::VIS3,
         "ua2005" => Features::UA2005,
         "ua2007" => Features::UA2007,
+        "osa2011" => Features::OSA2011,
+        "osa2015" => Features::OSA2015,
+        "osa2017" => Features::OSA2017,
+        "flat" => Features::FLAT,
+        "plain-got" => Features::PLAIN_GOT,
+        "long-double-64" => Features::LONG_DOUBLE_64,
+        "long-double-128" => Features::LONG_DOUBLE_128,
         "popc" => Features::POPC,
         "soft-float" => Features::SOFT_FLOAT,
         "no-fmuls" => Features::NO_FMULS,
@@ -80,7 +89,7 @@ fn feature(name: &str) -> Option<Features> {
         "fixallfdivsqrt" => FIX_DIVISION,
         // These permit or tune, so code that ignores them is still right.
         "64bit" | "v8plus" | "deprecated-v8" | "hard-quad-float" | "soft-quad-float" | "no-predictor"
-        | "osa2011" | "crypto" => Features::NONE,
+        | "crypto" => Features::NONE,
         _ => return None,
     })
 }

@@ -27,6 +27,8 @@ pub(super) const IMPLIED_WORKAROUNDS: Features =
 const LEON: Features = Features::all_of(&[V8, Features::LEON]);
 const ULTRASPARC: Features = Features::all_of(&[V9, Features::VIS]);
 const NIAGARA: Features = Features::all_of(&[ULTRASPARC, Features::VIS2, Features::UA2005]);
+const NIAGARA4: Features =
+    Features::all_of(&[NIAGARA, Features::POPC, Features::VIS3, Features::UA2007, Features::OSA2011]);
 
 const MYRIADS: &[&str] = &[
     "myriad2",
@@ -71,7 +73,9 @@ const PROCESSORS: &[(&[&str], &[Features])] = &[
     (&["niagara"], &[NIAGARA]),
     (&["niagara2"], &[NIAGARA, Features::POPC]),
     (&["niagara3"], &[NIAGARA, Features::POPC]),
-    (&["niagara4"], &[NIAGARA, Features::POPC, Features::VIS3, Features::UA2007]),
+    (&["niagara4"], &[NIAGARA4]),
+    (&["niagara7"], &[NIAGARA4, Features::OSA2015]),
+    (&["m8"], &[NIAGARA4, Features::OSA2015, Features::OSA2017]),
 ];
 
 /// Takes the value of `-mcpu`.
@@ -97,7 +101,7 @@ pub(super) fn tuning(name: &str) -> Result<Tuning, String> {
         "niagara" => Tuning::Niagara,
         "niagara2" => Tuning::Niagara2,
         "niagara3" => Tuning::Niagara3,
-        "niagara4" => Tuning::Niagara4,
+        "niagara4" | "niagara7" | "m8" => Tuning::Niagara4,
         _ => features(name).map(|_| Tuning::Generic)?,
     })
 }

@@ -99,6 +99,7 @@ fn object(programs: &[Program], target: &Target, label: &str) -> Vec<u8> {
             position_independent: target.is_pic(),
             function_sections: false,
             data_sections: false,
+            stores_zeros: false,
             use_ctors: false,
         },
         functions: functions

@@ -74,6 +74,7 @@ impl Sample {
             position_independent: self.target.is_pic(),
             function_sections: self.function_sections,
             data_sections: false,
+            stores_zeros: false,
             use_ctors: false,
         };
         let functions =

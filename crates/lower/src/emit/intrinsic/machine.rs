@@ -175,8 +175,12 @@ impl Emitter<'_> {
             ));
         };
         let constraint = format!("{}{}}}", rtl::GLOBAL_REGISTER, String::from_utf8_lossy(name));
-        let asm =
-            Asm { template: "".into(), operands: vec![operand(constraint.into())], clobbers: Vec::new() };
+        let asm = Asm {
+            template: "".into(),
+            operands: vec![operand(constraint.into())],
+            clobbers: Vec::new(),
+            context: None,
+        };
         let asm = self.rtl.function.asms.push(asm);
         Ok(self.rtl.effect(Op::Asm(asm), inputs))
     }

@@ -132,6 +132,11 @@ impl Emitter<'_> {
     }
 
     fn return_(&mut self, data: &BlockData, past_call: Simm13) {
+        if let Some(flat) = self.flat.filter(|_| self.out.is_in_window()) {
+            let last = [Inst::binary(Op::Jmpl, Reg::O7, past_call, Reg::G0), self.close_flat(flat, data)];
+            self.out.prepare(&last, Sequel::Unknown);
+            return last.into_iter().for_each(|inst| self.inst(inst));
+        }
         let link = if self.routine.flags.naked { Reg::O7 } else { Reg::I7 };
         let slot = self.routine.slot_step(data.slot).and_then(|step| step.inst());
         let slot_restores = slot.is_none_or(|inst| inst.op == Op::Restore);
@@ -140,6 +145,11 @@ impl Emitter<'_> {
     }
 
     fn tail_call(&mut self, data: &BlockData, call: CallId) {
+        if let Some(flat) = self.flat.filter(|_| self.out.is_in_window()) {
+            let last = self.close_flat(flat, data);
+            self.padded(last);
+            self.out.set_frame(Frame::ENTRY);
+        }
         let transfer = self.transfer_to(self.routine.calls[call].callee, Reg::G0);
         if self.out.is_in_window() || transfer.op != Op::Call {
             self.leave(transfer, data);

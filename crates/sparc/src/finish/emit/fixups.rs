@@ -2,7 +2,7 @@
 
 use base::{Block, IndexVec, index_vec};
 use elf::assembly::Reading;
-use elf::{CallSite, Code, Exceptions, Frame, FrameGrowth, Handler};
+use elf::{CallSite, Code, Exceptions, FrameGrowth, Handler};
 use rtl::{LandingId, Origin, Problem};
 
 use super::output::Output;
@@ -94,7 +94,7 @@ impl Fixups {
         self.patch_label_loads(&mut code.words);
         code.exceptions = self.exceptions(&code.words, &mut routine);
         code.has_unwind_table = routine.flags.unwind_table || code.exceptions.is_some();
-        code.windowed = code.frame_rows.iter().any(|row| row.frame == Frame::Window);
+        code.windowed = code.frame_rows.iter().any(|row| row.frame.is_inside());
         code.frame_bytes = if code.windowed { routine.frame_bytes.into() } else { 0 };
 
         let offsets = self.offsets;

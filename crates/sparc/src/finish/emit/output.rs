@@ -79,7 +79,7 @@ impl Output {
 
     #[inline]
     pub fn is_in_window(&self) -> bool {
-        self.frame == Frame::Window
+        self.frame.is_inside()
     }
 
     #[inline]
@@ -205,7 +205,7 @@ impl Output {
 
     #[inline]
     pub fn must_rename(&self) -> bool {
-        !self.is_in_window() && !self.is_naked
+        matches!(self.frame, Frame::Leaf { .. }) && !self.is_naked
     }
 
     /// The first word gets the alignment. If that asks for none, the first atomic instruction may need one.

@@ -4,6 +4,7 @@ use elf::{Frame, RelocationKind};
 
 use super::Emitter;
 use super::fixups::{CallFixup, Copied};
+use super::flat::is_save;
 use crate::finish::errata::{Sequel, result_store};
 use crate::finish::guard::{Guard, guard, is_guarded};
 use crate::isa::{Bits, Inst, Op, Reg, Simm13, Symbolic};
@@ -13,7 +14,7 @@ impl Emitter<'_> {
     pub(super) fn steps(&mut self, data: &BlockData) {
         let mut steps = &self.routine.steps[data.steps];
         loop {
-            if !self.out.has_threats && !steps.is_empty() {
+            if !self.out.has_threats && self.flat.is_none() && !steps.is_empty() {
                 steps = self.out.straight_line(steps);
             }
             steps = match steps {
@@ -34,6 +35,9 @@ impl Emitter<'_> {
     fn step(&mut self, step: &Step, rest: &[Step], data: &BlockData) {
         self.out.source = step.source;
         match step.action {
+            Action::Inst(ref save) if let Some(flat) = self.flat.filter(|_| is_save(Some(save))) => {
+                self.open_flat(flat, save)
+            }
             Action::Inst(ref inst) if is_guarded(inst, self.routine.features) => {
                 self.guarded(guard(inst, self.routine.features));
             }

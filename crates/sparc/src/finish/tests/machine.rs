@@ -127,6 +127,7 @@ impl Machine {
         let (link, is_in_window) = match row.map_or(Frame::ENTRY, |row| row.frame) {
             Frame::Window => (Reg::I7, true),
             Frame::Leaf { return_register } => (Reg::new(return_register), false),
+            Frame::Flat(_) => unreachable!("these functions have windows"),
         };
         assert_eq!((self.get(link), self.saved.is_some()), (CALLER, is_in_window), "the row at {offset}");
     }

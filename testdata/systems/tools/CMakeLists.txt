@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.28)
+project(tools CXX)
+set(CMAKE_CXX_STANDARD 20)
+add_executable(in_cxx in_cxx.cpp)
+target_sources(in_cxx PRIVATE FILE_SET CXX_MODULES FILES answer.cppm)

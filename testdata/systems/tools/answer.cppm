@@ -1,0 +1,3 @@
+export module answer;
+
+export int answer() { return 42; }
