@@ -1,7 +1,8 @@
 set positional-arguments
 
-packages := "g++ clang-22 llvm-22 qemu-user qemu-system-sparc gdb-multiarch gcc-multilib-sparc64-linux-gnu g++-multilib-sparc64-linux-gnu python3-venv chromium graphviz ccache distcc lua-check"
+packages := "g++ clang-22 llvm-22 qemu-user qemu-system-sparc gdb-multiarch gcc-multilib-sparc64-linux-gnu g++-multilib-sparc64-linux-gnu python3-venv chromium graphviz ccache distcc lua-check lld-22"
 suite_packages := "time csmith libcsmith-dev gcc-12-source duktape-dev libstb-dev libxxhash-dev nlohmann-json3-dev libeigen3-dev make cmake"
+system_packages := "binutils-source newlib-source linux-source-6.1 xz-utils flex bison bc meson ninja-build sccache clang-tools-22"
 python_tools := "ruff==0.17.8 mypy==2.5.0"
 biome := "@biomejs/biome@2.6.11"
 python := justfile_directory() / "target/python/bin"
@@ -24,13 +25,14 @@ test: setup lint
     {{ suites }} conformance --from-source O2 --every 52 --resparc target/debug/resparc
     {{ suites }} conformance --from-source Os --target v8 --every 124 --resparc target/debug/resparc
     {{ suites }} edits --seed 1 --count 8 --resparc target/debug/resparc
-    @if command -v micromamba >/dev/null; then {{ quote(just_executable()) }} editors; \
-    else echo 'Left out for want of micromamba: the tests of editors/. `just test-editors` takes their tools from the PATH.'; fi
+    {{ suites }} systems gas tools linux --quick --resparc target/debug/resparc
+    @if command -v micromamba >/dev/null; then {{ suites }} systems cargo --quick --resparc target/debug/resparc && {{ quote(just_executable()) }} editors; \
+    else echo 'Left out for want of micromamba: the Rust program, and the tests of editors/. `just test-editors` takes their tools from the PATH.'; fi
 
 # Install Debian's packages for the tests, the suites and the benchmark
 setup:
     #!/bin/sh -e
-    wanted="{{ packages }} {{ suite_packages }}"
+    wanted="{{ packages }} {{ suite_packages }} {{ system_packages }}"
     command -v npx >/dev/null || wanted="$wanted npm"
     dpkg -s $wanted >/dev/null 2>&1 && exit
     {{ sudo }} apt-get update
@@ -39,6 +41,7 @@ setup:
 # Check the format and the lints of the Rust, the Python, the JavaScript and the CSS
 lint:
     cargo fmt --all --check
+    rustfmt --check --edition 2024 testdata/systems/*/src/main.rs
     cargo clippy --workspace --all-targets --locked -- -D warnings
     cargo clippy --lib --no-default-features --locked -- -D warnings
     test -x '{{ python }}/pip' || python3 -m venv target/python
@@ -88,6 +91,14 @@ fuzz name minutes="15": setup debug
 # Build real projects with CC=resparc-cc, run their tests, and time them beside clang and ccache: `just projects --only zlib`
 projects *arguments: setup release
     {{ suites }} projects "$@"
+
+# Build a small Linux, boot it, and time the build beside GCC's
+linux *arguments: setup release
+    {{ suites }} systems linux "$@"
+
+# Build and run whole systems: `just systems newlib --flags=-msoft-float`. The others are gas, tools, cargo and linux
+systems *arguments: setup release
+    {{ suites }} systems "$@"
 
 # Edit real C and C++ at random, and compare each rebuild with a cold build: `just edits --count 100 --seed 7`
 edits *arguments: setup release
@@ -160,7 +171,7 @@ dist: vsix trained
     rm -rf "$name"
     install -D build/release/resparc "$name/bin/resparc"
     cd "$name"
-    for link in cc c++ llc; do ln -s resparc "bin/resparc-$link"; done
+    for link in cc c++ llc clang-scan-deps; do ln -s resparc "bin/resparc-$link"; done
     complete() { bin/resparc completions "$1" | install -D -m 644 /dev/stdin "share/$2"; }
     complete bash bash-completion/completions/resparc
     complete fish fish/vendor_completions.d/resparc.fish

@@ -132,6 +132,10 @@ impl Request {
         self.front_end.splice(..0, self.prefix_headers());
         self.front_end.extend(self.derived_options().map(OsString::from));
         self.settings.clang_optimizes |= self.emits_llvm || !self.profiling.is_empty();
+        if self.bitcode_level.is_some() {
+            // rustc asks for lld to compile the bitcode. That is done by then, and lld lacks much of SPARC.
+            self.operands.retain(|operand| !matches!(operand, Operand::ForLinker(option) if option == "-fuse-ld=lld"));
+        }
         let folders = [".".into()].into_iter().chain(self.include_folders().map(PathBuf::from)).collect();
         let leaves_assembly = self.prefers_gnu_as;
         let options = &mut self.settings.options;

@@ -45,6 +45,9 @@ const MOST_WEIGHT_ONCE: u32 = 1000;
 /// What a function that is called once may add, if the program may have its copy from another unit too.
 const MOST_SHARED_GROWTH: u32 = 300;
 
+/// What a call may add, however rare it is, if a link may depend on its being inlined.
+const MOST_ASSERTING_GROWTH: u32 = 100;
+
 /// A caller up to this weight is kept light for its own callers' sake.
 const WRAPPER_WEIGHT: u32 = 40;
 
@@ -74,6 +77,8 @@ pub(crate) struct Candidate {
     is_shared: bool,
     is_leaf: bool,
     is_cold: bool,
+    /// It is declared inline, and has a call that may be an assertion on its arguments.
+    may_assert: bool,
     frame_bytes: u64,
     depth: u8,
 }
@@ -139,6 +144,8 @@ impl Candidate {
             is_shared: !traits.is_internal,
             is_leaf: function.calls.is_empty(),
             is_cold: traits.is_cold,
+            may_assert: traits.inlining == Inlining::Hinted
+                && function.values.indices().any(|value| estimate::is_bare_call(function, value)),
             frame_bytes: function
                 .slots
                 .iter()
@@ -293,11 +300,14 @@ impl<'a> Inliner<'a, '_> {
             .filter(|&calls| calls > 1 && limit > 0)
             .map_or(0, |calls| limit.min(candidate.weight / calls));
         if growth > limit
-            && growth <= 3 * limit + 30
+            && (growth <= 3 * limit + 30 || candidate.may_assert)
             && estimate::has_telling_arguments(&context.draft, site.instruction)
         {
-            growth =
-                estimate::weigh_at(&body().function, &context.draft, site.instruction).saturating_sub(saved);
+            let estimate = estimate::weigh_at(&body().function, &context.draft, site.instruction);
+            growth = estimate.weight.saturating_sub(saved);
+            if candidate.may_assert && estimate.drops_bare_call && (limit + 1..=MOST_ASSERTING_GROWTH).contains(&growth) {
+                return Ok((Verdict::Asserts, growth));
+            }
         }
         if growth <= limit {
             Ok((Verdict::Cheap { growth, limit }, growth))

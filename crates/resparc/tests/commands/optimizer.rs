@@ -313,3 +313,25 @@ fn a_limit_on_passes_says_where_it_fell() {
     let whole = limited(3000);
     assert_eq!((whole.stdout, &*whole.stderr), (folder.assembly_of_c("-O2"), ""));
 }
+
+#[test]
+fn a_rare_call_is_inlined_if_the_link_counts_on_that() {
+    let folder = Folder::new();
+    folder.write(
+        "a.c",
+        "void bad_size(void); int printf(const char *, ...); volatile long cell[3];\n\
+         static inline long get(int size) {\n\
+             switch (size) {\n\
+             case 4: return cell[0] * cell[1] + cell[2] * cell[0] + cell[1] * cell[2] + 4;\n\
+             case 8: return cell[0] / (cell[1] + 1) + cell[2] / (cell[0] + 1) + cell[1] + 8;\n\
+             }\n\
+             return bad_size(), 0;\n\
+         }\n\
+         __attribute__((cold)) long rare(int n) { return __builtin_expect(n, 0) ? get(4) + get(8) + get(4) : get(8); }\n\
+         int main(void) { printf(\"%ld\", rare(1) + get(8)); }",
+    );
+    for level in ["-O1", "-O2", "-Os"] {
+        folder.cc(&format!("{level} a.c"));
+        assert_eq!(folder.emulate("a.out"), "24");
+    }
+}

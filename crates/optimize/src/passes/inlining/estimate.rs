@@ -3,7 +3,7 @@
 //! Its ranges are propagated from the arguments. What becomes constant is free, and so are the blocks that cannot run.
 
 use base::Block;
-use rtl::{Function, Op, Topic, Value};
+use rtl::{Effects, Function, Op, Topic, Value};
 
 use crate::analysis::address::{Address, Base};
 use crate::analysis::facts::Facts;
@@ -15,6 +15,22 @@ use crate::fold::is_small_int;
 /// What a call through a pointer is thought to gain by becoming direct.
 const DIRECT_CALL_BONUS: u32 = 12;
 
+pub(super) struct Estimate {
+    pub weight: u32,
+    /// Whether the arguments rule out a call that [`is_bare_call`] takes.
+    pub drops_bare_call: bool,
+}
+
+/// With no arguments and no results. C often has such a call, of a function that exists nowhere, assert that an argument
+/// is one of a few constants.
+pub(super) fn is_bare_call(function: &Function, value: Value) -> bool {
+    let Op::Call(call) = function[value].op else { return false };
+    let call = &function.calls[call];
+    function.operands(value).len() == 1
+        && function.params[call.signature.results].is_empty()
+        && call.effects.contains(Effects::RETURNS)
+}
+
 pub(super) fn has_telling_arguments(caller: &Function, call: Value) -> bool {
     caller.operands(call)[1..]
         .iter()
@@ -23,10 +39,10 @@ pub(super) fn has_telling_arguments(caller: &Function, call: Value) -> bool {
 
 pub(super) fn weigh_alone(callee: &Function) -> u32 {
     let asks = callee.values.iter().any(|value| value.op == Op::Inquire(Topic::IsConstant));
-    if asks { weigh(callee, Facts::new(callee, true), &[]) } else { cost::of_function(callee) }
+    if asks { weigh(callee, Facts::new(callee, true), &[]).weight } else { cost::of_function(callee) }
 }
 
-pub(super) fn weigh_at(callee: &Function, caller: &Function, call: Value) -> u32 {
+pub(super) fn weigh_at(callee: &Function, caller: &Function, call: Value) -> Estimate {
     let (mut facts, mut bases) = (Facts::new(callee, false), Vec::new());
     for (&param, &argument) in callee.block_params(Block::ENTRY).iter().zip(&caller.operands(call)[1..]) {
         let base = Address::of(caller, argument).base;
@@ -42,14 +58,15 @@ pub(super) fn weigh_at(callee: &Function, caller: &Function, call: Value) -> u32
     weigh(callee, facts, &bases)
 }
 
-fn weigh(callee: &Function, mut facts: Facts, bases: &[(Value, Base)]) -> u32 {
+fn weigh(callee: &Function, mut facts: Facts, bases: &[(Value, Base)]) -> Estimate {
     let base_of = |address: Value| {
         let Base::Other(param) = Address::of(callee, address).base else { return None };
         bases.iter().find(|it| it.0 == param).map(|it| it.1)
     };
-    let (mut weight, mut bonus) = (0u32, 0);
+    let (mut weight, mut bonus, mut drops_bare_call) = (0u32, 0, false);
     for &block in callee.flow().dominators.preorder() {
         if !facts.enter(callee, block) {
+            drops_bare_call |= graph::code(callee, block).any(|value| is_bare_call(callee, value));
             continue;
         }
         for value in graph::code(callee, block) {
@@ -75,5 +92,5 @@ fn weigh(callee: &Function, mut facts: Facts, bases: &[(Value, Base)]) -> u32 {
         }
         facts.leave(callee, block, taken);
     }
-    weight.saturating_sub(bonus)
+    Estimate { weight: weight.saturating_sub(bonus), drops_bare_call }
 }

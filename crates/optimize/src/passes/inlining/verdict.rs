@@ -16,6 +16,8 @@ pub enum Verdict {
     Shrinks {
         calls: u32,
     },
+    /// The arguments rule out a call that may be an assertion on them.
+    Asserts,
 
     Costly {
         growth: u32,
@@ -39,7 +41,7 @@ pub enum Verdict {
 
 impl Verdict {
     pub fn is_inlined(self) -> bool {
-        matches!(self, Verdict::Forced | Verdict::Cheap { .. } | Verdict::Shrinks { .. })
+        matches!(self, Verdict::Forced | Verdict::Cheap { .. } | Verdict::Shrinks { .. } | Verdict::Asserts)
     }
 }
 
@@ -59,6 +61,7 @@ impl fmt::Display for Verdict {
             Verdict::Shrinks { calls } => {
                 return write!(f, "the code is smaller with all its {calls} calls inlined");
             }
+            Verdict::Asserts => "its constant arguments rule out a call, which a link may count on",
             Verdict::Forced => "it is `always_inline`",
             Verdict::TooLarge => "it is too large",
             Verdict::LargeFrame => "its locals would add too much to the frame",
