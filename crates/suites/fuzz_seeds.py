@@ -38,6 +38,8 @@ def write_seeds(resparc: Path, folder: Path) -> None:
         "lowering": (llvm + rtl, b"\0"),
         "pipeline": (llvm + rtl, b"\0"),
         "edits": (llvm + rtl, b"\0\xff\x03\x04\0\0 "),
+        "optimizer": (raw + rtl + llvm[::3], b"\x80"),
+        "c_outline": ([path.read_text()[: MOST_BYTES - 1] for path in files("*.c") + files("*.h")], b""),
         "assembler": ([path.read_text() for path in files("*.s")] + list(templates(llvm)), b"\0"),
     }
     optimized = [(target, (raw + (llvm + rtl)[::3], b"\x80")) for target in ("lowering", "pipeline")]

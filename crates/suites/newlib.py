@@ -17,7 +17,7 @@ BOARD = ["qemu-system-sparc", "-M", "leon3_generic", "-display", "none", "-monit
 def check(resparc: Path, scratch: Path, flags: list[str]) -> None:
     source = unpacked("newlib", "/usr/src/newlib/newlib-*.tar.xz")
     env = {**links_to(resparc, scratch, COMPILER), "RESPARC_LINKER": "sparc64-linux-gnu-gcc"}
-    build, machine = scratch / "build", ["-mcpu=leon3", "-O2", *flags]
+    build, machine = scratch / "build", ["-mcpu=leon3", "-O2", "-nostdlibinc", *flags]
     build.mkdir()
     tools = [f"{tool.upper()}_FOR_TARGET=sparc64-linux-gnu-{tool}" for tool in ("ar", "as", "ranlib", "readelf")]
     options = ["--target=sparc-elf", f"--prefix={scratch}", "--disable-multilib", "--enable-newlib-io-long-long"]

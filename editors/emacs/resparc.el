@@ -34,8 +34,9 @@
       ("^\\s-*\\([[:alnum:]_.$]+\\):\\s-*\\(?:$\\|@\\|//\\)" 1 'font-lock-constant-face)
       ("\\_<\\(?:fn\\|operator\\|call\\) +\\([[:alnum:]_.$]+\\)" 1 'font-lock-function-name-face)
       ("\\_<\\(?:[if][0-9]+\\(?:x[0-9]+\\)?\\|word\\|[if]cc[0-9]+\\)\\_>" . 'font-lock-type-face)
-      ,(resparc--words "fn operator data region cell slot export extern const as asm by call else
-                        false goto if in return switch true undefined unreachable unwind while")))))
+      ,(resparc--words "fn operator data region cell slot export extern const as asm break by call
+                        continue else false goto if in return switch true undefined unreachable
+                        unwind while")))))
 
 ;;;###autoload
 (define-derived-mode resparc-llvm-mode prog-mode "LLVM"

@@ -472,7 +472,8 @@ impl Driver {
 
 /// With each function's figures after its type.
 fn commented_assembly(db: &mut Database) -> Result<Vec<u8>, Vec<Diagnostic>> {
-    let (assembly, reports) = (db.assembly()?, db.reports(None)?);
+    // A unit with assembly that is left unread has a listing, but no known sizes to report.
+    let (assembly, reports) = (db.assembly()?, db.reports(None).unwrap_or_default());
     let summaries: HashMap<_, _> =
         reports.iter().map(|report| (&*report.name, &report.allocation.summary)).collect();
     let lines = assembly.split_inclusive('\n').map(|line| {

@@ -117,10 +117,11 @@ impl<'a> Analysis<'a> {
             let params = function.block_params(block).iter().enumerate();
             places.extend(params.map(|(position, &param)| (param, (block, position))));
         }
+        let is_root = |value: Value| function[value].op.has_effect() && !function.is_pure(value);
         let (mut counts, mut pending) = (index_vec![0; function.values.len()], Vec::with_capacity(32));
         for &block in &self.order {
             for &root in self.body(block).iter().chain(&[self.exit(block)]) {
-                if !function[root].op.has_effect() {
+                if !is_root(root) {
                     continue;
                 }
                 counts[root] += 1;
@@ -133,7 +134,7 @@ impl<'a> Analysis<'a> {
                             let edges = self.incoming[block].iter().map(|&id| self.edge(id));
                             pending.extend(edges.map(|edge| function.arguments(edge)[position]));
                         }
-                        op if op.has_effect() => {}
+                        _ if is_root(value) => {}
                         _ => function.operands(value).iter().for_each(|&operand| pending.push(operand)),
                     }
                 }

@@ -141,7 +141,8 @@ impl Legalizer<'_> {
             }
             for &value in analysis.body(block) {
                 // A debugger may want a result that nothing uses, and it costs no code.
-                if analysis.uses[value] > 0 || matches!(function[value].op, rtl::Op::Result(_)) {
+                let is_result = matches!(function[value].op, rtl::Op::Result(_));
+                if analysis.uses[if is_result { function.operand(value, 0) } else { value }] > 0 {
                     self.out.origin = function[value].origin;
                     self.copy_value(value);
                     self.check_growth()?;
@@ -222,7 +223,7 @@ impl Legalizer<'_> {
     /// Says which RTL block the current one is a copy of.
     fn describe_block(&mut self, block: Block) {
         let data = &mut self.out.dag.blocks[self.out.block];
-        if let Some(given) = self.analysis.function.given_frequency(block) {
+        if let Some(given) = self.function.blocks[block].frequency {
             (data.frequency, data.frequency_is_given) = (given, true);
         }
         if block.index() < self.source_blocks {

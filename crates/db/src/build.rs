@@ -6,7 +6,7 @@
 
 mod account;
 mod checks;
-mod dwarf;
+pub(crate) mod dwarf;
 pub(crate) mod locate;
 mod novelty;
 pub(crate) mod reachable;

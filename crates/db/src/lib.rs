@@ -63,7 +63,7 @@ pub use syntax::Language;
 
 pub use self::account::{Account, CacheError, Reason, Recomputed};
 pub use self::build::{Novelty, STACK_BYTES, thread_pool};
-pub use self::built::{BuiltFault, BuiltFunction, BuiltUnit};
+pub use self::built::{BuiltFault, BuiltFunction, BuiltReport, BuiltSymbol, BuiltUnit, Use};
 pub use self::database::{Database, Retention};
 pub use self::diagnostic::{Diagnostic, Severity};
 pub use self::editor::{function_report, value_types};

@@ -110,8 +110,7 @@ pub(crate) fn traits_of(header: &Header, is_shared: bool) -> Traits {
 }
 
 pub(crate) fn traits_of_function(function: &Function, header: &Header, is_shared: bool) -> Traits {
-    // Its handlers know their selectors as constants, which hold only in this function.
-    let inlining = if function.landings.is_empty() { Inlining::Allowed } else { Inlining::Never };
+    let inlining = if optimize::has_movable_handlers(function) { Inlining::Allowed } else { Inlining::Never };
     Traits { inlining, ..traits_of(header, is_shared) }
 }
 

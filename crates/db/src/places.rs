@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
+use ::rtl::Problem;
 use ::rtl::unit::Reference;
-use ::rtl::{Origin, Problem};
-use debug::{Expression, Location, Marks, Node, Operand, Places, Record, RecordKind, Tracks};
+use debug::{Marks, Places, Tracks};
 use lower::SourceMap;
 use syntax::Language;
 
 use crate::cache;
 use crate::input::{Db, Item};
-use crate::lowered::{Faults, RtlId, passed};
+use crate::lowered::{Faults, Lowered, RtlId, passed};
 use crate::queries::optimizer::body_digest;
 use crate::queries::{code, color, dag, lowered, result_of, select};
 use crate::stage::Stage;
@@ -22,14 +22,8 @@ pub(crate) fn tracks(db: &dyn Db, item: Item) -> Result<Option<Arc<Tracks>>, Fau
     let tracks = cache::tracks(db, item, body_digest, || {
         let lowered = lowered(db, item)?;
         let Some(marks) = marks(&lowered.source_map) else { return Ok((lowered, None)) };
-        let places =
-            passed(places(db, lowered.id)).map_err(|problem| lowered.locate(&problem, item.text(db)))?;
-        let name = |reference: &Reference| match reference {
-            Reference::Symbol(name) => Some(name.clone()),
-            Reference::Label { .. } => None,
-        };
-        let symbols = lowered.bindings.symbols.iter().map(name).collect();
-        Ok((lowered, Some(Tracks { marks, symbols, places: places.clone() })))
+        let tracks = track(db, &lowered, marks).map_err(|problem| lowered.locate(&problem, item.text(db)))?;
+        Ok((lowered, Some(tracks)))
     });
     tracks.map(|tracks| tracks.map(Arc::new))
 }
@@ -50,19 +44,16 @@ fn places<'db>(db: &'db dyn Db, id: RtlId<'db>) -> Result<Arc<Places>, Problem> 
     })
 }
 
-/// In an `.rtl` file each named cell is a variable, whose node is its position in [`SourceMap::values`].
+/// A function of RTL that names no other source is described in terms of its text, once the whole file is done.
 fn marks(source_map: &SourceMap) -> Option<Marks> {
-    if source_map.language == Language::Llvm {
-        return source_map.marks.clone();
-    }
-    let records = source_map.values.iter().zip(0..).map(|(value, position)| Record {
-        before: Origin::HEADER,
-        kind: RecordKind::Throughout,
-        variable: Node::Numbered(position),
-        location: Location { node: Node::Numbered(position), inlining: None },
-        expression: Expression::default(),
-        operands: vec![Operand::Cell(value.cells.start)],
-        guards: Vec::new(),
-    });
-    Some(Marks { records: records.collect(), ..Marks::default() })
+    source_map.marks.clone().or_else(|| (source_map.language == Language::Rtl).then(Marks::default))
+}
+
+pub(crate) fn track<'db>(db: &'db dyn Db, lowered: &Lowered<'db>, marks: Marks) -> Result<Tracks, Problem> {
+    let name = |reference: &Reference| match reference {
+        Reference::Symbol(name) => Some(name.clone()),
+        Reference::Label { .. } => None,
+    };
+    let symbols = lowered.bindings.symbols.iter().map(name).collect();
+    Ok(Tracks { marks, symbols, places: passed(places(db, lowered.id))?.clone() })
 }

@@ -2,7 +2,7 @@
 
 mod optimizer;
 mod pictures;
-mod rtl_text;
+pub(crate) mod rtl_text;
 mod stack;
 mod stages;
 

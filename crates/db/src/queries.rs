@@ -27,13 +27,13 @@ use salsa::plumbing::AsId;
 use sparc::Selected;
 use syntax::{ItemKind, Language, TextRange};
 
-use crate::cache;
 use crate::input::{Db, Item, Settings};
 use crate::ledger::storing;
 use crate::lowered::{Contents, Faults, Lowered, Part, RtlId, passed};
-use crate::module::{Module, is_for_size, is_optimized, language, symbol_item};
+use crate::module::{Module, is_for_size, is_optimized, known_target, language, symbol_item};
 use crate::stage::{Stage, Work};
 use crate::transient::{self, Transient};
+use crate::{Optimization, cache};
 
 #[salsa::tracked(lru = 8, no_eq)]
 fn parse(db: &dyn Db, item: Item) -> Transient<Parse> {
@@ -211,10 +211,27 @@ fn lower_function(db: &dyn Db, item: Item) -> Result<Contents, Faults> {
         return optimizer::finished(db, item);
     }
     lower_text(db, item, |Definition { mut function, header, bindings }, source_map, module| {
-        ::rtl::share_slots(&mut function);
+        ready_for_back_end(db, &mut function);
         let (function, history) = (Arc::new(function), Default::default());
         Contents { function, header, bindings, source_map, history, reads: module.into_reads() }
     })
+}
+
+/// The last steps on a function's RTL, with or without the optimiser.
+pub(crate) fn ready_for_back_end(db: &dyn Db, function: &mut ::rtl::Function) {
+    let target = known_target(db);
+    ::rtl::share_slots(function);
+    if target.optimization != Optimization::O0 {
+        ::rtl::hoist_and_share(function, target.platform.word());
+    }
+}
+
+/// Gives a function what the unit's options and its shared assembly add.
+pub(crate) fn adapt_to_unit(db: &dyn Db, function: &mut ::rtl::Function) {
+    function.attributes.optimize_for_size |= is_for_size(db);
+    for asm in &mut function.asms {
+        asm.context = sparc::assembler::shared::needed(Settings::get(db).assembly(db), &asm.template);
+    }
 }
 
 /// Lowers a function, and goes on with the result.
@@ -232,14 +249,8 @@ fn lower_text<T>(
             Parse::Rtl(parse) => lower::rtl_text::function(parse, &module),
         };
         let mut definition = lowered.definition.ok_or(Faults(lowered.diagnostics))?;
-        for function in
-            lowered.source_map.cell_form.as_deref_mut().into_iter().chain([&mut definition.function])
-        {
-            function.attributes.optimize_for_size |= is_for_size(db);
-            for asm in &mut function.asms {
-                asm.context = sparc::assembler::shared::needed(Settings::get(db).assembly(db), &asm.template);
-            }
-        }
+        let forms = lowered.source_map.cell_form.as_deref_mut().into_iter().chain([&mut definition.function]);
+        forms.for_each(|function| adapt_to_unit(db, function));
         Ok(then(definition, lowered.source_map, module))
     })
 }

@@ -43,7 +43,7 @@ pub(crate) struct Decisions {
 
 /// Survives whatever `code` does, so new names or numbers get a new report without running a stage.
 #[salsa::tracked(lru = 8, no_eq)]
-fn decisions<'db>(db: &'db dyn Db, id: RtlId<'db>) -> Result<Decisions, Problem> {
+pub(crate) fn decisions<'db>(db: &'db dyn Db, id: RtlId<'db>) -> Result<Decisions, Problem> {
     Decisions::new(db, id)
 }
 

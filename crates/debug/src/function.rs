@@ -15,6 +15,16 @@ pub enum Node {
     Numbered(u32),
     /// Its whole text, such as `!DILocation(line: 1, scope: !4)`.
     InPlace(Arc<str>),
+    Composed(Arc<Composed>),
+}
+
+/// A node that no text has yet.
+#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Composed {
+    /// Its kind and its plain fields, such as `DILocation(line: 1`.
+    pub(crate) head: Box<str>,
+    /// The other fields.
+    pub(crate) references: Vec<(Box<str>, Node)>,
 }
 
 id! {

@@ -12,11 +12,13 @@ pub mod dwarf;
 mod function;
 pub mod metadata;
 mod places;
+pub mod source;
 pub mod synthetic;
 mod variables;
 
 pub use function::{
-    Arithmetic, Expression, Inlining, Location, Marks, Node, Operand, Record, RecordKind, SourceBlock, Step,
+    Arithmetic, Composed, Expression, Inlining, Location, Marks, Node, Operand, Record, RecordKind,
+    SourceBlock, Step,
 };
 pub use places::{Base, Change, Content, Hazards, Holding, Home, Part, Places, Storage, Tracks, View};
 pub use variables::MOST_FRAGMENTS;

@@ -64,6 +64,7 @@ impl<'a> Metadata<'a> {
         match node {
             Node::InPlace(text) => Some(NodeRef(text)),
             Node::Numbered(number) => self.numbered(*number as usize),
+            Node::Composed(_) => None,
         }
     }
 

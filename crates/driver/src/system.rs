@@ -127,7 +127,7 @@ impl System {
         sysroot: &[OsString],
     ) -> Result<Vec<OsString>> {
         let has = |name: &str| options.iter().any(|option| option == name);
-        if has("-nostdinc") {
+        if has("-nostdinc") || has("-nostdlibinc") {
             return Ok(Vec::new());
         }
         self.header_options(if has("-nostdinc++") { "c" } else { language }, sysroot)

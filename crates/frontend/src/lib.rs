@@ -29,6 +29,7 @@ use db::{CacheError, Store};
 pub use self::clang::Stopped;
 pub use self::job::{Input, Job};
 use self::memory::Memory;
+pub use self::outline::{Candidate, Outline};
 pub use self::work::{Reason, Work};
 
 /// The translations of one file. Dropping it waits until the last is remembered.

@@ -31,7 +31,7 @@ pub(crate) const FUNCTION_NODES: usize = 1 << 24;
 pub(crate) const FIXED_POINT_BITS: u32 = INTEGER_BITS / 2;
 
 /// How far `llvm.frameaddress` and `llvm.returnaddress` walk the stack.
-pub(crate) const CALLERS_UP: u32 = 4096;
+pub const CALLERS_UP: u32 = 4096;
 
 /// Client operators within the expansions of others.
 pub(crate) const EXPANSION_DEPTH: usize = 16;

@@ -38,8 +38,8 @@ pub trait Module {
 
     fn has_region(&self, name: &[u8]) -> bool;
 
-    /// Whether `@gc_info` stands at the top level.
-    fn has_gc_info(&self) -> bool;
+    /// Whether it stands at the top level. The name has no `@`.
+    fn has_annotation(&self, name: &str) -> bool;
 
     /// The [`nearest`] name of an item.
     fn nearest(&self, namespace: Namespace, name: &str) -> Option<String>;

@@ -229,7 +229,12 @@ impl<'a, 'b> Copier<'a, 'b> {
     fn call(&mut self, call: CallId) -> CallId {
         let call = self.from.calls[call];
         let signature = self.signature(call.signature);
-        self.to.calls.push(Call { signature, ..call })
+        let safepoint = call.safepoint.map(|old| {
+            let mut safepoint = self.from.safepoints[old].clone();
+            safepoint.roots.iter_mut().for_each(|root| *root += self.cell_shift);
+            self.to.safepoints.push(safepoint)
+        });
+        self.to.calls.push(Call { signature, safepoint, ..call })
     }
 
     pub fn signature(&mut self, Signature { params, results, fixed }: Signature) -> Signature {

@@ -44,7 +44,7 @@ use rtl::{Annotation, Cell, Function, Op, Origin, Platform, Subject, Traits};
 use serde::{Deserialize, Serialize};
 
 pub use self::history::{Decision, History, Inlined, Promoted};
-pub use self::passes::inlining::Verdict;
+pub use self::passes::inlining::{Verdict, has_movable_handlers};
 pub use self::pipeline::pass_names;
 pub use self::program::{Member, Program, Standing};
 pub use self::stale::StaleMemory;
@@ -105,7 +105,10 @@ impl Body {
 
     /// Whether the passes leave it alone, since they could not keep to its annotations or its condition codes.
     pub fn is_fixed(&self) -> bool {
-        let is_kept = |it: &(Subject, Annotation)| *it == (Subject::Function, Annotation::NoOptimization);
+        use Annotation::*;
+        let is_kept = |it: &(Subject, Annotation)| {
+            matches!(it.1, NoOptimization | GcInfo | PrintCellInfo | MarkReg(_) | CellInfo(_))
+        };
         !self.function.annotations.iter().all(is_kept)
             || self.function.values.iter().any(|it| it.op == Op::SetFlags)
     }

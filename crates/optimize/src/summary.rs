@@ -1,7 +1,7 @@
 //! What callers may know of a function without its body. An edit that leaves this equal stops here.
 
 use base::Block;
-use rtl::{Call, CallFlags, Effects, Finality, Function, Op, Passing, Type, Value};
+use rtl::{Annotation, Call, CallFlags, Effects, Finality, Function, Op, Passing, Subject, Type, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::alias::{Aliases, Root, Usage, argument_usage};
@@ -44,7 +44,9 @@ impl Summary {
             result: None,
             inlining: Candidate::new(body, settings, standing),
         };
-        let is_plain = function.annotations.iter().next().is_none() && !function.attributes.naked;
+        let is_plain = !body.is_fixed()
+            && !function.annotations.has(Subject::Function, &Annotation::NoOptimization)
+            && !function.attributes.naked;
         if !is_plain || body.traits.finality == Finality::Interposable || settings.level == Level::Og {
             return summary;
         }

@@ -178,7 +178,7 @@ fn arguments(body: &Body, call: Value) -> Vec<Argument> {
         Op::Param => own(value),
         _ => Constant::of(body, value).map(Argument::Constant),
     };
-    function.operands(call)[1..].iter().map(|value| argument(value).unwrap_or(Argument::Varying)).collect()
+    function.call_operands(call).0.iter().map(|value| argument(value).unwrap_or(Argument::Varying)).collect()
 }
 
 /// Whether one of the function's parameters has the value that its caller gave.

@@ -1,6 +1,6 @@
 //! Hints and client information for parts of a function.
 
-use crate::{Block, Cell};
+use crate::{Block, Cell, Statement};
 
 /// What an [`Annotation`] is on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +14,8 @@ pub enum Subject {
     Cell(Cell),
     /// The statement, call, jump or branch that was built last.
     Last,
+    /// An earlier one. A call takes the annotations for calls only until the next call is built.
+    Statement(Statement),
 }
 
 impl From<Block> for Subject {
@@ -25,6 +27,12 @@ impl From<Block> for Subject {
 impl From<Cell> for Subject {
     fn from(cell: Cell) -> Subject {
         Subject::Cell(cell)
+    }
+}
+
+impl From<Statement> for Subject {
+    fn from(statement: Statement) -> Subject {
+        Subject::Statement(statement)
     }
 }
 
@@ -67,4 +75,26 @@ pub enum Annotation<'a> {
     ReturnArg(Cell),
     /// On anything: a name of your own and perhaps its arguments, which appear in the assembly as a comment.
     Other(&'a str, Option<&'a str>),
+    /// On the function: it has a frame of its own from its first instruction, even as a leaf.
+    KeepsFramePointer,
+    /// On the function: it has no prologue or epilogue, and its body is assembly.
+    Naked,
+    /// On the function: no exception will pass through it. One with a personality routine has its table anyway.
+    NoUnwindTable,
+    /// On the function: its size matters more than its speed.
+    OptimizeForSize,
+    /// On the function: even the speed of its loops matters less than its size.
+    MinimizeSize,
+    /// On the function: its switches become comparisons.
+    NoJumpTables,
+    /// On the function: it touches the stack as it takes it, so that it cannot step over a guard page.
+    ProbeStack,
+    /// On the function: it aligns the stack pointer to this power of two, up to 256.
+    AlignStack(u64),
+    /// On the function: its processor, as for [`Options::cpu`](crate::Options::cpu).
+    Cpu(&'a str),
+    /// On the function: the processor whose timings it should suit.
+    TuneCpu(&'a str),
+    /// On the function: features to add or remove, as for [`Options::features`](crate::Options::features).
+    Features(&'a str),
 }

@@ -1,23 +1,33 @@
 //! The typed builder. It adds names, places and ownership to the compiler's own.
 
 mod annotate;
+mod assembly;
 mod calls;
 mod cells;
+mod describe;
+mod effects;
+mod exceptions;
+mod finish;
 mod flow;
 mod statements;
 mod values;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
 
+use base::{IndexVec, index_vec};
+use db::Use;
 use rtl::Origin;
-use rtl::unit::Header;
+use rtl::unit::Name;
 
+pub use self::assembly::Asm;
 use self::cells::Pseudo;
+pub use self::describe::{Encoding, Scope, Variable};
+use crate::function::StatementData;
 use crate::operand::Owner;
-use crate::{Cell, CellKind, Error, Function, Machine, Result, Symbol};
+use crate::properties::Key;
+use crate::{Cell, CellKind, Error, Function, Machine, Properties, Result, Symbol};
 
 /// Builds one function, and checks the types of each step. After an error it is still usable.
 ///
@@ -55,23 +65,29 @@ pub struct Builder {
     symbol: Symbol,
     params: Vec<Cell>,
     /// In the order of their ids.
-    pseudos: Vec<Pseudo>,
+    pseudos: Vec<(Cell, Pseudo)>,
     counts: BTreeMap<CellKind, u32>,
     /// The cells that stand for the physical ones that have been used.
     physical: BTreeMap<Cell, rtl::Cell>,
     names: BTreeMap<rtl::Cell, Box<str>>,
-    uses: Vec<Header>,
+    /// Only the data. Names are in `names`, and marks in the annotations.
+    data: HashMap<Key, Properties>,
+    printer: Option<annotate::Printer>,
+    description: Option<describe::Description>,
+    labels: HashSet<Name>,
+    uses: Vec<Use>,
     span: Option<Range<usize>>,
-    /// For each origin.
-    spans: Vec<Option<Range<usize>>>,
-    last: Option<rtl::Subject>,
+    statements: IndexVec<Origin, StatementData>,
+    last: Option<Origin>,
     open_expansions: u32,
 }
 
 impl Builder {
     /// Starts the definition of a function.
     pub fn new(machine: Machine, symbol: &Symbol) -> Result<Builder> {
-        let prototype = symbol.signature()?.for_callee();
+        let prototype =
+            symbol.signature()?.for_callee().map_err(|error| error.within(symbol.name(), None))?;
+        let prototype = crate::signature::fitted(prototype, machine.word().0);
         let inner = rtl::builder::Builder::new(machine.0.platform, &prototype);
         let mut builder = Builder {
             inner: inner.map_err(|error| Error::new(error.to_string()).within(symbol.name(), None))?,
@@ -83,15 +99,23 @@ impl Builder {
             counts: BTreeMap::new(),
             physical: BTreeMap::new(),
             names: BTreeMap::new(),
+            data: HashMap::new(),
+            printer: None,
+            description: None,
+            labels: HashSet::new(),
             uses: Vec::new(),
             span: None,
-            spans: vec![None],
+            statements: index_vec![StatementData {
+                span: None,
+                block: Some(rtl::Block::ENTRY),
+                is_exit: false
+            }],
             last: None,
             open_expansions: 0,
         };
         builder.inner.attributes_mut().needs_unwind_table = true;
-        for (cell, parameter) in builder.inner.params().to_vec().into_iter().zip(prototype.params) {
-            builder.names.insert(cell, parameter.name);
+        for (cell, parameter) in builder.inner.params().to_vec().into_iter().zip(&prototype.params) {
+            builder.names.insert(cell, parameter.name.clone());
             let cell = builder.adopt(cell);
             builder.params.push(cell);
         }
@@ -106,7 +130,7 @@ impl Builder {
     /// Says where in your source the steps that follow come from. Diagnostics and allocation results give the
     /// span back. It is no part of the code, so a function that only moves is not compiled again.
     pub fn locate(&mut self, span: Range<usize>) {
-        self.spans[0].get_or_insert(span.clone());
+        self.statements[Origin::HEADER].span.get_or_insert(span.clone());
         self.span = Some(span);
     }
 
@@ -115,32 +139,19 @@ impl Builder {
     /// It is an error if some path reads a cell before assigning it. Assigning [`Builder::undefined`] permits that.
     pub fn finish(mut self) -> Result<Function> {
         self.next_statement();
-        let place = |error: Error| error.within(self.symbol.name(), self.span.as_ref());
-        let header = self.symbol.header().map_err(place)?;
-        let (function, bindings) =
-            self.inner.finish().map_err(|error| place(Error::new(error.to_string())))?;
-        if let Some(&cell) = function.unassigned_cells().first() {
-            let (origin, complaint) = function.early_read(cell);
-            let position = self.pseudos.iter().take_while(|&&pseudo| pseudo != Pseudo::Value(cell)).count();
-            let id = Cell::FIRST_PSEUDO_ID as usize + position;
-            let name = self.names.get(&cell).map_or(format!("c{id}"), |name| name.to_string());
-            return Err(Error::new(format!("`{name}` {complaint}"))
-                .within(self.symbol.name(), self.spans[origin.index()].as_ref()));
-        }
-        let built =
-            db::BuiltFunction { function, header, bindings, names: self.names, origins: self.spans.len() };
-        Ok(Function {
-            built: Arc::new(built),
-            machine: self.machine,
-            uses: self.uses,
-            spans: self.spans.into(),
-        })
+        self.into_function()
     }
 
     /// Gives what is built next an origin of its own.
     fn next_statement(&mut self) {
-        self.inner.set_origin(Origin::new(self.spans.len()));
-        self.spans.push(self.span.clone());
+        let data =
+            StatementData { span: self.span.clone(), block: self.inner.current_block(), is_exit: false };
+        self.inner.set_origin(self.statements.push(data));
+    }
+
+    /// What has just been built is what [`crate::Subject::Last`] means.
+    fn note_last(&mut self) {
+        self.last = Some(self.inner.origin());
     }
 
     fn error(&self, message: impl fmt::Display) -> Error {
@@ -156,10 +167,7 @@ impl Builder {
     }
 
     fn own(&self, owner: Option<Owner>, what: &str) -> Result<()> {
-        match owner == Some(self.owner) {
-            true => Ok(()),
-            false => Err(self.error(format!("this {what} belongs to another function"))),
-        }
+        self.owner.check(owner, what).map_err(|error| self.error(error))
     }
 }
 

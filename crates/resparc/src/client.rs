@@ -42,7 +42,7 @@ impl Operators {
 
     /// Adds an operator with a name that no other has.
     pub fn declare(&mut self, name: &str, signature: &Signature) -> Result<()> {
-        self.0.declare(name, signature.for_caller()).map(drop).map_err(|error| Error::new(error.to_string()))
+        self.0.declare(name, signature.for_caller()?).map(drop).map_err(|error| Error::new(error.to_string()))
     }
 
     /// Binds an operator to RTL. `expand` builds it wherever it is applied, from the arguments in the order of the
@@ -74,6 +74,14 @@ impl Operators {
     /// Forgets them all. What has been built with them stays as it is.
     pub fn clear(&mut self) {
         self.0.clear();
+    }
+
+    /// Promises that an operator's instruction or routine only works out its results from its arguments, and never traps.
+    /// Unused applications are then removed, equal ones shared, and invariant ones hoisted out of loops. An expansion is
+    /// as pure as its parts.
+    pub fn set_pure(&mut self, name: &str) -> Result<()> {
+        self.0.get_mut(name).ok_or_else(|| undeclared(name))?.is_pure = true;
+        Ok(())
     }
 
     pub(crate) fn get(&self, name: &str) -> Result<&Operator<Expansion>> {

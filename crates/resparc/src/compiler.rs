@@ -3,14 +3,16 @@
 use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
-use db::{BuiltFault, BuiltUnit, Database, Language, MAX_FILE_BYTES, Novelty, Retention};
+use db::{BuiltFault, BuiltUnit, Database, Language, MAX_FILE_BYTES, Novelty, Retention, Stage};
 use rtl::Origin;
 use rtl::unit::Name;
 use syntax::{TextRange, TextSize};
 
-use crate::item::Spans;
-use crate::{Allocation, Diagnostic, Error, Item, Machine, Options, Result};
+use crate::function::Provenance;
+use crate::item::lower_directives;
+use crate::{Allocation, Diagnostic, Directive, Error, Function, Item, Machine, Options, Result};
 
 /// Holds named units, and keeps what it has compiled for as long as it is still valid.
 ///
@@ -44,8 +46,10 @@ struct Unit {
 
 enum Contents {
     Text(Database),
-    Built(BuiltUnit, HashMap<Name, Spans>),
+    Built(BuiltUnit, Provenances),
 }
+
+type Provenances = HashMap<Name, Arc<Provenance>>;
 
 impl Compiler {
     /// Has no units yet. Fails if the options name no machine that is supported.
@@ -108,38 +112,29 @@ impl Compiler {
         }
     }
 
-    /// Adds a [`Function`](crate::Function) or [`Data`](crate::Data) to a built unit, which is made if it is new.
+    /// Adds a [`Function`], [`Data`](crate::Data) or an [`Alias`](crate::Alias) to a built unit, which is made if it is new.
     /// It replaces what had the same symbol name. The unit's items go into its object in the order of their names.
     pub fn define(&mut self, unit: &str, item: impl Into<Item>) -> Result<()> {
         let machine = self.machine;
-        match item.into() {
-            Item::Function(function) if function.machine != machine => {
-                Err(Error::new("this was built for another machine")
-                    .within(&function.built.header.name.to_string(), None))
-            }
-            Item::Function(function) => {
-                let (built, spans) = self.built(unit)?;
-                spans.insert(function.built.header.name.clone(), function.spans);
-                built.set_function(function.built, function.uses);
-                Ok(())
-            }
-            Item::Data(data) => {
-                let name = data.symbol.name().to_owned();
-                let (header, data, uses) = data.lower(machine).map_err(|error| error.within(&name, None))?;
-                let (built, spans) = self.built(unit)?;
-                spans.remove(&header.name);
-                built.set_data(header, data, uses);
-                Ok(())
-            }
-        }
+        let (name, lowered) = match item.into() {
+            Item::Function(function) => return self.define_function(unit, function),
+            Item::Data(data) => (data.symbol.name().to_owned(), data.lower(machine)),
+            Item::Alias(alias) => (alias.symbol.name().to_owned(), alias.lower()),
+        };
+        let (symbol, global, uses) = lowered.map_err(|error| error.within(&name, None))?;
+        let (built, provenances) = self.built(unit)?;
+        provenances.remove(&symbol.header.name);
+        built.set_global(symbol, global, uses);
+        Ok(())
     }
 
-    /// Removes a function or data from a built unit, and says whether it was there.
+    /// Removes an item from a built unit, and says whether it was there.
     pub fn undefine(&mut self, unit: &str, symbol: &str) -> bool {
-        let Some(Unit { contents: Contents::Built(built, spans), .. }) = self.units.get_mut(unit) else {
+        let Some(Unit { contents: Contents::Built(built, provenances), .. }) = self.units.get_mut(unit)
+        else {
             return false;
         };
-        spans.remove(&Name::new(symbol));
+        provenances.remove(&Name::new(symbol));
         built.remove(&Name::new(symbol))
     }
 
@@ -152,7 +147,9 @@ impl Compiler {
     pub fn object(&mut self, unit: &str) -> Result<Vec<u8>> {
         self.with(unit, |unit| match &mut unit.contents {
             Contents::Text(database) => database.object().map_err(Error::in_text),
-            Contents::Built(built, spans) => built.object().map_err(|faults| placed(faults, spans)),
+            Contents::Built(built, provenances) => {
+                built.object().map_err(|faults| placed(faults, provenances))
+            }
         })
     }
 
@@ -160,7 +157,9 @@ impl Compiler {
     pub fn assembly(&mut self, unit: &str) -> Result<String> {
         self.with(unit, |unit| match &mut unit.contents {
             Contents::Text(database) => database.assembly().map_err(Error::in_text),
-            Contents::Built(built, spans) => built.assembly().map_err(|faults| placed(faults, spans)),
+            Contents::Built(built, provenances) => {
+                built.assembly().map_err(|faults| placed(faults, provenances))
+            }
         })
     }
 
@@ -181,15 +180,15 @@ impl Compiler {
 
     /// Where a function's values are. Faults in other functions do not matter.
     pub fn allocation(&mut self, unit: &str, function: &str) -> Result<Allocation> {
-        self.with(unit, |unit| match &unit.contents {
+        self.with(unit, |unit| match &mut unit.contents {
             Contents::Text(database) => {
                 let report = database.report(function).map_err(Error::in_text)?;
                 Ok(Allocation::new(&report, |value| Some(value.span.clone())))
             }
-            Contents::Built(built, spans) => {
+            Contents::Built(built, provenances) => {
                 let name = Name::new(function);
-                let report = built.report(&name).map_err(|fault| placed(vec![fault], spans))?;
-                Ok(Allocation::new(&report, |value| spans[&name][value.statement].clone()))
+                let report = built.report(&name).map_err(|fault| placed(vec![fault], provenances))?;
+                Ok(Allocation::of_built(report, &provenances[&name]))
             }
         })
     }
@@ -206,14 +205,44 @@ impl Compiler {
         })
     }
 
+    /// Replaces all that a built unit holds beside its named items. The unit is made if it is new.
+    pub fn set_directives(
+        &mut self,
+        unit: &str,
+        directives: impl IntoIterator<Item = Directive>,
+    ) -> Result<()> {
+        let (globals, uses) = lower_directives(directives.into_iter())?;
+        self.built(unit).map(|(built, _)| built.set_directives(globals, uses))
+    }
+
+    /// A unit as a file of RTL that compiles to the same program, as the optimiser leaves it if that runs.
+    pub fn rtl(&mut self, unit: &str) -> Result<String> {
+        self.with(unit, |unit| match &mut unit.contents {
+            Contents::Text(database) => database.show(Stage::Rtl, None).map_err(Error::in_text),
+            Contents::Built(built, provenances) => built.rtl().map_err(|faults| placed(faults, provenances)),
+        })
+    }
+
+    fn define_function(&mut self, unit: &str, function: Function) -> Result<()> {
+        let name = function.built.symbol.header.name.clone();
+        if function.machine != self.machine {
+            return Err(Error::new("this was built for another machine").within(&name.to_string(), None));
+        }
+        let (built, provenances) = self.built(unit)?;
+        provenances.insert(name, function.provenance);
+        built.set_function(function.built, function.uses);
+        Ok(())
+    }
+
     fn with<T: Send>(&mut self, unit: &str, work: impl FnOnce(&mut Unit) -> Result<T> + Send) -> Result<T> {
         let unit = self.units.get_mut(unit).ok_or_else(|| unknown(unit))?;
         self.threads.install(|| work(unit))
     }
 
-    fn built(&mut self, unit: &str) -> Result<(&mut BuiltUnit, &mut HashMap<Name, Spans>)> {
-        match self.contents_or(unit, |options| Contents::Built(BuiltUnit::new(options), HashMap::new())) {
-            Contents::Built(built, spans) => Ok((built, spans)),
+    fn built(&mut self, unit: &str) -> Result<(&mut BuiltUnit, &mut Provenances)> {
+        match self.contents_or(unit, |options| Contents::Built(BuiltUnit::new(unit, options), HashMap::new()))
+        {
+            Contents::Built(built, provenances) => Ok((built, provenances)),
             Contents::Text(_) => Err(Error::new(format!("`{unit}` is text, so it takes no built items"))),
         }
     }
@@ -230,10 +259,10 @@ impl fmt::Debug for Compiler {
     }
 }
 
-fn placed(faults: Vec<BuiltFault>, spans: &HashMap<Name, Spans>) -> Error {
+fn placed(faults: Vec<BuiltFault>, provenances: &Provenances) -> Error {
     Error::of(faults.into_iter().map(|fault| {
-        let spans = fault.symbol.as_ref().and_then(|name| spans.get(name));
-        let span = |origin: Origin| spans?.get(origin.index())?.clone();
+        let provenances = fault.symbol.as_ref().and_then(|name| provenances.get(name));
+        let span = |origin: Origin| provenances?.statements.get(origin)?.span.clone();
         Diagnostic {
             message: fault.message,
             symbol: fault.symbol.as_ref().map(Name::to_string),

@@ -1,112 +1,10 @@
-//! What a built unit holds: functions and data.
+//! What a built unit holds.
 
-use std::fmt;
-use std::ops::Range;
-use std::sync::Arc;
+use db::{BuiltSymbol, Use};
+use rtl::Align;
+use rtl::unit::{self, Global, Linkage, SymbolKind};
 
-use rtl::unit::{self, Header, Piece, Reference, SymbolKind};
-
-use crate::{Error, Machine, Result, Symbol};
-
-/// A finished function, from [`Builder::finish`](crate::Builder::finish). A clone is cheap.
-#[derive(Clone)]
-pub struct Function {
-    pub(crate) built: Arc<db::BuiltFunction>,
-    pub(crate) machine: Machine,
-    pub(crate) uses: Vec<Header>,
-    pub(crate) spans: Spans,
-}
-
-/// The client's span for each origin.
-pub(crate) type Spans = Arc<[Option<Range<usize>>]>;
-
-impl fmt::Debug for Function {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Function").field("symbol", &self.built.header.name).finish_non_exhaustive()
-    }
-}
-
-/// The definition of a variable or a constant: pieces that follow each other with no padding. SPARC is big-endian.
-///
-/// ```
-/// # use resparc::{Data, Symbol};
-/// let name = Symbol::data("name");
-/// let text = Data::new(&name).bytes("resparc\0").read_only();
-/// let entry = Data::new(&Symbol::data("entry")).address(&name, 2).bytes(5_u32.to_be_bytes()).zeros(4);
-/// ```
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Data {
-    pub(crate) symbol: Symbol,
-    parts: Vec<Part>,
-    read_only: bool,
-}
-
-#[derive(Clone, Debug)]
-enum Part {
-    Plain(Piece),
-    Address(Symbol, i64),
-}
-
-impl Data {
-    /// Writable, and as yet empty.
-    pub fn new(symbol: &Symbol) -> Data {
-        Data { symbol: symbol.clone(), parts: Vec::new(), read_only: false }
-    }
-
-    /// Appends bytes.
-    pub fn bytes(self, bytes: impl AsRef<[u8]>) -> Data {
-        self.with(Part::Plain(Piece::Bytes(bytes.as_ref().into())))
-    }
-
-    /// Appends zeros. Writable data that has nothing else takes no room in the object.
-    pub fn zeros(self, count: u64) -> Data {
-        self.with(Part::Plain(Piece::Zeros(count)))
-    }
-
-    /// Appends a word with a symbol's address plus an offset.
-    pub fn address(self, symbol: &Symbol, offset: i64) -> Data {
-        self.with(Part::Address(symbol.clone(), offset))
-    }
-
-    /// Makes it a constant.
-    pub fn read_only(self) -> Data {
-        Data { read_only: true, ..self }
-    }
-
-    fn with(mut self, part: Part) -> Data {
-        self.parts.push(part);
-        self
-    }
-
-    /// Also gives the symbols that it uses.
-    pub(crate) fn lower(self, machine: Machine) -> Result<(Header, unit::Data, Vec<Header>)> {
-        let (header, mut uses) = (self.symbol.header()?, Vec::new());
-        if header.kind == SymbolKind::Function {
-            return Err(Error::new("a function's symbol cannot name data"));
-        }
-        let pieces = self.parts.into_iter().map(|part| match part {
-            Part::Plain(piece) => Ok(piece),
-            Part::Address(symbol, addend) => {
-                let used = uses.push_mut(symbol.header()?);
-                if used.kind == SymbolKind::ThreadLocal {
-                    return Err(Error::new(format!(
-                        "`{}` is thread-local, so its address is no constant",
-                        used.name
-                    )));
-                }
-                let target = Reference::Symbol(used.name.clone());
-                Ok(Piece::Address { bytes: machine.cell_bytes() as u8, target, minus: None, addend })
-            }
-        });
-        let pieces = pieces.collect::<Result<Vec<_>>>()?;
-        let most = lower::limits::object_bytes(machine.0.platform);
-        if pieces.iter().map(Piece::bytes).fold(0, u64::saturating_add) > most {
-            return Err(Error::new(format!("an object may have at most {most} bytes")));
-        }
-        Ok((header, unit::Data { read_only: self.read_only, pieces, ..unit::Data::default() }, uses))
-    }
-}
+use crate::{Data, Error, Function, Result, Symbol, symbol};
 
 /// What [`Compiler::define`](crate::Compiler::define) takes.
 #[derive(Clone, Debug)]
@@ -116,6 +14,8 @@ pub enum Item {
     Function(Function),
     /// A variable or a constant.
     Data(Data),
+    /// Another name for one of those.
+    Alias(Alias),
 }
 
 impl From<Function> for Item {
@@ -128,4 +28,125 @@ impl From<Data> for Item {
     fn from(data: Data) -> Item {
         Item::Data(data)
     }
+}
+
+impl From<Alias> for Item {
+    fn from(alias: Alias) -> Item {
+        Item::Alias(alias)
+    }
+}
+
+/// The definition of a symbol by another of the same unit.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Alias {
+    pub(crate) symbol: Symbol,
+    target: Symbol,
+    offset: i64,
+    is_indirect: bool,
+}
+
+impl Alias {
+    /// The symbol stands for the target's address plus an offset.
+    pub fn new(symbol: &Symbol, target: &Symbol, offset: i64) -> Alias {
+        Alias { symbol: symbol.clone(), target: target.clone(), offset, is_indirect: false }
+    }
+
+    /// The symbol stands for the function whose address the resolver returns, when the program is loaded.
+    pub fn indirect(symbol: &Symbol, resolver: &Symbol) -> Alias {
+        Alias { is_indirect: true, ..Alias::new(symbol, resolver, 0) }
+    }
+
+    pub(crate) fn lower(self) -> Result<(BuiltSymbol, Global, Vec<Use>)> {
+        let (mut symbol, target) = (self.symbol.lower()?, self.target.lower()?);
+        if symbol.header.linkage == Linkage::Common {
+            return Err(Error::new("an alias cannot be common"));
+        } else if self.is_indirect {
+            self.symbol.signature().and(self.target.signature())?;
+            symbol.header.kind = SymbolKind::IndirectFunction;
+        }
+        symbol.header.align = Align::BYTE;
+        let (header, offset) = (symbol.header.clone(), self.offset);
+        Ok((
+            symbol,
+            Global::Alias { header, target: target.header.name.clone(), offset },
+            vec![Use::Symbol(target)],
+        ))
+    }
+}
+
+/// What a unit holds that defines no symbol, for [`Compiler::set_directives`](crate::Compiler::set_directives).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Directive {
+    /// A function that runs before `main`.
+    Constructor(Initializer),
+    /// One that runs at exit.
+    Destructor(Initializer),
+    /// The linker keeps this symbol even if nothing uses it.
+    Retain(Symbol),
+    /// Lines of assembly, outside any function.
+    Assembly(String),
+    /// The name of the source file, for the symbol table.
+    Source(String),
+}
+
+/// A constructor or a destructor.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Initializer {
+    function: Symbol,
+    priority: u16,
+    associated: Option<String>,
+}
+
+impl Initializer {
+    /// With the default priority, which is the highest number.
+    pub fn new(function: &Symbol) -> Initializer {
+        Initializer { function: function.clone(), priority: u16::MAX, associated: None }
+    }
+
+    /// A constructor with a lower number runs earlier, and a destructor later.
+    pub fn priority(self, priority: u16) -> Initializer {
+        Initializer { priority, ..self }
+    }
+
+    /// The linker drops it along with this symbol's section group.
+    pub fn associated(self, symbol: &Symbol) -> Initializer {
+        Initializer { associated: Some(symbol.name().into()), ..self }
+    }
+
+    fn lower(self, uses: &mut Vec<Use>) -> Result<unit::Initializer> {
+        let associated = self.associated.as_deref().map(symbol::name).transpose()?;
+        self.function.signature()?;
+        Ok(unit::Initializer { priority: self.priority, function: used(&self.function, uses)?, associated })
+    }
+}
+
+fn used(symbol: &Symbol, uses: &mut Vec<Use>) -> Result<unit::Name> {
+    uses.push(Use::Symbol(symbol.lower()?));
+    symbol::name(symbol.name())
+}
+
+/// Gathers those of one kind into one list.
+pub(crate) fn lower_directives(
+    directives: impl Iterator<Item = Directive>,
+) -> Result<(Vec<Global>, Vec<Use>)> {
+    let (mut constructors, mut destructors, mut retained) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut globals, mut source, mut uses) = (Vec::new(), None, Vec::new());
+    for directive in directives {
+        match directive {
+            Directive::Constructor(entry) => constructors.push(entry.lower(&mut uses)?),
+            Directive::Destructor(entry) => destructors.push(entry.lower(&mut uses)?),
+            Directive::Retain(symbol) => retained.push(used(&symbol, &mut uses)?),
+            Directive::Assembly(lines) => globals.push(Global::Assembly(lines.into())),
+            Directive::Source(_) if source.is_some() => return Err(Error::new("a unit has one source file")),
+            Directive::Source(name) => source = Some(Global::SourceFile(symbol::name(&name)?)),
+        }
+    }
+    globals.extend(source);
+    globals.extend((!constructors.is_empty()).then_some(Global::Constructors(constructors)));
+    globals.extend((!destructors.is_empty()).then_some(Global::Destructors(destructors)));
+    globals.extend((!retained.is_empty()).then_some(Global::Retained(retained)));
+    Ok((globals, uses))
 }

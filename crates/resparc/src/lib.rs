@@ -23,9 +23,12 @@
 //! | To | See |
 //! |---|---|
 //! | Compile and edit | [`Compiler`], [`Options`], [`Allocation`], [`Error`] |
-//! | Name functions, data and externals | [`Symbol`], [`Signature`], [`Data`] |
-//! | Build a function | [`Builder`], [`Type`], [`Operand`], [`Memory`], [`Annotation`] |
-//! | Work with registers | [`Cell`], [`CellKind`], [`CellSet`], [`Machine`] |
+//! | Name functions, data and externals | [`Symbol`], [`Signature`], [`Passing`], [`Data`], [`Alias`], [`Directive`] |
+//! | Build a function | [`Builder`], [`Type`], [`Operand`], [`Memory`], [`Annotation`], [`Asm`] |
+//! | Make tail calls and catch exceptions | [`Call`], [`Landing`] |
+//! | Work with registers | [`Cell`], [`CellKind`], [`CellSet`], [`Machine`], [`Liveness`] |
+//! | Keep your own data | [`Properties`], [`Arrival`], [`Instruction`] |
+//! | Describe your source to debuggers | [`Builder::describe`], [`Scope`], [`Variable`] |
 //! | Add operators | [`Operators`] |
 
 #![deny(missing_docs)]
@@ -33,32 +36,44 @@
 mod allocation;
 mod annotation;
 mod builder;
+mod call;
 mod cell;
 mod client;
 mod compiler;
+mod data;
 mod error;
+mod function;
 mod item;
+mod liveness;
 mod machine;
 mod mirror;
 mod operand;
 mod operator;
 mod options;
+mod properties;
+mod signature;
 mod symbol;
 mod ty;
 
-pub use allocation::{Allocation, Placement};
+pub use allocation::{Allocation, Arrival, ArrivalKind, Instruction, Placement};
 pub use annotation::{Annotation, Subject};
-pub use builder::Builder;
+pub use builder::{Asm, Builder, Encoding, Scope, Variable};
+pub use call::{Call, Clause, Landing};
 pub use cell::{Cell, CellKind, CellSet};
 pub use client::Operators;
 pub use compiler::Compiler;
+pub use data::{Address, Data};
 pub use error::{Diagnostic, Error, Result};
-pub use item::{Data, Function, Item};
+pub use function::Function;
+pub use item::{Alias, Directive, Initializer, Item};
+pub use liveness::Liveness;
 pub use machine::Machine;
-pub use operand::{Argument, Block, Memory, Operand, Place, Value};
-pub use operator::{AtomicOp, BinaryOp, Condition, Conversion, Ordering, UnaryOp};
+pub use operand::{Argument, Block, Length, Memory, Operand, Place, Statement, Value};
+pub use operator::{AtomicOp, BinaryOp, Condition, Conversion, NoWrap, Ordering, UnaryOp};
 pub use options::{CodeModel, FramePointer, Optimization, Options};
-pub use symbol::{Linkage, Signature, Symbol, Visibility};
+pub use properties::Properties;
+pub use signature::{Passing, Signature};
+pub use symbol::{Linkage, Symbol, TlsModel, Visibility};
 pub use ty::Type;
 
 #[cfg(doctest)]

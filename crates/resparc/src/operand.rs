@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{self, AtomicU64};
 
-use crate::{Cell, Ordering, Type};
+use crate::{Cell, Error, Ordering, Passing, Result, Type};
 
 /// Tells builders apart, so that one refuses what belongs to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -12,6 +12,15 @@ impl Owner {
     pub(crate) fn new() -> Owner {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Owner(NEXT.fetch_add(1, atomic::Ordering::Relaxed))
+    }
+
+    /// `what` is the noun for the handle that has the other owner.
+    pub(crate) fn check(self, other: Option<Owner>, what: &str) -> Result<()> {
+        if other == Some(self) {
+            Ok(())
+        } else {
+            Err(Error::new(format!("this {what} belongs to another function")))
+        }
     }
 }
 
@@ -35,6 +44,13 @@ impl Value {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Block {
     pub(crate) inner: rtl::Block,
+    pub(crate) owner: Owner,
+}
+
+/// A statement, a call or an exit, from [`Builder::last`](crate::Builder::last).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Statement {
+    pub(crate) origin: rtl::Origin,
     pub(crate) owner: Owner,
 }
 
@@ -79,18 +95,26 @@ operands!(i32 => Int, u32 => Int, i64 => Int, u64 => Int, i128 => Int);
 pub struct Argument {
     pub(crate) name: Option<Box<str>>,
     pub(crate) operand: Operand,
+    pub(crate) passing: Vec<Passing>,
 }
 
 impl Argument {
     /// For the parameter with this name.
     pub fn named(name: &str, operand: impl Into<Operand>) -> Argument {
-        Argument { name: Some(name.into()), operand: operand.into() }
+        Argument { name: Some(name.into()), ..operand.into().into() }
+    }
+
+    /// For one after a variadic function's parameters, says how it travels.
+    #[must_use]
+    pub fn passed(mut self, passing: Passing) -> Argument {
+        self.passing.push(passing);
+        self
     }
 }
 
 impl<T: Into<Operand>> From<T> for Argument {
     fn from(operand: T) -> Argument {
-        Argument { name: None, operand: operand.into() }
+        Argument { name: None, operand: operand.into(), passing: Vec::new() }
     }
 }
 
@@ -133,6 +157,26 @@ impl Memory {
     /// Other threads see each access whole.
     pub fn atomic(self, ordering: Ordering) -> Memory {
         Memory { atomic: Some(ordering), ..self }
+    }
+}
+
+/// How many bytes to copy or fill: a word, or [`Length::inline`].
+#[derive(Clone, Copy, Debug)]
+pub struct Length {
+    pub(crate) bytes: Operand,
+    pub(crate) is_inline: bool,
+}
+
+impl Length {
+    /// No routine is called, however many there are.
+    pub fn inline(bytes: u64) -> Length {
+        Length { bytes: bytes.into(), is_inline: true }
+    }
+}
+
+impl<T: Into<Operand>> From<T> for Length {
+    fn from(bytes: T) -> Length {
+        Length { bytes: bytes.into(), is_inline: false }
     }
 }
 

@@ -123,6 +123,20 @@ mirror! {
         UnsignedToFloat,
         /// The same bits, as another type of the same size.
         Bits,
+        /// To a wider integer in whichever way is cheaper, for one that is promised not to be negative.
+        ExtendNonNegative,
+    }
+}
+
+mirror! {
+    /// A promise about integer arithmetic. Where it is broken, the result is unspecified.
+    NoWrap => rtl::NoWrap {
+        /// There is no signed overflow.
+        Signed = rtl::NoWrap { signed: true, unsigned: false },
+        /// There is no unsigned overflow.
+        Unsigned = rtl::NoWrap { signed: false, unsigned: true },
+        /// There is neither. The operands of an `Or` share no set bit, and a division leaves no remainder.
+        Both = rtl::NoWrap::BOTH,
     }
 }
 

@@ -1,99 +1,11 @@
 //! The names of functions and data, whether they are defined in the unit or outside it.
 
-use rtl::builder::{Parameter, ParameterKind, Prototype};
-use rtl::unit::{Header, Name, SymbolKind};
-use rtl::{Align, Extension, Param, SymbolFacts, TlsModel};
+use db::BuiltSymbol;
+use rtl::unit::{Comdat, Header, Name, SymbolKind};
+use rtl::{Align, SymbolFacts};
 
 use crate::mirror::mirror;
-use crate::{Error, Machine, Result, Type};
-
-/// What a function or a [client operator](crate::Operators) takes and gives. Calls follow the C convention.
-///
-/// An integer narrower than a word is sent sign-extended, or zero-extended if it is a condition or
-/// [`unsigned`](Signature::unsigned). Nothing is assumed about how one arrives.
-///
-/// ```
-/// # use resparc::{Signature, Type};
-/// let printf = Signature::new().param("format", Type::I64).variadic().result(Type::I32);
-/// let htons = Signature::new().param("host", Type::I16).unsigned().result(Type::I16).unsigned();
-/// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[must_use]
-pub struct Signature {
-    prototype: Prototype,
-    ends_with_result: bool,
-}
-
-impl Signature {
-    /// Takes nothing and gives nothing.
-    pub fn new() -> Signature {
-        Signature::default()
-    }
-
-    /// Adds a parameter that arrives in a cell.
-    pub fn param(self, name: &str, ty: Type) -> Signature {
-        self.with(name, ParameterKind::Argument, ty)
-    }
-
-    /// Adds a parameter whose argument must be a constant.
-    pub fn immediate(self, name: &str, ty: Type) -> Signature {
-        self.with(name, ParameterKind::Immediate, ty)
-    }
-
-    /// Adds a parameter that an operator gets as a constant if it is one, and otherwise in a cell.
-    pub fn operand(self, name: &str, ty: Type) -> Signature {
-        self.with(name, ParameterKind::Operand, ty)
-    }
-
-    /// Adds a result. There may be several.
-    pub fn result(mut self, ty: Type) -> Signature {
-        self.prototype.results.push(sent(ty.0));
-        Signature { ends_with_result: true, ..self }
-    }
-
-    /// Makes the parameter or result that was added last an unsigned one.
-    pub fn unsigned(mut self) -> Signature {
-        let Prototype { params, results, .. } = &mut self.prototype;
-        let last = if self.ends_with_result {
-            results.last_mut()
-        } else {
-            params.last_mut().map(|last| &mut last.param)
-        };
-        if let Some(Param { extension: Some(extension), .. }) = last {
-            *extension = Extension::Zero;
-        }
-        self
-    }
-
-    /// Lets a call give further arguments, as with C's `...`.
-    pub fn variadic(mut self) -> Signature {
-        self.prototype.variadic = true;
-        self
-    }
-
-    fn with(mut self, name: &str, kind: ParameterKind, ty: Type) -> Signature {
-        self.prototype.params.push(Parameter { name: name.into(), kind, param: sent(ty.0) });
-        Signature { ends_with_result: false, ..self }
-    }
-
-    pub(crate) fn for_caller(&self) -> Prototype {
-        let mut prototype = self.prototype.clone();
-        prototype.results.iter_mut().for_each(|result| result.extension = None);
-        prototype
-    }
-
-    pub(crate) fn for_callee(&self) -> Prototype {
-        let mut prototype = self.prototype.clone();
-        prototype.params.iter_mut().for_each(|parameter| parameter.param.extension = None);
-        prototype
-    }
-}
-
-pub(crate) fn sent(ty: rtl::Type) -> Param {
-    let extension = if ty == rtl::Type::BOOL { Extension::Zero } else { Extension::Sign };
-    let is_narrow = ty.is_int() && !ty.is_vector() && ty.bits() < 64;
-    Param { extension: is_narrow.then_some(extension), ..Param::plain(ty) }
-}
+use crate::{Error, Machine, Result, Signature};
 
 mirror! {
     /// Which units can name a symbol.
@@ -104,6 +16,24 @@ mirror! {
         Global,
         /// All. A global definition replaces it, and if there is no definition its address is zero.
         Weak,
+        /// Only its own, and it is left out of the symbol table.
+        Private,
+        /// All. For data that is all zeros, of which the linker keeps one definition.
+        Common,
+    }
+}
+
+mirror! {
+    /// How code finds a thread-local variable, from the most general way to the cheapest.
+    TlsModel => rtl::TlsModel {
+        /// It may be anywhere.
+        GeneralDynamic,
+        /// It is in the same shared library as the code.
+        LocalDynamic,
+        /// It is in something that is loaded when the program starts.
+        InitialExec,
+        /// It and the code are in the executable.
+        LocalExec,
     }
 }
 
@@ -132,6 +62,10 @@ pub struct Symbol {
     visibility: Visibility,
     section: Option<String>,
     align: u64,
+    /// With whether the linker keeps only one.
+    group: Option<(String, bool)>,
+    is_local: bool,
+    tls_model: TlsModel,
 }
 
 impl Symbol {
@@ -150,6 +84,9 @@ impl Symbol {
             visibility: Visibility::Default,
             section: None,
             align: 8,
+            group: None,
+            is_local: false,
+            tls_model: TlsModel::GeneralDynamic,
         }
     }
 
@@ -183,6 +120,26 @@ impl Symbol {
         &self.name
     }
 
+    /// Puts its definition in a section group, of which the linker keeps only one with this name.
+    pub fn comdat(self, name: &str) -> Symbol {
+        Symbol { group: Some((name.into(), true)), ..self }
+    }
+
+    /// Puts its definition in a section group, which the linker keeps or drops as a whole.
+    pub fn group(self, name: &str) -> Symbol {
+        Symbol { group: Some((name.into(), false)), ..self }
+    }
+
+    /// Promises that it resolves within the linked image, so position-independent code reaches it directly.
+    pub fn local(self) -> Symbol {
+        Symbol { is_local: true, ..self }
+    }
+
+    /// For a thread-local variable, promises that no more general model is needed.
+    pub fn tls_model(self, model: TlsModel) -> Symbol {
+        Symbol { tls_model: model, ..self }
+    }
+
     pub(crate) fn signature(&self) -> Result<&Signature> {
         let is_function = self.kind == SymbolKind::Function;
         is_function
@@ -190,23 +147,36 @@ impl Symbol {
             .ok_or_else(|| Error::new(format!("`{}` is not a function", self.name)))
     }
 
-    pub(crate) fn header(&self) -> Result<Header> {
-        Ok(Header {
+    pub(crate) fn lower(&self) -> Result<BuiltSymbol> {
+        if self.linkage == Linkage::Common && self.kind == SymbolKind::Function {
+            return Err(Error::new("only data can be common"));
+        }
+        let group = |(signature, deduplicate): &(String, bool)| {
+            Ok(Comdat { signature: name(signature)?, deduplicate: *deduplicate })
+        };
+        let header = Header {
             name: name(&self.name)?,
             kind: self.kind,
             linkage: self.linkage.inner(),
             visibility: self.visibility.inner(),
             section: self.section.as_deref().map(name).transpose()?,
-            comdat: None,
+            comdat: self.group.as_ref().map(group).transpose()?,
             associated: None,
             is_excluded: false,
             align: alignment(self.align)?,
+        };
+        let tls = (self.kind == SymbolKind::ThreadLocal).then_some(self.tls_model.inner());
+        Ok(BuiltSymbol {
+            header,
+            stated: SymbolFacts { local: self.is_local, tls, ..SymbolFacts::default() },
         })
     }
 
     pub(crate) fn facts(&self, machine: Machine) -> SymbolFacts {
         let weak = self.linkage == Linkage::Weak;
-        let local = self.linkage == Linkage::Internal || self.visibility != Visibility::Default && !weak;
+        let local = self.is_local
+            || matches!(self.linkage, Linkage::Internal | Linkage::Private)
+            || self.visibility != Visibility::Default && !weak;
         let model = match (machine.0.is_pic(), local) {
             (true, _) => TlsModel::GeneralDynamic,
             (false, false) => TlsModel::InitialExec,
@@ -215,7 +185,7 @@ impl Symbol {
         SymbolFacts {
             local,
             weak,
-            tls: (self.kind == SymbolKind::ThreadLocal).then_some(model),
+            tls: (self.kind == SymbolKind::ThreadLocal).then_some(model.inner().max(self.tls_model.inner())),
             align: Align::BYTE,
         }
     }

@@ -3,7 +3,7 @@
 use base::{Block, Frequency, IndexVec};
 use serde::{Deserialize, Serialize};
 
-use crate::{CallId, Cell, Function, Origin};
+use crate::{Cell, Function, Origin};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Subject {
@@ -37,11 +37,14 @@ pub enum Annotation {
     /// On a function: its safepoints get stack maps.
     GcInfo,
     /// On a call, with a name for its map. The callee may change every marked cell that lives across it.
+    /// SSA form has a [`crate::Safepoint`] instead.
     GcSafepoint(Box<str>),
-    /// On a block: it calls the collector, so it is cold.
+    /// On a block: it calls the collector, so it is cold. SSA form has a frequency instead.
     CallGc,
     /// On a cell: the client's information about it. A cell that is assigned a copy inherits it.
     MarkReg(Box<str>),
+    /// On a cell: what [`Annotation::PrintCellInfo`] says of it, in place of its mark. It is inherited as that is.
+    CellInfo(Box<str>),
     /// On a block: labels for it in the assembly.
     BlockNames(Box<[Box<str>]>),
     /// On a block with no statements: layout keeps it.
@@ -86,7 +89,7 @@ impl Annotation {
             BranchProb(_) | NoBranchChaining => (matches!(subject, Subject::Exit(_)), "a branch or a jump"),
             CtrlDef(_) | CtrlUse(_) => (!on_cell && !on_function, "a statement or a block"),
             GcSafepoint(_) | ReturnArg(_) => (is_call, "a call"),
-            MarkReg(_) | Pin(_) | Dedicated => (on_cell, "a cell"),
+            MarkReg(_) | CellInfo(_) | Pin(_) | Dedicated => (on_cell, "a cell"),
         }
     }
 }
@@ -112,6 +115,15 @@ impl Annotations {
         self.0.iter()
     }
 
+    /// It follows those that the subject has.
+    pub fn add(&mut self, subject: Subject, annotation: Annotation) {
+        self.0.insert(self.0.partition_point(|(other, _)| *other <= subject), (subject, annotation));
+    }
+
+    pub(crate) fn retain(&mut self, keeps: impl Fn(&Annotation) -> bool) {
+        self.0.retain(|(_, annotation)| keeps(annotation));
+    }
+
     pub(crate) fn renumber_blocks(&mut self, numbers: &IndexVec<Block, Block>) {
         for (subject, _) in &mut self.0 {
             if let Subject::Block(block) | Subject::Exit(block) = subject {
@@ -130,18 +142,17 @@ impl Function {
         })
     }
 
+    pub fn cell_info(&self, cell: Cell) -> Option<&str> {
+        self.annotations.on(Subject::Cell(cell)).find_map(|annotation| match annotation {
+            Annotation::CellInfo(text) => Some(&**text),
+            _ => None,
+        })
+    }
+
     pub fn is_pinned(&self, cell: Cell) -> bool {
         self.annotations
             .on(Subject::Cell(cell))
             .any(|it| matches!(it, Annotation::Pin(_) | Annotation::Dedicated))
-    }
-
-    /// The name of the call's map, if it is a safepoint.
-    pub fn safepoint(&self, call: Subject) -> Option<&str> {
-        self.annotations.on(call).find_map(|annotation| match annotation {
-            Annotation::GcSafepoint(name) => Some(&**name),
-            _ => None,
-        })
     }
 
     pub fn return_args(&self, call: Subject) -> impl Iterator<Item = Cell> {
@@ -149,15 +160,9 @@ impl Function {
         annotations.filter_map(|it| if let Annotation::ReturnArg(cell) = *it { Some(cell) } else { None })
     }
 
-    /// The cells that are a call's last operands, and its last results.
-    pub fn roots(&self, call: CallId) -> impl Iterator<Item = Cell> {
-        let rest = &self.roots[self.roots.partition_point(|&(other, _)| other < call)..];
-        rest.iter().take_while(move |&&(other, _)| other == call).map(|&(_, cell)| cell)
-    }
-
-    /// The cells that a call's results go to, after those of its signature.
-    pub fn further_results(&self, call: CallId, subject: Subject) -> impl Iterator<Item = Cell> {
-        self.return_args(subject).filter(|&cell| !self.is_pinned(cell)).chain(self.roots(call))
+    /// The cells that a call's results go to, after those of its signature and before its roots.
+    pub fn further_results(&self, call: Subject) -> impl Iterator<Item = Cell> {
+        self.return_args(call).filter(|&cell| !self.is_pinned(cell))
     }
 
     /// The statements and exits that a subject covers.

@@ -21,6 +21,8 @@ pub struct Asm {
     pub operands: Vec<AsmOperand>,
     /// Without braces: `o0`, `memory`, `cc`.
     pub clobbers: Vec<Box<str>>,
+    /// Its outputs depend only on its inputs, and it may run at any time.
+    pub is_pure: bool,
     /// What the template may need from outside itself.
     pub context: Option<Box<AsmContext>>,
 }

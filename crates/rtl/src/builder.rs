@@ -9,6 +9,7 @@
 
 mod annotate;
 mod calls;
+mod clones;
 mod error;
 mod finish;
 mod flow;
@@ -54,6 +55,8 @@ pub struct Builder {
     receivers: Vec<(Block, usize, Vec<Cell>)>,
     /// The cells for the exception and its selector.
     landings: IndexVec<LandingId, [Cell; 2]>,
+    /// For each clone and each cell that has one, the first of them.
+    storages: BTreeMap<Cell, Cell>,
     /// What the last call's annotations go on.
     last_call: Option<Subject>,
 }
@@ -74,6 +77,7 @@ impl Builder {
             shared_edges: FxHashMap::default(),
             receivers: Vec::new(),
             landings: IndexVec::new(),
+            storages: BTreeMap::new(),
             last_call: None,
         };
         builder.draft.signature = builder.signature(prototype, &[])?;

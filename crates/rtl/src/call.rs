@@ -3,7 +3,10 @@
 use base::{List, id};
 use serde::{Deserialize, Serialize};
 
-use crate::{Align, CallHints, Type};
+use crate::{Align, CallHints, SafepointId, Type};
+
+/// C compilers know these by name too.
+pub const RETURN_TWICE: [&str; 6] = ["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "vfork", "getcontext"];
 
 id! {
     #[derive(Serialize, Deserialize)]
@@ -77,6 +80,10 @@ pub struct Call {
     pub tail: Tail,
     /// As `setjmp` does.
     pub returns_twice: bool,
+    /// Its results depend only on its arguments, and it may be made at any time.
+    pub is_pure: bool,
+    /// In SSA form. In cell form, an annotation says so.
+    pub safepoint: Option<SafepointId>,
     pub effects: Effects,
     pub hints: CallHints,
 }
@@ -88,6 +95,8 @@ impl Call {
             signature,
             tail: Tail::Never,
             returns_twice: false,
+            is_pure: false,
+            safepoint: None,
             effects: Effects::all(),
             hints: CallHints::default(),
         }

@@ -8,8 +8,8 @@ use base::{Block, ControlFlow, Frequency, Graph, IndexVec, List, Pool, id};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AliasPath, Align, Annotations, Asm, AsmId, Call, CallId, Case, Cell, Cells, Landing, LandingId, Op,
-    Param, Signature, Value, ValueData, named_enum,
+    AliasPath, Align, Annotations, Asm, AsmId, Call, CallId, Case, Cells, Effects, Landing, LandingId, Op,
+    Param, Safepoint, SafepointId, Signature, Value, ValueData, named_enum,
 };
 
 id! {
@@ -46,11 +46,11 @@ pub struct Function {
     pub catch_types: Vec<Option<Symbol>>,
     /// The parameters through which alone their objects are reached while the function runs, as with `restrict`.
     pub unaliased: Vec<Value>,
-    /// Sorted: the marked cells that each safepoint takes and gives back.
-    pub(crate) roots: Vec<(CallId, Cell)>,
 
     #[serde(with = "base::as_vec")]
     pub calls: IndexVec<CallId, Call>,
+    #[serde(with = "base::as_vec")]
+    pub safepoints: IndexVec<SafepointId, Safepoint>,
     #[serde(with = "base::as_vec")]
     pub landings: IndexVec<LandingId, Landing>,
     #[serde(with = "base::as_vec")]
@@ -252,6 +252,11 @@ impl Function {
             values.for_each(|value| blocks[value] = block);
         }
         blocks
+    }
+
+    /// Whether an exception may come out of one of its calls.
+    pub fn may_be_unwound(&self) -> bool {
+        self.calls.iter().any(|call| call.effects.contains(Effects::UNWINDS))
     }
 
     /// It has no parameters and no body, and ends with `exit`.

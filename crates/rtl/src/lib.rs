@@ -26,6 +26,8 @@ mod predict;
 mod primitive;
 pub mod print;
 mod problem;
+mod pure;
+mod safepoint;
 mod slots;
 pub mod ssa;
 mod step;
@@ -38,7 +40,8 @@ pub use annotation::{Annotation, Annotations, Control, Subject};
 pub use asm::{Asm, AsmContext, AsmId, AsmOperand, GLOBAL_REGISTER};
 pub use base::Block;
 pub use call::{
-    Call, CallId, Clause, Effects, Extension, Landing, LandingId, Param, Passing, Signature, Tail,
+    Call, CallId, Clause, Effects, Extension, Landing, LandingId, Param, Passing, RETURN_TWICE, Signature,
+    Tail,
 };
 pub use cell::{Cell, CellKind, CellSet, Cells};
 pub use condition::{Condition, FloatCondition, IntCondition, Outcomes};
@@ -55,6 +58,8 @@ pub use platform::{Os, Platform};
 pub use predict::{Prediction, predict};
 pub use primitive::{AtomicOp, Primitive};
 pub use problem::Problem;
+pub use pure::hoist_and_share;
+pub use safepoint::{Safepoint, SafepointId};
 pub use slots::share_slots;
 pub use step::Step;
 pub use ty::{Class, Type};

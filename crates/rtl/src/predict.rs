@@ -2,7 +2,7 @@
 
 use base::{Block, Frequency, IndexVec, Probability, estimate_frequencies, index_vec};
 
-use crate::{Annotation, Condition, Edge, FloatCondition, Function, IntCondition, Op, Subject, Value};
+use crate::{Condition, Edge, FloatCondition, Function, IntCondition, Op, Value};
 
 /// An annotated frequency below this marks a block as cold.
 const COLD_FREQUENCY: f32 = 0.01;
@@ -23,17 +23,9 @@ pub fn predict(function: &Function, order: &[Block], ends_early: impl Fn(Block) 
     let probabilities = probabilities(function, order, ends_early);
     let mut frequencies = estimate_frequencies(function.flow(), &probabilities);
     for &block in order {
-        frequencies[block] = function.given_frequency(block).unwrap_or(frequencies[block]);
+        frequencies[block] = function.blocks[block].frequency.unwrap_or(frequencies[block]);
     }
     Prediction { probabilities, frequencies }
-}
-
-impl Function {
-    /// What an annotation puts in the place of the estimate.
-    pub fn given_frequency(&self, block: Block) -> Option<Frequency> {
-        let calls_collector = || self.annotations.has(Subject::Block(block), &Annotation::CallGc);
-        self.blocks[block].frequency.or_else(|| calls_collector().then_some(Annotation::COLD))
-    }
 }
 
 fn probabilities(
@@ -99,7 +91,7 @@ fn cold_blocks(
     for &block in order.iter().rev() {
         let edges = function.edges(block);
         cold[block] = match function[function.blocks[block].exit].op {
-            _ if let Some(given) = function.given_frequency(block) => given.get() < COLD_FREQUENCY,
+            _ if let Some(given) = function.blocks[block].frequency => given.get() < COLD_FREQUENCY,
             _ if ends_early(block) => false,
             Op::Unreachable => true,
             Op::Invoke(..) => cold[edges[0].target],

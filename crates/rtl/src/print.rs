@@ -17,7 +17,7 @@
 //! which belong to their declarations. It has no blocks in braces and no client operators, which RTL does not keep.
 //!
 //! In SSA form each value becomes a cell, and edges' arguments become parallel assignments before their exit. That
-//! text leaves out the optimiser's hints, and reads back only if [`crate::ssa::from_cells`] added nothing.
+//! text leaves out the optimiser's hints, and reads back unless the function has a `return_arg`.
 
 mod calls;
 mod effects;
@@ -25,6 +25,7 @@ mod exits;
 mod exprs;
 mod names;
 mod plan;
+mod roots;
 mod unit;
 
 use std::collections::{HashMap, HashSet};
@@ -90,6 +91,8 @@ struct Printer<'a> {
     outputs: HashMap<(Source, u32), String>,
     /// For some parameters, the cell that their arguments go through.
     shadows: HashMap<Value, String>,
+    /// For each root, the cell that carries it across calls.
+    roots: HashMap<Cell, String>,
     /// The cells whose types have been written.
     typed: HashSet<String>,
 }
@@ -112,6 +115,7 @@ impl<'a> Printer<'a> {
             shown_blocks: function.blocks.len(),
             outputs: HashMap::new(),
             shadows: HashMap::new(),
+            roots: HashMap::new(),
             typed: HashSet::new(),
         };
         if !printer.plan.receivers.is_empty() {
@@ -146,6 +150,7 @@ impl<'a> Printer<'a> {
             (attributes.keeps_frame_pointer, " @keeps_frame_pointer"),
             (attributes.naked, " @naked"),
             (attributes.needs_unwind_table, " @unwind_table"),
+            (!attributes.needs_unwind_table && self.function.may_be_unwound(), " @no_unwind_table"),
             (attributes.optimize_for_size, " @optimize_for_size"),
             (attributes.minimize_size, " @minimize_size"),
             (attributes.no_jump_tables, " @no_jump_tables"),
@@ -243,6 +248,7 @@ impl<'a> Printer<'a> {
         let function = self.function;
         let read = self.plan.steps.iter().flatten().flat_map(|step| step.reads.iter().copied());
         let annotated = function.annotations.iter().filter_map(|entry| match *entry {
+            (_, Annotation::MarkReg(_)) if !function.safepoints.is_empty() => None,
             (Subject::Cell(cell), _) | (_, Annotation::ReturnArg(cell)) => Some(cell),
             _ => None,
         });
@@ -276,32 +282,37 @@ impl<'a> Printer<'a> {
     }
 
     fn annotations(&self, subject: Subject) -> String {
-        let texts = self.function.annotations.on(subject).map(|annotation| match annotation {
-            Annotation::BranchProb(_) | Annotation::ExecutionFreq(_) => {
-                unreachable!("the builder moves these")
-            }
-            Annotation::NoOptimization => "@no_optimization".into(),
-            Annotation::Comment(text) => format!("@comment({})", quoted(text.as_bytes())),
-            Annotation::NoReorder => "@noreorder".into(),
-            Annotation::CtrlDef(control) => format!("@ctrl_def(ctrl{})", control.0),
-            Annotation::CtrlUse(control) => format!("@ctrl_use(ctrl{})", control.0),
-            Annotation::PrintCellInfo => "@print_cellinfo".into(),
-            Annotation::GcInfo => "@gc_info".into(),
-            Annotation::GcSafepoint(name) => format!("@gc_safepoint({})", quoted(name.as_bytes())),
-            Annotation::CallGc => "@call_gc".into(),
-            Annotation::MarkReg(info) => format!("@mark_reg({})", quoted(info.as_bytes())),
-            Annotation::BlockNames(names) => {
-                format!("@block_names({})", commas(names.iter().map(|name| quoted(name.as_bytes()))))
-            }
-            Annotation::EmptyBlock => "@empty_block".into(),
-            Annotation::NoBranchChaining => "@no_branch_chaining".into(),
-            Annotation::UsesVirtualFramePointer => "@uses_virtual_frame_pointer".into(),
-            Annotation::ReturnArg(cell) => format!("@return_arg({})", self.names.cells[*cell]),
-            Annotation::Pin(register) => format!("@pin(%{register})"),
-            Annotation::Dedicated => "@dedicated".into(),
-            Annotation::Other { name, arguments: None } => format!("@{name}"),
-            Annotation::Other { name, arguments: Some(arguments) } => format!("@{name}({arguments})"),
-        });
+        // Where the roots are spelled out, no other cell may become one.
+        let is_shown =
+            |it: &&Annotation| !matches!(it, Annotation::MarkReg(_)) || self.function.safepoints.is_empty();
+        let texts =
+            self.function.annotations.on(subject).filter(is_shown).map(|annotation| match annotation {
+                Annotation::BranchProb(_) | Annotation::ExecutionFreq(_) => {
+                    unreachable!("the builder moves these")
+                }
+                Annotation::NoOptimization => "@no_optimization".into(),
+                Annotation::Comment(text) => format!("@comment({})", quoted(text.as_bytes())),
+                Annotation::NoReorder => "@noreorder".into(),
+                Annotation::CtrlDef(control) => format!("@ctrl_def(ctrl{})", control.0),
+                Annotation::CtrlUse(control) => format!("@ctrl_use(ctrl{})", control.0),
+                Annotation::PrintCellInfo => "@print_cellinfo".into(),
+                Annotation::GcInfo => "@gc_info".into(),
+                Annotation::GcSafepoint(name) => format!("@gc_safepoint({})", quoted(name.as_bytes())),
+                Annotation::CallGc => "@call_gc".into(),
+                Annotation::MarkReg(info) => format!("@mark_reg({})", quoted(info.as_bytes())),
+                Annotation::CellInfo(text) => format!("@cell_info({})", quoted(text.as_bytes())),
+                Annotation::BlockNames(names) => {
+                    format!("@block_names({})", commas(names.iter().map(|name| quoted(name.as_bytes()))))
+                }
+                Annotation::EmptyBlock => "@empty_block".into(),
+                Annotation::NoBranchChaining => "@no_branch_chaining".into(),
+                Annotation::UsesVirtualFramePointer => "@uses_virtual_frame_pointer".into(),
+                Annotation::ReturnArg(cell) => format!("@return_arg({})", self.names.cells[*cell]),
+                Annotation::Pin(register) => format!("@pin(%{register})"),
+                Annotation::Dedicated => "@dedicated".into(),
+                Annotation::Other { name, arguments: None } => format!("@{name}"),
+                Annotation::Other { name, arguments: Some(arguments) } => format!("@{name}({arguments})"),
+            });
         texts.collect::<Vec<_>>().join(" ")
     }
 }

@@ -19,7 +19,7 @@ use crate::{Annotation, Cell, CellKind, Class, Draft, Function, Op, Problem, Sub
 
 /// From the cell form that the [builder](crate::builder) makes to finished SSA form, with the same blocks.
 ///
-/// Safepoints get their [roots](Function::roots), calls their `return_arg` results, and control cells their
+/// Calls get their [safepoints](crate::Safepoint) and `return_arg` results, and control cells their
 /// [`Op::Control`] and [`Op::After`]. A mark that a cell inherits becomes its own.
 pub fn from_cells(function: Function, word: Type) -> Result<Function, Problem> {
     let mut draft = Draft::of(function, word);

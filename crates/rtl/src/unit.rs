@@ -202,6 +202,14 @@ pub enum Piece {
 }
 
 impl Piece {
+    pub fn is_zero(&self) -> bool {
+        match self {
+            Piece::Bytes(bytes) => bytes.iter().all(|&byte| byte == 0),
+            Piece::Zeros(_) => true,
+            Piece::Address { .. } => false,
+        }
+    }
+
     pub fn bytes(&self) -> u64 {
         match self {
             Piece::Bytes(bytes) => bytes.len() as u64,

@@ -129,7 +129,7 @@ pub enum Op {
     /// A call that may unwind: returning, and unwinding. Each edge is the only way into a block without parameters.
     /// The results in the second are the exception, a word, and its selector, an `i32`. That is the position,
     /// counted from one, of the caught type in [`crate::Function::catch_types`]; negative for a filter and zero for
-    /// a cleanup.
+    /// a cleanup. A safepoint's roots follow the other results on both edges.
     Invoke(CallId, LandingId),
     /// Falling through, and then each label operand. Each edge is the only way into a block without parameters,
     /// and all of those may take the results.

@@ -48,7 +48,7 @@ pub fn routines(target: &Target) -> Vec<Routine> {
 impl Library<'_> {
     fn add(&mut self, name: &str, text: &str, function: &str, params: &[Value], results: &[Value]) {
         let entry = entry::entry(name, function, params, results, self.target.is_64_bit());
-        self.routines.push(Routine { name: name.into(), text: format!("{text}\n{entry}") });
+        self.routines.push(Routine { name: name.into(), text: format!("@no_unwind_table\n{text}\n{entry}") });
     }
 
     fn add_integers(&mut self) {

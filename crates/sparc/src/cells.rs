@@ -15,9 +15,8 @@ const ROOT_REGISTERS: RegSet = RegSet::LOCALS;
 
 /// Where the DAG must put cells. Most functions have no such annotation, and pay only for one scan.
 pub(crate) fn homes(function: &Function, pins: &Pins, target: &Target) -> Result<Homes, Problem> {
-    let involves_calls =
-        |annotation: &Annotation| matches!(annotation, Annotation::GcSafepoint(_) | Annotation::ReturnArg(_));
-    if pins.is_empty() && !function.annotations.iter().any(|(_, annotation)| involves_calls(annotation)) {
+    let has_results = function.annotations.iter().any(|(_, it)| matches!(it, Annotation::ReturnArg(_)));
+    if pins.is_empty() && function.safepoints.is_empty() && !has_results {
         return Ok(Homes::default());
     }
     let liveness = Liveness::new(function, |cell| pins.home(cell).is_some());
@@ -40,13 +39,16 @@ fn carried_by(
     target: &Target,
 ) -> Vec<Carried> {
     let Some(call) = step.call else { return Vec::new() };
-    let results = function.return_args(step.subject).filter(|&cell| !function.is_pinned(cell));
-    let results = (0..).map(Carriage::Result).zip(results);
+    let results = (0..).map(Carriage::Result).zip(function.further_results(step.subject));
 
     let returns_twice = function.calls[call].returns_twice;
     let registers = (ROOT_REGISTERS - target.reserved() - pins.registers()).iter().filter(|_| !returns_twice);
     let slots = (function.slots.len()..).map(|slot| Carriage::Slot(rtl::Slot::new(slot)));
-    let roots = registers.map(Reg::number).map(Carriage::Register).chain(slots).zip(function.roots(call));
+    let roots = registers
+        .map(Reg::number)
+        .map(Carriage::Register)
+        .chain(slots)
+        .zip(function.roots(call).iter().copied());
 
     let lost = if returns_twice { ALLOCATABLE } else { VOLATILE } - target.reserved();
     let is_lost = |cell| matches!(pins.home(cell), Some(Home::Registers(held)) if held.intersects(lost));

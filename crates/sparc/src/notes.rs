@@ -83,16 +83,15 @@ fn cell_info(
     let places = Locations::new(selected, allocation, code)?;
     let comment =
         |offset, place: &str, info: &str| (offset, Note::Comment(format!("{place}: {info}").into()));
-    let pinned = function.cells.iter().filter_map(|cell| {
-        Some(comment(0, &selected.pins.home(cell)?.first()?.to_string(), function.mark(cell)?))
-    });
+    let text = |cell| function.cell_info(cell).or(function.mark(cell));
+    let pinned = function
+        .cells
+        .iter()
+        .filter_map(|cell| Some(comment(0, &selected.pins.home(cell)?.first()?.to_string(), text(cell)?)));
     let mut notes: Vec<_> = pinned.collect();
 
-    let by_value: FxHashMap<Value, &str> = selected
-        .cell_values
-        .iter()
-        .filter_map(|&(cell, value)| Some((value, function.mark(cell)?)))
-        .collect();
+    let by_value: FxHashMap<Value, &str> =
+        selected.cell_values.iter().filter_map(|&(cell, value)| Some((value, text(cell)?))).collect();
     let mut starts: Vec<(u32, u32)> =
         code.positions.iter().map(|&(offset, position)| (position, offset)).collect();
     starts.sort_unstable();

@@ -5,7 +5,6 @@ use elf::assembly::{Fragment, SectionRequest};
 use elf::{Code, Relocation, RelocationKind};
 use rtl::Function;
 use rtl::unit::Name;
-use rustc_hash::FxHashMap;
 
 use crate::Target;
 use crate::frame::Frame;
@@ -25,10 +24,6 @@ pub(crate) fn add_stack_maps(
     frame: &Frame,
     target: &Target,
 ) {
-    let steps = function.blocks.indices().flat_map(|block| function.steps(block));
-    let names: FxHashMap<_, _> =
-        steps.filter_map(|step| step.call.zip(function.safepoint(step.subject))).collect();
-
     let mut maps = Fragment {
         section: Some(SectionRequest {
             name: Name::new(SECTION),
@@ -42,7 +37,7 @@ pub(crate) fn add_stack_maps(
         ..Fragment::default()
     };
     for (offset, call) in &code.calls {
-        let Some(name) = names.get(call) else { continue };
+        let Some(safepoint) = function.safepoint(*call) else { continue };
         let roots = homes.carried_by(*call).iter().filter_map(|carried| {
             let place = match carried.way {
                 Carriage::Register(number) => (Reg::SP, target.save_area_offset(Reg::new(number)).into()),
@@ -54,7 +49,7 @@ pub(crate) fn add_stack_maps(
         let (kind, target) = (RelocationKind::Disp32, elf::Target::Code(*offset));
         maps.relocations
             .push((Relocation { offset: maps.bytes.len() as u32, kind, target, addend: 0 }, None));
-        maps.bytes.extend(entry(name, &roots.collect::<Vec<_>>()));
+        maps.bytes.extend(entry(&safepoint.name, &roots.collect::<Vec<_>>()));
     }
     if !maps.bytes.is_empty() {
         maps.data.push(0..maps.bytes.len() as u32);

@@ -4,7 +4,7 @@ endif
 let b:current_syntax = 'resparc_rtl'
 
 syntax iskeyword @,48-57,_,.,$
-syntax keyword rtlControl if else while switch goto call return unwind by in as asm unreachable nothing
+syntax keyword rtlControl if else while break continue switch goto call return unwind by in as asm unreachable nothing
 syntax keyword rtlBoolean true false
 syntax match rtlFunction /\<\k\+\ze(/
 syntax match rtlFunction /\<mem\%(\.\w\+\)\?\ze\[/

@@ -13,7 +13,6 @@ const REACH: usize = 4;
 pub(super) fn find(function: &Function, machine: &Machine<'_>) -> IndexVec<Block, Option<u32>> {
     let may_choose = machine.optimize
         && machine.homes.pins.is_empty()
-        && machine.homes.carried.is_empty()
         && !function.calls.iter().any(|call| call.returns_twice);
     let is_wanted = |call: &Call| call.tail == Tail::Required || call.tail == Tail::Allowed && may_choose;
     if !function.calls.iter().any(is_wanted) {
@@ -24,7 +23,8 @@ pub(super) fn find(function: &Function, machine: &Machine<'_>) -> IndexVec<Block
     let tail_call = |block| {
         let position = last_effects[block]?;
         let value = function.body(block)[position];
-        let call = &function.calls[function[value].op.call()?];
+        let id = function[value].op.call().filter(|&id| machine.homes.carried_by(id).is_empty())?;
+        let call = &function.calls[id];
         let returned = is_wanted(call).then(|| returned(function, block, &last_effects))??;
         returns_results(function, value, call, &returned).then_some(position as u32)
     };

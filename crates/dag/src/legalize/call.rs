@@ -46,42 +46,52 @@ pub(super) struct Request {
 
 impl Legalizer<'_> {
     pub(super) fn copy_call(&mut self, value: Value, call: CallId) {
-        let (function, word, carried) =
-            (self.function, self.machine.word, self.machine.homes.carried_by(call));
         let request = self.ordinary_request(value, call);
-        let memory = Memory::new(Access::natural(word.bytes()), word.bytes());
-        let mut roots = &function.operands(value)[1 + function.calls[call].signature.params.len()..];
-        let mut saved = Vec::new();
-        for each in carried {
-            match each.way {
-                Carriage::Result(_) => {}
-                Carriage::Register(_) => roots = &roots[1..],
-                Carriage::Slot(slot) => {
-                    let store = [self.out.pure(Op::Frame(Area::Slot(slot)), word, &[]), self.word(roots[0])];
-                    self.out.effect(Op::Store(memory), Type::NOTHING, &store);
-                    roots = &roots[1..];
-                }
-                Carriage::Saved => saved.push((each.cell, self.read_pinned(each.cell))),
-            }
-        }
-
+        self.store_roots(value, call);
+        let saved = self.machine.homes.carried_by(call).iter().filter(|each| each.way == Carriage::Saved);
+        let saved: Vec<_> = saved.map(|each| (each.cell, self.read_pinned(each.cell))).collect();
         let returned = self.call(request, None);
         self.receive_results(call, &returned);
-        self.results.extend(returned.carried.iter().map(|&root| self.handles.nodes.list([root])));
-        for each in carried {
-            if let Carriage::Slot(slot) = each.way {
-                let address = self.out.pure(Op::Frame(Area::Slot(slot)), word, &[]);
-                let root = self.out.load(memory, word, address);
-                self.results.push(self.handles.nodes.list([root]));
-            }
-        }
+        self.receive_roots(call, &returned);
         saved.into_iter().for_each(|(cell, node)| self.write_pinned(cell, node));
     }
 
     pub(super) fn copy_invoke(&mut self, block: Block, value: Value, call: CallId, landing: LandingId) {
         let request = self.ordinary_request(value, call);
+        self.store_roots(value, call);
         let returned = self.call(request, Some((block, landing)));
         self.outcomes.insert(block, Outcome::Call(call, Box::new(returned)));
+    }
+
+    /// The last roots, which have no register.
+    fn store_roots(&mut self, value: Value, call: CallId) {
+        let (slots, roots) = (self.root_slots(call), self.function.call_operands(value).1);
+        for (&root, address) in roots[roots.len() - slots.len()..].iter().zip(slots) {
+            let store = [address, self.word(root)];
+            self.out.effect(Op::Store(self.root_memory()), Type::NOTHING, &store);
+        }
+    }
+
+    /// Appends the roots to the results.
+    fn receive_roots(&mut self, call: CallId, returned: &Returned) {
+        self.results.extend(returned.carried.iter().map(|&root| self.handles.nodes.list([root])));
+        for address in self.root_slots(call) {
+            let root = self.out.load(self.root_memory(), self.machine.word, address);
+            self.results.push(self.handles.nodes.list([root]));
+        }
+    }
+
+    fn root_slots(&mut self, call: CallId) -> Parts {
+        let addresses = self.machine.homes.carried_by(call).iter().filter_map(|each| match each.way {
+            Carriage::Slot(slot) => Some(self.out.pure(Op::Frame(Area::Slot(slot)), self.machine.word, &[])),
+            _ => None,
+        });
+        addresses.collect()
+    }
+
+    fn root_memory(&self) -> Memory {
+        let bytes = self.machine.word.bytes();
+        Memory::new(Access::natural(bytes), bytes)
     }
 
     fn ordinary_request(&mut self, value: Value, call: CallId) -> Request {
@@ -101,6 +111,9 @@ impl Legalizer<'_> {
                 self.results =
                     returned.exception.iter().map(|&word| self.handles.nodes.list([word])).collect();
             }
+        }
+        if let Outcome::Call(call, returned) = &outcome {
+            self.receive_roots(*call, returned);
         }
         self.outcomes.insert(edge.from, outcome);
     }

@@ -4,10 +4,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use ::rtl::unit::{Global, Linkage};
-use debug::Tracks;
+use ::rtl::Origin;
+use ::rtl::unit::Global;
 use debug::metadata::Metadata;
-use debug::synthetic::{NamedCell, Routine, Synthesis};
+use debug::source::{Routine, Scope, Variable};
+use debug::synthetic::Synthesis;
+use debug::{Marks, Tracks};
 use line_index::LineIndex;
 use rayon::prelude::*;
 use syntax::{ItemKind, Namespace, TextRange};
@@ -17,6 +19,7 @@ use crate::database::Database;
 use crate::diagnostic::Diagnostic;
 use crate::input::{Db, Entry, Item, Space};
 use crate::lowered::{Contents, Faults, Part};
+use crate::module::known_target;
 use crate::places::tracks;
 use crate::queries::lowered;
 
@@ -93,27 +96,55 @@ fn synthesize<'a>(
     path: &Path,
     functions: impl Iterator<Item = (&'a Entry, &'a Contents, &'a mut Arc<Tracks>)>,
 ) -> String {
-    let (mut synthesis, lines) = (Synthesis::new(path), LineIndex::new(db.text()));
+    let ([name, directory], lines) = (split(path), LineIndex::new(db.text()));
+    let mut synthesis = Synthesis::new(name, directory);
     for (entry, lowered, tracks) in functions {
-        let (function, map) = (lowered.function(), &lowered.source_map);
-        let position = |range: &TextRange| {
-            let position = lines.line_col(entry.outline.range.start() + range.start());
-            (position.line + 1, position.col + 1)
-        };
-        let results = &function.params[function.signature.results];
-        let routine = Routine {
-            name: lowered.header.name.bytes(),
-            is_local: matches!(lowered.header.linkage, Linkage::Private | Linkage::Internal),
-            result: results.first().filter(|_| results.len() == 1).map(|result| result.ty),
-            origins: map.origins.iter().map(position).collect(),
-        };
-        let cells = map.values.iter().map(|value| NamedCell {
-            name: entry.item.text(db)[value.name].as_bytes(),
-            ty: function.cells.ty(value.cells.start),
-            line: position(&value.name).0,
-            parameter: function.param_cells().position(|cell| cell == value.cells.start),
-        });
-        synthesis.function(&routine, &cells.collect::<Vec<_>>(), &mut Arc::make_mut(tracks).marks);
+        let marks = &mut Arc::make_mut(tracks).marks;
+        if marks.subprogram.is_none() {
+            *marks = own_marks(db, entry, lowered, &lines, path);
+        }
+        synthesis.add(marks);
     }
     synthesis.into_text()
+}
+
+/// A file's name and its directory.
+pub(crate) fn split(path: &Path) -> [&[u8]; 2] {
+    [path.file_name(), path.parent().map(Path::as_os_str)]
+        .map(|part| part.unwrap_or_default().as_encoded_bytes())
+}
+
+/// The lines are those of the RTL, and each named cell is a variable.
+fn own_marks(db: &Database, entry: &Entry, lowered: &Contents, lines: &LineIndex, path: &Path) -> Marks {
+    let (function, header, map, [file, directory]) =
+        (lowered.function(), &lowered.header, &lowered.source_map, split(path));
+    let position = |range: TextRange| {
+        let position = lines.line_col(entry.outline.range.start() + range.start());
+        (position.line + 1, position.col + 1)
+    };
+    let routine = Routine {
+        name: header.name.bytes(),
+        header,
+        function,
+        line: position(map.origins[Origin::HEADER]).0,
+    };
+    let scope = Scope::function(&routine, file, directory);
+    let locations = map.origins.iter_enumerated().map(|(origin, &range)| {
+        let (line, column) = position(range);
+        (origin != Origin::HEADER).then(|| scope.location(line, column))
+    });
+    // The parameters' cells are the first.
+    let is_param = |&position: &usize| position < function.signature.params.len();
+    let records = map.values.iter().filter(|value| !value.name.is_empty()).filter_map(|value| {
+        let variable = Variable {
+            name: entry.item.text(db)[value.name].as_bytes(),
+            cell: value.cells.start,
+            line: position(value.name).0,
+            parameter: Some(value.cells.start.index()).filter(is_param),
+            stored: None,
+            shown_as: None,
+        };
+        scope.variable(&variable, function, known_target(db).platform.word()).ok()
+    });
+    Marks { locations: locations.collect(), records: records.collect(), ..scope.marks() }
 }

@@ -57,7 +57,7 @@ pub(crate) fn unit<'a>(db: &Database, parts: impl Iterator<Item = &'a Part> + Cl
 }
 
 /// clang names the processor only in attributes, which are the same for most functions.
-pub(super) fn unit_target<'a>(db: &Database, mut parts: impl Iterator<Item = &'a Part>) -> Target {
+pub(crate) fn unit_target<'a>(db: &Database, mut parts: impl Iterator<Item = &'a Part>) -> Target {
     parts.find_map(function_target).unwrap_or_else(|| known_target(db))
 }
 

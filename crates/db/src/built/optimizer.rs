@@ -8,7 +8,7 @@ use rtl::Traits;
 use rtl::unit::Name;
 use salsa::Setter;
 
-use super::{Source, in_ssa_form};
+use super::function::{Source, in_ssa_form};
 use crate::database::Database;
 use crate::input::Db;
 use crate::module::Module;
@@ -36,8 +36,9 @@ impl Roster {
 #[salsa::tracked]
 fn prepared(db: &dyn Db, source: Source) -> Option<Body> {
     let (built, function) = (source.built(db), in_ssa_form(db, source).ok()?);
-    let traits = traits_of_function(&function, &built.header, Module::of(db).is_shared());
-    let (traits, name) = (Traits { is_internal: false, is_discardable: false, ..traits }, &built.header.name);
+    let traits = traits_of_function(&function, &built.symbol.header, Module::of(db).is_shared());
+    let (traits, name) =
+        (Traits { is_internal: false, is_discardable: false, ..traits }, &built.symbol.header.name);
     let body = Body::new(name.clone(), function, built.bindings.clone(), traits, built.origins);
     Some(with_settings(db, name.bytes(), None, |settings| optimize::prepare(body, settings)))
 }
@@ -60,7 +61,8 @@ fn program(db: &dyn Db, roster: Roster) -> Program {
 /// Those that it may ask about. An edit elsewhere in the unit seldom changes them.
 #[salsa::tracked]
 fn callees(db: &dyn Db, source: Source) -> BTreeMap<Name, Source> {
-    let (roster, user) = (source.roster(db).expect("the optimiser runs"), &source.built(db).header.name);
+    let (roster, user) =
+        (source.roster(db).expect("the optimiser runs"), &source.built(db).symbol.header.name);
     let names = survey(db, source).names().filter(|name| program(db, roster).precedes(name, user));
     names.filter_map(|name| Some((name.clone(), *roster.sources(db).get(name)?))).collect()
 }
@@ -68,7 +70,7 @@ fn callees(db: &dyn Db, source: Source) -> BTreeMap<Name, Source> {
 #[salsa::tracked]
 fn optimized(db: &dyn Db, source: Source) -> Option<(Body, Summary)> {
     let (body, unit) = (prepared(db, source).as_ref()?.clone(), Callees { db, user: source });
-    let name = source.built(db).header.name.bytes();
+    let name = source.built(db).symbol.header.name.bytes();
     Some(with_settings(db, name, None, |settings| {
         optimize::optimize(body, settings, &unit, &Standing::UNKNOWN)
     }))
@@ -80,10 +82,8 @@ fn summary(db: &dyn Db, source: Source) -> Option<Summary> {
 }
 
 pub(super) fn finished(db: &dyn Db, source: Source) -> Option<Body> {
-    let ((body, _), name) = (optimized(db, source).as_ref()?, source.built(db).header.name.bytes());
-    let mut body = with_settings(db, name, None, |settings| optimize::finish(body.clone(), settings));
-    rtl::share_slots(&mut body.function);
-    Some(body)
+    let ((body, _), name) = (optimized(db, source).as_ref()?, source.built(db).symbol.header.name.bytes());
+    Some(with_settings(db, name, None, |settings| optimize::finish(body.clone(), settings)))
 }
 
 struct Callees<'db> {

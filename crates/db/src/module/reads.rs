@@ -32,7 +32,7 @@ pub(crate) enum Question {
     Operator,
     Labels,
     Region,
-    GcInfo,
+    Annotation,
 }
 
 impl Question {
@@ -47,7 +47,7 @@ impl Question {
             Question::Metadata | Question::AliasPath => Namespace::Metadata,
             Question::Operator => Namespace::Operator,
             Question::Region => Namespace::Region,
-            Question::GcInfo => Namespace::Annotation,
+            Question::Annotation => Namespace::Annotation,
         }
     }
 }
@@ -100,7 +100,7 @@ impl Module<'_> {
             Question::Operator => digest(&text.operator(name)),
             Question::Labels => digest(&text.labels(name)),
             Question::Region => digest(&text.has_region(name)),
-            Question::GcInfo => digest(&text.has_gc_info()),
+            Question::Annotation => digest(&text.has_annotation(&String::from_utf8_lossy(name))),
         };
         answer as u64
     }

@@ -1,5 +1,7 @@
 //! The same for the items of an `.rtl` file.
 
+use std::sync::Arc;
+
 use lower::rtl_text::{self, OperatorInfo, SymbolInfo, TargetInfo};
 use rtl::Platform;
 use rtl::unit::Name;
@@ -7,7 +9,7 @@ use syntax::{ItemKind, Namespace};
 
 use super::{Module, Question, known_target};
 use crate::Db;
-use crate::input::{Item, Space, find, nearest};
+use crate::input::{Item, find_all, nearest};
 
 impl rtl_text::Module for Module<'_> {
     fn platform(&self) -> Platform {
@@ -35,11 +37,11 @@ impl rtl_text::Module for Module<'_> {
         self.find(Question::Region, name).is_some()
     }
 
-    fn has_gc_info(&self) -> bool {
+    fn has_annotation(&self, name: &str) -> bool {
         if let Some(reads) = &self.reads {
-            reads.borrow_mut().note(Question::GcInfo, b"", None);
+            reads.borrow_mut().note(Question::Annotation, name.as_bytes(), None);
         }
-        has_gc_info(self.db)
+        annotations(self.db).iter().any(|written| written[1..] == *name.as_bytes())
     }
 
     fn nearest(&self, namespace: Namespace, name: &str) -> Option<String> {
@@ -68,7 +70,7 @@ pub(crate) fn target_info(db: &dyn Db, item: Item) -> TargetInfo {
 }
 
 /// Every function asks, and a name that is absent must be looked up again whenever the file gains one.
-#[salsa::tracked(returns(copy))]
-fn has_gc_info(db: &dyn Db) -> bool {
-    find(db, Space::Named(Namespace::Annotation), b"@gc_info").is_some()
+#[salsa::tracked]
+fn annotations(db: &dyn Db) -> Vec<Arc<[u8]>> {
+    find_all(db, Namespace::Annotation).map(|item| item.name(db).clone()).collect()
 }

@@ -120,7 +120,7 @@ fn declared(db: &dyn Db, item: Item) -> Declared {
 }
 
 /// Those that the source gives to cells and blocks.
-fn own_names<'a>(lowered: &'a Lowered, text: &'a str) -> Names<'a> {
+pub(crate) fn own_names<'a>(lowered: &'a Lowered, text: &'a str) -> Names<'a> {
     let bare = |name: TextRange| text[name].trim_matches(['%', ':', '"']);
     let mut names =
         Names { header: Some(&lowered.header), bindings: Some(&lowered.bindings), ..Names::default() };

@@ -18,8 +18,8 @@ use rustc_hash::FxHashSet;
 use salsa::plumbing::AsId;
 use syntax::Language;
 
-use super::lower_text;
 use super::unit::{self, Asker};
+use super::{lower_text, ready_for_back_end};
 use crate::cache;
 use crate::hashed::{Hashed, digest};
 use crate::input::{Db, Item};
@@ -179,7 +179,7 @@ fn contents(db: &dyn Db, item: Item, text: &Lowering, body: Body) -> Contents {
     let marks = |name: &Name| text_map(db, symbol_item(db, name)?)?.marks.as_ref();
     let source_map = source_map(&text.source_map, &body, marks);
     let Body { mut function, bindings, history, .. } = body;
-    rtl::share_slots(&mut function);
+    ready_for_back_end(db, &mut function);
     // Only debug information is kept under these.
     let mut reads = Vec::new();
     if storing(db).is_some() && (source_map.marks.is_some() || source_map.language == Language::Rtl) {

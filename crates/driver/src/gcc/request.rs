@@ -134,7 +134,8 @@ impl Request {
         self.settings.clang_optimizes |= self.emits_llvm || !self.profiling.is_empty();
         if self.bitcode_level.is_some() {
             // rustc asks for lld to compile the bitcode. That is done by then, and lld lacks much of SPARC.
-            self.operands.retain(|operand| !matches!(operand, Operand::ForLinker(option) if option == "-fuse-ld=lld"));
+            self.operands
+                .retain(|operand| !matches!(operand, Operand::ForLinker(option) if option == "-fuse-ld=lld"));
         }
         let folders = [".".into()].into_iter().chain(self.include_folders().map(PathBuf::from)).collect();
         let leaves_assembly = self.prefers_gnu_as;

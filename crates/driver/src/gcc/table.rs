@@ -49,7 +49,7 @@ pub(super) static TABLE: &[Row] = &[
     row(Separate, "-include-pch").to(&[FrontEnd]).editor(Editor::Missed),
     row(Joined, "-fmodule-file= -fmodule-output -fprebuilt-module-path=").to(&[FrontEnd]).hidden().editor(Editor::Missed),
     row(Joined, "-std= --std=").to(&[FrontEnd]).editor(Editor::Standard),
-    row(Exact, "-ansi -nostdinc -nostdinc++ -trigraphs -undef").to(&[FrontEnd]).editor(Editor::Word),
+    row(Exact, "-ansi -nostdinc -nostdinc++ -nostdlibinc -trigraphs -undef").to(&[FrontEnd]).editor(Editor::Word),
     row(Exact, "-pthread").to(&[FrontEnd, Linker]).editor(Editor::Word),
     row(Exact, "-stdlib=libc++ -stdlib=libstdc++").refused().editor(Editor::Word),
     row(Exact, "-C -CC -H -P -dD -dI -dM -Qunused-arguments -traditional-cpp").to(&[FrontEnd]),

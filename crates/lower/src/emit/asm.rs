@@ -163,6 +163,7 @@ impl Emitter<'_> {
                 let inputs = operands.iter().filter_map(|operand| operand.1).collect();
                 let operands = operands.into_iter().map(|operand| operand.0).collect();
                 let asm = self.rtl.asms.push(Asm {
+                    is_pure: false,
                     template: asm.template.clone(),
                     operands,
                     clobbers,

@@ -29,7 +29,7 @@ const OF_CODE: [(&str, &str); 19] = [
 ];
 
 /// Those that describe an item.
-const OF_ITEMS: [(&str, &str); 24] = [
+const OF_ITEMS: [(&str, &str); 25] = [
     ("align", "(16)"),
     ("align_stack", "(64)"),
     ("associated", "(symbol)"),
@@ -44,6 +44,7 @@ const OF_ITEMS: [(&str, &str); 24] = [
     ("mergeable", ""),
     ("naked", ""),
     ("no_jump_tables", ""),
+    ("no_unwind_table", ""),
     ("optimize_for_size", ""),
     ("minimize_size", ""),
     ("pic", ""),
@@ -56,9 +57,20 @@ const OF_ITEMS: [(&str, &str); 24] = [
     ("unwind_table", ""),
 ];
 
+/// These mean something only in their places. Elsewhere they are a client's, as are the names that resemble them.
+const CONTEXTUAL: [(&str, &str); 7] = [
+    ("cell_info", "(\"text\")"),
+    ("debug_line", "(12, 5)"),
+    ("debug_source", "(\"file\", 10)"),
+    ("debug_stored", "(i64)"),
+    ("debug_type", "(\"Name\", unsigned)"),
+    ("debug_variable", "(\"name\")"),
+    ("pure", ""),
+];
+
 /// Each known name, with an example of its arguments.
 pub fn annotations() -> impl Iterator<Item = (&'static str, &'static str)> {
-    OF_CODE.into_iter().chain(OF_ITEMS)
+    OF_CODE.into_iter().chain(OF_ITEMS).chain(CONTEXTUAL)
 }
 
 /// Refuses any annotation on the node.
@@ -140,7 +152,12 @@ impl Written {
 
     /// Whether it is neither one of the compiler's nor a slip for one.
     pub fn is_clients(&self) -> bool {
-        self.name().contains('.') || self.nearest().is_none()
+        let reserved = OF_CODE.into_iter().chain(OF_ITEMS).map(|(name, _)| name);
+        self.name().contains('.') || nearest(self.name(), reserved).is_none()
+    }
+
+    pub fn is_on_cell(&self) -> bool {
+        self.node.parent().is_some_and(|subject| matches!(subject.kind(), K::Binding | K::Param))
     }
 
     fn nearest(&self) -> Option<&'static str> {

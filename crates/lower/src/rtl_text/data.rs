@@ -34,12 +34,7 @@ pub(super) fn data(head: Head, read_only: bool, value: &SyntaxNode, module: &dyn
         }
     }
     let Writer { mut data, align, length, .. } = writer;
-    let is_zero = |piece: &Piece| match piece {
-        Piece::Bytes(bytes) => bytes.iter().all(|&byte| byte == 0),
-        Piece::Zeros(_) => true,
-        Piece::Address { .. } => false,
-    };
-    let is_zero = data.pieces.iter().all(is_zero);
+    let is_zero = data.pieces.iter().all(Piece::is_zero);
     if header.linkage == Linkage::Common && (read_only || !is_zero) {
         return Err(fault(value, "`common` data must be writable and start as zero"));
     } else if is_zero && length > 0 {

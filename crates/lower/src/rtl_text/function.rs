@@ -4,6 +4,7 @@ mod annotate;
 mod apply;
 mod call;
 mod declare;
+mod describe;
 mod expression;
 mod finish;
 mod flow;
@@ -95,6 +96,12 @@ struct Lowering<'a> {
     exported: FxHashSet<Block>,
     /// The open block, if it must stay empty.
     kept_empty: Option<Block>,
+    /// Those that are open, from the outside in.
+    loops: Vec<flow::Loop>,
+    /// Whether it has a `@debug_source`.
+    is_described: bool,
+    /// What `@unwind_table` or `@no_unwind_table` says.
+    unwind_table: Option<bool>,
     reads: Vec<(Cell, Origin, TextRange)>,
 
     /// The client operators that are being expanded, each with its arguments.
@@ -139,6 +146,9 @@ impl<'a> Lowering<'a> {
             order: vec![(Block::ENTRY, LabelSource { name: TextRange::empty(name.text_range().start()) })],
             exported: FxHashSet::default(),
             kept_empty: None,
+            loops: Vec::new(),
+            is_described: describe::source(item).is_some(),
+            unwind_table: None,
             reads: Vec::new(),
             expansions: Vec::new(),
             expansion_count: 0,

@@ -42,7 +42,7 @@ fn item(item: &SyntaxNode, module: &dyn Module) -> Result<Option<Global>> {
             return Err(fault(item, "a region is only a name"));
         }
         "region" => return unannotated(item).and(Ok(None)),
-        "operator" => return unannotated(item).and(function::check_operator(item, module)).and(Ok(None)),
+        "operator" => return function::check_operator(item, module).and(Ok(None)),
         _ if item.keyword("operator").or(item.keyword("region")).is_some() => {
             return Err(error(first.text_range(), format!("`{first}` does not apply to this item")));
         }
@@ -52,11 +52,11 @@ fn item(item: &SyntaxNode, module: &dyn Module) -> Result<Option<Global>> {
 }
 
 fn on_unit(written: &Written) -> Result {
-    if written.name() == "gc_info" {
+    if matches!(written.name(), "gc_info" | "no_unwind_table") {
         return written.bare(());
     }
     Err(written
-        .fault("only `@gc_info` applies to a whole file; a function's annotations come before its `{`"))
+        .fault("only `@gc_info` and `@no_unwind_table` apply to a whole file; a function's annotations come before its `{`"))
 }
 
 fn named(item: &SyntaxNode, module: &dyn Module) -> Result<Global> {

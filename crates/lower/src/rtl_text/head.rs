@@ -100,7 +100,12 @@ pub(super) fn operator(item: &SyntaxNode, module: &dyn Module) -> Result<Operato
         instruction.map_or(Ok(Binding::Expansion(value)), |string| Ok(Binding::Instruction(text(&string)?)))
     };
     let binding = item.optional(K::Value).map(binding).transpose()?;
-    Ok(Operator { name, prototype, binding })
+    let mut is_pure = false;
+    for written in Written::on(item) {
+        is_pure =
+            if written.name() == "pure" { written.bare(true)? } else { return Err(written.misplaced()) };
+    }
+    Ok(Operator { name, prototype, binding, is_pure })
 }
 
 pub(super) struct Head {

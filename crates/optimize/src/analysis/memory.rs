@@ -73,6 +73,7 @@ impl Memory<'_> {
             Op::Lifetime { slot, .. } => (Kind::Lifetime, nowhere(Base::Slot(slot), Root::Slot(slot))),
             Op::Call(_) | Op::Invoke(..) => (Kind::Call, nowhere(Base::Zero, Root::Unknown)),
             Op::Primitive(Prefetch { .. } | SaveStack | VariadicArguments | ThreadPointer) => return None,
+            Op::Asm(_) if function.is_pure(value) => return None,
             Op::Load(..) | Op::Store(..) | Op::Primitive(_) | Op::Asm(_) | Op::AsmGoto(_) => {
                 (Kind::Barrier, nowhere(Base::Zero, Root::Unknown))
             }
@@ -187,7 +188,7 @@ pub(crate) fn always_returns(function: &Function, value: Value) -> bool {
         }
         Op::Load(access, _) | Op::Store(access, _) => !access.volatile,
         Op::Primitive(primitive) => matches!(primitive, CopyMemory { .. } | FillMemory { .. }),
-        Op::Asm(_) | Op::AsmGoto(_) => false,
+        Op::Asm(_) | Op::AsmGoto(_) => function.is_pure(value),
         Op::Binary(operator, _) => !operator.traps_on_overflow(),
         _ => true,
     }

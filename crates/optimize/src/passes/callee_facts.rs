@@ -17,6 +17,10 @@ pub(crate) fn run(Context { draft, symbols, traits, .. }: &mut Context) -> bool 
                 position.map_or(draft.blocks[block].exit, |position| draft.definitions.items()[position]);
             let Some(id) = draft[value].op.call() else { continue };
             let mut call = draft.calls[id];
+            // A collector writes to the roots, whatever the callee's own code does.
+            if call.safepoint.is_some() {
+                continue;
+            }
             let Some((symbol, name)) =
                 symbols.callee(draft, value).filter(|_| !call.hints.flags.contains(CallFlags::EXAMINED))
             else {

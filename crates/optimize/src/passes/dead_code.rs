@@ -32,6 +32,7 @@ pub(crate) fn run(Context { draft, .. }: &mut Context) -> bool {
                 // It costs nothing, and a debugger can show even one that nothing uses.
                 Op::Result(_) => marks.is_live[value] = marks.is_live[function.operand(value, 0)],
                 Op::Call(_) if is_pure_call(function, value) => {}
+                Op::Asm(_) if function.is_pure(value) => {}
                 Op::Primitive(
                     Primitive::ThreadPointer | Primitive::SaveStack | Primitive::ReturnAddress(0),
                 ) => {}

@@ -7,6 +7,7 @@
 mod estimate;
 mod expand;
 mod handlers;
+mod roots;
 mod verdict;
 
 use base::Block;
@@ -16,6 +17,7 @@ use rtl::{
 };
 use serde::{Deserialize, Serialize};
 
+pub use self::handlers::has_movable_handlers;
 pub use self::verdict::Verdict;
 use crate::analysis::cost;
 use crate::context::Context;
@@ -213,7 +215,12 @@ pub(crate) fn run(context: &mut Context) -> bool {
     }
     // From the end, so that each call is still in its block, and near the end of that.
     let has_inlined = !chosen.is_empty();
+    let has_roots = chosen.iter().any(|(_, site, _)| site.call.safepoint.is_some());
     chosen.into_iter().rev().for_each(|(block, site, callee)| expand::expand(context, block, &site, callee));
+    if has_roots {
+        context.draft.resolve_copies();
+        rtl::ssa::rename(&mut context.draft);
+    }
     has_inlined
 }
 
@@ -305,7 +312,10 @@ impl<'a> Inliner<'a, '_> {
         {
             let estimate = estimate::weigh_at(&body().function, &context.draft, site.instruction);
             growth = estimate.weight.saturating_sub(saved);
-            if candidate.may_assert && estimate.drops_bare_call && (limit + 1..=MOST_ASSERTING_GROWTH).contains(&growth) {
+            if candidate.may_assert
+                && estimate.drops_bare_call
+                && (limit + 1..=MOST_ASSERTING_GROWTH).contains(&growth)
+            {
                 return Ok((Verdict::Asserts, growth));
             }
         }
@@ -363,6 +373,10 @@ impl<'a> Inliner<'a, '_> {
             && (has_guard(caller) || !has_guard(&callee.function))
             // Assembly may define a label.
             && (!self.context.is_for_debugging() || callee.function.asms.is_empty());
+        // Assembly may call the collector, and has no stack map.
+        if site.call.safepoint.is_some() && callee.function.asms.iter().any(|asm| !asm.is_pure) {
+            return Err(Verdict::Incompatible);
+        }
         let wanted = callee.function.personality.map(|symbol| &callee.bindings.symbols[symbol]);
         if wanted.is_some_and(|wanted| self.personality.get_or_insert_with(|| wanted.clone()) != wanted)
             || !is_forced && !is_compatible

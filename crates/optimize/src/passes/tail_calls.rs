@@ -28,6 +28,7 @@ pub(crate) fn mark(Context { draft, traits, .. }: &mut Context) -> bool {
         let is_in_frame = |&argument: &Value| matches!(aliases.root(draft, argument), Root::Slot(_));
         let call = draft.calls[id];
         if call.tail == Tail::Never
+            && call.safepoint.is_none()
             && !call.hints.flags.contains(CallFlags::NO_TAIL)
             && !draft.operands(value).iter().any(is_in_frame)
         {
@@ -100,6 +101,7 @@ pub(crate) fn eliminate_recursion(context: &mut Context) -> bool {
         let agree = |ours, theirs| draft.params[ours] == draft.params[theirs];
         symbols.callee(draft, found.call).is_some_and(|callee| callee.1 == name)
             && !call.hints.flags.contains(CallFlags::NO_TAIL)
+            && draft.call_operands(found.call).1.is_empty()
             && agree(call.signature.params, draft.signature.params)
             && agree(call.signature.results, draft.signature.results)
     };

@@ -1,11 +1,13 @@
 //! Calls, and client operators.
 
+use rtl::Param;
 use rtl::builder::{self as inner, CallSite, Prototype};
 
 use super::Builder;
+use crate::call::Callee;
 use crate::operand::OperandKind;
-use crate::symbol::sent;
-use crate::{Argument, Cell, Error, Operand, Operators, Result, Signature, Symbol, Value};
+use crate::signature::{fitted, sent};
+use crate::{Argument, Call, Cell, Error, Operand, Operators, Result, Signature, Symbol, Value};
 
 const MAX_OPEN_EXPANSIONS: u32 = 64;
 
@@ -18,9 +20,7 @@ impl Builder {
         callee: &Symbol,
         arguments: impl IntoIterator<Item = impl Into<Argument>>,
     ) -> Result<Vec<Cell>> {
-        let signature = callee.signature().map_err(|error| self.error(error))?;
-        let address = self.address(callee)?;
-        self.call_indirect(address, signature, arguments)
+        self.call_with(Call::new(callee, arguments))
     }
 
     /// Calls the function at an address.
@@ -30,16 +30,7 @@ impl Builder {
         signature: &Signature,
         arguments: impl IntoIterator<Item = impl Into<Argument>>,
     ) -> Result<Vec<Cell>> {
-        let (callee, prototype) = (self.operand(address, Some(self.inner.word()))?, signature.for_caller());
-        let arguments: Vec<Argument> = arguments.into_iter().map(Into::into).collect();
-        let arguments = self.arguments(&prototype, &arguments)?;
-        let variadic: Vec<_> =
-            arguments[prototype.params.len()..].iter().map(|each| sent(self.inner.ty(each.value))).collect();
-        let results: Vec<_> = prototype.results.iter().map(|result| self.inner.new_cell(result.ty)).collect();
-        let site =
-            CallSite { variadic: &variadic, ..CallSite::new(callee, &prototype, &arguments, &results) };
-        self.statement(|inner| inner.call(site))?;
-        Ok(results.into_iter().map(|cell| self.adopt(cell)).collect())
+        self.call_with(Call::indirect(address, signature, arguments))
     }
 
     /// Applies a client operator here and now, as a call would, and gives its results.
@@ -56,9 +47,9 @@ impl Builder {
             );
         }
         let arguments: Vec<Argument> = arguments.into_iter().map(Into::into).collect();
-        let arguments = self.arguments(&operator.prototype, &arguments)?;
+        let (arguments, _) = self.arguments(&operator.prototype, &arguments)?;
         self.next_statement();
-        self.last = Some(rtl::Subject::Statement(self.inner.origin()));
+        self.note_last();
         let open = self.open_expansions;
         self.open_expansions += 1;
         let results = operator.apply(&mut Host(self), &arguments, |Host(builder), expand, leaves| {
@@ -73,23 +64,80 @@ impl Builder {
         Ok(results.into_iter().map(|result| self.wrap(result)).collect())
     }
 
-    /// In the order of the parameters.
+    /// Makes a call that has options. One with a [handler](Call::unwind) ends the block, and if it returns control goes
+    /// on in a new one.
+    pub fn call_with(&mut self, call: Call<'_>) -> Result<Vec<Cell>> {
+        let (address, signature) = match call.callee {
+            Callee::Indirect(address, signature) => (address, signature),
+            Callee::Direct(symbol) => {
+                let signature = symbol.signature().map_err(|error| self.error(error))?;
+                (self.address(symbol)?.into(), signature)
+            }
+        };
+        let prototype = if call.tail == rtl::Tail::Required {
+            signature.for_tail_caller()
+        } else {
+            signature.for_caller()
+        };
+        let (callee, prototype) =
+            (self.word(address)?, &fitted(prototype.map_err(|error| self.error(error))?, self.inner.word()));
+        let (arguments, variadic) = self.arguments(prototype, &call.arguments)?;
+        let results: Vec<_> = prototype.results.iter().map(|result| self.inner.new_cell(result.ty)).collect();
+        let Call { tail, returns_twice, is_pure, .. } = call;
+        let site = CallSite::new(callee, prototype, &arguments, &results);
+        let site = CallSite { variadic: &variadic, tail, returns_twice, is_pure, ..site };
+        match call.handler {
+            None => self.statement(|inner| inner.call(site))?,
+            Some((handler, landing)) => {
+                self.own(Some(landing.owner), "landing")?;
+                let (handler, next) = (self.block(handler)?, self.new_block());
+                self.exit(|inner| inner.invoke(site, next.inner, handler, landing.inner))?;
+                self.start(next)?;
+            }
+        }
+        Ok(results.into_iter().map(|cell| self.adopt(cell)).collect())
+    }
+
+    /// Returns what a call gives, and frees this frame first, at every level of optimisation. A call that cannot be made so
+    /// is a fault of the function.
+    pub fn tail_call(&mut self, call: Call<'_>) -> Result<()> {
+        let results = self.call_with(Call { tail: rtl::Tail::Required, ..call })?;
+        let call = self.last;
+        self.ret(results)?;
+        self.last = call;
+        Ok(())
+    }
+
+    /// In the order of the parameters, and how those after the `...` are passed.
     fn arguments(
         &mut self,
         prototype: &Prototype,
         arguments: &[Argument],
-    ) -> Result<Vec<inner::Argument<'static>>> {
+    ) -> Result<(Vec<inner::Argument<'static>>, Vec<Param>)> {
         let positions = prototype.positions(arguments.iter().map(|argument| argument.name.as_deref()));
         let mut placed: Vec<_> =
             positions.map_err(|error| self.error(error))?.into_iter().zip(arguments).collect();
         placed.sort_by_key(|&(position, _)| position);
-        let values = placed.into_iter().map(|(position, argument)| {
-            let is_float = matches!(argument.operand.0, OperandKind::Float(_));
+        let (mut values, mut variadic) = (Vec::new(), Vec::new());
+        for (position, Argument { operand, passing, .. }) in placed {
+            let is_float = matches!(operand.0, OperandKind::Float(_));
             let promoted = if is_float { rtl::Type::F64 } else { self.inner.word() };
-            let ty = prototype.params.get(position).map_or(promoted, |parameter| parameter.param.ty);
-            self.operand(argument.operand, Some(ty)).map(inner::Argument::from)
-        });
-        values.collect()
+            let parameter = prototype.params.get(position);
+            let value =
+                self.operand(*operand, Some(parameter.map_or(promoted, |parameter| parameter.param.ty)))?;
+            values.push(value.into());
+            if parameter.is_none() {
+                let (ty, mut received) = (self.inner.ty(value), Param::plain(self.inner.ty(value)));
+                let param = variadic.push_mut(sent(ty));
+                passing
+                    .iter()
+                    .try_for_each(|it| it.apply(param, &mut received))
+                    .map_err(|error| self.error(error))?;
+            } else if !passing.is_empty() {
+                return Err(self.error("the signature says how this argument is passed"));
+            }
+        }
+        Ok((values, variadic))
     }
 }
 

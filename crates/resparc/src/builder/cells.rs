@@ -1,11 +1,13 @@
 //! Pseudo cells, and the storage behind each kind.
 
+use base::{IndexVec, index_vec};
 use rtl::{Annotation, Control, Region, Subject};
 
 use super::Builder;
+use crate::properties::Key;
 use crate::{Cell, CellKind, Result, Type};
 
-/// What a pseudo cell is inside. Clones have equal ones.
+/// What a pseudo cell is inside. Clones of a region or a control cell have equal ones.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pseudo {
     Value(rtl::Cell),
@@ -52,7 +54,7 @@ impl Builder {
         self.counted(self.next_control())
     }
 
-    /// A fresh pseudo cell with another's kind, type, name and annotations, and storage of its own. It is dedicated
+    /// A fresh pseudo cell with another's kind, type, annotations and properties, and storage of its own. It is dedicated
     /// if the other is, but never pinned. It does not add to [`Builder::cell_count`].
     pub fn new_variable(&mut self, like: Cell) -> Result<Cell> {
         let pseudo = match self.pseudo(like)? {
@@ -64,20 +66,25 @@ impl Builder {
                 for property in properties.into_iter().filter(|each| !matches!(each, Annotation::Pin(_))) {
                     self.step(|inner| inner.annotate(Subject::Cell(cell), property))?;
                 }
-                if let Some(name) = self.names.get(&model).cloned() {
-                    self.names.insert(cell, name);
-                }
+                self.copy_name(model, cell);
                 Pseudo::Value(cell)
             }
         };
-        Ok(self.identify(pseudo))
+        Ok(self.identify_like(like, self.kind(pseudo), pseudo))
     }
 
-    /// A second identity for a cell's storage: it has an id of its own, and what is assigned to one is read from
-    /// both. It does not add to [`Builder::cell_count`].
+    /// A second identity for a cell's storage: what is assigned to one is read from both. It has an id of its own, and a
+    /// copy of the annotations and properties, which then change apart. It does not add to [`Builder::cell_count`].
+    ///
+    /// A value goes by the identity that assigns it, unless only another that reads or assigns it is marked. So one may
+    /// hold a pointer, and later the other a number. In a pinned or dedicated cell, all values go by one identity.
     pub fn clone_cell(&mut self, cell: Cell) -> Result<Cell> {
-        let pseudo = self.pseudo(cell)?;
-        Ok(Cell { kind: cell.kind, ..self.identify(pseudo) })
+        let mut pseudo = self.pseudo(cell)?;
+        if let Pseudo::Value(inner) = &mut pseudo {
+            let model = std::mem::replace(inner, self.inner.clone_cell(*inner));
+            self.copy_name(model, *inner);
+        }
+        Ok(self.identify_like(cell, cell.kind, pseudo))
     }
 
     /// Names a cell, for diagnostics and for [`Allocation::values`](crate::Allocation::values).
@@ -133,7 +140,7 @@ impl Builder {
     fn pseudo(&mut self, cell: Cell) -> Result<Pseudo> {
         let Some(number) = cell.number() else {
             self.own(cell.owner, "cell")?;
-            return Ok(self.pseudos[(cell.id - Cell::FIRST_PSEUDO_ID) as usize]);
+            return Ok(self.pseudos[(cell.id - Cell::FIRST_PSEUDO_ID) as usize].1);
         };
         if !self.physical.contains_key(&cell) {
             let ty = match (cell.kind, number % 2) {
@@ -158,8 +165,10 @@ impl Builder {
     }
 
     fn next_region(&self) -> Result<Pseudo> {
-        let numbers =
-            self.pseudos.iter().map(|pseudo| if let Pseudo::Region(region) = pseudo { region.0 } else { 0 });
+        let numbers = self
+            .pseudos
+            .iter()
+            .map(|(_, pseudo)| if let Pseudo::Region(region) = pseudo { region.0 } else { 0 });
         let next = numbers.max().unwrap_or(0).checked_add(1).map(|number| Pseudo::Region(Region(number)));
         next.ok_or_else(|| self.error(format!("a function may have at most {} memory regions", u8::MAX)))
     }
@@ -169,19 +178,49 @@ impl Builder {
     }
 
     fn counted(&mut self, pseudo: Pseudo) -> Cell {
-        let cell = self.identify(pseudo);
+        let cell = self.identify(self.kind(pseudo), pseudo);
         *self.counts.entry(cell.kind).or_default() += 1;
         cell
     }
 
-    fn identify(&mut self, pseudo: Pseudo) -> Cell {
-        let kind = match pseudo {
+    fn copy_name(&mut self, from: rtl::Cell, to: rtl::Cell) {
+        if let Some(name) = self.names.get(&from).cloned() {
+            self.names.insert(to, name);
+        }
+    }
+
+    /// It gets a copy of the model's data.
+    fn identify_like(&mut self, model: Cell, kind: CellKind, pseudo: Pseudo) -> Cell {
+        let cell = self.identify(kind, pseudo);
+        if let Some(properties) = self.data.get(&Key::Cell(model)).cloned() {
+            self.data.insert(Key::Cell(cell), properties);
+        }
+        cell
+    }
+
+    fn kind(&self, pseudo: Pseudo) -> CellKind {
+        match pseudo {
             Pseudo::Value(cell) => Type(self.inner.cell_type(cell)).kind(),
             Pseudo::Region(_) => CellKind::Memory,
             Pseudo::Control(_) => CellKind::Control,
-        };
+        }
+    }
+
+    /// The client's cell for each of the function's. Those that only the compiler made get an id now.
+    pub(super) fn identities(&mut self) -> IndexVec<rtl::Cell, Cell> {
+        let mut known = index_vec![None; self.inner.function().cells.count()];
+        self.physical.iter().for_each(|(&cell, &inner)| known[inner] = Some(cell));
+        for &(cell, pseudo) in &self.pseudos {
+            if let Pseudo::Value(inner) = pseudo {
+                known[inner] = Some(cell);
+            }
+        }
+        known.into_iter_enumerated().map(|(inner, cell)| cell.unwrap_or_else(|| self.adopt(inner))).collect()
+    }
+
+    fn identify(&mut self, kind: CellKind, pseudo: Pseudo) -> Cell {
         let cell = Cell { kind, id: self.next_cell_id(), owner: Some(self.owner) };
-        self.pseudos.push(pseudo);
+        self.pseudos.push((cell, pseudo));
         cell
     }
 }

@@ -3,7 +3,7 @@
 use rtl::builder as inner;
 
 use super::Builder;
-use crate::{Block, Operand, Result};
+use crate::{Block, Operand, Result, symbol};
 
 /// # Control flow
 ///
@@ -109,16 +109,36 @@ impl Builder {
     /// Promises that control never gets here.
     pub fn unreachable(&mut self) {
         self.next_statement();
-        self.last = Some(rtl::Subject::Exit(self.inner.unreachable()));
+        let block = self.inner.unreachable();
+        self.note_exit(block);
+    }
+
+    /// Lets data and other functions take a block's [address](crate::Address::label) by this name. Only a target of a
+    /// [computed jump](Builder::computed_jump) has one.
+    pub fn name_label(&mut self, block: Block, name: &str) -> Result<()> {
+        let (block, name) = (self.block(block)?, symbol::name(name).map_err(|error| self.error(error))?);
+        if !self.labels.insert(name.clone()) {
+            return Err(self.error(format!("two labels are named `{name}`")));
+        }
+        self.inner.name_label(name, block);
+        Ok(())
     }
 
     pub(super) fn block(&self, block: Block) -> Result<rtl::Block> {
         self.own(Some(block.owner), "block").and(Ok(block.inner))
     }
 
-    fn exit(&mut self, build: impl FnOnce(&mut inner::Builder) -> inner::Result<rtl::Block>) -> Result<()> {
+    pub(super) fn exit(
+        &mut self,
+        build: impl FnOnce(&mut inner::Builder) -> inner::Result<rtl::Block>,
+    ) -> Result<()> {
         self.next_statement();
-        self.last = Some(rtl::Subject::Exit(self.step(build)?));
-        Ok(())
+        self.step(build).map(|block| self.note_exit(block))
+    }
+
+    fn note_exit(&mut self, block: rtl::Block) {
+        self.note_last();
+        let data = &mut self.statements[self.inner.origin()];
+        (data.block, data.is_exit) = (Some(block), true);
     }
 }

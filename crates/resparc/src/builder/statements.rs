@@ -42,7 +42,7 @@ impl Builder {
     pub fn nothing(&mut self) {
         self.next_statement();
         self.inner.nothing();
-        self.last = Some(rtl::Subject::Statement(self.inner.origin()));
+        self.note_last();
     }
 
     /// Updates an integer in memory as one step, and gives a fresh cell with the old value. It is sequentially
@@ -103,7 +103,7 @@ impl Builder {
         let registers = clobbers.iter().filter(|cell| cell.kind != CellKind::Special);
         let names: Result<Vec<_>> = registers.map(|cell| cell.register_name().map(Box::from)).collect();
         let names = names.map_err(|error| self.error(error))?;
-        self.statement(|inner| inner.asm(template, &operands, &names))
+        self.statement(|inner| inner.asm(template, &operands, &names, false))
     }
 
     fn update(
@@ -112,14 +112,8 @@ impl Builder {
         memory: Memory,
         operands: &[Operand],
     ) -> Result<Cell> {
-        let (address, access) = self.memory(memory.atomic(memory.atomic.unwrap_or(Ordering::Sequential)))?;
-        let mut arguments = vec![address];
-        for &operand in operands {
-            arguments.push(self.operand(operand, Some(memory.ty.0))?);
-        }
-        let old = self.inner.new_cell(memory.ty.0);
-        self.statement(|inner| inner.primitive(op(access), Some(old), &arguments))?;
-        Ok(self.adopt(old))
+        let (_, access) = self.memory(memory.atomic(memory.atomic.unwrap_or(Ordering::Sequential)))?;
+        self.giving(op(access), memory.ty, &[&[memory.address], operands].concat())
     }
 
     pub(super) fn statement<T>(
@@ -128,7 +122,7 @@ impl Builder {
     ) -> Result<T> {
         self.next_statement();
         let built = self.step(build)?;
-        self.last = Some(rtl::Subject::Statement(self.inner.origin()));
+        self.note_last();
         Ok(built)
     }
 }

@@ -1,13 +1,15 @@
 //! Expressions.
 
+use db::Use;
 use rtl::builder::{self as inner};
 use rtl::unit::Reference;
-use rtl::{Access, NoWrap, SlotData, SlotRole};
+use rtl::{Access, SlotData, SlotRole};
 
 use super::Builder;
 use crate::operand::OperandKind;
 use crate::{
-    BinaryOp, Block, Condition, Conversion, Memory, Operand, Result, Symbol, Type, UnaryOp, Value, symbol,
+    BinaryOp, Block, Condition, Conversion, Memory, NoWrap, Operand, Result, Symbol, Type, UnaryOp, Value,
+    symbol,
 };
 
 /// # Values
@@ -36,11 +38,7 @@ impl Builder {
 
     /// The address of a function or of data; for a thread-local variable, of this thread's copy.
     pub fn address(&mut self, symbol: &Symbol) -> Result<Value> {
-        let header = symbol.header().map_err(|error| self.error(error))?;
-        let number = self.inner.symbol(Reference::Symbol(header.name.clone()), symbol.facts(self.machine));
-        if self.uses.last() != Some(&header) {
-            self.uses.push(header);
-        }
+        let number = self.use_symbol(symbol)?;
         self.make(|inner| Ok(inner.symbol_address(number)))
     }
 
@@ -58,13 +56,7 @@ impl Builder {
 
     /// The address of a new object in the function's frame.
     pub fn stack_slot(&mut self, bytes: u64, align: u64) -> Result<Value> {
-        let align = symbol::alignment(align).map_err(|error| self.error(error))?;
-        let most = lower::limits::object_bytes(self.machine.0.platform);
-        if bytes > most {
-            return Err(self.error(format!("an object may have at most {most} bytes")));
-        }
-        let slot = self.inner.new_slot(SlotData { bytes, align, role: SlotRole::Object });
-        self.make(|inner| Ok(inner.slot_address(slot)))
+        self.slot(bytes, align, SlotRole::Object)
     }
 
     /// What memory holds.
@@ -87,7 +79,7 @@ impl Builder {
         right: impl Into<Operand>,
     ) -> Result<Value> {
         let values = self.alike(vec![left.into(), right.into()])?;
-        self.make(|inner| inner.binary(op.inner(), NoWrap::NONE, values[0], values[1]))
+        self.make(|inner| inner.binary(op.inner(), rtl::NoWrap::NONE, values[0], values[1]))
     }
 
     /// An operand as another type.
@@ -172,6 +164,66 @@ impl Builder {
         let vector = self.operand(vector, None)?;
         let value = self.operand(operand, Some(self.inner.ty(vector).element()))?;
         self.make(|inner| inner.with_lane(vector, lane, value))
+    }
+
+    /// As [`Builder::binary`], with a promise about an addition, a subtraction, a multiplication, a left shift, an `Or`, or a
+    /// division that rounds to zero.
+    pub fn binary_no_wrap(
+        &mut self,
+        op: BinaryOp,
+        promise: NoWrap,
+        left: impl Into<Operand>,
+        right: impl Into<Operand>,
+    ) -> Result<Value> {
+        use BinaryOp::*;
+        if !matches!((op, promise), (Add | Sub | Mul | Shl, _) | (Or | DivS | DivU, NoWrap::Both)) {
+            return Err(self.error(format!("`{}` takes no such promise", op.inner().name())));
+        }
+        let values = self.alike(vec![left.into(), right.into()])?;
+        self.make(|inner| inner.binary(op.inner(), promise.inner(), values[0], values[1]))
+    }
+
+    /// The address of a block that a function of the unit has [named](Builder::name_label).
+    pub fn named_label(&mut self, function: &Symbol, name: &str) -> Result<Value> {
+        let [owner, label] =
+            [function.name(), name].map(|name| symbol::name(name).map_err(|error| self.error(error)));
+        let (owner, label) = (owner?, label?);
+        self.uses.push(Use::Code(owner.clone()));
+        let number =
+            self.inner.symbol(Reference::Label { function: owner, label }, function.facts(self.machine));
+        self.make(|inner| Ok(inner.symbol_address(number)))
+    }
+
+    /// The address of a new word that lies above every object in the frame, for a stack protector's canary.
+    pub fn guard_slot(&mut self) -> Result<Value> {
+        let bytes = self.machine.cell_bytes().into();
+        self.slot(bytes, bytes, SlotRole::Guard)
+    }
+
+    fn slot(&mut self, bytes: u64, align: u64, role: SlotRole) -> Result<Value> {
+        let align = symbol::alignment(align).map_err(|error| self.error(error))?;
+        let most = lower::limits::object_bytes(self.machine.0.platform);
+        if bytes > most {
+            return Err(self.error(format!("an object may have at most {most} bytes")));
+        }
+        let slot = self.inner.new_slot(SlotData { bytes, align, role });
+        self.make(|inner| Ok(inner.slot_address(slot)))
+    }
+
+    pub(super) fn use_symbol(&mut self, symbol: &Symbol) -> Result<rtl::Symbol> {
+        let lowered = symbol.lower().map_err(|error| self.error(error))?;
+        let number =
+            self.inner.symbol(Reference::Symbol(lowered.header.name.clone()), symbol.facts(self.machine));
+        let used = Use::Symbol(lowered);
+        if self.uses.last() != Some(&used) {
+            self.uses.push(used);
+        }
+        Ok(number)
+    }
+
+    /// A number becomes a word.
+    pub(super) fn word(&mut self, operand: Operand) -> Result<inner::Formula> {
+        self.operand(operand, Some(self.inner.word()))
     }
 
     /// Only a number takes the type that is `wanted`: the inner builder checks the rest.

@@ -35,6 +35,12 @@ fn session_after(command: &str, name: &str) {
 }
 
 #[test]
+fn a_clients_source_in_rtl() {
+    session("client.rtl", "-O2");
+    session("client.rtl", "-O0");
+}
+
+#[test]
 fn c_types_and_globals() {
     session("types.c", "-O2");
 }

@@ -1,12 +1,19 @@
 //! The public library, used as a client would. What it builds is run under QEMU.
 
 mod annotations;
+mod calls;
 mod cells;
 mod compiler;
 mod declarations;
 mod errors;
+#[expect(dead_code, reason = "its `main` only reads the command line")]
+#[path = "../../examples/lambda/main.rs"]
+mod lambda;
+mod language;
 mod operators;
+mod parity;
 mod programs;
+mod properties;
 #[path = "../support/mod.rs"]
 mod support;
 #[expect(dead_code, reason = "its `main` only reads the command line")]

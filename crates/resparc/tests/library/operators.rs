@@ -95,3 +95,35 @@ fn operators_are_listed_and_cleared_and_must_be_bound() -> Result<()> {
     assert_eq!(refusal(&mut b, &operators, "mute"), "in `f`: no operator named `mute` is declared");
     Ok(())
 }
+
+#[test]
+fn a_pure_operator_is_removed_shared_and_hoisted() {
+    for (is_pure, expected) in [(false, [0, 3, 0, 3]), (true, [1, 0, 1, 0])] {
+        let mut operators = resparc::Operators::new();
+        for name in ["and_not", "routine"] {
+            operators.declare(name, &crate::on_words(&["a", "b"])).unwrap();
+            is_pure.then(|| operators.set_pure(name).unwrap());
+        }
+        operators.bind_instruction("and_not", "andn").unwrap();
+        operators.bind_routine("routine", "slow").unwrap();
+        let text = crate::assembly(|b| {
+            let (a, total, again) = (b.params()[0], b.params()[1], b.new_block());
+            b.start(again)?;
+            b.annotate(again, resparc::Annotation::BlockNames(&["again"]))?;
+            for name in ["and_not", "routine"] {
+                b.apply(&operators, name, [a, total])?;
+                for op in [resparc::BinaryOp::Add, resparc::BinaryOp::Mul] {
+                    let next = b.binary(resparc::BinaryOp::Add, a, 1)?;
+                    let result = b.apply(&operators, name, [next.into(), resparc::Operand::from(a)])?[0];
+                    b.binary(op, total, result).and_then(|new| b.assign(total, new))?;
+                }
+            }
+            b.compare(resparc::Condition::LtS, total, 1000).and_then(|goes_on| b.jump_if(goes_on, again))?;
+            b.ret([total])
+        });
+        let (before, within) = text.split_once("again").unwrap();
+        let counts =
+            ["andn", "call slow"].map(|word| [before, within].map(|part| part.matches(word).count()));
+        assert_eq!(counts.as_flattened(), expected, "{text}");
+    }
+}

@@ -5,7 +5,8 @@ use base::Block;
 use super::error::{require, same_count, same_type, storable};
 use super::{Builder, Error, ErrorKind, Formula, Result};
 use crate::{
-    Call, CallId, Cell, Landing, LandingId, Op, Param, Passing, Signature, Subject, Symbol, Tail, Type, Value,
+    Call, CallId, Cell, Effects, Landing, LandingId, Op, Param, Passing, Signature, Subject, Symbol, Tail,
+    Type, Value,
 };
 
 /// What a function or a client operator takes and gives.
@@ -82,6 +83,7 @@ pub struct CallSite<'a> {
     pub results: &'a [Cell],
     pub tail: Tail,
     pub returns_twice: bool,
+    pub is_pure: bool,
 }
 
 impl<'a> CallSite<'a> {
@@ -99,6 +101,7 @@ impl<'a> CallSite<'a> {
             results,
             tail: Tail::Never,
             returns_twice: false,
+            is_pure: false,
         }
     }
 }
@@ -120,6 +123,11 @@ impl Builder {
         unwind: Block,
         landing: LandingId,
     ) -> Result<Block> {
+        require!(!site.is_pure, "a pure call does not unwind");
+        require!(
+            site.tail != Tail::Required,
+            "a required tail call leaves no frame, so it can have no handler"
+        );
         let (call, operands) = self.new_call(site)?;
         let block = self.end(Op::Invoke(call, landing), &operands, [normal, unwind]);
         self.receivers
@@ -151,7 +159,11 @@ impl Builder {
 
     /// Also evaluates its operands.
     fn new_call(&mut self, site: CallSite<'_>) -> Result<(CallId, Vec<Value>)> {
-        let CallSite { callee, prototype, arguments, results, tail, returns_twice, .. } = site;
+        let CallSite { callee, prototype, arguments, results, tail, returns_twice, is_pure, .. } = site;
+        require!(
+            !is_pure || tail != Tail::Required && !returns_twice,
+            "a pure call returns here, and only once"
+        );
         let values = self.arrange(prototype, arguments)?;
         let fixed = prototype.params.len();
         let mut variadic = Vec::new();
@@ -173,7 +185,9 @@ impl Builder {
         self.expect(callee, self.word(), arguments.len() + results.len())?;
 
         let signature = self.signature(prototype, &variadic)?;
-        let call = self.draft.calls.push(Call { tail, returns_twice, ..Call::new(signature) });
+        let effects = if is_pure { Effects::RETURNS } else { Effects::all() };
+        let call =
+            self.draft.calls.push(Call { tail, returns_twice, is_pure, effects, ..Call::new(signature) });
         Ok((call, self.evaluate(&[&[callee], &values[..]].concat())))
     }
 
@@ -208,7 +222,8 @@ impl Builder {
     fn check_param(&self, Param { ty, extension, passing }: Param) -> Result {
         storable(ty)?;
         require!(extension.is_none() || ty.is_int(), "`{ty}` cannot be sign- or zero-extended");
-        let is_address = matches!(passing, Passing::ResultAddress { .. } | Passing::Copied { .. });
+        let is_address =
+            matches!(passing, Passing::ResultAddress { .. } | Passing::Copied { .. } | Passing::StaticChain);
         if is_address { same_type(ty, self.word(), 0) } else { Ok(()) }
     }
 }

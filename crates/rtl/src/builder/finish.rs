@@ -27,6 +27,7 @@ impl Builder {
         self.draft.annotations = Vec::from_iter(annotations).into();
         self.detach_entry();
         self.receive_on_edges();
+        self.resolve_clones();
         Ok((self.draft.finish(), self.bindings))
     }
 

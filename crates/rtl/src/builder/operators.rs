@@ -13,6 +13,8 @@ pub struct Operator<E> {
     pub name: Box<str>,
     pub prototype: Prototype,
     pub binding: Option<Binding<E>>,
+    /// An instruction or a routine then only works out its results. An expansion is as pure as its parts.
+    pub is_pure: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -38,7 +40,7 @@ impl<E> Operators<E> {
     /// Adds an operator that is not bound yet.
     pub fn declare(&mut self, name: &str, prototype: Prototype) -> Result<&mut Operator<E>> {
         require!(self.get(name).is_none(), "the operator `{name}` is already declared");
-        Ok(self.0.push_mut(Operator { name: name.into(), prototype, binding: None }))
+        Ok(self.0.push_mut(Operator { name: name.into(), prototype, binding: None, is_pure: false }))
     }
 
     pub fn get(&self, name: &str) -> Option<&Operator<E>> {
@@ -80,8 +82,8 @@ impl<E> Operator<E> {
         let values = builder.arrange(prototype, arguments)?;
         let results = match &self.binding {
             None => return Err(Error::from(ErrorKind::UnboundOperator(self.name.clone())).into()),
-            Some(Binding::Instruction(text)) => builder.instruction(text, prototype, &values)?,
-            Some(Binding::Routine(name, facts)) => builder.routine(name, *facts, prototype, &values)?,
+            Some(Binding::Instruction(text)) => builder.instruction(text, self, &values)?,
+            Some(Binding::Routine(name, facts)) => builder.routine(name, *facts, self, &values)?,
             Some(Binding::Expansion(expansion)) => {
                 let leaves = builder.evaluated(prototype, &values);
                 let results = expand(host, expansion, &leaves)?;
@@ -115,7 +117,13 @@ impl Builder {
         Ok(values.iter().map(|&value| self.hold(value)).collect())
     }
 
-    fn instruction(&mut self, text: &str, prototype: &Prototype, values: &[Formula]) -> Result<Vec<Cell>> {
+    fn instruction<E>(
+        &mut self,
+        text: &str,
+        operator: &Operator<E>,
+        values: &[Formula],
+    ) -> Result<Vec<Cell>> {
+        let Operator { prototype, is_pure, .. } = operator;
         let results = self.result_cells(prototype);
         let bank = |ty: crate::Type| if ty.is_float() { "e" } else { "r" };
         let inputs = values.iter().zip(&prototype.params).map(|(&value, parameter)| {
@@ -140,20 +148,21 @@ impl Builder {
             let numbers: Vec<String> = (0..operands.len()).map(|number| format!("${number}")).collect();
             format!("{text} {}", numbers.join(", "))
         };
-        self.asm(&template, &operands, &[]).and(Ok(results))
+        self.asm(&template, &operands, &[], *is_pure).and(Ok(results))
     }
 
-    fn routine(
+    fn routine<E>(
         &mut self,
         name: &Name,
         facts: SymbolFacts,
-        prototype: &Prototype,
+        Operator { prototype, is_pure, .. }: &Operator<E>,
         values: &[Formula],
     ) -> Result<Vec<Cell>> {
         let symbol = self.symbol(Reference::Symbol(name.clone()), facts);
         let (callee, results) = (self.symbol_address(symbol), self.result_cells(prototype));
         let arguments: Vec<Argument<'_>> = values.iter().map(|&value| value.into()).collect();
-        self.call(CallSite::new(callee, prototype, &arguments, &results)).and(Ok(results))
+        let site = CallSite::new(callee, prototype, &arguments, &results);
+        self.call(CallSite { is_pure: *is_pure, ..site }).and(Ok(results))
     }
 
     fn result_cells(&mut self, prototype: &Prototype) -> Vec<Cell> {

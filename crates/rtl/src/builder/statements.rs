@@ -48,7 +48,7 @@ impl Builder {
         for (position, &(place, value)) in assignments.iter().enumerate() {
             let place_position = assignments.len() + position;
             match place {
-                Place::Cell(cell) if !assigned.insert(cell) => {
+                Place::Cell(cell) if !assigned.insert(self.storage(cell)) => {
                     return Err(Error::new("a cell is assigned twice at once").at(place_position));
                 }
                 Place::Cell(cell) => self.expect(value, self.cell_type(cell), position)?,
@@ -108,11 +108,21 @@ impl Builder {
     }
 
     /// Inline assembly that jumps nowhere.
-    pub fn asm(&mut self, template: &str, operands: &[AsmArgument], clobbers: &[Box<str>]) -> Result {
+    pub fn asm(
+        &mut self,
+        template: &str,
+        operands: &[AsmArgument],
+        clobbers: &[Box<str>],
+        is_pure: bool,
+    ) -> Result {
         if let Some(position) = operands.iter().position(|operand| matches!(operand, AsmArgument::Label(_))) {
             return Err(Error::new("only `asm goto` may name a label").at(position));
         }
+        let reads_memory = operands.iter().any(|operand| matches!(operand, AsmArgument::Memory { .. }))
+            || clobbers.iter().any(|clobber| &**clobber == "memory");
+        require!(!(is_pure && reads_memory), "pure assembly cannot touch memory");
         let (asm, values) = self.new_asm(template, operands, clobbers)?;
+        self.draft.asms[asm].is_pure = is_pure;
         let source = self.draft.effect(Op::Asm(asm), &values);
         self.receive(source, &outputs(operands));
         Ok(())
@@ -175,6 +185,7 @@ impl Builder {
             template: template.into(),
             operands: operands.collect(),
             clobbers: clobbers.into(),
+            is_pure: false,
             context: None,
         };
         Ok((self.draft.asms.push(asm), self.evaluate(&roots)))

@@ -34,7 +34,7 @@ impl Printer<'_> {
     /// A call that agrees with its callee's prototype does not repeat it. One that disagrees goes by address.
     pub(super) fn call(&mut self, value: Value, id: CallId) -> String {
         let (function, call) = (self.function, self.function.calls[id]);
-        let (callee, arguments) = (function.operand(value, 0), &function.operands(value)[1..]);
+        let (callee, arguments) = (function.operand(value, 0), function.call_operands(value).0);
         let declared = match function[callee].op {
             Op::Symbol(symbol, 0) => self.context.declared.get(symbol).unwrap_or(&Declared::Open),
             _ => &Declared::Other,
@@ -56,6 +56,7 @@ impl Printer<'_> {
             (call.tail == Tail::Allowed, "tail"),
             (call.tail == Tail::Required, "must_tail"),
             (call.returns_twice, "returns_twice"),
+            (call.is_pure, "pure"),
         ]));
         format!("{receivers}call {callee}({arguments}{}){results}", spaced("; ", &options))
     }
@@ -64,7 +65,7 @@ impl Printer<'_> {
     fn receivers(&mut self, value: Value, call: CallId) -> String {
         let (function, source) = (self.function, Source::Instruction(value));
         let own = function.params[function.calls[call].signature.results].iter().map(|result| result.ty);
-        let further = function.further_results(call, Subject::Statement(function[value].origin));
+        let further = function.further_results(Subject::Statement(function[value].origin));
         let mut results: Vec<_> =
             (0..).zip(own.clone().chain(further.map(|cell| function.cells.ty(cell)))).collect();
         let is_taken = |&(position, _): &(u32, Type)| self.outputs.contains_key(&(source, position));

@@ -23,7 +23,13 @@ impl Printer<'_> {
                     let place = self.memory(function[operands[1]].ty, operands[0], access);
                     writes.push((place, self.expr(operands[1], Typed)));
                 }
-                Op::Call(call) => statements.push(self.call(value, call)),
+                Op::Call(call) => {
+                    statements.extend(self.root_assignment(value));
+                    statements.push(self.call(value, call) + &self.safepoint(call));
+                }
+                Op::Result(_) if let Some(root) = self.returned_root(block, value) => {
+                    statements.push(format!("{} := freeze({})", self.defined(value), self.root_cell(root)));
+                }
                 Op::Asm(asm) => statements.push(self.asm(value, asm, &[])),
                 Op::Primitive(op) => statements.push(self.primitive(value, op)),
                 Op::Result(position) => {
@@ -45,6 +51,9 @@ impl Printer<'_> {
         for block in function.blocks.indices() {
             for &value in function.body(block) {
                 let Op::Result(position) = function[value].op else { continue };
+                if self.returned_root(block, value).is_some() {
+                    continue;
+                }
                 let (source, name) = (self.source(block, value), &self.names.values[value]);
                 match self.outputs.entry((source, position)) {
                     Entry::Vacant(entry) => _ = entry.insert(name.clone()),
@@ -97,7 +106,9 @@ impl Printer<'_> {
         let operands = spaced(", ", &commas(operands));
         let clobbers =
             asm.clobbers.iter().map(|clobber| quoted(clobber.as_bytes())).collect::<Vec<_>>().join(" ");
-        format!("asm({}{operands}{})", quoted(asm.template.as_bytes()), spaced("; clobbers ", &clobbers))
+        let clobbers = (!clobbers.is_empty()).then(|| format!("clobbers {clobbers}"));
+        let options = commas(chosen([(asm.is_pure, "pure")]).chain(clobbers));
+        format!("asm({}{operands}{})", quoted(asm.template.as_bytes()), spaced("; ", &options))
     }
 
     fn primitive(&mut self, value: Value, op: Primitive) -> String {

@@ -13,7 +13,8 @@ impl Printer<'_> {
         let origin = Some(function[function.blocks[block].exit].origin);
         let mut targets = HashSet::new();
         let passed = self.passed(edges.iter().filter(|edge| targets.insert(edge.target)));
-        lines.extend(passed.map(|text| (format!("    {text}"), origin)));
+        let roots = self.root_assignment(function.blocks[block].exit);
+        lines.extend(passed.into_iter().chain(roots).map(|text| (format!("    {text}"), origin)));
 
         let mut labels: Vec<_> = edges.iter().map(|edge| self.label(edge.target).to_owned()).collect();
         let mut detours = Vec::new();
@@ -73,8 +74,9 @@ impl Printer<'_> {
                 format!("goto ({}) in{}", self.expr(operands[0], Typed), spaced(" ", &commas(labels)))
             }
             Op::Invoke(call, landing) => {
+                let safepoint = self.safepoint(call);
                 let (call, normal) = (self.call(exit, call), unless_next(" goto ", &labels[0]));
-                format!("{call}{normal} unwind {} by {landing}", labels[1])
+                format!("{call}{normal} unwind {} by {landing}{safepoint}", labels[1])
             }
             Op::AsmGoto(asm) => format!("{} goto {}", self.asm(exit, asm, &labels[1..]), labels[0]),
             Op::Return => format!("return{}", spaced(" ", &commas(self.exprs(operands, Typed)))),

@@ -70,6 +70,7 @@ impl Plan {
                 Op::Read(_) => self.is_inline[value] = is_local(value),
                 Op::Assign(cell)
                     if matches!(function[operands[0]].op, Op::Param | Op::Result(_) | Op::Primitive(_))
+                        && function.safepoints.is_empty()
                         && is_local(operands[0])
                         && uses[operands[0]] == 1 =>
                 {

@@ -5,14 +5,22 @@ use rustc_hash::FxHashMap;
 
 use super::marks;
 use crate::{
-    Annotation, CallId, Cell, Class, Control, Draft, Function, Liveness, Op, Problem, Step, Subject, Tail,
-    Type, Value,
+    Annotation, CallId, Cell, Class, Control, Draft, Function, Liveness, Op, Problem, Safepoint, Step,
+    Subject, Tail, Type, Value,
 };
 
 pub(super) fn expand(draft: &mut Draft) -> Result<(), Problem> {
     check_pinned_codes(draft)?;
     marks::inherit(draft);
-    draft.roots = roots(draft, draft.word)?;
+    for (call, safepoint) in safepoints(draft, draft.word)? {
+        draft.calls[call].safepoint = Some(draft.safepoints.push(safepoint));
+    }
+    for block in draft.blocks.indices() {
+        if draft.annotations.has(Subject::Block(block), &Annotation::CallGc) {
+            draft.blocks[block].frequency.get_or_insert(Annotation::COLD);
+        }
+    }
+    draft.annotations.retain(|it| !matches!(it, Annotation::GcSafepoint(_) | Annotation::CallGc));
 
     let mut controls: FxHashMap<Control, ControlCell> = FxHashMap::default();
     for (_, annotation) in draft.annotations.iter() {
@@ -23,6 +31,7 @@ pub(super) fn expand(draft: &mut Draft) -> Result<(), Problem> {
     let flow = draft.flow().clone();
     let mut expander = Expander { draft, controls, tokens: Vec::new() };
     flow.dominators.preorder().iter().for_each(|&block| expander.block(block));
+    flow.dominators.preorder().iter().for_each(|&block| draft.carry_roots(block));
     Ok(())
 }
 
@@ -45,8 +54,8 @@ fn check_pinned_codes(function: &Function) -> Result<(), Problem> {
         .check_overlaps(function, |a, b| pins[&a] == pins[&b])
 }
 
-/// The marked cells that live across each safepoint.
-fn roots(function: &Function, word: Type) -> Result<Vec<(CallId, Cell)>, Problem> {
+/// Each with the marked cells that live across it.
+fn safepoints(function: &Function, word: Type) -> Result<Vec<(CallId, Safepoint)>, Problem> {
     let involves_cells = |annotation: &Annotation| match *annotation {
         Annotation::GcSafepoint(_) => true,
         Annotation::ReturnArg(cell) => !function.is_pinned(cell),
@@ -55,33 +64,44 @@ fn roots(function: &Function, word: Type) -> Result<Vec<(CallId, Cell)>, Problem
     if !function.annotations.iter().any(|(_, annotation)| involves_cells(annotation)) {
         return Ok(Vec::new());
     }
-    let (pointers, mut roots) = (marks::pointers(function), Vec::new());
+    let (pointers, mut safepoints) = (marks::pointers(function), Vec::new());
     Liveness::new(function, |cell| pointers[cell].is_some()).try_for_each(|step, live| {
-        let Some(call) = step.call else { return Ok(()) };
-        let ends_block =
-            matches!(step.subject, Subject::Exit(_)) || function.calls[call].tail == Tail::Required;
-        if ends_block && function.annotations.on(step.subject).any(involves_cells) {
-            let message = "a call that ends its block cannot be a safepoint or have a `return_arg`";
-            return Err(Problem::new(step.origin, message));
-        }
-        if function.safepoint(step.subject).is_none() {
-            return Ok(());
-        }
-        for &cell in live.iter().filter(|cell| !step.assigns.contains(cell)) {
+        let annotations = || function.annotations.on(step.subject);
+        let Some(call) = step.call.filter(|_| annotations().any(involves_cells)) else { return Ok(()) };
+        check_call(function, step, call).map_err(|message| Problem::new(step.origin, message))?;
+        let name = annotations()
+            .find_map(|it| if let Annotation::GcSafepoint(name) = it { Some(name) } else { None });
+        let Some(name) = name.cloned() else { return Ok(()) };
+        let roots: Vec<Cell> = live.iter().copied().filter(|cell| !step.assigns.contains(cell)).collect();
+        for &cell in &roots {
             let message = if function.mark(cell).is_none() {
                 "`{0}` is derived from a marked cell, so it must not live across a safepoint"
             } else if function.cells.ty(cell) != word {
                 "`{0}` is marked and lives across a safepoint, so it must be a word"
             } else {
-                roots.push((call, cell));
                 continue;
             };
             return Err(Problem { cells: vec![cell], ..Problem::new(step.origin, message) });
         }
+        safepoints.push((call, Safepoint { name, roots }));
         Ok(())
     })?;
-    roots.sort_unstable();
-    Ok(roots)
+    Ok(safepoints)
+}
+
+/// For a call that is a safepoint, or has a further result.
+fn check_call(function: &Function, step: &Step, call: CallId) -> Result<(), &'static str> {
+    if function.calls[call].tail == Tail::Required {
+        Err("a required tail call leaves no frame, so it cannot be a safepoint or have a `return_arg`")
+    } else if function.calls[call].is_pure {
+        Err("a pure call cannot be a safepoint or have a `return_arg`")
+    } else if matches!(step.subject, Subject::Exit(_))
+        && function.further_results(step.subject).next().is_some()
+    {
+        Err("a call that has a handler cannot have a `return_arg`")
+    } else {
+        Ok(())
+    }
 }
 
 /// A definition leaves a token, and what a use reads is tied to that token.
@@ -123,16 +143,12 @@ impl Expander<'_> {
                     self.draft.replace(value, read);
                 }
                 Op::Call(call) => {
-                    let (roots, mut operands) =
-                        (Vec::from_iter(self.draft.roots(call)), self.draft.operands(value).to_vec());
-                    operands.extend(roots.into_iter().map(|root| self.read(root)));
-                    self.draft.rewrite(value, Op::Call(call), &operands);
                     self.draft.keep(value);
                     while let Some(result) = rest.next_if(|next| is_result(self.draft, next)) {
                         self.draft.keep(result);
                     }
                     let first = self.draft.calls[call].signature.results.len() as u32;
-                    let further = Vec::from_iter(self.draft.further_results(call, step.subject));
+                    let further = Vec::from_iter(self.draft.further_results(step.subject));
                     for (cell, position) in further.into_iter().zip(first..) {
                         let ty = self.draft.cells.ty(cell);
                         received.push((cell, self.draft.emit(Op::Result(position), ty, &[value])));

@@ -4,17 +4,33 @@ use base::{IndexVec, index_vec};
 
 use crate::{Annotation, BinaryOp, Cell, Function, Op, Subject, Value};
 
-/// Gives each cell with no mark of its own that of the first cell that is copied to it.
+impl Function {
+    /// In cell form: for each cell, itself if it has some property, and else the first such whose value is copied to it.
+    pub fn donors(&self, has_property: impl Fn(Cell) -> bool) -> IndexVec<Cell, Option<Cell>> {
+        let given = self.cells.iter().map(|cell| has_property(cell).then_some(cell)).collect();
+        spread(self, given, |value, donors| match self[value].op {
+            Op::Select => donors[self.operand(value, 1)].or(donors[self.operand(value, 2)]),
+            _ => None,
+        })
+    }
+}
+
+/// Gives each cell with no mark of its own that of the first cell that is copied to it, and its text likewise.
 pub(super) fn inherit(function: &mut Function) {
-    let given = function.cells.iter().map(|cell| function.mark(cell)).collect();
-    let marks = spread(function, given, |value, marks| match function[value].op {
-        Op::Select => marks[function.operand(value, 1)].or(marks[function.operand(value, 2)]),
-        _ => None,
-    });
-    let inherited = function.cells.iter().filter(|&cell| function.mark(cell).is_none());
-    let inherited =
-        inherited.filter_map(|cell| Some((Subject::Cell(cell), Annotation::MarkReg(marks[cell]?.into()))));
-    function.annotations = Vec::from_iter(function.annotations.iter().cloned().chain(inherited)).into();
+    let marks = inherited(function, |cell| function.mark(cell), Annotation::MarkReg);
+    let texts = inherited(function, |cell| function.cell_info(cell), Annotation::CellInfo);
+    function.annotations =
+        Vec::from_iter(function.annotations.iter().cloned().chain(marks).chain(texts)).into();
+}
+
+fn inherited<'a>(
+    function: &Function,
+    text: impl Fn(Cell) -> Option<&'a str>,
+    annotation: fn(Box<str>) -> Annotation,
+) -> Vec<(Subject, Annotation)> {
+    let donors = function.donors(|cell| text(cell).is_some());
+    let heirs = function.cells.iter().filter(|&cell| text(cell).is_none());
+    heirs.filter_map(|cell| Some((Subject::Cell(cell), annotation(text(donors[cell]?)?.into())))).collect()
 }
 
 /// The marked cells, and those that some statement assigns an address within a marked cell's object.

@@ -99,12 +99,17 @@ impl Verifier<'_> {
 
         let position = position as usize;
         let ty = match function[source].op {
+            Op::Call(call) | Op::Invoke(call, _)
+                if let Some(root) = position.checked_sub(function.first_root(source, block)) =>
+            {
+                function.roots(call).get(root).map(|_| self.word)
+            }
             Op::Invoke(..) if function.edges(parent)[1].target == block => {
-                [self.word, Type::I32].get(position).copied()
+                Some([self.word, Type::I32][position])
             }
             Op::Call(call) | Op::Invoke(call, _) => {
                 let own = &function.params[function.calls[call].signature.results];
-                let further = function.further_results(call, Subject::Statement(function[source].origin));
+                let further = function.further_results(Subject::Statement(function[source].origin));
                 let mut further = further.map(|cell| function.cells.ty(cell));
                 own.get(position).map(|result| result.ty).or_else(|| further.nth(position - own.len()))
             }
@@ -122,7 +127,12 @@ impl Verifier<'_> {
     fn call(&self, call: CallId, operands: &[Value]) -> Checked {
         let (mut types, _) = self.signature(entry(&self.function.calls, call)?.signature)?;
         types.insert(0, self.word);
-        types.extend(self.function.roots(call).map(|_| self.word));
+        if let Some(safepoint) = self.function.calls[call].safepoint {
+            for &root in &entry(&self.function.safepoints, safepoint)?.roots {
+                types.push(self.cell(root)?);
+                require!(self.function.mark(root).is_some(), "the root {root} has no mark");
+            }
+        }
         self.same_types("a call's operands", operands, &types)
     }
 

@@ -172,6 +172,8 @@ syntax_kinds! {
         /// `Literal* LabelRef`
         Case,
         Return,
+        Break,
+        Continue,
         Unreachable,
         /// `nothing`, or annotations on a line of their own.
         Nothing,

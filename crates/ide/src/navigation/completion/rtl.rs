@@ -9,9 +9,11 @@ use crate::navigation::resolve::{Key, Occurrence, Scope, Space};
 const TYPES: [&str; 10] = ["i64", "word", "i32", "i16", "i8", "i1", "i128", "f64", "f32", "f128"];
 const ITEMS: [&str; 10] =
     ["fn", "data", "operator", "region", "target", "source", "asm", "constructors", "destructors", "retain"];
-const STATEMENTS: [&str; 14] = [
+const STATEMENTS: [&str; 16] = [
     "if",
     "while",
+    "break",
+    "continue",
     "goto",
     "call",
     "return",
@@ -26,7 +28,7 @@ const STATEMENTS: [&str; 14] = [
     "catch_types",
 ];
 const WITHIN_STATEMENTS: [&str; 7] = ["call", "goto", "else", "unwind", "true", "false", "undefined"];
-const OPTIONS: [&str; 14] = [
+const OPTIONS: [&str; 15] = [
     "align",
     "volatile",
     "region",
@@ -38,6 +40,7 @@ const OPTIONS: [&str; 14] = [
     "tail",
     "must_tail",
     "returns_twice",
+    "pure",
     "clobbers",
     "inline",
     "write",

@@ -176,6 +176,7 @@ impl Emitter<'_> {
         };
         let constraint = format!("{}{}}}", rtl::GLOBAL_REGISTER, String::from_utf8_lossy(name));
         let asm = Asm {
+            is_pure: false,
             template: "".into(),
             operands: vec![operand(constraint.into())],
             clobbers: Vec::new(),

@@ -5,7 +5,7 @@ use rtl::{Annotation, Control, Subject};
 use syntax::TextRange;
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode};
 
-use super::Lowering;
+use super::{Lowering, describe};
 use crate::rtl_text::annotation::Written;
 use crate::rtl_text::{literal, nearest, text, unknown_message};
 use crate::{Diagnostic, Result, error};
@@ -19,12 +19,15 @@ pub(super) struct ControlCell {
 impl Lowering<'_> {
     pub(super) fn annotate_function(&mut self, annotations: &[Written]) -> Result {
         let mut read = Vec::new();
+        self.unwind_table = self.module.has_annotation("no_unwind_table").then_some(false);
         for written in annotations {
             let attributes = self.rtl.attributes_mut();
             match written.name() {
                 "keeps_frame_pointer" => attributes.keeps_frame_pointer = written.bare(true)?,
                 "naked" => attributes.naked = written.bare(true)?,
-                "unwind_table" => attributes.needs_unwind_table = written.bare(true)?,
+                "unwind_table" => self.unwind_table = Some(written.bare(true)?),
+                "no_unwind_table" => self.unwind_table = Some(written.bare(false)?),
+                "debug_source" => {}
                 "minimize_size" => attributes.minimize_size = written.bare(true)?,
                 "optimize_for_size" => attributes.optimize_for_size = written.bare(true)?,
                 "no_jump_tables" => attributes.no_jump_tables = written.bare(true)?,
@@ -41,7 +44,7 @@ impl Lowering<'_> {
             }
         }
         let has_maps = read.iter().any(|(annotation, _)| *annotation == Annotation::GcInfo);
-        if !has_maps && self.module.has_gc_info() {
+        if !has_maps && self.module.has_annotation("gc_info") {
             read.push((Annotation::GcInfo, TextRange::default()));
         }
         self.attach(Subject::Function, read)
@@ -53,7 +56,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn annotations(&mut self, node: &SyntaxNode) -> Result<Vec<(Annotation, TextRange)>> {
-        Written::on(node).map(|written| Ok((self.annotation(&written)?, written.node.text_range()))).collect()
+        let is_described = self.is_described;
+        let all = Written::on(node).filter(|written| !(is_described && describe::takes(written)));
+        all.map(|written| Ok((self.annotation(&written)?, written.node.text_range()))).collect()
     }
 
     pub(super) fn attach(&mut self, subject: Subject, annotations: Vec<(Annotation, TextRange)>) -> Result {
@@ -75,6 +80,7 @@ impl Lowering<'_> {
             }
             "branch_prob" => BranchProb(weights(written)?),
             "call_gc" => written.bare(CallGc)?,
+            "cell_info" if written.is_on_cell() => CellInfo(string()?),
             "comment" => Comment(string()?),
             "ctrl_def" => CtrlDef(self.control(written, true)?),
             "ctrl_use" => CtrlUse(self.control(written, false)?),
@@ -94,6 +100,7 @@ impl Lowering<'_> {
             "print_cellinfo" => written.bare(PrintCellInfo)?,
             "return_arg" => ReturnArg(self.cell(written.only(&[K::Word, K::Register])?)?),
             "uses_virtual_frame_pointer" => written.bare(UsesVirtualFramePointer)?,
+            _ if self.is_described && describe::is_for_debuggers(written) => return Err(written.misplaced()),
             name if written.is_clients() => {
                 let arguments = written.node.optional(K::Tokens).map(|tokens| tokens.to_string());
                 Other { name: name.into(), arguments: arguments.map(|text| text[1..text.len() - 1].into()) }

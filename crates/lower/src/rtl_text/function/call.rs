@@ -2,7 +2,7 @@
 
 use base::Block;
 use rtl::builder::{Argument, CallSite, Formula, Parameter, ParameterKind, Prototype};
-use rtl::{Cell, Param, Subject, Tail, Type};
+use rtl::{Cell, Param, RETURN_TWICE, Subject, Tail, Type};
 use syntax::rtl::{Node, SyntaxKind as K, SyntaxNode, SyntaxToken};
 
 use super::{At, Lowering, declare};
@@ -10,9 +10,6 @@ use crate::Result;
 use crate::rtl_text::arguments::Settings;
 use crate::rtl_text::head::{self, Side};
 use crate::rtl_text::{fault, symbol, unknown};
-
-/// C compilers know these by name too.
-const RETURN_TWICE: [&str; 6] = ["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "vfork", "getcontext"];
 
 /// The parameter that each argument names, if it does.
 pub(super) fn names(arguments: &[SyntaxNode]) -> Vec<Option<SyntaxToken>> {
@@ -57,6 +54,7 @@ impl Lowering<'_> {
             variadic: &variadic,
             tail: tail.unwrap_or(Tail::Never),
             returns_twice: settings.flag("returns_twice")? || is_setjmp,
+            is_pure: settings.flag("pure")?,
             ..CallSite::new(callee, &prototype, &arguments, &results)
         };
         settings.finish()?;

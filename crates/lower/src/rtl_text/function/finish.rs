@@ -24,10 +24,12 @@ impl Lowering<'_> {
         }
         let brace = body.last_token().expect("a body has braces").text_range();
         self.originate(brace);
-        let Lowering { rtl, mut map, order, values, reads, platform, .. } = self;
+        self.map.marks = self.describe(&header, item).map_err(|fault| vec![*fault])?;
+        let Lowering { rtl, mut map, order, values, reads, platform, unwind_table, .. } = self;
         let (mut function, mut bindings) =
             rtl.finish().map_err(|fault| vec![Diagnostic::new(brace, fault.to_string())])?;
-        function.attributes.needs_unwind_table |= function.personality.is_some();
+        function.attributes.needs_unwind_table =
+            unwind_table.unwrap_or(function.may_be_unwound()) || function.personality.is_some();
         renumber(&mut function, &mut bindings, order.iter().map(|&(block, _)| block));
         map.labels = order.into_iter().map(|(_, label)| label).collect();
         describe_values(&function, &mut map);

@@ -11,6 +11,13 @@ use crate::rtl_text::annotation::{Written, unannotated};
 use crate::rtl_text::{fault, literal};
 use crate::{LabelSource, Result, limits};
 
+/// Where `break` and `continue` go in one `while`.
+pub(super) struct Loop {
+    end: Block,
+    /// Made for the first `continue`.
+    test: Option<Block>,
+}
+
 impl Lowering<'_> {
     /// Lowers what is in braces. Their annotations go on the open block.
     pub(super) fn block(&mut self, node: &SyntaxNode) {
@@ -47,6 +54,7 @@ impl Lowering<'_> {
             K::Asm => self.asm(node)?,
             K::Nothing => self.nothing(node),
             K::Goto => Subject::Exit(self.goto(node)?),
+            K::Break | K::Continue => Subject::Exit(self.leave_turn(node)?),
             K::Switch => Subject::Exit(self.switch(node)?),
             K::Return => Subject::Exit(self.returned(node)?),
             _ => Subject::Exit(self.rtl.unreachable()),
@@ -150,13 +158,29 @@ impl Lowering<'_> {
         let targets = [self.rtl.new_block(), self.rtl.new_block()];
         self.attempt(|lowering| lowering.annotated_branch(node, targets));
         self.start_at(targets[0], &body);
+        self.loops.push(Loop { end: targets[1], test: None });
         self.block(&body);
+        if let Some(test) = self.loops.pop().and_then(|this| this.test) {
+            self.start_at(test, node);
+        }
         if self.rtl.current_block().is_some() {
             self.originate(self.map.origins[origin]);
             self.attempt(|lowering| lowering.annotated_branch(node, targets));
         }
         self.start(targets[1], TextRange::empty(node.text_range().end()));
         Ok(())
+    }
+
+    fn leave_turn(&mut self, node: &SyntaxNode) -> Result<Block> {
+        let this = self
+            .loops
+            .last_mut()
+            .ok_or_else(|| fault(node, format!("`{}` is only for `while`", node.token())))?;
+        let target = match node.kind() {
+            K::Break => this.end,
+            _ => *this.test.get_or_insert_with(|| self.rtl.new_block()),
+        };
+        Ok(self.rtl.jump(target))
     }
 
     fn annotated_branch(&mut self, statement: &SyntaxNode, targets: [Block; 2]) -> Result {

@@ -189,13 +189,17 @@ impl Lowering<'_> {
         let mut settings = Settings::of(&list);
         let clobbers = settings.take("clobbers").map(|(_, names)| names).unwrap_or_default();
         let clobbers = clobbers.iter().map(text).collect::<Result<Vec<_>>>()?;
+        let is_pure = settings.flag("pure")?;
         settings.finish()?;
         self.map.templates.push((self.rtl.origin(), string.text_range()));
 
         let after = node.optional(K::LabelRef);
         if after.is_none() && !operands.iter().any(|operand| matches!(operand, AsmArgument::Label(_))) {
-            self.rtl.asm(&template, &operands, &clobbers).at(node, &nodes)?;
+            self.rtl.asm(&template, &operands, &clobbers, is_pure).at(node, &nodes)?;
             return Ok(Subject::Statement(self.rtl.origin()));
+        }
+        if is_pure {
+            return Err(fault(node, "pure assembly cannot jump"));
         }
         let block = self.with_successor(after, node, |lowering, next| {
             lowering.rtl.asm_goto(&template, &operands, &clobbers, next).at(node, &nodes)

@@ -10,7 +10,7 @@ use rtl::{
 };
 use smallvec::SmallVec;
 
-use super::{Site, handlers};
+use super::{Site, handlers, roots};
 use crate::context::Context;
 use crate::copy::Copier;
 use crate::edit::{self, reopen};
@@ -23,10 +23,14 @@ pub(super) fn expand(context: &mut Context, block: Block, site: &Site, callee: &
     let origin = context.draft[site.instruction].origin;
     let origin_shift = record(context, site, origin, callee);
     let Context { draft, symbols, .. } = context;
+    let safepoint = site.call.safepoint.map(|id| draft.safepoints[id].clone());
+    let root_cells = safepoint.as_ref().map_or(&[][..], |safepoint| &safepoint.roots);
+    let root_values = Values::from_slice(draft.call_operands(site.instruction).1);
+    let first_cell = Cell::new(draft.cells.count());
     let (rest, handler) = match draft[site.instruction].op {
         Op::Invoke(_, landing) => {
             let [normal, unwind] = [0, 1].map(|position| draft.edges(block)[position].target);
-            receive_results(draft, unwind, site.instruction, &[draft.word, Type::I32]);
+            receive_results(draft, unwind, site.instruction, &[draft.word, Type::I32], root_cells);
             (normal, Some((unwind, landing)))
         }
         _ => {
@@ -36,7 +40,7 @@ pub(super) fn expand(context: &mut Context, block: Block, site: &Site, callee: &
     };
     let results: SmallVec<[Type; 4]> =
         draft.params[site.call.signature.results].iter().map(|it| it.ty).collect();
-    receive_results(draft, rest, site.instruction, &results);
+    receive_results(draft, rest, site.instruction, &results, root_cells);
 
     let (entry, first_slot, first_call) =
         (draft.blocks.next_idx(), draft.slots.next_idx(), draft.calls.len());
@@ -47,6 +51,7 @@ pub(super) fn expand(context: &mut Context, block: Block, site: &Site, callee: &
         &callee.object_names,
         &IndexVec::new(),
     );
+    roots::copy_annotations(draft, function, first_cell);
     let copies = || (0..blocks.len()).map(|position| entry + position);
     // An inlined call may be given addresses in its new frame.
     draft.calls.raw[first_call..].iter_mut().for_each(|call| call.tail = Tail::Never);
@@ -82,22 +87,30 @@ pub(super) fn expand(context: &mut Context, block: Block, site: &Site, callee: &
     mark_lives(draft, true);
     edit::keep_body(draft, prelude);
     let mark = allocates.then(|| draft.emit(Op::Primitive(Primitive::SaveStack), draft.word, &[]));
+    root_cells
+        .iter()
+        .zip(root_values)
+        .for_each(|(&cell, value)| _ = draft.effect(Op::Assign(cell), &[value]));
     draft.jump(entry, &arguments);
 
     for copy in copies() {
         let exit = draft.blocks[copy].exit;
         if draft[exit].op == Op::Return {
-            let values = Values::from_slice(draft.operands(exit));
+            let mut values = Values::from_slice(draft.operands(exit));
             draft.origin = draft[exit].origin;
             reopen(draft, copy);
             mark_lives(draft, false);
             mark.into_iter()
                 .for_each(|mark| _ = draft.effect(Op::Primitive(Primitive::RestoreStack), &[mark]));
+            values.extend(roots::read(draft, root_cells));
             draft.jump(rest, &values);
         }
     }
     if let Some((unwind, landing)) = handler {
-        handlers::catch(draft, copies(), unwind, landing);
+        handlers::catch(draft, copies(), unwind, landing, root_cells);
+    }
+    if let Some(safepoint) = &safepoint {
+        roots::thread(draft, draft.blocks.indices().skip(entry.index()), safepoint);
     }
 }
 
@@ -128,9 +141,10 @@ fn record(context: &mut Context, site: &Site, call: Origin, callee: &Body) -> us
 }
 
 /// Makes parameters of the results with which a block starts.
-fn receive_results(draft: &mut Draft, block: Block, source: Value, types: &[Type]) {
+fn receive_results(draft: &mut Draft, block: Block, source: Value, types: &[Type], roots: &[Cell]) {
     draft.origin = draft[source].origin;
-    draft.add_params(block, types.iter().copied());
+    let word = draft.word;
+    draft.add_params(block, types.iter().copied().chain(roots.iter().map(|_| word)));
     for position in draft.blocks[block].body.range() {
         let value = draft.definitions.items()[position];
         let Op::Result(index) = draft[value].op else { break };
@@ -146,7 +160,7 @@ fn new_object(draft: &mut Draft, bytes: u64, align: Align) -> Value {
 /// Appends the copies of the objects that are passed by value, and of any variadic arguments that the callee reads.
 /// Gives the fixed arguments, and the address of the others.
 fn arguments(draft: &mut Draft, site: &Site, callee: &Function) -> (Values, Option<Value>) {
-    let mut arguments = Values::from_slice(&draft.operands(site.instruction)[1..]);
+    let mut arguments = Values::from_slice(draft.call_operands(site.instruction).0);
     for (argument, param) in arguments.iter_mut().zip(&callee.params[callee.signature.params]) {
         let Passing::Copied { bytes, align } = param.passing else { continue };
         let (copy, count) = (new_object(draft, bytes.into(), align), draft.int(draft.word, bytes.into()));

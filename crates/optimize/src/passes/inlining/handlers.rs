@@ -4,17 +4,20 @@
 //! the outer one wants, and where that handler would go on unwinding it jumps to the outer one.
 
 use base::Block;
-use rtl::{CallFlags, Clause, Draft, Edge, Effects, LandingId, Op, Type, Value};
+use rtl::{CallFlags, Cell, Clause, Draft, Edge, Effects, Function, Landing, LandingId, Op, Type, Value};
 use rustc_hash::FxHashSet;
 
+use super::roots;
+use crate::analysis::graph;
 use crate::edit;
 
-/// `handler` takes the exception and its selector as parameters.
+/// `handler` takes the exception and its selector as parameters, and then the roots.
 pub(super) fn catch(
     draft: &mut Draft,
     copies: impl Iterator<Item = Block>,
     handler: Block,
     outer: LandingId,
+    roots: &[Cell],
 ) {
     let mut extended = FxHashSet::default();
     for block in copies {
@@ -40,7 +43,8 @@ pub(super) fn catch(
                 draft.blocks[block].exit = value;
                 draft.set_edges(block, [Edge::to(normal), Edge::to(pad)]);
                 draft.start(pad);
-                let caught = draft.results(value, [draft.word, Type::I32]);
+                let mut caught = draft.results(value, [draft.word, Type::I32]);
+                caught.extend(roots::read(draft, roots));
                 draft.jump(handler, &caught);
             }
         }
@@ -48,8 +52,7 @@ pub(super) fn catch(
 }
 
 fn extend(draft: &mut Draft, inner: LandingId, outer: LandingId) {
-    let catches_all = |clause: &Clause| matches!(*clause, Clause::Catch(position) if draft.catch_types[position as usize].is_none());
-    if draft.landings[inner].clauses.iter().any(catches_all) {
+    if catches_all(draft, &draft.landings[inner]) {
         return;
     }
     let mut outer = draft.landings[outer].clone();
@@ -57,4 +60,26 @@ fn extend(draft: &mut Draft, inner: LandingId, outer: LandingId) {
     outer.clauses.retain(|clause| !inner.clauses.contains(clause));
     inner.clauses.extend(outer.clauses);
     inner.cleanup |= outer.cleanup;
+}
+
+fn catches_all(function: &Function, landing: &Landing) -> bool {
+    let is_any =
+        |clause: &Clause| matches!(*clause, Clause::Catch(at) if function.catch_types[at as usize].is_none());
+    landing.clauses.iter().any(is_any)
+}
+
+/// Whether a function of RTL may be inlined despite its handlers. They know their selectors as constants, and cannot pass on
+/// an exception that is meant for the caller's, so each must catch everything and never look at its selector.
+pub fn has_movable_handlers(function: &Function) -> bool {
+    if function.landings.is_empty() {
+        return true;
+    }
+    let counts = graph::use_counts(function);
+    function.blocks.indices().all(|block| {
+        let Op::Invoke(_, landing) = function[function.blocks[block].exit].op else { return true };
+        let handler = function.body(function.edges(block)[1].target).iter();
+        let mut caught = handler.take_while(|&&value| matches!(function[value].op, Op::Result(_)));
+        catches_all(function, &function.landings[landing])
+            && caught.all(|&value| function[value].op != Op::Result(1) || counts[value] == 0)
+    })
 }

@@ -51,6 +51,8 @@ impl<'a> Parser<'a> {
         let (next, after_next) = (self.ahead(1), self.ahead(2));
         let is_place = matches!(next.kind, Colon | Becomes | Comma | Equals) && !next.starts_line;
         let ends_label = after_next.starts_line || matches!(after_next.kind, AnnotationName | CloseBrace);
+        // An operator may be called `break`.
+        let is_alone = next.starts_line || next.kind != OpenParen;
         let (kind, rule): (SyntaxKind, Rule) = match self.word() {
             _ if self.at(Word) && is_place && next.kind == Colon && ends_label => (Label, Self::label),
             _ if self.at(AnnotationName) => (Nothing, |_| Ok(())),
@@ -60,6 +62,8 @@ impl<'a> Parser<'a> {
             "goto" => (Goto, Self::goto),
             "switch" => (Switch, Self::switch),
             "return" => (Return, Self::returned),
+            "break" if is_alone => (Break, |_| Ok(())),
+            "continue" if is_alone => (Continue, |_| Ok(())),
             "unreachable" => (Unreachable, |_| Ok(())),
             "nothing" => (Nothing, |_| Ok(())),
             "asm" => (Asm, Self::asm),
