@@ -41,7 +41,7 @@ impl From<Alias> for Item {
 #[must_use]
 pub struct Alias {
     pub(crate) symbol: Symbol,
-    target: Symbol,
+    target: Box<Symbol>,
     offset: i64,
     is_indirect: bool,
 }
@@ -49,7 +49,7 @@ pub struct Alias {
 impl Alias {
     /// The symbol stands for the target's address plus an offset.
     pub fn new(symbol: &Symbol, target: &Symbol, offset: i64) -> Alias {
-        Alias { symbol: symbol.clone(), target: target.clone(), offset, is_indirect: false }
+        Alias { symbol: symbol.clone(), target: target.clone().into(), offset, is_indirect: false }
     }
 
     /// The symbol stands for the function whose address the resolver returns, when the program is loaded.

@@ -40,7 +40,10 @@ pub fn hoist_and_share(function: &mut Function, word: Type) {
     let has_any = function.calls.iter().any(|it| it.is_pure) || function.asms.iter().any(|it| it.is_pure);
     if has_any && !function.annotations.has(Subject::Function, &Annotation::NoOptimization) {
         let mut draft = Draft::of(std::mem::take(function), word);
-        hoist(&mut draft);
+        // In text, an operator is apart from the statement that such an annotation is on.
+        if !draft.annotations.iter().any(|it| matches!(it, (Subject::Statement(_), Annotation::CtrlUse(_)))) {
+            hoist(&mut draft);
+        }
         share(&mut draft);
         *function = draft.finish();
     }

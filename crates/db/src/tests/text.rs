@@ -231,7 +231,7 @@ fn damaged_text_gets_code_or_located_diagnostics() {
 
 #[test]
 fn a_built_function_gets_the_object_of_its_text() {
-    let (mut unit, mut novelty) = (BuiltUnit::new(options()), Novelty::default());
+    let (mut unit, mut novelty) = (BuiltUnit::new("unit", options()), Novelty::default());
     // The last has the RTL of the first, which nothing has held meanwhile.
     for (constant, is_new) in [(1, true), (2, true), (1, false)] {
         let mut db = Database::new(options(), Retention::OneShot);
@@ -239,7 +239,8 @@ fn a_built_function_gets_the_object_of_its_text() {
         let lowered = queries::lowered(&db, db.entries()[0].item).ok().unwrap().contents;
         let built = BuiltFunction {
             function: *lowered.source_map.cell_form.clone().unwrap(),
-            header: lowered.header.clone(),
+            symbol: crate::BuiltSymbol { header: lowered.header.clone(), stated: Default::default() },
+            marks: None,
             bindings: lowered.bindings.clone(),
             names: Default::default(),
             origins: lowered.source_map.origins.len(),
@@ -248,6 +249,6 @@ fn a_built_function_gets_the_object_of_its_text() {
         assert!(unit.object().ok() == Some(db.object().unwrap()));
         assert_eq!(unit.recompiled(&mut novelty).len(), usize::from(is_new));
         let report = unit.report(&lowered.header.name).ok().unwrap();
-        assert_eq!(report.instructions.len(), db.report("f").unwrap().instructions.len());
+        assert_eq!(report.report.instructions.len(), db.report("f").unwrap().instructions.len());
     }
 }

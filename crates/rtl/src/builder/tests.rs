@@ -72,7 +72,7 @@ fn an_error_points_at_its_operand() {
         b.parallel(&[(cell, word), (Place::Memory(flag, Access::default()), word)]).err(),
         b.call(CallSite::new(word, &prototype, &swapped, &[])).err(),
         b.switch(flag, &[(0, block), (2, block)], block).err(),
-        b.asm("", &[AsmArgument::Memory { address: word }, AsmArgument::Label(block)], &[]).err(),
+        b.asm("", &[AsmArgument::Memory { address: word }, AsmArgument::Label(block)], &[], false).err(),
     ];
     assert_eq!(errors.map(|error| error.unwrap().operand.unwrap()), [1, 2, 3, 0, 2, 1]);
 }

@@ -108,9 +108,9 @@ impl Table {
 
         let compared = [rs1(Int), Part::Source(Bits::signed(5)), Part::Displacement(Bits::signed(10))];
         for &(condition, suffixes) in
-            Family::Int.suffixes().iter().filter(|(condition, _)| *condition as u32 & 7 != 0)
+            Family::Int.suffixes().iter().filter(|(condition, _)| *condition & 7 != 0)
         {
-            let word = format2(3) | 1 << 28 | (condition as u32 >> 3) << 29 | (condition as u32 & 7) << 25;
+            let word = format2(3) | 1 << 28 | (condition >> 3) << 29 | (condition & 7) << 25;
             for suffix in suffixes {
                 self.plain(
                     &format!("cwb{suffix} cxb{suffix}"),
