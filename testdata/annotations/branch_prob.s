@@ -17,13 +17,18 @@ clamp:
 	.global main
 	.type main, @function
 main:
+	.cfi_startproc
 	save %sp, -176, %sp
+	.cfi_window_save
+	.cfi_register 15, 31
+	.cfi_def_cfa_register 30
 	mov 2, %o0
 	call clamp
 	 mov 1, %o1
 	sra %o0, 0, %i0
 	ret
 	 restore
+	.cfi_endproc
 	.size main, .-main
 
 	.section ".note.GNU-stack", "", @progbits

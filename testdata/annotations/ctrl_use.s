@@ -21,7 +21,11 @@ repeat:
 	.global main
 	.type main, @function
 main:
+	.cfi_startproc
 	save %sp, -176, %sp
+	.cfi_window_save
+	.cfi_register 15, 31
+	.cfi_def_cfa_register 30
 	mov 3, %o0
 	mov 4, %o1
 	call repeat
@@ -29,6 +33,7 @@ main:
 	sra %o0, 0, %i0
 	ret
 	 restore
+	.cfi_endproc
 	.size main, .-main
 
 	.section ".note.GNU-stack", "", @progbits

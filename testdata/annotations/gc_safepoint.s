@@ -9,13 +9,18 @@ pause:
 	.align 4
 	.type read, @function
 read:
+	.cfi_startproc
 	save %sp, -176, %sp
+	.cfi_window_save
+	.cfi_register 15, 31
+	.cfi_def_cfa_register 30
 .L1_0:
 	call pause
 	 mov %i0, %l0
 	ldx [%l0], %i0
 	ret
 	 restore
+	.cfi_endproc
 	.size read, .-read
 
 	.section resparc_gc_maps, "a", @progbits
@@ -30,7 +35,11 @@ read:
 	.global main
 	.type main, @function
 main:
+	.cfi_startproc
 	save %sp, -192, %sp
+	.cfi_window_save
+	.cfi_register 15, 31
+	.cfi_def_cfa_register 30
 	mov 6, %g1
 	stx %g1, [%fp+2039]
 	call read
@@ -38,6 +47,7 @@ main:
 	sra %o0, 0, %i0
 	ret
 	 restore
+	.cfi_endproc
 	.size main, .-main
 
 	.section ".note.GNU-stack", "", @progbits

@@ -12,13 +12,18 @@ sum:
 	.global main
 	.type main, @function
 main:
+	.cfi_startproc
 	save %sp, -176, %sp
+	.cfi_window_save
+	.cfi_register 15, 31
+	.cfi_def_cfa_register 30
 	mov 3, %o0
 	call sum
 	 mov 4, %o1
 	sra %o0, 0, %i0
 	ret
 	 restore
+	.cfi_endproc
 	.size main, .-main
 
 	.section ".note.GNU-stack", "", @progbits

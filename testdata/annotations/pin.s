@@ -26,7 +26,12 @@ clobber:
 	.global main
 	.type main, @function
 main:
+	.cfi_startproc
 	save %sp, -192, %sp
+	.cfi_remember_state
+	.cfi_window_save
+	.cfi_register 15, 31
+	.cfi_def_cfa_register 30
 	mov 0, %l3
 	mov 4, %o0
 	mov 10, %g1
@@ -83,7 +88,9 @@ main:
 	ld [%fp+2183], %g3
 	mulx %g2, %g3, %g2
 	return %i7+8
+	.cfi_restore_state
 	 sra %g2, 0, %o0
+	.cfi_endproc
 	.size main, .-main
 
 	.section .rodata.cst8, "aM", @progbits, 8

@@ -23,7 +23,12 @@ bump:
 	.global main
 	.type main, @function
 main:
+	.cfi_startproc
 	save %sp, -176, %sp
+	.cfi_remember_state
+	.cfi_window_save
+	.cfi_register 15, 31
+	.cfi_def_cfa_register 30
 	mov 17, %o0
 	call divide
 	 mov 5, %o1
@@ -37,7 +42,9 @@ main:
 	add %g1, %i0, %g1
 	add %g1, %g2, %g1
 	return %i7+8
+	.cfi_restore_state
 	 sra %g1, 0, %o0
+	.cfi_endproc
 	.size main, .-main
 
 	.section ".note.GNU-stack", "", @progbits

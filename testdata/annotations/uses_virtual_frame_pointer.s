@@ -10,7 +10,11 @@ seventh:
 	.global main
 	.type main, @function
 main:
+	.cfi_startproc
 	save %sp, -192, %sp
+	.cfi_window_save
+	.cfi_register 15, 31
+	.cfi_def_cfa_register 30
 	mov 7, %g1
 	stx %g1, [%sp+2223]
 	mov 1, %o0
@@ -23,6 +27,7 @@ main:
 	sra %o0, 0, %i0
 	ret
 	 restore
+	.cfi_endproc
 	.size main, .-main
 
 	.section ".note.GNU-stack", "", @progbits

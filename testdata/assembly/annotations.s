@@ -5,9 +5,13 @@
 	.global walk
 	.type walk, @function
 walk:
+	.cfi_startproc
 	! %i0: pointer
 	! @my.note(a, (b), "c")
 	save %sp, -176, %sp
+	.cfi_window_save
+	.cfi_register 15, 31
+	.cfi_def_cfa_register 30
 	cmp %g7, %i1
 	bleu,pt %xcc, .L0_2
 	 mov 0, %l7
@@ -33,6 +37,7 @@ walk:
 	 nop
 	ret
 	 restore %g0, %l7, %o0
+	.cfi_endproc
 	.size walk, .-walk
 
 	.section resparc_gc_maps, "a", @progbits
@@ -47,12 +52,17 @@ walk:
 	.global both
 	.type both, @function
 both:
+	.cfi_startproc
 	save %sp, -176, %sp
+	.cfi_window_save
+	.cfi_register 15, 31
+	.cfi_def_cfa_register 30
 	call pair
 	 nop
 	add %o0, %o1, %i0
 	ret
 	 restore
+	.cfi_endproc
 	.size both, .-both
 
 	.align 4

@@ -1,6 +1,6 @@
 ; Position-independent addresses: a symbol that may be replaced, a local one, thread-local storage and a
 ; jump table.
-; flags: -relocation-model=pic
+; flags: -relocation-model=pic -mattr=-plain-got
 @outside = external global i64
 @inside = internal global i64 0
 @mine = thread_local global i64 0

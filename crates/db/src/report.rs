@@ -134,11 +134,12 @@ pub(crate) fn join_with<'db>(
     let own = first_copy
         .map_or(source_map.origins.len() - history.repeats.len(), |copy| copy.origins.start.index());
     let mut statements: Vec<Statement> = source_map.origins.iter().take(own).map(statement).collect();
-    let mut instructions = Vec::with_capacity(code.words.len());
+    let (mut instructions, mut words) = (Vec::new(), Vec::new());
     for line in listing(db, lowered, code) {
         let Some((offset, origin)) = line.offset.zip(line.origin) else { continue };
         let origin = charged(origin);
         statements[origin.index()].instructions.push(instructions.len());
+        words.push(offset as usize / 4);
         instructions.push(Instruction {
             text: line.text.trim().replace('\t', " "),
             statement: origin.index(),
@@ -153,7 +154,7 @@ pub(crate) fn join_with<'db>(
         values,
         allocation,
         instructions,
-        loops: loops.clone(),
+        loops: loops.iter().map(|each| each.over_lines(&words)).collect(),
     })
 }
 

@@ -37,7 +37,7 @@ pub struct Report {
     /// In the order of the text.
     pub values: Vec<Value>,
     pub allocation: Allocation,
-    /// The whole of the function's code, a word each.
+    /// The whole of the function's code: a word each, but for data in assembly.
     pub instructions: Vec<Instruction>,
     /// In the order of their headers.
     pub loops: Vec<Loop>,

@@ -68,6 +68,30 @@ pub struct Cost {
     pub bound: Option<String>,
 }
 
+impl Loop {
+    /// Turns positions of words into those of the lines that have them, since one line of data may have many. Takes each
+    /// line's first word.
+    pub fn over_lines(&self, words: &[usize]) -> Loop {
+        let after = |word: usize| words.partition_point(|&start| start < word);
+        let line = |word: usize| after(word + 1).saturating_sub(1);
+        Loop {
+            header: line(self.header),
+            code: self.code.iter().map(|range| after(range.start)..after(range.end)).collect(),
+            turn: self
+                .turn
+                .iter()
+                .map(|issue| Issue { instruction: line(issue.instruction), ..*issue })
+                .collect(),
+            bound: match &self.bound {
+                Bound::Issue => Bound::Issue,
+                Bound::Chain(chain) => Bound::Chain(chain.iter().copied().map(line).collect()),
+                Bound::Unit(user) => Bound::Unit(line(*user)),
+            },
+            ..*self
+        }
+    }
+}
+
 impl Report {
     /// Whether each instruction reads or writes a spill slot.
     pub fn spill_accesses(&self) -> Vec<bool> {

@@ -106,9 +106,15 @@ fn code_blocks<'db>(db: &'db dyn Db, lowered: &Lowered<'db>) -> Result<Vec<dot::
     let stages = finished.stages();
     let listing = report::listing(db, lowered, stages.code);
     // Each instruction, with the labels before it.
-    let mut words = listing.split_inclusive(|line| line.offset.is_some());
+    let mut words = listing.split_inclusive(|line| line.offset.is_some()).peekable();
     let blocks = sparc::report::code_blocks(stages).into_iter().map(|block| {
-        let lines = words.by_ref().take(block.words.len()).flatten();
+        let is_inside = |lines: &&[sparc::listing::Line]| {
+            lines
+                .last()
+                .and_then(|line| line.offset)
+                .is_some_and(|offset| (offset as usize) < 4 * block.words.end)
+        };
+        let lines = std::iter::from_fn(|| words.next_if(is_inside)).flatten();
         let lines = lines.filter(|line| line.offset.is_some() || line.text.ends_with(':'));
         let text = lines.map(|line| line.text.replacen('\t', "  ", 1).replace('\t', " ") + "\n").collect();
         dot::Block { text, successors: block.successors }
@@ -157,7 +163,8 @@ fn columns<'db>(db: &'db dyn Db, item: Item, lowered: &Lowered<'db>) -> Result<p
         });
     }
     let code = report::listing(db, lowered, stages.code).into_iter();
-    let code = code.map(|line| (line.text, line.offset.map(|offset| offset as usize / 4))).collect();
+    let mut positions = 0..;
+    let code = code.map(|line| (line.text, line.offset.and_then(|_| positions.next()))).collect();
     let source = page::Source { text: text.to_string(), first_line: 1, notes: None };
     Ok(page::Function { report, source, columns, code, passes: Vec::new() })
 }

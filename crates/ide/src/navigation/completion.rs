@@ -237,27 +237,27 @@ fn f(count: i64) {
             text,
             &lines,
             expect![[r#"
-            [] → total count if while goto call
-            total := [t] → total true twice trunc trailing_zeros thread_pointer
-            total := count % [c] → count call count_ones cos copy_sign compare
-            total := [sext.] → sext.i64 sext.word sext.i32 sext.i16 sext.i8 sext.i1
-            total := [mem.i] → mem.i64 mem.i32 mem.i16 mem.i8 mem.i1 mem.i128
-            total := &[] → table f
-            total := count & [] → total count call goto else unwind
-            total := &&[] → done
-            total := &&f::[] → done
-            total := [%l] → %l0 %l1 %l2 %l3 %l4 %l5
-            total := mem.i64[0; [] → align volatile region relaxed acquire release
-            total := mem.i64[0; region [] → heap
-            total := count > 0 ? 1 : [c] → count call count_ones cos copy_sign compare
-            x: [] → i64 word i32 i16 i8 i1
-            call [] → f
-            if count == 0 goto [] → done
-            goto done [@no_] → @no_branch_chaining @no_optimization @no_jump_tables
-            cell x: word @pin([%g] → %g0 %g1 %g2 %g3 %g4 %g5
-            call f("a t[] →
-            // t[] →
-        "#]],
+                [] → total count if while break continue
+                total := [t] → total true twice trunc trailing_zeros thread_pointer
+                total := count % [c] → count call count_ones cos copy_sign compare
+                total := [sext.] → sext.i64 sext.word sext.i32 sext.i16 sext.i8 sext.i1
+                total := [mem.i] → mem.i64 mem.i32 mem.i16 mem.i8 mem.i1 mem.i128
+                total := &[] → table f
+                total := count & [] → total count call goto else unwind
+                total := &&[] → done
+                total := &&f::[] → done
+                total := [%l] → %l0 %l1 %l2 %l3 %l4 %l5
+                total := mem.i64[0; [] → align volatile region relaxed acquire release
+                total := mem.i64[0; region [] → heap
+                total := count > 0 ? 1 : [c] → count call count_ones cos copy_sign compare
+                x: [] → i64 word i32 i16 i8 i1
+                call [] → f
+                if count == 0 goto [] → done
+                goto done [@no_] → @no_branch_chaining @no_optimization @no_jump_tables @no_unwind_table
+                cell x: word @pin([%g] → %g0 %g1 %g2 %g3 %g4 %g5
+                call f("a t[] →
+                // t[] →
+            "#]],
         );
         check(
             Language::Rtl,

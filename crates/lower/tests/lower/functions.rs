@@ -140,7 +140,7 @@ fn calls_keep_what_the_convention_needs() {
         ",
         expect![[r#"
             extern fn f
-            export fn caller(out: i64 result_address(8), z: f32 packed, c2: f32 packed, n: i64) {
+            export fn caller(out: i64 result_address(8), z: f32 packed, c2: f32 packed, n: i64) @no_unwind_table {
                 exact: i64 := n /nw 24
               next:  @execution_freq(0.00024414063)
                 c5: i8 := call f(out copied(12; align 4), 1_i16 zext, ..., exact; tail) -> i8 sext
@@ -275,7 +275,7 @@ fn the_stack_protector_guards_only_what_can_be_overrun() {
                 mem.i32[slot0] := 0
                 return
             }
-            export fn escapes(out: i64) {
+            export fn escapes(out: i64) @no_unwind_table {
                 guard slot slot0[8] align 8
                 slot slot1[4] align 4
                 v6: i64 := thread_pointer()
@@ -332,7 +332,7 @@ fn the_thirty_two_bit_target_has_narrow_words() {
             }
         "#,
         expect![[r#"
-            export fn address(p: i32 noext, i: i64) -> i64 {
+            export fn address(p: i32 noext, i: i64) -> i64 @no_unwind_table {
                 guard slot slot0[4] align 4
                 mem.i32[slot0; volatile] := mem.i32[&__stack_chk_guard; volatile]
                 at: i32 := p + trunc.i32(i) * 24 + 8
@@ -361,7 +361,7 @@ fn attributes_name_routines_to_call() {
               "instrument-function-entry"="enter" "instrument-function-exit"="__cyg_profile_func_exit" }
         "#,
         expect![[r#"
-            export fn f() {
+            export fn f() @no_unwind_table {
                 call mcount()
                 call enter()
                 call stop()

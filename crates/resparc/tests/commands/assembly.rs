@@ -119,7 +119,7 @@ fn a_header_of_offsets_can_be_made_from_text_that_is_not_assembly() {
             text.lines().map(str::trim).filter(|line| line.contains("->") || line.starts_with("#define"));
         lines.map(String::from).collect()
     };
-    for options in ["-O0", "-O2 -g -fverbose-asm", "-Og -g -m32", "-O2 -m32 -mcpu=leon3 -mfix-gr712rc"] {
+    for options in ["-O0", "-O2 -g", "-Og -g -m32", "-O2 -m32 -mcpu=leon3 -mfix-gr712rc"] {
         let theirs = marked(folder.run("sparc64-linux-gnu-gcc", &format!("{options} -S a.c -o -")));
         assert_eq!(
             (theirs.len(), marked(folder.cc(&format!("{options} -S a.c -o -")))),
@@ -127,6 +127,7 @@ fn a_header_of_offsets_can_be_made_from_text_that_is_not_assembly() {
             "{options}"
         );
     }
+    assert_eq!(marked(folder.cc("-O2 -fverbose-asm -S a.c -o -")), marked(folder.cc("-O2 -S a.c -o -")));
     folder.refuse("cc -c a.c", "misaligned");
 }
 

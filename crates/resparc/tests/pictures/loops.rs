@@ -69,3 +69,18 @@ fn the_shortest_and_longest_turns_are_those_that_run() {
         assert!(checked >= 5, "{flags}: {checked}");
     }
 }
+
+#[test]
+fn a_loop_after_data_in_assembly_has_its_own_instructions() {
+    let folder = Folder::new();
+    let text = "export fn f(p: word, n: i64) {
+        asm(\"ba,a 1f\\n.skip 4000\\n1:\")
+        while n != 0 { mem.i64[p; volatile], n := n, n - 1 }
+    }";
+    let file = folder.write("data.rtl", text);
+    let report: serde_json::Value = serde_json::from_str(&crate::show(&file, "--format json")).unwrap();
+    assert_eq!(report["loops"][0]["stores"], 1, "{report}");
+    let graph = crate::show(&file, "--format dot --stage code");
+    assert!(graph.lines().any(|node| node.contains("stx") && !node.contains("ba,a")), "{graph}");
+    assert!(crate::show(&file, "--format html").contains("stx"));
+}

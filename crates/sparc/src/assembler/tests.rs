@@ -150,93 +150,93 @@ fn errors_point_at_their_cause() {
         target(64),
         &texts,
         expect![[r#"
-        nop; »frob %o0
-            unknown instruction `frob`
-        »add %o0, %o1
-            wrong number of operands for `add`
-        add %o0, »4096, %o1
-            4096 is not between -4096 and 4095
-        add %o0, »%x1, %o1
-            `%x1` cannot be used here
-        sll %o0, »32, %o0
-            32 is not between 0 and 31
-        faddd »%f1, %f2, %f4
-            expected an even float register
-        ld [%o0+4», %o1
-            expected `]`
-        lda [%o0+4] »0x80, %o1
-            an address in a numbered space cannot have an offset
-        lda [%o0+%o1] »%asi, %o1
-            an address in `%asi` cannot have a second register
-        »add,a %o0, 1, %o0
-            with these operands, `add` takes no such suffix
-        ba »1b
-            no label `1` comes before this
-        ba »1f
-            `1f` must be defined in the same piece of assembly, and is not
-        ba »64
-            expected a label or a symbol, with at most a number added
-        brz %o0, ».+0x20000
-            131072 is beyond a field of 16 bits
-        ba ».+2
-            a branch by 2 bytes misses every instruction
-        mov »%hi(x), %o0
-            no relocation can put this value in this field
-        mov »%lo(x)+4, %o0
-            no relocation can do this arithmetic on an address
-        mov »x*2, %o0
-            no relocation can do this arithmetic on an address
-        mov »1/0, %o0
-            division by zero
-        set »1<<32, %o0
-            4294967296 does not fit in 32 bits
-        setx x, »%o0, %o0
-            `setx` needs a temporary register of its own
-        call f, »%tgd_call(x)
-            this operand belongs to `call __tls_get_addr`
-        x: »x:
-            `x` is defined more than once
-        a = b; b = »a; .word a
-            `a` is defined through itself, or through over 200 symbols
-        .byte 1; »nop
-            the data before this instruction leaves it misaligned
-        .byte »256
-            256 is beyond a field of 8 bits
-        ».byte 1
-            the data in this statement leaves the instructions after it misaligned
-        .word »a-b
-            among a function's instructions, only a label of this statement can be subtracted
-        ».data
-            inline assembly must return to its function's section
-        ».popsection
-            `.popsection` has no `.pushsection`
-        .section x, »"q"
-            the section flag `q` is not supported
-        .align »3
-            the alignment 3 is not a power of two
-        .skip »later; later = 4
-            expected a number that is known by this point
-        .ascii »"open
-            this string is never closed
-        nop »/* open
-            this comment is never closed
-        ».incbin "file"
-            the directive `.incbin` is not supported
-        ».rept 2; nop
-            `.rept` has no `.endr`
-        ».endif
-            `.endif` is outside any block that it could belong to
-        ».ifdef elsewhere; .endif
-            inline assembly can test only for symbols that it defines itself
-        .macro m a:req; .endm; »m
-            `m` needs an argument for `a`
-        .macro m; frob; .endm; nop; »m
-            unknown instruction `frob`
-        ».cfi_startproc
-            inline assembly cannot divide its function's unwind table
-        ».error "too old"
-            too old
-    "#]],
+            nop; »frob %o0
+                unknown instruction `frob`
+            »add %o0, %o1
+                wrong number of operands for `add`
+            add %o0, »4096, %o1
+                4096 is not between -4096 and 4095
+            add %o0, »%x1, %o1
+                `%x1` cannot be used here
+            sll %o0, »32, %o0
+                32 is not between 0 and 31
+            faddd »%f1, %f2, %f4
+                expected an even float register
+            ld [%o0+4», %o1
+                expected `]`
+            lda [%o0+4] »0x80, %o1
+                an address in a numbered space cannot have an offset
+            lda [%o0+%o1] »%asi, %o1
+                an address in `%asi` cannot have a second register
+            »add,a %o0, 1, %o0
+                with these operands, `add` takes no such suffix
+            ba »1b
+                no label `1` comes before this
+            ba »1f
+                `1f` must be defined in the same piece of assembly, and is not
+            ba »64
+                expected a label or a symbol, with at most a number added
+            brz %o0, ».+0x20000
+                131072 is beyond a field of 16 bits
+            ba ».+2
+                a branch by 2 bytes misses every instruction
+            mov »%hi(x), %o0
+                no relocation can put this value in this field
+            mov »%lo(x)+4, %o0
+                no relocation can do this arithmetic on an address
+            mov »x*2, %o0
+                no relocation can do this arithmetic on an address
+            mov »1/0, %o0
+                division by zero
+            set »1<<32, %o0
+                4294967296 does not fit in 32 bits
+            setx x, »%o0, %o0
+                `setx` needs a temporary register of its own
+            call f, »%tgd_call(x)
+                this operand belongs to `call __tls_get_addr`
+            x: »x:
+                `x` is defined more than once
+            a = b; b = »a; .word a
+                `a` is defined through itself, or through over 200 symbols
+            .byte 1; »nop
+                the data before this instruction leaves it misaligned
+            .byte »256
+                256 is beyond a field of 8 bits
+            ».byte 1
+                the data in this statement leaves the instructions after it misaligned
+            .word »a-b
+                among a function's instructions, only a label of this statement can be subtracted
+            ».data
+                inline assembly must return to its function's section
+            ».popsection
+                `.popsection` has no `.pushsection`
+            .section x, »"q"
+                the section flag `q` is not supported
+            .align »3
+                the alignment 3 is not a power of two
+            .skip »later; later = 4
+                expected a number that is known by this point
+            .ascii »"open
+                this string is never closed
+            nop »/* open
+                this comment is never closed
+            .incbin »"file"
+                the file `file` cannot be read
+            ».rept 2; nop
+                `.rept` has no `.endr`
+            ».endif
+                `.endif` is outside any block that it could belong to
+            ».ifdef elsewhere; .endif
+                inline assembly can test only for symbols that it defines itself
+            .macro m a:req; .endm; »m
+                `m` needs an argument for `a`
+            .macro m; frob; .endm; nop; »m
+                unknown instruction `frob`
+            ».cfi_startproc
+                inline assembly cannot divide its function's unwind table
+            ».error "too old"
+                too old
+        "#]],
     );
 }
 
