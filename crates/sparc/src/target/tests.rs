@@ -25,7 +25,7 @@ fn tuning_follows_the_processor_unless_it_is_named_and_adds_no_instructions() {
         tuned("pentium").unwrap_err(),
         "unknown processor `pentium`: the choices include v7, f930, v8, leon2, leon3, leon3v7, leon4, leon5, \
          at697f, ut699, gr712rc, gr740, myriad2, v9, ultrasparc, ultrasparc3, niagara, niagara2, niagara3, \
-         niagara4"
+         niagara4, niagara7, m8"
     );
 }
 
