@@ -76,8 +76,8 @@ impl Operators {
         self.0.clear();
     }
 
-    /// Promises that an operator's instruction or routine only works out its results from its arguments, and never traps.
-    /// Unused applications are then removed, equal ones shared, and invariant ones hoisted out of loops. An expansion is
+    /// Promises that an operator's instruction or routine only works out its results from its arguments, touches no memory and
+    /// never traps. Unused applications are then removed, equal ones shared, and invariant ones hoisted out of loops. An expansion is
     /// as pure as its parts.
     pub fn set_pure(&mut self, name: &str) -> Result<()> {
         self.0.get_mut(name).ok_or_else(|| undeclared(name))?.is_pure = true;

@@ -59,6 +59,12 @@ pub enum AsmOperand {
 }
 
 impl Asm {
+    /// Whether a clobber or a constraint asks for a particular register.
+    pub fn names_registers(&self) -> bool {
+        let is_fixed = |operand: &AsmOperand| matches!(operand, AsmOperand::Input { constraint } | AsmOperand::Output { constraint, .. } if constraint.contains('{'));
+        self.clobbers.iter().any(|clobber| &**clobber != "cc") || self.operands.iter().any(is_fixed)
+    }
+
     pub fn outputs(&self) -> impl Iterator<Item = Type> {
         self.operands.iter().filter_map(|operand| match *operand {
             AsmOperand::Output { ty, .. } => Some(ty),

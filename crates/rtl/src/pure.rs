@@ -65,6 +65,7 @@ fn is_computation(op: Op) -> bool {
 struct Hoister<'a> {
     function: &'a Function,
     flow: &'a ControlFlow,
+    has_pins: bool,
     /// The innermost loop of each value, as it is after the moves so far.
     homes: IndexVec<Value, Option<Loop>>,
     /// The outermost loop that each has left.
@@ -76,8 +77,9 @@ struct Hoister<'a> {
 fn hoist(draft: &mut Draft) {
     let flow = draft.flow().clone();
     let homes = draft.defining_blocks().into_iter().map(|block| flow.loops.innermost(block)).collect();
+    let has_pins = crate::ssa::pinned_cells(draft).next().is_some();
     let left = index_vec![None; draft.values.len()];
-    let mut hoister = Hoister { function: draft, flow: &flow, homes, left, moves: Vec::new() };
+    let mut hoister = Hoister { function: draft, flow: &flow, has_pins, homes, left, moves: Vec::new() };
     flow.dominators.preorder().iter().for_each(|&block| hoister.block(block));
 
     let Hoister { left, mut moves, .. } = hoister;
@@ -109,7 +111,11 @@ impl Hoister<'_> {
             true => is_cheap || dominators.dominates(block, from),
             false => function[function.blocks[from].exit].op != Op::ComputedJump,
         };
-        function.operands(site).iter().all(|&operand| self.is_invariant(operand, this, DEEPEST))
+        // A cell that is pinned to the register may be live before the loop.
+        let takes_pin = self.has_pins
+            && matches!(function[site].op, Op::Asm(asm) if function.asms[asm].names_registers());
+        !takes_pin
+            && function.operands(site).iter().all(|&operand| self.is_invariant(operand, this, DEEPEST))
             && graph.predecessors(loops.header(this)).iter().all(suits)
     }
 

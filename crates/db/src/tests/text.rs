@@ -105,11 +105,15 @@ fn an_operator_or_a_prototype_reaches_only_its_users() {
 
 #[test]
 fn an_annotation_on_the_file_reaches_every_function() {
-    check("region heap\n", "region heap\n@gc_info\n", expect![[r#"
+    check(
+        "region heap\n",
+        "region heap\n@gc_info\n",
+        expect![[r#"
         add: parse rtl dag select liveness color code
         count: parse rtl dag select liveness color code
         greet: parse rtl dag select liveness color code
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]

@@ -77,7 +77,8 @@ impl Builder {
     /// copy of the annotations and properties, which then change apart. It does not add to [`Builder::cell_count`].
     ///
     /// A value goes by the identity that assigns it, unless only another that reads or assigns it is marked. So one may
-    /// hold a pointer, and later the other a number. In a pinned or dedicated cell, all values go by one identity.
+    /// hold a pointer, and later the other a number. In a cell that is pinned, dedicated or a
+    /// [`ReturnArg`](crate::Annotation::ReturnArg), all values go by one identity, a marked one if there is any.
     pub fn clone_cell(&mut self, cell: Cell) -> Result<Cell> {
         let mut pseudo = self.pseudo(cell)?;
         if let Pseudo::Value(inner) = &mut pseudo {

@@ -185,6 +185,12 @@ impl Builder {
         self.expect(callee, self.word(), arguments.len() + results.len())?;
 
         let signature = self.signature(prototype, &variadic)?;
+        let is_in_memory =
+            |it: &Param| matches!(it.passing, Passing::Copied { .. } | Passing::ResultAddress { .. });
+        require!(
+            !(is_pure && self.draft.params[signature.params].iter().any(is_in_memory)),
+            "a pure call cannot take or give a structure in memory"
+        );
         let effects = if is_pure { Effects::RETURNS } else { Effects::all() };
         let call =
             self.draft.calls.push(Call { tail, returns_twice, is_pure, effects, ..Call::new(signature) });
