@@ -42,7 +42,11 @@ def cmake(build: Path, env: dict[str, str]) -> None:
         run("venv", [sys.executable, "-m", "venv", tools])
         run("pip", [tools / "bin/pip", "install", CMAKE])
     options = ["-GNinja", "-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_SYSTEM_PROCESSOR=sparc64"]
-    run("cmake", [tools / "bin/cmake", *options, "-S", PROJECT, "-B", build], env={**env, "CXX": "resparc-c++"})
+    run(
+        "cmake",
+        [tools / "bin/cmake", *options, "-S", PROJECT, "-B", build],
+        env={**env, "CXX": "resparc-c++"},
+    )
     run("ninja", ["ninja", "-C", build], env=env)
     expect_program("in_cxx.cpp", build / "in_cxx")
 
@@ -55,7 +59,9 @@ def sccache(build: Path, env: dict[str, str]) -> None:
         for _ in range(2):
             code.unlink(missing_ok=True)
             run("sccache", ["sccache", "resparc-cc", "-O2", "-c", PROJECT / "in_c.c", "-o", code], env=env)
-        figures = json.loads(run("sccache", ["sccache", "--show-stats", "--stats-format=json"], env=env).stdout)
+        figures = json.loads(
+            run("sccache", ["sccache", "--show-stats", "--stats-format=json"], env=env).stdout
+        )
     finally:
         run("sccache", ["sccache", "--stop-server"], env=env)
     if sum(figures["stats"]["cache_hits"]["counts"].values()) != 1:

@@ -17,7 +17,7 @@ EDITS = 5
 
 
 def cargo(project: Path, profile: str, env: dict[str, str], command: str = "build") -> tuple[float, str]:
-    """Gives the seconds that it took, and what it printed. The standard library is built too, and so is resparc's."""
+    """Gives the seconds that it took, and what it printed. The standard library is built too."""
     words = ["cargo", command, "--quiet", f"--profile={profile}", f"-Zbuild-std={PROJECTS[project.name]}"]
     env = {**env, "RUSTC_BOOTSTRAP": "1", "__CARGO_TESTS_ONLY_SRC_ROOT": str(rust_library())}
     started = time.perf_counter()
@@ -51,4 +51,5 @@ def check(resparc: Path, scratch: Path, is_quick: bool, is_timed: bool) -> None:
                 print(f"  resparc: cold {cold:.1f} s, after an edit {rebuild(project, profile, own):.2f} s")
                 plain = {**PLAIN, "CARGO_TARGET_DIR": str(scratch / "plain")}
                 cold = cargo(project, profile, plain)[0]
-                print(f"  plain cargo: cold {cold:.1f} s, after an edit {rebuild(project, profile, plain):.2f} s")
+                again = rebuild(project, profile, plain)
+                print(f"  plain cargo: cold {cold:.1f} s, after an edit {again:.2f} s")

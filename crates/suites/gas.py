@@ -17,8 +17,11 @@ EXCUSED = {
     "splet-2": "SPARClet's own instructions are not built",
 }
 
-# Fujitsu's unfused multiply-adds, a form whose third operand GNU as puts into the opcode, and constants that it makes negative.
-LEFT_OUT = re.compile(r"^\s*(fn?um(add|sub)[sd]\s|faligndata(\s*%f\d+,){3}|c[wx]b\w+\s+%..,\s*(1[6-9]|[23]\d),).*", re.MULTILINE)
+# Fujitsu's unfused multiply-adds, a form whose third operand GNU as puts into the opcode, and constants
+# that it makes negative.
+LEFT_OUT = re.compile(
+    r"^\s*(fn?um(add|sub)[sd]\s|faligndata(\s*%f\d+,){3}|c[wx]b\w+\s+%..,\s*(1[6-9]|[23]\d),).*", re.MULTILINE
+)
 
 
 def contents(path: Path) -> list[str]:
@@ -26,7 +29,9 @@ def contents(path: Path) -> list[str]:
     dump = run("objdump", ["sparc64-linux-gnu-objdump", "-sr", path]).stdout
     parts = re.split(r"\n+(?=Contents of|RELOCATION)", dump)[1:]
     kept = (part for part in parts if not re.match(r"Contents of section \.(note|comment)", part))
-    return sorted("\n".join(sorted(" ".join(line.split()) for line in part.splitlines() if line)) for part in kept)
+    return sorted(
+        "\n".join(sorted(" ".join(line.split()) for line in part.splitlines() if line)) for part in kept
+    )
 
 
 def as_module(text: str) -> str:

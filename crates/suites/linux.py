@@ -1,4 +1,4 @@
-"""Builds a small sparc64 Linux from Debian's source, unpatched, boots it, and times the build beside GCC's."""
+"""Builds a small sparc64 Linux from Debian's source, unpatched, boots it, and times it beside GCC."""
 
 from __future__ import annotations
 
@@ -32,9 +32,19 @@ class Kernel:
 
     def make(self, *goals: str) -> float:
         """Gives the seconds that it took."""
-        variables = [f"O={self.folder}", "ARCH=sparc64", "CROSS_COMPILE=sparc64-linux-gnu-", f"CC={self.compiler}"]
+        variables = [
+            f"O={self.folder}",
+            "ARCH=sparc64",
+            "CROSS_COMPILE=sparc64-linux-gnu-",
+            f"CC={self.compiler}",
+        ]
         started = time.perf_counter()
-        run("make", ["make", "-s", f"-j{os.cpu_count()}", "-C", self.source, *variables, *goals], 3600, self.env)
+        run(
+            "make",
+            ["make", "-s", f"-j{os.cpu_count()}", "-C", self.source, *variables, *goals],
+            3600,
+            self.env,
+        )
         return time.perf_counter() - started
 
     def make_after_edit(self) -> float:
@@ -55,10 +65,24 @@ class Kernel:
         listing.write_text(f"dir /dev 755 0 0\nnod /dev/console 600 0 0 c 5 1\nfile /init {init} 755 0 0\n")
         with archive.open("wb") as output:
             subprocess.run([self.folder / "usr/gen_init_cpio", listing], stdout=output, check=True)
-        machine = ["qemu-system-sparc64", "-nographic", "-monitor", "none", "-nic", "none", "-no-reboot", "-m", "256"]
+        machine = [
+            "qemu-system-sparc64",
+            "-nographic",
+            "-vga",
+            "none",
+            "-monitor",
+            "none",
+            "-nic",
+            "none",
+            "-no-reboot",
+            "-m",
+            "256",
+        ]
         image = ["-kernel", str(self.folder / "vmlinux"), "-initrd", str(archive), "-append", "console=ttyS0"]
         words, log = ["timeout", "120", *machine, *image], []
-        with subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, errors="replace") as qemu:
+        with subprocess.Popen(
+            words, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, errors="replace"
+        ) as qemu:
             for line in qemu.stdout or []:
                 log.append(line.strip())
                 if line.startswith("init:") or "Kernel panic" in line:
@@ -79,7 +103,10 @@ def check(resparc: Path, scratch: Path, is_quick: bool, is_timed: bool) -> None:
     cold = ours.make("vmlinux")
     ours.boot()
     if is_timed:
-        print(f"resparc: cold {cold:.1f} s, after an edit to {HEADER} {ours.make_after_edit():.1f} s", flush=True)
+        print(
+            f"resparc: cold {cold:.1f} s, after an edit to {HEADER} {ours.make_after_edit():.1f} s",
+            flush=True,
+        )
         theirs = Kernel("sparc64-linux-gnu-gcc", scratch / "theirs", env)
         cold = theirs.make("vmlinux")
         print(f"GCC: cold {cold:.1f} s, after the edit {theirs.make_after_edit():.1f} s")

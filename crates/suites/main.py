@@ -255,7 +255,9 @@ def main() -> bool:
     systems.set_defaults(run=check_systems)
     systems.add_argument("names", nargs="+", choices=["gas", "tools", "newlib", "cargo", "linux"])
     systems.add_argument("--quick", action="store_true", help="build only a slice of Linux, and of the Rust")
-    systems.add_argument("--untimed", action="store_true", help="leave out the comparison with other compilers")
+    systems.add_argument(
+        "--untimed", action="store_true", help="leave out the comparison with other compilers"
+    )
     builder = commands.add_parser("projects", parents=[several])
     builder.set_defaults(run=build_projects)
     builder.add_argument("--untimed", action="store_true", help="leave out the comparison with clang")

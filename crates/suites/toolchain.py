@@ -62,7 +62,9 @@ def run(
     except OSError as error:
         raise Failed(f"{step}: {error}") from None
     if done.returncode:
-        raise Failed(f"{step}: exit {done.returncode}: {' '.join((done.stderr or done.stdout).split())[:400]}")
+        raise Failed(
+            f"{step}: exit {done.returncode}: {' '.join((done.stderr or done.stdout).split())[:400]}"
+        )
     return done
 
 

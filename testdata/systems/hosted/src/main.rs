@@ -27,8 +27,10 @@ fn descend(numbers: &[u64], depth: usize) -> u64 {
 
 fn main() {
     let digits = regex_lite::Regex::new(r"\d+").unwrap();
-    let numbers: Vec<u64> =
-        digits.find_iter("a12 b345 c6789").map(|found| serde_json::from_str(found.as_str()).unwrap()).collect();
+    let numbers: Vec<u64> = digits
+        .find_iter("a12 b345 c6789")
+        .map(|found| serde_json::from_str(found.as_str()).unwrap())
+        .collect();
     println!("{}", serde_json::json!({ "numbers": numbers, "sum": numbers.iter().sum::<u64>() }));
 
     let (sender, receiver) = mpsc::channel();
