@@ -1,4 +1,4 @@
-"""Builds Rust projects with resparc as cargo's linker, runs them, and times a rebuild beside plain cargo's."""
+"""Builds Rust projects with resparc as cargo's linker, runs them, and times rebuilds beside plain cargo."""
 
 from __future__ import annotations
 
