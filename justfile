@@ -108,6 +108,10 @@ edits *arguments: setup release
 debug-info *arguments: setup release
     {{ suites }} debug-info "$@"
 
+# Time the benchmarks' rebuilds after a changed and an added line, beside clang: `just bench-edit --flags=-g`
+bench-edit *arguments: setup release
+    {{ suites }} edit-times "$@"
+
 # Time the rebuild of a C file after a one-line edit, clang included: `just rebuild-c --only sqlite`
 rebuild-c *arguments: setup release
     {{ suites }} rebuild-c "$@"

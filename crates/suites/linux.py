@@ -18,7 +18,7 @@ OPTIONS = (
 HEADER = "include/linux/sched.h"
 EXPECTED = "init: children gave 72, killed by 9, fault 11"
 # Inline assembly, fixed registers, and a file of assembly.
-SLICE = ("arch/sparc/kernel/process_64.o", "arch/sparc/mm/tlb.o", "kernel/fork.o", "arch/sparc/lib/memset.o")
+SLICE = ("arch/sparc/kernel/process_64.o", "arch/sparc/mm/tlb.o", "kernel/fork.o", "arch/sparc/lib/bzero.o")
 
 
 class Kernel:

@@ -16,6 +16,7 @@ import build_tools
 import cargo
 import conformance
 import debugging
+import edit_times
 import editor
 import edits
 import fast_loop
@@ -183,6 +184,12 @@ def bench_source(args: argparse.Namespace) -> bool:
     return True
 
 
+def time_edits(args: argparse.Namespace) -> bool:
+    figures = edit_times.compare(args.resparc.resolve(), programs_named(args.only), args.flags)
+    report("clang's time over a rebuild's", figures)
+    return True
+
+
 def time_fast_loop(args: argparse.Namespace) -> bool:
     resparc = args.resparc.resolve()
     report("the code of -Og over clang -O0's", fast_loop.quality(resparc, programs_named("sqlite")[0]))
@@ -265,6 +272,9 @@ def main() -> bool:
     editing.set_defaults(run=check_edits)
     editing.add_argument("--count", type=int, default=2000, metavar="N", help="make N edits")
     editing.add_argument("--seed", type=int, default=0, help="the first; each has its own file and options")
+    edit_timer = commands.add_parser("edit-times", parents=[several])
+    edit_timer.set_defaults(run=time_edits)
+    edit_timer.add_argument("--flags", type=str.split, default=[], help="as in --flags=-g")
     timer = commands.add_parser("rebuild-c", parents=[several])
     timer.set_defaults(run=time_rebuilds)
     timer.add_argument("--runs", type=int, default=3, metavar="N", help="take the median of N runs")

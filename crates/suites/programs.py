@@ -36,6 +36,8 @@ class Program:
     name: str
     driver: Path
     flags: tuple[str, ...]
+    # The file with most of its code, as the driver includes it.
+    library: str | None = None
 
     def ir(self, target: Target = V9) -> Path:
         path = CORPUS / target.name / f"programs/{self.name}.ll"
@@ -44,10 +46,11 @@ class Program:
 
 def programs() -> list[Program]:
     drivers, headers = HERE / "drivers", (f"-I{portable_headers()}",)
+    sqlite = crate("libsqlite3-sys", "0.41.0") / "sqlite3"
     return [
-        Program("sqlite", drivers / "run_sqlite.c", (f"-I{crate('libsqlite3-sys', '0.41.0') / 'sqlite3'}",)),
-        Program("duktape", drivers / "run_duktape.c", ("-I/usr/share/duktape",)),
-        Program("image", drivers / "run_image.c", headers),
+        Program("sqlite", drivers / "run_sqlite.c", (f"-I{sqlite}",), "sqlite3.c"),
+        Program("duktape", drivers / "run_duktape.c", ("-I/usr/share/duktape",), "duktape.c"),
+        Program("image", drivers / "run_image.c", headers, "stb/stb_image.h"),
         Program("json", drivers / "run_json.cpp", headers),
     ]
 
