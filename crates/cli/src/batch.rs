@@ -168,6 +168,7 @@ impl Unit<'_> {
                 // An edit can change which optimiser the file needs.
                 db.set_options(source.options(settings));
                 let product = source.compile_in(&mut db, settings, product);
+                self.headers.extend(db.included_files());
                 self.db = (retention == Retention::ForEdits).then_some(db);
                 product
             })?,

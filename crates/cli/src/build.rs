@@ -18,6 +18,7 @@ use driver::system::System;
 use crate::batch::{Batch, Form};
 use crate::flags::Flags;
 use crate::link::{self, Libraries};
+use crate::summary::Summary;
 use crate::watch::Watch;
 use crate::{diagnostics, output};
 
@@ -99,16 +100,18 @@ impl Build {
 
     fn build(&self, batch: &mut Batch, outputs: &[PathBuf], sought: Option<&mut Vec<PathBuf>>) -> Result<()> {
         batch.compile()?;
+        let mut of_bitcode = Summary::default();
         if self.links() {
             let scratch = scratch::folder()?;
-            let program = self.inputs.link(batch, scratch.path(), sought)?;
+            let (program, summary) = self.inputs.link(batch, scratch.path(), sought)?;
+            of_bitcode = summary;
             output::write_executable(&outputs[0], &fs::read(program)?)?;
         } else {
             for (path, (_, product)) in outputs.iter().zip(batch.products()) {
                 output::write(path, &product.bytes)?;
             }
         }
-        let summary = batch.take_summary();
+        let summary: Summary = [batch.take_summary(), of_bitcode].into_iter().sum();
         if self.format == Format::Json {
             return output::print(summary.json(self.explain) + "\n");
         }
@@ -164,7 +167,7 @@ impl Run {
         batch.compile()?;
         let (system, scratch) = (inputs.system(&batch)?, scratch::folder()?);
         ensure!(system.is_linux(), "only programs for Linux can be run, and this is for `{}`", system.triple);
-        let program = inputs.link(&batch, scratch.path(), None)?;
+        let (program, _) = inputs.link(&batch, scratch.path(), None)?;
         let status = system.execute(&program, &self.arguments)?;
         let Some(code) = status.code().or(status.signal().map(|signal| 128 + signal)) else {
             bail!("the program ended with {status}");
@@ -175,7 +178,12 @@ impl Run {
 
 impl Inputs {
     /// `batch` holds the files that are not for the linker alone.
-    fn link(&self, batch: &Batch, scratch: &Path, sought: Option<&mut Vec<PathBuf>>) -> Result<PathBuf> {
+    fn link(
+        &self,
+        batch: &Batch,
+        scratch: &Path,
+        sought: Option<&mut Vec<PathBuf>>,
+    ) -> Result<(PathBuf, Summary)> {
         let (mut products, mut is_pic) = (batch.products().peekable(), true);
         let objects = self.files.iter().enumerate().map(|(index, file)| {
             let Some((_, product)) = products.next_if(|(source, _)| source == file) else {

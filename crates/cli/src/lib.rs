@@ -27,6 +27,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser};
 use clap_complete::Shell;
 
@@ -75,7 +76,8 @@ enum Command {
 pub fn main() -> ExitCode {
     let outcome = match Command::try_parse_from(arguments()) {
         Ok(command) => command.run(),
-        Err(error) => {
+        Err(mut error) => {
+            point_to_cc(&mut error);
             _ = error.print();
             return if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
         }
@@ -110,6 +112,17 @@ impl Command {
                 .with_context(|| format!("cannot write to `{}`", folder.display()))?,
         }
         Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// clap would suggest `--` before an option such as `-D`.
+fn point_to_cc(error: &mut clap::Error) {
+    if let (ErrorKind::UnknownArgument, Some(ContextValue::String(word))) =
+        (error.kind(), error.get(ContextKind::InvalidArg))
+        && project::is_for_cc(word)
+    {
+        let tip = "for GCC's options, such as -D and -I, use `resparc cc`";
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
     }
 }
 

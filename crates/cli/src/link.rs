@@ -18,6 +18,8 @@ use driver::settings::Settings;
 use driver::system::System;
 use driver::tool::{self, operand};
 
+use crate::summary::Summary;
+
 #[derive(Args)]
 pub struct Libraries {
     /// Link with this library
@@ -28,7 +30,7 @@ pub struct Libraries {
     folders: Vec<PathBuf>,
 }
 
-/// Gives the program, which is in `scratch`. If `sought` is `Some`, it gets the files outside `scratch` that the linker
+/// Gives the program, which is in `scratch`, and the work on any bitcode. If `sought` is `Some`, it gets the files outside `scratch` that the linker
 /// read or looked for, whether or not the link succeeds.
 pub fn program(
     system: &System,
@@ -38,10 +40,10 @@ pub fn program(
     settings: &Settings,
     scratch: &Path,
     sought: Option<&mut Vec<PathBuf>>,
-) -> Result<PathBuf> {
+) -> Result<(PathBuf, Summary)> {
     let (program, is_logged) = (scratch.join("program"), sought.is_some());
     let mut inputs: Vec<OsString> = inputs.iter().map(|input| operand(input).into()).collect();
-    bitcode::replace(&mut inputs, settings, scratch)?;
+    let summary = bitcode::replace(&mut inputs, settings, scratch)?;
     let routines = routines::arguments(system, &settings.options, &inputs, scratch)?;
     let (linker, output) = system.gcc(false).start(|command| {
         command.args(&routines.before).args(&inputs).arg("-o").arg(&program);
@@ -65,7 +67,7 @@ pub fn program(
         *sought = attempted_paths(&output.stdout).filter(|path| !path.starts_with(scratch)).collect();
     }
     tool::ensure_success(&linker, output.status)?;
-    image::check(system, &fs::read(&program)?).map(|()| program)
+    image::check(system, &fs::read(&program)?).map(|()| (program, summary))
 }
 
 fn attempted_paths(log: &[u8]) -> impl Iterator<Item = PathBuf> {

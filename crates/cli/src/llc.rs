@@ -3,10 +3,11 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use db::RelocationModel;
 use driver::gcc;
+use driver::language::{Kind, Language};
 
 use crate::flags::Flags;
 use crate::output;
@@ -37,6 +38,9 @@ enum FileType {
 
 impl Llc {
     pub fn run(self) -> Result<()> {
+        let is_source =
+            Language::of(&self.input).is_some_and(|it| matches!(it.kind, Kind::Source | Kind::Header));
+        ensure!(!is_source, "`{}` is C or C++, which `resparc cc` compiles", self.input.display());
         let mut settings = self.flags.settings();
         settings.options.relocation_model.get_or_insert(RelocationModel::Static);
         // As llc's, its objects must link with lld.

@@ -33,6 +33,8 @@ pub struct ProjectFlags {
 pub struct Project<'a> {
     given: &'a ProjectFlags,
     entries: Option<Vec<Entry>>,
+    /// Whether a file without an entry gets the defaults of `cc`, and not those of `build`.
+    pub follows_cc: bool,
 }
 
 /// Hides the options that only `cc` has from clap, which cannot read GCC's forms.
@@ -81,7 +83,7 @@ fn hidden(word: OsString) -> OsString {
 }
 
 /// Takes a word that is not by itself the name of one of the command's own options.
-fn is_for_cc(word: &str) -> bool {
+pub fn is_for_cc(word: &str) -> bool {
     let Some((start, rest)) = word.split_at_checked(2) else { return false };
     match start {
         _ if word.starts_with('@') => true,
@@ -104,7 +106,8 @@ impl ProjectFlags {
             let entries = compile_commands::read(&std::path::absolute(&path)?);
             entries.with_context(|| format!("cannot read `{}`", path.display()))
         };
-        Ok(Project { given: self, entries: self.compile_commands.as_ref().map(read).transpose()? })
+        let entries = self.compile_commands.as_ref().map(read).transpose()?;
+        Ok(Project { given: self, entries, follows_cc: false })
     }
 }
 
@@ -131,6 +134,12 @@ impl Project<'_> {
         for flag in flags(self.given.for_cc.clone(), "".as_ref())? {
             request.apply(&flag)?;
         }
+        if self.follows_cc || self.entries.is_some() {
+            let Settings { level, options, .. } = &mut request.settings;
+            level.get_or_insert(Level::O0);
+            // The processor implies features.
+            options.cpu = self.given.flags.settings().options.cpu.or(options.cpu.take());
+        }
         request.complete();
         let options = &mut request.settings.options;
         options.assembly_folders.splice(..usize::from(directory.is_some()), directory);
@@ -151,7 +160,6 @@ fn apply_entry(entry: &Entry, request: &mut Request) -> Result<bool> {
     let words = entry.words()?;
     let programs = programs(&words);
     request.settings.options.triple = named_triple(&programs).map(String::from);
-    request.settings.level = Some(Level::O0);
     let mut dropped = Vec::new();
     for flag in flags(words.iter().map(OsString::from).collect(), &entry.directory)? {
         let flag = flag.outside(&entry.directory);

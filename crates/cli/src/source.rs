@@ -114,6 +114,7 @@ impl Source {
     }
 
     fn new(path: &Path, name: String, bytes: Vec<u8>, language: db::Language) -> Result<Source> {
+        ensure!(!bytes.starts_with(b"\x7fELF"), "`{name}` is machine code, and not LLVM IR, RTL, C or C++");
         refuse_utf16(&name, &bytes)?;
         match String::from_utf8(bytes) {
             Ok(text) => Ok(Source { path: path.to_owned(), name, text, language, front_end: None }),

@@ -15,6 +15,7 @@ use crate::source::Source;
 use crate::{diagnostics, output};
 
 #[derive(Args)]
+#[command(mut_arg("level", |level| level.help("The optimisation level, as for cc [default: 0]")))]
 pub struct Stack {
     /// LLVM IR, RTL, C or C++ [default: each file of `-p`]
     files: Vec<PathBuf>,
@@ -44,16 +45,18 @@ enum Format {
 
 impl Stack {
     pub fn run(self) -> Result<()> {
-        let project = self.flags.read()?;
+        let mut project = self.flags.read()?;
+        // A bound holds only for the code that is really built.
+        project.follows_cc = true;
         let files = if self.files.is_empty() { project.files() } else { self.files.clone() };
-        let first = files.first().context("no input files")?;
-        let mut units = diagnostics::all(files.iter().map(|file| {
-            let settings = project.settings(file)?;
-            let compiled = Source::load(file, &settings)?.compile_quietly(&settings, Database::stack_unit)?;
+        let settings = diagnostics::all(files.iter().map(|file| project.settings(file)))?;
+        let first = settings.first().context("no input files")?;
+        let mut units = diagnostics::all(files.iter().zip(&settings).map(|(file, settings)| {
+            let compiled = Source::load(file, settings)?.compile_quietly(settings, Database::stack_unit)?;
             compiled.warnings.print();
             Ok(compiled.product)
         }))?;
-        add_routines(&mut units, &project.settings(first)?)?;
+        add_routines(&mut units, first)?;
         let mut frames = stack::link(units);
         if let Some(path) = &self.assume {
             let text =

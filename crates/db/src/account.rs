@@ -84,7 +84,7 @@ impl fmt::Display for Reason {
             Reason::Uses(Some(item)) => return write!(f, "it uses `{item}`, which changed"),
             Reason::Inlines(item) => return write!(f, "it inlines or inlined `{item}`, which changed"),
             Reason::Uses(None) => "something that it uses changed",
-            Reason::Evicted => "it is no longer in the cache",
+            Reason::Evicted => "its code is not in the cache",
         })
     }
 }

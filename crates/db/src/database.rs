@@ -125,11 +125,6 @@ impl Database {
         Settings::get(self).assembly(self)
     }
 
-    /// The files that assembly includes, as it names them.
-    pub fn included_files(&self) -> impl Iterator<Item = &[u8]> {
-        self.assembly_context().files.iter().map(|(name, _)| &name[..])
-    }
-
     pub fn language(&self) -> Language {
         self.options().language
     }

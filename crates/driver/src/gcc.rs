@@ -91,9 +91,12 @@ impl Flag {
     pub fn machine(name: &str) -> Result<Flag, String> {
         let flag = Flag::new(format!("-m{name}").as_ref());
         let chooses_machine = matches!(flag.row.effect, Effect::Machine(_));
-        chooses_machine
-            .then_some(flag)
-            .ok_or_else(|| format!("resparc does not support the option `-m{name}`"))
+        chooses_machine.then_some(flag).ok_or_else(|| match name.split_once('=') {
+            Some(("attr" | "triple" | "arch", _)) => {
+                format!("only `resparc llc` takes it with one dash; write `--m{name}`")
+            }
+            _ => format!("resparc does not support the option `-m{name}`"),
+        })
     }
 
     /// Does nothing unless the option chooses the architecture, the processor or its features.

@@ -74,6 +74,14 @@ fn locate(name: &OsStr) -> Option<OsString> {
     found.find(|path| path.canonicalize().ok() != own).map(PathBuf::into_os_string)
 }
 
+/// Whether a word of a command that runs in this folder leads to resparc, perhaps through a link of another name.
+pub fn is_resparc(program: &str, folder: &Path) -> bool {
+    let is_named =
+        |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"resparc"));
+    let found = || which::which_in(program, std::env::var_os("PATH"), folder).ok()?.canonicalize().ok();
+    is_named(program.as_ref()) || found().is_some_and(|path| is_named(&path))
+}
+
 /// For a program's standard input. A pipe would need a thread to fill it.
 pub fn as_input(bytes: &[u8]) -> io::Result<File> {
     let mut file = tempfile::tempfile()?;

@@ -105,6 +105,9 @@ impl Whole {
         let (mut files, mut scan) = reading.or_else(|| read(&headers))?;
         // The whole run may not have listed all the headers.
         if !files.are_those(job, &scan.headers) {
+            if let Some(what) = obstacles::in_source(job, &files, &scan) {
+                return Some(Record::Uses(what));
+            }
             (files, scan) = read(&scan.headers)?;
         }
         (files.are_those(job, &scan.headers) && scan.has_all(&headers) && files.are_older_than(started))

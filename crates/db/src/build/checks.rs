@@ -73,8 +73,13 @@ fn check_assembly(db: &Database, outcomes: &[Outcome]) -> Vec<Diagnostic> {
         parts.filter_map(|(entry, outcome)| Some((entry, outcome.as_ref().ok()?.as_ref().ok()?.as_deref()?)));
     let mut found = Vec::new();
     let module = ModuleAssembly::new(parts.clone());
+    let assemble = || module.assemble(db, &unit_target(db, parts.clone().map(|(_, part)| part)));
+    // The unit will not be written, but a file that is missing here may be why a function lacks a macro.
+    if module.text.contains(".include") && outcomes.iter().any(|outcome| !matches!(outcome, Ok(Ok(_)))) {
+        found.extend(assemble().err().into_iter().flatten());
+    }
     if module.text.to_ascii_lowercase().contains(".warning")
-        && let Ok(Some(code)) = module.assemble(db, &unit_target(db, parts.clone().map(|(_, part)| part)))
+        && let Ok(Some(code)) = assemble()
     {
         found.extend(code.texts[0].warnings.iter().map(|(offset, message)| Diagnostic {
             severity,

@@ -3,6 +3,7 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 
 use rtl::AsmContext;
 use salsa::Setter;
@@ -16,6 +17,11 @@ use crate::input::Settings;
 const MOST_FILE_BYTES: u64 = 256 << 20;
 
 impl Database {
+    /// Each place where a file that assembly includes is sought.
+    pub fn included_files(&self) -> Vec<PathBuf> {
+        self.assembly_context().files.iter().flat_map(|(name, _)| places(self.options(), name)).collect()
+    }
+
     /// Only if the file had anything to share, or the changed text has.
     pub(super) fn refresh_assembly(&mut self, file: &File, changed: TextRange) {
         let settings = Settings::get(self);
@@ -50,9 +56,12 @@ pub(super) fn context(options: &crate::Options, file: &File) -> AsmContext {
     texts.push(module);
     shared::context(texts, |name| {
         let is_fit = |facts: std::fs::Metadata| facts.is_file() && facts.len() <= MOST_FILE_BYTES;
-        let mut paths = options.assembly_folders.iter().map(|folder| folder.join(OsStr::from_bytes(name)));
-        std::fs::read(paths.find(|path| path.metadata().is_ok_and(is_fit))?).ok()
+        std::fs::read(places(options, name).find(|path| path.metadata().is_ok_and(is_fit))?).ok()
     })
+}
+
+fn places(options: &crate::Options, name: &[u8]) -> impl Iterator<Item = PathBuf> {
+    options.assembly_folders.iter().map(|folder| folder.join(OsStr::from_bytes(name)))
 }
 
 fn has_marks(text: &str) -> bool {

@@ -150,6 +150,22 @@ fn watching_follows_headers_that_come_and_go() {
 }
 
 #[test]
+fn watching_follows_what_assembly_includes() {
+    let folder = Folder::new();
+    folder.write(
+        "main.c",
+        "int puts(const char *); extern char blob[];\nint main(void) { puts(blob); }\n\
+        __asm__(\".section .rodata\\nblob: .incbin \\\"text\\\"\\n.byte 0\\n.text\");\n",
+    );
+    let _watch = folder.watch("main.c");
+    folder.await_text("log", "`text` cannot be read");
+    for text in ["one", "another"] {
+        folder.save_by_renaming("text", text);
+        folder.await_program(&format!("{text}\n"));
+    }
+}
+
+#[test]
 fn watching_finds_a_header_that_appears_while_the_build_is_failing() {
     let folder = Folder::with_project();
     fs::rename(folder.path("part.h"), folder.path("later.h")).unwrap();

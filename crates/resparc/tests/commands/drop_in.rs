@@ -197,4 +197,5 @@ fn assembly_shares_macros_and_follows_the_files_that_it_includes() {
     }
     fs::remove_file(folder.path("data/blob")).unwrap();
     folder.refuse("cc -Idata -c a.c", "`blob`");
+    folder.refuse("cc -c a.c", "`twice.inc` cannot be read");
 }

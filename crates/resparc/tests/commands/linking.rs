@@ -101,6 +101,8 @@ fn bitcode_in_objects_and_archives_is_compiled_once() {
     assert_eq!(link(), (String::new(), "42\n".into()));
     folder.write("part.c", folder.text("part.c").replace("= 6", "= 7") + "int more(void) { return 1; }");
     assert_eq!(link(), ("2 functions: 1 compiled, 1 reused".into(), "49\n".into()));
+    let summary = folder.succeed("build main.o libpart.a --format json");
+    assert!(summary.contains(r#""compiled":4"#), "{summary}");
 }
 
 #[test]

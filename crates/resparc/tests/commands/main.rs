@@ -258,6 +258,12 @@ fn unreadable_files_are_refused_with_the_cause() {
             folder.refuse("check wide.ll", "`wide.ll` is UTF-16");
         }
     }
+    folder.write("program", b"\x7fELF\x02\x02\x01\0\xff");
+    folder.refuse("run program", "`program` is machine code");
+    folder.write("a.c", "int main(void) {}");
+    folder.refuse("llc a.c", "`resparc cc` compiles");
+    folder.refuse("build -DX a.c", "use `resparc cc`");
+    folder.refuse("build -mattr=+popc a.c", "write `--mattr=+popc`");
     folder.refuse("check huge.ll", "limit of 4 GiB");
     folder.refuse("check absent.ll", "cannot read `absent.ll`");
 }

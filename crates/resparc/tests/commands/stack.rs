@@ -228,3 +228,26 @@ fn a_bound_counts_the_compilers_own_routines() {
     let table = succeed(command.env("RESPARC_LINKER", "sparc64-linux-gnu-gcc"));
     assert!(["__mulsf3", "__addsf3", ".umul"].iter().all(|name| table.contains(name)), "{table}");
 }
+
+#[test]
+fn a_bound_is_of_the_code_that_cc_makes_of_the_same_flags() {
+    let folder = Folder::new();
+    folder.write("a.c", "int f(int *p) { return __sync_fetch_and_add(p, 1); }");
+    let flags = "a.c --target=sparc-unknown-elf -mcpu=leon3";
+    let stack = |words: &str| {
+        let mut command = folder.command(RESPARC, &format!("stack --format json {words}"));
+        outcome(command.env("RESPARC_LINKER", "sparc64-linux-gnu-gcc"))
+    };
+    for level in ["", "-O2"] {
+        folder.cc(&format!("-c -fstack-usage {flags} {level}"));
+        let bound = objects(&stack(&format!("{flags} {level}")).stdout).remove(0);
+        assert_eq!(bound["unbounded"], json!([]));
+        let usage = String::from_utf8(folder.read("a.su")).unwrap();
+        assert!(usage.contains(&format!("\t{}\t", bound["stack_bytes"])), "{level}: {bound}");
+    }
+
+    let entry = json!([{ "directory": folder.root(), "file": "a.c", "command": format!("cc -fstack-check {flags}") }]);
+    folder.write("compile_commands.json", entry.to_string());
+    assert_eq!(stack("-p .").stderr.matches("-fstack-check").count(), 1);
+    assert!(stack("-p . -mcpu=leon2").stdout.contains("__atomic_fetch_add_4"));
+}

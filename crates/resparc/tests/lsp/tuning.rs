@@ -122,6 +122,10 @@ fn the_view_has_the_builds_flags_or_says_which_it_lacks() {
         assert!(client.diagnostics().iter().all(|each| each["code"] != "other-build"), "{flags}");
     }
 
+    std::os::unix::fs::symlink(crate::support::RESPARC, folder.root().join("sparc-rtems6-gcc")).unwrap();
+    built_by(&folder, "./sparc-rtems6-gcc -O2 -c a.c");
+    assert_eq!(messages(&mut folder.open(Client::start(json!({})), "a.c", "void f(void) {}")), [""; 0]);
+
     built_by(&folder, "sparc64-linux-gnu-gcc -O2 -fno-such-pass @missing -c a.c");
     assert_eq!(
         messages(&mut folder.open(Client::start(json!({})), "a.c", "void f(void) {}")),

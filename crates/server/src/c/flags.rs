@@ -117,7 +117,11 @@ fn caveats(command: &Command, flags: &[Flag], programs: &[&str], dialect: Dialec
     let mut dropped: Vec<_> =
         flags.iter().filter(is_dropped).map(|flag| format!("`{}`", flag.text())).collect();
     dropped.extend(command.words.iter().filter(|word| word.starts_with('@')).map(|word| format!("`{word}`")));
-    let is_ours = programs.iter().any(|name| name.starts_with("resparc"));
+    let is_ours = command
+        .words
+        .iter()
+        .take(programs.len())
+        .any(|word| driver::tool::is_resparc(word, &command.directory));
     let other = programs.last().filter(|_| !is_ours);
     let other =
         other.map(|name| format!("`{name}` builds this file, and what is shown is resparc's code for it"));

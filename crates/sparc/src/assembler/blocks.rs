@@ -67,7 +67,7 @@ impl<'a> Assembler<'a> {
                 let text = String::from_utf8_lossy(self.file(line)?);
                 self.run_made_up(&text, at)?;
             }
-            "endr" | "endm" | "endif" | "else" | "elseif" => {
+            "endr" | "endm" | "endif" | "else" | "elseif" | "exitm" => {
                 return fail(at, format!("`.{directive}` is outside any block that it could belong to"));
             }
             _ if closer(directive) == Some("endif") => {
