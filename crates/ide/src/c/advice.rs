@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use syntax::TextRange;
 
 use super::reading::Reading;
-use super::{distinct, homes, listed, loops, plain_name};
+use super::{distinct, homes, loops, plain_name};
 use crate::{Advice, Burden, Diagnostic, Severity, advice};
 
 const MOST_NAMED: usize = 6;
@@ -66,13 +66,16 @@ fn traffic(transfers: &[(LifeId, &Transfer)], names: &FxHashMap<LifeId, &str>) -
         let lives =
             distinct(transfers.iter().filter(|transfer| transfer.1.kind == kind).map(|transfer| transfer.0));
         let named = distinct(lives.iter().filter_map(|life| Some(format!("`{}`", names.get(life)?))));
-        let temporaries = match lives.iter().filter(|life| !names.contains_key(life)).count() {
+        let unnamed = lives.iter().filter(|life| !names.contains_key(life)).count();
+        let temporaries = match unnamed {
             0 => None,
             1 => Some("a temporary".into()),
             count => Some(format!("{count} temporaries")),
         };
-        let named = (!named.is_empty()).then(|| listed(&named, MOST_NAMED, ", "));
-        let objects: Vec<String> = named.into_iter().chain(temporaries).collect();
+        let objects: Vec<String> = match named.len().saturating_sub(MOST_NAMED) {
+            0 => (!named.is_empty()).then(|| named.join(", ")).into_iter().chain(temporaries).collect(),
+            more => vec![named[..MOST_NAMED].join(", "), format!("{} more", more + unnamed)],
+        };
         (!lives.is_empty()).then(|| format!("{verb} {}", objects.join(" and ")))
     };
     let verbs = [(TransferKind::Store, "spills"), (TransferKind::Reload, "reloads")];
@@ -123,6 +126,26 @@ mod tests {
                      ^^^^^ pressure is highest here
                 if (--n) goto again;
                 return x;
+            }
+        "#]]);
+    }
+
+    #[test]
+    fn a_loop_that_has_lost_its_branch_is_not_put_in_a_function_that_it_inlines() {
+        check(expect![[r#"
+            double weigh(long);
+            static long width(long code) { return code < 128 ? 1 : code < 2048 ? 2 : 3; }
+            double total(long *codes, long n) {
+                double all = 0;
+                for (long i = 0; i < n; i++) all += weigh(width(codes[i]));
+                ^^^ Advice(SpillInLoop): this loop spills `all`, and reloads `all`
+                                                    ^^^^^ pressure is highest here
+                while (codes[n]) {
+                ^^^^^ Advice(SpillInLoop): this loop spills `all`, and reloads `all`
+                    all += weigh(width(codes[n++]));
+                           ^^^^^ pressure is highest here
+                }
+                return all;
             }
         "#]]);
     }

@@ -1,8 +1,8 @@
 //! Finds the loops of the code in the source.
 
-use report::{Allocation, Cost};
+use report::{Allocation, Cost, StatementId};
 use rustc_hash::FxHashMap;
-use syntax::TextRange;
+use syntax::{TextRange, TextSize};
 
 use super::reading::Reading;
 
@@ -61,16 +61,49 @@ pub fn blocks_around(allocation: &Allocation, block: usize) -> Vec<usize> {
     blocks
 }
 
-/// Its `for`, `while` or `do`, which clang notes on the branches back. A loop of `goto`s has only its first line.
+/// Its `for`, `while` or `do`, which clang notes on the branches back. Where the optimiser has removed those, or the loop
+/// is of `goto`s, it is the first of its lines in the innermost function that has all of it.
 pub fn start(reading: &Reading, blocks: &[usize]) -> Option<TextRange> {
-    let report = reading.report();
-    let operations = || blocks.iter().map(|&block| report.allocation.blocks[block].operations.clone());
-    let branches = operations().map(|operations| report.allocation.operations[operations.end - 1]);
-    let noted = branches.filter_map(|branch| reading.noted_loop(branch));
-    // The blocks include those of inner loops, which start later or were inlined.
-    let outermost = noted.min_by_key(|&(depth, token)| (depth, token.start())).map(|(_, token)| token);
-    let places = || operations().flatten().filter_map(|operation| reading.operation_place(operation));
-    outermost.or_else(|| places().min_by_key(|place| place.start()))
+    let allocation = &reading.report().allocation;
+    let statements = |block: usize| &allocation.operations[allocation.blocks[block].operations.clone()];
+    let chains = |statements: &mut dyn Iterator<Item = &StatementId>| -> Vec<Vec<TextRange>> {
+        let chains = statements.filter(|&&statement| statement != 0).map(|&it| reading.all_places(it));
+        chains.filter(|chain| !chain.is_empty()).collect()
+    };
+    let depth = blocks.iter().map(|&block| allocation.blocks[block].loop_depth).min()?;
+    let own = || blocks.iter().copied().filter(|&block| allocation.blocks[block].loop_depth == depth);
+    let branches = || own().filter_map(|block| statements(block).last());
+
+    // An inner loop that was unrolled leaves branches too, but they start later or were inlined.
+    let calls = shared_calls(&chains(&mut branches()));
+    let outer = branches().filter(|&&branch| reading.all_places(branch).len() <= calls + 1);
+    let noted = outer.filter_map(|&branch| reading.noted_loop(branch));
+    if let Some((_, token)) = noted.min_by_key(|&(depth, token)| (depth, token.start())) {
+        return Some(token);
+    }
+    let chains = chains(&mut own().flat_map(statements));
+    let calls = shared_calls(&chains);
+    let first =
+        chains.iter().map(|chain| chain[chain.len() - 1 - calls]).min_by_key(|place| place.start())?;
+    Some(keyword_before(reading.source, first).unwrap_or(first))
+}
+
+/// Takes each statement's places, the innermost first, and counts the inlined calls that have them all.
+fn shared_calls(chains: &[Vec<TextRange>]) -> usize {
+    let shared = |chain: &Vec<TextRange>| {
+        let pairs = chain[1..].iter().rev().zip(chains[0][1..].iter().rev());
+        pairs.take_while(|(own, first)| own == first).count()
+    };
+    chains.iter().map(shared).min().unwrap_or(0)
+}
+
+/// If it starts the line of this place.
+fn keyword_before(source: &str, place: TextRange) -> Option<TextRange> {
+    let before = &source[..place.start().into()];
+    let line = before[before.rfind('\n').map_or(0, |end| end + 1)..].trim_start();
+    let word =
+        line.split([' ', '\t', '(', '{']).next().filter(|word| matches!(*word, "for" | "while" | "do"))?;
+    Some(TextRange::at(place.start() - TextSize::of(line), TextSize::of(word)))
 }
 
 #[cfg(test)]

@@ -20,8 +20,8 @@ pub struct Reading<'a> {
     pub bodies: Vec<Body>,
     fingerprint: &'a Fingerprint,
     spots: FxHashMap<&'a Node, SpotId>,
-    /// Only for the variables' names.
-    source: &'a str,
+    /// Only for the text at a place.
+    pub source: &'a str,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
