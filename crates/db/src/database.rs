@@ -96,7 +96,9 @@ impl Database {
 
     /// Sets up a new storage.
     fn start(&mut self, options: Options, defers_assembly: bool, assembly: rtl::AsmContext) {
-        _ = Settings::builder(options, 0, defers_assembly, assembly).durability(self.durability()).new(self);
+        _ = Settings::builder(options, 0, 0, defers_assembly, assembly)
+            .durability(self.durability())
+            .new(self);
         if self.retention == Retention::OneShot {
             queries::never_evict(self);
         }

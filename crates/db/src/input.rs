@@ -34,9 +34,12 @@ pub trait Db: salsa::Database {
 #[salsa::input(singleton)]
 pub(crate) struct Settings {
     pub options: Options,
-    /// Changes whenever the directory gains a name.
+    /// Changes whenever the directory gains a symbol.
     #[returns(copy)]
-    pub additions: u64,
+    pub new_symbols: u64,
+    /// The same for any other name. Metadata comes and goes far more often.
+    #[returns(copy)]
+    pub new_others: u64,
     /// Leaves inline assembly unread, for a listing of a unit that has no object.
     #[returns(copy)]
     pub defers_assembly: bool,
@@ -70,28 +73,33 @@ impl Entry {
 }
 
 /// The first item with this name. The caller comes to depend on that one item staying in the directory, or,
-/// if there is none, on the directory gaining no name. So other items come and go without disturbing it.
+/// if there is none, on the directory gaining no such name. So other items come and go without disturbing it.
 pub(crate) fn find(db: &dyn Db, space: Space, name: &[u8]) -> Option<Item> {
     let item = db.directory().first(space, name);
     match item {
         Some(item) => _ = item.name(db),
-        None => _ = Settings::get(db).additions(db),
+        None => depend_on_additions(db, space),
     }
     item
 }
 
+fn depend_on_additions(db: &dyn Db, space: Space) {
+    let settings = Settings::get(db);
+    _ = if space == Space::SYMBOLS { settings.new_symbols(db) } else { settings.new_others(db) };
+}
+
 /// The first item of each name in a namespace, in an order that no query's result may depend on.
 pub(crate) fn find_all(db: &dyn Db, namespace: Namespace) -> impl Iterator<Item = Item> {
-    Settings::get(db).additions(db);
     let space = Space::Named(namespace);
+    depend_on_additions(db, space);
     let names = db.directory().names.iter().filter(move |(own, _)| *own == space);
     names.filter_map(move |(_, name)| find(db, space, name))
 }
 
 /// The name that an unknown one is most likely a slip for. Only a new name or the loss of that one changes it.
 pub(crate) fn nearest(db: &dyn Db, namespace: Namespace, name: &str) -> Option<String> {
-    Settings::get(db).additions(db);
     let space = Space::Named(namespace);
+    depend_on_additions(db, space);
     let names = db.directory().names.iter().filter(|(own, _)| *own == space);
     let nearest = lower::rtl_text::nearest(name, names.filter_map(|(_, name)| str::from_utf8(name).ok()))?;
     find(db, space, nearest.as_bytes()).map(|_| nearest.to_owned())
@@ -105,6 +113,8 @@ pub(crate) enum Space {
 }
 
 impl Space {
+    pub const SYMBOLS: Space = Space::Named(Namespace::Symbol);
+
     pub fn of(outline: &syntax::Item) -> Space {
         let namespace = outline.kind.namespace().filter(|_| !outline.name.is_empty());
         namespace.map_or(Space::Unnamed(outline.kind), Space::Named)

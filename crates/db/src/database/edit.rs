@@ -122,7 +122,7 @@ impl Database {
         let compiled = outline.iter().filter(|item| is_compiled(item));
         let count = compiled.clone().count();
         let before = mem::replace(directory, Directory::with_capacity(count));
-        let (language, mut has_additions) = (self.language(), false);
+        let (language, mut has_new_symbols, mut has_new_others) = (self.language(), false, false);
         entries.clear();
         entries.reserve(count);
 
@@ -131,7 +131,8 @@ impl Database {
             let key = NameKey::new(space, &name);
             let (kind, text) = (outline.kind, &whole[outline.range]);
             let earlier = before.nth(key, directory.count(key));
-            has_additions |= earlier.is_none();
+            has_new_symbols |= earlier.is_none() && space == Space::SYMBOLS;
+            has_new_others |= earlier.is_none() && space != Space::SYMBOLS;
             let name = earlier.map_or_else(|| Arc::from(name), |item| item.name(self).clone());
             let item = if let Some(item) = earlier {
                 self.update(item, kind, text)
@@ -155,10 +156,15 @@ impl Database {
             item.set_text(self).to(Excerpt::default());
             vacant.push(item);
         }
-        if has_additions && self.retention == Retention::ForEdits {
+        if self.retention == Retention::ForEdits {
             let settings = Settings::get(self);
-            let additions = settings.additions(self) + 1;
-            settings.set_additions(self).to(additions);
+            let (symbols, others) = (settings.new_symbols(self), settings.new_others(self));
+            if has_new_symbols {
+                settings.set_new_symbols(self).to(symbols + 1);
+            }
+            if has_new_others {
+                settings.set_new_others(self).to(others + 1);
+            }
         }
     }
 

@@ -71,6 +71,21 @@ fn no_pass_runs_twice() {
 }
 
 #[test]
+fn new_metadata_leaves_alone_a_function_that_looked_for_a_missing_symbol() {
+    let text = "define double @f(double %x) {\n  %y = call double @llvm.floor.f64(double %x)\n  ret double %y\n}\n\
+        declare double @llvm.floor.f64(double)\n";
+    let mut db = Database::new(Options { optimize: true, ..options() }, Retention::ForEdits);
+    let mut runs_after = |more: &str| {
+        db.set_text(format!("{text}{more}"));
+        db.object().unwrap();
+        std::mem::take(&mut *db.runs.lock().unwrap()).len()
+    };
+    assert_ne!(runs_after(""), 0);
+    assert_eq!(runs_after("!7 = !{}\n"), 0);
+    assert_ne!(runs_after("!7 = !{}\ndeclare double @floor(double)\n"), 0);
+}
+
+#[test]
 fn a_build_frees_the_rtl_and_a_report_makes_it_again() {
     let db = built(FILE, options());
     let lowerings = || db.runs.lock().unwrap().iter().filter(|run| run.0 == Work::Stage(Stage::Rtl)).count();

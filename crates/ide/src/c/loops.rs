@@ -97,13 +97,13 @@ fn shared_calls(chains: &[Vec<TextRange>]) -> usize {
     chains.iter().map(shared).min().unwrap_or(0)
 }
 
-/// If it starts the line of this place.
+/// The last on the line of this place, up to the place itself.
 fn keyword_before(source: &str, place: TextRange) -> Option<TextRange> {
-    let before = &source[..place.start().into()];
-    let line = before[before.rfind('\n').map_or(0, |end| end + 1)..].trim_start();
-    let word =
-        line.split([' ', '\t', '(', '{']).next().filter(|word| matches!(*word, "for" | "while" | "do"))?;
-    Some(TextRange::at(place.start() - TextSize::of(line), TextSize::of(word)))
+    let start = source[..place.start().into()].rfind('\n').map_or(0, |end| end + 1);
+    let words = source[start..place.end().into()].split(|it: char| !it.is_alphanumeric() && it != '_');
+    let word = words.rev().find(|word| matches!(*word, "for" | "while" | "do"))?;
+    let offset = word.as_ptr().addr() - source.as_ptr().addr();
+    Some(TextRange::at(TextSize::new(offset as u32), TextSize::of(word)))
 }
 
 #[cfg(test)]
