@@ -8,7 +8,8 @@ clamp:
 	retl
 	 sub %g1, %o1, %o0
 .L0_0:
-	mulx %o0, 3, %g1
+	sllx %o0, 1, %g1
+	add %o0, %g1, %g1
 	retl
 	 add %g1, %o1, %o0
 	.size clamp, .-clamp

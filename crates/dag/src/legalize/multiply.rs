@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::integer::right_shift;
 use super::pair::Words;
 use super::{Legalizer, Scalar};
-use crate::Node;
+use crate::{Goal, Node};
 
 impl Legalizer<'_> {
     /// The low word of the product of two words.
@@ -22,8 +22,11 @@ impl Legalizer<'_> {
         let additions = terms.len() - usize::from(terms.first().is_some_and(|term| !term.negative));
         let constant_cost = if self.machine.immediates.contains(&factor) { 0 } else { 2 };
         let (expanded, issued) = (shifts + additions, self.machine.multiply_cost as usize + constant_cost);
-        // A multiplication may need a register that a cell is pinned to.
-        let may_shorten = self.machine.word_routines.is_none() && self.machine.homes.pins.is_empty();
+        // A multiplication may need a register that a cell is pinned to. Its user also waits for it, which is dear in
+        // a block that only looks rare, such as a case of an interpreter's switch.
+        let may_shorten = self.machine.goal != Goal::Speed
+            && self.machine.word_routines.is_none()
+            && self.machine.homes.pins.is_empty();
         let saved = expanded.saturating_sub(1 + constant_cost);
         if expanded >= issued || may_shorten && self.prefers_size(saved as f32, (issued - expanded) as f32) {
             return self.multiply_in_full(left, right);
