@@ -55,6 +55,8 @@ bitflags::bitflags! {
         /// On a caller.
         const NO_BUILTINS = 1 << 27;
         const NULL_IS_VALID = 1 << 28;
+        /// The rounding mode may not be the default one.
+        const STRICT_FLOATS = 1 << 31;
         // What `memory(..)` rules out.
         const NO_ARGUMENT_READS = 1 << 18;
         const NO_ARGUMENT_WRITES = 1 << 19;
@@ -168,6 +170,7 @@ impl AttributeGroup {
                 "inlinehint" => Flags::INLINE_HINT,
                 "nobuiltin" => Flags::NO_BUILTIN,
                 "builtin" => Flags::BUILTIN,
+                "strictfp" => Flags::STRICT_FLOATS,
                 "null_pointer_is_valid" => Flags::NULL_IS_VALID,
                 "noreturn" => Flags::NO_RETURN,
                 "willreturn" => Flags::WILL_RETURN,

@@ -1,13 +1,18 @@
 //! The folding rules that only an optimiser applies, on top of those in [`Draft::simplify`].
 
 mod constants;
+mod elementary;
+mod quads;
 mod wide;
 
 use std::cmp::Ordering;
 
-use rtl::{BinaryOp, Condition, Conversion, Draft, IntCondition, NoWrap, Op, Topic, Type, Value, ValueData};
+use rtl::{
+    BinaryOp, Condition, Conversion, Draft, IntCondition, NoWrap, Op, Topic, Type, UnaryOp, Value, ValueData,
+};
 
 pub(crate) use self::constants::{float_outcomes, real, rounded};
+pub(crate) use self::elementary::Elementary;
 pub(crate) use self::wide::constant;
 use crate::analysis::address::{Address, Base, constant_sum};
 
@@ -73,6 +78,10 @@ pub(crate) fn operation(draft: &mut Draft, op: &mut Op, ty: Type, operands: &mut
         && let Some(value) = wide::operation(draft, op, ty, operands)
     {
         return Some(value);
+    } else if (ty == Type::F128 || draft[operands[0]].ty == Type::F128)
+        && let Some(value) = quads::evaluate(draft, *op, ty, operands)
+    {
+        return Some(value);
     } else if !is_small(ty) {
         return None;
     } else if let Op::Inquire(topic) = *op {
@@ -95,6 +104,8 @@ pub(crate) fn operation(draft: &mut Draft, op: &mut Op, ty: Type, operands: &mut
                 (Op::Offset { in_bounds: in_bounds && was_in_bounds }, slot, draft.int(ty, sum));
             draft.simplify(op, ty, &mut [*base, *bytes])
         }
+        (Op::Unary(UnaryOp::FSin), operands) => Elementary::Sin.evaluate(draft, ty, operands),
+        (Op::Unary(UnaryOp::FCos), operands) => Elementary::Cos.evaluate(draft, ty, operands),
         (Op::Convert(outer), [operand]) => conversion(draft, op, outer, ty, operand),
         (Op::Compare(Condition::Int(condition)), [left, right]) => {
             if let Some(holds) = compare_addresses(draft, condition, *left, *right) {

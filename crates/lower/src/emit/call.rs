@@ -150,7 +150,9 @@ fn effects(call: &Call) -> Effects {
 fn hints(site: &Site) -> CallHints {
     let mut hints = site.hints;
     let is_plain = site.flags.contains(Flags::NO_BUILTIN) && !site.flags.contains(Flags::BUILTIN);
-    hints.flags.set(CallFlags::NO_BUILTIN, is_plain);
+    let follows_mode =
+        site.flags.contains(Flags::STRICT_FLOATS) && matches!(site.result, Ty::Number(ty) if ty.is_float());
+    hints.flags.set(CallFlags::NO_BUILTIN, is_plain || follows_mode);
     hints.flags.set(CallFlags::FRESH_RESULT, site.result_attributes.no_alias);
     hints.flags.set(CallFlags::NON_NULL_RESULT, site.result_attributes.non_null);
     // The positions count arguments, which must then be the values too.

@@ -3,11 +3,14 @@
 //! An inquiry stays open in a body that callers take in, since they may know more. Once nothing more can be learnt,
 //! each takes the constant that stands for "unknown".
 
-use base::{Block, Groups, IndexVec};
-use rtl::{BinaryOp, Conversion, Draft, IntCondition, Op, Primitive, Topic, Value};
+mod extents;
 
+use base::{Block, Groups, IndexVec};
+use rtl::{Conversion, Draft, Op, Primitive, Topic, Value};
+use rustc_hash::FxHashMap;
+
+use self::extents::Extents;
 use crate::analysis::address::{Address, Base};
-use crate::analysis::alias::{Aliases, Root};
 use crate::analysis::graph::{self, Entrance};
 use crate::context::Context;
 use crate::edit;
@@ -42,9 +45,13 @@ fn give_up(draft: &mut Draft, is_wanted: impl Fn(Op) -> bool) -> bool {
 
 struct Sizer<'a> {
     symbols: &'a Symbols<'a>,
-    aliases: Aliases,
     entrances: Groups<Block, Entrance>,
     homes: IndexVec<Value, Block>,
+}
+
+enum Answer {
+    Constant(u64),
+    AtRunTime,
 }
 
 pub(crate) fn find_sizes(Context { draft, symbols, .. }: &mut Context) -> bool {
@@ -53,43 +60,61 @@ pub(crate) fn find_sizes(Context { draft, symbols, .. }: &mut Context) -> bool {
     if open.is_empty() {
         return false;
     }
-    let sizer = Sizer {
-        symbols,
-        aliases: Aliases::new(draft),
-        entrances: graph::entrances(draft),
-        homes: draft.defining_blocks(),
-    };
-    let mut has_answered = false;
+    let sizer = Sizer { symbols, entrances: graph::entrances(draft), homes: draft.defining_blocks() };
+    let mut extents = Extents::new(&sizer);
+    let answers: FxHashMap<Value, Answer> = (open.iter())
+        .filter_map(|&(_, inquiry)| Some((inquiry, sizer.answer(draft, inquiry, &mut extents)?)))
+        .collect();
+    extents.add_params(draft);
     for run in open.chunk_by(|first, second| first.0 == second.0) {
         draft.start(run[0].0);
         for position in draft.blocks[run[0].0].body.range() {
             let value = draft.definitions.items()[position];
-            match is_size(draft[value].op).then(|| sizer.answer(draft, value)).flatten() {
-                Some(size) => {
-                    draft.replace(value, size);
-                    has_answered = true;
+            let Some(answer) = answers.get(&value) else {
+                draft.keep(value);
+                continue;
+            };
+            draft.origin = draft[value].origin;
+            let size = match *answer {
+                Answer::Constant(bytes) => draft.int(draft[value].ty, bytes as i64),
+                Answer::AtRunTime => {
+                    let left = extents.bytes_left(draft, draft.operand(value, 0));
+                    edit::resize(draft, Conversion::ZeroExtend, left, draft[value].ty)
                 }
-                None => draft.keep(value),
-            }
+            };
+            draft.replace(value, size);
         }
         draft.close();
     }
-    has_answered
+    !answers.is_empty()
 }
 
 impl Sizer<'_> {
-    fn answer(&self, draft: &mut Draft, inquiry: Value) -> Option<Value> {
-        let (address, ty) = (draft.operand(inquiry, 0), draft[inquiry].ty);
+    fn answer(&self, draft: &Draft, inquiry: Value, extents: &mut Extents) -> Option<Answer> {
+        let address = draft.operand(inquiry, 0);
         let wants_least = draft.as_int(draft.operand(inquiry, 1)) == Some(0);
         let bounds = self.bounds(draft, address, 0, &mut MOST_CHOICES.clone());
-        draft.origin = draft[inquiry].origin;
         if draft[inquiry].op == Op::Inquire(Topic::ObjectSize { is_dynamic: true })
             && bounds.is_none_or(|(least, most)| least != most)
-            && let Some(size) = self.computed(draft, address, 4)
+            && extents.trace(draft, address)
         {
-            return Some(edit::resize(draft, Conversion::ZeroExtend, size, ty));
+            return Some(Answer::AtRunTime);
         }
-        bounds.map(|(least, most)| draft.int(ty, if wants_least { least } else { most } as i64))
+        bounds.map(|(least, most)| Answer::Constant(if wants_least { least } else { most }))
+    }
+
+    /// The values that a select or a block's parameter may have.
+    fn choices(&self, draft: &Draft, base: Base) -> Option<Vec<Value>> {
+        let Base::Other(value) = base else { return None };
+        match draft[value].op {
+            Op::Select => Some(draft.operands(value)[1..].to_vec()),
+            Op::Param if self.homes[value] != Block::ENTRY => {
+                let block = self.homes[value];
+                let position = draft.block_params(block).iter().position(|&param| param == value)?;
+                Some(self.entrances[block].iter().map(|it| it.argument(draft, position)).collect())
+            }
+            _ => None,
+        }
     }
 
     /// The fewest and the most bytes that may be left, so much further on than an address.
@@ -97,21 +122,10 @@ impl Sizer<'_> {
         *budget = budget.checked_sub(1)?;
         let Address { base, offset } = Address::of(draft, address);
         let offset = offset.wrapping_add(further);
-        let choices: Vec<Value> = match base {
-            Base::Other(value) if draft[value].op == Op::Select => draft.operands(value)[1..].to_vec(),
-            Base::Other(value) if draft[value].op == Op::Param && self.homes[value] != Block::ENTRY => {
-                let position =
-                    draft.block_params(self.homes[value]).iter().position(|&param| param == value)?;
-                self.entrances[self.homes[value]]
-                    .iter()
-                    .map(|entrance| entrance.argument(draft, position))
-                    .collect()
-            }
-            _ => {
-                let bytes = self.constant_size(draft, base)?;
-                let left = u64::try_from(offset).map_or(0, |offset| bytes.saturating_sub(offset));
-                return Some((left, left));
-            }
+        let Some(choices) = self.choices(draft, base) else {
+            let bytes = self.constant_size(draft, base)?;
+            let left = u64::try_from(offset).map_or(0, |offset| bytes.saturating_sub(offset));
+            return Some((left, left));
         };
         let mut bounds = choices.into_iter().map(|choice| self.bounds(draft, choice, offset, budget));
         let first = bounds.next()??;
@@ -132,44 +146,6 @@ impl Sizer<'_> {
             }
             Base::Zero => None,
         }
-    }
-
-    /// Appends what works out the bytes that are left.
-    fn computed(&self, draft: &mut Draft, address: Value, depth: u32) -> Option<Value> {
-        let word = draft.word;
-        let mut start = draft.resolved(address);
-        while let Op::Offset { .. } = draft[start].op {
-            start = draft.operand(start, 0);
-        }
-        let (start, base) = match self.aliases.root(draft, start) {
-            Root::Slot(slot) => (draft.constant(Op::Slot(slot), word), Base::Slot(slot)),
-            Root::Symbol(symbol) => (draft.constant(Op::Symbol(symbol, 0), word), Base::Symbol(symbol)),
-            Root::Fresh(fresh) if self.dominates(draft, fresh, start) => (fresh, Base::Other(fresh)),
-            _ => (start, Base::Other(start)),
-        };
-        let size = match (self.constant_size(draft, base), draft[start].op) {
-            (Some(bytes), _) => draft.int(word, bytes as i64),
-            (None, Op::Select) => {
-                let &[condition, if_true, if_false] = draft.operands(start) else { return None };
-                let [if_true, if_false] =
-                    [if_true, if_false].map(|arm| self.computed(draft, arm, depth.checked_sub(1)?));
-                draft.fold(Op::Select, word, [condition, if_true?, if_false?])
-            }
-            (None, _) => {
-                let (first, second) = factors(draft, start)?;
-                let [first, second] = [first, second.unwrap_or_else(|| draft.int(word, 1))]
-                    .map(|it| edit::resize(draft, Conversion::ZeroExtend, it, word));
-                edit::binary(draft, BinaryOp::Mul, first, second)
-            }
-        };
-        let offset = edit::binary(draft, BinaryOp::Sub, address, start);
-        let is_inside = edit::compare(draft, IntCondition::LeU, offset, size);
-        let (left, none) = (edit::binary(draft, BinaryOp::Sub, size, offset), draft.int(word, 0));
-        Some(draft.fold(Op::Select, word, [is_inside, left, none]))
-    }
-
-    fn dominates(&self, draft: &Draft, first: Value, second: Value) -> bool {
-        draft.flow().dominators.dominates(self.homes[first], self.homes[second])
     }
 }
 

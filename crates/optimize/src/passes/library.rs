@@ -7,6 +7,7 @@ use rtl::{Call, CallFlags, Effects, Function, Type};
 use rustc_hash::FxHashMap;
 
 use self::Routine::*;
+use crate::fold::Elementary;
 
 /// What the rules in `combining` can do with it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,7 +30,7 @@ pub(crate) enum Routine {
     FindInBytes,
     Absolute,
     IsDigit,
-    Power,
+    Math(Elementary),
     /// To a whole number, which a single's routine does as well for a single.
     Round {
         single: &'static str,
@@ -42,9 +43,8 @@ pub(crate) enum Routine {
 }
 
 pub(crate) struct Entry {
-    name: &'static str,
     /// The result, and then the parameters. Among those, `r` is an address that is only read, `w` one that is not
-    /// kept, and `p` any other. `z` is a word, `i` an `int`, `l` a `long long`, `d` and `f` are floats, and `v` is
+    /// kept, and `p` any other. `z` is a word, `i` an `int`, `l` a `long long`, `f`, `d` and `q` are floats, and `v` is
     /// nothing. As a result, `m` is fresh memory. A dot ends the fixed parameters.
     signature: &'static str,
     effects: Effects,
@@ -101,8 +101,6 @@ const TABLE: &[(&str, &str, Effects, Routine)] = &[
     ("labs", "zz", PURE, Absolute),
     ("llabs", "ll", PURE, Absolute),
     ("isdigit", "ii", PURE, IsDigit),
-    ("pow", "ddd", ANY, Power),
-    ("powf", "fff", ANY, Power),
     ("floor", "dd", PURE, Round { single: "floorf" }),
     ("ceil", "dd", PURE, Round { single: "ceilf" }),
     ("trunc", "dd", PURE, Round { single: "truncf" }),
@@ -123,15 +121,38 @@ const TABLE: &[(&str, &str, Effects, Routine)] = &[
     ("fwrite", "zrzzp", WAITS, Other),
 ];
 
+/// Each has a form for singles, doubles and quads.
+const MATH: &[(&str, Elementary)] = &[
+    ("sqrt", Elementary::Sqrt),
+    ("exp", Elementary::Exp),
+    ("log", Elementary::Log),
+    ("log2", Elementary::Log2),
+    ("log10", Elementary::Log10),
+    ("pow", Elementary::Pow),
+    ("sin", Elementary::Sin),
+    ("cos", Elementary::Cos),
+    ("tan", Elementary::Tan),
+    ("asin", Elementary::Asin),
+    ("acos", Elementary::Acos),
+    ("atan", Elementary::Atan),
+];
+
 pub(crate) fn named(name: &[u8]) -> Option<&'static Entry> {
-    static ENTRIES: LazyLock<FxHashMap<&[u8], Entry>> = LazyLock::new(|| {
-        let entries = TABLE.iter().map(|&(name, signature, effects, routine)| Entry {
-            name,
-            signature,
-            effects,
-            routine,
-        });
-        entries.map(|entry| (entry.name.as_bytes(), entry)).collect()
+    static ENTRIES: LazyLock<FxHashMap<Vec<u8>, Entry>> = LazyLock::new(|| {
+        let mut entries = FxHashMap::default();
+        for &(name, signature, effects, routine) in TABLE {
+            entries.insert(name.into(), Entry { signature, effects, routine });
+        }
+        for &(name, function) in MATH {
+            for (suffix, letters) in [("f", "fff"), ("", "ddd"), ("l", "qqq")] {
+                let signature = if function == Elementary::Pow { letters } else { &letters[1..] };
+                entries.insert(
+                    format!("{name}{suffix}").into(),
+                    Entry { signature, effects: ANY, routine: Math(function) },
+                );
+            }
+        }
+        entries
     });
     ENTRIES.get(name)
 }
@@ -142,7 +163,7 @@ pub(crate) fn find(name: &Name) -> Option<&'static Entry> {
 
 /// Whether the passes or the back end may add calls of a function of this name.
 pub(crate) fn may_be_called_unseen(name: &Name) -> bool {
-    find(name).is_some()
+    find(name).is_some_and(|entry| !matches!(entry.routine, Math(_)))
         || [&b"__"[..], b"_Q", b".", b"sin", b"cos", b"sqrt"]
             .iter()
             .any(|start| name.bytes().starts_with(start))
@@ -156,6 +177,7 @@ impl Entry {
             b'i' => Some(Type::I32),
             b'l' => Some(Type::I64),
             b'd' => Some(Type::F64),
+            b'q' => Some(Type::F128),
             b'f' => Some(Type::F32),
             _ => Some(word),
         };

@@ -86,6 +86,71 @@ fn objects_have_the_sizes_that_clang_finds() {
 }
 
 #[test]
+fn dynamic_sizes_follow_an_address_through_branches_and_loops() {
+    let folder = Folder::holding(
+        r#"#include <stdio.h>
+        #include <stdlib.h>
+        #define SHOW(p) printf("%ld ", (long)__builtin_dynamic_object_size(p, 0))
+        char global[40];
+        volatile int turns = 5;
+        int main(int count, char **words) {
+          char local[24], *p = count > 1 ? malloc(30) : calloc(count + 1, 16);
+          for (int i = 0; i < turns; i++) {
+            SHOW(p);
+            if (i == 0) p = local + 4;
+            else if (i == 1) p = malloc(i + count);
+            else if (i == 2) p = global + count;
+            else p += i;
+          }
+          SHOW(p);
+          if (turns > 2) p = puts("") ? *words : p;
+          SHOW(p);
+        }"#,
+    );
+    for options in ["-Og", "-O2", "-Os", "-O3 -g", "-O2 --clang-optimizer"] {
+        assert_eq!(folder.printed(options), "32 20 2 39 36 32 \n-1 ", "{options}");
+    }
+}
+
+#[test]
+fn quads_and_elementary_functions_of_constants_are_folded() {
+    let folder = Folder::holding(
+        r#"#include <math.h>
+        #include <stdio.h>
+        int main(void) {
+          long double one = 1, three = 3, range = 4294967295ul;
+          printf("%La %La %d ", one / three - range, sqrtl(2 * one), -one < fabsl(-three));
+          printf("%lu %ld %a ", (unsigned long)(logl(range + 1) / logl(2)), (long)(one - 3.5), (float)(one / three));
+          printf("%a %a %a %a ", log(2), exp(-1), sin(M_PI), 4 * atan(1));
+          printf("%g %g %g %g %a", log2(8), log10(1000), log(1), pow(10, 3), cosf(1));
+        }"#,
+    );
+    let expected = folder.printed("-O0 -Wl,--no-as-needed -lm");
+    assert!(expected.contains(" 1 32 -2 0x1.555556p-2 0x1.62e42fefa39efp-1 "), "{expected}");
+    for options in ["-O2", "-Os -fno-math-errno"] {
+        assert_eq!(folder.printed(options), expected, "{options}");
+        assert!(!folder.assembly_of_c(options).contains("_Qp_"), "{options}");
+    }
+}
+
+#[test]
+fn a_call_stays_if_it_sets_errno_or_follows_the_rounding_mode() {
+    let calls = |call: &str, options| {
+        let folder = Folder::holding(&format!("#include <math.h>\ndouble f(void) {{ return {call}; }}"));
+        folder.assembly_of_c(options).contains(call.split('(').next().unwrap())
+    };
+    for call in
+        ["log(0)", "log(-1)", "sqrt(-1)", "asin(2)", "exp(710)", "expf(-100)", "pow(0, -1)", "pow(9, 400)"]
+    {
+        assert!(calls(call, "-O2"), "{call}");
+    }
+    assert_eq!(
+        ["-O2", "-O2 -frounding-math", "-O2 -fno-builtin"].map(|it| calls("log(3)", it)),
+        [false, true, true]
+    );
+}
+
+#[test]
 fn fortified_calls_stop_an_overflow() {
     let text = "#include <stdlib.h>\n#include <string.h>\nchar *volatile from = \"much too long\", *volatile seen;\n\
                 int main(int count, char **words) { char local[4], *to = TO; strcpy(to, from); seen = to; }";

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::{Combiner, Values};
 use crate::analysis::address::Address;
 use crate::analysis::memory::{Kind, is_pure_call};
+use crate::fold::{Elementary, real};
 use crate::passes::library::{self, Routine};
 
 /// How many accesses may lie between two equal calls that read memory.
@@ -142,11 +143,11 @@ impl Combiner<'_, '_> {
                 let is_digit = self.compare_with(LtU, digit, 10);
                 Some(self.convert(Conversion::ZeroExtend, is_digit, ty))
             }
-            (Power, &[base, exponent]) => match crate::fold::real(self, exponent)? {
-                1.0 => Some(base),
-                2.0 => Some(self.binary(BinaryOp::FMul, base, base)),
-                _ => None,
-            },
+            (Math(Elementary::Pow), &[base, exponent]) if real(self, exponent) == Some(1.0) => Some(base),
+            (Math(Elementary::Pow), &[base, exponent]) if real(self, exponent) == Some(2.0) => {
+                Some(self.binary(BinaryOp::FMul, base, base))
+            }
+            (Math(function), _) => function.evaluate(self.draft, ty, arguments),
             (Round { single }, &[value]) if self.may_call_library => {
                 let narrow = self.as_single(value)?;
                 let rounded = self.call_routine(single, Type::F32, &[narrow]);
