@@ -13,6 +13,7 @@ use rtl::{
 
 pub(crate) use self::constants::{float_outcomes, real, rounded};
 pub(crate) use self::elementary::Elementary;
+pub(crate) use self::quads::narrowed;
 pub(crate) use self::wide::constant;
 use crate::analysis::address::{Address, Base, constant_sum};
 

@@ -67,3 +67,9 @@ pub(super) fn evaluate(draft: &mut Draft, op: Op, ty: Type, operands: &[Value]) 
     };
     nearest(draft, result, ty)
 }
+
+/// The constant of a narrower type that equals this one.
+pub(crate) fn narrowed(draft: &mut Draft, value: Value, ty: Type) -> Option<Value> {
+    let quad = exactly(draft, value)?;
+    nearest(draft, quad, ty).filter(|&narrow| exactly(draft, narrow) == Some(quad))
+}

@@ -134,6 +134,25 @@ fn quads_and_elementary_functions_of_constants_are_folded() {
 }
 
 #[test]
+fn one_operation_on_doubles_as_quads_is_done_on_doubles() {
+    let folder = Folder::holding(
+        r#"int printf(const char *, ...);
+        volatile double values[] = {0.1, -3, 0x1.fffffffffffffp1023, 0x1.8p-1070, 0x1.0000000000001p-53, 1, -0.0};
+        int main(void) {
+          for (int i = 0; i < 49; i++) {
+            double a = values[i / 7], b = values[i % 7];
+            printf("%a %a %a ", (double)((long double)a + b), (double)((long double)a * b), (double)(a / DIVISOR));
+          }
+        }"#,
+    );
+    for (divisor, has_quads) in [("3.0L", false), ("0.1L", true)] {
+        let [plain, optimized] = ["-O0", "-O2"].map(|level| format!("{level} -DDIVISOR={divisor}"));
+        assert_eq!(folder.printed(&optimized), folder.printed(&plain));
+        assert_eq!(folder.assembly_of_c(&optimized).contains("_Qp_"), has_quads);
+    }
+}
+
+#[test]
 fn a_call_stays_if_it_sets_errno_or_follows_the_rounding_mode() {
     let calls = |call: &str, options| {
         let folder = Folder::holding(&format!("#include <math.h>\ndouble f(void) {{ return {call}; }}"));

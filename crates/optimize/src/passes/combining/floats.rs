@@ -86,10 +86,14 @@ impl Combiner<'_, '_> {
 
     /// The single that a double equals.
     pub(super) fn as_single(&mut self, value: Value) -> Option<Value> {
+        (self.ty(value) == Type::F64).then(|| self.as_narrow(value, Type::F32))?
+    }
+
+    /// The float of a narrower type that a float equals.
+    fn as_narrow(&mut self, value: Value, ty: Type) -> Option<Value> {
         match self.as_conversion(value) {
-            _ if self.ty(value) != Type::F64 => None,
-            Some((FloatExtend, narrow)) => Some(narrow).filter(|&narrow| self.ty(narrow) == Type::F32),
-            _ => self.float(Type::F32, real(self, value).filter(|&real| f64::from(real as f32) == real)?),
+            Some((FloatExtend, narrow)) => Some(narrow).filter(|&narrow| self.ty(narrow) == ty),
+            _ => fold::narrowed(self.draft, value, ty),
         }
     }
 
@@ -102,11 +106,11 @@ impl Combiner<'_, '_> {
         match (conversion, self[operand].op, self.operands(operand)) {
             (FloatExtend, Op::Convert(FloatExtend), &[narrow]) => Some(self.convert(FloatExtend, narrow, ty)),
             (FloatRound, Op::Convert(FloatExtend), &[narrow]) if self.ty(narrow) == ty => Some(narrow),
-            // A double has enough bits that rounding twice gives the single's result.
+            // Each format has over twice the bits of the one before, so rounding twice gives the narrow result.
             (FloatRound, op @ Op::Binary(FAdd | FSub | FMul | FDiv, _), &[left, right])
-                if ty == Type::F32 && self.is_sole(operand) =>
+                if matches!(ty, Type::F32 | Type::F64) && self.is_sole(operand) =>
             {
-                let operands = [self.as_single(left)?, self.as_single(right)?];
+                let operands = [self.as_narrow(left, ty)?, self.as_narrow(right, ty)?];
                 Some(self.make(op, ty, operands))
             }
             (FloatRound, op @ Op::Unary(UnaryOp::FNeg | UnaryOp::FAbs | UnaryOp::FSqrt), &[wide])
